@@ -1,0 +1,1 @@
+"""View objects in, formatted source files out; and writing and checking those files."""

@@ -1,0 +1,1 @@
+"""Formula text in, a typed expression graph out."""

@@ -1,0 +1,55 @@
+"""What is known of a spec once all of its expressions have been read and typed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from opgen.formula.graph import Node
+from opgen.spec.problems import Place
+from opgen.spec.signatures import Signature
+
+
+@dataclass(frozen=True)
+class Statement:
+    """One assignment, with its text on one line."""
+
+    text: str
+    name: str
+    value: Node
+
+
+@dataclass(frozen=True)
+class Formula:
+    """The formula for one signature."""
+
+    statements: tuple[Statement, ...]
+    outputs: Mapping[str, Node]  # in the spec's order, each already cast to its output's dtype
+    places: Mapping[Node, Place]  # where each node was first written
+
+
+@dataclass(frozen=True)
+class Condition:
+    text: str
+    value: Node  # a host bool
+
+
+@dataclass(frozen=True)
+class ShapePattern:
+    """One form of a tensor's `shape`.
+
+    A dim is a host int and a run of dims a host sequence. A `dim` or `run` node takes its size from the first tensor
+    that has it, alone, among its dims; everything else is compared. At most one run in a pattern is still unbound.
+    """
+
+    text: str
+    dims: tuple[Node, ...]
+    when: Node | None = None  # the first pattern whose condition holds applies; the last has none
+
+
+@dataclass(frozen=True)
+class Analysis:
+    formulas: Mapping[Signature, Formula]
+    requires: tuple[Condition, ...]
+    fallback: Condition | None
+    derived_attrs: Mapping[str, Node]  # those with `value:`
+    input_shapes: Mapping[str, tuple[ShapePattern, ...]]  # only for tensors with a `shape`
+    output_shapes: Mapping[str, tuple[ShapePattern, ...]]

@@ -1,0 +1,27 @@
+"""An operator as the back ends and the tests see it: its spec, typed, and where each signature runs."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from opgen.formula.analysis import Analysis
+from opgen.spec.model import Spec
+from opgen.spec.signatures import Engine, Signature, Support
+
+
+@dataclass(frozen=True)
+class Operator:
+    path: Path  # of the spec
+    spec: Spec
+    analysis: Analysis
+    support: Support
+
+    def signatures_on(self, engine: Engine) -> tuple[Signature, ...]:
+        """The signatures that need a kernel for this engine on at least one SoC, in the spec's order."""
+        diverted = engine == "aicpu" and self.spec.fallback is not None
+        return tuple(
+            signature
+            for signature in self.analysis.formulas
+            if any(
+                signature in served and (diverted or served[signature] == engine) for served in self.support.values()
+            )
+        )

@@ -1,0 +1,1 @@
+"""The SoCs, their legal instructions and their casts, as data."""

@@ -1,0 +1,1 @@
+"""An expression graph in; vector instructions, their buffers and their barriers out."""

@@ -1,0 +1,1 @@
+"""How tiles are cut, dealt to cores and moved: one module for each family of operators."""

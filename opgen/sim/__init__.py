@@ -1,0 +1,1 @@
+"""A C++ model of CANN, its build cache and its driver."""

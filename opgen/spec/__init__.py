@@ -1,0 +1,1 @@
+"""YAML with positions in, a frozen model out; and the diagnostics."""

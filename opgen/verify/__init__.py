@@ -1,0 +1,1 @@
+"""Cases, the golden, comparison and reports."""
