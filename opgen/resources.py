@@ -8,3 +8,4 @@ _ROOT = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.
 
 TEMPLATES = _ROOT / "templates"
 CATALOGUE = _ROOT / "op_specs"
+CPP_STYLE = _ROOT / ".clang-format"
