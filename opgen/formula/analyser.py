@@ -1,0 +1,150 @@
+"""Reads and types every expression in a spec."""
+
+import ast
+from contextlib import suppress
+from functools import reduce
+
+from opgen.dtypes import DType
+from opgen.formula import host
+from opgen.formula.analysis import Analysis, Condition, Formula, Statement
+from opgen.formula.graph import Host, Level, Node
+from opgen.formula.host import FormulaError
+from opgen.formula.needs import absent, can_hold, input_conditions
+from opgen.formula.numbers import Numbers, cast
+from opgen.formula.patterns import Patterns
+from opgen.formula.reader import Reader, Reported
+from opgen.formula.scope import Scope, attr_type, spec_scope
+from opgen.formula.syntax import Source
+from opgen.spec.model import Spec
+from opgen.spec.problems import Place, Problem, SpecProblems
+from opgen.spec.signatures import Signature, signatures
+
+
+def analyse(spec: Spec) -> Analysis:
+    """Raises `SpecProblems` with all that is wrong."""
+    return _Analyser(spec).analyse()
+
+
+class _Analyser:
+    def __init__(self, spec: Spec) -> None:
+        self.spec = spec
+        self.problems: list[Problem] = []
+        self.patterns = Patterns(spec, self.problems)
+        self.compute = Source(spec.compute, ("compute",))
+
+    def analyse(self) -> Analysis:
+        spec = self.spec
+        scope = self._scope(None)
+        shapes = self.patterns.read("inputs", scope), self.patterns.read("outputs", scope)
+        written = (self._condition(Source(text, ("require", index)), scope) for index, text in enumerate(spec.require))
+        requires = tuple(filter(None, written))
+        fallback = self._condition(Source(spec.fallback.when, ("fallback", "when")), scope) if spec.fallback else None
+        formulas = self._formulas(reduce(host.conjunction, (each.value for each in requires), host.TRUE))
+        if self.problems:
+            # One mistake can read differently for each dtype: the first wording will do.
+            raise SpecProblems({problem.place: problem for problem in reversed(self.problems)}.values())
+        derived = {name: value for name, attr in spec.attrs.items() if attr.value and (value := scope[name])}
+        return Analysis(formulas, requires, fallback, derived, *shapes)
+
+    def _scope(self, signature: Signature | None) -> Scope:
+        scope = spec_scope(self.spec, self.patterns.dims, signature)
+        for name, attr in self.spec.attrs.items():
+            if attr.value is not None:
+                scope.values[name] = self._derived(Source(attr.value, ("attrs", name, "value")), scope, attr.type)
+        return scope
+
+    def _derived(self, source: Source, scope: Scope, declared: str) -> Node | None:
+        reader, wanted = Reader(source, scope, Numbers(), self.problems), attr_type(declared)
+        with suppress(Reported):
+            value = reader.read(tree := self._expression(source))
+            if value.type is Host.INT and wanted is Host.FLOAT:
+                return host.widen(value, wanted)
+            if value.type is not wanted:
+                reader.fail(tree, f"the attr's type is {declared}, but this is {host.describe(value)}")
+            return value
+        return None
+
+    def _condition(self, source: Source, scope: Scope) -> Condition | None:
+        with suppress(Reported):
+            tree = self._expression(source)
+            return Condition(source.excerpt(tree), Reader(source, scope, Numbers(), self.problems).condition(tree))
+        return None
+
+    def _expression(self, source: Source) -> ast.expr:
+        try:
+            return source.expression()
+        except SpecProblems as error:
+            self.problems.extend(error.problems)
+            raise Reported from None
+
+    def _formulas(self, required: Node) -> dict[Signature, Formula]:
+        try:
+            trees = self.compute.statements()
+        except SpecProblems as error:
+            self.problems.extend(error.problems)
+            return {}
+        return {signature: self._formula(trees, signature, required) for signature in signatures(self.spec)}
+
+    def _formula(self, trees: list[ast.stmt], signature: Signature, required: Node) -> Formula:
+        reader = Reader(self.compute, self._scope(signature), self._numbers(signature), self.problems)
+        statements = []
+        for tree in trees:
+            try:
+                statements.append(self._statement(reader, tree))
+            except Reported:
+                reader.scope.values.update(dict.fromkeys(_assigned([tree])))
+        assigned, outputs = _assigned(trees), {}
+        for name, tensor in self.spec.outputs.items():
+            if name not in assigned:
+                self.problems.append(Problem(Place(("outputs", name), on_key=True), f"compute never assigns '{name}'"))
+            elif value := reader.scope[name]:
+                with suppress(Reported):
+                    outputs[name] = self._output(reader, assigned[name], value, signature.dtype_of(tensor))
+        self._check_optional_inputs(reader, outputs, required)
+        return Formula(tuple(statements), outputs, reader.places)
+
+    def _numbers(self, signature: Signature) -> Numbers:
+        inputs = {signature.dtype_of(tensor) for tensor in self.spec.inputs.values()}
+        everything = inputs | {signature.dtype_of(tensor) for tensor in self.spec.outputs.values()}
+        return Numbers(
+            plain_float=DType.FLOAT64 if everything & {DType.FLOAT64, DType.COMPLEX128} else DType.FLOAT32,
+            plain_int=DType.INT64 if inputs & {DType.INT64, DType.UINT64} else DType.INT32,
+        )
+
+    def _statement(self, reader: Reader, tree: ast.stmt) -> Statement:
+        match tree:
+            case ast.Assign(targets=[ast.Name(id=name)], value=expression):
+                value = reader.read(expression)
+            case ast.AugAssign(target=ast.Name(id=name) as target):
+                value = reader.read(ast.copy_location(ast.BinOp(target, tree.op, tree.value), tree))
+            case ast.If():
+                reader.fail(tree.test, "a formula has no if statement; write y = a if condition else b")
+            case _:
+                reader.fail(tree, "each line of a formula assigns one name, as in y = x + 1")
+        reader.scope.values[name] = value
+        return Statement(self.compute.excerpt(tree), name, value)
+
+    def _output(self, reader: Reader, target: ast.Name, value: Node, dtype: DType) -> Node:
+        if value.level < Level.UNIFORM and self.spec.outputs[target.id].shape is None:
+            reader.fail(target, f"'{target.id}' depends on no input, so it needs a shape of its own in outputs")
+        try:
+            stored = cast(value, dtype)
+        except FormulaError as error:
+            reader.fail(target, str(error))
+        reader.places.setdefault(stored, self.compute.place(target))
+        return stored
+
+    def _check_optional_inputs(self, reader: Reader, outputs: dict[str, Node], required: Node) -> None:
+        if not any(tensor.optional for tensor in self.spec.inputs.values()):
+            return
+        places = {value.value: place for value, place in reader.places.items() if value.op == "input"}
+        for name, read in input_conditions(outputs.values()).items():
+            if self.spec.inputs[name].optional and can_hold(reduce(host.conjunction, (absent(name), read, required))):
+                message = f"'{name}' is optional, but is read even when absent; write a if {name} is None else b"
+                self.problems.append(Problem(places[name], message))
+
+
+def _assigned(trees: list[ast.stmt]) -> dict[str, ast.Name]:
+    """The last assignment to each name."""
+    names = (part for tree in trees for part in ast.walk(tree) if isinstance(part, ast.Name))
+    return {name.id: name for name in names if isinstance(name.ctx, ast.Store)}

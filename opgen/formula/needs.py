@@ -1,0 +1,55 @@
+"""When each input is read: the branch of an `if` that is not taken reads nothing."""
+
+from collections.abc import Iterable
+
+from opgen.formula import host
+from opgen.formula.graph import Host, Level, Node, node, walk
+
+_MAX_ATOMS = 16
+_CONNECTIVES = ("not", "and", "or", "const")
+
+
+def input_conditions(outputs: Iterable[Node]) -> dict[str, Node]:
+    """For each input that the outputs depend on, the host condition under which they do."""
+    guards = dict.fromkeys(outputs, host.TRUE)
+    for value in reversed(list(walk(guards))):
+        if value.level < Level.UNIFORM:
+            continue
+        uses = [guards[value]] * len(value.args)
+        if value.op == "if":
+            uses[1] = host.conjunction(guards[value], value.args[0])
+            uses[2] = host.conjunction(guards[value], host.negation(value.args[0]))
+        for arg, use in zip(value.args, uses, strict=True):
+            guards[arg] = host.disjunction(guards.get(arg, host.FALSE), use)
+    return {
+        value.value: guard if can_hold(host.negation(guard)) else host.TRUE
+        for value, guard in guards.items()
+        if value.op == "input"
+    }
+
+
+def absent(name: str) -> Node:
+    return node("absent", (), Host.BOOL, name, Level.HOST)
+
+
+def can_hold(condition: Node) -> bool:
+    """False only if no truth values of the condition's atoms, taken as independent, satisfy it."""
+    if condition.op == "const":
+        return bool(condition.value)
+    order = list(walk([condition]))
+    atoms = {
+        arg: None for value in order if value.op in _CONNECTIVES for arg in value.args if arg.op not in _CONNECTIVES
+    }
+    if not atoms or len(atoms) > _MAX_ATOMS:
+        return True
+    # A truth table as one integer for each node, with a bit for each row.
+    everywhere = (1 << (1 << len(atoms))) - 1
+    rows = {atom: everywhere // ((1 << (1 << index)) + 1) for index, atom in enumerate(atoms)}
+    for value in order:
+        if value.op == "not":
+            rows[value] = everywhere ^ rows[value.args[0]]
+        elif value.op == "and":
+            rows[value] = rows[value.args[0]] & rows[value.args[1]]
+        elif value.op == "or":
+            rows[value] = rows[value.args[0]] | rows[value.args[1]]
+    return rows[condition] != 0

@@ -1,0 +1,207 @@
+"""The number rules: which type an operation computes in, and the conversions that lead there."""
+
+import math
+import struct
+from dataclasses import dataclass
+
+from opgen.dtypes import DType
+from opgen.formula import host
+from opgen.formula.functions import FUNCTIONS, MIRRORED, Function, Rule
+from opgen.formula.graph import Host, Node, const, node
+from opgen.formula.host import FormulaError, describe
+
+_SIGNED = {dtype.size: dtype for dtype in DType if dtype.category == "signed"}
+_COUNTS_BOOLS = ("floor_divide", "remainder", "fmod", "power", "left_shift", "right_shift")
+
+
+def to_float32(value: float) -> float:
+    try:
+        return float(struct.unpack("f", struct.pack("f", value))[0])
+    except OverflowError:
+        return math.copysign(math.inf, value)
+
+
+def wrap(value: int, dtype: DType) -> int:
+    low, high = dtype.limits
+    return (value - low) % (high - low + 1) + low
+
+
+def cast(value: Node, to: DType) -> Node:
+    require_number(value)
+    if value.type is to:
+        return value
+    if to.widened is not to and value.type not in (DType.FLOAT32, DType.FLOAT64):
+        return cast(cast(value, DType.FLOAT64 if value.type is DType.COMPLEX128 else DType.FLOAT32), to)
+    if value.op == "const" and to.widened is to and to.category != "complex":
+        return const(_converted(value.value, to), to)
+    if isinstance(value.type, DType):
+        if value.type.widened is not value.type and to is not DType.FLOAT32:
+            return cast(cast(value, DType.FLOAT32), to)
+        if value.op == "cast" and value.args[0].type is to and to.widened is value.type:
+            return value.args[0]  # widening lost nothing
+    return node("cast", (value,), to)
+
+
+def _converted(value: float, to: DType) -> float:
+    if to is DType.BOOL:
+        return value != 0
+    if to.is_float:
+        return to_float32(value) if to is DType.FLOAT32 else float(value)
+    if isinstance(value, int):
+        return wrap(int(value), to)
+    low, high = to.limits
+    return 0 if math.isnan(value) else int(max(low, min(high, value)))
+
+
+def view(value: Node, to: DType) -> Node:
+    if not isinstance(value.type, DType):
+        raise FormulaError(f"view needs a tensor, not {describe(value)}; cast it first")
+    wide = cast(value, value.type.widened)
+    if wide.dtype.size != to.size or to is DType.BOOL:
+        note = f" ({value.type} is widened first)" if wide is not value else ""
+        raise FormulaError(f"cannot view the {8 * wide.dtype.size} bits of {wide.type} as {to}{note}")
+    return wide if wide.type is to else node("view", (wide,), to)
+
+
+def require_number(value: Node) -> None:
+    if isinstance(value.type, Host) and value.type not in host.NUMBERS:
+        raise FormulaError(f"expected a number, not {describe(value)}")
+
+
+def promote(a: DType, b: DType) -> DType:
+    a, b = a.widened, b.widened
+    if a is b:
+        return a
+    categories = {a.category, b.category}
+    double = DType.FLOAT64 in (a, b) or DType.COMPLEX128 in (a, b)
+    if "complex" in categories:
+        return DType.COMPLEX128 if double else DType.COMPLEX64
+    if "float" in categories:
+        return DType.FLOAT64 if double else DType.FLOAT32
+    if categories != {"signed", "unsigned"}:
+        return max(a, b, key=lambda dtype: dtype.limits[1])
+    signed, unsigned = (a, b) if a.category == "signed" else (b, a)
+    if unsigned is DType.UINT64:
+        raise FormulaError(f"no integer type holds both uint64 and {signed}; cast one of them")
+    return _SIGNED[max(signed.size, 2 * unsigned.size)]
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """The rules, given the types that host numbers take when no tensor gives them one."""
+
+    plain_float: DType = DType.FLOAT32
+    plain_int: DType = DType.INT32
+    wraps_constants: bool = False
+
+    def apply(self, name: str, args: list[Node]) -> Node:
+        function = FUNCTIONS[name]
+        for arg in args:
+            require_number(arg)
+        if all(isinstance(arg.type, Host) for arg in args):
+            return host.apply(function, args)
+        dtype = self._common(args)
+        if dtype.category == "complex" and not function.complex:
+            raise FormulaError(f"{name} is not defined for {dtype}")
+        if dtype.is_float or dtype.category == "complex":
+            if function.rule is Rule.BITS:
+                raise FormulaError(f"{name} needs integers or bools, not {dtype}")
+            return self._call(function, args, dtype)
+        return self._apply_to_integers(function, args, dtype)
+
+    def where(self, condition: Node, a: Node, b: Node) -> Node:
+        for arg in (condition, a, b):
+            require_number(arg)
+        if all(isinstance(arg.type, Host) for arg in (condition, a, b)):
+            return self.choose(self.truth(condition), a, b)
+        dtype = self._common([a, b])
+        return node("where", (cast(condition, DType.BOOL), self._meet(a, dtype), self._meet(b, dtype)), dtype)
+
+    def choose(self, condition: Node, a: Node, b: Node) -> Node:
+        """`a if condition else b`."""
+        if condition.op == "const" or a is b:
+            return a if a is b or condition.value else b
+        if a.type in host.NUMBERS and b.type in host.NUMBERS:
+            a, b = (host.widen(branch, host.widest([a, b])) for branch in (a, b))
+        elif isinstance(a.type, DType) or isinstance(b.type, DType):
+            require_number(a)
+            require_number(b)
+            dtype = self._common([a, b])
+            a, b = self._meet(a, dtype), self._meet(b, dtype)
+        elif a.type is not b.type:
+            raise FormulaError(f"one branch is {describe(a)} and the other {describe(b)}")
+        return node("if", (condition, a, b), a.type)
+
+    def truth(self, value: Node) -> Node:
+        if isinstance(value.type, DType):
+            raise FormulaError("the host must know a condition, but this is a tensor; use where, &, | and ~ on tensors")
+        if value.type is Host.BOOL:
+            return value
+        return self.apply(
+            "not_equal", [host.length(value) if value.type in host.ITEM_TYPES else value, host.literal(0)]
+        )
+
+    def _common(self, args: list[Node]) -> DType:
+        dtype = DType.BOOL
+        for arg in args:
+            if isinstance(arg.type, DType):
+                dtype = promote(dtype, arg.type)
+        types = [arg.type for arg in args]
+        if Host.FLOAT in types:
+            tensors = any(isinstance(type_, DType) for type_ in types)
+            return promote(dtype, DType.FLOAT32) if tensors else self.plain_float
+        if Host.INT in types and dtype is DType.BOOL:
+            return self.plain_int if all(_fits(arg, self.plain_int) for arg in args) else DType.INT64
+        return dtype
+
+    def _meet(self, value: Node, dtype: DType) -> Node:
+        if not (self.wraps_constants or _fits(value, dtype)):
+            raise FormulaError(f"{value.value} does not fit in {dtype}; cast the tensor to a wider type")
+        return cast(value, dtype)
+
+    def _call(self, function: Function, args: list[Node], dtype: DType) -> Node:
+        result = DType.BOOL if function.rule in (Rule.COMPARE, Rule.CLASSIFY) else dtype
+        if function.name == "abs" and dtype.category == "complex":
+            result = DType.FLOAT32 if dtype is DType.COMPLEX64 else DType.FLOAT64
+        return node(function.name, tuple(self._meet(arg, dtype) for arg in args), result)
+
+    def _apply_to_integers(self, function: Function, args: list[Node], dtype: DType) -> Node:
+        name, rule, first = function.name, function.rule, args[0]
+        if rule is Rule.FLOAT:
+            return self._call(function, args, DType.FLOAT32)
+        if rule is Rule.ROUND or (name == "abs" and dtype.category != "signed"):
+            return first
+        if name == "signbit":
+            return self.apply("less", [first, host.literal(0)])
+        if rule is Rule.CLASSIFY:
+            return self.apply("equal" if name == "isfinite" else "not_equal", [first, first])
+        if rule is Rule.COMPARE and first.type is Host.INT:
+            return self._compare_with_host(MIRRORED[name], cast(args[1], dtype), first)
+        if rule is Rule.COMPARE and args[1].type is Host.INT:
+            return self._compare_with_host(name, cast(first, dtype), args[1])
+        if dtype is DType.BOOL:
+            if function.on_bool:
+                return self._call(FUNCTIONS[function.on_bool], args, dtype)
+            if name in _COUNTS_BOOLS:
+                return self._call(function, args, DType.INT8)
+            if rule is Rule.SAME:
+                raise FormulaError(f"{name} is not defined for bool; use ^ or ~, or cast to a number")
+        return self._call(function, args, dtype)
+
+    def _compare_with_host(self, name: str, tensor: Node, number: Node) -> Node:
+        """Exact even for a number outside the tensor's type, which every element compares with alike."""
+        exact = node(name, (tensor, cast(number, tensor.dtype)), DType.BOOL)
+        if self.wraps_constants:
+            return exact
+        low, high = tensor.dtype.limits
+        for test, limit, side in (("less", low, -1), ("greater", high, 1)):
+            if number.op == "const" or abs(limit) < (1 << 63) - 1:
+                alike = node("equal" if FUNCTIONS[name].fold(0, side) else "not_equal", (tensor, tensor), DType.BOOL)
+                exact = self.choose(self.apply(test, [number, host.literal(limit)]), alike, exact)
+        return exact
+
+
+def _fits(value: Node, dtype: DType) -> bool:
+    if value.op != "const" or value.type is not Host.INT or not dtype.is_integer:
+        return True
+    return bool(dtype.limits[0] <= value.value <= dtype.limits[1])

@@ -1,0 +1,198 @@
+"""Syntax trees to typed nodes."""
+
+import ast
+from collections.abc import Sequence
+from functools import reduce
+from typing import NoReturn
+
+from opgen.dtypes import DType
+from opgen.formula import host
+from opgen.formula.calls import CALLS, Call
+from opgen.formula.functions import OPERATORS
+from opgen.formula.graph import Host, Level, Node, node
+from opgen.formula.host import FormulaError, describe
+from opgen.formula.numbers import Numbers, require_number
+from opgen.formula.scope import Scope
+from opgen.formula.syntax import Source
+from opgen.spec.problems import Place, Problem, suggestion
+
+
+class Reported(Exception):
+    """An expression has no value, for a reason that is already among the problems."""
+
+
+class Reader:
+    """Reads the expressions of one text, and gathers every problem that it can find."""
+
+    def __init__(self, source: Source, scope: Scope, numbers: Numbers, problems: list[Problem]) -> None:
+        self.source = source
+        self.scope = scope
+        self.numbers = numbers
+        self.problems = problems
+        self.calls = CALLS
+        self.places: dict[Node, Place] = {}
+
+    def fail(self, tree: ast.expr | ast.stmt | ast.keyword, message: str) -> NoReturn:
+        self.problems.append(Problem(self.source.place(tree), message))
+        raise Reported
+
+    def read(self, tree: ast.expr) -> Node:
+        try:
+            value = self._read(tree)
+        except FormulaError as error:
+            self.fail(tree, str(error))
+        if value not in self.places:
+            self.places[value] = self.source.place(tree)
+        return value
+
+    def read_all(self, trees: Sequence[ast.expr]) -> list[Node]:
+        values = []
+        for tree in trees:
+            try:
+                values.append(self.read(tree))
+            except Reported:
+                continue
+        if len(values) < len(trees):
+            raise Reported
+        return values
+
+    def condition(self, tree: ast.expr) -> Node:
+        try:
+            return self.numbers.truth(self.read(tree))
+        except FormulaError as error:
+            self.fail(tree, str(error))
+
+    def _read(self, tree: ast.expr) -> Node:
+        match tree:
+            case ast.Name():
+                return self._name(tree)
+            case ast.Constant(value=value):
+                return host.literal(value)
+            case ast.BinOp(left=left, op=op, right=right) if type(op) in OPERATORS:
+                return self.numbers.apply(OPERATORS[type(op)], self.read_all([left, right]))
+            case ast.Call(func=ast.Name() as function):
+                return self._call(tree, function)
+            case ast.Call(func=ast.Attribute(attr=name) as function):
+                self.fail(function, f"a function is called by its bare name, as in {name}(x)")
+            case ast.UnaryOp(op=ast.Not(), operand=operand):
+                return host.negation(self.condition(operand))
+            case ast.UnaryOp(op=ast.UAdd(), operand=operand):
+                require_number(same := self.read(operand))
+                return same
+            case ast.UnaryOp(op=sign, operand=operand):
+                return self.numbers.apply(OPERATORS[type(sign)], [self.read(operand)])
+            case ast.Compare():
+                return self._comparisons(tree)
+            case ast.BoolOp():
+                connect = host.conjunction if isinstance(tree.op, ast.And) else host.disjunction
+                return reduce(connect, map(self.numbers.truth, self.read_all(tree.values)))
+            case ast.IfExp():
+                return self._choice(tree)
+            case ast.Attribute():
+                return self._attribute(tree)
+            case ast.Tuple(elts=items) | ast.List(elts=items):
+                return host.sequence(self.read_all(items))
+            case ast.Subscript(value=values, slice=index):
+                sequence = self.read(values)
+                if sequence.type not in host.ITEM_TYPES:
+                    raise FormulaError(f"cannot index {describe(sequence)}")
+                return host.item(sequence, self.read(index))
+        raise FormulaError("the formula language has no such expression")
+
+    def _name(self, tree: ast.Name) -> Node:
+        name = tree.id
+        if name not in self.scope.values:
+            if name in self.scope.inputs:
+                self.fail(tree, f"the host cannot see the elements of '{name}'; it has .shape, .ndim and .size")
+            if name in self.scope.tensors:
+                self.fail(tree, f"output '{name}' has no value here")
+        if name not in self.scope:
+            self.fail(tree, f"unknown name '{name}'{suggestion(name, self.scope)}")
+        value = self.scope[name]
+        if value is None:
+            raise Reported
+        return value
+
+    def _call(self, tree: ast.Call, function: ast.Name) -> Node:
+        call: Call | None = self.calls.get(function.id)
+        if call is None:
+            message = f"unknown function '{function.id}'{suggestion(function.id, self.calls)}"
+            self.problems.append(Problem(self.source.place(function), message))
+            self.read_all(tree.args)
+            raise Reported
+        if tree.keywords:
+            self.fail(tree.keywords[0], f"{function.id} takes no keyword arguments")
+        if len(tree.args) != call.arity:
+            plural = "" if call.arity == 1 else "s"
+            self.fail(function, f"{function.id} takes {call.arity} argument{plural}, not {len(tree.args)}")
+        return call.build(self.numbers, self.read_all(tree.args))
+
+    def _choice(self, tree: ast.IfExp) -> Node:
+        try:
+            condition = self.condition(tree.test)
+        except Reported:
+            self.read_all([tree.body, tree.orelse])
+            raise
+        if condition.op == "const":
+            return self.read(tree.body if condition.value else tree.orelse)
+        return self.numbers.choose(condition, *self.read_all([tree.body, tree.orelse]))
+
+    def _attribute(self, tree: ast.Attribute) -> Node:
+        if tree.attr not in ("shape", "ndim", "size"):
+            raise FormulaError(f"unknown attribute '{tree.attr}'; an input has .shape, .ndim and .size")
+        if not isinstance(tree.value, ast.Name) or not self._is_input(tree.value.id):
+            raise FormulaError(f"only an input has .{tree.attr}, and only until its name is assigned")
+        shape = node("shape", (), Host.INTS, tree.value.id, Level.HOST)
+        return shape if tree.attr == "shape" else node("len" if tree.attr == "ndim" else "product", (shape,), Host.INT)
+
+    def _is_input(self, name: str) -> bool:
+        value = self.scope.values.get(name)
+        return name in self.scope.inputs and (value is None or (value.op, value.value) == ("input", name))
+
+    def _comparisons(self, tree: ast.Compare) -> Node:
+        lefts = [tree.left, *tree.comparators]
+        links = [self._comparison(*link) for link in zip(lefts, tree.ops, tree.comparators, strict=False)]
+        if len(links) > 1 and any(isinstance(link.type, DType) for link in links):
+            raise FormulaError("comparisons of tensors do not chain; write (a < b) & (b < c)")
+        return reduce(host.conjunction, links)
+
+    def _comparison(self, left: ast.expr, op: ast.cmpop, right: ast.expr) -> Node:
+        match op:
+            case ast.Is():
+                return self._absence(left, right)
+            case ast.In():
+                return self._membership(left, right)
+            case ast.IsNot() | ast.NotIn():
+                return host.negation(self._comparison(left, ast.Is() if isinstance(op, ast.IsNot) else ast.In(), right))
+        a, b = self.read_all([left, right])
+        if isinstance(op, ast.Eq | ast.NotEq) and isinstance(a.type, Host) and a.type not in host.NUMBERS:
+            self._check_choice(a, b, right)
+            self._check_choice(b, a, left)
+            return host.equality(a, b) if isinstance(op, ast.Eq) else host.negation(host.equality(a, b))
+        return self.numbers.apply(OPERATORS[type(op)], [a, b])
+
+    def _check_choice(self, attr: Node, text: Node, tree: ast.expr) -> None:
+        choices = self.scope.choices.get(attr.value) if attr.op == "attr" else None
+        if choices and text.op == "const" and text.type is Host.STR and text.value not in choices:
+            self.fail(
+                tree, f"'{text.value}' is not one of the choices of {attr.value}{suggestion(text.value, choices)}"
+            )
+
+    def _absence(self, left: ast.expr, right: ast.expr) -> Node:
+        if not (isinstance(right, ast.Constant) and right.value is None):
+            raise FormulaError("'is' only tests for None; use ==")
+        if not isinstance(left, ast.Name) or left.id not in self.scope.tensors:
+            self.read(left)
+            self.fail(left, "only a tensor of the spec can be None")
+        if not self.scope.tensors[left.id].optional:
+            self.fail(left, f"'{left.id}' is never None; give it 'optional: true'")
+        return node("absent", (), Host.BOOL, left.id, Level.HOST)
+
+    def _membership(self, left: ast.expr, right: ast.expr) -> Node:
+        if isinstance(right, ast.Tuple | ast.List | ast.Set):
+            matches = (self.numbers.truth(self._comparison(left, ast.Eq(), choice)) for choice in right.elts)
+            return reduce(host.disjunction, matches, host.FALSE)
+        wanted, values = self.read_all([left, right])
+        if not isinstance(values.type, Host) or host.ITEM_TYPES.get(values.type) is not wanted.type:
+            raise FormulaError(f"cannot look for {describe(wanted)} in {describe(values)}")
+        return node("contains", (values, wanted), Host.BOOL)
