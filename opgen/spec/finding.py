@@ -27,9 +27,8 @@ def find_spec(name: str | os.PathLike[str]) -> Path:
                 if (candidate := folder / (spelling + suffix)).is_file():
                     return candidate
     known = [spec.stem for folder in (SPEC_FOLDER, CATALOGUE) for spec in specs_in(folder)]
-    raise UsageError(
-        f"no spec '{name}': it is not a file, nor in {SPEC_FOLDER}/ or the catalogue{suggestion(snake_case(stem), known)}"
-    )
+    hint = suggestion(snake_case(stem), known)
+    raise UsageError(f"no spec '{name}': it is not a file, nor in {SPEC_FOLDER}/ or the catalogue{hint}")
 
 
 def find_specs(names: Iterable[str]) -> list[Path]:

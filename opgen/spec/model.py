@@ -1,89 +1,208 @@
-"""The spec, as frozen pydantic models. Short forms are already expanded."""
+"""The spec, as frozen pydantic models. Short forms are already expanded.
 
-from typing import Any, Literal
+Each field is checked here by itself. `checks` holds the rules that relate one field to another.
+"""
 
-from pydantic import BaseModel, ConfigDict
+import contextlib
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
 from opgen.dtypes import DType
+from opgen.spec import values as kind
+from opgen.spec.values import AttrType, AttrValue, Auto, attr_value
 
-AttrType = Literal["float", "int", "bool", "str", "ints", "floats", "dtype"]
-AttrValue = bool | int | float | str | DType | tuple[int, ...] | tuple[float, ...]
-Auto = Literal["auto"]
+__all__ = [
+    "Aclnn",
+    "Attr",
+    "AttrType",
+    "AttrValue",
+    "Auto",
+    "Case",
+    "Fallback",
+    "Spec",
+    "Tensor",
+    "Tests",
+    "Tiling",
+    "TypeVariable",
+]
+
+
+def _about(description: str) -> Any:
+    return Field(description=description)
 
 
 class _Model(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _long_form(cls, written: object) -> object:
+        if not isinstance(written, dict):
+            return cls._expand(written)
+        # A section whose lines are all commented out is as good as absent.
+        fields = cls.model_fields
+        return {
+            key: value
+            for key, value in written.items()
+            if value is not None or key not in fields or fields[key].is_required()
+        }
+
+    @classmethod
+    def _expand(cls, short: object) -> object:
+        return short
 
 
 class TypeVariable(_Model):
-    aicore: tuple[DType, ...] = ()
-    aicpu: tuple[DType, ...] = ()
+    """The dtypes that a type variable can take. A plain list is short for `aicore`."""
+
+    aicore: Annotated[kind.OneOrMore[kind.DTypeName], _about("Dtypes that run on the AI Core.")] = ()
+    aicpu: Annotated[kind.OneOrMore[kind.DTypeName], _about("Dtypes that run on the AI CPU.")] = ()
 
     @property
     def choices(self) -> tuple[DType, ...]:
         return tuple(dict.fromkeys(self.aicore + self.aicpu))
 
+    @classmethod
+    def _expand(cls, short: object) -> object:
+        return short if isinstance(short, cls) else {"aicore": short}
+
 
 class Tensor(_Model):
-    dtype: DType | str  # a plain string is a type variable
-    shape: tuple[str, ...] | str | None = None  # the text of each dim, or of a whole expression
-    list: bool = False
-    optional: bool = False
-    scalar: bool = False
-    ends: str | None = None
-    doc: str = ""
+    """An input or an output. A dtype or a type variable alone is short for `dtype`."""
+
+    # A plain string is a type variable.
+    dtype: Annotated[kind.DTypeOrVariable, _about("A dtype, or a type variable from `dtypes`.")]
+    # The text of each dim, or of a whole expression.
+    shape: Annotated[kind.Shape | None, _about("Dims, as in [..., H]. One name is one size throughout.")] = None
+    list: Annotated[kind.Flag, _about("A list of tensors.")] = False
+    optional: Annotated[kind.Flag, _about("A call may leave it out.")] = False
+    scalar: Annotated[kind.Flag, _about("An input that aclnn takes as an aclScalar.")] = False
+    ends: Annotated[kind.Expression | None, _about("An input of cumulative group ends, up to this dim.")] = None
+    doc: Annotated[kind.Text, _about("What it is, for the README and the aclnn header.")] = ""
+
+    @classmethod
+    def _expand(cls, short: object) -> object:
+        return short if isinstance(short, cls) else {"dtype": short}
 
 
 class Attr(_Model):
-    type: AttrType
-    default: AttrValue | None = None  # of the attr's own type
-    choices: tuple[str, ...] = ()
-    of: str | None = None
-    value: str | None = None
-    input: int | None = None
-    doc: str = ""
+    """A value that the host knows before the kernel starts."""
+
+    type: Annotated[kind.AttrTypeName, _about("The attr's type.")]
+    # Of the attr's own type.
+    default: Annotated[kind.AnyAttrValue | None, _about("Without one, the attr is required.")] = None
+    choices: Annotated[kind.OneOrMore[kind.Text], _about("The values that a str attr accepts.")] = ()
+    of: Annotated[kind.Text | None, _about("The type variable that a dtype attr sets.")] = None
+    value: Annotated[kind.Expression | None, _about("An expression that derives it. aclnn then hides it.")] = None
+    input: Annotated[kind.Position | None, _about("Its position as a constant tensor among the OpDef's inputs.")] = None
+    doc: Annotated[kind.Text, _about("What it is, for the README and the aclnn header.")] = ""
+
+    @field_validator("default")
+    @classmethod
+    def _of_own_type(cls, default: AttrValue | None, info: ValidationInfo) -> AttrValue | None:
+        return attr_value(info.data["type"], default) if default is not None and "type" in info.data else default
+
+    @classmethod
+    def _expand(cls, short: object) -> object:
+        if isinstance(short, cls):
+            return short
+        raise kind.expected("a mapping such as {type: float, default: 1.0}", short)
 
 
 class Tiling(_Model):
-    core_split: Literal["auto", "big_small", "even"] = "auto"
-    buffers: Literal["auto", 1, 2] = "auto"
-    tile_elements: Auto | int = "auto"
-    max_cores: Auto | int = "auto"
-    l2_bypass: Auto | bool = "auto"
+    """How the work is cut up. It changes an operator's speed, never its results."""
+
+    core_split: Annotated[
+        kind.CoreSplit,
+        _about("big_small: the first cores take one block more. even: equal shares, and the last takes the rest."),
+    ] = "auto"
+    buffers: Annotated[kind.Buffers, _about("2 overlaps copying with computing.")] = "auto"
+    tile_elements: Annotated[kind.TileElements, _about("The most elements in one tile.")] = "auto"
+    max_cores: Annotated[kind.CoreCount, _about("The most cores that one call uses.")] = "auto"
+    l2_bypass: Annotated[kind.AutoOrFlag, _about("Whether copies bypass the L2 cache.")] = "auto"
 
 
 class Fallback(_Model):
-    when: str
+    """Which calls go to the AI CPU although their dtypes could run on the AI Core."""
+
+    when: Annotated[kind.Expression, _about("A condition on what the host knows.")]
 
 
 class Aclnn(_Model):
-    name: str | None = None
-    args: tuple[str, ...] | None = None
-    inplace: bool = False
-    promote: bool | Literal["float"] = False
+    """The C entry points."""
+
+    name: Annotated[kind.OpType | None, _about("What follows 'aclnn' in their names. By default, the op type.")] = None
+    args: Annotated[tuple[kind.Text, ...] | None, _about("Their order. By default: inputs, attrs, outputs.")] = None
+    inplace: Annotated[kind.Flag, _about("Adds aclnnInplaceXxx: the first output goes to the first input.")] = False
+    promote: Annotated[
+        kind.Promotion, _about("Lets inputs of one type variable differ. 'float' also sends integers to float32.")
+    ] = False
+
+
+class Case(_Model):
+    """One call to test. What it leaves out is chosen as for the generated cases."""
+
+    name: Annotated[kind.Text, _about("Its name in the report.")] = ""
+    shapes: Annotated[
+        dict[str, kind.CaseShape], _about("For each input its shape, a list's shapes, or null if it is absent.")
+    ] = {}
+    dtypes: Annotated[dict[str, kind.DTypeName], _about("The dtype of each type variable.")] = {}
+    attrs: Annotated[dict[str, kind.AnyAttrValue], _about("The value of each attr.")] = {}
+    values: Annotated[dict[str, kind.Elements], _about("The elements of each input, repeated to fill its shape.")] = {}
 
 
 class Tests(_Model):
-    ranges: dict[str, tuple[float, float]] = {}
-    cases: tuple[dict[str, Any], ...] = ()
-    tolerance: dict[str, float] | None = None
-    golden: str | None = None
+    """Additions to the tests that follow from the rest of the spec."""
+
+    ranges: Annotated[dict[str, kind.Range], _about("For each input, [low, high] of its random values.")] = {}
+    cases: Annotated[tuple[Case, ...], _about("Extra calls.")] = ()
+    tolerance: Annotated[
+        dict[kind.ToleranceKey, kind.Tolerance] | None, _about("Relative and absolute error to accept.")
+    ] = None
+    golden: Annotated[kind.Golden | None, _about("A second reference, as file.py:function beside the spec.")] = None
 
 
 class Spec(_Model):
-    spec: Literal[1]
-    name: str
-    summary: str = ""
-    socs: tuple[str, ...] = ("ascend910b",)  # family names: a chip's full name has been replaced by its family's
-    dtypes: dict[str, TypeVariable] = {}
-    signatures: tuple[dict[str, tuple[DType, ...]], ...] = ()
-    inputs: dict[str, Tensor]
-    outputs: dict[str, Tensor]
-    attrs: dict[str, Attr] = {}
-    require: tuple[str, ...] = ()
-    compute: str
-    tiling: Tiling = Tiling()
+    """One Ascend operator."""
+
+    spec: Annotated[kind.Version, _about("The version of this format.")]
+    name: Annotated[kind.OpType, _about("The op type. Files and the kernel entry use its snake_case.")]
+    summary: Annotated[kind.Text, _about("One sentence for the docs.")] = ""
+    # Family names: a chip's full name has been replaced by its family's.
+    socs: Annotated[kind.OneOrMore[kind.Soc], _about("SoC families, or chips by their full names.")] = ("ascend910b",)
+    dtypes: Annotated[dict[str, TypeVariable], _about("Type variables.")] = {}
+    signatures: Annotated[
+        tuple[dict[str, kind.OneOrMore[kind.DTypeName]], ...],
+        _about("The allowed combinations of type variables. An omitted variable is free."),
+    ] = ()
+    inputs: Annotated[dict[str, Tensor], _about("The inputs, in order.")]
+    outputs: Annotated[dict[str, Tensor], _about("The outputs, in order. One with an input's name updates it.")]
+    attrs: Annotated[dict[str, Attr], _about("The attrs, in order.")] = {}
+    require: Annotated[kind.OneOrMore[kind.Expression], _about("Conditions. A false one gives status 161002.")] = ()
+    compute: Annotated[kind.Text, _about("The formula: assignments in Python syntax with numpy's names.")]
+    tiling: Tiling = Field(default_factory=Tiling.model_construct)
     fallback: Fallback | None = None
-    ranks: tuple[int, ...] = ()
-    aclnn: Aclnn = Aclnn()
-    tests: Tests = Tests()
+    ranks: Annotated[tuple[kind.WorldSize, ...], _about("The world sizes of a multi-device operator.")] = ()
+    aclnn: Aclnn = Field(default_factory=Aclnn.model_construct)
+    tests: Tests = Field(default_factory=Tests.model_construct)
+
+    @field_validator("socs")
+    @classmethod
+    def _each_family_once(cls, socs: tuple[str, ...]) -> tuple[str, ...]:
+        if not socs:
+            raise ValueError("list at least one SoC")
+        return tuple(dict.fromkeys(socs))
+
+    @field_validator("tests")
+    @classmethod
+    def _case_attrs_of_own_type(cls, tests: Tests, info: ValidationInfo) -> Tests:
+        declared = info.data.get("attrs", {})
+        cases = []
+        for case in tests.cases:
+            attrs = dict(case.attrs)
+            for name in attrs.keys() & declared.keys():
+                with contextlib.suppress(ValueError):  # `checks` reports it, at its own place
+                    attrs[name] = attr_value(declared[name].type, attrs[name])
+            cases.append(case.model_copy(update={"attrs": attrs}))
+        return tests.model_copy(update={"cases": tuple(cases)})

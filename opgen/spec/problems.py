@@ -9,7 +9,10 @@ KeyPath = tuple[str | int, ...]
 
 @dataclass(frozen=True)
 class Place:
-    """A value in the spec, such as `("require", 0)`, or a stretch of characters inside a text value."""
+    """A value in the spec, such as `("require", 0)`, or a stretch of characters inside a text value.
+
+    With an empty path, `offset` counts from the start of the file.
+    """
 
     path: KeyPath
     offset: int | None = None
@@ -32,7 +35,21 @@ class SpecProblems(Exception):
         super().__init__(self.problems)
 
 
+def closest(word: str, known: Iterable[str]) -> str | None:
+    """The known word that was probably meant."""
+    words = list(known)
+    but_for_case = [other for other in words if other.lower() == word.lower()]
+    return next(iter(but_for_case or difflib.get_close_matches(word, words, n=1)), None)
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown word: `; did you mean 'log'?`, or nothing."""
-    close = difflib.get_close_matches(word, list(known), n=1)
-    return f"; did you mean '{close[0]}'?" if close else ""
+    meant = closest(word, known)
+    return f"; did you mean '{meant}'?" if meant else ""
+
+
+def unknown(kind: str, word: str, known: Iterable[str]) -> str:
+    """A whole message about an unknown word, which offers the closest known one or else all of them."""
+    words = list(known)
+    choices = f"; expected one of {', '.join(words)}" if words else "; the spec declares none"
+    return f"unknown {kind} '{word}'{suggestion(word, words) or choices}"
