@@ -9,8 +9,8 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
 from opgen.dtypes import DType
-from opgen.spec import values as kind
-from opgen.spec.values import AttrType, AttrValue, Auto, attr_value
+from opgen.spec import kinds
+from opgen.spec.values import AttrType, AttrValue, Auto, attr_value, expected
 
 __all__ = [
     "Aclnn",
@@ -56,8 +56,8 @@ class _Model(BaseModel):
 class TypeVariable(_Model):
     """The dtypes that a type variable can take. A plain list is short for `aicore`."""
 
-    aicore: Annotated[kind.OneOrMore[kind.DTypeName], _about("Dtypes that run on the AI Core.")] = ()
-    aicpu: Annotated[kind.OneOrMore[kind.DTypeName], _about("Dtypes that run on the AI CPU.")] = ()
+    aicore: Annotated[kinds.OneOrMore[kinds.DTypeName], _about("Dtypes that run on the AI Core.")] = ()
+    aicpu: Annotated[kinds.OneOrMore[kinds.DTypeName], _about("Dtypes that run on the AI CPU.")] = ()
 
     @property
     def choices(self) -> tuple[DType, ...]:
@@ -72,14 +72,14 @@ class Tensor(_Model):
     """An input or an output. A dtype or a type variable alone is short for `dtype`."""
 
     # A plain string is a type variable.
-    dtype: Annotated[kind.DTypeOrVariable, _about("A dtype, or a type variable from `dtypes`.")]
+    dtype: Annotated[kinds.DTypeOrVariable, _about("A dtype, or a type variable from `dtypes`.")]
     # The text of each dim, or of a whole expression.
-    shape: Annotated[kind.Shape | None, _about("Dims, as in [..., H]. One name is one size throughout.")] = None
-    list: Annotated[kind.Flag, _about("A list of tensors.")] = False
-    optional: Annotated[kind.Flag, _about("A call may leave it out.")] = False
-    scalar: Annotated[kind.Flag, _about("An input that aclnn takes as an aclScalar.")] = False
-    ends: Annotated[kind.Expression | None, _about("An input of cumulative group ends, up to this dim.")] = None
-    doc: Annotated[kind.Text, _about("What it is, for the README and the aclnn header.")] = ""
+    shape: Annotated[kinds.Shape | None, _about("Dims, as in [..., H]. One name is one size throughout.")] = None
+    list: Annotated[kinds.Flag, _about("A list of tensors.")] = False
+    optional: Annotated[kinds.Flag, _about("A call may leave it out.")] = False
+    scalar: Annotated[kinds.Flag, _about("An input that aclnn takes as an aclScalar.")] = False
+    ends: Annotated[kinds.Expression | None, _about("An input of cumulative group ends, up to this dim.")] = None
+    doc: Annotated[kinds.Text, _about("What it is, for the README and the aclnn header.")] = ""
 
     @classmethod
     def _expand(cls, short: object) -> object:
@@ -89,14 +89,16 @@ class Tensor(_Model):
 class Attr(_Model):
     """A value that the host knows before the kernel starts."""
 
-    type: Annotated[kind.AttrTypeName, _about("The attr's type.")]
+    type: Annotated[kinds.AttrTypeName, _about("The attr's type.")]
     # Of the attr's own type.
-    default: Annotated[kind.AnyAttrValue | None, _about("Without one, the attr is required.")] = None
-    choices: Annotated[kind.OneOrMore[kind.Text], _about("The values that a str attr accepts.")] = ()
-    of: Annotated[kind.Text | None, _about("The type variable that a dtype attr sets.")] = None
-    value: Annotated[kind.Expression | None, _about("An expression that derives it. aclnn then hides it.")] = None
-    input: Annotated[kind.Position | None, _about("Its position as a constant tensor among the OpDef's inputs.")] = None
-    doc: Annotated[kind.Text, _about("What it is, for the README and the aclnn header.")] = ""
+    default: Annotated[kinds.AnyAttrValue | None, _about("Without one, the attr is required.")] = None
+    choices: Annotated[kinds.OneOrMore[kinds.Text], _about("The values that a str attr accepts.")] = ()
+    of: Annotated[kinds.Text | None, _about("The type variable that a dtype attr sets.")] = None
+    value: Annotated[kinds.Expression | None, _about("An expression that derives it. aclnn then hides it.")] = None
+    input: Annotated[kinds.Position | None, _about("Its position as a constant tensor among the OpDef's inputs.")] = (
+        None
+    )
+    doc: Annotated[kinds.Text, _about("What it is, for the README and the aclnn header.")] = ""
 
     @field_validator("default")
     @classmethod
@@ -107,83 +109,83 @@ class Attr(_Model):
     def _expand(cls, short: object) -> object:
         if isinstance(short, cls):
             return short
-        raise kind.expected("a mapping such as {type: float, default: 1.0}", short)
+        raise expected("a mapping such as {type: float, default: 1.0}", short)
 
 
 class Tiling(_Model):
     """How the work is cut up. It changes an operator's speed, never its results."""
 
     core_split: Annotated[
-        kind.CoreSplit,
+        kinds.CoreSplit,
         _about("big_small: the first cores take one block more. even: equal shares, and the last takes the rest."),
     ] = "auto"
-    buffers: Annotated[kind.Buffers, _about("2 overlaps copying with computing.")] = "auto"
-    tile_elements: Annotated[kind.TileElements, _about("The most elements in one tile.")] = "auto"
-    max_cores: Annotated[kind.CoreCount, _about("The most cores that one call uses.")] = "auto"
-    l2_bypass: Annotated[kind.AutoOrFlag, _about("Whether copies bypass the L2 cache.")] = "auto"
+    buffers: Annotated[kinds.Buffers, _about("2 overlaps copying with computing.")] = "auto"
+    tile_elements: Annotated[kinds.TileElements, _about("The most elements in one tile.")] = "auto"
+    max_cores: Annotated[kinds.CoreCount, _about("The most cores that one call uses.")] = "auto"
+    l2_bypass: Annotated[kinds.AutoOrFlag, _about("Whether copies bypass the L2 cache.")] = "auto"
 
 
 class Fallback(_Model):
     """Which calls go to the AI CPU although their dtypes could run on the AI Core."""
 
-    when: Annotated[kind.Expression, _about("A condition on what the host knows.")]
+    when: Annotated[kinds.Expression, _about("A condition on what the host knows.")]
 
 
 class Aclnn(_Model):
     """The C entry points."""
 
-    name: Annotated[kind.OpType | None, _about("What follows 'aclnn' in their names. By default, the op type.")] = None
-    args: Annotated[tuple[kind.Text, ...] | None, _about("Their order. By default: inputs, attrs, outputs.")] = None
-    inplace: Annotated[kind.Flag, _about("Adds aclnnInplaceXxx: the first output goes to the first input.")] = False
+    name: Annotated[kinds.OpType | None, _about("What follows 'aclnn' in their names. By default, the op type.")] = None
+    args: Annotated[tuple[kinds.Text, ...] | None, _about("Their order. By default: inputs, attrs, outputs.")] = None
+    inplace: Annotated[kinds.Flag, _about("Adds aclnnInplaceXxx: the first output goes to the first input.")] = False
     promote: Annotated[
-        kind.Promotion, _about("Lets inputs of one type variable differ. 'float' also sends integers to float32.")
+        kinds.Promotion, _about("Lets inputs of one type variable differ. 'float' also sends integers to float32.")
     ] = False
 
 
 class Case(_Model):
     """One call to test. What it leaves out is chosen as for the generated cases."""
 
-    name: Annotated[kind.Text, _about("Its name in the report.")] = ""
+    name: Annotated[kinds.Text, _about("Its name in the report.")] = ""
     shapes: Annotated[
-        dict[str, kind.CaseShape], _about("For each input its shape, a list's shapes, or null if it is absent.")
+        dict[str, kinds.CaseShape], _about("For each input its shape, a list's shapes, or null if it is absent.")
     ] = {}
-    dtypes: Annotated[dict[str, kind.DTypeName], _about("The dtype of each type variable.")] = {}
-    attrs: Annotated[dict[str, kind.AnyAttrValue], _about("The value of each attr.")] = {}
-    values: Annotated[dict[str, kind.Elements], _about("The elements of each input, repeated to fill its shape.")] = {}
+    dtypes: Annotated[dict[str, kinds.DTypeName], _about("The dtype of each type variable.")] = {}
+    attrs: Annotated[dict[str, kinds.AnyAttrValue], _about("The value of each attr.")] = {}
+    values: Annotated[dict[str, kinds.Elements], _about("The elements of each input, repeated to fill its shape.")] = {}
 
 
 class Tests(_Model):
     """Additions to the tests that follow from the rest of the spec."""
 
-    ranges: Annotated[dict[str, kind.Range], _about("For each input, [low, high] of its random values.")] = {}
+    ranges: Annotated[dict[str, kinds.Range], _about("For each input, [low, high] of its random values.")] = {}
     cases: Annotated[tuple[Case, ...], _about("Extra calls.")] = ()
     tolerance: Annotated[
-        dict[kind.ToleranceKey, kind.Tolerance] | None, _about("Relative and absolute error to accept.")
+        dict[kinds.ToleranceKey, kinds.Tolerance] | None, _about("Relative and absolute error to accept.")
     ] = None
-    golden: Annotated[kind.Golden | None, _about("A second reference, as file.py:function beside the spec.")] = None
+    golden: Annotated[kinds.Golden | None, _about("A second reference, as file.py:function beside the spec.")] = None
 
 
 class Spec(_Model):
     """One Ascend operator."""
 
-    spec: Annotated[kind.Version, _about("The version of this format.")]
-    name: Annotated[kind.OpType, _about("The op type. Files and the kernel entry use its snake_case.")]
-    summary: Annotated[kind.Text, _about("One sentence for the docs.")] = ""
+    spec: Annotated[kinds.Version, _about("The version of this format.")]
+    name: Annotated[kinds.OpType, _about("The op type. Files and the kernel entry use its snake_case.")]
+    summary: Annotated[kinds.Text, _about("One sentence for the docs.")] = ""
     # Family names: a chip's full name has been replaced by its family's.
-    socs: Annotated[kind.OneOrMore[kind.Soc], _about("SoC families, or chips by their full names.")] = ("ascend910b",)
+    socs: Annotated[kinds.OneOrMore[kinds.Soc], _about("SoC families, or chips by their full names.")] = ("ascend910b",)
     dtypes: Annotated[dict[str, TypeVariable], _about("Type variables.")] = {}
     signatures: Annotated[
-        tuple[dict[str, kind.OneOrMore[kind.DTypeName]], ...],
+        tuple[dict[str, kinds.OneOrMore[kinds.DTypeName]], ...],
         _about("The allowed combinations of type variables. An omitted variable is free."),
     ] = ()
     inputs: Annotated[dict[str, Tensor], _about("The inputs, in order.")]
     outputs: Annotated[dict[str, Tensor], _about("The outputs, in order. One with an input's name updates it.")]
     attrs: Annotated[dict[str, Attr], _about("The attrs, in order.")] = {}
-    require: Annotated[kind.OneOrMore[kind.Expression], _about("Conditions. A false one gives status 161002.")] = ()
-    compute: Annotated[kind.Text, _about("The formula: assignments in Python syntax with numpy's names.")]
+    require: Annotated[kinds.OneOrMore[kinds.Expression], _about("Conditions. A false one gives status 161002.")] = ()
+    compute: Annotated[kinds.Text, _about("The formula: assignments in Python syntax with numpy's names.")]
     tiling: Tiling = Field(default_factory=Tiling.model_construct)
     fallback: Fallback | None = None
-    ranks: Annotated[tuple[kind.WorldSize, ...], _about("The world sizes of a multi-device operator.")] = ()
+    ranks: Annotated[tuple[kinds.WorldSize, ...], _about("The world sizes of a multi-device operator.")] = ()
     aclnn: Aclnn = Field(default_factory=Aclnn.model_construct)
     tests: Tests = Field(default_factory=Tests.model_construct)
 

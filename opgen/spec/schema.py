@@ -1,14 +1,11 @@
 """The JSON Schema of a spec as people write it, short forms included."""
 
-from typing import Any
-
 from pydantic.json_schema import GenerateJsonSchema
 
 from opgen.spec.checks.names import NAME_PATTERN
+from opgen.spec.kinds import Schema
 from opgen.spec.limits import MAX_DECLARATIONS
 from opgen.spec.model import Spec
-
-Schema = dict[str, Any]
 
 
 class _WithoutFieldTitles(GenerateJsonSchema):

@@ -31,8 +31,7 @@ def check(spec: Spec) -> Iterator[Problem]:
         yield from repeats(("dtypes", name, "aicpu"), variable.aicpu)
     yield from _signatures(spec)
     undeclared = list(_undeclared(spec))
-    yield from undeclared or _unused(spec)
-    yield from _unsettled(spec)
+    yield from undeclared or [*_unused(spec), *_unsettled(spec)]
 
 
 def outside_choices(spec: Spec, name: str, dtype: DType, path: KeyPath) -> Iterator[Problem]:
