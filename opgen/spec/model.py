@@ -183,11 +183,11 @@ class Spec(_Model):
     attrs: Annotated[dict[str, Attr], _about("The attrs, in order.")] = {}
     require: Annotated[kinds.OneOrMore[kinds.Expression], _about("Conditions. A false one gives status 161002.")] = ()
     compute: Annotated[kinds.Text, _about("The formula: assignments in Python syntax with numpy's names.")]
-    tiling: Tiling = Field(default_factory=Tiling.model_construct)
-    fallback: Fallback | None = None
+    tiling: Tiling = Field(default_factory=Tiling.model_construct, description=Tiling.__doc__)
+    fallback: Fallback | None = Field(default=None, description=Fallback.__doc__)
     ranks: Annotated[tuple[kinds.WorldSize, ...], _about("The world sizes of a multi-device operator.")] = ()
-    aclnn: Aclnn = Field(default_factory=Aclnn.model_construct)
-    tests: Tests = Field(default_factory=Tests.model_construct)
+    aclnn: Aclnn = Field(default_factory=Aclnn.model_construct, description=Aclnn.__doc__)
+    tests: Tests = Field(default_factory=Tests.model_construct, description=Tests.__doc__)
 
     @field_validator("socs")
     @classmethod
