@@ -1,0 +1,113 @@
+"""Everything about one call that follows from its shapes, dtypes and attrs: whether it is valid, and what it yields."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from opgen.dtypes import DType
+from opgen.spec.model import Spec
+from opgen.spec.signatures import Signature
+from opgen.verify.golden.binding import attr_value, find_signature, make_tracer, read_attrs
+from opgen.verify.golden.numbers import broadcast, cast
+from opgen.verify.golden.patterns import match_shapes, shape_of
+from opgen.verify.golden.steps import InvalidCall, Shape, Step, TensorInfo, in_order
+from opgen.verify.golden.tracing import Tracer, parse_expression
+
+MAX_RANK = 8
+
+
+@dataclass(frozen=True)
+class Call:
+    spec: Spec
+    signature: Signature
+    attrs: Mapping[str, Any]  # with defaults and derived attrs
+    dims: Mapping[str, Any]  # named dims and runs
+    falls_back: bool
+    outputs: Mapping[str, TensorInfo]
+    results: Mapping[str, Step]  # each output's last step, in the output's dtype
+    steps: tuple[Step, ...]  # all that the results need, arguments first
+
+    @property
+    def shape(self) -> Shape:
+        """The shape of every output."""
+        return next(iter(self.outputs.values())).shape
+
+    @property
+    def thresholds(self) -> tuple[float, ...]:
+        """The host numbers that meet a tensor. The formula may change course at them."""
+        constants = (step for step in self.steps if step.op == "constant" and step.dtype is not DType.BOOL)
+        return tuple(dict.fromkeys(step.value.real.item() for step in constants))
+
+    def window(self, size: int) -> "Call":
+        """The call for some elements gathered into flat arrays. What the host knows stays that of the whole call."""
+        return replace(self, outputs={name: TensorInfo((size,), info.dtype) for name, info in self.outputs.items()})
+
+
+def plan_call(
+    spec: Spec,
+    inputs: Mapping[str, TensorInfo | None],
+    attrs: Mapping[str, Any] | None = None,
+    signature: Signature | None = None,
+    output_dtypes: Mapping[str, DType] | None = None,
+) -> Call:
+    """Traces the formula for a call, or raises `InvalidCall` with the reason why the operator must refuse it."""
+    present = {name: info for name in spec.inputs if (info := inputs.get(name)) is not None}
+    for name, tensor in spec.inputs.items():
+        if name not in present and not tensor.optional:
+            raise InvalidCall("missing", f"the input '{name}' is required")
+    bound_attrs = {name: signature[attr.of] for name, attr in spec.attrs.items() if attr.of and signature}
+    values = read_attrs(spec, bound_attrs | dict(attrs or {}))
+    signature = signature or find_signature(spec, present, values, output_dtypes or {})
+
+    tensors = {name: _input(spec, signature, name, info) for name, info in present.items()}
+    tracer = make_tracer(spec, signature, values, tensors)
+    dims = match_shapes(spec, {name: step.shape for name, step in tensors.items()}, tracer)
+    for name, attr in spec.attrs.items():
+        if attr.value is not None:
+            values[name] = attr_value(name, attr, tracer.known(parse_expression(attr.value)).value)
+            tracer.learn(name, values[name])
+    for condition in spec.require:
+        if not tracer.holds(condition):
+            raise InvalidCall("require", f"the call breaks the condition: {condition}")
+    falls_back = spec.fallback is not None and tracer.holds(spec.fallback.when)
+
+    stated = {name: shape_of(tensor, tracer) for name, tensor in spec.outputs.items() if tensor.shape is not None}
+    tracer.assign_all(spec.compute)
+    results = {name: _result(spec, signature, name, tracer, output_dtypes or {}) for name in spec.outputs}
+    outputs = {name: TensorInfo(stated.get(name, step.shape), step.dtype) for name, step in results.items()}
+    _check_output_shapes(outputs, results, present)
+    return Call(spec, signature, values, dims, falls_back, outputs, results, in_order(results.values()))
+
+
+def _input(spec: Spec, signature: Signature, name: str, info: TensorInfo) -> Step:
+    tensor = spec.inputs[name]
+    dtype = signature.dtype_of(tensor)
+    promoted = spec.aclnn.promote and not isinstance(tensor.dtype, DType)
+    if info.dtype is not dtype and not tensor.scalar and not promoted:
+        raise InvalidCall("dtype", f"'{name}' must be {dtype}, not {info.dtype}")
+    if len(info.shape) > MAX_RANK:
+        raise InvalidCall("shape", f"'{name}' has rank {len(info.shape)}, above {MAX_RANK}")
+    if tensor.scalar and any(size != 1 for size in info.shape):
+        raise InvalidCall("shape", f"'{name}' must be a scalar")
+    return Step("input", (), dtype, () if tensor.scalar else info.shape, name)
+
+
+def _result(spec: Spec, signature: Signature, name: str, tracer: Tracer, output_dtypes: Mapping[str, DType]) -> Step:
+    stored = cast(tracer.names[name], signature.dtype_of(spec.outputs[name]))
+    wanted = output_dtypes.get(name, stored.dtype)
+    if wanted is not stored.dtype and not spec.aclnn.promote:
+        raise InvalidCall("dtype", f"'{name}' must be {stored.dtype}, not {wanted}")
+    return cast(stored, wanted)
+
+
+def _check_output_shapes(
+    outputs: Mapping[str, TensorInfo], results: Mapping[str, Step], inputs: Mapping[str, TensorInfo]
+) -> None:
+    for name, info in outputs.items():
+        if broadcast(results[name].shape, info.shape) != info.shape:
+            raise InvalidCall("shape", f"'{name}' comes out as {list(results[name].shape)}, not {list(info.shape)}")
+        if name in inputs and inputs[name].shape != info.shape:
+            raise InvalidCall("shape", f"'{name}' is updated in place, but comes out as {list(info.shape)}")
+    if len({info.shape for info in outputs.values()}) > 1:
+        listed = ", ".join(f"{name} {list(info.shape)}" for name, info in outputs.items())
+        raise InvalidCall("shape", f"the outputs' shapes differ: {listed}")

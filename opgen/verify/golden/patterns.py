@@ -1,0 +1,101 @@
+"""Shape patterns: binds their named dims and runs to a call's shapes, checks the shapes, and makes shapes that fit."""
+
+import ast
+import contextlib
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from opgen.spec.model import Spec, Tensor
+from opgen.spec.signatures import Signature
+from opgen.verify.golden.binding import make_tracer, read_attrs
+from opgen.verify.golden.steps import InvalidCall, Known, Shape, Step
+from opgen.verify.golden.tracing import Tracer, parse_expression
+
+_UNNAMED_RUN = "..."
+
+
+def _text(tensor: Tensor) -> str:
+    assert tensor.shape is not None
+    return tensor.shape if isinstance(tensor.shape, str) else f"[{', '.join(tensor.shape)}]"
+
+
+def _dims(tensor: Tensor, tracer: Tracer) -> list[ast.expr]:
+    """The pattern that applies to this call. A run is a starred expression."""
+    pattern = parse_expression(re.sub(r"\.\.\.(?=[^\W\d])", "*", _text(tensor)))
+    while isinstance(pattern, ast.IfExp):
+        pattern = pattern.body if tracer.known(pattern.test).value else pattern.orelse
+    if not isinstance(pattern, ast.List | ast.Tuple):
+        return [ast.Starred(pattern)]
+    return [
+        ast.Starred(ast.Name(_UNNAMED_RUN)) if isinstance(dim, ast.Constant) and dim.value is Ellipsis else dim
+        for dim in pattern.elts
+    ]
+
+
+def _unbound(dim: ast.expr, tracer: Tracer) -> str | None:
+    named = dim.value if isinstance(dim, ast.Starred) else dim
+    return named.id if isinstance(named, ast.Name) and named.id not in tracer.names else None
+
+
+def _bind(tensor: Tensor, shape: Shape, tracer: Tracer) -> None:
+    """Gives the pattern's unbound names their sizes, if the rank fits."""
+    dims = _dims(tensor, tracer)
+    lengths = [
+        (None if _unbound(dim, tracer) else len(tracer.known(dim.value).value)) if isinstance(dim, ast.Starred) else 1
+        for dim in dims
+    ]
+    spare = len(shape) - sum(length or 0 for length in lengths)
+    if spare < 0 or (spare > 0 and None not in lengths):
+        return
+    start = 0
+    for dim, length in zip(dims, lengths, strict=True):
+        end = start + (spare if length is None else length)
+        if name := _unbound(dim, tracer):
+            tracer.learn(name, shape[start:end] if length is None else shape[start])
+        start = end
+
+
+def shape_of(tensor: Tensor, tracer: Tracer) -> Shape:
+    """The shape that a pattern asks for, once its names are bound."""
+    shape: list[int] = []
+    for dim in _dims(tensor, tracer):
+        shape += tracer.known(dim.value).value if isinstance(dim, ast.Starred) else [tracer.known(dim).value]
+    if any(size < 0 for size in shape):
+        raise InvalidCall("shape", f"the shape {_text(tensor)} comes out as {shape}")
+    return tuple(shape)
+
+
+def match_shapes(spec: Spec, shapes: Mapping[str, Shape], tracer: Tracer) -> dict[str, Any]:
+    """Binds the named dims and runs in the tracer, and returns them."""
+    before = set(tracer.names)
+    patterned = {name: spec.inputs[name] for name in shapes if spec.inputs[name].shape is not None}
+    for name, tensor in patterned.items():
+        _bind(tensor, shapes[name], tracer)
+    for name, tensor in patterned.items():
+        if any(_unbound(dim, tracer) for dim in _dims(tensor, tracer)) or shape_of(tensor, tracer) != shapes[name]:
+            raise InvalidCall("shape", f"'{name}' has the shape {list(shapes[name])}, which is not {_text(tensor)}")
+    return {name: size.value for name, size in tracer.names.items() if name not in before and isinstance(size, Known)}
+
+
+def fill_shapes(
+    spec: Spec, signature: Signature, attrs: Mapping[str, Any], shape: Shape, dims: Mapping[str, Any] | None = None
+) -> dict[str, Shape]:
+    """A shape for each input that fits its pattern and is as near to `shape` as that allows."""
+    shapes = {name: () if tensor.scalar else shape for name, tensor in spec.inputs.items()}
+    steps = {name: Step("input", (), signature.dtype_of(spec.inputs[name]), shapes[name], name) for name in shapes}
+    tracer = make_tracer(spec, signature, read_attrs(spec, attrs), steps)
+    tracer.names |= {name: Known(size, constant=False) for name, size in (dims or {}).items()}
+    patterned = {name: tensor for name, tensor in spec.inputs.items() if tensor.shape is not None}
+    for tensor in patterned.values():
+        with contextlib.suppress(InvalidCall):
+            _bind(tensor, shape, tracer)
+            _bind(tensor, _with_rank(shape, len(_dims(tensor, tracer))), tracer)
+    return shapes | {name: shape_of(tensor, tracer) for name, tensor in patterned.items()}
+
+
+def _with_rank(shape: Shape, rank: int) -> Shape:
+    """As many elements in another rank: leading dims are merged, or ones are put in front."""
+    while len(shape) > max(rank, 1):
+        shape = (shape[0] * shape[1], *shape[2:])
+    return (1,) * (rank - len(shape)) + shape

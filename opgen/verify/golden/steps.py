@@ -1,0 +1,79 @@
+"""What tracing a formula yields: values that the host knows, and steps that work on tensors."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar
+
+import numpy.typing as npt
+
+from opgen.dtypes import DType
+from opgen.errors import UsageError
+
+Array = npt.NDArray[Any]
+Shape = tuple[int, ...]
+Refusal = Literal["missing", "dtype", "attr", "shape", "require"]
+Result = TypeVar("Result")
+
+
+class InvalidCall(UsageError):
+    """The operator must refuse this call."""
+
+    def __init__(self, kind: Refusal, message: str) -> None:
+        super().__init__(kind, message)
+        self.kind = kind
+
+    def __str__(self) -> str:
+        return str(self.args[1])
+
+
+@dataclass(frozen=True)
+class TensorInfo:
+    shape: Shape
+    dtype: DType
+
+
+@dataclass(frozen=True)
+class Known:
+    """A host value. It is `constant` if it is the same for every call with this signature."""
+
+    value: Any
+    constant: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """One operation on tensors, with the dtype that the number rules give its result.
+
+    `op` is `input` (`value` is the name), `constant` (`value` is a one-element array), `cast`, `view`, `where`, or a
+    row of `functions.FUNCTIONS`, whose arguments already have the one dtype that it computes in.
+    """
+
+    op: str
+    args: tuple["Step", ...]
+    dtype: DType
+    shape: Shape
+    value: Any = None
+
+
+Value = Known | Step
+
+
+def in_order(roots: Iterable[Step]) -> tuple[Step, ...]:
+    """Each step under the roots once, arguments first."""
+    ordered: dict[Step, None] = {}
+    pending = list(roots)
+    while pending:
+        missing = [arg for arg in pending[-1].args if arg not in ordered]
+        if missing:
+            pending.extend(missing)
+        else:
+            ordered[pending.pop()] = None
+    return tuple(ordered)
+
+
+def run(steps: Sequence[Step], apply: Callable[[Step, list[Result]], Result]) -> dict[Step, Result]:
+    """Every step's result, from a function that gives one step's from its arguments'."""
+    results: dict[Step, Result] = {}
+    for step in steps:
+        results[step] = apply(step, [results[arg] for arg in step.args])
+    return results

@@ -1,0 +1,193 @@
+"""Walks Python's own syntax tree of a formula or a condition for one call.
+
+What the host knows is computed on the spot. Work on tensors becomes steps. The spec has passed the generator's checks,
+so the only errors here are those of the call.
+"""
+
+import ast
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import lru_cache
+
+from opgen.dtypes import DTYPE_NAMES, DType
+from opgen.verify.golden.numbers import Numbers, cast
+from opgen.verify.golden.steps import InvalidCall, Known, Step, Value
+
+_OPERATORS: dict[type[ast.AST], str] = {
+    ast.Add: "add",
+    ast.Sub: "subtract",
+    ast.Mult: "multiply",
+    ast.Div: "divide",
+    ast.FloorDiv: "floor_divide",
+    ast.Mod: "remainder",
+    ast.Pow: "power",
+    ast.BitAnd: "bitwise_and",
+    ast.BitOr: "bitwise_or",
+    ast.BitXor: "bitwise_xor",
+    ast.LShift: "left_shift",
+    ast.RShift: "right_shift",
+    ast.USub: "negative",
+    ast.Invert: "invert",
+    ast.Eq: "equal",
+    ast.NotEq: "not_equal",
+    ast.Lt: "less",
+    ast.LtE: "less_equal",
+    ast.Gt: "greater",
+    ast.GtE: "greater_equal",
+}
+_CONSTANTS = {"pi": math.pi, "e": math.e, "inf": math.inf, "nan": math.nan} | DTYPE_NAMES
+
+
+def _view(_: Numbers, value: Step, dtype: Known) -> Value:
+    return Step("view", (cast(value, value.dtype.widened),), dtype.value, value.shape)
+
+
+def _clip(numbers: Numbers, value: Value, least: Value, greatest: Value) -> Value:
+    if any(isinstance(operand, Step) for operand in (value, least, greatest)):
+        value = cast(value, numbers.common_type((value, least, greatest)))
+    return numbers.apply("minimum", (numbers.apply("maximum", (value, least)), greatest))
+
+
+FORMS: dict[str, Callable[..., Value]] = {
+    "where": Numbers.where,
+    "clip": _clip,
+    "cast": lambda _, value, dtype: cast(value, dtype.value),
+    "view": _view,
+    "len": lambda _, value: Known(len(value.value) if isinstance(value, Known) else value.shape[0], constant=False),
+}
+"""The calls that are not rows of `FUNCTIONS`. Each takes the number rules, then the call's arguments and keywords."""
+
+
+@lru_cache(maxsize=1024)
+def parse_expression(text: str) -> ast.expr:
+    return ast.parse(f"({text}\n)", mode="eval").body
+
+
+@lru_cache(maxsize=256)
+def _parse_statements(text: str) -> list[ast.stmt]:
+    return ast.parse(text.strip()).body
+
+
+class Tracer:
+    def __init__(self, numbers: Numbers, names: Mapping[str, Value], absent: Mapping[str, DType]) -> None:
+        self.numbers = numbers
+        self.names = dict(names)
+        self._absent = {name: Step("input", (), dtype, (), name) for name, dtype in absent.items()}
+        self._types_only = False
+
+    def learn(self, name: str, value: object) -> None:
+        """Names a host value that depends on the call."""
+        self.names[name] = Known(value, constant=False)
+
+    def holds(self, condition: str) -> bool:
+        return bool(self.known(parse_expression(condition)).value)
+
+    def assign_all(self, formula: str) -> None:
+        for statement in _parse_statements(formula):
+            match statement:
+                case ast.Assign(targets, expression):
+                    value = self.value(expression)
+                    self.names.update({ast.unparse(target): value for target in targets})
+                case ast.AugAssign(ast.Name(name) as target, op, expression):
+                    self.names[name] = self.value(ast.BinOp(target, op, expression))
+                case _:
+                    raise NotImplementedError(f"the golden cannot evaluate '{ast.unparse(statement)}'")
+
+    def known(self, expression: ast.expr) -> Known:
+        value = self.value(expression)
+        assert isinstance(value, Known), f"the host does not know '{ast.unparse(expression)}'"
+        return value
+
+    def value(self, expression: ast.expr) -> Value:
+        match expression:
+            case ast.Constant(constant):
+                return Known(constant)
+            case ast.Name(name):
+                return self._look_up(name)
+            case ast.Tuple(items) | ast.List(items):
+                members = [self.known(item) for item in items]
+                return Known(tuple(member.value for member in members), all(member.constant for member in members))
+            case ast.UnaryOp(ast.Not(), operand):
+                condition = self.known(operand)
+                return Known(not condition.value, condition.constant)
+            case ast.UnaryOp(ast.UAdd(), operand):
+                return self.value(operand)
+            case ast.UnaryOp(op, operand):
+                return self.numbers.apply(_OPERATORS[type(op)], [self.value(operand)])
+            case ast.BinOp(left, op, right):
+                return self.numbers.apply(_OPERATORS[type(op)], [self.value(left), self.value(right)])
+            case ast.BoolOp(op, operands):
+                return self._short_circuit(operands, stop_at=isinstance(op, ast.Or))
+            case ast.Compare(left, [op], [right]):
+                return self._compare(left, op, right)
+            case ast.Compare(left, ops, rights):
+                links = zip([left, *rights], ops, rights, strict=False)
+                return self._short_circuit([ast.Compare(a, [op], [b]) for a, op, b in links], stop_at=False)
+            case ast.IfExp(test, if_true, if_false):
+                return self._choose(self.known(test), if_true, if_false)
+            case ast.Attribute(owner, "shape" | "ndim" | "size" as attribute):
+                tensor = self.value(owner)
+                shape = tensor.shape if isinstance(tensor, Step) else ()
+                return Known({"shape": shape, "ndim": len(shape), "size": math.prod(shape)}[attribute], constant=False)
+            case ast.Subscript(sequence, index):
+                return self._item(self.known(sequence), self.known(index), expression)
+            case ast.Call(ast.Name(name), args, keywords):
+                values = [self.value(arg) for arg in args]
+                if name in FORMS:
+                    named = {str(keyword.arg): self.value(keyword.value) for keyword in keywords}
+                    return FORMS[name](self.numbers, *values, **named)
+                return self.numbers.apply(name, values)
+        raise NotImplementedError(f"the golden cannot evaluate '{ast.unparse(expression)}'")
+
+    def _look_up(self, name: str) -> Value:
+        if name in self.names:
+            value = self.names[name]
+            return replace(value, shape=()) if self._types_only and isinstance(value, Step) else value
+        if name in self._absent:
+            if self._types_only:
+                return self._absent[name]
+            raise InvalidCall("missing", f"this call needs the optional input '{name}'")
+        if name in _CONSTANTS:
+            return Known(_CONSTANTS[name])
+        if self._types_only:
+            return Known(1, constant=False)
+        raise InvalidCall("shape", f"no input of this call gives the size of '{name}'")
+
+    def _short_circuit(self, operands: list[ast.expr], stop_at: bool) -> Known:
+        constant = True
+        for operand in operands:
+            condition = self.known(operand)
+            constant = constant and condition.constant
+            if bool(condition.value) == stop_at:
+                return Known(stop_at, constant)
+        return Known(not stop_at, constant)
+
+    def _compare(self, left: ast.expr, op: ast.cmpop, right: ast.expr) -> Value:
+        if isinstance(op, ast.Is | ast.IsNot):
+            name = ast.unparse(left)
+            return Known((name in self._absent) == isinstance(op, ast.Is), constant=False)
+        if isinstance(op, ast.In | ast.NotIn):
+            item, sequence = self.known(left), self.known(right)
+            found = item.value in sequence.value
+            return Known(found == isinstance(op, ast.In), item.constant and sequence.constant)
+        return self.numbers.apply(_OPERATORS[type(op)], [self.value(left), self.value(right)])
+
+    def _choose(self, condition: Known, if_true: ast.expr, if_false: ast.expr) -> Value:
+        taken, other = (if_true, if_false) if condition.value else (if_false, if_true)
+        value = self.value(taken)
+        if condition.constant:
+            return value
+        # The other branch has a say in the type, but its shapes and absent inputs cannot make the call invalid.
+        outer, self._types_only = self._types_only, True
+        try:
+            return self.numbers.branch(value, self.value(other))
+        finally:
+            self._types_only = outer
+
+    def _item(self, sequence: Known, index: Known, expression: ast.expr) -> Known:
+        if -len(sequence.value) <= index.value < len(sequence.value):
+            return Known(sequence.value[index.value], sequence.constant and index.constant)
+        if self._types_only:
+            return Known(sequence.value[0] if sequence.value else 1, constant=False)
+        raise InvalidCall("shape", f"'{ast.unparse(expression)}' is out of range")
