@@ -24,7 +24,7 @@ of `where`), so a narrow float only ever meets `cast`. A host value that meets a
 a `const` of the tensor's dtype. Host arithmetic uses the same function names over `Host` types, in double and int64.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 from typing import Any
@@ -95,8 +95,8 @@ def const(value: Any, type_: Type) -> Node:
     return node("const", (), type_, value)
 
 
-def walk(roots: Iterable[Node]) -> Iterator[Node]:
-    """Each node under the roots once, arguments first, left to right."""
+def walk(roots: Iterable[Node], stop: Callable[[Node], bool] | None = None) -> Iterator[Node]:
+    """Each node under the roots once, arguments first, left to right. It does not look under a node that stops it."""
     seen: set[Node] = set()
     stack = [(root, False) for root in reversed(list(roots))]
     while stack:
@@ -106,4 +106,5 @@ def walk(roots: Iterable[Node]) -> Iterator[Node]:
         elif current not in seen:
             seen.add(current)
             stack.append((current, True))
-            stack.extend((arg, False) for arg in reversed(current.args))
+            if stop is None or not stop(current):
+                stack.extend((arg, False) for arg in reversed(current.args))

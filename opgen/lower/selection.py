@@ -1,0 +1,218 @@
+"""Instruction selection: each node of a formula becomes machine nodes. The choice is the same for every SoC."""
+
+import math
+from collections.abc import Iterable, Mapping
+from functools import reduce
+
+from opgen.dtypes import DType
+from opgen.formula.functions import FUNCTIONS
+from opgen.formula.graph import Host, Level, Node, node, walk
+from opgen.lower import library, machine
+from opgen.lower.conversions import Conversions, scalar_type
+from opgen.lower.machine import F16, F32, I16, I32, I64, MASK, Unsupported, carrier, is_scalar, number
+
+_COMMUTATIVE = {"add": "Add", "multiply": "Mul", "minimum": "Min", "maximum": "Max"}
+_UNARY = {"abs": "Abs", "sqrt": "Sqrt", "exp": "Exp", "log": "Ln"}
+_BITWISE = {"bitwise_and": "BitAnd", "bitwise_or": "BitOr"}
+_COMPARISONS = {
+    "equal": "EQ",
+    "not_equal": "NE",
+    "less": "LT",
+    "less_equal": "LE",
+    "greater": "GT",
+    "greater_equal": "GE",
+}
+_RING = ("add", "subtract", "multiply", "negative")  # their low bits depend on their operands' low bits alone
+_SCALAR_UNIT = (*_RING, "divide")
+MAX_MULTIPLIED_POWER = 64
+
+
+class Selector:
+    """Selects for one graph. `given` holds the machine nodes of values that the schedule or a caller provides."""
+
+    def __init__(self, given: Mapping[Node, Node] | None = None) -> None:
+        self.selected: dict[Node, Node] = dict(given or {})
+        self.conversions = Conversions(lambda name, dtype, value: self._call((name, (dtype,)), [value])[0])
+
+    def select(self, roots: Iterable[Node]) -> None:
+        for value in walk(roots, stop=lambda value: value in self.selected or _is_field(value)):
+            if value not in self.selected:
+                selected = self._select(value)
+                if selected is None:
+                    raise Unsupported(value)
+                self.selected[value] = selected
+
+    def _select(self, value: Node) -> Node | None:
+        dtype = DType.BOOL if value.type is Host.BOOL else value.dtype
+        if dtype is DType.FLOAT64 or dtype.category == "complex":
+            return None
+        if value.op == "const":
+            return number(value.value, scalar_type(dtype))
+        if _is_field(value):
+            source = value.args[0] if value.op == "cast" and value.args[0].type is Host.BOOL else value
+            field = node("field", (), DType.BOOL if source.type is Host.BOOL else dtype, Field(source), Level.HOST)
+            return machine.convert(field, scalar_type(dtype))
+        args = [self.selected[arg] for arg in value.args]
+        match value.op:
+            case "input":
+                return self._input(value)
+            case "cast":
+                return self.conversions.convert(args[0], value.args[0].dtype, dtype)
+            case "view":
+                return machine.view(self.conversions.stored(args[0], value.args[0].dtype), carrier(dtype))
+            case "round_cast":
+                return machine.cast(args[0], dtype, value.value)
+            case "routine":
+                return self._call(value.value[0], args)[int(value.value[1])]
+            case "where" | "if":
+                return self._choice(dtype, *args)
+        return self._function(value.op, value.args[0].dtype, args) if value.op in FUNCTIONS else None
+
+    def _input(self, value: Node) -> Node | None:
+        if value.level is Level.UNIFORM:
+            readable = value.dtype.size > 1 or not value.dtype.is_float
+            return node("uniform", (), scalar_type(value.dtype), value.value, Level.UNIFORM) if readable else None
+        stored = machine.instruction("input", (), carrier(value.dtype), value.value)
+        return self.conversions.convert(stored, DType.INT8, MASK) if value.type is DType.BOOL else stored
+
+    def _choice(self, dtype: DType, condition: Node, a: Node, b: Node) -> Node:
+        if not dtype.is_integer or dtype.size >= 4 or all(map(is_scalar, (condition, a, b))):
+            return machine.select(condition, a, b)
+        if is_scalar(condition) or dtype.size == 2:
+            return machine.select(condition, *(self.conversions.stored(arg, dtype) for arg in (a, b)))
+        halves = (self.conversions.widen(arg, dtype, F16) for arg in (a, b))
+        return self.conversions.from_half(machine.select(condition, *halves), dtype)
+
+    def _function(self, name: str, dtype: DType, args: list[Node]) -> Node | None:
+        if name == "power" and args[1].op == "const" and (product := self._integer_power(dtype, *args)):
+            return product
+        if dtype is DType.BOOL:
+            return _logic(name, args)
+        if dtype.size < 4:
+            return self._small_integers(name, dtype, args)
+        single = _float32(name, args) if dtype is F32 else _integers(name, dtype, args)
+        key = name, (dtype,) * len(args)
+        return single or (self._call(key, args)[0] if library.exists(key) else None)
+
+    def _integer_power(self, dtype: DType, base: Node, exponent: Node) -> Node | None:
+        power = exponent.value
+        if dtype.is_float and not (abs(power) <= MAX_MULTIPLIED_POWER and power.is_integer()):
+            return None
+        if dtype.is_integer and (power < 0 or dtype.size < 4):
+            return None
+        if power == 0:
+            return number(1, carrier(dtype))
+        product = base
+        for bit in f"{abs(int(power)):b}"[1:]:
+            factors = [product, product, base] if bit == "1" else [product, product]
+            product = reduce(lambda a, b: machine.commutative("Mul", a, b), factors)
+        return machine.binary("Div", number(1, F32), product) if power < 0 else product
+
+    def _small_integers(self, name: str, dtype: DType, args: list[Node]) -> Node | None:
+        conversions = self.conversions
+        if name in _BITWISE or name in ("bitwise_xor", "invert"):
+            return _logic(name, [conversions.stored(arg, dtype) for arg in args])
+        if name in _COMPARISONS:
+            lanes = F16 if dtype.size == 1 else F32
+            return machine.compare(_COMPARISONS[name], *(conversions.widen(arg, dtype, lanes) for arg in args))
+        if name in ("minimum", "maximum") and dtype.size == 1:
+            halves = (conversions.widen(arg, dtype, F16) for arg in args)
+            return conversions.from_half(machine.commutative(_COMMUTATIVE[name], *halves), dtype)
+        if name in _RING:
+            result = _integers(name, I16, [conversions.low_bits(arg, dtype) for arg in args])
+        else:
+            narrow = dtype is not DType.UINT16 and _integers(name, I16, [conversions.widen(a, dtype, I16) for a in args])
+            result = narrow or self._function(name, I32, [conversions.widen(arg, dtype, I32) for arg in args])
+        return result and conversions.wrap(result, dtype)
+
+    def _call(self, key: library.RoutineKey, args: list[Node]) -> list[Node]:
+        routine = library.routine(key)
+        if not routine.inline:
+            dtype = routine.results[0].dtype
+            lanes = dtype if dtype is MASK else carrier(dtype)
+            return [machine.instruction("call", tuple(map(machine.vector, args)), lanes, key)]
+        parameters = zip(routine.parameters, key[1], args, strict=True)
+        inner = Selector({node("input", (), dtype, name, Level.TENSOR): arg for name, dtype, arg in parameters})
+        inner.select(routine.results)
+        return [inner.selected[result] for result in routine.results]
+
+
+class Field:
+    """The payload of a `field` node: the host value that tiling computes. Nodes are interned by their payload's repr."""
+
+    def __init__(self, source: Node) -> None:
+        self.source = source
+
+    def __repr__(self) -> str:
+        return f"field {id(self.source)}"
+
+
+def _is_field(value: Node) -> bool:
+    return isinstance(value.type, Host) or (value.op == "cast" and isinstance(value.args[0].type, Host))
+
+
+def _logic(name: str, args: list[Node]) -> Node | None:
+    """Bit operations, on masks or on lanes of any width; and the comparisons of masks."""
+    if name in _BITWISE:
+        return machine.binary(_BITWISE[name], *args)
+    if name in ("invert", "abs"):
+        return machine.bit_not(args[0]) if name == "invert" else args[0]
+    if name in ("bitwise_xor", "not_equal", "equal"):
+        different = machine.bit_xor(*args)
+        return machine.bit_not(different) if name == "equal" else different
+    if name in _COMPARISONS:
+        low, high = args if name.startswith("less") else reversed(args)
+        return machine.binary("BitOr" if name.endswith("equal") else "BitAnd", machine.bit_not(low), high)
+    return None
+
+
+def _arithmetic(name: str, args: list[Node]) -> Node | None:
+    if name in _COMMUTATIVE:
+        return machine.commutative(_COMMUTATIVE[name], *args)
+    if name == "subtract":
+        return machine.subtract(*args)
+    return machine.negative(args[0]) if name == "negative" else None
+
+
+def _float32(name: str, args: list[Node]) -> Node | None:
+    if name in _SCALAR_UNIT and all(map(is_scalar, args)):
+        return machine.scalar_arithmetic(name, *args)
+    if name == "divide":
+        divisor = args[1].value if args[1].op == "const" else 0.0
+        if abs(math.frexp(divisor)[0]) == 0.5 and 2.0**-126 <= abs(divisor) <= 2.0**126:
+            return machine.commutative("Mul", args[0], number(1 / divisor, F32))
+        return machine.binary("Div", *args)
+    if name in _UNARY:
+        return machine.unary(_UNARY[name], args[0])
+    if name == "not_equal":
+        return machine.bit_not(machine.compare("EQ", *args))  # NE gives false for NaN on some SoCs
+    return machine.compare(_COMPARISONS[name], *args) if name in _COMPARISONS else _arithmetic(name, args)
+
+
+def _integers(name: str, dtype: DType, args: list[Node]) -> Node | None:
+    """What instructions do directly for integers of 16 bits and more."""
+    if name in _BITWISE or name == "invert" or (name == "bitwise_xor" and dtype.size == 8):
+        return _logic(name, args)
+    if name in ("equal", "not_equal"):
+        equal = machine.compare("EQ", *args)
+        return equal if name == "equal" else machine.bit_not(equal)
+    if name in _COMPARISONS and dtype.size == 8:
+        return machine.compare(_COMPARISONS[name], *args)
+    if name in ("left_shift", "right_shift") and args[1].op == "const":
+        return _shift(name, dtype, args[0], args[1].value)
+    if name == "abs" and dtype in (I16, I64):
+        return machine.commutative("Max", args[0], machine.negative(args[0]))
+    if name == "sign" and dtype in (I16, I64):
+        return machine.commutative("Min", machine.commutative("Max", args[0], number(-1, dtype)), number(1, dtype))
+    return None if dtype is DType.UINT32 and name not in _RING else _arithmetic(name, args)
+
+
+def _shift(name: str, dtype: DType, value: Node, count: int) -> Node:
+    bits = 8 * dtype.size
+    if name == "right_shift" and dtype.category == "signed":
+        return machine.shift("ShiftRight", value, count if 0 <= count < bits else bits - 1)
+    if not 0 <= count < bits:
+        return machine.vector(number(0, carrier(dtype)))
+    if name == "left_shift":
+        return machine.shift("ShiftLeft", value, count)
+    return machine.view(machine.shift("ShiftRight", machine.view(value, dtype), count), carrier(dtype))
