@@ -17,7 +17,7 @@ from opgen.verify.golden.steps import Array, Step, run
 Departure = Callable[[Step, Span, list[Span]], Any]
 """From a step, its span and its arguments' spans: the elements at which the step may depart from the rules."""
 
-TRIGONOMETRY_LIMIT = 65504.0
+TRIGONOMETRY_LIMIT = 65536.0
 
 
 class Family(Protocol):

@@ -1,0 +1,11 @@
+spec: 1
+name: Atan
+summary: Inverse tangent.
+socs: [ascend910b, ascend910_93, ascend950, ascend310p]
+dtypes:
+  T: [float16, bfloat16, float32]
+inputs:
+  x: T
+outputs:
+  y: T
+compute: y = arctan(x)

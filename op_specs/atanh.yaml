@@ -1,0 +1,13 @@
+spec: 1
+name: Atanh
+summary: Inverse hyperbolic tangent.
+socs: [ascend910b, ascend910_93, ascend950, ascend310p]
+dtypes:
+  T: [float16, bfloat16, float32]
+inputs:
+  x: T
+outputs:
+  y: T
+compute: y = arctanh(x)
+tests:
+  ranges: {x: [-1, 1]}

@@ -1,0 +1,17 @@
+spec: 1
+name: Sqrt
+summary: Square root.
+socs: [ascend910b, ascend910_93, ascend950, ascend310p]
+dtypes:
+  T:
+    aicore: [float16, bfloat16, float32]
+    aicpu: [float64]
+inputs:
+  x: T
+outputs:
+  y: T
+compute: y = sqrt(x)
+aclnn:
+  inplace: true
+tests:
+  ranges: {x: [0, 100]}
