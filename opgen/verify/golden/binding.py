@@ -18,7 +18,7 @@ from opgen.verify.golden.tracing import Tracer
 _KINDS = {"bool": 0, "unsigned": 1, "signed": 1, "float": 2, "complex": 3}
 
 
-def read_attrs(spec: Spec, given: Mapping[str, Any]) -> dict[str, Any]:
+def read_attrs(spec: Spec, given: Mapping[str, Any], signature: Signature | None) -> dict[str, Any]:
     """The attrs that a caller passes, with their defaults, as the operator sees them."""
     passed = {name: attr for name, attr in spec.attrs.items() if attr.value is None}
     for name in given:
@@ -26,10 +26,13 @@ def read_attrs(spec: Spec, given: Mapping[str, Any]) -> dict[str, Any]:
             raise InvalidCall("attr", f"{spec.name} has no attr '{name}'")
     values = {}
     for name, attr in passed.items():
-        value = given.get(name, attr.default)
+        bound = signature[attr.of] if attr.of and signature else None
+        value = given.get(name, bound or attr.default)
         if value is None:
             raise InvalidCall("attr", f"the attr '{name}' is required")
         values[name] = attr_value(name, attr, value)
+        if bound and values[name] is not bound:
+            raise InvalidCall("dtype", f"the attr '{name}' is {values[name]}, but {attr.of} is {bound}")
     return values
 
 

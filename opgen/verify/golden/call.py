@@ -55,8 +55,7 @@ def plan_call(
     for name, tensor in spec.inputs.items():
         if name not in present and not tensor.optional:
             raise InvalidCall("missing", f"the input '{name}' is required")
-    bound_attrs = {name: signature[attr.of] for name, attr in spec.attrs.items() if attr.of and signature}
-    values = read_attrs(spec, bound_attrs | dict(attrs or {}))
+    values = read_attrs(spec, attrs or {}, signature)
     signature = signature or find_signature(spec, present, values, output_dtypes or {})
 
     tensors = {name: _input(spec, signature, name, info) for name, info in present.items()}

@@ -18,7 +18,7 @@ def numpy_dtype(dtype: DType) -> np.dtype[Any]:
 @cache
 def float_info(dtype: DType) -> Any:
     """The limits of a float type, or of a complex type's parts."""
-    return ml_dtypes.finfo(numpy_dtype(dtype))
+    return ml_dtypes.finfo(numpy_dtype(dtype))  # type: ignore[no-untyped-call]
 
 
 def is_inexact(dtype: DType) -> bool:

@@ -84,7 +84,7 @@ def fill_shapes(
     """A shape for each input that fits its pattern and is as near to `shape` as that allows."""
     shapes = {name: () if tensor.scalar else shape for name, tensor in spec.inputs.items()}
     steps = {name: Step("input", (), signature.dtype_of(spec.inputs[name]), shapes[name], name) for name in shapes}
-    tracer = make_tracer(spec, signature, read_attrs(spec, attrs), steps)
+    tracer = make_tracer(spec, signature, read_attrs(spec, attrs, signature), steps)
     tracer.names |= {name: Known(size, constant=False) for name, size in (dims or {}).items()}
     patterned = {name: tensor for name, tensor in spec.inputs.items() if tensor.shape is not None}
     for tensor in patterned.values():
