@@ -25,8 +25,8 @@ class Difference:
 
     def diff(self) -> str:
         """A unified diff that would bring the file up to date."""
-        names = ["/dev/null" if content is None else self.path.as_posix() for content in (self.found, self.wanted)]
-        lines = difflib.unified_diff(_lines(self.found), _lines(self.wanted), *names)
+        old, new = ("/dev/null" if content is None else str(self.path) for content in (self.found, self.wanted))
+        lines = difflib.unified_diff(_lines(self.found), _lines(self.wanted), old, new)
         return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
 
 

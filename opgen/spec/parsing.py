@@ -1,5 +1,6 @@
 """Builds the tree of a spec from YAML's events: anchors, merge keys, duplicate keys and the limits on size."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
@@ -13,6 +14,8 @@ from opgen.spec.tree import Node
 _TEXT_TAGS = ("!", "tag:yaml.org,2002:str")
 _PLAIN_TAGS = tuple(f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float", "seq", "map"))
 _QUOTE_IT = "put quotes around the whole text"
+_TOO_DEEP = f"values nest more than {MAX_NESTING} deep, which is the limit"
+_SUBSCRIPT_IN_FLOW = re.compile(r"""[\[{][^\[\]{"']*\w\[""")
 
 
 def parse(text: str) -> tuple[Node, list[Problem]]:
@@ -81,7 +84,7 @@ class _Builder:
         start = event.start_mark.index
         if event.anchor not in self.anchors:
             hint = suggestion(event.anchor, self.anchors)
-            self._stop(start, f"no value above is complete and has the anchor '&{event.anchor}'{hint}")
+            self._stop(start, f"'*{event.anchor}' needs a finished value above it with that anchor{hint}")
         node, size = self.anchors[event.anchor]
         self._count(start, size, depth + _height(node))
         return node.copy()
@@ -117,7 +120,7 @@ class _Builder:
     def _count(self, offset: int, size: int, depth: int) -> None:
         self.size += size
         if depth > MAX_NESTING:
-            self._stop(offset, f"values nest more than {MAX_NESTING} deep, which is the limit")
+            self._stop(offset, _TOO_DEEP)
         if self.size > MAX_EXPANDED_CHARACTERS:
             self._stop(offset, f"aliases expand the spec past the limit of {MAX_EXPANDED_CHARACTERS} characters")
 
@@ -137,16 +140,17 @@ def _syntax_problem(error: yaml.MarkedYAMLError, text: str) -> Problem:
     offset = min(error.problem_mark.index, len(text)) if error.problem_mark else 0
     opening = error.context_mark.index if error.context_mark else offset
     problem, context = error.problem or "", error.context or ""
-    character = text[offset : offset + 1]
-    if character == "\t":
+    if text[offset : offset + 1] == "\t":
         return _problem(offset, "YAML indents with spaces, not tabs")
     if "expected ':'" in problem:
         return _problem(opening, "bad YAML: expected 'key: value' here; check the colon and the indentation")
     if "quoted scalar" in context and "unexpected" in problem:
         return _problem(opening, "bad YAML: this quote is never closed")
+    if "nesting depth" in problem:  # the scanner reads ahead, and may reach its own limit before the builder's
+        return _problem(offset, _TOO_DEEP)
+    if subscript := _SUBSCRIPT_IN_FLOW.search(text, text.rfind("\n", 0, offset) + 1, offset + 1):
+        return _problem(subscript.end() - 1, f"bad YAML: inside [ ] or {{ }}, text cannot hold '[', so {_QUOTE_IT}")
     if "flow" in context and opening != offset:
-        if character in ("[", "{"):
-            return _problem(offset, f"bad YAML: inside [ ] or {{ }}, text cannot hold '{character}', so {_QUOTE_IT}")
         return Problem(Place((), offset), f"bad YAML: {problem}", Place((), opening))
     if "mapping values" in problem:
         return _problem(offset, f"bad YAML: no key can end here; check the indentation, or {_QUOTE_IT}")

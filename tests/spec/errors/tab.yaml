@@ -1,0 +1,4 @@
+spec: 1
+name: Example
+inputs:
+	x: float32

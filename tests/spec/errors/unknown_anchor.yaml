@@ -1,0 +1,5 @@
+spec: 1
+name: Example
+inputs:
+  x: &tensor float32
+  w: *tenser
