@@ -79,6 +79,7 @@ class _OutputJudge:
     ) -> None:
         self.call, self.name, self.actual = call, name, actual
         self.result = call.results[name]
+        self.steps = in_order([self.result])
         self.dtype = self.result.dtype
         if (actual.shape, actual.dtype) != (call.shape, numpy_dtype(self.dtype)):
             raise ValueError(f"'{name}' is {actual.dtype} {actual.shape}, but the call gives {self.dtype} {call.shape}")
@@ -114,7 +115,7 @@ class _OutputJudge:
         """Returns the positions that are left out."""
         actual, golden = precise(actual, self.dtype), precise(golden, self.dtype)
         inputs = pick(chunk.inputs, positions)
-        bounds = propagate(self.call, inputs)
+        bounds = propagate(self.steps, inputs)
         allowed = stored(bounds[self.result], self.dtype)
         wrong = ~allowed.admits(actual)
         self.undecided += int(np.count_nonzero(~wrong))
@@ -122,7 +123,7 @@ class _OutputJudge:
             wrong &= ~is_close(actual, golden, self.tolerance.rtol, self.tolerance.atol)
         left_out = np.zeros_like(wrong)
         for reason, departure in self.departures.items():
-            if wrong.any() and (explained := wrong & affected(self.call, bounds, departure)[self.result]).any():
+            if wrong.any() and (explained := wrong & affected(bounds, departure)[self.result]).any():
                 self.left_out[reason] += int(np.count_nonzero(explained))
                 left_out |= explained
                 wrong &= ~explained

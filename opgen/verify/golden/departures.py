@@ -7,7 +7,6 @@ from typing import Any, Protocol
 import numpy as np
 
 from opgen.dtypes import DType
-from opgen.verify.golden.call import Call
 from opgen.verify.golden.casts import float_info
 from opgen.verify.golden.functions import FUNCTIONS
 from opgen.verify.golden.intervals.propagation import Bounds
@@ -66,7 +65,7 @@ def departures(family: Family | None) -> dict[str, Departure]:
     return found
 
 
-def affected(call: Call, bounds: Mapping[Step, Bounds], departure: Departure) -> dict[Step, Array]:
+def affected(bounds: Mapping[Step, Bounds], departure: Departure) -> dict[Step, Array]:
     """For each step, the elements that depend on a departure. The branch that `where` does not take has no effect."""
 
     def apply(step: Step, inherited: list[Array]) -> Array:
@@ -77,4 +76,4 @@ def affected(call: Call, bounds: Mapping[Step, Bounds], departure: Departure) ->
         own = departure(step, result, spans) if isinstance(result, Span) else NEVER
         return reduce(np.logical_or, inherited, own)
 
-    return run(call.steps, apply)
+    return run(list(bounds), apply)

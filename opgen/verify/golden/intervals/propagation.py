@@ -1,11 +1,10 @@
 """Carries bounds through a call's steps."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from opgen.dtypes import DType
-from opgen.verify.golden.call import Call
 from opgen.verify.golden.casts import convert, float_info, narrow, numpy_dtype, precise
 from opgen.verify.golden.functions import FUNCTIONS
 from opgen.verify.golden.intervals import arithmetic, disc, discrete, library
@@ -16,7 +15,7 @@ from opgen.verify.golden.steps import Array, Step, run
 Bounds = Span | Disc
 
 
-def propagate(call: Call, inputs: Mapping[str, Array]) -> dict[Step, Bounds]:
+def propagate(steps: Sequence[Step], inputs: Mapping[str, Array]) -> dict[Step, Bounds]:
     """The bounds of every step, for flat inputs."""
 
     def apply(step: Step, args: list[Bounds]) -> Bounds:
@@ -26,7 +25,7 @@ def propagate(call: Call, inputs: Mapping[str, Array]) -> dict[Step, Bounds]:
         return Disc.exactly(values) if step.dtype.category == "complex" else Span.exactly(values)
 
     with np.errstate(all="ignore"):
-        return run(call.steps, apply)
+        return run(steps, apply)
 
 
 def stored(bounds: Bounds, dtype: DType) -> Bounds:
