@@ -109,6 +109,7 @@ def test_a_call_is_planned_without_data():
     assert call.dims == {"...": (2**40,), "H": 128, "rest": (3,)}
     assert call.attrs == {"k": 1, "rank": 2}
     assert call.falls_back
+    assert call.branches == {(1, 9, True)}
 
 
 @pytest.mark.parametrize(

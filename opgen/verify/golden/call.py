@@ -11,7 +11,7 @@ from opgen.verify.golden.binding import attr_value, find_signature, make_tracer,
 from opgen.verify.golden.numbers import broadcast, cast
 from opgen.verify.golden.patterns import match_shapes, shape_of
 from opgen.verify.golden.steps import InvalidCall, Shape, Step, TensorInfo, in_order
-from opgen.verify.golden.tracing import Tracer, parse_expression
+from opgen.verify.golden.tracing import Branch, Tracer, parse_expression
 
 MAX_RANK = 8
 
@@ -26,6 +26,7 @@ class Call:
     outputs: Mapping[str, TensorInfo]
     results: Mapping[str, Step]  # each output's last step, in the output's dtype
     steps: tuple[Step, ...]  # all that the results need, arguments first
+    branches: frozenset[Branch]  # the way that the call takes through the formula
 
     @property
     def shape(self) -> Shape:
@@ -75,7 +76,8 @@ def plan_call(
     results = {name: _result(spec, signature, name, tracer, output_dtypes or {}) for name in spec.outputs}
     outputs = {name: TensorInfo(stated.get(name, step.shape), step.dtype) for name, step in results.items()}
     _check_output_shapes(outputs, results, present)
-    return Call(spec, signature, values, dims, falls_back, outputs, results, in_order(results.values()))
+    steps = in_order(results.values())
+    return Call(spec, signature, values, dims, falls_back, outputs, results, steps, frozenset(tracer.branches))
 
 
 def _input(spec: Spec, signature: Signature, name: str, info: TensorInfo) -> Step:

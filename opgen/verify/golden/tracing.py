@@ -14,6 +14,9 @@ from opgen.dtypes import DTYPE_NAMES, DType
 from opgen.verify.golden.numbers import Numbers, cast
 from opgen.verify.golden.steps import InvalidCall, Known, Step, Value
 
+Branch = tuple[int, int, bool]
+"""The line and column of an `if`'s condition, and whether it held."""
+
 _OPERATORS: dict[type[ast.AST], str] = {
     ast.Add: "add",
     ast.Sub: "subtract",
@@ -75,6 +78,7 @@ class Tracer:
         self.names = dict(names)
         self._absent = {name: Step("input", (), dtype, (), name) for name, dtype in absent.items()}
         self._types_only = False
+        self.branches: set[Branch] = set()
 
     def learn(self, name: str, value: object) -> None:
         """Names a host value that depends on the call."""
@@ -84,6 +88,7 @@ class Tracer:
         return bool(self.known(parse_expression(condition)).value)
 
     def assign_all(self, formula: str) -> None:
+        self.branches.clear()
         for statement in _parse_statements(formula):
             match statement:
                 case ast.Assign(targets, expression):
@@ -124,8 +129,8 @@ class Tracer:
             case ast.Compare(left, ops, rights):
                 links = zip([left, *rights], ops, rights, strict=False)
                 return self._short_circuit([ast.Compare(a, [op], [b]) for a, op, b in links], stop_at=False)
-            case ast.IfExp(test, if_true, if_false):
-                return self._choose(self.known(test), if_true, if_false)
+            case ast.IfExp():
+                return self._choose(expression)
             case ast.Attribute(owner, "shape" | "ndim" | "size" as attribute):
                 tensor = self.value(owner)
                 shape = tensor.shape if isinstance(tensor, Step) else ()
@@ -173,8 +178,11 @@ class Tracer:
             return Known(found == isinstance(op, ast.In), item.constant and sequence.constant)
         return self.numbers.apply(_OPERATORS[type(op)], [self.value(left), self.value(right)])
 
-    def _choose(self, condition: Known, if_true: ast.expr, if_false: ast.expr) -> Value:
-        taken, other = (if_true, if_false) if condition.value else (if_false, if_true)
+    def _choose(self, choice: ast.IfExp) -> Value:
+        condition = self.known(choice.test)
+        if not self._types_only:
+            self.branches.add((choice.test.lineno, choice.test.col_offset, bool(condition.value)))
+        taken, other = (choice.body, choice.orelse) if condition.value else (choice.orelse, choice.body)
         value = self.value(taken)
         if condition.constant:
             return value
