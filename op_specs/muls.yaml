@@ -5,7 +5,7 @@ socs: [ascend910b, ascend910_93, ascend950, ascend310p]
 dtypes:
   T:
     aicore: [float16, bfloat16, float32, int16, int32, int64]
-    aicpu: [int64, complex64]
+    aicpu: [int16, int64, complex64]
 inputs:
   x: T
 outputs:

@@ -1,7 +1,7 @@
 spec: 1
 name: Round
 summary: The nearest integer, and the even one at a tie.
-socs: [ascend910b, ascend910_93, ascend950, ascend310p]
+socs: [ascend910b, ascend910_93, ascend950]
 dtypes:
   T: [float16, bfloat16, float32]
 inputs:
