@@ -1,0 +1,37 @@
+"""The C functions of an operator, and the order of their arguments."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from opgen.spec.model import Spec
+
+Role = Literal["input", "attr", "output", "ref"]
+
+
+@dataclass(frozen=True)
+class Argument:
+    name: str  # in the spec
+    role: Role  # a ref is an input that the call overwrites
+
+
+@dataclass(frozen=True)
+class AclnnFunction:
+    """A pair of entry points: `<name>GetWorkspaceSize` takes the arguments, and `<name>` runs the call."""
+
+    name: str
+    arguments: tuple[Argument, ...]  # those before workspaceSize and executor
+
+
+def aclnn_functions(spec: Spec) -> tuple[AclnnFunction, ...]:
+    """The ordinary pair, and then the in-place one if the spec asks for it."""
+    roles: dict[str, Role] = {name: "ref" if name in spec.outputs else "input" for name in spec.inputs}
+    roles |= {name: "attr" for name, attr in spec.attrs.items() if attr.value is None}
+    roles |= {name: "output" for name in spec.outputs if name not in spec.inputs}
+    order = [name for name in spec.aclnn.args or roles if name in roles]
+    stem = spec.aclnn.name or spec.name
+    ordinary = AclnnFunction(f"aclnn{stem}", tuple(Argument(name, roles[name]) for name in order))
+    if not spec.aclnn.inplace:
+        return (ordinary,)
+    roles[next(iter(spec.inputs))] = "ref"
+    order.remove(next(iter(spec.outputs)))
+    return ordinary, AclnnFunction(f"aclnnInplace{stem}", tuple(Argument(name, roles[name]) for name in order))
