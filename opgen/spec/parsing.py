@@ -1,6 +1,7 @@
 """Builds the tree of a spec from YAML's events: anchors, merge keys, duplicate keys and the limits on size."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
@@ -15,6 +16,8 @@ _TEXT_TAGS = ("!", "tag:yaml.org,2002:str")
 _PLAIN_TAGS = tuple(f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float", "seq", "map"))
 _QUOTE_IT = "put quotes around the whole text"
 _TOO_DEEP = f"values nest more than {MAX_NESTING} deep, which is the limit"
+# What a web page or a Chinese input method puts in place of YAML's indentation, or of the ": " after a key.
+_LOOKALIKE = re.compile(r"^[ -]*(?:(?:\w+:)?[\u00a0\u2000-\u200a\u3000]|\w+\uff1a)", re.MULTILINE)
 _SUBSCRIPT_IN_FLOW = re.compile(r"""[\[{][^\[\]{"']*\w\[""")
 
 
@@ -142,6 +145,12 @@ def _syntax_problem(error: yaml.MarkedYAMLError, text: str) -> Problem:
     problem, context = error.problem or "", error.context or ""
     if text[offset : offset + 1] == "\t":
         return _problem(offset, "YAML indents with spaces, not tabs")
+    if text.startswith("```", offset):
+        return _problem(offset, "this is a Markdown code fence, not YAML; delete the line")
+    if stray := _LOOKALIKE.search(text, 0, offset + 1):
+        character = stray[0][-1]
+        wanted = "space" if character.isspace() else "colon"
+        return _problem(stray.end() - 1, f"bad YAML: this is a {unicodedata.name(character)}; type a plain {wanted}")
     if "expected ':'" in problem:
         return _problem(opening, "bad YAML: expected 'key: value' here; check the colon and the indentation")
     if "quoted scalar" in context and "unexpected" in problem:

@@ -11,6 +11,7 @@ from opgen.hardware.socs import CHIPS, FAMILIES, find_chip
 from opgen.spec import limits
 from opgen.spec.naming import upper_camel_case
 from opgen.spec.problems import closest, unknown
+from opgen.spec.scalars import resolve
 
 AttrType = Literal["float", "int", "bool", "str", "ints", "floats", "dtype"]
 AttrValue = bool | int | float | str | DType | tuple[int, ...] | tuple[float, ...]
@@ -43,7 +44,9 @@ def describe(value: object) -> str:
         return "a mapping"
     if isinstance(value, list | tuple):
         return "a list"
-    return f"'{value}'" if isinstance(value, str) else str(value)
+    if isinstance(value, str):
+        return f"'{value}'" if isinstance(resolve(value), str) else f"the quoted text '{value}'"
+    return str(value)
 
 
 def attr_value(kind: AttrType, value: object) -> AttrValue:

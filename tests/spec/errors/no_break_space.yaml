@@ -1,0 +1,2 @@
+spec: 1
+name: Example
