@@ -1,0 +1,184 @@
+"""Seeded test data."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+from numpy.typing import NDArray
+
+from opgen.dtypes import DType
+
+Array = NDArray[Any]
+Random = np.random.Generator
+
+# A larger tensor repeats a block of fresh values. The block's length is odd and differs from tensor to tensor,
+# so that no tile, core or row boundary keeps step with it.
+_FRESH_ELEMENTS = 1 << 21
+
+
+class Values(ABC):
+    """A rule for filling a tensor."""
+
+    @abstractmethod
+    def draw(self, random: Random, count: int, dtype: DType) -> Array:
+        """A new flat array of a dtype that is not complex."""
+
+    def finish(self, flat: Array, dtype: DType) -> None:  # noqa: B027
+        """Places the values whose position in the whole tensor matters."""
+
+    def make(self, random: Random, shape: Sequence[int], dtype: DType) -> Array:
+        size = math.prod(shape)
+        if size == 0:
+            return np.empty(shape, dtype.value)
+        count = min(size, _FRESH_ELEMENTS + 2 * int(random.integers(1 << 16)) + 1)
+        with np.errstate(all="ignore"):
+            if dtype.category == "complex":
+                part = DType.FLOAT32 if dtype is DType.COMPLEX64 else DType.FLOAT64
+                flat = np.empty(count, dtype.value)
+                flat.real = self.draw(random, count, part)
+                flat.imag = np.nan_to_num(self.draw(random, count, part), posinf=0, neginf=0)
+            else:
+                flat = self.draw(random, count, dtype)
+        if count < size:
+            flat = np.resize(flat, size)
+        self.finish(flat, dtype)
+        return flat.reshape(shape)
+
+
+def finite_limits(dtype: DType) -> tuple[float, float]:
+    if not dtype.is_float:
+        return dtype.limits
+    limits = ml_dtypes.finfo(dtype.value)
+    return float(limits.min), float(limits.max)
+
+
+def convert(numbers: Sequence[float], dtype: DType) -> Array:
+    """Floats round, and may overflow. Integers truncate and wrap; their infinities are their limits."""
+    if dtype.is_float:
+        with np.errstate(all="ignore"):
+            return np.array(numbers, np.float64).astype(dtype.value)
+    return np.array([_integer(number, dtype) % (1 << 64) for number in numbers], np.uint64).astype(dtype.value)
+
+
+def _integer(number: float, dtype: DType) -> int:
+    if math.isinf(number):
+        return dtype.limits[number > 0]
+    return 0 if math.isnan(number) else int(number)
+
+
+def uniform(random: Random, count: int, dtype: DType, low: float, high: float, *, clip: bool = False) -> Array:
+    """Over a closed range. With `clip`, over the part of it that the dtype holds."""
+    least, greatest = finite_limits(dtype)
+    if clip or dtype is DType.BOOL:
+        low, high = (min(max(bound, least), greatest) for bound in (low, high))
+    if dtype.is_float:
+        low, high = (float(bound) for bound in np.nan_to_num([float(low), float(high)], posinf=greatest, neginf=least))
+        share = random.random(count)
+        return (low * (1 - share) + high * share).astype(dtype.value)  # high - low could overflow
+    first, last = sorted((_integer(low, dtype), _integer(high, dtype)))
+    steps = random.integers(min(last - first, (1 << 64) - 1), size=count, dtype=np.uint64, endpoint=True)
+    return (steps + np.uint64(first % (1 << 64))).astype(dtype.value)
+
+
+def every_magnitude(random: Random, count: int, dtype: DType) -> Array:
+    """Finite values of either sign, as many with one exponent as with any other."""
+    if dtype is DType.BOOL:
+        return uniform(random, count, dtype, 0, 1)
+    bits = np.frombuffer(random.bytes(count * dtype.size), dtype.value)
+    if dtype.is_integer:
+        return bits >> random.integers(8 * dtype.size, size=count).astype(dtype.value)
+    return np.where(np.isfinite(bits), bits, np.ones((), dtype.value))
+
+
+@dataclass(frozen=True)
+class Typical(Values):
+    """Uniform over the spec's range for the input, or else over [-5, 5], or [-100, 100] for integers."""
+
+    bounds: tuple[float, float] | None = None
+
+    def draw(self, random: Random, count: int, dtype: DType) -> Array:
+        low, high = self.bounds or ((-5, 5) if dtype.is_float else (-100, 100))
+        return uniform(random, count, dtype, low, high, clip=True)
+
+
+class EveryMagnitude(Values):
+    def draw(self, random: Random, count: int, dtype: DType) -> Array:
+        return every_magnitude(random, count, dtype)
+
+
+class Ties(Values):
+    """Numbers with few significant bits.
+
+    Their sums, products and casts are exact in float32, and often fall halfway between two values of a narrower
+    type or between two integers.
+    """
+
+    # One more than the precisions of the fp8 types, bfloat16, float16 and float32, and factors whose products have those.
+    _BITS = (1, 2, 3, 4, 5, 6, 7, 8, 9, 11, 12, 25)
+
+    def draw(self, random: Random, count: int, dtype: DType) -> Array:
+        bits = random.choice(self._BITS, count)
+        odd = random.integers(1 << (bits - 1), 1 << bits) | 1
+        signed = odd * random.choice((-1, 1), count)
+        if dtype is DType.BOOL:
+            return signed > 0
+        if dtype.is_integer:
+            return (odd if dtype.category == "unsigned" else signed).astype(dtype.value)
+        halves = (random.random(count) < 0.25) & (bits <= 12)
+        exponents = np.where(halves, -1, random.integers(-1, 4, count) - bits)
+        return np.ldexp(signed.astype(np.float64), exponents).astype(dtype.value)
+
+
+@dataclass(frozen=True)
+class Landmarks(Values):
+    """The values at which something changes: zeros, ones, a dtype's limits, NaN, and the formula's own numbers.
+
+    Inputs of different `place` step through them at different rates, so that two inputs meet in every pair.
+    """
+
+    numbers: tuple[float, ...]
+    place: int
+    finite: bool = False
+
+    def choices(self, dtype: DType) -> Array:
+        least, greatest = finite_limits(dtype)
+        numbers = [0, 1, -1, 2, -2, least, greatest, *self.numbers]
+        if dtype.is_float:
+            limits = ml_dtypes.finfo(dtype.value)
+            tiny = [float(limits.tiny), float(limits.smallest_subnormal)]
+            numbers += [-0.0, 0.5, -0.5, *tiny, *(-number for number in tiny), math.inf, -math.inf, math.nan]
+        else:
+            # Around the widths of shifts, and where float16 and float32 stop holding every integer.
+            width = 8 * dtype.size
+            numbers += [least + 1, greatest - 1, width - 1, width, 2049, (1 << 24) + 1, -(1 << 24) - 1]
+            numbers = [number for number in numbers if least <= number <= greatest]
+        choices = convert(numbers, dtype)
+        if self.finite and dtype.is_float:
+            choices = choices[np.isfinite(choices)]
+        return np.unique(choices.view(f"u{dtype.size}")).view(dtype.value)
+
+    def draw(self, random: Random, count: int, dtype: DType) -> Array:
+        choices = self.choices(dtype)
+        if self.place >= 2 or count < len(choices):
+            return choices[random.integers(len(choices), size=count)]
+        step = 1 if self.place == 0 else math.isqrt(count)
+        return choices[np.arange(count) // step % len(choices)]
+
+
+@dataclass(frozen=True)
+class Given(Values):
+    """These values, repeated to fill the tensor."""
+
+    numbers: tuple[float, ...]
+
+    def draw(self, random: Random, count: int, dtype: DType) -> Array:
+        return np.resize(convert(self.numbers, dtype), count)
+
+    def make(self, random: Random, shape: Sequence[int], dtype: DType) -> Array:
+        if dtype.category == "complex":
+            return np.resize(np.array(self.numbers, dtype.value), shape)
+        return self.draw(random, math.prod(shape), dtype).reshape(shape)
