@@ -1,0 +1,148 @@
+"""Turns the rows of a case file into cases for a spec: tensors by position, attrs by name."""
+
+import contextlib
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from opgen.dtypes import DTYPE_NAMES, DType
+from opgen.spec.model import Attr, Spec
+from opgen.verify.casefiles.row import Row, RowInput, RowTensor, entry
+from opgen.verify.cases.case import Case, Computation, Settled
+from opgen.verify.forms import Form
+from opgen.verify.golden import Call, InvalidCall, TensorInfo
+from opgen.verify.harness import Harness
+from opgen.verify.outcomes import Outcome
+from opgen.verify.standards import CannBenchStandard, Standard, TtkStandard
+from opgen.verify.values import Given
+
+_ALIASES = {"c64": "complex64", "c128": "complex128"}
+# Each tensor is held by numpy and by the simulated device, and aclnn may add a converted copy.
+_COPIES = 3
+
+
+class _Uncovered(Exception):
+    """The row cannot be run. The text says why, in words that other such rows share."""
+
+
+def skipped_row(row: Row, reason: str) -> Case:
+    return Settled(_name(row), f"{row.record.path}:{row.record.line}", Outcome("skipped", reason))
+
+
+def _name(row: Row) -> str:
+    return f"line-{row.record.line}" + (f"/{row.name}" if row.name else "")
+
+
+def row_case(row: Row, harness: Harness, *, max_elements: int | None, max_bytes: int) -> Case:
+    try:
+        if not row.enabled:
+            raise _Uncovered("the row is disabled")
+        if {f"-{harness.family.name}", f"-{harness.chip.name.lower()}"} & {soc.lower() for soc in row.socs}:
+            raise _Uncovered(f"the row's soc_series excludes {harness.family.name}")
+        tensors = _tensors(row, harness.spec)
+        inputs = {name: TensorInfo(tensor.shape, _dtype(tensor.dtype)) for name, tensor in tensors.items()}
+        form = Form(inputs, _attrs(row, harness.spec), _output_dtypes(row, harness.spec))
+        _check_size(form, harness.predict(form), max_elements, max_bytes)
+    except (_Uncovered, InvalidCall) as reason:
+        return skipped_row(row, str(reason))
+    values = {name: tensor.values for name, tensor in tensors.items()}
+    return Computation(_name(row), form, values, standards=(_standard(row),))
+
+
+def _standard(row: Row) -> Standard:
+    if row.tool == "cann-bench":
+        return CannBenchStandard()
+    if row.absolute_tolerance is None:
+        return TtkStandard(row.tolerances)
+    return TtkStandard(row.tolerances, row.absolute_tolerance)
+
+
+def _dtype(name: str) -> DType:
+    dtype = DTYPE_NAMES.get(_ALIASES.get(name.lower(), name.lower()))
+    if dtype is None:
+        raise _Uncovered(f"opgen has no dtype {name}")
+    return dtype
+
+
+def _tensors(row: Row, spec: Spec) -> dict[str, RowTensor]:
+    # Where the OpDef takes an attr as a constant tensor, the row has that tensor, and its value among the attrs.
+    constants = {attr.input for attr in spec.attrs.values()} if row.tool == "ttk" else set()
+    given = [tensor for position, tensor in enumerate(row.inputs) if position not in constants]
+    names = list(spec.inputs)
+    if len(given) < len(names):
+        names = [name for name in names if name not in row.attrs]
+    if any(given[len(names) :]) or any(not spec.inputs[name].optional for name in names[len(given) :]):
+        raise _Uncovered(f"the row has {len(given)} input(s), but {spec.name} takes {', '.join(spec.inputs)}")
+    placed: dict[str, RowInput] = dict(zip(names, given, strict=False))
+    tensors: dict[str, RowTensor] = {}
+    for name in spec.inputs:
+        tensor = placed.get(name)
+        if isinstance(tensor, tuple):
+            raise _Uncovered(f"the row gives a list of tensors for '{name}'")
+        if name in row.attrs:
+            tensors[name] = _fixed(row, spec, name, tensor, tensors)
+        elif tensor is not None:
+            tensors[name] = tensor
+    return tensors
+
+
+def _fixed(row: Row, spec: Spec, name: str, tensor: RowTensor | None, earlier: Mapping[str, RowTensor]) -> RowTensor:
+    """An input whose value stands among the row's attrs."""
+    numbers = _converted(row, name, Attr(type="floats"), row.attrs[name], keep_integers=True)
+    if tensor is not None:
+        return replace(tensor, values=Given(numbers))
+    declared = spec.inputs[name]
+    if declared.scalar:
+        dtype = "int64" if isinstance(numbers[0], int) else "float32"
+    else:
+        alike = (each.dtype for other, each in earlier.items() if spec.inputs[other].dtype == declared.dtype)
+        dtype = declared.dtype if isinstance(declared.dtype, DType) else next(alike, "float32")
+    return RowTensor(() if declared.scalar else (len(numbers),), dtype, Given(numbers))
+
+
+def _attrs(row: Row, spec: Spec) -> dict[str, Any]:
+    attrs = {}
+    for name, value in row.attrs.items():
+        if name in spec.inputs or value is None:
+            continue
+        if name not in spec.attrs:
+            raise _Uncovered(f"{spec.name} has no attr '{name}'")
+        if spec.attrs[name].value is None:
+            attrs[name] = _converted(row, name, spec.attrs[name], value)
+    return attrs
+
+
+def _converted(row: Row, name: str, attr: Attr, value: Any, *, keep_integers: bool = False) -> Any:
+    match attr.type, value:
+        case "float", int() if keep_integers:
+            return value
+        case "float", int() | float() | str():
+            with contextlib.suppress(ValueError, OverflowError):
+                return float(value)  # cann-bench quotes "1e-08" and "inf"
+        case "int", int() | float() if value % 1 == 0:
+            return int(value)
+        case "bool", 0 | 1:
+            return bool(value)
+        case "str", str():
+            return value
+        case "ints" | "floats", _:
+            member = Attr(type="int" if attr.type == "ints" else "float")
+            items = value if isinstance(value, tuple) else (value,)
+            return tuple(_converted(row, name, member, item, keep_integers=keep_integers) for item in items)
+        case "dtype", int() | str():
+            return _dtype(next((dtype.value for dtype in DType if dtype.code == value), str(value)))
+    raise row.record.error(f"the attr '{name}' must be of type {attr.type}, not {value!r}")
+
+
+def _output_dtypes(row: Row, spec: Spec) -> dict[str, DType]:
+    names = {name: entry(row.output_dtypes, at) for at, name in enumerate(spec.outputs) if row.output_dtypes}
+    return {name: _dtype(dtype) for name, dtype in names.items() if dtype}
+
+
+def _check_size(form: Form, call: Call, max_elements: int | None, max_bytes: int) -> None:
+    tensors = [*form.inputs.values(), *call.outputs.values()]
+    if max_elements is not None and max(math.prod(info.shape) for info in tensors) > max_elements:
+        raise _Uncovered(f"a tensor has more than {max_elements} elements (--max-elements)")
+    if _COPIES * sum(math.prod(info.shape) * info.dtype.size for info in tensors) > max_bytes:
+        raise _Uncovered("the machine's memory cannot hold it")

@@ -1,0 +1,154 @@
+"""What a test case is, and the two common kinds: a call that gives values, and one that must be refused."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from opgen import sim
+from opgen.spec.signatures import Engine
+from opgen.verify.forms import Form
+from opgen.verify.golden import Call, InvalidCall, numpy_dtype
+from opgen.verify.harness import Arguments, Harness
+from opgen.verify.judge import judge
+from opgen.verify.layouts import Layout
+from opgen.verify.outcomes import Outcome
+from opgen.verify.second_reference import Reference, check_reference
+from opgen.verify.standards import Standard
+from opgen.verify.values import Array, Random, Values
+
+NULL_POINTER = 161001
+INVALID_PARAMETER = 161002
+
+
+@dataclass(frozen=True)
+class Case(ABC):
+    name: str
+
+    @property
+    @abstractmethod
+    def description(self) -> str: ...
+
+    @abstractmethod
+    def run(self, harness: Harness, random: Random) -> Outcome:
+        """May also fail by raising `AclnnError` or `KernelFault`."""
+
+
+@dataclass(frozen=True)
+class Settled(Case):
+    """A case whose outcome is known without running it."""
+
+    about: str
+    outcome: Outcome
+
+    @property
+    def description(self) -> str:
+        return self.about
+
+    def run(self, harness: Harness, random: Random) -> Outcome:
+        return self.outcome
+
+
+@dataclass(frozen=True)
+class Refusal(Case):
+    """A call that aclnn must refuse with this status."""
+
+    about: str
+    arguments: Arguments
+    status: int = INVALID_PARAMETER
+    logged: str = ""  # what the log must say
+    options: Mapping[str, Any] = field(default_factory=dict)  # of `Harness.call`
+
+    @property
+    def description(self) -> str:
+        return self.about
+
+    def run(self, harness: Harness, random: Random) -> Outcome:
+        result = harness.call(self.arguments, **self.options)
+        if result.status != self.status:
+            return Outcome("failed", f"expected status {self.status}, got {result.status} {result.message}".strip())
+        if "".join(self.logged.split()) not in "".join(result.message.split()):
+            return Outcome("failed", f"expected the log to say '{self.logged}', got: {result.message}")
+        return Outcome("passed")
+
+
+def refusal_of(harness: Harness, name: str, form: Form, reason: InvalidCall) -> Refusal:
+    broken = [text for text in harness.spec.require if reason.kind == "require" and str(reason).endswith(f": {text}")]
+    return Refusal(name, f"{form}: {reason}", harness.placeholders(form), logged=broken[0] if broken else "")
+
+
+@dataclass(frozen=True)
+class Computation(Case):
+    """A valid call, whose outputs are compared with the golden."""
+
+    form: Form
+    values: Mapping[str, Values]
+    layouts: Mapping[str, Layout] = field(default_factory=dict)
+    inplace: bool = False  # through the aclnnInplace pair
+    absent_outputs: tuple[str, ...] = ()
+    core_count: int | None = None  # tiling is told of this many cores, which gives each more tiles
+    standards: Sequence[Standard] = ()
+    reference: Reference | None = None
+
+    @property
+    def description(self) -> str:
+        remarks = [f"{name} {layout}" for name, layout in self.layouts.items()]
+        remarks += [f"no {name}" for name in self.absent_outputs]
+        if self.inplace:
+            remarks.append("in place")
+        if self.core_count:
+            remarks.append(f"core count {self.core_count}")
+        return "; ".join([str(self.form), *remarks])
+
+    def run(self, harness: Harness, random: Random) -> Outcome:
+        call = harness.predict(self.form)
+        inputs = {
+            name: self._arrange(name, self.values[name].make(random, info.shape, info.dtype))
+            for name, info in self.form.inputs.items()
+        }
+        arguments = harness.attr_arguments(self.form.attrs)
+        arguments |= {name: harness.input_argument(name, array) for name, array in inputs.items()}
+        outputs: dict[str, Array] = {}
+        for name, info in call.outputs.items():
+            updated = next(iter(inputs)) if self.inplace and not outputs else name
+            if updated in inputs:
+                outputs[name], inputs[updated] = inputs[updated], inputs[updated].copy()
+                arguments[updated] = sim.Tensor(outputs[name], "inout")
+            elif name not in self.absent_outputs:
+                outputs[name] = self._arrange(name, np.empty(info.shape, numpy_dtype(info.dtype)))
+                arguments[name] = sim.Tensor(outputs[name], "out")
+        result = harness.call(arguments, inplace=self.inplace, core_count=self.core_count).check()
+        return compare(harness, call, result, inputs, outputs, self.standards, self.reference)
+
+    def _arrange(self, name: str, array: Array) -> Array:
+        return self.layouts.get(name, Layout.CONTIGUOUS).arrange(array)
+
+
+def compare(
+    harness: Harness,
+    call: Call,
+    result: sim.CallResult,
+    inputs: Mapping[str, Array],
+    outputs: Mapping[str, Array],
+    standards: Sequence[Standard] = (),
+    reference: Reference | None = None,
+) -> Outcome:
+    """Judges the values that a call gave, and the engine that gave them."""
+    engine: Engine = harness.engine(call)
+    ran_on = {launch.engine for launch in result.launches}
+    verdict = judge(call, inputs, outputs, harness.family if engine == "aicore" else None, standards)
+    failures = [] if verdict.passed else [verdict.explain()]
+    if verdict.elements and ran_on != {engine}:
+        failures.append(f"expected it to run on {engine}, but it ran on {' and '.join(sorted(ran_on)) or 'nothing'}")
+    if reference is not None and not verdict.left_out:
+        failures += [str(each) for each in check_reference(reference, call, inputs, outputs) if not each.passed]
+    return Outcome(
+        "failed" if failures else "passed",
+        "\n".join(failures),
+        engine,
+        verdict.elements,
+        verdict.undecided,
+        dict(verdict.left_out),
+    )

@@ -1,0 +1,60 @@
+"""Cases about values: ordinary ones, special ones, every magnitude, exact ties, each branch, and promotion."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from opgen.dtypes import DType
+from opgen.verify.cases.case import Case
+from opgen.verify.cases.settings import Setting
+from opgen.verify.cases.subject import Subject
+from opgen.verify.forms import Form
+from opgen.verify.golden import TensorInfo
+from opgen.verify.second_reference import Reference
+from opgen.verify.standards import spec_standard
+from opgen.verify.values import EveryMagnitude, Landmarks, Ties, Values
+
+_MOST_THRESHOLDS = 12
+_SPECIAL_SCALAR_CASES = 3
+
+
+def value_cases(subject: Subject, settings: Sequence[Setting], reference: Reference | None) -> Iterator[Case]:
+    """For one signature, under each setting."""
+    for number, setting in enumerate(settings):
+        form = setting.form(subject.spec, subject.signature)
+        suffix = f"-{number + 1}" if number else ""
+        # Attrs that a search made up may well be badly conditioned, so only the defaults must meet the standard.
+        standards = () if number else (spec_standard(subject.spec),)
+        yield subject.case(f"typical{suffix}", form, standards=standards, reference=reference)
+        if subject.harness.accepts(form):
+            yield subject.case(f"special{suffix}", form, _landmarks(subject, form, _varying(form)))
+            yield subject.case(f"magnitudes{suffix}", form, dict.fromkeys(_varying(form), EveryMagnitude()))
+            yield subject.case(f"ties{suffix}", form, dict.fromkeys(form.inputs, Ties()))
+    form = subject.form()
+    for number in range(_SPECIAL_SCALAR_CASES if len(_varying(form)) < len(form.inputs) else 0):
+        yield subject.case(f"special-scalars-{number + 1}", form, _landmarks(subject, form, list(form.inputs)))
+
+
+def _varying(form: Form) -> list[str]:
+    """The inputs of more than one element. One NaN in any other would make every output NaN, and hide the rest."""
+    return [name for name, info in form.inputs.items() if math.prod(info.shape) > 1]
+
+
+def _landmarks(subject: Subject, form: Form, names: list[str]) -> dict[str, Values]:
+    thresholds = subject.harness.predict(form).thresholds[:_MOST_THRESHOLDS]
+    numbers = (*thresholds, *(-number for number in thresholds))
+    return {name: Landmarks(numbers, place) for place, name in enumerate(names)}
+
+
+def promotion_cases(subject: Subject) -> Iterator[Case]:
+    """Passes each input in each other dtype. The golden says which of those calls are valid, and what they give."""
+    spec, form = subject.spec, subject.form((5, 19))
+    variable = [name for name in form.inputs if not isinstance(spec.inputs[name].dtype, DType)]
+    promoted = [name for name in variable if name not in spec.outputs and (spec.aclnn.promote or spec.inputs[name].scalar)]
+    dtypes = [dtype for dtype in DType if dtype in subject.harness.family.dtypes]
+    for number, dtype in enumerate(dtypes if promoted else ()):
+        name = promoted[number % len(promoted)]
+        inputs = {**form.inputs, name: TensorInfo(form.inputs[name].shape, dtype)}
+        mixed = replace(form, inputs=inputs, signature=None if spec.aclnn.promote else form.signature)
+        if inputs != form.inputs and subject.harness.accepts(mixed):
+            yield subject.case(f"{name}-as-{dtype}", mixed)

@@ -1,0 +1,126 @@
+"""Cases for each error path of the aclnn functions."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from opgen import sim
+from opgen.dtypes import DType
+from opgen.spec.signatures import Signature
+from opgen.verify.cases.case import NULL_POINTER, Case, Refusal
+from opgen.verify.cases.settings import Setting
+from opgen.verify.cases.subject import Subject, reshaped, signature_label
+from opgen.verify.cases.views import runs_in_place
+from opgen.verify.forms import Form
+from opgen.verify.golden import TensorInfo
+from opgen.verify.golden.call import MAX_RANK
+
+_MOST_COMBINATIONS = 12
+_POINTER_ATTRS = ("str", "ints", "floats")
+
+
+def condition_cases(subject: Subject, refused: Sequence[Setting]) -> Iterator[Case]:
+    for number, setting in enumerate(refused):
+        yield subject.case(f"require-{number + 1}", setting.form(subject.spec, subject.signature))
+
+
+def refusal_cases(subject: Subject) -> Iterator[Case]:
+    form = subject.form()
+    yield from _null_pointers(subject, form, inplace=False)
+    if runs_in_place(subject, form):
+        yield from _null_pointers(subject, form, inplace=True)
+    forms = itertools.chain(_wrong_dtypes(subject, form), _wrong_input_shapes(subject, form), _wrong_attrs(subject, form))
+    for name, wrong in forms:
+        if not subject.harness.accepts(wrong):
+            yield subject.case(name, wrong)
+    yield from _wrong_outputs(subject, form)
+
+
+def _null_pointers(subject: Subject, form: Form, inplace: bool) -> Iterator[Case]:
+    spec, arguments = subject.spec, subject.harness.placeholders(form)
+    prefix = f"{subject.label}/in-place-null" if inplace else f"{subject.label}/null"
+    tensors = spec.outputs | spec.inputs
+    for name in subject.harness.parameters(inplace):
+        if not tensors[name].optional if name in tensors else spec.attrs[name].type in _POINTER_ATTRS:
+            about = f"{form}; {name} is a null pointer"
+            yield Refusal(f"{prefix}-{name}", about, arguments | {name: None}, NULL_POINTER, options={"inplace": inplace})
+    for result in ("workspace_size", "executor"):
+        options = {"inplace": inplace, f"null_{result}": True}
+        yield Refusal(f"{prefix}-{result}", f"{form}; {result} is a null pointer", arguments, NULL_POINTER, options=options)
+
+
+def _wrong_dtypes(subject: Subject, form: Form) -> Iterator[tuple[str, Form]]:
+    spec, harness = subject.spec, subject.harness
+    bound = dict(subject.signature.bindings)
+    # Every tensor of one variable changes together, so that only the list of dtypes can catch it.
+    changed = [bound | {variable: dtype} for variable in bound for dtype in DType]
+    combinations = itertools.product(*(variable.choices for variable in spec.dtypes.values()))
+    unlisted = (dict(zip(bound, dtypes, strict=True)) for dtypes in combinations)
+    unserved = (each for each in unlisted if Signature(tuple(each.items())) not in harness.support)
+    candidates = changed + list(itertools.islice(unserved, _MOST_COMBINATIONS))
+    for signature in dict.fromkeys(Signature(tuple(each.items())) for each in candidates):
+        if signature not in harness.support:
+            exact = subject.setting.form(spec, signature) if signature in harness.operator.analysis.formulas else None
+            yield f"dtype-{signature_label(signature)}", exact or _retyped(subject, form, signature)
+    for name, info in form.inputs.items():
+        if not spec.inputs[name].scalar:
+            others = [dtype for dtype in (*_served_dtypes(subject), DType.UINT16) if dtype is not info.dtype]
+            retyped = (
+                replace(form, inputs={**form.inputs, name: TensorInfo(info.shape, dtype)}, signature=None)
+                for dtype in others
+            )
+            refused = (replace(each, signature=form.signature) for each in retyped if not harness.accepts(each))
+            yield from ((f"dtype-of-{name}", each) for each in itertools.islice(refused, 1))
+
+
+def _retyped(subject: Subject, form: Form, signature: Signature) -> Form:
+    spec = subject.spec
+    inputs = {name: TensorInfo(info.shape, signature.dtype_of(spec.inputs[name])) for name, info in form.inputs.items()}
+    attrs = {name: signature[attr.of] for name, attr in spec.attrs.items() if attr.of and name in form.attrs}
+    outputs = {name: signature.dtype_of(tensor) for name, tensor in spec.outputs.items()}
+    return Form(inputs, {**form.attrs, **attrs}, outputs)
+
+
+def _served_dtypes(subject: Subject) -> list[DType]:
+    return list(dict.fromkeys(dtype for signature in subject.harness.support for _, dtype in signature.bindings))
+
+
+def _wrong_input_shapes(subject: Subject, form: Form) -> Iterator[tuple[str, Form]]:
+    tensors = {name: info.shape for name, info in form.inputs.items() if not subject.spec.inputs[name].scalar}
+    too_deep = (*(1,) * (MAX_RANK + 1), *subject.setting.shape)[-MAX_RANK - 1 :]
+    yield f"rank-{MAX_RANK + 1}", subject.setting.form(subject.spec, subject.signature, too_deep)
+    for name, shape in tensors.items():
+        yield f"longer-{name}", reshaped(form, {name: _longer(shape)})
+        # These two would broadcast, so only a shape pattern or an update in place refuses them.
+        yield f"shorter-{name}", reshaped(form, {name: (*shape[:-1], 1)})
+        yield f"deeper-{name}", reshaped(form, {name: (2, *shape)})
+
+
+def _longer(shape: tuple[int, ...]) -> tuple[int, ...]:
+    return (*shape[:-1], shape[-1] + 2) if shape else (2,)
+
+
+def _wrong_attrs(subject: Subject, form: Form) -> Iterator[tuple[str, Form]]:
+    for name, attr in subject.spec.attrs.items():
+        if attr.choices and attr.value is None:
+            yield f"unknown-{name}", replace(form, attrs={**form.attrs, name: f"{attr.choices[0]}?"})
+
+
+def _wrong_outputs(subject: Subject, form: Form) -> Iterator[Case]:
+    spec, harness = subject.spec, subject.harness
+    arguments = harness.placeholders(form)
+    for name, info in harness.predict(form).outputs.items():
+        if name in spec.inputs:
+            continue
+        wrong = {"longer": TensorInfo(_longer(info.shape), info.dtype), "flat": TensorInfo((math.prod(info.shape), 1, 1), info.dtype)}
+        # With `promote` an output may have any dtype that the result can be cast to, and nothing can be cast to bool.
+        for dtype in (DType.BOOL,) if spec.aclnn.promote else (*_served_dtypes(subject), DType.UINT16):
+            other = replace(form, output_dtypes={name: dtype}, signature=None)
+            if dtype is not info.dtype and (spec.aclnn.promote or not harness.accepts(other)):
+                wrong.setdefault("dtype-of", TensorInfo(info.shape, dtype))
+        for how, passed in wrong.items():
+            if passed != info:
+                about = f"{form}; {name} is {passed.dtype}{list(passed.shape)}, not {info.dtype}{list(info.shape)}"
+                placeholder = sim.Placeholder(passed.shape, passed.dtype)
+                yield Refusal(f"{subject.label}/{how}-{name}", about, arguments | {name: placeholder})

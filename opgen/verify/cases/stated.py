@@ -1,0 +1,77 @@
+"""The cases that a spec states under `tests.cases`, and its example program."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from opgen import sim
+from opgen.spec import model
+from opgen.spec.signatures import Signature
+from opgen.verify.cases.case import Case, Computation, Settled
+from opgen.verify.cases.settings import Setting
+from opgen.verify.cases.subject import reshaped, signature_label, typical_values
+from opgen.verify.forms import Form, is_single
+from opgen.verify.golden import InvalidCall, plan_call
+from opgen.verify.harness import Harness
+from opgen.verify.outcomes import Outcome
+from opgen.verify.second_reference import Reference
+from opgen.verify.standards import spec_standard
+from opgen.verify.values import Given, Random
+
+
+def stated_cases(harness: Harness, reference: Reference | None) -> Iterator[Case]:
+    spec = harness.spec
+    for number, stated in enumerate(spec.tests.cases):
+        title = f"spec-{number + 1}" + (f"-{stated.name}" if stated.name else "")
+        bound = {attr.of: stated.attrs[name] for name, attr in spec.attrs.items() if attr.of and name in stated.attrs}
+        wanted = (bound | stated.dtypes).items()
+        signatures = [each for each in harness.support if wanted <= dict(each.bindings).items()]
+        if not signatures:
+            yield Settled(title, "", Outcome("skipped", f"{harness.family.name} does not serve the case's dtypes"))
+        # As objects, so that a large integer beside a float stays exact.
+        given = {name: np.array(elements, object) for name, elements in stated.values.items()}
+        values = typical_values(spec) | {name: Given(tuple(array.flat)) for name, array in given.items()}
+        shapes = {name: array.shape for name, array in given.items() if array.ndim} | stated.shapes
+        standards = () if given else (spec_standard(spec),)
+        for signature in signatures:
+            name, form = f"{signature_label(signature)}/{title}", _form(spec, signature, stated, shapes)
+            try:
+                harness.predict(form)
+            except InvalidCall as reason:
+                yield _not_served(harness, name, form, reason)
+            else:
+                yield Computation(name, form, values, standards=standards, reference=reference)
+
+
+def _form(spec: model.Spec, signature: Signature, stated: model.Case, shapes: Mapping[str, Any]) -> Form:
+    present = {name: shape for name, shape in shapes.items() if shape is not None}
+    setting = Setting(stated.attrs, absent=frozenset(shapes.keys() - present.keys()))
+    sized = [shape for name, shape in present.items() if not is_single(spec.inputs[name])]
+    if sized:
+        setting = replace(setting, shape=max(sized, key=lambda shape: (len(shape), math.prod(shape))))
+    return reshaped(setting.form(spec, signature), present)
+
+
+def _not_served(harness: Harness, name: str, form: Form, reason: InvalidCall) -> Case:
+    """A case that only this SoC refuses is skipped. One that the spec itself forbids is a mistake in the case."""
+    try:
+        plan_call(harness.spec, form.inputs, form.attrs, form.signature)
+    except InvalidCall:
+        return Settled(name, str(form), Outcome("failed", f"the spec does not allow its own case: {reason}"))
+    return Settled(name, str(form), Outcome("skipped", str(reason)))
+
+
+@dataclass(frozen=True)
+class Example(Case):
+    @property
+    def description(self) -> str:
+        return "the example program, compiled and run"
+
+    def run(self, harness: Harness, random: Random) -> Outcome:
+        finished = sim.run_example(harness.built)
+        if finished.returncode != 0:
+            return Outcome("failed", f"it exited with {finished.returncode}\n{finished.stdout}{finished.stderr}".strip())
+        return Outcome("passed")

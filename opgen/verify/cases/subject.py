@@ -1,0 +1,68 @@
+"""One signature on one engine, with what the generators of cases need to build calls to it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from opgen.spec.model import Spec
+from opgen.spec.signatures import Engine, Signature
+from opgen.verify.cases.case import Case, Computation, refusal_of
+from opgen.verify.cases.settings import Setting
+from opgen.verify.forms import Form, Shape
+from opgen.verify.golden import InvalidCall, TensorInfo
+from opgen.verify.harness import Harness
+from opgen.verify.values import Typical, Values
+
+
+def typical_values(spec: Spec) -> dict[str, Values]:
+    return {name: Typical(spec.tests.ranges.get(name)) for name in spec.inputs}
+
+
+def signature_label(signature: Signature) -> str:
+    return "-".join(dtype for _, dtype in signature.bindings) or "fixed"
+
+
+def reshaped(form: Form, shapes: Mapping[str, Shape]) -> Form:
+    inputs = {name: TensorInfo(shapes.get(name, info.shape), info.dtype) for name, info in form.inputs.items()}
+    return replace(form, inputs=inputs)
+
+
+@dataclass(frozen=True)
+class Subject:
+    harness: Harness
+    signature: Signature
+    engine: Engine
+    setting: Setting
+    label: str  # how the names of its cases start
+
+    @property
+    def spec(self) -> Spec:
+        return self.harness.spec
+
+    @property
+    def element_sizes(self) -> tuple[int, ...]:
+        """Signatures that agree in these move their data in the same way."""
+        tensors = self.spec.inputs | self.spec.outputs
+        return tuple(self.signature.dtype_of(tensor).size for tensor in tensors.values())
+
+    def form(self, shape: Shape | None = None) -> Form:
+        """A call of this shape or, if the spec's conditions forbid that, a valid one of about its size."""
+        exact = self.setting.form(self.spec, self.signature, shape)
+        if shape is None or self.harness.accepts(exact):
+            return exact
+        known = self.setting.shape
+        rows = -(-math.prod(shape) // max(math.prod(known[1:]), 1))
+        repeats = -(-math.prod(shape) // max(math.prod(known), 1))
+        for similar in ((rows, *known[1:]), (repeats, *known), (repeats * math.prod(known[:1]), *known[1:])):
+            if self.harness.accepts(form := self.setting.form(self.spec, self.signature, similar)):
+                return form
+        return exact
+
+    def case(self, name: str, form: Form, values: Mapping[str, Values] | None = None, **options: Any) -> Case:
+        """A computation or, if the spec forbids the call, the check that aclnn refuses it."""
+        try:
+            self.harness.predict(form)
+        except InvalidCall as reason:
+            return refusal_of(self.harness, f"{self.label}/{name}", form, reason)
+        return Computation(f"{self.label}/{name}", form, typical_values(self.spec) | dict(values or {}), **options)

@@ -1,0 +1,123 @@
+"""One operator, compiled for one chip and called by the names in its spec."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from opgen import sim
+from opgen.dtypes import DTYPE_NAMES
+from opgen.errors import UsageError
+from opgen.formula.operator import Operator
+from opgen.hardware.socs import Chip, find_chip
+from opgen.spec.arguments import aclnn_functions
+from opgen.spec.model import Attr
+from opgen.spec.signatures import Engine
+from opgen.verify.forms import Form, engine_of, plausible_outputs, predict
+from opgen.verify.golden import Call, InvalidCall, TensorInfo
+from opgen.verify.values import Array
+
+Sources = Mapping[str, str] | Path
+"""Rendered files by their relative paths, or a folder."""
+
+Arguments = dict[str, Any]
+"""The simulator's argument for each name in the spec. A name that is missing is a null pointer."""
+
+
+def choose_chip(operator: Operator, soc: str | None) -> Chip:
+    """The chip or family of that name, or else the spec's first SoC."""
+    spec = operator.spec
+    chip = find_chip(soc or spec.socs[0])
+    if chip.family.name not in spec.socs:
+        raise UsageError(
+            f"{operator.path} does not list {chip.family.name}, the family of {chip.name}; "
+            f"add it to `socs`, or choose from: {', '.join(spec.socs)}"
+        )
+    return chip
+
+
+class Harness:
+    def __init__(self, operator: Operator, sources: Sources, chip: Chip) -> None:
+        self.operator, self.spec, self.chip, self.family = operator, operator.spec, chip, chip.family
+        self.support = operator.support[self.family.name]
+        tensors = self.spec.inputs | self.spec.outputs
+        variants = [
+            {name: signature.dtype_of(tensor) for name, tensor in tensors.items()}
+            for signature, engine in self.support.items()
+            if engine == "aicore"
+        ]
+        # A folder's own OpDef says which kernels there are, since it may not be the one that the spec gives.
+        self.built = sim.build_operator(sources, chip, None if isinstance(sources, Path) else variants)
+        self.simulator = sim.Simulator(self.built, chip)
+        self._functions = aclnn_functions(self.spec)
+
+    def close(self) -> None:
+        self.simulator.close()
+
+    def predict(self, form: Form) -> Call:
+        return predict(self.operator, self.family, form)
+
+    def accepts(self, form: Form) -> Call | None:
+        try:
+            return self.predict(form)
+        except InvalidCall:
+            return None
+
+    def engine(self, call: Call) -> Engine:
+        return engine_of(self.operator, self.family, call)
+
+    def attr_arguments(self, attrs: Mapping[str, Any]) -> Arguments:
+        return {
+            name: _attr_argument(attr, attrs.get(name, attr.default))
+            for name, attr in self.spec.attrs.items()
+            if attr.value is None
+        }
+
+    def input_argument(self, name: str, array: Array) -> Any:
+        if self.spec.inputs[name].scalar:
+            return sim.Scalar(array.item(), DTYPE_NAMES[array.dtype.name])
+        return sim.Tensor(array, "inout" if name in self.spec.outputs else "in")
+
+    def placeholders(self, form: Form) -> Arguments:
+        """Every argument of a call, with no memory behind the tensors."""
+        call = self.accepts(form)
+        outputs = call.outputs if call else plausible_outputs(self.spec, form)
+        tensors: dict[str, TensorInfo] = {**outputs, **form.inputs}
+        arguments = self.attr_arguments(form.attrs)
+        for name, info in tensors.items():
+            scalar = name in self.spec.inputs and self.spec.inputs[name].scalar
+            arguments[name] = sim.Scalar(1, info.dtype) if scalar else sim.Placeholder(info.shape, info.dtype)
+        return arguments
+
+    def parameters(self, inplace: bool = False) -> list[str]:
+        """The spec's names for the arguments of the aclnn function, in its order."""
+        return [argument.name for argument in self._functions[inplace].arguments]
+
+    def call(self, arguments: Arguments, *, inplace: bool = False, **options: Any) -> sim.CallResult:
+        ordered = [arguments.get(name) for name in self.parameters(inplace)]
+        return self.simulator.call(self._functions[inplace].name, ordered, **options)
+
+    def plan(self, form: Form, **options: Any) -> sim.CallResult:
+        """Runs the tiling and the kernel's data movement, without memory or arithmetic."""
+        arguments = self.placeholders(form)
+        ordered = [arguments.get(name) for name in self.parameters()]
+        return self.simulator.plan(self._functions[False].name, ordered, **options)
+
+
+def _attr_argument(attr: Attr, value: Any) -> Any:
+    if value is None:
+        return None
+    match attr.type:
+        case "float":
+            return float(value)
+        case "int":
+            return int(value)
+        case "bool":
+            return bool(value)
+        case "str":
+            return str(value)
+        case "ints":
+            return sim.IntArray(tuple(map(int, value)))
+        case "floats":
+            return sim.FloatArray(tuple(map(float, value)))
+        case "dtype":
+            return value.code
