@@ -1,7 +1,8 @@
 """A call without its data, and what the spec says must come of it on a SoC."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,12 @@ from opgen.formula.operator import Operator
 from opgen.hardware.socs import Family
 from opgen.spec.model import Spec, Tensor
 from opgen.spec.signatures import Engine, Signature, signatures
-from opgen.verify.golden import Call, InvalidCall, TensorInfo, plan_call
+from opgen.verify.golden import Call, InvalidCall, TensorInfo, fill_shapes, plan_call
 
 Shape = tuple[int, ...]
+
+# Two primes, so that no row or tensor is a whole number of blocks, with room for every pair of special values.
+USUAL_SHAPE = (37, 67)
 
 
 @dataclass(frozen=True)
@@ -28,11 +32,33 @@ class Form:
         return ", ".join(tensors + [f"{name}={value}" for name, value in self.attrs.items()])
 
 
-def form_of(spec: Spec, signature: Signature, shapes: Mapping[str, Shape], attrs: Mapping[str, Any]) -> Form:
-    """The call whose tensors have exactly the signature's dtypes."""
-    inputs = {name: TensorInfo(shape, signature.dtype_of(spec.inputs[name])) for name, shape in shapes.items()}
-    dtype_attrs = {name: signature[attr.of] for name, attr in spec.attrs.items() if attr.of and attr.value is None}
-    return Form(inputs, {**attrs, **dtype_attrs}, signature=signature)
+def form_near(
+    spec: Spec, signature: Signature, attrs: Mapping[str, Any], shape: Shape, absent: Collection[str] = ()
+) -> Form:
+    """The call with exactly the signature's dtypes whose inputs are as near to `shape` as their patterns allow."""
+    attrs = {**attrs, **{name: signature[a.of] for name, a in spec.attrs.items() if a.of and a.value is None}}
+    try:
+        shapes = fill_shapes(spec, signature, attrs, shape)
+    except InvalidCall:
+        shapes = {name: () if tensor.scalar else shape for name, tensor in spec.inputs.items()}
+    present = {name: tensor for name, tensor in spec.inputs.items() if name not in absent}
+    inputs = {name: TensorInfo(shapes[name], signature.dtype_of(tensor)) for name, tensor in present.items()}
+    return Form(inputs, attrs, signature=signature)
+
+
+def form_with_shapes(
+    spec: Spec, signature: Signature, attrs: Mapping[str, Any], shapes: Mapping[str, Shape | None]
+) -> Form:
+    """The call in which some inputs have these shapes, or are absent. The others follow the largest of them."""
+    present = {name: shape for name, shape in shapes.items() if shape is not None}
+    sized = [shape for name, shape in present.items() if not is_single(spec.inputs[name])]
+    largest = max(sized, key=lambda shape: (len(shape), math.prod(shape)), default=USUAL_SHAPE)
+    return reshaped(form_near(spec, signature, attrs, largest, shapes.keys() - present.keys()), present)
+
+
+def reshaped(form: Form, shapes: Mapping[str, Shape]) -> Form:
+    inputs = {name: TensorInfo(shapes.get(name, info.shape), info.dtype) for name, info in form.inputs.items()}
+    return replace(form, inputs=inputs)
 
 
 def predict(operator: Operator, family: Family, form: Form) -> Call:
@@ -73,5 +99,7 @@ def plausible_outputs(spec: Spec, form: Form) -> dict[str, TensorInfo]:
             if not spec.inputs[name].scalar:
                 bound[spec.inputs[name].dtype] = info.dtype
         bound |= {attr.of: form.attrs[name] for name, attr in spec.attrs.items() if attr.of and name in form.attrs}
-    dtypes = {name: out.dtype if isinstance(out.dtype, DType) else bound[out.dtype] for name, out in spec.outputs.items()}
+    dtypes = {
+        name: out.dtype if isinstance(out.dtype, DType) else bound[out.dtype] for name, out in spec.outputs.items()
+    }
     return {name: TensorInfo(shape, dtype) for name, dtype in (dtypes | dict(form.output_dtypes)).items()}

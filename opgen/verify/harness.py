@@ -1,7 +1,7 @@
 """One operator, compiled for one chip and called by the names in its spec."""
 
 from collections.abc import Mapping
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from opgen import sim
@@ -38,6 +38,7 @@ def choose_chip(operator: Operator, soc: str | None) -> Chip:
 class Harness:
     def __init__(self, operator: Operator, sources: Sources, chip: Chip) -> None:
         self.operator, self.spec, self.chip, self.family = operator, operator.spec, chip, chip.family
+        self.sources = sources
         self.support = operator.support[self.family.name]
         tensors = self.spec.inputs | self.spec.outputs
         variants = [
@@ -48,6 +49,10 @@ class Harness:
         # A folder's own OpDef says which kernels there are, since it may not be the one that the spec gives.
         self.built = sim.build_operator(sources, chip, None if isinstance(sources, Path) else variants)
         self.simulator = sim.Simulator(self.built, chip)
+        self.has_example = any(
+            PurePath(path).match("examples/*.cpp")
+            for path in (sources.glob("*/*") if isinstance(sources, Path) else sources)
+        )
         self._functions = aclnn_functions(self.spec)
 
     def close(self) -> None:

@@ -26,11 +26,7 @@ class _Uncovered(Exception):
     """The row cannot be run. The text says why, in words that other such rows share."""
 
 
-def skipped_row(row: Row, reason: str) -> Case:
-    return Settled(_name(row), f"{row.record.path}:{row.record.line}", Outcome("skipped", reason))
-
-
-def _name(row: Row) -> str:
+def case_name(row: Row) -> str:
     return f"line-{row.record.line}" + (f"/{row.name}" if row.name else "")
 
 
@@ -45,9 +41,9 @@ def row_case(row: Row, harness: Harness, *, max_elements: int | None, max_bytes:
         form = Form(inputs, _attrs(row, harness.spec), _output_dtypes(row, harness.spec))
         _check_size(form, harness.predict(form), max_elements, max_bytes)
     except (_Uncovered, InvalidCall) as reason:
-        return skipped_row(row, str(reason))
+        return Settled(case_name(row), f"{row.record.path}:{row.record.line}", Outcome("skipped", str(reason)))
     values = {name: tensor.values for name, tensor in tensors.items()}
-    return Computation(_name(row), form, values, standards=(_standard(row),))
+    return Computation(case_name(row), form, values, standards=(_standard(row),))
 
 
 def _standard(row: Row) -> Standard:

@@ -10,9 +10,9 @@ import numpy as np
 from opgen.hardware.socs import BLOCK_BYTES, REPEAT_BYTES
 from opgen.verify.cases.case import Case
 from opgen.verify.cases.far_offsets import FarOffsets
-from opgen.verify.cases.subject import Subject, reshaped
+from opgen.verify.cases.subject import Subject
 from opgen.verify.cases.views import runs_in_place
-from opgen.verify.forms import Form, Shape, is_single
+from opgen.verify.forms import Form, Shape, is_single, reshaped
 from opgen.verify.layouts import Layout
 
 _PROBE_ELEMENTS = 1 << 20
@@ -87,7 +87,9 @@ def size_cases(subject: Subject, boundaries: Boundaries, *, thorough: bool) -> I
     yield subject.case("uneven-cores", subject.form((3 * tile + BLOCK_BYTES // narrowest,)), core_count=3)
     several = subject.form((2 * _TILES_TO_REUSE * tile + 77,))
     offset = dict.fromkeys([*several.inputs, *subject.spec.outputs], Layout.OFFSET)
-    yield subject.case("cores-and-tiles", several, layouts=offset, core_count=2, inplace=runs_in_place(subject, several))
+    yield subject.case(
+        "cores-and-tiles", several, layouts=offset, core_count=2, inplace=runs_in_place(subject, several)
+    )
     if thorough:
         if boundaries.all_cores:
             yield subject.case("all-cores", subject.form((boundaries.all_cores + 5,)))
@@ -157,7 +159,9 @@ def broadcast_cases(subject: Subject, tile: int, *, thorough: bool) -> Iterator[
         for kind, pair in crossed.items():
             whole = tuple(np.broadcast_shapes(*pair))
             shapes = {name: pair[number % 2] for number, name in enumerate(operands)}
-            yield subject.case(f"broadcast-{kind}", reshaped(subject.setting.form(subject.spec, subject.signature, whole), shapes))
+            yield subject.case(
+                f"broadcast-{kind}", reshaped(subject.setting.form(subject.spec, subject.signature, whole), shapes)
+            )
     if patterned:
         # A pattern such as [H] beside [..., H] broadcasts by itself.
         for kind, shape in {"short": (many // 3, 3), "middle": (5, 7, 19), "long": (3, long)}.items():

@@ -50,7 +50,9 @@ def promotion_cases(subject: Subject) -> Iterator[Case]:
     """Passes each input in each other dtype. The golden says which of those calls are valid, and what they give."""
     spec, form = subject.spec, subject.form((5, 19))
     variable = [name for name in form.inputs if not isinstance(spec.inputs[name].dtype, DType)]
-    promoted = [name for name in variable if name not in spec.outputs and (spec.aclnn.promote or spec.inputs[name].scalar)]
+    promoted = [
+        name for name in variable if name not in spec.outputs and (spec.aclnn.promote or spec.inputs[name].scalar)
+    ]
     dtypes = [dtype for dtype in DType if dtype in subject.harness.family.dtypes]
     for number, dtype in enumerate(dtypes if promoted else ()):
         name = promoted[number % len(promoted)]

@@ -10,9 +10,9 @@ from opgen.dtypes import DType
 from opgen.spec.signatures import Signature
 from opgen.verify.cases.case import NULL_POINTER, Case, Refusal
 from opgen.verify.cases.settings import Setting
-from opgen.verify.cases.subject import Subject, reshaped, signature_label
+from opgen.verify.cases.subject import Subject, signature_label
 from opgen.verify.cases.views import runs_in_place
-from opgen.verify.forms import Form
+from opgen.verify.forms import Form, reshaped
 from opgen.verify.golden import TensorInfo
 from opgen.verify.golden.call import MAX_RANK
 
@@ -30,7 +30,9 @@ def refusal_cases(subject: Subject) -> Iterator[Case]:
     yield from _null_pointers(subject, form, inplace=False)
     if runs_in_place(subject, form):
         yield from _null_pointers(subject, form, inplace=True)
-    forms = itertools.chain(_wrong_dtypes(subject, form), _wrong_input_shapes(subject, form), _wrong_attrs(subject, form))
+    forms = itertools.chain(
+        _wrong_dtypes(subject, form), _wrong_input_shapes(subject, form), _wrong_attrs(subject, form)
+    )
     for name, wrong in forms:
         if not subject.harness.accepts(wrong):
             yield subject.case(name, wrong)
@@ -44,10 +46,14 @@ def _null_pointers(subject: Subject, form: Form, inplace: bool) -> Iterator[Case
     for name in subject.harness.parameters(inplace):
         if not tensors[name].optional if name in tensors else spec.attrs[name].type in _POINTER_ATTRS:
             about = f"{form}; {name} is a null pointer"
-            yield Refusal(f"{prefix}-{name}", about, arguments | {name: None}, NULL_POINTER, options={"inplace": inplace})
+            yield Refusal(
+                f"{prefix}-{name}", about, arguments | {name: None}, NULL_POINTER, options={"inplace": inplace}
+            )
     for result in ("workspace_size", "executor"):
         options = {"inplace": inplace, f"null_{result}": True}
-        yield Refusal(f"{prefix}-{result}", f"{form}; {result} is a null pointer", arguments, NULL_POINTER, options=options)
+        yield Refusal(
+            f"{prefix}-{result}", f"{form}; {result} is a null pointer", arguments, NULL_POINTER, options=options
+        )
 
 
 def _wrong_dtypes(subject: Subject, form: Form) -> Iterator[tuple[str, Form]]:
@@ -113,7 +119,10 @@ def _wrong_outputs(subject: Subject, form: Form) -> Iterator[Case]:
     for name, info in harness.predict(form).outputs.items():
         if name in spec.inputs:
             continue
-        wrong = {"longer": TensorInfo(_longer(info.shape), info.dtype), "flat": TensorInfo((math.prod(info.shape), 1, 1), info.dtype)}
+        wrong = {
+            "longer": TensorInfo(_longer(info.shape), info.dtype),
+            "flat": TensorInfo((math.prod(info.shape), 1, 1), info.dtype),
+        }
         # With `promote` an output may have any dtype that the result can be cast to, and nothing can be cast to bool.
         for dtype in (DType.BOOL,) if spec.aclnn.promote else (*_served_dtypes(subject), DType.UINT16):
             other = replace(form, output_dtypes={name: dtype}, signature=None)

@@ -11,11 +11,8 @@ from typing import Any, TypeGuard
 
 from opgen.spec.model import Attr, Spec
 from opgen.spec.signatures import Signature
-from opgen.verify.forms import Form, Shape, form_of
-from opgen.verify.golden import Call, InvalidCall, fill_shapes
-
-# Two primes, so that no row or tensor is a whole number of blocks, with room for every pair of special values.
-USUAL_SHAPE = (37, 67)
+from opgen.verify.forms import USUAL_SHAPE, Form, Shape, form_near
+from opgen.verify.golden import Call, InvalidCall
 
 _RANDOM_TRIES = 30
 _TRIES_FOR_A_VALID_CALL = 2000
@@ -33,13 +30,7 @@ class Setting:
     shape: Shape = USUAL_SHAPE
 
     def form(self, spec: Spec, signature: Signature, shape: Shape | None = None) -> Form:
-        attrs = form_of(spec, signature, {}, self.attrs).attrs
-        wanted = self.shape if shape is None else shape
-        try:
-            shapes = fill_shapes(spec, signature, attrs, wanted)
-        except InvalidCall:
-            shapes = {name: () if tensor.scalar else wanted for name, tensor in spec.inputs.items()}
-        return form_of(spec, signature, {name: shapes[name] for name in shapes if name not in self.absent}, attrs)
+        return form_near(spec, signature, self.attrs, self.shape if shape is None else shape, self.absent)
 
 
 @dataclass(frozen=True)
@@ -156,7 +147,9 @@ class _Search:
             stated,
             (self.any_setting() for _ in range(_TRIES_FOR_A_VALID_CALL)),
         )
-        return next((each for each in tries if isinstance(call := self.outcome(each), Call) and 0 not in call.shape), None)
+        return next(
+            (each for each in tries if isinstance(call := self.outcome(each), Call) and 0 not in call.shape), None
+        )
 
     def ordinary(self, setting: Setting) -> Setting:
         """Moves each number off its default, since a default such as 0 or 1 hides mistakes, and gives each its own."""

@@ -1,19 +1,14 @@
 """The cases that a spec states under `tests.cases`, and its example program."""
 
-import math
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from opgen import sim
-from opgen.spec import model
-from opgen.spec.signatures import Signature
 from opgen.verify.cases.case import Case, Computation, Settled
-from opgen.verify.cases.settings import Setting
-from opgen.verify.cases.subject import reshaped, signature_label, typical_values
-from opgen.verify.forms import Form, is_single
+from opgen.verify.cases.subject import signature_label, typical_values
+from opgen.verify.forms import Form, form_with_shapes
 from opgen.verify.golden import InvalidCall, plan_call
 from opgen.verify.harness import Harness
 from opgen.verify.outcomes import Outcome
@@ -37,22 +32,16 @@ def stated_cases(harness: Harness, reference: Reference | None) -> Iterator[Case
         shapes = {name: array.shape for name, array in given.items() if array.ndim} | stated.shapes
         standards = () if given else (spec_standard(spec),)
         for signature in signatures:
-            name, form = f"{signature_label(signature)}/{title}", _form(spec, signature, stated, shapes)
+            name, form = (
+                f"{signature_label(signature)}/{title}",
+                form_with_shapes(spec, signature, stated.attrs, shapes),
+            )
             try:
                 harness.predict(form)
             except InvalidCall as reason:
                 yield _not_served(harness, name, form, reason)
             else:
                 yield Computation(name, form, values, standards=standards, reference=reference)
-
-
-def _form(spec: model.Spec, signature: Signature, stated: model.Case, shapes: Mapping[str, Any]) -> Form:
-    present = {name: shape for name, shape in shapes.items() if shape is not None}
-    setting = Setting(stated.attrs, absent=frozenset(shapes.keys() - present.keys()))
-    sized = [shape for name, shape in present.items() if not is_single(spec.inputs[name])]
-    if sized:
-        setting = replace(setting, shape=max(sized, key=lambda shape: (len(shape), math.prod(shape))))
-    return reshaped(setting.form(spec, signature), present)
 
 
 def _not_served(harness: Harness, name: str, form: Form, reason: InvalidCall) -> Case:
@@ -73,5 +62,7 @@ class Example(Case):
     def run(self, harness: Harness, random: Random) -> Outcome:
         finished = sim.run_example(harness.built)
         if finished.returncode != 0:
-            return Outcome("failed", f"it exited with {finished.returncode}\n{finished.stdout}{finished.stderr}".strip())
+            return Outcome(
+                "failed", f"it exited with {finished.returncode}\n{finished.stdout}{finished.stderr}".strip()
+            )
         return Outcome("passed")

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from opgen.spec.model import Spec
@@ -10,7 +10,7 @@ from opgen.spec.signatures import Engine, Signature
 from opgen.verify.cases.case import Case, Computation, refusal_of
 from opgen.verify.cases.settings import Setting
 from opgen.verify.forms import Form, Shape
-from opgen.verify.golden import InvalidCall, TensorInfo
+from opgen.verify.golden import InvalidCall
 from opgen.verify.harness import Harness
 from opgen.verify.values import Typical, Values
 
@@ -21,11 +21,6 @@ def typical_values(spec: Spec) -> dict[str, Values]:
 
 def signature_label(signature: Signature) -> str:
     return "-".join(dtype for _, dtype in signature.bindings) or "fixed"
-
-
-def reshaped(form: Form, shapes: Mapping[str, Shape]) -> Form:
-    inputs = {name: TensorInfo(shapes.get(name, info.shape), info.dtype) for name, info in form.inputs.items()}
-    return replace(form, inputs=inputs)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,193 @@
+"""`opgen.load`: an operator as a Python function over numpy arrays."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Integral, Real
+from pathlib import Path
+from types import TracebackType
+from typing import Any, Self
+
+import numpy as np
+
+from opgen import pipeline, sim
+from opgen.dtypes import DTYPE_NAMES, DType
+from opgen.errors import UsageError
+from opgen.hardware.socs import Chip
+from opgen.spec.finding import find_spec
+from opgen.spec.model import Attr, Spec
+from opgen.spec.naming import snake_case
+from opgen.spec.problems import suggestion
+from opgen.spec.signatures import Engine
+from opgen.verify.forms import Form, plausible_outputs
+from opgen.verify.golden import InvalidCall, describe, evaluate, numpy_dtype, plan_call
+from opgen.verify.harness import Harness, choose_chip
+from opgen.verify.values import Array
+
+
+@dataclass(frozen=True)
+class Run:
+    outputs: tuple[Array, ...]
+    engine: Engine  # that ran the call; for empty tensors, which launch nothing, the one that would have
+    launches: tuple[sim.Launch, ...]
+
+
+class LoadedOperator:
+    """Takes inputs by position and attrs by keyword, and runs them through the compiled aclnn functions."""
+
+    def __init__(self, harness: Harness) -> None:
+        self._harness = harness
+        self.spec = harness.spec
+        self.soc = harness.chip.name
+
+    def __repr__(self) -> str:
+        return f"<opgen operator {self.spec.name} on {self.soc}>"
+
+    def __call__(self, /, *inputs: Any, **attrs: Any) -> Any:
+        """The output, or a tuple of several."""
+        return _one_or_all(self.run(*inputs, **attrs).outputs)
+
+    def run(self, /, *inputs: Any, **attrs: Any) -> Run:
+        harness = self._harness
+        arrays, form = _bind(self.spec, inputs, attrs)
+        # A call that the spec forbids is still made, so that the error is aclnn's own.
+        call = harness.accepts(form)
+        infos = call.outputs if call else plausible_outputs(self.spec, form)
+        for name in infos.keys() & arrays.keys():
+            if not arrays[name].flags.writeable:
+                raise TypeError(f"{self.spec.name} updates '{name}' in place, but that array is read-only")
+        passed = {name: _passable(array) for name, array in arrays.items()}
+        outputs = {
+            name: passed[name] if name in passed else np.empty(info.shape, numpy_dtype(info.dtype))
+            for name, info in infos.items()
+        }
+        arguments = {name: sim.Tensor(array, "out") for name, array in outputs.items()}
+        arguments |= {name: harness.input_argument(name, array) for name, array in passed.items()}
+        result = harness.call(arguments | harness.attr_arguments(form.attrs)).check()
+        for name in outputs.keys() & arrays.keys():
+            if outputs[name] is not arrays[name]:
+                arrays[name][...] = outputs[name]
+                outputs[name] = arrays[name]
+        engine = result.launches[0].engine if result.launches else harness.engine(call) if call else "aicore"
+        return Run(tuple(outputs.values()), engine, result.launches)
+
+    def golden(self, /, *inputs: Any, **attrs: Any) -> Any:
+        """The numpy reference. It changes no input, and raises ValueError for a call that the spec forbids."""
+        arrays, form = _bind(self.spec, inputs, attrs)
+        try:
+            call = plan_call(self.spec, form.inputs, form.attrs, output_dtypes=form.output_dtypes)
+        except InvalidCall as reason:
+            raise ValueError(f"{self.spec.name}: {reason}") from None
+        return _one_or_all(tuple(evaluate(call, {name: _passable(array) for name, array in arrays.items()}).values()))
+
+    def close(self) -> None:
+        """Ends the simulator's process now, rather than when the operator is collected."""
+        self._harness.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, traceback: TracebackType | None) -> None:
+        self.close()
+
+
+def load(
+    spec: str | os.PathLike[str], soc: str | None = None, *, source: str | os.PathLike[str] | None = None
+) -> LoadedOperator:
+    """Renders and compiles a spec, given by path or by name, for a chip or family: by default its first SoC.
+
+    With `source`, the C++ in that folder is compiled in place of the rendered files.
+    """
+    compiled = pipeline.compile_spec(find_spec(spec))
+    chip = choose_chip(compiled.operator, soc)
+    return LoadedOperator(open_harness(compiled, chip, None if source is None else Path(source)))
+
+
+def open_harness(compiled: pipeline.Compiled, chip: Chip, source: Path | None = None) -> Harness:
+    if source is not None:
+        return Harness(compiled.operator, source_folder(source, compiled.operator.spec), chip)
+    (files,) = pipeline.render([compiled]).values()
+    return Harness(compiled.operator, files, chip)
+
+
+def source_folder(source: Path, spec: Spec) -> Path:
+    """An operator's own folder, given that or the folder that `opgen render` wrote it into."""
+    nested = source / snake_case(spec.name)
+    for folder in (source, nested):
+        if (folder / "op_api").is_dir():
+            return folder
+    raise UsageError(f"no sources of {spec.name}: neither {source} nor {nested} has a folder op_api")
+
+
+def _one_or_all(outputs: tuple[Array, ...]) -> Any:
+    return outputs[0] if len(outputs) == 1 else outputs
+
+
+def _passable(array: Array) -> Array:
+    """The array itself, or a copy if an aclTensor cannot describe it."""
+    if array.dtype.isnative and array.flags.aligned and all(s >= 0 and s % array.itemsize == 0 for s in array.strides):
+        return array
+    return array.astype(array.dtype.newbyteorder("="), order="C")
+
+
+def _bind(spec: Spec, inputs: tuple[Any, ...], keywords: Mapping[str, Any]) -> tuple[dict[str, Array], Form]:
+    """Checks what Python can: the number of arguments, their names and their types."""
+    if len(inputs) > len(spec.inputs) or any(not each.optional for each in list(spec.inputs.values())[len(inputs) :]):
+        raise TypeError(f"{spec.name} takes the inputs ({', '.join(spec.inputs)}), but got {len(inputs)}")
+    given = zip(spec.inputs, inputs, strict=False)
+    arrays = {name: _array(spec, name, value) for name, value in given if value is not None}
+    attrs = {name: attr for name, attr in spec.attrs.items() if attr.value is None}
+    values: dict[str, Any] = {}
+    output_dtypes: dict[str, DType] = {}
+    for name, value in keywords.items():
+        if name in attrs:
+            values[name] = _attr_value(name, attrs[name], value)
+        elif outputs := [output for output, tensor in spec.outputs.items() if tensor.dtype == name]:
+            output_dtypes |= dict.fromkeys(outputs, _attr_value(name, Attr(type="dtype"), value))
+        elif name in spec.inputs:
+            raise TypeError(f"'{name}' is an input of {spec.name}, and inputs are passed by position")
+        else:
+            raise TypeError(f"{spec.name} has no attr '{name}'{suggestion(name, attrs)}")
+    for name, attr in attrs.items():
+        if attr.default is None and name not in values:
+            raise TypeError(f"{spec.name} needs the attr '{name}'")
+    defaults = {name: attr.default for name, attr in attrs.items()}
+    return arrays, Form({name: describe(array) for name, array in arrays.items()}, defaults | values, output_dtypes)
+
+
+def _array(spec: Spec, name: str, value: Any) -> Array:
+    scalar = spec.inputs[name].scalar
+    if isinstance(value, np.ndarray | np.generic) or (scalar and isinstance(value, int | float | complex)):
+        array = np.asarray(value)
+        if array.dtype.name not in DTYPE_NAMES:
+            raise TypeError(f"the input '{name}' has the dtype {array.dtype}, which CANN's operators do not take")
+        if scalar and array.size != 1:
+            raise TypeError(f"the input '{name}' is a scalar, but got an array of shape {array.shape}")
+        return array
+    raise TypeError(
+        f"the input '{name}' must be {'a number' if scalar else 'a numpy array'}, not {type(value).__name__}"
+    )
+
+
+def _attr_value(name: str, attr: Attr, value: Any) -> Any:
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    match attr.type:
+        case "float" if isinstance(value, Real):
+            return float(value)
+        case "int" if isinstance(value, Integral) and -(2**63) <= int(value) < 2**63:
+            return int(value)
+        case "bool" if isinstance(value, int) and value in (0, 1):
+            return bool(value)
+        case "str" if isinstance(value, str):
+            return value
+        case "ints" | "floats" if isinstance(value, list | tuple | range):
+            return tuple(
+                _attr_value(name, Attr(type="int" if attr.type == "ints" else "float"), item) for item in value
+            )
+        case "dtype":
+            spelling = np.dtype(value).name if isinstance(value, type | np.dtype) else value
+            for known, dtype in DTYPE_NAMES.items():
+                if spelling in (known, dtype.code):
+                    return dtype
+    raise TypeError(f"the attr '{name}' must be of type {attr.type}, not {value!r}")

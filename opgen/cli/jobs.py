@@ -1,0 +1,147 @@
+"""The work of `opgen test`, in pieces that can run side by side."""
+
+import itertools
+import multiprocessing
+import os
+import shlex
+import signal
+import time
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, CancelledError, ProcessPoolExecutor, wait
+from contextlib import closing
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from opgen import pipeline
+from opgen.api import open_harness
+from opgen.errors import MissingToolError
+from opgen.hardware.socs import find_chip
+from opgen.sim import CompileError
+from opgen.verify.casefiles.binding import row_case
+from opgen.verify.casefiles.row import Row
+from opgen.verify.cases.case import Case, Settled
+from opgen.verify.cases.generated import generated_cases
+from opgen.verify.harness import Harness
+from opgen.verify.outcomes import Outcome, Result, Suite
+from opgen.verify.running import run_case
+
+_POLL_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Options:
+    seed: int = 0
+    source: Path | None = None
+    patterns: tuple[str, ...] = ()  # of the names of the cases to run
+    max_elements: int | None = None
+    max_bytes: int = 0  # for one case
+    stop_at_failure: bool = False
+
+
+@dataclass(frozen=True)
+class Job:
+    """One operator on one chip, with some rows of a case file or else with its generated cases."""
+
+    spec: Path
+    chip: str
+    options: Options
+    rows: tuple[Row, ...] = ()
+
+    def repeat_command(self, case: str) -> str:
+        words = ["opgen", "test", str(self.spec), "--soc", self.chip]
+        if self.options.source is not None:
+            words += ["--source", str(self.options.source)]
+        if self.rows:
+            words += ["--cases", str(self.rows[0].record.path)]
+        if self.options.seed:
+            words += ["--seed", str(self.options.seed)]
+        return shlex.join([*words, "--case", case] if case else words)
+
+
+def available_memory() -> int:
+    """Bytes that this process could take: what the system can free, within a container's limit."""
+    sizes = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
+    system, container = Path("/proc/meminfo"), Path("/sys/fs/cgroup/memory.max")
+    if system.exists():
+        lines = system.read_text().splitlines()
+        sizes += [int(line.split()[1]) * 1024 for line in lines if line.startswith("MemAvailable:")]
+    if container.exists() and (limit := container.read_text().strip()).isdigit():
+        sizes.append(int(limit))
+    return min(sizes)
+
+
+def run_job(job: Job, case_done: Callable[[], None]) -> Suite:
+    started = time.perf_counter()
+    compiled = pipeline.compile_spec(job.spec)
+    suite = Suite(compiled.operator.spec.name, job.chip, str(job.rows[0].record.path) if job.rows else None)
+    try:
+        harness = open_harness(compiled, find_chip(job.chip), job.options.source)
+    except CompileError as error:
+        suite.results.append(Result("build", "", Outcome("failed", str(error)), repeat=job.repeat_command("")))
+    else:
+        with closing(harness):
+            for case in _chosen_cases(job, harness):
+                result = run_case(case, harness, job.options.seed)
+                suite.results.append(replace(result, repeat=job.repeat_command(case.name)))
+                case_done()
+                if job.options.stop_at_failure and result.outcome.status == "failed":
+                    break
+    suite.seconds = time.perf_counter() - started
+    return suite
+
+
+def _chosen_cases(job: Job, harness: Harness) -> Iterator[Case]:
+    options = job.options
+    # Every row is read before the first runs, so that a bad one costs no time.
+    rows = [row_case(row, harness, max_elements=options.max_elements, max_bytes=options.max_bytes) for row in job.rows]
+    for case in rows or generated_cases(harness):
+        # A failure while making cases may be why the wanted one is missing.
+        broken = isinstance(case, Settled) and case.outcome.status == "failed"
+        named = any(pattern == case.name or fnmatchcase(case.name, pattern) for pattern in options.patterns)
+        if named or broken or not options.patterns:
+            yield case
+
+
+def run_jobs(jobs: Sequence[Job], processes: int, progress: Callable[[int], None]) -> Generator[Suite, None, None]:
+    """Each job's results, in order. `progress` is told, again and again, how many cases have run so far."""
+    if processes == 1 or len(jobs) <= 1:
+        counter = itertools.count(1)
+        for job in jobs:
+            yield run_job(job, lambda: progress(next(counter)))
+        return
+    context = multiprocessing.get_context("spawn")
+    done = context.Value("q", 0)
+    with ProcessPoolExecutor(min(processes, len(jobs)), context, _start_worker, (done,)) as pool:
+        try:
+            for future in [pool.submit(_run_in_worker, job) for job in jobs]:
+                while not wait([future], _POLL_SECONDS).done:
+                    progress(done.value)
+                yield future.result()
+        except BrokenExecutor:
+            raise MissingToolError("a test process was killed, perhaps for lack of memory; try a smaller -j") from None
+        finally:
+            done.value = _STOP
+            pool.shutdown(cancel_futures=True)
+
+
+_STOP = -1
+_cases_done: Any = None  # in a worker, the counter that it shares with the others
+
+
+def _start_worker(counter: Any) -> None:
+    global _cases_done
+    _cases_done = counter
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent reports an interrupt, and stops the workers
+
+
+def _run_in_worker(job: Job) -> Suite:
+    def count(cases: int) -> None:
+        with _cases_done.get_lock():
+            if _cases_done.value == _STOP:
+                raise CancelledError
+            _cases_done.value += cases
+
+    count(0)
+    return run_job(job, lambda: count(1))

@@ -1,0 +1,129 @@
+"""`opgen test`."""
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import replace
+from itertools import zip_longest
+from pathlib import Path
+
+from tqdm import tqdm
+
+from opgen.cli.arguments import add_specs
+from opgen.cli.jobs import Job, Options, available_memory, run_jobs
+from opgen.cli.targets import ALL_SOCS, Plan, Planner
+from opgen.errors import UsageError
+from opgen.verify import reports
+from opgen.verify.outcomes import Suite, succeeded
+
+_QUIET_SECONDS = 3
+# A log that is not a terminal keeps every update, so it gets few.
+_LOGGED_PROGRESS_SECONDS = 15
+
+
+def _natural(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"expected an integer of 0 or more, not {text!r}")
+    return int(text)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_specs(parser)
+    add = parser.add_argument
+    add("--soc", action="append", default=[], help=f"a chip, a family or '{ALL_SOCS}' (default: each spec's first)")
+    add("--source", type=Path, metavar="DIR", help="test the C++ in this folder in place of rendered sources")
+    add("--cases", action="append", default=[], type=Path, metavar="FILE", help="run this ttk or cann-bench file")
+    add("--line", action="append", default=[], type=_natural, metavar="N", help="only the row on this line of it")
+    add("--max-elements", type=_natural, metavar="N", help="skip rows that have a larger tensor")
+    add("--case", action="append", default=[], metavar="NAME", help="only cases of this name; * matches anything")
+    add("--seed", type=_natural, default=0, help="of the test data (default: 0)")
+    add("-j", "--jobs", nargs="?", const="0", default="1", metavar="N", help="use N processes, or else one per core")
+    add("-x", "--exit-first", action="store_true", help="stop at the first failure")
+    add("-v", "--verbose", action="store_true", help="list every case")
+    add("--junit", type=Path, metavar="FILE", help="also write the results as JUnit XML")
+    add("--json", action="store_true", help="print the results as JSON")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    names, processes = _specs_and_processes(arguments)
+    if not arguments.cases and (arguments.line or arguments.max_elements is not None):
+        raise UsageError("--line and --max-elements choose among the rows of a case file; name one with --cases")
+    options = Options(
+        arguments.seed,
+        arguments.source,
+        tuple(arguments.case),
+        arguments.max_elements,
+        available_memory() // processes,
+        arguments.exit_first,
+    )
+    planner = Planner(names, arguments.soc, options)
+    plan = planner.from_files(arguments.cases, arguments.line) if arguments.cases else planner.generated()
+    if arguments.junit:
+        arguments.junit.parent.mkdir(parents=True, exist_ok=True)
+        arguments.junit.open("a").close()  # so that a path that cannot be written stops the run now, not at its end
+    for note in plan.notes:
+        print(f"opgen: {note}", file=sys.stderr)
+
+    suites: list[Suite] = []
+    with closing(_suites(plan, processes)) as finished:
+        for suite in finished:
+            suites.append(suite)
+            if not arguments.json:
+                tqdm.write(reports.suite_text(suite, verbose=arguments.verbose))
+                sys.stdout.flush()
+            if arguments.exit_first and suite.count("failed"):
+                break
+    if arguments.case and not any(suite.results for suite in suites):
+        raise UsageError(f"no case is named {' or '.join(arguments.case)}; --verbose lists the names")
+    if arguments.junit:
+        arguments.junit.write_bytes(reports.as_junit(suites))
+    print(
+        json.dumps(reports.as_json(suites, arguments.seed), indent=2)
+        if arguments.json
+        else reports.verdict_text(suites)
+    )
+    return 0 if succeeded(suites) else 1
+
+
+def _specs_and_processes(arguments: argparse.Namespace) -> tuple[list[str], int]:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if arguments.jobs.isdecimal():
+        return arguments.specs, int(arguments.jobs) or cores
+    return [arguments.jobs, *arguments.specs], cores  # `-j log` is a bare -j and a spec
+
+
+def _shares(job: Job, count: int) -> list[Job]:
+    """A job's rows, dealt out so that even one case file uses every process."""
+    return [replace(job, rows=job.rows[first::count]) for first in range(min(count, len(job.rows)))] or [job]
+
+
+def _suites(plan: Plan, processes: int) -> Generator[Suite, None, None]:
+    yield from plan.skipped
+    shares = [_shares(job, -(-processes // len(plan.jobs))) for job in plan.jobs]
+    with tqdm(
+        total=sum(len(job.rows) for job in plan.jobs) or None,
+        unit=" cases",
+        leave=False,
+        miniters=0,
+        delay=_QUIET_SECONDS if sys.stderr.isatty() else _LOGGED_PROGRESS_SECONDS,
+        mininterval=0.1 if sys.stderr.isatty() else _LOGGED_PROGRESS_SECONDS,
+        maxinterval=_LOGGED_PROGRESS_SECONDS,
+    ) as bar:
+
+        def show(cases: int) -> None:
+            bar.update(cases - bar.n)
+
+        with closing(run_jobs([share for each in shares for share in each], processes, show)) as finished:
+            for number, each in enumerate(shares):
+                bar.set_description_str(f"{plan.jobs[number].spec.stem} ({number + 1} of {len(shares)})", refresh=False)
+                yield _joined([next(finished) for _ in each])
+
+
+def _joined(parts: list[Suite]) -> Suite:
+    """Undoes `_shares`."""
+    rounds = zip_longest(*(part.results for part in parts))
+    results = [result for each in rounds for result in each if result is not None]
+    return replace(parts[0], results=results, seconds=max(part.seconds for part in parts))
