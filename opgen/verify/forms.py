@@ -87,7 +87,7 @@ def is_single(tensor: Tensor) -> bool:
 
 
 def plausible_outputs(spec: Spec, form: Form) -> dict[str, TensorInfo]:
-    """The outputs that a caller would pass with a call that is not valid, so that aclnn has just one thing to refuse."""
+    """The outputs to pass with a call that is not valid, so that they are not what aclnn refuses."""
     shapes = [info.shape for info in form.inputs.values()]
     try:
         shape = np.broadcast_shapes(*shapes)

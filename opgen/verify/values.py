@@ -117,7 +117,7 @@ class Ties(Values):
     type or between two integers.
     """
 
-    # One more than the precisions of the fp8 types, bfloat16, float16 and float32, and factors whose products have those.
+    # One more than the precision of each float type, and factors whose products have as many.
     _BITS = (1, 2, 3, 4, 5, 6, 7, 8, 9, 11, 12, 25)
 
     def draw(self, random: Random, count: int, dtype: DType) -> Array:

@@ -124,4 +124,4 @@ def _records(
                 f"{path}:{line}: the row has {len(cells)} cells and the header {len(header)}; "
                 "put double quotes around each cell that holds the separator"
             )
-        yield Record(path, line, dict(zip(header, cells, strict=False)))
+        yield Record(path, line, dict.fromkeys(header, "") | dict(zip(header, cells, strict=False)))
