@@ -38,6 +38,8 @@ def golden(formula, output, attrs=None, **inputs):
         ("x // -1", "int32", [-(2**31)], "int32", [-(2**31)]),
         ("x % 3 * 10 + fmod(x, 3)", "int32", [-7], "int32", [19]),
         ("x ** -3", "int8", [1, -1, 2, 0, -128], "int8", [1, -1, 0, 0, 0]),
+        ("x * 2 ** -1", "int8", [3], "float32", [1.5]),
+        ("x * 1.0 + (1 << 63)", "int8", [0], "float32", [2.0**63]),
         ("x ** 0.5", "float32", [-INF, -0.0], "float32", [INF, 0.0]),
         ("64 << x", "int8", [1, 8, -1], "int8", [-128, 0, 0]),
         ("-64 >> x", "int8", [1, 8, -1], "int8", [-32, -1, -1]),
@@ -78,6 +80,7 @@ def test_attr_that_does_not_fit_wraps():
 def test_branches_share_a_type_only_when_the_call_decides():
     x = np.array([2**24 + 1], "int32")
     assert golden("x if k else x / 2", "int32", {"k": True}, x=x) == 2**24
+    assert golden("x if k or 1 in {1, 2} else x / 2", "int32", {"k": True}, x=x) == 2**24 + 1
     assert golden("x if 1 < 2 else x / 2", "int32", x=x) == 2**24 + 1
 
 

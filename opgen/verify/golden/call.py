@@ -7,7 +7,7 @@ from typing import Any
 from opgen.dtypes import DType
 from opgen.spec.model import Spec
 from opgen.spec.signatures import Signature
-from opgen.verify.golden.binding import attr_value, find_signature, make_tracer, read_attrs
+from opgen.verify.golden.binding import find_signature, make_tracer, read_attrs
 from opgen.verify.golden.numbers import broadcast, cast
 from opgen.verify.golden.patterns import match_shapes, shape_of
 from opgen.verify.golden.steps import InvalidCall, Shape, Step, TensorInfo, in_order
@@ -64,7 +64,8 @@ def plan_call(
     dims = match_shapes(spec, {name: step.shape for name, step in tensors.items()}, tracer)
     for name, attr in spec.attrs.items():
         if attr.value is not None:
-            values[name] = attr_value(name, attr, tracer.known(parse_expression(attr.value)).value)
+            derived = tracer.known(parse_expression(attr.value)).value
+            values[name] = float(derived) if attr.type == "float" else derived
             tracer.learn(name, values[name])
     for condition in spec.require:
         if not tracer.holds(condition):

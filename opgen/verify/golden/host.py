@@ -3,11 +3,13 @@
 import contextlib
 import math
 import operator
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from opgen.verify.golden.functions import FUNCTIONS
+from opgen.verify.golden.steps import Known
 
 _COMPARE = {
     "equal": operator.eq,
@@ -18,8 +20,29 @@ _COMPARE = {
     "greater_equal": operator.ge,
 }
 
+# How a formula may spell a uint64 constant, such as 2**63 + 1 or 1 << 63, which int64 would wrap.
+_UNSIGNED_CONSTANTS = {
+    "add": operator.add,
+    "subtract": operator.sub,
+    "multiply": operator.mul,
+    "power": lambda base, exponent: base ** min(exponent, 64 + exponent % 2),
+    "left_shift": lambda value, count: value << count if 0 <= count < 64 else 0,
+}
 
-def compute(name: str, *values: Any) -> Any:
+
+def apply(name: str, args: Sequence[Known]) -> Known:
+    values = [arg.value for arg in args]
+    constant = all(arg.constant for arg in args)
+    if name == "power" and args[1].constant and values[1] < 0:
+        values[0] = float(values[0])
+    if constant and name in _UNSIGNED_CONSTANTS and all(type(value) is int for value in values):
+        exact = _UNSIGNED_CONSTANTS[name](*values)
+        if 0 <= exact < 2**64:
+            return Known(exact)
+    return Known(_compute(name, *values), constant)
+
+
+def _compute(name: str, *values: Any) -> Any:
     if name in _COMPARE:
         return _COMPARE[name](*values)
     function = FUNCTIONS[name]

@@ -62,7 +62,7 @@ class Numbers:
         """One of `FUNCTIONS`."""
         known = [value for value in values if isinstance(value, Known)]
         if len(known) == len(values):
-            return Known(host.compute(name, *(v.value for v in known)), all(v.constant for v in known))
+            return host.apply(name, known)
         shape = broadcast(*(value.shape for value in values if isinstance(value, Step)))
         typing = FUNCTIONS[name].typing
         dtype = self.common_type(values)
@@ -72,8 +72,8 @@ class Numbers:
             dtype = DType.INT8
         if name in COMPARISONS and dtype.is_integer and any(not _fits(number.value, dtype) for number in known):
             # The number lies beyond every element, so any element gives the answer.
-            answer = host.compute(name, *(value.value if isinstance(value, Known) else 0 for value in values))
-            return Step("constant", (), DType.BOOL, shape, np.array([answer]))
+            answer = host.apply(name, [value if isinstance(value, Known) else Known(0) for value in values])
+            return Step("constant", (), DType.BOOL, shape, np.array([answer.value]))
         result = DType.BOOL if typing == "test" else dtype
         if name == "abs" and dtype.category == "complex":
             result = DType.FLOAT32 if dtype is DType.COMPLEX64 else DType.FLOAT64

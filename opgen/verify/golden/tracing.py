@@ -6,7 +6,8 @@ so the only errors here are those of the call.
 
 import ast
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
 
@@ -47,8 +48,6 @@ def _view(_: Numbers, value: Step, dtype: Known) -> Value:
 
 
 def _clip(numbers: Numbers, value: Value, least: Value, greatest: Value) -> Value:
-    if any(isinstance(operand, Step) for operand in (value, least, greatest)):
-        value = cast(value, numbers.common_type((value, least, greatest)))
     return numbers.apply("minimum", (numbers.apply("maximum", (value, least)), greatest))
 
 
@@ -110,7 +109,7 @@ class Tracer:
                 return Known(constant)
             case ast.Name(name):
                 return self._look_up(name)
-            case ast.Tuple(items) | ast.List(items):
+            case ast.Tuple(items) | ast.List(items) | ast.Set(items):
                 members = [self.known(item) for item in items]
                 return Known(tuple(member.value for member in members), all(member.constant for member in members))
             case ast.UnaryOp(ast.Not(), operand):
@@ -160,13 +159,26 @@ class Tracer:
         raise InvalidCall("shape", f"no input of this call gives the size of '{name}'")
 
     def _short_circuit(self, operands: list[ast.expr], stop_at: bool) -> Known:
-        constant = True
+        stopped, constant = False, True
         for operand in operands:
-            condition = self.known(operand)
-            constant = constant and condition.constant
-            if bool(condition.value) == stop_at:
-                return Known(stop_at, constant)
-        return Known(not stop_at, constant)
+            # Past the stop, an operand can still show that no call could have had another answer.
+            with self._for_types_only(stopped):
+                condition = self.known(operand)
+            stops = bool(condition.value) == stop_at
+            if stops and condition.constant:
+                return Known(stop_at)
+            stopped, constant = stopped or stops, constant and condition.constant
+        return Known(stop_at == stopped, constant)
+
+    @contextmanager
+    def _for_types_only(self, wanted: bool = True) -> Iterator[None]:
+        """For what is not evaluated: its shapes and absent inputs cannot make the call invalid."""
+        outer = self._types_only
+        self._types_only = outer or wanted
+        try:
+            yield
+        finally:
+            self._types_only = outer
 
     def _compare(self, left: ast.expr, op: ast.cmpop, right: ast.expr) -> Value:
         if isinstance(op, ast.Is | ast.IsNot):
@@ -186,12 +198,8 @@ class Tracer:
         value = self.value(taken)
         if condition.constant:
             return value
-        # The other branch has a say in the type, but its shapes and absent inputs cannot make the call invalid.
-        outer, self._types_only = self._types_only, True
-        try:
+        with self._for_types_only():
             return self.numbers.branch(value, self.value(other))
-        finally:
-            self._types_only = outer
 
     def _item(self, sequence: Known, index: Known, expression: ast.expr) -> Known:
         if -len(sequence.value) <= index.value < len(sequence.value):
