@@ -1,1 +1,43 @@
-"""A C++ model of CANN, its build cache and its driver."""
+"""A model of CANN that compiles an operator's sources unchanged, and runs them from the aclnn entry points."""
+
+from opgen.sim.arguments import (
+    FORMAT_FRACTAL_NZ,
+    FORMAT_ND,
+    Argument,
+    FloatArray,
+    IntArray,
+    Placeholder,
+    Scalar,
+    SparseTensor,
+    Tensor,
+    TensorList,
+)
+from opgen.sim.build import BuiltOperator, build_operator, run_example
+from opgen.sim.compiler import CompileError
+from opgen.sim.results import CallResult, GmRange, Launch, SimulatorFault, UbBuffer
+from opgen.sim.simulator import Simulator
+from opgen.sim.staging import POISON_BYTE
+
+__all__ = [
+    "FORMAT_FRACTAL_NZ",
+    "FORMAT_ND",
+    "POISON_BYTE",
+    "Argument",
+    "BuiltOperator",
+    "CallResult",
+    "CompileError",
+    "FloatArray",
+    "GmRange",
+    "IntArray",
+    "Launch",
+    "Placeholder",
+    "Scalar",
+    "Simulator",
+    "SimulatorFault",
+    "SparseTensor",
+    "Tensor",
+    "TensorList",
+    "UbBuffer",
+    "build_operator",
+    "run_example",
+]

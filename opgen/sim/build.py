@@ -1,0 +1,113 @@
+"""Compiles an operator's folder, unchanged, against the simulator."""
+
+import functools
+import os
+import subprocess
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from opgen.errors import UsageError
+from opgen.hardware.socs import Chip
+from opgen.sim.cache import cached, digest
+from opgen.sim.compiler import CompileError, Compiler, Sources, find_compiler, reachable, read_sources, write_sources
+from opgen.sim.parts import Part, Variant, host_parts, kernel_parts
+from opgen.sim.process import WorkerProcess, describe_chip
+from opgen.sim.runtime import COMMON_FLAGS, HOST_INCLUDES, KERNEL_INCLUDES, build_runtime, headers_digest
+
+# Parsing these takes most of the time that an AI CPU kernel needs to compile, so they are precompiled.
+_AI_CPU_HEADERS = ("cpu_kernel.h", "algorithm", "array", "cmath", "complex", "cstring", "limits", "type_traits")
+
+
+@dataclass(frozen=True)
+class BuiltOperator:
+    chip: Chip
+    sources: Sources
+    folder: Path | None  # where the sources came from, if from disk
+    runtime: Path
+    libraries: tuple[Path, ...]
+
+    @property
+    def warnings(self) -> str:
+        """What the compiler said about the operator's sources."""
+        return "".join((library.parent / "warnings.txt").read_text() for library in self.libraries)
+
+
+def build_operator(sources: Sources | Path, chip: Chip, variants: Sequence[Variant] | None = None) -> BuiltOperator:
+    """Compiles whatever the cache lacks, with one kernel for each variant.
+
+    Without `variants` they are read from the OpDef, which must then be compiled before the kernel, not beside it.
+    """
+    folder = None
+    if isinstance(sources, Path):
+        folder, sources = sources, read_sources(sources)
+    if not any(path.startswith("op_host/") for path in sources):
+        raise UsageError(f"{folder or 'This'} is not an operator's folder: it has no C++ sources in op_host.")
+    compiler = find_compiler()
+    parts = kernel_parts(sources, chip.family, variants or ()) + host_parts(sources)
+    built = BuiltOperator(chip, sources, folder, build_runtime(compiler), _build_parts(compiler, parts, folder))
+    if variants is None:
+        with WorkerProcess(chip, built.runtime, built.libraries) as worker:
+            parts = kernel_parts(sources, chip.family, worker.definition.variants)
+        built = replace(built, libraries=_build_parts(compiler, parts, folder) + built.libraries)
+    return built
+
+
+def _build_parts(compiler: Compiler, parts: Sequence[Part], origin: Path | None) -> tuple[Path, ...]:
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        return tuple(pool.map(functools.partial(_build_part, compiler, origin), parts))
+
+
+def _build_part(compiler: Compiler, origin: Path | None, part: Part) -> Path:
+    # The library leaves the runtime's symbols undefined, so it outlives changes to the runtime. It binds its own names
+    # to itself.
+    options = ["-std=c++17", *COMMON_FLAGS, *part.flags, "-shared", "-Wl,-Bsymbolic"]
+
+    def produce(folder: Path) -> None:
+        write_sources({**part.files, "unity.cpp": part.unity}, folder)
+        includes = [*HOST_INCLUDES]
+        if part.kind == "kernel":
+            includes = [*KERNEL_INCLUDES, HOST_INCLUDES[0]]
+        elif part.kind == "aicpu":
+            includes += ["-include", str(_precompile_ai_cpu_headers(compiler, part.flags))]
+        subject = str(origin or "The operator")
+        (folder / "warnings.txt").write_text(
+            compiler.run([*options, *includes, "unity.cpp", "-o", "part.so"], folder, subject)
+        )
+
+    key = digest(compiler, options, part, headers_digest(kernel=part.kind == "kernel"))
+    return cached(part.kind, key, produce) / "part.so"
+
+
+def _precompile_ai_cpu_headers(compiler: Compiler, flags: Sequence[str]) -> Path:
+    options = ["-std=c++17", *COMMON_FLAGS, *flags]
+
+    def produce(folder: Path) -> None:
+        (folder / "prelude.h").write_text("".join(f"#include <{header}>\n" for header in _AI_CPU_HEADERS))
+        arguments = [*options, *HOST_INCLUDES, "-x", "c++-header", "prelude.h", "-o", "prelude.h.gch"]
+        compiler.run(arguments, folder, "The simulator")
+
+    # The compiler takes it for the very header that it read, so each installation has its own.
+    key = digest(compiler, options, HOST_INCLUDES, _AI_CPU_HEADERS, headers_digest(kernel=False))
+    return cached("prelude", key, produce) / "prelude.h"
+
+
+def run_example(built: BuiltOperator, timeout: float = 60) -> subprocess.CompletedProcess[str]:
+    """Compiles the operator's example program, links it with the simulator and runs it."""
+    programs = [path for path in built.sources if path.startswith("examples/test_aclnn_") and path.endswith(".cpp")]
+    if not programs:
+        raise CompileError("The operator has no examples/test_aclnn_*.cpp.")
+    compiler = find_compiler()
+    files = reachable(built.sources, programs[:1])
+    # Nothing names the kernels' libraries: they register themselves when they are loaded.
+    libraries = ["-Wl,--no-as-needed", *map(str, built.libraries), str(built.runtime)]
+    options = ["-std=c++17", *COMMON_FLAGS, "-Werror", "-iquote", "op_api", programs[0], *libraries, "-o", "example"]
+
+    def produce(folder: Path) -> None:
+        write_sources(files, folder)
+        compiler.run([*HOST_INCLUDES, *options], folder, programs[0])
+
+    program = cached("example", digest(compiler, options, files), produce) / "example"
+    environment = {**os.environ, "OPGEN_SIM_CHIP": describe_chip(built.chip)}
+    return subprocess.run([program], env=environment, capture_output=True, text=True, timeout=timeout)

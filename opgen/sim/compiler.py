@@ -1,0 +1,96 @@
+"""The system's C++ compiler."""
+
+import os
+import posixpath
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from opgen.errors import MissingToolError, OpgenError
+
+Sources = Mapping[str, str]
+"""The text of each file, by its relative path."""
+
+_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]', re.MULTILINE)
+_SHOWN_LINES = 40
+
+
+class CompileError(OpgenError):
+    """Sources that the compiler, or the loader, refused."""
+
+
+@dataclass(frozen=True)
+class Compiler:
+    command: tuple[str, ...]
+    identity: tuple[str, int, int]  # changes when the compiler is replaced, and is cheaper than asking for its version
+
+    def run(self, arguments: Sequence[str], folder: Path, subject: str) -> str:
+        """Returns the warnings."""
+        done = subprocess.run(
+            [*self.command, *arguments],
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+        )
+        if done.returncode != 0:
+            shown = "\n".join(done.stdout.splitlines()[:_SHOWN_LINES])
+            raise CompileError(f"{subject} does not compile:\n{shown}")
+        return done.stdout
+
+
+def find_compiler() -> Compiler:
+    if sys.platform != "linux":
+        raise MissingToolError("The simulator runs on Linux only. Use a container, or WSL on Windows.")
+    name, *options = shlex.split(os.environ.get("CXX", "")) or ["c++"]
+    found = shutil.which(name)
+    if found is None:
+        raise MissingToolError(
+            f"The simulator needs a C++17 compiler, and {name!r} was not found. Install g++ "
+            "(`apt install g++` or `dnf install gcc-c++`), or name another compiler in CXX."
+        )
+    status = os.stat(found)
+    return Compiler((os.path.abspath(found), *options), (os.path.realpath(found), status.st_size, status.st_mtime_ns))
+
+
+def includes_of(text: str) -> list[str]:
+    return _INCLUDE.findall(text)
+
+
+def reachable(sources: Sources, roots: Iterable[str]) -> dict[str, str]:
+    """The roots and every file that they may include: the one beside the includer, or else all of that name."""
+    found: set[str] = set()
+    pending = list(roots)
+    while pending:
+        path = pending.pop()
+        if path in found:
+            continue
+        found.add(path)
+        for name in includes_of(sources[path]):
+            beside = posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
+            ending = "/" + posixpath.basename(name)
+            pending += [beside] if beside in sources else [other for other in sources if f"/{other}".endswith(ending)]
+    return {path: sources[path] for path in sorted(found)}
+
+
+def read_sources(folder: Path) -> dict[str, str]:
+    """The C++ and JSON files under a folder. Bytes that are not UTF-8 reach the compiler as they are."""
+    return {
+        path.relative_to(folder).as_posix(): path.read_text("utf-8-sig", "surrogateescape")
+        for path in sorted(folder.rglob("*"))
+        if path.suffix in (".cpp", ".h", ".hpp", ".inc", ".json") and path.is_file()
+    }
+
+
+def write_sources(sources: Sources, folder: Path) -> None:
+    for name, text in sources.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, "utf-8", "surrogateescape")

@@ -1,0 +1,219 @@
+// A launch on the AI Core: finds the kernel and runs tiling in the first phase, and runs the kernel in the second.
+#include <algorithm>
+
+#include "host/crashes.h"
+#include "host/node.h"
+#include "host/report.h"
+#include "opdev/format_utils.h"
+#include "opdev/make_op_executor.h"
+
+namespace simhost {
+namespace {
+namespace device = opgen::device;
+
+constexpr uint32_t kMostBlocks = 65535;
+
+// One parameter of the OpDef, with the tensors that the launch passes for it.
+struct Binding {
+    const Parameter* parameter;
+    const Side* side;
+    size_t first;
+    size_t count;
+};
+
+std::vector<Binding> Bind(const Node& node)
+{
+    const std::vector<const Parameter*> parameters = node.definition.ParametersOn(Platform().family);
+    if (parameters.empty()) {
+        Refuse(ACLNN_ERR_INNER_FIND_KERNEL_ERROR,
+               "The OpDef of " + node.definition.type + " has no AI Core config for " + Platform().family + ".");
+    }
+    std::vector<Binding> bindings;
+    for (const Side* side : {&node.inputs, &node.outputs}) {
+        for (const gert::AnchorInstanceInfo& info : side->parameters) {
+            bindings.push_back({parameters[bindings.size()], side, info.GetInstanceStart(), info.GetInstanceNum()});
+        }
+    }
+    return bindings;
+}
+
+// The vendor's build refuses an OpDef whose lists differ in length.
+size_t CountColumns(const std::vector<Binding>& bindings)
+{
+    const size_t columns = bindings.front().parameter->types.size();
+    for (const Binding& binding : bindings) {
+        const Parameter& parameter = *binding.parameter;
+        const auto fits = [&](const std::vector<ge::Format>& formats) {
+            return formats.empty() || formats.size() == columns;
+        };
+        if (parameter.types.size() != columns || !fits(parameter.formats) || !fits(parameter.unknownShapeFormats)) {
+            RaiseFault("op-def", Format("every list of dtypes and formats of %s must have %zu entries",
+                                        parameter.name.c_str(), columns));
+        }
+    }
+    return columns;
+}
+
+bool FitsColumn(const Binding& binding, size_t column)
+{
+    const Parameter& parameter = *binding.parameter;
+    const std::vector<ge::Format>& anyColumn = parameter.formatsOfAllColumns;
+    const ge::Format listed = parameter.formats.empty() ? ge::FORMAT_ND : parameter.formats[column];
+    const gert::Tensor* first = binding.side->views.data() + binding.first;
+    return std::all_of(first, first + binding.count, [&](const gert::Tensor& tensor) {
+        // ND stands for every format that keeps the elements in their plain order.
+        const ge::Format format =
+            op::IsPrivateFormat(tensor.GetStorageFormat()) ? tensor.GetStorageFormat() : ge::FORMAT_ND;
+        const bool formatFits =
+            anyColumn.empty() ? format == listed : std::count(anyColumn.begin(), anyColumn.end(), format) > 0;
+        return formatFits && tensor.GetDataType() == parameter.types[column];
+    });
+}
+
+bool FitsVariant(const Binding& binding, const KernelVariant& variant)
+{
+    if (binding.count == 0) {
+        return true;
+    }
+    const ge::DataType type = binding.side->views[binding.first].GetDataType();
+    return variant.signature.find(Format(" %s=%d ", binding.parameter->name.c_str(), type)) != std::string::npos;
+}
+
+const KernelVariant& FindKernel(const Node& node, const std::vector<Binding>& bindings)
+{
+    bool listed = false;
+    for (size_t column = CountColumns(bindings); column-- > 0 && !listed;) {
+        listed = std::all_of(bindings.begin(), bindings.end(),
+                             [&](const Binding& binding) { return FitsColumn(binding, column); });
+    }
+    // Of the variants that fit, the shortest has no DTYPE_ macro for an absent tensor.
+    const KernelVariant* best = nullptr;
+    for (const KernelVariant& variant : KernelVariants()) {
+        const bool fits = std::all_of(bindings.begin(), bindings.end(),
+                                      [&](const Binding& binding) { return FitsVariant(binding, variant); });
+        if (fits && (best == nullptr || variant.signature.size() < best->signature.size())) {
+            best = &variant;
+        }
+    }
+    if (!listed || best == nullptr) {
+        Refuse(ACLNN_ERR_INNER_FIND_KERNEL_ERROR,
+               Format("%s has no AI Core kernel on %s for %s: %s.", node.definition.type.c_str(),
+                      Platform().family.c_str(), node.DescribeTypes().c_str(),
+                      listed ? "none was compiled" : "its OpDef lists no such dtypes and formats"));
+    }
+    if (best->parameterCount != bindings.size() + 2) {
+        RaiseFault(
+            "launch-arguments",
+            Format("the kernel takes %u pointers, but the OpDef's tensors, the workspace and the tiling data make %zu",
+                   best->parameterCount, bindings.size() + 2),
+            node.site);
+    }
+    return *best;
+}
+
+Tiling RunTiling(const Node& node)
+{
+    const Operator& definition = node.definition;
+    const Activity activity("the tiling of " + definition.type);
+    gert::TilingParseContext parseContext(node, definition.compileInfo);
+    Tiling tiling;
+    tiling.data.resize(definition.tilingCapacity, kPoison);
+    gert::TilingContext context(node, definition.compileInfo, tiling);
+    const bool parsed = definition.tilingParse == nullptr || definition.tilingParse(&parseContext) == ge::GRAPH_SUCCESS;
+    if (!parsed || definition.tiling == nullptr || definition.tiling(&context) != ge::GRAPH_SUCCESS) {
+        Refuse(ACLNN_ERR_INNER_TILING_ERROR, "The tiling of " + definition.type + " failed.");
+    }
+    const size_t filled = context.GetRawTilingData()->GetDataSize();
+    if (filled > definition.tilingCapacity) {
+        RaiseFault(
+            "tiling",
+            Format("the tiling data has %zu bytes, but there is room for %zu", filled, definition.tilingCapacity),
+            node.site);
+    }
+    if (tiling.blockDim == 0 || tiling.blockDim > kMostBlocks) {
+        RaiseFault("tiling", Format("the block dim is %u, but must be from 1 to %u", tiling.blockDim, kMostBlocks),
+                   node.site);
+    }
+    tiling.data.resize(filled);
+    return tiling;
+}
+
+// A list reaches the kernel as 64-bit words: the byte offset of the addresses; for each member its rank, with the number
+// of members in the upper half, and its dims; then the addresses.
+std::vector<uint64_t> DescribeList(const Binding& binding)
+{
+    std::vector<uint64_t> words = {0};
+    for (size_t index = binding.first; index < binding.first + binding.count; ++index) {
+        const gert::Shape& shape = binding.side->views[index].GetStorageShape();
+        words.push_back(shape.GetDimNum() | (uint64_t{1} << 32));
+        words.insert(words.end(), &shape[0], &shape[0] + shape.GetDimNum());
+    }
+    words[0] = words.size() * sizeof(uint64_t);
+    for (size_t index = binding.first; index < binding.first + binding.count; ++index) {
+        words.push_back(reinterpret_cast<uint64_t>(binding.side->tensors[index]->GetData()));
+    }
+    return words;
+}
+
+void RunKernel(const Node& node, const KernelVariant& kernel, Tiling& tiling, const aclTensor* workspace)
+{
+    Call& call = CurrentCall();
+    device::Launch launch;
+    launch.entry = kernel.thunk;
+    launch.blockDim = tiling.blockDim;
+    launch.tilingKey = tiling.key;
+    launch.cores = call.cores;
+    launch.options = call.options;
+    const auto pass = [&](const std::string& name, void* address, uint64_t bytes, device::Role role) {
+        launch.regions.push_back({name, static_cast<uint8_t*>(address), bytes, role});
+        return launch.regions.back().address;
+    };
+
+    std::list<std::vector<uint64_t>> lists;
+    for (const Binding& binding : Bind(node)) {
+        const device::Role role = binding.side == &node.inputs ? device::Role::kInput : device::Role::kOutput;
+        uint8_t* argument = nullptr;
+        for (size_t index = binding.first; index < binding.first + binding.count; ++index) {
+            const aclTensor* tensor = binding.side->tensors[index];
+            argument = pass(binding.side->names[index], tensor->GetData(), BytesOf(tensor), role);
+        }
+        if (binding.parameter->option == ops::DYNAMIC) {
+            std::vector<uint64_t>& words = lists.emplace_back(DescribeList(binding));
+            argument =
+                pass(binding.parameter->name, words.data(), words.size() * sizeof(uint64_t), device::Role::kTiling);
+        }
+        launch.arguments.push_back(argument);
+    }
+    launch.arguments.push_back(
+        workspace->IsEmpty() ? nullptr
+                             : pass("workspace", workspace->GetData(), BytesOf(workspace), device::Role::kWorkspace));
+    launch.arguments.push_back(pass("tiling", tiling.data.data(), tiling.data.size(), device::Role::kTiling));
+
+    const Activity activity("the AI Core kernel of " + node.definition.type);
+    const device::Result result = call.mode == Mode::TilingOnly ? device::Result() : device::Run(launch);
+    if (result.fault) {
+        throw *result.fault;
+    }
+    call.warnings.insert(call.warnings.end(), result.warnings.begin(), result.warnings.end());
+    RecordAiCoreLaunch(node.definition.type, tiling, launch, result);
+}
+} // namespace
+
+void QueueOnAiCore(const Operator& definition, const Arguments& arguments, CallSite site, Executor& executor)
+{
+    const Node* node = executor.Own(new Node(definition, arguments, site));
+    const KernelVariant* kernel = &FindKernel(*node, Bind(*node));
+    node->CheckLaunch();
+    Tiling* tiling = executor.Own(new Tiling(RunTiling(*node)));
+    const aclTensor* workspace =
+        executor.NewKernelWorkspace(tiling->workspaceSizes.empty() ? 0 : tiling->workspaceSizes[0]);
+    executor.Queue({definition.type, node->inputs.tensors, node->outputs.tensors,
+                    [=] { RunKernel(*node, *kernel, *tiling, workspace); }, site});
+}
+
+aclnnStatus QueueAiCore(const char* opType, CallSite site, aclOpExecutor* executor,
+                        std::initializer_list<ArgGroup> groups)
+{
+    return StatusOf([&] { QueueOnAiCore(OperatorNamed(opType), Arguments(groups), site, Executor::Of(executor)); });
+}
+} // namespace simhost

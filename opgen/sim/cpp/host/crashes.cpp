@@ -1,0 +1,66 @@
+#include "host/crashes.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+#include <cstring>
+
+namespace simhost {
+namespace {
+const Activity* current = nullptr;
+
+void Print(std::initializer_list<const char*> pieces)
+{
+    for (const char* piece : pieces) {
+        if (write(STDERR_FILENO, piece, strlen(piece)) < 0) {
+            return;
+        }
+    }
+}
+
+void OnFatalSignal(int number)
+{
+    const char* kind = "crash";
+    const char* event = " aborted";
+    if (number == SIGPROF) {
+        kind = "hang";
+        event = " did not finish in time";
+    } else if (number == SIGFPE) {
+        event = " divided an integer by zero";
+    } else if (number == SIGSEGV || number == SIGBUS) {
+        kind = current != nullptr ? current->accessKind : kind;
+        event = " touched memory that is not its own";
+    }
+    Print({"\nfatal ", kind, ": ", current != nullptr ? current->name.c_str() : "the aclnn function", event, "\n"});
+    _exit(128 + number);
+}
+} // namespace
+
+void ReportFatalSignals()
+{
+    // The handler needs a stack of its own, since the crash may be a stack overflow.
+    static char memory[1 << 16];
+    stack_t stack = {};
+    stack.ss_sp = memory;
+    stack.ss_size = sizeof(memory);
+    sigaltstack(&stack, nullptr);
+
+    struct sigaction action = {};
+    action.sa_handler = OnFatalSignal;
+    action.sa_flags = SA_ONSTACK;
+    for (int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGPROF}) {
+        sigaction(number, &action, nullptr);
+    }
+}
+
+Activity::Activity(std::string name, const char* accessKind)
+    : name(std::move(name)), accessKind(accessKind), outer_(current)
+{
+    current = this;
+}
+
+Activity::~Activity()
+{
+    current = outer_;
+}
+} // namespace simhost

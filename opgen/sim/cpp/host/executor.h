@@ -1,0 +1,48 @@
+// The inside of an aclOpExecutor.
+#pragma once
+
+#include <functional>
+#include <list>
+#include <memory>
+
+#include "host/session.h"
+#include "host/tensors.h"
+#include "opdev/op_executor.h"
+
+namespace simhost {
+struct Task {
+    std::string name;
+    std::vector<const aclTensor*> inputs;
+    std::vector<const aclTensor*> outputs;
+    std::function<void()> run;
+    CallSite site = {"", 0};
+};
+
+struct Executor : aclOpExecutor {
+    static Executor& Of(aclOpExecutor* executor)
+    {
+        return *static_cast<Executor*>(executor);
+    }
+
+    // Keeps an object until the executor ends.
+    template <typename T>
+    T* Own(T* object)
+    {
+        owned.emplace_back(object);
+        return object;
+    }
+    aclTensor* NewTensor(Place place, const op::Shape& shape, op::DataType dataType, op::Format format = ge::FORMAT_ND);
+    aclTensor* NewHostTensor(const void* values, op::DataType from, const op::Shape& shape, op::DataType to);
+    // Memory that a kernel may use as it likes. It is not poisoned, since the device tracks what has been written to it.
+    aclTensor* NewKernelWorkspace(uint64_t bytes);
+    void Queue(Task task);
+    void Run(uint8_t* workspace, uint64_t workspaceSize);
+
+    std::vector<std::shared_ptr<void>> owned;
+    std::list<Storage> storages;
+    std::vector<Task> tasks;
+};
+
+// A kernel takes a tensor for one dense run of elements, whatever its strides say.
+void RequireContiguous(const aclTensor* tensor, const std::string& name, CallSite site);
+} // namespace simhost

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "exe_graph/runtime/extended_kernel_context.h"
+
+namespace gert {
+class TilingParseContext : public ExtendedKernelContext {
+public:
+    TilingParseContext(const simhost::Node& node, void* compileInfo)
+        : ExtendedKernelContext(node), compileInfo_(compileInfo)
+    {
+    }
+
+    template <typename T>
+    T* GetCompiledInfo()
+    {
+        return static_cast<T*>(compileInfo_);
+    }
+    fe::PlatFormInfos* GetPlatformInfo() const;
+
+private:
+    void* compileInfo_;
+};
+} // namespace gert

@@ -1,0 +1,116 @@
+"""What the simulator reports. The fields come in the order in which cpp/host/report.cpp writes them."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+from opgen.dtypes import DType
+from opgen.errors import AclnnError, KernelFault
+
+_DTYPES = {dtype.code: dtype for dtype in DType}
+
+
+class SimulatorFault(KernelFault):
+    """A broken rule, a crash or a hang. `file` is empty, and `core` is -1, where the fault has none."""
+
+    def __init__(self, kind: str, message: str, file: str = "", line: int = 0, core: int = -1) -> None:
+        super().__init__(kind, message, file, line, core)
+        self.kind, self.message, self.file, self.line, self.core = kind, message, file, line, core
+
+    def __str__(self) -> str:
+        place = f"{self.file}:{self.line}: " if self.file else ""
+        core = f" on core {self.core}" if self.core >= 0 else ""
+        return f"{place}{self.kind}{core}: {self.message}"
+
+
+@dataclass(frozen=True)
+class UbBuffer:
+    """One call of InitBuffer: `count` buffers of `size` bytes each."""
+
+    position: str
+    offset: int
+    size: int
+    count: int
+    file: str
+    line: int
+
+
+@dataclass(frozen=True)
+class GmRange:
+    """The loads, or the stores, of one core in one tensor. They lie from byte `begin` to just before `end`."""
+
+    core: int
+    tensor: str
+    written: bool
+    begin: int
+    end: int
+    moved_bytes: int
+    transfers: int
+    largest_transfer: int
+
+
+@dataclass(frozen=True)
+class Launch:
+    """One launch of the operator's own kernel."""
+
+    op_type: str
+    engine: Literal["aicore", "aicpu"]
+    block_dim: int
+    tiling_key: int
+    tiling_data: bytes
+    workspace_sizes: tuple[int, ...]
+    ub_buffers: tuple[UbBuffer, ...]
+    gm_ranges: tuple[GmRange, ...]  # only in a plan, or a call with `trace`
+
+    @classmethod
+    def from_report(cls, fields: list[Any]) -> Self:
+        op_type, engine, block_dim, key, data, workspaces, buffers, ranges = fields
+        ub_buffers = tuple(UbBuffer(*buffer) for buffer in buffers)
+        gm_ranges = tuple(GmRange(*entry) for entry in ranges)
+        return cls(op_type, engine, block_dim, key, bytes(data), tuple(workspaces), ub_buffers, gm_ranges)
+
+
+@dataclass(frozen=True)
+class CallResult:
+    """A call that ended without a fault."""
+
+    function: str
+    status: int
+    message: str  # what a call that failed logged and printed
+    workspace_size: int
+    launches: tuple[Launch, ...]
+    builtins: tuple[str, ...]  # CANN's own l0ops, where they had data to move
+    warnings: tuple[SimulatorFault, ...]
+    steps: int  # the allocations and launches of the first phase
+
+    def check(self) -> Self:
+        """Raises AclnnError unless the call succeeded."""
+        if self.status != 0:
+            raise AclnnError(f"{self.function} returned {self.status}: {self.message}".removesuffix(": "), self.status)
+        return self
+
+
+@dataclass(frozen=True)
+class AttrDefinition:
+    name: str
+    kind: str  # bool, int, float, string, ints or floats
+    required: bool
+
+
+@dataclass(frozen=True)
+class Definition:
+    """The OpDef, for the simulated SoC."""
+
+    op_type: str
+    variants: tuple[dict[str, DType], ...]
+    attrs: tuple[AttrDefinition, ...]
+
+    @classmethod
+    def from_report(cls, report: dict[str, Any]) -> Self:
+        names = [name for name, _ in report["tensors"]]
+        columns = dict.fromkeys(zip(*(codes for _, codes in report["tensors"]), strict=False))
+        variants = tuple(
+            {name: _DTYPES[code] for name, code in zip(names, column, strict=True)}
+            for column in columns
+            if _DTYPES.keys() >= set(column)
+        )
+        return cls(report["type"], variants, tuple(AttrDefinition(*attr) for attr in report["attrs"]))

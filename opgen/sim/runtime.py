@@ -1,0 +1,69 @@
+"""Builds the simulator's own library, one cached object file at a time."""
+
+import functools
+import os
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from opgen.sim.cache import cached, digest, remove_unused
+from opgen.sim.compiler import Compiler, Sources, reachable, read_sources
+
+CPP = Path(__file__).resolve().parent / "cpp"
+COMMON_FLAGS = ("-fPIC", "-Wall", "-Wextra", "-ffp-contract=off", "-pipe")
+HOST_INCLUDES = (f"-I{CPP}/include", f"-I{CPP}/include/aclnn", f"-I{CPP}/include/aicpu")
+KERNEL_INCLUDES = (f"-I{CPP}/include/kernel",)
+
+# The rest of the host half runs once for each call, and compiles three times as fast without optimisation.
+_ELEMENT_LOOPS = ("host/ai_cpu.cpp", "host/builtins.cpp", "host/conversion.cpp")
+
+
+@functools.cache
+def simulator_sources() -> Sources:
+    return read_sources(CPP)
+
+
+@functools.cache
+def headers_digest(*, kernel: bool) -> str:
+    """Stands for the headers that a kernel sees, or for those that the other parts of an operator see."""
+    sources = simulator_sources()
+    folders = ("include/kernel/", "include/sim/") if kernel else ("include/",)
+    roots = [path for path in sources if path.startswith(folders) and (kernel or "/kernel/" not in path)]
+    return digest(reachable(sources, roots))
+
+
+def _flags(path: str) -> tuple[str, ...]:
+    if path.startswith("device/"):
+        return ("-O3", "-fno-math-errno", "-fno-trapping-math")
+    return ("-O1",) if path in _ELEMENT_LOOPS else ("-O0",)
+
+
+@functools.cache
+def _unit_digests() -> dict[str, str]:
+    sources = simulator_sources()
+    units = [path for path in sources if path.endswith(".cpp")]
+    return {path: digest(COMMON_FLAGS, _flags(path), reachable(sources, [path])) for path in units}
+
+
+def _compile_unit(compiler: Compiler, path: str) -> Path:
+    def produce(folder: Path) -> None:
+        includes = KERNEL_INCLUDES if path.startswith("device/") else HOST_INCLUDES
+        options = ["-std=c++17", *COMMON_FLAGS, *_flags(path), f"-I{CPP}", *includes]
+        warnings = compiler.run([*options, "-c", str(CPP / path), "-o", "unit.o"], folder, "The simulator")
+        (folder / "warnings.txt").write_text(warnings)
+
+    return cached("object", digest(compiler, _unit_digests()[path]), produce)
+
+
+def build_runtime(compiler: Compiler) -> Path:
+    """The shared library. `warnings.txt` beside it holds what the compiler said."""
+
+    def produce(folder: Path) -> None:
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            units = list(pool.map(functools.partial(_compile_unit, compiler), _unit_digests()))
+        objects = [str(unit / "unit.o") for unit in units]
+        options = ["-shared", "-pthread", "-Wl,--no-undefined", "-Wl,-Bsymbolic-functions"]
+        compiler.run([*options, *objects, "-o", "runtime.so"], folder, "The simulator")
+        (folder / "warnings.txt").write_text("".join((unit / "warnings.txt").read_text() for unit in units))
+        remove_unused()
+
+    return cached("runtime", digest(compiler, _unit_digests()), produce) / "runtime.so"
