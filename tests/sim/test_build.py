@@ -113,8 +113,10 @@ print(simulator._running_worker()._process.pid, flush=True)
 x = Tensor(np.ones(1, "float32"), "inout")
 simulator.call("aclnnScale", [x, 2.0, "kernel hangs", x], timeout=60)
 """
-    with subprocess.Popen([sys.executable, "-c", script], cwd=SCALE.parents[2], stdout=subprocess.PIPE) as parent:
-        with open(os.pidfd_open(int(parent.stdout.readline()))) as worker:
-            time.sleep(0.1)
-            parent.kill()
-            assert select.select([worker], [], [], 20)[0] == [worker]
+    with (
+        subprocess.Popen([sys.executable, "-c", script], cwd=SCALE.parents[2], stdout=subprocess.PIPE) as parent,
+        open(os.pidfd_open(int(parent.stdout.readline()))) as worker,
+    ):
+        time.sleep(0.1)
+        parent.kill()
+        assert select.select([worker], [], [], 20)[0] == [worker]

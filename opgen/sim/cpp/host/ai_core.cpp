@@ -138,8 +138,8 @@ Tiling RunTiling(const Node& node)
     return tiling;
 }
 
-// A list reaches the kernel as 64-bit words: the byte offset of the addresses; for each member its rank, with the number
-// of members in the upper half, and its dims; then the addresses.
+// A list reaches the kernel as 64-bit words: the byte offset of the addresses; for each member its rank, with 1 in the
+// upper half, and its dims; then the addresses.
 std::vector<uint64_t> DescribeList(const Binding& binding)
 {
     std::vector<uint64_t> words = {0};
