@@ -16,8 +16,8 @@ from opgen.sim.parts import Part, Variant, host_parts, kernel_parts
 from opgen.sim.process import WorkerProcess, describe_chip
 from opgen.sim.runtime import COMMON_FLAGS, HOST_INCLUDES, KERNEL_INCLUDES, build_runtime, headers_digest
 
-# Parsing these takes most of the time that an AI CPU kernel needs to compile, so they are precompiled.
-_AI_CPU_HEADERS = ("cpu_kernel.h", "algorithm", "array", "cmath", "complex", "cstring", "limits", "type_traits")
+# Parsing these would take most of the time that host code needs to compile. CANN's own headers include them too.
+_PRECOMPILED = ("algorithm", "array", "cmath", "complex", "cstdio", "cstring", "limits", "memory", "string", "vector")
 
 
 @dataclass(frozen=True)
@@ -66,11 +66,10 @@ def _build_part(compiler: Compiler, origin: Path | None, part: Part) -> Path:
 
     def produce(folder: Path) -> None:
         write_sources({**part.files, "unity.cpp": part.unity}, folder)
-        includes = [*HOST_INCLUDES]
         if part.kind == "kernel":
             includes = [*KERNEL_INCLUDES, HOST_INCLUDES[0]]
-        elif part.kind == "aicpu":
-            includes += ["-include", str(_precompile_ai_cpu_headers(compiler, part.flags))]
+        else:
+            includes = [*HOST_INCLUDES, "-include", str(_precompile_standard_headers(compiler))]
         subject = str(origin or "The operator")
         (folder / "warnings.txt").write_text(
             compiler.run([*options, *includes, "unity.cpp", "-o", "part.so"], folder, subject)
@@ -80,17 +79,15 @@ def _build_part(compiler: Compiler, origin: Path | None, part: Part) -> Path:
     return cached(part.kind, key, produce) / "part.so"
 
 
-def _precompile_ai_cpu_headers(compiler: Compiler, flags: Sequence[str]) -> Path:
-    options = ["-std=c++17", *COMMON_FLAGS, *flags]
+def _precompile_standard_headers(compiler: Compiler) -> Path:
+    options = ["-std=c++17", *COMMON_FLAGS]
 
     def produce(folder: Path) -> None:
-        (folder / "prelude.h").write_text("".join(f"#include <{header}>\n" for header in _AI_CPU_HEADERS))
-        arguments = [*options, *HOST_INCLUDES, "-x", "c++-header", "prelude.h", "-o", "prelude.h.gch"]
+        (folder / "prelude.h").write_text("".join(f"#include <{header}>\n" for header in _PRECOMPILED))
+        arguments = [*options, "-x", "c++-header", "prelude.h", "-o", "prelude.h.gch"]
         compiler.run(arguments, folder, "The simulator")
 
-    # The compiler takes it for the very header that it read, so each installation has its own.
-    key = digest(compiler, options, HOST_INCLUDES, _AI_CPU_HEADERS, headers_digest(kernel=False))
-    return cached("prelude", key, produce) / "prelude.h"
+    return cached("prelude", digest(compiler, options, _PRECOMPILED), produce) / "prelude.h"
 
 
 def run_example(built: BuiltOperator, timeout: float = 60) -> subprocess.CompletedProcess[str]:

@@ -13,7 +13,8 @@ struct Prototype;
 // Stands for a std::vector parameter: takes a braced list or a vector.
 template <typename T>
 struct Items {
-    Items(const std::initializer_list<T>& items) : first(items.begin()), count(items.size()) {}
+    Items(const T* first, size_t count) : first(first), count(count) {}
+    Items(const std::initializer_list<T>& items) : Items(items.begin(), items.size()) {}
     template <typename Vector, typename = typename Vector::allocator_type>
     Items(const Vector& items) : first(items.data()), count(items.size())
     {
