@@ -23,7 +23,7 @@ MACROS = _words(
 
 TYPES_AND_NAMESPACES = _words(
     """aclrtStream aclnnStatus aclDataType aclFloatArray aclIntArray aclOpExecutor aclScalar aclTensor aclTensorList
-    aicpu complex32 complex64 complex128 ge gert half l0op main op opcall opgen ops optiling std"""
+    aicpu opapi complex32 complex64 complex128 ge gert half l0op main op opcall opgen ops optiling std"""
 )
 
 GENERATED = _words(

@@ -1,0 +1,215 @@
+"""The two-phase C API: its checks, and the steps that it queues around the l0op."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from opgen.dtypes import DType
+from opgen.emit.host import dtype_checks
+from opgen.emit.host.dtype_checks import DtypeCheck
+from opgen.emit.host.l0op import L0opView, l0op_view
+from opgen.emit.host.members import Members
+from opgen.emit.host.spelling import ATTRS, POINTER_ATTRS, Parameter, ge_dtype
+from opgen.emit.names import Names, Scope
+from opgen.emit.templating import render_template
+from opgen.formula.operator import Operator
+from opgen.spec.arguments import AclnnFunction, Argument, aclnn_functions
+from opgen.spec.model import Spec, Tensor
+
+_DIRECTIONS = {"input": "in", "attr": "in", "output": "out", "ref": "in,out"}
+
+
+@dataclass(frozen=True)
+class CParameter(Parameter):
+    spec_name: str
+    direction: str
+    doc: str
+    is_tensor: bool
+    is_optional: bool
+    is_pointer: bool
+
+
+@dataclass(frozen=True)
+class Function:
+    name: str
+    parameters: Sequence[CParameter]
+
+
+@dataclass(frozen=True)
+class Step:
+    """One intermediate tensor. Without a `source` it is always needed."""
+
+    variable: str
+    code: str
+    source: str = ""  # the optional argument without which it is null
+
+
+@dataclass(frozen=True)
+class Store:
+    output: str
+    is_optional: bool
+    steps: Sequence[Step]
+
+
+@dataclass(frozen=True)
+class AclnnView:
+    names: Names
+    guard: str
+    summary: str
+    promotes: bool
+    includes_promotion: bool
+    l0op: L0opView
+    function: Function
+    inplace: Function | None
+    inplace_arguments: Sequence[str]
+    dtype_parameters: Sequence[CParameter]
+    dtype_checks: Sequence[DtypeCheck]
+    attr_checks: Mapping[str, str]
+    assignments: Mapping[str, str]
+    resolve_arguments: Sequence[str]
+    output_shapes: Sequence[tuple[str, str]]  # an output, and the member with its shape
+    output_shape: str
+    loads: Sequence[Step]
+    l0op_arguments: Sequence[str]
+    result: str
+    stores: Sequence[Store]
+
+    @property
+    def strings(self) -> list[CParameter]:
+        return [parameter for parameter in self.function.parameters if parameter.type == "const char*"]
+
+    @property
+    def required(self) -> list[CParameter]:
+        pointers = (parameter for parameter in self.function.parameters if parameter.is_pointer)
+        return [parameter for parameter in pointers if not parameter.is_optional and parameter not in self.strings]
+
+    @property
+    def tensors(self) -> list[CParameter]:
+        return [parameter for parameter in self.function.parameters if parameter.is_tensor]
+
+    @property
+    def read(self) -> list[CParameter]:
+        return [parameter for parameter in self.function.parameters if parameter.direction != "out"]
+
+    @property
+    def written(self) -> list[CParameter]:
+        return [parameter for parameter in self.function.parameters if parameter.direction != "in"]
+
+    @property
+    def only_read(self) -> list[CParameter]:
+        return [parameter for parameter in self.tensors if parameter.direction == "in"]
+
+
+def files(operator: Operator, members: Members) -> dict[str, str]:
+    view = _view(operator.spec, members, l0op_view(operator, members))
+    return {
+        f"op_api/aclnn_{view.names.snake}.h": render_template("op_api/aclnn.h", view),
+        f"op_api/aclnn_{view.names.snake}.cpp": render_template("op_api/aclnn.cpp", view),
+    }
+
+
+def _view(spec: Spec, members: Members, l0op: L0opView) -> AclnnView:
+    names = l0op.names
+    function, *inplace = (_function(spec, names, each) for each in aclnn_functions(spec))
+    fields = {deduction.variable: deduction.field for deduction in l0op.variables}
+    scope = names.scope(*fields.values())
+
+    loads = {name: _load(spec, names, name, fields, scope) for name in spec.inputs}
+    attrs = {names[name]: _narrowed(names[name], attr.type) for name, attr in spec.attrs.items()}
+    passed = {names[name]: steps[-1].variable for name, steps in loads.items()} | attrs
+    passed |= {field: f"signature->{field}" for field in fields.values()}
+    result = scope.new("result") if len(spec.outputs) == 1 else "results"
+    results = [result] if len(spec.outputs) == 1 else [f"results[{at}]" for at in range(len(spec.outputs))]
+
+    checks = list(dtype_checks.tensor_checks(spec, names, list(l0op.variables)))
+    attr_checks = dtype_checks.attr_checks(spec, names, list(l0op.variables))
+    deducing = " ".join(deduction.code for deduction in l0op.variables)
+    mentioned = {*(check.name for check in checks), *attr_checks, *_identifiers(deducing)}
+    asked = {name: member for name, member in members.presence.items() if name not in spec.inputs}
+    first_input, first_output = next(iter(spec.inputs)), next(iter(spec.outputs))
+    return AclnnView(
+        names=names,
+        guard=names.guard(f"op_api/aclnn_{names.snake}.h"),
+        summary=spec.summary,
+        promotes=bool(spec.aclnn.promote),
+        includes_promotion=bool(spec.aclnn.promote) or any(tensor.scalar for tensor in spec.inputs.values()),
+        l0op=l0op,
+        function=function,
+        inplace=inplace[0] if inplace else None,
+        inplace_arguments=[
+            names[first_input] if each.spec_name == first_output else each.name for each in function.parameters
+        ],
+        dtype_parameters=[parameter for parameter in function.parameters if parameter.name in mentioned],
+        dtype_checks=checks,
+        attr_checks=attr_checks,
+        assignments={**l0op.assignments, **{member: f"{names[name]} != nullptr" for name, member in asked.items()}},
+        resolve_arguments=[attrs.get(each.name, each.name) for each in l0op.resolution.parameters],
+        output_shapes=[(names[name], members.shapes[name]) for name in spec.outputs if name not in spec.inputs],
+        output_shape=members.output_shape,
+        loads=[step for steps in loads.values() for step in steps],
+        l0op_arguments=[passed[parameter.name] for parameter in l0op.parameters],
+        result=result,
+        stores=[_store(spec, names, name, value, scope) for name, value in zip(spec.outputs, results, strict=True)],
+    )
+
+
+def _identifiers(code: str) -> list[str]:
+    return "".join(character if character.isalnum() else " " for character in code).split()
+
+
+def _narrowed(parameter: str, attr_type: str) -> str:
+    """CANN stores a float attr as a float, so the checks must see it so too."""
+    return f"static_cast<float>({parameter})" if attr_type == "float" else parameter
+
+
+def _function(spec: Spec, names: Names, function: AclnnFunction) -> Function:
+    return Function(function.name, [_parameter(spec, names, argument) for argument in function.arguments])
+
+
+def _parameter(spec: Spec, names: Names, argument: Argument) -> CParameter:
+    name, direction = argument.name, _DIRECTIONS[argument.role]
+    if argument.role == "attr":
+        attr = spec.attrs[name]
+        facts = [f"One of: {', '.join(attr.choices)}."] if attr.choices else []
+        facts += [f"The aclDataType of {attr.of}."] if attr.of else []
+        doc = " ".join([attr.doc, *facts]).strip() or f"The attr {name}."
+        is_pointer = attr.type in POINTER_ATTRS
+        return CParameter(ATTRS[attr.type].aclnn, names[name], name, direction, doc, False, False, is_pointer)
+    tensor = spec.outputs[name] if argument.role == "output" else spec.inputs[name]
+    c_type = "const aclScalar*" if tensor.scalar else "const aclTensor*" if direction == "in" else "aclTensor*"
+    return CParameter(
+        c_type, names[name], name, direction, _doc(spec, tensor), not tensor.scalar, tensor.optional, True
+    )
+
+
+def _doc(spec: Spec, tensor: Tensor) -> str:
+    if isinstance(tensor.dtype, DType):
+        dtype = str(tensor.dtype)
+    else:
+        dtype = f"{tensor.dtype} ({', '.join(spec.dtypes[tensor.dtype].choices)})"
+    shape = f"[{', '.join(tensor.shape)}]" if isinstance(tensor.shape, tuple) else tensor.shape
+    kind = f"A {'scalar' if tensor.scalar else 'tensor'} of {dtype}{f', shaped {shape}' if shape else ''}."
+    return " ".join(filter(None, [tensor.doc, kind, "May be null." if tensor.optional else ""]))
+
+
+def _load(spec: Spec, names: Names, name: str, fields: Mapping[str, str], scope: Scope) -> list[Step]:
+    """Brings an input into the form that the kernels take: contiguous, and of the signature's dtype."""
+    tensor, parameter = spec.inputs[name], names[name]
+    source = parameter if tensor.optional else ""
+    dtype = dtype_checks.signature_dtype(tensor, fields)
+    if tensor.scalar:
+        wide = ge_dtype(tensor.dtype.widened) if isinstance(tensor.dtype, DType) else f"opapi::Widened({dtype})"
+        return [Step(scope.new(f"{name}_tensor"), f"uniqueExecutor->ConvertToTensor({parameter}, {wide})", source)]
+    steps = [Step(scope.new(f"{name}_contiguous"), f"l0op::Contiguous({parameter}, uniqueExecutor.get())", source)]
+    if dtype_checks.is_promoted(spec, tensor):
+        code = f"l0op::Cast({steps[0].variable}, {dtype}, uniqueExecutor.get())"
+        steps.append(Step(scope.new(f"{name}_cast"), code, source))
+    return steps
+
+
+def _store(spec: Spec, names: Names, name: str, value: str, scope: Scope) -> Store:
+    parameter, steps = names[name], []
+    if spec.aclnn.promote:
+        code = f"l0op::Cast({value}, {parameter}->GetDataType(), uniqueExecutor.get())"
+        steps.append(Step(value := scope.new(f"{name}_converted"), code))
+    steps.append(Step(scope.new(f"{name}_copied"), f"l0op::ViewCopy({value}, {parameter}, uniqueExecutor.get())"))
+    return Store(parameter, spec.inputs.get(name, spec.outputs[name]).optional, steps)

@@ -1,0 +1,94 @@
+"""The OpDef: an operator's tensors, its attrs, and the dtypes for which each SoC's kernels are compiled."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from opgen.dtypes import DType
+from opgen.emit.host.spelling import ATTRS, ge_dtype
+from opgen.emit.host_expression import includes
+from opgen.emit.host_functions import literal
+from opgen.emit.names import Names, Scope, names_of
+from opgen.emit.templating import render_template
+from opgen.formula.graph import Host
+from opgen.formula.operator import Operator
+from opgen.spec.model import Attr, Spec
+from opgen.spec.signatures import Signature
+
+
+@dataclass(frozen=True)
+class TensorDef:
+    is_input: bool
+    name: str
+    is_optional: bool
+    dtypes: tuple[str, ...]  # entry i of every tensor makes signature i
+
+
+@dataclass(frozen=True)
+class AttrDef:
+    name: str
+    is_optional: bool
+    method: str
+    default: str
+
+
+@dataclass(frozen=True)
+class Config:
+    variable: str
+    socs: Sequence[str]
+    tensors: Sequence[TensorDef]  # none if these SoCs have all of the signatures
+
+
+@dataclass(frozen=True)
+class OpDefView:
+    names: Names
+    includes: Sequence[str]
+    tensors: Sequence[TensorDef]
+    attrs: Sequence[AttrDef]
+    configs: Sequence[Config]
+
+
+def files(operator: Operator) -> dict[str, str]:
+    spec, names = operator.spec, names_of(operator.spec)
+    tensors = _tensors(spec, operator.signatures_on("aicore") or operator.signatures_on("aicpu"))
+    socs_with: dict[tuple[TensorDef, ...], list[str]] = {}
+    for soc, served in operator.support.items():
+        if on_core := [signature for signature in operator.analysis.formulas if served.get(signature) == "aicore"]:
+            socs_with.setdefault(_tensors(spec, on_core), []).append(soc)
+    scope = Scope()
+    configs = [
+        Config(scope.new("config"), socs, ()) if own == tensors else Config(scope.new(f"{socs[0]}_config"), socs, own)
+        for own, socs in socs_with.items()
+    ]
+    attrs = [
+        AttrDef(name, attr.default is not None, ATTRS[attr.type].opdef, _default(attr))
+        for name, attr in spec.attrs.items()
+    ]
+    view = OpDefView(names, includes(attr.default for attr in attrs), tensors, attrs, configs)
+    return {f"op_host/{names.snake}_def.cpp": render_template("op_host/def.cpp", view)}
+
+
+def _tensors(spec: Spec, signatures: Iterable[Signature]) -> tuple[TensorDef, ...]:
+    declared = [*spec.inputs.items(), *spec.outputs.items()]
+    # Signatures that differ only in a scalar's narrow float make one row.
+    rows = dict.fromkeys(tuple(signature.dtype_of(tensor) for _, tensor in declared) for signature in signatures)
+    return tuple(
+        TensorDef(
+            is_input := position < len(spec.inputs),
+            name,
+            is_input and tensor.optional,
+            tuple(ge_dtype(row[position]) for row in rows),
+        )
+        for position, (name, tensor) in enumerate(declared)
+    )
+
+
+def _default(attr: Attr) -> str:
+    item_type = DType.FLOAT32 if attr.type in ("float", "floats") else Host.INT
+    match attr.default:
+        case None:
+            return ""
+        case DType():
+            return ge_dtype(attr.default)
+        case tuple():
+            return "{" + ", ".join(literal(item, item_type).text for item in attr.default) + "}"
+    return literal(attr.default, item_type).text

@@ -1,0 +1,170 @@
+"""What makes a call valid, and what its outputs' shapes are, as steps over host expressions."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from itertools import groupby
+
+from opgen.emit.host.members import Members
+from opgen.emit.host.shapes import SCALAR, choice, expression, representative, shape_of
+from opgen.formula import host
+from opgen.formula.analysis import ShapePattern
+from opgen.formula.functions import FUNCTIONS
+from opgen.formula.graph import Host, Level, Node, node, walk
+from opgen.formula.needs import absent
+from opgen.formula.operator import Operator
+from opgen.formula.scope import is_uniform
+
+
+@dataclass(frozen=True)
+class Assignment:
+    target: Node  # the leaf that stands for a member
+    value: Node
+    when: Node = host.TRUE
+
+
+@dataclass(frozen=True)
+class Refusal:
+    when: Node
+    message: str
+
+
+def bindings(operator: Operator) -> list[Assignment]:
+    """Gives each named dim its size. An input that may be absent binds a name only until one comes that is certain."""
+    found: list[Assignment] = []
+    certain: set[Node] = set()
+    for name, forms in operator.analysis.input_shapes.items():
+        reached = _present(operator, name)
+        for form in forms:
+            when = host.conjunction(reached, form.when or host.TRUE)
+            reached = host.conjunction(reached, host.negation(form.when or host.TRUE))
+            sizes = _sizes(form, shape_of(name), certain, {assignment.target for assignment in found})
+            found += [Assignment(target, value, when) for target, value in sizes.items()]
+            certain |= sizes.keys() if when is host.TRUE else set()
+    return found
+
+
+def checks(operator: Operator, members: Members) -> Iterator[Refusal]:
+    bound = {assignment.target: assignment for assignment in bindings(operator)}
+    for name, forms in operator.analysis.input_shapes.items():
+        wanted, shape, present = _stated(forms), shape_of(name), _present(operator, name)
+        if bound.get(wanted) != Assignment(wanted, shape, present):
+            differs = host.conjunction(present, host.negation(host.equality(shape, wanted)))
+            yield Refusal(differs, f"{name} must have the shape {' or '.join(form.text for form in forms)}")
+    for name in members.attrs:
+        if choices := operator.spec.attrs[name].choices:
+            attr = node("attr", (), Host.STR, name, Level.HOST)
+            differs = reduce(host.conjunction, (host.negation(host.equality(attr, host.literal(c))) for c in choices))
+            yield Refusal(differs, f"{name} must be one of: {', '.join(choices)}")
+    for condition in operator.analysis.requires:
+        if condition.value is not host.TRUE:
+            yield Refusal(host.negation(condition.value), f"the call must satisfy: {condition.text}")
+
+
+def inference(operator: Operator, members: Members) -> list[Assignment | Refusal]:
+    """Sets the outputs' shapes. These steps allow for unknown dims, unless `needs_sizes` says otherwise."""
+    steps: list[Assignment | Refusal] = []
+    held: dict[Node, Node] = {}  # an expression, and the member that has its value
+    first: tuple[str, Node] | None = None
+    for name, parts in members.output_parts.items():
+        value, own = expression(parts), shape_of(name)
+        forms = operator.analysis.output_shapes.get(name)
+        result = _stated(forms) if forms else value
+        if forms and any(_is_computed(dim) for form in forms for dim in form.dims):
+            steps.append(Refusal(_test("any_negative", result), f"the shape of {name} has a negative dim"))
+        if len(parts) > 1:
+            operands = _listed([shape.value for shape in parts])
+            steps.append(Refusal(host.negation(_test("is_shape", value)), f"the shapes of {operands} do not broadcast"))
+        if forms and value is not SCALAR:
+            fits = _test("matches", node("broadcast", (value, result), Host.INTS), result)
+            steps.append(Refusal(host.negation(fits), f"the value of {name} does not broadcast to its stated shape"))
+        if name in operator.spec.inputs and result is not (before := shape_of(representative(operator, name))):
+            changes = host.conjunction(_present(operator, name), host.negation(_test("matches", result, before)))
+            steps.append(Refusal(changes, f"{name} is updated in place, so the result must have its shape"))
+        if name not in operator.spec.inputs or operator.spec.inputs[name].optional:
+            steps.append(Assignment(own, held.get(result, result)))
+            held.setdefault(result, own)
+        first = first or (name, result)
+        if result is not first[1]:
+            differs = host.negation(_test("matches", own, shape_of(first[0])))
+            steps.append(Refusal(differs, f"{name} and {first[0]} must come out with the same shape"))
+    distinct = {step.when if isinstance(step, Refusal) else step: step for step in reversed(steps)}
+    return [step for step in dict.fromkeys(steps) if step in distinct.values()]
+
+
+def needs_sizes(steps: Sequence[Assignment | Refusal]) -> bool:
+    """Whether the steps compute with dims, which they cannot do while a dim is unknown."""
+    roots = [step.when for step in steps] + [step.value for step in steps if isinstance(step, Assignment)]
+    parts = list(walk(roots))
+    tests = [part.args[0] for part in parts if part.op == "if"]
+    sized = walk(tests, stop=lambda value: value.op == "len")
+    return any(part.op == "any_negative" for part in parts) or any(part.op in ("shape", "dim", "run") for part in sized)
+
+
+def broadcasts(operator: Operator, members: Members) -> Node:
+    """Whether the call reads a tensor whose shape is not the output's, other than one declared to have one element."""
+    tests = [host.FALSE]
+    for name, parts in members.output_parts.items():
+        if len(parts) > 1 or name in operator.analysis.output_shapes:
+            output = shape_of(next(iter(members.output_parts)))
+            tests += [
+                host.conjunction(when, host.negation(host.equality(shape, output)))
+                for shape, when in parts.items()
+                if shape is not output and not is_uniform(operator.spec.inputs[shape.value])
+            ]
+    return reduce(host.disjunction, dict.fromkeys(tests))
+
+
+def _present(operator: Operator, name: str) -> Node:
+    return host.negation(absent(name)) if operator.spec.inputs[name].optional else host.TRUE
+
+
+def _test(op: str, *shapes: Node) -> Node:
+    return node(op, shapes, Host.BOOL)
+
+
+def _listed(names: Sequence[str]) -> str:
+    return f"{', '.join(names[:-1])} and {names[-1]}"
+
+
+def _is_computed(dim: Node) -> bool:
+    return dim.op not in ("const", "dim", "run", "shape")
+
+
+def _stated(forms: Sequence[ShapePattern]) -> Node:
+    """The shape that a tensor's patterns ask for."""
+    shape = _joined(forms[-1].dims)
+    for form in reversed(forms[:-1]):
+        shape = choice(form.when or host.TRUE, _joined(form.dims), shape)
+    return shape
+
+
+def _joined(dims: Sequence[Node]) -> Node:
+    pieces: list[Node] = []
+    for is_run, group in groupby(dims, key=lambda dim: dim.type is Host.INTS):
+        pieces += group if is_run else [host.sequence(list(group))]
+    return node("concatenate", tuple(pieces), Host.INTS) if len(pieces) > 1 else next(iter(pieces), SCALAR)
+
+
+def _sizes(form: ShapePattern, shape: Node, certain: set[Node], possible: set[Node]) -> dict[Node, Node]:
+    """Where a shape has the names that are not yet certain. Dims after the open run are counted from the end."""
+    dims = form.dims
+    open_runs = [dim for dim in dims if dim.op == "run" and dim not in certain]
+    run = min(open_runs, key=possible.__contains__, default=None)
+    split = dims.index(run) if run else len(dims)
+    sizes: dict[Node, Node] = {}
+    for position, dim in enumerate(dims):
+        if dim is run:
+            ends = (_rank(dims[:split]), _rank(dims[split + 1 :]))
+            sizes.setdefault(dim, shape if len(dims) == 1 else node("trim", (shape, *ends), Host.INTS))
+        elif dim.op == "dim" and dim not in certain:
+            from_end = host.apply(FUNCTIONS["negative"], [_rank(dims[position:])])
+            sizes.setdefault(dim, host.item(shape, _rank(dims[:position]) if position < split else from_end))
+    return sizes
+
+
+def _rank(dims: Sequence[Node]) -> Node:
+    terms = [host.length(dim) for dim in dims if dim.type is Host.INTS]
+    if not terms or len(terms) < len(dims):
+        terms.append(host.literal(len(dims) - len(terms)))
+    return reduce(lambda a, b: host.apply(FUNCTIONS["add"], [a, b]), terms)

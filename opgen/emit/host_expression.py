@@ -1,0 +1,154 @@
+"""Prints a value that the host knows as a C++11 expression.
+
+Every expression has a value for all operands: the helpers give 0 for a division by zero or an index out of range.
+So a shared subexpression may be computed ahead of the condition that guards it.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from opgen.dtypes import DType
+from opgen.emit import host_functions as cpp
+from opgen.emit.host_functions import Binding, Code, cpp_type
+from opgen.emit.names import Scope
+from opgen.formula.functions import FUNCTIONS
+from opgen.formula.graph import Host, Node, walk
+
+__all__ = ["Local", "cpp_type", "host_code", "host_locals", "includes"]
+
+_MOST_REPEATED_NODES = 24  # in one expression, before its shared parts get names
+_SEQUENCE_HELPERS = {
+    "len": "Length",
+    "product": "ElementCount",
+    "item": "Item",
+    "contains": "Contains",
+    "trim": "Trim",
+    "concatenate": "Concatenate",
+    "broadcast": "Broadcast",
+    "is_shape": "IsShape",
+    "matches": "Matches",
+    "any_negative": "AnyNegative",
+}
+_NUMBER_HELPERS = (*cpp.INTEGER_HELPERS.values(), *cpp.FLOAT_HELPERS.values(), "Saturate", "BitCast", r"RoundTo\w+")
+_HEADERS = {
+    "<cmath>": re.compile(r"\bHUGE_VAL|\bstd::(?!strcmp|vector)\w+\("),
+    "<cstring>": re.compile(r"\bstd::strcmp\("),
+    '"{}host_numbers.h"': re.compile(rf"\bopcall::({'|'.join(_NUMBER_HELPERS)})\b"),
+}
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
+
+
+@dataclass(frozen=True)
+class Local:
+    type: str
+    name: str
+    code: str
+
+
+def host_code(value: Node, variables: Mapping[Node, str]) -> str:
+    """`variables` has the C++ for the leaves, and for any other node that is already in a variable."""
+    order = list(walk([value], stop=variables.__contains__))
+    sizes: dict[Node, int] = {}
+    for part in order:
+        sizes[part] = 0 if part in variables or not part.args else 1 + sum(sizes[arg] for arg in part.args)
+    if sizes[value] <= len(order) + _MOST_REPEATED_NODES:
+        return _print(value, variables).text
+    named = dict(variables)
+    scope = Scope(re.findall(r"\w+", " ".join(variables.values())))
+    shared = host_locals([value], named, scope)
+    body = "".join(f"const {local.type} {local.name} = {local.code}; " for local in shared)
+    return f"[&]() -> {cpp_type(value.type)} {{ {body}return {_print(value, named).text}; }}()"
+
+
+def host_locals(
+    roots: Iterable[Node], variables: dict[Node, str], scope: Scope, hints: Mapping[Node, str] | None = None
+) -> list[Local]:
+    """Gives a variable to each node under the roots that has a hint or is worth sharing, and adds it to `variables`."""
+    roots, hints = list(roots), hints or {}
+    order = [part for part in walk(roots, stop=variables.__contains__) if part not in variables and part.args]
+    uses = Counter([*roots, *(arg for part in order for arg in part.args)])
+    found = []
+    for part in order:
+        is_small = part.op not in FUNCTIONS and all(not arg.args or arg in variables for arg in part.args)
+        if part in hints or (uses[part] > 1 and not (is_small and part.op != "broadcast")):
+            name = scope.new(hints.get(part) or _noun(part))
+            found.append(Local(cpp_type(part.type), name, _print(part, variables).text))
+            variables[part] = name
+    return found
+
+
+def includes(code: Iterable[str], folder: str = "") -> list[str]:
+    """What printed code needs beyond the call's header. `folder` leads from the including file to op_host."""
+    text = _STRING.sub('""', "\n".join(code))
+    return [header.format(folder) for header, pattern in _HEADERS.items() if pattern.search(text)]
+
+
+def _noun(value: Node) -> str:
+    if value.op in FUNCTIONS and FUNCTIONS[value.op].noun:
+        return FUNCTIONS[value.op].noun
+    return "holds" if value.type is Host.BOOL else "shape" if value.type is Host.INTS else "term"
+
+
+def _print(root: Node, variables: Mapping[Node, str]) -> Code:
+    printed: dict[Node, Code] = {}
+    for part in walk([root], stop=variables.__contains__):
+        if part in variables:
+            text = variables[part]
+            printed[part] = Code(text, Binding.PREFIX if text.startswith("!") else Binding.ATOM)
+        else:
+            printed[part] = _one(part, [printed[arg] for arg in part.args], printed, variables)
+    return printed[root]
+
+
+def _one(value: Node, args: list[Code], printed: Mapping[Node, Code], variables: Mapping[Node, str]) -> Code:
+    match value.op:
+        case "const":
+            return cpp.literal(value.value, value.type)
+        case "cast":
+            return cpp.conversion(args[0], value.args[0].type, value.type)
+        case "view":
+            return cpp.call(f"opcall::BitCast<{cpp_type(value.type)}>", _typed(value.args[0], args[0]))
+        case "if" | "where":
+            chosen = _typed(value.args[1], args[1]) if value.args[2].op == "const" else args[1]
+            test, chosen_text = (part.within(Binding.LOGIC) for part in (args[0], chosen))
+            return Code(f"{test} ? {chosen_text} : {args[2].text}", Binding.CHOICE)
+        case "tuple":
+            name = "opcall::Shape" if value.type is Host.INTS else cpp_type(value.type)
+            return Code(f"{name}{{{', '.join(arg.text for arg in args)}}}")
+        case "not" if args[0].binding is Binding.PREFIX and args[0].text.startswith("!"):
+            return Code(args[0].text[1:])
+        case "not" if value.args[0].op in ("equal", "not_equal") and value.args[0] not in variables:
+            test_node = value.args[0]
+            opposite = "not_equal" if test_node.op == "equal" else "equal"
+            return _comparison(opposite, test_node.args, [printed[arg] for arg in test_node.args])
+        case op if op in _SEQUENCE_HELPERS:
+            return cpp.call(f"opcall::{_SEQUENCE_HELPERS[op]}", *args)
+        case op if op in cpp.INFIX and cpp.INFIX[op][1] is Binding.COMPARISON:
+            return _comparison(op, value.args, args)
+    return _arithmetic(value, args)
+
+
+def _typed(value: Node, code: Code) -> Code:
+    """An integer literal would be an int, whatever type it stands for."""
+    is_integer = value.type is Host.INT or (isinstance(value.type, DType) and value.type.is_integer)
+    return Code(f"{cpp_type(value.type)}{{{code.text}}}") if value.op == "const" and is_integer else code
+
+
+def _comparison(op: str, operands: tuple[Node, ...], args: list[Code]) -> Code:
+    if operands[0].type is Host.STR:
+        return cpp.infix(op, cpp.call("std::strcmp", *args), Code("0"))
+    beyond = [part.type is Host.INT and part.op == "const" and part.value >= 1 << 63 for part in operands]
+    if any(beyond):  # such a constant exceeds every int64
+        return cpp.literal(FUNCTIONS[op].fold(*beyond), Host.BOOL)
+    return cpp.infix(op, *args)
+
+
+def _arithmetic(value: Node, args: list[Code]) -> Code:
+    type_ = value.args[0].type
+    if not isinstance(type_, DType) or type_.size == 8 or value.type is DType.BOOL:
+        return cpp.function(value.op, type_, args)
+    # Computed widely, and then rounded or wrapped.
+    wide = cpp.static_cast("double" if type_.is_float else "int64_t", args[0])
+    return cpp.static_cast(cpp_type(value.type), cpp.function(value.op, type_, [wide, *args[1:]]))

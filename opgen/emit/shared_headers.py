@@ -1,0 +1,24 @@
+"""The host headers that are the same for every operator. Each is copied only if something includes it."""
+
+import re
+from collections.abc import Mapping
+from pathlib import PurePosixPath
+
+from opgen.emit.templating import render_template
+
+_PATHS = ("op_api/api_promotion.h", "op_api/api_checks.h", "op_host/host_numbers.h", "op_host/host_shapes.h")
+"""A header stands before those that it includes."""
+
+
+def files(others: Mapping[str, str]) -> dict[str, str]:
+    included = {name for text in others.values() for name in _included(text)}
+    found = {}
+    for path in _PATHS:
+        if PurePosixPath(path).name in included:
+            found[path] = render_template(path, None)
+            included |= _included(found[path])
+    return found
+
+
+def _included(text: str) -> set[str]:
+    return set(re.findall(r'^#include "(?:[./\w]*/)?([.\w]+)"', text, re.MULTILINE))
