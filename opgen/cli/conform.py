@@ -1,0 +1,125 @@
+"""`opgen conform`: compile-checks the sources against an installed CANN's own headers."""
+
+import argparse
+import os
+import tempfile
+import textwrap
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from opgen import pipeline
+from opgen.cli.arguments import add_specs
+from opgen.conform.checking import Checker, Report, Subject
+from opgen.conform.toolkit import find_toolkit
+from opgen.errors import MissingToolError, UsageError
+from opgen.hardware.socs import find_chip
+from opgen.spec.finding import find_specs
+from opgen.spec.naming import snake_case
+
+_SHOWN_LINES = 30  # of the compiler's output for one file
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_specs(parser)
+    parser.add_argument(
+        "--cann",
+        required=True,
+        type=Path,
+        metavar="DIR",
+        help="a toolkit's version folder, `latest`, or a folder above",
+    )
+    parser.add_argument(
+        "--source",
+        type=Path,
+        metavar="DIR",
+        help="check these sources in place of rendered ones: an operator's folder, or a folder of them",
+    )
+    parser.add_argument("--soc", help="check the kernel for this SoC only (default: each of the spec's)")
+    cores = os.cpu_count() or 1
+    parser.add_argument(
+        "-j",
+        "--jobs",
+        type=int,
+        default=cores,
+        metavar="N",
+        help="compilers to run at once (default: one for each core)",
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.jobs < 1:
+        raise UsageError(f"-j must be at least 1, not {arguments.jobs}")
+    soc = find_chip(arguments.soc).family.name if arguments.soc else None
+    toolkit = find_toolkit(arguments.cann)
+    checker = Checker(toolkit)
+    compiled = [pipeline.compile_spec(path) for path in find_specs(arguments.specs)]
+    if soc is not None:
+        elsewhere = [each.operator.spec.name for each in compiled if soc not in each.operator.support]
+        if elsewhere and (arguments.specs or len(elsewhere) == len(compiled)):
+            raise UsageError(f"{soc} is not among the socs of {', '.join(elsewhere)}")
+        compiled = [each for each in compiled if soc in each.operator.support]
+        if obstacle := checker.obstacle(soc):
+            raise MissingToolError(f"{soc} cannot be checked with {toolkit.path}: {obstacle}")
+
+    rendered = pipeline.render(compiled)
+    with tempfile.TemporaryDirectory(prefix="opgen-conform-") as scratch:
+        subjects = []
+        for each in compiled:
+            name = snake_case(each.operator.spec.name)
+            if arguments.source is None:
+                folder = _written(Path(scratch, name), rendered[name])
+            else:
+                folder = _source_folder(arguments.source, name)
+            subjects.append(Subject(each.operator, folder, list(rendered[name])))
+        print(f"Checking against {toolkit.path}", flush=True)
+        return _print_reports(checker.check(subjects, soc, arguments.jobs))
+
+
+def _written(folder: Path, files: Mapping[str, str]) -> Path:
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+    return folder
+
+
+def _source_folder(source: Path, name: str) -> Path:
+    for folder in (source / name, source):
+        if any((folder / "op_api" / file).is_file() for file in (f"{name}.h", f"aclnn_{name}.cpp")):
+            return folder.absolute()
+    raise UsageError(f"{source}: no sources of '{name}' here; --source takes an operator's folder, or a folder of them")
+
+
+def _print_reports(reports: Iterable[Report]) -> int:
+    passed = failed = 0
+    not_checked: Counter[tuple[str, str]] = Counter()
+    for report in reports:
+        _print_report(report)
+        failed += bool(report.failures)
+        passed += not report.failures
+        not_checked.update(report.not_checked.items())
+    for (soc, reason), count in not_checked.items():
+        print(f"Not checked for {soc}: {_counted(count, 'kernel')}; {reason}")
+    print(f"{passed} passed, {failed} failed")
+    return 1 if failed else 0
+
+
+def _print_report(report: Report) -> None:
+    details = [_counted(report.files, "source")]
+    details += [f"{soc} {_counted(count, 'signature')}" for soc, count in report.signatures.items()]
+    details += [f"{soc} not checked" for soc in report.not_checked]
+    print(f"{'FAIL' if report.failures else 'ok  '} {report.name}: {', '.join(details)}", flush=True)
+    shown = set()
+    for failure in report.failures:
+        print(f"  {report.name}/{failure.file}" + (f" ({failure.label})" if failure.label else ""))
+        # A kernel's other signatures mostly fail in the same way.
+        if failure.file not in shown:
+            shown.add(failure.file)
+            lines = failure.output.splitlines()
+            if len(lines) > _SHOWN_LINES:
+                lines[_SHOWN_LINES:] = [f"... and {len(lines) - _SHOWN_LINES} more lines"]
+            print(textwrap.indent("\n".join(lines), "    "), flush=True)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,194 @@
+"""Prints a typed formula as C++ statements: those that run once in a call, and those that run for each element."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+
+from opgen.dtypes import DType
+from opgen.emit.aicpu import functions
+from opgen.emit.aicpu.scalars import identifiers
+from opgen.emit.aicpu.types import Types
+from opgen.emit.host_functions import Binding, Code, cpp_type
+from opgen.formula.analysis import Formula
+from opgen.formula.graph import Host, Level, Node, walk
+from opgen.formula.numbers import to_float32
+
+HostPrinter = Callable[[Node, Mapping[Node, str]], str]
+"""Prints a host value, given the variables that already hold some of its parts."""
+
+Guard = tuple[tuple[Node, bool], ...]
+"""Host conditions, and the value that each has whenever a node is needed."""
+
+
+@dataclass(frozen=True)
+class Definition:
+    name: str
+    code: str
+    comments: tuple[str, ...] = ()  # lines of the formula
+    type: str = "auto"
+
+
+class StatementPrinter:
+    """A schedule defines the inputs, calls `print_formula`, and asks for each output's `stored` value."""
+
+    def __init__(self, formula: Formula, types: Types, print_host: HostPrinter, new_name: Callable[[str], str]) -> None:
+        self.once: list[Definition] = []
+        self.each: list[Definition] = []
+        self.converted_to: set[DType] = set()
+        self._formula = formula
+        self._types = types
+        self._print_host = print_host
+        self._new_name = new_name
+        self._guards = _guards(formula.outputs.values())
+        self._names: dict[Node, str] = {}
+        self._comments: list[str] = []
+
+    def define_input(self, value: Node, element: str) -> None:
+        """An input's variable holds it widened."""
+        column = self._types.column(value.dtype)
+        narrow = not column or any(dtype.widened is not dtype for dtype in column)
+        self._define(value, value.value, f"Widen({element})" if narrow else element)
+
+    def print_formula(self) -> None:
+        for statement in self._formula.statements:
+            value = _unwidened(statement.value)
+            if value.op == "const" or value in self._names:
+                self._comments.append(statement.text)
+            elif value in self._guards:
+                comments, self._comments = (*self._comments, statement.text), []
+                self._define(value, statement.name, self._guarded(value), comments)
+
+    def stored(self, name: str) -> tuple[str, tuple[str, ...]]:
+        """An output's element in its own dtype, and the formula's lines that no definition has shown."""
+        value = self._formula.outputs[name]
+        source = value.args[0] if value.op == "cast" and value not in self._names else value
+        comments, self._comments = tuple(self._comments), []
+        return self._converted(source, value.dtype, per_element=True).text, comments
+
+    def host_condition(self, condition: Node) -> str:
+        return self._operand(condition, per_element=True).text
+
+    def drop_unused(self, code: Iterable[str]) -> None:
+        """Keeps the definitions that this code needs. A name can go unused if its value was also written out earlier."""
+        used = identifiers("\n".join(code))
+        for definitions in (self.each, self.once):
+            for definition in reversed(list(definitions)):
+                if definition.name in used:
+                    used |= identifiers(definition.code)
+                else:
+                    definitions.remove(definition)
+
+    def _define(self, value: Node, hint: str, code: str, comments: tuple[str, ...] = ()) -> None:
+        self._names[value] = self._new_name(hint)
+        definitions = self.each if value.level is Level.TENSOR else self.once
+        # A host integer must not become an `int` for having been chosen among small literals.
+        type_name = cpp_type(value.type) if value.type in (Host.INT, Host.FLOAT) else "auto"
+        definitions.append(Definition(self._names[value], code, comments, type_name))
+
+    def _guarded(self, value: Node) -> str:
+        """A definition's code. A value that only one branch of an `if` needs is not computed for the other."""
+        code = self._expression(value, per_element=value.level is Level.TENSOR)
+        if value.level < Level.UNIFORM or not self._guards[value]:
+            return code.text
+        tests = [("" if holds else "!") + self.host_condition(test) for test, holds in self._guards[value]]
+        return f"{' && '.join(tests)} ? {code.within(Binding.COMPARISON)} : {self._type(value.dtype)}()"
+
+    def _operand(self, value: Node, per_element: bool) -> Code:
+        value = _unwidened(value)
+        if value not in self._names and per_element and value.level is not Level.TENSOR and value.op != "const":
+            self._define(value, self._hint(value), self._guarded(value))
+        return Code(self._names[value]) if value in self._names else self._expression(value, per_element)
+
+    def _hint(self, value: Node) -> str:
+        match value.op:
+            case "attr" | "dim":
+                return str(value.value)
+            case "absent":
+                return f"{value.value}_absent"
+            case "not" if value.args[0].op == "absent":
+                return f"{value.args[0].value}_present"
+            case "cast" if value.args[0] in self._names:
+                return f"{self._names[value.args[0]]}_value"
+            case "cast":
+                return self._hint(value.args[0])
+        return "condition" if value.type is Host.BOOL else "uniform"
+
+    def _expression(self, value: Node, per_element: bool) -> Code:
+        if isinstance(value.type, Host):
+            text = self._print_host(value, self._names)
+            return Code(text, Binding.ATOM if re.fullmatch(r"[\w.]+", text) else Binding.CHOICE)
+        if value.op == "const":
+            return _constant(value, self._type(value.dtype))
+        if value.op == "cast":
+            return self._converted(value.args[0], value.dtype, per_element)
+        args = [self._operand(arg, per_element) for arg in value.args]
+        if value.op == "view":
+            return Code(f"BitCast<{self._type(value.dtype)}>({args[0].text})")
+        if value.op in ("where", "if"):
+            return Code("{} ? {} : {}".format(*(arg.within(Binding.COMPARISON) for arg in args)), Binding.CHOICE)
+        return functions.call(value, args)
+
+    def _converted(self, value: Node, to: DType, per_element: bool) -> Code:
+        from_integer = value.op == "cast" and _held_as(value.args[0]).category not in ("float", "complex")
+        if from_integer and to.widened is not to and value.type is DType.FLOAT32 and value not in self._names:
+            value = value.args[0]  # `Convert` goes through float32 by itself
+        code = self._operand(value, per_element)
+        source = _held_as(value)
+        if source.category == "complex" and to.category not in ("complex", "bool"):
+            code = Code(f"{code.within(Binding.ATOM)}.real()")
+        sources, targets = self._types.column(source), self._types.column(to)
+        if targets and sources == targets and isinstance(value.type, DType):
+            return code
+        self.converted_to.update(targets)
+        return Code(f"Convert<{self._types.name(targets)}>({code.text})")
+
+    def _type(self, dtype: DType) -> str:
+        return self._types.name(self._types.column(dtype))
+
+
+def _unwidened(value: Node) -> Node:
+    """An input stands for its widening, so that float16 and float32 come out as the same text."""
+    if value.op == "cast" and value.args[0].op == "input" and value.type is value.args[0].dtype.widened:
+        return value.args[0]
+    return value
+
+
+def _held_as(value: Node) -> DType:
+    if isinstance(value.type, Host):
+        return DType.FLOAT64
+    return value.dtype.widened if value.op == "input" else value.dtype
+
+
+def _guards(outputs: Iterable[Node]) -> dict[Node, Guard]:
+    """For each node under the outputs, the conditions that all of its uses have in common."""
+    guards: dict[Node, Guard] = dict.fromkeys(outputs, ())
+    for value in reversed(list(walk(guards))):
+        for position, arg in enumerate(value.args):
+            use = guards[value]
+            if value.op == "if" and position > 0 and (branch := (value.args[0], position == 1)) not in use:
+                use = (*use, branch)
+            guards[arg] = tuple(test for test in guards.get(arg, use) if test in use)
+    return guards
+
+
+def _constant(value: Node, type_name: str) -> Code:
+    number = value.value
+    if value.type is DType.BOOL:
+        return Code("true" if number else "false")
+    if value.dtype.is_integer:
+        # The least int64 has no literal, and a greater number than its greatest needs a suffix.
+        return Code(f"{type_name}({'INT64_MIN' if number == -(1 << 63) else number}{'U' * (number >= 1 << 63)})")
+    if math.isfinite(number):
+        digits = _shortest(abs(number)) if value.type is DType.FLOAT32 else repr(abs(number))
+        text = {"float": f"{digits}F", "double": digits}.get(type_name, f"{type_name}({digits})")
+    else:
+        text = f"{'NotANumber' if math.isnan(number) else 'Infinity'}<{type_name}>()"
+    negative = math.copysign(1, number) < 0 and not math.isnan(number)
+    return Code(f"-{text}", Binding.PREFIX) if negative else Code(text)
+
+
+def _shortest(number: float) -> str:
+    """The fewest digits that give this float32, which are mostly those that the formula has."""
+    candidates = (float(f"{number:.{digits}g}") for digits in range(1, 10))
+    return repr(next(candidate for candidate in candidates if to_float32(candidate) == number))

@@ -1,0 +1,176 @@
+"""An operator's README.md and CMakeLists.txt. The view holds facts only: the words are in the template."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from opgen.dtypes import DType
+from opgen.emit.host.spelling import ATTRS
+from opgen.emit.names import names_of
+from opgen.emit.templating import render_template
+from opgen.formula.operator import Operator
+from opgen.formula.scope import is_uniform
+from opgen.hardware.socs import FAMILIES
+from opgen.spec.arguments import Argument, aclnn_functions
+from opgen.spec.model import Spec
+
+
+@dataclass(frozen=True)
+class SupportRow:
+    dtypes: tuple[tuple[DType, ...], ...]  # for each type variable; they combine freely
+    engines: tuple[str, ...]  # for each SoC; empty where it is left out
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    role: str
+    type: str
+    doc: str
+    optional: bool = False
+    scalar: bool = False
+    shape: str = ""
+    default: str = ""
+    choices: tuple[str, ...] = ()
+    sets: str = ""  # a type variable
+
+
+@dataclass(frozen=True)
+class Function:
+    name: str
+    parameters: list[str]
+
+
+@dataclass(frozen=True)
+class InPlace:
+    input: str
+    output: str
+
+
+@dataclass(frozen=True)
+class ReadmeView:
+    name: str
+    snake: str
+    aclnn: str
+    summary: str
+    formula: str
+    variables: list[str]
+    socs: list[str]
+    support: list[SupportRow]
+    fallback: str
+    left_out: dict[str, list[DType]]
+    saturating: list[str]
+    flushing: list[str]
+    same_shape_socs: list[str]
+    parameters: list[Parameter]
+    requires: list[str]
+    promote: bool | Literal["float"]
+    functions: list[Function]
+    in_place: InPlace | None
+    broadcasts: bool
+    has_narrow_floats: bool
+    has_integers: bool
+    has_float_attrs: bool
+    has_defaults: bool
+    has_optionals: bool
+    has_patterns: bool
+    has_output_patterns: bool
+    has_several_outputs: bool
+
+
+def files(operator: Operator) -> dict[str, str]:
+    view = _view(operator)
+    return {name: render_template(name, view) for name in ("README.md", "CMakeLists.txt")}
+
+
+def _view(operator: Operator) -> ReadmeView:
+    spec, analysis, names = operator.spec, operator.analysis, names_of(operator.spec)
+    tensors = [*spec.inputs.values(), *spec.outputs.values()]
+    dtypes = {signature.dtype_of(tensor) for signature in analysis.formulas for tensor in tensors}
+    on_core = [FAMILIES[soc] for soc, served in operator.support.items() if "aicore" in served.values()]
+    has_floats = any(dtype.is_float for dtype in dtypes)
+    functions = aclnn_functions(spec)
+    parameters = [_parameter(operator, argument) for argument in functions[0].arguments]
+    lacking = {soc: sorted(dtypes - FAMILIES[soc].dtypes) for soc in spec.socs}
+    return ReadmeView(
+        name=spec.name,
+        snake=names.snake,
+        aclnn=names.aclnn,
+        summary=spec.summary,
+        formula=spec.compute,
+        variables=list(spec.dtypes),
+        socs=list(spec.socs),
+        support=_support(operator),
+        fallback=analysis.fallback.text if analysis.fallback else "",
+        left_out={soc: missing for soc, missing in lacking.items() if missing},
+        saturating=[family.name for family in on_core if family.saturates and has_floats],
+        flushing=[family.name for family in on_core if family.flushes_subnormals and has_floats],
+        same_shape_socs=[family.name for family in on_core if not family.has_copy_pad],
+        parameters=parameters,
+        requires=[condition.text for condition in analysis.requires],
+        promote=spec.aclnn.promote,
+        functions=[
+            Function(function.name, [f"{_c_type(spec, each)} {names[each.name]}" for each in function.arguments])
+            for function in functions
+        ],
+        in_place=InPlace(next(iter(spec.inputs)), next(iter(spec.outputs))) if spec.aclnn.inplace else None,
+        broadcasts=_broadcasts(spec),
+        has_narrow_floats=any(dtype.widened is not dtype for dtype in dtypes),
+        has_integers=any(dtype.is_integer for dtype in dtypes),
+        has_float_attrs=any(attr.type in ("float", "floats") for attr in spec.attrs.values()),
+        has_defaults=any(parameter.default for parameter in parameters),
+        has_optionals=any(tensor.optional for tensor in tensors),
+        has_patterns=bool(analysis.input_shapes),
+        has_output_patterns=bool(analysis.output_shapes),
+        has_several_outputs=len(spec.outputs) > 1,
+    )
+
+
+def _c_type(spec: Spec, argument: Argument) -> str:
+    if argument.role == "attr":
+        return ATTRS[spec.attrs[argument.name].type].aclnn
+    if argument.role == "input":
+        return "const aclScalar*" if spec.inputs[argument.name].scalar else "const aclTensor*"
+    return "aclTensor*"
+
+
+def _broadcasts(spec: Spec) -> bool:
+    shapes = [tensor.shape for tensor in spec.inputs.values() if not is_uniform(tensor)]
+    return len(shapes) > 1 and (None in shapes or len(set(shapes)) > 1)
+
+
+def _support(operator: Operator) -> list[SupportRow]:
+    """Rows that differ in one variable alone are merged, a variable at a time, so that each stays a full product."""
+    rows = [
+        SupportRow(
+            tuple((dtype,) for _, dtype in signature.bindings),
+            tuple(operator.support.get(soc, {}).get(signature, "") for soc in operator.spec.socs),
+        )
+        for signature in operator.analysis.formulas
+    ]
+    for column in reversed(range(len(operator.spec.dtypes))):
+        merged: dict[SupportRow, tuple[DType, ...]] = {}
+        for row in rows:
+            rest = SupportRow(row.dtypes[:column] + row.dtypes[column + 1 :], row.engines)
+            merged[rest] = merged.get(rest, ()) + row.dtypes[column]
+        rows = [
+            SupportRow((*rest.dtypes[:column], dtypes, *rest.dtypes[column:]), rest.engines)
+            for rest, dtypes in merged.items()
+        ]
+    return rows
+
+
+def _parameter(operator: Operator, argument: Argument) -> Parameter:
+    spec, name = operator.spec, argument.name
+    if argument.role == "attr":
+        attr = spec.attrs[name]
+        default = "" if attr.default is None else _literal(attr.default)
+        return Parameter(name, "attr", attr.type, attr.doc, default=default, choices=attr.choices, sets=attr.of or "")
+    tensor = spec.inputs.get(name) or spec.outputs[name]
+    shape = f"[{', '.join(tensor.shape)}]" if isinstance(tensor.shape, tuple) else tensor.shape or ""
+    return Parameter(name, argument.role, str(tensor.dtype), tensor.doc, tensor.optional, tensor.scalar, shape)
+
+
+def _literal(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(list(value)) if isinstance(value, tuple) else str(value) or '""'

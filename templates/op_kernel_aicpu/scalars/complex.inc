@@ -1,0 +1,98 @@
+//: Complex64 <complex>
+using Complex64 = std::complex<float>;
+
+//: Complex128 <complex>
+using Complex128 = std::complex<double>;
+
+//: ComplexMultiply <complex>
+// As numpy does it. The operator of std::complex calls a library to turn some NaNs into infinities.
+template <typename T>
+inline std::complex<T> ComplexMultiply(std::complex<T> a, std::complex<T> b)
+{
+    return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
+}
+
+//: ComplexDivide <cmath> <complex>
+// Smith's method, as in numpy: it scales by the divisor's larger part, so no square can overflow.
+template <typename T>
+inline std::complex<T> ComplexDivide(std::complex<T> a, std::complex<T> b)
+{
+    if (b.real() == 0 && b.imag() == 0) {
+        return {a.real() / T(0), a.imag() / T(0)};
+    }
+    if (std::abs(b.real()) >= std::abs(b.imag())) {
+        const T ratio = b.imag() / b.real();
+        const T scale = b.real() + b.imag() * ratio;
+        return {(a.real() + a.imag() * ratio) / scale, (a.imag() - a.real() * ratio) / scale};
+    }
+    const T ratio = b.real() / b.imag();
+    const T scale = b.imag() + b.real() * ratio;
+    return {(a.real() * ratio + a.imag()) / scale, (a.imag() * ratio - a.real()) / scale};
+}
+
+//: ComplexPower <cmath> <complex> <limits>
+// Small integer powers multiply, as in numpy. The work is in double, since the exponent magnifies each rounding.
+template <typename T>
+inline std::complex<T> ComplexPower(std::complex<T> base, std::complex<T> exponent)
+{
+    constexpr T kMultiplyBelow = 100;
+    if (exponent == T(0)) {
+        return T(1);
+    }
+    if (base == T(0)) {
+        const T part = exponent.real() > 0 ? T(0) : std::numeric_limits<T>::quiet_NaN();
+        return {part, part};
+    }
+    const T count = std::abs(exponent.real());
+    if (exponent.imag() != 0 || count >= kMultiplyBelow || count != std::trunc(count)) {
+        return std::complex<T>(std::pow(Complex128(base), Complex128(exponent)));
+    }
+    // The first factor is taken as it is: multiplying an infinity by 1 + 0i would give NaN.
+    Complex128 square = base;
+    int bits = static_cast<int>(count);
+    for (; (bits & 1) == 0; bits >>= 1) {
+        square = ComplexMultiply(square, square);
+    }
+    Complex128 product = square;
+    for (bits >>= 1; bits != 0; bits >>= 1) {
+        square = ComplexMultiply(square, square);
+        product = (bits & 1) != 0 ? ComplexMultiply(product, square) : product;
+    }
+    return std::complex<T>(exponent.real() < 0 ? ComplexDivide(Complex128(1), product) : product);
+}
+
+//: ComplexRsqrt <complex>
+template <typename T>
+inline std::complex<T> ComplexRsqrt(std::complex<T> value)
+{
+    return ComplexDivide(std::complex<T>(1), std::sqrt(value));
+}
+
+//: ComplexSigmoid <complex>
+// In double, since the divisor cancels near the poles.
+template <typename T>
+inline std::complex<T> ComplexSigmoid(std::complex<T> value)
+{
+    return std::complex<T>(ComplexDivide(Complex128(1), Complex128(1) + std::exp(-Complex128(value))));
+}
+
+//: ComplexIsNan <cmath> <complex>
+template <typename T>
+inline bool ComplexIsNan(std::complex<T> value)
+{
+    return std::isnan(value.real()) || std::isnan(value.imag());
+}
+
+//: ComplexIsInf <cmath> <complex>
+template <typename T>
+inline bool ComplexIsInf(std::complex<T> value)
+{
+    return std::isinf(value.real()) || std::isinf(value.imag());
+}
+
+//: ComplexIsFinite <cmath> <complex>
+template <typename T>
+inline bool ComplexIsFinite(std::complex<T> value)
+{
+    return std::isfinite(value.real()) && std::isfinite(value.imag());
+}
