@@ -16,7 +16,7 @@ from opgen.emit.names import Scope
 from opgen.formula.functions import FUNCTIONS
 from opgen.formula.graph import Host, Node, walk
 
-__all__ = ["Local", "cpp_type", "host_code", "host_locals", "includes"]
+__all__ = ["Local", "cpp_type", "host_code", "host_locals", "includes", "unqualified"]
 
 _MOST_REPEATED_NODES = 24  # in one expression, before its shared parts get names
 _SEQUENCE_HELPERS = {
@@ -85,6 +85,11 @@ def includes(code: Iterable[str], folder: str = "") -> list[str]:
     return [header.format(folder) for header, pattern in _HEADERS.items() if pattern.search(text)]
 
 
+def unqualified(code: str) -> str:
+    """Printed code as it reads inside the helpers' own namespace."""
+    return re.sub(rf"({_STRING.pattern})|\bopcall::", r"\1", code)
+
+
 def _noun(value: Node) -> str:
     if value.op in FUNCTIONS and FUNCTIONS[value.op].noun:
         return FUNCTIONS[value.op].noun
@@ -115,8 +120,7 @@ def _one(value: Node, args: list[Code], printed: Mapping[Node, Code], variables:
             test, chosen_text = (part.within(Binding.LOGIC) for part in (args[0], chosen))
             return Code(f"{test} ? {chosen_text} : {args[2].text}", Binding.CHOICE)
         case "tuple":
-            name = "opcall::Shape" if value.type is Host.INTS else cpp_type(value.type)
-            return Code(f"{name}{{{', '.join(arg.text for arg in args)}}}")
+            return Code(f"{cpp_type(value.type)}{{{', '.join(arg.text for arg in args)}}}")
         case "not" if args[0].binding is Binding.PREFIX and args[0].text.startswith("!"):
             return Code(args[0].text[1:])
         case "not" if value.args[0].op in ("equal", "not_equal") and value.args[0] not in variables:

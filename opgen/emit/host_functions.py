@@ -39,7 +39,7 @@ _HOST_TYPES = {
     Host.FLOAT: "double",
     Host.STR: "const char*",
     Host.DTYPE: "int32_t",
-    Host.INTS: "std::vector<int64_t>",
+    Host.INTS: "opcall::Shape",
     Host.FLOATS: "std::vector<double>",
 }
 INFIX = {

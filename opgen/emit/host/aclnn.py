@@ -1,5 +1,6 @@
 """The two-phase C API: its checks, and the steps that it queues around the l0op."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -13,7 +14,7 @@ from opgen.emit.names import Names, Scope
 from opgen.emit.templating import render_template
 from opgen.formula.operator import Operator
 from opgen.spec.arguments import AclnnFunction, Argument, aclnn_functions
-from opgen.spec.model import Spec, Tensor
+from opgen.spec.model import AttrValue, Spec, Tensor
 
 _DIRECTIONS = {"input": "in", "attr": "in", "output": "out", "ref": "in,out"}
 
@@ -153,7 +154,7 @@ def _view(spec: Spec, members: Members, l0op: L0opView) -> AclnnView:
 
 
 def _identifiers(code: str) -> list[str]:
-    return "".join(character if character.isalnum() else " " for character in code).split()
+    return re.findall(r"\w+", code)
 
 
 def _narrowed(parameter: str, attr_type: str) -> str:
@@ -171,13 +172,20 @@ def _parameter(spec: Spec, names: Names, argument: Argument) -> CParameter:
         attr = spec.attrs[name]
         facts = [f"One of: {', '.join(attr.choices)}."] if attr.choices else []
         facts += [f"The aclDataType of {attr.of}."] if attr.of else []
-        doc = " ".join([attr.doc, *facts]).strip() or f"The attr {name}."
+        facts += [f"The usual value is {_written(attr.default)}."] if attr.default is not None else []
+        doc = " ".join([attr.doc, *facts]).strip() or "Required."
         is_pointer = attr.type in POINTER_ATTRS
         return CParameter(ATTRS[attr.type].aclnn, names[name], name, direction, doc, False, False, is_pointer)
     tensor = spec.outputs[name] if argument.role == "output" else spec.inputs[name]
     c_type = "const aclScalar*" if tensor.scalar else "const aclTensor*" if direction == "in" else "aclTensor*"
     return CParameter(
         c_type, names[name], name, direction, _doc(spec, tensor), not tensor.scalar, tensor.optional, True
+    )
+
+
+def _written(value: AttrValue) -> str:
+    return (
+        str(list(value)) if isinstance(value, tuple) else str(value).lower() if isinstance(value, bool) else str(value)
     )
 
 

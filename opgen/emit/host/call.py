@@ -1,12 +1,12 @@
 """The header in which an operator's checks and shape inference exist once, for all of its host code to share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from opgen.emit.host import rules
 from opgen.emit.host.members import Members
 from opgen.emit.host.rules import Assignment, Refusal
-from opgen.emit.host_expression import Local, cpp_type, host_code, host_locals, includes
+from opgen.emit.host_expression import Local, cpp_type, host_code, host_locals, includes, unqualified
 from opgen.emit.names import Names, names_of
 from opgen.emit.templating import render_template
 from opgen.formula import host
@@ -62,8 +62,16 @@ def files(operator: Operator, members: Members) -> dict[str, str]:
     )
     code = [text for body in bodies for step in body.steps for text in (step.when, step.value)]
     code += [local.code for body in bodies for local in body.locals]
-    view = CallView(names, names.guard(path), includes(code), _given(members), _found(members), *bodies)
+    inside = map(_unqualified, bodies)
+    view = CallView(names, names.guard(path), includes(code), _given(members), _found(members), *inside)
     return {path: render_template("op_host/call.h", view)}
+
+
+def _unqualified(body: Body) -> Body:
+    return Body(
+        [Local(unqualified(local.type), local.name, unqualified(local.code)) for local in body.locals],
+        [replace(step, when=unqualified(step.when), value=unqualified(step.value)) for step in body.steps],
+    )
 
 
 def _given(members: Members) -> list[Member]:
@@ -76,7 +84,7 @@ def _given(members: Members) -> list[Member]:
     given += [Member("int32_t", member, "0") for member in members.dtypes.values()]
     for name, member in members.attrs.items():
         kind = spec.attrs[name].type
-        given.append(Member(cpp_type(attr_type(kind)), member, _INITIAL.get(kind, "")))
+        given.append(Member(unqualified(cpp_type(attr_type(kind))), member, _INITIAL.get(kind, "")))
     return given
 
 

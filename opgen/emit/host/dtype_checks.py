@@ -24,7 +24,6 @@ class Deduction:
 class DtypeCheck:
     name: str
     dtype: str
-    is_optional: bool
     converts: bool  # it is an output to which the result is cast
 
 
@@ -56,14 +55,12 @@ def is_promoted(spec: Spec, tensor: Tensor) -> bool:
 def tensor_checks(spec: Spec, names: Names, found: list[Deduction]) -> Iterator[DtypeCheck]:
     fields = {deduction.variable: deduction.field for deduction in found}
     sources = {deduction.code for deduction in found}
-    for name, tensor in {**spec.outputs, **spec.inputs}.items():
-        converts = bool(spec.aclnn.promote) and name in spec.outputs
-        if name in spec.inputs and not is_promoted(spec, tensor):
-            converts = False
-        elif name not in spec.outputs:
-            continue
-        if not tensor.scalar and _own_dtype(names[name], tensor) not in sources:
-            yield DtypeCheck(names[name], signature_dtype(tensor, fields), tensor.optional, converts)
+    for name in dict.fromkeys([*spec.inputs, *spec.outputs]):
+        tensor = spec.inputs.get(name) or spec.outputs[name]
+        converts = is_promoted(spec, tensor) if name in spec.inputs else bool(spec.aclnn.promote)
+        takes_any = tensor.scalar or (converts and name not in spec.outputs)
+        if not takes_any and _own_dtype(names[name], tensor) not in sources:
+            yield DtypeCheck(names[name], signature_dtype(tensor, fields), converts)
 
 
 def attr_checks(spec: Spec, names: Names, found: list[Deduction]) -> dict[str, str]:

@@ -58,19 +58,24 @@ def checks(operator: Operator, members: Members) -> Iterator[Refusal]:
             yield Refusal(differs, f"{name} must be one of: {', '.join(choices)}")
     for condition in operator.analysis.requires:
         if condition.value is not host.TRUE:
-            yield Refusal(host.negation(condition.value), f"the call must satisfy: {condition.text}")
+            yield Refusal(_denial(condition.value), f"the call must satisfy: {condition.text}")
 
 
 def inference(operator: Operator, members: Members) -> list[Assignment | Refusal]:
     """Sets the outputs' shapes. These steps allow for unknown dims, unless `needs_sizes` says otherwise."""
     steps: list[Assignment | Refusal] = []
     held: dict[Node, Node] = {}  # an expression, and the member that has its value
-    first: tuple[str, Node] | None = None
+    outcomes = []
     for name, parts in members.output_parts.items():
         value, own = expression(parts), shape_of(name)
-        forms = operator.analysis.output_shapes.get(name)
+        forms = operator.analysis.output_shapes.get(name, ())
         result = _stated(forms) if forms else value
-        if forms and any(_is_computed(dim) for form in forms for dim in form.dims):
+        updated = operator.spec.inputs.get(name)
+        if updated is None:
+            steps.append(Assignment(own, held.get(result, result)))
+            held.setdefault(result, own)
+        value, result = (held.get(shape, shape) if shape.args else shape for shape in (value, result))
+        if any(_is_computed(dim) for form in forms for dim in form.dims):
             steps.append(Refusal(_test("any_negative", result), f"the shape of {name} has a negative dim"))
         if len(parts) > 1:
             operands = _listed([shape.value for shape in parts])
@@ -78,18 +83,26 @@ def inference(operator: Operator, members: Members) -> list[Assignment | Refusal
         if forms and value is not SCALAR:
             fits = _test("matches", node("broadcast", (value, result), Host.INTS), result)
             steps.append(Refusal(host.negation(fits), f"the value of {name} does not broadcast to its stated shape"))
-        if name in operator.spec.inputs and result is not (before := shape_of(representative(operator, name))):
-            changes = host.conjunction(_present(operator, name), host.negation(_test("matches", result, before)))
-            steps.append(Refusal(changes, f"{name} is updated in place, so the result must have its shape"))
-        if name not in operator.spec.inputs or operator.spec.inputs[name].optional:
-            steps.append(Assignment(own, held.get(result, result)))
-            held.setdefault(result, own)
-        first = first or (name, result)
-        if result is not first[1]:
-            differs = host.negation(_test("matches", own, shape_of(first[0])))
-            steps.append(Refusal(differs, f"{name} and {first[0]} must come out with the same shape"))
-    distinct = {step.when if isinstance(step, Refusal) else step: step for step in reversed(steps)}
-    return [step for step in dict.fromkeys(steps) if step in distinct.values()]
+        if updated is not None:
+            steps += _in_place(operator, name, result)
+        outcomes.append(result if updated is None or updated.optional else shape_of(representative(operator, name)))
+        if outcomes[-1] is not outcomes[0]:
+            first = next(iter(members.output_parts))
+            differs = host.negation(_test("matches", own, shape_of(first)))
+            steps.append(Refusal(differs, f"{name} and {first} must come out with the same shape"))
+    distinct: dict[Node | Assignment, Assignment | Refusal] = {}
+    for step in steps:
+        distinct.setdefault(step.when if isinstance(step, Refusal) else step, step)
+    return list(distinct.values())
+
+
+def _in_place(operator: Operator, name: str, result: Node) -> Iterator[Assignment | Refusal]:
+    before, present = shape_of(representative(operator, name)), _present(operator, name)
+    if result is not before:
+        changes = host.conjunction(present, host.negation(_test("matches", result, before)))
+        yield Refusal(changes, f"{name} is updated in place, so the result must have its shape")
+    if present is not host.TRUE:
+        yield Assignment(shape_of(name), result, absent(name))
 
 
 def needs_sizes(steps: Sequence[Assignment | Refusal]) -> bool:
@@ -117,6 +130,13 @@ def broadcasts(operator: Operator, members: Members) -> Node:
 
 def _present(operator: Operator, name: str) -> Node:
     return host.negation(absent(name)) if operator.spec.inputs[name].optional else host.TRUE
+
+
+def _denial(condition: Node) -> Node:
+    """Its negation, with an implication such as `not a or b` turned into `a and not b`."""
+    if condition.op == "or" and condition.args[0].op == "not":
+        return host.conjunction(*map(host.negation, condition.args))
+    return host.negation(condition)
 
 
 def _test(op: str, *shapes: Node) -> Node:
