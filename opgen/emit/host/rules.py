@@ -162,7 +162,8 @@ def _stated(forms: Sequence[ShapePattern]) -> Node:
 def _joined(dims: Sequence[Node]) -> Node:
     pieces: list[Node] = []
     for is_run, group in groupby(dims, key=lambda dim: dim.type is Host.INTS):
-        pieces += group if is_run else [host.sequence(list(group))]
+        alike = list(group)
+        pieces += alike if is_run else [host.sequence(alike)]
     return node("concatenate", tuple(pieces), Host.INTS) if len(pieces) > 1 else next(iter(pieces), SCALAR)
 
 
