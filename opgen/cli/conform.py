@@ -9,13 +9,13 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from opgen import pipeline
+from opgen.batch import render_specs
 from opgen.cli.arguments import add_specs
 from opgen.conform.checking import Checker, Report, Subject
 from opgen.conform.toolkit import find_toolkit
 from opgen.errors import MissingToolError, UsageError
 from opgen.hardware.socs import find_chip
 from opgen.spec.finding import find_specs
-from opgen.spec.naming import snake_case
 
 _SHOWN_LINES = 30  # of the compiler's output for one file
 
@@ -53,25 +53,24 @@ def run(arguments: argparse.Namespace) -> int:
     soc = find_chip(arguments.soc).family.name if arguments.soc else None
     toolkit = find_toolkit(arguments.cann)
     checker = Checker(toolkit)
-    compiled = [pipeline.compile_spec(path) for path in find_specs(arguments.specs)]
+    rendered = render_specs(find_specs(arguments.specs))
+    operators = {each.folder: pipeline.compile_spec(each.path).operator for each in rendered}
     if soc is not None:
-        elsewhere = [each.operator.spec.name for each in compiled if soc not in each.operator.support]
-        if elsewhere and (arguments.specs or len(elsewhere) == len(compiled)):
+        elsewhere = [operator.spec.name for operator in operators.values() if soc not in operator.support]
+        if elsewhere and (arguments.specs or len(elsewhere) == len(operators)):
             raise UsageError(f"{soc} is not among the socs of {', '.join(elsewhere)}")
-        compiled = [each for each in compiled if soc in each.operator.support]
+        rendered = [each for each in rendered if soc in operators[each.folder].support]
         if obstacle := checker.obstacle(soc):
             raise MissingToolError(f"{soc} cannot be checked with {toolkit.path}: {obstacle}")
 
-    rendered = pipeline.render(compiled)
     with tempfile.TemporaryDirectory(prefix="opgen-conform-") as scratch:
         subjects = []
-        for each in compiled:
-            name = snake_case(each.operator.spec.name)
+        for each in rendered:
             if arguments.source is None:
-                folder = _written(Path(scratch, name), rendered[name])
+                folder = _written(Path(scratch, each.folder), each.files)
             else:
-                folder = _source_folder(arguments.source, name)
-            subjects.append(Subject(each.operator, folder, list(rendered[name])))
+                folder = _source_folder(arguments.source, each.folder)
+            subjects.append(Subject(operators[each.folder], folder, list(each.files)))
         print(f"Checking against {toolkit.path}", flush=True)
         return _print_reports(checker.check(subjects, soc, arguments.jobs))
 

@@ -70,7 +70,7 @@ class StatementPrinter:
         return self._operand(condition, per_element=True).text
 
     def drop_unused(self, code: Iterable[str]) -> None:
-        """Keeps the definitions that this code needs. A name can go unused if its value was also written out earlier."""
+        """Keeps the definitions that this code needs. One goes unused if its value was also written out earlier."""
         used = identifiers("\n".join(code))
         for definitions in (self.each, self.once):
             for definition in reversed(list(definitions)):

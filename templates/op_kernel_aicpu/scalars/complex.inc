@@ -47,16 +47,13 @@ inline std::complex<T> ComplexPower(std::complex<T> base, std::complex<T> expone
     if (exponent.imag() != 0 || count >= kMultiplyBelow || count != std::trunc(count)) {
         return std::complex<T>(std::pow(Complex128(base), Complex128(exponent)));
     }
-    // The first factor is taken as it is: multiplying an infinity by 1 + 0i would give NaN.
+    // numpy starts the powers 1 to 3 from the base and the others from 1, which turns an infinite base into NaN.
+    const bool fromBase = exponent.real() > 0 && count <= 3;
     Complex128 square = base;
-    int bits = static_cast<int>(count);
-    for (; (bits & 1) == 0; bits >>= 1) {
-        square = ComplexMultiply(square, square);
-    }
-    Complex128 product = square;
-    for (bits >>= 1; bits != 0; bits >>= 1) {
-        square = ComplexMultiply(square, square);
+    Complex128 product = fromBase ? square : Complex128(1);
+    for (int bits = static_cast<int>(count) - fromBase; bits != 0; bits >>= 1) {
         product = (bits & 1) != 0 ? ComplexMultiply(product, square) : product;
+        square = ComplexMultiply(square, square);
     }
     return std::complex<T>(exponent.real() < 0 ? ComplexDivide(Complex128(1), product) : product);
 }

@@ -142,7 +142,7 @@ struct Float8E8M0 : NarrowFloat {
     static Float8E8M0 FromFloat(float value)
     {
         const uint32_t whole = BitCast<uint32_t>(value);
-        uint32_t code = Choose(whole <= kHalf || whole >= kFloatSign, 0, (whole + kHalf) >> kFloatMantissaBits);
+        uint32_t code = Choose(whole < kHalf + kHalf / 2 || whole >= kFloatSign, 0, (whole + kHalf) >> kFloatMantissaBits);
         code = Choose(code == kNan, kNan - 1, code);
         Float8E8M0 result;
         result.bits = static_cast<uint8_t>(Choose((whole & ~kFloatSign) >= kFloatInfinity, kNan, code));
