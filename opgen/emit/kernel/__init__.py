@@ -1,0 +1,1 @@
+"""The AI Core kernel and its tiling."""

@@ -1,0 +1,201 @@
+"""A lowered program as lines of AscendC."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache
+
+from opgen.dtypes import DType
+from opgen.emit.escaping import cpp_comment
+from opgen.emit.kernel.literals import literal
+from opgen.emit.names import Scope
+from opgen.formula.graph import Node
+from opgen.lower import library, machine
+from opgen.lower.lowering import routine_program
+from opgen.lower.program import (
+    Barrier,
+    Branch,
+    Comment,
+    Declaration,
+    Instruction,
+    Operand,
+    Program,
+    ScalarDefinition,
+    Step,
+    Storage,
+    Variable,
+)
+from opgen.spec.naming import upper_camel_case
+
+_SYMBOLS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
+_BIT_HELPERS = {"BitAnd": "And", "BitOr": "Or", "BitNot": "Not", "Copy": "Copy"}
+_HELPER_NEEDS = {
+    **{f"Bit{op}": ("WordsOf",) for op in _BIT_HELPERS.values()},
+    **{f"Mask{op}": ("MaskWords",) for op in _BIT_HELPERS.values()},
+    "FillMask": ("MaskWords",),
+    "SelectBitsScalar": ("BitCast",),
+    "Infinity": ("BitCast",),
+    "NotANumber": ("BitCast",),
+    "ReadScalar": ("BitCast", "Is", "ReadUniform"),
+}
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """How the code around a body spells what the body uses."""
+
+    scope: Scope
+    buffers: Mapping[Storage, str]
+    scalars: Mapping[Node, str] = field(default_factory=dict)  # fields and uniform inputs
+    scratch: str = "scratch"
+    nearest: str = "RoundMode::CAST_RINT"
+
+
+@dataclass(frozen=True)
+class Body:
+    lines: tuple[str, ...]
+    helpers: frozenset[str]  # of vector_ops.h
+    buffers: frozenset[Storage]  # the inputs and outputs that it touches
+
+
+@dataclass(frozen=True)
+class RoutineView:
+    name: str
+    summary: str
+    parameters: tuple[tuple[str, str], ...]  # the lane type and the name, the result's first
+    has_scratch: bool
+    body: Body
+
+
+def body_of(program: Program, surroundings: Surroundings) -> Body:
+    writer = _Writer(surroundings)
+    lines = writer.lines(program.steps)
+    return Body(tuple(lines), frozenset(writer.helpers), frozenset(writer.buffers))
+
+
+def with_needs(helpers: set[str]) -> set[str]:
+    return helpers | {need for helper in helpers for need in _HELPER_NEEDS.get(helper, ())}
+
+
+@cache
+def routine_view(key: library.RoutineKey, nearest: str) -> RoutineView:
+    routine, program = library.routine(key), routine_program(key)
+    scope = Scope(["scratch", "result"])
+    buffers = {Storage("output", "result"): "result"} | {Storage("input", n): scope.new(n) for n in routine.parameters}
+    dtypes = (routine.results[0].dtype, *key[1])
+    lanes = [_lane_type(dtype if dtype is machine.MASK else machine.carrier(dtype)) for dtype in dtypes]
+    body = body_of(program, Surroundings(scope, buffers, nearest=nearest))
+    parameters = tuple(zip(lanes, buffers.values(), strict=True))
+    return RoutineView(_routine_name(key), routine.summary, parameters, any(program.scratch), body)
+
+
+def _routine_name(key: library.RoutineKey) -> str:
+    name, dtypes = key
+    return upper_camel_case(f"{name}_{dtypes[0]}" if dtypes[0].is_integer and library.is_overloaded(name) else name)
+
+
+def _lane_type(dtype: DType) -> str:
+    return "uint8_t" if dtype is machine.MASK else dtype.device
+
+
+class _Writer:
+    def __init__(self, surroundings: Surroundings) -> None:
+        self._around = surroundings
+        self._scope = surroundings.scope.child()
+        self._variables: dict[Variable, str] = {}
+        self._scalars = dict(surroundings.scalars)
+        self.helpers: set[str] = set()
+        self.buffers: set[Storage] = set()
+
+    def lines(self, steps: tuple[Step, ...]) -> list[str]:
+        lines: list[str] = []
+        for step in steps:
+            match step:
+                case Comment():
+                    lines += [*([""] if lines else []), cpp_comment(step.text)]
+                case Barrier():
+                    lines.append("PipeBarrier<PIPE_V>();")
+                case Declaration(variable=variable):
+                    lanes = _lane_type(variable.dtype)
+                    lines.append(f"const LocalTensor<{lanes}> {self._variable(variable)} = {self._place(variable)};")
+                case ScalarDefinition(value=value):
+                    code, self._scalars[value] = self._scalar(value), self._scope.new(step.name)
+                    lines.append(f"const {value.dtype.device} {self._scalars[value]} = {code};")
+                case Instruction():
+                    lines.append(self._instruction(step))
+                case Branch():
+                    lines += self._branch(step)
+        return lines
+
+    def _branch(self, branch: Branch) -> list[str]:
+        then, otherwise = self.lines(branch.then), self.lines(branch.otherwise)
+        if not then:
+            return [f"if (!{self._term(branch.condition)}) {{", *otherwise, "}"]
+        return [f"if ({self._scalar(branch.condition)}) {{", *then, *(["} else {", *otherwise] if otherwise else []), "}"]
+
+    def _place(self, variable: Variable) -> str:
+        storage, lanes = variable.storage, _lane_type(variable.dtype)
+        if storage.kind == "mask":
+            return f"{self._around.scratch}.Mask({storage.key})"
+        if storage.kind == "slot":
+            return f"{self._around.scratch}.Slot<{lanes}>({storage.key})"
+        return f"As<{lanes}>({self._around.buffers[storage]})"
+
+    def _variable(self, variable: Variable) -> str:
+        if variable.storage in self._around.buffers:
+            self.buffers.add(variable.storage)
+        if variable.is_parameter:
+            return self._around.buffers[variable.storage]
+        if variable not in self._variables:
+            is_widened = any(storage.key == variable.name for storage in self._around.buffers)
+            hint = f"{variable.name}_wide" if is_widened and variable.dtype.size == 4 else variable.name
+            self._variables[variable] = self._scope.new(hint)
+        return self._variables[variable]
+
+    def _operand(self, operand: Operand | Node) -> str:
+        if isinstance(operand, Node):
+            return self._scalar(operand)
+        name = self._variable(operand.variable)
+        return name if operand.dtype is operand.variable.dtype else f"As<{operand.dtype.device}>({name})"
+
+    def _instruction(self, instruction: Instruction) -> str:
+        name, mode = instruction.node.op, instruction.node.value
+        args, count = [self._operand(arg) for arg in (instruction.result, *instruction.args)], "count"
+        ends_in_scalar = isinstance(instruction.args[-1], Node)
+        if instruction.callee:
+            name, in_use = f"routines::{_routine_name(mode)}", instruction.scratch_in_use
+            if any(instruction.callee.scratch):
+                args.append(self._around.scratch + (f".Above({in_use.slots}, {in_use.masks})" if any(in_use) else ""))
+        elif name == "Cast":
+            args.append(self._around.nearest if mode == "NEAREST" else f"RoundMode::CAST_{mode}")
+        elif name in ("Compare", "CompareScalar"):
+            args.append(f"CMPMODE::{mode}")
+            count = f"{self._helper('WholeRepeats')}(count)"
+        elif name == "Select":
+            args.append(f"SELMODE::VSEL_TENSOR_{'SCALAR' if ends_in_scalar else 'TENSOR'}_MODE")
+        elif name == "SelectBits":
+            name = self._helper("SelectBitsScalar" if ends_in_scalar else name)
+        elif name == "FillMask":
+            self._helper(name)
+        elif name in _BIT_HELPERS:
+            name = self._helper(("Mask" if instruction.node.type is machine.MASK else "Bit") + _BIT_HELPERS[name])
+        return f"{name}({', '.join([*args, count])});"
+
+    def _helper(self, name: str) -> str:
+        self.helpers.add(name)
+        return name
+
+    def _scalar(self, value: Node) -> str:
+        if value in self._scalars:
+            return self._scalars[value]
+        if value.op == "const":
+            return literal(value.value, value.dtype, self.helpers)
+        if value.op == "convert":
+            return f"static_cast<{value.dtype.device}>({self._scalar(value.args[0])})"
+        terms = [self._term(arg) for arg in value.args]
+        if value.value == "if":
+            return "{} ? {} : {}".format(*terms)
+        return f"-{terms[0]}" if value.value == "negative" else f" {_SYMBOLS[value.value]} ".join(terms)
+
+    def _term(self, value: Node) -> str:
+        code = self._scalar(value)
+        return f"({code})" if code.startswith("-") or (value.op == "scalar" and value not in self._scalars) else code

@@ -1,0 +1,73 @@
+"""Decides, for each SoC and signature, whether the AI Core or the AI CPU runs it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from opgen.dtypes import DType
+from opgen.formula.analysis import Analysis, Formula
+from opgen.formula.graph import Node
+from opgen.hardware.socs import FAMILIES
+from opgen.lower.legality import obstacle, runs_on
+from opgen.lower.lowering import Lowered, lower
+from opgen.lower.machine import Unsupported
+from opgen.lower.program import Program
+from opgen.spec.model import Spec
+from opgen.spec.problems import Place, Problem, SpecProblems
+from opgen.spec.signatures import Engine, Signature, Support, allows_aicore, allows_aicpu
+
+
+@dataclass(frozen=True)
+class Placement:
+    support: Support
+    programs: Mapping[Signature, Program]  # of the signatures that some SoC runs on the AI Core
+
+
+def place(spec: Spec, analysis: Analysis) -> Placement:
+    """Raises `SpecProblems` for a signature that may only run on an AI Core that cannot compute it."""
+    support: dict[str, dict[Signature, Engine]] = {soc: {} for soc in spec.socs}
+    programs: dict[Signature, Program] = {}
+    problems: dict[tuple[Place, object], Problem] = {}
+    for signature, formula in analysis.formulas.items():
+        dtypes = {signature.dtype_of(tensor) for tensor in (*spec.inputs.values(), *spec.outputs.values())}
+        lowered = _lowered(formula) if allows_aicore(spec, signature) else None
+        for soc in spec.socs:
+            if not dtypes | {dtype for _, dtype in signature.bindings} <= FAMILIES[soc].dtypes:
+                continue
+            if isinstance(lowered, Lowered) and runs_on(lowered.program, soc):
+                support[soc][signature] = "aicore"
+                programs[signature] = lowered.program
+            elif lowered is None or allows_aicpu(spec, signature):
+                support[soc][signature] = "aicpu"
+            else:
+                value, lack = obstacle(lowered, soc) if isinstance(lowered, Lowered) else (lowered, "")
+                where = formula.places.get(value) or Place(("compute",))
+                problems.setdefault((where, value.type), Problem(where, _refusal(value, lack, soc, signature)))
+    if not problems:
+        for index, soc in enumerate(spec.socs):
+            if not support[soc]:
+                where = Place(("socs", index))
+                problems[where, soc] = Problem(where, f"{soc} has none of this operator's dtypes")
+    if problems:
+        raise SpecProblems(problems.values())
+    return Placement(support, programs)
+
+
+def _lowered(formula: Formula) -> Lowered | Node:
+    """The program, or the node that no SoC can compute."""
+    try:
+        return lower(formula.statements, formula.outputs)
+    except Unsupported as refusal:
+        return refusal.value
+
+
+def _refusal(value: Node, lack: str, soc: str, signature: Signature) -> str:
+    if value.op in ("input", "const") or not isinstance(value.args[-1].type, DType):
+        operation = f"anything in {value.type}"
+    elif value.op == "cast":
+        operation = f"a cast from {value.args[0].type} to {value.type}"
+    else:
+        operation = f"{value.op} of {value.args[-1].type}"
+    reason = f": it has no {lack}" if lack else ""
+    if not signature.bindings:
+        return f"the AI Core of {soc} cannot compute {operation} exactly{reason}; give the dtype a variable with 'aicpu'"
+    return f"the AI Core of {soc} cannot compute {operation} exactly{reason}; list the dtype under 'aicpu' ({signature})"
