@@ -186,6 +186,8 @@ class Reader:
             self.fail(left, "only a tensor of the spec can be None")
         if not self.scope.tensors[left.id].optional:
             self.fail(left, f"'{left.id}' is never None; give it 'optional: true'")
+        if left.id not in self.scope.inputs and self.source.path[0] != "require":
+            self.fail(left, "an optional output is always computed, so only 'require' can ask whether it is None")
         return node("absent", (), Host.BOOL, left.id, Level.HOST)
 
     def _membership(self, left: ast.expr, right: ast.expr) -> Node:
