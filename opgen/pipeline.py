@@ -52,9 +52,13 @@ def render(operators: Sequence[Compiled]) -> dict[str, dict[str, str]]:
     """Each operator's folder, and the text of each file in it."""
     folders = {snake_case(compiled.operator.spec.name): compiled for compiled in operators}
     sources = {folder: _sources(compiled) for folder, compiled in folders.items()}
-    formatted = format_sources({f"{folder}/{path}": text for folder in sources for path, text in sources[folder].items()})
+    formatted = format_sources(
+        {f"{folder}/{path}": text for folder in sources for path, text in sources[folder].items()}
+    )
     return {
-        folder: add_headers({path: formatted[f"{folder}/{path}"] for path in sources[folder]}, compiled.operator.path.name, folder)
+        folder: add_headers(
+            {path: formatted[f"{folder}/{path}"] for path in sources[folder]}, compiled.operator.path.name, folder
+        )
         for folder, compiled in folders.items()
     }
 
@@ -66,7 +70,9 @@ def _compile(path: Path, spec: Spec) -> Compiled:
     if not placement.programs:
         return Compiled(operator, None)
     plan = elementwise.schedule(operator)
-    scratch = {signature: program.scratch.slots * program.lane_bytes for signature, program in placement.programs.items()}
+    scratch = {
+        signature: program.scratch.slots * program.lane_bytes for signature, program in placement.programs.items()
+    }
     if problems := elementwise.problems(operator, plan, scratch):
         raise SpecProblems(problems)
     return Compiled(operator, interface_of(operator, plan, placement.programs))
@@ -76,7 +82,9 @@ def _unscheduled(spec: Spec) -> list[Problem]:
     """Keys of the format that no schedule serves."""
     paths: list[tuple[str, ...]] = [("ranks",)] if spec.ranks else []
     for section, tensors in (("inputs", spec.inputs), ("outputs", spec.outputs)):
-        paths += [(section, name, key) for name, tensor in tensors.items() for key in ("list", "ends") if getattr(tensor, key)]
+        paths += [
+            (section, name, key) for name, tensor in tensors.items() for key in ("list", "ends") if getattr(tensor, key)
+        ]
     return [Problem(Place(path, on_key=True), f"opgen cannot generate an operator with '{path[-1]}'") for path in paths]
 
 

@@ -62,7 +62,9 @@ class Assembler:
     def _is_needed(self, task: Task) -> bool:
         if machine.is_scalar(task.node):
             return task.node in self._names or self._uses[task.node] > 1  # any other is written where it is used
-        return task.node.op != "Copy" or self._allocation.storage(task.reads[0]) != self._allocation.storage(task.result)
+        return task.node.op != "Copy" or self._allocation.storage(task.reads[0]) != self._allocation.storage(
+            task.result
+        )
 
     def _task(self, task: Task) -> list[Step]:
         if machine.is_scalar(task.node):
@@ -100,7 +102,10 @@ class Assembler:
     def _scratch_in_use(self, task: Task) -> ScratchSize:
         places = [self._allocation.storage(value) for value in self._allocation.alive[task]]
         return ScratchSize(
-            *(max((int(place.key) + 1 for place in places if place.kind == kind), default=0) for kind in ("slot", "mask"))
+            *(
+                max((int(place.key) + 1 for place in places if place.kind == kind), default=0)
+                for kind in ("slot", "mask")
+            )
         )
 
     def _variable(self, value: Node) -> Variable:

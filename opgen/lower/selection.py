@@ -121,7 +121,9 @@ class Selector:
         if name in _RING:
             result = _integers(name, I16, [conversions.low_bits(arg, dtype) for arg in args])
         else:
-            narrow = dtype is not DType.UINT16 and _integers(name, I16, [conversions.widen(a, dtype, I16) for a in args])
+            narrow = dtype is not DType.UINT16 and _integers(
+                name, I16, [conversions.widen(a, dtype, I16) for a in args]
+            )
             result = narrow or self._function(name, I32, [conversions.widen(arg, dtype, I32) for arg in args])
         return result and conversions.wrap(result, dtype)
 

@@ -69,5 +69,9 @@ def _refusal(value: Node, lack: str, soc: str, signature: Signature) -> str:
         operation = f"{value.op} of {value.args[-1].type}"
     reason = f": it has no {lack}" if lack else ""
     if not signature.bindings:
-        return f"the AI Core of {soc} cannot compute {operation} exactly{reason}; give the dtype a variable with 'aicpu'"
-    return f"the AI Core of {soc} cannot compute {operation} exactly{reason}; list the dtype under 'aicpu' ({signature})"
+        return (
+            f"the AI Core of {soc} cannot compute {operation} exactly{reason}; give the dtype a variable with 'aicpu'"
+        )
+    return (
+        f"the AI Core of {soc} cannot compute {operation} exactly{reason}; list the dtype under 'aicpu' ({signature})"
+    )

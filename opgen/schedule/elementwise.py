@@ -82,7 +82,9 @@ def problems(operator: Operator, plan: Elementwise, scratch_lane_bytes: Mapping[
     tile = spec.tiling.tile_elements
     for soc in spec.socs:
         if not FAMILIES[soc].has_copy_pad and tile != "auto" and (tile % GROUP_ELEMENTS or tile < 2 * GROUP_ELEMENTS):
-            message = f"{soc} copies whole blocks, so a tile is a multiple of {GROUP_ELEMENTS} elements, and two at least"
+            message = (
+                f"{soc} copies whole blocks, so a tile is a multiple of {GROUP_ELEMENTS} elements, and two at least"
+            )
             found.append(Problem(Place(("tiling", "tile_elements")), message))
     available = min(CHIPS[FAMILIES[soc].default_chip].ub_safe for soc in spec.socs) - _BANK_CYCLE_BYTES
     for signature, scratch in scratch_lane_bytes.items():
@@ -92,7 +94,9 @@ def problems(operator: Operator, plan: Elementwise, scratch_lane_bytes: Mapping[
         segments = [*(inputs + outputs) * plan.buffers, *expansions, *[4] * -(-scratch // 4)]
         needed = sum(_LEAST_LANES * lane_bytes + _BANK_CYCLE_BYTES for lane_bytes in segments)
         if needed > available:
-            message = f"even the smallest tile needs {needed} bytes of UB, of {available}: too many values are alive at once"
+            message = (
+                f"even the smallest tile needs {needed} bytes of UB, of {available}: too many values are alive at once"
+            )
             return [*found, Problem(Place(("compute",)), message)]
     return found
 

@@ -130,7 +130,12 @@ class _Writer:
         then, otherwise = self.lines(branch.then), self.lines(branch.otherwise)
         if not then:
             return [f"if (!{self._term(branch.condition)}) {{", *otherwise, "}"]
-        return [f"if ({self._scalar(branch.condition)}) {{", *then, *(["} else {", *otherwise] if otherwise else []), "}"]
+        return [
+            f"if ({self._scalar(branch.condition)}) {{",
+            *then,
+            *(["} else {", *otherwise] if otherwise else []),
+            "}",
+        ]
 
     def _place(self, variable: Variable) -> str:
         storage, lanes = variable.storage, _lane_type(variable.dtype)

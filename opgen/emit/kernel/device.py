@@ -80,7 +80,9 @@ def _layouts(interface: Interface) -> dict[str, str]:
         found |= layout_header("opgen_broadcast_layout", doc, types, [f"opgen_{layout}.h"])
         layout = "broadcast_layout"
     doc = "What tiling tells the kernel."
-    return found | layout_header(f"{interface.names.snake}_tiling_data", doc, [interface.tiling_struct()], [f"opgen_{layout}.h"])
+    return found | layout_header(
+        f"{interface.names.snake}_tiling_data", doc, [interface.tiling_struct()], [f"opgen_{layout}.h"]
+    )
 
 
 def _kernel_view(interface: Interface, helpers: set[str]) -> _KernelView:
@@ -90,12 +92,19 @@ def _kernel_view(interface: Interface, helpers: set[str]) -> _KernelView:
     calls = (call for program in interface.programs.values() for call in program.routines())
     routines = [routine_view(key, nearest) for key in dict.fromkeys(call.value for call in calls)]
     helpers.update(*(body.helpers for _, body in bodies), *(routine.body.helpers for routine in routines))
-    read = {scalar.value for program in interface.programs.values() for scalar in scalars_of(program) if scalar.op == "uniform"}
+    read = {
+        scalar.value
+        for program in interface.programs.values()
+        for scalar in scalars_of(program)
+        if scalar.op == "uniform"
+    }
 
     def operand(argument: Argument) -> _Operand:
         storage = Storage("output" if argument.is_output else "input", argument.name)
         is_always_used = all(storage in body.buffers for _, body in bodies)
-        return _Operand(argument.variable, _type(interface, argument), _lane(interface, argument, helpers), is_always_used)
+        return _Operand(
+            argument.variable, _type(interface, argument), _lane(interface, argument, helpers), is_always_used
+        )
 
     streams = [inputs[name] for name in plan.streams]
     uniforms = [inputs[name] for name in plan.uniforms if name in read]
@@ -103,7 +112,11 @@ def _kernel_view(interface: Interface, helpers: set[str]) -> _KernelView:
     return _KernelView(
         interface,
         parameters=[argument.variable for argument in (*inputs.values(), *outputs.values())],
-        passed=[each.variable for each in (*inputs.values(), *outputs.values()) if each.is_output or each in streams + uniforms],
+        passed=[
+            each.variable
+            for each in (*inputs.values(), *outputs.values())
+            if each.is_output or each in streams + uniforms
+        ],
         macros=[dtype_macro(parameter.source.name) for parameter in interface.types],
         macro_defaults={
             dtype_macro(parameter.source.name): dtype.device

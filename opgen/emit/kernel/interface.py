@@ -69,7 +69,9 @@ class Interface:
         stream = broadcast.INPUT if self.plan.broadcasts else elementwise.OPERAND
         members += [Member(self.inputs[name].variable, stream) for name in self.plan.streams]
         members += [Member(output.variable, elementwise.OPERAND) for output in self.outputs.values()]
-        members += [Member(self.inputs[name].variable, DType.BOOL, "whether it is there") for name in self.guarded_uniforms()]
+        members += [
+            Member(self.inputs[name].variable, DType.BOOL, "whether it is there") for name in self.guarded_uniforms()
+        ]
         members += [Member(field.name, node.dtype, field.doc) for node, field in self.fields.items()]
         return Struct(f"{self.names.op_type}TilingData", "", tuple(members))
 

@@ -24,7 +24,9 @@ class _HeaderView:
     structs: list[_StructView]
 
 
-def layout_header(name: str, doc: str, types: Sequence[Enumeration | Struct], includes: Sequence[str] = ()) -> dict[str, str]:
+def layout_header(
+    name: str, doc: str, types: Sequence[Enumeration | Struct], includes: Sequence[str] = ()
+) -> dict[str, str]:
     structs = [
         _StructView(struct.name, struct.doc, [(_declaration(member), member.doc) for member in struct.members])
         for struct in types

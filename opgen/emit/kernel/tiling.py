@@ -58,7 +58,9 @@ class _TilingView:
 def files(interface: Interface) -> dict[str, str]:
     headers = ["elementwise_tiler", *(["broadcast_tiler"] if interface.plan.broadcasts else [])]
     found = {f"op_host/opgen_{name}.h": render_template(f"op_host/{name}.h", None) for name in headers}
-    return found | {f"op_host/{interface.names.snake}_tiling.cpp": render_template("op_host/tiling.cpp", _Tiling(interface).view())}
+    return found | {
+        f"op_host/{interface.names.snake}_tiling.cpp": render_template("op_host/tiling.cpp", _Tiling(interface).view())
+    }
 
 
 class _Tiling:
@@ -75,7 +77,9 @@ class _Tiling:
         scratch = self._scratch()
         scratch_parameters = [self.type_names[index] for index in sorted(self.used_types)]
         fields = {field.name: field.value for field in interface.fields.values()}
-        fields |= {interface.inputs[name].variable: host.negation(absent(name)) for name in interface.guarded_uniforms()}
+        fields |= {
+            interface.inputs[name].variable: host.negation(absent(name)) for name in interface.guarded_uniforms()
+        }
         shared = host_locals(fields.values(), self.variables, self.scope)
         code = {name: host_code(value, self.variables) for name, value in fields.items()}
         inputs = [self._input(interface.inputs[name]) for name in plan.streams]
