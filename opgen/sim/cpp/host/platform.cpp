@@ -49,15 +49,15 @@ void SelectChip(const std::string& description)
         const size_t start = description.find("\n" + name + " ") + name.size() + 2;
         return description.substr(start, description.find('\n', start) - start);
     };
-    const size_t firstLineEnd = description.find('\n');
     fe::PlatFormInfos& platform = Platform();
-    platform.family = description.substr(0, firstLineEnd);
+    platform.family = description.substr(0, description.find('\n'));
+    platform.l2Bytes = std::stoul(field("l2_bytes"));
     platform.chip = field("name");
     platform.vectorCores = std::stoul(field("vector_cores"));
     platform.ubBytes = std::stoul(field("ub_reported"));
     platform.systemWorkspace = std::stoul(field("system_workspace"));
     platform.hasCopyPad = field("has_copy_pad") == "1";
-    opgen::device::SelectChip(description.substr(firstLineEnd + 1));
+    opgen::device::SelectChip(description.substr(description.find("\n\n") + 2));
 }
 } // namespace simhost
 
@@ -105,9 +105,9 @@ uint32_t PlatformAscendC::GetLibApiWorkSpaceSize() const
     return platformInfo_->systemWorkspace;
 }
 
-void PlatformAscendC::GetCoreMemSize(const CoreMemType&, uint64_t& size) const
+void PlatformAscendC::GetCoreMemSize(const CoreMemType& memType, uint64_t& size) const
 {
-    size = platformInfo_->ubBytes;
+    size = memType == CoreMemType::UB ? platformInfo_->ubBytes : platformInfo_->l2Bytes;
 }
 
 SocVersion PlatformAscendC::GetSocVersion() const

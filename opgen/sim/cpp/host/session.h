@@ -15,6 +15,7 @@ public:
     std::string family;
     uint32_t vectorCores = 0;
     uint64_t ubBytes = 0;
+    uint64_t l2Bytes = 0;
     uint32_t systemWorkspace = 0;
     bool hasCopyPad = false;
 };
@@ -42,7 +43,7 @@ struct Call {
 
 Call& CurrentCall();
 fe::PlatFormInfos& Platform();
-// Takes the family's name on one line, and then the device's description.
+// Takes the family's name, the facts that only the host needs, an empty line and the device's description.
 void SelectChip(const std::string& description);
 
 std::string Format(const char* format, ...) __attribute__((format(printf, 1, 2)));

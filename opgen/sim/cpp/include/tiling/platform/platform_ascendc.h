@@ -8,7 +8,7 @@ class PlatFormInfos;
 }
 
 namespace platform_ascendc {
-enum class CoreMemType { UB = 5 };
+enum class CoreMemType { L2 = 4, UB = 5 };
 
 // The 910_93 reports itself as ASCEND910B.
 enum class SocVersion { ASCEND910 = 0, ASCEND910B, ASCEND310P, ASCEND310B, ASCEND950, RESERVED_VERSION = 99999 };
