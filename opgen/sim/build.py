@@ -17,7 +17,11 @@ from opgen.sim.process import WorkerProcess, describe_chip
 from opgen.sim.runtime import COMMON_FLAGS, HOST_INCLUDES, KERNEL_INCLUDES, build_runtime, headers_digest
 
 # Parsing these would take most of the time that host code needs to compile. CANN's own headers include them too.
-_PRECOMPILED = ("algorithm", "array", "cmath", "complex", "cstdio", "cstring", "limits", "memory", "string", "vector")
+_PRECOMPILED = {
+    "host": ("cmath", "cstdint", "cstdio", "cstring", "vector"),
+    "aicpu": ("cmath", "cstdint", "cstdio", "cstring", "limits", "memory", "string", "vector"),
+}
+_IN_RUNTIME = "extern template class std::vector<int64_t>;\nextern template class std::vector<double>;\n"
 
 
 @dataclass(frozen=True)
@@ -60,34 +64,35 @@ def _build_parts(compiler: Compiler, parts: Sequence[Part], origin: Path | None)
 
 
 def _build_part(compiler: Compiler, origin: Path | None, part: Part) -> Path:
-    # The library leaves the runtime's symbols undefined, so it outlives changes to the runtime. It binds its own names
-    # to itself.
-    options = ["-std=c++17", *COMMON_FLAGS, *part.flags, "-shared", "-Wl,-Bsymbolic"]
+    # The library leaves the runtime's symbols undefined, so it outlives changes to the runtime. The standard library's
+    # come with those, which saves most of the time of linking. Its own names it binds to itself.
+    options = ["-std=c++17", *COMMON_FLAGS, *part.flags, "-shared", "-nodefaultlibs", "-Wl,-Bsymbolic"]
 
     def produce(folder: Path) -> None:
         write_sources({**part.files, "unity.cpp": part.unity}, folder)
         if part.kind == "kernel":
             includes = [*KERNEL_INCLUDES, HOST_INCLUDES[0]]
         else:
-            includes = [*HOST_INCLUDES, "-include", str(_precompile_standard_headers(compiler))]
+            includes = [*HOST_INCLUDES, "-include", str(_precompile_standard_headers(compiler, part.kind))]
         subject = str(origin or "The operator")
         (folder / "warnings.txt").write_text(
-            compiler.run([*options, *includes, "unity.cpp", "-o", "part.so"], folder, subject)
+            compiler.run([*options, *includes, "unity.cpp", "-lm", "-lgcc", "-o", "part.so"], folder, subject)
         )
 
     key = digest(compiler, options, part, headers_digest(kernel=part.kind == "kernel"))
     return cached(part.kind, key, produce) / "part.so"
 
 
-def _precompile_standard_headers(compiler: Compiler) -> Path:
+def _precompile_standard_headers(compiler: Compiler, kind: str) -> Path:
     options = ["-std=c++17", *COMMON_FLAGS]
+    text = "".join(f"#include <{header}>\n" for header in _PRECOMPILED[kind]) + _IN_RUNTIME
 
     def produce(folder: Path) -> None:
-        (folder / "prelude.h").write_text("".join(f"#include <{header}>\n" for header in _PRECOMPILED))
+        (folder / "prelude.h").write_text(text)
         arguments = [*options, "-x", "c++-header", "prelude.h", "-o", "prelude.h.gch"]
         compiler.run(arguments, folder, "The simulator")
 
-    return cached("prelude", digest(compiler, options, _PRECOMPILED), produce) / "prelude.h"
+    return cached("prelude", digest(compiler, options, text), produce) / "prelude.h"
 
 
 def run_example(built: BuiltOperator, timeout: float = 60) -> subprocess.CompletedProcess[str]:
