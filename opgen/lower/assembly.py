@@ -21,7 +21,7 @@ from opgen.lower.program import (
     Variable,
 )
 
-_NOUNS = {"Duplicate": "filled", "FillMask": "filled", "Cast": "converted", "Select": "chosen", "SelectBits": "chosen"}
+_NOUNS = {"Duplicate": "filled", "FillMask": "filled", "Select": "chosen", "SelectBits": "chosen"}
 
 
 class Assembler:
@@ -126,9 +126,20 @@ class Assembler:
         if following is None or following.type is not value.type:
             return None
         own_name = self._names.get(value)
-        is_final = following.op == "output" or (following.op == "if" and own_name is None)
-        return following if is_final or own_name in (None, self._names.get(following)) else None
+        if own_name is None:
+            # A value with several readers is easier to follow under a name of its own.
+            return following if self._uses[value] == 1 or following.op == "output" else None
+        is_branch_end = following.op == "if" and self._uses[value] == 1
+        return (
+            following if following.op == "output" or is_branch_end or own_name == self._names.get(following) else None
+        )
 
     def _name(self, value: Node) -> str:
-        fallback = "mask" if value.type is machine.MASK else _NOUNS.get(value.op, "term")
-        return self._names.get(value) or self._hints.get(value, fallback)
+        if known := self._names.get(value) or self._hints.get(value):
+            return known
+        if value.op == "Cast":
+            source = storage_owner(value.args[0])
+            while source.op == "Cast" and source not in self._names:
+                source = storage_owner(source.args[0])
+            return f"{source.value if source.op == 'input' else self._name(source)}_{value.dtype.device.split('_')[0]}"
+        return "mask" if value.type is machine.MASK else _NOUNS.get(value.op, "term")

@@ -40,18 +40,15 @@ def _insert(steps: Sequence[Step], state: Edges) -> tuple[tuple[Step, ...], Edge
     result: list[Step] = []
     for step in steps:
         if isinstance(step, Branch):
+            if all(state.tail.conflicts_with(_first_accesses(side)) for side in (step.then, step.otherwise)):
+                state = _add_barrier(result, state)
             (then, first), (otherwise, second) = _insert(step.then, state), _insert(step.otherwise, state)
             state = Edges(first.head | second.head, first.tail | second.tail, first.has_barrier and second.has_barrier)
             step = Branch(step.condition, then, otherwise)
         elif isinstance(step, Instruction):
             edges = _edges(step)
             if state.tail.conflicts_with(edges.head):
-                # It reads best right after the instruction that it waits for.
-                position = len(result)
-                while position and isinstance(result[position - 1], Comment | Declaration):
-                    position -= 1
-                result.insert(position, Barrier())
-                state = Edges(state.head, Accesses(), has_barrier=True)
+                state = _add_barrier(result, state)
             state = Edges(
                 state.head if state.has_barrier else state.head | edges.head,
                 edges.tail if edges.has_barrier else state.tail | edges.tail,
@@ -59,6 +56,19 @@ def _insert(steps: Sequence[Step], state: Edges) -> tuple[tuple[Step, ...], Edge
             )
         result.append(step)
     return tuple(result), state
+
+
+def _first_accesses(steps: Sequence[Step]) -> Accesses:
+    return next((_edges(step).head for step in steps if isinstance(step, Instruction)), Accesses())
+
+
+def _add_barrier(steps: list[Step], state: Edges) -> Edges:
+    """It reads best right after the instruction that it waits for."""
+    position = len(steps)
+    while position and isinstance(steps[position - 1], Comment | Declaration):
+        position -= 1
+    steps.insert(position, Barrier())
+    return Edges(state.head, Accesses(), has_barrier=True)
 
 
 def _edges(instruction: Instruction) -> Edges:

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from opgen.dtypes import DType
 from opgen.formula.analysis import Statement
 from opgen.formula.functions import FUNCTIONS
 from opgen.formula.graph import Node
@@ -74,8 +73,6 @@ def _output(name: str, value: Node) -> Node:
 def _hint(value: Node) -> str | None:
     if value.op in FUNCTIONS:
         return FUNCTIONS[value.op].noun or f"{value.op}_value"
-    if value.op == "cast" and value.args[0].op == "input":
-        return f"{value.args[0].value}_{'mask' if value.type is DType.BOOL else 'wide'}"
     if value.op == "input":
         return f"{value.value}_mask"  # any other input is a parameter, and has its name
     if value.op == "routine":

@@ -27,6 +27,7 @@ from opgen.lower.program import (
 from opgen.spec.naming import upper_camel_case
 
 _SYMBOLS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
+_SUFFIXES = {machine.MASK: "mask", machine.F32: "float", machine.F16: "half"}
 _BIT_HELPERS = {"BitAnd": "And", "BitOr": "Or", "BitNot": "Not", "Copy": "Copy"}
 _HELPER_NEEDS = {
     **{f"Bit{op}": ("WordsOf",) for op in _BIT_HELPERS.values()},
@@ -151,8 +152,9 @@ class _Writer:
         if variable.is_parameter:
             return self._around.buffers[variable.storage]
         if variable not in self._variables:
-            is_widened = any(storage.key == variable.name for storage in self._around.buffers)
-            hint = f"{variable.name}_wide" if is_widened and variable.dtype.size == 4 else variable.name
+            hint = variable.name
+            if any(storage.key == hint for storage in self._around.buffers):
+                hint += "_" + _SUFFIXES.get(variable.dtype, variable.dtype.value)
             self._variables[variable] = self._scope.new(hint)
         return self._variables[variable]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from opgen.emit.names import Scope
 from opgen.formula.analysis import Formula
 from opgen.formula.functions import FUNCTIONS
-from opgen.formula.graph import Node, walk
+from opgen.formula.graph import Host, Node, walk
 from opgen.lower.program import Branch, Instruction, Program, ScalarDefinition, flatten
 
 
@@ -51,6 +51,8 @@ def _hint(formula: Formula, value: Node) -> str:
     for statement in formula.statements:
         if statement.value is value:
             return statement.name
+    if value.op == "equal" and value.args[0].op == "attr" and value.args[1].type is Host.STR:
+        return f"{value.args[0].value}_is_{value.args[1].value}"
     parts = [str(leaf.value) for leaf in walk([value]) if leaf.op in ("attr", "dim", "shape", "absent")]
     noun = FUNCTIONS[value.op].noun or value.op if value.op in FUNCTIONS else "term"
     return "_".join([*parts[:2], noun])
