@@ -1,7 +1,7 @@
 """Element types, and their names in numpy, CANN and C++."""
 
 from enum import StrEnum
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 Category = Literal["bool", "signed", "unsigned", "float", "complex"]
 
@@ -15,10 +15,10 @@ class DType(StrEnum):
     code: int  # its value in both of those enums
     device: str  # its AscendC type
 
-    def __new__(cls, name: str, category: Category, size: int, cann: str, code: int, device: str) -> Self:
+    def __new__(cls, name: str, *facts: Any) -> Self:
         member = str.__new__(cls, name)
         member._value_ = name
-        member.category, member.size, member.cann, member.code, member.device = category, size, cann, code, device
+        member.category, member.size, member.cann, member.code, member.device = facts
         return member
 
     BOOL = "bool", "bool", 1, "BOOL", 12, "bool"

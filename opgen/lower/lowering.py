@@ -50,7 +50,8 @@ def _assembler(statements: Sequence[Statement], selector: Selector, stored: Mapp
     selected = selector.selected
     last = {statement.name: statement for statement in statements}
     unstated = {_output(name, value): value for name, value in stored.items() if name not in last}
-    lines, names = [], {}
+    lines = []
+    names: dict[Node, str] = {}
     for statement in statements:
         value, name = selected.get(statement.value), statement.name
         finishes = name in stored and last[name] is statement

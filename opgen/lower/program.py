@@ -41,8 +41,8 @@ class Instruction:
     node: Node  # the machine node, which has the instruction's name and mode
     result: Operand
     args: tuple[Operand | Node, ...]  # a node is a scalar
-    callee: "Program | None" = None
-    scratch_in_use: ScratchSize = ScratchSize()  # a callee's scratch starts above this
+    callee: "Program | None"
+    scratch_in_use: ScratchSize  # a callee's scratch starts above this
 
 
 @dataclass(frozen=True)

@@ -140,7 +140,7 @@ class Selector:
 
 
 class Field:
-    """The payload of a `field` node: the host value that tiling computes. Nodes are interned by their payload's repr."""
+    """The host value behind a `field` node. It wraps it because nodes are interned by their payload's repr."""
 
     def __init__(self, source: Node) -> None:
         self.source = source

@@ -25,7 +25,7 @@ def conditions(groups: Sequence[Sequence[Key]], test: Test) -> list[str]:
 
 def _boxes(keys: Sequence[Key]) -> list[dict[int, tuple[DType, ...]]]:
     """The keys as a few products of sets."""
-    boxes = [tuple((dtype,) for dtype in key) for key in keys]
+    boxes: list[tuple[tuple[DType, ...], ...]] = [tuple((dtype,) for dtype in key) for key in keys]
     for axis in reversed(range(len(keys[0]))):
         merged: defaultdict[tuple[tuple[DType, ...], ...], tuple[DType, ...]] = defaultdict(tuple)
         for box in boxes:

@@ -86,7 +86,7 @@ def interface_of(operator: Operator, plan: Elementwise, programs: Mapping[Signat
         name: Argument(name, scope.new(f"{name}_ref" if name in inputs else name), tensor, index, is_output=True)
         for index, (name, tensor) in enumerate(spec.outputs.items())
     }
-    types = []
+    types: list[TypeParameter] = []
     for variable in spec.dtypes:
         typed = [argument for argument in (*inputs.values(), *outputs.values()) if argument.tensor.dtype == variable]
         if typed:
