@@ -114,6 +114,26 @@ struct Narrow {
     }
 };
 
+// A power of two with no sign: a float32's exponent field alone.
+struct Exponent {
+    using Stored = uint8_t;
+    static constexpr int kBias = 127;
+    static constexpr int kNan = 255;
+
+    static Number Load(uint8_t code)
+    {
+        return Plain<double>::Load(code == kNan ? NAN : std::ldexp(1.0, code - kBias));
+    }
+
+    static uint8_t Store(const Number& number)
+    {
+        const float value = Plain<float>::Store(number);
+        uint32_t bits;
+        memcpy(&bits, &value, sizeof(bits));
+        return static_cast<uint8_t>(bits >> (std::numeric_limits<float>::digits - 1));
+    }
+};
+
 struct Codec {
     ge::DataType type;
     Number (*load)(const uint8_t* element);
@@ -153,6 +173,7 @@ constexpr Codec kCodecs[] = {
     CodecOf<Complex<double>>(ge::DT_COMPLEX128),
     CodecOf<Narrow<uint8_t, 2>>(ge::DT_FLOAT8_E5M2),
     CodecOf<Narrow<uint8_t, 3, false>>(ge::DT_FLOAT8_E4M3FN),
+    CodecOf<Exponent>(ge::DT_FLOAT8_E8M0),
 };
 
 const Codec* FindCodec(ge::DataType type)
