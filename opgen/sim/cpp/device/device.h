@@ -82,9 +82,9 @@ struct TraceEvent {
     uint32_t repeatStride[3]; // in 32-byte blocks; for a copy, from one row to the next
     uint32_t line;
     uint32_t core;
-    uint16_t file;   // indexes Result::traceNames
-    uint16_t name;   // indexes Result::traceNames: the AscendC function
-    int16_t region;  // indexes Launch::regions, or -1
+    uint16_t file;  // indexes Result::traceNames
+    uint16_t name;  // indexes Result::traceNames: the AscendC function
+    int16_t region; // indexes Launch::regions, or -1
     TraceKind kind;
     uint8_t pipe;      // that executes it: a flag's source for a set, and its target for a wait
     uint8_t otherPipe; // a flag's other end

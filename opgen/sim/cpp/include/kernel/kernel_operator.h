@@ -1,0 +1,21 @@
+// AscendC for the simulator. An operator includes its kernel once per signature at -O0, so these headers use no
+// standard library, and their templates only forward to the untyped runtime.
+#pragma once
+
+#include "opgen_kernel/language.h"
+#include "opgen_kernel/scalars.h"
+#include "opgen_kernel/tensors.h"
+#include "opgen_kernel/synchronisation.h"
+#include "opgen_kernel/queues.h"
+#include "opgen_kernel/copies.h"
+#include "opgen_kernel/masks.h"
+#include "opgen_kernel/elementwise.h"
+#include "opgen_kernel/rearrangement.h"
+#include "opgen_kernel/reductions.h"
+
+// The device has no double. An incomplete type can still be named in a type trait.
+struct DoubleIsIllegalInAKernel;
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wkeyword-macro"
+#endif
+#define double DoubleIsIllegalInAKernel

@@ -1,0 +1,82 @@
+// The runtime's side of each AscendC call. Any of these may end the launch with a fault, by an exception.
+#pragma once
+
+#include "values.h"
+
+namespace opgen::device {
+
+using namespace kernel;
+
+int64_t BlockIndex();
+int64_t BlockCount();
+bool TilingKeyIs(uint64_t key, Site site = Site());
+void LoadTiling(void* target, size_t bytes, const volatile void* source, Site site = Site());
+void DeclareVectorOnly(bool vectorOnly);
+void DeclareVectorOnlyForKey(uint64_t key, bool vectorOnly);
+uint8_t* UserWorkspace();
+[[noreturn]] void TrapKernel(Site site);
+
+void OpenPipe(Site site);
+void ResetPipe(Site site);
+void ClosePipe() noexcept;
+uint32_t CreateQueue(TPosition source, TPosition target, int32_t depth, int64_t buffers, int64_t bytes, Site site);
+uint32_t CreateBuffer(int64_t bytes, Site site);
+// A negative size means the whole buffer.
+void ViewBuffer(Local& tensor, uint32_t buffer, int64_t offset, int64_t bytes, Site site);
+void AllocateTensor(Local& tensor, uint32_t queue, Site site);
+void FreeTensor(const Local& tensor, uint32_t queue, Site site);
+void Enqueue(const Local& tensor, uint32_t queue, TPosition source, TPosition target, Site site);
+void Dequeue(Local& tensor, uint32_t queue, Site site);
+int32_t QueuedTensors(uint32_t queue, Site site);
+bool HasFreeBuffer(uint32_t queue, Site site);
+
+// An event is its source pipe times 8, plus its target pipe.
+void SetEvent(uint8_t event, int32_t id, Site site);
+void WaitEvent(uint8_t event, int32_t id, Site site);
+int8_t FindEventId(uint8_t event, bool reserve, Site site);
+void ReleaseEventId(uint8_t event, int32_t id, Site site);
+void Barrier(Pipe pipe, Site site);
+void SyncCoresByHardware(bool vectorCoresOnly, Site site);
+void SyncCoresBySoftware(const Global& flags, const Local& work, int32_t cores, Site site);
+
+void Load(const Local& dst, const Global& src, const Rows& rows, const Padding* padding, Site site);
+void Store(const Global& dst, const Local& src, const Rows& rows, Site site);
+void Move(const Local& dst, const Local& src, const Rows& rows, Site site);
+void SetAtomic(Op op, Type type, Site site);
+void ClearAtomic();
+
+void ReadLocal(void* value, const Local& tensor, int64_t index, Site site);
+void WriteLocal(const void* value, const Local& tensor, int64_t index, Site site);
+void ReadGlobal(void* value, const Global& tensor, int64_t index, Site site);
+void WriteGlobal(const void* value, const Global& tensor, int64_t index, Site site);
+void FlushCache(const Global& tensor, bool everyLine, Site site);
+
+void SetCounterMode(bool counting);
+void SetMask(uint64_t high, uint64_t low);
+void SetMaskLength(int64_t length, size_t elementBytes, Site site);
+
+// Operands that an instruction lacks are null. A scalar has the type of src0, or else of dst.
+void MapLanes(Op op, const Local& dst, const Local* src0, const Local* src1, const void* scalar, const Lanes& lanes,
+              Site site);
+void CastLanes(const Local& dst, const Local& src, RoundMode mode, const Lanes& lanes, Site site);
+void NumberLanes(const Local& dst, const void* first, const Lanes& lanes, Site site);
+void CompareLanes(const Local& dst, const Local& src0, const Local* src1, const void* scalar, CMPMODE mode,
+                  const Lanes& lanes, Site site);
+void SelectLanes(const Local& dst, const Local& bitmap, const Local& src0, const Local* src1, const void* scalar,
+                 SELMODE mode, const Lanes& lanes, Site site);
+
+void GatherLanes(const Local& dst, const Local& src, const Local& offsets, int64_t base, const Lanes& lanes, Site site);
+uint64_t CompactLanes(const Local& dst, const Local& src, const Local* bitmap, uint8_t pattern,
+                      const GatherMaskShape& shape, Site site);
+void BroadcastBlocks(const Local& dst, const Local& src, int64_t repeats, Strides strides, Site site);
+void TransposeTile(const Local& dst, const Local& src, Site site);
+void TransposeBlocks(const Local* dst, const Local* src, const TransposeShape& shape, Site site);
+Local TensorAt(uint64_t address, Type type, Site site);
+
+// Here lanes.dst.repeat counts the results of one repeat.
+void ReduceRepeats(Op op, const Local& dst, const Local& src, const Lanes& lanes, ReduceOrder order, Site site);
+void ReduceBlocks(Op op, const Local& dst, const Local& src, const Lanes& lanes, Site site);
+void ReduceAll(Op op, const Local& dst, const Local& src, const Local& work, const Lanes& lanes, bool withIndex,
+               Site site);
+
+} // namespace opgen::device
