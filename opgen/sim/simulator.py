@@ -121,7 +121,7 @@ class Simulator:
         tensors = list(tensors_in(arguments))
         staging = Staging([tensor for tensor in tensors if isinstance(tensor, Tensor)])
         sparse = [tensor.memory for tensor in tensors if isinstance(tensor, SparseTensor)]
-        core_count = int(options.get("core_count", 0))
+        core_count = int(options.get("core_count") or 0)
         timeout = options.get("timeout", 5 + 2e-6 * sum(map(element_count, tensors)) + 1e-3 * core_count)
         with self._lock:
             worker = self._running_worker()
