@@ -13,7 +13,9 @@ from opgen.emit.kernel import device, tiling
 from opgen.emit.kernel.interface import Interface, interface_of
 from opgen.emit.names import name_problems
 from opgen.formula import analyse
+from opgen.formula.graph import walk
 from opgen.formula.operator import Operator
+from opgen.formula.shapes import STRUCTURAL
 from opgen.lower.support import place
 from opgen.schedule import broadcast, elementwise
 from opgen.spec.loader import read_spec
@@ -65,6 +67,11 @@ def render(operators: Sequence[Compiled]) -> dict[str, dict[str, str]]:
 
 def _compile(path: Path, spec: Spec) -> Compiled:
     analysis = analyse(spec)
+    for formula in analysis.formulas.values():
+        for value in walk(formula.outputs.values()):
+            if value.op in STRUCTURAL:
+                where = formula.places.get(value, Place(("compute",)))
+                raise SpecProblems([Problem(where, "no schedule fits a reduction or a view")])
     placement = place(spec, analysis)
     operator = Operator(path, spec, analysis, placement.support)
     if not placement.programs:

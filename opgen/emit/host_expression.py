@@ -19,13 +19,29 @@ from opgen.formula.graph import Host, Node, walk
 __all__ = ["Local", "cpp_type", "host_code", "host_locals", "includes", "unqualified"]
 
 _MOST_REPEATED_NODES = 24  # in one expression, before its shared parts get names
+_VIEW_HELPERS = {
+    op: op.capitalize()
+    for op in (
+        "range",
+        "part",
+        "reduced",
+        "divided",
+        "sliced",
+        "indexed",
+        "expanded",
+        "reshaped",
+        "transposed",
+        "joined",
+    )
+}
 _SEQUENCE_HELPERS = {
+    **_VIEW_HELPERS,
     "len": "Length",
     "product": "ElementCount",
     "item": "Item",
     "contains": "Contains",
     "trim": "Trim",
-    "concatenate": "Concatenate",
+    "chain": "Concatenate",
     "broadcast": "Broadcast",
     "is_shape": "IsShape",
     "matches": "Matches",
@@ -35,6 +51,7 @@ _NUMBER_HELPERS = (*cpp.INTEGER_HELPERS.values(), *cpp.FLOAT_HELPERS.values(), "
 _HEADERS = {
     "<cmath>": re.compile(r"\bHUGE_VAL|\bstd::(?!strcmp|vector)\w+\("),
     "<cstring>": re.compile(r"\bstd::strcmp\("),
+    '"{}host_views.h"': re.compile(rf"\bopcall::({'|'.join(_VIEW_HELPERS.values())})\b"),
     '"{}host_numbers.h"': re.compile(rf"\bopcall::({'|'.join(_NUMBER_HELPERS)})\b"),
 }
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"')

@@ -6,7 +6,13 @@ from pathlib import PurePosixPath
 
 from opgen.emit.templating import render_template
 
-_PATHS = ("op_api/api_promotion.h", "op_api/api_checks.h", "op_host/host_numbers.h", "op_host/host_shapes.h")
+_PATHS = (
+    "op_api/api_promotion.h",
+    "op_api/api_checks.h",
+    "op_host/host_numbers.h",
+    "op_host/host_views.h",
+    "op_host/host_shapes.h",
+)
 """A header stands before those that it includes."""
 
 

@@ -90,7 +90,7 @@ class _Analyser:
         statements = []
         for tree in trees:
             try:
-                statements.append(self._statement(reader, tree))
+                statements += self._statements(reader, tree)
             except Reported:
                 reader.scope.values.update(dict.fromkeys(_assigned([tree])))
         assigned, outputs = _assigned(trees), {}
@@ -111,21 +111,35 @@ class _Analyser:
             plain_int=DType.INT64 if inputs & {DType.INT64, DType.UINT64} else DType.INT32,
         )
 
-    def _statement(self, reader: Reader, tree: ast.stmt) -> Statement:
+    def _statements(self, reader: Reader, tree: ast.stmt) -> list[Statement]:
         match tree:
+            case ast.Assign(targets=[ast.Tuple(elts=targets)]) if all(isinstance(each, ast.Name) for each in targets):
+                names = [ast.unparse(target) for target in targets]
+                values = dict(zip(names, self._unpacked(reader, tree.value, len(names)), strict=True))
             case ast.Assign(targets=[ast.Name(id=name)], value=expression):
-                value = reader.read(expression)
+                values = {name: reader.read(expression)}
             case ast.AugAssign(target=ast.Name(id=name) as target):
-                value = reader.read(ast.copy_location(ast.BinOp(target, tree.op, tree.value), tree))
+                values = {name: reader.read(ast.copy_location(ast.BinOp(target, tree.op, tree.value), tree))}
             case ast.If():
                 reader.fail(tree.test, "a formula has no if statement; write y = a if condition else b")
             case _:
-                reader.fail(tree, "each line of a formula assigns one name, as in y = x + 1")
-        reader.scope.values[name] = value
-        return Statement(self.compute.excerpt(tree), name, value)
+                reader.fail(tree, "each line of a formula assigns to a name, as in y = x + 1")
+        reader.scope.values.update(values)
+        return [Statement(self.compute.excerpt(tree), name, value) for name, value in values.items()]
+
+    def _unpacked(self, reader: Reader, tree: ast.expr, count: int) -> list[Node]:
+        if isinstance(tree, ast.Tuple):
+            values = reader.read_all(tree.elts)
+        elif (whole := reader.read(tree)).type is Host.TENSORS:
+            values = list(whole.args)
+        else:
+            reader.fail(tree, f"cannot unpack {host.describe(whole)}")
+        if len(values) != count:
+            reader.fail(tree, f"this gives {len(values)} values for {count} names")
+        return values
 
     def _output(self, reader: Reader, target: ast.Name, value: Node, dtype: DType) -> Node:
-        if value.level < Level.UNIFORM and self.spec.outputs[target.id].shape is None:
+        if value.type is not Host.NONE and value.level < Level.UNIFORM and self.spec.outputs[target.id].shape is None:
             reader.fail(target, f"'{target.id}' depends on no input, so it needs a shape of its own in outputs")
         try:
             stored = cast(value, dtype)

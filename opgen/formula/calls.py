@@ -1,10 +1,11 @@
 """Everything that a formula can call, and the node that each call makes."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
 
 from opgen.dtypes import DType
-from opgen.formula import host
+from opgen.formula import host, reductions, shapes, views
 from opgen.formula.functions import FUNCTIONS, Function
 from opgen.formula.graph import Host, Node
 from opgen.formula.host import FormulaError, describe
@@ -15,6 +16,8 @@ from opgen.formula.numbers import Numbers, cast, view
 class Call:
     arity: int
     build: Callable[[Numbers, list[Node]], Node]
+    # The parameters after the first `arity`, which may be given by name; with their defaults, if they have any.
+    keywords: Mapping[str, Node | None] = field(default_factory=dict)
 
 
 def _function(function: Function) -> Call:
@@ -34,10 +37,32 @@ def _dtype(value: Node) -> DType:
     return DType(value.value)
 
 
+def _length(_: Numbers, args: list[Node]) -> Node:
+    value = args[0]
+    return host.item(shapes.shape_of(value), host.literal(0)) if isinstance(value.type, DType) else host.length(value)
+
+
+def _range(_: Numbers, args: list[Node]) -> Node:
+    start, stop, step = args
+    return host.integer_range(host.literal(0), start, step) if stop is host.NONE else host.integer_range(*args)
+
+
+_FIRST_AXIS = {"axis": host.literal(0)}
+
 CALLS: dict[str, Call] = {name: _function(function) for name, function in FUNCTIONS.items()} | {
     "where": Call(3, lambda numbers, args: numbers.where(*args)),
     "clip": Call(3, _clip),
     "cast": Call(2, lambda _, args: cast(args[0], _dtype(args[1]))),
     "view": Call(2, lambda _, args: view(args[0], _dtype(args[1]))),
-    "len": Call(1, lambda _, args: host.length(args[0])),
+    "len": Call(1, _length),
+    "range": Call(1, _range, {"stop": host.NONE, "step": host.literal(1)}),
+    "split": Call(2, views.split, _FIRST_AXIS),
+    "concatenate": Call(1, views.concatenate, _FIRST_AXIS),
+    "stack": Call(1, views.stack, _FIRST_AXIS),
+    "reshape": Call(1, views.reshape, {"shape": None}),
+    "transpose": Call(1, views.transpose, {"axes": host.NONE}),
+    **{
+        kind: Call(1, partial(reductions.reduce, kind), {"axis": host.NONE, "keepdims": host.FALSE})
+        for kind in reductions.KINDS
+    },
 }

@@ -18,6 +18,15 @@ A node's `op` is the name of a row in `functions.py` (numpy's name: `add`, `less
 | `if` | a host condition, two branches | | the branch taken; the other is not evaluated |
 | `input` | | name | a tensor, in the dtype in which it is stored |
 | `cast`, `view` | one value | | that value, or its bits, in the node's type |
+| `reduce` | a tensor, its axes, keepdims | `sum`, `argmax`, ... | the reduction; an index runs over all of the axes |
+| `split` | a tensor, an axis | (index, parts) | one of the equal parts |
+| `slice` | a tensor, an axis, start, stop | the step | as in Python, along one axis |
+| `reshape` | a tensor, the resulting shape | | also stands for `None` and an integer in a subscript |
+| `transpose` | a tensor, its axes | | as in numpy |
+| `concatenate` | an axis, tensors | | as in numpy; `stack` is this with a `reshape` of each |
+| `range`, `part`, `chain` | as `range`; a sequence, start, stop, step; sequences | | a host sequence |
+
+`shapes.py` has the ops that compute shapes.
 
 Conversions are explicit: a function's arguments already have the one dtype that it computes in (but for the condition
 of `where`), so a narrow float only ever meets `cast`. A host value that meets a tensor passes through `cast` too, or is
@@ -43,6 +52,8 @@ class Host(StrEnum):
     DTYPE = "host dtype"
     INTS = "host ints"
     FLOATS = "host floats"
+    NONE = "host none"  # None, or an `if` that may give it; only an axis can be that
+    TENSORS = "tensors"  # several tensors in brackets, or the parts of a split; never an operand
 
 
 Type = DType | Host

@@ -3,11 +3,13 @@
 from typing import Any
 
 from opgen.dtypes import DType
-from opgen.formula.functions import Function, Rule
+from opgen.formula.functions import FUNCTIONS, Function, Rule
 from opgen.formula.graph import Host, Level, Node, const, node
 
 TRUE = const(True, Host.BOOL)
 FALSE = const(False, Host.BOOL)
+NONE = const(None, Host.NONE)
+FAR = (1 << 63) - 1  # as a bound of a slice, beyond any end
 NUMBERS = (Host.BOOL, Host.INT, Host.FLOAT)
 ITEM_TYPES = {Host.INTS: Host.INT, Host.FLOATS: Host.FLOAT}
 _PYTHON_TYPES = {Host.BOOL: bool, Host.INT: int, Host.FLOAT: float}
@@ -31,11 +33,15 @@ _DESCRIPTIONS = {
     Host.DTYPE: "a dtype",
     Host.INTS: "a list of integers",
     Host.FLOATS: "a list of floats",
+    Host.NONE: "None",
+    Host.TENSORS: "several tensors",
 }
 
 
 def literal(value: Any) -> Node:
     match value:
+        case None:
+            return NONE
         case bool():
             return const(value, Host.BOOL)
         case int() if -(1 << 63) <= value < 1 << 64:
@@ -48,7 +54,7 @@ def literal(value: Any) -> Node:
             return const(value, Host.DTYPE)
         case str():
             return const(value, Host.STR)
-    raise FormulaError(f"{value!r} is not a value here" + ("; test for it with 'is None'" if value is None else ""))
+    raise FormulaError(f"{value!r} is not a value here")
 
 
 def widen(value: Node, to: Host) -> Node:
@@ -90,7 +96,7 @@ def apply(function: Function, args: list[Node]) -> Node:
 
 def equality(a: Node, b: Node) -> Node:
     """`a == b` for strings, dtypes and sequences."""
-    if a.type is not b.type:
+    if a.type is not b.type or a.type in (Host.NONE, Host.TENSORS):
         raise FormulaError(f"cannot compare {describe(a)} with {describe(b)}")
     if a.op == b.op == "const":
         return literal(a.value == b.value)
@@ -130,6 +136,31 @@ def sequence(items: list[Node]) -> Node:
     return node("tuple", tuple(items), Host.FLOATS if floats else Host.INTS)
 
 
+def tensors(items: list[Node]) -> Node:
+    for value in items:
+        if not isinstance(value.type, DType):
+            raise FormulaError(f"tensors cannot be listed together with {describe(value)}")
+    return node("tensors", tuple(items), Host.TENSORS)
+
+
+def chain(parts: list[Node]) -> Node:
+    for part in parts:
+        if part.type is not Host.INTS:
+            raise FormulaError(f"only lists of integers can be joined, not {describe(part)}")
+    return node("chain", tuple(parts), Host.INTS, level=Level.HOST)
+
+
+def integer_range(start: Node, stop: Node, step: Node) -> Node:
+    for bound in (start, stop, step):
+        if bound.type is not Host.INT:
+            raise FormulaError(f"range takes integers, not {describe(bound)}")
+    return node("range", (start, stop, step), Host.INTS, level=Level.HOST)
+
+
+def offset(value: Node, by: int) -> Node:
+    return apply(FUNCTIONS["add"], [value, literal(by)])
+
+
 def length(values: Node) -> Node:
     if values.type not in ITEM_TYPES:
         raise FormulaError(f"len needs a list, not {describe(values)}")
@@ -139,7 +170,9 @@ def length(values: Node) -> Node:
 def item(values: Node, index: Node) -> Node:
     if index.type is not Host.INT:
         raise FormulaError(f"an index is an integer, not {describe(index)}")
-    if values.op == "tuple" and index.op == "const":
+    if values.type is Host.TENSORS and index.op != "const":
+        raise FormulaError("one of several tensors is picked by a constant")
+    if values.op in ("tuple", "tensors") and index.op == "const":
         if not -len(values.args) <= index.value < len(values.args):
             raise FormulaError(f"index {index.value} is outside this list")
         return values.args[int(index.value)]

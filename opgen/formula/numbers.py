@@ -65,7 +65,8 @@ def view(value: Node, to: DType) -> Node:
 
 def require_number(value: Node) -> None:
     if isinstance(value.type, Host) and value.type not in host.NUMBERS:
-        raise FormulaError(f"expected a number, not {describe(value)}")
+        hint = "; test for it with 'is None'" if value is host.NONE else ""
+        raise FormulaError(f"expected a number, not {describe(value)}{hint}")
 
 
 def promote(a: DType, b: DType) -> DType:
@@ -96,6 +97,8 @@ class Numbers:
 
     def apply(self, name: str, args: list[Node]) -> Node:
         function = FUNCTIONS[name]
+        if name == "add" and args[0].type is Host.INTS:
+            return host.chain(args)
         for arg in args:
             require_number(arg)
         if all(isinstance(arg.type, Host) for arg in args):
@@ -121,6 +124,10 @@ class Numbers:
         """`a if condition else b`."""
         if condition.op == "const" or a is b:
             return a if a is b or condition.value else b
+        if Host.NONE in (a.type, b.type) or {a.type, b.type} == {Host.INT, Host.INTS}:
+            return node("if", (condition, a, b), Host.NONE)  # an axis
+        if a.type is b.type is Host.TENSORS and len(a.args) == len(b.args):
+            return host.tensors([self.choose(condition, *pair) for pair in zip(a.args, b.args, strict=True)])
         if a.type in host.NUMBERS and b.type in host.NUMBERS:
             a, b = (host.widen(branch, host.widest([a, b])) for branch in (a, b))
         elif isinstance(a.type, DType) or isinstance(b.type, DType):
@@ -128,7 +135,7 @@ class Numbers:
             require_number(b)
             dtype = self._common([a, b])
             a, b = self._meet(a, dtype), self._meet(b, dtype)
-        elif a.type is not b.type:
+        elif a.type is not b.type or a.type is Host.TENSORS:
             raise FormulaError(f"one branch is {describe(a)} and the other {describe(b)}")
         return node("if", (condition, a, b), a.type)
 

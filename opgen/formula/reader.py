@@ -6,7 +6,7 @@ from functools import reduce
 from typing import NoReturn
 
 from opgen.dtypes import DType
-from opgen.formula import host
+from opgen.formula import host, shapes, views
 from opgen.formula.calls import CALLS, Call
 from opgen.formula.functions import OPERATORS
 from opgen.formula.graph import Host, Level, Node, node
@@ -41,8 +41,9 @@ class Reader:
             value = self._read(tree)
         except FormulaError as error:
             self.fail(tree, str(error))
-        if value not in self.places:
-            self.places[value] = self.source.place(tree)
+        for part in (value, *value.args) if value.op in ("tensors", "reshape") else (value,):
+            if part not in self.places:
+                self.places[part] = self.source.place(tree)
         return value
 
     def read_all(self, trees: Sequence[ast.expr]) -> list[Node]:
@@ -91,12 +92,9 @@ class Reader:
             case ast.Attribute():
                 return self._attribute(tree)
             case ast.Tuple(elts=items) | ast.List(elts=items):
-                return host.sequence(self.read_all(items))
-            case ast.Subscript(value=values, slice=index):
-                sequence = self.read(values)
-                if sequence.type not in host.ITEM_TYPES:
-                    raise FormulaError(f"cannot index {describe(sequence)}")
-                return host.item(sequence, self.read(index))
+                return self._listed(items)
+            case ast.Subscript():
+                return self._subscript(tree)
         raise FormulaError("the formula language has no such expression")
 
     def _name(self, tree: ast.Name) -> Node:
@@ -120,12 +118,53 @@ class Reader:
             self.problems.append(Problem(self.source.place(function), message))
             self.read_all(tree.args)
             raise Reported
-        if tree.keywords:
-            self.fail(tree.keywords[0], f"{function.id} takes no keyword arguments")
-        if len(tree.args) != call.arity:
-            plural = "" if call.arity == 1 else "s"
-            self.fail(function, f"{function.id} takes {call.arity} argument{plural}, not {len(tree.args)}")
-        return call.build(self.numbers, self.read_all(tree.args))
+        most = call.arity + len(call.keywords)
+        if not call.arity <= len(tree.args) <= most:
+            wanted = f"{call.arity} to {most} arguments" if call.keywords else f"{most} argument{'s' * (most > 1)}"
+            self.fail(function, f"{function.id} takes {wanted}, not {len(tree.args)}")
+        given = dict(zip(call.keywords, tree.args[call.arity :], strict=False))
+        for keyword in tree.keywords:
+            name = keyword.arg or "**"
+            if name not in call.keywords:
+                self.fail(keyword, f"{function.id} has no argument '{name}'{suggestion(name, call.keywords)}")
+            if given.setdefault(name, keyword.value) is not keyword.value:
+                self.fail(keyword, f"{function.id} is given '{name}' twice")
+        args = self.read_all([*tree.args[: call.arity], *given.values()])
+        named = {**call.keywords, **dict(zip(given, args[call.arity :], strict=True))}
+        for name, value in named.items():
+            if value is None:
+                self.fail(function, f"{function.id} needs its '{name}'")
+        return call.build(self.numbers, [*args[: call.arity], *filter(None, named.values())])
+
+    def _listed(self, items: list[ast.expr]) -> Node:
+        values = self.read_all([item.value if isinstance(item, ast.Starred) else item for item in items])
+        if any(isinstance(item, ast.Starred) for item in items):
+            pairs = zip(items, values, strict=True)
+            return host.chain(
+                [value if isinstance(item, ast.Starred) else host.sequence([value]) for item, value in pairs]
+            )
+        return host.tensors(values) if any(isinstance(value.type, DType) for value in values) else host.sequence(values)
+
+    def _subscript(self, tree: ast.Subscript) -> Node:
+        value = self.read(tree.value)
+        items = tree.slice.elts if isinstance(tree.slice, ast.Tuple) else [tree.slice]
+        indices = [self._index(item) for item in items]
+        if isinstance(value.type, DType):
+            return views.subscript(value, indices)
+        match indices:
+            case [Node() as index] if value.type in host.ITEM_TYPES or value.type is Host.TENSORS:
+                return host.item(value, index)
+            case [views.Slice() as part] if value.type in host.ITEM_TYPES:
+                start, stop, step = views.bounds(part)
+                return node("part", (value, start, stop, host.literal(step)), value.type, level=Level.HOST)
+        raise FormulaError(f"cannot index {describe(value)} like this")
+
+    def _index(self, tree: ast.expr) -> views.Index:
+        if isinstance(tree, ast.Slice):
+            return views.Slice(
+                *(self.read(part) if part else host.NONE for part in (tree.lower, tree.upper, tree.step))
+            )
+        return None if isinstance(tree, ast.Constant) and tree.value is Ellipsis else self.read(tree)
 
     def _choice(self, tree: ast.IfExp) -> Node:
         try:
@@ -139,10 +178,13 @@ class Reader:
 
     def _attribute(self, tree: ast.Attribute) -> Node:
         if tree.attr not in ("shape", "ndim", "size"):
-            raise FormulaError(f"unknown attribute '{tree.attr}'; an input has .shape, .ndim and .size")
-        if not isinstance(tree.value, ast.Name) or not self._is_input(tree.value.id):
-            raise FormulaError(f"only an input has .{tree.attr}, and only until its name is assigned")
-        shape = node("shape", (), Host.INTS, tree.value.id, Level.HOST)
+            raise FormulaError(f"unknown attribute '{tree.attr}'; a tensor has .shape, .ndim and .size")
+        if isinstance(tree.value, ast.Name) and self._is_input(tree.value.id):
+            shape = shapes.input_shape(tree.value.id)
+        elif isinstance((value := self.read(tree.value)).type, DType):
+            shape = shapes.shape_of(value)
+        else:
+            raise FormulaError(f"{describe(value)} has no .{tree.attr}")
         return shape if tree.attr == "shape" else node("len" if tree.attr == "ndim" else "product", (shape,), Host.INT)
 
     def _is_input(self, name: str) -> bool:

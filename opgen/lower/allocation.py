@@ -23,12 +23,13 @@ class Allocation:
         flat = list(_vector_tasks(tasks))
         self._find_conflicts(tasks, {task.result for task in flat if task.result.op == "output"})
         # Copies come first, since merging the two ends of one removes an instruction.
-        for task in sorted(reversed(flat), key=lambda task: task.node.op != "Copy"):
+        flat.reverse()
+        for task in sorted(flat, key=lambda task: task.node.op != "Copy"):
             for value in task.reads:
                 if self._merge(value, task.result):
                     self.overwritten_by.setdefault(value, task.result)
                     break
-        for task in flat:
+        for task in reversed(flat):
             self._place(task.result)
 
     def storage(self, value: Node) -> Storage:

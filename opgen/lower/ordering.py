@@ -86,5 +86,6 @@ def _new_nodes(roots: list[Node], heights: Mapping[Node, int], seen: set[Node]) 
         elif value not in seen:
             seen.add(value)
             stack.append((value, True))
-            stack.extend((arg, False) for arg in sorted(value.args[::-1], key=heights.__getitem__))
+            tallest_first = sorted(value.args, key=heights.__getitem__, reverse=True)
+            stack.extend((arg, False) for arg in reversed(tallest_first))
     return ordered

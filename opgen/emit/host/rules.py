@@ -164,7 +164,7 @@ def _joined(dims: Sequence[Node]) -> Node:
     for is_run, group in groupby(dims, key=lambda dim: dim.type is Host.INTS):
         alike = list(group)
         pieces += alike if is_run else [host.sequence(alike)]
-    return node("concatenate", tuple(pieces), Host.INTS) if len(pieces) > 1 else next(iter(pieces), SCALAR)
+    return host.chain(pieces) if len(pieces) > 1 else next(iter(pieces), SCALAR)
 
 
 def _sizes(form: ShapePattern, shape: Node, certain: set[Node], possible: set[Node]) -> dict[Node, Node]:

@@ -1,0 +1,67 @@
+"""The shape of any value, as an expression that the host can evaluate.
+
+An operation that is given a bad axis or size yields a shape that says so, and every later one passes that on.
+"""
+
+from weakref import WeakKeyDictionary
+
+from opgen.formula import host
+from opgen.formula.graph import Host, Level, Node, node, walk
+
+SCALAR = host.sequence([])
+STRUCTURAL = frozenset({"reduce", "split", "slice", "reshape", "transpose", "concatenate"})
+"""The ops whose elements do not each come from the same place in their operands."""
+
+_HAS_IDENTITY = ("sum", "mean", "prod", "any", "all")
+_known: WeakKeyDictionary[Node, Node] = WeakKeyDictionary()
+
+
+def input_shape(name: str) -> Node:
+    return node("shape", (), Host.INTS, name, Level.HOST)
+
+
+def is_structural(roots: list[Node]) -> bool:
+    return any(value.op in STRUCTURAL for value in walk(roots))
+
+
+def shape_of(value: Node) -> Node:
+    for part in walk([value], stop=lambda part: part in _known or part.level < Level.UNIFORM):
+        if part not in _known:
+            _known[part] = SCALAR if part.level < Level.UNIFORM else _shape(part)
+    return _known[value]
+
+
+def rank_of(value: Node) -> Node:
+    return host.length(shape_of(value))
+
+
+def operation(op: str, *args: Node) -> Node:
+    return node(op, args, Host.INTS, level=Level.HOST)
+
+
+def broadcast(shapes: list[Node]) -> Node:
+    parts = {part: None for shape in shapes for part in (shape.args if shape.op == "broadcast" else [shape])}
+    parts.pop(SCALAR, None)
+    return operation("broadcast", *parts) if len(parts) > 1 else next(iter(parts), SCALAR)
+
+
+def _shape(value: Node) -> Node:
+    tensors = [_known.get(arg, SCALAR) for arg in value.args]
+    match value.op:
+        case "input":
+            return input_shape(value.value)
+        case "if":
+            return tensors[1] if tensors[1] is tensors[2] else operation("if", value.args[0], *tensors[1:])
+        case "reduce":
+            return operation("reduced", tensors[0], *value.args[1:], host.literal(value.value in _HAS_IDENTITY))
+        case "split":
+            return operation("divided", tensors[0], value.args[1], host.literal(value.value[1]))
+        case "slice":
+            return operation("sliced", tensors[0], *value.args[1:], host.literal(value.value))
+        case "reshape":
+            return value.args[1]
+        case "transpose":
+            return operation("transposed", tensors[0], value.args[1])
+        case "concatenate":
+            return operation("joined", value.args[0], *tensors[1:])
+    return broadcast(tensors)
