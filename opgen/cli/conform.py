@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import tempfile
 import textwrap
 from collections import Counter
@@ -18,6 +19,7 @@ from opgen.hardware.socs import find_chip
 from opgen.spec.finding import find_specs
 
 _SHOWN_LINES = 30  # of the compiler's output for one file
+_INCLUDE_CHAIN = re.compile(r"(In file included| {16}) from ")  # in the toolkit these run to dozens of lines
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -114,7 +116,7 @@ def _print_report(report: Report) -> None:
         # A kernel's other signatures mostly fail in the same way.
         if failure.file not in shown:
             shown.add(failure.file)
-            lines = failure.output.splitlines()
+            lines = [line for line in failure.output.splitlines() if not _INCLUDE_CHAIN.match(line)]
             if len(lines) > _SHOWN_LINES:
                 lines[_SHOWN_LINES:] = [f"... and {len(lines) - _SHOWN_LINES} more lines"]
             print(textwrap.indent("\n".join(lines), "    "), flush=True)

@@ -26,6 +26,7 @@ KERNEL_PREAMBLE = """\
 """
 
 _INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*"([^"\n]+)"', re.MULTILINE)
+_STANDARD_INCLUDE = re.compile(r"^#include <\w+>$", re.MULTILINE)
 _DTYPE_MACRO = re.compile(rb"\b(?:ORIG_)?DTYPE_\w+")
 
 
@@ -73,6 +74,9 @@ def host_units(toolkit: Toolkit, folder: Path) -> list[Unit]:
         for path in sorted((folder / part).rglob("*.cpp")):
             file = path.relative_to(folder).as_posix()
             contents, includes = _read(folder, file, own)
+            if part == "examples":  # acl's headers are light, so the standard library's are what takes the time
+                standard = _STANDARD_INCLUDE.findall(contents[0][1].decode(errors="replace"))
+                includes = "".join(f"{line}\n" for line in standard) + includes
             units.append(Unit(folder, file, options, "", includes, f'#include "{file}"\n', contents))
     return units
 

@@ -109,7 +109,10 @@ def test_op_host_must_be_cpp11_and_op_api_need_not(installed, tmp_path):
 
 @pytest.mark.parametrize(
     "files",
-    [{"op_kernel/op.cpp": KERNEL}, {"op_kernel/op.cpp": '#include "op.h"\n', "op_kernel/op.h": "#pragma once\n" + KERNEL}],
+    [
+        {"op_kernel/op.cpp": KERNEL},
+        {"op_kernel/op.cpp": '#include "op.h"\n', "op_kernel/op.h": "#pragma once\n" + KERNEL},
+    ],
     ids=["macro in the source", "macro in a header"],
 )
 def test_each_signature_of_a_kernel_is_checked(installed, tmp_path, files):
