@@ -127,10 +127,12 @@ struct Exponent {
 
     static uint8_t Store(const Number& number)
     {
-        const float value = Plain<float>::Store(number);
-        uint32_t bits;
-        memcpy(&bits, &value, sizeof(bits));
-        return static_cast<uint8_t>(bits >> (std::numeric_limits<float>::digits - 1));
+        if (!(number.real >= 0)) {
+            return kNan;
+        }
+        // CANN rounds up from 1.5 times a power of two, and saturates.
+        const int exponent = std::clamp(std::ilogb(number.real / 0.75), -kBias, kBias);
+        return static_cast<uint8_t>(exponent + kBias);
     }
 };
 
