@@ -1,0 +1,98 @@
+"""Defects that hand-written Ascend operators have shipped, each with its trigger and the right result."""
+
+from functools import cache
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+import opgen
+from opgen.resources import CATALOGUE
+
+
+@cache
+def load(name):
+    return opgen.load(CATALOGUE / f"{name}.yaml")
+
+
+def f32(*values):
+    return np.array(values, np.float32)
+
+
+def f16(*values):
+    return np.array(values, np.float16)
+
+
+def test_log_does_not_multiply_by_its_base_marker():
+    np.testing.assert_allclose(load("log")(f32(*[np.e] * 8)), 1, rtol=1e-6)
+
+
+@pytest.mark.parametrize(("dtype", "size"), [(np.float32, 9), (np.float16, 17)])
+def test_log_touches_its_tail_and_no_more(dtype, size):
+    """The sanitizer faults on a byte read or written beyond a tensor, and on one left unwritten."""
+    x = np.arange(1, size + 1, dtype=dtype)
+    np.testing.assert_allclose(load("log")(x), np.log(x.astype(np.float64)), rtol=1e-3)
+
+
+def test_log_scales_and_shifts_in_float32():
+    assert load("log")(f16(60000), scale=2.0) == f16(11.695)
+    np.testing.assert_allclose(load("log")(f16(1e-4), shift=1.0), 1e-4, rtol=2e-3)
+
+
+def test_log_of_nothing_is_nothing():
+    assert load("log")(f32()).shape == (0,)
+
+
+@pytest.mark.parametrize("base", [1.0, 0.0, -2.0])
+def test_log_refuses_a_bad_base(base):
+    with pytest.raises(opgen.AclnnError) as refusal:
+        load("log")(f32(2), base=base)
+    assert refusal.value.status == 161002
+
+
+def test_log_of_a_transposed_input_is_that_of_its_copy():
+    x = np.arange(1, 33, dtype=np.float32).reshape(8, 4).T
+    np.testing.assert_array_equal(load("log")(x), load("log")(x.copy(order="C")))
+
+
+def test_softplus_keeps_small_values():
+    np.testing.assert_allclose(load("softplus")(f32(-16.619), beta=1.0, threshold=20.0), 6.06e-8, rtol=1e-3)
+
+
+def test_atanh_does_not_cancel_near_zero():
+    np.testing.assert_allclose(load("atanh")(f32(1e-8)), 1e-8, rtol=1e-6)
+
+
+def test_dropout_drops_an_element_that_would_overflow():
+    dropped = load("dropout_do_mask")(f32(3e38, 1), np.array([False, True]), p=0.5)
+    assert dropped.tolist() == [0, 2]
+
+
+def test_softshrink_keeps_nan():
+    np.testing.assert_array_equal(load("softshrink")(f32(np.nan, 2, 0.25), lambd=0.5), [np.nan, 1.5, 0])
+
+
+def test_selu_grad_takes_zero_for_the_negative_side():
+    np.testing.assert_allclose(load("selu_grad")(f32(1), f32(0)), 1.7581, rtol=1e-4)
+
+
+def test_signbit_sees_negative_zero():
+    assert load("signbit")(f32(-0.0, 0.0)).tolist() == [True, False]
+
+
+def test_a_scalar_divisor_is_not_rounded_to_float16():
+    assert load("trunc_divs")(f16(3), 1.0001) == 2
+
+
+def test_a_float32_scalar_is_not_read_as_bfloat16(tmp_path):
+    spec = tmp_path / "addcdiv_scalar.yaml"
+    spec.write_text(
+        "spec: 1\n"
+        "name: AddcdivScalar\n"
+        "dtypes: {T: [bfloat16]}\n"
+        "inputs: {x: T, t1: T, t2: T, value: {dtype: T, scalar: true}}\n"
+        "outputs: {y: T}\n"
+        "compute: y = x + value * t1 / t2\n"
+    )
+    x, t1, t2 = (np.array([value], ml_dtypes.bfloat16) for value in (1, 2, 1))
+    assert opgen.load(spec)(x, t1, t2, 1.0).tolist() == [3]
