@@ -102,14 +102,17 @@ def run_example(built: BuiltOperator, timeout: float = 60) -> subprocess.Complet
         raise CompileError("The operator has no examples/test_aclnn_*.cpp.")
     compiler = find_compiler()
     files = reachable(built.sources, programs[:1])
-    # Nothing names the kernels' libraries: they register themselves when they are loaded.
-    libraries = ["-Wl,--no-as-needed", *map(str, built.libraries), str(built.runtime)]
-    options = ["-std=c++17", *COMMON_FLAGS, "-Werror", "-iquote", "op_api", programs[0], *libraries, "-o", "example"]
+    options = ["-std=c++17", *COMMON_FLAGS, "-Werror", "-iquote", "op_api", "-c", programs[0], "-o", "example.o"]
 
-    def produce(folder: Path) -> None:
+    def compile_program(folder: Path) -> None:
         write_sources(files, folder)
-        compiler.run([*HOST_INCLUDES, *options], folder, programs[0])
+        prelude = _precompile_standard_headers(compiler, "host")
+        compiler.run([*HOST_INCLUDES, "-include", str(prelude), *options], folder, programs[0])
 
-    program = cached("example", digest(compiler, options, files), produce) / "example"
+    compiled = cached("example", digest(compiler, options, files, headers_digest(kernel=False)), compile_program)
+    # Nothing names the kernels' libraries: they register themselves when they are loaded.
+    inputs = (compiled / "example.o", *built.libraries, built.runtime)
+    link = ["-Wl,--no-as-needed", *map(str, inputs), "-o", "example"]
+    program = cached("program", digest(link), lambda folder: compiler.run(link, folder, programs[0])) / "example"
     environment = {**os.environ, "OPGEN_SIM_CHIP": describe_chip(built.chip)}
     return subprocess.run([program], env=environment, capture_output=True, text=True, timeout=timeout)
