@@ -38,6 +38,7 @@ class LoadedOperator:
     def __init__(self, harness: Harness) -> None:
         self._harness = harness
         self.spec = harness.spec
+        self.path = harness.operator.path
         self.soc = harness.chip.name
 
     def __repr__(self) -> str:

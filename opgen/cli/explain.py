@@ -66,7 +66,7 @@ def _explain(compiled: pipeline.Compiled, harness: Harness, form: Form) -> dict[
         "available_cores": harness.chip.vector_cores,
         "core_split": list(_core_split(launch, *next(iter(call.outputs.items())))),
         "ub_bytes": max((buffer.offset + buffer.size * buffer.count for buffer in launch.ub_buffers), default=0),
-        "available_ub_bytes": harness.chip.ub_safe,
+        "available_ub_bytes": harness.chip.ub_reported,
         "ub_map": [_buffer(buffer, harness.sources) for buffer in launch.ub_buffers],
     }
 

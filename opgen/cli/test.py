@@ -10,18 +10,13 @@ from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 
-from tqdm import tqdm
-
 from opgen.cli.arguments import add_specs
 from opgen.cli.jobs import Job, Options, available_memory, run_jobs
+from opgen.cli.progress import Progress
 from opgen.cli.targets import ALL_SOCS, Plan, Planner
 from opgen.errors import UsageError
 from opgen.verify import reports
 from opgen.verify.outcomes import Suite, succeeded
-
-_QUIET_SECONDS = 3
-# A log that is not a terminal keeps every update, so it gets few.
-_LOGGED_PROGRESS_SECONDS = 15
 
 
 def _natural(text: str) -> int:
@@ -68,12 +63,12 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"opgen: {note}", file=sys.stderr)
 
     suites: list[Suite] = []
-    with closing(_suites(plan, processes)) as finished:
+    progress = Progress(sum(len(job.rows) for job in plan.jobs) or None)
+    with closing(progress), closing(_suites(plan, processes, progress)) as finished:
         for suite in finished:
             suites.append(suite)
             if not arguments.json:
-                tqdm.write(reports.suite_text(suite, verbose=arguments.verbose))
-                sys.stdout.flush()
+                progress.print(reports.suite_text(suite, verbose=arguments.verbose))
             if arguments.exit_first and suite.count("failed"):
                 break
     if arguments.case and not any(suite.results for suite in suites):
@@ -100,26 +95,13 @@ def _shares(job: Job, count: int) -> list[Job]:
     return [replace(job, rows=job.rows[first::count]) for first in range(min(count, len(job.rows)))] or [job]
 
 
-def _suites(plan: Plan, processes: int) -> Generator[Suite, None, None]:
+def _suites(plan: Plan, processes: int, progress: Progress) -> Generator[Suite, None, None]:
     yield from plan.skipped
     shares = [_shares(job, -(-processes // len(plan.jobs))) for job in plan.jobs]
-    with tqdm(
-        total=sum(len(job.rows) for job in plan.jobs) or None,
-        unit=" cases",
-        leave=False,
-        miniters=0,
-        delay=_QUIET_SECONDS if sys.stderr.isatty() else _LOGGED_PROGRESS_SECONDS,
-        mininterval=0.1 if sys.stderr.isatty() else _LOGGED_PROGRESS_SECONDS,
-        maxinterval=_LOGGED_PROGRESS_SECONDS,
-    ) as bar:
-
-        def show(cases: int) -> None:
-            bar.update(cases - bar.n)
-
-        with closing(run_jobs([share for each in shares for share in each], processes, show)) as finished:
-            for number, each in enumerate(shares):
-                bar.set_description_str(f"{plan.jobs[number].spec.stem} ({number + 1} of {len(shares)})", refresh=False)
-                yield _joined([next(finished) for _ in each])
+    with closing(run_jobs([share for each in shares for share in each], processes, progress.show)) as finished:
+        for number, each in enumerate(shares):
+            progress.subject = f"{plan.jobs[number].spec.stem} ({number + 1} of {len(shares)})"
+            yield _joined([next(finished) for _ in each])
 
 
 def _joined(parts: list[Suite]) -> Suite:

@@ -13,7 +13,15 @@ from opgen.verify.casefiles.row import RowTensor
 from opgen.verify.casefiles.ttk import TtkValues
 
 TTK = [
-    ["testcase_name", "op_name", "input_shapes", "input_dtypes", "attributes", "input_data_ranges", "absolute_precision"],
+    [
+        "testcase_name",
+        "op_name",
+        "input_shapes",
+        "input_dtypes",
+        "attributes",
+        "input_data_ranges",
+        "absolute_precision",
+    ],
     ["a", "add", "((2, 3), (3,))", "('fp16',)", "{'alpha': 0.5}", "((-1, 1, inf), (None, None))", "1.5E-08"],
     ["b", "add", "((), (4,))", "('int32', 'int8')", "", "(10, 1000)", ""],
 ]

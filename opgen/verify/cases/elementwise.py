@@ -29,28 +29,29 @@ class Boundaries:
     all_cores: int | None = None  # the fewest that take as many cores as any size does
 
 
-def full_tile(subject: Subject) -> int:
-    """The largest store of the compiled kernel when one core has much to do."""
-    form = subject.form((_PROBE_ELEMENTS,))
+def _stores(subject: Subject, size: int) -> tuple[int, int]:
+    """How many stores one core makes to the first output, and the elements in the largest, by a dry run."""
+    form = subject.form((size,))
     call = subject.harness.accepts(form)
-    if call is None or subject.engine != "aicore":
-        return _NOMINAL_TILE
-    stores = [
-        transfer.largest_transfer // call.outputs[transfer.tensor].dtype.size
-        for launch in subject.harness.plan(form, core_count=1).check().launches
-        for transfer in launch.gm_ranges
-        if transfer.written and transfer.tensor in call.outputs
-    ]
-    return max(stores, default=_NOMINAL_TILE)
+    if call is not None and subject.engine == "aicore":
+        name, info = next(iter(call.outputs.items()))
+        for launch in subject.harness.plan(form, core_count=1).check().launches:
+            for moved in launch.gm_ranges:
+                if moved.written and moved.tensor == name:
+                    return moved.transfers, moved.largest_transfer // info.dtype.size
+    return 1, _NOMINAL_TILE
 
 
 def find_boundaries(subject: Subject) -> Boundaries:
     def cores(size: int) -> int:
-        form = subject.form((size,))
-        launches = subject.harness.plan(form, run_kernels=False).launches
+        launches = subject.harness.plan(subject.form((size,)), run_kernels=False).launches
         return max((launch.block_dim for launch in launches if launch.engine == "aicore"), default=0)
 
-    tile = full_tile(subject)
+    stores, tile = _stores(subject, _PROBE_ELEMENTS)
+    if stores > 1:
+        # Tiling may even out a core's tiles, so the most that one tile takes can be a little more.
+        larger = range(tile, tile + tile // 2, BLOCK_BYTES)
+        tile = larger[max(bisect.bisect_left(larger, 2, key=lambda size: _stores(subject, size)[0]) - 1, 0)]
     most = cores(_PROBE_ELEMENTS) if subject.engine == "aicore" else 0
     if most < 2:
         return Boundaries(tile)
@@ -61,7 +62,8 @@ def find_boundaries(subject: Subject) -> Boundaries:
 def reuse_cases(subject: Subject) -> Iterator[Case]:
     """Each signature has its own instructions, whose scratch buffers pass from one tile to the next."""
     if subject.engine == "aicore":
-        size = (_TILES_TO_REUSE - 1) * full_tile(subject) + 77
+        _, tile = _stores(subject, _PROBE_ELEMENTS)
+        size = (_TILES_TO_REUSE - 1) * tile + tile // 4 + 13
         yield subject.case("tiles", subject.form((size,)), core_count=1)
 
 
@@ -130,6 +132,8 @@ def broadcast_cases(subject: Subject, tile: int, *, thorough: bool) -> Iterator[
         "rank-0": ((5, 67), ()),
         "last-short": ((301, 3), (301, 1)),
         "last": ((9, 83), (9, 1)),
+        "last-odd-rows": ((5, 601), (5, 1)),
+        "last-even-rows": ((2, 3, 602), (3, 1)),
         "outer-short": ((301, 3), (3,)),
         "outer": ((9, 83), (1, 83)),
         "outer-aligned": ((9, 64), (64,)),
@@ -141,6 +145,7 @@ def broadcast_cases(subject: Subject, tile: int, *, thorough: bool) -> Iterator[
         "one-element-tiles": ((many + 5,), (1,)),
         "last-long": ((3, long), (3, 1)),
         "outer-long": ((3, long), (long,)),
+        "middle-long": ((2, 2, long), (2, 1, long)),
         "last-short-tiles": ((many // 3, 3), (many // 3, 1)),
         "outer-short-tiles": ((many // 3, 3), (3,)),
         "middle-tiles": ((many // 581 + 1, 7, 83), (many // 581 + 1, 1, 83)),

@@ -9,7 +9,7 @@ from functools import partial
 
 from opgen.errors import AclnnError, KernelFault
 from opgen.spec.signatures import Engine, Signature
-from opgen.verify.cases import elementwise, numbers, refusals, views
+from opgen.verify.cases import elementwise, host_paths, numbers, refusals, views
 from opgen.verify.cases.case import Case, Settled
 from opgen.verify.cases.settings import Setting, Settings, conditions, find_settings, names_in
 from opgen.verify.cases.stated import Example, stated_cases
@@ -55,6 +55,7 @@ def generated_cases(harness: Harness) -> Iterator[Case]:
             if thorough:
                 yield from views.rank_cases(subject)
                 yield from views.view_cases(subject)
+                yield from host_paths.host_path_cases(subject)
         if is_first("promotion", tuple(dtype.category for _, dtype in signature.bindings)):
             yield from numbers.promotion_cases(subjects[0])
     yield from stated_cases(harness, reference)

@@ -1,0 +1,62 @@
+"""Cases for the paths that no argument of an aclnn function reaches."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from opgen import sim
+from opgen.verify.cases.case import Case
+from opgen.verify.cases.subject import Subject
+from opgen.verify.forms import Form
+from opgen.verify.golden import numpy_dtype
+from opgen.verify.harness import Harness
+from opgen.verify.outcomes import Outcome
+from opgen.verify.values import Random
+
+
+@dataclass(frozen=True)
+class FailingSteps(Case):
+    """Each allocation and launch fails in turn, and each failure must reach the caller."""
+
+    form: Form
+
+    @property
+    def description(self) -> str:
+        return f"{self.form}; each allocation and launch is made to fail"
+
+    def run(self, harness: Harness, random: Random) -> Outcome:
+        steps = harness.plan(self.form, run_kernels=False).check().steps
+        for step in range(1, steps + 1):
+            if harness.plan(self.form, run_kernels=False, failing_step=step).status == 0:
+                return Outcome("failed", f"step {step} of {steps} failed, and aclnn still returned success")
+        return Outcome("passed")
+
+
+@dataclass(frozen=True)
+class EmptyLaunch(Case):
+    """aclnn returns early for empty tensors, but a graph hands them to the tiling and the kernel."""
+
+    form: Form
+
+    @property
+    def description(self) -> str:
+        return f"{self.form}; launched directly, with no aclnn function"
+
+    def run(self, harness: Harness, random: Random) -> Outcome:
+        infos = {**self.form.inputs, **harness.predict(self.form).outputs}
+        arrays = {name: np.ones(info.shape, numpy_dtype(info.dtype)) for name, info in infos.items()}
+        inputs = [sim.Tensor(arrays[name]) if name in self.form.inputs else None for name in harness.spec.inputs]
+        outputs = [sim.Tensor(arrays[name], "out") for name in harness.spec.outputs]
+        # The simulator faults on any access to an empty tensor.
+        harness.simulator.launch(inputs, outputs, harness.attr_arguments(self.form.attrs)).check()
+        return Outcome("passed", engine="aicore")
+
+
+def host_path_cases(subject: Subject) -> Iterator[Case]:
+    yield FailingSteps(f"{subject.label}/failing-steps", subject.form())
+    empty = subject.form((0,))
+    call = subject.harness.accepts(empty)
+    only_tensors = all(attr.input is None and attr.value is None for attr in subject.spec.attrs.values())
+    if call and 0 in call.shape and subject.harness.engine(call) == "aicore" and only_tensors:
+        yield EmptyLaunch(f"{subject.label}/empty-launch", empty)
