@@ -7,6 +7,7 @@ from opgen import pipeline
 from opgen.emit import example, readme
 from opgen.emit.sample_call import sample_call
 from opgen.hardware.socs import find_chip
+from opgen.resources import CATALOGUE
 from opgen.sim import build_operator, run_example
 from opgen.verify.golden import TensorInfo, plan_call
 
@@ -126,3 +127,9 @@ def test_the_readme_names_each_socs_departures(tmp_path):
     assert "AI Core of ascend310p, float arithmetic saturates" in page
     assert "AI Core of ascend950, division, roots" in page
     assert "| AI Core | AI Core |" in page
+
+
+def test_every_operator_of_the_catalogue_has_a_valid_sample_call():
+    operators = [pipeline.compile_spec(path).operator for path in sorted(CATALOGUE.glob("*.yaml"))]
+    assert operators
+    assert [operator.spec.name for operator in operators if not sample_call(operator).is_valid] == []
