@@ -13,6 +13,7 @@ _FAMILY_FIELDS = (
     "inexact_division",
     "fuses_multiply_add",
     "nan_is_unequal",
+    "reduces_on_scalar_pipe",
     "register_based",
 )
 

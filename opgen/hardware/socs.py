@@ -26,6 +26,7 @@ class Family:
     inexact_division: bool = False  # Div and Sqrt are within 1 ULP, not correctly rounded
     fuses_multiply_add: bool = False  # Axpy, MulAddDst and FusedMulAdd are documented to round once
     nan_is_unequal: bool = False  # what Compare with NE gives for a NaN
+    reduces_on_scalar_pipe: bool = False  # ReduceSum, ReduceMax and ReduceMin wait for their result and write it there
     register_based: bool = False  # the 950's vector unit, with its own limits on counts, shifts and gaps
     event_ids: int = 8  # per pair of pipes, which is also the number of queue buffers per position
 
@@ -62,6 +63,7 @@ _ASCEND910B = Family(
     default_chip="Ascend910B1",
     dtypes=frozenset(DType) - _FLOAT8,
     kernel_defines=("__CCE_AICORE__=220", "__NPU_ARCH__=2201", "__DAV_C220__", "__DAV_C220_VEC__", "__DAV_VEC__"),
+    reduces_on_scalar_pipe=True,
 )
 
 FAMILIES: dict[str, Family] = {

@@ -1,27 +1,38 @@
 #include "chip.h"
 
+#include <map>
 #include <sstream>
 
-#include "core.h"
+#include "device.h"
+#include "fault.h"
 
 namespace opgen::device {
+
+Chip chip;
+
 namespace {
+
+#define OPGEN_NAME(name) #name,
+constexpr const char* kOpNames[] = {OPGEN_INSTRUCTIONS(OPGEN_NAME)};
+#undef OPGEN_NAME
+
+constexpr const char* kModeNames[] = {"NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD"};
 
 struct TypeFacts {
     Type type;
     const char* name;
-    int64_t size;
+    int64_t bytes;
 };
 
-constexpr TypeFacts kTypes[] = {
+constexpr TypeFacts kTypeFacts[] = {
     {Type::kFloat32, "float32", 4},
     {Type::kFloat16, "float16", 2},
     {Type::kUint8, "uint8", 1},
     {Type::kBfloat16, "bfloat16", 2},
-    {Type::kInt8, "int8", 1},
     {Type::kInt32, "int32", 4},
-    {Type::kInt16, "int16", 2},
     {Type::kUint16, "uint16", 2},
+    {Type::kInt8, "int8", 1},
+    {Type::kInt16, "int16", 2},
     {Type::kUint32, "uint32", 4},
     {Type::kInt64, "int64", 8},
     {Type::kUint64, "uint64", 8},
@@ -31,99 +42,84 @@ constexpr TypeFacts kTypes[] = {
     {Type::kFloat8E4M3, "float8_e4m3fn", 1},
     {Type::kFloat8E8M0, "float8_e8m0fnu", 1},
 };
-#define OPGEN_NAME(name) #name,
-constexpr const char* kOpNames[] = {OPGEN_INSTRUCTIONS(OPGEN_NAME)};
-#undef OPGEN_NAME
-constexpr const char* kModeNames[] = {"NONE", "RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", "ODD"};
 
 const TypeFacts& FactsOf(Type type)
 {
-    const TypeFacts* facts = kTypes;
+    const TypeFacts* facts = kTypeFacts;
     while (facts->type != type) {
         ++facts;
     }
     return *facts;
 }
 
-Type TypeNamed(const std::string& name)
+size_t CodeOfType(const std::string& name)
 {
-    for (const TypeFacts& facts : kTypes) {
+    for (const TypeFacts& facts : kTypeFacts) {
         if (name == facts.name) {
-            return facts.type;
+            return static_cast<size_t>(facts.type);
         }
     }
-    throw std::invalid_argument("the simulator has no dtype called " + name);
+    throw std::invalid_argument("the simulator has no dtype " + name);
 }
 
-template <typename Enum, size_t size>
-Enum Named(const char* const (&names)[size], const std::string& name)
+template <size_t size>
+size_t IndexOfName(const char* const (&names)[size], const std::string& name)
 {
     for (size_t index = 0; index < size; ++index) {
         if (name == names[index]) {
-            return static_cast<Enum>(index);
+            return index;
         }
     }
-    throw std::invalid_argument("the simulator has nothing called " + name);
+    throw std::invalid_argument("the simulator does not know " + name);
 }
 
 } // namespace
 
-Chip chip;
-
 void SelectChip(const std::string& description)
 {
     chip = Chip();
-    const std::map<std::string, int64_t*> numbers = {
-        {"vector_cores", &chip.vectorCores},         {"ub_physical", &chip.ubPhysical},
-        {"ub_reported", &chip.ubReported},           {"ub_safe", &chip.ubSafe},
-        {"system_workspace", &chip.systemWorkspace}, {"event_ids", &chip.eventIds},
-    };
-    const std::map<std::string, bool*> flags = {
-        {"has_copy_pad", &chip.hasCopyPad},
-        {"has_hardware_sync", &chip.hasHardwareSync},
-        {"saturates", &chip.saturates},
-        {"flushes_subnormals", &chip.flushesSubnormals},
-        {"inexact_division", &chip.inexactDivision},
-        {"fuses_multiply_add", &chip.fusesMultiplyAdd},
-        {"nan_is_unequal", &chip.nanIsUnequal},
-        {"register_based", &chip.registerBased},
-    };
+    std::map<std::string, int64_t> numbers;
     std::istringstream lines(description);
     for (std::string line; std::getline(lines, line);) {
         std::istringstream words(line);
-        std::string fact;
+        std::string key;
         std::string word;
-        words >> fact >> word;
-        if (fact == "name") {
+        words >> key >> word;
+        if (key == "name") {
             chip.name = word;
-        } else if (fact == "instruction") {
-            uint64_t& types = chip.types[Named<size_t>(kOpNames, word)];
+        } else if (key == "instruction") {
+            uint64_t& types = chip.instructionTypes[IndexOfName(kOpNames, word)];
             while (words >> word) {
-                types |= uint64_t{1} << static_cast<int>(TypeNamed(word));
+                types |= uint64_t{1} << CodeOfType(word);
             }
-        } else if (fact == "cast") {
-            const Type source = TypeNamed(word);
-            words >> word;
-            std::set<RoundMode>& modes = chip.casts[{source, TypeNamed(word)}];
+        } else if (key == "cast") {
+            std::string target;
+            words >> target;
+            uint8_t& modes = chip.castModes[CodeOfType(word)][CodeOfType(target)];
             while (words >> word) {
-                modes.insert(Named<RoundMode>(kModeNames, word));
+                modes |= 1U << IndexOfName(kModeNames, word);
             }
-        } else if (numbers.count(fact) != 0) {
-            *numbers.at(fact) = std::stoll(word);
         } else {
-            *flags.at(fact) = word == "1";
+            numbers[key] = std::stoll(word);
         }
     }
-}
-
-int64_t SizeOf(Type type)
-{
-    return FactsOf(type).size;
-}
-
-const char* NameOf(Type type)
-{
-    return FactsOf(type).name;
+    if (numbers.at("ub_physical") > kMaxUbBytes) {
+        throw std::invalid_argument("the UB of " + chip.name + " is larger than the simulator's");
+    }
+    chip.vectorCores = numbers.at("vector_cores");
+    chip.ubReported = numbers.at("ub_reported");
+    chip.ubSafe = numbers.at("ub_safe");
+    chip.systemWorkspace = numbers.at("system_workspace");
+    chip.eventIds = numbers.at("event_ids");
+    chip.hasCopyPad = numbers.at("has_copy_pad");
+    chip.hasHardwareSync = numbers.at("has_hardware_sync");
+    chip.saturates = numbers.at("saturates");
+    chip.flushesSubnormals = numbers.at("flushes_subnormals");
+    chip.inexactDivision = numbers.at("inexact_division");
+    chip.fusesMultiplyAdd = numbers.at("fuses_multiply_add");
+    chip.nanIsUnequal = numbers.at("nan_is_unequal");
+    chip.reducesOnScalarPipe = numbers.at("reduces_on_scalar_pipe");
+    chip.registerBased = numbers.at("register_based");
 }
 
 const char* NameOf(Op op)
@@ -131,29 +127,42 @@ const char* NameOf(Op op)
     return kOpNames[static_cast<size_t>(op)];
 }
 
-const char* NameOf(RoundMode mode)
+const char* NameOf(Type type)
 {
-    return kModeNames[static_cast<size_t>(mode)];
+    return FactsOf(type).name;
 }
 
 const char* NameOf(Pipe pipe)
 {
-    return pipe == kScalarPipe ? "S" : pipe == kVectorPipe ? "V" : pipe == kLoadPipe ? "MTE2" : "MTE3";
+    constexpr const char* kNames[] = {"S", "V", "M", "MTE1", "MTE2", "MTE3", "ALL"};
+    return kNames[pipe];
 }
 
-void RequireType(Op op, Type type, Site site)
+int64_t SizeOf(Type type)
 {
-    if ((chip.types[static_cast<size_t>(op)] >> static_cast<int>(type) & 1) == 0) {
-        Fail("unsupported", site, chip.name, " has no ", NameOf(op), " for ", NameOf(type));
+    return FactsOf(type).bytes;
+}
+
+void RequireInstruction(Op op, Type type)
+{
+    const uint64_t types = chip.instructionTypes[static_cast<size_t>(op)];
+    if (types == 0) {
+        Fail("unsupported", "%s lacks this instruction", chip.name.c_str());
+    }
+    if ((types >> static_cast<size_t>(type) & 1U) == 0) {
+        Fail("unsupported", "%s lacks this instruction for %s", chip.name.c_str(), NameOf(type));
     }
 }
 
-void RequireCast(Type source, Type target, RoundMode mode, Site site)
+void RequireCast(Type source, Type target, RoundMode mode)
 {
-    const auto modes = chip.casts.find({source, target});
-    if (modes == chip.casts.end() || modes->second.count(mode) == 0) {
-        Fail("unsupported", site, chip.name, " has no Cast from ", NameOf(source), " to ", NameOf(target),
-             " with CAST_", NameOf(mode));
+    const uint8_t modes = chip.castModes[static_cast<size_t>(source)][static_cast<size_t>(target)];
+    if (modes == 0) {
+        Fail("unsupported", "%s cannot cast %s to %s", chip.name.c_str(), NameOf(source), NameOf(target));
+    }
+    if ((modes >> static_cast<size_t>(mode) & 1U) == 0) {
+        Fail("unsupported", "%s cannot cast %s to %s with CAST_%s", chip.name.c_str(), NameOf(source), NameOf(target),
+             kModeNames[static_cast<size_t>(mode)]);
     }
 }
 

@@ -1,113 +1,115 @@
-// The state of the core that is running, and of its launch.
+// The state of the launch in progress and of one AI Core.
 #pragma once
 
-#include <array>
-#include <deque>
 #include <map>
+#include <optional>
 
-#include "chip.h"
+#include "definedness.h"
 #include "device.h"
+#include "ordering.h"
 
 namespace opgen::device {
 
-constexpr size_t kPipeCount = kAllPipes;
-// For each pipe, how many of its instructions are known to have finished.
-using Clock = std::array<uint64_t, kPipeCount>;
-
-struct Access {
-    int64_t begin;
-    int64_t end;
-    Pipe pipe;
-    uint64_t number; // of the instruction, on its pipe
-    bool writes;
-    Site site;
-};
+constexpr int32_t kMaxEventIds = 8;
+constexpr size_t kEventCodes = 64;
 
 struct Buffer {
-    enum State : uint8_t { kPlain, kFree, kAllocated, kQueued };
-    int64_t address;
-    int64_t bytes;
-    uint32_t queue; // counted from 1; 0 for a TBuf
-    State state;
-    Site changed; // where it came into that state
+    enum State : uint8_t { kPlain, kFree, kHeld, kQueued, kRetired };
+
+    Span span;
+    State state = kPlain; // a TBuf's stays so until the pipe is reset
+    uint32_t queue = 0;   // counted from 1
     uint32_t generation = 0;
-    uint8_t event = 0; // that EnQue or FreeTensor set, and that the next owner waits for
-    Clock released = {};
+    Call created;
+    Call lastChange;
+    // The event that EnQue or FreeTensor has set, and that DeQue or the next AllocTensor will wait for.
+    uint8_t event = 0;
+    int8_t eventId = -1;
+    std::array<AccessLog, kAllPipes> reads;
+    std::array<AccessLog, kAllPipes> writes;
 };
 
 struct Queue {
     TPosition source;
     TPosition target;
     int32_t depth;
-    std::vector<uint32_t> buffers;
-    size_t next = 0;
-    std::deque<uint32_t> waiting = {};
+    uint32_t firstBuffer;
+    uint32_t bufferCount;
+    uint32_t cursor = 0;
+    std::vector<uint32_t> queued = {};
 };
 
 struct Flag {
-    Clock clock;
-    Site site;
+    Clock signal;
+    Call setBy;
+};
+
+struct MaskRegister {
+    bool counting = false;
+    uint64_t words[2] = {UINT64_MAX, UINT64_MAX};
+};
+
+struct Atomic {
+    Op op;
+    Type type;
+    Call setBy;
+};
+
+// It is large, so cores take turns with it and nothing clears it.
+struct UnifiedBuffer {
+    alignas(64) uint8_t bytes[kMaxUbBytes];
+    Definedness definedness;
 };
 
 struct Core {
     uint32_t index = 0;
-    bool hasPipe = false;
+    Call call; // the one in progress, or the last
+    UnifiedBuffer* ub = nullptr;
+
+    bool pipeOpen = false;
     int64_t ubUsed = 0;
     std::vector<Buffer> buffers;
+    size_t retiredBuffers = 0; // the first ones, which an earlier TPipe or a Reset left behind
     std::vector<Queue> queues;
-    Clock issued = {};
-    std::array<Clock, kPipeCount> finished = {}; // as far as each pipe's next instruction can rely on
-    std::map<std::pair<uint8_t, int32_t>, Flag> flags;
-    std::set<std::pair<uint8_t, int32_t>> reservedIds;
-    std::vector<Access> ubAccesses;
-    std::vector<Access> gmAccesses;
-    std::map<uintptr_t, Site> dirtyLines; // of the scalar unit's cache
-    Site lastSite{"", 0};
-    Site firstUndefinedRead{"", 0};
+
+    Ordering ordering;
+    std::array<std::array<std::optional<Flag>, kMaxEventIds>, kEventCodes> flags;
+    std::array<uint8_t, kEventCodes> reservedEventIds = {};
+
+    MaskRegister mask;
+    std::optional<Atomic> atomic;
+    std::map<uintptr_t, uint32_t> cachedLines; // of the scalar unit: address -> when it was loaded
+
+    bool vectorOnly = false;
+    bool kernelTypeIsForKey = false;
+    Call unmatchedKeyTest;
+    bool keyMatched = false;
 };
 
-extern Core core;
-extern const Launch* launch;
-extern Result* result;
+struct Session {
+    const Launch* launch = nullptr;
+    Options options;
+    Result result;
+    std::vector<uint32_t> phases; // for each core, the SyncAll calls that it has passed
+    Site lastSite{nullptr, 0};    // of the last core that finished
+};
 
-inline bool IsTimingOnly()
+extern Session session;
+extern Core* running;
+
+// Starts a call on the running core.
+Core& Enter(const char* name, Site site);
+
+// Memory that lasts until the next call starts.
+uint8_t* ScratchBytes(int64_t bytes);
+
+template <typename T = uint8_t>
+T* Scratch(int64_t count)
 {
-    return launch->options.timingOnly;
+    return reinterpret_cast<T*>(ScratchBytes(count * static_cast<int64_t>(sizeof(T))));
 }
 
-inline std::string Text(const std::string& text)
-{
-    return text;
-}
-
-inline std::string Text(int64_t number)
-{
-    return std::to_string(number);
-}
-
-inline std::string Text(Site site)
-{
-    return std::string(site.file) + ":" + std::to_string(site.line);
-}
-
-// Ends the launch.
-template <typename... Parts>
-[[noreturn]] void Fail(const char* kind, Site site, const Parts&... parts)
-{
-    throw Fault{kind, (Text(parts) + ...), site.file, site.line, static_cast<int32_t>(core.index)};
-}
-
-// pipes.cpp
-void Issue(Pipe pipe, Site site);
-Clock Signal(uint8_t event, int32_t id, Site site);
-void Await(uint8_t event, int32_t id, const Clock& clock, Site site);
-void Order(std::vector<Access>& log, const char* memory, int64_t begin, int64_t end, Pipe pipe, bool writes, Site site);
-void CheckFlagsAtEnd();
-
-// queues.cpp
-void CheckQueuesAtEnd();
-
-// trace.cpp
-TraceEvent* Trace(TraceKind kind, Pipe pipe, const char* name, Site site); // null unless the launch is traced
+// Faults if the core's state would harm the next kernel.
+void CheckCoreAtExit();
 
 } // namespace opgen::device

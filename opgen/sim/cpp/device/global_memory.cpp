@@ -1,194 +1,225 @@
 #include "global_memory.h"
 
 #include <cstring>
+#include <tuple>
+
+#include "operands.h"
+#include "range_map.h"
+#include "scalar_cache.h"
 
 namespace opgen::device {
+
 namespace {
 
-constexpr uintptr_t kCacheLineBytes = 64;
+RangeMap<GmAccess> gmWrites;
+RangeMap<GmAccess> gmLoads;
+RangeMap<GmAccess> gmScalarReads;
+std::vector<bool> regionMayChange;
 
-struct Touch {
-    uintptr_t end;
-    uint32_t core;
-    Site site;
-};
-using Touches = std::map<uintptr_t, Touch>; // disjoint, by where they begin
-
-Touches written;
-Touches cachedWrites; // whole lines
-
-uintptr_t BeginOf(const Region& region)
+const Region& RegionAt(size_t index)
 {
-    return reinterpret_cast<uintptr_t>(region.address);
+    return session.launch->regions[index];
 }
 
-Touches::iterator FirstReaching(Touches& touches, uintptr_t address)
+bool IsWritable(const Region& region)
 {
-    const auto after = touches.upper_bound(address);
-    return after != touches.begin() && std::prev(after)->second.end >= address ? std::prev(after) : after;
+    return region.role != Role::kInput && region.role != Role::kTiling;
 }
 
-const Touch* ByAnotherCore(Touches& touches, uintptr_t begin, uintptr_t end)
+bool StartsUndefined(const Region& region)
 {
-    for (auto touch = FirstReaching(touches, begin); touch != touches.end() && touch->first < end; ++touch) {
-        if (touch->second.core != core.index && touch->second.end > begin) {
-            return &touch->second;
+    return region.role == Role::kOutput || region.role == Role::kWorkspace;
+}
+
+// 0 inside the region and at its end, where a core with nothing to do may point.
+int64_t DistanceTo(const Region& region, int64_t address)
+{
+    return std::max({SpanOf(region).begin - address, address - SpanOf(region).end, int64_t{0}});
+}
+
+void AppendUnwritten(const Span& span, std::vector<Span>& unwritten)
+{
+    int64_t next = span.begin;
+    gmWrites.ForEach(span, [&](const Span& part, const GmAccess&) {
+        if (part.begin > next) {
+            unwritten.push_back({next, part.begin});
         }
+        next = part.end;
+    });
+    if (next < span.end) {
+        unwritten.push_back({next, span.end});
     }
-    return nullptr;
 }
 
-void Record(Touches& touches, uintptr_t begin, uintptr_t end, Site site)
+void CheckGmRace(size_t region, const Span& part, const GmAccess& earlier, bool earlierWrites, Pipe pipe, bool writes)
 {
-    for (auto touch = FirstReaching(touches, begin); touch != touches.end() && touch->first <= end;) {
-        if (touch->second.core == core.index) {
-            begin = std::min(begin, touch->first);
-            end = std::max(end, touch->second.end);
-            touch = touches.erase(touch);
-        } else {
-            ++touch;
+    const Visitor& other = earlier.visitor;
+    if (other.IsConcurrent()) {
+        Fail("core-race", "%s %s, which core %u %s in %s, with no SyncAll between them", writes ? "writes" : "reads",
+             DescribeGm(region, part).c_str(), other.core, earlierWrites ? "writes" : "reads",
+             Describe(other.call).c_str());
+    }
+    if (other.core == running->index && earlier.epoch > running->ordering.Finished(earlier.pipe, pipe)) {
+        ReportHazard(earlier.pipe, other.call, earlierWrites, pipe, writes, DescribeGm(region, part).c_str());
+    }
+}
+
+// Cores take turns, so an access of another core that is still concurrent will race with all that this one would.
+void RecordUnlessConcurrent(RangeMap<GmAccess>& accesses, const Span& span, Pipe pipe, GmAccess::Kind kind)
+{
+    std::vector<std::pair<Span, GmAccess>> concurrent;
+    accesses.ForEach(span, [&](const Span& part, const GmAccess& access) {
+        if (access.visitor.IsConcurrent()) {
+            concurrent.emplace_back(part, access);
         }
+    });
+    accesses.Assign(span, {Visitor::Now(), pipe, running->ordering.Epoch(pipe), CacheTime(), kind});
+    for (const auto& [part, access] : concurrent) {
+        accesses.Assign(part, access);
     }
-    touches.insert({begin, {end, core.index, site}});
-}
-
-uintptr_t FirstUnwritten(uintptr_t address)
-{
-    for (auto touch = FirstReaching(written, address); touch != written.end() && touch->first <= address; ++touch) {
-        address = std::max(address, touch->second.end);
-    }
-    return address;
-}
-
-void* Address(const Global& tensor, int64_t index, bool writes, Site site)
-{
-    Issue(kScalarPipe, site);
-    const Region& region = RegionOf(tensor, writes, site);
-    const int64_t size = SizeOf(tensor.type);
-    const uintptr_t address = tensor.address + index * size;
-    CheckBounds(region, address, size, site);
-    if (address % size != 0) {
-        Fail("misaligned", site, "this GM address is not a multiple of ", size);
-    }
-    if (TraceEvent* event = Trace(TraceKind::kInstruction, kScalarPipe, writes ? "SetValue" : "GetValue", site)) {
-        event->gmAddress = address;
-        event->region = static_cast<int16_t>(&region - launch->regions.data());
-        event->rows = 1;
-        event->rowBytes = static_cast<uint32_t>(size);
-    }
-    UseGlobal(region, address, size, kScalarPipe, writes, site);
-    return reinterpret_cast<void*>(address);
 }
 
 } // namespace
 
-void BeginGlobalMemory()
+void ResetGlobalMemory()
 {
-    written.clear();
-    cachedWrites.clear();
-}
-
-const Region& RegionOf(const Global& tensor, bool writes, Site site)
-{
-    const Region* best = nullptr;
-    int bestScore = -1;
-    for (const Region& region : launch->regions) {
-        const uintptr_t offset = tensor.origin - BeginOf(region);
-        const bool isReadOnly = region.role == Role::kInput || region.role == Role::kTiling;
-        const int score = 2 * (offset < region.bytes) + (isReadOnly != writes);
-        if (offset <= region.bytes && (score > bestScore || (score == bestScore && region.bytes > best->bytes))) {
-            best = &region;
-            bestScore = score;
-        }
-    }
-    if (best == nullptr) {
-        Fail("gm-out-of-bounds", site, "this GlobalTensor points into none of the kernel's tensors");
-    }
-    if (writes && (best->role == Role::kInput || best->role == Role::kTiling)) {
-        Fail("gm-out-of-bounds", site, "this writes to ", best->name, ", which is an input");
-    }
-    return *best;
-}
-
-void CheckBounds(const Region& region, uintptr_t address, uint64_t bytes, Site site)
-{
-    const auto offset = static_cast<int64_t>(address - BeginOf(region));
-    if (offset < 0 || offset + bytes > region.bytes) {
-        Fail("gm-out-of-bounds", site, "this touches bytes ", offset, " to ", offset + bytes, " of ", region.name,
-             ", which has ", region.bytes);
+    gmWrites.Clear();
+    gmLoads.Clear();
+    gmScalarReads.Clear();
+    regionMayChange.clear();
+    const std::vector<Region>& regions = session.launch->regions;
+    for (const Region& region : regions) {
+        regionMayChange.push_back(std::any_of(regions.begin(), regions.end(), [&](const Region& other) {
+            return IsWritable(other) && SpanOf(other).Meets(SpanOf(region));
+        }));
     }
 }
 
-void UseGlobal(const Region& region, uintptr_t address, uint64_t bytes, Pipe pipe, bool writes, Site site)
+bool MayChange(size_t region)
 {
-    if (IsTimingOnly() || bytes == 0) {
+    return regionMayChange[region];
+}
+
+std::string DescribeGm(size_t region, const Span& span)
+{
+    const int64_t base = SpanOf(RegionAt(region)).begin;
+    return "bytes " + std::to_string(span.begin - base) + " to " + std::to_string(span.end - base) + " of " +
+           RegionAt(region).name;
+}
+
+size_t LocateGm(const Global& tensor, const Span& span, bool writes, int64_t slack)
+{
+    const std::vector<Region>& regions = session.launch->regions;
+    const auto origin = static_cast<int64_t>(tensor.origin);
+    if (origin == 0 || regions.empty()) {
+        Fail("gm-out-of-bounds", "the GlobalTensor has had no SetGlobalBuffer, or was given a null pointer");
+    }
+    // Where regions overlap, the best is one that holds the span, and then one whose role suits the access.
+    const auto holds = [&](const Region& region) {
+        return span.begin >= SpanOf(region).begin && span.end <= SpanOf(region).end + slack;
+    };
+    const auto rank = [&](const Region& region) {
+        return std::tuple(DistanceTo(region, origin), !holds(region),
+                          writes ? !IsWritable(region) : StartsUndefined(region));
+    };
+    const auto best = std::min_element(regions.begin(), regions.end(), [&](const Region& left, const Region& right) {
+        return rank(left) < rank(right);
+    });
+    const auto index = static_cast<size_t>(best - regions.begin());
+    if (!holds(*best)) {
+        Fail("gm-out-of-bounds", "%s %s, which has %" PRIu64 " bytes", writes ? "writes" : "reads",
+             DescribeGm(index, span).c_str(), best->bytes);
+    }
+    if (writes && !IsWritable(*best)) {
+        Fail("input-overwritten", "writes %s, which is not an output", DescribeGm(index, span).c_str());
+    }
+    return index;
+}
+
+void RecordGmRead(size_t region, const Span& span, Pipe pipe, std::vector<Span>& unwritten)
+{
+    if (!MayChange(region)) {
         return;
     }
-    const uintptr_t end = address + bytes;
-    if (const Touch* other = ByAnotherCore(written, address, end)) {
-        Fail("core-race", site, "this ", writes ? "writes" : "reads", " bytes of ", region.name, " that core ",
-             other->core, " writes at ", other->site);
+    CheckDirtyLines(span, pipe, false);
+    gmWrites.ForEach(
+        span, [&](const Span& part, const GmAccess& write) { CheckGmRace(region, part, write, true, pipe, false); });
+    if (StartsUndefined(RegionAt(region))) {
+        AppendUnwritten(span, unwritten);
     }
-    if (!writes && (region.role == Role::kOutput || region.role == Role::kWorkspace) && FirstUnwritten(address) < end) {
-        Fail("unwritten-data", site, "this reads bytes of ", region.name, " that nothing has written");
-    }
-    Order(core.gmAccesses, "GM", address, end, pipe, writes, site);
-    if (writes) {
-        if (const Touch* other = ByAnotherCore(cachedWrites, address, end)) {
-            Fail("core-race", site, "core ", other->core, " writes back this cache line of ", region.name, " after ",
-                 other->site);
+    RecordUnlessConcurrent(pipe == kScalarPipe ? gmScalarReads : gmLoads, span, pipe, GmAccess::kPlain);
+}
+
+void RecordGmWrite(size_t region, const Span& span, Pipe pipe, GmAccess::Kind kind)
+{
+    gmWrites.ForEach(span, [&](const Span& part, const GmAccess& write) {
+        if (kind == GmAccess::kPlain || kind != write.kind) {
+            CheckGmRace(region, part, write, true, pipe, true);
         }
-        Record(written, address, end, site);
+    });
+    for (const RangeMap<GmAccess>* reads : {&gmLoads, &gmScalarReads}) {
+        reads->ForEach(
+            span, [&](const Span& part, const GmAccess& read) { CheckGmRace(region, part, read, false, pipe, true); });
+    }
+    CheckDirtyLines(span, pipe, true);
+    RecordUnlessConcurrent(gmWrites, span, pipe, kind);
+}
+
+void RequireGmDefined(const Global& tensor, const Span& span, const char* use)
+{
+    const size_t region = LocateGm(tensor, span, false);
+    std::vector<Span> unwritten;
+    if (StartsUndefined(RegionAt(region))) {
+        AppendUnwritten(span, unwritten);
+    }
+    if (!unwritten.empty()) {
+        Fail("undefined-data", "%s %s, which nothing has written", use, DescribeGm(region, unwritten.front()).c_str());
     }
 }
 
-void ReadGlobal(void* value, const Global& tensor, int64_t index, Site site)
+std::vector<GmAccess> LastGmWrites(const Span& span)
 {
-    std::memcpy(value, Address(tensor, index, false, site), SizeOf(tensor.type));
+    std::vector<GmAccess> writes;
+    gmWrites.ForEach(span, [&](const Span&, const GmAccess& write) { writes.push_back(write); });
+    return writes;
 }
 
-void WriteGlobal(const void* value, const Global& tensor, int64_t index, Site site)
+void CheckOutputsAreWritten()
 {
-    void* address = Address(tensor, index, true, site);
-    std::memcpy(address, value, SizeOf(tensor.type));
-    const uintptr_t line = reinterpret_cast<uintptr_t>(address) / kCacheLineBytes * kCacheLineBytes;
-    if (const Touch* other = ByAnotherCore(written, line, line + kCacheLineBytes)) {
-        Fail("core-race", site, "core ", other->core, " writes in the same cache line at ", other->site);
-    }
-    Record(cachedWrites, line, line + kCacheLineBytes, site);
-    core.dirtyLines.insert({line, site});
-}
-
-void FlushCache(const Global& tensor, bool everyLine, Site site)
-{
-    core.lastSite = site;
-    if (everyLine) {
-        core.dirtyLines.clear();
-    } else {
-        core.dirtyLines.erase(tensor.address / kCacheLineBytes * kCacheLineBytes);
-    }
-}
-
-void CheckCacheAtEnd()
-{
-    for (const auto& [line, site] : core.dirtyLines) {
-        Fail("missing-flush", site, "this write stays in the scalar cache; DataCacheCleanAndInvalid must follow it");
+    for (size_t index = 0; index < session.launch->regions.size(); ++index) {
+        const Span span = SpanOf(RegionAt(index));
+        std::vector<Span> gaps;
+        if (RegionAt(index).role == Role::kOutput) {
+            AppendUnwritten(span, gaps);
+        }
+        if (gaps.empty()) {
+            continue;
+        }
+        // The store beside the gap is the likeliest to have fallen short.
+        const std::vector<GmAccess> beside =
+            LastGmWrites({std::max(gaps[0].begin - 1, span.begin), std::min(gaps[0].end + 1, span.end)});
+        FailAt({nullptr, beside.empty() ? session.lastSite : beside[0].visitor.call.site}, "output-unwritten",
+               "no core writes %s, which has %" PRId64 " bytes", DescribeGm(index, gaps[0]).c_str(), span.Size());
     }
 }
 
-void CheckOutputsAtEnd()
+void LoadTiling(void* target, size_t bytes, const volatile void* source, Site site)
 {
-    for (const Region& region : launch->regions) {
-        const uint64_t offset = FirstUnwritten(BeginOf(region)) - BeginOf(region);
-        if (region.role == Role::kOutput && offset < region.bytes) {
-            const auto near = FirstReaching(written, BeginOf(region) + offset);
-            const Site site = near == written.end() ? core.lastSite : near->second.site;
-            throw Fault{
-                "unwritten-output",
-                "nothing writes byte " + Text(offset) + " of " + region.name + ", which has " + Text(region.bytes),
-                site.file, site.line, -1};
+    Enter("GET_TILING_DATA", site);
+    const auto address = reinterpret_cast<int64_t>(source);
+    const Global tiling{static_cast<uintptr_t>(address), static_cast<uintptr_t>(address), Type::kUint8, false, false};
+    LocateGm(tiling, {address, address + static_cast<int64_t>(bytes)}, false);
+    std::memcpy(target, PointerTo(address), bytes);
+}
+
+uint8_t* UserWorkspace()
+{
+    for (const Region& region : session.launch->regions) {
+        if (region.role == Role::kWorkspace) {
+            return PointerTo(SpanOf(region).begin + chip.systemWorkspace);
         }
     }
+    return nullptr;
 }
 
 } // namespace opgen::device

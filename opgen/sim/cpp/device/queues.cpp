@@ -1,234 +1,276 @@
-// TPipe's layout of UB, and the life of a queue's buffers.
-#include "local_memory.h"
+// TPipe, TQue and TBuf. As on the device, queues take their event ids from the pool that FetchEventID reads.
+#include "events.h"
+#include "operands.h"
 
 namespace opgen::device {
+
 namespace {
 
-constexpr size_t kMostBuffers = 64;
-constexpr int32_t kFirstQueueEventId = 8; // in the trace, where a queue's flags go by their buffer
+constexpr size_t kMaxBuffers = 64;
 
-const char* NameOf(TPosition source, TPosition target)
+// The pipes that fill and drain a queue's buffers.
+std::pair<Pipe, Pipe> PipesOfQueue(TPosition source, TPosition target)
 {
-    return source == TPosition::GM      ? "VECIN"
-           : source == TPosition::VECIN ? "VECIN-VECOUT"
-           : target == TPosition::GM    ? "VECOUT"
-                                        : "VECCALC";
+    if (source == TPosition::GM) {
+        return {kLoadPipe, kVectorPipe};
+    }
+    return {target == TPosition::GM ? kVectorPipe : kLoadPipe, kStorePipe};
 }
 
-// The pipes that fill and that drain a queue's buffers.
-uint8_t EventOf(TPosition source, TPosition target)
+const char* PositionOfQueue(TPosition source, TPosition target)
 {
-    const Pipe producer = source == TPosition::GM || source == TPosition::VECIN ? kLoadPipe : kVectorPipe;
-    const Pipe consumer = target == TPosition::GM || target == TPosition::VECOUT ? kStorePipe : kVectorPipe;
-    return producer * 8 + consumer;
+    if (source == TPosition::GM) {
+        return "VECIN";
+    }
+    return target == TPosition::GM ? "VECOUT" : "VECIN-VECOUT";
 }
 
-Queue& QueueAt(uint32_t queue, Site site)
+// Returns its number, counted from 1.
+uint32_t LayOutBuffer(int64_t bytes, const char* position, bool queued, uint32_t slot)
 {
-    core.lastSite = site;
-    if (queue == 0 || queue > core.queues.size()) {
-        Fail("queue-misuse", site, "InitBuffer was not called for this queue");
+    Core& core = *running;
+    if (!core.pipeOpen) {
+        Fail("queue-misuse", "the TPipe has been destroyed");
     }
-    return core.queues[queue - 1];
-}
+    RequireRange("the length", bytes, 1, UINT32_MAX);
+    if (core.buffers.size() - core.retiredBuffers == kMaxBuffers) {
+        Fail("queue-misuse", "a kernel may have at most %zu buffers", kMaxBuffers);
+    }
+    const Span span{core.ubUsed, core.ubUsed + RoundUpToBlock(bytes)};
+    if (span.end > chip.ubReported) {
+        Fail("ub-overflow", "the buffers need %" PRId64 " bytes so far, but %s has %" PRId64, span.end,
+             chip.name.c_str(), chip.ubReported);
+    }
+    core.ubUsed = span.end;
+    core.ub->definedness.Undefine(span);
+    Buffer& buffer = core.buffers.emplace_back();
+    buffer.span = span;
+    buffer.created = buffer.lastChange = core.call;
 
-uint32_t AddBuffer(int64_t bytes, uint32_t queue, const UbBuffer& description, Site site)
-{
-    core.lastSite = site;
-    if (bytes <= 0 || core.buffers.size() == kMostBuffers) {
-        Fail("queue-misuse", site,
-             bytes <= 0 ? "a buffer's length must be positive" : "a kernel has at most 64 buffers");
-    }
-    const int64_t address = core.ubUsed;
-    core.ubUsed += RoundUp(bytes, kBlockBytes);
-    if (core.ubUsed > chip.ubReported) {
-        Fail("ub-over-budget", site, "the buffers now take ", core.ubUsed, " bytes of UB, and ", chip.name, " has ",
-             chip.ubReported);
-    }
-    core.buffers.push_back({address, core.ubUsed - address, queue, queue == 0 ? Buffer::kPlain : Buffer::kFree, site});
-    MarkUndefined(address, core.ubUsed - address);
-    if (result->ubMap.size() < core.buffers.size()) {
-        UbBuffer& entry = result->ubMap.emplace_back(description);
-        entry.offset = static_cast<uint32_t>(address);
-        entry.bytes = static_cast<uint32_t>(core.ubUsed - address);
-        entry.file = site.file;
-        entry.line = site.line;
+    std::vector<UbBuffer>& map = session.result.ubMap;
+    if (map.size() + 1 == core.buffers.size() && core.retiredBuffers == 0) {
+        map.push_back({position, queued, slot, static_cast<uint32_t>(span.begin), static_cast<uint32_t>(span.Size()),
+                       core.call.site.file, core.call.site.line});
     }
     return static_cast<uint32_t>(core.buffers.size());
 }
 
-void View(Local& tensor, uint32_t number)
+Queue& FindQueue(uint32_t number)
 {
-    const Buffer& buffer = core.buffers[number - 1];
-    tensor = {buffer.address, buffer.address + buffer.bytes, number, buffer.generation, tensor.type};
+    if (number == 0 || number > running->queues.size() ||
+        running->queues[number - 1].firstBuffer < running->retiredBuffers) {
+        Fail("queue-misuse", "the queue has had no InitBuffer");
+    }
+    return running->queues[number - 1];
 }
 
-Buffer& HeldBuffer(const Local& tensor, uint32_t queue, const char* call, Site site)
+// The buffer of a tensor that the kernel is handing back to a queue.
+Buffer& FindHeldBuffer(const Local& tensor, uint32_t queue)
 {
-    if (tensor.buffer == 0 || tensor.buffer > core.buffers.size() || core.buffers[tensor.buffer - 1].queue != queue) {
-        Fail("queue-misuse", site, call, " is given a tensor that is not from this queue");
+    FindQueue(queue);
+    if (tensor.buffer == 0 || tensor.buffer > running->buffers.size() ||
+        running->buffers[tensor.buffer - 1].queue != queue) {
+        Fail("queue-misuse", "the tensor does not belong to this queue");
     }
-    Buffer& buffer = core.buffers[tensor.buffer - 1];
-    if (buffer.state != Buffer::kAllocated || buffer.generation != tensor.generation) {
-        Fail("queue-misuse", site, call, " is given a tensor that was ",
-             buffer.state == Buffer::kQueued ? "queued" : "freed", " at ", buffer.changed);
+    Buffer& buffer = running->buffers[tensor.buffer - 1];
+    if (buffer.state != Buffer::kHeld || buffer.generation != tensor.generation) {
+        Fail("queue-misuse", "the tensor has already been handed back; its buffer last changed hands in %s",
+             Describe(buffer.lastChange).c_str());
     }
     return buffer;
 }
 
-void Release(Buffer& buffer, uint32_t number, Buffer::State state, uint8_t event, Site site)
+void HandOver(Buffer& buffer, Buffer::State state, Pipe from, Pipe to)
 {
     buffer.state = state;
-    buffer.changed = site;
-    buffer.event = event;
-    buffer.released = Signal(event, kFirstQueueEventId + number, site);
+    buffer.lastChange = running->call;
+    buffer.event = EventOf(from, to);
+    buffer.eventId = SetReservedFlag(buffer.event);
 }
 
-void Acquire(Local& tensor, uint32_t number, Site site)
+void AwaitHandOver(Buffer& buffer)
 {
-    Buffer& buffer = core.buffers[number - 1];
-    if (buffer.event != 0) {
-        Await(buffer.event, kFirstQueueEventId + number, buffer.released, site);
+    if (buffer.eventId >= 0) {
+        WaitReservedFlag(buffer.event, buffer.eventId);
+        buffer.eventId = -1;
     }
-    buffer.state = Buffer::kAllocated;
-    buffer.changed = site;
-    View(tensor, number);
+}
+
+void Take(Local& tensor, uint32_t index)
+{
+    Buffer& buffer = running->buffers[index];
+    AwaitHandOver(buffer);
+    buffer.state = Buffer::kHeld;
+    buffer.lastChange = running->call;
+    tensor = {buffer.span.begin, buffer.span.end, index + 1, buffer.generation, tensor.type};
+}
+
+void RetireBuffers()
+{
+    Core& core = *running;
+    for (; core.retiredBuffers < core.buffers.size(); ++core.retiredBuffers) {
+        Buffer& buffer = core.buffers[core.retiredBuffers];
+        if (buffer.state == Buffer::kHeld || buffer.state == Buffer::kQueued) {
+            FailAt(buffer.lastChange, "leak", "this tensor is never %s",
+                   buffer.state == Buffer::kHeld ? "freed" : "dequeued");
+        }
+        AwaitHandOver(buffer);
+        buffer.state = Buffer::kRetired;
+        buffer.lastChange = core.call;
+    }
+    core.ubUsed = 0;
+    core.reservedEventIds = {};
 }
 
 } // namespace
 
 void OpenPipe(Site site)
 {
-    core.lastSite = site;
-    if (core.hasPipe) {
-        Fail("queue-misuse", site, "another TPipe is still alive");
+    Core& core = Enter("TPipe", site);
+    if (core.pipeOpen) {
+        Fail("queue-misuse", "another TPipe is still alive");
     }
-    core.hasPipe = true;
-    core.ubUsed = 0;
+    core.pipeOpen = true;
+    core.buffers.reserve(16);
 }
 
 void ResetPipe(Site site)
 {
-    CheckQueuesAtEnd();
-    Barrier(kAllPipes, site);
-    core.buffers.clear();
-    core.queues.clear();
-    core.ubUsed = 0;
+    Enter("Reset", site);
+    RetireBuffers();
 }
 
 void ClosePipe() noexcept
 {
-    core.hasPipe = false;
+    if (session.result.fault) {
+        return;
+    }
+    // A destructor has no line of its own, so it borrows that of the last call.
+    const Call last = running->call;
+    Enter("~TPipe", last.site).pipeOpen = false;
+    try {
+        RetireBuffers();
+        DrainPipes();
+    } catch (const Aborted&) {
+        // The fault is recorded, and ends the launch when the kernel returns.
+    }
+    running->call = last;
 }
 
 uint32_t CreateQueue(TPosition source, TPosition target, int32_t depth, int64_t buffers, int64_t bytes, Site site)
 {
-    int64_t atPosition = buffers;
+    Core& core = Enter("InitBuffer", site);
+    RequireRange("the number of buffers", buffers, 1, kMaxBuffers);
+    int64_t sharing = buffers;
     for (const Queue& other : core.queues) {
-        atPosition += EventOf(other.source, other.target) == EventOf(source, target) ? other.buffers.size() : 0;
+        if (other.firstBuffer >= core.retiredBuffers &&
+            PipesOfQueue(other.source, other.target) == PipesOfQueue(source, target)) {
+            sharing += other.bufferCount;
+        }
     }
-    if (buffers <= 0 || atPosition > chip.eventIds) {
-        Fail("queue-misuse", site, NameOf(source, target), " would have ", atPosition,
-             " queue buffers; it has from 1 to ", chip.eventIds);
+    const char* position = PositionOfQueue(source, target);
+    if (sharing > chip.eventIds) {
+        Fail("queue-misuse", "%s now has %" PRId64 " queue buffers, but a position may have %" PRId64, position,
+             sharing, chip.eventIds);
     }
-    core.queues.push_back({source, target, depth, {}});
-    const auto queue = static_cast<uint32_t>(core.queues.size());
+    core.queues.push_back(
+        {source, target, depth, static_cast<uint32_t>(core.buffers.size()), static_cast<uint32_t>(buffers)});
+    const auto number = static_cast<uint32_t>(core.queues.size());
     for (uint32_t slot = 0; slot < buffers; ++slot) {
-        core.queues.back().buffers.push_back(
-            AddBuffer(bytes, queue, {NameOf(source, target), true, slot, 0, 0, "", 0}, site));
+        LayOutBuffer(bytes, position, true, slot);
+        core.buffers.back().queue = number;
+        core.buffers.back().state = Buffer::kFree;
     }
-    return queue;
+    return number;
 }
 
 uint32_t CreateBuffer(int64_t bytes, Site site)
 {
-    return AddBuffer(bytes, 0, {"VECCALC", false, 0, 0, 0, "", 0}, site);
+    Enter("InitBuffer", site);
+    return LayOutBuffer(bytes, "VECCALC", false, 0);
 }
 
 void ViewBuffer(Local& tensor, uint32_t buffer, int64_t offset, int64_t bytes, Site site)
 {
-    if (buffer == 0 || buffer > core.buffers.size()) {
-        Fail("queue-misuse", site, "InitBuffer was not called for this TBuf");
+    Core& core = Enter("Get", site);
+    if (buffer <= core.retiredBuffers || buffer > core.buffers.size()) {
+        Fail("queue-misuse", "the TBuf has had no InitBuffer");
     }
-    View(tensor, buffer);
+    const Span& span = core.buffers[buffer - 1].span;
+    tensor = {span.begin + offset, span.end, buffer, 0, tensor.type};
     if (bytes >= 0) {
-        if (offset + bytes > tensor.end - tensor.address) {
-            Fail("ub-out-of-bounds", site, "this asks for ", offset + bytes, " bytes of a buffer of ",
-                 tensor.end - tensor.address);
-        }
-        tensor.address += offset;
+        CheckTensor("the view", tensor, bytes);
         tensor.end = tensor.address + bytes;
     }
 }
 
 void AllocateTensor(Local& tensor, uint32_t number, Site site)
 {
-    Queue& queue = QueueAt(number, site);
-    for (size_t tried = 0; tried < queue.buffers.size(); ++tried) {
-        const uint32_t candidate = queue.buffers[queue.next++ % queue.buffers.size()];
-        Buffer& buffer = core.buffers[candidate - 1];
+    Core& core = Enter("AllocTensor", site);
+    Queue& queue = FindQueue(number);
+    for (uint32_t tried = 0; tried < queue.bufferCount; ++tried) {
+        const uint32_t index = queue.firstBuffer + queue.cursor;
+        queue.cursor = (queue.cursor + 1) % queue.bufferCount;
+        Buffer& buffer = core.buffers[index];
         if (buffer.state == Buffer::kFree) {
             ++buffer.generation;
-            MarkUndefined(buffer.address, buffer.bytes);
-            return Acquire(tensor, candidate, site);
+            core.ub->definedness.Undefine(buffer.span);
+            Take(tensor, index);
+            return;
         }
     }
-    Fail("deadlock", site, "no buffer of this queue is free; one has been held since ",
-         core.buffers[queue.buffers[0] - 1].changed);
+    Fail("deadlock", "all %u buffers of the queue are in use, so it spins for ever; one has been since %s",
+         queue.bufferCount, Describe(core.buffers[queue.firstBuffer].lastChange).c_str());
 }
 
 void FreeTensor(const Local& tensor, uint32_t number, Site site)
 {
-    const Queue& queue = QueueAt(number, site);
-    const uint8_t forward = EventOf(queue.source, queue.target);
-    Release(HeldBuffer(tensor, number, "FreeTensor", site), tensor.buffer, Buffer::kFree, forward % 8 * 8 + forward / 8,
-            site);
+    Enter("FreeTensor", site);
+    const Queue& queue = FindQueue(number);
+    const auto [producer, consumer] = PipesOfQueue(queue.source, queue.target);
+    HandOver(FindHeldBuffer(tensor, number), Buffer::kFree, consumer, producer);
 }
 
 void Enqueue(const Local& tensor, uint32_t number, TPosition source, TPosition target, Site site)
 {
-    Queue& queue = QueueAt(number, site);
-    Buffer& buffer = HeldBuffer(tensor, number, "EnQue", site);
-    if (queue.waiting.size() >= static_cast<size_t>(queue.depth)) {
-        Fail("queue-misuse", site, "the queue already holds as many tensors as its depth, ", queue.depth);
+    Enter("EnQue", site);
+    Buffer& buffer = FindHeldBuffer(tensor, number);
+    Queue& queue = FindQueue(number);
+    if (queue.queued.size() == static_cast<size_t>(queue.depth)) {
+        Fail("queue-misuse", "the queue is full at its depth of %d", queue.depth);
     }
-    Release(buffer, tensor.buffer, Buffer::kQueued, EventOf(source, target), site);
-    queue.waiting.push_back(tensor.buffer);
+    queue.queued.push_back(tensor.buffer - 1);
+    const auto [producer, consumer] = PipesOfQueue(source, target);
+    HandOver(buffer, Buffer::kQueued, producer, consumer);
 }
 
 void Dequeue(Local& tensor, uint32_t number, Site site)
 {
-    Queue& queue = QueueAt(number, site);
-    if (queue.waiting.empty()) {
-        Fail("queue-misuse", site, "DeQue finds the queue empty");
+    Enter("DeQue", site);
+    Queue& queue = FindQueue(number);
+    if (queue.queued.empty()) {
+        Fail("queue-misuse", "the queue is empty");
     }
-    Acquire(tensor, queue.waiting.front(), site);
-    queue.waiting.pop_front();
+    Take(tensor, queue.queued.front());
+    queue.queued.erase(queue.queued.begin());
 }
 
 int32_t QueuedTensors(uint32_t number, Site site)
 {
-    return static_cast<int32_t>(QueueAt(number, site).waiting.size());
+    Enter("GetTensorCountInQue", site);
+    return static_cast<int32_t>(FindQueue(number).queued.size());
 }
 
 bool HasFreeBuffer(uint32_t number, Site site)
 {
-    for (const uint32_t buffer : QueueAt(number, site).buffers) {
-        if (core.buffers[buffer - 1].state == Buffer::kFree) {
+    const Core& core = Enter("HasIdleBuffer", site);
+    const Queue& queue = FindQueue(number);
+    for (uint32_t slot = 0; slot < queue.bufferCount; ++slot) {
+        if (core.buffers[queue.firstBuffer + slot].state == Buffer::kFree) {
             return true;
         }
     }
     return false;
-}
-
-void CheckQueuesAtEnd()
-{
-    for (const Buffer& buffer : core.buffers) {
-        if (buffer.state == Buffer::kAllocated || buffer.state == Buffer::kQueued) {
-            Fail("leak", buffer.changed, "this tensor is never ",
-                 buffer.state == Buffer::kQueued ? "dequeued" : "freed");
-        }
-    }
 }
 
 } // namespace opgen::device

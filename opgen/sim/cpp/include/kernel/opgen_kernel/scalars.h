@@ -35,13 +35,21 @@ struct fp8_e8m0_t {
     uint8_t bits[1];
 };
 #else
+namespace opgen::kernel {
+template <bool>
+struct OnlyIf {};
+template <>
+struct OnlyIf<true> {
+    using type = void;
+};
+template <typename A, typename B = A>
+using IfHalf = typename OnlyIf<AscendC::SupportType<half, A, B>()>::type;
+} // namespace opgen::kernel
+
 // Before the 950 the scalar unit cannot compute with half.
-#define OPGEN_FORBID_HALF(symbol)               \
-    void operator symbol(half, half) = delete;  \
-    template <typename Other>                   \
-    void operator symbol(half, Other) = delete; \
-    template <typename Other>                   \
-    void operator symbol(Other, half) = delete;
+#define OPGEN_FORBID_HALF(symbol)                                             \
+    template <typename A, typename B, typename = opgen::kernel::IfHalf<A, B>> \
+    void operator symbol(A, B) = delete;
 OPGEN_FORBID_HALF(+)
 OPGEN_FORBID_HALF(-)
 OPGEN_FORBID_HALF(*)
@@ -53,7 +61,8 @@ OPGEN_FORBID_HALF(>=)
 OPGEN_FORBID_HALF(==)
 OPGEN_FORBID_HALF(!=)
 #undef OPGEN_FORBID_HALF
-void operator-(half) = delete;
+template <typename A, typename = opgen::kernel::IfHalf<A>>
+void operator-(A) = delete;
 #endif
 
 namespace opgen::kernel {
