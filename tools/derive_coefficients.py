@@ -59,6 +59,11 @@ def odd_tail_fit(name: str, function: Function, limit: float, degree: int) -> Fi
     )
 
 
+def lifted_sine(x: mp.mpf) -> mp.mpf:
+    """Raised at its peak by one ULP, so that after rounding and the routine's clamp cos(0) is exactly 1."""
+    return mp.sin(x) * (1 + 2**-24 * (2 * x / mp.pi) ** 8)
+
+
 def erfc_exponent(t: mp.mpf) -> mp.mpf:
     x = 1.5 * (1 + t) / (1 - t)
     return (mp.log(mp.erfc(x) * (1 + 1.5 * x)) + x * x) / (t + 1)
@@ -82,7 +87,7 @@ FITS = (
         3,
         weight=lambda t: t / 2,
     ),
-    odd_fit("SIN", mp.sin, 1.58, 4),
+    odd_fit("SIN", lifted_sine, 1.58, 4),
     odd_tail_fit("TAN", mp.tan, 0.795, 5),
     odd_tail_fit("ARCSIN", mp.asin, 0.56, 4),
     odd_tail_fit("ARCTAN", mp.atan, 1, 7),
