@@ -9,5 +9,5 @@ inputs:
   b: T
   divisor: {dtype: T, scalar: true}
 outputs: {y: T}
-compute: y = trunc((a + b) / divisor)
+compute: y = (a + b) / divisor
 aclnn: {promote: true, inplace: true}
