@@ -1,5 +1,6 @@
 """The generated aclnn functions on the simulator: their checks and status codes, and the steps around the kernel."""
 
+import functools
 from pathlib import Path
 
 import numpy as np
@@ -17,11 +18,13 @@ F16, F32 = DType.FLOAT16, DType.FLOAT32
 ONE = Scalar(1.0, F32)
 
 
+@functools.cache
+def build(name, soc):
+    return build_operator(pipeline.render([pipeline.compile_spec(SPECS / f"{name}.yaml")])[name], find_chip(soc))
+
+
 def simulator(name, soc="ascend910b"):
-    chip = find_chip(soc)
-    built = build_operator(pipeline.render([pipeline.compile_spec(SPECS / f"{name}.yaml")])[name], chip)
-    assert built.warnings == ""
-    return Simulator(built, chip)
+    return Simulator(build(name, soc), find_chip(soc))
 
 
 @pytest.fixture(scope="module")
@@ -221,3 +224,8 @@ def test_hostile_names_run_on_the_engine_that_the_spec_asks_for(cast, size, dtyp
     assert result.launches[0].engine == engine
     assert y.tolist() == ((2 * data + 4 if with_optionals else data) * 0.5 + 3 + 20).tolist()
     assert not with_optionals or positive.tolist() == (data > 0).tolist()
+
+
+@pytest.mark.parametrize("name", ["cast", "mix", "update"])
+def test_the_sources_compile_without_a_warning(name):
+    assert build(name, "ascend910b").warnings == ""
