@@ -1,6 +1,6 @@
 """Operands, references and operators for measuring the maths routines; the accuracy table and the tests share them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import ml_dtypes
@@ -32,7 +32,7 @@ OPERATORS = {
     "left_shift": "<<",
     "right_shift": ">>",
 }
-REFERENCES = {
+REFERENCES: dict[str, Callable[..., np.ndarray]] = {
     "sigmoid": scipy.special.expit,
     "erf": scipy.special.erf,
     "erfc": scipy.special.erfc,
@@ -78,12 +78,12 @@ def load_float_functions(folder: Path, dtypes: Sequence[str], soc: str) -> Loade
 def reference(function: str, *operands: np.ndarray) -> np.ndarray:
     with np.errstate(all="ignore"):
         wide = [operand.astype(np.float64) for operand in operands]
-        return (REFERENCES.get(function) or getattr(np, function))(*wide).astype(np.float64)
+        return np.asarray((REFERENCES.get(function) or getattr(np, function))(*wide), dtype=np.float64)
 
 
 def ulp_errors(actual: np.ndarray, true: np.ndarray) -> np.ndarray:
     """Errors in units of the last place of the true value; infinite for a wrong NaN, infinity, zero or sign."""
-    precision = ml_dtypes.finfo(actual.dtype)
+    precision = ml_dtypes.finfo(actual.dtype)  # type: ignore[no-untyped-call]
     with np.errstate(all="ignore"):
         actual = actual.astype(np.float64)
         # Infinity counts as the power of two after the largest value, so overflow is judged like any rounding.
@@ -97,7 +97,7 @@ def ulp_errors(actual: np.ndarray, true: np.ndarray) -> np.ndarray:
 
 
 def is_subnormal(values: np.ndarray) -> np.ndarray:
-    return (values != 0) & (np.abs(values) < FLOAT32.smallest_normal)
+    return np.asarray((values != 0) & (np.abs(values) < FLOAT32.smallest_normal))
 
 
 def in_domain(function: str, operands: Sequence[np.ndarray], true: np.ndarray, soc: str) -> np.ndarray:
@@ -139,7 +139,7 @@ def random_bits(random: np.random.Generator, count: int) -> np.ndarray:
 
 def random_octaves(random: np.random.Generator, low: int, high: int, count: int) -> np.ndarray:
     """Both signs, with sizes spread evenly over the octaves from 2^low to 2^high."""
-    return (2 ** random.uniform(low, high, count) * random.choice([-1, 1], count)).astype(np.float32)
+    return np.asarray(2 ** random.uniform(low, high, count) * random.choice([-1, 1], count), dtype=np.float32)
 
 
 def unary_sample(function: str, random: np.random.Generator, count: int) -> np.ndarray:
@@ -147,7 +147,7 @@ def unary_sample(function: str, random: np.random.Generator, count: int) -> np.n
     eighth = count // 8
     parts = [
         special_values(),
-        HARDEST,
+        np.array(HARDEST),
         random_bits(random, eighth),
         random_octaves(random, -12, 16, 3 * eighth),
         random.uniform(-11, 11, 3 * eighth),
