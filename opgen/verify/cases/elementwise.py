@@ -103,7 +103,7 @@ def _far_cases(subject: Subject) -> Iterator[Case]:
     forms = {"far-offset": subject.form((rows * columns,))}
     for name in _broadcasting_inputs(subject)[-1:]:
         forms["far-offset-outer"] = _with_operand(subject, name, (rows, columns), (columns,))
-        forms["far-offset-last"] = _with_operand(subject, name, (rows, columns), (rows, 1))
+        forms["far-offset-last"] = _with_operand(subject, name, (rows * columns, 2), (rows * columns, 1))
     for name, form in forms.items():
         call = subject.harness.accepts(form)
         if call and subject.harness.engine(call) == "aicore" and math.prod(call.shape) > 1 << 32:

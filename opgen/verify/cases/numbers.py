@@ -48,7 +48,7 @@ def _landmarks(subject: Subject, form: Form, names: list[str]) -> dict[str, Valu
 
 def promotion_cases(subject: Subject) -> Iterator[Case]:
     """Passes each input in each other dtype. The golden says which of those calls are valid, and what they give."""
-    spec, form = subject.spec, subject.form((5, 19))
+    spec, form = subject.spec, subject.form()
     variable = [name for name in form.inputs if not isinstance(spec.inputs[name].dtype, DType)]
     promoted = [
         name for name in variable if name not in spec.outputs and (spec.aclnn.promote or spec.inputs[name].scalar)
@@ -60,3 +60,6 @@ def promotion_cases(subject: Subject) -> Iterator[Case]:
         mixed = replace(form, inputs=inputs, signature=None if spec.aclnn.promote else form.signature)
         if inputs != form.inputs and subject.harness.accepts(mixed):
             yield subject.case(f"{name}-as-{dtype}", mixed)
+    for name, info in subject.harness.predict(form).outputs.items() if spec.aclnn.promote else ():
+        if name not in spec.inputs and info.dtype not in (DType.FLOAT32, DType.COMPLEX64, DType.COMPLEX128):
+            yield subject.case(f"{name}-as-float32", replace(form, output_dtypes={name: DType.FLOAT32}))

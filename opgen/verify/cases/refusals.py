@@ -5,6 +5,8 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from opgen import sim
 from opgen.dtypes import DType
 from opgen.spec.signatures import Signature
@@ -13,7 +15,7 @@ from opgen.verify.cases.settings import Setting
 from opgen.verify.cases.subject import Subject, signature_label
 from opgen.verify.cases.views import runs_in_place
 from opgen.verify.forms import Form, reshaped
-from opgen.verify.golden import TensorInfo
+from opgen.verify.golden import TensorInfo, numpy_dtype
 from opgen.verify.golden.call import MAX_RANK
 
 _MOST_COMBINATIONS = 12
@@ -37,6 +39,8 @@ def refusal_cases(subject: Subject) -> Iterator[Case]:
         if not subject.harness.accepts(wrong):
             yield subject.case(name, wrong)
     yield from _wrong_outputs(subject, form)
+    yield from _private_formats(subject, form)
+    yield from _overlaps(subject, form)
 
 
 def _null_pointers(subject: Subject, form: Form, inplace: bool) -> Iterator[Case]:
@@ -133,3 +137,30 @@ def _wrong_outputs(subject: Subject, form: Form) -> Iterator[Case]:
                 about = f"{form}; {name} is {passed.dtype}{list(passed.shape)}, not {info.dtype}{list(info.shape)}"
                 placeholder = sim.Placeholder(passed.shape, passed.dtype)
                 yield Refusal(f"{subject.label}/{how}-{name}", about, arguments | {name: placeholder})
+
+
+def _private_formats(subject: Subject, form: Form) -> Iterator[Case]:
+    arguments = subject.harness.placeholders(form)
+    for name, argument in arguments.items():
+        if isinstance(argument, sim.Placeholder):
+            blocked = replace(argument, format=sim.FORMAT_FRACTAL_NZ)
+            yield Refusal(
+                f"{subject.label}/format-of-{name}", f"{form}; {name} is FRACTAL_NZ", arguments | {name: blocked}
+            )
+
+
+def _overlaps(subject: Subject, form: Form) -> Iterator[Case]:
+    """The first output starts a little way into another tensor, so one core could overwrite what another reads."""
+    harness = subject.harness
+    infos = {**form.inputs, **harness.predict(form).outputs}
+    output = next(iter(subject.spec.outputs))
+    sizes = {name: math.prod(info.shape) * info.dtype.size for name, info in infos.items()}
+    shift = max(info.dtype.size for info in infos.values())
+    for other in (name for name in infos if name != output and sizes[name] > shift):
+        memory = np.zeros(shift + max(sizes.values()), np.uint8)
+        arguments = harness.attr_arguments(form.attrs)
+        for name, info in infos.items():
+            buffer = {other: memory, output: memory[shift:]}.get(name, np.zeros(sizes[name], np.uint8))
+            array = buffer[: sizes[name]].view(numpy_dtype(info.dtype)).reshape(info.shape)
+            arguments[name] = harness.input_argument(name, array) if name in form.inputs else sim.Tensor(array, "out")
+        yield Refusal(f"{subject.label}/overlap-{other}", f"{form}; {output} overlaps {other} in part", arguments)
