@@ -54,12 +54,17 @@ class Harness:
             for path in (sources.glob("*/*") if isinstance(sources, Path) else sources)
         )
         self._functions = aclnn_functions(self.spec)
+        self._latest: tuple[Form, Call] | None = None
 
     def close(self) -> None:
         self.simulator.close()
 
     def predict(self, form: Form) -> Call:
-        return predict(self.operator, self.family, form)
+        # Making a case and running it ask about one form several times in a row.
+        latest = self._latest
+        if latest is None or latest[0] is not form:
+            latest = self._latest = form, predict(self.operator, self.family, form)
+        return latest[1]
 
     def accepts(self, form: Form) -> Call | None:
         try:

@@ -34,7 +34,6 @@ class Suite:
     chip: str
     case_file: str | None = None
     results: list[Result] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
     seconds: float = 0
 
     @property

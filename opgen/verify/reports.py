@@ -36,8 +36,6 @@ def _suite_lines(suite: Suite, verbose: bool) -> Iterator[str]:
         yield f"  {count} skipped: {reason}"
     for reason, count in suite.left_out.most_common():
         yield f"  {count} elements left out: {reason}"
-    for note in suite.notes:
-        yield f"  {note}"
 
 
 def _failure(result: Result) -> str:
@@ -70,7 +68,6 @@ def as_json(suites: list[Suite], seed: int) -> dict[str, Any]:
                 **{status: suite.count(status) for status in _STATUSES},
                 "skip_reasons": dict(suite.skip_reasons),
                 "undecided_share": suite.undecided_share,
-                "notes": suite.notes,
                 "seconds": round(suite.seconds, 3),
                 "cases": [_result_json(result) for result in suite.results],
             }

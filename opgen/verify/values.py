@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
 from opgen.dtypes import DType
+from opgen.verify.golden.casts import float_info
 
 Array = NDArray[Any]
 Random = np.random.Generator
@@ -52,7 +52,7 @@ class Values(ABC):
 def finite_limits(dtype: DType) -> tuple[float, float]:
     if not dtype.is_float:
         return dtype.limits
-    limits = ml_dtypes.finfo(dtype.value)
+    limits = float_info(dtype)
     return float(limits.min), float(limits.max)
 
 
@@ -90,7 +90,7 @@ def every_magnitude(random: Random, count: int, dtype: DType) -> Array:
         return uniform(random, count, dtype, 0, 1)
     bits = np.frombuffer(random.bytes(count * dtype.size), dtype.value)
     if dtype.is_integer:
-        return bits >> random.integers(8 * dtype.size, size=count).astype(dtype.value)
+        return np.asarray(bits >> random.integers(8 * dtype.size, size=count).astype(dtype.value))
     return np.where(np.isfinite(bits), bits, np.ones((), dtype.value))
 
 
@@ -122,15 +122,15 @@ class Ties(Values):
 
     def draw(self, random: Random, count: int, dtype: DType) -> Array:
         bits = random.choice(self._BITS, count)
-        odd = random.integers(1 << (bits - 1), 1 << bits) | 1
-        signed = odd * random.choice((-1, 1), count)
+        odd: Array = random.integers(1 << (bits - 1), 1 << bits) | 1
+        signed: Array = odd * random.choice((-1, 1), count)
         if dtype is DType.BOOL:
             return signed > 0
         if dtype.is_integer:
             return (odd if dtype.category == "unsigned" else signed).astype(dtype.value)
         halves = (random.random(count) < 0.25) & (bits <= 12)
         exponents = np.where(halves, -1, random.integers(-1, 4, count) - bits)
-        return np.ldexp(signed.astype(np.float64), exponents).astype(dtype.value)
+        return np.asarray(np.ldexp(signed.astype(np.float64), exponents), dtype.value)
 
 
 @dataclass(frozen=True)
@@ -142,13 +142,12 @@ class Landmarks(Values):
 
     numbers: tuple[float, ...]
     place: int
-    finite: bool = False
 
     def choices(self, dtype: DType) -> Array:
         least, greatest = finite_limits(dtype)
         numbers = [0, 1, -1, 2, -2, least, greatest, *self.numbers]
         if dtype.is_float:
-            limits = ml_dtypes.finfo(dtype.value)
+            limits = float_info(dtype)
             tiny = [float(limits.tiny), float(limits.smallest_subnormal)]
             numbers += [-0.0, 0.5, -0.5, *tiny, *(-number for number in tiny), math.inf, -math.inf, math.nan]
         else:
@@ -157,8 +156,6 @@ class Landmarks(Values):
             numbers += [least + 1, greatest - 1, width - 1, width, 2049, (1 << 24) + 1, -(1 << 24) - 1]
             numbers = [number for number in numbers if least <= number <= greatest]
         choices = convert(numbers, dtype)
-        if self.finite and dtype.is_float:
-            choices = choices[np.isfinite(choices)]
         return np.unique(choices.view(f"u{dtype.size}")).view(dtype.value)
 
     def draw(self, random: Random, count: int, dtype: DType) -> Array:

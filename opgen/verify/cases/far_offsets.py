@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -35,7 +36,7 @@ class FarOffsets(Case):
         cores = max((launch.block_dim for launch in tiled.launches), default=1)
         if math.prod(call.shape) // cores > _MOST_ELEMENTS:
             return Outcome("skipped", f"an offset past 2^32 is too much work for only {cores} cores")
-        options = {"core_count": _CORE_COUNT, "cores": [cores - 1]}
+        options: dict[str, Any] = {"core_count": _CORE_COUNT, "cores": [cores - 1]}
         launches = harness.plan(self.form, **options).check().launches
         stores = [each for launch in launches for each in launch.gm_ranges if each.written and each.tensor == output]
         if not stores or stores[0].end // info.dtype.size <= _FAR:

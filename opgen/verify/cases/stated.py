@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -29,7 +30,7 @@ def stated_cases(harness: Harness, reference: Reference | None) -> Iterator[Case
         # As objects, so that a large integer beside a float stays exact.
         given = {name: np.array(elements, object) for name, elements in stated.values.items()}
         values = typical_values(spec) | {name: Given(tuple(array.flat)) for name, array in given.items()}
-        shapes = {name: array.shape for name, array in given.items() if array.ndim} | stated.shapes
+        shapes: dict[str, Any] = {name: array.shape for name, array in given.items() if array.ndim} | stated.shapes
         standards = () if given else (spec_standard(spec),)
         for signature in signatures:
             name, form = (
