@@ -1,0 +1,48 @@
+from pathlib import Path
+
+import pytest
+
+from opgen.cli import main
+from opgen.resources import CATALOGUE
+from opgen.spec.loader import load_spec, parse_spec
+from opgen.spec.starter import families, starter_text
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("family", families())
+def test_a_starter_passes_as_it_stands(family):
+    assert main(["new-op", "my_op", "--like", family]) == 0
+    assert load_spec("op_specs/my_op.yaml").name == "MyOp"
+    assert main(["test", "my_op"]) == 0
+
+
+def test_a_copy_of_a_catalogue_operator_differs_only_in_names_and_comments():
+    for path in CATALOGUE.glob("*.yaml"):
+        original, text = load_spec(path), starter_text("MyOp", path.stem)
+        aclnn = original.aclnn.model_copy(update={"name": original.aclnn.name and "MyOp"})
+        assert dict(parse_spec(text).spec) == {**dict(original), "name": "MyOp", "aclnn": aclnn}
+        assert "# The inputs, in order.\ninputs:" in text
+
+
+@pytest.mark.parametrize("existing", ["my_op.yaml", "my_op.yml"])
+def test_an_existing_spec_is_never_overwritten(existing, capsys):
+    path = Path("op_specs", existing)
+    path.parent.mkdir()
+    path.write_text("mine")
+    assert main(["new-op", "MyOp"]) == 2
+    assert f"{path} already exists" in capsys.readouterr().err
+    assert [other.read_text() for other in path.parent.iterdir()] == ["mine"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [(["../Escape"], "UpperCamelCase"), (["2Fast"], "UpperCamelCase"), (["A", "--like", "logg"], "did you mean 'log'")],
+)
+def test_bad_arguments_write_nothing(arguments, message, capsys):
+    assert main(["new-op", *arguments]) == 2
+    assert message in capsys.readouterr().err
+    assert not list(Path().iterdir())
