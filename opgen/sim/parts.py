@@ -14,7 +14,7 @@ Variant = Mapping[str, DType]
 """One AI Core signature: the dtype of each tensor, by its name in the OpDef."""
 
 _JSON_DTYPES = {f"DT_{dtype.cann}": dtype for dtype in DType} | {"DT_BFLOAT16": DType.BFLOAT16}
-_ENTRY = re.compile(r"__global__[^;(){}]*?(\w+)\s*\(\s*(?:GM_ADDR|__gm__)")
+_ENTRY = re.compile(r"__global__[^;(){}]*?(\w+)\s*\([^;(){}]*?(?:GM_ADDR|__gm__)")
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 
 # A linkage specification inside `extern "C"` overrides it. That keeps an entry named `log` apart from libm's, and lets

@@ -68,10 +68,10 @@ def test_the_errors_of_every_spec_come_in_one_run_and_nothing_is_written(first, 
     second, third = write_spec("second", "Second"), write_spec("third", "Third")
     edit(second, "summary:", "sumary:")
     edit(second, "maximum(", "maximun(")
-    edit(third, "float16,", "flaot16,")
+    edit(third, "float32", "flaot32")
     assert main(["render"]) == 2
     headings = [line for line in capsys.readouterr().err.splitlines() if line.startswith("op_specs/")]
-    assert [heading.split("'")[1] for heading in headings] == ["sumary", "maximun", "flaot16"]
+    assert [heading.split("'")[1] for heading in headings] == ["sumary", "maximun", "flaot32"]
     assert contents("generated") == before
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from opgen.dtypes import DType
+from opgen.dtypes import DTYPE_NAMES, DType
 from opgen.verify.golden.steps import Array, InvalidCall, TensorInfo
 
 
@@ -28,8 +28,8 @@ def is_inexact(dtype: DType) -> bool:
 def describe(value: Any) -> TensorInfo:
     array = np.asarray(value)
     try:
-        return TensorInfo(array.shape, DType(array.dtype.name))  # type: ignore[call-arg]
-    except ValueError:
+        return TensorInfo(array.shape, DTYPE_NAMES[array.dtype.name])
+    except KeyError:
         raise InvalidCall("dtype", f"opgen has no dtype {array.dtype}") from None
 
 

@@ -3,7 +3,7 @@
 import contextlib
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,7 @@ _COMPARE = {
 }
 
 # How a formula may spell a uint64 constant, such as 2**63 + 1 or 1 << 63, which int64 would wrap.
-_UNSIGNED_CONSTANTS = {
+_UNSIGNED_CONSTANTS: dict[str, Callable[..., int]] = {
     "add": operator.add,
     "subtract": operator.sub,
     "multiply": operator.mul,

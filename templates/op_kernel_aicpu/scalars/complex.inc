@@ -13,21 +13,24 @@ inline std::complex<T> ComplexMultiply(std::complex<T> a, std::complex<T> b)
 }
 
 //: ComplexDivide <cmath> <complex>
-// Smith's method, as in numpy: it scales by the divisor's larger part, so no square can overflow.
+// Smith's method, as in numpy: it scales by the divisor's larger part, so no square can overflow. The work is in
+// double, where the sums of two floats cannot overflow either.
 template <typename T>
-inline std::complex<T> ComplexDivide(std::complex<T> a, std::complex<T> b)
+inline std::complex<T> ComplexDivide(std::complex<T> dividend, std::complex<T> divisor)
 {
+    const Complex128 a = dividend;
+    const Complex128 b = divisor;
     if (b.real() == 0 && b.imag() == 0) {
-        return {a.real() / T(0), a.imag() / T(0)};
+        return {dividend.real() / T(0), dividend.imag() / T(0)};
     }
     if (std::abs(b.real()) >= std::abs(b.imag())) {
-        const T ratio = b.imag() / b.real();
-        const T scale = b.real() + b.imag() * ratio;
-        return {(a.real() + a.imag() * ratio) / scale, (a.imag() - a.real() * ratio) / scale};
+        const double ratio = b.imag() / b.real();
+        const double scale = b.real() + b.imag() * ratio;
+        return {T((a.real() + a.imag() * ratio) / scale), T((a.imag() - a.real() * ratio) / scale)};
     }
-    const T ratio = b.real() / b.imag();
-    const T scale = b.imag() + b.real() * ratio;
-    return {(a.real() * ratio + a.imag()) / scale, (a.imag() * ratio - a.real()) / scale};
+    const double ratio = b.real() / b.imag();
+    const double scale = b.imag() + b.real() * ratio;
+    return {T((a.real() * ratio + a.imag()) / scale), T((a.imag() * ratio - a.real()) / scale)};
 }
 
 //: ComplexPower <cmath> <complex> <limits>

@@ -47,7 +47,7 @@ void CheckCoreAtExit()
                "the kernel ends without SetAtomicNone, so the next one's stores are atomic");
     }
     if (core.mask.counting) {
-        Fail("leak", "the kernel ends after this call with the mask in counter mode; call SetMaskNorm");
+        FailAt(core.mask.countingSince, "leak", "the kernel ends with the mask in counter mode; call SetMaskNorm");
     }
 }
 

@@ -46,6 +46,7 @@ struct Flag {
 
 struct MaskRegister {
     bool counting = false;
+    Call countingSince;
     uint64_t words[2] = {UINT64_MAX, UINT64_MAX};
 };
 

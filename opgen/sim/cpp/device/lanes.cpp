@@ -34,9 +34,10 @@ void ApplyMaskArgument(const Mask& mask, int64_t lanesPerRepeat)
 
 } // namespace
 
-void SetCounterMode(bool counting)
+void SetCounterMode(bool counting, Site site)
 {
     running->mask.counting = counting;
+    running->mask.countingSince = {"SetMaskCount", site};
 }
 
 void SetMask(uint64_t high, uint64_t low)

@@ -10,9 +10,9 @@ enum class MaskMode : uint8_t { NORMAL, COUNTER };
 constexpr uint64_t MASK_PLACEHOLDER = 0;
 constexpr uint64_t MASK_PLACEHOLDER_LIST[2] = {0, 0};
 
-inline void SetMaskCount()
+inline void SetMaskCount(simKernel::Site site = simKernel::Site())
 {
-    simDevice::SetCounterMode(true);
+    simDevice::SetCounterMode(true, site);
 }
 
 inline void SetMaskNorm()

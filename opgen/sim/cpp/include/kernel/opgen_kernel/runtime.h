@@ -51,7 +51,7 @@ void ReadGlobal(void* value, const Global& tensor, int64_t index, Site site);
 void WriteGlobal(const void* value, const Global& tensor, int64_t index, Site site);
 void FlushCache(const Global& tensor, bool everyLine, Site site);
 
-void SetCounterMode(bool counting);
+void SetCounterMode(bool counting, Site site = Site());
 void SetMask(uint64_t high, uint64_t low);
 void SetMaskLength(int64_t length, size_t elementBytes, Site site);
 

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <stdint.h>
+
+constexpr uint32_t kCores = 2;
+constexpr uint32_t kShare = 128; // elements of each tensor for each core
+
+struct BrokenTilingData {
+    int64_t line; // of the mistake, in mistakes.h
+    int64_t wrong;
+};

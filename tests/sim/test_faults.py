@@ -1,0 +1,101 @@
+"""Every check of the simulated AI Core, shown by a kernel that breaks its rule and by the same kernel mended."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from opgen.hardware.socs import find_chip
+from opgen.sim import CompileError, Simulator, SimulatorFault, Tensor, build_operator
+from opgen.sim.compiler import read_sources
+
+FOLDER = Path(__file__).parent / "broken"
+SOURCE = FOLDER / "op_kernel/mistakes.h"
+
+
+def read_mistakes():
+    """For each name: the line that selects it, the kind of its fault and that fault's line."""
+    text = SOURCE.read_text()
+    return {
+        match[1]: (text.count("\n", 0, match.start()) + 1, match[2], text.count("\n", 0, match.end()) + 1)
+        for match in re.finditer(r"^MISTAKE\((\w+)\).*?// ([a-z-]+)$", text, re.MULTILINE | re.DOTALL)
+    }
+
+
+MISTAKES = read_mistakes()
+
+
+@pytest.fixture(scope="module")
+def simulator():
+    with Simulator(build_operator(FOLDER, find_chip("ascend910b"))) as simulator:
+        yield simulator
+
+
+def run(simulator, name, wrong, **options):
+    x, y = np.arange(256, dtype=np.float32), np.empty(256, np.float32)
+    result = simulator.launch([Tensor(x)], [Tensor(y, "out")], {"line": MISTAKES[name][0], "wrong": wrong}, **options)
+    np.testing.assert_array_equal(y, x)
+    return result.check()
+
+
+@pytest.mark.parametrize("name", MISTAKES)
+def test_a_mistake_is_a_fault_at_its_line(simulator, name):
+    assert run(simulator, name, wrong=False).warnings == ()
+    with pytest.raises(SimulatorFault) as caught:
+        run(simulator, name, wrong=True)
+    fault, (_, kind, line) = caught.value, MISTAKES[name]
+    assert (fault.kind, Path(fault.file), fault.line) == (kind, SOURCE, line), str(fault)
+
+
+def test_a_hazard_names_both_parties(simulator):
+    with pytest.raises(SimulatorFault) as caught:
+        run(simulator, "ComputeBeforeTheLoadEnds", wrong=True)
+    assert f"mistakes.h:{MISTAKES['ComputeBeforeTheLoadEnds'][2] - 2}" in caught.value.message
+    assert "MTE2_V" in caught.value.message
+
+
+@pytest.mark.parametrize("name", ["VectorReadAfterWrite", "VectorWriteAfterRead", "ScalarReadBeforeTheComputeEnds"])
+def test_auto_sync_orders_the_vector_and_scalar_pipes(simulator, name):
+    assert run(simulator, name, wrong=True, auto_sync=True).warnings == ()
+
+
+@pytest.mark.parametrize("name", ["ComputeBeforeTheLoadEnds", "StoreBeforeTheComputeEnds", "TwoLoadsIntoOneBuffer"])
+def test_auto_sync_does_not_order_copies(simulator, name):
+    with pytest.raises(SimulatorFault, match=MISTAKES[name][1]):
+        run(simulator, name, wrong=True, auto_sync=True)
+
+
+def test_allocator_padding_makes_a_short_overrun_a_warning(simulator):
+    warnings = run(simulator, "LoadPastTheEnd", wrong=True, padded_allocations=True).warnings
+    assert [(warning.kind, warning.line) for warning in warnings] == [("gm-padding", MISTAKES["LoadPastTheEnd"][2])]
+    with pytest.raises(SimulatorFault, match="gm-out-of-bounds"):
+        run(simulator, "LoadBeforeTheStart", wrong=True, padded_allocations=True)
+
+
+def with_mistake(statement):
+    return read_sources(FOLDER) | {"op_kernel/mistakes.h": f"if (line == 0) {{\n{statement}\n}}\n"}
+
+
+def test_the_310p_lacks_data_copy_pad():
+    sources = with_mistake("DataCopyPad(y, a, DataCopyExtParams(1, 4, 0, 0, 0));")
+    tensors = [Tensor(np.zeros(256, np.float32))], [Tensor(np.zeros(256, np.float32), "out")]
+    with Simulator(build_operator(sources, find_chip("ascend310p"))) as simulator:
+        assert simulator.launch(*tensors, {"line": 1, "wrong": True}).status == 0
+        with pytest.raises(SimulatorFault, match=r"mistakes\.h:2: unsupported"):
+            simulator.launch(*tensors, {"line": 0, "wrong": True})
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "double wide = 1; stored = wide;",
+        "stored = a.GetValue(0) * 0.5;",
+        "half h = 1.0f; stored = h + h;",
+        "Adds(a, b, 1, kShare);",
+        "PipeBarrier<PIPE_S>();",
+    ],
+)
+def test_what_the_device_compiler_refuses_does_not_compile(statement):
+    with pytest.raises(CompileError, match=r"mistakes\.h:2"):
+        build_operator(with_mistake(statement), find_chip("ascend910b"))
