@@ -17,7 +17,8 @@ from opgen import pipeline
 SPEC = """\
 spec: 1
 name: Subject
-inputs: {a: float16, b: float32, k: int8}
+dtypes: {T: [float16]}
+inputs: {a: T, b: float32, k: int8}
 outputs: {y: float16, n: int8}
 attrs:
   scale: {type: float, default: 1.0}
@@ -54,7 +55,14 @@ KINDS = {
 }
 
 # Mutants that no call can tell from the original: the kind, a pattern for the mutant's name, and the reason.
-EQUIVALENT = []
+EQUIVALENT = [
+    ("drop a barrier", "Expand 1", "this formula's Compute ends with a barrier of its own"),
+    ("shift an offset", "ShareBegin 1", "the shares still meet, and the last core takes more"),
+    ("narrow an offset", "Fill", "each element fills a row of 256 or more, so the output would exceed a terabyte"),
+    ("drop an aclnn check", "CheckDtypes 1", "nothing reads the signature before it is returned and checked again"),
+    ("drop an aclnn check", r"Subject 1: .*signature", "aclnn has looked the signature up already"),
+    ("drop an aclnn check", r"Subject \d: CHECK_RET\([yn] != nullptr", "the launch refuses a null output"),
+]
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from opgen.verify.cases.subject import Subject
 from opgen.verify.forms import Form
 from opgen.verify.golden import numpy_dtype
 from opgen.verify.harness import Harness
+from opgen.verify.layouts import Layout
 from opgen.verify.outcomes import Outcome
 from opgen.verify.values import Random
 
@@ -26,9 +27,16 @@ class FailingSteps(Case):
         return f"{self.form}; each allocation and launch is made to fail"
 
     def run(self, harness: Harness, random: Random) -> Outcome:
-        steps = harness.plan(self.form, run_kernels=False).check().steps
+        # Strided tensors add the steps that copy them.
+        infos = {**harness.predict(self.form).outputs, **self.form.inputs}
+        arguments = harness.attr_arguments(self.form.attrs)
+        for name, info in infos.items():
+            array = Layout.STRIDED.arrange(np.ones(info.shape, numpy_dtype(info.dtype)))
+            is_input = name in self.form.inputs
+            arguments[name] = harness.input_argument(name, array) if is_input else sim.Tensor(array, "out")
+        steps = harness.call(arguments).check().steps
         for step in range(1, steps + 1):
-            if harness.plan(self.form, run_kernels=False, failing_step=step).status == 0:
+            if harness.call(arguments, failing_step=step).status == 0:
                 return Outcome("failed", f"step {step} of {steps} failed, and aclnn still returned success")
         return Outcome("passed")
 

@@ -5,11 +5,14 @@ using Complex64 = std::complex<float>;
 using Complex128 = std::complex<double>;
 
 //: ComplexMultiply <complex>
-// As numpy does it. The operator of std::complex calls a library to turn some NaNs into infinities.
+// As numpy does it. The operator of std::complex calls a library to turn some NaNs into infinities. The work is in
+// double, where the products of two floats are exact.
 template <typename T>
-inline std::complex<T> ComplexMultiply(std::complex<T> a, std::complex<T> b)
+inline std::complex<T> ComplexMultiply(std::complex<T> left, std::complex<T> right)
 {
-    return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
+    const Complex128 a = left;
+    const Complex128 b = right;
+    return {T(a.real() * b.real() - a.imag() * b.imag()), T(a.real() * b.imag() + a.imag() * b.real())};
 }
 
 //: ComplexDivide <cmath> <complex>

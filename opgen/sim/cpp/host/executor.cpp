@@ -236,9 +236,12 @@ uint64_t aclOpExecutor::GetWorkspaceSize() const
     return total;
 }
 
-UniqueExecutor::UniqueExecutor(const char*) : executor_(new Executor())
+UniqueExecutor::UniqueExecutor(const char*) : executor_(nullptr)
 {
-    liveExecutors.insert(executor_);
+    if (!StepFails()) {
+        executor_ = new Executor();
+        liveExecutors.insert(executor_);
+    }
 }
 
 UniqueExecutor::~UniqueExecutor()

@@ -42,7 +42,8 @@ enum Pipe : uint8_t { kScalarPipe = 0, kVectorPipe = 1, kLoadPipe = 4, kStorePip
 #define OPGEN_INSTRUCTIONS(X)                                                                                          \
     X(Add)                                                                                                             \
     X(Sub)                                                                                                             \
-    X(Mul) X(Div) X(Max) X(Min) X(Adds) X(Muls) X(Maxs) X(Mins) X(LeakyRelu) X(Exp) X(Ln) X(Abs) X(Reciprocal) X(Sqrt) \
+    X(Mul)                                                                                                             \
+    X(Div) X(Max) X(Min) X(Adds) X(Muls) X(Maxs) X(Mins) X(LeakyRelu) X(Exp) X(Ln) X(Abs) X(Reciprocal) X(Sqrt)        \
         X(Rsqrt) X(Relu) X(And) X(Or) X(Not) X(ShiftLeft) X(ShiftRight) X(Axpy) X(MulAddDst) X(FusedMulAdd) X(Compare) \
             X(CompareScalar) X(Select) X(Duplicate) X(Cast) X(CreateVecIndex) X(Copy) X(Gather) X(GatherMask) X(Brcb)  \
                 X(Transpose) X(TransDataTo5HD) X(WholeReduceSum) X(WholeReduceMax) X(WholeReduceMin) X(BlockReduceSum) \

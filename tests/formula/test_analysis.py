@@ -1,0 +1,91 @@
+"""Reading and typing formulas: the dtypes that the number rules give, and each located error."""
+
+import pytest
+
+from opgen import pipeline
+from opgen.errors import SpecError
+from opgen.formula import analyse
+from opgen.formula.graph import Level, walk
+from opgen.spec.loader import parse_spec
+
+SPEC = """\
+spec: 1
+name: Subject
+inputs: {h: float16, f: float32, i8: int8, u8: uint8, i32: int32, u64: uint64, b: bool, o: {dtype: float32, optional: true}}
+outputs: {y: float32}
+attrs: {p: {type: float, default: 2.0}, n: {type: int, default: 3}}
+compute: |
+"""  # noqa: E501
+
+
+def text_of(*lines):
+    return SPEC + "".join(f"  {line}\n" for line in lines)
+
+
+def value_of(expression):
+    (formula,) = analyse(parse_spec(text_of(f"v = {expression}", "y = v + f")).spec).formulas.values()
+    return formula.statements[0].value
+
+
+@pytest.mark.parametrize(
+    ("expression", "dtype"),
+    [
+        ("h + h", "float32"),
+        ("i8 + 1", "int8"),
+        ("i8 + u8", "int16"),
+        ("i8 * p", "float32"),
+        ("i32 / n", "float32"),
+        ("i32 // n", "int32"),
+        ("sqrt(u8)", "float32"),
+        ("b + b", "bool"),
+        ("b + 1", "int64"),
+        ("h < i32", "bool"),
+        ("where(b, 1, 2)", "int64"),
+        ("view(h, int32)", "int32"),
+    ],
+)
+def test_number_rules(expression, dtype):
+    assert value_of(expression).type == dtype
+
+
+def test_equal_subexpressions_are_one_node():
+    assert sum(value.op == "exp" for value in walk([value_of("exp(f) / (1 + exp(f))")])) == 1
+
+
+@pytest.mark.parametrize(
+    ("expression", "level"),
+    [("2 ** -1 + pi", Level.CONST), ("log(p) * n", Level.HOST), ("f.size + 1", Level.HOST), ("f * p", Level.TENSOR)],
+)
+def test_a_value_is_known_as_early_as_it_can_be(expression, level):
+    assert value_of(expression).level is level
+
+
+@pytest.mark.parametrize(
+    ("line", "blamed", "message"),
+    [
+        ("y = lgo(f)", "lgo", "unknown function 'lgo'; did you mean 'log'?"),
+        ("y = f + i33", "i33", "did you mean 'i32'?"),
+        ("y = exp(f, f)", "exp", "exp"),
+        ("y = f if f > 0 else h", "f > 0", "where"),
+        ("y = f + o", "o", "optional"),
+        ("y = f + (b - b)", "b - b", "bool"),
+        ("y = f + (u64 + i8)", "u64 + i8", "uint64"),
+        ("y = f + (i8 + 300)", "i8 + 300", "300"),
+        ("y = f & 1", "f & 1", "float"),
+        ("y = __import__('os')", "__import__", "unknown function"),
+        ("import os; y = f", "import", "assignment"),
+    ],
+)
+def test_an_error_points_into_the_file(write_spec, line, blamed, message):
+    path = write_spec(text_of("t = f", line))
+    with pytest.raises(SpecError) as error:
+        pipeline.compile_spec(path)
+    heading = str(error.value).splitlines()[0]
+    assert heading.startswith(f"{path}:8:{3 + line.index(blamed)}: "), heading
+    assert message in heading
+
+
+def test_every_line_reports_its_own_error(write_spec):
+    with pytest.raises(SpecError) as error:
+        pipeline.compile_spec(write_spec(text_of("t = lgo(f)", "u = t + 1", "y = u + nothing")))
+    assert [line.split(":")[1] for line in str(error.value).splitlines() if ".yaml:" in line] == ["7", "9"]

@@ -1,0 +1,51 @@
+"""What lowering makes of a formula: which instructions, in how many buffers, with which barriers."""
+
+import pytest
+
+from opgen.formula import analyse
+from opgen.lower.lowering import lower
+from opgen.lower.program import Barrier, Instruction, flatten
+from opgen.spec.loader import parse_spec
+
+
+def program_of(compute, dtype="float32"):
+    file = parse_spec(
+        f"spec: 1\nname: Subject\ninputs: {{a: {dtype}, b: {dtype}}}\noutputs: {{y: {dtype}}}\n"
+        f"attrs: {{p: {{type: float, default: 2.0}}}}\ncompute: {compute}\n"
+    )
+    (formula,) = analyse(file.spec).formulas.values()
+    return lower(formula.statements, formula.outputs).program
+
+
+def listing(compute, dtype="float32"):
+    steps = [step for step in flatten(program_of(compute, dtype).steps) if isinstance(step, Instruction | Barrier)]
+    return " ".join("|" if isinstance(step, Barrier) else step.node.op for step in steps)
+
+
+@pytest.mark.parametrize(
+    ("compute", "expected"),
+    [
+        ("y = a + b", "Add"),
+        ("y = a * p + 1", "Muls | Adds"),
+        ("y = a * (log(p) / 3 + p)", "Muls"),
+        ("y = a / 4", "Muls"),
+        ("y = exp(a) * exp(a)", "Exp | Mul"),
+        ("y = exp(a) + exp(b)", "Exp Exp | Add"),
+        ("y = a ** 5", "Mul | Mul | Mul"),
+    ],
+)
+def test_instructions_and_barriers(compute, expected):
+    assert listing(compute) == expected
+
+
+@pytest.mark.parametrize(
+    ("compute", "is_narrow"),
+    [("y = a + b", True), ("y = maximum(abs(a), b) * 2", True), ("y = a * b + a", False), ("y = a * 0.1", False)],
+)
+def test_float16_stays_narrow_only_where_the_bits_are_the_same(compute, is_narrow):
+    assert ("Cast" not in listing(compute, "float16")) == is_narrow
+
+
+def test_a_chain_needs_no_scratch_and_a_long_sum_reuses_one_buffer():
+    assert program_of("y = sqrt(exp(abs(a)) + 1)").scratch.slots == 0
+    assert program_of("y = " + " + ".join(f"exp(a * {n}.5)" for n in range(20))).scratch.slots == 1
