@@ -12,15 +12,17 @@ from opgen.sim.arguments import (
     Tensor,
     TensorList,
 )
-from opgen.sim.build import BuiltOperator, build_operator, run_example
+from opgen.sim.build import BuiltOperator, build_helper, build_operator, run_example
 from opgen.sim.compiler import CompileError
 from opgen.sim.results import CallResult, GmRange, Launch, SimulatorFault, UbBuffer
 from opgen.sim.simulator import Simulator
 from opgen.sim.staging import POISON_BYTE
+from opgen.sim.traces import PIPE_CODES, Trace
 
 __all__ = [
     "FORMAT_FRACTAL_NZ",
     "FORMAT_ND",
+    "PIPE_CODES",
     "POISON_BYTE",
     "Argument",
     "BuiltOperator",
@@ -37,7 +39,9 @@ __all__ = [
     "SparseTensor",
     "Tensor",
     "TensorList",
+    "Trace",
     "UbBuffer",
+    "build_helper",
     "build_operator",
     "run_example",
 ]

@@ -14,7 +14,15 @@ from opgen.sim.cache import cached, digest
 from opgen.sim.compiler import CompileError, Compiler, Sources, find_compiler, reachable, read_sources, write_sources
 from opgen.sim.parts import Part, Variant, host_parts, kernel_parts
 from opgen.sim.process import WorkerProcess, describe_chip
-from opgen.sim.runtime import COMMON_FLAGS, HOST_INCLUDES, KERNEL_INCLUDES, build_runtime, headers_digest
+from opgen.sim.runtime import (
+    COMMON_FLAGS,
+    CPP,
+    HOST_INCLUDES,
+    KERNEL_INCLUDES,
+    build_runtime,
+    headers_digest,
+    simulator_sources,
+)
 
 # Parsing these would take most of the time that host code needs to compile. CANN's own headers include them too.
 _PRECOMPILED = {
@@ -93,6 +101,20 @@ def _precompile_standard_headers(compiler: Compiler, kind: str) -> Path:
         compiler.run(arguments, folder, "The simulator")
 
     return cached("prelude", digest(compiler, options, text), produce) / "prelude.h"
+
+
+def build_helper(folder: Path, subject: str) -> Path:
+    """A shared library, from sources that may include the simulator's `device/device.h`."""
+    compiler, sources = find_compiler(), read_sources(folder)
+    units = [str(folder / path) for path in sources if path.endswith(".cpp")]
+    options = ["-std=c++17", *COMMON_FLAGS, "-O2", "-shared"]
+
+    def produce(target: Path) -> None:
+        warnings = compiler.run([*options, f"-I{CPP}", *units, "-o", "helper.so"], target, subject)
+        (target / "warnings.txt").write_text(warnings)
+
+    key = digest(compiler, options, sources, simulator_sources()["device/device.h"])
+    return cached("helper", key, produce) / "helper.so"
 
 
 def run_example(built: BuiltOperator, timeout: float = 60) -> subprocess.CompletedProcess[str]:

@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 
 from opgen.dtypes import DType
 from opgen.errors import AclnnError, KernelFault
+from opgen.sim.traces import Trace, TraceFile
 
 _DTYPES = {dtype.code: dtype for dtype in DType}
 
@@ -60,13 +61,15 @@ class Launch:
     workspace_sizes: tuple[int, ...]
     ub_buffers: tuple[UbBuffer, ...]
     gm_ranges: tuple[GmRange, ...]  # only in a plan, or a call with `trace`
+    trace: Trace | None = None  # only with `keep_trace`
 
     @classmethod
-    def from_report(cls, fields: list[Any]) -> Self:
-        op_type, engine, block_dim, key, data, workspaces, buffers, ranges = fields
+    def from_report(cls, fields: list[Any], trace_file: TraceFile | None) -> Self:
+        op_type, engine, block_dim, key, data, workspaces, buffers, ranges, traced = fields
+        trace = trace_file.read(*traced) if trace_file and traced else None
         ub_buffers = tuple(UbBuffer(*buffer) for buffer in buffers)
         gm_ranges = tuple(GmRange(*entry) for entry in ranges)
-        return cls(op_type, engine, block_dim, key, bytes(data), tuple(workspaces), ub_buffers, gm_ranges)
+        return cls(op_type, engine, block_dim, key, bytes(data), tuple(workspaces), ub_buffers, gm_ranges, trace)
 
 
 @dataclass(frozen=True)

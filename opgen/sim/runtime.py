@@ -14,7 +14,7 @@ HOST_INCLUDES = (f"-I{CPP}/include", f"-I{CPP}/include/aclnn", f"-I{CPP}/include
 KERNEL_INCLUDES = (f"-I{CPP}/include/kernel",)
 
 # The rest of the host half runs once for each call, and compiles three times as fast without optimisation.
-_ELEMENT_LOOPS = ("host/ai_cpu.cpp", "host/builtins.cpp", "host/conversion.cpp")
+_ELEMENT_LOOPS = ("host/ai_cpu.cpp", "host/builtins.cpp", "host/conversion.cpp", "host/report.cpp")
 
 
 @functools.cache

@@ -15,6 +15,7 @@ from opgen.sim.process import WorkerProcess
 from opgen.sim.results import CallResult, Definition, Launch, SimulatorFault
 from opgen.sim.shared_memory import SharedMemory
 from opgen.sim.staging import Staging
+from opgen.sim.traces import TraceFile
 
 # Fresh pages cost more than the copies into them, so an arena up to this size serves the next call too.
 _MOST_KEPT_BYTES = 256 << 20
@@ -37,6 +38,7 @@ class Options(TypedDict, total=False):
     cores: Sequence[int]  # run only these; outputs then need not be complete
     core_count: int  # what the platform reports in place of the chip's number of vector cores
     trace: bool  # fill Launch.gm_ranges
+    keep_trace: bool  # fill Launch.trace too
     auto_sync: bool  # take the device compiler to insert the barriers that it can
     padded_allocations: bool  # an access to the padding after a tensor is a warning, not a fault
     failing_step: int  # make this one of CallResult.steps fail, counted from 1
@@ -123,6 +125,7 @@ class Simulator:
         sparse = [tensor.memory for tensor in tensors if isinstance(tensor, SparseTensor)]
         core_count = int(options.get("core_count") or 0)
         timeout = options.get("timeout", 5 + 2e-6 * sum(map(element_count, tensors)) + 1e-3 * core_count)
+        trace_file = TraceFile() if options.get("keep_trace") else None
         with self._lock:
             worker = self._running_worker()
             arena = self._arena
@@ -139,22 +142,23 @@ class Simulator:
                     int(mode),
                     core_count,
                     [int(core) for core in options.get("cores") or ()],
-                    options.get("trace", mode is _Mode.PLAN),
+                    options.get("trace", mode is _Mode.PLAN) or trace_file is not None,
                     options.get("auto_sync", False),
                     options.get("padded_allocations", False),
                     options.get("failing_step", 0),
+                    trace_file and trace_file.path.encode(),
                 ),
                 "null_workspace_size": options.get("null_workspace_size", False),
                 "null_executor": options.get("null_executor", False),
                 "timeout": timeout,
             }
             staging.copy_in(arena)
-            result = self._read_reply(function, worker.ask(request, timeout))
+            result = self._read_reply(function, worker.ask(request, timeout), trace_file)
             if result.status == 0 and mode is _Mode.RUN:
                 staging.copy_out(arena)
             return result
 
-    def _read_reply(self, function: str, reply: dict[str, Any]) -> CallResult:
+    def _read_reply(self, function: str, reply: dict[str, Any], trace_file: TraceFile | None) -> CallResult:
         report = json.loads(reply["report"].decode(errors="replace"))
         if report["fault"] is not None:
             raise self._located(*report["fault"])
@@ -164,7 +168,7 @@ class Simulator:
             reply["status"],
             message.strip() if reply["status"] != 0 else "",
             reply["workspace_size"],
-            tuple(map(Launch.from_report, report["launches"])),
+            tuple(Launch.from_report(launch, trace_file) for launch in report["launches"]),
             tuple(report["builtins"]),
             tuple(self._located(*warning) for warning in report["warnings"]),
             report["steps"],

@@ -73,7 +73,7 @@ def test_a_value_is_known_as_early_as_it_can_be(expression, level):
         ("y = f + (i8 + 300)", "i8 + 300", "300"),
         ("y = f & 1", "f & 1", "float"),
         ("y = __import__('os')", "__import__", "unknown function"),
-        ("import os; y = f", "import", "assignment"),
+        ("import os; y = f", "import", "assigns to a name"),
     ],
 )
 def test_an_error_points_into_the_file(write_spec, line, blamed, message):

@@ -119,7 +119,7 @@ void TraceTransfer(const Transfer& transfer, const Local& ub, const Global& gm, 
         event->rows = static_cast<uint32_t>(transfer.rows);
         event->rowBytes = static_cast<uint32_t>(transfer.rowBytes);
         event->dtype = event->sourceDtype = static_cast<uint8_t>(ub.type);
-        event->gmAddress = gm.address;
+        event->gmOffset = gm.address - reinterpret_cast<uintptr_t>(session.launch->regions[region].address);
         event->gmStride = stores ? transfer.dstStride : transfer.srcStride;
         event->region = static_cast<int16_t>(region);
         event->bypassesL2 = stores ? gm.writesBypassL2 : gm.readsBypassL2;

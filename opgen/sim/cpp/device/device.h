@@ -71,7 +71,7 @@ enum class TraceKind : uint8_t { kInstruction, kSetFlag, kWaitFlag, kBarrier, kS
 // One call in a core's program order. It has no implicit padding, so that numpy can view an array of them.
 // Pipes are numbered as in pipe_t: S 0, V 1, MTE2 4, MTE3 5, ALL 6. Operands are dst, src0, src1; absent ones are -1.
 struct TraceEvent {
-    uint64_t gmAddress;
+    uint64_t gmOffset; // from the start of its region
     int64_t gmStride;  // bytes from the start of one row of a copy to the start of the next
     uint32_t rows;     // of a copy
     uint32_t rowBytes; // of a copy

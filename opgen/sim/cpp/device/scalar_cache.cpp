@@ -36,7 +36,7 @@ Span ElementSpan(const Global& tensor, int64_t index)
 void TraceScalarGm(const Global& tensor, const Span& span, size_t region)
 {
     if (TraceEvent* event = Trace(TraceKind::kInstruction, kScalarPipe)) {
-        event->gmAddress = static_cast<uint64_t>(span.begin);
+        event->gmOffset = span.begin - reinterpret_cast<intptr_t>(session.launch->regions[region].address);
         event->region = static_cast<int16_t>(region);
         event->rows = 1;
         event->rowBytes = static_cast<uint32_t>(span.Size());

@@ -1,6 +1,7 @@
 #include "host/report.h"
 
 #include <algorithm>
+#include <cstdio>
 #include <tuple>
 
 namespace simhost {
@@ -67,7 +68,7 @@ std::string GmRangesJson(const device::Launch& launch, const std::vector<device:
             continue;
         }
         Range& range = ranges[{event.core, event.region, event.pipe == kStorePipe}];
-        const int64_t firstRow = event.gmAddress - reinterpret_cast<uint64_t>(launch.regions[event.region].address);
+        const int64_t firstRow = event.gmOffset;
         const int64_t lastRow = firstRow + event.gmStride * (event.rows - 1);
         const uint64_t bytes = uint64_t{event.rows} * event.rowBytes;
         range.begin = std::min({range.begin, firstRow, lastRow});
@@ -83,21 +84,38 @@ std::string GmRangesJson(const device::Launch& launch, const std::vector<device:
                       written ? "true" : "false", range.begin, range.end, range.moved, range.transfers, range.largest);
     });
 }
+
+// Where the events stand in the file, and the names that they index.
+std::string SaveTrace(const device::Result& result)
+{
+    const std::string& path = CurrentCall().traceFile;
+    if (path.empty()) {
+        return "null";
+    }
+    FILE* file = fopen(path.c_str(), "ab");
+    const size_t first = file == nullptr ? 0 : ftell(file) / sizeof(device::TraceEvent);
+    const size_t count = result.trace.size();
+    const bool saved = file != nullptr && fwrite(result.trace.data(), sizeof(device::TraceEvent), count, file) == count;
+    if (file == nullptr || fclose(file) != 0 || !saved) {
+        RaiseFault("trace", "there is no memory for the trace");
+    }
+    return Format("[%zu,%zu,%s]", first, count, List(result.traceNames, Quote).c_str());
+}
 } // namespace
 
 void RecordAiCoreLaunch(const std::string& opType, const Tiling& tiling, const device::Launch& launch,
                         const device::Result& result)
 {
     const auto number = [](uint64_t value) { return std::to_string(value); };
-    CurrentCall().launches.push_back(
-        Format(R"([%s,"aicore",%u,%lu,%s,%s,%s,%s])", Quote(opType).c_str(), tiling.blockDim, tiling.key,
-               List(tiling.data, number).c_str(), List(tiling.workspaceSizes, number).c_str(),
-               UbBuffersJson(result.ubMap).c_str(), GmRangesJson(launch, result.trace).c_str()));
+    CurrentCall().launches.push_back(Format(
+        R"([%s,"aicore",%u,%lu,%s,%s,%s,%s,%s])", Quote(opType).c_str(), tiling.blockDim, tiling.key,
+        List(tiling.data, number).c_str(), List(tiling.workspaceSizes, number).c_str(),
+        UbBuffersJson(result.ubMap).c_str(), GmRangesJson(launch, result.trace).c_str(), SaveTrace(result).c_str()));
 }
 
 void RecordAiCpuLaunch(const std::string& opType)
 {
-    CurrentCall().launches.push_back(Format(R"([%s,"aicpu",1,0,[],[],[],[]])", Quote(opType).c_str()));
+    CurrentCall().launches.push_back(Format(R"([%s,"aicpu",1,0,[],[],[],[],null])", Quote(opType).c_str()));
 }
 
 std::string ReportCall()

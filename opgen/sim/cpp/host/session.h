@@ -33,6 +33,7 @@ struct Call {
     std::vector<uint32_t> cores;
     opgen::device::Options options;
     uint32_t failingStep = 0; // counted from 1
+    std::string traceFile;    // that each launch appends its trace to, unless empty
 
     uint32_t steps = 0; // allocations and queued launches, any of which can fail in CANN
     std::optional<opgen::device::Fault> fault;

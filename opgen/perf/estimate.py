@@ -1,0 +1,141 @@
+"""One call's estimated time, beside the least time that any kernel could take for it."""
+
+import math
+from dataclasses import dataclass
+from pathlib import PurePath
+
+import numpy as np
+
+from opgen import sim
+from opgen.errors import UsageError
+from opgen.perf.machine import Machine
+from opgen.perf.replay import PIPES, Replayed, replay, vector_cycles
+from opgen.verify.forms import Form
+from opgen.verify.harness import Harness
+
+# The instructions in these only bring operands into place, which a better kernel might do for less.
+_SCHEDULE_HEADERS = ("opgen_broadcast.h",)
+_MOST_TRACED_ELEMENTS = 1 << 31
+
+
+@dataclass(frozen=True)
+class Work:
+    """What no kernel for the call can avoid."""
+
+    read_bytes: int  # each input that the formula needs, once
+    written_bytes: int
+    vector_cycles: float  # of the formula's instructions, without the cost of calling them
+
+    @property
+    def gm_bytes(self) -> int:
+        return self.read_bytes + self.written_bytes
+
+    def floors_us(self, machine: Machine, cores: int) -> dict[str, float]:
+        """The least time for each resource, with this many cores."""
+        timing, clock = machine.timing, machine.chip.clock_mhz
+        beyond_l2 = self.read_bytes + max(self.written_bytes - machine.chip.l2_bytes, 0)
+        return {
+            "memory": max(
+                beyond_l2 / machine.bytes_per_us(timing.best_gm_tb_s),
+                self.gm_bytes / machine.bytes_per_us(timing.l2_tb_s),
+                max(self.read_bytes, self.written_bytes) / (cores * timing.link_bytes_per_cycle * clock),
+            ),
+            "vector": self.vector_cycles / (cores * clock),
+        }
+
+    def limit_us(self, machine: Machine) -> float:
+        """With the number of cores that makes it least."""
+        return min(
+            machine.launch_us(cores) + max(self.floors_us(machine, cores).values())
+            for cores in range(1, machine.chip.vector_cores + 1)
+        )
+
+
+@dataclass(frozen=True)
+class Profile:
+    machine: Machine
+    launch: sim.Launch
+    replayed: Replayed
+    work: Work
+    builtins: tuple[str, ...]  # CANN's own kernels that aclnn also launches, which are not in the estimate
+
+    @property
+    def estimated_us(self) -> float:
+        return self.replayed.total_us
+
+    @property
+    def limit_us(self) -> float:
+        return self.work.limit_us(self.machine)
+
+    @property
+    def launch_us(self) -> float:
+        return self.machine.launch_us(self.launch.block_dim)
+
+    @property
+    def gm_bytes(self) -> int:
+        return sum(each.moved_bytes for each in self.launch.gm_ranges if each.tensor != "tiling")
+
+    @property
+    def busy_us(self) -> dict[str, float]:
+        """For each pipe of the core that ends last."""
+        return dict(zip(PIPES, self.replayed.cores["busy"][self.last_core].tolist(), strict=True))
+
+    @property
+    def conflicts_us(self) -> float:
+        return float(self.replayed.cores["conflicts"][self.last_core])
+
+    @property
+    def last_core(self) -> int:
+        return int(self.replayed.cores["end"].argmax())
+
+    @property
+    def bound(self) -> str:
+        """What takes the longest: launch, memory, copies, vector or scalar; or latency, if all are mostly idle."""
+        busy, timing = self.busy_us, self.machine.timing
+        memory = max(
+            self.replayed.cores["memory_bytes"].sum() / self.machine.bytes_per_us(timing.gm_tb_s),
+            self.gm_bytes / self.machine.bytes_per_us(timing.l2_tb_s),
+        )
+        copies = max(busy["MTE2"], busy["MTE3"])
+        # A copy that waits for memory keeps its pipe busy too.
+        times = {"memory": memory} if memory > 0.75 * copies else {"copies": copies}
+        times |= {"launch": self.launch_us, "vector": busy["vector"], "scalar": busy["scalar"]}
+        name = max(times, key=lambda name: times[name])
+        return name if times[name] > (self.estimated_us - self.launch_us) / 2 else "latency"
+
+
+def trace_call(harness: Harness, form: Form) -> sim.CallResult:
+    """Raises `UsageError` unless the call launches an AI Core kernel."""
+    call = harness.predict(form)
+    if max(math.prod(info.shape) for info in (*form.inputs.values(), *call.outputs.values())) > _MOST_TRACED_ELEMENTS:
+        raise UsageError("a tensor has over 2^31 elements, whose trace would not fit in memory; profile a part of it")
+    result = harness.plan(form, keep_trace=True).check()
+    if not result.launches:
+        raise UsageError(f"the call is empty and launches nothing: {form}")
+    if result.launches[0].engine != "aicore":
+        raise UsageError(f"the call runs on the AI CPU, for which there is no cost model: {form}")
+    return result
+
+
+def profile(
+    harness: Harness, form: Form, machine: Machine, work: Work | None = None, *, spans: bool = False
+) -> Profile:
+    """`work` is that of a generated kernel for the same call, for a harness whose sources are someone else's."""
+    result = trace_call(harness, form)
+    (launch,) = result.launches
+    assert launch.trace is not None
+    cycles = vector_cycles(launch.trace, machine)
+    if work is None:
+        call = harness.predict(form)
+        read = {step.value for step in call.steps if step.op == "input"}
+        by_file = np.bincount(launch.trace.events["file"], cycles, len(launch.trace.names))
+        work = Work(
+            sum(math.prod(info.shape) * info.dtype.size for name, info in form.inputs.items() if name in read),
+            sum(math.prod(info.shape) * info.dtype.size for info in call.outputs.values()),
+            sum(
+                float(amount)
+                for file, amount in zip(launch.trace.names, by_file, strict=True)
+                if PurePath(file).name not in _SCHEDULE_HEADERS
+            ),
+        )
+    return Profile(machine, launch, replay(launch, machine, cycles, spans=spans), work, result.builtins)
