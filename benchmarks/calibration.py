@@ -76,17 +76,18 @@ def fit(rows: list[Measurement], machine: Machine, start: Timing) -> Machine:
     def with_values(logarithms: np.ndarray) -> Machine:
         return replace(machine, timing=replace(start, **dict(zip(FITTED, np.exp(logarithms), strict=True))))
 
-    first = np.log([getattr(start, name) for name in FITTED])
+    # The solver sizes its first step, and its differences, by where it starts.
+    origin = np.full(len(FITTED), 0.15)
+    first = np.log([getattr(start, name) for name in FITTED]) - origin
     result = least_squares(
-        lambda shift: np.log1p([row.error(with_values(first + shift - 1)) for row in rows]),
-        np.ones(len(FITTED)),
+        lambda shift: np.log1p([row.error(with_values(first + shift)) for row in rows]),
+        origin,
         loss="soft_l1",
         f_scale=0.03,
-        diff_step=0.03,
-        xtol=0.003,
-        max_nfev=4,
+        diff_step=0.15,
+        max_nfev=6,
     )
-    return with_values(first + result.x - 1)
+    return with_values(first + result.x)
 
 
 def neutral(timing: Timing) -> Timing:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from pathlib import Path
 from types import TracebackType
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from opgen.spec.problems import suggestion
 from opgen.spec.signatures import Engine
 from opgen.verify.forms import Form, plausible_outputs
 from opgen.verify.golden import InvalidCall, describe, evaluate, numpy_dtype, plan_call
+from opgen.verify.handwritten import KernelHarness, has_aclnn
 from opgen.verify.harness import Harness, choose_chip
 from opgen.verify.values import Array
 
@@ -101,23 +102,37 @@ def load(
     """
     compiled = pipeline.compile_spec(find_spec(spec))
     chip = choose_chip(compiled.operator, soc)
-    return LoadedOperator(open_harness(compiled, chip, None if source is None else Path(source)))
+    return LoadedOperator(open_harness(compiled, chip, None if source is None else Source(Path(source))))
 
 
-def open_harness(compiled: pipeline.Compiled, chip: Chip, source: Path | None = None) -> Harness:
-    if source is not None:
-        return Harness(compiled.operator, source_folder(source, compiled.operator.spec), chip)
-    (files,) = pipeline.render([compiled]).values()
-    return Harness(compiled.operator, files, chip)
+@dataclass(frozen=True)
+class Source:
+    """C++ on disk, to use in place of rendered files."""
+
+    folder: Path
+    entry: Literal["aclnn", "kernel"] | None = None  # None is aclnn, if the folder has the spec's function
+    auto_sync: bool = False
+    padded_allocations: bool = False
+
+
+def open_harness(compiled: pipeline.Compiled, chip: Chip, source: Source | None = None) -> Harness:
+    operator = compiled.operator
+    if source is None:
+        (files,) = pipeline.render([compiled]).values()
+        return Harness(operator, files, chip)
+    folder = source_folder(source.folder, operator.spec)
+    at_aclnn = source.entry == "aclnn" or (source.entry is None and has_aclnn(folder, operator.spec))
+    options = {"auto_sync": source.auto_sync, "padded_allocations": source.padded_allocations}
+    return (Harness if at_aclnn else KernelHarness)(operator, folder, chip, **options)
 
 
 def source_folder(source: Path, spec: Spec) -> Path:
     """An operator's own folder, given that or the folder that `opgen render` wrote it into."""
     nested = source / snake_case(spec.name)
     for folder in (source, nested):
-        if (folder / "op_api").is_dir():
+        if (folder / "op_host").is_dir():
             return folder
-    raise UsageError(f"no sources of {spec.name}: neither {source} nor {nested} has a folder op_api")
+    raise UsageError(f"no sources of {spec.name}: neither {source} nor {nested} has a folder op_host")
 
 
 def _one_or_all(outputs: tuple[Array, ...]) -> Any:

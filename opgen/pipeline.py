@@ -19,7 +19,7 @@ from opgen.formula.shapes import STRUCTURAL
 from opgen.lower.support import place
 from opgen.schedule import broadcast, elementwise
 from opgen.spec.loader import read_spec
-from opgen.spec.model import Spec
+from opgen.spec.model import Spec, Tiling
 from opgen.spec.naming import snake_case
 from opgen.spec.problems import Place, Problem, SpecProblems
 
@@ -48,6 +48,15 @@ def compile_spec(path: Path | str) -> Compiled:
     if problems or file.problems:
         raise file.error(problems)
     return compiled
+
+
+def retiled(compiled: Compiled, tiling: Tiling) -> Compiled:
+    """The same operator with another `tiling`. Raises `SpecError` if that cannot serve it."""
+    operator = compiled.operator
+    try:
+        return _compile(operator.path, operator.spec.model_copy(update={"tiling": tiling}))
+    except SpecProblems as error:
+        raise read_spec(operator.path).error(error.problems) from None
 
 
 def render(operators: Sequence[Compiled]) -> dict[str, dict[str, str]]:

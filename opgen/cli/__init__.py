@@ -19,6 +19,8 @@ COMMANDS = {
     "render": "Write the operators' sources, or check that they are up to date.",
     "test": "Compile operators, run them on the simulator and compare them with numpy.",
     "explain": "Show the engine, core split, tiles and UB map of one call.",
+    "profile": "Estimate the time of one call, and show what bounds it.",
+    "tune": "Search a spec's tiling for the lowest estimate.",
     "conform": "Compile-check the sources against an installed CANN's own headers.",
     "schema": "Print the JSON Schema of a spec.",
 }

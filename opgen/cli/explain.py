@@ -1,23 +1,20 @@
 """`opgen explain`: what the compiled operator does with one call."""
 
 import argparse
-import itertools
 import json
 import math
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
-from pathlib import PurePath
 from typing import Any
 
-from opgen import pipeline, sim
+from opgen import pipeline
 from opgen.api import open_harness
 from opgen.cli.arguments import add_spec
 from opgen.cli.call_options import add_call_options, read_call
+from opgen.cli.launch_facts import call_facts, call_line, core_and_ub_facts
 from opgen.spec.finding import find_spec
 from opgen.verify.forms import Form
-from opgen.verify.golden import TensorInfo
-from opgen.verify.harness import Harness, Sources, choose_chip
+from opgen.verify.harness import Harness, choose_chip
 
 _ENGINES = {"aicore": "AI Core", "aicpu": "AI CPU"}
 
@@ -42,15 +39,7 @@ def _explain(compiled: pipeline.Compiled, harness: Harness, form: Form) -> dict[
     call = harness.predict(form)
     result = harness.plan(form).check()
     launch = result.launches[0] if result.launches else None
-    facts: dict[str, Any] = {
-        "operator": harness.spec.name,
-        "soc": harness.chip.name,
-        "inputs": _tensors(form.inputs),
-        "outputs": _tensors(call.outputs),
-        # As text, since JSON has no NaN or infinity.
-        "attrs": {
-            name: str(form.attrs.get(name, harness.spec.attrs[name].default)) for name in harness.attr_arguments({})
-        },
+    facts = call_facts(harness, form) | {
         "engine": launch.engine if launch else None,
         "fallback": harness.spec.fallback.when if harness.spec.fallback and call.falls_back else None,
         "workspace_bytes": result.workspace_size,
@@ -58,63 +47,24 @@ def _explain(compiled: pipeline.Compiled, harness: Harness, form: Form) -> dict[
     if launch is None or launch.engine != "aicore":
         return facts
     strategy, fields = compiled.describe_launch(launch.tiling_key, launch.tiling_data)
-    return facts | {
-        "tiling_key": launch.tiling_key,
-        "strategy": strategy,
-        "tiling": {name: _jsonable(value) for name, value in fields.items()},
-        "block_dim": launch.block_dim,
-        "available_cores": harness.chip.vector_cores,
-        "core_split": list(_core_split(launch, *next(iter(call.outputs.items())))),
-        "ub_bytes": max((buffer.offset + buffer.size * buffer.count for buffer in launch.ub_buffers), default=0),
-        "available_ub_bytes": harness.chip.ub_reported,
-        "ub_map": [_buffer(buffer, harness.sources) for buffer in launch.ub_buffers],
-    }
+    return (
+        facts
+        | {
+            "tiling_key": launch.tiling_key,
+            "strategy": strategy,
+            "tiling": {name: _jsonable(value) for name, value in fields.items()},
+        }
+        | core_and_ub_facts(harness, form, launch)
+    )
 
 
 def _jsonable(value: Any) -> Any:
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _tensors(infos: Mapping[str, TensorInfo]) -> dict[str, Any]:
-    return {name: {"dtype": info.dtype, "shape": list(info.shape)} for name, info in infos.items()}
-
-
-def _core_split(launch: sim.Launch, output: str, info: TensorInfo) -> Iterator[dict[str, int]]:
-    """Runs of neighbouring cores that store alike to the first output."""
-    stores = sorted((each for each in launch.gm_ranges if each.written and each.tensor == output), key=lambda s: s.core)
-    alike = itertools.groupby(stores, lambda each: (each.moved_bytes, each.transfers, each.largest_transfer))
-    for (moved, transfers, largest), group in alike:
-        cores = [each.core for each in group]
-        yield {
-            "first_core": cores[0],
-            "last_core": cores[-1],
-            "elements": moved // info.dtype.size,
-            "tiles": transfers,
-            "tile_elements": largest // info.dtype.size,
-        }
-
-
-def _buffer(buffer: sim.UbBuffer, sources: Sources) -> dict[str, Any]:
-    """A buffer, under the name that the kernel gives it in its call of InitBuffer."""
-    path = f"op_kernel/{PurePath(buffer.file).name}"
-    lines = [] if isinstance(sources, PurePath) else sources.get(path, "").splitlines()
-    named = re.search(r"InitBuffer\((\w+?)_?\b", "".join(lines[buffer.line - 1 : buffer.line]))
-    return {
-        "name": named[1] if named else "",
-        "position": buffer.position,
-        "offset": buffer.offset,
-        "bytes": buffer.size,
-        "count": buffer.count,
-        "source": f"{path}:{buffer.line}",
-    }
-
-
 def _lines(facts: Mapping[str, Any]) -> Iterator[str]:
-    def listed(tensors: Mapping[str, Any]) -> str:
-        return ", ".join(f"{name}: {tensor['dtype']}{tensor['shape']}" for name, tensor in tensors.items())
-
     yield f"{facts['operator']} on {facts['soc']}"
-    yield f"Call:       {listed(facts['inputs'])} -> {listed(facts['outputs'])}"
+    yield f"Call:       {call_line(facts)}"
     if facts["attrs"]:
         yield f"Attrs:      {', '.join(f'{name}={value}' for name, value in facts['attrs'].items())}"
     if facts["engine"] is None:

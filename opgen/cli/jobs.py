@@ -15,7 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from opgen import pipeline
-from opgen.api import open_harness
+from opgen.api import Source, open_harness
+from opgen.cli.source_options import source_words
 from opgen.errors import MissingToolError
 from opgen.hardware.socs import find_chip
 from opgen.sim import CompileError
@@ -23,17 +24,19 @@ from opgen.verify.casefiles.binding import row_case
 from opgen.verify.casefiles.row import Row
 from opgen.verify.cases.case import Case, Settled
 from opgen.verify.cases.generated import generated_cases
+from opgen.verify.handwritten import KernelHarness
 from opgen.verify.harness import Harness
 from opgen.verify.outcomes import Outcome, Result, Suite
 from opgen.verify.running import run_case
 
 _POLL_SECONDS = 0.2
+_AT_THE_KERNEL = "entered at the tiling and the kernel, so no aclnn function was tested"
 
 
 @dataclass(frozen=True)
 class Options:
     seed: int = 0
-    source: Path | None = None
+    source: Source | None = None
     patterns: tuple[str, ...] = ()  # of the names of the cases to run
     max_elements: int | None = None
     max_bytes: int = 0  # for one case
@@ -52,7 +55,7 @@ class Job:
     def repeat_command(self, case: str) -> str:
         words = ["opgen", "test", str(self.spec), "--soc", self.chip]
         if self.options.source is not None:
-            words += ["--source", str(self.options.source)]
+            words += source_words(self.options.source)
         if self.rows:
             words += ["--cases", str(self.rows[0].record.path)]
         if self.options.seed:
@@ -88,6 +91,8 @@ def run_job(job: Job, case_done: Callable[[], None]) -> Suite:
                 case_done()
                 if job.options.stop_at_failure and result.outcome.status == "failed":
                     break
+            suite.notes += [_AT_THE_KERNEL] * isinstance(harness, KernelHarness)
+            suite.notes += [f"warning: {text}" for text in harness.warnings.values()]
     suite.seconds = time.perf_counter() - started
     return suite
 
@@ -96,7 +101,8 @@ def _chosen_cases(job: Job, harness: Harness) -> Iterator[Case]:
     options = job.options
     # Every row is read before the first runs, so that a bad one costs no time.
     rows = [row_case(row, harness, max_elements=options.max_elements, max_bytes=options.max_bytes) for row in job.rows]
-    for case in rows or generated_cases(harness):
+    cases = rows or generated_cases(harness)
+    for case in harness.reachable(cases) if isinstance(harness, KernelHarness) else cases:
         # A failure while making cases may be why the wanted one is missing.
         broken = isinstance(case, Settled) and case.outcome.status == "failed"
         named = any(pattern == case.name or fnmatchcase(case.name, pattern) for pattern in options.patterns)

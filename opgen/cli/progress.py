@@ -10,11 +10,12 @@ _LOGGED_SECONDS = 15
 
 
 class Progress:
-    def __init__(self, total: int | None) -> None:
+    def __init__(self, total: int | None, unit: str = "cases") -> None:
+        self._unit = unit
         self.subject = ""
         self._total = total
         self._bar = tqdm(
-            total=total, unit=" cases", leave=False, miniters=0, delay=_QUIET_SECONDS, disable=not sys.stderr.isatty()
+            total=total, unit=f" {unit}", leave=False, miniters=0, delay=_QUIET_SECONDS, disable=not sys.stderr.isatty()
         )
         self._logged = time.monotonic()
 
@@ -24,7 +25,9 @@ class Progress:
             self._bar.update(done - self._bar.n)
         elif time.monotonic() - self._logged > _LOGGED_SECONDS:
             self._logged = time.monotonic()
-            print(f"{self.subject}: {done}{f' of {self._total}' if self._total else ''} cases run", file=sys.stderr)
+            print(
+                f"{self.subject}: {done}{f' of {self._total}' if self._total else ''} {self._unit} run", file=sys.stderr
+            )
 
     def print(self, text: str) -> None:
         """To standard output. The bar comes back at the next `show`."""

@@ -13,6 +13,7 @@ from pathlib import Path
 from opgen.cli.arguments import add_specs
 from opgen.cli.jobs import Job, Options, available_memory, run_jobs
 from opgen.cli.progress import Progress
+from opgen.cli.source_options import add_source_options, read_source
 from opgen.cli.targets import ALL_SOCS, Plan, Planner
 from opgen.errors import UsageError
 from opgen.verify import reports
@@ -29,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_specs(parser)
     add = parser.add_argument
     add("--soc", action="append", default=[], help=f"a chip, a family or '{ALL_SOCS}' (default: each spec's first)")
-    add("--source", type=Path, metavar="DIR", help="test the C++ in this folder in place of rendered sources")
+    add_source_options(parser)
     add("--cases", action="append", default=[], type=Path, metavar="FILE", help="run this ttk or cann-bench file")
     add("--line", action="append", default=[], type=_natural, metavar="N", help="only the row on this line of it")
     add("--max-elements", type=_natural, metavar="N", help="skip rows that have a larger tensor")
@@ -48,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise UsageError("--line and --max-elements choose among the rows of a case file; name one with --cases")
     options = Options(
         arguments.seed,
-        arguments.source,
+        read_source(arguments),
         tuple(arguments.case),
         arguments.max_elements,
         available_memory() // processes,
@@ -108,4 +109,5 @@ def _joined(parts: list[Suite]) -> Suite:
     """Undoes `_shares`."""
     rounds = zip_longest(*(part.results for part in parts))
     results = [result for each in rounds for result in each if result is not None]
-    return replace(parts[0], results=results, seconds=max(part.seconds for part in parts))
+    notes = list(dict.fromkeys(note for part in parts for note in part.notes))
+    return replace(parts[0], results=results, notes=notes, seconds=max(part.seconds for part in parts))

@@ -19,6 +19,7 @@ class Family:
     default_chip: str
     dtypes: frozenset[DType]  # those that it can hold at all, on either engine
     kernel_defines: tuple[str, ...]  # what the device compiler predefines
+    source_folders: tuple[str, ...]  # in which ops-math keeps sources that are for this architecture alone
     has_copy_pad: bool = True
     has_hardware_sync: bool = True  # SyncAll without a workspace
     saturates: bool = False  # float arithmetic gives the largest finite value in place of an infinity
@@ -63,6 +64,7 @@ _ASCEND910B = Family(
     default_chip="Ascend910B1",
     dtypes=frozenset(DType) - _FLOAT8,
     kernel_defines=("__CCE_AICORE__=220", "__NPU_ARCH__=2201", "__DAV_C220__", "__DAV_C220_VEC__", "__DAV_VEC__"),
+    source_folders=("arch22", "arch32"),
     reduces_on_scalar_pipe=True,
 )
 
@@ -77,6 +79,7 @@ FAMILIES: dict[str, Family] = {
             default_chip="Ascend950PR_9599",
             dtypes=frozenset(DType),
             kernel_defines=("__CCE_AICORE__=310", "__NPU_ARCH__=3510", "__DAV_C310__", "__DAV_VEC__"),
+            source_folders=("arch35",),
             flushes_subnormals=True,
             inexact_division=True,
             fuses_multiply_add=True,
@@ -89,6 +92,7 @@ FAMILIES: dict[str, Family] = {
             default_chip="Ascend310P3",
             dtypes=frozenset(DType) - _FLOAT8 - {DType.BFLOAT16},
             kernel_defines=("__CCE_AICORE__=200", "__NPU_ARCH__=2002", "__DAV_M200__"),
+            source_folders=("arch20",),
             has_copy_pad=False,
             has_hardware_sync=False,
             saturates=True,

@@ -1,6 +1,8 @@
 """One call's estimated time, beside the least time that any kernel could take for it."""
 
 import math
+import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
@@ -10,6 +12,9 @@ from opgen import sim
 from opgen.errors import UsageError
 from opgen.perf.machine import Machine
 from opgen.perf.replay import PIPES, Replayed, replay, vector_cycles
+from opgen.verify.casefiles.binding import row_case
+from opgen.verify.casefiles.row import Row
+from opgen.verify.cases.case import Computation, Settled
 from opgen.verify.forms import Form
 from opgen.verify.harness import Harness
 
@@ -102,6 +107,21 @@ class Profile:
         times |= {"launch": self.launch_us, "vector": busy["vector"], "scalar": busy["scalar"]}
         name = max(times, key=lambda name: times[name])
         return name if times[name] > (self.estimated_us - self.launch_us) / 2 else "latency"
+
+
+def row_forms(rows: Sequence[Row], harness: Harness) -> dict[int, Form | str]:
+    """By line, the call of each row of a case file, or the reason why it has no estimate."""
+    found: dict[int, Form | str] = {}
+    for row in rows:
+        case = row_case(row, harness, max_elements=_MOST_TRACED_ELEMENTS, max_bytes=sys.maxsize)
+        if isinstance(case, Settled):
+            found[row.record.line] = case.outcome.message
+        elif isinstance(case, Computation):
+            launches = harness.plan(case.form, run_kernels=False).check().launches
+            found[row.record.line] = (
+                case.form if launches and launches[0].engine == "aicore" else "it launches no AI Core kernel"
+            )
+    return found
 
 
 def trace_call(harness: Harness, form: Form) -> sim.CallResult:

@@ -33,7 +33,8 @@ def vector_cycles(trace: Trace, machine: Machine) -> NDArray[np.float64]:
     """For each event, the cycles of its arithmetic alone: no call, and no bank conflict."""
     table = np.array([machine.cycles_per_repeat(name) for name in trace.names]).reshape(-1, 2)
     cycles: NDArray[np.float64] = table[trace.events["name"], _IS_NARROW[trace.events["dtype"]]]
-    return cycles * trace.events["repeats"]
+    cycles *= trace.events["repeats"]
+    return cycles
 
 
 def replay(

@@ -13,8 +13,9 @@ from opgen.sim.arguments import (
     TensorList,
 )
 from opgen.sim.build import BuiltOperator, build_helper, build_operator, run_example
-from opgen.sim.compiler import CompileError
-from opgen.sim.results import CallResult, GmRange, Launch, SimulatorFault, UbBuffer
+from opgen.sim.compiler import CompileError, read_sources
+from opgen.sim.results import CallResult, Definition, GmRange, Launch, SimulatorFault, UbBuffer
+from opgen.sim.runtime import unknown_includes
 from opgen.sim.simulator import Simulator
 from opgen.sim.staging import POISON_BYTE
 from opgen.sim.traces import PIPE_CODES, Trace
@@ -28,6 +29,7 @@ __all__ = [
     "BuiltOperator",
     "CallResult",
     "CompileError",
+    "Definition",
     "FloatArray",
     "GmRange",
     "IntArray",
@@ -43,5 +45,7 @@ __all__ = [
     "UbBuffer",
     "build_helper",
     "build_operator",
+    "read_sources",
     "run_example",
+    "unknown_includes",
 ]

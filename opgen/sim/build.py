@@ -2,8 +2,10 @@
 
 import functools
 import os
+import posixpath
+import re
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,9 +13,20 @@ from pathlib import Path
 from opgen.errors import UsageError
 from opgen.hardware.socs import Chip
 from opgen.sim.cache import cached, digest
-from opgen.sim.compiler import CompileError, Compiler, Sources, find_compiler, reachable, read_sources, write_sources
-from opgen.sim.parts import Part, Variant, host_parts, kernel_parts
+from opgen.sim.compiler import (
+    CompileError,
+    Compiler,
+    Sources,
+    aliases,
+    find_compiler,
+    reachable,
+    read_sources,
+    write_sources,
+)
+from opgen.sim.kernel_parts import Variant, kernel_parts
+from opgen.sim.parts import Part, for_family, host_parts
 from opgen.sim.process import WorkerProcess, describe_chip
+from opgen.sim.results import Definition
 from opgen.sim.runtime import (
     COMMON_FLAGS,
     CPP,
@@ -29,6 +42,7 @@ _PRECOMPILED = {
     "host": ("cmath", "cstdint", "cstdio", "cstring", "vector"),
     "aicpu": ("cmath", "cstdint", "cstdio", "cstring", "limits", "memory", "string", "vector"),
 }
+_ABOVE_THE_KERNEL = re.compile(r"(^|/)(op_api|op_kernel_aicpu|examples)/")
 _IN_RUNTIME = "extern template class std::vector<int64_t>;\nextern template class std::vector<double>;\n"
 
 
@@ -46,22 +60,33 @@ class BuiltOperator:
         return "".join((library.parent / "warnings.txt").read_text() for library in self.libraries)
 
 
-def build_operator(sources: Sources | Path, chip: Chip, variants: Sequence[Variant] | None = None) -> BuiltOperator:
+def build_operator(
+    sources: Sources | Path,
+    chip: Chip,
+    variants: Sequence[Variant] | Callable[[Definition], Sequence[Variant]] = lambda definition: definition.variants,
+    *,
+    with_api: bool = True,
+) -> BuiltOperator:
     """Compiles whatever the cache lacks, with one kernel for each variant.
 
-    Without `variants` they are read from the OpDef, which must then be compiled before the kernel, not beside it.
+    If `variants` are chosen from the OpDef's, that must be compiled before the kernel, not beside it. Without the API,
+    only tiling and the AI Core kernel are built, for `Simulator.launch`.
     """
     folder = None
     if isinstance(sources, Path):
         folder, sources = sources, read_sources(sources)
     if not any(path.startswith("op_host/") for path in sources):
         raise UsageError(f"{folder or 'This'} is not an operator's folder: it has no C++ sources in op_host.")
+    sources = for_family(sources, chip.family)
+    if not with_api:
+        sources = {path: text for path, text in sources.items() if not _ABOVE_THE_KERNEL.search(path)}
     compiler = find_compiler()
-    parts = kernel_parts(sources, chip.family, variants or ()) + host_parts(sources)
+    parts = kernel_parts(sources, chip.family, () if callable(variants) else variants)
+    parts += host_parts(sources, separately=folder is not None)
     built = BuiltOperator(chip, sources, folder, build_runtime(compiler), _build_parts(compiler, parts, folder))
-    if variants is None:
+    if callable(variants):
         with WorkerProcess(chip, built.runtime, built.libraries) as worker:
-            parts = kernel_parts(sources, chip.family, worker.definition.variants)
+            parts = kernel_parts(sources, chip.family, variants(worker.definition), worker.definition.inputs)
         built = replace(built, libraries=_build_parts(compiler, parts, folder) + built.libraries)
     return built
 
@@ -77,14 +102,22 @@ def _build_part(compiler: Compiler, origin: Path | None, part: Part) -> Path:
     options = ["-std=c++17", *COMMON_FLAGS, *part.flags, "-shared", "-nodefaultlibs", "-Wl,-Bsymbolic"]
 
     def produce(folder: Path) -> None:
-        write_sources({**part.files, "unity.cpp": part.unity}, folder)
+        units = {f"unit{number}.cpp": text for number, text in enumerate(part.units)}
+        write_sources({**part.files, **aliases(part.files), **units}, folder)
+        # A file is found from its includer, and else in any of the operator's folders.
+        own = [f"-iquote{name or '.'}" for name in sorted({"", *map(posixpath.dirname, part.files)})]
         if part.kind == "kernel":
             includes = [*KERNEL_INCLUDES, HOST_INCLUDES[0]]
         else:
-            includes = [*HOST_INCLUDES, "-include", str(_precompile_standard_headers(compiler, part.kind))]
+            includes = [
+                *HOST_INCLUDES,
+                f"-I{CPP}/include/op_host",
+                "-include",
+                str(_precompile_standard_headers(compiler, part.kind)),
+            ]
         subject = str(origin or "The operator")
         (folder / "warnings.txt").write_text(
-            compiler.run([*options, *includes, "unity.cpp", "-lm", "-lgcc", "-o", "part.so"], folder, subject)
+            compiler.run([*options, *own, *includes, *units, "-lm", "-lgcc", "-o", "part.so"], folder, subject)
         )
 
     key = digest(compiler, options, part, headers_digest(kernel=part.kind == "kernel"))

@@ -18,6 +18,7 @@ Sources = Mapping[str, str]
 
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]', re.MULTILINE)
 _SHOWN_LINES = 40
+_LINES_BEFORE = 4  # the first error, which say how the compiler came to it
 
 
 class CompileError(OpgenError):
@@ -41,7 +42,9 @@ class Compiler:
             errors="replace",
         )
         if done.returncode != 0:
-            shown = "\n".join(done.stdout.splitlines()[:_SHOWN_LINES])
+            lines = done.stdout.splitlines()
+            first_error = next((number for number, line in enumerate(lines) if " error: " in line), 0)
+            shown = "\n".join(lines[max(first_error - _LINES_BEFORE, 0) :][:_SHOWN_LINES])
             raise CompileError(f"{subject} does not compile:\n{shown}")
         return done.stdout
 
@@ -80,12 +83,25 @@ def reachable(sources: Sources, roots: Iterable[str]) -> dict[str, str]:
     return {path: sources[path] for path in sorted(found)}
 
 
+def aliases(sources: Sources) -> dict[str, str]:
+    """Headers that forward to an operator's own, for includes that name those from the top of a repository."""
+    names = {name for text in sources.values() for name in includes_of(text) if not name.startswith((".", "/"))}
+    return {
+        name: f'#include "{posixpath.relpath(path, posixpath.dirname(name))}"\n'
+        for name in sorted(names)
+        for path in sources
+        if name.endswith(f"/{path}") and ".." not in name
+    }
+
+
 def read_sources(folder: Path) -> dict[str, str]:
-    """The C++ and JSON files under a folder. Bytes that are not UTF-8 reach the compiler as they are."""
+    """The C++ and JSON files under a folder, but for its tests. Bytes that are not UTF-8 stay as they are."""
     return {
         path.relative_to(folder).as_posix(): path.read_text("utf-8-sig", "surrogateescape")
         for path in sorted(folder.rglob("*"))
-        if path.suffix in (".cpp", ".h", ".hpp", ".inc", ".json") and path.is_file()
+        if path.suffix in (".cpp", ".h", ".hpp", ".inc", ".json")
+        and path.is_file()
+        and path.relative_to(folder).parts[0] != "tests"
     }
 
 

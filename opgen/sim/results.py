@@ -1,5 +1,6 @@
 """What the simulator reports. The fields come in the order in which cpp/host/report.cpp writes them."""
 
+import itertools
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -104,16 +105,27 @@ class Definition:
     """The OpDef, for the simulated SoC."""
 
     op_type: str
+    inputs: tuple[str, ...]
+    outputs: tuple[str, ...]
     variants: tuple[dict[str, DType], ...]
     attrs: tuple[AttrDefinition, ...]
 
     @classmethod
     def from_report(cls, report: dict[str, Any]) -> Self:
-        names = [name for name, _ in report["tensors"]]
-        columns = dict.fromkeys(zip(*(codes for _, codes in report["tensors"]), strict=False))
-        variants = tuple(
-            {name: _DTYPES[code] for name, code in zip(names, column, strict=True)}
-            for column in columns
-            if _DTYPES.keys() >= set(column)
+        names = tuple(name for name, *_ in report["tensors"])
+        # A tensor has a dtype for each column, or else a list of them that goes with every column.
+        paired = {name: codes for name, codes, free in report["tensors"] if not free}
+        listed = {name: free for name, _, free in report["tensors"] if free}
+        columns = list(zip(*paired.values(), strict=False)) if paired else [()]
+        combinations = (
+            dict(zip((*paired, *listed), (*column, *choice), strict=True))
+            for column in dict.fromkeys(columns)
+            for choice in itertools.product(*listed.values())
         )
-        return cls(report["type"], variants, tuple(AttrDefinition(*attr) for attr in report["attrs"]))
+        variants = tuple(
+            {name: _DTYPES[codes[name]] for name in names}
+            for codes in combinations
+            if names and _DTYPES.keys() >= set(codes.values())
+        )
+        attrs = tuple(AttrDefinition(*attr) for attr in report["attrs"])
+        return cls(report["type"], names[: report["inputs"]], names[report["inputs"] :], variants, attrs)

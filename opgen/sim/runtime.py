@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -26,9 +27,16 @@ def simulator_sources() -> Sources:
 def headers_digest(*, kernel: bool) -> str:
     """Stands for the headers that a kernel sees, or for those that the other parts of an operator see."""
     sources = simulator_sources()
-    folders = ("include/kernel/", "include/sim/") if kernel else ("include/",)
+    folders = ("include/kernel/", "include/sim/", "include/ascendc/") if kernel else ("include/",)
     roots = [path for path in sources if path.startswith(folders) and (kernel or "/kernel/" not in path)]
     return digest(reachable(sources, roots))
+
+
+def unknown_includes(files: Sources, sources: Sources) -> set[str]:
+    """The headers that some files name, and that are in neither their operator, the simulator nor the standard."""
+    known = [f"/{path}" for path in (*sources, *simulator_sources())]
+    names = {name for text in files.values() for name in re.findall(r'#\s*include\s*"[./]*([^"\n]+)"', text)}
+    return {name for name in names if not any(path.endswith(f"/{name}") for path in known)}
 
 
 def _flags(path: str) -> tuple[str, ...]:

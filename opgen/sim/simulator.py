@@ -98,13 +98,13 @@ class Simulator:
         attrs: Mapping[str, Attr] | None = None,
         *,
         plan: bool = False,
+        run_kernels: bool = True,
         **options: Unpack[Options],
     ) -> CallResult:
         """Runs tiling and the AI Core kernel with no aclnn function. Tensors and attrs are the OpDef's."""
         arguments = [*inputs, *outputs, *_in_definition_order(self.definition, attrs or {})]
-        return self._run(
-            "sim_launch", arguments, _Mode.PLAN if plan else _Mode.RUN, options, (len(inputs), len(outputs))
-        )
+        mode = (_Mode.PLAN if run_kernels else _Mode.TILING_ONLY) if plan else _Mode.RUN
+        return self._run("sim_launch", arguments, mode, options, (len(inputs), len(outputs)))
 
     def _running_worker(self) -> WorkerProcess:
         if self._worker is None or not self._worker.usable:

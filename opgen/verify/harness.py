@@ -36,18 +36,14 @@ def choose_chip(operator: Operator, soc: str | None) -> Chip:
 
 
 class Harness:
-    def __init__(self, operator: Operator, sources: Sources, chip: Chip) -> None:
+    def __init__(self, operator: Operator, sources: Sources, chip: Chip, **options: Any) -> None:
+        """`options` go to the simulator with every call."""
         self.operator, self.spec, self.chip, self.family = operator, operator.spec, chip, chip.family
         self.sources = sources
         self.support = operator.support[self.family.name]
-        tensors = self.spec.inputs | self.spec.outputs
-        variants = [
-            {name: signature.dtype_of(tensor) for name, tensor in tensors.items()}
-            for signature, engine in self.support.items()
-            if engine == "aicore"
-        ]
-        # A folder's own OpDef says which kernels there are, since it may not be the one that the spec gives.
-        self.built = sim.build_operator(sources, chip, None if isinstance(sources, Path) else variants)
+        self.warnings: dict[tuple[str, str, int], str] = {}  # the first of each kind at each line
+        self._options = options
+        self.built = self._build()
         self.simulator = sim.Simulator(self.built, chip)
         self.has_example = any(
             PurePath(path).match("examples/*.cpp")
@@ -55,6 +51,18 @@ class Harness:
         )
         self._functions = aclnn_functions(self.spec)
         self._latest: tuple[Form, Call] | None = None
+
+    def _build(self) -> sim.BuiltOperator:
+        # A folder's own OpDef says which kernels there are, since it may not be the one that the spec gives.
+        if isinstance(self.sources, Path):
+            return sim.build_operator(self.sources, self.chip)
+        tensors = self.spec.inputs | self.spec.outputs
+        variants = [
+            {name: signature.dtype_of(tensor) for name, tensor in tensors.items()}
+            for signature, engine in self.support.items()
+            if engine == "aicore"
+        ]
+        return sim.build_operator(self.sources, self.chip, variants)
 
     def close(self) -> None:
         self.simulator.close()
@@ -103,14 +111,25 @@ class Harness:
         return [argument.name for argument in self._functions[inplace].arguments]
 
     def call(self, arguments: Arguments, *, inplace: bool = False, **options: Any) -> sim.CallResult:
-        ordered = [arguments.get(name) for name in self.parameters(inplace)]
-        return self.simulator.call(self._functions[inplace].name, ordered, **options)
+        result = self._enter(arguments, inplace, False, self._options | options)
+        for warning in result.warnings:
+            self.warnings.setdefault((warning.kind, warning.file, warning.line), str(warning))
+        return result
 
     def plan(self, form: Form, **options: Any) -> sim.CallResult:
         """Runs the tiling and the kernel's data movement, without memory or arithmetic."""
-        arguments = self.placeholders(form)
-        ordered = [arguments.get(name) for name in self.parameters()]
-        return self.simulator.plan(self._functions[False].name, ordered, **options)
+        return self._enter(self.placeholders(form), False, True, self._options | options)
+
+    def launch(self, arguments: Arguments, **options: Any) -> sim.CallResult:
+        """Enters at the tiling. The spec's tensors meet the OpDef's by position, and its attrs by name."""
+        defined = {attr.name for attr in self.simulator.definition.attrs}
+        attrs = {name: arguments[name] for name in defined & self.spec.attrs.keys() & arguments.keys()}
+        inputs, outputs = ([arguments.get(name) for name in side] for side in (self.spec.inputs, self.spec.outputs))
+        return self.simulator.launch(inputs, outputs, attrs, **self._options | options)
+
+    def _enter(self, arguments: Arguments, inplace: bool, plan: bool, options: dict[str, Any]) -> sim.CallResult:
+        ordered = [arguments.get(name) for name in self.parameters(inplace)]
+        return (self.simulator.plan if plan else self.simulator.call)(self._functions[inplace].name, ordered, **options)
 
 
 def _attr_argument(attr: Attr, value: Any) -> Any:

@@ -35,6 +35,7 @@ class Suite:
     case_file: str | None = None
     results: list[Result] = field(default_factory=list)
     seconds: float = 0
+    notes: list[str] = field(default_factory=list)  # how it was entered, and the simulator's warnings
 
     @property
     def title(self) -> str:

@@ -32,6 +32,8 @@ def _suite_lines(suite: Suite, verbose: bool) -> Iterator[str]:
     yield f"{suite.title}: {_counts([suite])} in {suite.seconds:.1f} s{undecided}"
     if failures > _FAILURES_SHOWN and not verbose:
         yield f"  {failures - _FAILURES_SHOWN} more failed; --verbose shows them"
+    for note in suite.notes:
+        yield f"  {note}"
     for reason, count in suite.skip_reasons.most_common():
         yield f"  {count} skipped: {reason}"
     for reason, count in suite.left_out.most_common():
@@ -67,6 +69,7 @@ def as_json(suites: list[Suite], seed: int) -> dict[str, Any]:
                 "case_file": suite.case_file,
                 **{status: suite.count(status) for status in _STATUSES},
                 "skip_reasons": dict(suite.skip_reasons),
+                "notes": suite.notes,
                 "undecided_share": suite.undecided_share,
                 "seconds": round(suite.seconds, 3),
                 "cases": [_result_json(result) for result in suite.results],

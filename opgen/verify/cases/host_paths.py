@@ -15,6 +15,8 @@ from opgen.verify.layouts import Layout
 from opgen.verify.outcomes import Outcome
 from opgen.verify.values import Random
 
+_TILING_FAILED = 561002
+
 
 @dataclass(frozen=True)
 class FailingSteps(Case):
@@ -46,6 +48,7 @@ class EmptyLaunch(Case):
     """aclnn returns early for empty tensors, but a graph hands them to the tiling and the kernel."""
 
     form: Form
+    may_refuse: bool = False  # whether tiling may fail instead, which touches nothing either
 
     @property
     def description(self) -> str:
@@ -54,10 +57,13 @@ class EmptyLaunch(Case):
     def run(self, harness: Harness, random: Random) -> Outcome:
         infos = {**self.form.inputs, **harness.predict(self.form).outputs}
         arrays = {name: np.ones(info.shape, numpy_dtype(info.dtype)) for name, info in infos.items()}
-        inputs = [sim.Tensor(arrays[name]) if name in self.form.inputs else None for name in harness.spec.inputs]
-        outputs = [sim.Tensor(arrays[name], "out") for name in harness.spec.outputs]
+        arguments = {
+            name: sim.Tensor(array, "in" if name in self.form.inputs else "out") for name, array in arrays.items()
+        }
         # The simulator faults on any access to an empty tensor.
-        harness.simulator.launch(inputs, outputs, harness.attr_arguments(self.form.attrs)).check()
+        result = harness.launch(arguments | harness.attr_arguments(self.form.attrs))
+        if not (self.may_refuse and result.status == _TILING_FAILED):
+            result.check()
         return Outcome("passed", engine="aicore")
 
 

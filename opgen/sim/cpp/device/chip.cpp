@@ -108,6 +108,7 @@ void SelectChip(const std::string& description)
     }
     chip.vectorCores = numbers.at("vector_cores");
     chip.ubReported = numbers.at("ub_reported");
+    chip.ubPhysical = numbers.at("ub_physical");
     chip.ubSafe = numbers.at("ub_safe");
     chip.systemWorkspace = numbers.at("system_workspace");
     chip.eventIds = numbers.at("event_ids");

@@ -17,6 +17,7 @@ constexpr size_t kTypeCodes = 64;
 struct Chip {
     std::string name;
     int64_t vectorCores = 0;
+    int64_t ubPhysical = 0;
     int64_t ubReported = 0;
     int64_t ubSafe = 0;
     int64_t systemWorkspace = 0;

@@ -25,10 +25,10 @@ void ApplyMaskArgument(const Mask& mask, int64_t lanesPerRepeat)
         SetMask(0, mask.low);
     } else if (!mask.perBit) {
         SetLeadingLanes(static_cast<int64_t>(mask.low), lanesPerRepeat);
-    } else if ((mask.low & ~LowBits(lanesPerRepeat)) != 0 || (mask.high & ~LowBits(lanesPerRepeat - 64)) != 0) {
+    } else if ((mask.low & ~LowBits(lanesPerRepeat)) != 0) {
         Fail("bad-argument", "the mask has bits beyond the %" PRId64 " lanes of a repeat", lanesPerRepeat);
     } else {
-        SetMask(mask.high, mask.low);
+        SetMask(lanesPerRepeat > 64 ? *mask.high : 0, mask.low);
     }
 }
 
@@ -186,7 +186,8 @@ void CheckOverlap(const LaneShape& shape, const Operand& dst, const Local& dstTe
             Fail("overlap", "dst and %s overlap without coinciding", src.role);
         }
     };
-    if (dst.footprint.IsContiguous() && src.footprint.IsContiguous()) {
+    // A destination that starts lower may run over what earlier repeats have read.
+    if (dst.footprint.IsContiguous() && src.footprint.IsContiguous() && dstTensor.address >= srcTensor.address) {
         requireCoincident(dst.footprint, src.footprint);
         return;
     }

@@ -37,9 +37,11 @@ uint32_t LayOutBuffer(int64_t bytes, const char* position, bool queued, uint32_t
         Fail("queue-misuse", "a kernel may have at most %zu buffers", kMaxBuffers);
     }
     const Span span{core.ubUsed, core.ubUsed + RoundUpToBlock(bytes)};
-    if (span.end > chip.ubReported) {
+    // Before the 950, a vector kernel may also use the little that tiling is not told of.
+    const int64_t available = chip.registerBased ? chip.ubReported : chip.ubPhysical;
+    if (span.end > available) {
         Fail("ub-overflow", "the buffers need %" PRId64 " bytes so far, but %s has %" PRId64, span.end,
-             chip.name.c_str(), chip.ubReported);
+             chip.name.c_str(), available);
     }
     core.ubUsed = span.end;
     core.ub->definedness.Undefine(span);

@@ -30,7 +30,12 @@ void ReadLocal(void* value, const Local& tensor, int64_t index, Site site)
         return;
     }
     Access(kScalarPipe, nullptr, {&element});
-    element.RequireDefined("reads");
+    if (!session.options.paddedAllocations) {
+        element.RequireDefined("reads");
+    } else if (AnyMayBeUndefined({&element}) &&
+               FirstNonzero(element.Shadow(), SizeOf(tensor.type)) < SizeOf(tensor.type)) {
+        Warn("undefined-data", "reads bits that nothing has written, which is harmless only if they stand for padding");
+    }
     std::memcpy(value, element.Read(), element.footprint.Bytes());
 }
 

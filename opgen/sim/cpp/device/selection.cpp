@@ -68,8 +68,9 @@ int64_t BitmapBytes(const LaneShape& shape, bool reusesBits)
 void RequireBitmapType(const Local& bitmap)
 {
     const Type type = bitmap.type;
-    if (type != Type::kUint8 && type != Type::kUint16 && type != Type::kUint32 && type != Type::kUint64) {
-        Fail("unsupported", "the bitmap must be of an unsigned type, not %s", NameOf(type));
+    if (type != Type::kInt8 && type != Type::kUint8 && type != Type::kUint16 && type != Type::kUint32 &&
+        type != Type::kUint64) {
+        Fail("unsupported", "the bitmap must be of int8 or an unsigned type, not %s", NameOf(type));
     }
 }
 

@@ -40,13 +40,17 @@ std::vector<Binding> Bind(const Node& node)
 // The vendor's build refuses an OpDef whose lists differ in length.
 size_t CountColumns(const std::vector<Binding>& bindings)
 {
-    const size_t columns = bindings.front().parameter->types.size();
+    size_t columns = 1;
+    for (const Binding& binding : bindings) {
+        columns = std::max(columns, binding.parameter->types.size());
+    }
     for (const Binding& binding : bindings) {
         const Parameter& parameter = *binding.parameter;
         const auto fits = [&](const std::vector<ge::Format>& formats) {
             return formats.empty() || formats.size() == columns;
         };
-        if (parameter.types.size() != columns || !fits(parameter.formats) || !fits(parameter.unknownShapeFormats)) {
+        const bool typesFit = parameter.types.size() == columns || !parameter.typesOfAllColumns.empty();
+        if (!typesFit || !fits(parameter.formats) || !fits(parameter.unknownShapeFormats)) {
             RaiseFault("op-def", Format("every list of dtypes and formats of %s must have %zu entries",
                                         parameter.name.c_str(), columns));
         }
@@ -66,7 +70,9 @@ bool FitsColumn(const Binding& binding, size_t column)
             op::IsPrivateFormat(tensor.GetStorageFormat()) ? tensor.GetStorageFormat() : ge::FORMAT_ND;
         const bool formatFits =
             anyColumn.empty() ? format == listed : std::count(anyColumn.begin(), anyColumn.end(), format) > 0;
-        return formatFits && tensor.GetDataType() == parameter.types[column];
+        const std::vector<ge::DataType>& anyType = parameter.typesOfAllColumns;
+        return formatFits && (anyType.empty() ? tensor.GetDataType() == parameter.types[column]
+                                              : std::count(anyType.begin(), anyType.end(), tensor.GetDataType()) > 0);
     });
 }
 

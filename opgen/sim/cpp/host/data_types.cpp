@@ -1,4 +1,5 @@
 // The names, sizes and promotion rules of dtypes and formats.
+#include "graph/utils/type_utils.h"
 #include <algorithm>
 #include <string>
 
@@ -165,3 +166,8 @@ ge::AscendString ToString(Format format)
     }
 }
 } // namespace op
+
+std::string ge::TypeUtils::DataTypeToSerialString(DataType type)
+{
+    return op::ToString(type).GetString();
+}

@@ -157,6 +157,12 @@ OpParamDef& OpParamDef::Format(Items<ge::Format> formats)
     return *this;
 }
 
+OpParamDef& OpParamDef::DataTypeList(Items<ge::DataType> types)
+{
+    parameter_.typesOfAllColumns = ToVector(types);
+    return *this;
+}
+
 OpParamDef& OpParamDef::FormatList(Items<ge::Format> formats)
 {
     parameter_.formatsOfAllColumns = ToVector(formats);

@@ -46,6 +46,7 @@ struct Parameter {
     std::string name;
     ops::Option option = ops::REQUIRED;
     std::vector<ge::DataType> types;
+    std::vector<ge::DataType> typesOfAllColumns;
     std::vector<ge::Format> formats;
     std::vector<ge::Format> unknownShapeFormats;
     std::vector<ge::Format> formatsOfAllColumns;

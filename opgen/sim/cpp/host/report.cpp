@@ -130,14 +130,15 @@ std::string ReportCall()
 std::string ReportDefinition(const Operator& definition)
 {
     const std::string tensors = List(definition.ParametersOn(Platform().family), [](const Parameter* parameter) {
-        return "[" + Quote(parameter->name) + "," +
-               List(parameter->types, [](int type) { return std::to_string(type); }) + "]";
+        const auto code = [](int type) { return std::to_string(type); };
+        return "[" + Quote(parameter->name) + "," + List(parameter->types, code) + "," +
+               List(parameter->typesOfAllColumns, code) + "]";
     });
     const std::string attrs = List(definition.attrs, [](const AttrDef& attr) {
         return Format(R"([%s,"%s",%s])", Quote(attr.name).c_str(), NameOf(attr.fallback.kind),
                       attr.required ? "true" : "false");
     });
-    return Format(R"({"type":%s,"tensors":%s,"attrs":%s})", Quote(definition.type).c_str(), tensors.c_str(),
-                  attrs.c_str());
+    return Format(R"({"type":%s,"inputs":%zu,"tensors":%s,"attrs":%s})", Quote(definition.type).c_str(),
+                  definition.prototype.inputs.size(), tensors.c_str(), attrs.c_str());
 }
 } // namespace simhost

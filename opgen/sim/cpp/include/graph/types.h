@@ -67,4 +67,10 @@ enum UnknowShapeOpType { DEPEND_IN_SHAPE = 1, DEPEND_CONST_VALUE, DEPEND_SHAPE_R
 
 // Bytes in one element, or -1.
 int GetSizeByDataType(DataType dataType);
+
+inline int64_t GetSizeInBytes(int64_t elements, DataType dataType)
+{
+    const int size = GetSizeByDataType(dataType);
+    return elements < 0 || size < 0 ? -1 : elements * size;
+}
 } // namespace ge

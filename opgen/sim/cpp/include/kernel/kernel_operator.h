@@ -12,6 +12,7 @@
 #include "opgen_kernel/elementwise.h"
 #include "opgen_kernel/rearrangement.h"
 #include "opgen_kernel/reductions.h"
+#include "opgen_kernel/conveniences.h"
 
 // The device has no double. An incomplete type can still be named in a type trait.
 struct DoubleIsIllegalInAKernel;

@@ -32,6 +32,7 @@ public:
     explicit OpParamDef(simhost::Parameter& parameter) : parameter_(parameter) {}
     OpParamDef& ParamType(Option option);
     OpParamDef& DataType(simhost::Items<ge::DataType> types);
+    OpParamDef& DataTypeList(simhost::Items<ge::DataType> types);
     OpParamDef& Format(simhost::Items<ge::Format> formats);
     OpParamDef& FormatList(simhost::Items<ge::Format> formats);
     OpParamDef& UnknownShapeFormat(simhost::Items<ge::Format> formats);

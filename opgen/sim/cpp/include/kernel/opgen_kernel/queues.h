@@ -106,6 +106,29 @@ public:
         return tensor;
     }
 
+    // It has a queue's functions too, which synchronise nothing.
+    template <typename T>
+    LocalTensor<T> AllocTensor(simKernel::Site site = simKernel::Site())
+    {
+        return Get<T>(site);
+    }
+
+    template <typename T>
+    LocalTensor<T> DeQue(simKernel::Site site = simKernel::Site())
+    {
+        return Get<T>(site);
+    }
+
+    template <typename T>
+    void EnQue(const LocalTensor<T>&)
+    {
+    }
+
+    template <typename T>
+    void FreeTensor(LocalTensor<T>&)
+    {
+    }
+
 private:
     friend class TPipe;
     uint32_t buffer_ = 0;

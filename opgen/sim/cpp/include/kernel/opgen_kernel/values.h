@@ -39,16 +39,19 @@ enum class Type : uint8_t {
 // Numbered as in pipe_t.
 enum Pipe : uint8_t { kScalarPipe = 0, kVectorPipe = 1, kLoadPipe = 4, kStorePipe = 5, kAllPipes = 6 };
 
-#define OPGEN_INSTRUCTIONS(X)                                                                                          \
-    X(Add)                                                                                                             \
-    X(Sub)                                                                                                             \
-    X(Mul)                                                                                                             \
-    X(Div)                                                                                                             \
-    X(Max) X(Min) X(Adds) X(Muls) X(Maxs) X(Mins) X(LeakyRelu) X(Exp) X(Ln) X(Abs) X(Reciprocal) X(Sqrt) X(Rsqrt)      \
-        X(Relu) X(And) X(Or) X(Not) X(ShiftLeft) X(ShiftRight) X(Axpy) X(MulAddDst) X(FusedMulAdd) X(Compare)          \
-            X(CompareScalar) X(Select) X(Duplicate) X(Cast) X(CreateVecIndex) X(Copy) X(Gather) X(GatherMask) X(Brcb)  \
-                X(Transpose) X(TransDataTo5HD) X(WholeReduceSum) X(WholeReduceMax) X(WholeReduceMin) X(BlockReduceSum) \
-                    X(BlockReduceMax) X(BlockReduceMin) X(ReduceSum) X(ReduceMax) X(ReduceMin) X(DataCopy)             \
+#define OPGEN_INSTRUCTIONS(X)                                                                                       \
+    X(Add)                                                                                                          \
+    X(Sub)                                                                                                          \
+    X(Mul)                                                                                                          \
+    X(Div)                                                                                                          \
+    X(Max)                                                                                                          \
+    X(Min)                                                                                                          \
+    X(Adds)                                                                                                         \
+    X(Muls) X(Maxs) X(Mins) X(LeakyRelu) X(Exp) X(Ln) X(Abs) X(Reciprocal) X(Sqrt) X(Rsqrt) X(Relu) X(And) X(Or)    \
+        X(Not) X(ShiftLeft) X(ShiftRight) X(Axpy) X(MulAddDst) X(FusedMulAdd) X(Compare) X(CompareScalar) X(Select) \
+            X(Duplicate) X(Cast) X(CreateVecIndex) X(Copy) X(Gather) X(GatherMask) X(Brcb) X(Transpose)             \
+                X(TransDataTo5HD) X(WholeReduceSum) X(WholeReduceMax) X(WholeReduceMin) X(BlockReduceSum)           \
+                    X(BlockReduceMax) X(BlockReduceMin) X(ReduceSum) X(ReduceMax) X(ReduceMin) X(DataCopy)          \
                         X(DataCopyPad) X(SetAtomicAdd) X(SetAtomicMax) X(SetAtomicMin)
 
 #define OPGEN_ENUMERATOR(name) k##name,
@@ -81,13 +84,13 @@ struct Global {
 
 // A mask argument: a number of leading lanes, or two words with a bit per lane.
 struct Mask {
-    Mask(uint64_t lanes) : low(lanes), high(0), perBit(false) {}
+    Mask(uint64_t lanes) : low(lanes), high(nullptr), perBit(false) {}
     template <typename Word>
-    Mask(const Word* words) : low(words[0]), high(words[1]), perBit(true)
+    Mask(const Word* words) : low(words[0]), high(words + 1), perBit(true)
     {
     }
     uint64_t low;
-    uint64_t high;
+    const uint64_t* high; // the array has a second word only for lanes of 16 bits or fewer
     bool perBit;
 };
 

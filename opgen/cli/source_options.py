@@ -1,0 +1,36 @@
+"""The options that put C++ on disk in the place of rendered sources."""
+
+import argparse
+from pathlib import Path
+
+from opgen.api import Source
+from opgen.errors import UsageError
+
+
+def add_source_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--source", type=Path, metavar="DIR", help="use the C++ in this folder in place of rendered sources")
+    add(
+        "--entry", choices=("aclnn", "kernel"), help="where to enter it (default: aclnn, if it has the spec's function)"
+    )
+    add("--auto-sync", action="store_true", help="take the compiler to insert the barriers that it can")
+    add(
+        "--padded-allocations",
+        action="store_true",
+        help="an access to the padding of a tensor or a tile is only a warning",
+    )
+
+
+def read_source(arguments: argparse.Namespace) -> Source | None:
+    if arguments.source is not None:
+        return Source(arguments.source, arguments.entry, arguments.auto_sync, arguments.padded_allocations)
+    if arguments.entry or arguments.auto_sync or arguments.padded_allocations:
+        raise UsageError("--entry, --auto-sync and --padded-allocations apply to a folder; name one with --source")
+    return None
+
+
+def source_words(source: Source) -> list[str]:
+    """The command line that gives it."""
+    switches = {"--auto-sync": source.auto_sync, "--padded-allocations": source.padded_allocations}
+    entry = ["--entry", source.entry] if source.entry else []
+    return ["--source", str(source.folder), *entry, *(switch for switch, is_on in switches.items() if is_on)]

@@ -1,0 +1,3 @@
+#pragma once
+
+#include "sim/template_keys.h"
