@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, permutations
 
 from opgen.formula.graph import Node
 from opgen.lower import machine
@@ -29,8 +29,14 @@ class Allocation:
                 if self._merge(value, task.result):
                     self.overwritten_by.setdefault(value, task.result)
                     break
-        for task in reversed(flat):
-            self._place(task.result)
+        self._partners: defaultdict[Node, list[Node]] = defaultdict(list)  # that one instruction reads beside it
+        for task in flat:
+            for value, partner in permutations((value for value in task.reads if value.type is not MASK), 2):
+                self._partners[value].append(partner)
+        first_fit = self._place_all(flat, 0)
+        slots = _slots_in(first_fit)
+        staggered = self._place_all(flat, slots)
+        self._storage = staggered if _slots_in(staggered) <= slots else first_fit
 
     def storage(self, value: Node) -> Storage:
         return Storage("input", value.value) if value.op == "input" else self._storage[value]
@@ -66,7 +72,17 @@ class Allocation:
             self._groups.update(dict.fromkeys(small, large))
         return True
 
-    def _place(self, value: Node) -> None:
+    def _place_all(self, tasks_backwards: list[Task], choices: int) -> dict[Node, Storage]:
+        self._storage = {}
+        for task in reversed(tasks_backwards):
+            self._place(task.result, choices)
+        return self._storage
+
+    def _place(self, value: Node, choices: int) -> None:
+        """Of the first `choices` slots, it takes the free one with the fewest bank conflicts.
+
+        Neighbouring slots start half a bank cycle apart, so two sources conflict if their slots have the same parity.
+        """
         if value in self._storage:
             return
         group = self._group(value)
@@ -75,7 +91,17 @@ class Allocation:
             taken = {self._storage.get(other) for member in group for other in self._conflicts[member]}
             places = (Storage("mask" if value.type is MASK else "slot", index) for index in count())
             storage = next(place for place in places if place not in taken)
+            beside = [self._storage.get(partner) for member in group for partner in self._partners[member]]
+            parities = [int(place.key) % 2 for place in beside if place and place.kind == "slot"]
+            if value.type is not MASK:
+                free = [index for index in range(choices) if Storage("slot", index) not in taken]
+                best = min(free, key=lambda index: parities.count(index % 2), default=storage.key)
+                storage = Storage("slot", best)
         self._storage.update(dict.fromkeys(group, storage))
+
+
+def _slots_in(storage: dict[Node, Storage]) -> int:
+    return max((int(place.key) + 1 for place in storage.values() if place.kind == "slot"), default=0)
 
 
 def _width(value: Node) -> int:

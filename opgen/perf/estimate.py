@@ -49,10 +49,14 @@ class Work:
         }
 
     def limit_us(self, machine: Machine) -> float:
-        """With the number of cores that makes it least."""
-        return min(
-            machine.launch_us(cores) + max(self.floors_us(machine, cores).values())
-            for cores in range(1, machine.chip.vector_cores + 1)
+        """With the number of cores that makes it least. One load and one store must be waited for."""
+        return (
+            machine.timing.load_latency_us * bool(self.read_bytes)
+            + machine.timing.store_latency_us
+            + min(
+                machine.launch_us(cores) + max(self.floors_us(machine, cores).values())
+                for cores in range(1, machine.chip.vector_cores + 1)
+            )
         )
 
 

@@ -38,12 +38,6 @@ TIMINGS = {
     for row in read_table("timing")
 }
 
-_CYCLES = {
-    (int(row["arch"]), name): (float(row["for_32_bits"]), float(row["for_16_bits"]))
-    for row in read_table("cycles")
-    for name in row["instructions"].split()
-}
-
 
 @dataclass(frozen=True)
 class Machine:
@@ -66,10 +60,6 @@ class Machine:
 
     def launch_us(self, cores: int) -> float:
         return self.timing.launch_us + self.timing.launch_cores_us * cores / CHIPS[self.timing.chip].vector_cores
-
-    def cycles_per_repeat(self, instruction: str) -> tuple[float, float]:
-        """Of a vector instruction on 32-bit lanes and on narrower ones."""
-        return _CYCLES.get((self.chip.family.arch, instruction), (1.0, 1.0))
 
     def parameters(self) -> tuple[float, ...]:
         """The fields of `opgen::perf::Parameters`."""

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from opgen.dtypes import DType
+from opgen.hardware.cycles import cycles_per_repeat
 from opgen.perf.machine import Machine
 from opgen.sim import Launch, Trace, build_helper
 
@@ -31,7 +32,7 @@ class Replayed:
 
 def vector_cycles(trace: Trace, machine: Machine) -> NDArray[np.float64]:
     """For each event, the cycles of its arithmetic alone: no call, and no bank conflict."""
-    table = np.array([machine.cycles_per_repeat(name) for name in trace.names]).reshape(-1, 2)
+    table = np.array([cycles_per_repeat(machine.chip.family.arch, name) for name in trace.names]).reshape(-1, 2)
     cycles: NDArray[np.float64] = table[trace.events["name"], _IS_NARROW[trace.events["dtype"]]]
     cycles *= trace.events["repeats"]
     return cycles

@@ -56,7 +56,8 @@ def kernel_parts(
 def _find_entry(sources: Sources, family: Family) -> _Entry:
     entries = []
     for path in units_in(sources, "op_kernel"):
-        if match := _ENTRY.search(_COMMENT.sub("", sources[path])):
+        # A file with two forms keeps the plain one for ops-math's unit tests.
+        if match := max(_ENTRY.finditer(_COMMENT.sub("", sources[path])), key=lambda m: bool(m[1]), default=None):
             parameters = match[1].split(",") if match[1] else []
             takes_types = tuple(parameter.split()[0] in ("typename", "class") for parameter in parameters)
             entries.append(_Entry(path, match[2], match[3].count(",") + 1, takes_types))

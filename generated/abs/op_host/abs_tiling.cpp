@@ -39,13 +39,16 @@ opgen::Choices ChoicesForAbs()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForAbs(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForAbs(ge::DataType typeT)
 {
     if (typeT == ge::DT_BF16) {
-        return {1, 4, 0, 0};
+        return {1, 4, 0, 0, 3, 3};
     }
-    return {0, 4, 0, 0};
+    if (typeT == ge::DT_INT32) {
+        return {0, 4, 0, 0, 2, 2};
+    }
+    return {0, 4, 0, 0, 1, 1};
 }
 
 ge::graphStatus TilingForAbs(gert::TilingContext* context)
@@ -71,7 +74,7 @@ ge::graphStatus TilingForAbs(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    AbsTiler tiler(machine, ChoicesForAbs(), ScratchForAbs(typeT), opcall::ElementCount(call.yShape));
+    AbsTiler tiler(machine, ChoicesForAbs(), NeedForAbs(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const uint32_t cores = tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);

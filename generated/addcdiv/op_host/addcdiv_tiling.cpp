@@ -39,13 +39,13 @@ opgen::Choices ChoicesForAddcdiv()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForAddcdiv(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForAddcdiv(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {0, 4, 0, 0};
+        return {0, 4, 0, 0, 3, 4};
     }
-    return {2, 4, 0, 0};
+    return {2, 4, 0, 0, 7, 8};
 }
 
 ge::graphStatus TilingForAddcdiv(gert::TilingContext* context)
@@ -72,7 +72,7 @@ ge::graphStatus TilingForAddcdiv(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    AddcdivTiler tiler(machine, ChoicesForAddcdiv(), ScratchForAddcdiv(typeT), opcall::ElementCount(call.yShape));
+    AddcdivTiler tiler(machine, ChoicesForAddcdiv(), NeedForAddcdiv(typeT), opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->inputData, opgen::BytesOf(typeT), &call.inputDataShape},

@@ -39,13 +39,13 @@ opgen::Choices ChoicesForAddcmul()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForAddcmul(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForAddcmul(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {0, 4, 0, 0};
+        return {0, 4, 0, 0, 3, 3};
     }
-    return {2, 4, 0, 0};
+    return {2, 4, 0, 0, 7, 7};
 }
 
 ge::graphStatus TilingForAddcmul(gert::TilingContext* context)
@@ -72,7 +72,7 @@ ge::graphStatus TilingForAddcmul(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    AddcmulTiler tiler(machine, ChoicesForAddcmul(), ScratchForAddcmul(typeT), opcall::ElementCount(call.yShape));
+    AddcmulTiler tiler(machine, ChoicesForAddcmul(), NeedForAddcmul(typeT), opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->inputData, opgen::BytesOf(typeT), &call.inputDataShape},

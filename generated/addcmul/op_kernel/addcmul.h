@@ -23,7 +23,7 @@ public:
         inputData_.Init(inputData, sizeof(T), tiling.axes, tiling.inputData);
         x1_.Init(x1, sizeof(T), tiling.axes, tiling.x1);
         x2_.Init(x2, sizeof(T), tiling.axes, tiling.x2);
-        value_ = ReadScalar<T>(value);
+        valueAddress_ = value;
         y_.Init(y, sizeof(T), tiling.y);
 
         const BufferTiling& buffers = tiling.buffers;
@@ -43,6 +43,9 @@ public:
         for (Tile tile = tiles_.First(); tile.elements > 0; tile = tiles_.After(tile)) {
             CopyIn<PATH>(tile);
             LocalTensor<uint8_t> in = inQueue_.DeQue<uint8_t>();
+            if (tiles_.IsFirst(tile)) {
+                ReadScalars();
+            }
             inputData_.Expand<PATH>(in, tile, scratch_);
             x1_.Expand<PATH>(in, tile, scratch_);
             x2_.Expand<PATH>(in, tile, scratch_);
@@ -65,6 +68,12 @@ private:
         x1_.Load<PATH>(in, tile);
         x2_.Load<PATH>(in, tile);
         inQueue_.EnQue(in);
+    }
+
+    // Each waits for GM, so they are read while the first tile is on its way.
+    __aicore__ inline void ReadScalars()
+    {
+        value_ = ReadScalar<T>(valueAddress_);
     }
 
     __aicore__ inline void Compute(const LocalTensor<T>& inputData, const LocalTensor<T>& x1, const LocalTensor<T>& x2,
@@ -109,6 +118,7 @@ private:
     BroadcastInput inputData_;
     BroadcastInput x1_;
     BroadcastInput x2_;
+    GM_ADDR valueAddress_ = nullptr;
     float value_ = 0;
     Stream y_;
     TQue<TPosition::VECIN, 1> inQueue_;

@@ -40,13 +40,13 @@ opgen::Choices ChoicesForApplyAdamW()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForApplyAdamW(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForApplyAdamW(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {2, 4, 0, 0};
+        return {2, 4, 0, 0, 18, 22};
     }
-    return {3, 4, 0, 0};
+    return {3, 4, 0, 0, 23, 27};
 }
 
 ge::graphStatus TilingForApplyAdamW(gert::TilingContext* context)
@@ -83,8 +83,7 @@ ge::graphStatus TilingForApplyAdamW(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    ApplyAdamWTiler tiler(machine, ChoicesForApplyAdamW(), ScratchForApplyAdamW(typeT),
-                          opcall::ElementCount(call.yShape));
+    ApplyAdamWTiler tiler(machine, ChoicesForApplyAdamW(), NeedForApplyAdamW(typeT), opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->var, opgen::BytesOf(typeT), &call.varShape},

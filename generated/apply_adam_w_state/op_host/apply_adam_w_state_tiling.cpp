@@ -39,13 +39,13 @@ opgen::Choices ChoicesForApplyAdamWState()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForApplyAdamWState(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForApplyAdamWState(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {2, 4, 0, 0};
+        return {2, 4, 0, 0, 20, 24};
     }
-    return {3, 4, 0, 0};
+    return {3, 4, 0, 0, 27, 31};
 }
 
 ge::graphStatus TilingForApplyAdamWState(gert::TilingContext* context)
@@ -74,7 +74,7 @@ ge::graphStatus TilingForApplyAdamWState(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    ApplyAdamWStateTiler tiler(machine, ChoicesForApplyAdamWState(), ScratchForApplyAdamWState(typeT),
+    ApplyAdamWStateTiler tiler(machine, ChoicesForApplyAdamWState(), NeedForApplyAdamWState(typeT),
                                opcall::ElementCount(call.varShape));
     tiler.AddInput(tiling->var, opgen::BytesOf(typeT), true);
     tiler.AddInput(tiling->m, opgen::BytesOf(typeT), true);

@@ -27,13 +27,13 @@ public:
         v_.Init(v, sizeof(T), tiling.v);
         grad_.Init(grad, sizeof(T), tiling.grad);
         maxGradNorm_.Init(maxGradNorm, sizeof(T), tiling.maxGradNorm);
-        beta1Power_ = ReadScalar<T>(beta1Power);
-        beta2Power_ = ReadScalar<T>(beta2Power);
-        lr_ = ReadScalar<T>(lr);
-        weightDecay_ = ReadScalar<T>(weightDecay);
-        beta1_ = ReadScalar<T>(beta1);
-        beta2_ = ReadScalar<T>(beta2);
-        epsilon_ = ReadScalar<T>(epsilon);
+        beta1PowerAddress_ = beta1Power;
+        beta2PowerAddress_ = beta2Power;
+        lrAddress_ = lr;
+        weightDecayAddress_ = weightDecay;
+        beta1Address_ = beta1;
+        beta2Address_ = beta2;
+        epsilonAddress_ = epsilon;
         varRef_.Init(varRef, sizeof(T), tiling.varRef);
         mRef_.Init(mRef, sizeof(T), tiling.mRef);
         vRef_.Init(vRef, sizeof(T), tiling.vRef);
@@ -51,6 +51,9 @@ public:
         for (Tile tile = tiles_.First(); tile.elements > 0; tile = tiles_.After(tile)) {
             CopyIn(tile);
             LocalTensor<uint8_t> in = inQueue_.DeQue<uint8_t>();
+            if (tiles_.IsFirst(tile)) {
+                ReadScalars();
+            }
             const LocalTensor<uint8_t> out = outQueue_.AllocTensor<uint8_t>();
             Compute(var_.In<T>(in), m_.In<T>(in), v_.In<T>(in), grad_.In<T>(in), maxGradNorm_.In<T>(in),
                     varRef_.In<T>(out), mRef_.In<T>(out), vRef_.In<T>(out), LanesOf(tile.elements));
@@ -72,6 +75,18 @@ private:
         grad_.Load(in, tile);
         maxGradNorm_.Load(in, tile);
         inQueue_.EnQue(in);
+    }
+
+    // Each waits for GM, so they are read while the first tile is on its way.
+    __aicore__ inline void ReadScalars()
+    {
+        beta1Power_ = ReadScalar<T>(beta1PowerAddress_);
+        beta2Power_ = ReadScalar<T>(beta2PowerAddress_);
+        lr_ = ReadScalar<T>(lrAddress_);
+        weightDecay_ = ReadScalar<T>(weightDecayAddress_);
+        beta1_ = ReadScalar<T>(beta1Address_);
+        beta2_ = ReadScalar<T>(beta2Address_);
+        epsilon_ = ReadScalar<T>(epsilonAddress_);
     }
 
     __aicore__ inline void Compute(const LocalTensor<T>& var, const LocalTensor<T>& m, const LocalTensor<T>& v,
@@ -209,8 +224,7 @@ private:
             Muls(quotient, quotient, lr_, count);
             PipeBarrier<PIPE_V>();
             Div(quotient, quotient, denom, count);
-            PipeBarrier<PIPE_V>();
-            const LocalTensor<float> varFloat = scratch_.Slot<float>(0);
+            const LocalTensor<float> varFloat = scratch_.Slot<float>(1);
             Cast(varFloat, var, RoundMode::CAST_NONE, count);
             PipeBarrier<PIPE_V>();
             Muls(varFloat, varFloat, 1.0f - (lr_ * weightDecay_), count);
@@ -218,9 +232,6 @@ private:
             Add(varFloat, varFloat, quotient, count);
             PipeBarrier<PIPE_V>();
             Cast(varRef, varFloat, ROUND_NEAREST, count);
-
-            // The next tile reuses the scratch.
-            PipeBarrier<PIPE_V>();
         }
     }
 
@@ -240,12 +251,19 @@ private:
     Stream v_;
     Stream grad_;
     Stream maxGradNorm_;
+    GM_ADDR beta1PowerAddress_ = nullptr;
     float beta1Power_ = 0;
+    GM_ADDR beta2PowerAddress_ = nullptr;
     float beta2Power_ = 0;
+    GM_ADDR lrAddress_ = nullptr;
     float lr_ = 0;
+    GM_ADDR weightDecayAddress_ = nullptr;
     float weightDecay_ = 0;
+    GM_ADDR beta1Address_ = nullptr;
     float beta1_ = 0;
+    GM_ADDR beta2Address_ = nullptr;
     float beta2_ = 0;
+    GM_ADDR epsilonAddress_ = nullptr;
     float epsilon_ = 0;
     Stream varRef_;
     Stream mRef_;

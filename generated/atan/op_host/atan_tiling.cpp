@@ -39,13 +39,13 @@ opgen::Choices ChoicesForAtan()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForAtan(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForAtan(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {3, 4, 1, opgen::SELECT_BYTES};
+        return {3, 4, 1, opgen::SELECT_BYTES, 29, 30};
     }
-    return {5, 4, 1, opgen::SELECT_BYTES};
+    return {5, 4, 1, opgen::SELECT_BYTES, 31, 32};
 }
 
 ge::graphStatus TilingForAtan(gert::TilingContext* context)
@@ -71,7 +71,7 @@ ge::graphStatus TilingForAtan(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    AtanTiler tiler(machine, ChoicesForAtan(), ScratchForAtan(typeT), opcall::ElementCount(call.yShape));
+    AtanTiler tiler(machine, ChoicesForAtan(), NeedForAtan(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const uint32_t cores = tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);

@@ -39,13 +39,13 @@ opgen::Choices ChoicesForAtan2()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForAtan2(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForAtan2(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {5, 4, 1, opgen::SELECT_BYTES};
+        return {5, 4, 1, opgen::SELECT_BYTES, 41, 40};
     }
-    return {8, 4, 1, opgen::SELECT_BYTES};
+    return {8, 4, 1, opgen::SELECT_BYTES, 44, 43};
 }
 
 ge::graphStatus TilingForAtan2(gert::TilingContext* context)
@@ -71,7 +71,7 @@ ge::graphStatus TilingForAtan2(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    Atan2Tiler tiler(machine, ChoicesForAtan2(), ScratchForAtan2(typeT), opcall::ElementCount(call.yShape));
+    Atan2Tiler tiler(machine, ChoicesForAtan2(), NeedForAtan2(typeT), opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x1, opgen::BytesOf(typeT), &call.x1Shape},

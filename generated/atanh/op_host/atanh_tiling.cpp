@@ -39,13 +39,13 @@ opgen::Choices ChoicesForAtanh()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForAtanh(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForAtanh(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {2, 4, 1, opgen::SELECT_BYTES};
+        return {2, 4, 1, opgen::SELECT_BYTES, 20, 22};
     }
-    return {4, 4, 1, opgen::SELECT_BYTES};
+    return {4, 4, 1, opgen::SELECT_BYTES, 22, 24};
 }
 
 ge::graphStatus TilingForAtanh(gert::TilingContext* context)
@@ -71,7 +71,7 @@ ge::graphStatus TilingForAtanh(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    AtanhTiler tiler(machine, ChoicesForAtanh(), ScratchForAtanh(typeT), opcall::ElementCount(call.yShape));
+    AtanhTiler tiler(machine, ChoicesForAtanh(), NeedForAtanh(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const uint32_t cores = tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);

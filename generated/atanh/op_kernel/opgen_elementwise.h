@@ -35,6 +35,11 @@ public:
         return From(begin_);
     }
 
+    __aicore__ inline bool IsFirst(const Tile& tile) const
+    {
+        return tile.offset == begin_;
+    }
+
     __aicore__ inline Tile After(const Tile& tile) const
     {
         return From(tile.offset + tile.elements);

@@ -39,10 +39,13 @@ opgen::Choices ChoicesForBitwiseAnd()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForBitwiseAnd()
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForBitwiseAnd(ge::DataType typeT)
 {
-    return {0, 4, 0, 0};
+    if (typeT == ge::DT_INT64) {
+        return {0, 4, 0, 0, 1, 2};
+    }
+    return {0, 4, 0, 0, 1, 1};
 }
 
 ge::graphStatus TilingForBitwiseAnd(gert::TilingContext* context)
@@ -68,7 +71,7 @@ ge::graphStatus TilingForBitwiseAnd(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    BitwiseAndTiler tiler(machine, ChoicesForBitwiseAnd(), ScratchForBitwiseAnd(), opcall::ElementCount(call.yShape));
+    BitwiseAndTiler tiler(machine, ChoicesForBitwiseAnd(), NeedForBitwiseAnd(typeT), opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x1, opgen::BytesOf(typeT), &call.x1Shape},

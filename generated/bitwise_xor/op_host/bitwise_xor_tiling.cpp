@@ -39,13 +39,16 @@ opgen::Choices ChoicesForBitwiseXor()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForBitwiseXor(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForBitwiseXor(ge::DataType typeT)
 {
-    if (typeT == ge::DT_INT64) {
-        return {1, 8, 0, 0};
+    if (typeT == ge::DT_INT32) {
+        return {1, 4, 0, 0, 3, 3};
     }
-    return {1, 4, 0, 0};
+    if (typeT == ge::DT_INT64) {
+        return {1, 8, 0, 0, 4, 8};
+    }
+    return {1, 4, 0, 0, 4, 2};
 }
 
 ge::graphStatus TilingForBitwiseXor(gert::TilingContext* context)
@@ -71,8 +74,7 @@ ge::graphStatus TilingForBitwiseXor(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    BitwiseXorTiler tiler(machine, ChoicesForBitwiseXor(), ScratchForBitwiseXor(typeT),
-                          opcall::ElementCount(call.yShape));
+    BitwiseXorTiler tiler(machine, ChoicesForBitwiseXor(), NeedForBitwiseXor(typeT), opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x1, opgen::BytesOf(typeT), &call.x1Shape},

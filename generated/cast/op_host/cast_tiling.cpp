@@ -39,23 +39,40 @@ opgen::Choices ChoicesForCast()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForCast(ge::DataType typeT, ge::DataType typeY)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForCast(ge::DataType typeT, ge::DataType typeY)
 {
-    if (((typeT == ge::DT_FLOAT16 || typeT == ge::DT_BF16 || typeT == ge::DT_INT32) && typeY == ge::DT_INT8) ||
+    if (typeT == ge::DT_INT32 && typeY == ge::DT_INT8) {
+        return {2, 4, 0, 0, 5, 4};
+    }
+    if ((typeT == ge::DT_FLOAT16 && typeY == ge::DT_BOOL) || (typeT == ge::DT_BOOL && typeY == ge::DT_FLOAT16)) {
+        return {1, 4, 1, opgen::SELECT_BYTES, 4, 2};
+    }
+    if ((typeT == ge::DT_FLOAT16 || typeT == ge::DT_BF16) && typeY == ge::DT_INT32) {
+        return {0, 4, 0, 0, 2, 2};
+    }
+    if (((typeT == ge::DT_FLOAT16 || typeT == ge::DT_BF16) && typeY == ge::DT_INT8) ||
         (typeT == ge::DT_INT8 && typeY == ge::DT_BF16)) {
-        return {2, 4, 0, 0};
+        return {2, 4, 0, 0, 3, 3};
+    }
+    if (((typeT == ge::DT_BF16 || typeT == ge::DT_INT32) && typeY == ge::DT_BOOL) ||
+        (typeT == ge::DT_BOOL && typeY == ge::DT_BF16)) {
+        return {1, 4, 1, opgen::SELECT_BYTES, 5, 4};
+    }
+    if ((typeT == ge::DT_FLOAT && typeY == ge::DT_BOOL) ||
+        (typeT == ge::DT_BOOL && (typeY == ge::DT_FLOAT || typeY == ge::DT_INT32))) {
+        return {1, 4, 1, opgen::SELECT_BYTES, 4, 3};
+    }
+    if (typeT == ge::DT_BOOL || typeY == ge::DT_BOOL) {
+        return {1, 4, 1, opgen::SELECT_BYTES, 5, 3};
     }
     if ((typeT == ge::DT_FLOAT16 && typeY == ge::DT_BF16) || (typeT == ge::DT_BF16 && typeY == ge::DT_FLOAT16) ||
         (typeT == ge::DT_FLOAT && typeY == ge::DT_INT8) ||
         (typeT == ge::DT_INT8 && (typeY == ge::DT_FLOAT || typeY == ge::DT_INT32)) ||
         (typeT == ge::DT_INT32 && (typeY == ge::DT_FLOAT16 || typeY == ge::DT_BF16))) {
-        return {1, 4, 0, 0};
+        return {1, 4, 0, 0, 2, 2};
     }
-    if (typeY == ge::DT_BOOL || typeT == ge::DT_BOOL) {
-        return {1, 4, 1, opgen::SELECT_BYTES};
-    }
-    return {0, 4, 0, 0};
+    return {0, 4, 0, 0, 1, 1};
 }
 
 ge::graphStatus TilingForCast(gert::TilingContext* context)
@@ -84,7 +101,7 @@ ge::graphStatus TilingForCast(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    CastTiler tiler(machine, ChoicesForCast(), ScratchForCast(typeT, typeY), opcall::ElementCount(call.yShape));
+    CastTiler tiler(machine, ChoicesForCast(), NeedForCast(typeT, typeY), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeY));
     const uint32_t cores = tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);

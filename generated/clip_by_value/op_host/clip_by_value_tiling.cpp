@@ -39,13 +39,19 @@ opgen::Choices ChoicesForClipByValue()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForClipByValue(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForClipByValue(ge::DataType typeT)
 {
-    if (typeT == ge::DT_BF16) {
-        return {2, 4, 0, 0};
+    if (typeT == ge::DT_FLOAT16) {
+        return {0, 4, 0, 0, 2, 1};
     }
-    return {0, 4, 0, 0};
+    if (typeT == ge::DT_BF16) {
+        return {2, 4, 0, 0, 6, 6};
+    }
+    if (typeT == ge::DT_INT64) {
+        return {0, 4, 0, 0, 2, 4};
+    }
+    return {0, 4, 0, 0, 2, 2};
 }
 
 ge::graphStatus TilingForClipByValue(gert::TilingContext* context)
@@ -71,7 +77,7 @@ ge::graphStatus TilingForClipByValue(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    ClipByValueTiler tiler(machine, ChoicesForClipByValue(), ScratchForClipByValue(typeT),
+    ClipByValueTiler tiler(machine, ChoicesForClipByValue(), NeedForClipByValue(typeT),
                            opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {

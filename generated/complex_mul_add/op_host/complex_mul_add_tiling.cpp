@@ -39,13 +39,13 @@ opgen::Choices ChoicesForComplexMulAdd()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForComplexMulAdd(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForComplexMulAdd(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {1, 4, 0, 0};
+        return {1, 4, 0, 0, 8, 8};
     }
-    return {6, 4, 0, 0};
+    return {6, 4, 0, 0, 16, 16};
 }
 
 ge::graphStatus TilingForComplexMulAdd(gert::TilingContext* context)
@@ -72,7 +72,7 @@ ge::graphStatus TilingForComplexMulAdd(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    ComplexMulAddTiler tiler(machine, ChoicesForComplexMulAdd(), ScratchForComplexMulAdd(typeT),
+    ComplexMulAddTiler tiler(machine, ChoicesForComplexMulAdd(), NeedForComplexMulAdd(typeT),
                              opcall::ElementCount(call.yRealShape));
     tiler.AddOutput(tiling->yReal, opgen::BytesOf(typeT));
     tiler.AddOutput(tiling->yImag, opgen::BytesOf(typeT));

@@ -16,6 +16,7 @@ namespace {
 constexpr uint64_t MIN_FILLED_ROW = 512; // elements; a shorter row is quicker gathered than filled
 constexpr uint64_t MIN_STEP_LIMIT = 256; // elements; steps this small are never too coarse to balance the cores
 constexpr uint64_t GATHER_SLOTS = 2;     // for building the table
+constexpr uint64_t GATHER_CYCLES = 13;   // for REPEAT_ELEMENTS
 
 struct BroadcastOperand {
     BroadcastTiling* tiling;
@@ -72,6 +73,8 @@ public:
             if (IsBroadcast(input)) {
                 input.tiling->expansion = ChooseExpansion(input);
                 Reserve(input, input.tiling->expansion, tiler);
+                const bool isLoadedWhole = input.tiling->expansion == Expansion::NONE;
+                tiler.NeedWork(ExpansionCycles(*input.tiling), isLoadedWhole ? input.elementBytes : 0);
             }
         }
         return Grain{axes_.stepElements, axes_.stepElements * axes_.dims[axes_.splitAxis]};
@@ -160,6 +163,16 @@ private:
         const bool rowsAreWords = tiling.rowElements * input.elementBytes % sizeof(uint16_t) == 0;
         const bool fills = isOneRow || (tiling.rowElements >= MIN_FILLED_ROW && rowsAreWords);
         return fills && CanFill(input) ? Expansion::ROWS : Expansion::GATHER;
+    }
+
+    // An input that stays put along the split axis is expanded once for many tiles.
+    uint64_t ExpansionCycles(const BroadcastTiling& tiling) const
+    {
+        if (tiling.expansion == Expansion::NONE || tiling.strideElements[axes_.splitAxis] == 0) {
+            return 0;
+        }
+        return tiling.expansion == Expansion::GATHER ? GATHER_CYCLES
+                                                     : 1 + 2 * CALL_CYCLES * REPEAT_ELEMENTS / tiling.rowElements;
     }
 
     static void Reserve(const BroadcastOperand& input, Expansion expansion, Tiler& tiler)

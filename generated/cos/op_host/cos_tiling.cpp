@@ -39,13 +39,13 @@ opgen::Choices ChoicesForCos()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForCos(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForCos(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {4, 4, 0, 0};
+        return {4, 4, 0, 0, 29, 29};
     }
-    return {6, 4, 0, 0};
+    return {6, 4, 0, 0, 31, 31};
 }
 
 ge::graphStatus TilingForCos(gert::TilingContext* context)
@@ -71,7 +71,7 @@ ge::graphStatus TilingForCos(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    CosTiler tiler(machine, ChoicesForCos(), ScratchForCos(typeT), opcall::ElementCount(call.yShape));
+    CosTiler tiler(machine, ChoicesForCos(), NeedForCos(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const uint32_t cores = tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);

@@ -39,19 +39,19 @@ opgen::Choices ChoicesForDiv()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForDiv(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForDiv(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {0, 4, 0, 0};
+        return {0, 4, 0, 0, 1, 2};
     }
     if (typeT == ge::DT_INT32) {
-        return {2, 4, 1, opgen::SELECT_BYTES};
+        return {2, 4, 1, opgen::SELECT_BYTES, 19, 22};
     }
     if (typeT == ge::DT_FLOAT16 || typeT == ge::DT_BF16) {
-        return {2, 4, 0, 0};
+        return {2, 4, 0, 0, 4, 5};
     }
-    return {5, 4, 1, opgen::SELECT_BYTES};
+    return {5, 4, 1, opgen::SELECT_BYTES, 28, 29};
 }
 
 ge::graphStatus TilingForDiv(gert::TilingContext* context)
@@ -77,7 +77,7 @@ ge::graphStatus TilingForDiv(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    DivTiler tiler(machine, ChoicesForDiv(), ScratchForDiv(typeT), opcall::ElementCount(call.yShape));
+    DivTiler tiler(machine, ChoicesForDiv(), NeedForDiv(typeT), opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x1, opgen::BytesOf(typeT), &call.x1Shape},

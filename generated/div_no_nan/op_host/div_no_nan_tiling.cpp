@@ -39,19 +39,22 @@ opgen::Choices ChoicesForDivNoNan()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForDivNoNan(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForDivNoNan(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {0, 4, 1, opgen::SELECT_BYTES};
+        return {0, 4, 1, opgen::SELECT_BYTES, 4, 4};
+    }
+    if (typeT == ge::DT_INT8) {
+        return {8, 4, 1, opgen::SELECT_BYTES, 73, 72};
+    }
+    if (typeT == ge::DT_UINT8) {
+        return {8, 4, 1, opgen::SELECT_BYTES, 69, 70};
     }
     if (typeT == ge::DT_INT32) {
-        return {4, 4, 1, opgen::SELECT_BYTES};
+        return {4, 4, 1, opgen::SELECT_BYTES, 51, 57};
     }
-    if (typeT == ge::DT_FLOAT16 || typeT == ge::DT_BF16) {
-        return {2, 4, 1, opgen::SELECT_BYTES};
-    }
-    return {7, 4, 1, opgen::SELECT_BYTES};
+    return {2, 4, 1, opgen::SELECT_BYTES, 7, 7};
 }
 
 ge::graphStatus TilingForDivNoNan(gert::TilingContext* context)
@@ -77,7 +80,7 @@ ge::graphStatus TilingForDivNoNan(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    DivNoNanTiler tiler(machine, ChoicesForDivNoNan(), ScratchForDivNoNan(typeT), opcall::ElementCount(call.yShape));
+    DivNoNanTiler tiler(machine, ChoicesForDivNoNan(), NeedForDivNoNan(typeT), opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x1, opgen::BytesOf(typeT), &call.x1Shape},

@@ -39,10 +39,13 @@ opgen::Choices ChoicesForDropoutDoMask()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForDropoutDoMask()
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForDropoutDoMask(ge::DataType typeT)
 {
-    return {1, 4, 1, opgen::SELECT_BYTES};
+    if (typeT == ge::DT_FLOAT) {
+        return {1, 4, 1, opgen::SELECT_BYTES, 4, 3};
+    }
+    return {1, 4, 1, opgen::SELECT_BYTES, 6, 5};
 }
 
 ge::graphStatus TilingForDropoutDoMask(gert::TilingContext* context)
@@ -70,7 +73,7 @@ ge::graphStatus TilingForDropoutDoMask(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    DropoutDoMaskTiler tiler(machine, ChoicesForDropoutDoMask(), ScratchForDropoutDoMask(),
+    DropoutDoMaskTiler tiler(machine, ChoicesForDropoutDoMask(), NeedForDropoutDoMask(typeT),
                              opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {

@@ -9,6 +9,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include <cmath>
+
 #include "../op_kernel/opgen_elementwise_layout.h"
 #include "graph/types.h"
 
@@ -18,11 +20,18 @@ namespace {
 
 constexpr uint64_t GM_LINE_BYTES = 512; // copies that start on such a line are the fastest
 constexpr uint64_t UB_BLOCK_BYTES = 32;
-constexpr uint64_t LANE_GROUP = 256;        // buffers grow by this many lanes, so that masks are whole blocks
-constexpr uint64_t BANK_CYCLE_BYTES = 512;  // two sources a multiple of this apart halve an instruction's speed
-constexpr uint64_t MIN_SHARE_BYTES = 16384; // less traffic than this does not pay for starting a core
-constexpr uint64_t SELECT_BYTES = 8192;     // at the top of UB, where Select keeps its own scratch
+constexpr uint64_t LANE_GROUP = 256;       // buffers grow by this many lanes, so that masks are whole blocks
+constexpr uint64_t BANK_CYCLE_BYTES = 512; // two sources a multiple of this apart halve an instruction's speed
+constexpr uint64_t SELECT_BYTES = 8192;    // at the top of UB, where Select keeps its own scratch
 constexpr uint64_t AUTO = 0;
+
+// Rough costs, which decide only how many cores and tiles a small call gets.
+constexpr uint64_t REPEAT_ELEMENTS = 64;
+constexpr uint64_t CALL_CYCLES = 25;
+constexpr uint64_t CORE_START_CYCLES = 100;
+constexpr uint64_t LINK_BYTES_PER_CYCLE = 64;   // between one core and L2, each way
+constexpr uint64_t MEMORY_BYTES_PER_CYCLE = 16; // for each core of the chip
+constexpr uint64_t MIN_COPY_BYTES = 8192;       // shorter copies are far from the peak rate
 
 enum class CoreSplit { BIG_SMALL, EVEN };
 enum class L2Bypass { AUTOMATIC, ALWAYS, NEVER };
@@ -43,11 +52,13 @@ struct Choices {
 };
 
 // What the kernel's Compute needs for one dtype.
-struct ScratchNeed {
+struct ComputeNeed {
     uint64_t slots;
     uint64_t laneBytes;
     uint64_t masks;
     uint64_t reservedBytes;
+    uint64_t calls;
+    uint64_t cyclesPerRepeat; // for REPEAT_ELEMENTS
 };
 
 // Tiles and shares are whole steps, and a tile stays within a run.
@@ -79,6 +90,11 @@ inline uint64_t CeilDiv(uint64_t value, uint64_t divisor)
     return (value + divisor - 1) / divisor;
 }
 
+inline uint64_t RoughRoot(uint64_t value)
+{
+    return static_cast<uint64_t>(std::sqrt(static_cast<double>(value)) + 0.5);
+}
+
 inline uint64_t BytesOf(ge::DataType type)
 {
     return static_cast<uint64_t>(ge::GetSizeByDataType(type));
@@ -88,8 +104,8 @@ inline uint64_t BytesOf(ge::DataType type)
 template <size_t CAPACITY>
 class ElementwiseTiler {
 public:
-    ElementwiseTiler(const Machine& machine, const Choices& choices, const ScratchNeed& scratch, uint64_t totalElements)
-        : machine_(machine), choices_(choices), scratch_(scratch), totalElements_(totalElements)
+    ElementwiseTiler(const Machine& machine, const Choices& choices, const ComputeNeed& need, uint64_t totalElements)
+        : machine_(machine), choices_(choices), need_(need), totalElements_(totalElements)
     {
     }
 
@@ -112,15 +128,22 @@ public:
 
     void NeedSlots(uint64_t slots, uint64_t laneBytes)
     {
-        scratch_.slots = Greatest(scratch_.slots, slots);
-        scratch_.laneBytes = Greatest(scratch_.laneBytes, laneBytes);
+        need_.slots = Greatest(need_.slots, slots);
+        need_.laneBytes = Greatest(need_.laneBytes, laneBytes);
+    }
+
+    // What a broadcast input adds to the work on each element.
+    void NeedWork(uint64_t cyclesPerRepeat, uint64_t loadedBytes)
+    {
+        need_.cyclesPerRepeat += cyclesPerRepeat;
+        cachedBytes_ += loadedBytes;
     }
 
     // The most elements that a tile may have: 0 if UB is too small.
     uint64_t TileLimit() const
     {
-        uint64_t groupBytes = LANE_GROUP * scratch_.slots * scratch_.laneBytes + scratch_.masks * LANE_GROUP / 8;
-        uint64_t fixedBytes = scratch_.reservedBytes + (scratch_.slots + 1) * BANK_CYCLE_BYTES;
+        uint64_t groupBytes = LANE_GROUP * need_.slots * need_.laneBytes + need_.masks * LANE_GROUP / 8;
+        uint64_t fixedBytes = need_.reservedBytes + (need_.slots + 1) * BANK_CYCLE_BYTES;
         for (size_t i = 0; i < segmentCount_; ++i) {
             const uint64_t copies = segments_[i].area == Segment::SCRATCH ? 1 : choices_.buffers;
             groupBytes += copies * LANE_GROUP * segments_[i].laneBytes;
@@ -130,11 +153,19 @@ public:
         return choices_.tileElements == AUTO ? fitting : Least(fitting, choices_.tileElements);
     }
 
+    // Each core adds to the launch. It must save more than that, and memory must be able to feed it.
     uint64_t CoreLimit() const
     {
-        const uint64_t available =
-            choices_.maxCores == AUTO ? machine_.cores : Least(machine_.cores, choices_.maxCores);
-        return Greatest(Least(available, totalElements_ * trafficBytes_ / MIN_SHARE_BYTES), 1);
+        if (choices_.maxCores != AUTO) {
+            return Least(machine_.cores, choices_.maxCores);
+        }
+        const uint64_t alone =
+            Greatest(Greatest(LinkCycles(readBytes_ + cachedBytes_), LinkCycles(writtenBytes_)), VectorCycles());
+        const uint64_t memory = Greatest(totalElements_ * readBytes_ / (machine_.cores * MEMORY_BYTES_PER_CYCLE), 1);
+        const uint64_t fed = CeilDiv(alone + alone / 2, memory);
+        const uint64_t negligible = memory / (32 * CORE_START_CYCLES);
+        return Greatest(Least(Least(machine_.cores, RoughRoot(alone / CORE_START_CYCLES)), Greatest(fed, negligible)),
+                        1);
     }
 
     // Returns the number of cores to launch: 0 if UB is too small.
@@ -166,9 +197,30 @@ private:
         operand.isMoved = isMoved;
         AddSegment(Segment{area, elementBytes, &operand.queueOffsetBytes});
         if (isMoved) {
-            trafficBytes_ += elementBytes;
+            (area == Segment::IN_QUEUE ? readBytes_ : writtenBytes_) += elementBytes;
             narrowestBytes_ = Least(narrowestBytes_, elementBytes);
         }
+    }
+
+    // For the whole call on one core.
+    uint64_t LinkCycles(uint64_t elementBytes) const
+    {
+        return totalElements_ * elementBytes / LINK_BYTES_PER_CYCLE;
+    }
+
+    uint64_t VectorCycles() const
+    {
+        return totalElements_ / REPEAT_ELEMENTS * need_.cyclesPerRepeat;
+    }
+
+    // Nothing overlaps the first load and the last store, so a share that fits in UB may still be quicker in parts.
+    uint64_t PipelinedTiles(uint64_t cores, uint64_t shareElements) const
+    {
+        const uint64_t loading = LinkCycles(readBytes_ + cachedBytes_);
+        const uint64_t exposed = (Least(loading, VectorCycles()) + LinkCycles(writtenBytes_)) / cores;
+        const uint64_t tiles = RoughRoot(exposed / ((need_.calls + 1) * CALL_CYCLES));
+        const uint64_t most = shareElements * Greatest(readBytes_, writtenBytes_) / MIN_COPY_BYTES;
+        return choices_.buffers > 1 ? Least(tiles, most) : 1;
     }
 
     // Whole steps, and whole GM lines too if that leaves the blocks small.
@@ -210,8 +262,10 @@ private:
             return tileLimit / stepElements * stepElements;
         }
         const uint64_t lastShare = totalElements_ - split.bigCores * block - (cores - 1) * split.smallShareElements;
-        const uint64_t longest = Least(Greatest(split.bigShareElements, lastShare), split.runElements);
-        return CeilDiv(CeilDiv(longest, CeilDiv(longest, largest)), unit) * unit;
+        const uint64_t share = Greatest(split.bigShareElements, lastShare);
+        const uint64_t longest = Least(share, split.runElements);
+        const uint64_t tiles = Greatest(CeilDiv(longest, largest), PipelinedTiles(cores, share) * longest / share);
+        return CeilDiv(CeilDiv(longest, tiles), unit) * unit;
     }
 
     // Neighbours start half a bank cycle apart.
@@ -222,9 +276,9 @@ private:
 
     void LayOut(uint64_t lanes, BufferTiling& buffers) const
     {
-        buffers.slotBytes = static_cast<uint32_t>(Staggered(lanes * scratch_.laneBytes));
+        buffers.slotBytes = static_cast<uint32_t>(Staggered(lanes * need_.laneBytes));
         buffers.maskBytes = static_cast<uint32_t>(lanes / 8);
-        uint64_t used[] = {0, 0, scratch_.slots * buffers.slotBytes};
+        uint64_t used[] = {0, 0, need_.slots * buffers.slotBytes};
         for (size_t i = 0; i < segmentCount_; ++i) {
             *segments_[i].offsetBytes = static_cast<uint32_t>(used[segments_[i].area]);
             used[segments_[i].area] += Staggered(lanes * segments_[i].laneBytes);
@@ -233,22 +287,25 @@ private:
         buffers.outQueueBytes = static_cast<uint32_t>(used[Segment::OUT_QUEUE]);
         buffers.masksOffsetBytes = static_cast<uint32_t>(used[Segment::SCRATCH]);
         // A buffer may not be empty, so the masks get one block at least.
-        buffers.scratchBytes = buffers.masksOffsetBytes +
-                               static_cast<uint32_t>(Greatest(scratch_.masks * buffers.maskBytes, UB_BLOCK_BYTES));
+        buffers.scratchBytes =
+            buffers.masksOffsetBytes + static_cast<uint32_t>(Greatest(need_.masks * buffers.maskBytes, UB_BLOCK_BYTES));
     }
 
     // Data that cannot stay in L2 until it is used again would only push other data out.
     bool BypassesL2() const
     {
-        return choices_.l2Bypass == L2Bypass::AUTOMATIC ? totalElements_ * trafficBytes_ > machine_.l2Bytes / 2
-                                                        : choices_.l2Bypass == L2Bypass::ALWAYS;
+        return choices_.l2Bypass == L2Bypass::AUTOMATIC
+                   ? totalElements_ * (readBytes_ + writtenBytes_) > machine_.l2Bytes / 2
+                   : choices_.l2Bypass == L2Bypass::ALWAYS;
     }
 
     Machine machine_;
     Choices choices_;
-    ScratchNeed scratch_;
+    ComputeNeed need_;
     uint64_t totalElements_;
-    uint64_t trafficBytes_ = 0; // for each element of the output
+    uint64_t readBytes_ = 0; // for each element of the output
+    uint64_t writtenBytes_ = 0;
+    uint64_t cachedBytes_ = 0; // read again and again, from L2
     uint64_t narrowestBytes_ = sizeof(uint32_t);
     Segment segments_[CAPACITY] = {};
     size_t segmentCount_ = 0;

@@ -39,13 +39,13 @@ opgen::Choices ChoicesForElu()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForElu(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForElu(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {1, 4, 1, opgen::SELECT_BYTES};
+        return {1, 4, 1, opgen::SELECT_BYTES, 19, 20};
     }
-    return {3, 4, 1, opgen::SELECT_BYTES};
+    return {3, 4, 1, opgen::SELECT_BYTES, 21, 22};
 }
 
 ge::graphStatus TilingForElu(gert::TilingContext* context)
@@ -73,7 +73,7 @@ ge::graphStatus TilingForElu(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    EluTiler tiler(machine, ChoicesForElu(), ScratchForElu(typeT), opcall::ElementCount(call.yShape));
+    EluTiler tiler(machine, ChoicesForElu(), NeedForElu(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const uint32_t cores = tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);

@@ -39,16 +39,16 @@ opgen::Choices ChoicesForEluGrad()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForEluGrad(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForEluGrad(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT16) {
-        return {2, 4, 1, opgen::SELECT_BYTES};
+        return {2, 4, 1, opgen::SELECT_BYTES, 8, 9};
     }
     if (typeT == ge::DT_BF16) {
-        return {3, 4, 1, opgen::SELECT_BYTES};
+        return {3, 4, 1, opgen::SELECT_BYTES, 8, 9};
     }
-    return {0, 4, 1, opgen::SELECT_BYTES};
+    return {0, 4, 1, opgen::SELECT_BYTES, 5, 6};
 }
 
 ge::graphStatus TilingForEluGrad(gert::TilingContext* context)
@@ -76,7 +76,7 @@ ge::graphStatus TilingForEluGrad(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    EluGradTiler tiler(machine, ChoicesForEluGrad(), ScratchForEluGrad(typeT), opcall::ElementCount(call.dxShape));
+    EluGradTiler tiler(machine, ChoicesForEluGrad(), NeedForEluGrad(typeT), opcall::ElementCount(call.dxShape));
     tiler.AddOutput(tiling->dx, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->dy, opgen::BytesOf(typeT), &call.dyShape},

@@ -39,16 +39,25 @@ opgen::Choices ChoicesForEqual()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForEqual(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForEqual(ge::DataType typeT)
 {
+    if (typeT == ge::DT_FLOAT16) {
+        return {1, 4, 1, opgen::SELECT_BYTES, 4, 2};
+    }
+    if (typeT == ge::DT_BF16) {
+        return {2, 4, 1, opgen::SELECT_BYTES, 6, 5};
+    }
     if (typeT == ge::DT_BOOL) {
-        return {1, 4, 3, opgen::SELECT_BYTES};
+        return {1, 4, 3, opgen::SELECT_BYTES, 11, 4};
     }
-    if (typeT == ge::DT_BF16 || typeT == ge::DT_INT8 || typeT == ge::DT_UINT8) {
-        return {2, 4, 1, opgen::SELECT_BYTES};
+    if (typeT == ge::DT_FLOAT || typeT == ge::DT_INT32) {
+        return {1, 4, 1, opgen::SELECT_BYTES, 4, 3};
     }
-    return {1, 4, 1, opgen::SELECT_BYTES};
+    if (typeT == ge::DT_INT8 || typeT == ge::DT_UINT8) {
+        return {2, 4, 1, opgen::SELECT_BYTES, 6, 3};
+    }
+    return {1, 4, 1, opgen::SELECT_BYTES, 4, 4};
 }
 
 ge::graphStatus TilingForEqual(gert::TilingContext* context)
@@ -74,7 +83,7 @@ ge::graphStatus TilingForEqual(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    EqualTiler tiler(machine, ChoicesForEqual(), ScratchForEqual(typeT), opcall::ElementCount(call.yShape));
+    EqualTiler tiler(machine, ChoicesForEqual(), NeedForEqual(typeT), opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(ge::DT_BOOL));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x1, opgen::BytesOf(typeT), &call.x1Shape},

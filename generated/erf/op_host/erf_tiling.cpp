@@ -39,13 +39,13 @@ opgen::Choices ChoicesForErf()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForErf(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForErf(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {2, 4, 1, opgen::SELECT_BYTES};
+        return {2, 4, 1, opgen::SELECT_BYTES, 30, 31};
     }
-    return {4, 4, 1, opgen::SELECT_BYTES};
+    return {4, 4, 1, opgen::SELECT_BYTES, 32, 33};
 }
 
 ge::graphStatus TilingForErf(gert::TilingContext* context)
@@ -71,7 +71,7 @@ ge::graphStatus TilingForErf(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    ErfTiler tiler(machine, ChoicesForErf(), ScratchForErf(typeT), opcall::ElementCount(call.yShape));
+    ErfTiler tiler(machine, ChoicesForErf(), NeedForErf(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const uint32_t cores = tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);

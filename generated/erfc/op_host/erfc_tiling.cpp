@@ -39,13 +39,13 @@ opgen::Choices ChoicesForErfc()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForErfc(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForErfc(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {6, 4, 1, opgen::SELECT_BYTES};
+        return {6, 4, 1, opgen::SELECT_BYTES, 49, 53};
     }
-    return {8, 4, 1, opgen::SELECT_BYTES};
+    return {8, 4, 1, opgen::SELECT_BYTES, 51, 55};
 }
 
 ge::graphStatus TilingForErfc(gert::TilingContext* context)
@@ -71,7 +71,7 @@ ge::graphStatus TilingForErfc(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    ErfcTiler tiler(machine, ChoicesForErfc(), ScratchForErfc(typeT), opcall::ElementCount(call.yShape));
+    ErfcTiler tiler(machine, ChoicesForErfc(), NeedForErfc(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const uint32_t cores = tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);

@@ -40,13 +40,13 @@ opgen::Choices ChoicesForExp()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForExp(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForExp(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {0, 4, 0, 0};
+        return {0, 4, 0, 0, 4, 5};
     }
-    return {1, 4, 0, 0};
+    return {1, 4, 0, 0, 6, 7};
 }
 
 ge::graphStatus TilingForExp(gert::TilingContext* context)
@@ -76,7 +76,7 @@ ge::graphStatus TilingForExp(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    ExpTiler tiler(machine, ChoicesForExp(), ScratchForExp(typeT), opcall::ElementCount(call.yShape));
+    ExpTiler tiler(machine, ChoicesForExp(), NeedForExp(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const uint32_t cores = tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);

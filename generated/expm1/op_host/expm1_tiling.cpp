@@ -39,13 +39,13 @@ opgen::Choices ChoicesForExpm1()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForExpm1(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForExpm1(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {1, 4, 1, opgen::SELECT_BYTES};
+        return {1, 4, 1, opgen::SELECT_BYTES, 16, 17};
     }
-    return {3, 4, 1, opgen::SELECT_BYTES};
+    return {3, 4, 1, opgen::SELECT_BYTES, 18, 19};
 }
 
 ge::graphStatus TilingForExpm1(gert::TilingContext* context)
@@ -71,7 +71,7 @@ ge::graphStatus TilingForExpm1(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    Expm1Tiler tiler(machine, ChoicesForExpm1(), ScratchForExpm1(typeT), opcall::ElementCount(call.yShape));
+    Expm1Tiler tiler(machine, ChoicesForExpm1(), NeedForExpm1(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const uint32_t cores = tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);

@@ -39,16 +39,16 @@ opgen::Choices ChoicesForFloorMod()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForFloorMod(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForFloorMod(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {11, 4, 3, opgen::SELECT_BYTES};
+        return {11, 4, 3, opgen::SELECT_BYTES, 120, 120};
     }
     if (typeT == ge::DT_INT32) {
-        return {2, 4, 1, opgen::SELECT_BYTES};
+        return {2, 4, 1, opgen::SELECT_BYTES, 25, 28};
     }
-    return {14, 4, 3, opgen::SELECT_BYTES};
+    return {14, 4, 3, opgen::SELECT_BYTES, 123, 123};
 }
 
 ge::graphStatus TilingForFloorMod(gert::TilingContext* context)
@@ -74,7 +74,7 @@ ge::graphStatus TilingForFloorMod(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    FloorModTiler tiler(machine, ChoicesForFloorMod(), ScratchForFloorMod(typeT), opcall::ElementCount(call.yShape));
+    FloorModTiler tiler(machine, ChoicesForFloorMod(), NeedForFloorMod(typeT), opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x1, opgen::BytesOf(typeT), &call.x1Shape},

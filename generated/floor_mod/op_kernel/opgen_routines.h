@@ -104,14 +104,14 @@ __aicore__ inline void ShiftModulo(const LocalTensor<int32_t>& result, const Loc
     PipeBarrier<PIPE_V>();
 
     // residue = multiply_modulo(residue, residue, modulus, inverse)
-    const LocalTensor<int32_t> residue2 = scratch.Slot<int32_t>(2);
-    routines::MultiplyModulo(residue2, residue, residue, modulus, inverse, scratch.Above(3, 0), count);
+    const LocalTensor<int32_t> residue2 = scratch.Slot<int32_t>(3);
+    routines::MultiplyModulo(residue2, residue, residue, modulus, inverse, scratch.Above(4, 0), count);
     PipeBarrier<PIPE_V>();
     const LocalTensor<int32_t> residue3 = scratch.Slot<int32_t>(1);
-    routines::MultiplyModulo(residue3, residue2, residue2, modulus, inverse, scratch.Above(3, 0), count);
+    routines::MultiplyModulo(residue3, residue2, residue2, modulus, inverse, scratch.Above(4, 0), count);
     PipeBarrier<PIPE_V>();
-    const LocalTensor<int32_t> residue4 = scratch.Slot<int32_t>(2);
-    routines::MultiplyModulo(residue4, residue3, residue3, modulus, inverse, scratch.Above(3, 0), count);
+    const LocalTensor<int32_t> residue4 = scratch.Slot<int32_t>(3);
+    routines::MultiplyModulo(residue4, residue3, residue3, modulus, inverse, scratch.Above(4, 0), count);
 
     // last_factor = to_int(view((gap & LOW_FOUR_EXPONENT_BITS) + ONE_BITS, float32), "rint")
     const LocalTensor<int32_t> lastFactor = scratch.Slot<int32_t>(1);
@@ -125,13 +125,13 @@ __aicore__ inline void ShiftModulo(const LocalTensor<int32_t>& result, const Loc
     PipeBarrier<PIPE_V>();
 
     // residue = multiply_modulo(residue, last_factor, modulus, inverse)
-    const LocalTensor<int32_t> residue5 = scratch.Slot<int32_t>(3);
+    const LocalTensor<int32_t> residue5 = scratch.Slot<int32_t>(2);
     routines::MultiplyModulo(residue5, residue4, lastFactor, modulus, inverse, scratch.Above(4, 0), count);
     PipeBarrier<PIPE_V>();
 
     // residue = multiply_modulo(residue, value, modulus, inverse)
     const LocalTensor<int32_t> residue6 = scratch.Slot<int32_t>(1);
-    routines::MultiplyModulo(residue6, residue5, value, modulus, inverse, scratch.Above(4, 0), count);
+    routines::MultiplyModulo(residue6, residue5, value, modulus, inverse, scratch.Above(3, 0), count);
     PipeBarrier<PIPE_V>();
 
     // return where(cast(residue, float32) < 0.0, residue + modulus, residue)

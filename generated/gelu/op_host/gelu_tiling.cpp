@@ -40,13 +40,13 @@ opgen::Choices ChoicesForGelu()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForGelu(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForGelu(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {7, 4, 1, opgen::SELECT_BYTES};
+        return {7, 4, 1, opgen::SELECT_BYTES, 52, 56};
     }
-    return {9, 4, 1, opgen::SELECT_BYTES};
+    return {9, 4, 1, opgen::SELECT_BYTES, 54, 58};
 }
 
 ge::graphStatus TilingForGelu(gert::TilingContext* context)
@@ -74,7 +74,7 @@ ge::graphStatus TilingForGelu(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    GeluTiler tiler(machine, ChoicesForGelu(), ScratchForGelu(typeT), opcall::ElementCount(call.yShape));
+    GeluTiler tiler(machine, ChoicesForGelu(), NeedForGelu(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const uint32_t cores = tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);

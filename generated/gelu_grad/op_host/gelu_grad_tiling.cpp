@@ -40,13 +40,13 @@ opgen::Choices ChoicesForGeluGrad()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForGeluGrad(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForGeluGrad(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {8, 4, 1, opgen::SELECT_BYTES};
+        return {8, 4, 1, opgen::SELECT_BYTES, 60, 65};
     }
-    return {9, 4, 1, opgen::SELECT_BYTES};
+    return {10, 4, 1, opgen::SELECT_BYTES, 63, 68};
 }
 
 ge::graphStatus TilingForGeluGrad(gert::TilingContext* context)
@@ -74,7 +74,7 @@ ge::graphStatus TilingForGeluGrad(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    GeluGradTiler tiler(machine, ChoicesForGeluGrad(), ScratchForGeluGrad(typeT), opcall::ElementCount(call.dxShape));
+    GeluGradTiler tiler(machine, ChoicesForGeluGrad(), NeedForGeluGrad(typeT), opcall::ElementCount(call.dxShape));
     tiler.AddOutput(tiling->dx, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->dy, opgen::BytesOf(typeT), &call.dyShape},

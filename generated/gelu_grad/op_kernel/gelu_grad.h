@@ -168,7 +168,7 @@ private:
             PipeBarrier<PIPE_V>();
 
             // dx = dy * (exact if approximate == "none" else approximation)
-            const LocalTensor<float> chosen = scratch_.Slot<float>(2);
+            const LocalTensor<float> chosen = scratch_.Slot<float>(3);
             if (tiling_->approximateIsNone) {
                 // exact = 0.5 * erfc(z * -sqrt(0.5)) + z * exp(square * -0.5) * (1 / sqrt(2 * pi))
                 const LocalTensor<float> product = scratch_.Slot<float>(1);
@@ -182,14 +182,14 @@ private:
                 const LocalTensor<float> product2 = scratch_.Slot<float>(0);
                 Muls(product2, z, -0.70710677f, count);
                 PipeBarrier<PIPE_V>();
-                routines::Erfc(chosen, product2, scratch_.Above(3, 0), count);
+                routines::Erfc(chosen, product2, scratch_.Above(4, 0), count);
                 PipeBarrier<PIPE_V>();
                 Muls(chosen, chosen, 0.5f, count);
                 PipeBarrier<PIPE_V>();
                 Add(chosen, chosen, product, count);
             } else {
                 // inner = sqrt(8 / pi) * z * (1 + 0.044715 * square)
-                const LocalTensor<float> inner = scratch_.Slot<float>(2);
+                const LocalTensor<float> inner = scratch_.Slot<float>(3);
                 Muls(inner, square, 0.044715f, count);
                 PipeBarrier<PIPE_V>();
                 Adds(inner, inner, 1.0f, count);
@@ -216,7 +216,7 @@ private:
                 PipeBarrier<PIPE_V>();
                 Exp(term, term, count);
                 PipeBarrier<PIPE_V>();
-                const LocalTensor<float> term2 = scratch_.Slot<float>(3);
+                const LocalTensor<float> term2 = scratch_.Slot<float>(2);
                 Adds(term2, term, 1.0f, count);
                 PipeBarrier<PIPE_V>();
                 const LocalTensor<float> sigmoidValue = scratch_.Slot<float>(1);
@@ -226,12 +226,12 @@ private:
                 Mul(sum2, growth, sigmoidValue, count);
                 PipeBarrier<PIPE_V>();
                 Adds(sum2, sum2, 1.0f, count);
-                const LocalTensor<float> term3 = scratch_.Slot<float>(2);
+                const LocalTensor<float> term3 = scratch_.Slot<float>(3);
                 Mins(term3, inner, 20.0f, count);
                 PipeBarrier<PIPE_V>();
                 Exp(term3, term3, count);
                 PipeBarrier<PIPE_V>();
-                const LocalTensor<float> term4 = scratch_.Slot<float>(1);
+                const LocalTensor<float> term4 = scratch_.Slot<float>(2);
                 Adds(term4, term3, 1.0f, count);
                 PipeBarrier<PIPE_V>();
                 Div(chosen, term3, term4, count);

@@ -75,29 +75,28 @@ __aicore__ inline void Erfc(const LocalTensor<float>& result, const LocalTensor<
     Adds(gentle, ratio, 1.0f, count);
     PipeBarrier<PIPE_V>();
     Mul(gentle, gentle, sum2, count);
-    PipeBarrier<PIPE_V>();
 
     // coarse = size + COARSE_ROUNDER - COARSE_ROUNDER
-    const LocalTensor<float> coarse = scratch.Slot<float>(2);
+    const LocalTensor<float> coarse = scratch.Slot<float>(3);
     Adds(coarse, size, 49152.0f, count);
     PipeBarrier<PIPE_V>();
     Adds(coarse, coarse, -49152.0f, count);
     PipeBarrier<PIPE_V>();
 
     // both = size + coarse
-    const LocalTensor<float> both = scratch.Slot<float>(3);
+    const LocalTensor<float> both = scratch.Slot<float>(5);
     Add(both, size, coarse, count);
     PipeBarrier<PIPE_V>();
 
     // gentle = gentle - (size - coarse) * (both + 2.0 / (both + 1.3333334))
-    const LocalTensor<float> sum3 = scratch.Slot<float>(4);
+    const LocalTensor<float> sum3 = scratch.Slot<float>(2);
     Adds(sum3, both, 1.3333334f, count);
-    const LocalTensor<float> quotient = scratch.Slot<float>(5);
+    const LocalTensor<float> quotient = scratch.Slot<float>(4);
     Duplicate(quotient, 2.0f, count);
     PipeBarrier<PIPE_V>();
     Div(quotient, quotient, sum3, count);
     PipeBarrier<PIPE_V>();
-    const LocalTensor<float> sum4 = scratch.Slot<float>(3);
+    const LocalTensor<float> sum4 = scratch.Slot<float>(5);
     Add(sum4, both, quotient, count);
     const LocalTensor<float> product = scratch.Slot<float>(0);
     Sub(product, size, coarse, count);
@@ -113,7 +112,7 @@ __aicore__ inline void Erfc(const LocalTensor<float>& result, const LocalTensor<
     PipeBarrier<PIPE_V>();
 
     // exponent = gentle - square
-    const LocalTensor<float> exponent = scratch.Slot<float>(3);
+    const LocalTensor<float> exponent = scratch.Slot<float>(2);
     Sub(exponent, gentle, square, count);
     PipeBarrier<PIPE_V>();
 
@@ -125,9 +124,9 @@ __aicore__ inline void Erfc(const LocalTensor<float>& result, const LocalTensor<
     Sub(lost, gentle, sum5, count);
 
     // tail = exp(exponent) / (coarse * 1.5 + 1.0)
-    const LocalTensor<float> tail = scratch.Slot<float>(3);
+    const LocalTensor<float> tail = scratch.Slot<float>(2);
     Exp(tail, exponent, count);
-    const LocalTensor<float> sum6 = scratch.Slot<float>(2);
+    const LocalTensor<float> sum6 = scratch.Slot<float>(3);
     Muls(sum6, coarse, 1.5f, count);
     PipeBarrier<PIPE_V>();
     Adds(sum6, sum6, 1.0f, count);

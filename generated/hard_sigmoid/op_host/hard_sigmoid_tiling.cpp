@@ -39,13 +39,13 @@ opgen::Choices ChoicesForHardSigmoid()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForHardSigmoid(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForHardSigmoid(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {1, 4, 0, 0};
+        return {1, 4, 0, 0, 5, 6};
     }
-    return {2, 4, 0, 0};
+    return {2, 4, 0, 0, 7, 8};
 }
 
 ge::graphStatus TilingForHardSigmoid(gert::TilingContext* context)
@@ -71,7 +71,7 @@ ge::graphStatus TilingForHardSigmoid(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    HardSigmoidTiler tiler(machine, ChoicesForHardSigmoid(), ScratchForHardSigmoid(typeT),
+    HardSigmoidTiler tiler(machine, ChoicesForHardSigmoid(), NeedForHardSigmoid(typeT),
                            opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));

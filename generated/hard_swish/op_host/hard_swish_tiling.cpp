@@ -39,13 +39,13 @@ opgen::Choices ChoicesForHardSwish()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForHardSwish(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForHardSwish(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {1, 4, 0, 0};
+        return {1, 4, 0, 0, 6, 7};
     }
-    return {3, 4, 0, 0};
+    return {3, 4, 0, 0, 8, 9};
 }
 
 ge::graphStatus TilingForHardSwish(gert::TilingContext* context)
@@ -71,7 +71,7 @@ ge::graphStatus TilingForHardSwish(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    HardSwishTiler tiler(machine, ChoicesForHardSwish(), ScratchForHardSwish(typeT), opcall::ElementCount(call.yShape));
+    HardSwishTiler tiler(machine, ChoicesForHardSwish(), NeedForHardSwish(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const uint32_t cores = tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);

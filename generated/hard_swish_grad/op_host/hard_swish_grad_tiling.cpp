@@ -39,16 +39,16 @@ opgen::Choices ChoicesForHardSwishGrad()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForHardSwishGrad(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForHardSwishGrad(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT16) {
-        return {2, 4, 1, opgen::SELECT_BYTES};
+        return {2, 4, 1, opgen::SELECT_BYTES, 12, 11};
     }
     if (typeT == ge::DT_BF16) {
-        return {3, 4, 1, opgen::SELECT_BYTES};
+        return {3, 4, 1, opgen::SELECT_BYTES, 12, 12};
     }
-    return {1, 4, 1, opgen::SELECT_BYTES};
+    return {1, 4, 1, opgen::SELECT_BYTES, 9, 9};
 }
 
 ge::graphStatus TilingForHardSwishGrad(gert::TilingContext* context)
@@ -74,7 +74,7 @@ ge::graphStatus TilingForHardSwishGrad(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    HardSwishGradTiler tiler(machine, ChoicesForHardSwishGrad(), ScratchForHardSwishGrad(typeT),
+    HardSwishGradTiler tiler(machine, ChoicesForHardSwishGrad(), NeedForHardSwishGrad(typeT),
                              opcall::ElementCount(call.dxShape));
     tiler.AddOutput(tiling->dx, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {

@@ -39,10 +39,13 @@ opgen::Choices ChoicesForIsFinite()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForIsFinite()
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForIsFinite(ge::DataType typeT)
 {
-    return {1, 4, 1, opgen::SELECT_BYTES};
+    if (typeT == ge::DT_FLOAT) {
+        return {1, 4, 1, opgen::SELECT_BYTES, 5, 4};
+    }
+    return {1, 4, 1, opgen::SELECT_BYTES, 6, 5};
 }
 
 ge::graphStatus TilingForIsFinite(gert::TilingContext* context)
@@ -68,7 +71,7 @@ ge::graphStatus TilingForIsFinite(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    IsFiniteTiler tiler(machine, ChoicesForIsFinite(), ScratchForIsFinite(), opcall::ElementCount(call.yShape));
+    IsFiniteTiler tiler(machine, ChoicesForIsFinite(), NeedForIsFinite(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(ge::DT_BOOL));
     const uint32_t cores = tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);

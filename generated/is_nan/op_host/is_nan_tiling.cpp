@@ -39,10 +39,16 @@ opgen::Choices ChoicesForIsNan()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForIsNan()
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForIsNan(ge::DataType typeT)
 {
-    return {1, 4, 1, opgen::SELECT_BYTES};
+    if (typeT == ge::DT_FLOAT16) {
+        return {1, 4, 1, opgen::SELECT_BYTES, 4, 2};
+    }
+    if (typeT == ge::DT_BF16) {
+        return {1, 4, 1, opgen::SELECT_BYTES, 5, 4};
+    }
+    return {1, 4, 1, opgen::SELECT_BYTES, 4, 3};
 }
 
 ge::graphStatus TilingForIsNan(gert::TilingContext* context)
@@ -68,7 +74,7 @@ ge::graphStatus TilingForIsNan(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    IsNanTiler tiler(machine, ChoicesForIsNan(), ScratchForIsNan(), opcall::ElementCount(call.yShape));
+    IsNanTiler tiler(machine, ChoicesForIsNan(), NeedForIsNan(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(ge::DT_BOOL));
     const uint32_t cores = tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);

@@ -39,13 +39,13 @@ opgen::Choices ChoicesForLeakyRelu()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForLeakyRelu(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForLeakyRelu(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {0, 4, 1, opgen::SELECT_BYTES};
+        return {0, 4, 1, opgen::SELECT_BYTES, 3, 3};
     }
-    return {2, 4, 1, opgen::SELECT_BYTES};
+    return {2, 4, 1, opgen::SELECT_BYTES, 5, 5};
 }
 
 ge::graphStatus TilingForLeakyRelu(gert::TilingContext* context)
@@ -73,7 +73,7 @@ ge::graphStatus TilingForLeakyRelu(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    LeakyReluTiler tiler(machine, ChoicesForLeakyRelu(), ScratchForLeakyRelu(typeT), opcall::ElementCount(call.yShape));
+    LeakyReluTiler tiler(machine, ChoicesForLeakyRelu(), NeedForLeakyRelu(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const uint32_t cores = tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);

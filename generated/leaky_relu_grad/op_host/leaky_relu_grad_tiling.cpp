@@ -39,13 +39,16 @@ opgen::Choices ChoicesForLeakyReluGrad()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForLeakyReluGrad(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForLeakyReluGrad(ge::DataType typeT)
 {
-    if (typeT == ge::DT_FLOAT) {
-        return {0, 4, 1, opgen::SELECT_BYTES};
+    if (typeT == ge::DT_FLOAT16) {
+        return {2, 4, 1, opgen::SELECT_BYTES, 5, 5};
     }
-    return {2, 4, 1, opgen::SELECT_BYTES};
+    if (typeT == ge::DT_BF16) {
+        return {2, 4, 1, opgen::SELECT_BYTES, 6, 6};
+    }
+    return {0, 4, 1, opgen::SELECT_BYTES, 3, 3};
 }
 
 ge::graphStatus TilingForLeakyReluGrad(gert::TilingContext* context)
@@ -73,7 +76,7 @@ ge::graphStatus TilingForLeakyReluGrad(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    LeakyReluGradTiler tiler(machine, ChoicesForLeakyReluGrad(), ScratchForLeakyReluGrad(typeT),
+    LeakyReluGradTiler tiler(machine, ChoicesForLeakyReluGrad(), NeedForLeakyReluGrad(typeT),
                              opcall::ElementCount(call.dxShape));
     tiler.AddOutput(tiling->dx, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {

@@ -39,16 +39,19 @@ opgen::Choices ChoicesForLerp()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForLerp(ge::DataType typeT, ge::DataType typeW)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForLerp(ge::DataType typeT, ge::DataType typeW)
 {
+    if (typeW == ge::DT_FLOAT16) {
+        return {5, 4, 1, opgen::SELECT_BYTES, 14, 13};
+    }
+    if (typeW == ge::DT_BF16) {
+        return {5, 4, 1, opgen::SELECT_BYTES, 14, 14};
+    }
     if (typeT == ge::DT_FLOAT) {
-        return {2, 4, 1, opgen::SELECT_BYTES};
+        return {2, 4, 1, opgen::SELECT_BYTES, 10, 10};
     }
-    if (typeW == ge::DT_FLOAT16 || typeW == ge::DT_BF16) {
-        return {5, 4, 1, opgen::SELECT_BYTES};
-    }
-    return {4, 4, 1, opgen::SELECT_BYTES};
+    return {4, 4, 1, opgen::SELECT_BYTES, 13, 13};
 }
 
 ge::graphStatus TilingForLerp(gert::TilingContext* context)
@@ -77,7 +80,7 @@ ge::graphStatus TilingForLerp(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    LerpTiler tiler(machine, ChoicesForLerp(), ScratchForLerp(typeT, typeW), opcall::ElementCount(call.yShape));
+    LerpTiler tiler(machine, ChoicesForLerp(), NeedForLerp(typeT, typeW), opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->start, opgen::BytesOf(typeT), &call.startShape},

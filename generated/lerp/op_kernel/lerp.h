@@ -184,28 +184,27 @@ private:
             const LocalTensor<float> startFloat = scratch_.Slot<float>(1);
             Cast(startFloat, start, RoundMode::CAST_NONE, count);
             PipeBarrier<PIPE_V>();
-            const LocalTensor<float> distance = scratch_.Slot<float>(2);
+            const LocalTensor<float> distance = scratch_.Slot<float>(3);
             Sub(distance, endFloat, startFloat, count);
             PipeBarrier<PIPE_V>();
 
             // y = where(abs(weight) < 0.5, start + distance * weight, end - distance * (1 - weight))
-            const LocalTensor<float> product = scratch_.Slot<float>(3);
+            const LocalTensor<float> product = scratch_.Slot<float>(2);
             Mul(product, distance, weight, count);
             PipeBarrier<PIPE_V>();
             const LocalTensor<float> yFloat = scratch_.Slot<float>(1);
             Add(yFloat, startFloat, product, count);
             PipeBarrier<PIPE_V>();
-            const LocalTensor<float> difference = scratch_.Slot<float>(3);
+            const LocalTensor<float> difference = scratch_.Slot<float>(2);
             Muls(difference, weight, -1.0f, count);
             PipeBarrier<PIPE_V>();
             Adds(difference, difference, 1.0f, count);
             PipeBarrier<PIPE_V>();
-            const LocalTensor<float> product2 = scratch_.Slot<float>(2);
+            const LocalTensor<float> product2 = scratch_.Slot<float>(3);
             Mul(product2, distance, difference, count);
             PipeBarrier<PIPE_V>();
             const LocalTensor<float> difference2 = scratch_.Slot<float>(0);
             Sub(difference2, endFloat, product2, count);
-            PipeBarrier<PIPE_V>();
             const LocalTensor<float> magnitude = scratch_.Slot<float>(2);
             Abs(magnitude, weight, count);
             PipeBarrier<PIPE_V>();

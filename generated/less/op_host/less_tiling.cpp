@@ -39,16 +39,28 @@ opgen::Choices ChoicesForLess()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForLess(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForLess(ge::DataType typeT)
 {
+    if (typeT == ge::DT_FLOAT16) {
+        return {1, 4, 1, opgen::SELECT_BYTES, 4, 2};
+    }
+    if (typeT == ge::DT_BF16) {
+        return {2, 4, 1, opgen::SELECT_BYTES, 6, 5};
+    }
+    if (typeT == ge::DT_FLOAT) {
+        return {1, 4, 1, opgen::SELECT_BYTES, 4, 3};
+    }
     if (typeT == ge::DT_BOOL) {
-        return {1, 4, 2, opgen::SELECT_BYTES};
+        return {1, 4, 2, opgen::SELECT_BYTES, 9, 4};
     }
-    if (typeT == ge::DT_BF16 || typeT == ge::DT_INT8 || typeT == ge::DT_UINT8) {
-        return {2, 4, 1, opgen::SELECT_BYTES};
+    if (typeT == ge::DT_INT32) {
+        return {1, 4, 1, opgen::SELECT_BYTES, 5, 4};
     }
-    return {1, 4, 1, opgen::SELECT_BYTES};
+    if (typeT == ge::DT_INT8 || typeT == ge::DT_UINT8) {
+        return {2, 4, 1, opgen::SELECT_BYTES, 6, 3};
+    }
+    return {1, 4, 1, opgen::SELECT_BYTES, 4, 4};
 }
 
 ge::graphStatus TilingForLess(gert::TilingContext* context)
@@ -74,7 +86,7 @@ ge::graphStatus TilingForLess(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    LessTiler tiler(machine, ChoicesForLess(), ScratchForLess(typeT), opcall::ElementCount(call.yShape));
+    LessTiler tiler(machine, ChoicesForLess(), NeedForLess(typeT), opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(ge::DT_BOOL));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x1, opgen::BytesOf(typeT), &call.x1Shape},

@@ -39,13 +39,13 @@ opgen::Choices ChoicesForLog1p()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForLog1p(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForLog1p(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {3, 4, 1, opgen::SELECT_BYTES};
+        return {3, 4, 1, opgen::SELECT_BYTES, 9, 10};
     }
-    return {5, 4, 1, opgen::SELECT_BYTES};
+    return {5, 4, 1, opgen::SELECT_BYTES, 11, 12};
 }
 
 ge::graphStatus TilingForLog1p(gert::TilingContext* context)
@@ -71,7 +71,7 @@ ge::graphStatus TilingForLog1p(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    Log1pTiler tiler(machine, ChoicesForLog1p(), ScratchForLog1p(typeT), opcall::ElementCount(call.yShape));
+    Log1pTiler tiler(machine, ChoicesForLog1p(), NeedForLog1p(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const uint32_t cores = tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);

@@ -39,13 +39,13 @@ opgen::Choices ChoicesForLogSigmoid()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForLogSigmoid(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForLogSigmoid(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {5, 4, 1, opgen::SELECT_BYTES};
+        return {5, 4, 1, opgen::SELECT_BYTES, 14, 16};
     }
-    return {6, 4, 1, opgen::SELECT_BYTES};
+    return {6, 4, 1, opgen::SELECT_BYTES, 16, 18};
 }
 
 ge::graphStatus TilingForLogSigmoid(gert::TilingContext* context)
@@ -71,8 +71,7 @@ ge::graphStatus TilingForLogSigmoid(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    LogSigmoidTiler tiler(machine, ChoicesForLogSigmoid(), ScratchForLogSigmoid(typeT),
-                          opcall::ElementCount(call.yShape));
+    LogSigmoidTiler tiler(machine, ChoicesForLogSigmoid(), NeedForLogSigmoid(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const uint32_t cores = tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);

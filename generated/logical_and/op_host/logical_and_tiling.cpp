@@ -39,10 +39,10 @@ opgen::Choices ChoicesForLogicalAnd()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForLogicalAnd()
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForLogicalAnd()
 {
-    return {1, 4, 2, opgen::SELECT_BYTES};
+    return {1, 4, 2, opgen::SELECT_BYTES, 8, 4};
 }
 
 ge::graphStatus TilingForLogicalAnd(gert::TilingContext* context)
@@ -66,7 +66,7 @@ ge::graphStatus TilingForLogicalAnd(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    LogicalAndTiler tiler(machine, ChoicesForLogicalAnd(), ScratchForLogicalAnd(), opcall::ElementCount(call.yShape));
+    LogicalAndTiler tiler(machine, ChoicesForLogicalAnd(), NeedForLogicalAnd(), opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(ge::DT_BOOL));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x1, opgen::BytesOf(ge::DT_BOOL), &call.x1Shape},

@@ -39,16 +39,22 @@ opgen::Choices ChoicesForMaskedScale()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForMaskedScale(ge::DataType typeT, ge::DataType typeM)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForMaskedScale(ge::DataType typeT, ge::DataType typeM)
 {
-    if (typeT == ge::DT_FLOAT && (typeM == ge::DT_FLOAT16 || typeM == ge::DT_BF16 || typeM == ge::DT_FLOAT)) {
-        return {0, 4, 0, 0};
+    if (typeT == ge::DT_FLOAT && typeM == ge::DT_FLOAT) {
+        return {0, 4, 0, 0, 2, 2};
+    }
+    if (typeT == ge::DT_FLOAT && (typeM == ge::DT_FLOAT16 || typeM == ge::DT_BF16)) {
+        return {0, 4, 0, 0, 3, 3};
+    }
+    if (typeM == ge::DT_FLOAT16 || typeM == ge::DT_BF16) {
+        return {2, 4, 0, 0, 5, 5};
     }
     if (typeM == ge::DT_FLOAT || typeT == ge::DT_FLOAT) {
-        return {1, 4, 0, 0};
+        return {1, 4, 0, 0, 4, 4};
     }
-    return {2, 4, 0, 0};
+    return {2, 4, 0, 0, 6, 6};
 }
 
 ge::graphStatus TilingForMaskedScale(gert::TilingContext* context)
@@ -79,7 +85,7 @@ ge::graphStatus TilingForMaskedScale(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    MaskedScaleTiler tiler(machine, ChoicesForMaskedScale(), ScratchForMaskedScale(typeT, typeM),
+    MaskedScaleTiler tiler(machine, ChoicesForMaskedScale(), NeedForMaskedScale(typeT, typeM),
                            opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {

@@ -39,13 +39,19 @@ opgen::Choices ChoicesForMaximum()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForMaximum(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForMaximum(ge::DataType typeT)
 {
-    if (typeT == ge::DT_BF16 || typeT == ge::DT_INT8 || typeT == ge::DT_UINT8) {
-        return {2, 4, 0, 0};
+    if (typeT == ge::DT_BF16) {
+        return {2, 4, 0, 0, 4, 4};
     }
-    return {0, 4, 0, 0};
+    if (typeT == ge::DT_INT64) {
+        return {0, 4, 0, 0, 1, 2};
+    }
+    if (typeT == ge::DT_INT8 || typeT == ge::DT_UINT8) {
+        return {2, 4, 0, 0, 4, 2};
+    }
+    return {0, 4, 0, 0, 1, 1};
 }
 
 ge::graphStatus TilingForMaximum(gert::TilingContext* context)
@@ -71,7 +77,7 @@ ge::graphStatus TilingForMaximum(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    MaximumTiler tiler(machine, ChoicesForMaximum(), ScratchForMaximum(typeT), opcall::ElementCount(call.yShape));
+    MaximumTiler tiler(machine, ChoicesForMaximum(), NeedForMaximum(typeT), opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x1, opgen::BytesOf(typeT), &call.x1Shape},

@@ -39,13 +39,13 @@ opgen::Choices ChoicesForMishGrad()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForMishGrad(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForMishGrad(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {3, 4, 0, 0};
+        return {3, 4, 0, 0, 13, 16};
     }
-    return {4, 4, 0, 0};
+    return {4, 4, 0, 0, 16, 19};
 }
 
 ge::graphStatus TilingForMishGrad(gert::TilingContext* context)
@@ -71,7 +71,7 @@ ge::graphStatus TilingForMishGrad(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    MishGradTiler tiler(machine, ChoicesForMishGrad(), ScratchForMishGrad(typeT), opcall::ElementCount(call.dxShape));
+    MishGradTiler tiler(machine, ChoicesForMishGrad(), NeedForMishGrad(typeT), opcall::ElementCount(call.dxShape));
     tiler.AddOutput(tiling->dx, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->dy, opgen::BytesOf(typeT), &call.dyShape},

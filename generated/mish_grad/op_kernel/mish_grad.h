@@ -145,15 +145,12 @@ private:
             Add(quotient2, n, quotient, count);
             PipeBarrier<PIPE_V>();
             Div(quotient2, quotient2, total, count);
-            const LocalTensor<float> dxFloat = scratch_.Slot<float>(0);
+            const LocalTensor<float> dxFloat = scratch_.Slot<float>(1);
             Cast(dxFloat, dy, RoundMode::CAST_NONE, count);
             PipeBarrier<PIPE_V>();
             Mul(dxFloat, dxFloat, quotient2, count);
             PipeBarrier<PIPE_V>();
             Cast(dx, dxFloat, ROUND_NEAREST, count);
-
-            // The next tile reuses the scratch.
-            PipeBarrier<PIPE_V>();
         }
     }
 

@@ -39,16 +39,22 @@ opgen::Choices ChoicesForMul()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForMul(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForMul(ge::DataType typeT)
 {
+    if (typeT == ge::DT_BF16) {
+        return {2, 4, 0, 0, 4, 4};
+    }
     if (typeT == ge::DT_BOOL) {
-        return {1, 4, 2, opgen::SELECT_BYTES};
+        return {1, 4, 2, opgen::SELECT_BYTES, 8, 4};
     }
-    if (typeT == ge::DT_BF16 || typeT == ge::DT_INT8 || typeT == ge::DT_UINT8) {
-        return {2, 4, 0, 0};
+    if (typeT == ge::DT_INT64) {
+        return {0, 4, 0, 0, 1, 2};
     }
-    return {0, 4, 0, 0};
+    if (typeT == ge::DT_INT8 || typeT == ge::DT_UINT8) {
+        return {2, 4, 0, 0, 9, 5};
+    }
+    return {0, 4, 0, 0, 1, 1};
 }
 
 ge::graphStatus TilingForMul(gert::TilingContext* context)
@@ -74,7 +80,7 @@ ge::graphStatus TilingForMul(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    MulTiler tiler(machine, ChoicesForMul(), ScratchForMul(typeT), opcall::ElementCount(call.yShape));
+    MulTiler tiler(machine, ChoicesForMul(), NeedForMul(typeT), opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x1, opgen::BytesOf(typeT), &call.x1Shape},

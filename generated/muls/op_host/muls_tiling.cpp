@@ -39,13 +39,19 @@ opgen::Choices ChoicesForMuls()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForMuls(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForMuls(ge::DataType typeT)
 {
-    if (typeT == ge::DT_FLOAT || typeT == ge::DT_INT32) {
-        return {0, 4, 0, 0};
+    if (typeT == ge::DT_FLOAT) {
+        return {0, 4, 0, 0, 1, 1};
     }
-    return {1, 4, 0, 0};
+    if (typeT == ge::DT_INT32) {
+        return {0, 4, 0, 0, 3, 3};
+    }
+    if (typeT == ge::DT_INT64) {
+        return {1, 4, 0, 0, 3, 5};
+    }
+    return {1, 4, 0, 0, 3, 3};
 }
 
 ge::graphStatus TilingForMuls(gert::TilingContext* context)
@@ -73,7 +79,7 @@ ge::graphStatus TilingForMuls(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    MulsTiler tiler(machine, ChoicesForMuls(), ScratchForMuls(typeT), opcall::ElementCount(call.yShape));
+    MulsTiler tiler(machine, ChoicesForMuls(), NeedForMuls(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const uint32_t cores = tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);

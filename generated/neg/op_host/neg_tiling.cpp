@@ -39,13 +39,13 @@ opgen::Choices ChoicesForNeg()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForNeg(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForNeg(ge::DataType typeT)
 {
     if (typeT == ge::DT_BF16) {
-        return {1, 4, 0, 0};
+        return {1, 4, 0, 0, 3, 3};
     }
-    return {0, 4, 0, 0};
+    return {0, 4, 0, 0, 1, 1};
 }
 
 ge::graphStatus TilingForNeg(gert::TilingContext* context)
@@ -71,7 +71,7 @@ ge::graphStatus TilingForNeg(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    NegTiler tiler(machine, ChoicesForNeg(), ScratchForNeg(typeT), opcall::ElementCount(call.yShape));
+    NegTiler tiler(machine, ChoicesForNeg(), NeedForNeg(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const uint32_t cores = tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);

@@ -39,19 +39,22 @@ opgen::Choices ChoicesForPow()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForPow(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForPow(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {13, 4, 2, opgen::SELECT_BYTES};
+        return {13, 4, 2, opgen::SELECT_BYTES, 113, 112};
+    }
+    if (typeT == ge::DT_INT16) {
+        return {7, 4, 2, opgen::SELECT_BYTES, 83, 79};
     }
     if (typeT == ge::DT_INT32) {
-        return {4, 4, 2, opgen::SELECT_BYTES};
+        return {4, 4, 2, opgen::SELECT_BYTES, 76, 72};
     }
     if (typeT == ge::DT_FLOAT16 || typeT == ge::DT_BF16) {
-        return {16, 4, 2, opgen::SELECT_BYTES};
+        return {16, 4, 2, opgen::SELECT_BYTES, 116, 115};
     }
-    return {7, 4, 2, opgen::SELECT_BYTES};
+    return {7, 4, 2, opgen::SELECT_BYTES, 85, 79};
 }
 
 ge::graphStatus TilingForPow(gert::TilingContext* context)
@@ -77,7 +80,7 @@ ge::graphStatus TilingForPow(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    PowTiler tiler(machine, ChoicesForPow(), ScratchForPow(typeT), opcall::ElementCount(call.yShape));
+    PowTiler tiler(machine, ChoicesForPow(), NeedForPow(typeT), opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x1, opgen::BytesOf(typeT), &call.x1Shape},

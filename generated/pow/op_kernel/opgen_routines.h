@@ -43,17 +43,17 @@ __aicore__ inline void ExpOfSum(const LocalTensor<float>& result, const LocalTen
     PipeBarrier<PIPE_V>();
 
     // octaves = cast(count, float32)
-    const LocalTensor<float> octaves = scratch.Slot<float>(2);
+    const LocalTensor<float> octaves = scratch.Slot<float>(3);
     Cast(octaves, countValue, ROUND_NEAREST, count);
     PipeBarrier<PIPE_V>();
 
     // rest = bounded_head - octaves * LN2_PART_1 + (bounded_tail - octaves * LN2_PART_2)
-    const LocalTensor<float> product2 = scratch.Slot<float>(3);
+    const LocalTensor<float> product2 = scratch.Slot<float>(2);
     Muls(product2, octaves, 0.69314575f, count);
     PipeBarrier<PIPE_V>();
     const LocalTensor<float> rest = As<float>(result);
     Sub(rest, boundedHead, product2, count);
-    const LocalTensor<float> product3 = scratch.Slot<float>(2);
+    const LocalTensor<float> product3 = scratch.Slot<float>(3);
     Muls(product3, octaves, 1.4286068e-06f, count);
     PipeBarrier<PIPE_V>();
     const LocalTensor<float> difference = scratch.Slot<float>(0);
@@ -79,7 +79,7 @@ __aicore__ inline void ExpOfSum(const LocalTensor<float>& result, const LocalTen
     Mul(sum, sum, rest, count);
     PipeBarrier<PIPE_V>();
     Adds(sum, sum, 0.49999994f, count);
-    const LocalTensor<float> product4 = scratch.Slot<float>(2);
+    const LocalTensor<float> product4 = scratch.Slot<float>(3);
     Mul(product4, rest, rest, count);
     PipeBarrier<PIPE_V>();
     Mul(product4, product4, sum, count);
@@ -136,18 +136,18 @@ __aicore__ inline void PositivePower(const LocalTensor<float>& result, const Loc
     const LocalTensor<int32_t> term2 = scratch.Slot<int32_t>(0);
     Sub(term2, As<int32_t>(chosen), term, count);
     PipeBarrier<PIPE_V>();
-    const LocalTensor<float> term3 = scratch.Slot<float>(2);
+    const LocalTensor<float> term3 = scratch.Slot<float>(3);
     Adds(term3, As<float>(term2), -1.0f, count);
     PipeBarrier<PIPE_V>();
     const LocalTensor<float> term4 = scratch.Slot<float>(0);
     Adds(term4, As<float>(term2), 1.0f, count);
     PipeBarrier<PIPE_V>();
-    const LocalTensor<float> term5 = scratch.Slot<float>(3);
+    const LocalTensor<float> term5 = scratch.Slot<float>(2);
     Div(term5, term3, term4, count);
     const LocalTensor<int32_t> filled2 = scratch.Slot<int32_t>(4);
     Duplicate(filled2, -4096, count);
     PipeBarrier<PIPE_V>();
-    const LocalTensor<int32_t> term6 = scratch.Slot<int32_t>(3);
+    const LocalTensor<int32_t> term6 = scratch.Slot<int32_t>(2);
     BitAnd(term6, As<int32_t>(term5), filled2, count);
     PipeBarrier<PIPE_V>();
     const LocalTensor<float> term7 = scratch.Slot<float>(5);
@@ -188,7 +188,7 @@ __aicore__ inline void PositivePower(const LocalTensor<float>& result, const Loc
     Mul(term14, As<float>(term6), term14, count);
     PipeBarrier<PIPE_V>();
     Sub(term11, term11, term14, count);
-    const LocalTensor<float> term15 = scratch.Slot<float>(3);
+    const LocalTensor<float> term15 = scratch.Slot<float>(2);
     Mul(term15, As<float>(term6), term3, count);
     PipeBarrier<PIPE_V>();
     const LocalTensor<float> term16 = scratch.Slot<float>(0);
@@ -208,7 +208,7 @@ __aicore__ inline void PositivePower(const LocalTensor<float>& result, const Loc
     PipeBarrier<PIPE_V>();
     Select(chosen2, mask, chosen2, term18, SELMODE::VSEL_TENSOR_TENSOR_MODE, count);
     PipeBarrier<PIPE_V>();
-    const LocalTensor<float> term19 = scratch.Slot<float>(1);
+    const LocalTensor<float> term19 = scratch.Slot<float>(2);
     Muls(term19, chosen2, 1.4286068e-06f, count);
     PipeBarrier<PIPE_V>();
     Add(term17, term17, term19, count);
@@ -241,7 +241,7 @@ __aicore__ inline void PositivePower(const LocalTensor<float>& result, const Loc
     // log_tail)
     const LocalTensor<float> product = scratch.Slot<float>(0);
     Mul(product, exponent, logTail, count);
-    const LocalTensor<float> sum = scratch.Slot<float>(2);
+    const LocalTensor<float> sum = scratch.Slot<float>(3);
     Sub(sum, exponent, As<float>(exponentHead), count);
     PipeBarrier<PIPE_V>();
     Mul(sum, sum, As<float>(logHead), count);

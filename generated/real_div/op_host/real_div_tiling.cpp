@@ -39,19 +39,19 @@ opgen::Choices ChoicesForRealDiv()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForRealDiv(ge::DataType typeT, ge::DataType typeY)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForRealDiv(ge::DataType typeT, ge::DataType typeY)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {0, 4, 0, 0};
+        return {0, 4, 0, 0, 1, 2};
     }
     if (typeY == ge::DT_FLOAT) {
-        return {2, 4, 1, opgen::SELECT_BYTES};
+        return {2, 4, 1, opgen::SELECT_BYTES, 8, 7};
     }
     if (typeY == ge::DT_INT32) {
-        return {4, 4, 1, opgen::SELECT_BYTES};
+        return {4, 4, 1, opgen::SELECT_BYTES, 51, 57};
     }
-    return {2, 4, 0, 0};
+    return {2, 4, 0, 0, 4, 5};
 }
 
 ge::graphStatus TilingForRealDiv(gert::TilingContext* context)
@@ -80,8 +80,7 @@ ge::graphStatus TilingForRealDiv(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    RealDivTiler tiler(machine, ChoicesForRealDiv(), ScratchForRealDiv(typeT, typeY),
-                       opcall::ElementCount(call.yShape));
+    RealDivTiler tiler(machine, ChoicesForRealDiv(), NeedForRealDiv(typeT, typeY), opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeY));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x1, opgen::BytesOf(typeT), &call.x1Shape},

@@ -39,13 +39,16 @@ opgen::Choices ChoicesForReluGrad()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForReluGrad(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForReluGrad(ge::DataType typeT)
 {
-    if (typeT == ge::DT_BF16) {
-        return {1, 4, 1, opgen::SELECT_BYTES};
+    if (typeT == ge::DT_FLOAT16) {
+        return {0, 4, 1, opgen::SELECT_BYTES, 3, 1};
     }
-    return {0, 4, 1, opgen::SELECT_BYTES};
+    if (typeT == ge::DT_BF16) {
+        return {1, 4, 1, opgen::SELECT_BYTES, 6, 5};
+    }
+    return {0, 4, 1, opgen::SELECT_BYTES, 3, 2};
 }
 
 ge::graphStatus TilingForReluGrad(gert::TilingContext* context)
@@ -71,7 +74,7 @@ ge::graphStatus TilingForReluGrad(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    ReluGradTiler tiler(machine, ChoicesForReluGrad(), ScratchForReluGrad(typeT), opcall::ElementCount(call.dxShape));
+    ReluGradTiler tiler(machine, ChoicesForReluGrad(), NeedForReluGrad(typeT), opcall::ElementCount(call.dxShape));
     tiler.AddOutput(tiling->dx, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->dy, opgen::BytesOf(typeT), &call.dyShape},

@@ -39,13 +39,13 @@ opgen::Choices ChoicesForRound()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForRound(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForRound(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {1, 4, 0, 0};
+        return {1, 4, 0, 0, 4, 4};
     }
-    return {3, 4, 0, 0};
+    return {3, 4, 0, 0, 6, 6};
 }
 
 ge::graphStatus TilingForRound(gert::TilingContext* context)
@@ -71,7 +71,7 @@ ge::graphStatus TilingForRound(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    RoundTiler tiler(machine, ChoicesForRound(), ScratchForRound(typeT), opcall::ElementCount(call.yShape));
+    RoundTiler tiler(machine, ChoicesForRound(), NeedForRound(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const uint32_t cores = tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);

@@ -39,13 +39,13 @@ opgen::Choices ChoicesForRsqrt()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForRsqrt(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForRsqrt(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {1, 4, 0, 0};
+        return {1, 4, 0, 0, 3, 5};
     }
-    return {2, 4, 0, 0};
+    return {2, 4, 0, 0, 5, 7};
 }
 
 ge::graphStatus TilingForRsqrt(gert::TilingContext* context)
@@ -71,7 +71,7 @@ ge::graphStatus TilingForRsqrt(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    RsqrtTiler tiler(machine, ChoicesForRsqrt(), ScratchForRsqrt(typeT), opcall::ElementCount(call.yShape));
+    RsqrtTiler tiler(machine, ChoicesForRsqrt(), NeedForRsqrt(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const uint32_t cores = tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);

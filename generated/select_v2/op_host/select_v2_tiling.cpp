@@ -39,13 +39,16 @@ opgen::Choices ChoicesForSelectV2()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForSelectV2(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForSelectV2(ge::DataType typeT)
 {
-    if (typeT == ge::DT_FLOAT16 || typeT == ge::DT_FLOAT || typeT == ge::DT_INT32) {
-        return {1, 4, 1, opgen::SELECT_BYTES};
+    if (typeT == ge::DT_BF16) {
+        return {2, 4, 1, opgen::SELECT_BYTES, 6, 5};
     }
-    return {2, 4, 1, opgen::SELECT_BYTES};
+    if (typeT == ge::DT_INT8 || typeT == ge::DT_UINT8) {
+        return {2, 4, 1, opgen::SELECT_BYTES, 6, 3};
+    }
+    return {1, 4, 1, opgen::SELECT_BYTES, 3, 2};
 }
 
 ge::graphStatus TilingForSelectV2(gert::TilingContext* context)
@@ -71,7 +74,7 @@ ge::graphStatus TilingForSelectV2(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    SelectV2Tiler tiler(machine, ChoicesForSelectV2(), ScratchForSelectV2(typeT), opcall::ElementCount(call.yShape));
+    SelectV2Tiler tiler(machine, ChoicesForSelectV2(), NeedForSelectV2(typeT), opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->condition, opgen::BytesOf(ge::DT_BOOL), &call.conditionShape},

@@ -39,13 +39,13 @@ opgen::Choices ChoicesForSeluGrad()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForSeluGrad(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForSeluGrad(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {0, 4, 1, opgen::SELECT_BYTES};
+        return {0, 4, 1, opgen::SELECT_BYTES, 4, 4};
     }
-    return {2, 4, 1, opgen::SELECT_BYTES};
+    return {2, 4, 1, opgen::SELECT_BYTES, 7, 7};
 }
 
 ge::graphStatus TilingForSeluGrad(gert::TilingContext* context)
@@ -71,7 +71,7 @@ ge::graphStatus TilingForSeluGrad(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    SeluGradTiler tiler(machine, ChoicesForSeluGrad(), ScratchForSeluGrad(typeT), opcall::ElementCount(call.dxShape));
+    SeluGradTiler tiler(machine, ChoicesForSeluGrad(), NeedForSeluGrad(typeT), opcall::ElementCount(call.dxShape));
     tiler.AddOutput(tiling->dx, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->dy, opgen::BytesOf(typeT), &call.dyShape},

@@ -39,13 +39,13 @@ opgen::Choices ChoicesForSigmoidGrad()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForSigmoidGrad(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForSigmoidGrad(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {0, 4, 0, 0};
+        return {0, 4, 0, 0, 4, 4};
     }
-    return {2, 4, 0, 0};
+    return {2, 4, 0, 0, 7, 7};
 }
 
 ge::graphStatus TilingForSigmoidGrad(gert::TilingContext* context)
@@ -71,7 +71,7 @@ ge::graphStatus TilingForSigmoidGrad(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    SigmoidGradTiler tiler(machine, ChoicesForSigmoidGrad(), ScratchForSigmoidGrad(typeT),
+    SigmoidGradTiler tiler(machine, ChoicesForSigmoidGrad(), NeedForSigmoidGrad(typeT),
                            opcall::ElementCount(call.zShape));
     tiler.AddOutput(tiling->z, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {

@@ -39,13 +39,16 @@ opgen::Choices ChoicesForSign()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForSign(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForSign(ge::DataType typeT)
 {
-    if (typeT == ge::DT_FLOAT16 || typeT == ge::DT_BF16) {
-        return {2, 4, 0, 0};
+    if (typeT == ge::DT_FLOAT) {
+        return {0, 4, 0, 0, 5, 5};
     }
-    return {0, 4, 0, 0};
+    if (typeT == ge::DT_INT32) {
+        return {0, 4, 0, 0, 2, 2};
+    }
+    return {2, 4, 0, 0, 7, 7};
 }
 
 ge::graphStatus TilingForSign(gert::TilingContext* context)
@@ -71,7 +74,7 @@ ge::graphStatus TilingForSign(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    SignTiler tiler(machine, ChoicesForSign(), ScratchForSign(typeT), opcall::ElementCount(call.yShape));
+    SignTiler tiler(machine, ChoicesForSign(), NeedForSign(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const uint32_t cores = tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);

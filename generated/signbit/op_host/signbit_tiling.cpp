@@ -39,10 +39,22 @@ opgen::Choices ChoicesForSignbit()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForSignbit()
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForSignbit(ge::DataType typeT)
 {
-    return {1, 4, 1, opgen::SELECT_BYTES};
+    if (typeT == ge::DT_BOOL) {
+        return {1, 4, 1, opgen::SELECT_BYTES, 9, 7};
+    }
+    if (typeT == ge::DT_INT64) {
+        return {1, 4, 1, opgen::SELECT_BYTES, 4, 4};
+    }
+    if (typeT == ge::DT_FLOAT16 || typeT == ge::DT_BF16) {
+        return {1, 4, 1, opgen::SELECT_BYTES, 6, 5};
+    }
+    if (typeT == ge::DT_FLOAT || typeT == ge::DT_INT32) {
+        return {1, 4, 1, opgen::SELECT_BYTES, 5, 4};
+    }
+    return {1, 4, 1, opgen::SELECT_BYTES, 5, 3};
 }
 
 ge::graphStatus TilingForSignbit(gert::TilingContext* context)
@@ -68,7 +80,7 @@ ge::graphStatus TilingForSignbit(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    SignbitTiler tiler(machine, ChoicesForSignbit(), ScratchForSignbit(), opcall::ElementCount(call.yShape));
+    SignbitTiler tiler(machine, ChoicesForSignbit(), NeedForSignbit(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(ge::DT_BOOL));
     const uint32_t cores = tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);

@@ -39,13 +39,13 @@ opgen::Choices ChoicesForSiluGrad()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForSiluGrad(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForSiluGrad(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {2, 4, 0, 0};
+        return {2, 4, 0, 0, 13, 17};
     }
-    return {3, 4, 0, 0};
+    return {3, 4, 0, 0, 16, 20};
 }
 
 ge::graphStatus TilingForSiluGrad(gert::TilingContext* context)
@@ -71,7 +71,7 @@ ge::graphStatus TilingForSiluGrad(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    SiluGradTiler tiler(machine, ChoicesForSiluGrad(), ScratchForSiluGrad(typeT), opcall::ElementCount(call.dxShape));
+    SiluGradTiler tiler(machine, ChoicesForSiluGrad(), NeedForSiluGrad(typeT), opcall::ElementCount(call.dxShape));
     tiler.AddOutput(tiling->dx, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->dy, opgen::BytesOf(typeT), &call.dyShape},

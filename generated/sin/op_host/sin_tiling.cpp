@@ -39,13 +39,13 @@ opgen::Choices ChoicesForSin()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForSin(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForSin(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {4, 4, 0, 0};
+        return {4, 4, 0, 0, 27, 27};
     }
-    return {6, 4, 0, 0};
+    return {6, 4, 0, 0, 29, 29};
 }
 
 ge::graphStatus TilingForSin(gert::TilingContext* context)
@@ -71,7 +71,7 @@ ge::graphStatus TilingForSin(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    SinTiler tiler(machine, ChoicesForSin(), ScratchForSin(typeT), opcall::ElementCount(call.yShape));
+    SinTiler tiler(machine, ChoicesForSin(), NeedForSin(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const uint32_t cores = tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);

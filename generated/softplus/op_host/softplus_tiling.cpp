@@ -39,13 +39,13 @@ opgen::Choices ChoicesForSoftplus()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForSoftplus(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForSoftplus(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {6, 4, 1, opgen::SELECT_BYTES};
+        return {6, 4, 1, opgen::SELECT_BYTES, 19, 22};
     }
-    return {7, 4, 1, opgen::SELECT_BYTES};
+    return {7, 4, 1, opgen::SELECT_BYTES, 21, 24};
 }
 
 ge::graphStatus TilingForSoftplus(gert::TilingContext* context)
@@ -74,7 +74,7 @@ ge::graphStatus TilingForSoftplus(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    SoftplusTiler tiler(machine, ChoicesForSoftplus(), ScratchForSoftplus(typeT), opcall::ElementCount(call.yShape));
+    SoftplusTiler tiler(machine, ChoicesForSoftplus(), NeedForSoftplus(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const uint32_t cores = tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);

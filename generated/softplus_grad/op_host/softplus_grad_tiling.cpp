@@ -39,13 +39,13 @@ opgen::Choices ChoicesForSoftplusGrad()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForSoftplusGrad(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForSoftplusGrad(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {2, 4, 1, opgen::SELECT_BYTES};
+        return {2, 4, 1, opgen::SELECT_BYTES, 8, 10};
     }
-    return {3, 4, 1, opgen::SELECT_BYTES};
+    return {3, 4, 1, opgen::SELECT_BYTES, 11, 13};
 }
 
 ge::graphStatus TilingForSoftplusGrad(gert::TilingContext* context)
@@ -74,7 +74,7 @@ ge::graphStatus TilingForSoftplusGrad(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    SoftplusGradTiler tiler(machine, ChoicesForSoftplusGrad(), ScratchForSoftplusGrad(typeT),
+    SoftplusGradTiler tiler(machine, ChoicesForSoftplusGrad(), NeedForSoftplusGrad(typeT),
                             opcall::ElementCount(call.dxShape));
     tiler.AddOutput(tiling->dx, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {

@@ -39,13 +39,13 @@ opgen::Choices ChoicesForSoftshrink()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForSoftshrink(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForSoftshrink(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {0, 4, 0, 0};
+        return {0, 4, 0, 0, 3, 3};
     }
-    return {2, 4, 0, 0};
+    return {2, 4, 0, 0, 5, 5};
 }
 
 ge::graphStatus TilingForSoftshrink(gert::TilingContext* context)
@@ -74,8 +74,7 @@ ge::graphStatus TilingForSoftshrink(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    SoftshrinkTiler tiler(machine, ChoicesForSoftshrink(), ScratchForSoftshrink(typeT),
-                          opcall::ElementCount(call.yShape));
+    SoftshrinkTiler tiler(machine, ChoicesForSoftshrink(), NeedForSoftshrink(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const uint32_t cores = tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);

@@ -39,13 +39,13 @@ opgen::Choices ChoicesForSquaredDifference()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForSquaredDifference(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForSquaredDifference(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT16 || typeT == ge::DT_BF16) {
-        return {2, 4, 0, 0};
+        return {2, 4, 0, 0, 5, 5};
     }
-    return {0, 4, 0, 0};
+    return {0, 4, 0, 0, 2, 2};
 }
 
 ge::graphStatus TilingForSquaredDifference(gert::TilingContext* context)
@@ -71,7 +71,7 @@ ge::graphStatus TilingForSquaredDifference(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    SquaredDifferenceTiler tiler(machine, ChoicesForSquaredDifference(), ScratchForSquaredDifference(typeT),
+    SquaredDifferenceTiler tiler(machine, ChoicesForSquaredDifference(), NeedForSquaredDifference(typeT),
                                  opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {

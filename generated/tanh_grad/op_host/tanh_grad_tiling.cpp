@@ -39,13 +39,13 @@ opgen::Choices ChoicesForTanhGrad()
     return choices;
 }
 
-// What the allocator gave the kernel's Compute: slots, their bytes per lane, masks, and bytes left to Select.
-opgen::ScratchNeed ScratchForTanhGrad(ge::DataType typeT)
+// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
+opgen::ComputeNeed NeedForTanhGrad(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {1, 4, 0, 0};
+        return {1, 4, 0, 0, 5, 5};
     }
-    return {2, 4, 0, 0};
+    return {2, 4, 0, 0, 8, 8};
 }
 
 ge::graphStatus TilingForTanhGrad(gert::TilingContext* context)
@@ -71,7 +71,7 @@ ge::graphStatus TilingForTanhGrad(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
-    TanhGradTiler tiler(machine, ChoicesForTanhGrad(), ScratchForTanhGrad(typeT), opcall::ElementCount(call.zShape));
+    TanhGradTiler tiler(machine, ChoicesForTanhGrad(), NeedForTanhGrad(typeT), opcall::ElementCount(call.zShape));
     tiler.AddOutput(tiling->z, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->y, opgen::BytesOf(typeT), &call.yShape},

@@ -20,7 +20,7 @@ public:
         tiling_ = &tiling;
         tiles_.Init(tiling.split);
         x_.Init(x, sizeof(T), tiling.x);
-        divisor_ = ReadScalar<float>(divisor);
+        divisorAddress_ = divisor;
         y_.Init(y, sizeof(T), tiling.y);
 
         const BufferTiling& buffers = tiling.buffers;
@@ -36,6 +36,9 @@ public:
         for (Tile tile = tiles_.First(); tile.elements > 0; tile = tiles_.After(tile)) {
             CopyIn(tile);
             LocalTensor<uint8_t> in = inQueue_.DeQue<uint8_t>();
+            if (tiles_.IsFirst(tile)) {
+                ReadScalars();
+            }
             const LocalTensor<uint8_t> out = outQueue_.AllocTensor<uint8_t>();
             Compute(x_.In<T>(in), y_.In<T>(out), tile.elements);
             outQueue_.EnQue(out);
@@ -52,6 +55,12 @@ private:
         const LocalTensor<uint8_t> in = inQueue_.AllocTensor<uint8_t>();
         x_.Load(in, tile);
         inQueue_.EnQue(in);
+    }
+
+    // Each waits for GM, so they are read while the first tile is on its way.
+    __aicore__ inline void ReadScalars()
+    {
+        divisor_ = ReadScalar<float>(divisorAddress_);
     }
 
     __aicore__ inline void Compute(const LocalTensor<T>& x, const LocalTensor<T>& y, uint32_t count) const
@@ -113,6 +122,7 @@ private:
     const TruncDivsTilingData* tiling_ = nullptr;
     Tiles tiles_;
     Stream x_;
+    GM_ADDR divisorAddress_ = nullptr;
     float divisor_ = 0;
     Stream y_;
     TQue<TPosition::VECIN, 1> inQueue_;

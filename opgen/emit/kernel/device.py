@@ -9,7 +9,7 @@ from opgen.emit.kernel.dispatch import Key, conditions
 from opgen.emit.kernel.fields import scalars_of
 from opgen.emit.kernel.interface import Argument, Interface
 from opgen.emit.kernel.layout import layout_header
-from opgen.emit.names import dtype_macro
+from opgen.emit.names import Scope, dtype_macro
 from opgen.emit.templating import render_template
 from opgen.lower.barriers import repeatable
 from opgen.lower.conversions import scalar_type
@@ -29,6 +29,7 @@ class _Operand:
 @dataclass(frozen=True)
 class _Uniform:
     name: str
+    address: str
     type: str
     read: str
     is_optional: bool
@@ -108,6 +109,7 @@ def _kernel_view(interface: Interface, helpers: set[str]) -> _KernelView:
 
     streams = [inputs[name] for name in plan.streams]
     uniforms = [inputs[name] for name in plan.uniforms if name in read]
+    members = interface.scope.child()
     first = interface.key(next(iter(interface.programs)))
     return _KernelView(
         interface,
@@ -124,7 +126,7 @@ def _kernel_view(interface: Interface, helpers: set[str]) -> _KernelView:
             if parameter.source.tensor.optional and not parameter.source.is_output
         },
         streams=[operand(argument) for argument in streams],
-        uniforms=[_uniform(interface, argument, helpers) for argument in uniforms],
+        uniforms=[_uniform(interface, argument, members, helpers) for argument in uniforms],
         outputs=[operand(argument) for argument in outputs.values()],
         bodies=bodies,
         routines=routines,
@@ -176,11 +178,17 @@ def _lane(interface: Interface, argument: Argument, helpers: set[str]) -> str:
     return f"Lane<{_type(interface, argument)}>"
 
 
-def _uniform(interface: Interface, argument: Argument, helpers: set[str]) -> _Uniform:
+def _uniform(interface: Interface, argument: Argument, members: Scope, helpers: set[str]) -> _Uniform:
     dtypes, stored = _dtypes(interface, argument), _type(interface, argument)
     scalars = {scalar_type(dtype).device for dtype in dtypes}
     helpers.update(["ReadUniform", "ReadScalar"])
     if argument.tensor.scalar and not isinstance(argument.tensor.dtype, DType):
         stored = dtypes.pop().device if len(dtypes) == 1 else f"Widened<{stored}>"
     scalar = scalars.pop() if len(scalars) == 1 else f"ScalarOf<{stored}>"
-    return _Uniform(argument.variable, scalar, f"ReadScalar<{stored}>", argument.tensor.optional)
+    return _Uniform(
+        argument.variable,
+        members.new(f"{argument.name}_address"),
+        scalar,
+        f"ReadScalar<{stored}>",
+        argument.tensor.optional,
+    )

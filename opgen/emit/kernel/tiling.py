@@ -1,5 +1,6 @@
 """The tiling function, in `op_host/`."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,8 @@ from opgen.emit.templating import render_template
 from opgen.formula import host
 from opgen.formula.graph import Node
 from opgen.formula.needs import absent
+from opgen.hardware.socs import FAMILIES
+from opgen.lower.effort import effort_of
 from opgen.lower.program import Program
 
 _TEMPLATE_WORDS = ("broadcast", "cores", "inputs", "machine", "path", "platform", "tiler", "workspaceBytes")
@@ -128,7 +131,9 @@ class _Tiling:
         needs: dict[Key, str] = {}
         for signature, program in self.interface.programs.items():
             reserved = "opgen::SELECT_BYTES" if _selects(program) else "0"
-            need = f"{{{program.scratch.slots}, {program.lane_bytes}, {program.scratch.masks}, {reserved}}}"
+            cycles, calls = effort_of(program.steps, FAMILIES[self.interface.operator.spec.socs[0]].arch)
+            scratch = f"{program.scratch.slots}, {program.lane_bytes}, {program.scratch.masks}, {reserved}"
+            need = f"{{{scratch}, {calls}, {math.ceil(cycles)}}}"
             needs.setdefault(self.interface.key(signature), need)
         groups: dict[str, list[Key]] = {}
         for key, need in needs.items():

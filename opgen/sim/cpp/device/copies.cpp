@@ -12,6 +12,7 @@ namespace opgen::device {
 namespace {
 
 constexpr int64_t kMaxCopyRows = 4095;
+constexpr int64_t kAllocatorPadding = 512;
 constexpr int64_t kMaxPaddedRowBytes = (1 << 21) - 1;
 
 // A copy in bytes. Strides run from the start of one row to the start of the next.
@@ -89,7 +90,7 @@ public:
         const Span hull{address_, address_ + transfer.Extent(stride, bytes_)};
         // Without DataCopyPad there is no way to load a tail but to round it up.
         const int64_t unavoidable = writes || chip.hasCopyPad ? 0 : kBlockBytes - 1;
-        region = LocateGm(tensor, hull, writes, session.options.paddedAllocations ? 2 * kBlockBytes - 1 : unavoidable);
+        region = LocateGm(tensor, hull, writes, session.options.paddedAllocations ? kAllocatorPadding : unavoidable);
         limit_ = SpanOf(session.launch->regions[region]).end;
         if (hull.end > limit_ + unavoidable) {
             Warn("gm-padding", "%s %s, of which the last %" PRId64 " are the allocator's padding",

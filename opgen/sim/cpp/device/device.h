@@ -33,7 +33,7 @@ struct Options {
     bool timingOnly = false;
     // Takes the compiler to insert barriers between vector instructions, and the events of the scalar pipe.
     bool autoSync = false;
-    // Takes each region to be padded to 32 bytes, plus 32: an access to the padding is a warning and has no effect.
+    // Takes each region to be followed by 512 bytes of padding: an access to the padding is a warning and has no effect.
     // So is a scalar read of unwritten UB, which cannot be followed to see whether it touches only padding lanes.
     bool paddedAllocations = false;
 };

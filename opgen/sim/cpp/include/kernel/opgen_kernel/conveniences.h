@@ -2,19 +2,12 @@
 #pragma once
 
 #include "elementwise.h"
+#include "synchronisation.h"
 
 #define ASSERT(condition) ASCENDC_ASSERT(condition)
 
 using float16_t = half;
 using float32_t = float;
-
-namespace AscendC {
-
-namespace Std {
-template <typename A, typename B>
-using is_same = IsSameType<A, B>;
-template <typename A, typename B>
-constexpr bool is_same_v = IsSameType<A, B>::value;
 
 template <typename T>
 constexpr T min(T a, T b)
@@ -27,6 +20,16 @@ constexpr T max(T a, T b)
 {
     return a < b ? b : a;
 }
+
+namespace AscendC {
+
+namespace Std {
+template <typename A, typename B>
+using is_same = IsSameType<A, B>;
+template <typename A, typename B>
+constexpr bool is_same_v = IsSameType<A, B>::value;
+using ::max;
+using ::min;
 } // namespace Std
 
 constexpr uint32_t DivCeil(uint32_t value, uint32_t divisor)
@@ -38,6 +41,20 @@ constexpr uint32_t AlignUp(uint32_t value, uint32_t multiple)
 {
     return DivCeil(value, multiple) * multiple;
 }
+
+template <pipe_t source, pipe_t target>
+class TQueSync {
+public:
+    void SetFlag(TEventID id, OPGEN_SITE)
+    {
+        simDevice::SetEvent(source * 8 + target, id, site);
+    }
+
+    void WaitFlag(TEventID id, OPGEN_SITE)
+    {
+        simDevice::WaitEvent(source * 8 + target, id, site);
+    }
+};
 
 // The one high-level call that is a single basic instruction.
 template <typename T>

@@ -1,0 +1,1 @@
+#error "This folder is for the 950, and is not built for another SoC."
