@@ -37,7 +37,7 @@ def triple(built, dtype="float32"):
 
 
 def test_an_edit_rebuilds_only_its_part_and_shows_its_warning():
-    original = build_operator(SCALE, CHIP, VARIANTS)
+    original = build_operator(read_sources(SCALE), CHIP, VARIANTS)
     edited = build_edited("op_kernel/scale.cpp", "Muls(", "int spare; Adds(")
     assert len(set(edited.libraries) - set(original.libraries)) == 1
     assert "op_kernel/scale.cpp:" in edited.warnings

@@ -17,7 +17,7 @@ from opgen.verify.values import Array, Random
 
 # The most that a launch may have. Each core's share is then small enough to compute.
 _CORE_COUNT = 65535
-_MOST_ELEMENTS = 1 << 21
+_MOST_ELEMENTS = 1 << 22
 _FAR = 1 << 32
 
 
