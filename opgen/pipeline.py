@@ -9,15 +9,14 @@ from opgen.emit import example, host, readme, shared_headers
 from opgen.emit.aicpu import kernel as aicpu
 from opgen.emit.formatting import format_sources
 from opgen.emit.header import add_headers
-from opgen.emit.kernel import device, tiling
-from opgen.emit.kernel.interface import Interface, interface_of
+from opgen.emit.kernel.elementwise import ElementwiseKernel
+from opgen.emit.kernel.interface import Interface
+from opgen.emit.kernel.rows import RowsKernel
 from opgen.emit.names import name_problems
 from opgen.formula import analyse
-from opgen.formula.graph import walk
 from opgen.formula.operator import Operator
-from opgen.formula.shapes import STRUCTURAL
-from opgen.lower.support import place
-from opgen.schedule import broadcast, elementwise
+from opgen.lower.support import Placement, place
+from opgen.schedule import elementwise, rows
 from opgen.spec.loader import read_spec
 from opgen.spec.model import Spec, Tiling
 from opgen.spec.naming import snake_case
@@ -30,9 +29,10 @@ class Compiled:
     kernel: Interface | None  # None if everything runs on the AI CPU
 
     def describe_launch(self, tiling_key: int, tiling_data: bytes) -> tuple[str, dict[str, Any]]:
-        """The name of the kernel's path, and the tiling data by field."""
+        """The kernel's strategy in words, and the tiling data by field."""
         assert self.kernel, "an operator with no AI Core kernel has no tiling"
-        return list(broadcast.PATH.values.values())[tiling_key], self.kernel.tiling_struct().decode(tiling_data)
+        fields = self.kernel.tiling_struct().decode(tiling_data)
+        return self.kernel.strategy(tiling_key, fields), fields
 
 
 def compile_spec(path: Path | str) -> Compiled:
@@ -76,22 +76,25 @@ def render(operators: Sequence[Compiled]) -> dict[str, dict[str, str]]:
 
 def _compile(path: Path, spec: Spec) -> Compiled:
     analysis = analyse(spec)
-    for formula in analysis.formulas.values():
-        for value in walk(formula.outputs.values()):
-            if value.op in STRUCTURAL:
-                where = formula.places.get(value, Place(("compute",)))
-                raise SpecProblems([Problem(where, "no schedule fits a reduction or a view")])
-    placement = place(spec, analysis)
+    if not analysis.is_structural:
+        placement = place(spec, analysis, {signature: [formula] for signature, formula in analysis.formulas.items()})
+        operator = Operator(path, spec, analysis, placement.support)
+        return Compiled(operator, _elementwise_kernel(operator, placement) if placement.programs else None)
+    cuts = rows.schedule(spec, analysis)
+    passes = {signature: cut for signature, cut in cuts.items() if not isinstance(cut, Problem)}
+    placement = place(
+        spec, analysis, {key: cut if isinstance(cut, Problem) else cut.stages for key, cut in cuts.items()}
+    )
     operator = Operator(path, spec, analysis, placement.support)
-    if not placement.programs:
-        return Compiled(operator, None)
+    return Compiled(operator, RowsKernel.of(operator, passes, placement.programs) if placement.programs else None)
+
+
+def _elementwise_kernel(operator: Operator, placement: Placement) -> Interface:
     plan = elementwise.schedule(operator)
-    scratch = {
-        signature: program.scratch.slots * program.lane_bytes for signature, program in placement.programs.items()
-    }
+    scratch = {key: program.scratch.slots * program.lane_bytes for key, (program,) in placement.programs.items()}
     if problems := elementwise.problems(operator, plan, scratch):
         raise SpecProblems(problems)
-    return Compiled(operator, interface_of(operator, plan, placement.programs))
+    return ElementwiseKernel.of(operator, plan, placement.programs)
 
 
 def _unscheduled(spec: Spec) -> list[Problem]:
@@ -108,5 +111,5 @@ def _sources(compiled: Compiled) -> dict[str, str]:
     operator = compiled.operator
     files = host.files(operator) | aicpu.files(operator) | example.files(operator) | readme.files(operator)
     if compiled.kernel:
-        files |= device.files(compiled.kernel) | tiling.files(compiled.kernel)
+        files |= compiled.kernel.files()
     return files | shared_headers.files(files)

@@ -76,7 +76,7 @@ def _argument(spec: Spec, call: SampleCall, argument: Argument, variable: str, s
     if argument.role == "attr":
         return _attr(name, variable, spec.attrs[name].type, call.attrs[name], scope)
     tensor = spec.inputs.get(name) or spec.outputs[name]
-    dtype, shape = call.signature.dtype_of(tensor), call.inputs.get(name, call.output_shape)
+    dtype, shape = call.signature.dtype_of(tensor), call.inputs.get(name, call.outputs.get(name, ()))
     if shape is None:
         return ExampleArgument("absent", name, variable, "aclScalar" if tensor.scalar else "aclTensor")
     type_name = "uint8_t" if dtype is DType.BOOL else cpp_type(dtype)  # a vector of bool has no bytes to copy

@@ -16,11 +16,11 @@ from opgen.emit.names import Scope
 from opgen.formula.functions import FUNCTIONS
 from opgen.formula.graph import Host, Node, walk
 
-__all__ = ["Local", "cpp_type", "host_code", "host_locals", "includes", "unqualified"]
+__all__ = ["VIEW_HELPERS", "Local", "cpp_type", "host_code", "host_locals", "includes", "unqualified"]
 
 _MOST_REPEATED_NODES = 24  # in one expression, before its shared parts get names
-_VIEW_HELPERS = {
-    op: op.capitalize()
+VIEW_HELPERS = {
+    op: op.title().replace("_", "")
     for op in (
         "range",
         "part",
@@ -32,10 +32,13 @@ _VIEW_HELPERS = {
         "reshaped",
         "transposed",
         "joined",
+        "has_bad_axis",
+        "has_nothing_to_reduce",
+        "has_bad_size",
     )
 }
 _SEQUENCE_HELPERS = {
-    **_VIEW_HELPERS,
+    **VIEW_HELPERS,
     "len": "Length",
     "product": "ElementCount",
     "item": "Item",
@@ -51,7 +54,7 @@ _NUMBER_HELPERS = (*cpp.INTEGER_HELPERS.values(), *cpp.FLOAT_HELPERS.values(), "
 _HEADERS = {
     "<cmath>": re.compile(r"\bHUGE_VAL|\bstd::(?!strcmp|vector)\w+\("),
     "<cstring>": re.compile(r"\bstd::strcmp\("),
-    '"{}host_views.h"': re.compile(rf"\bopcall::({'|'.join(_VIEW_HELPERS.values())})\b"),
+    '"{}host_views.h"': re.compile(rf"\bopcall::({'|'.join(VIEW_HELPERS.values())})\b"),
     '"{}host_numbers.h"': re.compile(rf"\bopcall::({'|'.join(_NUMBER_HELPERS)})\b"),
 }
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"')

@@ -38,6 +38,9 @@ class Scope:
         self._taken.add(identifier)
         return identifier
 
+    def claim(self, identifier: str) -> None:
+        self._taken.add(identifier)
+
     def child(self) -> "Scope":
         """A scope whose identifiers hide none of this one's so far, and do not come back to it."""
         return Scope(self._taken)

@@ -113,7 +113,7 @@ def _view(operator: Operator) -> ReadmeView:
             for function in functions
         ],
         in_place=InPlace(next(iter(spec.inputs)), next(iter(spec.outputs))) if spec.aclnn.inplace else None,
-        broadcasts=_broadcasts(spec),
+        broadcasts=_broadcasts(spec) and not analysis.is_structural,
         has_narrow_floats=any(dtype.widened is not dtype for dtype in dtypes),
         has_integers=any(dtype.is_integer for dtype in dtypes),
         has_float_attrs=any(attr.type in ("float", "floats") for attr in spec.attrs.values()),
@@ -121,7 +121,7 @@ def _view(operator: Operator) -> ReadmeView:
         has_optionals=any(tensor.optional for tensor in tensors),
         has_patterns=bool(analysis.input_shapes),
         has_output_patterns=bool(analysis.output_shapes),
-        has_several_outputs=len(spec.outputs) > 1,
+        has_several_outputs=len(spec.outputs) > 1 and not analysis.reduces,
     )
 
 

@@ -12,13 +12,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from opgen.dtypes import DType
+from opgen.formula import shape_values
 from opgen.formula.analysis import ShapePattern
 from opgen.formula.functions import FUNCTIONS
 from opgen.formula.graph import Host, Node, walk
-from opgen.formula.needs import input_conditions
 from opgen.formula.numbers import to_float32
 from opgen.formula.operator import Operator
 from opgen.formula.patterns import MAX_RANK
+from opgen.formula.shapes import shape_of
 from opgen.spec.model import Attr
 from opgen.spec.signatures import Signature
 
@@ -34,7 +35,7 @@ class SampleCall:
     signature: Signature
     attrs: Mapping[str, Any]
     inputs: Mapping[str, Shape | None]  # None for an absent one
-    output_shape: Shape
+    outputs: Mapping[str, Shape]
     is_valid: bool  # False if the search gave up; this is then the nearest miss
 
 
@@ -101,6 +102,7 @@ def _choices(operator: Operator) -> dict[_Key, list[Any]]:
     ]
     sizes = [
         4,
+        *((2, 6, 12) if analysis.has_views else ()),
         *(size for size in ints if 0 < size <= _MOST_ELEMENTS),
         *(size for shape in case_shapes for size in shape),
     ]
@@ -153,7 +155,7 @@ class _Trial:
         self.chosen = chosen
         self._operator = operator
         self._signature: Signature = chosen["signature", ""]
-        self._output_shape: Shape = ()
+        self._outputs: dict[str, Shape] = {}
         self._shapes: dict[str, Shape] = {}
         conditions = [part for each in operator.analysis.requires for part in _conjuncts(each.value)]
         self.misses = sum(not self._holds(condition) for condition in conditions) + (not self._holds(None))
@@ -165,7 +167,7 @@ class _Trial:
         inputs = {
             name: None if self.chosen.get(("absent", name)) else self._shapes.get(name, ()) for name in spec.inputs
         }
-        return SampleCall(self._signature, attrs, inputs, self._output_shape, not self.misses)
+        return SampleCall(self._signature, attrs, inputs, self._outputs, not self.misses)
 
     def _holds(self, condition: Node | None) -> bool:
         try:
@@ -176,19 +178,20 @@ class _Trial:
     def _shapes_agree(self) -> bool:
         spec, analysis = self._operator.spec, self._operator.analysis
         shapes = [self._shape(name) for name in spec.inputs]
-        outputs = set()
+        agree = True
         for name, value in analysis.formulas[self._signature].outputs.items():
-            read = [self._shape(each) for each, when in input_conditions([value]).items() if self._value(when)]
-            if name in analysis.output_shapes:
-                outputs.add(stated := self._matching(analysis.output_shapes[name]))
-                read.append(stated)
-            if name in spec.inputs:
-                outputs.add(self._shape(name))
-            self._output_shape = _broadcast(read)
-            outputs.add(self._output_shape)
-        return len(outputs) == 1 and all(
-            len(shape) <= MAX_RANK and min(shape, default=1) > 0 and math.prod(shape) <= _MOST_ELEMENTS
-            for shape in (*shapes, *outputs)
+            own = self._value(shape_of(value))
+            stated = [self._matching(analysis.output_shapes[name])] if name in analysis.output_shapes else []
+            self._outputs[name] = shape_values.broadcast(own, *stated)
+            agree &= {self._outputs[name]}.issuperset(stated + ([self._shape(name)] if name in spec.inputs else []))
+        outputs = set(self._outputs.values())
+        return (
+            agree
+            and (analysis.reduces or len(outputs) == 1)
+            and all(
+                len(shape) <= MAX_RANK and min(shape, default=1) > 0 and math.prod(shape) <= _MOST_ELEMENTS
+                for shape in (*shapes, *outputs)
+            )
         )
 
     def _shape(self, name: str) -> Shape:
@@ -242,6 +245,7 @@ class _Trial:
 
 
 _SEQUENCE_FUNCTIONS: dict[str, Any] = {
+    **shape_values.OPERATIONS,
     "not": lambda condition: not condition,
     "len": len,
     "product": math.prod,
@@ -257,10 +261,3 @@ def _conjuncts(condition: Node) -> Iterator[Node]:
             yield from _conjuncts(part)
     else:
         yield condition
-
-
-def _broadcast(shapes: Sequence[Shape]) -> Shape:
-    axes = [set(sizes) - {1} for sizes in itertools.zip_longest(*map(reversed, shapes), fillvalue=1)]
-    if any(len(sizes) > 1 for sizes in axes):
-        raise ValueError("the shapes do not broadcast")
-    return tuple(max(sizes, default=1) for sizes in reversed(axes))

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
-from opgen.formula.graph import Node
+from opgen.formula.graph import Node, walk
+from opgen.formula.shapes import STRUCTURAL
 from opgen.spec.problems import Place
 from opgen.spec.signatures import Signature
 
@@ -53,3 +55,21 @@ class Analysis:
     derived_attrs: Mapping[str, Node]  # those with `value:`
     input_shapes: Mapping[str, tuple[ShapePattern, ...]]  # only for tensors with a `shape`
     output_shapes: Mapping[str, tuple[ShapePattern, ...]]
+
+    @cached_property
+    def _structural_ops(self) -> frozenset[str]:
+        results = (value for formula in self.formulas.values() for value in formula.outputs.values())
+        return STRUCTURAL & {value.op for value in walk(results)}
+
+    @property
+    def is_structural(self) -> bool:
+        """Whether some formula has a reduction or a view."""
+        return bool(self._structural_ops)
+
+    @property
+    def reduces(self) -> bool:
+        return "reduce" in self._structural_ops
+
+    @property
+    def has_views(self) -> bool:
+        return bool(self._structural_ops - {"reduce"})

@@ -11,6 +11,19 @@ _CONNECTIVES = ("not", "and", "or", "const")
 
 def input_conditions(outputs: Iterable[Node]) -> dict[str, Node]:
     """For each input that the outputs depend on, the host condition under which they do."""
+    return {value.value: _plain(guard) for value, guard in _guards(outputs).items() if value.op == "input"}
+
+
+def conditions(outputs: Iterable[Node]) -> dict[Node, Node]:
+    """The same for every node."""
+    return {value: _plain(guard) for value, guard in _guards(outputs).items()}
+
+
+def _plain(guard: Node) -> Node:
+    return guard if can_hold(host.negation(guard)) else host.TRUE
+
+
+def _guards(outputs: Iterable[Node]) -> dict[Node, Node]:
     guards = dict.fromkeys(outputs, host.TRUE)
     for value in reversed(list(walk(guards))):
         if value.level < Level.UNIFORM:
@@ -21,11 +34,7 @@ def input_conditions(outputs: Iterable[Node]) -> dict[str, Node]:
             uses[2] = host.conjunction(guards[value], host.negation(value.args[0]))
         for arg, use in zip(value.args, uses, strict=True):
             guards[arg] = host.disjunction(guards.get(arg, host.FALSE), use)
-    return {
-        value.value: guard if can_hold(host.negation(guard)) else host.TRUE
-        for value, guard in guards.items()
-        if value.op == "input"
-    }
+    return guards
 
 
 def absent(name: str) -> Node:

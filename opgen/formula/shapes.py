@@ -20,10 +20,6 @@ def input_shape(name: str) -> Node:
     return node("shape", (), Host.INTS, name, Level.HOST)
 
 
-def is_structural(roots: list[Node]) -> bool:
-    return any(value.op in STRUCTURAL for value in walk(roots))
-
-
 def shape_of(value: Node) -> Node:
     for part in walk([value], stop=lambda part: part in _known or part.level < Level.UNIFORM):
         if part not in _known:

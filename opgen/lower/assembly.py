@@ -137,6 +137,8 @@ class Assembler:
     def _name(self, value: Node) -> str:
         if known := self._names.get(value) or self._hints.get(value):
             return known
+        if value.op == "Spread":
+            return f"{value.args[0].value}_spread"
         if value.op == "Cast":
             source = storage_owner(value.args[0])
             while source.op == "Cast" and source not in self._names:

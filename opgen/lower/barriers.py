@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from opgen.lower.machine import ROW_OPS
 from opgen.lower.program import (
     Accesses,
     Barrier,
@@ -75,6 +76,8 @@ def _edges(instruction: Instruction) -> Edges:
     sources = [arg.variable.storage for arg in instruction.args if isinstance(arg, Operand)]
     target = instruction.result.variable.storage
     callee = instruction.callee
+    if instruction.node.op in ROW_OPS:  # each begins and ends with a barrier
+        return Edges(Accesses(), Accesses(), has_barrier=True)
     if callee is None:
         accesses = Accesses(frozenset(sources), frozenset([target]))
         return Edges(accesses, accesses, has_barrier=False)

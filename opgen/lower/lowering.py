@@ -20,18 +20,9 @@ class Lowered:
     selected: Mapping[Node, Node]  # the formula's nodes, arguments first, and what each became
 
 
-def lower(
-    statements: Sequence[Statement], outputs: Mapping[str, Node], given: Mapping[Node, str] | None = None
-) -> Lowered:
-    """Computes the outputs lane by lane. Raises `Unsupported` if no SoC has the instructions.
-
-    `given` names values that the schedule has already put in UB, like inputs; what they are made of is not looked at.
-    """
-    loaded = {
-        value: machine.instruction("input", (), machine.carrier(value.dtype), name)
-        for value, name in (given or {}).items()
-    }
-    selector = Selector(loaded)
+def lower(statements: Sequence[Statement], outputs: Mapping[str, Node]) -> Lowered:
+    """Computes the outputs lane by lane. Raises `Unsupported` if no SoC has the instructions."""
+    selector = Selector()
     selector.select(outputs.values())
     stored = {name: selector.conversions.stored(selector.selected[v], v.dtype) for name, v in outputs.items()}
     return Lowered(_assembler(statements, selector, stored).assemble(()), selector.selected)

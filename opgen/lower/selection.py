@@ -28,7 +28,7 @@ MAX_MULTIPLIED_POWER = 64
 
 
 class Selector:
-    """Selects for one graph. `given` holds the machine nodes of values that the schedule or a caller provides."""
+    """Selects for one graph. `given` holds the machine nodes of an inlined routine's arguments."""
 
     def __init__(self, given: Mapping[Node, Node] | None = None) -> None:
         self.selected: dict[Node, Node] = dict(given or {})
@@ -62,6 +62,11 @@ class Selector:
                 return machine.view(self.conversions.stored(args[0], value.args[0].dtype), carrier(dtype))
             case "round_cast":
                 return machine.cast(args[0], dtype, value.value)
+            case "spread":
+                return machine.unary("Spread", args[0]) if dtype.size == 4 else None
+            case "fold":
+                folded = (machine.vector(args[0]),)
+                return machine.instruction("Fold", folded, dtype, value.value) if dtype in (F32, I32) else None
             case "routine":
                 return self._call(value.value[0], args)[int(value.value[1])]
             case "where" | "if":

@@ -1,10 +1,11 @@
 """Decides, for each SoC and signature, whether the AI Core or the AI CPU runs it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 from opgen.dtypes import DType
-from opgen.formula.analysis import Analysis, Formula
+from opgen.formula.analysis import Analysis, Statement
 from opgen.formula.graph import Node
 from opgen.hardware.socs import FAMILIES
 from opgen.lower.legality import obstacle, runs_on
@@ -19,28 +20,53 @@ from opgen.spec.signatures import Engine, Signature, Support, allows_aicore, all
 @dataclass(frozen=True)
 class Placement:
     support: Support
-    programs: Mapping[Signature, Program]  # of the signatures that some SoC runs on the AI Core
+    programs: Mapping[Signature, tuple[Program, ...]]  # of the signatures that some SoC runs on the AI Core
 
 
-def place(spec: Spec, analysis: Analysis) -> Placement:
-    """Raises `SpecProblems` for a signature that may only run on an AI Core that cannot compute it."""
+class Stage(Protocol):
+    """Lane-by-lane work that a schedule has cut from a formula."""
+
+    @property
+    def statements(self) -> Sequence[Statement]: ...
+
+    @property
+    def outputs(self) -> Mapping[str, Node]: ...
+
+    @property
+    def places(self) -> Mapping[Node, Place]: ...
+
+
+def place(spec: Spec, analysis: Analysis, stages: Mapping[Signature, Sequence[Stage] | Problem]) -> Placement:
+    """`stages` has a problem where the schedule does not fit.
+
+    Raises `SpecProblems` for a signature that may only run on an AI Core that cannot compute it.
+    """
     support: dict[str, dict[Signature, Engine]] = {soc: {} for soc in spec.socs}
-    programs: dict[Signature, Program] = {}
+    programs: dict[Signature, tuple[Program, ...]] = {}
     problems: dict[tuple[Place, object], Problem] = {}
-    for signature, formula in analysis.formulas.items():
+    for signature in analysis.formulas:
         dtypes = {signature.dtype_of(tensor) for tensor in (*spec.inputs.values(), *spec.outputs.values())}
-        lowered = _lowered(formula) if allows_aicore(spec, signature) else None
+        cut = stages[signature] if allows_aicore(spec, signature) else ()
+        lowered = {} if isinstance(cut, Problem) else dict(enumerate(map(_lowered, cut)))
         for soc in spec.socs:
             if not dtypes | {dtype for _, dtype in signature.bindings} <= FAMILIES[soc].dtypes:
                 continue
-            if isinstance(lowered, Lowered) and runs_on(lowered.program, soc):
+            fit = {
+                at: each.program
+                for at, each in lowered.items()
+                if isinstance(each, Lowered) and runs_on(each.program, soc)
+            }
+            if fit and len(fit) == len(lowered):
                 support[soc][signature] = "aicore"
-                programs[signature] = lowered.program
-            elif lowered is None or allows_aicpu(spec, signature):
+                programs[signature] = tuple(fit.values())
+            elif not cut or allows_aicpu(spec, signature):
                 support[soc][signature] = "aicpu"
+            elif isinstance(cut, Problem):
+                problems.setdefault((cut.place, None), cut)
             else:
-                value, lack = obstacle(lowered, soc) if isinstance(lowered, Lowered) else (lowered, "")
-                where = formula.places.get(value) or Place(("compute",))
+                failed = lowered[at := min(lowered.keys() - fit.keys())]
+                value, lack = obstacle(failed, soc) if isinstance(failed, Lowered) else (failed, "")
+                where = cut[at].places.get(value) or Place(("compute",))
                 problems.setdefault((where, value.type), Problem(where, _refusal(value, lack, soc, signature)))
     if not problems:
         for index, soc in enumerate(spec.socs):
@@ -52,10 +78,10 @@ def place(spec: Spec, analysis: Analysis) -> Placement:
     return Placement(support, programs)
 
 
-def _lowered(formula: Formula) -> Lowered | Node:
+def _lowered(stage: Stage) -> Lowered | Node:
     """The program, or the node that no SoC can compute."""
     try:
-        return lower(formula.statements, formula.outputs)
+        return lower(stage.statements, stage.outputs)
     except Unsupported as refusal:
         return refusal.value
 
@@ -63,6 +89,8 @@ def _lowered(formula: Formula) -> Lowered | Node:
 def _refusal(value: Node, lack: str, soc: str, signature: Signature) -> str:
     if value.op in ("input", "const") or not isinstance(value.args[-1].type, DType):
         operation = f"anything in {value.type}"
+    elif value.op == "fold":
+        operation = f"a reduction in {value.type}"
     elif value.op == "cast":
         operation = f"a cast from {value.args[0].type} to {value.type}"
     else:

@@ -19,7 +19,13 @@ from opgen.verify.forms import Form
 from opgen.verify.harness import Harness
 
 # The instructions in these only bring operands into place, which a better kernel might do for less.
-_SCHEDULE_HEADERS = ("opgen_broadcast.h",)
+_SCHEDULE_HEADERS = (
+    "opgen_broadcast.h",
+    "opgen_lane_tables.h",
+    "opgen_lines.h",
+    "opgen_rows.h",
+    "opgen_rows_movement.h",
+)
 _MOST_TRACED_ELEMENTS = 1 << 31
 
 

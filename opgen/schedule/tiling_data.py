@@ -54,7 +54,13 @@ def _values(struct: Struct, record: Any) -> dict[str, Any]:
     for member in struct.members:
         value = getattr(record, member.name)
         if isinstance(member.type, Struct):
-            values |= {f"{member.name}.{name}": inner for name, inner in _values(member.type, value).items()}
+            records = (
+                {f"{member.name}[{at}]": item for at, item in enumerate(value)}
+                if member.length
+                else {member.name: value}
+            )
+            for prefix, each in records.items():
+                values |= {f"{prefix}.{name}": inner for name, inner in _values(member.type, each).items()}
         elif isinstance(member.type, Enumeration):
             values[member.name] = list(member.type.values)[value]
         else:

@@ -123,4 +123,5 @@ class WorkerProcess:
         self._output.seek(max(0, size - _KEPT_OUTPUT_BYTES))
         text = self._output.read().decode(errors="replace")
         self._output.truncate(0)
+        self._output.seek(0)
         return text

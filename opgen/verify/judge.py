@@ -1,6 +1,5 @@
 """Compares an operator's outputs with the golden, element by element."""
 
-import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -15,6 +14,7 @@ from opgen.verify.golden.departures import Family, affected, departures
 from opgen.verify.golden.functions import FUNCTIONS
 from opgen.verify.golden.intervals.propagation import Bounds, propagate, stored
 from opgen.verify.golden.points import expected, same_precision
+from opgen.verify.golden.staging import elementwise_calls
 from opgen.verify.golden.steps import Array, Step, in_order
 from opgen.verify.standards import Outcome, Standard, is_close, spec_tolerance
 from opgen.verify.verdict import Miss, Verdict
@@ -30,16 +30,19 @@ def judge(
     standards: Sequence[Standard] = (),
 ) -> Verdict:
     """`family` is the SoC family whose AI Core ran the call, or None for the AI CPU."""
-    judges = [_OutputJudge(call, name, values, family, standards) for name, values in actual.items()]
-    with np.errstate(all="ignore"):
-        for chunk in chunks(call, inputs):
-            golden = expected(call, chunk.inputs)
-            for output in judges:
-                output.add(chunk, golden[output.name])
-        for output in judges:
-            output.add_baselines(inputs)
+    judges: list[_OutputJudge] = []
+    for part, arrays in elementwise_calls(call, inputs, departures(family)):
+        own = [_OutputJudge(part, name, actual[name], family, standards) for name in part.outputs if name in actual]
+        with np.errstate(all="ignore"):
+            for chunk in chunks(part, arrays) if own else ():
+                golden = expected(part, chunk.inputs)
+                for output in own:
+                    output.add(chunk, golden[output.name])
+            for output in own:
+                output.add_baselines(arrays)
+        judges += own
     return Verdict(
-        elements=math.prod(call.shape) * len(judges),
+        elements=sum(output.actual.size for output in judges),
         wrong=sum(output.wrong for output in judges),
         undecided=sum(output.undecided for output in judges),
         left_out=dict(sum((output.left_out for output in judges), Counter())),
@@ -86,7 +89,7 @@ class _OutputJudge:
         self.departures = departures(family)
         self.tolerance = spec_tolerance(call.spec)
         self.tight_ulps = tight_ulps(self.result)
-        position = list(call.outputs).index(name)
+        position = list(call.spec.outputs).index(name)
         self.tallies = [(each.name, tally) for each in standards if (tally := each.tally(position, self.dtype))]
         tight_error = self.tight_ulps and self.tight_ulps * float(float_info(self.dtype).eps)
         self.tallies_see_near = any(tally.negligible < tight_error for _, tally in self.tallies)
@@ -123,7 +126,7 @@ class _OutputJudge:
             wrong &= ~is_close(actual, golden, self.tolerance.rtol, self.tolerance.atol)
         left_out = np.zeros_like(wrong)
         for reason, departure in self.departures.items():
-            if wrong.any() and (explained := wrong & affected(bounds, departure)[self.result]).any():
+            if wrong.any() and (explained := wrong & affected(bounds, reason, departure, inputs)[self.result]).any():
                 self.left_out[reason] += int(np.count_nonzero(explained))
                 left_out |= explained
                 wrong &= ~explained

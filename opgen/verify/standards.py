@@ -222,11 +222,16 @@ class CannBenchStandard:
     """cann-bench's: mean and largest relative error, or else no more than twice the errors of a same-precision run."""
 
     thresholds: Mapping[DType, float] = field(default_factory=dict)
+    quantises: bool = False  # cann-bench lets each of its quantising operators miss an int8 by one
     name = "cann-bench's standard"
 
     def tally(self, position: int, dtype: DType) -> Tally | None:
         if dtype not in _BENCH_LIMITS:
-            return None if is_inexact(dtype) else _CloseTally(0.0, 0.0, share=0.0)
+            return (
+                None
+                if is_inexact(dtype)
+                else _CloseTally(0.0, float(self.quantises and dtype is DType.INT8), share=0.0)
+            )
         threshold, *bounds = _BENCH_LIMITS[dtype]
         small, small_error, cancellation = bounds
         return _BenchTally(dtype, self.thresholds.get(dtype, threshold), small, small_error, cancellation)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from opgen.dtypes import DType
-from opgen.verify.golden.casts import float_info
+from opgen.verify.golden.casts import float_info, numpy_dtype
 
 Array = NDArray[Any]
 Random = np.random.Generator
@@ -108,6 +108,14 @@ class Typical(Values):
 class EveryMagnitude(Values):
     def draw(self, random: Random, count: int, dtype: DType) -> Array:
         return every_magnitude(random, count, dtype)
+
+
+class Counts(Values):
+    """Small whole numbers other than 0, whose sums are exact in any order."""
+
+    def draw(self, random: Random, count: int, dtype: DType) -> Array:
+        signs = (1,) if dtype.category in ("unsigned", "bool") else (-1, 1)
+        return np.asarray(random.integers(1, 4, count) * random.choice(signs, count), numpy_dtype(dtype))
 
 
 class Ties(Values):

@@ -68,6 +68,11 @@ ge::graphStatus TilingForApplyAdamW(gert::TilingContext* context)
     *tiling = opgen::ApplyAdamWTilingData();
     workspaceBytes[0] = 0;
 
+    const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
+    opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
+    platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
+    platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+
     tiling->beta1 = static_cast<float>(call.beta1);
     tiling->beta1Difference = static_cast<float>(1.0 - call.beta1);
     tiling->beta1StepDifference = static_cast<float>(1.0 - std::pow(call.beta1, static_cast<double>(call.step)));
@@ -79,10 +84,6 @@ ge::graphStatus TilingForApplyAdamW(gert::TilingContext* context)
     tiling->weightDecay = static_cast<float>(call.weightDecay);
     tiling->maximizeLrTerm = static_cast<float>(call.maximize ? call.lr : -call.lr);
 
-    const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
-    opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
-    platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
-    platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     ApplyAdamWTiler tiler(machine, ChoicesForApplyAdamW(), NeedForApplyAdamW(typeT), opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {

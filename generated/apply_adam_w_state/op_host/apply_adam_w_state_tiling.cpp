@@ -67,13 +67,14 @@ ge::graphStatus TilingForApplyAdamWState(gert::TilingContext* context)
     *tiling = opgen::ApplyAdamWStateTilingData();
     workspaceBytes[0] = 0;
 
-    tiling->maximize = call.maximize;
-    tiling->amsgrad = call.amsgrad;
-
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+
+    tiling->maximize = call.maximize;
+    tiling->amsgrad = call.amsgrad;
+
     ApplyAdamWStateTiler tiler(machine, ChoicesForApplyAdamWState(), NeedForApplyAdamWState(typeT),
                                opcall::ElementCount(call.varShape));
     tiler.AddInput(tiling->var, opgen::BytesOf(typeT), true);

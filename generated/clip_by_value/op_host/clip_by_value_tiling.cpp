@@ -77,6 +77,7 @@ ge::graphStatus TilingForClipByValue(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+
     ClipByValueTiler tiler(machine, ChoicesForClipByValue(), NeedForClipByValue(typeT),
                            opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));

@@ -72,6 +72,7 @@ ge::graphStatus TilingForComplexMulAdd(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+
     ComplexMulAddTiler tiler(machine, ChoicesForComplexMulAdd(), NeedForComplexMulAdd(typeT),
                              opcall::ElementCount(call.yRealShape));
     tiler.AddOutput(tiling->yReal, opgen::BytesOf(typeT));

@@ -100,7 +100,8 @@ private:
 template <typename T>
 class Reader {
 public:
-    Reader(const Tensor* tensor, const std::vector<int64_t>& outputShape)
+    template <typename Source>
+    Reader(const Source* tensor, const std::vector<int64_t>& outputShape)
     {
         if (tensor != nullptr) {
             data_ = static_cast<const T*>(tensor->GetData());
@@ -169,8 +170,8 @@ private:
 };
 
 // An output's elements, or null if it does not have this many.
-template <typename T>
-inline T* OutputData(const Tensor* tensor, int64_t count)
+template <typename T, typename Target>
+inline T* OutputData(const Target* tensor, int64_t count)
 {
     return tensor->NumElements() == count ? static_cast<T*>(tensor->GetData()) : nullptr;
 }

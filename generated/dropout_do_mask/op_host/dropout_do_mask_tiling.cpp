@@ -67,12 +67,13 @@ ge::graphStatus TilingForDropoutDoMask(gert::TilingContext* context)
     *tiling = opgen::DropoutDoMaskTilingData();
     workspaceBytes[0] = 0;
 
-    tiling->scale = static_cast<float>(call.p == 1.0 ? 0.0 : 1.0 / (1.0 - call.p));
-
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+
+    tiling->scale = static_cast<float>(call.p == 1.0 ? 0.0 : 1.0 / (1.0 - call.p));
+
     DropoutDoMaskTiler tiler(machine, ChoicesForDropoutDoMask(), NeedForDropoutDoMask(typeT),
                              opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));

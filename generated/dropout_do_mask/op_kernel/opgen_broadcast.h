@@ -9,6 +9,7 @@
 #include "kernel_operator.h"
 #include "opgen_broadcast_layout.h"
 #include "opgen_elementwise.h"
+#include "opgen_lane_tables.h"
 #include "opgen_vector_ops.h"
 
 namespace opgen {
@@ -176,52 +177,18 @@ private:
         int32_t stepLanes = 1;
         int32_t countedBytes = 0;
         if (PartsPerElement() > 1) {
-            AddSteps(middles, steps, stepLanes, PartBytes(), lanes);
+            AddSteps(table_, middles, steps, stepLanes, PartBytes(), lanes);
             stepLanes = PartsPerElement();
             countedBytes = elementStepBytes;
         }
         for (uint32_t axis = axes_->rank; axis-- > axes_->splitAxis;) {
             const int32_t stepBytes = static_cast<int32_t>(tiling_->strideElements[axis]) * elementStepBytes;
-            AddSteps(middles, steps, stepLanes, stepBytes - countedBytes, lanes);
+            AddSteps(table_, middles, steps, stepLanes, stepBytes - countedBytes, lanes);
             if (axis > axes_->splitAxis) {
                 stepLanes *= static_cast<int32_t>(axes_->dims[axis]);
                 countedBytes = stepBytes * static_cast<int32_t>(axes_->dims[axis]);
             }
         }
-    }
-
-    // 0.5, 1.5, 2.5 and so on: rounding cannot carry the middle of a lane over a step. CreateVecIndex takes an
-    // instruction for each repeat, so it makes only the first, which is then doubled.
-    __aicore__ inline static void FillWithMiddles(LocalTensor<float> middles, uint32_t lanes)
-    {
-        constexpr int32_t REPEAT_LANES = 64;
-        const event_t id = static_cast<event_t>(GetTPipePtr()->FetchEventID(HardEvent::V_S));
-        SetFlag<HardEvent::V_S>(id); // it starts on the scalar unit
-        WaitFlag<HardEvent::V_S>(id);
-        CreateVecIndex(middles, 0.5f, REPEAT_LANES);
-        PipeBarrier<PIPE_V>();
-        const int32_t total = static_cast<int32_t>(lanes);
-        for (int32_t done = REPEAT_LANES; done < total; done *= 2) {
-            Adds(middles[done], middles, static_cast<float>(done), done < total - done ? done : total - done);
-            PipeBarrier<PIPE_V>();
-        }
-    }
-
-    __aicore__ inline void AddSteps(const LocalTensor<float>& middles, const LocalTensor<float>& steps,
-                                    int32_t stepLanes, int32_t stepBytes, uint32_t lanes) const
-    {
-        if (stepBytes == 0) {
-            return;
-        }
-        const LocalTensor<int32_t> whole = As<int32_t>(steps);
-        Muls(steps, middles, 1.0f / static_cast<float>(stepLanes), lanes);
-        PipeBarrier<PIPE_V>();
-        Cast(whole, steps, RoundMode::CAST_FLOOR, lanes);
-        PipeBarrier<PIPE_V>();
-        Muls(whole, whole, stepBytes, lanes);
-        PipeBarrier<PIPE_V>();
-        Add(table_, table_, whole, lanes);
-        PipeBarrier<PIPE_V>();
     }
 
     Stream stream_;

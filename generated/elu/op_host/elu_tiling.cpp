@@ -67,12 +67,13 @@ ge::graphStatus TilingForElu(gert::TilingContext* context)
     *tiling = opgen::EluTilingData();
     workspaceBytes[0] = 0;
 
-    tiling->alpha = static_cast<float>(call.alpha);
-
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+
+    tiling->alpha = static_cast<float>(call.alpha);
+
     EluTiler tiler(machine, ChoicesForElu(), NeedForElu(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));

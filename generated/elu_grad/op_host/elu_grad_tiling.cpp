@@ -70,12 +70,13 @@ ge::graphStatus TilingForEluGrad(gert::TilingContext* context)
     *tiling = opgen::EluGradTilingData();
     workspaceBytes[0] = 0;
 
-    tiling->alpha = static_cast<float>(call.alpha);
-
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+
+    tiling->alpha = static_cast<float>(call.alpha);
+
     EluGradTiler tiler(machine, ChoicesForEluGrad(), NeedForEluGrad(typeT), opcall::ElementCount(call.dxShape));
     tiler.AddOutput(tiling->dx, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {

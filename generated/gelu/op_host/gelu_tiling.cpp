@@ -68,12 +68,13 @@ ge::graphStatus TilingForGelu(gert::TilingContext* context)
     *tiling = opgen::GeluTilingData();
     workspaceBytes[0] = 0;
 
-    tiling->approximateIsNone = std::strcmp(call.approximate, "none") == 0;
-
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+
+    tiling->approximateIsNone = std::strcmp(call.approximate, "none") == 0;
+
     GeluTiler tiler(machine, ChoicesForGelu(), NeedForGelu(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));

@@ -68,12 +68,13 @@ ge::graphStatus TilingForGeluGrad(gert::TilingContext* context)
     *tiling = opgen::GeluGradTilingData();
     workspaceBytes[0] = 0;
 
-    tiling->approximateIsNone = std::strcmp(call.approximate, "none") == 0;
-
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+
+    tiling->approximateIsNone = std::strcmp(call.approximate, "none") == 0;
+
     GeluGradTiler tiler(machine, ChoicesForGeluGrad(), NeedForGeluGrad(typeT), opcall::ElementCount(call.dxShape));
     tiler.AddOutput(tiling->dx, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {

@@ -86,6 +86,7 @@ ge::graphStatus TilingForGreater(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+
     GreaterTiler tiler(machine, ChoicesForGreater(), NeedForGreater(typeT), opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(ge::DT_BOOL));
     const opgen::BroadcastOperand inputs[] = {

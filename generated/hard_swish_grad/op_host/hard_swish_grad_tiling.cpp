@@ -74,6 +74,7 @@ ge::graphStatus TilingForHardSwishGrad(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+
     HardSwishGradTiler tiler(machine, ChoicesForHardSwishGrad(), NeedForHardSwishGrad(typeT),
                              opcall::ElementCount(call.dxShape));
     tiler.AddOutput(tiling->dx, opgen::BytesOf(typeT));

@@ -67,13 +67,14 @@ ge::graphStatus TilingForHardtanh(gert::TilingContext* context)
     *tiling = opgen::HardtanhTilingData();
     workspaceBytes[0] = 0;
 
-    tiling->minVal = static_cast<float>(call.minVal);
-    tiling->maxVal = static_cast<float>(call.maxVal);
-
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+
+    tiling->minVal = static_cast<float>(call.minVal);
+    tiling->maxVal = static_cast<float>(call.maxVal);
+
     HardtanhTiler tiler(machine, ChoicesForHardtanh(), NeedForHardtanh(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));

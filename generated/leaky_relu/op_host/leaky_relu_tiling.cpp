@@ -67,12 +67,13 @@ ge::graphStatus TilingForLeakyRelu(gert::TilingContext* context)
     *tiling = opgen::LeakyReluTilingData();
     workspaceBytes[0] = 0;
 
-    tiling->negativeSlope = static_cast<float>(call.negativeSlope);
-
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+
+    tiling->negativeSlope = static_cast<float>(call.negativeSlope);
+
     LeakyReluTiler tiler(machine, ChoicesForLeakyRelu(), NeedForLeakyRelu(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));

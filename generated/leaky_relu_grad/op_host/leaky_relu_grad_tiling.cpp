@@ -70,12 +70,13 @@ ge::graphStatus TilingForLeakyReluGrad(gert::TilingContext* context)
     *tiling = opgen::LeakyReluGradTilingData();
     workspaceBytes[0] = 0;
 
-    tiling->negativeSlope = static_cast<float>(call.negativeSlope);
-
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+
+    tiling->negativeSlope = static_cast<float>(call.negativeSlope);
+
     LeakyReluGradTiler tiler(machine, ChoicesForLeakyReluGrad(), NeedForLeakyReluGrad(typeT),
                              opcall::ElementCount(call.dxShape));
     tiler.AddOutput(tiling->dx, opgen::BytesOf(typeT));

@@ -68,14 +68,15 @@ ge::graphStatus TilingForLog(gert::TilingContext* context)
     *tiling = opgen::LogTilingData();
     workspaceBytes[0] = 0;
 
-    tiling->scale = static_cast<float>(call.scale);
-    tiling->shift = static_cast<float>(call.shift);
-    tiling->factor = static_cast<float>(call.base == -1.0 ? 1.0 : 1.0 / std::log(call.base));
-
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+
+    tiling->scale = static_cast<float>(call.scale);
+    tiling->shift = static_cast<float>(call.shift);
+    tiling->factor = static_cast<float>(call.base == -1.0 ? 1.0 : 1.0 / std::log(call.base));
+
     LogTiler tiler(machine, ChoicesForLog(), NeedForLog(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));

@@ -79,12 +79,13 @@ ge::graphStatus TilingForMaskedScale(gert::TilingContext* context)
     *tiling = opgen::MaskedScaleTilingData();
     workspaceBytes[0] = 0;
 
-    tiling->scale = static_cast<float>(call.scale);
-
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+
+    tiling->scale = static_cast<float>(call.scale);
+
     MaskedScaleTiler tiler(machine, ChoicesForMaskedScale(), NeedForMaskedScale(typeT, typeM),
                            opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));

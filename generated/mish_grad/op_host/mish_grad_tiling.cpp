@@ -71,6 +71,7 @@ ge::graphStatus TilingForMishGrad(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+
     MishGradTiler tiler(machine, ChoicesForMishGrad(), NeedForMishGrad(typeT), opcall::ElementCount(call.dxShape));
     tiler.AddOutput(tiling->dx, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {

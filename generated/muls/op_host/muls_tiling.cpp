@@ -73,12 +73,13 @@ ge::graphStatus TilingForMuls(gert::TilingContext* context)
     *tiling = opgen::MulsTilingData();
     workspaceBytes[0] = 0;
 
-    tiling->value = static_cast<float>(call.value);
-
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+
+    tiling->value = static_cast<float>(call.value);
+
     MulsTiler tiler(machine, ChoicesForMuls(), NeedForMuls(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));

@@ -83,6 +83,7 @@ ge::graphStatus TilingForNotEqual(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+
     NotEqualTiler tiler(machine, ChoicesForNotEqual(), NeedForNotEqual(typeT), opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(ge::DT_BOOL));
     const opgen::BroadcastOperand inputs[] = {

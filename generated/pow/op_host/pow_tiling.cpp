@@ -43,7 +43,7 @@ opgen::Choices ChoicesForPow()
 opgen::ComputeNeed NeedForPow(ge::DataType typeT)
 {
     if (typeT == ge::DT_FLOAT) {
-        return {13, 4, 2, opgen::SELECT_BYTES, 113, 112};
+        return {13, 4, 2, opgen::SELECT_BYTES, 114, 113};
     }
     if (typeT == ge::DT_INT16) {
         return {7, 4, 2, opgen::SELECT_BYTES, 83, 79};
@@ -52,7 +52,7 @@ opgen::ComputeNeed NeedForPow(ge::DataType typeT)
         return {4, 4, 2, opgen::SELECT_BYTES, 76, 72};
     }
     if (typeT == ge::DT_FLOAT16 || typeT == ge::DT_BF16) {
-        return {16, 4, 2, opgen::SELECT_BYTES, 116, 115};
+        return {16, 4, 2, opgen::SELECT_BYTES, 117, 116};
     }
     return {7, 4, 2, opgen::SELECT_BYTES, 85, 79};
 }
@@ -80,6 +80,7 @@ ge::graphStatus TilingForPow(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+
     PowTiler tiler(machine, ChoicesForPow(), NeedForPow(typeT), opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {

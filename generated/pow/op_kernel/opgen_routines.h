@@ -280,16 +280,17 @@ __aicore__ inline void Power(const LocalTensor<float>& result, const LocalTensor
     PipeBarrier<PIPE_V>();
     MaskAnd(isOrdinary, isOrdinary, isBelow, count);
 
-    // result = where(is_ordinary, result, exp(bounded * log(size)))
-    const LocalTensor<float> exponential = scratch.Slot<float>(0);
-    Ln(exponential, size, count);
+    // result = where(is_ordinary, result, exp(bounded * 1e30 * log(size)))
+    const LocalTensor<float> exponential = scratch.Slot<float>(3);
+    Muls(exponential, bounded, 1e+30f, count);
+    const LocalTensor<float> logarithm = scratch.Slot<float>(0);
+    Ln(logarithm, size, count);
     PipeBarrier<PIPE_V>();
-    Mul(exponential, bounded, exponential, count);
+    Mul(exponential, exponential, logarithm, count);
     PipeBarrier<PIPE_V>();
     Exp(exponential, exponential, count);
     PipeBarrier<PIPE_V>();
     Select(resultFloat, isOrdinary, resultFloat, exponential, SELMODE::VSEL_TENSOR_TENSOR_MODE, count);
-    PipeBarrier<PIPE_V>();
 
     // whole = to_int(bounded, "trunc")
     const LocalTensor<int32_t> whole = scratch.Slot<int32_t>(0);

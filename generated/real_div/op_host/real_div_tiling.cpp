@@ -80,6 +80,7 @@ ge::graphStatus TilingForRealDiv(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+
     RealDivTiler tiler(machine, ChoicesForRealDiv(), NeedForRealDiv(typeT, typeY), opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeY));
     const opgen::BroadcastOperand inputs[] = {

@@ -74,6 +74,7 @@ ge::graphStatus TilingForReluGrad(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+
     ReluGradTiler tiler(machine, ChoicesForReluGrad(), NeedForReluGrad(typeT), opcall::ElementCount(call.dxShape));
     tiler.AddOutput(tiling->dx, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {

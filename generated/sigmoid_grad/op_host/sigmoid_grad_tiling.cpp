@@ -71,6 +71,7 @@ ge::graphStatus TilingForSigmoidGrad(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+
     SigmoidGradTiler tiler(machine, ChoicesForSigmoidGrad(), NeedForSigmoidGrad(typeT),
                            opcall::ElementCount(call.zShape));
     tiler.AddOutput(tiling->z, opgen::BytesOf(typeT));

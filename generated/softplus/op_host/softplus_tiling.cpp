@@ -67,13 +67,14 @@ ge::graphStatus TilingForSoftplus(gert::TilingContext* context)
     *tiling = opgen::SoftplusTilingData();
     workspaceBytes[0] = 0;
 
-    tiling->beta = static_cast<float>(call.beta);
-    tiling->threshold = static_cast<float>(call.threshold);
-
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+
+    tiling->beta = static_cast<float>(call.beta);
+    tiling->threshold = static_cast<float>(call.threshold);
+
     SoftplusTiler tiler(machine, ChoicesForSoftplus(), NeedForSoftplus(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));

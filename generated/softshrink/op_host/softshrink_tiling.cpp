@@ -67,13 +67,14 @@ ge::graphStatus TilingForSoftshrink(gert::TilingContext* context)
     *tiling = opgen::SoftshrinkTilingData();
     workspaceBytes[0] = 0;
 
-    tiling->lambdNegated = static_cast<float>(-call.lambd);
-    tiling->lambd = static_cast<float>(call.lambd);
-
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+
+    tiling->lambdNegated = static_cast<float>(-call.lambd);
+    tiling->lambd = static_cast<float>(call.lambd);
+
     SoftshrinkTiler tiler(machine, ChoicesForSoftshrink(), NeedForSoftshrink(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));

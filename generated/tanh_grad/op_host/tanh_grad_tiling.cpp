@@ -71,6 +71,7 @@ ge::graphStatus TilingForTanhGrad(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+
     TanhGradTiler tiler(machine, ChoicesForTanhGrad(), NeedForTanhGrad(typeT), opcall::ElementCount(call.zShape));
     tiler.AddOutput(tiling->z, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {

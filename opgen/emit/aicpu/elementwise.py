@@ -1,5 +1,6 @@
 """The elementwise loop of an AI CPU kernel: one function for each distinct typed formula."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from opgen.dtypes import DType
@@ -14,12 +15,12 @@ from opgen.spec.model import Spec
 
 TEMPLATE = "op_kernel_aicpu/elementwise_body.cpp"
 HEADERS = {"aicpu_elementwise.h": "op_kernel_aicpu/elementwise.h"}
-_OWN_NAMES = ("ctx", "call", "total", "done", "count", "i")
+OWN_NAMES = ("ctx", "call", "total", "done", "count", "i")
 
 
 @dataclass(frozen=True)
 class Input:
-    index: int
+    source: str
     type: str
     reader: str
     chunk: str  # empty for an input of one element, which is read once
@@ -28,7 +29,7 @@ class Input:
 
 @dataclass(frozen=True)
 class Output:
-    index: int
+    target: str
     type: str
     data: str
     code: str
@@ -50,12 +51,24 @@ class Body:
         return [each for each in self.inputs if each.chunk]
 
 
-def body(spec: Spec, formula: Formula, types: Types, print_host: HostPrinter, shape: str) -> Body:
-    names = Scope(_OWN_NAMES)
+def input_sources(spec: Spec) -> dict[str, str]:
+    return {name: f"ctx.Input({index})" for index, name in enumerate(spec.inputs)}
+
+
+def body(
+    formula: Formula,
+    types: Types,
+    print_host: HostPrinter,
+    shape: str,
+    sources: Mapping[str, str],
+    targets: Sequence[str],
+    names: Scope,
+) -> Body:
+    """`sources` and `targets` point to the tensors of the formula's inputs and outputs."""
     printer = StatementPrinter(formula, types, print_host, names.new)
     conditions = input_conditions(formula.outputs.values())
     leaves = {value.value: value for value in walk(formula.outputs.values()) if value.op == "input"}
-    read = [name for name in spec.inputs if name in leaves]
+    read = [name for name in sources if name in leaves]
     tests = {name: printer.host_condition(conditions[name]) for name in read if conditions[name] is not host.TRUE}
     opening = list(printer.once)
 
@@ -64,14 +77,14 @@ def body(spec: Spec, formula: Formula, types: Types, print_host: HostPrinter, sh
         leaf, reader = leaves[name], names.new(f"{name}_reader")
         chunk = names.new(f"{name}_in") if leaf.level is Level.TENSOR else ""
         type_name = types.name(types.column(leaf.dtype))
-        inputs.append(Input(list(spec.inputs).index(name), type_name, reader, chunk, tests.get(name, "")))
+        inputs.append(Input(sources[name], type_name, reader, chunk, tests.get(name, "")))
         printer.define_input(leaf, f"{chunk}[i]" if chunk else f"*{reader}.Next(1)")
     printer.print_formula()
 
     outputs = []
-    for index, (name, value) in enumerate(formula.outputs.items()):
+    for target, (name, value) in zip(targets, formula.outputs.items(), strict=True):
         type_name = types.name(types.column(value.dtype))
-        outputs.append(Output(index, type_name, names.new(f"{name}_out"), *printer.stored(name)))
+        outputs.append(Output(target, type_name, names.new(f"{name}_out"), *printer.stored(name)))
     printer.drop_unused([*tests.values(), *(output.code for output in outputs)])
     return Body(
         shape,

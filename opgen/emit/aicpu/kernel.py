@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from opgen.dtypes import DType
 from opgen.emit import host_expression
-from opgen.emit.aicpu import context, elementwise
+from opgen.emit.aicpu import context, elementwise, staged
 from opgen.emit.aicpu.scalars import identifiers, scalars_view
 from opgen.emit.aicpu.types import Alias, BlankTypes, SharedTypes, Types, converter, cpp_type, enumerator
 from opgen.emit.host.members import members_of
-from opgen.emit.names import names_of
+from opgen.emit.names import Scope, names_of
 from opgen.emit.templating import render_template
 from opgen.formula.graph import Node
 from opgen.formula.operator import Operator
@@ -79,7 +79,8 @@ def files(operator: Operator) -> dict[str, str]:
     instances = {signature: name for function in functions for signature, name in function.instances.items()}
     scalars = f"{names.snake}_scalars.h"
     call_headers = host_expression.includes([function.body for function in functions], "../op_host/")
-    own_headers = ["cpu_kernel.h", f"../op_host/{names.snake}_call.h", *elementwise.HEADERS, scalars]
+    shared = staged.HEADERS if operator.analysis.is_structural else elementwise.HEADERS
+    own_headers = ["cpu_kernel.h", f"../op_host/{names.snake}_call.h", *shared, scalars]
     view = KernelView(
         title=f"The AI CPU kernel of {spec.name}.",
         headers=[*call_headers, *(f'"{header}"' for header in own_headers)],
@@ -101,7 +102,7 @@ def files(operator: Operator) -> dict[str, str]:
         f"{_FOLDER}/{names.snake}_aicpu.cpp": kernel,
         f"{_FOLDER}/{scalars}": render_template(f"{_FOLDER}/scalars.h", helpers),
         f"{_FOLDER}/{names.snake}.json": _description(operator, list(distinct.values())),
-    } | {f"{_FOLDER}/{name}": render_template(template, None) for name, template in elementwise.HEADERS.items()}
+    } | {f"{_FOLDER}/{name}": render_template(template, None) for name, template in shared.items()}
 
 
 class _FunctionPrinter:
@@ -113,7 +114,7 @@ class _FunctionPrinter:
 
     def functions(self, signatures: Sequence[Signature]) -> list[Function]:
         """One for each set of signatures whose formulas differ in their types alone."""
-        groups: dict[elementwise.Body, dict[Signature, list[DType]]] = {}
+        groups: dict[elementwise.Body | staged.Body, dict[Signature, list[DType]]] = {}
         for signature in signatures:
             blanks = BlankTypes()
             groups.setdefault(self._body(signature, blanks), {})[signature] = blanks.taken
@@ -124,7 +125,7 @@ class _FunctionPrinter:
         signatures = list(group)
         types = SharedTypes(list(group.values()), signatures)
         body = self._body(signatures[0], types)
-        text = render_template(elementwise.TEMPLATE, body)
+        text = render_template(staged.TEMPLATE if isinstance(body, staged.Body) else elementwise.TEMPLATE, body)
         used = identifiers(text)
         instances = {}
         for index, signature in enumerate(signatures):
@@ -134,9 +135,13 @@ class _FunctionPrinter:
         parameters = list(types.parameters.values())
         return Function(name, _served(signatures), parameters, aliases, text, instances, body.converted_to)
 
-    def _body(self, signature: Signature, types: Types) -> elementwise.Body:
-        formula = self._operator.analysis.formulas[signature]
-        return elementwise.body(self._operator.spec, formula, types, self._host_code, self._shape)
+    def _body(self, signature: Signature, types: Types) -> elementwise.Body | staged.Body:
+        spec, formula = self._operator.spec, self._operator.analysis.formulas[signature]
+        if self._operator.analysis.is_structural:
+            return staged.body(spec, formula, types, self._host_code)
+        targets = [f"ctx.Output({index})" for index in range(len(spec.outputs))]
+        sources, names = elementwise.input_sources(spec), Scope(elementwise.OWN_NAMES)
+        return elementwise.body(formula, types, self._host_code, self._shape, sources, targets, names)
 
     def _host_code(self, value: Node, variables: Mapping[Node, str]) -> str:
         return host_expression.host_code(value, {**self._leaves, **variables})

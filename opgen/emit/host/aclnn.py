@@ -68,7 +68,8 @@ class AclnnView:
     assignments: Mapping[str, str]
     resolve_arguments: Sequence[str]
     output_shapes: Sequence[tuple[str, str]]  # an output, and the member with its shape
-    output_shape: str
+    sized_shapes: Sequence[str]  # the call has nothing to do if all of these are empty
+    forbids_aliases: bool
     loads: Sequence[Step]
     l0op_arguments: Sequence[str]
     result: str
@@ -101,15 +102,15 @@ class AclnnView:
 
 
 def files(operator: Operator, members: Members) -> dict[str, str]:
-    view = _view(operator.spec, members, l0op_view(operator, members))
+    view = _view(operator, members, l0op_view(operator, members))
     return {
         f"op_api/aclnn_{view.names.snake}.h": render_template("op_api/aclnn.h", view),
         f"op_api/aclnn_{view.names.snake}.cpp": render_template("op_api/aclnn.cpp", view),
     }
 
 
-def _view(spec: Spec, members: Members, l0op: L0opView) -> AclnnView:
-    names = l0op.names
+def _view(operator: Operator, members: Members, l0op: L0opView) -> AclnnView:
+    spec, names = operator.spec, l0op.names
     function, *inplace = (_function(spec, names, each) for each in aclnn_functions(spec))
     fields = {deduction.variable: deduction.field for deduction in l0op.variables}
     scope = names.scope(*fields.values())
@@ -145,7 +146,8 @@ def _view(spec: Spec, members: Members, l0op: L0opView) -> AclnnView:
         assignments={**l0op.assignments, **{member: f"{names[name]} != nullptr" for name, member in asked.items()}},
         resolve_arguments=[attrs.get(each.name, each.name) for each in l0op.resolution.parameters],
         output_shapes=[(names[name], members.shapes[name]) for name in spec.outputs if name not in spec.inputs],
-        output_shape=members.output_shape,
+        sized_shapes=[members.shapes[name] for name in spec.outputs][: None if operator.analysis.reduces else 1],
+        forbids_aliases=operator.analysis.has_views,
         loads=[step for steps in loads.values() for step in steps],
         l0op_arguments=[passed[parameter.name] for parameter in l0op.parameters],
         result=result,

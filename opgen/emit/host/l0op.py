@@ -122,9 +122,9 @@ def l0op_view(operator: Operator, members: Members) -> L0opView:
     has_aicore = bool(operator.signatures_on("aicore"))
     fallback = analysis.fallback if has_aicore else None
     stays = host_code(host.negation(fallback.value), leaves) if fallback else ""
-    broadcasts = rules.broadcasts(operator, members)
     narrow = [soc for soc in operator.support if has_aicore and not FAMILIES[soc].has_copy_pad]
-    broadcast_test = host_code(broadcasts, leaves) if narrow and broadcasts is not host.FALSE else ""
+    broadcasts = rules.broadcasts(operator, members) if narrow else host.FALSE
+    broadcast_test = host_code(broadcasts, leaves) if broadcasts is not host.FALSE else ""
     return L0opView(
         names=names,
         guard=names.guard(f"op_api/{names.snake}.h"),

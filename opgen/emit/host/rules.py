@@ -7,6 +7,7 @@ from itertools import groupby
 
 from opgen.emit.host.members import Members
 from opgen.emit.host.shapes import SCALAR, choice, expression, representative, shape_of
+from opgen.emit.host_expression import VIEW_HELPERS
 from opgen.formula import host
 from opgen.formula.analysis import ShapePattern
 from opgen.formula.functions import FUNCTIONS
@@ -77,7 +78,9 @@ def inference(operator: Operator, members: Members) -> list[Assignment | Refusal
         value, result = (held.get(shape, shape) if shape.args else shape for shape in (value, result))
         if any(_is_computed(dim) for form in forms for dim in form.dims):
             steps.append(Refusal(_test("any_negative", result), f"the shape of {name} has a negative dim"))
-        if len(parts) > 1:
+        if operator.analysis.is_structural:
+            steps += _mistakes(expression(parts), value)
+        elif len(parts) > 1:
             operands = _listed([shape.value for shape in parts])
             steps.append(Refusal(host.negation(_test("is_shape", value)), f"the shapes of {operands} do not broadcast"))
         if forms and value is not SCALAR:
@@ -86,7 +89,7 @@ def inference(operator: Operator, members: Members) -> list[Assignment | Refusal
         if updated is not None:
             steps += _in_place(operator, name, result)
         outcomes.append(result if updated is None or updated.optional else shape_of(representative(operator, name)))
-        if outcomes[-1] is not outcomes[0]:
+        if outcomes[-1] is not outcomes[0] and not operator.analysis.reduces:
             first = next(iter(members.output_parts))
             differs = host.negation(_test("matches", own, shape_of(first)))
             steps.append(Refusal(differs, f"{name} and {first} must come out with the same shape"))
@@ -94,6 +97,22 @@ def inference(operator: Operator, members: Members) -> list[Assignment | Refusal
     for step in steps:
         distinct.setdefault(step.when if isinstance(step, Refusal) else step, step)
     return list(distinct.values())
+
+
+def _mistakes(expression: Node, shape: Node) -> Iterator[Refusal]:
+    """A reduction or a view that is given something wrong yields a shape that says what."""
+    parts = list(walk([expression]))
+    ops = {part.op for part in parts}
+    if ops & {*VIEW_HELPERS} - {"range", "part", "reshaped"}:
+        yield Refusal(_test("has_bad_axis", shape), "an axis is out of range, or is repeated")
+    if any(part.op == "reduced" and part.args[-1] is host.FALSE for part in parts):
+        yield Refusal(_test("has_nothing_to_reduce", shape), "an empty axis has no greatest or least element")
+    if ops & {"divided", "indexed", "reshaped", "joined"}:
+        yield Refusal(
+            _test("has_bad_size", shape), "a size does not suit a split, an index, a reshape or a concatenation"
+        )
+    if "broadcast" in ops:
+        yield Refusal(host.negation(_test("is_shape", shape)), "the operands' shapes do not broadcast")
 
 
 def _in_place(operator: Operator, name: str, result: Node) -> Iterator[Assignment | Refusal]:
@@ -111,7 +130,9 @@ def needs_sizes(steps: Sequence[Assignment | Refusal]) -> bool:
     parts = list(walk(roots))
     tests = [part.args[0] for part in parts if part.op == "if"]
     sized = walk(tests, stop=lambda value: value.op == "len")
-    return any(part.op == "any_negative" for part in parts) or any(part.op in ("shape", "dim", "run") for part in sized)
+    return any(part.op in ("any_negative", *VIEW_HELPERS) for part in parts) or any(
+        part.op in ("shape", "dim", "run") for part in sized
+    )
 
 
 def broadcasts(operator: Operator, members: Members) -> Node:

@@ -7,7 +7,7 @@ the steps of a long formula collapse, and signatures that differ only in their c
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 
-from opgen.formula import host
+from opgen.formula import host, shapes
 from opgen.formula.graph import Host, Level, Node, const, node, walk
 from opgen.formula.needs import can_hold
 from opgen.formula.operator import Operator
@@ -78,7 +78,11 @@ def _branch_taken(value: Node, operands: Sequence[Parts]) -> Parts:
     return _either(value.args[0], operands[1], operands[2])
 
 
-_RULES: dict[str, Rule] = {"input": _input, "if": _branch_taken}
+def _structural(value: Node, _: Sequence[Parts]) -> Parts:
+    return {shapes.shape_of(value): host.TRUE}
+
+
+_RULES: dict[str, Rule] = {"input": _input, "if": _branch_taken} | dict.fromkeys(shapes.STRUCTURAL, _structural)
 """By a node's op. The rest are elementwise."""
 
 

@@ -168,6 +168,9 @@ class _Writer:
         name, mode = instruction.node.op, instruction.node.value
         args, count = [self._operand(arg) for arg in (instruction.result, *instruction.args)], "count"
         ends_in_scalar = isinstance(instruction.args[-1], Node)
+        if name in machine.ROW_OPS:
+            method = "Spread" if name == "Spread" else f"Reduce<Fold::{mode.upper()}>"
+            return f"rows_.{method}({', '.join(args)});"
         if instruction.callee:
             name, in_use = f"routines::{_routine_name(mode)}", instruction.scratch_in_use
             if any(instruction.callee.scratch):

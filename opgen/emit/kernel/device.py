@@ -1,29 +1,20 @@
-"""The files of `op_kernel/`."""
+"""What the files of `op_kernel/` have in common, whatever the schedule."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from opgen.dtypes import DType
-from opgen.emit.kernel.body import Body, RoutineView, Surroundings, body_of, routine_view, with_needs
+from opgen.emit.kernel.body import Body, RoutineView, Surroundings, routine_view, with_needs
 from opgen.emit.kernel.dispatch import Key, conditions
 from opgen.emit.kernel.fields import scalars_of
 from opgen.emit.kernel.interface import Argument, Interface
 from opgen.emit.kernel.layout import layout_header
 from opgen.emit.names import Scope, dtype_macro
 from opgen.emit.templating import render_template
-from opgen.lower.barriers import repeatable
 from opgen.lower.conversions import scalar_type
 from opgen.lower.machine import CARRIERS, carrier
-from opgen.lower.program import Storage
-from opgen.schedule import broadcast, elementwise
-
-
-@dataclass(frozen=True)
-class _Operand:
-    name: str
-    type: str
-    lane: str
-    is_always_used: bool
+from opgen.lower.program import Program, Storage
+from opgen.spec.signatures import Signature
 
 
 @dataclass(frozen=True)
@@ -42,13 +33,12 @@ class _KernelView:
     passed: list[str]  # those that the class takes
     macros: list[str]
     macro_defaults: dict[str, str]
-    streams: list[_Operand]
     uniforms: list[_Uniform]
-    outputs: list[_Operand]
     bodies: list[tuple[str, Body]]
     routines: list[RoutineView]
-    paths: list[str]
-    has_scratch: bool
+    paths: Sequence[str]
+    syncs_cores: bool
+    own: object  # what only the schedule's template knows of
 
 
 @dataclass(frozen=True)
@@ -57,138 +47,114 @@ class _HelpersView:
     has_block_copies: bool
 
 
-def files(interface: Interface) -> dict[str, str]:
-    snake, plan = interface.names.snake, interface.plan
-    helpers = {"ReadUniform"} if plan.broadcasts else set()
-    view = _kernel_view(interface, helpers)
-    shared = _HelpersView(with_needs(helpers), interface.has_block_copies)
-    headers = ["platform", "vector_ops", "elementwise", *(["broadcast"] if plan.broadcasts else [])]
-    found = {f"op_kernel/opgen_{name}.h": render_template(f"op_kernel/{name}.h", shared) for name in headers}
-    found[f"op_kernel/{snake}.h"] = render_template("op_kernel/kernel.h", view)
-    found[f"op_kernel/{snake}.cpp"] = render_template("op_kernel/entry.cpp", view)
-    if view.routines:
-        found["op_kernel/opgen_routines.h"] = render_template("op_kernel/routines.h", view)
-    return found | _layouts(interface)
+class Device:
+    """Collects the helpers of `vector_ops.h` that a kernel comes to need."""
 
+    def __init__(self, interface: Interface, helpers: set[str]) -> None:
+        self.interface, self.helpers = interface, helpers
+        self._nearest = "ROUND_NEAREST" if interface.has_block_copies else "RoundMode::CAST_RINT"
 
-def _layouts(interface: Interface) -> dict[str, str]:
-    layout = "elementwise_layout"
-    doc = "The parts of the tiling data that every elementwise operator has."
-    found = layout_header(f"opgen_{layout}", doc, [elementwise.SPLIT, elementwise.BUFFERS, elementwise.OPERAND])
-    if interface.plan.broadcasts:
-        types = (broadcast.PATH, broadcast.EXPANSION, broadcast.AXES, broadcast.INPUT)
-        doc = "The parts of the tiling data that describe broadcasting."
-        found |= layout_header("opgen_broadcast_layout", doc, types, [f"opgen_{layout}.h"])
-        layout = "broadcast_layout"
-    doc = "What tiling tells the kernel."
-    return found | layout_header(
-        f"{interface.names.snake}_tiling_data", doc, [interface.tiling_struct()], [f"opgen_{layout}.h"]
-    )
+    def surroundings(self, program: Program, scope: Scope, buffers: Mapping[Storage, str]) -> Surroundings:
+        fields = {node: f"tiling_->{field.name}" for node, field in self.interface.fields.items()}
+        uniforms = {s: f"{self.interface.inputs[s.value].variable}_" for s in scalars_of(program) if s.op == "uniform"}
+        return Surroundings(scope, buffers, fields | uniforms, "scratch_", self._nearest)
 
+    def bodies(self, body_for: Callable[[Signature], Body]) -> list[tuple[str, Body]]:
+        """One for each distinct lowering, with the condition that selects it."""
+        by_key: dict[Key, Body] = {}
+        for signature in self.interface.programs:
+            by_key.setdefault(self.interface.key(signature), body_for(signature))
+        groups: dict[Body, list[Key]] = {}
+        for key, body in by_key.items():
+            groups.setdefault(body, []).append(key)
+        # The largest group needs no condition.
+        ordered = sorted(groups, key=lambda body: len(groups[body]) == max(map(len, groups.values())))
 
-def _kernel_view(interface: Interface, helpers: set[str]) -> _KernelView:
-    plan, inputs, outputs = interface.plan, interface.inputs, interface.outputs
-    nearest = "ROUND_NEAREST" if interface.has_block_copies else "RoundMode::CAST_RINT"
-    bodies = _bodies(interface, nearest, helpers)
-    calls = (call for program in interface.programs.values() for call in program.routines())
-    routines = [routine_view(key, nearest) for key in dict.fromkeys(call.value for call in calls)]
-    helpers.update(*(body.helpers for _, body in bodies), *(routine.body.helpers for routine in routines))
-    read = {
-        scalar.value
-        for program in interface.programs.values()
-        for scalar in scalars_of(program)
-        if scalar.op == "uniform"
-    }
+        def test(index: int, dtypes: Sequence[DType]) -> list[str]:
+            self.helpers.add("Is")
+            return [f"IS<{self.interface.types[index].name}, {', '.join(dtype.device for dtype in dtypes)}>"]
 
-    def operand(argument: Argument) -> _Operand:
-        storage = Storage("output" if argument.is_output else "input", argument.name)
-        is_always_used = all(storage in body.buffers for _, body in bodies)
-        return _Operand(
-            argument.variable, _type(interface, argument), _lane(interface, argument, helpers), is_always_used
+        return list(zip(conditions([groups[body] for body in ordered], test), ordered, strict=True))
+
+    def type_of(self, argument: Argument) -> str:
+        dtype = argument.tensor.dtype
+        if isinstance(dtype, DType):
+            return (dtype.widened if argument.tensor.scalar else dtype).device
+        return next(parameter.name for parameter in self.interface.types if parameter.variable == dtype)
+
+    def lane_of(self, argument: Argument) -> str:
+        if isinstance(argument.tensor.dtype, DType):
+            return carrier(argument.tensor.dtype).device
+        if self._dtypes(argument).isdisjoint(CARRIERS):
+            return self.type_of(argument)
+        self.helpers.add("Lane")
+        return f"Lane<{self.type_of(argument)}>"
+
+    def files(
+        self,
+        template: str,
+        headers: Sequence[str],
+        layout: str,
+        *,
+        moved: Sequence[Argument],
+        bodies: list[tuple[str, Body]],
+        own: object = None,
+        paths: Sequence[str] = (),
+        takes_workspace: bool = False,
+        syncs_cores: bool = False,
+    ) -> dict[str, str]:
+        """The kernel, its entry and its tiling struct, with the shared `headers`. `layout` is the struct's include."""
+        interface, snake = self.interface, self.interface.names.snake
+        calls = (call for program in interface.all_programs() for call in program.routines())
+        routines = [routine_view(key, self._nearest) for key in dict.fromkeys(call.value for call in calls)]
+        self.helpers.update(*(body.helpers for _, body in bodies), *(routine.body.helpers for routine in routines))
+        arguments, uniforms = [*interface.inputs.values(), *interface.outputs.values()], interface.uniforms()
+        members = interface.scope.child()
+        first = interface.key(next(iter(interface.programs)))
+        view = _KernelView(
+            interface,
+            parameters=[argument.variable for argument in arguments],
+            passed=[each.variable for each in arguments if each in (*moved, *uniforms)]
+            + ["workspace"] * takes_workspace,
+            macros=[dtype_macro(parameter.source.name) for parameter in interface.types],
+            macro_defaults={
+                dtype_macro(parameter.source.name): dtype.device
+                for parameter, dtype in zip(interface.types, first, strict=True)
+                if parameter.source.tensor.optional and not parameter.source.is_output
+            },
+            uniforms=[self._uniform(argument, members) for argument in uniforms],
+            bodies=bodies,
+            routines=routines,
+            paths=paths,
+            syncs_cores=syncs_cores,
+            own=own,
         )
+        shared = _HelpersView(with_needs(self.helpers), interface.has_block_copies)
+        found = {
+            f"op_kernel/opgen_{name}.h": render_template(f"op_kernel/{name}.h", shared)
+            for name in ("platform", "vector_ops", *headers)
+        }
+        found[f"op_kernel/{snake}.h"] = render_template(f"op_kernel/{template}", view)
+        found[f"op_kernel/{snake}.cpp"] = render_template("op_kernel/entry.cpp", view)
+        if routines:
+            found["op_kernel/opgen_routines.h"] = render_template("op_kernel/routines.h", view)
+        doc = "What tiling tells the kernel."
+        return found | layout_header(f"{snake}_tiling_data", doc, [interface.tiling_struct()], [f"{layout}.h"])
 
-    streams = [inputs[name] for name in plan.streams]
-    uniforms = [inputs[name] for name in plan.uniforms if name in read]
-    members = interface.scope.child()
-    first = interface.key(next(iter(interface.programs)))
-    return _KernelView(
-        interface,
-        parameters=[argument.variable for argument in (*inputs.values(), *outputs.values())],
-        passed=[
-            each.variable
-            for each in (*inputs.values(), *outputs.values())
-            if each.is_output or each in streams + uniforms
-        ],
-        macros=[dtype_macro(parameter.source.name) for parameter in interface.types],
-        macro_defaults={
-            dtype_macro(parameter.source.name): dtype.device
-            for parameter, dtype in zip(interface.types, first, strict=True)
-            if parameter.source.tensor.optional and not parameter.source.is_output
-        },
-        streams=[operand(argument) for argument in streams],
-        uniforms=[_uniform(interface, argument, members, helpers) for argument in uniforms],
-        outputs=[operand(argument) for argument in outputs.values()],
-        bodies=bodies,
-        routines=routines,
-        paths=list(broadcast.PATH.values) if plan.broadcasts else [],
-        has_scratch=plan.broadcasts or any(any(program.scratch) for program in interface.programs.values()),
-    )
+    def _dtypes(self, argument: Argument) -> set[DType]:
+        return {signature.dtype_of(argument.tensor) for signature in self.interface.programs}
 
-
-def _bodies(interface: Interface, nearest: str, helpers: set[str]) -> list[tuple[str, Body]]:
-    """One for each distinct lowering, with the condition that selects it."""
-    buffers = {Storage("input", name): interface.inputs[name].variable for name in interface.plan.streams}
-    buffers |= {Storage("output", name): output.variable for name, output in interface.outputs.items()}
-    fields = {node: f"tiling_->{field.name}" for node, field in interface.fields.items()}
-    by_key: dict[Key, Body] = {}
-    for signature, program in interface.programs.items():
-        uniforms = {s: f"{interface.inputs[s.value].variable}_" for s in scalars_of(program) if s.op == "uniform"}
-        surroundings = Surroundings(interface.scope, buffers, fields | uniforms, "scratch_", nearest)
-        by_key.setdefault(interface.key(signature), body_of(repeatable(program), surroundings))
-    groups: dict[Body, list[Key]] = {}
-    for key, body in by_key.items():
-        groups.setdefault(body, []).append(key)
-    # The largest group needs no condition.
-    ordered = sorted(groups, key=lambda body: len(groups[body]) == max(map(len, groups.values())))
-
-    def test(index: int, dtypes: Sequence[DType]) -> list[str]:
-        helpers.add("Is")
-        return [f"IS<{interface.types[index].name}, {', '.join(dtype.device for dtype in dtypes)}>"]
-
-    return list(zip(conditions([groups[body] for body in ordered], test), ordered, strict=True))
-
-
-def _dtypes(interface: Interface, argument: Argument) -> set[DType]:
-    return {signature.dtype_of(argument.tensor) for signature in interface.programs}
-
-
-def _type(interface: Interface, argument: Argument) -> str:
-    dtype = argument.tensor.dtype
-    if isinstance(dtype, DType):
-        return (dtype.widened if argument.tensor.scalar else dtype).device
-    return next(parameter.name for parameter in interface.types if parameter.variable == dtype)
-
-
-def _lane(interface: Interface, argument: Argument, helpers: set[str]) -> str:
-    if isinstance(argument.tensor.dtype, DType):
-        return carrier(argument.tensor.dtype).device
-    if _dtypes(interface, argument).isdisjoint(CARRIERS):
-        return _type(interface, argument)
-    helpers.add("Lane")
-    return f"Lane<{_type(interface, argument)}>"
-
-
-def _uniform(interface: Interface, argument: Argument, members: Scope, helpers: set[str]) -> _Uniform:
-    dtypes, stored = _dtypes(interface, argument), _type(interface, argument)
-    scalars = {scalar_type(dtype).device for dtype in dtypes}
-    helpers.update(["ReadUniform", "ReadScalar"])
-    if argument.tensor.scalar and not isinstance(argument.tensor.dtype, DType):
-        stored = dtypes.pop().device if len(dtypes) == 1 else f"Widened<{stored}>"
-    scalar = scalars.pop() if len(scalars) == 1 else f"ScalarOf<{stored}>"
-    return _Uniform(
-        argument.variable,
-        members.new(f"{argument.name}_address"),
-        scalar,
-        f"ReadScalar<{stored}>",
-        argument.tensor.optional,
-    )
+    def _uniform(self, argument: Argument, members: Scope) -> _Uniform:
+        dtypes, stored = self._dtypes(argument), self.type_of(argument)
+        scalars = {scalar_type(dtype).device for dtype in dtypes}
+        self.helpers.update(["ReadUniform", "ReadScalar"])
+        if argument.tensor.scalar and not isinstance(argument.tensor.dtype, DType):
+            stored = dtypes.pop().device if len(dtypes) == 1 else f"Widened<{stored}>"
+        scalar = scalars.pop() if len(scalars) == 1 else f"ScalarOf<{stored}>"
+        return _Uniform(
+            argument.variable,
+            members.new(f"{argument.name}_address"),
+            scalar,
+            f"ReadScalar<{stored}>",
+            argument.tensor.optional,
+        )

@@ -44,6 +44,8 @@ def scalars_of(program: Program) -> Iterator[Node]:
 def _hint(formula: Formula, value: Node) -> str:
     if value.op in ("attr", "dim"):
         return str(value.value)
+    if value.op == "row_length":
+        return value.op
     if value.op == "absent":
         return f"lacks_{value.value}"
     if value.op == "not" and value.args[0].op == "absent":

@@ -1,25 +1,23 @@
 """What a kernel and its tiling function must agree on: type parameters, operands and the tiling struct."""
 
 import re
-from collections.abc import Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from opgen.dtypes import DType
 from opgen.emit.kernel.dispatch import Key
-from opgen.emit.kernel.fields import Field, fields_of
+from opgen.emit.kernel.fields import Field, fields_of, scalars_of
 from opgen.emit.names import Names, Scope, names_of
 from opgen.formula.graph import Node
 from opgen.formula.operator import Operator
 from opgen.hardware.socs import FAMILIES
 from opgen.lower.program import Program
-from opgen.schedule import broadcast, elementwise
-from opgen.schedule.elementwise import Elementwise
 from opgen.schedule.tiling_data import Member, Struct
 from opgen.spec.model import Tensor
 from opgen.spec.naming import upper_camel_case
 from opgen.spec.signatures import Signature
-
-_TEMPLATE_WORDS = "area axes buffers in inQueue kernel out outQueue routines scratch scratchBuffer split tiles".split()  # noqa: SIM905
 
 
 @dataclass(frozen=True)
@@ -41,11 +39,10 @@ class TypeParameter:
 
 
 @dataclass(frozen=True)
-class Interface:
+class Interface(ABC):
     operator: Operator
     names: Names
-    plan: Elementwise
-    programs: Mapping[Signature, Program]
+    programs: Mapping[Signature, tuple[Program, ...]]  # one for each stage
     scope: Scope
     inputs: Mapping[str, Argument]
     outputs: Mapping[str, Argument]
@@ -59,25 +56,40 @@ class Interface:
     def key(self, signature: Signature) -> Key:
         return tuple(signature.dtype_of(parameter.source.tensor) for parameter in self.types)
 
-    def guarded_uniforms(self) -> list[str]:
-        return [name for name in self.plan.uniforms if self.inputs[name].tensor.optional]
+    def all_programs(self) -> list[Program]:
+        return [program for stages in self.programs.values() for program in stages]
+
+    def uniforms(self) -> list[Argument]:
+        """The inputs of one element, which each core reads once."""
+        read = {each.value for program in self.all_programs() for each in scalars_of(program) if each.op == "uniform"}
+        return [argument for name, argument in self.inputs.items() if name in read]
+
+    def guarded_uniforms(self) -> list[Argument]:
+        return [argument for argument in self.uniforms() if argument.tensor.optional]
 
     def tiling_struct(self) -> Struct:
-        members = [Member("split", elementwise.SPLIT), Member("buffers", elementwise.BUFFERS)]
-        if self.plan.broadcasts:
-            members.append(Member("axes", broadcast.AXES))
-        stream = broadcast.INPUT if self.plan.broadcasts else elementwise.OPERAND
-        members += [Member(self.inputs[name].variable, stream) for name in self.plan.streams]
-        members += [Member(output.variable, elementwise.OPERAND) for output in self.outputs.values()]
-        members += [
-            Member(self.inputs[name].variable, DType.BOOL, "whether it is there") for name in self.guarded_uniforms()
-        ]
+        members = self.schedule_members()
+        members += [Member(each.variable, DType.BOOL, "whether it is there") for each in self.guarded_uniforms()]
         members += [Member(field.name, node.dtype, field.doc) for node, field in self.fields.items()]
         return Struct(f"{self.names.op_type}TilingData", "", tuple(members))
 
+    @abstractmethod
+    def schedule_members(self) -> list[Member]: ...
 
-def interface_of(operator: Operator, plan: Elementwise, programs: Mapping[Signature, Program]) -> Interface:
-    spec, scope = operator.spec, Scope(_TEMPLATE_WORDS)
+    @abstractmethod
+    def files(self) -> dict[str, str]:
+        """Those of `op_kernel/`, and the tiling function."""
+
+    @abstractmethod
+    def strategy(self, tiling_key: int, fields: Mapping[str, Any]) -> str:
+        """How a launch runs, in words."""
+
+
+def common_parts(
+    operator: Operator, programs: Mapping[Signature, tuple[Program, ...]], words: Iterable[str]
+) -> dict[str, Any]:
+    """The fields of `Interface`. `words` are the identifiers that the kernel's template spells out."""
+    spec, scope = operator.spec, Scope(words)
     inputs = {
         name: Argument(name, scope.new(name), tensor, index, is_output=False)
         for index, (name, tensor) in enumerate(spec.inputs.items())
@@ -94,6 +106,15 @@ def interface_of(operator: Operator, plan: Elementwise, programs: Mapping[Signat
             is_plain = re.fullmatch("[A-HJ-Z][0-9]?", variable)
             name = variable if is_plain else f"{upper_camel_case(variable)}Type{len(types)}"
             types.append(TypeParameter(variable, name, source))
-    lowered = [(operator.analysis.formulas[signature], program) for signature, program in programs.items()]
-    fields = fields_of(lowered, spec.compute, scope.child())
-    return Interface(operator, names_of(spec), plan, programs, scope, inputs, outputs, tuple(types), fields)
+    formulas = operator.analysis.formulas
+    lowered = [(formulas[signature], program) for signature, stages in programs.items() for program in stages]
+    return {
+        "operator": operator,
+        "names": names_of(spec),
+        "programs": programs,
+        "scope": scope,
+        "inputs": inputs,
+        "outputs": outputs,
+        "types": tuple(types),
+        "fields": fields_of(lowered, spec.compute, scope.child()),
+    }

@@ -1,8 +1,9 @@
-"""The tiling function, in `op_host/`."""
+"""What the tiling functions in `op_host/` have in common, whatever the schedule."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from opgen.dtypes import DType
 from opgen.emit.host.members import members_of
@@ -13,14 +14,13 @@ from opgen.emit.kernel.interface import Argument, Interface, TypeParameter
 from opgen.emit.names import Names, Scope
 from opgen.emit.templating import render_template
 from opgen.formula import host
-from opgen.formula.graph import Node
 from opgen.formula.needs import absent
 from opgen.hardware.socs import FAMILIES
 from opgen.lower.effort import effort_of
 from opgen.lower.program import Program
+from opgen.spec.signatures import Signature
 
-_TEMPLATE_WORDS = ("broadcast", "cores", "inputs", "machine", "path", "platform", "tiler", "workspaceBytes")
-_SEGMENTS_PER_BROADCAST_INPUT = 3  # as loaded, as expanded, and its table of offsets
+Code = TypeVar("Code")
 
 
 @dataclass(frozen=True)
@@ -33,83 +33,91 @@ class _Type:
 
 
 @dataclass(frozen=True)
-class _Operand:
-    name: str
-    element_bytes: str
-    shape: str = ""
-    condition: str = ""
-
-
-@dataclass(frozen=True)
 class _TilingView:
     names: Names
-    broadcasts: bool
-    has_block_copies: bool
+    tiler: str  # the header
     includes: list[str]
-    segments: int
     choices: dict[str, str]
     types: list[_Type]
-    scratch_parameters: list[str]
-    scratch: list[tuple[str, str]]
     locals: list[Local]
     fields: dict[str, str]
-    inputs: list[_Operand]
-    outputs: list[_Operand]
-    output_shape: str
+    own: object  # what only the schedule's template knows of
 
 
-def files(interface: Interface) -> dict[str, str]:
-    headers = ["elementwise_tiler", *(["broadcast_tiler"] if interface.plan.broadcasts else [])]
-    found = {f"op_host/opgen_{name}.h": render_template(f"op_host/{name}.h", None) for name in headers}
-    return found | {
-        f"op_host/{interface.names.snake}_tiling.cpp": render_template("op_host/tiling.cpp", _Tiling(interface).view())
-    }
+class Tiling:
+    """Collects the dtypes that a tiling function comes to ask about."""
 
-
-class _Tiling:
-    def __init__(self, interface: Interface) -> None:
+    def __init__(self, interface: Interface, words: Iterable[str]) -> None:
         self.interface = interface
         self.members = members_of(interface.operator)
         self.variables = self.members.variables("call.")
-        self.scope = Scope(_TEMPLATE_WORDS)
-        self.type_names = [self.scope.new(f"type_{parameter.variable}") for parameter in interface.types]
-        self.used_types: set[int] = set()
+        self.scope = Scope(["cores", "machine", "platform", "tiler", "workspaceBytes", *words])
+        self._type_names = [self.scope.new(f"type_{parameter.variable}") for parameter in interface.types]
+        self._used_types: set[int] = set()
 
-    def view(self) -> _TilingView:
-        interface, plan = self.interface, self.interface.plan
-        scratch = self._scratch()
-        scratch_parameters = [self.type_names[index] for index in sorted(self.used_types)]
+    def files(
+        self, template: str, headers: Sequence[str], buffers: str, own: object, code: Iterable[str]
+    ) -> dict[str, str]:
+        """The function and the shared `headers`, of which it includes the last. `code` is the C++ in `own`."""
+        interface = self.interface
         fields = {field.name: field.value for field in interface.fields.values()}
-        fields |= {
-            interface.inputs[name].variable: host.negation(absent(name)) for name in interface.guarded_uniforms()
-        }
-        shared = host_locals(fields.values(), self.variables, self.scope)
-        code = {name: host_code(value, self.variables) for name, value in fields.items()}
-        inputs = [self._input(interface.inputs[name]) for name in plan.streams]
-        outputs = [_Operand(output.variable, self._element_bytes(output)) for output in interface.outputs.values()]
-        return _TilingView(
+        fields |= {each.variable: host.negation(absent(each.name)) for each in interface.guarded_uniforms()}
+        variables = dict(self.variables)
+        shared = host_locals(fields.values(), variables, self.scope)
+        printed = {name: host_code(value, variables) for name, value in fields.items()}
+        view = _TilingView(
             interface.names,
-            plan.broadcasts,
-            interface.has_block_copies,
-            includes([*code.values(), *(local.code for local in shared), *(each.condition for each in inputs)]),
-            segments=len(inputs) * (_SEGMENTS_PER_BROADCAST_INPUT if plan.broadcasts else 1) + len(outputs),
-            choices=self._choices(),
-            types=[self._type(index, interface.types[index]) for index in sorted(self.used_types)],
-            scratch_parameters=scratch_parameters,
-            scratch=scratch,
-            locals=shared,
-            fields=code,
-            inputs=inputs,
-            outputs=outputs,
-            output_shape=self.members.output_shape,
+            f"opgen_{headers[-1]}.h",
+            includes([*printed.values(), *(local.code for local in shared), *code]),
+            self._choices(buffers),
+            [self._type(index, interface.types[index]) for index in sorted(self._used_types)],
+            shared,
+            printed,
+            own,
         )
+        found = {
+            f"op_host/opgen_{name}.h": render_template(f"op_host/{name}.h", None)
+            for name in ("tiling_basics", *headers)
+        }
+        return found | {f"op_host/{interface.names.snake}_tiling.cpp": render_template(f"op_host/{template}", view)}
 
-    def _choices(self) -> dict[str, str]:
+    def types_so_far(self) -> list[str]:
+        return [self._type_names[index] for index in sorted(self._used_types)]
+
+    def by_signature(self, codes: Mapping[Signature, Code], *, commonest_last: bool = True) -> list[tuple[str, Code]]:
+        """The links of an if-else chain. The last has no condition."""
+        by_key: dict[Key, Code] = {}
+        for signature, code in codes.items():
+            by_key.setdefault(self.interface.key(signature), code)
+        groups: dict[Code, list[Key]] = {}
+        for key, code in by_key.items():
+            groups.setdefault(code, []).append(key)
+        ordered = sorted(groups, key=lambda code: len(groups[code])) if commonest_last else list(groups)
+        return list(zip(conditions([groups[code] for code in ordered], self._test), ordered, strict=True))
+
+    def compute_need(self, programs: Sequence[Program], timed: Sequence[Program]) -> str:
+        """A `ComputeNeed` with room for each program, and the work of those that are `timed`."""
+        arch = FAMILIES[self.interface.operator.spec.socs[0]].arch
+        cycles, calls = effort_of(tuple(step for program in timed for step in program.steps), arch)
+        slots, masks = map(max, zip(*(program.scratch for program in programs), strict=True))
+        reserved = "opgen::SELECT_BYTES" if any(map(_selects, programs)) else "0"
+        lane_bytes = max(program.lane_bytes for program in programs)
+        return f"{{{slots}, {lane_bytes}, {masks}, {reserved}, {calls}, {math.ceil(cycles)}}}"
+
+    def element_bytes(self, argument: Argument) -> str:
+        dtype = argument.tensor.dtype
+        if isinstance(dtype, DType):
+            return f"opgen::BytesOf({ge_dtype(dtype)})"
+        index = next(index for index, parameter in enumerate(self.interface.types) if parameter.variable == dtype)
+        self._used_types.add(index)
+        return f"opgen::BytesOf({self._type_names[index]})"
+
+    def _choices(self, buffers: str) -> dict[str, str]:
         tiling = self.interface.operator.spec.tiling
         bypass = "AUTOMATIC" if tiling.l2_bypass == "auto" else "ALWAYS" if tiling.l2_bypass else "NEVER"
         return {
             "coreSplit": f"opgen::CoreSplit::{'EVEN' if tiling.core_split == 'even' else 'BIG_SMALL'}",
-            "buffers": str(self.interface.plan.buffers),
+            "buffers": buffers,
             "tileElements": "opgen::AUTO" if tiling.tile_elements == "auto" else str(tiling.tile_elements),
             "maxCores": "opgen::AUTO" if tiling.max_cores == "auto" else str(tiling.max_cores),
             "l2Bypass": f"opgen::L2Bypass::{bypass}",
@@ -121,47 +129,11 @@ class _Tiling:
         if source.tensor.optional and not source.is_output:
             getter = "GetOptionalInputDesc"
             default = ge_dtype(self.interface.key(next(iter(self.interface.programs)))[index])
-        return _Type(self.type_names[index], self.scope.new(f"{source.variable}_desc"), getter, source.index, default)
+        return _Type(self._type_names[index], self.scope.new(f"{source.variable}_desc"), getter, source.index, default)
 
     def _test(self, index: int, dtypes: Sequence[DType]) -> list[str]:
-        self.used_types.add(index)
-        return [f"{self.type_names[index]} == {ge_dtype(dtype)}" for dtype in dtypes]
-
-    def _scratch(self) -> list[tuple[str, str]]:
-        needs: dict[Key, str] = {}
-        for signature, program in self.interface.programs.items():
-            reserved = "opgen::SELECT_BYTES" if _selects(program) else "0"
-            cycles, calls = effort_of(program.steps, FAMILIES[self.interface.operator.spec.socs[0]].arch)
-            scratch = f"{program.scratch.slots}, {program.lane_bytes}, {program.scratch.masks}, {reserved}"
-            need = f"{{{scratch}, {calls}, {math.ceil(cycles)}}}"
-            needs.setdefault(self.interface.key(signature), need)
-        groups: dict[str, list[Key]] = {}
-        for key, need in needs.items():
-            groups.setdefault(need, []).append(key)
-        ordered = sorted(groups, key=lambda need: len(groups[need]))
-        return list(zip(conditions([groups[need] for need in ordered], self._test), ordered, strict=True))
-
-    def _element_bytes(self, argument: Argument) -> str:
-        dtype = argument.tensor.dtype
-        if isinstance(dtype, DType):
-            return f"opgen::BytesOf({ge_dtype(dtype)})"
-        index = next(index for index, parameter in enumerate(self.interface.types) if parameter.variable == dtype)
-        self.used_types.add(index)
-        return f"opgen::BytesOf({self.type_names[index]})"
-
-    def _input(self, argument: Argument) -> _Operand:
-        present = host.negation(absent(argument.name)) if argument.tensor.optional else host.TRUE
-        groups: dict[Node, list[Key]] = {}
-        for signature, read_when in self.interface.plan.read_when.items():
-            read = host.conjunction(read_when.get(argument.name, host.FALSE), present)
-            groups.setdefault(read, []).append(self.interface.key(signature))
-        cases = zip(conditions(list(groups.values()), self._test), groups, strict=True)
-        code = "".join(
-            f"({test}) ? {host_code(read, self.variables)} : " if test else host_code(read, self.variables)
-            for test, read in cases
-        )
-        shape = self.members.shapes[argument.name]
-        return _Operand(argument.variable, self._element_bytes(argument), shape, "" if code == "true" else code)
+        self._used_types.add(index)
+        return [f"{self._type_names[index]} == {ge_dtype(dtype)}" for dtype in dtypes]
 
 
 def _selects(program: Program) -> bool:

@@ -39,16 +39,16 @@ def row_case(row: Row, harness: Harness, *, max_elements: int | None, max_bytes:
         tensors = _tensors(row, harness.spec)
         inputs = {name: TensorInfo(tensor.shape, _dtype(tensor.dtype)) for name, tensor in tensors.items()}
         form = Form(inputs, _attrs(row, harness.spec), _output_dtypes(row, harness.spec))
-        _check_size(form, harness.predict(form), max_elements, max_bytes)
+        _check_size(form, call := harness.predict(form), max_elements, max_bytes)
     except (_Uncovered, InvalidCall) as reason:
         return Settled(case_name(row), f"{row.record.path}:{row.record.line}", Outcome("skipped", str(reason)))
     values = {name: tensor.values for name, tensor in tensors.items()}
-    return Computation(case_name(row), form, values, standards=(_standard(row),))
+    return Computation(case_name(row), form, values, standards=(_standard(row, call),))
 
 
-def _standard(row: Row) -> Standard:
+def _standard(row: Row, call: Call) -> Standard:
     if row.tool == "cann-bench":
-        return CannBenchStandard()
+        return CannBenchStandard(quantises=any(step.op == "round" for step in call.steps))
     if row.absolute_tolerance is None:
         return TtkStandard(row.tolerances)
     return TtkStandard(row.tolerances, row.absolute_tolerance)

@@ -76,7 +76,8 @@ class Refusal(Case):
 
 def refusal_of(harness: Harness, name: str, form: Form, reason: InvalidCall) -> Refusal:
     broken = [text for text in harness.spec.require if reason.kind == "require" and str(reason).endswith(f": {text}")]
-    return Refusal(name, f"{form}: {reason}", harness.placeholders(form), logged=broken[0] if broken else "")
+    logged = broken[0] if broken else "an axis is out of range" if reason.kind == "axis" else ""
+    return Refusal(name, f"{form}: {reason}", harness.placeholders(form), logged=logged)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from functools import partial
 
 from opgen.errors import AclnnError, KernelFault
 from opgen.spec.signatures import Engine, Signature
-from opgen.verify.cases import elementwise, host_paths, numbers, refusals, views
+from opgen.verify.cases import elementwise, host_paths, numbers, refusals, rows, views
 from opgen.verify.cases.case import Case, Settled
 from opgen.verify.cases.settings import Setting, Settings, conditions, find_settings, names_in
 from opgen.verify.cases.stated import Example, stated_cases
@@ -24,6 +24,7 @@ _NO_VALID_CALL = "found no attrs and shapes that meet `require`; give one valid 
 def generated_cases(harness: Harness) -> Iterator[Case]:
     spec = harness.spec
     reference = load_reference(spec, harness.operator.path)
+    is_structural = harness.operator.analysis.is_structural
     deciding = names_in(conditions(spec))
     searched: dict[Hashable, Settings] = {}
     seen: set[Hashable] = set()
@@ -37,7 +38,7 @@ def generated_cases(harness: Harness) -> Iterator[Case]:
         dtype_attrs = {attr.of for name, attr in spec.attrs.items() if name in deciding}
         key = tuple(dtype for variable, dtype in signature.bindings if variable in deciding | dtype_attrs)
         if key not in searched:
-            searched[key] = find_settings(spec, signature, harness.predict)
+            searched[key] = find_settings(spec, signature, harness.predict, is_structural)
         subjects = _subjects(harness, signature, searched[key])
         if not subjects:
             yield Settled(f"{signature_label(signature)}/typical", str(signature), Outcome("skipped", _NO_VALID_CALL))
@@ -49,8 +50,12 @@ def generated_cases(harness: Harness) -> Iterator[Case]:
             yield from refusals.refusal_cases(subjects[0])
         for subject in subjects:
             thorough = is_first("engine", subject.engine)
-            yield from _probing(subject, "tiles", elementwise.reuse_cases)
-            if is_first("movement", subject.engine, subject.element_sizes):
+            moves_anew = is_first("movement", subject.engine, subject.element_sizes)
+            if is_structural:
+                yield from rows.shape_cases(subject, every_shape=moves_anew, thorough=thorough)
+            else:
+                yield from _probing(subject, "tiles", elementwise.reuse_cases)
+            if moves_anew and not is_structural:
                 yield from _probing(subject, "sizes", partial(_movement_cases, thorough=thorough))
             if thorough:
                 yield from views.rank_cases(subject)

@@ -72,5 +72,10 @@ def host_path_cases(subject: Subject) -> Iterator[Case]:
     empty = subject.form((0,))
     call = subject.harness.accepts(empty)
     only_tensors = all(attr.input is None and attr.value is None for attr in subject.spec.attrs.values())
-    if call and 0 in call.shape and subject.harness.engine(call) == "aicore" and only_tensors:
+    if (
+        call
+        and all(0 in info.shape for info in call.outputs.values())
+        and subject.harness.engine(call) == "aicore"
+        and only_tensors
+    ):
         yield EmptyLaunch(f"{subject.label}/empty-launch", empty)

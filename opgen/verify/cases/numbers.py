@@ -54,10 +54,13 @@ def promotion_cases(subject: Subject) -> Iterator[Case]:
         name for name in variable if name not in spec.outputs and (spec.aclnn.promote or spec.inputs[name].scalar)
     ]
     dtypes = [dtype for dtype in DType if dtype in subject.harness.family.dtypes]
+    # As in aclnn, a type variable that only scalars have follows them, unless an output settles it.
+    results = {} if spec.aclnn.promote else subject.harness.predict(form).outputs
+    outputs = {name: info.dtype for name, info in results.items()}
     for number, dtype in enumerate(dtypes if promoted else ()):
         name = promoted[number % len(promoted)]
         inputs = {**form.inputs, name: TensorInfo(form.inputs[name].shape, dtype)}
-        mixed = replace(form, inputs=inputs, signature=None if spec.aclnn.promote else form.signature)
+        mixed = replace(form, inputs=inputs, output_dtypes=outputs, signature=None)
         if inputs != form.inputs and subject.harness.accepts(mixed):
             yield subject.case(f"{name}-as-{dtype}", mixed)
     for name, info in subject.harness.predict(form).outputs.items() if spec.aclnn.promote else ():

@@ -5,7 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, permutations
 from random import Random
 from typing import Any, TypeGuard
 
@@ -13,6 +13,7 @@ from opgen.spec.model import Attr, Spec
 from opgen.spec.signatures import Signature
 from opgen.verify.forms import USUAL_SHAPE, Form, Shape, form_near
 from opgen.verify.golden import Call, InvalidCall
+from opgen.verify.golden.steps import STRUCTURAL
 
 _RANDOM_TRIES = 30
 _TRIES_FOR_A_VALID_CALL = 2000
@@ -61,7 +62,8 @@ def _numbers_in(expressions: list[ast.expr]) -> list[float]:
 
 
 class _Search:
-    def __init__(self, spec: Spec, signature: Signature, predict: Callable[[Form], Call]) -> None:
+    def __init__(self, spec: Spec, signature: Signature, predict: Callable[[Form], Call], is_structural: bool) -> None:
+        self.is_structural = is_structural
         self.spec, self.signature, self.predict = spec, signature, predict
         self.random = Random(0)  # the same cases under every seed; only their data differs
         self.conditions = conditions(spec)
@@ -95,6 +97,18 @@ class _Search:
             found = [*runs, *((number,) * length for number in found for length in (2, 3, 4))]
             if attr.type == "ints":
                 found += [USUAL_SHAPE[-1:], USUAL_SHAPE]
+            if attr.type == "ints" and self.is_structural:
+                found = [
+                    (-1,),
+                    (0,),
+                    (0, -1),
+                    (1, -1),
+                    USUAL_SHAPE[-1:],
+                    *found,
+                    *permutations(range(3)),
+                    (0, 2),
+                    (1, 3),
+                ]
         return list(dict.fromkeys(found))
 
     def _shapes(self) -> list[Shape]:
@@ -102,6 +116,8 @@ class _Search:
         numbers = [int(number) for number in _numbers_in(about_shapes) if 0 <= number < _MOST_ELEMENTS]
         sizes = dict.fromkeys(size for number in numbers for size in (number, number + 1, 2 * number, number - 1))
         shapes: list[Shape] = [USUAL_SHAPE]
+        if self.is_structural:
+            shapes += [(36, 66), (6, 6, 68), (2, 6, 4, 52), (2, 3, 4, 6, 18)]
         if about_shapes:
             shapes += [(*(2,) * (rank - 1), 67) for rank in range(1, 9)] + [(67, 67), (36, 64), ()]
         for size in (size for size in sizes if size >= 0):
@@ -148,7 +164,14 @@ class _Search:
             (self.any_setting() for _ in range(_TRIES_FOR_A_VALID_CALL)),
         )
         return next(
-            (each for each in tries if isinstance(call := self.outcome(each), Call) and 0 not in call.shape), None
+            (
+                each
+                for each in tries
+                if isinstance(call := self.outcome(each), Call)
+                and all(0 not in step.shape for step in call.steps)
+                and 0 not in call.shape
+            ),
+            None,
         )
 
     def ordinary(self, setting: Setting) -> Setting:
@@ -164,7 +187,7 @@ class _Search:
 
     def features(self, setting: Setting, call: Call) -> set[Hashable]:
         """What a call exercises. A setting is worth a case if it has a feature that no earlier one had."""
-        found: set[Hashable] = {*call.branches, ("falls back", call.falls_back)}
+        found: set[Hashable] = {*call.branches, ("falls back", call.falls_back), structure(call)}
         found |= {("absent", name, name in setting.absent) for name in self.optional}
         for name, value in setting.attrs.items():
             if self.attrs[name].type in ("bool", "str") or value in self.bounds[name]:
@@ -174,12 +197,44 @@ class _Search:
         return found
 
 
+def structure(call: Call) -> Hashable:
+    """Which axes the call reduces, and which its views change."""
+    return tuple(
+        step.value
+        if step.op == "reduce"
+        else tuple(a == b for a, b in zip(step.shape, step.args[0].shape, strict=False))
+        for step in call.steps
+        if step.op in STRUCTURAL
+    )
+
+
 def _is_shape(value: Any) -> TypeGuard[Shape]:
     return isinstance(value, tuple) and all(isinstance(dim, int) for dim in value)
 
 
-def find_settings(spec: Spec, signature: Signature, predict: Callable[[Form], Call]) -> Settings:
-    search = _Search(spec, signature, predict)
+def variations(
+    spec: Spec, signature: Signature, predict: Callable[[Form], Call], setting: Setting
+) -> Iterator[Setting]:
+    """The valid settings of this shape that differ from it in one attr at most, one for each structure and branch."""
+    search, seen = _Search(spec, signature, predict, is_structural=True), set()
+    shape = setting.shape
+    own = [
+        replace(setting, attrs={**setting.attrs, name: shape[start:]})
+        for name, attr in search.attrs.items()
+        if attr.type == "ints"
+        for start in (-1, 1)
+    ]
+    for each in (setting, *search.neighbours(setting), *own):
+        call = search.outcome(each) if (each.shape, each.absent) == (shape, setting.absent) else None
+        if isinstance(call, Call):
+            is_near = any(info.shape[-1:] == shape[-1:] for info in each.form(spec, signature).inputs.values())
+            if is_near and (key := (structure(call), call.branches)) not in seen:
+                seen.add(key)
+                yield each
+
+
+def find_settings(spec: Spec, signature: Signature, predict: Callable[[Form], Call], is_structural: bool) -> Settings:
+    search = _Search(spec, signature, predict, is_structural)
     start = search.start()
     if start is None:
         return Settings((), ())
@@ -198,7 +253,7 @@ def find_settings(spec: Spec, signature: Signature, predict: Callable[[Form], Ca
             if not features <= seen or setting == ordinary:
                 seen |= features
                 accepted.append(setting)
-        elif outcome.kind == "require" and refusals[str(outcome)] < _REFUSALS_PER_CONDITION:
-            refusals[str(outcome)] += 1
-            refused.append(setting)
+        elif outcome.kind in ("require", "axis"):
+            refusals[reason := str(outcome) if outcome.kind == "require" else outcome.kind] += 1
+            refused += [setting] * (refusals[reason] <= _REFUSALS_PER_CONDITION)
     return Settings(tuple(accepted), tuple(refused))

@@ -1,13 +1,14 @@
 """The reference: the formula as written, evaluated with numpy. It shares no code with the generator's front end.
 
 `plan_call` traces the formula for one call into typed steps, without data. `points` evaluates those steps in float64
-or exact integers, and `intervals` bounds what a correct kernel may give for them.
+or exact integers, and `intervals` bounds what a correct kernel may give for them. `staging` works
+out reductions and views first, so that those two see only elementwise steps.
 """
 
 from opgen.verify.golden.call import Call, plan_call
 from opgen.verify.golden.casts import convert, describe, numpy_dtype
 from opgen.verify.golden.patterns import fill_shapes
-from opgen.verify.golden.points import evaluate
+from opgen.verify.golden.staging import evaluate
 from opgen.verify.golden.steps import InvalidCall, TensorInfo
 
 __all__ = [

@@ -10,8 +10,8 @@ from opgen.spec.signatures import Signature
 from opgen.verify.golden.binding import find_signature, make_tracer, read_attrs
 from opgen.verify.golden.numbers import broadcast, cast
 from opgen.verify.golden.patterns import match_shapes, shape_of
-from opgen.verify.golden.steps import InvalidCall, Shape, Step, TensorInfo, in_order
-from opgen.verify.golden.tracing import Branch, Tracer, parse_expression
+from opgen.verify.golden.steps import STRUCTURAL, InvalidCall, Shape, Step, TensorInfo, in_order
+from opgen.verify.golden.tracing import Branch, Tracer, parse_expression, reduces
 
 MAX_RANK = 8
 
@@ -30,8 +30,12 @@ class Call:
 
     @property
     def shape(self) -> Shape:
-        """The shape of every output."""
+        """The shape of the first output. Without reductions, it is that of all."""
         return next(iter(self.outputs.values())).shape
+
+    @property
+    def is_structural(self) -> bool:
+        return any(step.op in STRUCTURAL for step in self.steps)
 
     @property
     def thresholds(self) -> tuple[float, ...]:
@@ -77,6 +81,9 @@ def plan_call(
     results = {name: _result(spec, signature, name, tracer, output_dtypes or {}) for name in spec.outputs}
     outputs = {name: TensorInfo(stated.get(name, step.shape), step.dtype) for name, step in results.items()}
     _check_output_shapes(outputs, results, present)
+    if len({info.shape for info in outputs.values()}) > 1 and not reduces(spec.compute):
+        listed = ", ".join(f"{name} {list(info.shape)}" for name, info in outputs.items())
+        raise InvalidCall("shape", f"the outputs' shapes differ: {listed}")
     steps = in_order(results.values())
     return Call(spec, signature, values, dims, falls_back, outputs, results, steps, frozenset(tracer.branches))
 
@@ -106,10 +113,9 @@ def _check_output_shapes(
     outputs: Mapping[str, TensorInfo], results: Mapping[str, Step], inputs: Mapping[str, TensorInfo]
 ) -> None:
     for name, info in outputs.items():
+        if len(info.shape) > MAX_RANK:
+            raise InvalidCall("shape", f"'{name}' comes out with rank {len(info.shape)}, above {MAX_RANK}")
         if broadcast(results[name].shape, info.shape) != info.shape:
             raise InvalidCall("shape", f"'{name}' comes out as {list(results[name].shape)}, not {list(info.shape)}")
         if name in inputs and inputs[name].shape != info.shape:
             raise InvalidCall("shape", f"'{name}' is updated in place, but comes out as {list(info.shape)}")
-    if len({info.shape for info in outputs.values()}) > 1:
-        listed = ", ".join(f"{name} {list(info.shape)}" for name, info in outputs.items())
-        raise InvalidCall("shape", f"the outputs' shapes differ: {listed}")

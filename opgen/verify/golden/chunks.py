@@ -9,7 +9,7 @@ import numpy as np
 
 from opgen.verify.golden.call import Call
 from opgen.verify.golden.casts import convert
-from opgen.verify.golden.steps import Array, Shape
+from opgen.verify.golden.steps import Array, Shape, held_key
 
 CHUNK_ELEMENTS = 1 << 15
 
@@ -21,15 +21,25 @@ class Chunk:
     index: tuple[Any, ...]  # the same elements, as an index into the output
     inputs: Mapping[str, Array]  # flat, in the signature's dtypes; one element stands for all
 
+    def box(self, shape: Shape) -> tuple[slice, ...]:
+        """The index as a slice of each axis."""
+        given = [each if isinstance(each, slice) else slice(each, each + 1) for each in self.index if each is not ...]
+        return (*given, *[slice(None)] * (len(shape) - len(given)))
+
 
 def chunks(call: Call, inputs: Mapping[str, Any]) -> Iterator[Chunk]:
     dtypes = {step.value: step.dtype for step in call.steps if step.op == "input"}
-    arrays = {name: np.asarray(inputs[name]) for name in dtypes}
-    single = {name: convert(array.reshape(1), dtypes[name]) for name, array in arrays.items() if array.size == 1}
+    held = tuple(held_key(step.value, "") for step in call.steps if step.op == "held")
+    arrays = {name: np.asarray(array) for name, array in inputs.items() if name in dtypes or name.startswith(held)}
+
+    def flat(name: str, array: Array) -> Array:
+        return convert(array.reshape(-1), dtypes[name]) if name in dtypes else array.reshape(-1)
+
+    single = {name: flat(name, array) for name, array in arrays.items() if array.size == 1}
     spread = {name: np.broadcast_to(array, call.shape) for name, array in arrays.items() if name not in single}
     start = 0
     for index, size in _slices(call.shape):
-        pieces = {name: convert(array[index].reshape(-1), dtypes[name]) for name, array in spread.items()}
+        pieces = {name: flat(name, array[index]) for name, array in spread.items()}
         yield Chunk(start, size, index, single | pieces)
         start += size
 

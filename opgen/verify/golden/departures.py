@@ -11,7 +11,7 @@ from opgen.verify.golden.casts import float_info
 from opgen.verify.golden.functions import FUNCTIONS
 from opgen.verify.golden.intervals.propagation import Bounds
 from opgen.verify.golden.intervals.span import NEVER, Span
-from opgen.verify.golden.steps import Array, Step, run
+from opgen.verify.golden.steps import Array, Step, held_key, run
 
 Departure = Callable[[Step, Span, list[Span]], Any]
 """From a step, its span and its arguments' spans: the elements at which the step may depart from the rules."""
@@ -65,10 +65,14 @@ def departures(family: Family | None) -> dict[str, Departure]:
     return found
 
 
-def affected(bounds: Mapping[Step, Bounds], departure: Departure) -> dict[Step, Array]:
+def affected(
+    bounds: Mapping[Step, Bounds], reason: str, departure: Departure, inputs: Mapping[str, Array]
+) -> dict[Step, Array]:
     """For each step, the elements that depend on a departure. The branch that `where` does not take has no effect."""
 
     def apply(step: Step, inherited: list[Array]) -> Array:
+        if step.op == "held":
+            return inputs[held_key(step.value, reason)]
         result = bounds[step]
         spans = [span for arg in step.args if isinstance(span := bounds[arg], Span)]
         if step.op == "where":

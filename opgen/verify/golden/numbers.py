@@ -99,6 +99,6 @@ class Numbers:
 
 def _like_both(taken: Known, other: Known) -> Known:
     for kind in (float, int):
-        if kind in (type(taken.value), type(other.value)):
+        if kind in (type(taken.value), type(other.value)) and taken.value is not None:
             return Known(kind(taken.value), constant=False)
     return Known(taken.value, constant=False)

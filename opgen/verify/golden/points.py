@@ -1,35 +1,31 @@
 """Evaluates a call's steps to one value per element."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 
 from opgen.dtypes import DType
 from opgen.verify.golden.call import Call
 from opgen.verify.golden.casts import convert, narrow, numpy_dtype, precise
-from opgen.verify.golden.chunks import chunks
 from opgen.verify.golden.functions import FUNCTIONS, libm_erfc
-from opgen.verify.golden.steps import Array, Step, run
-
-
-def evaluate(call: Call, inputs: Mapping[str, Any]) -> dict[str, Array]:
-    """The golden: each output in float64 or exact integers, rounded to its dtype at the end."""
-    outputs = {name: np.empty(info.shape, numpy_dtype(info.dtype)) for name, info in call.outputs.items()}
-    for chunk in chunks(call, inputs):
-        for name, values in expected(call, chunk.inputs).items():
-            outputs[name].reshape(-1)[chunk.start : chunk.start + chunk.size] = values
-    return outputs
+from opgen.verify.golden.steps import Array, Step, held_key, run
 
 
 def expected(call: Call, inputs: Mapping[str, Array]) -> dict[str, Array]:
-    """The golden for flat inputs."""
-    return _evaluate(call, inputs, precise)
+    """The golden for flat inputs: in float64 or exact integers, and rounded to each output's dtype at the end."""
+    return {name: convert(values, call.results[name].dtype) for name, values in _evaluate(call, inputs, True).items()}
 
 
 def same_precision(call: Call, inputs: Mapping[str, Array]) -> dict[str, Array]:
     """What numpy gives in the kernel's own precision, which some of the vendor's standards allow for."""
-    return _evaluate(call, inputs, lambda values, dtype: convert(values, dtype.widened))
+    return {name: convert(values, call.results[name].dtype) for name, values in _evaluate(call, inputs, False).items()}
+
+
+def held_values(call: Call, inputs: Mapping[str, Array], *, exact: bool) -> dict[str, Array]:
+    """Either of those, unrounded, as a later step would take it."""
+    return {
+        name: _hold(values, call.results[name].dtype, exact) for name, values in _evaluate(call, inputs, exact).items()
+    }
 
 
 def compute(step: Step, *args: Array) -> Array:
@@ -39,23 +35,29 @@ def compute(step: Step, *args: Array) -> Array:
     return np.asarray(FUNCTIONS[step.op].compute(*args))
 
 
-def _evaluate(call: Call, inputs: Mapping[str, Array], hold: Callable[[Array, DType], Array]) -> dict[str, Array]:
+def _hold(values: Array, dtype: DType, exact: bool) -> Array:
+    return precise(values, dtype) if exact else convert(values, dtype.widened)
+
+
+def _evaluate(call: Call, inputs: Mapping[str, Array], exact: bool) -> dict[str, Array]:
     # Inputs and casts stay in their own dtype until a function needs them, which spares conversions both ways.
     def apply(step: Step, args: list[Array]) -> Array:
         match step.op:
             case "input":
                 return inputs[step.value]
+            case "held":
+                return inputs[held_key(step.value, "value" if exact else "same")]
             case "constant":
                 return np.asarray(step.value)
             case "cast" if step.args[0].dtype.widened is step.dtype:
-                return hold(args[0], step.dtype)
+                return _hold(args[0], step.dtype, exact)
             case "cast":
                 return narrow(args[0], step.args[0].dtype, step.dtype)
             case "view":
                 return convert(args[0], step.args[0].dtype).view(numpy_dtype(step.dtype))
-        held = [hold(values, arg.dtype) for values, arg in zip(args, step.args, strict=True)]
+        held = [_hold(values, arg.dtype, exact) for values, arg in zip(args, step.args, strict=True)]
         return np.where(*held) if step.op == "where" else compute(step, *held)
 
     with np.errstate(all="ignore"):
         values = run(call.steps, apply)
-    return {name: convert(values[step], step.dtype) for name, step in call.results.items()}
+    return {name: values[step] for name, step in call.results.items()}

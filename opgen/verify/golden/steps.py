@@ -11,8 +11,9 @@ from opgen.errors import UsageError
 
 Array = npt.NDArray[Any]
 Shape = tuple[int, ...]
-Refusal = Literal["missing", "dtype", "attr", "shape", "require"]
+Refusal = Literal["missing", "dtype", "attr", "shape", "axis", "require"]
 Result = TypeVar("Result")
+STRUCTURAL = ("reduce", "arrange")
 
 
 class InvalidCall(UsageError):
@@ -46,6 +47,9 @@ class Step:
 
     `op` is `input` (`value` is the name), `constant` (`value` is a one-element array), `cast`, `view`, `where`, or a
     row of `functions.FUNCTIONS`, whose arguments already have the one dtype that it computes in.
+
+    It may also be `reduce` (`value` is the kind and the axes) or `arrange` (`value` is a numpy function that moves the
+    arguments' elements). Once worked out, either becomes `held`, a leaf that has bounds (`value` is its name).
     """
 
     op: str
@@ -56,6 +60,11 @@ class Step:
 
 
 Value = Known | Step
+
+
+def held_key(name: str, part: str) -> str:
+    """The input that is a part of a `held` step: `value`, `same`, an end of its span, or a departure."""
+    return f"{name}/{part}"
 
 
 def in_order(roots: Iterable[Step]) -> tuple[Step, ...]:

@@ -9,11 +9,12 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from opgen.dtypes import DTYPE_NAMES, DType
 from opgen.verify.golden.numbers import Numbers, cast
 from opgen.verify.golden.steps import InvalidCall, Known, Step, Value
+from opgen.verify.golden.structure import REDUCTIONS, Structure
 
 Branch = tuple[int, int, bool]
 """The line and column of an `if`'s condition, and whether it held."""
@@ -40,6 +41,8 @@ _OPERATORS: dict[type[ast.AST], str] = {
     ast.Gt: "greater",
     ast.GtE: "greater_equal",
 }
+_VIEWS = ("split", "reshape", "transpose", "concatenate", "stack")
+_LONGEST_RANGE = 64
 _CONSTANTS = {"pi": math.pi, "e": math.e, "inf": math.inf, "nan": math.nan} | DTYPE_NAMES
 
 
@@ -51,12 +54,20 @@ def _clip(numbers: Numbers, value: Value, least: Value, greatest: Value) -> Valu
     return numbers.apply("minimum", (numbers.apply("maximum", (value, least)), greatest))
 
 
+def _range(_: Numbers, start: Known, stop: Known | None = None, step: Known | None = None) -> Value:
+    first, last, stride = (start.value if stop else 0), (stop or start).value, step.value if step else 1
+    return Known(tuple(range(first, last, stride)[:_LONGEST_RANGE]) if stride else (), constant=False)
+
+
 FORMS: dict[str, Callable[..., Value]] = {
     "where": Numbers.where,
     "clip": _clip,
     "cast": lambda _, value, dtype: cast(value, dtype.value),
     "view": _view,
-    "len": lambda _, value: Known(len(value.value) if isinstance(value, Known) else value.shape[0], constant=False),
+    "len": lambda _, value: Known(
+        len(value.value) if isinstance(value, Known) else (*value.shape, 0)[0], constant=False
+    ),
+    "range": _range,
 }
 """The calls that are not rows of `FUNCTIONS`. Each takes the number rules, then the call's arguments and keywords."""
 
@@ -69,6 +80,13 @@ def parse_expression(text: str) -> ast.expr:
 @lru_cache(maxsize=256)
 def _parse_statements(text: str) -> list[ast.stmt]:
     return ast.parse(text.strip()).body
+
+
+def reduces(formula: str) -> bool:
+    calls = (
+        node for statement in _parse_statements(formula) for node in ast.walk(statement) if isinstance(node, ast.Call)
+    )
+    return any(ast.unparse(call.func) in REDUCTIONS for call in calls)
 
 
 class Tracer:
@@ -90,6 +108,10 @@ class Tracer:
         self.branches.clear()
         for statement in _parse_statements(formula):
             match statement:
+                case ast.Assign([ast.Tuple(targets)], ast.Tuple(items)):
+                    self.names.update(dict(zip(map(ast.unparse, targets), map(self.value, items), strict=True)))
+                case ast.Assign([ast.Tuple(targets)], expression):
+                    self.names.update(zip(map(ast.unparse, targets), self.known(expression).value, strict=True))
                 case ast.Assign(targets, expression):
                     value = self.value(expression)
                     self.names.update({ast.unparse(target): value for target in targets})
@@ -110,8 +132,7 @@ class Tracer:
             case ast.Name(name):
                 return self._look_up(name)
             case ast.Tuple(items) | ast.List(items) | ast.Set(items):
-                members = [self.known(item) for item in items]
-                return Known(tuple(member.value for member in members), all(member.constant for member in members))
+                return self._listed(items)
             case ast.UnaryOp(ast.Not(), operand):
                 condition = self.known(operand)
                 return Known(not condition.value, condition.constant)
@@ -134,15 +155,49 @@ class Tracer:
                 tensor = self.value(owner)
                 shape = tensor.shape if isinstance(tensor, Step) else ()
                 return Known({"shape": shape, "ndim": len(shape), "size": math.prod(shape)}[attribute], constant=False)
-            case ast.Subscript(sequence, index):
-                return self._item(self.known(sequence), self.known(index), expression)
+            case ast.Subscript():
+                return self._subscript(expression)
             case ast.Call(ast.Name(name), args, keywords):
                 values = [self.value(arg) for arg in args]
-                if name in FORMS:
-                    named = {str(keyword.arg): self.value(keyword.value) for keyword in keywords}
-                    return FORMS[name](self.numbers, *values, **named)
-                return self.numbers.apply(name, values)
+                named = {str(keyword.arg): self.value(keyword.value) for keyword in keywords}
+                return self._function(name)(*values, **named)
         raise NotImplementedError(f"the golden cannot evaluate '{ast.unparse(expression)}'")
+
+    def _function(self, name: str) -> Callable[..., Value]:
+        structure = Structure(self.numbers, self._types_only)
+        if name in REDUCTIONS:
+            return partial(structure.reduce, name)
+        if name in _VIEWS:
+            return partial(getattr(structure, name))
+        return partial(FORMS[name], self.numbers) if name in FORMS else lambda *values: self.numbers.apply(name, values)
+
+    def _listed(self, items: list[ast.expr]) -> Known:
+        """Several tensors are a `Known` too, which holds their steps."""
+        members: list[object] = []
+        constant = True
+        for item in items:
+            value = self.value(item.value if isinstance(item, ast.Starred) else item)
+            if isinstance(value, Known):
+                members += value.value if isinstance(item, ast.Starred) else [value.value]
+                constant &= value.constant
+            else:
+                members.append(value)
+        return Known(tuple(members), constant)
+
+    def _subscript(self, expression: ast.Subscript) -> Value:
+        def index(item: ast.expr) -> object:
+            if isinstance(item, ast.Slice):
+                return slice(*(part and self.known(part).value for part in (item.lower, item.upper, item.step)))
+            return self.known(item).value
+
+        owner, inner = self.value(expression.value), expression.slice
+        if isinstance(owner, Step):
+            items = inner.elts if isinstance(inner, ast.Tuple) else [inner]
+            return Structure(self.numbers, self._types_only).subscript(owner, tuple(map(index, items)))
+        if isinstance(inner, ast.Slice):
+            return Known(owner.value[index(inner)], constant=False)
+        item = self._item(owner, self.known(inner), expression)
+        return item.value if isinstance(item.value, Step) else item
 
     def _look_up(self, name: str) -> Value:
         if name in self.names:

@@ -10,7 +10,7 @@ from opgen.verify.golden.functions import FUNCTIONS
 from opgen.verify.golden.intervals import arithmetic, disc, discrete, library
 from opgen.verify.golden.intervals.disc import Disc
 from opgen.verify.golden.intervals.span import Span, greater, hull, including, lesser, select
-from opgen.verify.golden.steps import Array, Step, run
+from opgen.verify.golden.steps import Array, Step, held_key, run
 
 Bounds = Span | Disc
 
@@ -21,6 +21,8 @@ def propagate(steps: Sequence[Step], inputs: Mapping[str, Array]) -> dict[Step, 
     def apply(step: Step, args: list[Bounds]) -> Bounds:
         if step.args:
             return _apply(step, args)
+        if step.op == "held":
+            return Span(*(inputs[held_key(step.value, end)] for end in ("low", "high", "nan")))
         values = precise(inputs[step.value] if step.op == "input" else step.value, step.dtype)
         return Disc.exactly(values) if step.dtype.category == "complex" else Span.exactly(values)
 

@@ -1,0 +1,82 @@
+"""The ops of `shapes.py` on actual shapes. A bad axis or size raises `ValueError` or `IndexError`."""
+
+import itertools
+import math
+from collections.abc import Callable, Sequence
+
+Shape = tuple[int, ...]
+
+
+def broadcast(*shapes: Shape) -> Shape:
+    axes = [set(sizes) - {1} for sizes in itertools.zip_longest(*map(reversed, shapes), fillvalue=1)]
+    _require(all(len(sizes) <= 1 for sizes in axes))
+    return tuple(max(sizes, default=1) for sizes in reversed(axes))
+
+
+def _require(condition: bool) -> None:
+    if not condition:
+        raise ValueError("the shapes do not suit the operation")
+
+
+def _marked(rank: int, axes: Sequence[int]) -> list[int]:
+    marked = [range(rank)[axis] for axis in axes]
+    _require(len(set(marked)) == len(marked))
+    return marked
+
+
+def _replaced(shape: Shape, axis: int, *sizes: int) -> Shape:
+    axis = range(len(shape))[axis]
+    return (*shape[:axis], *sizes, *shape[axis + 1 :])
+
+
+def _reduced(shape: Shape, axes: Shape, keepdims: bool, has_identity: bool) -> Shape:
+    marked = _marked(max(len(shape), 1), axes)
+    _require(has_identity or all(size or axis not in marked for axis, size in enumerate(shape)))
+    return tuple(1 if axis in marked else size for axis, size in enumerate(shape) if keepdims or axis not in marked)
+
+
+def _divided(shape: Shape, axis: int, parts: int) -> Shape:
+    _require(shape[axis] % parts == 0)
+    return _replaced(shape, axis, shape[axis] // parts)
+
+
+def _indexed(shape: Shape, axis: int, position: int) -> Shape:
+    _require(-shape[axis] <= position < shape[axis])
+    return _replaced(shape, axis)
+
+
+def _expanded(shape: Shape, axis: int) -> Shape:
+    axis = range(len(shape) + 1)[axis]
+    return (*shape[:axis], 1, *shape[axis:])
+
+
+def _reshaped(shape: Shape, target: Shape) -> Shape:
+    result = tuple(math.prod(shape) // -math.prod(target) if size == -1 else size for size in target)
+    _require(math.prod(result) == math.prod(shape) and min(result, default=0) >= 0)
+    return result
+
+
+def _transposed(shape: Shape, axes: Shape) -> Shape:
+    _require(len(axes) == len(shape))
+    return tuple(shape[axis] for axis in _marked(len(shape), axes))
+
+
+def _joined(axis: int, *shapes: Shape) -> Shape:
+    _require(len({_replaced(shape, axis, 0) for shape in shapes}) == 1)
+    return _replaced(shapes[0], axis, sum(shape[axis] for shape in shapes))
+
+
+OPERATIONS: dict[str, Callable[..., Shape]] = {
+    "broadcast": broadcast,
+    "reduced": _reduced,
+    "divided": _divided,
+    "sliced": lambda shape, axis, *bounds: _replaced(shape, axis, len(range(shape[axis])[slice(*bounds)])),
+    "indexed": _indexed,
+    "expanded": _expanded,
+    "reshaped": _reshaped,
+    "transposed": _transposed,
+    "joined": _joined,
+    "range": lambda *bounds: tuple(range(*bounds)[:64]),
+    "part": lambda items, *bounds: tuple(items[slice(*bounds)]),
+    "chain": lambda *parts: tuple(itertools.chain(*parts)),
+}

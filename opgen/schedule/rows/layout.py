@@ -1,0 +1,124 @@
+"""The tiling data of the rows schedule."""
+
+from collections.abc import Mapping
+
+from opgen.dtypes import DType
+from opgen.schedule.tiling_data import Enumeration, Member, Struct
+
+_U32, _I32, _U64, _BOOL = DType.UINT32, DType.INT32, DType.UINT64, DType.BOOL
+MAX_AXES = 8
+MAX_TERMS = 6
+
+MOVEMENT = Enumeration(
+    "Movement",
+    "How an operand passes between its copy of GM and a tile.",
+    {
+        "NONE": "this call does not read it",
+        "DIRECT": "the copy is the tile",
+        "LINES": "line by line, in whole blocks",
+        "FILL": "each element fills a line",
+        "GATHER": "through a table of offsets",
+        "POSITION": "it is no tensor, but each element's index within its row",
+        "ROWS": "it has one element for each row",
+    },
+)
+GROUP = Struct(
+    "GroupTiling",
+    "The kept axes, or the reduced ones. A stretch of them is some steps along a split axis, with all later axes.",
+    (
+        Member("counts", _U64, "of stretches along each axis; the last is the split axis", MAX_AXES),
+        Member("stretches", _U64),
+        Member("splitSize", _U64),
+        Member("rank", _U32),
+        Member("steps", _U32, "in a whole stretch"),
+        Member("stepElements", _U32),
+    ),
+)
+LENGTH = Struct(
+    "LengthTiling",
+    "A length that grows with each step of a tile after its first.",
+    (Member("least", _U32), Member("perKeptStep", _U32), Member("perReducedStep", _U32)),
+)
+TABLE = Struct(
+    "TableTiling",
+    "A table of offsets, as a sum of terms: the first are over a lane's index, and the rest over its column.",
+    (
+        Member("stepLanes", _I32, length=MAX_TERMS),
+        Member("stepBytes", _I32, length=MAX_TERMS),
+        Member("lineTerms", _U32),
+        Member("terms", _U32),
+        Member("pitch", _U32),
+        Member("lanes", _U32),
+        Member("lastOffsetBytes", _I32, "padding lanes reach no further"),
+        Member("offsetBytes", _U32, "in the scratch"),
+    ),
+)
+OPERAND = Struct(
+    "MovedTiling",
+    "A view of a tensor. What a tile needs of it is some runs of GM, evenly spaced. Strides are in elements.",
+    (
+        Member("keptStrides", _U64, "from one stretch to the next", MAX_AXES),
+        Member("reducedStrides", _U64, length=MAX_AXES),
+        Member("offset", _U64),
+        Member("pieceStride", _U64),
+        Member("runStride", _U64),
+        Member("runElements", LENGTH),
+        Member("runs", LENGTH),
+        Member("table", TABLE),
+        Member("movement", MOVEMENT),
+        Member("elementBytes", _U32),
+        Member("pieces", _U32, "such as the halves of a split, each with a tile of its own"),
+        Member("runBytes", _U32, "from one run to the next, in UB"),
+        Member("copyOffsetBytes", _U32, "in a queue buffer, or in the scratch if it is fixed"),
+        Member("copyBytes", _U32, "for one chunk"),
+        Member("copyPieceBytes", _U32),
+        Member("copyLineBytes", _U32),
+        Member("copyBandBytes", _U32),
+        Member("bandLines", _U32, "that are evenly spaced in the copy"),
+        Member("tileOffsetBytes", _U32, "in the scratch"),
+        Member("tileBytes", _U32, "for one piece"),
+        Member("isFixed", _BOOL, "the same for all rows, and so loaded once"),
+        Member("bypassesL2", _BOOL),
+    ),
+)
+ROWS = Struct(
+    "RowsTiling",
+    "A tile is a stretch of rows, taken in chunks of their length. In UB, a chunk is lines of `pitch` lanes.",
+    (
+        Member("kept", GROUP),
+        Member("reduced", GROUP),
+        Member("parts", _U64, "into which a tile's chunks are dealt, for different cores"),
+        Member("isAcross", _BOOL, "a row is a column of a chunk, not a line"),
+        Member("isResident", _BOOL, "a part's chunks stay in UB from pass to pass"),
+        Member("sharesRows", _BOOL, "cores pool their parts' results in the workspace"),
+        Member("pitch", _U32),
+        Member("buffers", _U32),
+        Member("inQueueBytes", _U32),
+        Member("outQueueBytes", _U32),
+        Member("scratchBytes", _U32),
+        Member("slotBytes", _U32),
+        Member("maskBytes", _U32),
+        Member("masksOffsetBytes", _U32),
+        Member("workBytes", _U32),
+        Member("workOffsetBytes", _U32),
+        Member("blocksOffsetBytes", _U32),
+        Member("rowBytes", _U32),
+        Member("rowsOffsetBytes", _U32),
+    ),
+)
+TYPES = (MOVEMENT, GROUP, LENGTH, TABLE, OPERAND, ROWS)
+
+
+def strategy(fields: Mapping[str, int], *, reduces: bool) -> str:
+    """In words, from the decoded tiling data."""
+    if not reduces:
+        return "views, in one pass"
+    rows = fields["rows.kept.steps"] * fields["rows.kept.stepElements"]
+    words = ["vectorised across rows" if fields["rows.isAcross"] else "vectorised along rows"]
+    words.append(f"{rows} rows in a tile" if rows > 1 else "one row in a tile")
+    if fields["rows.reduced.stretches"] > 1:
+        words.append(f"{fields['rows.reduced.stretches']} chunks in a row")
+        words.append("resident in UB" if fields["rows.isResident"] else "streamed in each pass")
+    if fields["rows.sharesRows"]:
+        words.append(f"each row split across {fields['rows.parts']} cores")
+    return ", ".join(words)

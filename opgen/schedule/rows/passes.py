@@ -1,0 +1,224 @@
+"""Cuts a placed formula into passes over a row, with the work on each row's results between them.
+
+A pass sees `spread`, which repeats a row's value over the row, and ends in `fold`s and stores.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from opgen.dtypes import DType
+from opgen.formula import host
+from opgen.formula.analysis import Formula, Statement
+from opgen.formula.graph import Host, Level, Node, const, node, walk
+from opgen.formula.numbers import Numbers, cast
+from opgen.schedule.rows.chains import Misfit
+from opgen.schedule.rows.placement import Placed, Transfer, place
+from opgen.spec.problems import Place
+
+_F32, _I32 = DType.FLOAT32, DType.INT32
+_NUMBERS = Numbers()
+ROW_LENGTH = node("row_length", (), Host.INT, level=Level.HOST)
+POSITION = node("input", (), _I32, "position#", Level.TENSOR)
+"""Each element's index within its row."""
+
+
+@dataclass(frozen=True)
+class Row:
+    """A buffer with one value for each row of a tile."""
+
+    value: Node  # the `input` node that reads it
+    name: str
+    fold: str | None  # Sum, Prod, Max or Min, if it accumulates a reduction
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Lane-by-lane work: on each chunk of a tile, or once on the values of its rows."""
+
+    is_pass: bool
+    statements: tuple[Statement, ...]
+    outputs: Mapping[str, Node]
+    places: Mapping[Node, Place]
+
+    @property
+    def inputs(self) -> list[Node]:
+        return [value for value in walk(self.outputs.values()) if value.op == "input" and value.level is Level.TENSOR]
+
+
+@dataclass(frozen=True)
+class Passes:
+    placed: Placed
+    stages: tuple[Stage, ...]
+    rows: tuple[Row, ...]
+    stores: tuple[Transfer, ...]  # whose pieces are the outputs `y.0`, `y.1` and so on of the last pass
+    row_stores: tuple[Transfer, ...]  # likewise, of the last stage on rows
+
+
+def passes_of(formula: Formula, shaped: Collection[str]) -> Passes:
+    """`shaped` names the outputs that state a shape, which may be larger than their value's. Raises `Misfit`."""
+    cutter = _Cutter(formula, shaped)
+    passes = cutter.cut()
+    for transfer in (*passes.placed.loads, *passes.stores):
+        if transfer.dtype.size > 4 or (transfer.dtype.is_float and transfer.dtype.size == 1):
+            value = cutter.origins.get(transfer.pieces[0], transfer.pieces[0])
+            raise Misfit(value, f"beside reductions and views, it does not move {transfer.dtype}")
+    return passes
+
+
+def piece_name(transfer: Transfer, index: int) -> str:
+    return f"{transfer.tensor}.{index}"
+
+
+class _Cutter:
+    def __init__(self, formula: Formula, shaped: Collection[str]) -> None:
+        self.formula = formula
+        self.shaped = shaped
+        self.placed = place(formula)
+        self.origins = {placed: value for (value, _), placed in reversed(list(self.placed.values.items()))}
+        self.names = {statement.value: statement.name for statement in reversed(formula.statements)}
+        self.cut_values: dict[Node, Node] = {}
+        self.depth: dict[Node, int] = {}  # how many passes must come first
+        self.row_valued: set[Node] = set()
+        self.rows: dict[Node, Row] = {}  # by what each holds
+        self.written_by: dict[Node, Node] = {}  # for what a row holds, the formula's node that asked for it
+        self.origin = host.NONE
+
+    def cut(self) -> Passes:
+        stored = [piece for store in self.placed.stores for piece in store.pieces]
+        for value in walk(stored, stop=lambda value: value.level < Level.TENSOR):
+            self.origin = self.origins.get(value, value)
+            self.cut_values[value] = self._cut(value)
+            self.origins.setdefault(self.cut_values[value], self.origin)
+        on_rows = [store for store in self.placed.stores if self.cut_values[store.pieces[0]] in self.row_valued]
+        row_stores = tuple(store for store in on_rows if store.tensor not in self.shaped)
+        stores = tuple(store for store in self.placed.stores if store not in row_stores)
+        full = {name: self._over_row(value) for name, value in self._outputs(stores)}
+        self._drop_unread_rows([*full.values(), *(value for _, value in self._outputs(row_stores))])
+        folds = [value for value, row in self.rows.items() if row.fold]
+        count = max((self._depth(value) + 1 for value in (*folds, *full.values())), default=1)
+        stages = []
+        for number in range(count):
+            is_last = number == count - 1
+            in_pass = {self.rows[value].value.value: value for value in folds if self._depth(value) == number}
+            on_row = {
+                row.value.value: value
+                for value, row in self.rows.items()
+                if not row.fold and self._depth(value) == number + 1
+            }
+            stages.append(self._stage(True, in_pass | (full if is_last else {})))
+            stages.append(self._stage(False, on_row | (dict(self._outputs(row_stores)) if is_last else {})))
+        kept = tuple(stage for stage in stages if stage.outputs)
+        return Passes(self.placed, kept, tuple(self.rows.values()), stores, row_stores)
+
+    def _drop_unread_rows(self, results: list[Node]) -> None:
+        read = set(walk(results))
+        for value, row in reversed(list(self.rows.items())):
+            if row.value in read:
+                read.update(walk([value], stop=read.__contains__))
+            else:
+                del self.rows[value]
+
+    def _outputs(self, stores: Iterable[Transfer]) -> Iterator[tuple[str, Node]]:
+        for store in stores:
+            yield from ((piece_name(store, index), self.cut_values[piece]) for index, piece in enumerate(store.pieces))
+
+    def _cut(self, value: Node) -> Node:
+        if value.level < Level.TENSOR or value.op == "input":
+            return value
+        if value.op == "reduce":
+            return self._reduction(value.value, self.cut_values[value.args[0]])
+        if value.op == "cast" and (narrow := self._narrow_sum(value)):
+            return narrow
+        return self._combined(value.op, [self.cut_values[arg] for arg in value.args], value.dtype, value.value)
+
+    def _combined(self, op: str, args: Sequence[Node], dtype: DType, payload: object = None) -> Node:
+        tensors = [arg for arg in args if arg.level is Level.TENSOR]
+        if tensors and self.row_valued.issuperset(tensors):
+            self.row_valued.add(result := node(op, tuple(args), dtype, payload))
+            return result
+        return node(op, tuple(map(self._over_row, args)), dtype, payload, Level.TENSOR)
+
+    def _on_rows(self, value: Node) -> Node:
+        self.row_valued.update(list(walk([value], stop=self.row_valued.__contains__)))
+        return value
+
+    def _over_row(self, value: Node) -> Node:
+        if value not in self.row_valued or value.level < Level.TENSOR:
+            return value
+        lanes = _F32 if value.dtype.is_float or value.dtype.size < 4 else value.dtype
+        held = self._on_rows(cast(value, lanes))
+        row = held if held.op == "input" else self._row(held, None)
+        return cast(node("spread", (row,), lanes), value.dtype)
+
+    def _row(self, value: Node, fold: str | None, noun: str = "value") -> Node:
+        if value not in self.rows:
+            source = self.origin if fold else self.origins.get(value, self.origin)
+            named = source in self.names and (not fold or noun == source.value)
+            name = self.names[source] if named else f"row_{noun}"
+            reader = node("input", (), value.type, name + "*" * (len(self.rows) + 1), Level.TENSOR)
+            self.rows[value] = Row(reader, name, fold)
+            self.written_by[value] = source
+            self.depth[reader] = self._depth(value) + bool(fold)
+            self.row_valued.add(reader)
+        return self.rows[value].value
+
+    def _fold(self, kind: str, operand: Node, noun: str | None = None) -> Node:
+        return self._row(node("fold", (operand,), operand.type, kind.capitalize()), kind.capitalize(), noun or kind)
+
+    def _reduction(self, kind: str, operand: Node) -> Node:
+        dtype = operand.dtype
+        if kind in ("any", "all"):
+            extreme = self._fold("max" if kind == "any" else "min", cast(operand, _F32), "flag")
+            return self._on_rows(_NUMBERS.apply("greater", [extreme, host.literal(0.0)]))
+        if kind == "mean":
+            return self._on_rows(_NUMBERS.apply("divide", [self._fold("sum", operand), ROW_LENGTH]))
+        # float32 holds the small integers exactly, and has the quickest reductions.
+        lanes = cast(operand, _F32) if dtype.size < 4 else operand
+        if kind in ("argmax", "argmin"):
+            return self._on_rows(cast(self._first_extreme(kind[3:], lanes), DType.INT64))
+        return self._on_rows(cast(self._fold(kind, lanes), dtype))
+
+    def _first_extreme(self, kind: str, operand: Node) -> Node:
+        found = _NUMBERS.apply("equal", [operand, self._over_row(self._fold(kind, operand))])
+        if operand.dtype.is_float:
+            found = _NUMBERS.apply("bitwise_or", [found, _NUMBERS.apply("isnan", [operand])])
+        return self._fold("min", _NUMBERS.where(found, POSITION, const(_I32.limits[1], _I32)), "index")
+
+    def _narrow_sum(self, value: Node) -> Node | None:
+        """An integer sum or product that is cut down to 32 bits or fewer has the same bits if it wraps there."""
+        total = value.args[0]
+        if not (total.op == "reduce" and total.value in ("sum", "prod") and total.dtype.is_integer):
+            return None
+        wide = self.cut_values[total.args[0]]
+        if not value.dtype.is_integer or value.dtype.size > 4 or wide.op != "cast" or wide.args[0].dtype.size > 4:
+            return None
+        return self._on_rows(cast(self._fold(total.value, cast(wide.args[0], _I32)), value.dtype))
+
+    def _depth(self, value: Node) -> int:
+        for part in walk([value], stop=self.depth.__contains__):
+            if part not in self.depth:
+                self.depth[part] = max((self.depth[arg] for arg in part.args), default=0)
+        return self.depth[value]
+
+    def _stage(self, is_pass: bool, outputs: Mapping[str, Node]) -> Stage:
+        """Each output is finished by the first line of the formula that needs it."""
+        pending = {
+            name: self.written_by.get(value) or self.formula.outputs[name.split(".")[0]]
+            for name, value in outputs.items()
+        }
+        statements = []
+        for statement in self.formula.statements:
+            made = [placed for (value, _), placed in self.placed.values.items() if value is statement.value]
+            for value in dict.fromkeys(self.cut_values.get(placed, placed) for placed in made or [statement.value]):
+                statements.append(Statement(statement.text, statement.name, value))
+            reached = set(walk([statement.value]))
+            for name, source in list(pending.items()):
+                is_stored = outputs[name] not in self.written_by
+                if source in reached or (
+                    is_stored and reached & {*source.args} and name.startswith(f"{statement.name}.")
+                ):
+                    statements.append(Statement(statement.text, name, outputs[name]))
+                    del pending[name]
+        places = self.formula.places
+        own = {value: places[origin] for value, origin in self.origins.items() if origin in places}
+        return Stage(is_pass, tuple(statements), outputs, {**places, **own})
