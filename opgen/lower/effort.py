@@ -22,5 +22,12 @@ def effort_of(steps: tuple[Step, ...], arch: int) -> Effort:
             parts.append(effort_of(step.callee.steps, arch))
         elif isinstance(step, Instruction):
             width = max((each.dtype.size for each in (step.node, *step.node.args) if each.type is not MASK), default=0)
-            parts.append(Effort(cycles_per_repeat(arch, step.node.op)[width < 4] * width / 4, 1))
+            parts.append(
+                Effort(
+                    cycles_per_repeat(arch, step.node.value if step.node.op == "WithRows" else step.node.op)[width < 4]
+                    * width
+                    / 4,
+                    1,
+                )
+            )
     return Effort(sum(part.cycles for part in parts), sum(part.calls for part in parts))

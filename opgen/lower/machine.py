@@ -13,8 +13,9 @@ from opgen.formula.graph import Level, Node, const, node
 from opgen.formula.numbers import wrap
 
 MASK = DType.BOOL
-ROW_OPS = ("Spread", "Fold")
-"""The rows schedule provides these: a row\'s value in each of its lanes, and a chunk taken into its rows\' results."""
+ROW_OPS = ("Spread", "Fold", "WithRows")
+"""The rows schedule provides these: a row's value in each of its lanes, a chunk taken into its rows' results, and
+arithmetic between a chunk and its rows' values."""
 F16, F32 = DType.FLOAT16, DType.FLOAT32
 I16, I32, I64 = DType.INT16, DType.INT32, DType.INT64
 

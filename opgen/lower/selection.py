@@ -40,7 +40,7 @@ class Selector:
                 selected = self._select(value)
                 if selected is None:
                     raise Unsupported(value)
-                self.selected[value] = selected
+                self.selected[value] = _without_spreading(selected)
 
     def _select(self, value: Node) -> Node | None:
         dtype = DType.BOOL if value.type is Host.BOOL else value.dtype
@@ -56,6 +56,10 @@ class Selector:
         match value.op:
             case "input":
                 return self._input(value)
+            case "cast" if dtype.is_integer and value.args[0].op == "round" and value.args[0].type is F32:
+                # An integer has no use for the sign of a zero, which is most of the work of rounding.
+                whole = machine.cast(machine.vector(self.selected[value.args[0].args[0]]), F32, "RINT")
+                return self.conversions.convert(whole, F32, dtype)
             case "cast":
                 return self.conversions.convert(args[0], value.args[0].dtype, dtype)
             case "view":
@@ -223,3 +227,13 @@ def _shift(name: str, dtype: DType, value: Node, count: int) -> Node:
     if name == "left_shift":
         return machine.shift("ShiftLeft", value, count)
     return machine.view(machine.shift("ShiftRight", machine.view(value, dtype), count), carrier(dtype))
+
+
+def _without_spreading(value: Node) -> Node:
+    """Arithmetic can take a row's value as it is."""
+    if value.op in ("Add", "Sub", "Mul", "Div") and value.type is F32:
+        swaps = value.op in ("Add", "Mul") and value.args[0].op == "Spread"
+        tile, other = reversed(value.args) if swaps else value.args
+        if other.op == "Spread":
+            return machine.instruction("WithRows", (tile, other.args[0]), F32, value.op)
+    return value

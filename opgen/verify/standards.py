@@ -53,7 +53,9 @@ class Standard(Protocol):
 
 def is_close(actual: Array, expected: Array, rtol: float, atol: float) -> Any:
     if actual.dtype.kind in "biu":
-        return actual == expected
+        # Only a whole `atol` means anything for integers. Unsigned differences do not overflow.
+        greater, lesser = (end(actual, expected).astype(np.uint64) for end in (np.maximum, np.minimum))
+        return greater - lesser <= min(atol, 2.0**63)
     return np.isclose(actual, expected, rtol, atol, equal_nan=True)
 
 

@@ -1,4 +1,4 @@
-"""Holds each catalogue formula to PyTorch. The golden reads the same formula as the kernel, so it cannot."""
+"""Holds each elementwise formula to PyTorch. The golden reads the same formula as the kernel, so it cannot."""
 
 import itertools
 
@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from opgen.dtypes import DType
+from opgen.formula import analyse
 from opgen.resources import CATALOGUE
 from opgen.spec.finding import specs_in
 from opgen.spec.loader import load_spec
@@ -122,7 +123,7 @@ REFERENCES = {
 FIXED = {"apply_adam_w_state": {"beta1": 0.5, "beta1_power": 0.25, "beta2": 0.75, "beta2_power": 0.5625}}
 EDGES = [0.0, -0.0, 0.5, -0.5, 1, -1, 2.5, 3, -3, 1e-8, -1e-8, 1e-3, -16.619, 20, -20, 50, -50, 100, -100, 1e4, -1e4]
 NOT_FINITE = [np.inf, -np.inf, np.nan]
-SPECS = {path.stem: path for path in specs_in(CATALOGUE)}
+SPECS = {path.stem: path for path in specs_in(CATALOGUE) if not analyse(load_spec(path)).is_structural}
 
 
 def attr_sets(spec):

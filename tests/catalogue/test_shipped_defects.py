@@ -1,5 +1,6 @@
 """Defects that hand-written Ascend operators have shipped, each with its trigger and the right result."""
 
+from contextlib import closing
 from functools import cache
 
 import ml_dtypes
@@ -7,7 +8,13 @@ import numpy as np
 import pytest
 
 import opgen
+from opgen import pipeline
+from opgen.api import open_harness
+from opgen.dtypes import DType
+from opgen.hardware.socs import find_chip
 from opgen.resources import CATALOGUE
+from opgen.sim import SparseTensor
+from opgen.verify.forms import form_with_shapes
 
 
 @cache
@@ -96,3 +103,53 @@ def test_a_float32_scalar_is_not_read_as_bfloat16(tmp_path):
     )
     x, t1, t2 = (np.array([value], ml_dtypes.bfloat16) for value in (1, 2, 1))
     assert opgen.load(spec)(x, t1, t2, 1.0).tolist() == [3]
+
+
+def test_cosine_similarity_does_not_overflow():
+    greatest = np.full((1, 1), np.finfo(np.float32).max, np.float32)
+    assert load("cosine_similarity")(greatest, greatest, dim=1) == 1
+
+
+def test_rms_norm_reads_no_more_than_gamma():
+    run = load("rms_norm").run(np.full((1, 17), 3, np.float16), np.arange(17, dtype=np.float16), epsilon=0.0)
+    np.testing.assert_array_equal(run.outputs[0], [np.arange(17)])
+    with closing(open_harness(pipeline.compile_spec(CATALOGUE / "rms_norm.yaml"), find_chip("ascend910b"))) as harness:
+        launch = plan(harness, "float16", {"x": (1, 17)})
+    assert [each.moved_bytes for each in launch.gm_ranges if each.tensor == "gamma"] == [34]
+
+
+def plan(harness, dtype, shapes, **options):
+    signature = next(each for each in harness.support if each["T"] == dtype)
+    return harness.plan(form_with_shapes(harness.spec, signature, {}, shapes), **options).check().launches[0]
+
+
+@pytest.mark.parametrize("shape", [(1009, 200), (3, 1 << 16), (3, 3 << 15), (3, (1 << 16) + 1)])
+def test_rms_norm_has_no_empty_or_overlong_last_tile(shape):
+    """Rows that do not fill a core's last tile, and lengths that are and are not whole chunks."""
+    x = np.ones(shape, np.float32) * np.arange(1, shape[0] + 1, dtype=np.float32)[:, None]
+    _, rstd = load("rms_norm")(x, np.ones(shape[1], np.float32), epsilon=0.0)
+    np.testing.assert_allclose(rstd, 1 / x[:, :1], rtol=1e-6)
+
+
+def test_a_long_sum_needs_no_room_for_each_partial_sum():
+    assert load("reduce_sum")(np.ones(1 << 26, np.float32), axes=()) == 1 << 26
+
+
+def test_the_workspace_grows_with_the_cores():
+    """The simulator faults on a byte beyond the workspace that tiling asked for."""
+    with closing(open_harness(pipeline.compile_spec(CATALOGUE / "softmax.yaml"), find_chip("ascend910b"))) as harness:
+        assert plan(harness, "float32", {"x": (1, 1 << 24)}, core_count=40).block_dim == 40
+        assert plan(harness, "float32", {"x": (1, 1 << 24)}).block_dim == 48
+
+
+def test_dynamic_quant_reaches_rows_past_two_to_the_32():
+    with closing(
+        open_harness(pipeline.compile_spec(CATALOGUE / "dynamic_quant.yaml"), find_chip("ascend910b"))
+    ) as harness:
+        rows, length = 1 << 21, 4096
+        cores = plan(harness, "float16", {"x": (rows, length)}, core_count=4096, run_kernels=False).block_dim
+        x, y = SparseTensor((rows, length), DType.FLOAT16), SparseTensor((rows, length), DType.INT8)
+        scale = SparseTensor((rows,), DType.FLOAT32)
+        x.array[-1] = np.resize([2.0, -1.0], length)
+        harness.call({"x": x, "y": y, "scale": scale}, core_count=4096, cores=[cores - 1]).check()
+        assert (y.array[-1, -2:].tolist(), scale.array[-1]) == ([127, -64], np.float32(2) / np.float32(127))

@@ -5,6 +5,7 @@ import traceback
 from contextlib import closing
 from dataclasses import replace
 
+import pytest
 import yaml
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
@@ -129,6 +130,58 @@ def specs(draw):
     }
 
 
+REDUCTIONS = {
+    "F": ["sum({F}", "mean({F}", "max({F}", "min({F}", "sum({F} * {F}", "prod(clip({F}, -1.25, 1.25)", "mean({I}"],
+    "I": ["max({I}", "min({I}", "cast(sum({I}", "cast(prod({I}", "cast(argmax({F}", "cast(argmin({I}"],
+    "B": ["any({B}", "all({B}"],
+}
+AXES = ["-1", "0", "axis", "(0, -1)", "None", "range(1, x0.ndim)"]
+VIEWS = ["{}", "{}", "{}", "{}[..., 1::2]", "{}[::3]", "split({}, 2, axis=-1)[1]", "transpose({})", "{}[1:, None]"]
+
+
+@st.composite
+def row_specs(draw):
+    """Reductions over one set of axes and of one view, with elementwise work before, between and after."""
+    spec = draw(specs())
+    soc = draw(st.sampled_from(["ascend910b", "ascend950"]))
+    kinds = ["F", "F", *draw(st.lists(st.sampled_from("IFB"), max_size=2))]
+    inputs = {f"x{number}": {"dtype": kind, "shape": ["..."]} for number, kind in enumerate(kinds)}
+    axes, view = draw(st.sampled_from(AXES)), draw(st.sampled_from(VIEWS))
+    if view == "{}":
+        del inputs["x1"]["shape"]
+    lines = [f"w{number} = {view.format(name)}" for number, name in enumerate(inputs)]
+    lines[1] += " + 0 * w0" if view == "{}" else ""
+    whole = {kind: [f"w{number}" for number, own in enumerate(kinds) if own == kind] for kind in DTYPES}
+    operands, outputs = Operands(draw, whole), {}
+    for number in range(draw(st.integers(1, 3))):
+        kind = draw(st.sampled_from("FFFIB"))
+        form = draw(st.sampled_from([each for each in REDUCTIONS[kind] if "arg" not in each or axes in AXES[:3]]))
+        reduced = f"{form.format_map(operands)}, axis={axes}, keepdims=True)" + ", int32)" * form.startswith("cast")
+        lines.append(f"r{number} = {reduced}")
+        row = Operands(draw, {each: [f"r{number}"] if each == kind else names for each, names in whole.items()})
+        mixed = {"F": "r{0} + {1}", "I": "r{0} - {1}", "B": "where(r{0}, {1}, 0.5)"}[kind]
+        after = draw(st.sampled_from(FORMS["F"]).flatmap(st.sampled_from)).format_map(row)
+        lines.append(f"v{number} = ({mixed.format(number, whole['F'][-1])}) * ({after})")
+        whole["F"].append(f"v{number}")
+        if draw(st.booleans()):
+            outputs[f"y{number}"] = {"dtype": {"I": "int32", "B": "bool", "F": "F"}[kind]}, f"r{number}"
+    if not outputs or draw(st.booleans()):
+        outputs["y"] = {"dtype": "F"}, whole["F"][-1]
+    dtypes = {}
+    for kind in dict.fromkeys(kinds):
+        chosen = list(dict.fromkeys(draw(st.lists(st.sampled_from(DTYPES[kind]), min_size=1, max_size=2))))
+        dtypes[kind] = {"aicore": chosen, "aicpu": list(chosen)}
+    return spec | {
+        "socs": [soc],
+        "dtypes": dtypes,
+        "inputs": inputs,
+        "outputs": {name: tensor for name, (tensor, _) in outputs.items()},
+        "attrs": spec["attrs"] | {"axis": {"type": "int", "default": -1}},
+        "compute": "\n".join(lines + [f"{name} = {value}" for name, (_, value) in outputs.items()]) + "\n",
+        "tiling": draw(st.sampled_from([{}, spec["tiling"]])),
+    }
+
+
 @st.composite
 def broadcasts(draw):
     """The shapes of five inputs that broadcast together, and the shape of the result."""
@@ -161,7 +214,8 @@ def first_failure(path, drawn):
     return None
 
 
-def test_random_specs(request, write_spec):
+@pytest.mark.parametrize("family", [specs, row_specs], ids=["elementwise", "rows"])
+def test_random_specs(request, write_spec, family):
     findings = []
 
     # Shrinking would compile hundreds of operators, so a failing spec is kept as it is, and the run goes on.
@@ -173,7 +227,7 @@ def test_random_specs(request, write_spec):
         deadline=None,
         suppress_health_check=list(HealthCheck),
     )
-    @given(specs(), st.lists(broadcasts(), min_size=6, max_size=6))
+    @given(family(), st.lists(broadcasts(), min_size=6, max_size=6))
     def check(spec, drawn):
         path = write_spec(yaml.safe_dump(spec, sort_keys=False, default_flow_style=None))
         try:

@@ -73,6 +73,17 @@ def test_allocator_padding_makes_a_short_overrun_a_warning(simulator):
         run(simulator, "LoadBeforeTheStart", wrong=True, padded_allocations=True)
 
 
+def test_sync_all_needs_the_batch_schedule_mode():
+    sources = {
+        path: text.replace("SetScheduleMode(1)", "SetScheduleMode(0)") for path, text in read_sources(FOLDER).items()
+    }
+    with (
+        Simulator(build_operator(sources, find_chip("ascend910b"))) as simulator,
+        pytest.raises(SimulatorFault, match="deadlock.*SetScheduleMode"),
+    ):
+        run(simulator, "ReadOfAnotherCoreWithoutSyncAll", wrong=False)
+
+
 def with_mistake(statement):
     return read_sources(FOLDER) | {"op_kernel/mistakes.h": f"if (line == 0) {{\n{statement}\n}}\n"}
 

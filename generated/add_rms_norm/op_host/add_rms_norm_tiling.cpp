@@ -96,9 +96,9 @@ ge::graphStatus TilingForAddRmsNorm(gert::TilingContext* context)
 
     // The members of ComputeNeed and of RowsNeed, for the kernel's passes.
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need({1, 4, 0, 0, 7, 7}, {2, 2, 12, 1, 1, 0});
+        tiler.Need({1, 4, 0, 0, 6, 6}, {2, 2, 7, 1, 1, 0});
     } else {
-        tiler.Need({2, 4, 0, 0, 14, 14}, {2, 2, 12, 1, 1, 0});
+        tiler.Need({2, 4, 0, 0, 13, 13}, {2, 2, 7, 1, 1, 0});
     }
     const uint32_t cores = tiler.Finish();
     if (cores == 0) {

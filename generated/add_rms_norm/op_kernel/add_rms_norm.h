@@ -73,7 +73,7 @@ public:
                 }
 
                 while (rows_.NextChunk(OPERANDS<IN_X1, IN_X2, IN_GAMMA>)) {
-                    rows_.BeginOutputs();
+                    rows_.BeginChunkOutputs();
                     const LocalTensor<T> x1 = rows_.Input<T>(IN_X1);
                     const LocalTensor<T> x2 = rows_.Input<T>(IN_X2);
                     const LocalTensor<T> gamma = rows_.Input<T>(IN_GAMMA);
@@ -90,37 +90,24 @@ public:
                     Add(x, x1, x2, count);
 
                     // y = x * rstd * gamma
-                    const LocalTensor<float> rstdSpread = scratch_.Slot<float>(1);
-                    rows_.Spread(rstdSpread, rstdOfRow);
                     const LocalTensor<float> y2 = scratch_.Slot<float>(0);
-                    Mul(y2, x3, rstdSpread, count);
-                    PipeBarrier<PIPE_V>();
+                    rows_.WithRows<Arithmetic::MUL>(y2, x3, rstdOfRow);
                     const LocalTensor<float> gammaFloat = scratch_.Slot<float>(1);
                     Cast(gammaFloat, gamma, RoundMode::CAST_NONE, count);
                     PipeBarrier<PIPE_V>();
                     Mul(y2, y2, gammaFloat, count);
                     PipeBarrier<PIPE_V>();
                     Cast(y, y2, RoundMode::CAST_RINT, count);
-                    rows_.Store(OPERANDS<OUT_Y, OUT_X>);
+                    rows_.StoreChunk(OPERANDS<OUT_Y, OUT_X>);
                 }
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<float> rstd = rows_.Output<float>(OUT_RSTD);
                     const uint32_t count = rows_.RowCount();
                     // rstd = rsqrt(mean(x * x, axis=-1, keepdims=True) + epsilon)
-                    const LocalTensor<float> term = scratch_.Slot<float>(0);
-                    Duplicate(term, tiling_->rowLength, count);
-                    PipeBarrier<PIPE_V>();
-                    Div(term, rowSum, term, count);
-                    PipeBarrier<PIPE_V>();
-                    Adds(term, term, tiling_->epsilon, count);
-                    PipeBarrier<PIPE_V>();
-                    Sqrt(term, term, count);
-                    Duplicate(rstd, 1.0f, count);
-                    PipeBarrier<PIPE_V>();
-                    Div(rstd, rstd, term, count);
-                    rows_.Store(OPERANDS<OUT_RSTD>);
+                    BitCopy(rstd, rstdOfRow, count);
+                    rows_.StoreRows(OPERANDS<OUT_RSTD>);
                 }
             }
         } else if constexpr (IS<T, bfloat16_t>) {
@@ -165,7 +152,7 @@ public:
                 }
 
                 while (rows_.NextChunk(OPERANDS<IN_X1, IN_X2, IN_GAMMA>)) {
-                    rows_.BeginOutputs();
+                    rows_.BeginChunkOutputs();
                     const LocalTensor<T> x1 = rows_.Input<T>(IN_X1);
                     const LocalTensor<T> x2 = rows_.Input<T>(IN_X2);
                     const LocalTensor<T> gamma = rows_.Input<T>(IN_GAMMA);
@@ -183,37 +170,24 @@ public:
                     Cast(x, x3, RoundMode::CAST_RINT, count);
 
                     // y = x * rstd * gamma
-                    const LocalTensor<float> rstdSpread = scratch_.Slot<float>(1);
-                    rows_.Spread(rstdSpread, rstdOfRow);
                     const LocalTensor<float> y2 = scratch_.Slot<float>(0);
-                    Mul(y2, x3, rstdSpread, count);
-                    PipeBarrier<PIPE_V>();
+                    rows_.WithRows<Arithmetic::MUL>(y2, x3, rstdOfRow);
                     const LocalTensor<float> gammaFloat = scratch_.Slot<float>(1);
                     Cast(gammaFloat, gamma, RoundMode::CAST_NONE, count);
                     PipeBarrier<PIPE_V>();
                     Mul(y2, y2, gammaFloat, count);
                     PipeBarrier<PIPE_V>();
                     Cast(y, y2, RoundMode::CAST_RINT, count);
-                    rows_.Store(OPERANDS<OUT_Y, OUT_X>);
+                    rows_.StoreChunk(OPERANDS<OUT_Y, OUT_X>);
                 }
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<float> rstd = rows_.Output<float>(OUT_RSTD);
                     const uint32_t count = rows_.RowCount();
                     // rstd = rsqrt(mean(x * x, axis=-1, keepdims=True) + epsilon)
-                    const LocalTensor<float> term = scratch_.Slot<float>(0);
-                    Duplicate(term, tiling_->rowLength, count);
-                    PipeBarrier<PIPE_V>();
-                    Div(term, rowSum, term, count);
-                    PipeBarrier<PIPE_V>();
-                    Adds(term, term, tiling_->epsilon, count);
-                    PipeBarrier<PIPE_V>();
-                    Sqrt(term, term, count);
-                    Duplicate(rstd, 1.0f, count);
-                    PipeBarrier<PIPE_V>();
-                    Div(rstd, rstd, term, count);
-                    rows_.Store(OPERANDS<OUT_RSTD>);
+                    BitCopy(rstd, rstdOfRow, count);
+                    rows_.StoreRows(OPERANDS<OUT_RSTD>);
                 }
             }
         } else {
@@ -254,7 +228,7 @@ public:
                 }
 
                 while (rows_.NextChunk(OPERANDS<IN_X1, IN_X2, IN_GAMMA>)) {
-                    rows_.BeginOutputs();
+                    rows_.BeginChunkOutputs();
                     const LocalTensor<T> x1 = rows_.Input<T>(IN_X1);
                     const LocalTensor<T> x2 = rows_.Input<T>(IN_X2);
                     const LocalTensor<T> gamma = rows_.Input<T>(IN_GAMMA);
@@ -265,30 +239,18 @@ public:
                     Add(x, x1, x2, count);
 
                     // y = x * rstd * gamma
-                    rows_.Spread(y, rstdOfRow);
-                    Mul(y, x, y, count);
-                    PipeBarrier<PIPE_V>();
+                    rows_.WithRows<Arithmetic::MUL>(y, x, rstdOfRow);
                     Mul(y, y, gamma, count);
-                    rows_.Store(OPERANDS<OUT_Y, OUT_X>);
+                    rows_.StoreChunk(OPERANDS<OUT_Y, OUT_X>);
                 }
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<float> rstd = rows_.Output<float>(OUT_RSTD);
                     const uint32_t count = rows_.RowCount();
                     // rstd = rsqrt(mean(x * x, axis=-1, keepdims=True) + epsilon)
-                    const LocalTensor<float> term = scratch_.Slot<float>(0);
-                    Duplicate(term, tiling_->rowLength, count);
-                    PipeBarrier<PIPE_V>();
-                    Div(term, rowSum, term, count);
-                    PipeBarrier<PIPE_V>();
-                    Adds(term, term, tiling_->epsilon, count);
-                    PipeBarrier<PIPE_V>();
-                    Sqrt(term, term, count);
-                    Duplicate(rstd, 1.0f, count);
-                    PipeBarrier<PIPE_V>();
-                    Div(rstd, rstd, term, count);
-                    rows_.Store(OPERANDS<OUT_RSTD>);
+                    BitCopy(rstd, rstdOfRow, count);
+                    rows_.StoreRows(OPERANDS<OUT_RSTD>);
                 }
             }
         }

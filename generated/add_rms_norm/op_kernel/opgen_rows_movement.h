@@ -114,7 +114,8 @@ public:
     // An output that lacks an axis is stored from the first stretch along it.
     __aicore__ inline void Store(GM_ADDR address, const LocalTensor<uint8_t>& copy) const
     {
-        if (chunk_.kept.Repeats(tiling_.keptStrides) || chunk_.reduced.Repeats(tiling_.reducedStrides)) {
+        if (tiling_.movement == Movement::NONE || chunk_.kept.Repeats(tiling_.keptStrides) ||
+            chunk_.reduced.Repeats(tiling_.reducedStrides)) {
             return;
         }
         const Runs runs = RunsOfChunk();
@@ -146,7 +147,8 @@ public:
             } else if (tiling_.movement == Movement::GATHER) {
                 GatherLanes(tile, lanes, copy, tiling_.copyBytes, from);
             } else if (tiling_.movement == Movement::POSITION) {
-                Adds(As<int32_t>(tile), Table<int32_t>(), static_cast<int32_t>(chunk_.reduced.first), lanes);
+                Adds(As<int32_t>(tile), Table<int32_t>(), static_cast<int32_t>(tiling_.offset + chunk_.reduced.first),
+                     lanes);
             } else if (tiling_.movement == Movement::FILL && tiling_.elementBytes == sizeof(uint32_t)) {
                 Fill<uint32_t>(tile, copy[from]);
             } else if (tiling_.movement == Movement::FILL) {

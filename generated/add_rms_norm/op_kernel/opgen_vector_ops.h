@@ -78,6 +78,19 @@ private:
     uint32_t firstMask_ = 0;
 };
 
+// And, Or and Not work on 16-bit words, whatever the words are part of.
+template <typename T>
+__aicore__ inline uint32_t WordsOf(uint32_t count)
+{
+    return (count * sizeof(T) + 1) / sizeof(uint16_t);
+}
+
+template <typename T>
+__aicore__ inline void BitCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count)
+{
+    Or(As<uint16_t>(dst), As<uint16_t>(src), As<uint16_t>(src), WordsOf<T>(count));
+}
+
 } // namespace opgen
 
 #endif // OPGEN_VECTOR_OPS_H

@@ -91,9 +91,9 @@ ge::graphStatus TilingForAddRmsNormDynamicQuant(gert::TilingContext* context)
 
     // The members of ComputeNeed and of RowsNeed, for the kernel's passes.
     if (typeT == ge::DT_FLOAT16) {
-        tiler.Need({3, 4, 0, 0, 23, 22}, {2, 3, 21, 1, 2, 0});
+        tiler.Need({2, 4, 0, 0, 19, 18}, {2, 3, 21, 1, 2, 0});
     } else {
-        tiler.Need({3, 4, 0, 0, 23, 23}, {2, 3, 21, 1, 2, 0});
+        tiler.Need({2, 4, 0, 0, 19, 19}, {2, 3, 21, 1, 2, 0});
     }
     const uint32_t cores = tiler.Finish();
     if (cores == 0) {

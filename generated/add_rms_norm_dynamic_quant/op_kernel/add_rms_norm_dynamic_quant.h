@@ -106,7 +106,7 @@ public:
                 }
 
                 while (rows_.NextChunk(OPERANDS<IN_X1, IN_X2, IN_GAMMA>)) {
-                    rows_.BeginOutputs();
+                    rows_.BeginChunkOutputs();
                     const LocalTensor<T> x1 = rows_.Input<T>(IN_X1);
                     const LocalTensor<T> x2 = rows_.Input<T>(IN_X2);
                     const LocalTensor<T> gamma = rows_.Input<T>(IN_GAMMA);
@@ -131,31 +131,19 @@ public:
                     Mul(weighted, x3, gammaFloat, count);
 
                     // y = round(weighted * (rstd / step))
-                    const LocalTensor<float> rowValueSpread = scratch_.Slot<float>(1);
-                    rows_.Spread(rowValueSpread, rowValue);
-                    const LocalTensor<float> product = scratch_.Slot<float>(0);
-                    Mul(product, weighted, rowValueSpread, count);
+                    const LocalTensor<float> productFloat = scratch_.Slot<float>(0);
+                    rows_.WithRows<Arithmetic::MUL>(productFloat, weighted, rowValue);
+                    Cast(productFloat, productFloat, RoundMode::CAST_RINT, count);
                     PipeBarrier<PIPE_V>();
-                    const LocalTensor<float> productFloat = scratch_.Slot<float>(1);
-                    Cast(productFloat, product, RoundMode::CAST_RINT, count);
-                    const LocalTensor<int32_t> filled = scratch_.Slot<int32_t>(2);
-                    Duplicate(filled, static_cast<int32_t>(0x80000000), count);
+                    const LocalTensor<half> productHalf = scratch_.Slot<half>(1);
+                    Cast(productHalf, productFloat, RoundMode::CAST_ODD, count);
                     PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> term = scratch_.Slot<int32_t>(0);
-                    BitAnd(term, As<int32_t>(product), filled, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> y2 = scratch_.Slot<int32_t>(1);
-                    BitOr(y2, As<int32_t>(productFloat), term, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<half> yHalf = scratch_.Slot<half>(0);
-                    Cast(yHalf, As<float>(y2), RoundMode::CAST_ODD, count);
-                    PipeBarrier<PIPE_V>();
-                    Cast(y, yHalf, RoundMode::CAST_TRUNC, count);
-                    rows_.Store(OPERANDS<OUT_Y, OUT_X>);
+                    Cast(y, productHalf, RoundMode::CAST_TRUNC, count);
+                    rows_.StoreChunk(OPERANDS<OUT_Y, OUT_X>);
                 }
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<float> scale = rows_.Output<float>(OUT_SCALE);
                     const uint32_t count = rows_.RowCount();
                     // rstd = rsqrt(mean(x * x, axis=-1, keepdims=True) + epsilon)
@@ -181,7 +169,7 @@ public:
                     Duplicate(filled, 127.0f, count);
                     PipeBarrier<PIPE_V>();
                     Div(scale, scale, filled, count);
-                    rows_.Store(OPERANDS<OUT_SCALE>);
+                    rows_.StoreRows(OPERANDS<OUT_SCALE>);
                 }
             }
         } else {
@@ -259,7 +247,7 @@ public:
                 }
 
                 while (rows_.NextChunk(OPERANDS<IN_X1, IN_X2, IN_GAMMA>)) {
-                    rows_.BeginOutputs();
+                    rows_.BeginChunkOutputs();
                     const LocalTensor<T> x1 = rows_.Input<T>(IN_X1);
                     const LocalTensor<T> x2 = rows_.Input<T>(IN_X2);
                     const LocalTensor<T> gamma = rows_.Input<T>(IN_GAMMA);
@@ -284,31 +272,19 @@ public:
                     Mul(weighted, x3, gammaFloat, count);
 
                     // y = round(weighted * (rstd / step))
-                    const LocalTensor<float> rowValueSpread = scratch_.Slot<float>(1);
-                    rows_.Spread(rowValueSpread, rowValue);
-                    const LocalTensor<float> product = scratch_.Slot<float>(0);
-                    Mul(product, weighted, rowValueSpread, count);
+                    const LocalTensor<float> productFloat = scratch_.Slot<float>(0);
+                    rows_.WithRows<Arithmetic::MUL>(productFloat, weighted, rowValue);
+                    Cast(productFloat, productFloat, RoundMode::CAST_RINT, count);
                     PipeBarrier<PIPE_V>();
-                    const LocalTensor<float> productFloat = scratch_.Slot<float>(1);
-                    Cast(productFloat, product, RoundMode::CAST_RINT, count);
-                    const LocalTensor<int32_t> filled = scratch_.Slot<int32_t>(2);
-                    Duplicate(filled, static_cast<int32_t>(0x80000000), count);
+                    const LocalTensor<half> productHalf = scratch_.Slot<half>(1);
+                    Cast(productHalf, productFloat, RoundMode::CAST_ODD, count);
                     PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> term = scratch_.Slot<int32_t>(0);
-                    BitAnd(term, As<int32_t>(product), filled, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> y2 = scratch_.Slot<int32_t>(1);
-                    BitOr(y2, As<int32_t>(productFloat), term, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<half> yHalf = scratch_.Slot<half>(0);
-                    Cast(yHalf, As<float>(y2), RoundMode::CAST_ODD, count);
-                    PipeBarrier<PIPE_V>();
-                    Cast(y, yHalf, RoundMode::CAST_TRUNC, count);
-                    rows_.Store(OPERANDS<OUT_Y, OUT_X>);
+                    Cast(y, productHalf, RoundMode::CAST_TRUNC, count);
+                    rows_.StoreChunk(OPERANDS<OUT_Y, OUT_X>);
                 }
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<float> scale = rows_.Output<float>(OUT_SCALE);
                     const uint32_t count = rows_.RowCount();
                     // rstd = rsqrt(mean(x * x, axis=-1, keepdims=True) + epsilon)
@@ -334,7 +310,7 @@ public:
                     Duplicate(filled, 127.0f, count);
                     PipeBarrier<PIPE_V>();
                     Div(scale, scale, filled, count);
-                    rows_.Store(OPERANDS<OUT_SCALE>);
+                    rows_.StoreRows(OPERANDS<OUT_SCALE>);
                 }
             }
         }

@@ -78,27 +78,6 @@ private:
     uint32_t firstMask_ = 0;
 };
 
-// And, Or and Not work on 16-bit words, whatever the words are part of.
-template <typename T>
-__aicore__ inline uint32_t WordsOf(uint32_t count)
-{
-    return (count * sizeof(T) + 1) / sizeof(uint16_t);
-}
-
-template <typename T>
-__aicore__ inline void BitAnd(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b,
-                              uint32_t count)
-{
-    And(As<uint16_t>(dst), As<uint16_t>(a), As<uint16_t>(b), WordsOf<T>(count));
-}
-
-template <typename T>
-__aicore__ inline void BitOr(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b,
-                             uint32_t count)
-{
-    Or(As<uint16_t>(dst), As<uint16_t>(a), As<uint16_t>(b), WordsOf<T>(count));
-}
-
 } // namespace opgen
 
 #endif // OPGEN_VECTOR_OPS_H

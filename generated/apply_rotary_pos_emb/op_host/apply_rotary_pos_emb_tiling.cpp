@@ -77,55 +77,53 @@ ge::graphStatus TilingForApplyRotaryPosEmb(gert::TilingContext* context)
     const opcall::Shape sShape = opcall::Reshaped(call.sinShape, angles);
     const opcall::Shape shape = opcall::Broadcast(k0Shape, cShape, k1Shape, sShape);
     const opcall::Shape shape2 = opcall::Broadcast(k1Shape, cShape, k0Shape, sShape);
-    const opcall::Shape shape3 =
-        opcall::Reshaped(opcall::Joined(-1, opcall::Expanded(shape, -1), opcall::Expanded(shape2, -1)), call.keyShape);
     const opcall::Shape q0Shape = isEqual ? opcall::Divided(call.queryShape, -1, 2)
                                           : opcall::Sliced(call.queryShape, -1, 0, 9223372036854775807, 2);
     const opcall::Shape q1Shape = isEqual ? opcall::Divided(call.queryShape, -1, 2)
                                           : opcall::Sliced(call.queryShape, -1, 1, 9223372036854775807, 2);
-    const opcall::Shape shape4 = opcall::Broadcast(q0Shape, cShape, q1Shape, sShape);
-    const opcall::Shape shape5 = opcall::Broadcast(q1Shape, cShape, q0Shape, sShape);
-    const opcall::Shape shape6 = opcall::Reshaped(
-        opcall::Joined(-1, opcall::Expanded(shape4, -1), opcall::Expanded(shape5, -1)), call.queryShape);
-    const opcall::Shape queryOutShape = isEqual ? opcall::Joined(-1, shape4, shape5) : shape6;
-    const opcall::Shape keyOutShape = isEqual ? opcall::Joined(-1, shape, shape2) : shape3;
+    const opcall::Shape shape3 = opcall::Broadcast(q0Shape, cShape, q1Shape, sShape);
+    const opcall::Shape shape4 = opcall::Broadcast(q1Shape, cShape, q0Shape, sShape);
     opgen::Space space;
     opgen::RowsTiler tiler(machine, ChoicesForApplyRotaryPosEmb(), space, tiling->rows);
     space.Default(opgen::View(call.queryOutShape).Pieces(-1, 2, !isEqual));
-    space.Require(isEqual || opcall::Divided(shape3, -1, 2) == shape, "the AI Core joins only tensors of one shape");
+    space.Require(isEqual || opcall::Divided(opcall::Reshaped(opcall::Joined(-1, opcall::Expanded(shape, -1),
+                                                                             opcall::Expanded(shape2, -1)),
+                                                              call.keyShape),
+                                             -1, 2) == shape,
+                  "the AI Core joins only tensors of one shape");
     space.Require(!isEqual || opcall::Divided(opcall::Joined(-1, shape, shape2), -1, 2) == shape,
                   "the AI Core joins only tensors of one shape");
-    space.Require(isEqual || opcall::Divided(shape6, -1, 2) == shape4, "the AI Core joins only tensors of one shape");
-    space.Require(!isEqual || opcall::Divided(opcall::Joined(-1, shape4, shape5), -1, 2) == shape4,
+    space.Require(isEqual || opcall::Divided(opcall::Reshaped(opcall::Joined(-1, opcall::Expanded(shape3, -1),
+                                                                             opcall::Expanded(shape4, -1)),
+                                                              call.queryShape),
+                                             -1, 2) == shape3,
+                  "the AI Core joins only tensors of one shape");
+    space.Require(!isEqual || opcall::Divided(opcall::Joined(-1, shape3, shape4), -1, 2) == shape3,
                   "the AI Core joins only tensors of one shape");
     if (!isEqual) {
-        tiler.Load(tiling->operands[0], opgen::BytesOf(typeT),
-                   opgen::View(call.queryShape).Pieces(-1, 2, true).Broadcast(opcall::Divided(queryOutShape, -1, 2)),
-                   1);
+        tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.queryShape).Pieces(-1, 2, true), 1);
+    } else {
+        tiler.Skip(opgen::BytesOf(typeT));
     }
     if (isEqual) {
-        tiler.Load(tiling->operands[1], opgen::BytesOf(typeT),
-                   opgen::View(call.queryShape).Pieces(-1, 2, false).Broadcast(opcall::Divided(queryOutShape, -1, 2)),
-                   1);
+        tiler.Load(tiling->operands[1], opgen::BytesOf(typeT), opgen::View(call.queryShape).Pieces(-1, 2, false), 1);
+    } else {
+        tiler.Skip(opgen::BytesOf(typeT));
     }
-    tiler.Load(tiling->operands[2], opgen::BytesOf(typeT),
-               opgen::View(call.cosShape).Reshape(cShape).Broadcast(opcall::Divided(keyOutShape, -1, 2)), 1);
-    tiler.Load(tiling->operands[3], opgen::BytesOf(typeT),
-               opgen::View(call.cosShape).Reshape(cShape).Broadcast(opcall::Divided(queryOutShape, -1, 2)), 1);
-    tiler.Load(tiling->operands[4], opgen::BytesOf(typeT),
-               opgen::View(call.sinShape).Reshape(sShape).Broadcast(opcall::Divided(keyOutShape, -1, 2)), 1);
-    tiler.Load(tiling->operands[5], opgen::BytesOf(typeT),
-               opgen::View(call.sinShape).Reshape(sShape).Broadcast(opcall::Divided(queryOutShape, -1, 2)), 1);
+    tiler.Load(tiling->operands[2], opgen::BytesOf(typeT), opgen::View(call.cosShape).Reshape(cShape), 1);
+    tiler.Load(tiling->operands[3], opgen::BytesOf(typeT), opgen::View(call.sinShape).Reshape(sShape), 1);
     if (!isEqual) {
-        tiler.Load(tiling->operands[6], opgen::BytesOf(typeT),
-                   opgen::View(call.keyShape).Pieces(-1, 2, true).Broadcast(opcall::Divided(keyOutShape, -1, 2)), 1);
+        tiler.Load(tiling->operands[4], opgen::BytesOf(typeT), opgen::View(call.keyShape).Pieces(-1, 2, true), 1);
+    } else {
+        tiler.Skip(opgen::BytesOf(typeT));
     }
     if (isEqual) {
-        tiler.Load(tiling->operands[7], opgen::BytesOf(typeT),
-                   opgen::View(call.keyShape).Pieces(-1, 2, false).Broadcast(opcall::Divided(keyOutShape, -1, 2)), 1);
+        tiler.Load(tiling->operands[5], opgen::BytesOf(typeT), opgen::View(call.keyShape).Pieces(-1, 2, false), 1);
+    } else {
+        tiler.Skip(opgen::BytesOf(typeT));
     }
-    tiler.Store(tiling->operands[8], opgen::BytesOf(typeT), opgen::View(call.queryOutShape).Pieces(-1, 2, !isEqual));
-    tiler.Store(tiling->operands[9], opgen::BytesOf(typeT), opgen::View(call.keyOutShape).Pieces(-1, 2, !isEqual));
+    tiler.Store(tiling->operands[6], opgen::BytesOf(typeT), opgen::View(call.queryOutShape).Pieces(-1, 2, !isEqual));
+    tiler.Store(tiling->operands[7], opgen::BytesOf(typeT), opgen::View(call.keyOutShape).Pieces(-1, 2, !isEqual));
 
     tiling->halves = isEqual;
 
@@ -133,7 +131,7 @@ ge::graphStatus TilingForApplyRotaryPosEmb(gert::TilingContext* context)
     if (typeT == ge::DT_FLOAT) {
         tiler.Need({3, 4, 0, 0, 16, 16}, {1, 0, 0, 0, 0, 0});
     } else {
-        tiler.Need({8, 4, 0, 0, 24, 24}, {1, 0, 0, 0, 0, 0});
+        tiler.Need({8, 4, 0, 0, 22, 22}, {1, 0, 0, 0, 0, 0});
     }
     const uint32_t cores = tiler.Finish();
     if (cores == 0) {

@@ -24,9 +24,7 @@ public:
         rows_.Bind(IN_QUERY, query);
         rows_.Bind(VIEW2_IN_QUERY, query);
         rows_.Bind(IN_COS, cos);
-        rows_.Bind(VIEW2_IN_COS, cos);
         rows_.Bind(IN_SIN, sin);
-        rows_.Bind(VIEW2_IN_SIN, sin);
         rows_.Bind(IN_KEY, key);
         rows_.Bind(VIEW2_IN_KEY, key);
         rows_.Bind(OUT_QUERY_OUT, queryOut);
@@ -36,19 +34,15 @@ public:
     __aicore__ inline void Process()
     {
         if constexpr (IS<T, float>) {
-            while (rows_.NextTile(
-                OPERANDS<IN_QUERY, VIEW2_IN_QUERY, IN_COS, VIEW2_IN_COS, IN_SIN, VIEW2_IN_SIN, IN_KEY, VIEW2_IN_KEY>)) {
-                while (rows_.NextChunk(OPERANDS<IN_QUERY, VIEW2_IN_QUERY, IN_COS, VIEW2_IN_COS, IN_SIN, VIEW2_IN_SIN,
-                                                IN_KEY, VIEW2_IN_KEY>)) {
-                    rows_.BeginOutputs();
+            while (rows_.NextTile(OPERANDS<IN_QUERY, VIEW2_IN_QUERY, IN_COS, IN_SIN, IN_KEY, VIEW2_IN_KEY>)) {
+                while (rows_.NextChunk(OPERANDS<IN_QUERY, VIEW2_IN_QUERY, IN_COS, IN_SIN, IN_KEY, VIEW2_IN_KEY>)) {
+                    rows_.BeginChunkOutputs();
                     const LocalTensor<T> queryPart1 = rows_.Input<T>(IN_QUERY, 0);
                     const LocalTensor<T> queryPart2 = rows_.Input<T>(IN_QUERY, 1);
                     const LocalTensor<T> queryPart1V2 = rows_.Input<T>(VIEW2_IN_QUERY, 0);
                     const LocalTensor<T> queryPart2V2 = rows_.Input<T>(VIEW2_IN_QUERY, 1);
                     const LocalTensor<T> cos = rows_.Input<T>(IN_COS);
-                    const LocalTensor<T> cos2 = rows_.Input<T>(VIEW2_IN_COS);
                     const LocalTensor<T> sin = rows_.Input<T>(IN_SIN);
-                    const LocalTensor<T> sin2 = rows_.Input<T>(VIEW2_IN_SIN);
                     const LocalTensor<T> keyPart1 = rows_.Input<T>(IN_KEY, 0);
                     const LocalTensor<T> keyPart2 = rows_.Input<T>(IN_KEY, 1);
                     const LocalTensor<T> keyPart1V2 = rows_.Input<T>(VIEW2_IN_KEY, 0);
@@ -89,17 +83,17 @@ public:
 
                     // query_out = concatenate(q, axis=-1) if halves else reshape(stack(q, axis=-1), query.shape)
                     const LocalTensor<float> difference = As<float>(queryOutPart1);
-                    Mul(difference, q0, cos2, count);
+                    Mul(difference, q0, cos, count);
                     const LocalTensor<float> product = scratch_.Slot<float>(2);
-                    Mul(product, q1, sin2, count);
+                    Mul(product, q1, sin, count);
                     PipeBarrier<PIPE_V>();
                     Sub(difference, difference, product, count);
                     if (!tiling_->halves) {
                     }
                     const LocalTensor<float> sum = As<float>(queryOutPart2);
-                    Mul(sum, q1, cos2, count);
+                    Mul(sum, q1, cos, count);
                     const LocalTensor<float> product2 = scratch_.Slot<float>(0);
-                    Mul(product2, q0, sin2, count);
+                    Mul(product2, q0, sin, count);
                     PipeBarrier<PIPE_V>();
                     Add(sum, sum, product2, count);
                     if (!tiling_->halves) {
@@ -123,23 +117,19 @@ public:
                     Add(sum2, sum2, product4, count);
                     if (!tiling_->halves) {
                     }
-                    rows_.Store(OPERANDS<OUT_QUERY_OUT, OUT_KEY_OUT>);
+                    rows_.StoreChunk(OPERANDS<OUT_QUERY_OUT, OUT_KEY_OUT>);
                 }
             }
         } else {
-            while (rows_.NextTile(
-                OPERANDS<IN_QUERY, VIEW2_IN_QUERY, IN_COS, VIEW2_IN_COS, IN_SIN, VIEW2_IN_SIN, IN_KEY, VIEW2_IN_KEY>)) {
-                while (rows_.NextChunk(OPERANDS<IN_QUERY, VIEW2_IN_QUERY, IN_COS, VIEW2_IN_COS, IN_SIN, VIEW2_IN_SIN,
-                                                IN_KEY, VIEW2_IN_KEY>)) {
-                    rows_.BeginOutputs();
+            while (rows_.NextTile(OPERANDS<IN_QUERY, VIEW2_IN_QUERY, IN_COS, IN_SIN, IN_KEY, VIEW2_IN_KEY>)) {
+                while (rows_.NextChunk(OPERANDS<IN_QUERY, VIEW2_IN_QUERY, IN_COS, IN_SIN, IN_KEY, VIEW2_IN_KEY>)) {
+                    rows_.BeginChunkOutputs();
                     const LocalTensor<T> queryPart1 = rows_.Input<T>(IN_QUERY, 0);
                     const LocalTensor<T> queryPart2 = rows_.Input<T>(IN_QUERY, 1);
                     const LocalTensor<T> queryPart1V2 = rows_.Input<T>(VIEW2_IN_QUERY, 0);
                     const LocalTensor<T> queryPart2V2 = rows_.Input<T>(VIEW2_IN_QUERY, 1);
                     const LocalTensor<T> cos = rows_.Input<T>(IN_COS);
-                    const LocalTensor<T> cos2 = rows_.Input<T>(VIEW2_IN_COS);
                     const LocalTensor<T> sin = rows_.Input<T>(IN_SIN);
-                    const LocalTensor<T> sin2 = rows_.Input<T>(VIEW2_IN_SIN);
                     const LocalTensor<T> keyPart1 = rows_.Input<T>(IN_KEY, 0);
                     const LocalTensor<T> keyPart2 = rows_.Input<T>(IN_KEY, 1);
                     const LocalTensor<T> keyPart1V2 = rows_.Input<T>(VIEW2_IN_KEY, 0);
@@ -179,12 +169,12 @@ public:
 
                     // query_out = concatenate(q, axis=-1) if halves else reshape(stack(q, axis=-1), query.shape)
                     const LocalTensor<float> cosFloat = scratch_.Slot<float>(4);
-                    Cast(cosFloat, cos2, RoundMode::CAST_NONE, count);
+                    Cast(cosFloat, cos, RoundMode::CAST_NONE, count);
                     PipeBarrier<PIPE_V>();
                     const LocalTensor<float> difference = scratch_.Slot<float>(5);
                     Mul(difference, q0, cosFloat, count);
                     const LocalTensor<float> sinFloat = scratch_.Slot<float>(6);
-                    Cast(sinFloat, sin2, RoundMode::CAST_NONE, count);
+                    Cast(sinFloat, sin, RoundMode::CAST_NONE, count);
                     PipeBarrier<PIPE_V>();
                     const LocalTensor<float> product = scratch_.Slot<float>(7);
                     Mul(product, q1, sinFloat, count);
@@ -207,25 +197,20 @@ public:
                     Cast(queryOutPart2, queryOut3, RoundMode::CAST_RINT, count);
 
                     // key_out = concatenate(k, axis=-1) if halves else reshape(stack(k, axis=-1), key.shape)
-                    const LocalTensor<float> cosFloat2 = scratch_.Slot<float>(0);
-                    Cast(cosFloat2, cos, RoundMode::CAST_NONE, count);
+                    const LocalTensor<float> difference2 = scratch_.Slot<float>(0);
+                    Mul(difference2, k0, cosFloat, count);
                     PipeBarrier<PIPE_V>();
-                    const LocalTensor<float> difference2 = scratch_.Slot<float>(1);
-                    Mul(difference2, k0, cosFloat2, count);
-                    const LocalTensor<float> sinFloat2 = scratch_.Slot<float>(4);
-                    Cast(sinFloat2, sin, RoundMode::CAST_NONE, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<float> product3 = scratch_.Slot<float>(6);
-                    Mul(product3, k1, sinFloat2, count);
+                    const LocalTensor<float> product3 = scratch_.Slot<float>(1);
+                    Mul(product3, k1, sinFloat, count);
                     PipeBarrier<PIPE_V>();
                     Sub(difference2, difference2, product3, count);
-                    const LocalTensor<float> keyOut2 = scratch_.Slot<float>(1);
+                    const LocalTensor<float> keyOut2 = scratch_.Slot<float>(0);
                     if (!tiling_->halves) {
                     }
                     const LocalTensor<float> sum2 = scratch_.Slot<float>(3);
-                    Mul(sum2, k1, cosFloat2, count);
+                    Mul(sum2, k1, cosFloat, count);
                     const LocalTensor<float> product4 = scratch_.Slot<float>(2);
-                    Mul(product4, k0, sinFloat2, count);
+                    Mul(product4, k0, sinFloat, count);
                     PipeBarrier<PIPE_V>();
                     Add(sum2, sum2, product4, count);
                     const LocalTensor<float> keyOut3 = scratch_.Slot<float>(3);
@@ -234,7 +219,7 @@ public:
                     Cast(keyOutPart1, keyOut2, RoundMode::CAST_RINT, count);
                     PipeBarrier<PIPE_V>();
                     Cast(keyOutPart2, keyOut3, RoundMode::CAST_RINT, count);
-                    rows_.Store(OPERANDS<OUT_QUERY_OUT, OUT_KEY_OUT>);
+                    rows_.StoreChunk(OPERANDS<OUT_QUERY_OUT, OUT_KEY_OUT>);
                 }
             }
         }
@@ -245,9 +230,7 @@ private:
         IN_QUERY,
         VIEW2_IN_QUERY,
         IN_COS,
-        VIEW2_IN_COS,
         IN_SIN,
-        VIEW2_IN_SIN,
         IN_KEY,
         VIEW2_IN_KEY,
         OUT_QUERY_OUT,
@@ -255,7 +238,7 @@ private:
     };
 
     const ApplyRotaryPosEmbTilingData* tiling_ = nullptr;
-    Rows<10> rows_;
+    Rows<8> rows_;
     Scratch scratch_;
 };
 

@@ -14,9 +14,9 @@ namespace opgen {
 
 struct ApplyRotaryPosEmbTilingData {
     RowsTiling rows;
-    MovedTiling operands
-        [10]; // IN_QUERY, VIEW2_IN_QUERY, IN_COS, VIEW2_IN_COS, IN_SIN, VIEW2_IN_SIN, IN_KEY, VIEW2_IN_KEY, OUT_QUERY_OUT, OUT_KEY_OUT
-    bool halves; // rotaryMode == "half"
+    MovedTiling
+        operands[8]; // IN_QUERY, VIEW2_IN_QUERY, IN_COS, IN_SIN, IN_KEY, VIEW2_IN_KEY, OUT_QUERY_OUT, OUT_KEY_OUT
+    bool halves;     // rotaryMode == "half"
 };
 
 } // namespace opgen

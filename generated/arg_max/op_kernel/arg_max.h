@@ -28,7 +28,7 @@ public:
     {
         if constexpr (IS<T, half>) {
             const LocalTensor<float> rowMax = rows_.Row<float>(0);
-            const LocalTensor<int32_t> rowIndex = rows_.Row<int32_t>(1);
+            const LocalTensor<float> rowPosition = rows_.Row<float>(1);
             while (rows_.NextTile(OPERANDS<IN_X, POSITIONS>)) {
                 rows_.Start<Fold::MAX>(rowMax);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
@@ -41,10 +41,10 @@ public:
                 }
                 rows_.Finish<Fold::MAX>(rowMax);
 
-                rows_.Start<Fold::MIN>(rowIndex);
+                rows_.Start<Fold::MIN>(rowPosition);
                 while (rows_.NextChunk(OPERANDS<IN_X, POSITIONS>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
-                    const LocalTensor<int32_t> position = rows_.Input<int32_t>(POSITIONS);
+                    const LocalTensor<float> position = rows_.Input<float>(POSITIONS);
                     const uint32_t count = rows_.Lanes();
                     // y = argmax(x, axis=dim, keepdims=keepdim)
                     const LocalTensor<float> xFloat = scratch_.Slot<float>(0);
@@ -60,24 +60,27 @@ public:
                     PipeBarrier<PIPE_V>();
                     MaskOr(either, either, isNan, count);
                     PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> chosen = scratch_.Slot<int32_t>(0);
-                    SelectBitsScalar(chosen, either, position, 0x7FFFFFFF, count);
-                    rows_.Reduce<Fold::MIN>(rowIndex, chosen);
+                    const LocalTensor<float> chosen = scratch_.Slot<float>(0);
+                    Select(chosen, either, position, Infinity(), SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+                    rows_.Reduce<Fold::MIN>(rowPosition, chosen);
                 }
-                rows_.Finish<Fold::MIN>(rowIndex);
+                rows_.Finish<Fold::MIN>(rowPosition, /* isLastPass */ true);
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<int64_t> y = rows_.Output<int64_t>(OUT_Y);
                     const uint32_t count = rows_.RowCount();
                     // y = argmax(x, axis=dim, keepdims=keepdim)
-                    Cast(y, rowIndex, RoundMode::CAST_NONE, count);
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    const LocalTensor<int32_t> difference = scratch_.Slot<int32_t>(0);
+                    Adds(difference, As<int32_t>(rowPosition), static_cast<int32_t>(0xFF800000), count);
+                    PipeBarrier<PIPE_V>();
+                    Cast(y, difference, RoundMode::CAST_NONE, count);
+                    rows_.StoreRows(OPERANDS<OUT_Y>);
                 }
             }
         } else if constexpr (IS<T, bfloat16_t>) {
             const LocalTensor<float> rowMax = rows_.Row<float>(0);
-            const LocalTensor<int32_t> rowIndex = rows_.Row<int32_t>(1);
+            const LocalTensor<float> rowPosition = rows_.Row<float>(1);
             while (rows_.NextTile(OPERANDS<IN_X, POSITIONS>)) {
                 rows_.Start<Fold::MAX>(rowMax);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
@@ -90,10 +93,10 @@ public:
                 }
                 rows_.Finish<Fold::MAX>(rowMax);
 
-                rows_.Start<Fold::MIN>(rowIndex);
+                rows_.Start<Fold::MIN>(rowPosition);
                 while (rows_.NextChunk(OPERANDS<IN_X, POSITIONS>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
-                    const LocalTensor<int32_t> position = rows_.Input<int32_t>(POSITIONS);
+                    const LocalTensor<float> position = rows_.Input<float>(POSITIONS);
                     const uint32_t count = rows_.Lanes();
                     // y = argmax(x, axis=dim, keepdims=keepdim)
                     const LocalTensor<float> xFloat = scratch_.Slot<float>(0);
@@ -110,24 +113,27 @@ public:
                     PipeBarrier<PIPE_V>();
                     MaskOr(either, either, isNan, count);
                     PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> chosen = scratch_.Slot<int32_t>(0);
-                    SelectBitsScalar(chosen, either, position, 0x7FFFFFFF, count);
-                    rows_.Reduce<Fold::MIN>(rowIndex, chosen);
+                    const LocalTensor<float> chosen = scratch_.Slot<float>(0);
+                    Select(chosen, either, position, Infinity(), SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+                    rows_.Reduce<Fold::MIN>(rowPosition, chosen);
                 }
-                rows_.Finish<Fold::MIN>(rowIndex);
+                rows_.Finish<Fold::MIN>(rowPosition, /* isLastPass */ true);
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<int64_t> y = rows_.Output<int64_t>(OUT_Y);
                     const uint32_t count = rows_.RowCount();
                     // y = argmax(x, axis=dim, keepdims=keepdim)
-                    Cast(y, rowIndex, RoundMode::CAST_NONE, count);
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    const LocalTensor<int32_t> difference = scratch_.Slot<int32_t>(0);
+                    Adds(difference, As<int32_t>(rowPosition), static_cast<int32_t>(0xFF800000), count);
+                    PipeBarrier<PIPE_V>();
+                    Cast(y, difference, RoundMode::CAST_NONE, count);
+                    rows_.StoreRows(OPERANDS<OUT_Y>);
                 }
             }
         } else if constexpr (IS<T, float>) {
             const LocalTensor<float> rowMax = rows_.Row<float>(0);
-            const LocalTensor<int32_t> rowIndex = rows_.Row<int32_t>(1);
+            const LocalTensor<float> rowPosition = rows_.Row<float>(1);
             while (rows_.NextTile(OPERANDS<IN_X, POSITIONS>)) {
                 rows_.Start<Fold::MAX>(rowMax);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
@@ -137,10 +143,10 @@ public:
                 }
                 rows_.Finish<Fold::MAX>(rowMax);
 
-                rows_.Start<Fold::MIN>(rowIndex);
+                rows_.Start<Fold::MIN>(rowPosition);
                 while (rows_.NextChunk(OPERANDS<IN_X, POSITIONS>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
-                    const LocalTensor<int32_t> position = rows_.Input<int32_t>(POSITIONS);
+                    const LocalTensor<float> position = rows_.Input<float>(POSITIONS);
                     const uint32_t count = rows_.Lanes();
                     // y = argmax(x, axis=dim, keepdims=keepdim)
                     const LocalTensor<float> rowMaxSpread = scratch_.Slot<float>(0);
@@ -154,24 +160,27 @@ public:
                     PipeBarrier<PIPE_V>();
                     MaskOr(either, either, isNan, count);
                     PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> chosen = scratch_.Slot<int32_t>(0);
-                    SelectBitsScalar(chosen, either, position, 0x7FFFFFFF, count);
-                    rows_.Reduce<Fold::MIN>(rowIndex, chosen);
+                    const LocalTensor<float> chosen = scratch_.Slot<float>(0);
+                    Select(chosen, either, position, Infinity(), SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+                    rows_.Reduce<Fold::MIN>(rowPosition, chosen);
                 }
-                rows_.Finish<Fold::MIN>(rowIndex);
+                rows_.Finish<Fold::MIN>(rowPosition, /* isLastPass */ true);
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<int64_t> y = rows_.Output<int64_t>(OUT_Y);
                     const uint32_t count = rows_.RowCount();
                     // y = argmax(x, axis=dim, keepdims=keepdim)
-                    Cast(y, rowIndex, RoundMode::CAST_NONE, count);
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    const LocalTensor<int32_t> difference = scratch_.Slot<int32_t>(0);
+                    Adds(difference, As<int32_t>(rowPosition), static_cast<int32_t>(0xFF800000), count);
+                    PipeBarrier<PIPE_V>();
+                    Cast(y, difference, RoundMode::CAST_NONE, count);
+                    rows_.StoreRows(OPERANDS<OUT_Y>);
                 }
             }
         } else {
             const LocalTensor<int32_t> rowMax = rows_.Row<int32_t>(0);
-            const LocalTensor<int32_t> rowIndex = rows_.Row<int32_t>(1);
+            const LocalTensor<float> rowPosition = rows_.Row<float>(1);
             while (rows_.NextTile(OPERANDS<IN_X, POSITIONS>)) {
                 rows_.Start<Fold::MAX>(rowMax);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
@@ -181,10 +190,10 @@ public:
                 }
                 rows_.Finish<Fold::MAX>(rowMax);
 
-                rows_.Start<Fold::MIN>(rowIndex);
+                rows_.Start<Fold::MIN>(rowPosition);
                 while (rows_.NextChunk(OPERANDS<IN_X, POSITIONS>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
-                    const LocalTensor<int32_t> position = rows_.Input<int32_t>(POSITIONS);
+                    const LocalTensor<float> position = rows_.Input<float>(POSITIONS);
                     const uint32_t count = rows_.Lanes();
                     // y = argmax(x, axis=dim, keepdims=keepdim)
                     const LocalTensor<int32_t> rowMaxSpread = scratch_.Slot<int32_t>(0);
@@ -192,19 +201,22 @@ public:
                     const LocalTensor<uint8_t> isEqual = scratch_.Mask(0);
                     Compare(isEqual, x, rowMaxSpread, CMPMODE::EQ, WholeRepeats(count));
                     PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> chosen = scratch_.Slot<int32_t>(0);
-                    SelectBitsScalar(chosen, isEqual, position, 0x7FFFFFFF, count);
-                    rows_.Reduce<Fold::MIN>(rowIndex, chosen);
+                    const LocalTensor<float> chosen = scratch_.Slot<float>(0);
+                    Select(chosen, isEqual, position, Infinity(), SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+                    rows_.Reduce<Fold::MIN>(rowPosition, chosen);
                 }
-                rows_.Finish<Fold::MIN>(rowIndex);
+                rows_.Finish<Fold::MIN>(rowPosition, /* isLastPass */ true);
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<int64_t> y = rows_.Output<int64_t>(OUT_Y);
                     const uint32_t count = rows_.RowCount();
                     // y = argmax(x, axis=dim, keepdims=keepdim)
-                    Cast(y, rowIndex, RoundMode::CAST_NONE, count);
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    const LocalTensor<int32_t> difference = scratch_.Slot<int32_t>(0);
+                    Adds(difference, As<int32_t>(rowPosition), static_cast<int32_t>(0xFF800000), count);
+                    PipeBarrier<PIPE_V>();
+                    Cast(y, difference, RoundMode::CAST_NONE, count);
+                    rows_.StoreRows(OPERANDS<OUT_Y>);
                 }
             }
         }

@@ -102,13 +102,6 @@ __aicore__ inline void MaskNot(const LocalTensor<uint8_t>& dst, const LocalTenso
     Not(As<uint16_t>(dst), As<uint16_t>(src), MaskWords(count));
 }
 
-// Select takes only float types, but it moves bits without looking at them.
-__aicore__ inline void SelectBitsScalar(const LocalTensor<int32_t>& dst, const LocalTensor<uint8_t>& mask,
-                                        const LocalTensor<int32_t>& a, int32_t b, uint32_t count)
-{
-    Select(As<float>(dst), mask, As<float>(a), BitCast<float>(b), SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
-}
-
 } // namespace opgen
 
 #endif // OPGEN_VECTOR_OPS_H

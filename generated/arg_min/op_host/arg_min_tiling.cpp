@@ -70,15 +70,15 @@ ge::graphStatus TilingForArgMin(gert::TilingContext* context)
                   opcall::Reduced(call.xShape, opcall::Shape{call.dim}, true, false));
     tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), 2);
     tiler.StoreRows(tiling->operands[1], opgen::BytesOf(ge::DT_INT64), call.yShape);
-    tiler.Number(tiling->operands[2]);
+    tiler.Number(tiling->operands[2], 0x800000);
 
     // The members of ComputeNeed and of RowsNeed, for the kernel's passes.
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need({1, 4, 2, opgen::SELECT_BYTES, 8, 6}, {2, 2, 1, 1, 2, 1});
+        tiler.Need({1, 4, 2, opgen::SELECT_BYTES, 8, 6}, {2, 2, 2, 1, 2, 0});
     } else if (typeT == ge::DT_INT32) {
-        tiler.Need({1, 4, 1, opgen::SELECT_BYTES, 5, 5}, {2, 2, 1, 1, 2, 2});
+        tiler.Need({1, 4, 1, opgen::SELECT_BYTES, 5, 5}, {2, 2, 2, 1, 2, 1});
     } else {
-        tiler.Need({2, 4, 2, opgen::SELECT_BYTES, 10, 8}, {2, 2, 1, 1, 2, 1});
+        tiler.Need({2, 4, 2, opgen::SELECT_BYTES, 10, 8}, {2, 2, 2, 1, 2, 0});
     }
     const uint32_t cores = tiler.Finish();
     if (cores == 0) {

@@ -36,17 +36,17 @@ public:
                     // means = mean(blocks, axis=-2)
                     rows_.Reduce<Fold::SUM>(rowSum, keys);
                 }
-                rows_.Finish<Fold::SUM>(rowSum);
+                rows_.Finish<Fold::SUM>(rowSum, /* isLastPass */ true);
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<T> means = rows_.Output<T>(OUT_MEANS);
                     const uint32_t count = rows_.RowCount();
                     // means = mean(blocks, axis=-2)
                     Duplicate(means, tiling_->rowLength, count);
                     PipeBarrier<PIPE_V>();
                     Div(means, rowSum, means, count);
-                    rows_.Store(OPERANDS<OUT_MEANS>);
+                    rows_.StoreRows(OPERANDS<OUT_MEANS>);
                 }
             }
         } else {
@@ -61,10 +61,10 @@ public:
                     Cast(keysFloat, keys, RoundMode::CAST_NONE, count);
                     rows_.Reduce<Fold::SUM>(rowSum, keysFloat);
                 }
-                rows_.Finish<Fold::SUM>(rowSum);
+                rows_.Finish<Fold::SUM>(rowSum, /* isLastPass */ true);
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<T> means = rows_.Output<T>(OUT_MEANS);
                     const uint32_t count = rows_.RowCount();
                     // means = mean(blocks, axis=-2)
@@ -74,7 +74,7 @@ public:
                     Div(means2, rowSum, means2, count);
                     PipeBarrier<PIPE_V>();
                     Cast(means, means2, RoundMode::CAST_RINT, count);
-                    rows_.Store(OPERANDS<OUT_MEANS>);
+                    rows_.StoreRows(OPERANDS<OUT_MEANS>);
                 }
             }
         }

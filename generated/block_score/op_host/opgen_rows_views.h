@@ -246,15 +246,22 @@ public:
         return RowCount() == 0 ? 0 : opcall::ElementCount(shape_) / RowCount();
     }
 
+    // Rows of no length are still taken as one lane each, for the outputs that have an element for each row.
+    bool Reaches(View view) const
+    {
+        return !IsEmpty() || (view.HasElements() && view.Broadcast(rows_).HasElements());
+    }
+
     // The fewest axes that give each view one stride: the reduced ones, or the kept ones. There is always one.
     std::vector<Axis> Axes(std::vector<View> views, bool reduced)
     {
+        const Shape& shape = IsEmpty() ? rows_ : shape_;
         std::vector<Axis> found;
         for (View& view : views) {
-            Require(view.Broadcast(shape_).isValid, "a view cannot be laid over the rows with strides");
+            Require(view.Broadcast(shape).isValid, "a view cannot be laid over the rows with strides");
         }
-        for (size_t axis = 0; error_ == nullptr && axis < shape_.size(); ++axis) {
-            for (int64_t left = (marks_[axis] != 0) == reduced ? shape_[axis] : 1; error_ == nullptr && left > 1;) {
+        for (size_t axis = 0; error_ == nullptr && axis < shape.size(); ++axis) {
+            for (int64_t left = (marks_[axis] != 0) == reduced ? shape[axis] : 1; error_ == nullptr && left > 1;) {
                 int64_t size = left;
                 for (const View& view : views) {
                     size = CommonDivisor(size, view.axes[axis].front().size);

@@ -41,15 +41,15 @@ public:
                     Mul(product, means, query, count);
                     rows_.Reduce<Fold::SUM>(scoresOfRow, product);
                 }
-                rows_.Finish<Fold::SUM>(scoresOfRow);
+                rows_.Finish<Fold::SUM>(scoresOfRow, /* isLastPass */ true);
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<T> scores = rows_.Output<T>(OUT_SCORES);
                     const uint32_t count = rows_.RowCount();
                     // scores = sum(means * query[..., None, :], axis=-1)
                     BitCopy(scores, scoresOfRow, count);
-                    rows_.Store(OPERANDS<OUT_SCORES>);
+                    rows_.StoreRows(OPERANDS<OUT_SCORES>);
                 }
             }
         } else {
@@ -69,15 +69,15 @@ public:
                     Mul(product, product, queryFloat, count);
                     rows_.Reduce<Fold::SUM>(scoresOfRow, product);
                 }
-                rows_.Finish<Fold::SUM>(scoresOfRow);
+                rows_.Finish<Fold::SUM>(scoresOfRow, /* isLastPass */ true);
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<T> scores = rows_.Output<T>(OUT_SCORES);
                     const uint32_t count = rows_.RowCount();
                     // scores = sum(means * query[..., None, :], axis=-1)
                     Cast(scores, scoresOfRow, RoundMode::CAST_RINT, count);
-                    rows_.Store(OPERANDS<OUT_SCORES>);
+                    rows_.StoreRows(OPERANDS<OUT_SCORES>);
                 }
             }
         }

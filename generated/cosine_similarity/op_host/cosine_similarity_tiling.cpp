@@ -102,9 +102,9 @@ ge::graphStatus TilingForCosineSimilarity(gert::TilingContext* context)
 
     // The members of ComputeNeed and of RowsNeed, for the kernel's passes.
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need({3, 4, 0, 0, 14, 16}, {2, 7, 13, 2, 5, 0});
+        tiler.Need({3, 4, 0, 0, 12, 14}, {2, 7, 11, 2, 5, 0});
     } else {
-        tiler.Need({4, 4, 0, 0, 18, 20}, {2, 7, 14, 2, 5, 0});
+        tiler.Need({3, 4, 0, 0, 16, 18}, {2, 7, 12, 2, 5, 0});
     }
     const uint32_t cores = tiler.Finish();
     if (cores == 0) {

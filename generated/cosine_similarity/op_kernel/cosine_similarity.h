@@ -74,14 +74,11 @@ public:
                     const uint32_t count = rows_.Lanes();
                     // a = x1 / scale1
                     const LocalTensor<float> a = scratch_.Slot<float>(0);
-                    rows_.Spread(a, scale1);
-                    Div(a, x1, a, count);
+                    rows_.WithRows<Arithmetic::DIV>(a, x1, scale1);
 
                     // b = x2 / scale2
                     const LocalTensor<float> b = scratch_.Slot<float>(1);
-                    rows_.Spread(b, scale2);
-                    Div(b, x2, b, count);
-                    PipeBarrier<PIPE_V>();
+                    rows_.WithRows<Arithmetic::DIV>(b, x2, scale2);
 
                     // dot = sum(a * b, axis=dim)
                     const LocalTensor<float> product = scratch_.Slot<float>(2);
@@ -98,36 +95,28 @@ public:
                     Mul(product3, b, b, count);
                     rows_.Reduce<Fold::SUM>(rowSum2, product3);
                 }
-                rows_.Finish<Fold::SUM>(dot);
-                rows_.Finish<Fold::SUM>(rowSum);
-                rows_.Finish<Fold::SUM>(rowSum2);
+                rows_.Finish<Fold::SUM>(dot, /* isLastPass */ true);
+                rows_.Finish<Fold::SUM>(rowSum, /* isLastPass */ true);
+                rows_.Finish<Fold::SUM>(rowSum2, /* isLastPass */ true);
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
                     const uint32_t count = rows_.RowCount();
-                    // scale1 = maximum(max(abs(x1), axis=dim, keepdims=True), eps)
-                    const LocalTensor<float> scale1V2 = scratch_.Slot<float>(0);
-                    Maxs(scale1V2, rowMax, tiling_->eps, count);
-
-                    // scale2 = maximum(max(abs(x2), axis=dim, keepdims=True), eps)
-                    const LocalTensor<float> scale2V2 = scratch_.Slot<float>(1);
-                    Maxs(scale2V2, rowMax2, tiling_->eps, count);
-
                     // norm1 = maximum(sqrt(sum(a * a, axis=dim, keepdims=True)), eps / scale1)
-                    const LocalTensor<float> filled = scratch_.Slot<float>(2);
+                    const LocalTensor<float> filled = scratch_.Slot<float>(0);
                     Duplicate(filled, tiling_->eps, count);
                     PipeBarrier<PIPE_V>();
-                    const LocalTensor<float> quotient = scratch_.Slot<float>(0);
-                    Div(quotient, filled, scale1V2, count);
+                    const LocalTensor<float> quotient = scratch_.Slot<float>(1);
+                    Div(quotient, filled, scale1, count);
                     const LocalTensor<float> norm1 = As<float>(y);
                     Sqrt(norm1, rowSum, count);
                     PipeBarrier<PIPE_V>();
                     Max(norm1, norm1, quotient, count);
 
                     // norm2 = maximum(sqrt(sum(b * b, axis=dim, keepdims=True)), eps / scale2)
-                    const LocalTensor<float> quotient2 = scratch_.Slot<float>(2);
-                    Div(quotient2, filled, scale2V2, count);
+                    const LocalTensor<float> quotient2 = scratch_.Slot<float>(0);
+                    Div(quotient2, filled, scale2, count);
                     PipeBarrier<PIPE_V>();
                     const LocalTensor<float> norm2 = scratch_.Slot<float>(1);
                     Sqrt(norm2, rowSum2, count);
@@ -139,7 +128,7 @@ public:
                     Mul(y, norm1, norm2, count);
                     PipeBarrier<PIPE_V>();
                     Div(y, dot, y, count);
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    rows_.StoreRows(OPERANDS<OUT_Y>);
                 }
             }
         } else {
@@ -193,18 +182,12 @@ public:
                     // a = x1 / scale1
                     const LocalTensor<float> a = scratch_.Slot<float>(0);
                     Cast(a, x1, RoundMode::CAST_NONE, count);
-                    const LocalTensor<float> scale1Spread = scratch_.Slot<float>(1);
-                    rows_.Spread(scale1Spread, scale1);
-                    Div(a, a, scale1Spread, count);
-                    PipeBarrier<PIPE_V>();
+                    rows_.WithRows<Arithmetic::DIV>(a, a, scale1);
 
                     // b = x2 / scale2
                     const LocalTensor<float> b = scratch_.Slot<float>(1);
                     Cast(b, x2, RoundMode::CAST_NONE, count);
-                    const LocalTensor<float> scale2Spread = scratch_.Slot<float>(2);
-                    rows_.Spread(scale2Spread, scale2);
-                    Div(b, b, scale2Spread, count);
-                    PipeBarrier<PIPE_V>();
+                    rows_.WithRows<Arithmetic::DIV>(b, b, scale2);
 
                     // dot = sum(a * b, axis=dim)
                     const LocalTensor<float> product = scratch_.Slot<float>(2);
@@ -221,51 +204,43 @@ public:
                     Mul(product3, b, b, count);
                     rows_.Reduce<Fold::SUM>(rowSum2, product3);
                 }
-                rows_.Finish<Fold::SUM>(dot);
-                rows_.Finish<Fold::SUM>(rowSum);
-                rows_.Finish<Fold::SUM>(rowSum2);
+                rows_.Finish<Fold::SUM>(dot, /* isLastPass */ true);
+                rows_.Finish<Fold::SUM>(rowSum, /* isLastPass */ true);
+                rows_.Finish<Fold::SUM>(rowSum2, /* isLastPass */ true);
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
                     const uint32_t count = rows_.RowCount();
-                    // scale1 = maximum(max(abs(x1), axis=dim, keepdims=True), eps)
-                    const LocalTensor<float> scale1V2 = scratch_.Slot<float>(0);
-                    Maxs(scale1V2, rowMax, tiling_->eps, count);
-
-                    // scale2 = maximum(max(abs(x2), axis=dim, keepdims=True), eps)
-                    const LocalTensor<float> scale2V2 = scratch_.Slot<float>(1);
-                    Maxs(scale2V2, rowMax2, tiling_->eps, count);
-
                     // norm1 = maximum(sqrt(sum(a * a, axis=dim, keepdims=True)), eps / scale1)
-                    const LocalTensor<float> filled = scratch_.Slot<float>(2);
+                    const LocalTensor<float> filled = scratch_.Slot<float>(0);
                     Duplicate(filled, tiling_->eps, count);
                     PipeBarrier<PIPE_V>();
-                    const LocalTensor<float> quotient = scratch_.Slot<float>(0);
-                    Div(quotient, filled, scale1V2, count);
-                    const LocalTensor<float> norm1 = scratch_.Slot<float>(3);
+                    const LocalTensor<float> quotient = scratch_.Slot<float>(1);
+                    Div(quotient, filled, scale1, count);
+                    const LocalTensor<float> norm1 = scratch_.Slot<float>(2);
                     Sqrt(norm1, rowSum, count);
                     PipeBarrier<PIPE_V>();
                     Max(norm1, norm1, quotient, count);
 
                     // norm2 = maximum(sqrt(sum(b * b, axis=dim, keepdims=True)), eps / scale2)
-                    const LocalTensor<float> quotient2 = scratch_.Slot<float>(2);
-                    Div(quotient2, filled, scale2V2, count);
+                    const LocalTensor<float> quotient2 = scratch_.Slot<float>(0);
+                    Div(quotient2, filled, scale2, count);
                     PipeBarrier<PIPE_V>();
-                    const LocalTensor<float> norm2 = scratch_.Slot<float>(0);
+                    const LocalTensor<float> norm2 = scratch_.Slot<float>(1);
                     Sqrt(norm2, rowSum2, count);
                     PipeBarrier<PIPE_V>();
                     Max(norm2, norm2, quotient2, count);
                     PipeBarrier<PIPE_V>();
 
                     // y = dot / reshape(norm1 * norm2, dot.shape)
-                    const LocalTensor<float> y2 = scratch_.Slot<float>(3);
+                    const LocalTensor<float> y2 = scratch_.Slot<float>(2);
                     Mul(y2, norm1, norm2, count);
                     PipeBarrier<PIPE_V>();
                     Div(y2, dot, y2, count);
                     PipeBarrier<PIPE_V>();
                     Cast(y, y2, RoundMode::CAST_RINT, count);
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    rows_.StoreRows(OPERANDS<OUT_Y>);
                 }
             }
         }

@@ -84,6 +84,8 @@ ge::graphStatus TilingForDequantSwigluQuant(gert::TilingContext* context)
     if (call.hasWeightScale) {
         tiler.Load(tiling->operands[1], opgen::BytesOf(ge::DT_FLOAT),
                    opgen::View(call.weightScaleShape).Broadcast(realShape).Pieces(-1, 2, false), 2);
+    } else {
+        tiler.Skip(opgen::BytesOf(ge::DT_FLOAT));
     }
     if (call.hasActivationScale) {
         tiler.Load(tiling->operands[2], opgen::BytesOf(ge::DT_FLOAT),
@@ -92,9 +94,13 @@ ge::graphStatus TilingForDequantSwigluQuant(gert::TilingContext* context)
                        .Broadcast(realShape)
                        .Pieces(-1, 2, false),
                    2);
+    } else {
+        tiler.Skip(opgen::BytesOf(ge::DT_FLOAT));
     }
     if (call.hasQuantScale) {
         tiler.Load(tiling->operands[3], opgen::BytesOf(ge::DT_FLOAT), opgen::View(call.quantScaleShape), 2);
+    } else {
+        tiler.Skip(opgen::BytesOf(ge::DT_FLOAT));
     }
     tiler.Store(tiling->operands[4], opgen::BytesOf(ge::DT_INT8), space.Fit(opgen::View(call.yShape)));
     tiler.StoreRows(tiling->operands[5], opgen::BytesOf(ge::DT_FLOAT), call.scaleShape);
@@ -105,7 +111,7 @@ ge::graphStatus TilingForDequantSwigluQuant(gert::TilingContext* context)
     tiling->lacksQuantScale = !call.hasQuantScale;
 
     // The members of ComputeNeed and of RowsNeed, for the kernel's passes.
-    tiler.Need({5, 4, 0, 0, 40, 45}, {2, 2, 6, 1, 1, 0});
+    tiler.Need({5, 4, 0, 0, 36, 41}, {2, 2, 4, 1, 1, 0});
     const uint32_t cores = tiler.Finish();
     if (cores == 0) {
         return RefuseDequantSwigluQuant(space.Error());

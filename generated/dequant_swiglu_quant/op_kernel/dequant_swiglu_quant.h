@@ -131,7 +131,7 @@ public:
                 }
 
                 while (rows_.NextChunk(OPERANDS<IN_X, IN_WEIGHT_SCALE, IN_ACTIVATION_SCALE, IN_QUANT_SCALE>)) {
-                    rows_.BeginOutputs();
+                    rows_.BeginChunkOutputs();
                     const LocalTensor<T> xPart1 = rows_.Input<T>(IN_X, 0);
                     const LocalTensor<T> xPart2 = rows_.Input<T>(IN_X, 1);
                     const LocalTensor<float> weightScalePart1 = rows_.Input<float>(IN_WEIGHT_SCALE, 0);
@@ -208,40 +208,24 @@ public:
                     }
 
                     // y = round(smooth / scale[:, None])
-                    const LocalTensor<float> scaleSpread = scratch_.Slot<float>(1);
-                    rows_.Spread(scaleSpread, scaleOfRow);
-                    const LocalTensor<float> quotient = scratch_.Slot<float>(2);
-                    Div(quotient, smooth, scaleSpread, count);
+                    const LocalTensor<float> quotientFloat = scratch_.Slot<float>(2);
+                    rows_.WithRows<Arithmetic::DIV>(quotientFloat, smooth, scaleOfRow);
+                    Cast(quotientFloat, quotientFloat, RoundMode::CAST_RINT, count);
                     PipeBarrier<PIPE_V>();
-                    const LocalTensor<float> quotientFloat = scratch_.Slot<float>(1);
-                    Cast(quotientFloat, quotient, RoundMode::CAST_RINT, count);
-                    const LocalTensor<int32_t> filled = scratch_.Slot<int32_t>(3);
-                    Duplicate(filled, static_cast<int32_t>(0x80000000), count);
+                    const LocalTensor<half> quotientHalf = scratch_.Slot<half>(0);
+                    Cast(quotientHalf, quotientFloat, RoundMode::CAST_ODD, count);
                     PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> term3 = scratch_.Slot<int32_t>(2);
-                    BitAnd(term3, As<int32_t>(quotient), filled, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> y2 = scratch_.Slot<int32_t>(1);
-                    BitOr(y2, As<int32_t>(quotientFloat), term3, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<half> yHalf = scratch_.Slot<half>(0);
-                    Cast(yHalf, As<float>(y2), RoundMode::CAST_ODD, count);
-                    PipeBarrier<PIPE_V>();
-                    Cast(y, yHalf, RoundMode::CAST_TRUNC, count);
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    Cast(y, quotientHalf, RoundMode::CAST_TRUNC, count);
+                    rows_.StoreChunk(OPERANDS<OUT_Y>);
                 }
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<float> scale = rows_.Output<float>(OUT_SCALE);
                     const uint32_t count = rows_.RowCount();
                     // scale = maximum(max(abs(smooth), axis=-1) / 127, 1e-12)
-                    Duplicate(scale, 127.0f, count);
-                    PipeBarrier<PIPE_V>();
-                    Div(scale, rowMax, scale, count);
-                    PipeBarrier<PIPE_V>();
-                    Maxs(scale, scale, 1e-12f, count);
-                    rows_.Store(OPERANDS<OUT_SCALE>);
+                    BitCopy(scale, scaleOfRow, count);
+                    rows_.StoreRows(OPERANDS<OUT_SCALE>);
                 }
             }
         } else {
@@ -343,7 +327,7 @@ public:
                 }
 
                 while (rows_.NextChunk(OPERANDS<IN_X, IN_WEIGHT_SCALE, IN_ACTIVATION_SCALE, IN_QUANT_SCALE>)) {
-                    rows_.BeginOutputs();
+                    rows_.BeginChunkOutputs();
                     const LocalTensor<T> xPart1 = rows_.Input<T>(IN_X, 0);
                     const LocalTensor<T> xPart2 = rows_.Input<T>(IN_X, 1);
                     const LocalTensor<float> weightScalePart1 = rows_.Input<float>(IN_WEIGHT_SCALE, 0);
@@ -420,40 +404,24 @@ public:
                     }
 
                     // y = round(smooth / scale[:, None])
-                    const LocalTensor<float> scaleSpread = scratch_.Slot<float>(1);
-                    rows_.Spread(scaleSpread, scaleOfRow);
-                    const LocalTensor<float> quotient = scratch_.Slot<float>(2);
-                    Div(quotient, smooth, scaleSpread, count);
+                    const LocalTensor<float> quotientFloat = scratch_.Slot<float>(2);
+                    rows_.WithRows<Arithmetic::DIV>(quotientFloat, smooth, scaleOfRow);
+                    Cast(quotientFloat, quotientFloat, RoundMode::CAST_RINT, count);
                     PipeBarrier<PIPE_V>();
-                    const LocalTensor<float> quotientFloat = scratch_.Slot<float>(1);
-                    Cast(quotientFloat, quotient, RoundMode::CAST_RINT, count);
-                    const LocalTensor<int32_t> filled = scratch_.Slot<int32_t>(3);
-                    Duplicate(filled, static_cast<int32_t>(0x80000000), count);
+                    const LocalTensor<half> quotientHalf = scratch_.Slot<half>(0);
+                    Cast(quotientHalf, quotientFloat, RoundMode::CAST_ODD, count);
                     PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> term3 = scratch_.Slot<int32_t>(2);
-                    BitAnd(term3, As<int32_t>(quotient), filled, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> y2 = scratch_.Slot<int32_t>(1);
-                    BitOr(y2, As<int32_t>(quotientFloat), term3, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<half> yHalf = scratch_.Slot<half>(0);
-                    Cast(yHalf, As<float>(y2), RoundMode::CAST_ODD, count);
-                    PipeBarrier<PIPE_V>();
-                    Cast(y, yHalf, RoundMode::CAST_TRUNC, count);
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    Cast(y, quotientHalf, RoundMode::CAST_TRUNC, count);
+                    rows_.StoreChunk(OPERANDS<OUT_Y>);
                 }
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<float> scale = rows_.Output<float>(OUT_SCALE);
                     const uint32_t count = rows_.RowCount();
                     // scale = maximum(max(abs(smooth), axis=-1) / 127, 1e-12)
-                    Duplicate(scale, 127.0f, count);
-                    PipeBarrier<PIPE_V>();
-                    Div(scale, rowMax, scale, count);
-                    PipeBarrier<PIPE_V>();
-                    Maxs(scale, scale, 1e-12f, count);
-                    rows_.Store(OPERANDS<OUT_SCALE>);
+                    BitCopy(scale, scaleOfRow, count);
+                    rows_.StoreRows(OPERANDS<OUT_SCALE>);
                 }
             }
         }

@@ -74,7 +74,7 @@ ge::graphStatus TilingForDynamicQuant(gert::TilingContext* context)
     tiler.StoreRows(tiling->operands[2], opgen::BytesOf(ge::DT_FLOAT), call.scaleShape);
 
     // The members of ComputeNeed and of RowsNeed, for the kernel's passes.
-    tiler.Need({3, 4, 0, 0, 12, 13}, {2, 2, 6, 1, 1, 0});
+    tiler.Need({2, 4, 0, 0, 8, 9}, {2, 2, 4, 1, 1, 0});
     const uint32_t cores = tiler.Finish();
     if (cores == 0) {
         return RefuseDynamicQuant(space.Error());

@@ -55,46 +55,30 @@ public:
             }
 
             while (rows_.NextChunk(OPERANDS<IN_X>)) {
-                rows_.BeginOutputs();
+                rows_.BeginChunkOutputs();
                 const LocalTensor<T> x = rows_.Input<T>(IN_X);
                 const LocalTensor<int8_t> y = rows_.Output<int8_t>(OUT_Y);
                 const uint32_t count = rows_.Lanes();
                 // y = round(x / step)
-                const LocalTensor<float> quotient = scratch_.Slot<float>(0);
-                Cast(quotient, x, RoundMode::CAST_NONE, count);
-                const LocalTensor<float> stepSpread = scratch_.Slot<float>(1);
-                rows_.Spread(stepSpread, step);
-                Div(quotient, quotient, stepSpread, count);
+                const LocalTensor<float> quotientFloat = scratch_.Slot<float>(0);
+                Cast(quotientFloat, x, RoundMode::CAST_NONE, count);
+                rows_.WithRows<Arithmetic::DIV>(quotientFloat, quotientFloat, step);
+                Cast(quotientFloat, quotientFloat, RoundMode::CAST_RINT, count);
                 PipeBarrier<PIPE_V>();
-                const LocalTensor<float> quotientFloat = scratch_.Slot<float>(1);
-                Cast(quotientFloat, quotient, RoundMode::CAST_RINT, count);
-                const LocalTensor<int32_t> filled = scratch_.Slot<int32_t>(2);
-                Duplicate(filled, static_cast<int32_t>(0x80000000), count);
+                const LocalTensor<half> quotientHalf = scratch_.Slot<half>(1);
+                Cast(quotientHalf, quotientFloat, RoundMode::CAST_ODD, count);
                 PipeBarrier<PIPE_V>();
-                const LocalTensor<int32_t> term = scratch_.Slot<int32_t>(0);
-                BitAnd(term, As<int32_t>(quotient), filled, count);
-                PipeBarrier<PIPE_V>();
-                const LocalTensor<int32_t> y2 = scratch_.Slot<int32_t>(1);
-                BitOr(y2, As<int32_t>(quotientFloat), term, count);
-                PipeBarrier<PIPE_V>();
-                const LocalTensor<half> yHalf = scratch_.Slot<half>(0);
-                Cast(yHalf, As<float>(y2), RoundMode::CAST_ODD, count);
-                PipeBarrier<PIPE_V>();
-                Cast(y, yHalf, RoundMode::CAST_TRUNC, count);
-                rows_.Store(OPERANDS<OUT_Y>);
+                Cast(y, quotientHalf, RoundMode::CAST_TRUNC, count);
+                rows_.StoreChunk(OPERANDS<OUT_Y>);
             }
 
             { // Once for each row
-                rows_.BeginOutputs();
+                rows_.BeginRowOutputs();
                 const LocalTensor<float> scale = rows_.Output<float>(OUT_SCALE);
                 const uint32_t count = rows_.RowCount();
                 // step = maximum(max(abs(x), axis=-1, keepdims=True), 1e-12) / 127
-                Maxs(scale, rowMax, 1e-12f, count);
-                const LocalTensor<float> filled = scratch_.Slot<float>(0);
-                Duplicate(filled, 127.0f, count);
-                PipeBarrier<PIPE_V>();
-                Div(scale, scale, filled, count);
-                rows_.Store(OPERANDS<OUT_SCALE>);
+                BitCopy(scale, step, count);
+                rows_.StoreRows(OPERANDS<OUT_SCALE>);
             }
         }
     }

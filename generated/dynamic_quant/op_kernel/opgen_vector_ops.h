@@ -86,17 +86,9 @@ __aicore__ inline uint32_t WordsOf(uint32_t count)
 }
 
 template <typename T>
-__aicore__ inline void BitAnd(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b,
-                              uint32_t count)
+__aicore__ inline void BitCopy(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count)
 {
-    And(As<uint16_t>(dst), As<uint16_t>(a), As<uint16_t>(b), WordsOf<T>(count));
-}
-
-template <typename T>
-__aicore__ inline void BitOr(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b,
-                             uint32_t count)
-{
-    Or(As<uint16_t>(dst), As<uint16_t>(a), As<uint16_t>(b), WordsOf<T>(count));
+    Or(As<uint16_t>(dst), As<uint16_t>(src), As<uint16_t>(src), WordsOf<T>(count));
 }
 
 } // namespace opgen

@@ -30,7 +30,7 @@ public:
         if constexpr (IS<T, float>) {
             while (rows_.NextTile(OPERANDS<IN_X>)) {
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
-                    rows_.BeginOutputs();
+                    rows_.BeginChunkOutputs();
                     const LocalTensor<T> value = rows_.Input<T>(IN_X, 0);
                     const LocalTensor<T> gate = rows_.Input<T>(IN_X, 1);
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
@@ -73,13 +73,13 @@ public:
                     Mul(y, gate, share, count);
                     PipeBarrier<PIPE_V>();
                     Mul(y, value, y, count);
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    rows_.StoreChunk(OPERANDS<OUT_Y>);
                 }
             }
         } else {
             while (rows_.NextTile(OPERANDS<IN_X>)) {
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
-                    rows_.BeginOutputs();
+                    rows_.BeginChunkOutputs();
                     const LocalTensor<T> value = rows_.Input<T>(IN_X, 0);
                     const LocalTensor<T> gate = rows_.Input<T>(IN_X, 1);
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
@@ -133,7 +133,7 @@ public:
                     Mul(y2, y2, product2, count);
                     PipeBarrier<PIPE_V>();
                     Cast(y, y2, RoundMode::CAST_RINT, count);
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    rows_.StoreChunk(OPERANDS<OUT_Y>);
                 }
             }
         }

@@ -87,9 +87,9 @@ ge::graphStatus TilingForGroupNorm(gert::TilingContext* context)
 
     // The members of ComputeNeed and of RowsNeed, for the kernel's passes.
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need({1, 4, 0, 0, 11, 11}, {3, 4, 8, 3, 2, 0});
+        tiler.Need({1, 4, 0, 0, 8, 8}, {3, 4, 8, 3, 2, 0});
     } else {
-        tiler.Need({2, 4, 0, 0, 17, 17}, {3, 4, 8, 3, 2, 0});
+        tiler.Need({2, 4, 0, 0, 14, 14}, {3, 4, 8, 3, 2, 0});
     }
     const uint32_t cores = tiler.Finish();
     if (cores == 0) {

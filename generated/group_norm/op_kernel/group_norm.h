@@ -57,9 +57,7 @@ public:
                     const uint32_t count = rows_.Lanes();
                     // d = groups - mean(groups, axis=(2, 3), keepdims=True)
                     const LocalTensor<float> d = scratch_.Slot<float>(0);
-                    rows_.Spread(d, rowValue);
-                    Sub(d, x, d, count);
-                    PipeBarrier<PIPE_V>();
+                    rows_.WithRows<Arithmetic::SUB>(d, x, rowValue);
 
                     // rstd = rsqrt(mean(d * d, axis=(2, 3), keepdims=True) + epsilon)
                     const LocalTensor<float> product = scratch_.Slot<float>(0);
@@ -85,7 +83,7 @@ public:
                 }
 
                 while (rows_.NextChunk(OPERANDS<IN_X, IN_GAMMA, IN_BETA>)) {
-                    rows_.BeginOutputs();
+                    rows_.BeginChunkOutputs();
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const LocalTensor<T> gamma = rows_.Input<T>(IN_GAMMA);
                     const LocalTensor<T> beta = rows_.Input<T>(IN_BETA);
@@ -93,18 +91,14 @@ public:
                     const uint32_t count = rows_.Lanes();
                     // d = groups - mean(groups, axis=(2, 3), keepdims=True)
                     const LocalTensor<float> d = As<float>(y);
-                    rows_.Spread(d, rowValue);
-                    Sub(d, x, d, count);
+                    rows_.WithRows<Arithmetic::SUB>(d, x, rowValue);
 
                     // y = reshape(d * rstd * reshape(gamma, channels) + reshape(beta, channels), x.shape)
-                    const LocalTensor<float> rstdSpread = scratch_.Slot<float>(0);
-                    rows_.Spread(rstdSpread, rstd);
-                    Mul(y, d, rstdSpread, count);
-                    PipeBarrier<PIPE_V>();
+                    rows_.WithRows<Arithmetic::MUL>(y, d, rstd);
                     Mul(y, y, gamma, count);
                     PipeBarrier<PIPE_V>();
                     Add(y, y, beta, count);
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    rows_.StoreChunk(OPERANDS<OUT_Y>);
                 }
             }
         } else {
@@ -139,10 +133,7 @@ public:
                     // d = groups - mean(groups, axis=(2, 3), keepdims=True)
                     const LocalTensor<float> d = scratch_.Slot<float>(0);
                     Cast(d, x, RoundMode::CAST_NONE, count);
-                    const LocalTensor<float> rowValueSpread = scratch_.Slot<float>(1);
-                    rows_.Spread(rowValueSpread, rowValue);
-                    Sub(d, d, rowValueSpread, count);
-                    PipeBarrier<PIPE_V>();
+                    rows_.WithRows<Arithmetic::SUB>(d, d, rowValue);
 
                     // rstd = rsqrt(mean(d * d, axis=(2, 3), keepdims=True) + epsilon)
                     const LocalTensor<float> product = scratch_.Slot<float>(0);
@@ -168,7 +159,7 @@ public:
                 }
 
                 while (rows_.NextChunk(OPERANDS<IN_X, IN_GAMMA, IN_BETA>)) {
-                    rows_.BeginOutputs();
+                    rows_.BeginChunkOutputs();
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const LocalTensor<T> gamma = rows_.Input<T>(IN_GAMMA);
                     const LocalTensor<T> beta = rows_.Input<T>(IN_BETA);
@@ -177,16 +168,11 @@ public:
                     // d = groups - mean(groups, axis=(2, 3), keepdims=True)
                     const LocalTensor<float> d = scratch_.Slot<float>(0);
                     Cast(d, x, RoundMode::CAST_NONE, count);
-                    const LocalTensor<float> rowValueSpread = scratch_.Slot<float>(1);
-                    rows_.Spread(rowValueSpread, rowValue);
-                    Sub(d, d, rowValueSpread, count);
+                    rows_.WithRows<Arithmetic::SUB>(d, d, rowValue);
 
                     // y = reshape(d * rstd * reshape(gamma, channels) + reshape(beta, channels), x.shape)
-                    const LocalTensor<float> rstdSpread = scratch_.Slot<float>(1);
-                    rows_.Spread(rstdSpread, rstd);
                     const LocalTensor<float> y2 = scratch_.Slot<float>(0);
-                    Mul(y2, d, rstdSpread, count);
-                    PipeBarrier<PIPE_V>();
+                    rows_.WithRows<Arithmetic::MUL>(y2, d, rstd);
                     const LocalTensor<float> gammaFloat = scratch_.Slot<float>(1);
                     Cast(gammaFloat, gamma, RoundMode::CAST_NONE, count);
                     PipeBarrier<PIPE_V>();
@@ -198,7 +184,7 @@ public:
                     Add(y2, y2, betaFloat, count);
                     PipeBarrier<PIPE_V>();
                     Cast(y, y2, RoundMode::CAST_RINT, count);
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    rows_.StoreChunk(OPERANDS<OUT_Y>);
                 }
             }
         }

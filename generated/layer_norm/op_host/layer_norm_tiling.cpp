@@ -75,9 +75,13 @@ ge::graphStatus TilingForLayerNorm(gert::TilingContext* context)
     tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), 3);
     if (call.hasGamma) {
         tiler.Load(tiling->operands[1], opgen::BytesOf(typeT), opgen::View(call.gammaShape), 1);
+    } else {
+        tiler.Skip(opgen::BytesOf(typeT));
     }
     if (call.hasBeta) {
         tiler.Load(tiling->operands[2], opgen::BytesOf(typeT), opgen::View(call.betaShape), 1);
+    } else {
+        tiler.Skip(opgen::BytesOf(typeT));
     }
     tiler.Store(tiling->operands[3], opgen::BytesOf(typeT), space.Fit(opgen::View(call.yShape)));
     tiler.StoreRows(tiling->operands[4], opgen::BytesOf(ge::DT_FLOAT), call.meanShape);
@@ -90,9 +94,9 @@ ge::graphStatus TilingForLayerNorm(gert::TilingContext* context)
 
     // The members of ComputeNeed and of RowsNeed, for the kernel's passes.
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need({1, 4, 0, 0, 11, 11}, {3, 4, 15, 3, 2, 0});
+        tiler.Need({1, 4, 0, 0, 8, 8}, {3, 4, 10, 3, 2, 0});
     } else {
-        tiler.Need({2, 4, 0, 0, 17, 17}, {3, 4, 15, 3, 2, 0});
+        tiler.Need({2, 4, 0, 0, 14, 14}, {3, 4, 10, 3, 2, 0});
     }
     const uint32_t cores = tiler.Finish();
     if (cores == 0) {

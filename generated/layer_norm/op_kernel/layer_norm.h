@@ -59,9 +59,7 @@ public:
                     const uint32_t count = rows_.Lanes();
                     // d = x - mean
                     const LocalTensor<float> d = scratch_.Slot<float>(0);
-                    rows_.Spread(d, meanOfRow);
-                    Sub(d, x, d, count);
-                    PipeBarrier<PIPE_V>();
+                    rows_.WithRows<Arithmetic::SUB>(d, x, meanOfRow);
 
                     // rstd = rsqrt(mean(d * d, axis=axes, keepdims=True) + epsilon)
                     const LocalTensor<float> product = scratch_.Slot<float>(0);
@@ -87,7 +85,7 @@ public:
                 }
 
                 while (rows_.NextChunk(OPERANDS<IN_X, IN_GAMMA, IN_BETA>)) {
-                    rows_.BeginOutputs();
+                    rows_.BeginChunkOutputs();
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const LocalTensor<T> gamma = rows_.Input<T>(IN_GAMMA);
                     const LocalTensor<T> beta = rows_.Input<T>(IN_BETA);
@@ -95,17 +93,13 @@ public:
                     const uint32_t count = rows_.Lanes();
                     // d = x - mean
                     const LocalTensor<float> d = As<float>(y);
-                    rows_.Spread(d, meanOfRow);
-                    Sub(d, x, d, count);
+                    rows_.WithRows<Arithmetic::SUB>(d, x, meanOfRow);
 
                     // n = d * rstd if gamma is None else d * rstd * gamma
-                    const LocalTensor<float> rstdSpread = scratch_.Slot<float>(0);
-                    rows_.Spread(rstdSpread, rstdOfRow);
                     const LocalTensor<float> product = As<float>(y);
-                    Mul(product, d, rstdSpread, count);
+                    rows_.WithRows<Arithmetic::MUL>(product, d, rstdOfRow);
                     const LocalTensor<float> n = As<float>(y);
                     if (!tiling_->lacksGamma) {
-                        PipeBarrier<PIPE_V>();
                         Mul(n, product, gamma, count);
                     }
 
@@ -114,32 +108,20 @@ public:
                         PipeBarrier<PIPE_V>();
                         Add(y, n, beta, count);
                     }
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    rows_.StoreChunk(OPERANDS<OUT_Y>);
                 }
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<float> mean = rows_.Output<float>(OUT_MEAN);
                     const LocalTensor<float> rstd = rows_.Output<float>(OUT_RSTD);
                     const uint32_t count = rows_.RowCount();
                     // mean = mean(x, axis=axes, keepdims=True)
-                    const LocalTensor<float> filled = scratch_.Slot<float>(0);
-                    Duplicate(filled, tiling_->rowLength, count);
-                    PipeBarrier<PIPE_V>();
-                    Div(mean, rowSum, filled, count);
-                    PipeBarrier<PIPE_V>();
+                    BitCopy(mean, meanOfRow, count);
 
                     // rstd = rsqrt(mean(d * d, axis=axes, keepdims=True) + epsilon)
-                    const LocalTensor<float> term = scratch_.Slot<float>(0);
-                    Div(term, rowSum2, filled, count);
-                    PipeBarrier<PIPE_V>();
-                    Adds(term, term, tiling_->epsilon, count);
-                    PipeBarrier<PIPE_V>();
-                    Sqrt(term, term, count);
-                    Duplicate(rstd, 1.0f, count);
-                    PipeBarrier<PIPE_V>();
-                    Div(rstd, rstd, term, count);
-                    rows_.Store(OPERANDS<OUT_MEAN, OUT_RSTD>);
+                    BitCopy(rstd, rstdOfRow, count);
+                    rows_.StoreRows(OPERANDS<OUT_MEAN, OUT_RSTD>);
                 }
             }
         } else {
@@ -174,10 +156,7 @@ public:
                     // d = x - mean
                     const LocalTensor<float> d = scratch_.Slot<float>(0);
                     Cast(d, x, RoundMode::CAST_NONE, count);
-                    const LocalTensor<float> meanSpread = scratch_.Slot<float>(1);
-                    rows_.Spread(meanSpread, meanOfRow);
-                    Sub(d, d, meanSpread, count);
-                    PipeBarrier<PIPE_V>();
+                    rows_.WithRows<Arithmetic::SUB>(d, d, meanOfRow);
 
                     // rstd = rsqrt(mean(d * d, axis=axes, keepdims=True) + epsilon)
                     const LocalTensor<float> product = scratch_.Slot<float>(0);
@@ -203,7 +182,7 @@ public:
                 }
 
                 while (rows_.NextChunk(OPERANDS<IN_X, IN_GAMMA, IN_BETA>)) {
-                    rows_.BeginOutputs();
+                    rows_.BeginChunkOutputs();
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const LocalTensor<T> gamma = rows_.Input<T>(IN_GAMMA);
                     const LocalTensor<T> beta = rows_.Input<T>(IN_BETA);
@@ -212,18 +191,13 @@ public:
                     // d = x - mean
                     const LocalTensor<float> d = scratch_.Slot<float>(0);
                     Cast(d, x, RoundMode::CAST_NONE, count);
-                    const LocalTensor<float> meanSpread = scratch_.Slot<float>(1);
-                    rows_.Spread(meanSpread, meanOfRow);
-                    Sub(d, d, meanSpread, count);
+                    rows_.WithRows<Arithmetic::SUB>(d, d, meanOfRow);
 
                     // n = d * rstd if gamma is None else d * rstd * gamma
-                    const LocalTensor<float> rstdSpread = scratch_.Slot<float>(1);
-                    rows_.Spread(rstdSpread, rstdOfRow);
                     const LocalTensor<float> product = scratch_.Slot<float>(0);
-                    Mul(product, d, rstdSpread, count);
+                    rows_.WithRows<Arithmetic::MUL>(product, d, rstdOfRow);
                     const LocalTensor<float> n = scratch_.Slot<float>(0);
                     if (!tiling_->lacksGamma) {
-                        PipeBarrier<PIPE_V>();
                         const LocalTensor<float> gammaFloat = scratch_.Slot<float>(1);
                         Cast(gammaFloat, gamma, RoundMode::CAST_NONE, count);
                         PipeBarrier<PIPE_V>();
@@ -241,32 +215,20 @@ public:
                     }
                     PipeBarrier<PIPE_V>();
                     Cast(y, y2, RoundMode::CAST_RINT, count);
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    rows_.StoreChunk(OPERANDS<OUT_Y>);
                 }
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<float> mean = rows_.Output<float>(OUT_MEAN);
                     const LocalTensor<float> rstd = rows_.Output<float>(OUT_RSTD);
                     const uint32_t count = rows_.RowCount();
                     // mean = mean(x, axis=axes, keepdims=True)
-                    const LocalTensor<float> filled = scratch_.Slot<float>(0);
-                    Duplicate(filled, tiling_->rowLength, count);
-                    PipeBarrier<PIPE_V>();
-                    Div(mean, rowSum, filled, count);
-                    PipeBarrier<PIPE_V>();
+                    BitCopy(mean, meanOfRow, count);
 
                     // rstd = rsqrt(mean(d * d, axis=axes, keepdims=True) + epsilon)
-                    const LocalTensor<float> term = scratch_.Slot<float>(0);
-                    Div(term, rowSum2, filled, count);
-                    PipeBarrier<PIPE_V>();
-                    Adds(term, term, tiling_->epsilon, count);
-                    PipeBarrier<PIPE_V>();
-                    Sqrt(term, term, count);
-                    Duplicate(rstd, 1.0f, count);
-                    PipeBarrier<PIPE_V>();
-                    Div(rstd, rstd, term, count);
-                    rows_.Store(OPERANDS<OUT_MEAN, OUT_RSTD>);
+                    BitCopy(rstd, rstdOfRow, count);
+                    rows_.StoreRows(OPERANDS<OUT_MEAN, OUT_RSTD>);
                 }
             }
         }

@@ -70,9 +70,9 @@ ge::graphStatus TilingForLogSoftmax(gert::TilingContext* context)
 
     // The members of ComputeNeed and of RowsNeed, for the kernel's passes.
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need({1, 4, 0, 0, 9, 10}, {3, 3, 1, 3, 2, 0});
+        tiler.Need({1, 4, 0, 0, 6, 7}, {3, 3, 1, 3, 2, 0});
     } else {
-        tiler.Need({2, 4, 0, 0, 13, 14}, {3, 3, 1, 3, 2, 0});
+        tiler.Need({1, 4, 0, 0, 10, 11}, {3, 3, 1, 3, 2, 0});
     }
     const uint32_t cores = tiler.Finish();
     if (cores == 0) {

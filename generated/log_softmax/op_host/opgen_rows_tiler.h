@@ -18,7 +18,7 @@ constexpr uint64_t MAX_AXES = sizeof(GroupTiling::counts) / sizeof(uint64_t);
 constexpr uint64_t MAX_LANES = 16384;
 constexpr uint64_t BLOCK_LANES = 8;
 constexpr uint64_t LATENCY_CYCLES = 500; // from asking for a chunk to its first byte
-constexpr uint64_t SYNC_CYCLES = 3000;
+constexpr uint64_t SYNC_CYCLES = 2000;
 
 // What the kernel's passes need beside their ComputeNeed.
 struct RowsNeed {
@@ -46,16 +46,28 @@ public:
     // `passes` is the number that read it.
     void Load(MovedTiling& moved, uint64_t elementBytes, const View& view, uint64_t passes)
     {
-        operands_.push_back(Operand{&moved, elementBytes, passes, false, MovePlan()});
-        views_.push_back(view);
+        if (space_.Reaches(view)) {
+            Add(Operand{&moved, elementBytes, passes, false, MovePlan()}, view);
+        } else {
+            Skip(elementBytes);
+        }
+    }
+
+    // An input that is not read. Its tile lies at the start of the scratch, and nothing comes of it.
+    void Skip(uint64_t elementBytes)
+    {
+        skippedBytes_ = Greatest(skippedBytes_, elementBytes);
     }
 
     void Store(MovedTiling& moved, uint64_t elementBytes, const View& view)
     {
-        space_.Require(!space_.IsEmpty() || !view.HasElements(),
-                       "an output that depends on more than reductions has elements, but the rows have none");
-        Load(moved, elementBytes, view, 1);
-        operands_.back().isOutput = true;
+        if (space_.Reaches(view)) {
+            Add(Operand{&moved, elementBytes, 1, true, MovePlan()}, view);
+        } else {
+            space_.Require(!view.HasElements(),
+                           "an output has elements, but the reductions' operand has no rows for them");
+            emptyOutputs_.push_back(&moved);
+        }
     }
 
     void StoreRows(MovedTiling& moved, uint64_t elementBytes, const Shape& shape)
@@ -67,9 +79,12 @@ public:
         rowOutputs_.push_back(&moved);
     }
 
-    void Number(MovedTiling& moved)
+    // The kernel takes the numbers for the bits of floats, so they must stay below those of infinity.
+    void Number(MovedTiling& moved, int64_t first)
     {
-        space_.Require(space_.RowLength() <= INT32_MAX, "a row is too long for the index of an element");
+        constexpr int64_t INFINITY_BITS = 0x7F800000;
+        firstPosition_ = static_cast<uint64_t>(first);
+        space_.Require(first + space_.RowLength() <= INFINITY_BITS, "a row is too long for the index of an element");
         position_ = &moved;
     }
 
@@ -82,24 +97,18 @@ public:
     // Returns the number of cores to launch, or 0 with an error in the space.
     uint32_t Finish()
     {
-        if (space_.IsEmpty()) {
-            operands_.clear();
-            axes_ = {Axis{Greatest(static_cast<uint64_t>(space_.RowCount()), 1), {}}, Axis{1, {}}};
-            Search(1);
-        } else {
-            axes_ = space_.Axes(views_, false);
-            const size_t kept = axes_.size();
-            for (const Axis& axis : space_.Axes(views_, true)) {
-                axes_.push_back(axis);
-            }
-            // Without reductions, any of the axes may stand for the rows.
-            if (need_.folds == 0) {
-                axes_.insert(axes_.begin(), axes_.back());
-                axes_.pop_back();
-            }
-            for (size_t cut = need_.folds == 0 ? 1 : kept; space_.Error() == nullptr && cut <= kept; ++cut) {
-                Search(cut);
-            }
+        axes_ = space_.Axes(views_, false);
+        const size_t kept = axes_.size();
+        for (const Axis& axis : space_.Axes(views_, true)) {
+            axes_.push_back(axis);
+        }
+        // Without reductions, any of the axes may stand for the rows.
+        if (need_.folds == 0) {
+            axes_.insert(axes_.begin(), axes_.back());
+            axes_.pop_back();
+        }
+        for (size_t cut = need_.folds == 0 ? 1 : kept; space_.Error() == nullptr && cut <= kept; ++cut) {
+            Search(cut);
         }
         space_.Require(bestCost_ != IMPOSSIBLE, "the smallest tile does not fit in UB");
         if (space_.Error() != nullptr) {
@@ -111,13 +120,14 @@ public:
         Describe(best_.reduced, rows_.reduced, &MovedTiling::reducedStrides);
         Publish();
         rows_.kept.stretches = space_.RowCount() == 0 ? 0 : rows_.kept.stretches;
-        rows_.reduced.stretches = space_.IsEmpty() ? 0 : rows_.reduced.stretches;
+        rows_.areEmpty = space_.IsEmpty();
         return static_cast<uint32_t>(best_.cores);
     }
 
     uint64_t WorkspaceBytes() const
     {
-        return rows_.sharesRows ? need_.folds * best_.cores * CeilTo(best_.kept.Elements(), BLOCK_LANES) * sizeof(float)
+        return rows_.sharesRows ? need_.folds * best_.kept.stretches * best_.parts *
+                                      CeilTo(best_.kept.Elements(), BLOCK_LANES) * sizeof(float)
                                 : 0;
     }
 
@@ -154,6 +164,12 @@ private:
         uint64_t parts;
         uint64_t cores;
     };
+
+    void Add(const Operand& operand, const View& view)
+    {
+        operands_.push_back(operand);
+        views_.push_back(view);
+    }
 
     // Stretches of equal length, of at most this many elements, and if possible of whole blocks and lines of GM.
     Cut CutInto(size_t first, size_t end, uint64_t most) const
@@ -235,27 +251,41 @@ private:
         const uint64_t available =
             choices_.maxCores == AUTO ? machine_.cores : Least(machine_.cores, choices_.maxCores);
         uint64_t least = IMPOSSIBLE;
-        for (uint64_t cores = Least(available, tiles * chunks); cores > 0; cores = cores * 2 / 3) {
-            strategy.parts = need_.folds == 0 ? chunks : mayShare_ ? Greatest(cores / tiles, 1) : 1;
+        for (uint64_t cores = Least(available, tiles * chunks), before = 0; cores > 0 && least != before;
+             cores = cores * 2 / 3) {
+            before = least;
+            strategy.parts = need_.folds == 0 ? chunks : 1;
             const uint64_t items = tiles * strategy.parts;
             strategy.cores =
                 choices_.coreSplit == CoreSplit::EVEN ? CeilDiv(items, CeilDiv(items, cores)) : Least(cores, items);
-            const uint64_t before = least;
-            for (strategy.buffers = choices_.buffers == AUTO ? 2 : choices_.buffers; strategy.buffers > 0;
-                 strategy.buffers = choices_.buffers == AUTO ? strategy.buffers - 1 : 0) {
-                for (const bool isResident : {true, false}) {
-                    strategy.isResident = isResident;
-                    const bool isOneChunk = strategy.parts == chunks;
-                    const uint64_t cost = (isResident || !isOneChunk) && Lay(strategy) ? Cost(strategy) : IMPOSSIBLE;
-                    least = Least(least, cost);
-                    if (cost < bestCost_) {
-                        bestCost_ = cost;
-                        best_ = strategy;
-                    }
+            least = Least(least, TryBuffers(strategy));
+            // Cores wait for one another after each tile, so all must have as many.
+            for (uint64_t abreast = Least(tiles, cores / 2); need_.folds > 0 && mayShare_ && abreast > 0; --abreast) {
+                strategy.parts = Least(cores / abreast, chunks);
+                strategy.cores = abreast * strategy.parts;
+                if (tiles % abreast == 0 && strategy.parts > 1 && (abreast == tiles || 2 * strategy.cores > cores)) {
+                    least = Least(least, TryBuffers(strategy));
                 }
             }
-            if (least == before) {
-                break;
+        }
+        return least;
+    }
+
+    uint64_t TryBuffers(Strategy strategy)
+    {
+        uint64_t least = IMPOSSIBLE;
+        const bool isFree = choices_.buffers == AUTO;
+        for (strategy.buffers = isFree ? 2 : choices_.buffers; strategy.buffers > 0;
+             strategy.buffers = isFree ? strategy.buffers - 1 : 0) {
+            for (const bool isResident : {true, false}) {
+                strategy.isResident = isResident;
+                const bool isOneChunk = strategy.parts == strategy.reduced.stretches;
+                const uint64_t cost = (isResident || !isOneChunk) && Lay(strategy) ? Cost(strategy) : IMPOSSIBLE;
+                least = Least(least, cost);
+                if (cost < bestCost_) {
+                    bestCost_ = cost;
+                    best_ = strategy;
+                }
             }
         }
         return least;
@@ -321,14 +351,28 @@ private:
         return static_cast<uint32_t>(used - CeilTo(bytes, UB_BLOCK_BYTES));
     }
 
-    void LayTile(MovePlan& plan, uint64_t& scratch, uint64_t& workBytes) const
+    static uint64_t TileBytes(const MovedTiling& moved)
+    {
+        return moved.movement == Movement::DIRECT ? 0 : moved.pieces * moved.tileBytes;
+    }
+
+    void LayTable(MovePlan& plan, uint64_t& scratch, uint64_t& workBytes) const
     {
         MovedTiling& moved = plan.tiling;
-        moved.tileOffsetBytes = Take(scratch, moved.movement == Movement::DIRECT ? 0 : moved.pieces * moved.tileBytes);
         moved.table.offsetBytes = Take(scratch, CeilTo(moved.table.lanes, REPEAT_ELEMENTS) * sizeof(int32_t));
         workBytes = Greatest(
             workBytes,
             Greatest(plan.workBytes, moved.table.lanes == 0 ? 0 : CeilTo(tile_.lanes / 2, LANE_GROUP) * sizeof(float)));
+    }
+
+    // What the first step of a reduction leaves, or the results of some other cores.
+    uint64_t FoldLanes(const Strategy& strategy) const
+    {
+        const bool byBlocks =
+            need_.slowFolds == 0 && (tile_.pitch % REPEAT_ELEMENTS == 0 || tile_.width <= REPEAT_ELEMENTS);
+        const uint64_t lanes =
+            strategy.isAcross ? CeilDiv(tile_.lines, 2) * tile_.pitch : tile_.lanes / (byBlocks ? BLOCK_LANES : 1);
+        return need_.folds == 0 ? 0 : CeilTo(Greatest(lanes, strategy.kept.Elements()), LANE_GROUP);
     }
 
     // Whether it fits.
@@ -340,9 +384,7 @@ private:
         uint64_t in = 0;
         uint64_t out = 0;
         uint64_t scratch = 0;
-        // An input that this call does not read lies at the start of the scratch, and nothing comes of it.
-        Take(scratch, Greatest(compute_.slots, 1) * slotBytes);
-        uint64_t workBytes = need_.folds == 0 ? 0 : tile_.lanes * sizeof(float);
+        uint64_t workBytes = FoldLanes(strategy) * sizeof(float);
         bool hasBlocks = need_.folds > 0 && !strategy.isAcross;
         for (size_t view = 0; view < operands_.size(); ++view) {
             MovedTiling& moved = operands_[view].plan.tiling;
@@ -350,24 +392,38 @@ private:
             moved.copyOffsetBytes = operands_[view].isOutput
                                         ? Take(out, moved.copyBytes)
                                         : Take(moved.isFixed ? scratch : in, held * moved.copyBytes);
-            LayTile(operands_[view].plan, scratch, workBytes);
+            LayTable(operands_[view].plan, scratch, workBytes);
+            moved.tileOffsetBytes = Take(scratch, operands_[view].isOutput ? 0 : TileBytes(moved));
             hasBlocks = hasBlocks || moved.movement == Movement::FILL;
         }
-        LayTile(positionPlan_, scratch, workBytes);
+        LayTable(positionPlan_, scratch, workBytes);
+        positionPlan_.tiling.tileOffsetBytes = Take(scratch, TileBytes(positionPlan_.tiling));
         uint64_t rowsOut = 0;
         for (MovedTiling* moved : rowOutputs_) {
             moved->copyOffsetBytes = Take(rowsOut, rowLanes * moved->elementBytes);
         }
-        rows_.slotBytes = static_cast<uint32_t>(slotBytes);
-        rows_.maskBytes = static_cast<uint32_t>(tile_.lanes / 8);
-        rows_.masksOffsetBytes = Take(scratch, compute_.masks * rows_.maskBytes);
         rows_.workBytes = static_cast<uint32_t>(workBytes);
         rows_.workOffsetBytes = Take(scratch, workBytes);
         rows_.blocksOffsetBytes = Take(scratch, hasBlocks ? CeilTo(tile_.lines, BLOCK_LANES) * UB_BLOCK_BYTES : 0);
         rows_.rowBytes = static_cast<uint32_t>(rowLanes * sizeof(float));
-        rows_.rowsOffsetBytes = Take(scratch, Greatest(need_.rowBuffers * rows_.rowBytes, UB_BLOCK_BYTES));
+        rows_.rowsOffsetBytes = Take(scratch, need_.rowBuffers * rows_.rowBytes);
+        // What a pass writes comes last, clear of the tiles of inputs that are not read.
+        scratch = Greatest(scratch, tile_.lanes * skippedBytes_);
+        for (Operand& operand : operands_) {
+            MovedTiling& moved = operand.plan.tiling;
+            moved.tileOffsetBytes = operand.isOutput ? Take(scratch, TileBytes(moved)) : moved.tileOffsetBytes;
+        }
+        for (MovedTiling* moved : emptyOutputs_) {
+            moved->tileOffsetBytes = Take(scratch, tile_.lanes * sizeof(float));
+        }
+        rows_.slotBytes = static_cast<uint32_t>(slotBytes);
+        rows_.slotsOffsetBytes = Take(scratch, compute_.slots * slotBytes);
+        rows_.maskBytes = static_cast<uint32_t>(tile_.lanes / 8);
+        rows_.masksOffsetBytes = Take(scratch, Greatest(compute_.masks * rows_.maskBytes, UB_BLOCK_BYTES));
         in = Greatest(in, UB_BLOCK_BYTES);
-        out = Greatest(Greatest(out, rowsOut), UB_BLOCK_BYTES);
+        out = Greatest(out, UB_BLOCK_BYTES);
+        rowsOut = Greatest(rowsOut, UB_BLOCK_BYTES);
+        rows_.rowQueueBytes = static_cast<uint32_t>(rowsOut);
         rows_.inQueueBytes = static_cast<uint32_t>(in);
         rows_.outQueueBytes = static_cast<uint32_t>(out);
         rows_.scratchBytes = static_cast<uint32_t>(scratch);
@@ -378,7 +434,7 @@ private:
         rows_.isResident = strategy.isResident;
         rows_.sharesRows = need_.folds > 0 && strategy.parts > 1;
         return held <= machine_.ubBytes &&
-               strategy.buffers * (in + out) + scratch + compute_.reservedBytes <= machine_.ubBytes;
+               strategy.buffers * (in + out + rowsOut) + scratch + compute_.reservedBytes <= machine_.ubBytes;
     }
 
     uint64_t FoldCycles(bool isAcross, bool isSlow) const
@@ -411,12 +467,24 @@ private:
         const uint64_t repeats = CeilDiv(tile_.lines * tile_.pitch, REPEAT_ELEMENTS);
         uint64_t vector = repeats * compute_.cyclesPerRepeat + (compute_.calls + need_.passes) * CALL_CYCLES +
                           positionPlan_.vectorCycles +
-                          need_.spreads * (CALL_CYCLES + LineCopyCycles(tile_.lines, tile_.width * sizeof(float))) +
+                          need_.spreads * (LineCopyCycles(tile_.lines, tile_.width * sizeof(float)) -
+                                           tile_.lines * tile_.width / REPEAT_ELEMENTS) +
                           need_.slowFolds * FoldCycles(strategy.isAcross, true) +
                           (need_.folds - need_.slowFolds) * FoldCycles(strategy.isAcross, false);
         uint64_t link[] = {0, 0};
         uint64_t gmBytes = 0;
-        uint64_t once = strategy.cores * CORE_START_CYCLES + (rows_.sharesRows ? need_.folds * SYNC_CYCLES : 0);
+        uint64_t once = strategy.cores * CORE_START_CYCLES;
+        if (rows_.sharesRows) {
+            // All cores load all parts' results, unless there is only one pass.
+            const uint64_t loading =
+                CeilDiv(strategy.parts * CeilTo(strategy.kept.Elements(), BLOCK_LANES) * sizeof(float),
+                        rows_.workBytes) *
+                LATENCY_CYCLES;
+            const uint64_t bytes = strategy.parts * Greatest(strategy.kept.Elements() * sizeof(float), GM_LINE_BYTES);
+            once +=
+                items * need_.folds *
+                (SYNC_CYCLES + loading + bytes / (need_.passes > 1 ? MEMORY_BYTES_PER_CYCLE : LINK_BYTES_PER_CYCLE));
+        }
         for (const Operand& operand : operands_) {
             const MovedTiling& moved = operand.plan.tiling;
             const uint64_t loads = moved.isFixed ? 0 : strategy.isResident ? 1 : operand.passes;
@@ -434,7 +502,9 @@ private:
         const uint64_t waits = items * (strategy.isResident ? 1 : chunks * need_.passes);
         const uint64_t moving =
             Greatest(items * chunks * Greatest(link[0], link[1]) + waits * LATENCY_CYCLES / strategy.buffers, memory);
-        const uint64_t overlapped = strategy.buffers > 1 ? Least(computing, moving) * (waits - 1) / waits : 0;
+        // Nothing is loaded ahead of a wait for other cores.
+        const uint64_t exposed = rows_.sharesRows ? items * (strategy.isResident ? 1 : need_.passes) : 1;
+        const uint64_t overlapped = strategy.buffers > 1 ? Least(computing, moving) * (waits - exposed) / waits : 0;
         // Traffic that hides behind arithmetic still costs other kernels their share of the memory.
         return once + computing + moving - overlapped * 7 / 8 + memory / 2;
     }
@@ -480,6 +550,7 @@ private:
         }
         if (position_ != nullptr) {
             *position_ = positionPlan_.tiling;
+            position_->offset = firstPosition_;
         }
     }
 
@@ -492,7 +563,10 @@ private:
     std::vector<Operand> operands_;
     std::vector<View> views_;
     std::vector<MovedTiling*> rowOutputs_;
+    std::vector<MovedTiling*> emptyOutputs_;
+    uint64_t skippedBytes_ = 0;
     MovedTiling* position_ = nullptr;
+    uint64_t firstPosition_ = 0;
     MovePlan positionPlan_ = MovePlan();
     bool mayShare_ = true;
     std::vector<Axis> axes_; // the kept ones, then the reduced ones

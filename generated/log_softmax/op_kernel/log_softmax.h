@@ -46,9 +46,7 @@ public:
                     const uint32_t count = rows_.Lanes();
                     // shifted = x - peak
                     const LocalTensor<float> shifted = scratch_.Slot<float>(0);
-                    rows_.Spread(shifted, peak);
-                    Sub(shifted, x, shifted, count);
-                    PipeBarrier<PIPE_V>();
+                    rows_.WithRows<Arithmetic::SUB>(shifted, x, peak);
 
                     // total = sum(exp(shifted), axis=dim, keepdims=True)
                     const LocalTensor<float> exponential = scratch_.Slot<float>(0);
@@ -64,20 +62,16 @@ public:
                 }
 
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
-                    rows_.BeginOutputs();
+                    rows_.BeginChunkOutputs();
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
-                    const uint32_t count = rows_.Lanes();
                     // shifted = x - peak
                     const LocalTensor<float> shifted = As<float>(y);
-                    rows_.Spread(shifted, peak);
-                    Sub(shifted, x, shifted, count);
+                    rows_.WithRows<Arithmetic::SUB>(shifted, x, peak);
 
                     // y = shifted - log(total)
-                    const LocalTensor<float> rowValueSpread = scratch_.Slot<float>(0);
-                    rows_.Spread(rowValueSpread, rowValue);
-                    Sub(y, shifted, rowValueSpread, count);
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    rows_.WithRows<Arithmetic::SUB>(y, shifted, rowValue);
+                    rows_.StoreChunk(OPERANDS<OUT_Y>);
                 }
             }
         } else {
@@ -103,10 +97,7 @@ public:
                     // shifted = x - peak
                     const LocalTensor<float> shifted = scratch_.Slot<float>(0);
                     Cast(shifted, x, RoundMode::CAST_NONE, count);
-                    const LocalTensor<float> peakSpread = scratch_.Slot<float>(1);
-                    rows_.Spread(peakSpread, peak);
-                    Sub(shifted, shifted, peakSpread, count);
-                    PipeBarrier<PIPE_V>();
+                    rows_.WithRows<Arithmetic::SUB>(shifted, shifted, peak);
 
                     // total = sum(exp(shifted), axis=dim, keepdims=True)
                     const LocalTensor<float> exponential = scratch_.Slot<float>(0);
@@ -122,25 +113,20 @@ public:
                 }
 
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
-                    rows_.BeginOutputs();
+                    rows_.BeginChunkOutputs();
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
                     const uint32_t count = rows_.Lanes();
                     // shifted = x - peak
                     const LocalTensor<float> shifted = scratch_.Slot<float>(0);
                     Cast(shifted, x, RoundMode::CAST_NONE, count);
-                    const LocalTensor<float> peakSpread = scratch_.Slot<float>(1);
-                    rows_.Spread(peakSpread, peak);
-                    Sub(shifted, shifted, peakSpread, count);
+                    rows_.WithRows<Arithmetic::SUB>(shifted, shifted, peak);
 
                     // y = shifted - log(total)
-                    const LocalTensor<float> rowValueSpread = scratch_.Slot<float>(1);
-                    rows_.Spread(rowValueSpread, rowValue);
                     const LocalTensor<float> y2 = scratch_.Slot<float>(0);
-                    Sub(y2, shifted, rowValueSpread, count);
-                    PipeBarrier<PIPE_V>();
+                    rows_.WithRows<Arithmetic::SUB>(y2, shifted, rowValue);
                     Cast(y, y2, RoundMode::CAST_RINT, count);
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    rows_.StoreChunk(OPERANDS<OUT_Y>);
                 }
             }
         }

@@ -77,9 +77,9 @@ ge::graphStatus TilingForLogSumExp(gert::TilingContext* context)
 
     // The members of ComputeNeed and of RowsNeed, for the kernel's passes.
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need({1, 4, 1, opgen::SELECT_BYTES, 5, 6}, {2, 3, 8, 1, 2, 0});
+        tiler.Need({1, 4, 1, opgen::SELECT_BYTES, 4, 5}, {2, 3, 5, 1, 2, 0});
     } else {
-        tiler.Need({2, 4, 1, opgen::SELECT_BYTES, 7, 8}, {2, 3, 9, 1, 2, 0});
+        tiler.Need({1, 4, 1, opgen::SELECT_BYTES, 6, 7}, {2, 3, 6, 1, 2, 0});
     }
     const uint32_t cores = tiler.Finish();
     if (cores == 0) {

@@ -57,33 +57,21 @@ public:
                     const uint32_t count = rows_.Lanes();
                     // total = sum(exp(x - shift), axis=axes, keepdims=keep_dims)
                     const LocalTensor<float> exponential = scratch_.Slot<float>(0);
-                    rows_.Spread(exponential, shift);
-                    Sub(exponential, x, exponential, count);
-                    PipeBarrier<PIPE_V>();
+                    rows_.WithRows<Arithmetic::SUB>(exponential, x, shift);
                     Exp(exponential, exponential, count);
                     rows_.Reduce<Fold::SUM>(total, exponential);
                 }
-                rows_.Finish<Fold::SUM>(total);
+                rows_.Finish<Fold::SUM>(total, /* isLastPass */ true);
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
                     const uint32_t count = rows_.RowCount();
-                    // shift = where(isfinite(peak), peak, 0.0)
-                    const LocalTensor<float> term = scratch_.Slot<float>(0);
-                    Abs(term, peak, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> isFinite = scratch_.Mask(0);
-                    CompareScalar(isFinite, term, Infinity(), CMPMODE::LT, WholeRepeats(count));
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<float> shift2 = scratch_.Slot<float>(0);
-                    Select(shift2, isFinite, peak, 0.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
-
                     // y = log(total) + reshape(shift, total.shape)
                     Ln(y, total, count);
                     PipeBarrier<PIPE_V>();
-                    Add(y, y, shift2, count);
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    Add(y, y, shift, count);
+                    rows_.StoreRows(OPERANDS<OUT_Y>);
                 }
             }
         } else {
@@ -121,37 +109,24 @@ public:
                     // total = sum(exp(x - shift), axis=axes, keepdims=keep_dims)
                     const LocalTensor<float> exponential = scratch_.Slot<float>(0);
                     Cast(exponential, x, RoundMode::CAST_NONE, count);
-                    const LocalTensor<float> shiftSpread = scratch_.Slot<float>(1);
-                    rows_.Spread(shiftSpread, shift);
-                    Sub(exponential, exponential, shiftSpread, count);
-                    PipeBarrier<PIPE_V>();
+                    rows_.WithRows<Arithmetic::SUB>(exponential, exponential, shift);
                     Exp(exponential, exponential, count);
                     rows_.Reduce<Fold::SUM>(total, exponential);
                 }
-                rows_.Finish<Fold::SUM>(total);
+                rows_.Finish<Fold::SUM>(total, /* isLastPass */ true);
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
                     const uint32_t count = rows_.RowCount();
-                    // shift = where(isfinite(peak), peak, 0.0)
-                    const LocalTensor<float> term = scratch_.Slot<float>(0);
-                    Abs(term, peak, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> isFinite = scratch_.Mask(0);
-                    CompareScalar(isFinite, term, Infinity(), CMPMODE::LT, WholeRepeats(count));
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<float> shift2 = scratch_.Slot<float>(0);
-                    Select(shift2, isFinite, peak, 0.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
-
                     // y = log(total) + reshape(shift, total.shape)
-                    const LocalTensor<float> y2 = scratch_.Slot<float>(1);
+                    const LocalTensor<float> y2 = scratch_.Slot<float>(0);
                     Ln(y2, total, count);
                     PipeBarrier<PIPE_V>();
-                    Add(y2, y2, shift2, count);
+                    Add(y2, y2, shift, count);
                     PipeBarrier<PIPE_V>();
                     Cast(y, y2, RoundMode::CAST_RINT, count);
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    rows_.StoreRows(OPERANDS<OUT_Y>);
                 }
             }
         }

@@ -7,6 +7,7 @@
 #define OPGEN_ROWS_H
 
 #include "kernel_operator.h"
+#include "opgen_line_arithmetic.h"
 #include "opgen_rows_movement.h"
 
 namespace opgen {
@@ -27,13 +28,16 @@ public:
         workspace_ = workspace;
         pipe.InitBuffer(inQueue_, tiling.buffers, tiling.inQueueBytes);
         pipe.InitBuffer(outQueue_, tiling.buffers, tiling.outQueueBytes);
+        pipe.InitBuffer(rowQueue_, tiling.buffers, tiling.rowQueueBytes);
         pipe.InitBuffer(scratchBuffer_, tiling.scratchBytes);
         const LocalTensor<uint8_t> area = scratchBuffer_.Get<uint8_t>();
         areas_ = {area, area[tiling.workOffsetBytes], area[tiling.blocksOffsetBytes], tiling.workBytes};
-        scratch_.Init(area, tiling.slotBytes, area[tiling.masksOffsetBytes], tiling.maskBytes);
+        scratch_.Init(area[tiling.slotsOffsetBytes], tiling.slotBytes, area[tiling.masksOffsetBytes], tiling.maskBytes);
         const uint64_t items = tiling.kept.stretches * tiling.parts;
-        firstItem_ = ShareBegin(items, GetBlockNum(), GetBlockIdx());
-        endItem_ = ShareBegin(items, GetBlockNum(), GetBlockIdx() + 1);
+        // Cores that share rows take the parts of the same tiles at the same time.
+        itemStep_ = tiling.sharesRows ? GetBlockNum() : 1;
+        firstItem_ = tiling.sharesRows ? GetBlockIdx() : ShareBegin(items, GetBlockNum(), GetBlockIdx());
+        endItem_ = tiling.sharesRows ? items : ShareBegin(items, GetBlockNum(), GetBlockIdx() + 1);
         nextItem_ = firstItem_;
     }
 
@@ -53,12 +57,13 @@ public:
         if (tiling_->isResident && nextItem_ != firstItem_) {
             inQueue_.FreeTensor(in_);
         }
-        if (nextItem_ == endItem_) {
+        if (nextItem_ >= endItem_) {
             return false;
         }
         isFirstTile_ = nextItem_ == firstItem_;
         part_ = nextItem_ % tiling_->parts;
-        chunk_.kept.MoveTo(tiling_->kept, nextItem_++ / tiling_->parts);
+        chunk_.kept.MoveTo(tiling_->kept, nextItem_ / tiling_->parts);
+        nextItem_ += itemStep_;
         firstChunk_ = ShareBegin(tiling_->reduced.stretches, tiling_->parts, part_);
         endChunk_ = ShareBegin(tiling_->reduced.stretches, tiling_->parts, part_ + 1);
         nextChunk_ = firstChunk_;
@@ -113,9 +118,14 @@ public:
         return As<T>(MoverOf(operand).Tile(InputCopy(operand, held_), piece));
     }
 
-    __aicore__ inline void BeginOutputs()
+    __aicore__ inline void BeginChunkOutputs()
     {
         out_ = outQueue_.AllocTensor<uint8_t>();
+    }
+
+    __aicore__ inline void BeginRowOutputs()
+    {
+        out_ = rowQueue_.AllocTensor<uint8_t>();
     }
 
     template <typename T>
@@ -124,7 +134,7 @@ public:
         return As<T>(MoverOf(operand).Tile(out_[operands_[operand].copyOffsetBytes], piece));
     }
 
-    __aicore__ inline void Store(uint64_t outputs)
+    __aicore__ inline void StoreChunk(uint64_t outputs)
     {
         PipeBarrier<PIPE_V>();
         for (uint32_t operand = 0; operand < COUNT; ++operand) {
@@ -136,10 +146,26 @@ public:
         out_ = outQueue_.DeQue<uint8_t>();
         for (uint32_t operand = 0; operand < COUNT; ++operand) {
             if (Has(outputs, operand)) {
-                StoreOne(operand);
+                MoverOf(operand).Store(addresses_[operand], out_[operands_[operand].copyOffsetBytes]);
             }
         }
         outQueue_.FreeTensor(out_);
+    }
+
+    __aicore__ inline void StoreRows(uint64_t outputs)
+    {
+        rowQueue_.EnQue(out_);
+        out_ = rowQueue_.DeQue<uint8_t>();
+        for (uint32_t operand = 0; operand < COUNT && part_ == 0; ++operand) {
+            if (Has(outputs, operand)) {
+                const MovedTiling& moved = operands_[operand];
+                GlobalTensor<uint8_t> gm;
+                gm.SetGlobalBuffer(addresses_[operand]);
+                StoreRun(gm[chunk_.kept.first * moved.elementBytes], out_[moved.copyOffsetBytes], RowCount(),
+                         moved.elementBytes);
+            }
+        }
+        rowQueue_.FreeTensor(out_);
     }
 
     // A buffer with one value for each row of the tile.
@@ -162,6 +188,9 @@ public:
     {
         const Folder<FOLD, T> folder(As<T>(areas_.work), As<T>(areas_.blocks));
         PipeBarrier<PIPE_V>();
+        if (tiling_->areEmpty) {
+            return;
+        }
         if (tiling_->isAcross) {
             folder.Across(results, tile, chunk_.lines);
         } else {
@@ -170,9 +199,10 @@ public:
         PipeBarrier<PIPE_V>();
     }
 
-    // Where cores share the rows, each combines the results of all parts, in one order.
+    // Where cores share the rows, each combines the results of all parts, in one order. After the last pass only the
+    // core that stores them need do so.
     template <Fold FOLD, typename T>
-    __aicore__ inline void Finish(const LocalTensor<T>& results)
+    __aicore__ inline void Finish(const LocalTensor<T>& results, bool isLastPass = false)
     {
         if (!tiling_->sharesRows) {
             return;
@@ -186,6 +216,9 @@ public:
         Await<HardEvent::V_MTE3>();
         DataCopyPad(gm[(firstPart + part_) * pitch], results, DataCopyExtParams{1, bytes, 0, 0, 0});
         SyncAll();
+        if (isLastPass && part_ != 0) {
+            return;
+        }
         Start<FOLD>(results);
         const LocalTensor<T> work = As<T>(areas_.work);
         const uint32_t parts = static_cast<uint32_t>(tiling_->parts);
@@ -212,6 +245,21 @@ public:
             CopyLines(tile, chunk_.lines, values, 0, 1);
         } else {
             FillLines(tile, chunk_.lines, values, As<T>(areas_.blocks));
+        }
+        PipeBarrier<PIPE_V>();
+    }
+
+    // Combines each lane of the chunk with its row's value, which need not be spread for that.
+    template <Arithmetic OP>
+    __aicore__ inline void WithRows(const LocalTensor<float>& dst, const LocalTensor<float>& tile,
+                                    const LocalTensor<float>& values) const
+    {
+        PipeBarrier<PIPE_V>();
+        if (tiling_->isAcross) {
+            ApplyToLines<OP>(dst, tile, chunk_.lines, values, 0, 1);
+        } else {
+            FillBlocks(As<float>(areas_.blocks), values, chunk_.lines.count);
+            ApplyToLines<OP>(dst, tile, chunk_.lines, As<float>(areas_.blocks), 1, 0);
         }
         PipeBarrier<PIPE_V>();
     }
@@ -279,25 +327,13 @@ private:
         in_ = inQueue_.DeQue<uint8_t>();
     }
 
-    __aicore__ inline void StoreOne(uint32_t operand) const
-    {
-        const MovedTiling& moved = operands_[operand];
-        if (moved.movement == Movement::ROWS && part_ == 0) {
-            GlobalTensor<uint8_t> gm;
-            gm.SetGlobalBuffer(addresses_[operand]);
-            StoreRun(gm[chunk_.kept.first * moved.elementBytes], out_[moved.copyOffsetBytes], RowCount(),
-                     moved.elementBytes);
-        } else if (moved.movement != Movement::ROWS) {
-            MoverOf(operand).Store(addresses_[operand], out_[moved.copyOffsetBytes]);
-        }
-    }
-
     const RowsTiling* tiling_ = nullptr;
     const MovedTiling* operands_ = nullptr;
     GM_ADDR addresses_[COUNT] = {};
     GM_ADDR workspace_ = nullptr;
     TQue<TPosition::VECIN, 1> inQueue_;
     TQue<TPosition::VECOUT, 1> outQueue_;
+    TQue<TPosition::VECOUT, 1> rowQueue_;
     TBuf<TPosition::VECCALC> scratchBuffer_;
     LocalTensor<uint8_t> in_;
     LocalTensor<uint8_t> out_;
@@ -307,6 +343,7 @@ private:
     uint64_t firstItem_ = 0; // an item is one part of one tile
     uint64_t nextItem_ = 0;
     uint64_t endItem_ = 0;
+    uint64_t itemStep_ = 1;
     uint64_t part_ = 0;
     uint64_t firstChunk_ = 0;
     uint64_t nextChunk_ = 0;

@@ -12,7 +12,7 @@ namespace opgen {
 
 // How an operand passes between its copy of GM and a tile.
 enum class Movement : uint32_t {
-    NONE = 0,     // this call does not read it
+    NONE = 0,     // this call does not read it, or it is empty
     DIRECT = 1,   // the copy is the tile
     LINES = 2,    // line by line, in whole blocks
     FILL = 3,     // each element fills a line
@@ -88,12 +88,15 @@ struct RowsTiling {
     bool isAcross;   // a row is a column of a chunk, not a line
     bool isResident; // a part's chunks stay in UB from pass to pass
     bool sharesRows; // cores pool their parts' results in the workspace
+    bool areEmpty;   // the rows have no length, so each reduction keeps its identity
     uint32_t pitch;
     uint32_t buffers;
     uint32_t inQueueBytes;
     uint32_t outQueueBytes;
+    uint32_t rowQueueBytes;
     uint32_t scratchBytes;
     uint32_t slotBytes;
+    uint32_t slotsOffsetBytes;
     uint32_t maskBytes;
     uint32_t masksOffsetBytes;
     uint32_t workBytes;

@@ -44,10 +44,10 @@ public:
                 Select(chosen, xMask, chosen, 0.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
                 rows_.Reduce<Fold::MAX>(rowFlag, chosen);
             }
-            rows_.Finish<Fold::MAX>(rowFlag);
+            rows_.Finish<Fold::MAX>(rowFlag, /* isLastPass */ true);
 
             { // Once for each row
-                rows_.BeginOutputs();
+                rows_.BeginRowOutputs();
                 const LocalTensor<int8_t> y = rows_.Output<int8_t>(OUT_Y);
                 const uint32_t count = rows_.RowCount();
                 // y = any(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
@@ -59,7 +59,7 @@ public:
                 Select(chosen, y2, chosen, static_cast<half>(0.0f), SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
                 PipeBarrier<PIPE_V>();
                 Cast(y, chosen, RoundMode::CAST_TRUNC, count);
-                rows_.Store(OPERANDS<OUT_Y>);
+                rows_.StoreRows(OPERANDS<OUT_Y>);
             }
         }
     }

@@ -36,17 +36,17 @@ public:
                     // y = mean(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
                     rows_.Reduce<Fold::SUM>(rowSum, x);
                 }
-                rows_.Finish<Fold::SUM>(rowSum);
+                rows_.Finish<Fold::SUM>(rowSum, /* isLastPass */ true);
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
                     const uint32_t count = rows_.RowCount();
                     // y = mean(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
                     Duplicate(y, tiling_->rowLength, count);
                     PipeBarrier<PIPE_V>();
                     Div(y, rowSum, y, count);
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    rows_.StoreRows(OPERANDS<OUT_Y>);
                 }
             }
         } else {
@@ -61,10 +61,10 @@ public:
                     Cast(xFloat, x, RoundMode::CAST_NONE, count);
                     rows_.Reduce<Fold::SUM>(rowSum, xFloat);
                 }
-                rows_.Finish<Fold::SUM>(rowSum);
+                rows_.Finish<Fold::SUM>(rowSum, /* isLastPass */ true);
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
                     const uint32_t count = rows_.RowCount();
                     // y = mean(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
@@ -74,7 +74,7 @@ public:
                     Div(y2, rowSum, y2, count);
                     PipeBarrier<PIPE_V>();
                     Cast(y, y2, RoundMode::CAST_RINT, count);
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    rows_.StoreRows(OPERANDS<OUT_Y>);
                 }
             }
         }

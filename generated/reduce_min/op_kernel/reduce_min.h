@@ -35,15 +35,15 @@ public:
                     // y = min(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
                     rows_.Reduce<Fold::MIN>(yOfRow, x);
                 }
-                rows_.Finish<Fold::MIN>(yOfRow);
+                rows_.Finish<Fold::MIN>(yOfRow, /* isLastPass */ true);
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
                     const uint32_t count = rows_.RowCount();
                     // y = min(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
                     BitCopy(y, yOfRow, count);
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    rows_.StoreRows(OPERANDS<OUT_Y>);
                 }
             }
         } else if constexpr (IS<T, int32_t>) {
@@ -55,15 +55,15 @@ public:
                     // y = min(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
                     rows_.Reduce<Fold::MIN>(yOfRow, x);
                 }
-                rows_.Finish<Fold::MIN>(yOfRow);
+                rows_.Finish<Fold::MIN>(yOfRow, /* isLastPass */ true);
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
                     const uint32_t count = rows_.RowCount();
                     // y = min(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
                     BitCopy(y, yOfRow, count);
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    rows_.StoreRows(OPERANDS<OUT_Y>);
                 }
             }
         } else if constexpr (IS<T, half, bfloat16_t>) {
@@ -78,15 +78,15 @@ public:
                     Cast(xFloat, x, RoundMode::CAST_NONE, count);
                     rows_.Reduce<Fold::MIN>(yOfRow, xFloat);
                 }
-                rows_.Finish<Fold::MIN>(yOfRow);
+                rows_.Finish<Fold::MIN>(yOfRow, /* isLastPass */ true);
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
                     const uint32_t count = rows_.RowCount();
                     // y = min(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
                     Cast(y, yOfRow, RoundMode::CAST_RINT, count);
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    rows_.StoreRows(OPERANDS<OUT_Y>);
                 }
             }
         } else {
@@ -104,10 +104,10 @@ public:
                     Cast(xFloat, xHalf, RoundMode::CAST_NONE, count);
                     rows_.Reduce<Fold::MIN>(yOfRow, xFloat);
                 }
-                rows_.Finish<Fold::MIN>(yOfRow);
+                rows_.Finish<Fold::MIN>(yOfRow, /* isLastPass */ true);
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
                     const uint32_t count = rows_.RowCount();
                     // y = min(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
@@ -115,7 +115,7 @@ public:
                     Cast(yHalf, yOfRow, RoundMode::CAST_ODD, count);
                     PipeBarrier<PIPE_V>();
                     Cast(y, yHalf, RoundMode::CAST_TRUNC, count);
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    rows_.StoreRows(OPERANDS<OUT_Y>);
                 }
             }
         }

@@ -36,15 +36,15 @@ public:
                     // y = prod(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
                     rows_.Reduce<Fold::PROD>(yOfRow, x);
                 }
-                rows_.Finish<Fold::PROD>(yOfRow);
+                rows_.Finish<Fold::PROD>(yOfRow, /* isLastPass */ true);
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
                     const uint32_t count = rows_.RowCount();
                     // y = prod(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
                     BitCopy(y, yOfRow, count);
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    rows_.StoreRows(OPERANDS<OUT_Y>);
                 }
             }
         } else if constexpr (IS<T, int8_t>) {
@@ -62,10 +62,10 @@ public:
                     Cast(xInt32, xHalf, RoundMode::CAST_RINT, count);
                     rows_.Reduce<Fold::PROD>(rowProd, xInt32);
                 }
-                rows_.Finish<Fold::PROD>(rowProd);
+                rows_.Finish<Fold::PROD>(rowProd, /* isLastPass */ true);
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
                     const uint32_t count = rows_.RowCount();
                     // y = prod(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
@@ -82,7 +82,7 @@ public:
                     PipeBarrier<PIPE_V>();
                     const LocalTensor<uint8_t> y0Uint8 = As<uint8_t>(y);
                     Cast(y0Uint8, termHalf, RoundMode::CAST_TRUNC, count);
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    rows_.StoreRows(OPERANDS<OUT_Y>);
                 }
             }
         } else if constexpr (IS<T, uint8_t>) {
@@ -100,10 +100,10 @@ public:
                     Cast(xInt32, xHalf, RoundMode::CAST_RINT, count);
                     rows_.Reduce<Fold::PROD>(rowProd, xInt32);
                 }
-                rows_.Finish<Fold::PROD>(rowProd);
+                rows_.Finish<Fold::PROD>(rowProd, /* isLastPass */ true);
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
                     const uint32_t count = rows_.RowCount();
                     // y = prod(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
@@ -119,7 +119,7 @@ public:
                     Cast(termHalf, termInt16, RoundMode::CAST_RINT, count);
                     PipeBarrier<PIPE_V>();
                     Cast(y, termHalf, RoundMode::CAST_TRUNC, count);
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    rows_.StoreRows(OPERANDS<OUT_Y>);
                 }
             }
         } else if constexpr (IS<T, int32_t>) {
@@ -131,15 +131,15 @@ public:
                     // y = prod(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
                     rows_.Reduce<Fold::PROD>(rowProd, x);
                 }
-                rows_.Finish<Fold::PROD>(rowProd);
+                rows_.Finish<Fold::PROD>(rowProd, /* isLastPass */ true);
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
                     const uint32_t count = rows_.RowCount();
                     // y = prod(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
                     BitCopy(y, rowProd, count);
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    rows_.StoreRows(OPERANDS<OUT_Y>);
                 }
             }
         } else {
@@ -154,15 +154,15 @@ public:
                     Cast(xFloat, x, RoundMode::CAST_NONE, count);
                     rows_.Reduce<Fold::PROD>(yOfRow, xFloat);
                 }
-                rows_.Finish<Fold::PROD>(yOfRow);
+                rows_.Finish<Fold::PROD>(yOfRow, /* isLastPass */ true);
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
                     const uint32_t count = rows_.RowCount();
                     // y = prod(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
                     Cast(y, yOfRow, RoundMode::CAST_RINT, count);
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    rows_.StoreRows(OPERANDS<OUT_Y>);
                 }
             }
         }

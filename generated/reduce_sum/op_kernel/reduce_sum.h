@@ -35,15 +35,15 @@ public:
                     // y = sum(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
                     rows_.Reduce<Fold::SUM>(yOfRow, x);
                 }
-                rows_.Finish<Fold::SUM>(yOfRow);
+                rows_.Finish<Fold::SUM>(yOfRow, /* isLastPass */ true);
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
                     const uint32_t count = rows_.RowCount();
                     // y = sum(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
                     BitCopy(y, yOfRow, count);
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    rows_.StoreRows(OPERANDS<OUT_Y>);
                 }
             }
         } else if constexpr (IS<T, int32_t>) {
@@ -55,15 +55,15 @@ public:
                     // y = sum(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
                     rows_.Reduce<Fold::SUM>(rowSum, x);
                 }
-                rows_.Finish<Fold::SUM>(rowSum);
+                rows_.Finish<Fold::SUM>(rowSum, /* isLastPass */ true);
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
                     const uint32_t count = rows_.RowCount();
                     // y = sum(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
                     BitCopy(y, rowSum, count);
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    rows_.StoreRows(OPERANDS<OUT_Y>);
                 }
             }
         } else {
@@ -78,15 +78,15 @@ public:
                     Cast(xFloat, x, RoundMode::CAST_NONE, count);
                     rows_.Reduce<Fold::SUM>(yOfRow, xFloat);
                 }
-                rows_.Finish<Fold::SUM>(yOfRow);
+                rows_.Finish<Fold::SUM>(yOfRow, /* isLastPass */ true);
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
                     const uint32_t count = rows_.RowCount();
                     // y = sum(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
                     Cast(y, yOfRow, RoundMode::CAST_RINT, count);
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    rows_.StoreRows(OPERANDS<OUT_Y>);
                 }
             }
         }

@@ -79,9 +79,9 @@ ge::graphStatus TilingForRmsNorm(gert::TilingContext* context)
 
     // The members of ComputeNeed and of RowsNeed, for the kernel's passes.
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need({1, 4, 0, 0, 5, 5}, {2, 2, 12, 1, 1, 0});
+        tiler.Need({1, 4, 0, 0, 4, 4}, {2, 2, 7, 1, 1, 0});
     } else {
-        tiler.Need({2, 4, 0, 0, 9, 9}, {2, 2, 12, 1, 1, 0});
+        tiler.Need({2, 4, 0, 0, 8, 8}, {2, 2, 7, 1, 1, 0});
     }
     const uint32_t cores = tiler.Finish();
     if (cores == 0) {

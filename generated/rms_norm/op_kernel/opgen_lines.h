@@ -61,18 +61,23 @@ __aicore__ inline void CopyLines(const LocalTensor<T>& dst, const Lines& lines, 
     }
 }
 
-// Fills each line with one of the values. `blocks` has room for a block for each, in whole repeats.
+// Fills a block with each of the values, and so on to a whole repeat of blocks.
+template <typename T>
+__aicore__ inline void FillBlocks(const LocalTensor<T>& blocks, const LocalTensor<T>& values, uint32_t count)
+{
+    for (uint32_t done = 0; done < count; done += MAX_REPEATS * REPEAT_BLOCKS) {
+        const uint8_t repeats = static_cast<uint8_t>(Lesser(DivideUp(count - done, REPEAT_BLOCKS), MAX_REPEATS));
+        Brcb(blocks[done * BLOCK_BYTES / sizeof(T)], values[done], repeats, BrcbRepeatParams{1, REPEAT_BLOCKS});
+    }
+    PipeBarrier<PIPE_V>();
+}
+
 template <typename T>
 __aicore__ inline void FillLines(const LocalTensor<T>& dst, const Lines& lines, const LocalTensor<T>& values,
                                  const LocalTensor<T>& blocks)
 {
-    constexpr uint32_t BLOCK = BLOCK_BYTES / sizeof(T);
-    for (uint32_t line = 0; line < lines.count; line += MAX_REPEATS * REPEAT_BLOCKS) {
-        const uint32_t repeats = Lesser(DivideUp(lines.count - line, REPEAT_BLOCKS), MAX_REPEATS);
-        Brcb(blocks[line * BLOCK], values[line], repeats, BrcbRepeatParams{1, REPEAT_BLOCKS});
-    }
-    PipeBarrier<PIPE_V>();
-    CopyLines(dst, lines, blocks, BLOCK, 0);
+    FillBlocks(blocks, values, lines.count);
+    CopyLines(dst, lines, blocks, BLOCK_BYTES / sizeof(T), 0);
 }
 
 enum class Fold { SUM, PROD, MAX, MIN };
@@ -109,7 +114,7 @@ __aicore__ inline void Combine(const LocalTensor<T>& dst, const LocalTensor<T>& 
 template <Fold FOLD, typename T>
 class Folder {
 public:
-    // `work` has room for the lines, and `blocks` for a block of each.
+    // `work` has room for what the first step leaves of the lines, and `blocks` for a block of each.
     __aicore__ inline Folder(const LocalTensor<T>& work, const LocalTensor<T>& blocks) : work_(work), blocks_(blocks) {}
 
     // One result for each column. The source may be the work area.

@@ -61,36 +61,24 @@ public:
                 }
 
                 while (rows_.NextChunk(OPERANDS<IN_X, IN_GAMMA>)) {
-                    rows_.BeginOutputs();
+                    rows_.BeginChunkOutputs();
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const LocalTensor<T> gamma = rows_.Input<T>(IN_GAMMA);
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
                     const uint32_t count = rows_.Lanes();
                     // y = x * rstd * gamma
-                    rows_.Spread(y, rstdOfRow);
-                    Mul(y, x, y, count);
-                    PipeBarrier<PIPE_V>();
+                    rows_.WithRows<Arithmetic::MUL>(y, x, rstdOfRow);
                     Mul(y, y, gamma, count);
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    rows_.StoreChunk(OPERANDS<OUT_Y>);
                 }
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<float> rstd = rows_.Output<float>(OUT_RSTD);
                     const uint32_t count = rows_.RowCount();
                     // rstd = rsqrt(mean(x * x, axis=-1, keepdims=True) + epsilon)
-                    const LocalTensor<float> term = scratch_.Slot<float>(0);
-                    Duplicate(term, tiling_->rowLength, count);
-                    PipeBarrier<PIPE_V>();
-                    Div(term, rowSum, term, count);
-                    PipeBarrier<PIPE_V>();
-                    Adds(term, term, tiling_->epsilon, count);
-                    PipeBarrier<PIPE_V>();
-                    Sqrt(term, term, count);
-                    Duplicate(rstd, 1.0f, count);
-                    PipeBarrier<PIPE_V>();
-                    Div(rstd, rstd, term, count);
-                    rows_.Store(OPERANDS<OUT_RSTD>);
+                    BitCopy(rstd, rstdOfRow, count);
+                    rows_.StoreRows(OPERANDS<OUT_RSTD>);
                 }
             }
         } else {
@@ -128,7 +116,7 @@ public:
                 }
 
                 while (rows_.NextChunk(OPERANDS<IN_X, IN_GAMMA>)) {
-                    rows_.BeginOutputs();
+                    rows_.BeginChunkOutputs();
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const LocalTensor<T> gamma = rows_.Input<T>(IN_GAMMA);
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
@@ -136,36 +124,23 @@ public:
                     // y = x * rstd * gamma
                     const LocalTensor<float> y2 = scratch_.Slot<float>(0);
                     Cast(y2, x, RoundMode::CAST_NONE, count);
-                    const LocalTensor<float> rstdSpread = scratch_.Slot<float>(1);
-                    rows_.Spread(rstdSpread, rstdOfRow);
-                    Mul(y2, y2, rstdSpread, count);
-                    PipeBarrier<PIPE_V>();
+                    rows_.WithRows<Arithmetic::MUL>(y2, y2, rstdOfRow);
                     const LocalTensor<float> gammaFloat = scratch_.Slot<float>(1);
                     Cast(gammaFloat, gamma, RoundMode::CAST_NONE, count);
                     PipeBarrier<PIPE_V>();
                     Mul(y2, y2, gammaFloat, count);
                     PipeBarrier<PIPE_V>();
                     Cast(y, y2, RoundMode::CAST_RINT, count);
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    rows_.StoreChunk(OPERANDS<OUT_Y>);
                 }
 
                 { // Once for each row
-                    rows_.BeginOutputs();
+                    rows_.BeginRowOutputs();
                     const LocalTensor<float> rstd = rows_.Output<float>(OUT_RSTD);
                     const uint32_t count = rows_.RowCount();
                     // rstd = rsqrt(mean(x * x, axis=-1, keepdims=True) + epsilon)
-                    const LocalTensor<float> term = scratch_.Slot<float>(0);
-                    Duplicate(term, tiling_->rowLength, count);
-                    PipeBarrier<PIPE_V>();
-                    Div(term, rowSum, term, count);
-                    PipeBarrier<PIPE_V>();
-                    Adds(term, term, tiling_->epsilon, count);
-                    PipeBarrier<PIPE_V>();
-                    Sqrt(term, term, count);
-                    Duplicate(rstd, 1.0f, count);
-                    PipeBarrier<PIPE_V>();
-                    Div(rstd, rstd, term, count);
-                    rows_.Store(OPERANDS<OUT_RSTD>);
+                    BitCopy(rstd, rstdOfRow, count);
+                    rows_.StoreRows(OPERANDS<OUT_RSTD>);
                 }
             }
         }

@@ -70,9 +70,9 @@ ge::graphStatus TilingForSoftmax(gert::TilingContext* context)
 
     // The members of ComputeNeed and of RowsNeed, for the kernel's passes.
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need({1, 4, 0, 0, 10, 13}, {3, 2, 0, 3, 2, 0});
+        tiler.Need({1, 4, 0, 0, 7, 10}, {3, 2, 0, 3, 2, 0});
     } else {
-        tiler.Need({2, 4, 0, 0, 14, 17}, {3, 2, 0, 3, 2, 0});
+        tiler.Need({1, 4, 0, 0, 11, 14}, {3, 2, 0, 3, 2, 0});
     }
     const uint32_t cores = tiler.Finish();
     if (cores == 0) {

@@ -44,9 +44,7 @@ public:
                     const uint32_t count = rows_.Lanes();
                     // weight = exp(x - peak)
                     const LocalTensor<float> weight = scratch_.Slot<float>(0);
-                    rows_.Spread(weight, peak);
-                    Sub(weight, x, weight, count);
-                    PipeBarrier<PIPE_V>();
+                    rows_.WithRows<Arithmetic::SUB>(weight, x, peak);
                     Exp(weight, weight, count);
 
                     // total = sum(weight, axis=dim, keepdims=True)
@@ -55,22 +53,18 @@ public:
                 rows_.Finish<Fold::SUM>(total);
 
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
-                    rows_.BeginOutputs();
+                    rows_.BeginChunkOutputs();
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
                     const uint32_t count = rows_.Lanes();
                     // weight = exp(x - peak)
                     const LocalTensor<float> weight = As<float>(y);
-                    rows_.Spread(weight, peak);
-                    Sub(weight, x, weight, count);
-                    PipeBarrier<PIPE_V>();
+                    rows_.WithRows<Arithmetic::SUB>(weight, x, peak);
                     Exp(weight, weight, count);
 
                     // y = weight / total
-                    const LocalTensor<float> totalSpread = scratch_.Slot<float>(0);
-                    rows_.Spread(totalSpread, total);
-                    Div(y, weight, totalSpread, count);
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    rows_.WithRows<Arithmetic::DIV>(y, weight, total);
+                    rows_.StoreChunk(OPERANDS<OUT_Y>);
                 }
             }
         } else {
@@ -95,10 +89,7 @@ public:
                     // weight = exp(x - peak)
                     const LocalTensor<float> weight = scratch_.Slot<float>(0);
                     Cast(weight, x, RoundMode::CAST_NONE, count);
-                    const LocalTensor<float> peakSpread = scratch_.Slot<float>(1);
-                    rows_.Spread(peakSpread, peak);
-                    Sub(weight, weight, peakSpread, count);
-                    PipeBarrier<PIPE_V>();
+                    rows_.WithRows<Arithmetic::SUB>(weight, weight, peak);
                     Exp(weight, weight, count);
 
                     // total = sum(weight, axis=dim, keepdims=True)
@@ -107,27 +98,21 @@ public:
                 rows_.Finish<Fold::SUM>(total);
 
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
-                    rows_.BeginOutputs();
+                    rows_.BeginChunkOutputs();
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
                     const uint32_t count = rows_.Lanes();
                     // weight = exp(x - peak)
                     const LocalTensor<float> weight = scratch_.Slot<float>(0);
                     Cast(weight, x, RoundMode::CAST_NONE, count);
-                    const LocalTensor<float> peakSpread = scratch_.Slot<float>(1);
-                    rows_.Spread(peakSpread, peak);
-                    Sub(weight, weight, peakSpread, count);
-                    PipeBarrier<PIPE_V>();
+                    rows_.WithRows<Arithmetic::SUB>(weight, weight, peak);
                     Exp(weight, weight, count);
 
                     // y = weight / total
-                    const LocalTensor<float> totalSpread = scratch_.Slot<float>(1);
-                    rows_.Spread(totalSpread, total);
                     const LocalTensor<float> y2 = scratch_.Slot<float>(0);
-                    Div(y2, weight, totalSpread, count);
-                    PipeBarrier<PIPE_V>();
+                    rows_.WithRows<Arithmetic::DIV>(y2, weight, total);
                     Cast(y, y2, RoundMode::CAST_RINT, count);
-                    rows_.Store(OPERANDS<OUT_Y>);
+                    rows_.StoreChunk(OPERANDS<OUT_Y>);
                 }
             }
         }

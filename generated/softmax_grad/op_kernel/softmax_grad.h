@@ -44,17 +44,15 @@ public:
                 rows_.Finish<Fold::SUM>(dot);
 
                 while (rows_.NextChunk(OPERANDS<IN_GRAD_SOFTMAX, IN_SOFTMAX>)) {
-                    rows_.BeginOutputs();
+                    rows_.BeginChunkOutputs();
                     const LocalTensor<T> gradSoftmax = rows_.Input<T>(IN_GRAD_SOFTMAX);
                     const LocalTensor<T> softmax = rows_.Input<T>(IN_SOFTMAX);
                     const LocalTensor<T> gradX = rows_.Output<T>(OUT_GRAD_X);
                     const uint32_t count = rows_.Lanes();
                     // grad_x = (grad_softmax - dot) * softmax
-                    rows_.Spread(gradX, dot);
-                    Sub(gradX, gradSoftmax, gradX, count);
-                    PipeBarrier<PIPE_V>();
+                    rows_.WithRows<Arithmetic::SUB>(gradX, gradSoftmax, dot);
                     Mul(gradX, gradX, softmax, count);
-                    rows_.Store(OPERANDS<OUT_GRAD_X>);
+                    rows_.StoreChunk(OPERANDS<OUT_GRAD_X>);
                 }
             }
         } else {
@@ -77,7 +75,7 @@ public:
                 rows_.Finish<Fold::SUM>(dot);
 
                 while (rows_.NextChunk(OPERANDS<IN_GRAD_SOFTMAX, IN_SOFTMAX>)) {
-                    rows_.BeginOutputs();
+                    rows_.BeginChunkOutputs();
                     const LocalTensor<T> gradSoftmax = rows_.Input<T>(IN_GRAD_SOFTMAX);
                     const LocalTensor<T> softmax = rows_.Input<T>(IN_SOFTMAX);
                     const LocalTensor<T> gradX = rows_.Output<T>(OUT_GRAD_X);
@@ -85,17 +83,14 @@ public:
                     // grad_x = (grad_softmax - dot) * softmax
                     const LocalTensor<float> gradX2 = scratch_.Slot<float>(0);
                     Cast(gradX2, gradSoftmax, RoundMode::CAST_NONE, count);
-                    const LocalTensor<float> dotSpread = scratch_.Slot<float>(1);
-                    rows_.Spread(dotSpread, dot);
-                    Sub(gradX2, gradX2, dotSpread, count);
-                    PipeBarrier<PIPE_V>();
+                    rows_.WithRows<Arithmetic::SUB>(gradX2, gradX2, dot);
                     const LocalTensor<float> softmaxFloat = scratch_.Slot<float>(1);
                     Cast(softmaxFloat, softmax, RoundMode::CAST_NONE, count);
                     PipeBarrier<PIPE_V>();
                     Mul(gradX2, gradX2, softmaxFloat, count);
                     PipeBarrier<PIPE_V>();
                     Cast(gradX, gradX2, RoundMode::CAST_RINT, count);
-                    rows_.Store(OPERANDS<OUT_GRAD_X>);
+                    rows_.StoreChunk(OPERANDS<OUT_GRAD_X>);
                 }
             }
         }

@@ -29,6 +29,7 @@ from opgen.spec.naming import upper_camel_case
 _SYMBOLS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
 _SUFFIXES = {machine.MASK: "mask", machine.F32: "float", machine.F16: "half"}
 _BIT_HELPERS = {"BitAnd": "And", "BitOr": "Or", "BitNot": "Not", "Copy": "Copy"}
+_ROW_METHODS = {"Spread": "Spread", "Fold": "Reduce<Fold::{}>", "WithRows": "WithRows<Arithmetic::{}>"}
 _HELPER_NEEDS = {
     **{f"Bit{op}": ("WordsOf",) for op in _BIT_HELPERS.values()},
     **{f"Mask{op}": ("MaskWords",) for op in _BIT_HELPERS.values()},
@@ -169,7 +170,7 @@ class _Writer:
         args, count = [self._operand(arg) for arg in (instruction.result, *instruction.args)], "count"
         ends_in_scalar = isinstance(instruction.args[-1], Node)
         if name in machine.ROW_OPS:
-            method = "Spread" if name == "Spread" else f"Reduce<Fold::{mode.upper()}>"
+            method = _ROW_METHODS[name].format(str(mode).upper())
             return f"rows_.{method}({', '.join(args)});"
         if instruction.callee:
             name, in_use = f"routines::{_routine_name(mode)}", instruction.scratch_in_use

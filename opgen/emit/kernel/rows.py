@@ -69,7 +69,7 @@ class RowsKernel(Interface):
         device = Device(self, {"Is", "Infinity"})
         found = device.files(
             "rows_kernel.h",
-            ["lane_tables", "lines", "rows_movement", "rows"],
+            ["lane_tables", "lines", "line_arithmetic", "rows_movement", "rows"],
             "opgen_rows_layout",
             moved=[operand.tensor for operand in self.operands if operand.tensor],
             bodies=device.bodies(lambda signature: _Writer(self, device, signature).body()),
@@ -118,20 +118,22 @@ class _Writer:
             inner.append(f"const uint32_t count = rows_.{'Lanes' if stage.is_pass else 'RowCount'}();")
         inner += body.lines
         if stores:
-            inner = ["rows_.BeginOutputs();", *inner, f"rows_.Store({self._listed(each.key for each in stores)});"]
+            begin, store = ("BeginChunkOutputs", "StoreChunk") if stage.is_pass else ("BeginRowOutputs", "StoreRows")
+            inner = [f"rows_.{begin}();", *inner, f"rows_.{store}({self._listed(each.key for each in stores)});"]
         if not stage.is_pass:
             return ["{ // Once for each row", *inner, "}"]
         folds = [row for row in self.rows if row.fold and row.value.value in stage.outputs]
+        is_last = stage is [each for each in self.passes.stages if each.is_pass][-1]
         return [
             *(self._on_fold("Start", row) for row in folds),
             f"while (rows_.NextChunk({self._inputs([stage])})) {{",
             *inner,
             "}",
-            *(self._on_fold("Finish", row) for row in folds),
+            *(self._on_fold("Finish", row, ", /* isLastPass */ true" * is_last) for row in folds),
         ]
 
-    def _on_fold(self, method: str, row: Row) -> str:
-        return f"rows_.{method}<Fold::{str(row.fold).upper()}>({self.rows[row]});"
+    def _on_fold(self, method: str, row: Row, more: str = "") -> str:
+        return f"rows_.{method}<Fold::{str(row.fold).upper()}>({self.rows[row]}{more});"
 
     def _stores(self, stage: Stage) -> list[Transfer]:
         return [each for each in (*self.passes.stores, *self.passes.row_stores) if piece_name(each, 0) in stage.outputs]

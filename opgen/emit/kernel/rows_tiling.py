@@ -11,7 +11,7 @@ from opgen.formula import host, shapes
 from opgen.formula.graph import Host, Node, node, walk
 from opgen.lower.program import Program
 from opgen.schedule.rows.chains import FIT, Chain
-from opgen.schedule.rows.passes import POSITION, ROW_LENGTH, Passes
+from opgen.schedule.rows.passes import FIRST_POSITION, POSITION, ROW_LENGTH, Passes
 from opgen.schedule.rows.placement import Transfer
 from opgen.spec.signatures import Signature
 
@@ -70,7 +70,9 @@ class _Writer:
     def need(self, passes: Passes, programs: tuple[Program, ...]) -> str:
         on_chunks = [program for stage, program in zip(passes.stages, programs, strict=True) if stage.is_pass]
         row_calls = sum(len(list(program.instructions())) for program in programs if program not in on_chunks)
-        spreads = sum(each.node.op == "Spread" for program in on_chunks for each in program.instructions())
+        spreads = sum(
+            each.node.op in ("Spread", "WithRows") for program in on_chunks for each in program.instructions()
+        )
         folds = [row for row in passes.rows if row.fold]
         slow = sum(row.fold == "Prod" or row.value.dtype is not DType.FLOAT32 for row in folds)
         counts = (len(on_chunks), len(passes.rows), row_calls, spreads, len(folds), slow)
@@ -79,11 +81,8 @@ class _Writer:
     def layout(self, passes: Passes) -> Iterator[str]:
         placed, interface = passes.placed, self.tiling.interface
         for reduction in placed.reductions:
-            yield self._when(
-                reduction.when, f"space.Reduce({self._code(reduction.shape)}, {self._code(reduction.axes)});"
-            )
-            if reduction.when is not host.TRUE:
-                yield self._when(host.negation(reduction.when), "tiler.KeepRowsWhole();")
+            arguments = f"{self._code(reduction.shape)}, {self._code(reduction.axes)}"
+            yield self._when(reduction.when, f"space.Reduce({arguments});", "tiler.KeepRowsWhole();")
         if not any(reduction.when is host.TRUE for reduction in placed.reductions):
             first = placed.stores[0]
             pieces = tuple(step for step in first.chain if step != FIT)
@@ -97,14 +96,15 @@ class _Writer:
         for load in placed.loads:
             readers = sum(not set(load.pieces).isdisjoint(stage.inputs) for stage in passes.stages)
             arguments = f"{self._operand(load, interface.inputs)}, {self._moved(load)}, {readers}"
-            yield self._when(load.when, f"tiler.Load({arguments});")
+            skip = f"tiler.Skip({self.tiling.element_bytes(interface.inputs[load.tensor])});"
+            yield self._when(load.when, f"tiler.Load({arguments});", skip)
         for store in passes.stores:
             yield f"tiler.Store({self._operand(store, interface.outputs)}, {self._moved(store)});"
         for store in passes.row_stores:
             shape = self._code(shapes.input_shape(store.tensor))
             yield f"tiler.StoreRows({self._operand(store, interface.outputs)}, {shape});"
         if any(POSITION in stage.inputs for stage in passes.stages):
-            yield f"tiler.Number(tiling->operands[{self.numbers[POSITION]}]);"
+            yield f"tiler.Number(tiling->operands[{self.numbers[POSITION]}], {FIRST_POSITION:#x});"
 
     def _operand(self, transfer: Transfer, side: Mapping[str, Argument]) -> str:
         return f"tiling->operands[{self.numbers[transfer.key]}], {self.tiling.element_bytes(side[transfer.tensor])}"
@@ -123,8 +123,10 @@ class _Writer:
                 code += f".{method}({', '.join(arguments)})"
         return code
 
-    def _when(self, condition: Node, statement: str) -> str:
-        return statement if condition is host.TRUE else f"if ({self._code(condition)}) {{\n{statement}\n}}"
+    def _when(self, condition: Node, statement: str, otherwise: str = "") -> str:
+        if condition is host.TRUE:
+            return statement
+        return f"if ({self._code(condition)}) {{\n{statement}\n}}" + (f" else {{\n{otherwise}\n}}" if otherwise else "")
 
     def _code(self, value: Node) -> str:
         self.printed.append(_checked(value))

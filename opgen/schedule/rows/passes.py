@@ -3,14 +3,15 @@
 A pass sees `spread`, which repeats a row's value over the row, and ends in `fold`s and stores.
 """
 
+import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from opgen.dtypes import DType
 from opgen.formula import host
 from opgen.formula.analysis import Formula, Statement
 from opgen.formula.graph import Host, Level, Node, const, node, walk
-from opgen.formula.numbers import Numbers, cast
+from opgen.formula.numbers import Numbers, cast, view
 from opgen.schedule.rows.chains import Misfit
 from opgen.schedule.rows.placement import Placed, Transfer, place
 from opgen.spec.problems import Place
@@ -18,8 +19,10 @@ from opgen.spec.problems import Place
 _F32, _I32 = DType.FLOAT32, DType.INT32
 _NUMBERS = Numbers()
 ROW_LENGTH = node("row_length", (), Host.INT, level=Level.HOST)
-POSITION = node("input", (), _I32, "position#", Level.TENSOR)
-"""Each element's index within its row."""
+FIRST_POSITION = 1 << 23
+POSITION = node("input", (), _F32, "position#", Level.TENSOR)
+"""Each element's index within its row, as the bits of a float counted from the least normal one. Floats are in the order
+of their bits, and only they have reduce instructions."""
 
 
 @dataclass(frozen=True)
@@ -182,7 +185,8 @@ class _Cutter:
         found = _NUMBERS.apply("equal", [operand, self._over_row(self._fold(kind, operand))])
         if operand.dtype.is_float:
             found = _NUMBERS.apply("bitwise_or", [found, _NUMBERS.apply("isnan", [operand])])
-        return self._fold("min", _NUMBERS.where(found, POSITION, const(_I32.limits[1], _I32)), "index")
+        first = self._fold("min", _NUMBERS.where(found, POSITION, const(math.inf, _F32)), "position")
+        return self._on_rows(_NUMBERS.apply("subtract", [view(first, _I32), host.literal(FIRST_POSITION)]))
 
     def _narrow_sum(self, value: Node) -> Node | None:
         """An integer sum or product that is cut down to 32 bits or fewer has the same bits if it wraps there."""
@@ -221,4 +225,19 @@ class _Cutter:
                     del pending[name]
         places = self.formula.places
         own = {value: places[origin] for value, origin in self.origins.items() if origin in places}
+        if not is_pass:
+            reused = self._reusing_rows([*outputs.values(), *(each.value for each in statements)], outputs)
+            outputs = {name: reused[value] for name, value in outputs.items()}
+            statements = [replace(each, value=reused[each.value]) for each in statements]
+            own |= {reused[value]: place for value, place in own.items() if value in reused}
         return Stage(is_pass, tuple(statements), outputs, {**places, **own})
+
+    def _reusing_rows(self, roots: list[Node], written: Collection[str]) -> dict[Node, Node]:
+        """Each value, made from what earlier stages have left in the rows' buffers."""
+        reused: dict[Node, Node] = {}
+        for value in walk(roots):
+            row = self.rows.get(value)
+            is_held = row and not row.fold and row.value.value not in written
+            args = tuple(reused[arg] for arg in value.args)
+            reused[value] = row.value if row and is_held else node(value.op, args, value.type, value.value, value.level)
+        return reused

@@ -183,7 +183,7 @@ class _Placer:
             self.placed.conditions[host.disjunction(host.negation(guard), alike)] = None
         if chain[0].method == "Broadcast":
             wider = shapes.operation("divided", chain[0].args[0], chains.LAST_AXIS, host.literal(len(operands)))
-            chain = (chain[1], Step("Broadcast", (wider,)), *chain[2:])
+            chain = (chain[1], Step("Broadcast", (wider,)), *chain[2:]) if chain[2:] else chain[1:]
         operand = operands[chain[0].index or 0]
         return operand, chains.reshaped(operand, shapes.shape_of(operand).args[0], chain[1:]) if stacked else chain[1:]
 

@@ -43,6 +43,7 @@ struct Launch {
     std::vector<uint8_t*> arguments;
     uint32_t blockDim = 0;
     uint64_t tilingKey = 0;
+    bool startsTogether = false; // the batch schedule mode
     std::vector<Region> regions;
     std::vector<uint32_t> cores; // if not empty, only these run, and outputs need not be complete
     Options options;

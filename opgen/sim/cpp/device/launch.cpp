@@ -147,6 +147,9 @@ void WaitForCores(uint32_t count)
         Fail("deadlock", "the launch has %u blocks but %s has %" PRId64 " cores, so some cannot start",
              session.launch->blockDim, chip.name.c_str(), chip.vectorCores);
     }
+    if (session.launch->blockDim > 1 && !session.launch->startsTogether) {
+        Fail("deadlock", "another stream may hold the cores that it waits for; call SetScheduleMode(1) in tiling");
+    }
     DrainPipes();
     if (TraceEvent* event = Trace(TraceKind::kSyncAll, kAllPipes)) {
         event->elements = count;

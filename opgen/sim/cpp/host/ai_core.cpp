@@ -168,6 +168,7 @@ void RunKernel(const Node& node, const KernelVariant& kernel, Tiling& tiling, co
     launch.entry = kernel.thunk;
     launch.blockDim = tiling.blockDim;
     launch.tilingKey = tiling.key;
+    launch.startsTogether = tiling.scheduleMode == 1;
     launch.cores = call.cores;
     launch.options = call.options;
     const auto pass = [&](const std::string& name, void* address, uint64_t bytes, device::Role role) {

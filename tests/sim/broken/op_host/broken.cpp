@@ -27,6 +27,7 @@ ge::graphStatus Tile(gert::TilingContext* context)
     data->line = *context->GetAttrs()->GetInt(0);
     data->wrong = *context->GetAttrs()->GetBool(1);
     context->GetWorkspaceSizes(1)[0] = platform.GetLibApiWorkSpaceSize() + kCores * kShare * sizeof(float);
+    context->SetScheduleMode(1);
     return context->SetBlockDim(kCores);
 }
 

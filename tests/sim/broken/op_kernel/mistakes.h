@@ -254,6 +254,31 @@ MISTAKE(ScalarWriteNeverFlushed) {
     }
 }
 
+MISTAKE(ReductionOverPaddingLanes) {
+    Duplicate(fresh, 1.0f, 7);
+    PipeBarrier<PIPE_V>();
+    WholeReduceSum(b, fresh, wrong ? 8 : 7, 1, 1, 1, 8);
+    PipeBarrier<PIPE_ALL>();
+    DataCopy(shared[core * kShare], b, 8); // undefined-data
+}
+
+MISTAKE(BlockReductionOntoItsOwnTail) {
+    BlockReduceMax(wrong ? a[64] : fresh, a, 2, 64, 1, 1, 8); // overlap
+}
+
+MISTAKE(BlocksBroadcastInPlace) {
+    Brcb(wrong ? a : fresh, a, 1, BrcbRepeatParams(1, 8)); // overlap
+}
+
+MISTAKE(LinesCopiedPastTheirBuffer) {
+    Copy(fresh, a, 8, wrong ? 17 : 16, CopyRepeatParams(1, 1, 1, 0)); // ub-out-of-bounds
+}
+
+MISTAKE(UnknownPatternOfLanes) {
+    uint64_t kept = 0;
+    GatherMask(fresh, a, static_cast<uint8_t>(wrong ? 8 : 1), false, 0, GatherMaskParams(1, 1, 8, 0), kept); // bad-argument
+}
+
 MISTAKE(ReadOfAnotherCoreWithoutSyncAll) {
     DataCopy(shared[core * kShare], a, kShare);
     wrong ? PipeBarrier<PIPE_ALL>() : SyncAll();

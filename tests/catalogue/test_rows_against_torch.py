@@ -1,0 +1,144 @@
+"""Holds each catalogue operator with reductions or views, as compiled, to PyTorch in float64."""
+
+import numpy as np
+import pytest
+
+import opgen
+from opgen.formula import analyse
+from opgen.resources import CATALOGUE
+from opgen.spec.finding import specs_in
+from opgen.spec.loader import load_spec
+
+torch = pytest.importorskip("torch")
+functional = torch.nn.functional
+
+SHAPE = (3, 4, 6, 20)
+AXES = [{"axes": (-1,)}, {"axes": (0, 2), "keep_dims": True}, {"axes": ()}]
+DIMS = [{"dim": -1}, {"dim": 1}]
+
+
+def over_axes(function):
+    return lambda x, axes, keep_dims=False: function(x, dim=axes or tuple(range(x.ndim)), keepdim=keep_dims)
+
+
+def product(x, dim, keepdim):
+    for axis in dim:
+        x = x.prod(axis, keepdim=True)
+    return x if keepdim else x.squeeze(dim)
+
+
+def rms_norm(x, gamma, epsilon):
+    return functional.rms_norm(x, gamma.shape, gamma, epsilon), torch.rsqrt(x.square().mean(-1, True) + epsilon)
+
+
+def quantised(x):
+    scale = x.abs().amax(-1) / 127
+    return torch.round(x / scale[..., None]), scale
+
+
+def add_rms_norm_dynamic_quant(x1, x2, gamma, epsilon):
+    y, scale = quantised(rms_norm(x1 + x2, gamma, epsilon)[0])
+    return y, x1 + x2, scale
+
+
+def dequant_swiglu_quant(x, weight_scale, activation_scale, quant_scale, activate_left):
+    left, right = (x * weight_scale * activation_scale[:, None]).chunk(2, -1)
+    return quantised((functional.silu(left) * right if activate_left else left * functional.silu(right)) * quant_scale)
+
+
+def rotary(query, key, cos, sin, layout, **attrs):
+    """As a product of complex numbers."""
+    turn = torch.complex(cos, sin)[:, None] if layout == 0 else torch.complex(cos, sin)
+
+    def rotated(x):
+        if attrs["rotaryMode"] == "interleaved":
+            return torch.view_as_real(torch.view_as_complex(x.unflatten(-1, (-1, 2))) * turn).flatten(-2)
+        turned = torch.complex(*x.chunk(2, -1)) * turn
+        return torch.cat([turned.real, turned.imag], -1)
+
+    return rotated(query), rotated(key)
+
+
+def ge_glu(x, dim, approximate="none"):
+    value, gate = x.chunk(2, dim)
+    return value * functional.gelu(gate, approximate=approximate)
+
+
+def swi_glu(x, dim):
+    gate, value = x.chunk(2, dim)
+    return functional.silu(gate) * value
+
+
+# The reference, the inputs' shapes, and the attrs of each call.
+REFERENCES = {
+    "reduce_sum": (over_axes(torch.sum), [SHAPE], AXES),
+    "reduce_mean": (over_axes(torch.mean), [SHAPE], AXES),
+    "reduce_max": (over_axes(torch.amax), [SHAPE], AXES),
+    "reduce_min": (over_axes(torch.amin), [SHAPE], AXES),
+    "reduce_prod": (over_axes(product), [(3, 2, 2, 3)], AXES),
+    "reduce_all": (over_axes(torch.all), [(2, 30, 2, 2)], AXES),
+    "reduce_any": (over_axes(torch.any), [(2, 30, 2, 2)], AXES),
+    "log_sum_exp": (over_axes(torch.logsumexp), [SHAPE], AXES[:2]),
+    "arg_max": (torch.argmax, [SHAPE], [*DIMS, {"dim": 0, "keepdim": True}]),
+    "arg_min": (torch.argmin, [SHAPE], [*DIMS, {"dim": 0, "keepdim": True}]),
+    "softmax": (torch.softmax, [SHAPE], DIMS),
+    "log_softmax": (torch.log_softmax, [SHAPE], DIMS),
+    "softmax_grad": (lambda y, dy, dim: torch.ops.aten._softmax_backward_data(dy, y, dim, y.dtype), [SHAPE] * 2, DIMS),
+    "rms_norm": (rms_norm, [SHAPE, (20,)], [{"epsilon": 0.25}]),
+    "add_rms_norm": (
+        lambda a, b, gamma, epsilon: (*rms_norm(a + b, gamma, epsilon), a + b),
+        [SHAPE, SHAPE, (20,)],
+        [{"epsilon": 0.25}],
+    ),
+    "layer_norm": (
+        lambda x, gamma, beta, normalized_shape, epsilon: torch.native_layer_norm(
+            x, normalized_shape, gamma, beta, epsilon
+        ),
+        [SHAPE, (6, 20), (6, 20)],
+        [{"normalized_shape": (6, 20), "epsilon": 0.25}],
+    ),
+    "group_norm": (
+        lambda x, gamma, beta, num_groups, epsilon: functional.group_norm(x, num_groups, gamma, beta, epsilon),
+        [SHAPE, (4,), (4,)],
+        [{"num_groups": groups, "epsilon": 0.25} for groups in (1, 2, 4)],
+    ),
+    "cosine_similarity": (functional.cosine_similarity, [SHAPE] * 2, [*DIMS, {"dim": 1, "eps": 2.0}]),
+    "swi_glu": (swi_glu, [SHAPE], DIMS),
+    "ge_glu": (ge_glu, [SHAPE], [*DIMS, {"dim": 2, "approximate": "tanh"}]),
+    "dynamic_quant": (quantised, [SHAPE], [{}]),
+    "add_rms_norm_dynamic_quant": (add_rms_norm_dynamic_quant, [SHAPE, SHAPE, (20,)], [{"epsilon": 0.25}]),
+    "dequant_swiglu_quant": (
+        dequant_swiglu_quant,
+        [(9, 40), (1, 40), (9,), (1, 20)],
+        [{"activate_left": left} for left in (False, True)],
+    ),
+    "apply_rotary_pos_emb": (
+        rotary,
+        [(2, 5, 5, 12), (2, 5, 5, 12), (5, 6), (5, 6)],
+        [{"layout": layout, "rotaryMode": mode} for layout in (0, 1) for mode in ("half", "interleaved")],
+    ),
+    "block_mean": (lambda keys, block_size: functional.avg_pool2d(keys, (block_size, 1)), [SHAPE], [{"block_size": 3}]),
+    "block_score": (lambda means, query: torch.einsum("...bd,...d->...b", means, query), [SHAPE, (3, 4, 20)], [{}]),
+}
+
+
+@pytest.mark.parametrize(
+    "path", [path for path in specs_in(CATALOGUE) if analyse(load_spec(path)).is_structural], ids=lambda path: path.stem
+)
+def test_operator_means_what_pytorch_means(path):
+    reference, shapes, calls = REFERENCES[path.stem]
+    generator = np.random.default_rng(0)
+    with opgen.load(path) as operator:
+        choices = operator.spec.dtypes["T"].choices if operator.spec.dtypes else ()
+        inputs = []
+        for tensor, shape in zip(operator.spec.inputs.values(), shapes, strict=True):
+            dtype = ("float32" if "float32" in choices else "float16") if tensor.dtype == "T" else tensor.dtype
+            values = generator.uniform(-2, 2, shape)
+            inputs.append(values > 0 if dtype == "bool" else values.astype(str(dtype)))
+        for attrs in calls:
+            wanted = reference(*(torch.tensor(x if x.dtype == bool else x.astype(np.float64)) for x in inputs), **attrs)
+            wanted = wanted if isinstance(wanted, tuple) else (wanted,)
+            for found, expected in zip(operator.run(*inputs, **attrs).outputs, wanted, strict=True):
+                assert found.shape == expected.shape
+                rtol = 1e-3 if found.dtype == np.float16 else 1e-5
+                np.testing.assert_allclose(found.astype(np.float64), expected.numpy(), rtol, 1e-5, err_msg=str(attrs))

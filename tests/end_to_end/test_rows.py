@@ -1,0 +1,133 @@
+"""The rows schedule on users' own formulas: its strategies, its views and what it refuses."""
+
+import json
+import re
+
+import numpy as np
+import pytest
+
+import opgen
+from opgen import pipeline
+from opgen.cli import main
+from opgen.errors import AclnnError, SpecError
+
+
+@pytest.fixture
+def spec_for(write_spec):
+    def write(compute, inputs="{x: T}", outputs="{y: T}", dtypes="[float16, float32]", more=""):
+        lines = ["spec: 1", "name: Subject", f"dtypes: {{T: {dtypes}}}", f"inputs: {inputs}", f"outputs: {outputs}"]
+        return write_spec("\n".join([*lines, f"compute: {json.dumps(compute)}", more]))
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("shape", "dim", "words"),
+    [
+        ("1000000,7", -1, "across rows, [0-9]{3,} rows in a tile$"),
+        ("4096,4096", -1, "along rows, (one row|. rows) in a tile(, . chunks in a row, resident in UB)?$"),
+        ("96,300000", -1, "along rows.*streamed in each pass$"),
+        ("64,100000", 0, "across rows"),
+        ("3,5000000", -1, "each row split across [0-9]+ cores"),
+    ],
+)
+def test_explain_shows_the_strategy(capsys, shape, dim, words):
+    assert main(["explain", "softmax", "--shape", f"x={shape}", "--attr", f"dim={dim}", "--json"]) == 0
+    assert re.search(words, json.loads(capsys.readouterr().out)["strategy"])
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        {"compute": "y = transpose(x) * 2", "dtypes": "[float32, int8]"},
+        {"compute": "y = x[1:, ::3] - x[:-1, ::3]"},
+        {
+            "compute": "a, b, c = split(x, 3, axis=-1)\ny = concatenate((c, a + b, a), axis=-1)",
+            "dtypes": "[float16, int8]",
+        },
+        {
+            "compute": "y = reshape(stack((x, -x), axis=-1), (*x.shape[:-1], 2 * x.shape[-1]))",
+            "inputs": "{x: {dtype: T, shape: [..., H]}}",
+        },
+        {"compute": "y = x - sum(x, axis=0)", "inputs": "{x: {dtype: T, shape: [R, H]}}"},
+        {
+            "compute": "y = sum(x * w, axis=-1) if w is not None else max(x, axis=0)",
+            "inputs": "{x: {dtype: T, shape: [R, H]}, w: {dtype: T, shape: [H], optional: true}}",
+        },
+        {
+            "compute": "y = x * s / max(abs(x))",
+            "inputs": "{x: T, s: {dtype: T, scalar: true}}",
+            "more": "aclnn: {inplace: true}",
+        },
+        {"compute": "y = sum(x, axis=-1) * b", "inputs": "{x: {dtype: T, shape: [R, H]}, b: {dtype: T, shape: [R]}}"},
+        {"compute": "y = sum(max(x[::-1], axis=0, keepdims=True), axis=-1)", "dtypes": "{aicpu: [float16, int64]}"},
+    ],
+    ids=lambda spec: spec["compute"].splitlines()[-1],
+)
+def test_a_formula_passes_its_generated_cases(spec_for, opgen_test, spec):
+    report = opgen_test(spec_for(**spec), "--case", "*/*")
+    assert report["ok"], report["failures"]
+    assert sum(case["elements"] for case in report["cases"]) > 1000
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        ({"compute": "y = x - sum(x, axis=0) * max(x, axis=1, keepdims=True)"}, r":6:\d+: .*over the same axes"),
+        ({"compute": "y = sum(max(x, axis=0), axis=0)"}, r":6:\d+: .*reduce over several axes at once"),
+        ({"compute": "y = concatenate((x, x + 1), axis=0)"}, r":6:\d+: .*only along axis=-1"),
+        ({"compute": "y = x[::-1]"}, r":6:\d+: .*negative step"),
+        ({"compute": "y = sum(x)", "more": "socs: [ascend310p]"}, r":7:\d+: .*same-shape elementwise"),
+        ({"compute": "y = sum(x)", "dtypes": "{aicpu: [complex64]}"}, r":6:\d+: .*complex"),
+        ({"compute": "y = transpose(x)", "more": "aclnn: {inplace: true}"}, r":7:\d+: .*in place"),
+    ],
+)
+def test_a_formula_that_does_not_fit_is_told_why(spec_for, spec, message):
+    with pytest.raises(SpecError, match=message):
+        pipeline.compile_spec(spec_for(**spec))
+
+
+def test_a_result_that_would_meet_other_rows_is_refused(spec_for):
+    with opgen.load(spec_for("y = x - sum(x, axis=1)")) as operator, pytest.raises(AclnnError, match="keepdims=True"):
+        operator(np.ones((5, 5), np.float32))
+
+
+def test_empty_axes_and_bad_axes():
+    empty = np.ones((2, 0), np.float32)
+    for name, identity in {"reduce_sum": 0, "reduce_prod": 1, "reduce_mean": np.nan}.items():
+        with opgen.load(name) as operator:
+            np.testing.assert_array_equal(operator(empty, axes=(1,)), [identity] * 2)
+    with opgen.load("reduce_max") as operator:
+        for axes, reason in {(1,): "empty axis", (2,): "out of range", (0, -2): "repeated"}.items():
+            with pytest.raises(AclnnError, match=f"161002.*{reason}"):
+                operator(empty, axes=axes)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_argmax_takes_the_first_of_equals_and_of_nans(dtype):
+    x = np.zeros((3, 200001), dtype)
+    x[0, [70000, 199999]] = 5
+    x[1, [9, 123456, 123457]] = np.inf, np.nan, np.nan
+    with opgen.load("arg_max") as operator:
+        assert operator(x).tolist() == [70000, 123456, 0]
+        assert operator(x.T.copy(), dim=0).tolist() == [70000, 123456, 0]
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("opgen_lines.h", "FillLastBlock(src, lines);", ""),
+        ("opgen_lines.h", "count % 2 != 0", "false"),
+        ("opgen_rows.h", "SyncAll();", ""),
+        ("opgen_rows.h", "Lesser(taker, total % takers)", "0"),
+        ("log_softmax.h", "Reduce<Fold::MAX>", "Reduce<Fold::MIN>"),
+    ],
+)
+def test_the_generated_cases_catch_a_broken_strategy(tmp_path, opgen_test, path, old, new):
+    assert main(["render", "log_softmax", "--out", str(tmp_path)]) == 0
+    broken = tmp_path / "log_softmax/op_kernel" / path
+    assert old in broken.read_text()
+    broken.write_text(broken.read_text().replace(old, new))
+    report = opgen_test("log_softmax", "--source", tmp_path / "log_softmax", "--exit-first", "--case", "float32/*")
+    assert not report["ok"]
+    assert report["cases"][0]["name"] != "build", report["failures"]
