@@ -65,10 +65,12 @@ def summary(title: str, found: list[Estimate]) -> str:
     large = [each for each in found if each.is_large] or found
     ratios = [each.us / each.limit_us for each in large]
     shares = [sum(ratio <= bound for ratio in ratios) / len(ratios) for bound in (1.15, 1.3)]
-    at_peak = sum(each.us <= 1.15 * each.peak_limit_us for each in large) / len(large)
+    loose = [each.us / each.peak_limit_us for each in large]
+    at_peak = [sum(ratio <= bound for ratio in loose) / len(loose) for bound in (1.15, 1.3)]
     return (
         f"{title:28}{len(found):5}{len(large):6}{statistics.median(ratios):8.2f}{max(ratios):7.2f}{shares[0]:8.0%}"
-        f"{shares[1]:7.0%}{at_peak:9.0%}{max(each.traffic for each in found):9.3f}"
+        f"{shares[1]:7.0%}{at_peak[0]:17.0%}{at_peak[1]:7.0%}{max(loose):7.2f}"
+        f"{max(each.traffic for each in found):9.3f}"
         f"{max(each.seconds for each in found):9.2f}"
     )
 
@@ -112,7 +114,9 @@ def main() -> None:
     parser.add_argument("--verbose", action="store_true")
     arguments = parser.parse_args()
     machine = machine_of(find_chip(arguments.soc))
-    print(f"{'estimate over limit':28} rows large  median  worst  <=1.15  <=1.3  at peak  traffic  seconds")
+    print(
+        f"{'estimate over limit':28} rows large  median  worst  <=1.15  <=1.3  at peak: <=1.15  <=1.3  worst  traffic  seconds"
+    )
     found: list[Estimate] = []
     for path in arguments.files:
         own = list(estimates(path, machine))

@@ -79,7 +79,7 @@ def test_sync_all_needs_the_batch_schedule_mode():
     }
     with (
         Simulator(build_operator(sources, find_chip("ascend910b"))) as simulator,
-        pytest.raises(SimulatorFault, match="deadlock.*SetScheduleMode"),
+        pytest.raises(SimulatorFault, match=r"deadlock.*SetScheduleMode"),
     ):
         run(simulator, "ReadOfAnotherCoreWithoutSyncAll", wrong=False)
 

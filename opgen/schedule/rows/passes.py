@@ -21,8 +21,8 @@ _NUMBERS = Numbers()
 ROW_LENGTH = node("row_length", (), Host.INT, level=Level.HOST)
 FIRST_POSITION = 1 << 23
 POSITION = node("input", (), _F32, "position#", Level.TENSOR)
-"""Each element's index within its row, as the bits of a float counted from the least normal one. Floats are in the order
-of their bits, and only they have reduce instructions."""
+"""Each element's index within its row, as the bits of a float counted from the least normal one. Floats are in the
+order of their bits, and only they have reduce instructions."""
 
 
 @dataclass(frozen=True)

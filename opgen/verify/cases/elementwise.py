@@ -153,6 +153,8 @@ def broadcast_cases(subject: Subject, tile: int, *, thorough: bool) -> Iterator[
     for turn, (kind, (whole, part)) in enumerate((small | large).items() if operands else ()):
         for name in operands if thorough and kind in small else [operands[turn % len(operands)]]:
             core_count = 1 + turn % 2 if kind in large and subject.engine == "aicore" else None
+            # Several cores would each take less than a row.
+            core_count = 1 if kind.endswith("-rows") else core_count
             form = _with_operand(subject, name, whole, part)
             yield subject.case(f"broadcast-{name}-{kind}", form, core_count=core_count)
     if len(operands) > 1:
