@@ -114,9 +114,8 @@ def main() -> None:
     parser.add_argument("--verbose", action="store_true")
     arguments = parser.parse_args()
     machine = machine_of(find_chip(arguments.soc))
-    print(
-        f"{'estimate over limit':28} rows large  median  worst  <=1.15  <=1.3  at peak: <=1.15  <=1.3  worst  traffic  seconds"
-    )
+    against_limit, at_peak = "median  worst  <=1.15  <=1.3", "at peak: <=1.15  <=1.3  worst"
+    print(f"{'estimate over limit':28} rows large  {against_limit}  {at_peak}  traffic  seconds")
     found: list[Estimate] = []
     for path in arguments.files:
         own = list(estimates(path, machine))

@@ -84,6 +84,17 @@ def test_sync_all_needs_the_batch_schedule_mode():
         run(simulator, "ReadOfAnotherCoreWithoutSyncAll", wrong=False)
 
 
+def test_a_mixed_kernel_needs_a_workspace():
+    sources = with_mistake("KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIV_1_0);")
+    host = sources["op_host/broken.cpp"]
+    sources["op_host/broken.cpp"] = host.replace("Sizes(1)[0] = ", "Sizes(1)[0] = data->wrong ? 0 : ")
+    tensors = [Tensor(np.zeros(256, np.float32))], [Tensor(np.zeros(256, np.float32), "out")]
+    with Simulator(build_operator(sources, find_chip("ascend910b"))) as simulator:
+        assert simulator.launch(*tensors, {"line": 0, "wrong": False}).status == 0
+        with pytest.raises(SimulatorFault, match=r"mistakes\.h:2: bad-argument.*workspace"):
+            simulator.launch(*tensors, {"line": 0, "wrong": True})
+
+
 def with_mistake(statement):
     return read_sources(FOLDER) | {"op_kernel/mistakes.h": f"if (line == 0) {{\n{statement}\n}}\n"}
 

@@ -31,166 +31,7 @@ public:
 
     __aicore__ inline void Process()
     {
-        if constexpr (IS<T, half>) {
-            const LocalTensor<float> rowSum = rows_.Row<float>(0);
-            const LocalTensor<float> rstdOfRow = rows_.Row<float>(1);
-            while (rows_.NextTile(OPERANDS<IN_X1, IN_X2, IN_GAMMA>)) {
-                rows_.Start<Fold::SUM>(rowSum);
-                while (rows_.NextChunk(OPERANDS<IN_X1, IN_X2>)) {
-                    const LocalTensor<T> x1 = rows_.Input<T>(IN_X1);
-                    const LocalTensor<T> x2 = rows_.Input<T>(IN_X2);
-                    const uint32_t count = rows_.Lanes();
-                    // x = x1 + x2
-                    const LocalTensor<float> x3 = scratch_.Slot<float>(0);
-                    Cast(x3, x1, RoundMode::CAST_NONE, count);
-                    const LocalTensor<float> x2Float = scratch_.Slot<float>(1);
-                    Cast(x2Float, x2, RoundMode::CAST_NONE, count);
-                    PipeBarrier<PIPE_V>();
-                    Add(x3, x3, x2Float, count);
-                    PipeBarrier<PIPE_V>();
-
-                    // rstd = rsqrt(mean(x * x, axis=-1, keepdims=True) + epsilon)
-                    const LocalTensor<float> product = scratch_.Slot<float>(0);
-                    Mul(product, x3, x3, count);
-                    rows_.Reduce<Fold::SUM>(rowSum, product);
-                }
-                rows_.Finish<Fold::SUM>(rowSum);
-
-                { // Once for each row
-                    const uint32_t count = rows_.RowCount();
-                    // rstd = rsqrt(mean(x * x, axis=-1, keepdims=True) + epsilon)
-                    const LocalTensor<float> term = scratch_.Slot<float>(0);
-                    Duplicate(term, tiling_->rowLength, count);
-                    PipeBarrier<PIPE_V>();
-                    Div(term, rowSum, term, count);
-                    PipeBarrier<PIPE_V>();
-                    Adds(term, term, tiling_->epsilon, count);
-                    PipeBarrier<PIPE_V>();
-                    Sqrt(term, term, count);
-                    Duplicate(rstdOfRow, 1.0f, count);
-                    PipeBarrier<PIPE_V>();
-                    Div(rstdOfRow, rstdOfRow, term, count);
-                }
-
-                while (rows_.NextChunk(OPERANDS<IN_X1, IN_X2, IN_GAMMA>)) {
-                    rows_.BeginChunkOutputs();
-                    const LocalTensor<T> x1 = rows_.Input<T>(IN_X1);
-                    const LocalTensor<T> x2 = rows_.Input<T>(IN_X2);
-                    const LocalTensor<T> gamma = rows_.Input<T>(IN_GAMMA);
-                    const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
-                    const LocalTensor<T> x = rows_.Output<T>(OUT_X);
-                    const uint32_t count = rows_.Lanes();
-                    // x = x1 + x2
-                    const LocalTensor<float> x3 = scratch_.Slot<float>(0);
-                    Cast(x3, x1, RoundMode::CAST_NONE, count);
-                    const LocalTensor<float> x2Float = scratch_.Slot<float>(1);
-                    Cast(x2Float, x2, RoundMode::CAST_NONE, count);
-                    PipeBarrier<PIPE_V>();
-                    Add(x3, x3, x2Float, count);
-                    Add(x, x1, x2, count);
-
-                    // y = x * rstd * gamma
-                    const LocalTensor<float> y2 = scratch_.Slot<float>(0);
-                    rows_.WithRows<Arithmetic::MUL>(y2, x3, rstdOfRow);
-                    const LocalTensor<float> gammaFloat = scratch_.Slot<float>(1);
-                    Cast(gammaFloat, gamma, RoundMode::CAST_NONE, count);
-                    PipeBarrier<PIPE_V>();
-                    Mul(y2, y2, gammaFloat, count);
-                    PipeBarrier<PIPE_V>();
-                    Cast(y, y2, RoundMode::CAST_RINT, count);
-                    rows_.StoreChunk(OPERANDS<OUT_Y, OUT_X>);
-                }
-
-                { // Once for each row
-                    rows_.BeginRowOutputs();
-                    const LocalTensor<float> rstd = rows_.Output<float>(OUT_RSTD);
-                    const uint32_t count = rows_.RowCount();
-                    // rstd = rsqrt(mean(x * x, axis=-1, keepdims=True) + epsilon)
-                    BitCopy(rstd, rstdOfRow, count);
-                    rows_.StoreRows(OPERANDS<OUT_RSTD>);
-                }
-            }
-        } else if constexpr (IS<T, bfloat16_t>) {
-            const LocalTensor<float> rowSum = rows_.Row<float>(0);
-            const LocalTensor<float> rstdOfRow = rows_.Row<float>(1);
-            while (rows_.NextTile(OPERANDS<IN_X1, IN_X2, IN_GAMMA>)) {
-                rows_.Start<Fold::SUM>(rowSum);
-                while (rows_.NextChunk(OPERANDS<IN_X1, IN_X2>)) {
-                    const LocalTensor<T> x1 = rows_.Input<T>(IN_X1);
-                    const LocalTensor<T> x2 = rows_.Input<T>(IN_X2);
-                    const uint32_t count = rows_.Lanes();
-                    // x = x1 + x2
-                    const LocalTensor<float> x3 = scratch_.Slot<float>(0);
-                    Cast(x3, x1, RoundMode::CAST_NONE, count);
-                    const LocalTensor<float> x2Float = scratch_.Slot<float>(1);
-                    Cast(x2Float, x2, RoundMode::CAST_NONE, count);
-                    PipeBarrier<PIPE_V>();
-                    Add(x3, x3, x2Float, count);
-                    PipeBarrier<PIPE_V>();
-
-                    // rstd = rsqrt(mean(x * x, axis=-1, keepdims=True) + epsilon)
-                    const LocalTensor<float> product = scratch_.Slot<float>(0);
-                    Mul(product, x3, x3, count);
-                    rows_.Reduce<Fold::SUM>(rowSum, product);
-                }
-                rows_.Finish<Fold::SUM>(rowSum);
-
-                { // Once for each row
-                    const uint32_t count = rows_.RowCount();
-                    // rstd = rsqrt(mean(x * x, axis=-1, keepdims=True) + epsilon)
-                    const LocalTensor<float> term = scratch_.Slot<float>(0);
-                    Duplicate(term, tiling_->rowLength, count);
-                    PipeBarrier<PIPE_V>();
-                    Div(term, rowSum, term, count);
-                    PipeBarrier<PIPE_V>();
-                    Adds(term, term, tiling_->epsilon, count);
-                    PipeBarrier<PIPE_V>();
-                    Sqrt(term, term, count);
-                    Duplicate(rstdOfRow, 1.0f, count);
-                    PipeBarrier<PIPE_V>();
-                    Div(rstdOfRow, rstdOfRow, term, count);
-                }
-
-                while (rows_.NextChunk(OPERANDS<IN_X1, IN_X2, IN_GAMMA>)) {
-                    rows_.BeginChunkOutputs();
-                    const LocalTensor<T> x1 = rows_.Input<T>(IN_X1);
-                    const LocalTensor<T> x2 = rows_.Input<T>(IN_X2);
-                    const LocalTensor<T> gamma = rows_.Input<T>(IN_GAMMA);
-                    const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
-                    const LocalTensor<T> x = rows_.Output<T>(OUT_X);
-                    const uint32_t count = rows_.Lanes();
-                    // x = x1 + x2
-                    const LocalTensor<float> x3 = scratch_.Slot<float>(0);
-                    Cast(x3, x1, RoundMode::CAST_NONE, count);
-                    const LocalTensor<float> x2Float = scratch_.Slot<float>(1);
-                    Cast(x2Float, x2, RoundMode::CAST_NONE, count);
-                    PipeBarrier<PIPE_V>();
-                    Add(x3, x3, x2Float, count);
-                    PipeBarrier<PIPE_V>();
-                    Cast(x, x3, RoundMode::CAST_RINT, count);
-
-                    // y = x * rstd * gamma
-                    const LocalTensor<float> y2 = scratch_.Slot<float>(0);
-                    rows_.WithRows<Arithmetic::MUL>(y2, x3, rstdOfRow);
-                    const LocalTensor<float> gammaFloat = scratch_.Slot<float>(1);
-                    Cast(gammaFloat, gamma, RoundMode::CAST_NONE, count);
-                    PipeBarrier<PIPE_V>();
-                    Mul(y2, y2, gammaFloat, count);
-                    PipeBarrier<PIPE_V>();
-                    Cast(y, y2, RoundMode::CAST_RINT, count);
-                    rows_.StoreChunk(OPERANDS<OUT_Y, OUT_X>);
-                }
-
-                { // Once for each row
-                    rows_.BeginRowOutputs();
-                    const LocalTensor<float> rstd = rows_.Output<float>(OUT_RSTD);
-                    const uint32_t count = rows_.RowCount();
-                    // rstd = rsqrt(mean(x * x, axis=-1, keepdims=True) + epsilon)
-                    BitCopy(rstd, rstdOfRow, count);
-                    rows_.StoreRows(OPERANDS<OUT_RSTD>);
-                }
-            }
-        } else {
+        if constexpr (IS<T, float>) {
             const LocalTensor<float> rowSum = rows_.Row<float>(0);
             const LocalTensor<float> rstdOfRow = rows_.Row<float>(1);
             while (rows_.NextTile(OPERANDS<IN_X1, IN_X2, IN_GAMMA>)) {
@@ -241,6 +82,91 @@ public:
                     // y = x * rstd * gamma
                     rows_.WithRows<Arithmetic::MUL>(y, x, rstdOfRow);
                     Mul(y, y, gamma, count);
+                    rows_.StoreChunk(OPERANDS<OUT_Y, OUT_X>);
+                }
+
+                { // Once for each row
+                    rows_.BeginRowOutputs();
+                    const LocalTensor<float> rstd = rows_.Output<float>(OUT_RSTD);
+                    const uint32_t count = rows_.RowCount();
+                    // rstd = rsqrt(mean(x * x, axis=-1, keepdims=True) + epsilon)
+                    BitCopy(rstd, rstdOfRow, count);
+                    rows_.StoreRows(OPERANDS<OUT_RSTD>);
+                }
+            }
+        } else {
+            const LocalTensor<float> rowSum = rows_.Row<float>(0);
+            const LocalTensor<float> rstdOfRow = rows_.Row<float>(1);
+            while (rows_.NextTile(OPERANDS<IN_X1, IN_X2, IN_GAMMA>)) {
+                rows_.Start<Fold::SUM>(rowSum);
+                while (rows_.NextChunk(OPERANDS<IN_X1, IN_X2>)) {
+                    const LocalTensor<float> xTile = rows_.Carried<float>(0);
+                    const LocalTensor<T> x1 = rows_.Input<T>(IN_X1);
+                    const LocalTensor<T> x2 = rows_.Input<T>(IN_X2);
+                    const uint32_t count = rows_.Lanes();
+                    // x = x1 + x2
+                    Cast(xTile, x1, RoundMode::CAST_NONE, count);
+                    const LocalTensor<float> x2Float = scratch_.Slot<float>(0);
+                    Cast(x2Float, x2, RoundMode::CAST_NONE, count);
+                    PipeBarrier<PIPE_V>();
+                    Add(xTile, xTile, x2Float, count);
+                    PipeBarrier<PIPE_V>();
+
+                    // rstd = rsqrt(mean(x * x, axis=-1, keepdims=True) + epsilon)
+                    const LocalTensor<float> product = scratch_.Slot<float>(0);
+                    Mul(product, xTile, xTile, count);
+                    rows_.Reduce<Fold::SUM>(rowSum, product);
+                }
+                rows_.Finish<Fold::SUM>(rowSum);
+
+                { // Once for each row
+                    const uint32_t count = rows_.RowCount();
+                    // rstd = rsqrt(mean(x * x, axis=-1, keepdims=True) + epsilon)
+                    const LocalTensor<float> term = scratch_.Slot<float>(0);
+                    Duplicate(term, tiling_->rowLength, count);
+                    PipeBarrier<PIPE_V>();
+                    Div(term, rowSum, term, count);
+                    PipeBarrier<PIPE_V>();
+                    Adds(term, term, tiling_->epsilon, count);
+                    PipeBarrier<PIPE_V>();
+                    Sqrt(term, term, count);
+                    Duplicate(rstdOfRow, 1.0f, count);
+                    PipeBarrier<PIPE_V>();
+                    Div(rstdOfRow, rstdOfRow, term, count);
+                }
+
+                while (rows_.NextChunk(OPERANDS<IN_GAMMA>, OPERANDS<IN_X1, IN_X2>)) {
+                    if (rows_.MustRefill()) {
+                        const LocalTensor<float> xTile = rows_.Carried<float>(0);
+                        const LocalTensor<T> x1 = rows_.Input<T>(IN_X1);
+                        const LocalTensor<T> x2 = rows_.Input<T>(IN_X2);
+                        const uint32_t count = rows_.Lanes();
+                        // x = x1 + x2
+                        Cast(xTile, x1, RoundMode::CAST_NONE, count);
+                        const LocalTensor<float> x2Float = scratch_.Slot<float>(0);
+                        Cast(x2Float, x2, RoundMode::CAST_NONE, count);
+                        PipeBarrier<PIPE_V>();
+                        Add(xTile, xTile, x2Float, count);
+                        PipeBarrier<PIPE_V>();
+                    }
+                    rows_.BeginChunkOutputs();
+                    const LocalTensor<float> xTile = rows_.Carried<float>(0);
+                    const LocalTensor<T> gamma = rows_.Input<T>(IN_GAMMA);
+                    const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
+                    const LocalTensor<T> x = rows_.Output<T>(OUT_X);
+                    const uint32_t count = rows_.Lanes();
+                    // x = x1 + x2
+                    Cast(x, xTile, RoundMode::CAST_RINT, count);
+
+                    // y = x * rstd * gamma
+                    const LocalTensor<float> y2 = scratch_.Slot<float>(0);
+                    rows_.WithRows<Arithmetic::MUL>(y2, xTile, rstdOfRow);
+                    const LocalTensor<float> gammaFloat = scratch_.Slot<float>(1);
+                    Cast(gammaFloat, gamma, RoundMode::CAST_NONE, count);
+                    PipeBarrier<PIPE_V>();
+                    Mul(y2, y2, gammaFloat, count);
+                    PipeBarrier<PIPE_V>();
+                    Cast(y, y2, RoundMode::CAST_RINT, count);
                     rows_.StoreChunk(OPERANDS<OUT_Y, OUT_X>);
                 }
 

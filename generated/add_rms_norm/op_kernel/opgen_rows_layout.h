@@ -95,6 +95,9 @@ struct RowsTiling {
     uint32_t outQueueBytes;
     uint32_t rowQueueBytes;
     uint32_t scratchBytes;
+    uint32_t keptChunks; // for which carried values stay from pass to pass; with none they are made again
+    uint32_t carryBytes;
+    uint32_t carriesOffsetBytes;
     uint32_t slotBytes;
     uint32_t slotsOffsetBytes;
     uint32_t maskBytes;

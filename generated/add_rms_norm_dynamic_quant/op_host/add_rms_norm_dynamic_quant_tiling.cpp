@@ -89,12 +89,8 @@ ge::graphStatus TilingForAddRmsNormDynamicQuant(gert::TilingContext* context)
     tiling->rowLength = static_cast<float>(space.RowLength());
     tiling->epsilon = static_cast<float>(call.epsilon);
 
-    // The members of ComputeNeed and of RowsNeed, for the kernel's passes.
-    if (typeT == ge::DT_FLOAT16) {
-        tiler.Need({2, 4, 0, 0, 19, 18}, {2, 3, 21, 1, 2, 0});
-    } else {
-        tiler.Need({2, 4, 0, 0, 19, 19}, {2, 3, 21, 1, 2, 0});
-    }
+    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
+    tiler.Need({2, 3, 2, 21, 2, 0}, {{2, 4, 0, 0, 14, 14}, 1}, {{2, 4, 0, 0, 5, 5}, 0});
     const uint32_t cores = tiler.Finish();
     if (cores == 0) {
         return RefuseAddRmsNormDynamicQuant(space.Error());
@@ -103,8 +99,9 @@ ge::graphStatus TilingForAddRmsNormDynamicQuant(gert::TilingContext* context)
         // Cores that wait for one another must all start together.
         constexpr uint32_t BATCH_MODE = 1;
         context->SetScheduleMode(BATCH_MODE);
-        workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
     }
+    // The kernel's MIX type needs a workspace even where the cores share nothing.
+    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
     context->SetTilingKey(0);
     return context->SetBlockDim(cores);
 }

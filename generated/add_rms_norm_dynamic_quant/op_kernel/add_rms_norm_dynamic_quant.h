@@ -31,287 +31,148 @@ public:
 
     __aicore__ inline void Process()
     {
-        if constexpr (IS<T, half>) {
-            const LocalTensor<float> rowSum = rows_.Row<float>(0);
-            const LocalTensor<float> rowMax = rows_.Row<float>(1);
-            const LocalTensor<float> rowValue = rows_.Row<float>(2);
-            while (rows_.NextTile(OPERANDS<IN_X1, IN_X2, IN_GAMMA>)) {
-                rows_.Start<Fold::SUM>(rowSum);
-                rows_.Start<Fold::MAX>(rowMax);
-                while (rows_.NextChunk(OPERANDS<IN_X1, IN_X2, IN_GAMMA>)) {
-                    const LocalTensor<T> x1 = rows_.Input<T>(IN_X1);
-                    const LocalTensor<T> x2 = rows_.Input<T>(IN_X2);
-                    const LocalTensor<T> gamma = rows_.Input<T>(IN_GAMMA);
-                    const uint32_t count = rows_.Lanes();
-                    // x = x1 + x2
-                    const LocalTensor<float> x3 = scratch_.Slot<float>(0);
-                    Cast(x3, x1, RoundMode::CAST_NONE, count);
-                    const LocalTensor<float> x2Float = scratch_.Slot<float>(1);
-                    Cast(x2Float, x2, RoundMode::CAST_NONE, count);
-                    PipeBarrier<PIPE_V>();
-                    Add(x3, x3, x2Float, count);
-                    PipeBarrier<PIPE_V>();
+        const LocalTensor<float> rowSum = rows_.Row<float>(0);
+        const LocalTensor<float> rowMax = rows_.Row<float>(1);
+        const LocalTensor<float> rowValue = rows_.Row<float>(2);
+        while (rows_.NextTile(OPERANDS<IN_X1, IN_X2, IN_GAMMA>)) {
+            rows_.Start<Fold::SUM>(rowSum);
+            rows_.Start<Fold::MAX>(rowMax);
+            while (rows_.NextChunk(OPERANDS<IN_X1, IN_X2, IN_GAMMA>)) {
+                const LocalTensor<float> weighted = rows_.Carried<float>(0);
+                const LocalTensor<float> xTile = rows_.Carried<float>(1);
+                const LocalTensor<T> x1 = rows_.Input<T>(IN_X1);
+                const LocalTensor<T> x2 = rows_.Input<T>(IN_X2);
+                const LocalTensor<T> gamma = rows_.Input<T>(IN_GAMMA);
+                const uint32_t count = rows_.Lanes();
+                // x = x1 + x2
+                Cast(xTile, x1, RoundMode::CAST_NONE, count);
+                const LocalTensor<float> x2Float = scratch_.Slot<float>(0);
+                Cast(x2Float, x2, RoundMode::CAST_NONE, count);
+                PipeBarrier<PIPE_V>();
+                Add(xTile, xTile, x2Float, count);
+                PipeBarrier<PIPE_V>();
 
-                    // rstd = rsqrt(mean(x * x, axis=-1, keepdims=True) + epsilon)
-                    const LocalTensor<float> product = scratch_.Slot<float>(1);
-                    Mul(product, x3, x3, count);
-                    rows_.Reduce<Fold::SUM>(rowSum, product);
+                // rstd = rsqrt(mean(x * x, axis=-1, keepdims=True) + epsilon)
+                const LocalTensor<float> product = scratch_.Slot<float>(0);
+                Mul(product, xTile, xTile, count);
+                rows_.Reduce<Fold::SUM>(rowSum, product);
 
-                    // weighted = x * gamma
-                    const LocalTensor<float> gammaFloat = scratch_.Slot<float>(1);
-                    Cast(gammaFloat, gamma, RoundMode::CAST_NONE, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<float> weighted = scratch_.Slot<float>(0);
-                    Mul(weighted, x3, gammaFloat, count);
-                    PipeBarrier<PIPE_V>();
+                // weighted = x * gamma
+                Cast(weighted, gamma, RoundMode::CAST_NONE, count);
+                PipeBarrier<PIPE_V>();
+                Mul(weighted, xTile, weighted, count);
+                PipeBarrier<PIPE_V>();
 
-                    // step = maximum(max(abs(weighted), axis=-1, keepdims=True) * rstd, 1e-12) / 127
-                    const LocalTensor<float> magnitude = scratch_.Slot<float>(0);
-                    Abs(magnitude, weighted, count);
-                    rows_.Reduce<Fold::MAX>(rowMax, magnitude);
-                }
-                rows_.Finish<Fold::SUM>(rowSum);
-                rows_.Finish<Fold::MAX>(rowMax);
-
-                { // Once for each row
-                    const uint32_t count = rows_.RowCount();
-                    // rstd = rsqrt(mean(x * x, axis=-1, keepdims=True) + epsilon)
-                    const LocalTensor<float> term = scratch_.Slot<float>(0);
-                    Duplicate(term, tiling_->rowLength, count);
-                    PipeBarrier<PIPE_V>();
-                    Div(term, rowSum, term, count);
-                    PipeBarrier<PIPE_V>();
-                    Adds(term, term, tiling_->epsilon, count);
-                    PipeBarrier<PIPE_V>();
-                    Sqrt(term, term, count);
-                    const LocalTensor<float> rstd = As<float>(rowValue);
-                    Duplicate(rstd, 1.0f, count);
-                    PipeBarrier<PIPE_V>();
-                    Div(rstd, rstd, term, count);
-                    PipeBarrier<PIPE_V>();
-
-                    // step = maximum(max(abs(weighted), axis=-1, keepdims=True) * rstd, 1e-12) / 127
-                    const LocalTensor<float> step = scratch_.Slot<float>(0);
-                    Mul(step, rowMax, rstd, count);
-                    PipeBarrier<PIPE_V>();
-                    Maxs(step, step, 1e-12f, count);
-                    const LocalTensor<float> filled = scratch_.Slot<float>(1);
-                    Duplicate(filled, 127.0f, count);
-                    PipeBarrier<PIPE_V>();
-                    Div(step, step, filled, count);
-                    PipeBarrier<PIPE_V>();
-
-                    // y = round(weighted * (rstd / step))
-                    Div(rowValue, rstd, step, count);
-                }
-
-                while (rows_.NextChunk(OPERANDS<IN_X1, IN_X2, IN_GAMMA>)) {
-                    rows_.BeginChunkOutputs();
-                    const LocalTensor<T> x1 = rows_.Input<T>(IN_X1);
-                    const LocalTensor<T> x2 = rows_.Input<T>(IN_X2);
-                    const LocalTensor<T> gamma = rows_.Input<T>(IN_GAMMA);
-                    const LocalTensor<int8_t> y = rows_.Output<int8_t>(OUT_Y);
-                    const LocalTensor<T> x = rows_.Output<T>(OUT_X);
-                    const uint32_t count = rows_.Lanes();
-                    // x = x1 + x2
-                    const LocalTensor<float> x3 = scratch_.Slot<float>(0);
-                    Cast(x3, x1, RoundMode::CAST_NONE, count);
-                    const LocalTensor<float> x2Float = scratch_.Slot<float>(1);
-                    Cast(x2Float, x2, RoundMode::CAST_NONE, count);
-                    PipeBarrier<PIPE_V>();
-                    Add(x3, x3, x2Float, count);
-                    Add(x, x1, x2, count);
-                    PipeBarrier<PIPE_V>();
-
-                    // weighted = x * gamma
-                    const LocalTensor<float> gammaFloat = scratch_.Slot<float>(1);
-                    Cast(gammaFloat, gamma, RoundMode::CAST_NONE, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<float> weighted = scratch_.Slot<float>(0);
-                    Mul(weighted, x3, gammaFloat, count);
-
-                    // y = round(weighted * (rstd / step))
-                    const LocalTensor<float> productFloat = scratch_.Slot<float>(0);
-                    rows_.WithRows<Arithmetic::MUL>(productFloat, weighted, rowValue);
-                    Cast(productFloat, productFloat, RoundMode::CAST_RINT, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<half> productHalf = scratch_.Slot<half>(1);
-                    Cast(productHalf, productFloat, RoundMode::CAST_ODD, count);
-                    PipeBarrier<PIPE_V>();
-                    Cast(y, productHalf, RoundMode::CAST_TRUNC, count);
-                    rows_.StoreChunk(OPERANDS<OUT_Y, OUT_X>);
-                }
-
-                { // Once for each row
-                    rows_.BeginRowOutputs();
-                    const LocalTensor<float> scale = rows_.Output<float>(OUT_SCALE);
-                    const uint32_t count = rows_.RowCount();
-                    // rstd = rsqrt(mean(x * x, axis=-1, keepdims=True) + epsilon)
-                    const LocalTensor<float> term = scratch_.Slot<float>(0);
-                    Duplicate(term, tiling_->rowLength, count);
-                    PipeBarrier<PIPE_V>();
-                    Div(term, rowSum, term, count);
-                    PipeBarrier<PIPE_V>();
-                    Adds(term, term, tiling_->epsilon, count);
-                    PipeBarrier<PIPE_V>();
-                    Sqrt(term, term, count);
-                    const LocalTensor<float> rstd = As<float>(scale);
-                    Duplicate(rstd, 1.0f, count);
-                    PipeBarrier<PIPE_V>();
-                    Div(rstd, rstd, term, count);
-                    PipeBarrier<PIPE_V>();
-
-                    // step = maximum(max(abs(weighted), axis=-1, keepdims=True) * rstd, 1e-12) / 127
-                    Mul(scale, rowMax, rstd, count);
-                    PipeBarrier<PIPE_V>();
-                    Maxs(scale, scale, 1e-12f, count);
-                    const LocalTensor<float> filled = scratch_.Slot<float>(0);
-                    Duplicate(filled, 127.0f, count);
-                    PipeBarrier<PIPE_V>();
-                    Div(scale, scale, filled, count);
-                    rows_.StoreRows(OPERANDS<OUT_SCALE>);
-                }
+                // step = maximum(max(abs(weighted), axis=-1, keepdims=True) * rstd, 1e-12) / 127
+                const LocalTensor<float> magnitude = scratch_.Slot<float>(0);
+                Abs(magnitude, weighted, count);
+                rows_.Reduce<Fold::MAX>(rowMax, magnitude);
             }
-        } else {
-            const LocalTensor<float> rowSum = rows_.Row<float>(0);
-            const LocalTensor<float> rowMax = rows_.Row<float>(1);
-            const LocalTensor<float> rowValue = rows_.Row<float>(2);
-            while (rows_.NextTile(OPERANDS<IN_X1, IN_X2, IN_GAMMA>)) {
-                rows_.Start<Fold::SUM>(rowSum);
-                rows_.Start<Fold::MAX>(rowMax);
-                while (rows_.NextChunk(OPERANDS<IN_X1, IN_X2, IN_GAMMA>)) {
+            rows_.Finish<Fold::SUM>(rowSum);
+            rows_.Finish<Fold::MAX>(rowMax);
+
+            { // Once for each row
+                const uint32_t count = rows_.RowCount();
+                // rstd = rsqrt(mean(x * x, axis=-1, keepdims=True) + epsilon)
+                const LocalTensor<float> term = scratch_.Slot<float>(0);
+                Duplicate(term, tiling_->rowLength, count);
+                PipeBarrier<PIPE_V>();
+                Div(term, rowSum, term, count);
+                PipeBarrier<PIPE_V>();
+                Adds(term, term, tiling_->epsilon, count);
+                PipeBarrier<PIPE_V>();
+                Sqrt(term, term, count);
+                const LocalTensor<float> rstd = As<float>(rowValue);
+                Duplicate(rstd, 1.0f, count);
+                PipeBarrier<PIPE_V>();
+                Div(rstd, rstd, term, count);
+                PipeBarrier<PIPE_V>();
+
+                // step = maximum(max(abs(weighted), axis=-1, keepdims=True) * rstd, 1e-12) / 127
+                const LocalTensor<float> step = scratch_.Slot<float>(0);
+                Mul(step, rowMax, rstd, count);
+                PipeBarrier<PIPE_V>();
+                Maxs(step, step, 1e-12f, count);
+                const LocalTensor<float> filled = scratch_.Slot<float>(1);
+                Duplicate(filled, 127.0f, count);
+                PipeBarrier<PIPE_V>();
+                Div(step, step, filled, count);
+                PipeBarrier<PIPE_V>();
+
+                // y = round(weighted * (rstd / step))
+                Div(rowValue, rstd, step, count);
+            }
+
+            while (rows_.NextChunk(OPERANDS<>, OPERANDS<IN_X1, IN_X2, IN_GAMMA>)) {
+                if (rows_.MustRefill()) {
+                    const LocalTensor<float> weighted = rows_.Carried<float>(0);
+                    const LocalTensor<float> xTile = rows_.Carried<float>(1);
                     const LocalTensor<T> x1 = rows_.Input<T>(IN_X1);
                     const LocalTensor<T> x2 = rows_.Input<T>(IN_X2);
                     const LocalTensor<T> gamma = rows_.Input<T>(IN_GAMMA);
                     const uint32_t count = rows_.Lanes();
                     // x = x1 + x2
-                    const LocalTensor<float> x3 = scratch_.Slot<float>(0);
-                    Cast(x3, x1, RoundMode::CAST_NONE, count);
-                    const LocalTensor<float> x2Float = scratch_.Slot<float>(1);
+                    Cast(xTile, x1, RoundMode::CAST_NONE, count);
+                    const LocalTensor<float> x2Float = scratch_.Slot<float>(0);
                     Cast(x2Float, x2, RoundMode::CAST_NONE, count);
                     PipeBarrier<PIPE_V>();
-                    Add(x3, x3, x2Float, count);
-                    PipeBarrier<PIPE_V>();
-
-                    // rstd = rsqrt(mean(x * x, axis=-1, keepdims=True) + epsilon)
-                    const LocalTensor<float> product = scratch_.Slot<float>(1);
-                    Mul(product, x3, x3, count);
-                    rows_.Reduce<Fold::SUM>(rowSum, product);
+                    Add(xTile, xTile, x2Float, count);
 
                     // weighted = x * gamma
-                    const LocalTensor<float> gammaFloat = scratch_.Slot<float>(1);
-                    Cast(gammaFloat, gamma, RoundMode::CAST_NONE, count);
+                    Cast(weighted, gamma, RoundMode::CAST_NONE, count);
                     PipeBarrier<PIPE_V>();
-                    const LocalTensor<float> weighted = scratch_.Slot<float>(0);
-                    Mul(weighted, x3, gammaFloat, count);
+                    Mul(weighted, xTile, weighted, count);
                     PipeBarrier<PIPE_V>();
-
-                    // step = maximum(max(abs(weighted), axis=-1, keepdims=True) * rstd, 1e-12) / 127
-                    const LocalTensor<float> magnitude = scratch_.Slot<float>(0);
-                    Abs(magnitude, weighted, count);
-                    rows_.Reduce<Fold::MAX>(rowMax, magnitude);
                 }
-                rows_.Finish<Fold::SUM>(rowSum);
-                rows_.Finish<Fold::MAX>(rowMax);
+                rows_.BeginChunkOutputs();
+                const LocalTensor<float> weighted = rows_.Carried<float>(0);
+                const LocalTensor<float> xTile = rows_.Carried<float>(1);
+                const LocalTensor<int8_t> y = rows_.Output<int8_t>(OUT_Y);
+                const LocalTensor<T> x = rows_.Output<T>(OUT_X);
+                const uint32_t count = rows_.Lanes();
+                // x = x1 + x2
+                Cast(x, xTile, RoundMode::CAST_RINT, count);
 
-                { // Once for each row
-                    const uint32_t count = rows_.RowCount();
-                    // rstd = rsqrt(mean(x * x, axis=-1, keepdims=True) + epsilon)
-                    const LocalTensor<float> term = scratch_.Slot<float>(0);
-                    Duplicate(term, tiling_->rowLength, count);
-                    PipeBarrier<PIPE_V>();
-                    Div(term, rowSum, term, count);
-                    PipeBarrier<PIPE_V>();
-                    Adds(term, term, tiling_->epsilon, count);
-                    PipeBarrier<PIPE_V>();
-                    Sqrt(term, term, count);
-                    const LocalTensor<float> rstd = As<float>(rowValue);
-                    Duplicate(rstd, 1.0f, count);
-                    PipeBarrier<PIPE_V>();
-                    Div(rstd, rstd, term, count);
-                    PipeBarrier<PIPE_V>();
+                // y = round(weighted * (rstd / step))
+                const LocalTensor<float> productFloat = scratch_.Slot<float>(0);
+                rows_.WithRows<Arithmetic::MUL>(productFloat, weighted, rowValue);
+                Cast(productFloat, productFloat, RoundMode::CAST_RINT, count);
+                PipeBarrier<PIPE_V>();
+                const LocalTensor<half> productHalf = scratch_.Slot<half>(1);
+                Cast(productHalf, productFloat, RoundMode::CAST_ODD, count);
+                PipeBarrier<PIPE_V>();
+                Cast(y, productHalf, RoundMode::CAST_TRUNC, count);
+                rows_.StoreChunk(OPERANDS<OUT_Y, OUT_X>);
+            }
 
-                    // step = maximum(max(abs(weighted), axis=-1, keepdims=True) * rstd, 1e-12) / 127
-                    const LocalTensor<float> step = scratch_.Slot<float>(0);
-                    Mul(step, rowMax, rstd, count);
-                    PipeBarrier<PIPE_V>();
-                    Maxs(step, step, 1e-12f, count);
-                    const LocalTensor<float> filled = scratch_.Slot<float>(1);
-                    Duplicate(filled, 127.0f, count);
-                    PipeBarrier<PIPE_V>();
-                    Div(step, step, filled, count);
-                    PipeBarrier<PIPE_V>();
+            { // Once for each row
+                rows_.BeginRowOutputs();
+                const LocalTensor<float> scale = rows_.Output<float>(OUT_SCALE);
+                const uint32_t count = rows_.RowCount();
+                // rstd = rsqrt(mean(x * x, axis=-1, keepdims=True) + epsilon)
+                const LocalTensor<float> term = scratch_.Slot<float>(0);
+                Duplicate(term, tiling_->rowLength, count);
+                PipeBarrier<PIPE_V>();
+                Div(term, rowSum, term, count);
+                PipeBarrier<PIPE_V>();
+                Adds(term, term, tiling_->epsilon, count);
+                PipeBarrier<PIPE_V>();
+                Sqrt(term, term, count);
+                const LocalTensor<float> rstd = As<float>(scale);
+                Duplicate(rstd, 1.0f, count);
+                PipeBarrier<PIPE_V>();
+                Div(rstd, rstd, term, count);
+                PipeBarrier<PIPE_V>();
 
-                    // y = round(weighted * (rstd / step))
-                    Div(rowValue, rstd, step, count);
-                }
-
-                while (rows_.NextChunk(OPERANDS<IN_X1, IN_X2, IN_GAMMA>)) {
-                    rows_.BeginChunkOutputs();
-                    const LocalTensor<T> x1 = rows_.Input<T>(IN_X1);
-                    const LocalTensor<T> x2 = rows_.Input<T>(IN_X2);
-                    const LocalTensor<T> gamma = rows_.Input<T>(IN_GAMMA);
-                    const LocalTensor<int8_t> y = rows_.Output<int8_t>(OUT_Y);
-                    const LocalTensor<T> x = rows_.Output<T>(OUT_X);
-                    const uint32_t count = rows_.Lanes();
-                    // x = x1 + x2
-                    const LocalTensor<float> x3 = scratch_.Slot<float>(0);
-                    Cast(x3, x1, RoundMode::CAST_NONE, count);
-                    const LocalTensor<float> x2Float = scratch_.Slot<float>(1);
-                    Cast(x2Float, x2, RoundMode::CAST_NONE, count);
-                    PipeBarrier<PIPE_V>();
-                    Add(x3, x3, x2Float, count);
-                    PipeBarrier<PIPE_V>();
-                    Cast(x, x3, RoundMode::CAST_RINT, count);
-
-                    // weighted = x * gamma
-                    const LocalTensor<float> gammaFloat = scratch_.Slot<float>(1);
-                    Cast(gammaFloat, gamma, RoundMode::CAST_NONE, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<float> weighted = scratch_.Slot<float>(0);
-                    Mul(weighted, x3, gammaFloat, count);
-
-                    // y = round(weighted * (rstd / step))
-                    const LocalTensor<float> productFloat = scratch_.Slot<float>(0);
-                    rows_.WithRows<Arithmetic::MUL>(productFloat, weighted, rowValue);
-                    Cast(productFloat, productFloat, RoundMode::CAST_RINT, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<half> productHalf = scratch_.Slot<half>(1);
-                    Cast(productHalf, productFloat, RoundMode::CAST_ODD, count);
-                    PipeBarrier<PIPE_V>();
-                    Cast(y, productHalf, RoundMode::CAST_TRUNC, count);
-                    rows_.StoreChunk(OPERANDS<OUT_Y, OUT_X>);
-                }
-
-                { // Once for each row
-                    rows_.BeginRowOutputs();
-                    const LocalTensor<float> scale = rows_.Output<float>(OUT_SCALE);
-                    const uint32_t count = rows_.RowCount();
-                    // rstd = rsqrt(mean(x * x, axis=-1, keepdims=True) + epsilon)
-                    const LocalTensor<float> term = scratch_.Slot<float>(0);
-                    Duplicate(term, tiling_->rowLength, count);
-                    PipeBarrier<PIPE_V>();
-                    Div(term, rowSum, term, count);
-                    PipeBarrier<PIPE_V>();
-                    Adds(term, term, tiling_->epsilon, count);
-                    PipeBarrier<PIPE_V>();
-                    Sqrt(term, term, count);
-                    const LocalTensor<float> rstd = As<float>(scale);
-                    Duplicate(rstd, 1.0f, count);
-                    PipeBarrier<PIPE_V>();
-                    Div(rstd, rstd, term, count);
-                    PipeBarrier<PIPE_V>();
-
-                    // step = maximum(max(abs(weighted), axis=-1, keepdims=True) * rstd, 1e-12) / 127
-                    Mul(scale, rowMax, rstd, count);
-                    PipeBarrier<PIPE_V>();
-                    Maxs(scale, scale, 1e-12f, count);
-                    const LocalTensor<float> filled = scratch_.Slot<float>(0);
-                    Duplicate(filled, 127.0f, count);
-                    PipeBarrier<PIPE_V>();
-                    Div(scale, scale, filled, count);
-                    rows_.StoreRows(OPERANDS<OUT_SCALE>);
-                }
+                // step = maximum(max(abs(weighted), axis=-1, keepdims=True) * rstd, 1e-12) / 127
+                Mul(scale, rowMax, rstd, count);
+                PipeBarrier<PIPE_V>();
+                Maxs(scale, scale, 1e-12f, count);
+                const LocalTensor<float> filled = scratch_.Slot<float>(0);
+                Duplicate(filled, 127.0f, count);
+                PipeBarrier<PIPE_V>();
+                Div(scale, scale, filled, count);
+                rows_.StoreRows(OPERANDS<OUT_SCALE>);
             }
         }
     }

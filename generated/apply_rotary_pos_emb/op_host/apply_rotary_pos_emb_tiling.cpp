@@ -127,11 +127,11 @@ ge::graphStatus TilingForApplyRotaryPosEmb(gert::TilingContext* context)
 
     tiling->halves = isEqual;
 
-    // The members of ComputeNeed and of RowsNeed, for the kernel's passes.
+    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need({3, 4, 0, 0, 16, 16}, {1, 0, 0, 0, 0, 0});
+        tiler.Need({1, 0, 0, 0, 0, 0}, {{3, 4, 0, 0, 16, 16}, 0});
     } else {
-        tiler.Need({8, 4, 0, 0, 22, 22}, {1, 0, 0, 0, 0, 0});
+        tiler.Need({1, 0, 0, 0, 0, 0}, {{8, 4, 0, 0, 22, 22}, 0});
     }
     const uint32_t cores = tiler.Finish();
     if (cores == 0) {

@@ -72,13 +72,13 @@ ge::graphStatus TilingForArgMax(gert::TilingContext* context)
     tiler.StoreRows(tiling->operands[1], opgen::BytesOf(ge::DT_INT64), call.yShape);
     tiler.Number(tiling->operands[2], 0x800000);
 
-    // The members of ComputeNeed and of RowsNeed, for the kernel's passes.
+    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need({1, 4, 2, opgen::SELECT_BYTES, 8, 6}, {2, 2, 2, 1, 2, 0});
+        tiler.Need({2, 2, 0, 2, 2, 0}, {{1, 4, 2, opgen::SELECT_BYTES, 8, 6}, 1});
     } else if (typeT == ge::DT_INT32) {
-        tiler.Need({1, 4, 1, opgen::SELECT_BYTES, 5, 5}, {2, 2, 2, 1, 2, 1});
+        tiler.Need({2, 2, 0, 2, 2, 1}, {{1, 4, 1, opgen::SELECT_BYTES, 5, 5}, 1});
     } else {
-        tiler.Need({2, 4, 2, opgen::SELECT_BYTES, 10, 8}, {2, 2, 2, 1, 2, 0});
+        tiler.Need({2, 2, 0, 2, 2, 0}, {{2, 4, 2, opgen::SELECT_BYTES, 10, 8}, 1});
     }
     const uint32_t cores = tiler.Finish();
     if (cores == 0) {
@@ -88,8 +88,9 @@ ge::graphStatus TilingForArgMax(gert::TilingContext* context)
         // Cores that wait for one another must all start together.
         constexpr uint32_t BATCH_MODE = 1;
         context->SetScheduleMode(BATCH_MODE);
-        workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
     }
+    // The kernel's MIX type needs a workspace even where the cores share nothing.
+    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
     context->SetTilingKey(0);
     return context->SetBlockDim(cores);
 }

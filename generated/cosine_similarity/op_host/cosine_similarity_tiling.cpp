@@ -100,11 +100,11 @@ ge::graphStatus TilingForCosineSimilarity(gert::TilingContext* context)
 
     tiling->eps = static_cast<float>(call.eps);
 
-    // The members of ComputeNeed and of RowsNeed, for the kernel's passes.
+    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need({3, 4, 0, 0, 12, 14}, {2, 7, 11, 2, 5, 0});
+        tiler.Need({2, 7, 0, 11, 5, 0}, {{3, 4, 0, 0, 12, 14}, 2});
     } else {
-        tiler.Need({3, 4, 0, 0, 16, 18}, {2, 7, 12, 2, 5, 0});
+        tiler.Need({2, 7, 0, 12, 5, 0}, {{3, 4, 0, 0, 16, 18}, 2});
     }
     const uint32_t cores = tiler.Finish();
     if (cores == 0) {
@@ -114,8 +114,9 @@ ge::graphStatus TilingForCosineSimilarity(gert::TilingContext* context)
         // Cores that wait for one another must all start together.
         constexpr uint32_t BATCH_MODE = 1;
         context->SetScheduleMode(BATCH_MODE);
-        workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
     }
+    // The kernel's MIX type needs a workspace even where the cores share nothing.
+    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
     context->SetTilingKey(0);
     return context->SetBlockDim(cores);
 }

@@ -110,8 +110,8 @@ ge::graphStatus TilingForDequantSwigluQuant(gert::TilingContext* context)
     tiling->activateLeft = call.activateLeft;
     tiling->lacksQuantScale = !call.hasQuantScale;
 
-    // The members of ComputeNeed and of RowsNeed, for the kernel's passes.
-    tiler.Need({5, 4, 0, 0, 36, 41}, {2, 2, 4, 1, 1, 0});
+    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
+    tiler.Need({2, 2, 1, 4, 1, 0}, {{4, 4, 0, 0, 21, 24}, 1}, {{4, 4, 0, 0, 15, 17}, 0});
     const uint32_t cores = tiler.Finish();
     if (cores == 0) {
         return RefuseDequantSwigluQuant(space.Error());
@@ -120,8 +120,9 @@ ge::graphStatus TilingForDequantSwigluQuant(gert::TilingContext* context)
         // Cores that wait for one another must all start together.
         constexpr uint32_t BATCH_MODE = 1;
         context->SetScheduleMode(BATCH_MODE);
-        workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
     }
+    // The kernel's MIX type needs a workspace even where the cores share nothing.
+    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
     context->SetTilingKey(0);
     return context->SetBlockDim(cores);
 }

@@ -38,6 +38,7 @@ public:
             while (rows_.NextTile(OPERANDS<IN_X, IN_WEIGHT_SCALE, IN_ACTIVATION_SCALE, IN_QUANT_SCALE>)) {
                 rows_.Start<Fold::MAX>(rowMax);
                 while (rows_.NextChunk(OPERANDS<IN_X, IN_WEIGHT_SCALE, IN_ACTIVATION_SCALE, IN_QUANT_SCALE>)) {
+                    const LocalTensor<float> smooth = rows_.Carried<float>(0);
                     const LocalTensor<T> xPart1 = rows_.Input<T>(IN_X, 0);
                     const LocalTensor<T> xPart2 = rows_.Input<T>(IN_X, 1);
                     const LocalTensor<float> weightScalePart1 = rows_.Input<float>(IN_WEIGHT_SCALE, 0);
@@ -76,7 +77,7 @@ public:
                     PipeBarrier<PIPE_V>();
 
                     // gate = left if activate_left else right
-                    const LocalTensor<float> gate = scratch_.Slot<float>(2);
+                    const LocalTensor<float> gate = As<float>(smooth);
                     if (tiling_->activateLeft) {
                         BitCopy(gate, real2, count);
                     } else {
@@ -85,18 +86,18 @@ public:
                     PipeBarrier<PIPE_V>();
 
                     // glu = gate * sigmoid(gate) * (right if activate_left else left)
-                    const LocalTensor<float> term = scratch_.Slot<float>(3);
+                    const LocalTensor<float> term = scratch_.Slot<float>(2);
                     Mins(term, gate, 20.0f, count);
                     PipeBarrier<PIPE_V>();
                     Exp(term, term, count);
                     PipeBarrier<PIPE_V>();
-                    const LocalTensor<float> term2 = scratch_.Slot<float>(4);
+                    const LocalTensor<float> term2 = scratch_.Slot<float>(3);
                     Adds(term2, term, 1.0f, count);
                     PipeBarrier<PIPE_V>();
-                    const LocalTensor<float> sigmoidValue = scratch_.Slot<float>(3);
+                    const LocalTensor<float> sigmoidValue = scratch_.Slot<float>(2);
                     Div(sigmoidValue, term, term2, count);
                     PipeBarrier<PIPE_V>();
-                    const LocalTensor<float> glu = scratch_.Slot<float>(2);
+                    const LocalTensor<float> glu = As<float>(smooth);
                     Mul(glu, gate, sigmoidValue, count);
                     const LocalTensor<float> chosen = scratch_.Slot<float>(1);
                     if (tiling_->activateLeft) {
@@ -106,7 +107,6 @@ public:
                     Mul(glu, glu, chosen, count);
 
                     // smooth = glu if quant_scale is None else glu * quant_scale
-                    const LocalTensor<float> smooth = scratch_.Slot<float>(2);
                     if (!tiling_->lacksQuantScale) {
                         PipeBarrier<PIPE_V>();
                         Mul(smooth, glu, quantScale, count);
@@ -114,7 +114,7 @@ public:
                     PipeBarrier<PIPE_V>();
 
                     // scale = maximum(max(abs(smooth), axis=-1) / 127, 1e-12)
-                    const LocalTensor<float> magnitude = scratch_.Slot<float>(2);
+                    const LocalTensor<float> magnitude = scratch_.Slot<float>(0);
                     Abs(magnitude, smooth, count);
                     rows_.Reduce<Fold::MAX>(rowMax, magnitude);
                 }
@@ -130,89 +130,94 @@ public:
                     Maxs(scaleOfRow, scaleOfRow, 1e-12f, count);
                 }
 
-                while (rows_.NextChunk(OPERANDS<IN_X, IN_WEIGHT_SCALE, IN_ACTIVATION_SCALE, IN_QUANT_SCALE>)) {
+                while (
+                    rows_.NextChunk(OPERANDS<>, OPERANDS<IN_X, IN_WEIGHT_SCALE, IN_ACTIVATION_SCALE, IN_QUANT_SCALE>)) {
+                    if (rows_.MustRefill()) {
+                        const LocalTensor<float> smooth = rows_.Carried<float>(0);
+                        const LocalTensor<T> xPart1 = rows_.Input<T>(IN_X, 0);
+                        const LocalTensor<T> xPart2 = rows_.Input<T>(IN_X, 1);
+                        const LocalTensor<float> weightScalePart1 = rows_.Input<float>(IN_WEIGHT_SCALE, 0);
+                        const LocalTensor<float> weightScalePart2 = rows_.Input<float>(IN_WEIGHT_SCALE, 1);
+                        const LocalTensor<float> activationScalePart1 = rows_.Input<float>(IN_ACTIVATION_SCALE, 0);
+                        const LocalTensor<float> activationScalePart2 = rows_.Input<float>(IN_ACTIVATION_SCALE, 1);
+                        const LocalTensor<float> quantScale = rows_.Input<float>(IN_QUANT_SCALE);
+                        const uint32_t count = rows_.Lanes();
+                        // weighted = cast(x, float32) if weight_scale is None else x * weight_scale
+                        const LocalTensor<float> xFloat = scratch_.Slot<float>(0);
+                        Cast(xFloat, xPart2, RoundMode::CAST_RINT, count);
+                        const LocalTensor<float> weighted = scratch_.Slot<float>(0);
+                        if (!tiling_->lacksWeightScale) {
+                            PipeBarrier<PIPE_V>();
+                            Mul(weighted, xFloat, weightScalePart2, count);
+                        }
+                        const LocalTensor<float> xFloat2 = scratch_.Slot<float>(1);
+                        Cast(xFloat2, xPart1, RoundMode::CAST_RINT, count);
+                        const LocalTensor<float> weighted2 = scratch_.Slot<float>(1);
+                        if (!tiling_->lacksWeightScale) {
+                            PipeBarrier<PIPE_V>();
+                            Mul(weighted2, xFloat2, weightScalePart1, count);
+                        }
+
+                        // real = weighted if activation_scale is None else weighted * activation_scale[:, None]
+                        const LocalTensor<float> real = scratch_.Slot<float>(0);
+                        if (!tiling_->lacksActivationScale) {
+                            PipeBarrier<PIPE_V>();
+                            Mul(real, weighted, activationScalePart2, count);
+                        }
+                        const LocalTensor<float> real2 = scratch_.Slot<float>(1);
+                        if (!tiling_->lacksActivationScale) {
+                            PipeBarrier<PIPE_V>();
+                            Mul(real2, weighted2, activationScalePart1, count);
+                        }
+                        PipeBarrier<PIPE_V>();
+
+                        // gate = left if activate_left else right
+                        const LocalTensor<float> gate = As<float>(smooth);
+                        if (tiling_->activateLeft) {
+                            BitCopy(gate, real2, count);
+                        } else {
+                            BitCopy(gate, real, count);
+                        }
+                        PipeBarrier<PIPE_V>();
+
+                        // glu = gate * sigmoid(gate) * (right if activate_left else left)
+                        const LocalTensor<float> term = scratch_.Slot<float>(2);
+                        Mins(term, gate, 20.0f, count);
+                        PipeBarrier<PIPE_V>();
+                        Exp(term, term, count);
+                        PipeBarrier<PIPE_V>();
+                        const LocalTensor<float> term2 = scratch_.Slot<float>(3);
+                        Adds(term2, term, 1.0f, count);
+                        PipeBarrier<PIPE_V>();
+                        const LocalTensor<float> sigmoidValue = scratch_.Slot<float>(2);
+                        Div(sigmoidValue, term, term2, count);
+                        PipeBarrier<PIPE_V>();
+                        const LocalTensor<float> glu = As<float>(smooth);
+                        Mul(glu, gate, sigmoidValue, count);
+                        const LocalTensor<float> chosen = scratch_.Slot<float>(1);
+                        if (tiling_->activateLeft) {
+                            BitCopy(chosen, real, count);
+                        }
+                        PipeBarrier<PIPE_V>();
+                        Mul(glu, glu, chosen, count);
+
+                        // smooth = glu if quant_scale is None else glu * quant_scale
+                        if (!tiling_->lacksQuantScale) {
+                            PipeBarrier<PIPE_V>();
+                            Mul(smooth, glu, quantScale, count);
+                        }
+                        PipeBarrier<PIPE_V>();
+                    }
                     rows_.BeginChunkOutputs();
-                    const LocalTensor<T> xPart1 = rows_.Input<T>(IN_X, 0);
-                    const LocalTensor<T> xPart2 = rows_.Input<T>(IN_X, 1);
-                    const LocalTensor<float> weightScalePart1 = rows_.Input<float>(IN_WEIGHT_SCALE, 0);
-                    const LocalTensor<float> weightScalePart2 = rows_.Input<float>(IN_WEIGHT_SCALE, 1);
-                    const LocalTensor<float> activationScalePart1 = rows_.Input<float>(IN_ACTIVATION_SCALE, 0);
-                    const LocalTensor<float> activationScalePart2 = rows_.Input<float>(IN_ACTIVATION_SCALE, 1);
-                    const LocalTensor<float> quantScale = rows_.Input<float>(IN_QUANT_SCALE);
+                    const LocalTensor<float> smooth = rows_.Carried<float>(0);
                     const LocalTensor<int8_t> y = rows_.Output<int8_t>(OUT_Y);
                     const uint32_t count = rows_.Lanes();
-                    // weighted = cast(x, float32) if weight_scale is None else x * weight_scale
-                    const LocalTensor<float> xFloat = scratch_.Slot<float>(0);
-                    Cast(xFloat, xPart2, RoundMode::CAST_RINT, count);
-                    const LocalTensor<float> weighted = scratch_.Slot<float>(0);
-                    if (!tiling_->lacksWeightScale) {
-                        PipeBarrier<PIPE_V>();
-                        Mul(weighted, xFloat, weightScalePart2, count);
-                    }
-                    const LocalTensor<float> xFloat2 = scratch_.Slot<float>(1);
-                    Cast(xFloat2, xPart1, RoundMode::CAST_RINT, count);
-                    const LocalTensor<float> weighted2 = scratch_.Slot<float>(1);
-                    if (!tiling_->lacksWeightScale) {
-                        PipeBarrier<PIPE_V>();
-                        Mul(weighted2, xFloat2, weightScalePart1, count);
-                    }
-
-                    // real = weighted if activation_scale is None else weighted * activation_scale[:, None]
-                    const LocalTensor<float> real = scratch_.Slot<float>(0);
-                    if (!tiling_->lacksActivationScale) {
-                        PipeBarrier<PIPE_V>();
-                        Mul(real, weighted, activationScalePart2, count);
-                    }
-                    const LocalTensor<float> real2 = scratch_.Slot<float>(1);
-                    if (!tiling_->lacksActivationScale) {
-                        PipeBarrier<PIPE_V>();
-                        Mul(real2, weighted2, activationScalePart1, count);
-                    }
-                    PipeBarrier<PIPE_V>();
-
-                    // gate = left if activate_left else right
-                    const LocalTensor<float> gate = scratch_.Slot<float>(2);
-                    if (tiling_->activateLeft) {
-                        BitCopy(gate, real2, count);
-                    } else {
-                        BitCopy(gate, real, count);
-                    }
-                    PipeBarrier<PIPE_V>();
-
-                    // glu = gate * sigmoid(gate) * (right if activate_left else left)
-                    const LocalTensor<float> term = scratch_.Slot<float>(3);
-                    Mins(term, gate, 20.0f, count);
-                    PipeBarrier<PIPE_V>();
-                    Exp(term, term, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<float> term2 = scratch_.Slot<float>(4);
-                    Adds(term2, term, 1.0f, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<float> sigmoidValue = scratch_.Slot<float>(3);
-                    Div(sigmoidValue, term, term2, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<float> glu = scratch_.Slot<float>(2);
-                    Mul(glu, gate, sigmoidValue, count);
-                    const LocalTensor<float> chosen = scratch_.Slot<float>(1);
-                    if (tiling_->activateLeft) {
-                        BitCopy(chosen, real, count);
-                    }
-                    PipeBarrier<PIPE_V>();
-                    Mul(glu, glu, chosen, count);
-
-                    // smooth = glu if quant_scale is None else glu * quant_scale
-                    const LocalTensor<float> smooth = scratch_.Slot<float>(2);
-                    if (!tiling_->lacksQuantScale) {
-                        PipeBarrier<PIPE_V>();
-                        Mul(smooth, glu, quantScale, count);
-                    }
-
                     // y = round(smooth / scale[:, None])
-                    const LocalTensor<float> quotientFloat = scratch_.Slot<float>(2);
+                    const LocalTensor<float> quotientFloat = scratch_.Slot<float>(0);
                     rows_.WithRows<Arithmetic::DIV>(quotientFloat, smooth, scaleOfRow);
                     Cast(quotientFloat, quotientFloat, RoundMode::CAST_RINT, count);
                     PipeBarrier<PIPE_V>();
-                    const LocalTensor<half> quotientHalf = scratch_.Slot<half>(0);
+                    const LocalTensor<half> quotientHalf = scratch_.Slot<half>(1);
                     Cast(quotientHalf, quotientFloat, RoundMode::CAST_ODD, count);
                     PipeBarrier<PIPE_V>();
                     Cast(y, quotientHalf, RoundMode::CAST_TRUNC, count);
@@ -234,6 +239,7 @@ public:
             while (rows_.NextTile(OPERANDS<IN_X, IN_WEIGHT_SCALE, IN_ACTIVATION_SCALE, IN_QUANT_SCALE>)) {
                 rows_.Start<Fold::MAX>(rowMax);
                 while (rows_.NextChunk(OPERANDS<IN_X, IN_WEIGHT_SCALE, IN_ACTIVATION_SCALE, IN_QUANT_SCALE>)) {
+                    const LocalTensor<float> smooth = rows_.Carried<float>(0);
                     const LocalTensor<T> xPart1 = rows_.Input<T>(IN_X, 0);
                     const LocalTensor<T> xPart2 = rows_.Input<T>(IN_X, 1);
                     const LocalTensor<float> weightScalePart1 = rows_.Input<float>(IN_WEIGHT_SCALE, 0);
@@ -272,7 +278,7 @@ public:
                     PipeBarrier<PIPE_V>();
 
                     // gate = left if activate_left else right
-                    const LocalTensor<float> gate = scratch_.Slot<float>(2);
+                    const LocalTensor<float> gate = As<float>(smooth);
                     if (tiling_->activateLeft) {
                         BitCopy(gate, real2, count);
                     } else {
@@ -281,18 +287,18 @@ public:
                     PipeBarrier<PIPE_V>();
 
                     // glu = gate * sigmoid(gate) * (right if activate_left else left)
-                    const LocalTensor<float> term = scratch_.Slot<float>(3);
+                    const LocalTensor<float> term = scratch_.Slot<float>(2);
                     Mins(term, gate, 20.0f, count);
                     PipeBarrier<PIPE_V>();
                     Exp(term, term, count);
                     PipeBarrier<PIPE_V>();
-                    const LocalTensor<float> term2 = scratch_.Slot<float>(4);
+                    const LocalTensor<float> term2 = scratch_.Slot<float>(3);
                     Adds(term2, term, 1.0f, count);
                     PipeBarrier<PIPE_V>();
-                    const LocalTensor<float> sigmoidValue = scratch_.Slot<float>(3);
+                    const LocalTensor<float> sigmoidValue = scratch_.Slot<float>(2);
                     Div(sigmoidValue, term, term2, count);
                     PipeBarrier<PIPE_V>();
-                    const LocalTensor<float> glu = scratch_.Slot<float>(2);
+                    const LocalTensor<float> glu = As<float>(smooth);
                     Mul(glu, gate, sigmoidValue, count);
                     const LocalTensor<float> chosen = scratch_.Slot<float>(1);
                     if (tiling_->activateLeft) {
@@ -302,7 +308,6 @@ public:
                     Mul(glu, glu, chosen, count);
 
                     // smooth = glu if quant_scale is None else glu * quant_scale
-                    const LocalTensor<float> smooth = scratch_.Slot<float>(2);
                     if (!tiling_->lacksQuantScale) {
                         PipeBarrier<PIPE_V>();
                         Mul(smooth, glu, quantScale, count);
@@ -310,7 +315,7 @@ public:
                     PipeBarrier<PIPE_V>();
 
                     // scale = maximum(max(abs(smooth), axis=-1) / 127, 1e-12)
-                    const LocalTensor<float> magnitude = scratch_.Slot<float>(2);
+                    const LocalTensor<float> magnitude = scratch_.Slot<float>(0);
                     Abs(magnitude, smooth, count);
                     rows_.Reduce<Fold::MAX>(rowMax, magnitude);
                 }
@@ -326,89 +331,94 @@ public:
                     Maxs(scaleOfRow, scaleOfRow, 1e-12f, count);
                 }
 
-                while (rows_.NextChunk(OPERANDS<IN_X, IN_WEIGHT_SCALE, IN_ACTIVATION_SCALE, IN_QUANT_SCALE>)) {
+                while (
+                    rows_.NextChunk(OPERANDS<>, OPERANDS<IN_X, IN_WEIGHT_SCALE, IN_ACTIVATION_SCALE, IN_QUANT_SCALE>)) {
+                    if (rows_.MustRefill()) {
+                        const LocalTensor<float> smooth = rows_.Carried<float>(0);
+                        const LocalTensor<T> xPart1 = rows_.Input<T>(IN_X, 0);
+                        const LocalTensor<T> xPart2 = rows_.Input<T>(IN_X, 1);
+                        const LocalTensor<float> weightScalePart1 = rows_.Input<float>(IN_WEIGHT_SCALE, 0);
+                        const LocalTensor<float> weightScalePart2 = rows_.Input<float>(IN_WEIGHT_SCALE, 1);
+                        const LocalTensor<float> activationScalePart1 = rows_.Input<float>(IN_ACTIVATION_SCALE, 0);
+                        const LocalTensor<float> activationScalePart2 = rows_.Input<float>(IN_ACTIVATION_SCALE, 1);
+                        const LocalTensor<float> quantScale = rows_.Input<float>(IN_QUANT_SCALE);
+                        const uint32_t count = rows_.Lanes();
+                        // weighted = cast(x, float32) if weight_scale is None else x * weight_scale
+                        const LocalTensor<float> xFloat = scratch_.Slot<float>(0);
+                        Cast(xFloat, xPart2, RoundMode::CAST_NONE, count);
+                        const LocalTensor<float> weighted = scratch_.Slot<float>(0);
+                        if (!tiling_->lacksWeightScale) {
+                            PipeBarrier<PIPE_V>();
+                            Mul(weighted, xFloat, weightScalePart2, count);
+                        }
+                        const LocalTensor<float> xFloat2 = scratch_.Slot<float>(1);
+                        Cast(xFloat2, xPart1, RoundMode::CAST_NONE, count);
+                        const LocalTensor<float> weighted2 = scratch_.Slot<float>(1);
+                        if (!tiling_->lacksWeightScale) {
+                            PipeBarrier<PIPE_V>();
+                            Mul(weighted2, xFloat2, weightScalePart1, count);
+                        }
+
+                        // real = weighted if activation_scale is None else weighted * activation_scale[:, None]
+                        const LocalTensor<float> real = scratch_.Slot<float>(0);
+                        if (!tiling_->lacksActivationScale) {
+                            PipeBarrier<PIPE_V>();
+                            Mul(real, weighted, activationScalePart2, count);
+                        }
+                        const LocalTensor<float> real2 = scratch_.Slot<float>(1);
+                        if (!tiling_->lacksActivationScale) {
+                            PipeBarrier<PIPE_V>();
+                            Mul(real2, weighted2, activationScalePart1, count);
+                        }
+                        PipeBarrier<PIPE_V>();
+
+                        // gate = left if activate_left else right
+                        const LocalTensor<float> gate = As<float>(smooth);
+                        if (tiling_->activateLeft) {
+                            BitCopy(gate, real2, count);
+                        } else {
+                            BitCopy(gate, real, count);
+                        }
+                        PipeBarrier<PIPE_V>();
+
+                        // glu = gate * sigmoid(gate) * (right if activate_left else left)
+                        const LocalTensor<float> term = scratch_.Slot<float>(2);
+                        Mins(term, gate, 20.0f, count);
+                        PipeBarrier<PIPE_V>();
+                        Exp(term, term, count);
+                        PipeBarrier<PIPE_V>();
+                        const LocalTensor<float> term2 = scratch_.Slot<float>(3);
+                        Adds(term2, term, 1.0f, count);
+                        PipeBarrier<PIPE_V>();
+                        const LocalTensor<float> sigmoidValue = scratch_.Slot<float>(2);
+                        Div(sigmoidValue, term, term2, count);
+                        PipeBarrier<PIPE_V>();
+                        const LocalTensor<float> glu = As<float>(smooth);
+                        Mul(glu, gate, sigmoidValue, count);
+                        const LocalTensor<float> chosen = scratch_.Slot<float>(1);
+                        if (tiling_->activateLeft) {
+                            BitCopy(chosen, real, count);
+                        }
+                        PipeBarrier<PIPE_V>();
+                        Mul(glu, glu, chosen, count);
+
+                        // smooth = glu if quant_scale is None else glu * quant_scale
+                        if (!tiling_->lacksQuantScale) {
+                            PipeBarrier<PIPE_V>();
+                            Mul(smooth, glu, quantScale, count);
+                        }
+                        PipeBarrier<PIPE_V>();
+                    }
                     rows_.BeginChunkOutputs();
-                    const LocalTensor<T> xPart1 = rows_.Input<T>(IN_X, 0);
-                    const LocalTensor<T> xPart2 = rows_.Input<T>(IN_X, 1);
-                    const LocalTensor<float> weightScalePart1 = rows_.Input<float>(IN_WEIGHT_SCALE, 0);
-                    const LocalTensor<float> weightScalePart2 = rows_.Input<float>(IN_WEIGHT_SCALE, 1);
-                    const LocalTensor<float> activationScalePart1 = rows_.Input<float>(IN_ACTIVATION_SCALE, 0);
-                    const LocalTensor<float> activationScalePart2 = rows_.Input<float>(IN_ACTIVATION_SCALE, 1);
-                    const LocalTensor<float> quantScale = rows_.Input<float>(IN_QUANT_SCALE);
+                    const LocalTensor<float> smooth = rows_.Carried<float>(0);
                     const LocalTensor<int8_t> y = rows_.Output<int8_t>(OUT_Y);
                     const uint32_t count = rows_.Lanes();
-                    // weighted = cast(x, float32) if weight_scale is None else x * weight_scale
-                    const LocalTensor<float> xFloat = scratch_.Slot<float>(0);
-                    Cast(xFloat, xPart2, RoundMode::CAST_NONE, count);
-                    const LocalTensor<float> weighted = scratch_.Slot<float>(0);
-                    if (!tiling_->lacksWeightScale) {
-                        PipeBarrier<PIPE_V>();
-                        Mul(weighted, xFloat, weightScalePart2, count);
-                    }
-                    const LocalTensor<float> xFloat2 = scratch_.Slot<float>(1);
-                    Cast(xFloat2, xPart1, RoundMode::CAST_NONE, count);
-                    const LocalTensor<float> weighted2 = scratch_.Slot<float>(1);
-                    if (!tiling_->lacksWeightScale) {
-                        PipeBarrier<PIPE_V>();
-                        Mul(weighted2, xFloat2, weightScalePart1, count);
-                    }
-
-                    // real = weighted if activation_scale is None else weighted * activation_scale[:, None]
-                    const LocalTensor<float> real = scratch_.Slot<float>(0);
-                    if (!tiling_->lacksActivationScale) {
-                        PipeBarrier<PIPE_V>();
-                        Mul(real, weighted, activationScalePart2, count);
-                    }
-                    const LocalTensor<float> real2 = scratch_.Slot<float>(1);
-                    if (!tiling_->lacksActivationScale) {
-                        PipeBarrier<PIPE_V>();
-                        Mul(real2, weighted2, activationScalePart1, count);
-                    }
-                    PipeBarrier<PIPE_V>();
-
-                    // gate = left if activate_left else right
-                    const LocalTensor<float> gate = scratch_.Slot<float>(2);
-                    if (tiling_->activateLeft) {
-                        BitCopy(gate, real2, count);
-                    } else {
-                        BitCopy(gate, real, count);
-                    }
-                    PipeBarrier<PIPE_V>();
-
-                    // glu = gate * sigmoid(gate) * (right if activate_left else left)
-                    const LocalTensor<float> term = scratch_.Slot<float>(3);
-                    Mins(term, gate, 20.0f, count);
-                    PipeBarrier<PIPE_V>();
-                    Exp(term, term, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<float> term2 = scratch_.Slot<float>(4);
-                    Adds(term2, term, 1.0f, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<float> sigmoidValue = scratch_.Slot<float>(3);
-                    Div(sigmoidValue, term, term2, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<float> glu = scratch_.Slot<float>(2);
-                    Mul(glu, gate, sigmoidValue, count);
-                    const LocalTensor<float> chosen = scratch_.Slot<float>(1);
-                    if (tiling_->activateLeft) {
-                        BitCopy(chosen, real, count);
-                    }
-                    PipeBarrier<PIPE_V>();
-                    Mul(glu, glu, chosen, count);
-
-                    // smooth = glu if quant_scale is None else glu * quant_scale
-                    const LocalTensor<float> smooth = scratch_.Slot<float>(2);
-                    if (!tiling_->lacksQuantScale) {
-                        PipeBarrier<PIPE_V>();
-                        Mul(smooth, glu, quantScale, count);
-                    }
-
                     // y = round(smooth / scale[:, None])
-                    const LocalTensor<float> quotientFloat = scratch_.Slot<float>(2);
+                    const LocalTensor<float> quotientFloat = scratch_.Slot<float>(0);
                     rows_.WithRows<Arithmetic::DIV>(quotientFloat, smooth, scaleOfRow);
                     Cast(quotientFloat, quotientFloat, RoundMode::CAST_RINT, count);
                     PipeBarrier<PIPE_V>();
-                    const LocalTensor<half> quotientHalf = scratch_.Slot<half>(0);
+                    const LocalTensor<half> quotientHalf = scratch_.Slot<half>(1);
                     Cast(quotientHalf, quotientFloat, RoundMode::CAST_ODD, count);
                     PipeBarrier<PIPE_V>();
                     Cast(y, quotientHalf, RoundMode::CAST_TRUNC, count);

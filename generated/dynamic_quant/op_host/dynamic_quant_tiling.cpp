@@ -73,8 +73,8 @@ ge::graphStatus TilingForDynamicQuant(gert::TilingContext* context)
     tiler.Store(tiling->operands[1], opgen::BytesOf(ge::DT_INT8), space.Fit(opgen::View(call.yShape)));
     tiler.StoreRows(tiling->operands[2], opgen::BytesOf(ge::DT_FLOAT), call.scaleShape);
 
-    // The members of ComputeNeed and of RowsNeed, for the kernel's passes.
-    tiler.Need({2, 4, 0, 0, 8, 9}, {2, 2, 4, 1, 1, 0});
+    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
+    tiler.Need({2, 2, 0, 4, 1, 0}, {{2, 4, 0, 0, 8, 9}, 1});
     const uint32_t cores = tiler.Finish();
     if (cores == 0) {
         return RefuseDynamicQuant(space.Error());
@@ -83,8 +83,9 @@ ge::graphStatus TilingForDynamicQuant(gert::TilingContext* context)
         // Cores that wait for one another must all start together.
         constexpr uint32_t BATCH_MODE = 1;
         context->SetScheduleMode(BATCH_MODE);
-        workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
     }
+    // The kernel's MIX type needs a workspace even where the cores share nothing.
+    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
     context->SetTilingKey(0);
     return context->SetBlockDim(cores);
 }

@@ -70,11 +70,11 @@ ge::graphStatus TilingForGeGlu(gert::TilingContext* context)
 
     tiling->approximateIsTanh = std::strcmp(call.approximate, "tanh") == 0;
 
-    // The members of ComputeNeed and of RowsNeed, for the kernel's passes.
+    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need({7, 4, 1, opgen::SELECT_BYTES, 53, 57}, {1, 0, 0, 0, 0, 0});
+        tiler.Need({1, 0, 0, 0, 0, 0}, {{7, 4, 1, opgen::SELECT_BYTES, 53, 57}, 0});
     } else {
-        tiler.Need({9, 4, 1, opgen::SELECT_BYTES, 56, 60}, {1, 0, 0, 0, 0, 0});
+        tiler.Need({1, 0, 0, 0, 0, 0}, {{9, 4, 1, opgen::SELECT_BYTES, 56, 60}, 0});
     }
     const uint32_t cores = tiler.Finish();
     if (cores == 0) {

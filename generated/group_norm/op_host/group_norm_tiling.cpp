@@ -85,11 +85,11 @@ ge::graphStatus TilingForGroupNorm(gert::TilingContext* context)
     tiling->rowLength = static_cast<float>(space.RowLength());
     tiling->epsilon = static_cast<float>(call.epsilon);
 
-    // The members of ComputeNeed and of RowsNeed, for the kernel's passes.
+    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need({1, 4, 0, 0, 8, 8}, {3, 4, 8, 3, 2, 0});
+        tiler.Need({3, 4, 0, 8, 2, 0}, {{1, 4, 0, 0, 8, 8}, 3});
     } else {
-        tiler.Need({2, 4, 0, 0, 14, 14}, {3, 4, 8, 3, 2, 0});
+        tiler.Need({3, 4, 1, 8, 2, 0}, {{2, 4, 0, 0, 12, 12}, 2}, {{2, 4, 0, 0, 2, 2}, 1});
     }
     const uint32_t cores = tiler.Finish();
     if (cores == 0) {
@@ -99,8 +99,9 @@ ge::graphStatus TilingForGroupNorm(gert::TilingContext* context)
         // Cores that wait for one another must all start together.
         constexpr uint32_t BATCH_MODE = 1;
         context->SetScheduleMode(BATCH_MODE);
-        workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
     }
+    // The kernel's MIX type needs a workspace even where the cores share nothing.
+    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
     context->SetTilingKey(0);
     return context->SetBlockDim(cores);
 }

@@ -128,10 +128,10 @@ public:
 
                 rows_.Start<Fold::SUM>(rowSum2);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
+                    const LocalTensor<float> d = rows_.Carried<float>(0);
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const uint32_t count = rows_.Lanes();
                     // d = groups - mean(groups, axis=(2, 3), keepdims=True)
-                    const LocalTensor<float> d = scratch_.Slot<float>(0);
                     Cast(d, x, RoundMode::CAST_NONE, count);
                     rows_.WithRows<Arithmetic::SUB>(d, d, rowValue);
 
@@ -158,18 +158,22 @@ public:
                     Div(rstd, rstd, term, count);
                 }
 
-                while (rows_.NextChunk(OPERANDS<IN_X, IN_GAMMA, IN_BETA>)) {
+                while (rows_.NextChunk(OPERANDS<IN_GAMMA, IN_BETA>, OPERANDS<IN_X>)) {
+                    if (rows_.MustRefill()) {
+                        const LocalTensor<float> d = rows_.Carried<float>(0);
+                        const LocalTensor<T> x = rows_.Input<T>(IN_X);
+                        const uint32_t count = rows_.Lanes();
+                        // d = groups - mean(groups, axis=(2, 3), keepdims=True)
+                        Cast(d, x, RoundMode::CAST_NONE, count);
+                        rows_.WithRows<Arithmetic::SUB>(d, d, rowValue);
+                        PipeBarrier<PIPE_V>();
+                    }
                     rows_.BeginChunkOutputs();
-                    const LocalTensor<T> x = rows_.Input<T>(IN_X);
+                    const LocalTensor<float> d = rows_.Carried<float>(0);
                     const LocalTensor<T> gamma = rows_.Input<T>(IN_GAMMA);
                     const LocalTensor<T> beta = rows_.Input<T>(IN_BETA);
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
                     const uint32_t count = rows_.Lanes();
-                    // d = groups - mean(groups, axis=(2, 3), keepdims=True)
-                    const LocalTensor<float> d = scratch_.Slot<float>(0);
-                    Cast(d, x, RoundMode::CAST_NONE, count);
-                    rows_.WithRows<Arithmetic::SUB>(d, d, rowValue);
-
                     // y = reshape(d * rstd * reshape(gamma, channels) + reshape(beta, channels), x.shape)
                     const LocalTensor<float> y2 = scratch_.Slot<float>(0);
                     rows_.WithRows<Arithmetic::MUL>(y2, d, rstd);

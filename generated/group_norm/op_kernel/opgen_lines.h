@@ -121,11 +121,11 @@ public:
     __aicore__ inline void Across(const LocalTensor<T>& results, LocalTensor<T> src, const Lines& lines) const
     {
         for (uint32_t count = lines.count; count > 1; count /= 2) {
-            const uint32_t half = count / 2 * lines.pitch;
-            Combine<FOLD>(work_, src, src[half], static_cast<int32_t>(half));
+            const uint32_t middle = count / 2 * lines.pitch;
+            Combine<FOLD>(work_, src, src[middle], static_cast<int32_t>(middle));
             PipeBarrier<PIPE_V>();
             if (count % 2 != 0) {
-                Combine<FOLD>(work_, work_, src[2 * half], static_cast<int32_t>(lines.width));
+                Combine<FOLD>(work_, work_, src[2 * middle], static_cast<int32_t>(lines.width));
                 PipeBarrier<PIPE_V>();
             }
             src = work_;
@@ -205,18 +205,18 @@ private:
         PipeBarrier<PIPE_V>();
         const uint32_t stride = lines.pitch / BLOCK_LANES;
         while (lines.width > widest) {
-            const uint32_t half = RoundUp(DivideUp(lines.width, 2), BLOCK_LANES);
-            const uint32_t width = lines.width - half;
+            const uint32_t middle = RoundUp(DivideUp(lines.width, 2), BLOCK_LANES);
+            const uint32_t width = lines.width - middle;
             if (stride > MAX_REPEAT_STRIDE || lines.count <= DivideUp(width, REPEAT_LANES)) {
                 for (uint32_t line = 0; line < lines.count; ++line) {
                     const LocalTensor<T> near = work_[line * lines.pitch];
-                    Combine<FOLD>(near, near, near[half], static_cast<int32_t>(width));
+                    Combine<FOLD>(near, near, near[middle], static_cast<int32_t>(width));
                 }
             } else {
-                CombineDown(Lines{lines.count, width, lines.pitch}, half);
+                CombineDown(Lines{lines.count, width, lines.pitch}, middle);
             }
             PipeBarrier<PIPE_V>();
-            lines.width = half;
+            lines.width = middle;
         }
     }
 

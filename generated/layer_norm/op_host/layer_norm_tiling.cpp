@@ -92,11 +92,11 @@ ge::graphStatus TilingForLayerNorm(gert::TilingContext* context)
     tiling->lacksGamma = !call.hasGamma;
     tiling->lacksBeta = !call.hasBeta;
 
-    // The members of ComputeNeed and of RowsNeed, for the kernel's passes.
+    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need({1, 4, 0, 0, 8, 8}, {3, 4, 10, 3, 2, 0});
+        tiler.Need({3, 4, 0, 10, 2, 0}, {{1, 4, 0, 0, 8, 8}, 3});
     } else {
-        tiler.Need({2, 4, 0, 0, 14, 14}, {3, 4, 10, 3, 2, 0});
+        tiler.Need({3, 4, 1, 10, 2, 0}, {{2, 4, 0, 0, 12, 12}, 2}, {{2, 4, 0, 0, 2, 2}, 1});
     }
     const uint32_t cores = tiler.Finish();
     if (cores == 0) {
@@ -106,8 +106,9 @@ ge::graphStatus TilingForLayerNorm(gert::TilingContext* context)
         // Cores that wait for one another must all start together.
         constexpr uint32_t BATCH_MODE = 1;
         context->SetScheduleMode(BATCH_MODE);
-        workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
     }
+    // The kernel's MIX type needs a workspace even where the cores share nothing.
+    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
     context->SetTilingKey(0);
     return context->SetBlockDim(cores);
 }

@@ -151,10 +151,10 @@ public:
 
                 rows_.Start<Fold::SUM>(rowSum2);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
+                    const LocalTensor<float> d = rows_.Carried<float>(0);
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const uint32_t count = rows_.Lanes();
                     // d = x - mean
-                    const LocalTensor<float> d = scratch_.Slot<float>(0);
                     Cast(d, x, RoundMode::CAST_NONE, count);
                     rows_.WithRows<Arithmetic::SUB>(d, d, meanOfRow);
 
@@ -181,18 +181,22 @@ public:
                     Div(rstdOfRow, rstdOfRow, term, count);
                 }
 
-                while (rows_.NextChunk(OPERANDS<IN_X, IN_GAMMA, IN_BETA>)) {
+                while (rows_.NextChunk(OPERANDS<IN_GAMMA, IN_BETA>, OPERANDS<IN_X>)) {
+                    if (rows_.MustRefill()) {
+                        const LocalTensor<float> d = rows_.Carried<float>(0);
+                        const LocalTensor<T> x = rows_.Input<T>(IN_X);
+                        const uint32_t count = rows_.Lanes();
+                        // d = x - mean
+                        Cast(d, x, RoundMode::CAST_NONE, count);
+                        rows_.WithRows<Arithmetic::SUB>(d, d, meanOfRow);
+                        PipeBarrier<PIPE_V>();
+                    }
                     rows_.BeginChunkOutputs();
-                    const LocalTensor<T> x = rows_.Input<T>(IN_X);
+                    const LocalTensor<float> d = rows_.Carried<float>(0);
                     const LocalTensor<T> gamma = rows_.Input<T>(IN_GAMMA);
                     const LocalTensor<T> beta = rows_.Input<T>(IN_BETA);
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
                     const uint32_t count = rows_.Lanes();
-                    // d = x - mean
-                    const LocalTensor<float> d = scratch_.Slot<float>(0);
-                    Cast(d, x, RoundMode::CAST_NONE, count);
-                    rows_.WithRows<Arithmetic::SUB>(d, d, meanOfRow);
-
                     // n = d * rstd if gamma is None else d * rstd * gamma
                     const LocalTensor<float> product = scratch_.Slot<float>(0);
                     rows_.WithRows<Arithmetic::MUL>(product, d, rstdOfRow);

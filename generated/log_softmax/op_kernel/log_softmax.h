@@ -92,10 +92,10 @@ public:
 
                 rows_.Start<Fold::SUM>(total);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
+                    const LocalTensor<float> shifted = rows_.Carried<float>(0);
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const uint32_t count = rows_.Lanes();
                     // shifted = x - peak
-                    const LocalTensor<float> shifted = scratch_.Slot<float>(0);
                     Cast(shifted, x, RoundMode::CAST_NONE, count);
                     rows_.WithRows<Arithmetic::SUB>(shifted, shifted, peak);
 
@@ -112,16 +112,20 @@ public:
                     Ln(rowValue, total, count);
                 }
 
-                while (rows_.NextChunk(OPERANDS<IN_X>)) {
+                while (rows_.NextChunk(OPERANDS<>, OPERANDS<IN_X>)) {
+                    if (rows_.MustRefill()) {
+                        const LocalTensor<float> shifted = rows_.Carried<float>(0);
+                        const LocalTensor<T> x = rows_.Input<T>(IN_X);
+                        const uint32_t count = rows_.Lanes();
+                        // shifted = x - peak
+                        Cast(shifted, x, RoundMode::CAST_NONE, count);
+                        rows_.WithRows<Arithmetic::SUB>(shifted, shifted, peak);
+                        PipeBarrier<PIPE_V>();
+                    }
                     rows_.BeginChunkOutputs();
-                    const LocalTensor<T> x = rows_.Input<T>(IN_X);
+                    const LocalTensor<float> shifted = rows_.Carried<float>(0);
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
                     const uint32_t count = rows_.Lanes();
-                    // shifted = x - peak
-                    const LocalTensor<float> shifted = scratch_.Slot<float>(0);
-                    Cast(shifted, x, RoundMode::CAST_NONE, count);
-                    rows_.WithRows<Arithmetic::SUB>(shifted, shifted, peak);
-
                     // y = shifted - log(total)
                     const LocalTensor<float> y2 = scratch_.Slot<float>(0);
                     rows_.WithRows<Arithmetic::SUB>(y2, shifted, rowValue);

@@ -75,11 +75,11 @@ ge::graphStatus TilingForLogSumExp(gert::TilingContext* context)
     tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), 2);
     tiler.StoreRows(tiling->operands[1], opgen::BytesOf(typeT), call.yShape);
 
-    // The members of ComputeNeed and of RowsNeed, for the kernel's passes.
+    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need({1, 4, 1, opgen::SELECT_BYTES, 4, 5}, {2, 3, 5, 1, 2, 0});
+        tiler.Need({2, 3, 0, 5, 2, 0}, {{1, 4, 1, opgen::SELECT_BYTES, 4, 5}, 1});
     } else {
-        tiler.Need({1, 4, 1, opgen::SELECT_BYTES, 6, 7}, {2, 3, 6, 1, 2, 0});
+        tiler.Need({2, 3, 0, 6, 2, 0}, {{1, 4, 1, opgen::SELECT_BYTES, 6, 7}, 1});
     }
     const uint32_t cores = tiler.Finish();
     if (cores == 0) {
@@ -89,8 +89,9 @@ ge::graphStatus TilingForLogSumExp(gert::TilingContext* context)
         // Cores that wait for one another must all start together.
         constexpr uint32_t BATCH_MODE = 1;
         context->SetScheduleMode(BATCH_MODE);
-        workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
     }
+    // The kernel's MIX type needs a workspace even where the cores share nothing.
+    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
     context->SetTilingKey(0);
     return context->SetBlockDim(cores);
 }

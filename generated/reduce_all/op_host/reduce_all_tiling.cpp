@@ -71,8 +71,8 @@ ge::graphStatus TilingForReduceAll(gert::TilingContext* context)
     tiler.Load(tiling->operands[0], opgen::BytesOf(ge::DT_BOOL), opgen::View(call.xShape), 1);
     tiler.StoreRows(tiling->operands[1], opgen::BytesOf(ge::DT_BOOL), call.yShape);
 
-    // The members of ComputeNeed and of RowsNeed, for the kernel's passes.
-    tiler.Need({1, 4, 1, opgen::SELECT_BYTES, 5, 4}, {1, 1, 4, 0, 1, 0});
+    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
+    tiler.Need({1, 1, 0, 4, 1, 0}, {{1, 4, 1, opgen::SELECT_BYTES, 5, 4}, 0});
     const uint32_t cores = tiler.Finish();
     if (cores == 0) {
         return RefuseReduceAll(space.Error());
@@ -81,8 +81,9 @@ ge::graphStatus TilingForReduceAll(gert::TilingContext* context)
         // Cores that wait for one another must all start together.
         constexpr uint32_t BATCH_MODE = 1;
         context->SetScheduleMode(BATCH_MODE);
-        workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
     }
+    // The kernel's MIX type needs a workspace even where the cores share nothing.
+    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
     context->SetTilingKey(0);
     return context->SetBlockDim(cores);
 }

@@ -20,14 +20,18 @@ constexpr uint64_t BLOCK_LANES = 8;
 constexpr uint64_t LATENCY_CYCLES = 500; // from asking for a chunk to its first byte
 constexpr uint64_t SYNC_CYCLES = 2000;
 
-// What the kernel's passes need beside their ComputeNeed.
 struct RowsNeed {
     uint64_t passes;
     uint64_t rowBuffers;
+    uint64_t carries; // tiles that a pass leaves for later ones
     uint64_t rowCalls;
-    uint64_t spreads;
     uint64_t folds;
     uint64_t slowFolds; // those of them for which there is no reduce instruction
+};
+
+struct ChunkWork {
+    ComputeNeed compute;
+    uint64_t spreads;
 };
 
 class RowsTiler {
@@ -37,10 +41,11 @@ public:
     {
     }
 
-    void Need(const ComputeNeed& compute, const RowsNeed& passes)
+    void Need(const RowsNeed& need, const ChunkWork& passes, const ChunkWork& refills = ChunkWork())
     {
-        compute_ = compute;
-        need_ = passes;
+        need_ = need;
+        passes_ = passes;
+        refills_ = refills;
     }
 
     // `passes` is the number that read it.
@@ -160,6 +165,7 @@ private:
         Cut reduced;
         bool isAcross;
         bool isResident;
+        bool keepsCarries;
         uint64_t buffers;
         uint64_t parts;
         uint64_t cores;
@@ -233,7 +239,7 @@ private:
         for (uint64_t limit = Greatest(mostLanes / Pitch(columns.Elements(), isAcross), 1); limit > 0 && worse < 3;) {
             const Cut lines = CutInto(first, end, limit);
             const uint64_t cost =
-                Try(Strategy{isAcross ? columns : lines, isAcross ? lines : columns, isAcross, false, 0, 1, 1});
+                Try(Strategy{isAcross ? columns : lines, isAcross ? lines : columns, isAcross, false, false, 0, 1, 1});
             worse = cost > least ? worse + 1 : 0;
             least = Least(least, cost);
             limit = lines.Elements() - CeilDiv(lines.Elements(), cost == IMPOSSIBLE ? 6 : 4);
@@ -274,13 +280,16 @@ private:
     uint64_t TryBuffers(Strategy strategy)
     {
         uint64_t least = IMPOSSIBLE;
+        enum Held { NOTHING, INPUTS, CARRIES_TOO }; // from pass to pass
         const bool isFree = choices_.buffers == AUTO;
         for (strategy.buffers = isFree ? 2 : choices_.buffers; strategy.buffers > 0;
              strategy.buffers = isFree ? strategy.buffers - 1 : 0) {
-            for (const bool isResident : {true, false}) {
-                strategy.isResident = isResident;
-                const bool isOneChunk = strategy.parts == strategy.reduced.stretches;
-                const uint64_t cost = (isResident || !isOneChunk) && Lay(strategy) ? Cost(strategy) : IMPOSSIBLE;
+            const bool isOneChunk = strategy.parts == strategy.reduced.stretches;
+            for (const Held held : {CARRIES_TOO, INPUTS, NOTHING}) {
+                strategy.isResident = held != NOTHING;
+                strategy.keepsCarries = held == CARRIES_TOO;
+                const bool isDistinct = held == CARRIES_TOO || (!isOneChunk && (held == NOTHING || need_.carries > 0));
+                const uint64_t cost = isDistinct && Lay(strategy) ? Cost(strategy) : IMPOSSIBLE;
                 least = Least(least, cost);
                 if (cost < bestCost_) {
                     bestCost_ = cost;
@@ -380,7 +389,7 @@ private:
     {
         const uint64_t held = strategy.isResident ? CeilDiv(strategy.reduced.stretches, strategy.parts) : 1;
         const uint64_t rowLanes = CeilTo(strategy.kept.Elements(), LANE_GROUP);
-        const uint64_t slotBytes = Staggered(tile_.lanes * compute_.laneBytes);
+        const uint64_t slotBytes = Staggered(tile_.lanes * passes_.compute.laneBytes);
         uint64_t in = 0;
         uint64_t out = 0;
         uint64_t scratch = 0;
@@ -416,10 +425,13 @@ private:
         for (MovedTiling* moved : emptyOutputs_) {
             moved->tileOffsetBytes = Take(scratch, tile_.lanes * sizeof(float));
         }
+        rows_.carryBytes = static_cast<uint32_t>(Staggered(tile_.lanes * sizeof(float)));
+        rows_.carriesOffsetBytes = Take(scratch, need_.carries * (strategy.keepsCarries ? held : 1) * rows_.carryBytes);
+        rows_.keptChunks = static_cast<uint32_t>(strategy.keepsCarries ? held : 0);
         rows_.slotBytes = static_cast<uint32_t>(slotBytes);
-        rows_.slotsOffsetBytes = Take(scratch, compute_.slots * slotBytes);
+        rows_.slotsOffsetBytes = Take(scratch, passes_.compute.slots * slotBytes);
         rows_.maskBytes = static_cast<uint32_t>(tile_.lanes / 8);
-        rows_.masksOffsetBytes = Take(scratch, Greatest(compute_.masks * rows_.maskBytes, UB_BLOCK_BYTES));
+        rows_.masksOffsetBytes = Take(scratch, Greatest(passes_.compute.masks * rows_.maskBytes, UB_BLOCK_BYTES));
         in = Greatest(in, UB_BLOCK_BYTES);
         out = Greatest(out, UB_BLOCK_BYTES);
         rowsOut = Greatest(rowsOut, UB_BLOCK_BYTES);
@@ -434,7 +446,7 @@ private:
         rows_.isResident = strategy.isResident;
         rows_.sharesRows = need_.folds > 0 && strategy.parts > 1;
         return held <= machine_.ubBytes &&
-               strategy.buffers * (in + out + rowsOut) + scratch + compute_.reservedBytes <= machine_.ubBytes;
+               strategy.buffers * (in + out + rowsOut) + scratch + passes_.compute.reservedBytes <= machine_.ubBytes;
     }
 
     uint64_t FoldCycles(bool isAcross, bool isSlow) const
@@ -459,16 +471,21 @@ private:
         return cycles + tile_.lines * (isSlow ? 3 : 7);
     }
 
+    uint64_t WorkCycles(const ChunkWork& work) const
+    {
+        const uint64_t repeats = CeilDiv(tile_.lines * tile_.pitch, REPEAT_ELEMENTS);
+        const uint64_t byLines =
+            LineCopyCycles(tile_.lines, tile_.width * sizeof(float)) - tile_.lines * tile_.width / REPEAT_ELEMENTS;
+        return repeats * work.compute.cyclesPerRepeat + work.compute.calls * CALL_CYCLES + work.spreads * byLines;
+    }
+
     // The cycles of the slowest core, or of the memory.
     uint64_t Cost(const Strategy& strategy) const
     {
         const uint64_t chunks = CeilDiv(strategy.reduced.stretches, strategy.parts);
         const uint64_t items = CeilDiv(strategy.kept.stretches * strategy.parts, strategy.cores);
-        const uint64_t repeats = CeilDiv(tile_.lines * tile_.pitch, REPEAT_ELEMENTS);
-        uint64_t vector = repeats * compute_.cyclesPerRepeat + (compute_.calls + need_.passes) * CALL_CYCLES +
-                          positionPlan_.vectorCycles +
-                          need_.spreads * (LineCopyCycles(tile_.lines, tile_.width * sizeof(float)) -
-                                           tile_.lines * tile_.width / REPEAT_ELEMENTS) +
+        uint64_t vector = WorkCycles(passes_) + (strategy.keepsCarries ? 0 : WorkCycles(refills_)) +
+                          need_.passes * CALL_CYCLES + positionPlan_.vectorCycles +
                           need_.slowFolds * FoldCycles(strategy.isAcross, true) +
                           (need_.folds - need_.slowFolds) * FoldCycles(strategy.isAcross, false);
         uint64_t link[] = {0, 0};
@@ -558,7 +575,8 @@ private:
     Choices choices_;
     Space& space_;
     RowsTiling& rows_;
-    ComputeNeed compute_ = ComputeNeed();
+    ChunkWork passes_ = ChunkWork();
+    ChunkWork refills_ = ChunkWork();
     RowsNeed need_ = RowsNeed();
     std::vector<Operand> operands_;
     std::vector<View> views_;

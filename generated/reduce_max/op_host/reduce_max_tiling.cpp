@@ -73,15 +73,15 @@ ge::graphStatus TilingForReduceMax(gert::TilingContext* context)
     tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), 1);
     tiler.StoreRows(tiling->operands[1], opgen::BytesOf(typeT), call.yShape);
 
-    // The members of ComputeNeed and of RowsNeed, for the kernel's passes.
+    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need({0, 4, 0, 0, 1, 1}, {1, 1, 1, 0, 1, 0});
+        tiler.Need({1, 1, 0, 1, 1, 0}, {{0, 4, 0, 0, 1, 1}, 0});
     } else if (typeT == ge::DT_INT32) {
-        tiler.Need({0, 4, 0, 0, 1, 1}, {1, 1, 1, 0, 1, 1});
+        tiler.Need({1, 1, 0, 1, 1, 1}, {{0, 4, 0, 0, 1, 1}, 0});
     } else if (typeT == ge::DT_FLOAT16 || typeT == ge::DT_BF16) {
-        tiler.Need({1, 4, 0, 0, 2, 2}, {1, 1, 1, 0, 1, 0});
+        tiler.Need({1, 1, 0, 1, 1, 0}, {{1, 4, 0, 0, 2, 2}, 0});
     } else {
-        tiler.Need({2, 4, 0, 0, 3, 3}, {1, 1, 2, 0, 1, 0});
+        tiler.Need({1, 1, 0, 2, 1, 0}, {{2, 4, 0, 0, 3, 3}, 0});
     }
     const uint32_t cores = tiler.Finish();
     if (cores == 0) {
@@ -91,8 +91,9 @@ ge::graphStatus TilingForReduceMax(gert::TilingContext* context)
         // Cores that wait for one another must all start together.
         constexpr uint32_t BATCH_MODE = 1;
         context->SetScheduleMode(BATCH_MODE);
-        workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
     }
+    // The kernel's MIX type needs a workspace even where the cores share nothing.
+    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
     context->SetTilingKey(0);
     return context->SetBlockDim(cores);
 }

@@ -75,11 +75,11 @@ ge::graphStatus TilingForReduceMean(gert::TilingContext* context)
 
     tiling->rowLength = static_cast<float>(space.RowLength());
 
-    // The members of ComputeNeed and of RowsNeed, for the kernel's passes.
+    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need({0, 4, 0, 0, 1, 1}, {1, 1, 2, 0, 1, 0});
+        tiler.Need({1, 1, 0, 2, 1, 0}, {{0, 4, 0, 0, 1, 1}, 0});
     } else {
-        tiler.Need({1, 4, 0, 0, 2, 2}, {1, 1, 3, 0, 1, 0});
+        tiler.Need({1, 1, 0, 3, 1, 0}, {{1, 4, 0, 0, 2, 2}, 0});
     }
     const uint32_t cores = tiler.Finish();
     if (cores == 0) {
@@ -89,8 +89,9 @@ ge::graphStatus TilingForReduceMean(gert::TilingContext* context)
         // Cores that wait for one another must all start together.
         constexpr uint32_t BATCH_MODE = 1;
         context->SetScheduleMode(BATCH_MODE);
-        workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
     }
+    // The kernel's MIX type needs a workspace even where the cores share nothing.
+    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
     context->SetTilingKey(0);
     return context->SetBlockDim(cores);
 }

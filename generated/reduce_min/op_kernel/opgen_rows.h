@@ -74,8 +74,9 @@ public:
     }
 
     // Brings the next chunk of these inputs into their tiles. After the last, the next call starts another pass.
-    __aicore__ inline bool NextChunk(uint64_t inputs)
+    __aicore__ inline bool NextChunk(uint64_t inputs, uint64_t refillInputs = 0)
     {
+        inputs |= MustRefill() ? refillInputs : 0;
         PipeBarrier<PIPE_V>();
         if (!tiling_->isResident && nextChunk_ != firstChunk_) {
             inQueue_.FreeTensor(in_);
@@ -116,6 +117,20 @@ public:
     __aicore__ inline LocalTensor<T> Input(uint32_t operand, uint32_t piece = 0) const
     {
         return As<T>(MoverOf(operand).Tile(InputCopy(operand, held_), piece));
+    }
+
+    // A tile that one pass computes for this chunk, and later ones read.
+    template <typename T>
+    __aicore__ inline LocalTensor<T> Carried(uint32_t index) const
+    {
+        const uint32_t tile = MustRefill() ? index : index * tiling_->keptChunks + held_;
+        return As<T>(areas_.scratch[tiling_->carriesOffsetBytes + tile * tiling_->carryBytes]);
+    }
+
+    // Whether a pass must compute those again, since the chunks take turns in them.
+    __aicore__ inline bool MustRefill() const
+    {
+        return tiling_->keptChunks == 0;
     }
 
     __aicore__ inline void BeginChunkOutputs()

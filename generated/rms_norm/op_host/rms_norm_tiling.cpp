@@ -77,11 +77,11 @@ ge::graphStatus TilingForRmsNorm(gert::TilingContext* context)
     tiling->rowLength = static_cast<float>(space.RowLength());
     tiling->epsilon = static_cast<float>(call.epsilon);
 
-    // The members of ComputeNeed and of RowsNeed, for the kernel's passes.
+    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need({1, 4, 0, 0, 4, 4}, {2, 2, 7, 1, 1, 0});
+        tiler.Need({2, 2, 0, 7, 1, 0}, {{1, 4, 0, 0, 4, 4}, 1});
     } else {
-        tiler.Need({2, 4, 0, 0, 8, 8}, {2, 2, 7, 1, 1, 0});
+        tiler.Need({2, 2, 0, 7, 1, 0}, {{2, 4, 0, 0, 8, 8}, 1});
     }
     const uint32_t cores = tiler.Finish();
     if (cores == 0) {
@@ -91,8 +91,9 @@ ge::graphStatus TilingForRmsNorm(gert::TilingContext* context)
         // Cores that wait for one another must all start together.
         constexpr uint32_t BATCH_MODE = 1;
         context->SetScheduleMode(BATCH_MODE);
-        workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
     }
+    // The kernel's MIX type needs a workspace even where the cores share nothing.
+    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
     context->SetTilingKey(0);
     return context->SetBlockDim(cores);
 }

@@ -68,11 +68,11 @@ ge::graphStatus TilingForSoftmax(gert::TilingContext* context)
     tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), 3);
     tiler.Store(tiling->operands[1], opgen::BytesOf(typeT), space.Fit(opgen::View(call.yShape)));
 
-    // The members of ComputeNeed and of RowsNeed, for the kernel's passes.
+    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need({1, 4, 0, 0, 7, 10}, {3, 2, 0, 3, 2, 0});
+        tiler.Need({3, 2, 1, 0, 2, 0}, {{0, 4, 0, 0, 5, 7}, 2}, {{0, 4, 0, 0, 2, 3}, 1});
     } else {
-        tiler.Need({1, 4, 0, 0, 11, 14}, {3, 2, 0, 3, 2, 0});
+        tiler.Need({3, 2, 1, 0, 2, 0}, {{1, 4, 0, 0, 8, 10}, 2}, {{1, 4, 0, 0, 3, 4}, 1});
     }
     const uint32_t cores = tiler.Finish();
     if (cores == 0) {
@@ -82,8 +82,9 @@ ge::graphStatus TilingForSoftmax(gert::TilingContext* context)
         // Cores that wait for one another must all start together.
         constexpr uint32_t BATCH_MODE = 1;
         context->SetScheduleMode(BATCH_MODE);
-        workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
     }
+    // The kernel's MIX type needs a workspace even where the cores share nothing.
+    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
     context->SetTilingKey(0);
     return context->SetBlockDim(cores);
 }

@@ -40,10 +40,10 @@ public:
 
                 rows_.Start<Fold::SUM>(total);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
+                    const LocalTensor<float> weight = rows_.Carried<float>(0);
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const uint32_t count = rows_.Lanes();
                     // weight = exp(x - peak)
-                    const LocalTensor<float> weight = scratch_.Slot<float>(0);
                     rows_.WithRows<Arithmetic::SUB>(weight, x, peak);
                     Exp(weight, weight, count);
 
@@ -52,16 +52,19 @@ public:
                 }
                 rows_.Finish<Fold::SUM>(total);
 
-                while (rows_.NextChunk(OPERANDS<IN_X>)) {
+                while (rows_.NextChunk(OPERANDS<>, OPERANDS<IN_X>)) {
+                    if (rows_.MustRefill()) {
+                        const LocalTensor<float> weight = rows_.Carried<float>(0);
+                        const LocalTensor<T> x = rows_.Input<T>(IN_X);
+                        const uint32_t count = rows_.Lanes();
+                        // weight = exp(x - peak)
+                        rows_.WithRows<Arithmetic::SUB>(weight, x, peak);
+                        Exp(weight, weight, count);
+                        PipeBarrier<PIPE_V>();
+                    }
                     rows_.BeginChunkOutputs();
-                    const LocalTensor<T> x = rows_.Input<T>(IN_X);
+                    const LocalTensor<float> weight = rows_.Carried<float>(0);
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
-                    const uint32_t count = rows_.Lanes();
-                    // weight = exp(x - peak)
-                    const LocalTensor<float> weight = As<float>(y);
-                    rows_.WithRows<Arithmetic::SUB>(weight, x, peak);
-                    Exp(weight, weight, count);
-
                     // y = weight / total
                     rows_.WithRows<Arithmetic::DIV>(y, weight, total);
                     rows_.StoreChunk(OPERANDS<OUT_Y>);
@@ -84,10 +87,10 @@ public:
 
                 rows_.Start<Fold::SUM>(total);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
+                    const LocalTensor<float> weight = rows_.Carried<float>(0);
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const uint32_t count = rows_.Lanes();
                     // weight = exp(x - peak)
-                    const LocalTensor<float> weight = scratch_.Slot<float>(0);
                     Cast(weight, x, RoundMode::CAST_NONE, count);
                     rows_.WithRows<Arithmetic::SUB>(weight, weight, peak);
                     Exp(weight, weight, count);
@@ -97,17 +100,21 @@ public:
                 }
                 rows_.Finish<Fold::SUM>(total);
 
-                while (rows_.NextChunk(OPERANDS<IN_X>)) {
+                while (rows_.NextChunk(OPERANDS<>, OPERANDS<IN_X>)) {
+                    if (rows_.MustRefill()) {
+                        const LocalTensor<float> weight = rows_.Carried<float>(0);
+                        const LocalTensor<T> x = rows_.Input<T>(IN_X);
+                        const uint32_t count = rows_.Lanes();
+                        // weight = exp(x - peak)
+                        Cast(weight, x, RoundMode::CAST_NONE, count);
+                        rows_.WithRows<Arithmetic::SUB>(weight, weight, peak);
+                        Exp(weight, weight, count);
+                        PipeBarrier<PIPE_V>();
+                    }
                     rows_.BeginChunkOutputs();
-                    const LocalTensor<T> x = rows_.Input<T>(IN_X);
+                    const LocalTensor<float> weight = rows_.Carried<float>(0);
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
                     const uint32_t count = rows_.Lanes();
-                    // weight = exp(x - peak)
-                    const LocalTensor<float> weight = scratch_.Slot<float>(0);
-                    Cast(weight, x, RoundMode::CAST_NONE, count);
-                    rows_.WithRows<Arithmetic::SUB>(weight, weight, peak);
-                    Exp(weight, weight, count);
-
                     // y = weight / total
                     const LocalTensor<float> y2 = scratch_.Slot<float>(0);
                     rows_.WithRows<Arithmetic::DIV>(y2, weight, total);

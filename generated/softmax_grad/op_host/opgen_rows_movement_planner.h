@@ -13,7 +13,8 @@ namespace opgen {
 namespace {
 
 constexpr uint64_t MAX_RUNS = 4095;
-constexpr uint64_t MAX_COPY_BYTES = 1 << 17; // and what a 16-bit Gather can reach
+constexpr uint64_t MAX_COPY_BYTES = 1 << 17;    // and what a 16-bit Gather can reach
+constexpr uint64_t MAX_GATHERED_BYTES = 0xFFFF; // Gather counts its repeats in 8 bits
 constexpr uint64_t MAX_EXTENTS = 17;
 constexpr uint64_t MAX_TERMS = sizeof(TableTiling::stepLanes) / sizeof(int32_t);
 constexpr uint64_t COPY_CYCLES = 22;
@@ -332,12 +333,13 @@ private:
         return true;
     }
 
-    void PriceGather(MovePlan& plan, uint64_t lanes, uint64_t gathers, uint64_t sourceElements) const
+    bool PriceGather(MovePlan& plan, uint64_t lanes, uint64_t gathers, uint64_t sourceElements) const
     {
         plan.tiling.table.lanes = static_cast<uint32_t>(lanes);
         plan.vectorCycles =
             gathers * (CALL_CYCLES + lanes * (GATHER_CYCLES + (elementBytes_ == 1 ? 2 : 0)) / REPEAT_ELEMENTS);
         plan.workBytes = elementBytes_ == 1 ? (sourceElements + CeilTo(lanes, LANE_GROUP)) * sizeof(uint16_t) : 0;
+        return lanes * LaneBytes() <= MAX_GATHERED_BYTES;
     }
 
     bool GatherTile(MovePlan& plan) const
@@ -353,8 +355,7 @@ private:
             }
         }
         table.pitch = static_cast<uint32_t>(tile_.pitch);
-        PriceGather(plan, tile_.lines * tile_.pitch, pieces_, plan.tiling.copyBytes);
-        return fits;
+        return fits && PriceGather(plan, tile_.lines * tile_.pitch, pieces_, plan.tiling.copyBytes);
     }
 
     bool GatherCopy(MovePlan& plan, Extent* const* sorted, size_t inRun, size_t count) const
@@ -369,8 +370,7 @@ private:
             }
         }
         table.pitch = static_cast<uint32_t>(plan.tiling.runBytes / elementBytes_);
-        PriceGather(plan, plan.tiling.copyBytes / elementBytes_, 1, pieces_ * TileBytes());
-        return fits;
+        return fits && PriceGather(plan, plan.tiling.copyBytes / elementBytes_, 1, pieces_ * TileBytes());
     }
 
     Geometry tile_;

@@ -74,11 +74,11 @@ ge::graphStatus TilingForSoftmaxGrad(gert::TilingContext* context)
     tiler.Load(tiling->operands[1], opgen::BytesOf(typeT), opgen::View(call.softmaxShape), 2);
     tiler.Store(tiling->operands[2], opgen::BytesOf(typeT), space.Fit(opgen::View(call.gradXShape)));
 
-    // The members of ComputeNeed and of RowsNeed, for the kernel's passes.
+    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need({1, 4, 0, 0, 4, 4}, {2, 1, 0, 1, 1, 0});
+        tiler.Need({2, 1, 0, 0, 1, 0}, {{1, 4, 0, 0, 4, 4}, 1});
     } else {
-        tiler.Need({2, 4, 0, 0, 9, 9}, {2, 1, 0, 1, 1, 0});
+        tiler.Need({2, 1, 0, 0, 1, 0}, {{2, 4, 0, 0, 9, 9}, 1});
     }
     const uint32_t cores = tiler.Finish();
     if (cores == 0) {
@@ -88,8 +88,9 @@ ge::graphStatus TilingForSoftmaxGrad(gert::TilingContext* context)
         // Cores that wait for one another must all start together.
         constexpr uint32_t BATCH_MODE = 1;
         context->SetScheduleMode(BATCH_MODE);
-        workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
     }
+    // The kernel's MIX type needs a workspace even where the cores share nothing.
+    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
     context->SetTilingKey(0);
     return context->SetBlockDim(cores);
 }

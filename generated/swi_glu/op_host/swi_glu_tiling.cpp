@@ -67,11 +67,11 @@ ge::graphStatus TilingForSwiGlu(gert::TilingContext* context)
     tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape).Pieces(call.dim, 2, false), 1);
     tiler.Store(tiling->operands[1], opgen::BytesOf(typeT), opgen::View(call.yShape));
 
-    // The members of ComputeNeed and of RowsNeed, for the kernel's passes.
+    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need({1, 4, 0, 0, 6, 8}, {1, 0, 0, 0, 0, 0});
+        tiler.Need({1, 0, 0, 0, 0, 0}, {{1, 4, 0, 0, 6, 8}, 0});
     } else {
-        tiler.Need({3, 4, 0, 0, 9, 11}, {1, 0, 0, 0, 0, 0});
+        tiler.Need({1, 0, 0, 0, 0, 0}, {{3, 4, 0, 0, 9, 11}, 0});
     }
     const uint32_t cores = tiler.Finish();
     if (cores == 0) {

@@ -11,10 +11,12 @@ from opgen.emit.kernel.device import Device
 from opgen.emit.kernel.interface import Argument, Interface, common_parts
 from opgen.emit.kernel.layout import layout_header
 from opgen.formula.operator import Operator
+from opgen.lower.machine import carrier
 from opgen.lower.program import Program, Storage
 from opgen.schedule.rows import layout
-from opgen.schedule.rows.passes import POSITION, Passes, Row, Stage, piece_name
+from opgen.schedule.rows.passes import POSITION, Passes, Row, piece_name
 from opgen.schedule.rows.placement import Transfer
+from opgen.schedule.rows.stages import Kind, Stage
 from opgen.schedule.tiling_data import Member
 from opgen.spec.signatures import Signature
 
@@ -93,6 +95,10 @@ class _Writer:
             row: self.scope.new(row.name if row.name not in self.scope else f"{row.name}_of_row")
             for row in self.passes.rows
         }
+        self.carries = {
+            carry: self.scope.new(f"{carry.value}_tile" if carry.value.rstrip("+") in self.scope else carry.value)
+            for carry in self.passes.carries
+        }
         self.helpers: set[str] = set()
 
     def body(self) -> Body:
@@ -101,36 +107,46 @@ class _Writer:
             lane = row.value.dtype.device
             lines.append(f"const LocalTensor<{lane}> {name} = rows_.Row<{lane}>({index});")
         lines.append(f"while (rows_.NextTile({self._inputs(self.passes.stages)})) {{")
-        for number, (stage, program) in enumerate(zip(self.passes.stages, self.programs, strict=True)):
-            lines += [""] * (number > 0) + self._stage(stage, program)
+        blocks = [self._block(*each) for each in zip(self.passes.stages, self.programs, strict=True)]
+        for number, stage in enumerate(self.passes.stages):
+            if stage.kind is Kind.ROWS:
+                lines += ["", "{ // Once for each row", *blocks[number], "}"]
+            elif stage.kind is Kind.PASS:
+                lines += [""] * (number > 0) + self._pass(number, blocks)
         return Body((*lines, "}"), frozenset(self.helpers), frozenset())
 
-    def _stage(self, stage: Stage, program: Program) -> list[str]:
+    def _pass(self, number: int, blocks: list[list[str]]) -> list[str]:
+        stages = self.passes.stages
+        inputs, inner = self._inputs([stages[number]]), blocks[number]
+        if number > 0 and stages[number - 1].kind is Kind.REFILL:
+            inputs += f", {self._inputs([stages[number - 1]])}"
+            inner = ["if (rows_.MustRefill()) {", *blocks[number - 1], "PipeBarrier<PIPE_V>();", "}", *inner]
+        folds = [row for row in self.rows if row.fold and row.value.value in stages[number].outputs]
+        is_last = all(stage.kind is Kind.ROWS for stage in stages[number + 1 :])
+        return [
+            *(self._on_fold("Start", row) for row in folds),
+            f"while (rows_.NextChunk({inputs})) {{",
+            *inner,
+            "}",
+            *(self._on_fold("Finish", row, ", /* isLastPass */ true" * is_last) for row in folds),
+        ]
+
+    def _block(self, stage: Stage, program: Program) -> list[str]:
         declared, buffers = self._buffers(stage)
         scope = self.scope.child()
         for name in buffers.values():
             scope.claim(name)
         body = body_of(program, self.device.surroundings(program, scope, buffers))
         self.helpers |= body.helpers
-        stores = self._stores(stage)
-        inner = [line for storage, line in declared.items() if storage in body.buffers]
-        if any("count" in line for line in body.lines if not line.startswith("//")):
-            inner.append(f"const uint32_t count = rows_.{'Lanes' if stage.is_pass else 'RowCount'}();")
-        inner += body.lines
-        if stores:
-            begin, store = ("BeginChunkOutputs", "StoreChunk") if stage.is_pass else ("BeginRowOutputs", "StoreRows")
-            inner = [f"rows_.{begin}();", *inner, f"rows_.{store}({self._listed(each.key for each in stores)});"]
-        if not stage.is_pass:
-            return ["{ // Once for each row", *inner, "}"]
-        folds = [row for row in self.rows if row.fold and row.value.value in stage.outputs]
-        is_last = stage is [each for each in self.passes.stages if each.is_pass][-1]
-        return [
-            *(self._on_fold("Start", row) for row in folds),
-            f"while (rows_.NextChunk({self._inputs([stage])})) {{",
-            *inner,
-            "}",
-            *(self._on_fold("Finish", row, ", /* isLastPass */ true" * is_last) for row in folds),
-        ]
+        on_rows = stage.kind is Kind.ROWS
+        lines = [line for storage, line in declared.items() if storage in body.buffers]
+        if any("count)" in line for line in body.lines if not line.startswith("//")):
+            lines.append(f"const uint32_t count = rows_.{'RowCount' if on_rows else 'Lanes'}();")
+        lines += body.lines
+        if stores := self._stores(stage):
+            begin, store = ("BeginRowOutputs", "StoreRows") if on_rows else ("BeginChunkOutputs", "StoreChunk")
+            return [f"rows_.{begin}();", *lines, f"rows_.{store}({self._listed(each.key for each in stores)});"]
+        return lines
 
     def _on_fold(self, method: str, row: Row, more: str = "") -> str:
         return f"rows_.{method}<Fold::{str(row.fold).upper()}>({self.rows[row]}{more});"
@@ -157,6 +173,11 @@ class _Writer:
         if POSITION in stage.inputs:
             tiles.append((Storage("input", POSITION.value), POSITION.value, POSITION, 0, 1))
         declared = {}
+        for index, (carry, name) in enumerate(self.carries.items()):
+            lane = carrier(carry.dtype).device
+            for storage in (Storage(side, carry.value) for side in _SIDES):
+                names[storage] = name
+                declared[storage] = f"const LocalTensor<{lane}> {name} = rows_.Carried<{lane}>({index});"
         taken: set[str] = set()
         for storage, hint, key, piece, pieces in tiles:
             operand = self.kernel.operands[self.kernel.numbers[key]]

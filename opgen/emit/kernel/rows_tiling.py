@@ -13,6 +13,7 @@ from opgen.lower.program import Program
 from opgen.schedule.rows.chains import FIT, Chain
 from opgen.schedule.rows.passes import FIRST_POSITION, POSITION, ROW_LENGTH, Passes
 from opgen.schedule.rows.placement import Transfer
+from opgen.schedule.rows.stages import Kind
 from opgen.spec.signatures import Signature
 
 
@@ -68,15 +69,22 @@ class _Writer:
         return host_locals(printed, self.tiling.variables, self.tiling.scope, hints)
 
     def need(self, passes: Passes, programs: tuple[Program, ...]) -> str:
-        on_chunks = [program for stage, program in zip(passes.stages, programs, strict=True) if stage.is_pass]
-        row_calls = sum(len(list(program.instructions())) for program in programs if program not in on_chunks)
-        spreads = sum(
-            each.node.op in ("Spread", "WithRows") for program in on_chunks for each in program.instructions()
-        )
+        of_kind = {
+            kind: [program for stage, program in zip(passes.stages, programs, strict=True) if stage.kind is kind]
+            for kind in Kind
+        }
+
+        def count(kind: Kind, *ops: str) -> int:
+            return sum(not ops or each.node.op in ops for program in of_kind[kind] for each in program.instructions())
+
         folds = [row for row in passes.rows if row.fold]
         slow = sum(row.fold == "Prod" or row.value.dtype is not DType.FLOAT32 for row in folds)
-        counts = (len(on_chunks), len(passes.rows), row_calls, spreads, len(folds), slow)
-        return f"{self.tiling.compute_need(programs, on_chunks)}, {{{', '.join(map(str, counts))}}}"
+        counts = (len(of_kind[Kind.PASS]), len(passes.rows), len(passes.carries), count(Kind.ROWS), len(folds), slow)
+        works = [
+            f"{{{self.tiling.compute_need(programs, of_kind[kind])}, {count(kind, 'Spread', 'WithRows')}}}"
+            for kind in (Kind.PASS, Kind.REFILL)
+        ]
+        return f"{{{', '.join(map(str, counts))}}}, {', '.join(works[: 2 if passes.carries else 1])}"
 
     def layout(self, passes: Passes) -> Iterator[str]:
         placed, interface = passes.placed, self.tiling.interface

@@ -5,7 +5,7 @@ A pass sees `spread`, which repeats a row's value over the row, and ends in `fol
 
 import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from opgen.dtypes import DType
 from opgen.formula import host
@@ -14,7 +14,7 @@ from opgen.formula.graph import Host, Level, Node, const, node, walk
 from opgen.formula.numbers import Numbers, cast, view
 from opgen.schedule.rows.chains import Misfit
 from opgen.schedule.rows.placement import Placed, Transfer, place
-from opgen.spec.problems import Place
+from opgen.schedule.rows.stages import Kind, Stage, with_carries
 
 _F32, _I32 = DType.FLOAT32, DType.INT32
 _NUMBERS = Numbers()
@@ -35,24 +35,11 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Stage:
-    """Lane-by-lane work: on each chunk of a tile, or once on the values of its rows."""
-
-    is_pass: bool
-    statements: tuple[Statement, ...]
-    outputs: Mapping[str, Node]
-    places: Mapping[Node, Place]
-
-    @property
-    def inputs(self) -> list[Node]:
-        return [value for value in walk(self.outputs.values()) if value.op == "input" and value.level is Level.TENSOR]
-
-
-@dataclass(frozen=True)
 class Passes:
     placed: Placed
     stages: tuple[Stage, ...]
     rows: tuple[Row, ...]
+    carries: tuple[Node, ...]  # the `input` node of each value that a pass leaves for later ones
     stores: tuple[Transfer, ...]  # whose pieces are the outputs `y.0`, `y.1` and so on of the last pass
     row_stores: tuple[Transfer, ...]  # likewise, of the last stage on rows
 
@@ -108,10 +95,10 @@ class _Cutter:
                 for value, row in self.rows.items()
                 if not row.fold and self._depth(value) == number + 1
             }
-            stages.append(self._stage(True, in_pass | (full if is_last else {})))
-            stages.append(self._stage(False, on_row | (dict(self._outputs(row_stores)) if is_last else {})))
-        kept = tuple(stage for stage in stages if stage.outputs)
-        return Passes(self.placed, kept, tuple(self.rows.values()), stores, row_stores)
+            stages.append(self._stage(Kind.PASS, in_pass | (full if is_last else {})))
+            stages.append(self._stage(Kind.ROWS, on_row | (dict(self._outputs(row_stores)) if is_last else {})))
+        kept, carries = with_carries([stage for stage in stages if stage.outputs])
+        return Passes(self.placed, kept, tuple(self.rows.values()), carries, stores, row_stores)
 
     def _drop_unread_rows(self, results: list[Node]) -> None:
         read = set(walk(results))
@@ -204,7 +191,7 @@ class _Cutter:
                 self.depth[part] = max((self.depth[arg] for arg in part.args), default=0)
         return self.depth[value]
 
-    def _stage(self, is_pass: bool, outputs: Mapping[str, Node]) -> Stage:
+    def _stage(self, kind: Kind, outputs: Mapping[str, Node]) -> Stage:
         """Each output is finished by the first line of the formula that needs it."""
         pending = {
             name: self.written_by.get(value) or self.formula.outputs[name.split(".")[0]]
@@ -225,19 +212,6 @@ class _Cutter:
                     del pending[name]
         places = self.formula.places
         own = {value: places[origin] for value, origin in self.origins.items() if origin in places}
-        if not is_pass:
-            reused = self._reusing_rows([*outputs.values(), *(each.value for each in statements)], outputs)
-            outputs = {name: reused[value] for name, value in outputs.items()}
-            statements = [replace(each, value=reused[each.value]) for each in statements]
-            own |= {reused[value]: place for value, place in own.items() if value in reused}
-        return Stage(is_pass, tuple(statements), outputs, {**places, **own})
-
-    def _reusing_rows(self, roots: list[Node], written: Collection[str]) -> dict[Node, Node]:
-        """Each value, made from what earlier stages have left in the rows' buffers."""
-        reused: dict[Node, Node] = {}
-        for value in walk(roots):
-            row = self.rows.get(value)
-            is_held = row and not row.fold and row.value.value not in written
-            args = tuple(reused[arg] for arg in value.args)
-            reused[value] = row.value if row and is_held else node(value.op, args, value.type, value.value, value.level)
-        return reused
+        stage = Stage(kind, tuple(statements), outputs, {**places, **own})
+        held = {value: row.value for value, row in self.rows.items() if not row.fold and row.value.value not in outputs}
+        return stage.reading(held) if kind is Kind.ROWS else stage

@@ -1,5 +1,7 @@
 #include "core.h"
 
+#include <algorithm>
+
 #include "events.h"
 #include "scalar_cache.h"
 
@@ -40,6 +42,13 @@ void CheckCoreAtExit()
         FailAt(core.unmatchedKeyTest, "tiling-key", "no branch of the kernel takes the tiling key %" PRIu64,
                session.launch->tilingKey);
     }
+    const std::vector<Region>& regions = session.launch->regions;
+    if (core.kernelType == KERNEL_TYPE_MIX_AIV_1_0 &&
+        std::none_of(regions.begin(), regions.end(),
+                     [](const Region& each) { return each.role == Role::kWorkspace; })) {
+        FailAt(core.kernelTypeDeclaration, "bad-argument",
+               "a kernel of a MIX type needs a workspace that is not empty");
+    }
     CheckNoFlagIsSet();
     CheckCacheIsClean();
     if (core.atomic) {
@@ -72,17 +81,18 @@ bool TilingKeyIs(uint64_t key, Site site)
     return false;
 }
 
-void DeclareVectorOnly(bool vectorOnly)
+void DeclareKernelType(KernelMetaType type, Site site)
 {
     if (!running->kernelTypeIsForKey) {
-        running->vectorOnly = vectorOnly;
+        running->kernelType = type;
+        running->kernelTypeDeclaration = {"KERNEL_TASK_TYPE", site};
     }
 }
 
-void DeclareVectorOnlyForKey(uint64_t key, bool vectorOnly)
+void DeclareKernelTypeForKey(uint64_t key, KernelMetaType type, Site site)
 {
     if (key == session.launch->tilingKey) {
-        running->vectorOnly = vectorOnly;
+        DeclareKernelType(type, site);
         running->kernelTypeIsForKey = true;
     }
 }

@@ -81,7 +81,8 @@ struct Core {
     std::optional<Atomic> atomic;
     std::map<uintptr_t, uint32_t> cachedLines; // of the scalar unit: address -> when it was loaded
 
-    bool vectorOnly = false;
+    KernelMetaType kernelType = KERNEL_TYPE_AICORE;
+    Call kernelTypeDeclaration;
     bool kernelTypeIsForKey = false;
     Call unmatchedKeyTest;
     bool keyMatched = false;

@@ -183,7 +183,7 @@ void SyncCoresByHardware(bool vectorCoresOnly, Site site)
     if (!chip.hasHardwareSync) {
         Fail("unsupported", "%s has only the form with a workspace", chip.name.c_str());
     }
-    if (core.vectorOnly) {
+    if (core.kernelType == KERNEL_TYPE_AIV_ONLY) {
         Fail("deadlock", "a kernel of KERNEL_TYPE_AIV_ONLY cannot use it; declare KERNEL_TYPE_MIX_AIV_1_0");
     }
     if (!vectorCoresOnly) {

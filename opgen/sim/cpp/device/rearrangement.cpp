@@ -61,6 +61,10 @@ void GatherLanes(const Local& dst, const Local& src, const Local& offsets, int64
     const int64_t size = SizeOf(dst.type);
     const LaneShape shape(lanes, size);
     const int64_t count = shape.Count();
+    // Unlike the other count forms, this one is built on the repeat form.
+    if (!chip.registerBased && count / shape.LanesPerRepeat() > UINT8_MAX) {
+        Fail("truncated-count", "%" PRId64 " elements are over 255 repeats, and the number of repeats wraps", count);
+    }
     TraceVector(shape.Repeats(), count, lanes, dst, &src, &offsets);
     if (session.options.timingOnly) {
         return;

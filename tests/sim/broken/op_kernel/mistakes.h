@@ -357,6 +357,15 @@ MISTAKE(GatherWithOffsetsInElements) {
     Gather(fresh, a, b.ReinterpretCast<uint32_t>(), 0, kShare); // misaligned
 }
 
+MISTAKE(GatherOfTooManyRepeats) {
+    constexpr uint32_t kLanes = 256 * 64;
+    TBuf<> wide;
+    pipe.InitBuffer(wide, 2 * kLanes * sizeof(float));
+    Duplicate(wide.Get<uint32_t>(), 0U, kLanes);
+    PipeBarrier<PIPE_V>();
+    Gather(wide.Get<float>()[kLanes], a, wide.Get<uint32_t>(), 0, wrong ? kLanes : kLanes - 1); // truncated-count
+}
+
 MISTAKE(GatherPastItsSource) {
     Duplicate(b.ReinterpretCast<uint32_t>(), wrong ? 512U : 508U, kShare);
     PipeBarrier<PIPE_V>();

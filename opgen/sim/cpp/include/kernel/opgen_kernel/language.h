@@ -32,14 +32,8 @@
 #define DT_FLOAT8_E4M3FN 36
 #define DT_FLOAT8_E8M0 37
 
-enum KernelMetaType : uint8_t {
-    KERNEL_TYPE_AIV_ONLY,
-    KERNEL_TYPE_MIX_AIV_1_0,
-    KERNEL_TYPE_AICORE,
-};
-
-#define KERNEL_TASK_TYPE_DEFAULT(type) ::opgen::device::DeclareVectorOnly((type) == KERNEL_TYPE_AIV_ONLY)
-#define KERNEL_TASK_TYPE(key, type) ::opgen::device::DeclareVectorOnlyForKey(key, (type) == KERNEL_TYPE_AIV_ONLY)
+#define KERNEL_TASK_TYPE_DEFAULT(type) ::opgen::device::DeclareKernelType(type)
+#define KERNEL_TASK_TYPE(key, type) ::opgen::device::DeclareKernelTypeForKey(key, type)
 
 #define TILING_KEY_IS(key) (::opgen::device::TilingKeyIs(key))
 #define REGISTER_TILING_DEFAULT(Struct) using OpgenDefaultTiling [[maybe_unused]] = Struct

@@ -3,6 +3,12 @@
 
 #include "values.h"
 
+enum KernelMetaType : uint8_t {
+    KERNEL_TYPE_AIV_ONLY,
+    KERNEL_TYPE_MIX_AIV_1_0,
+    KERNEL_TYPE_AICORE,
+};
+
 namespace opgen::device {
 
 using namespace kernel;
@@ -11,8 +17,8 @@ int64_t BlockIndex();
 int64_t BlockCount();
 bool TilingKeyIs(uint64_t key, Site site = Site());
 void LoadTiling(void* target, size_t bytes, const volatile void* source, Site site = Site());
-void DeclareVectorOnly(bool vectorOnly);
-void DeclareVectorOnlyForKey(uint64_t key, bool vectorOnly);
+void DeclareKernelType(KernelMetaType type, Site site = Site());
+void DeclareKernelTypeForKey(uint64_t key, KernelMetaType type, Site site = Site());
 uint8_t* UserWorkspace();
 [[noreturn]] void TrapKernel(Site site);
 

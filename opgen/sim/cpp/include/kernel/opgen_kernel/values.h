@@ -39,25 +39,15 @@ enum class Type : uint8_t {
 // Numbered as in pipe_t.
 enum Pipe : uint8_t { kScalarPipe = 0, kVectorPipe = 1, kLoadPipe = 4, kStorePipe = 5, kAllPipes = 6 };
 
-#define OPGEN_INSTRUCTIONS(X)                                                                                          \
-    X(Add)                                                                                                             \
-    X(Sub)                                                                                                             \
-    X(Mul)                                                                                                             \
-    X(Div)                                                                                                             \
-    X(Max)                                                                                                             \
-    X(Min)                                                                                                             \
-    X(Adds)                                                                                                            \
-    X(Muls)                                                                                                            \
-    X(Maxs)                                                                                                            \
-    X(Mins)                                                                                                            \
-    X(LeakyRelu)                                                                                                       \
-    X(Exp)                                                                                                             \
-    X(Ln)                                                                                                              \
-    X(Abs) X(Reciprocal) X(Sqrt) X(Rsqrt) X(Relu) X(And) X(Or) X(Not) X(ShiftLeft) X(ShiftRight) X(Axpy) X(MulAddDst)  \
-        X(FusedMulAdd) X(Compare) X(CompareScalar) X(Select) X(Duplicate) X(Cast) X(CreateVecIndex) X(Copy) X(Gather)  \
-            X(GatherMask) X(Brcb) X(Transpose) X(TransDataTo5HD) X(WholeReduceSum) X(WholeReduceMax) X(WholeReduceMin) \
-                X(BlockReduceSum) X(BlockReduceMax) X(BlockReduceMin) X(ReduceSum) X(ReduceMax) X(ReduceMin)           \
-                    X(DataCopy) X(DataCopyPad) X(SetAtomicAdd) X(SetAtomicMax) X(SetAtomicMin)
+// clang-format off
+#define OPGEN_INSTRUCTIONS(X) \
+    X(Add) X(Sub) X(Mul) X(Div) X(Max) X(Min) X(Adds) X(Muls) X(Maxs) X(Mins) X(LeakyRelu) X(Exp) X(Ln) X(Abs) \
+    X(Reciprocal) X(Sqrt) X(Rsqrt) X(Relu) X(And) X(Or) X(Not) X(ShiftLeft) X(ShiftRight) X(Axpy) X(MulAddDst) \
+    X(FusedMulAdd) X(Compare) X(CompareScalar) X(Select) X(Duplicate) X(Cast) X(CreateVecIndex) X(Copy) X(Gather) \
+    X(GatherMask) X(Brcb) X(Transpose) X(TransDataTo5HD) X(WholeReduceSum) X(WholeReduceMax) X(WholeReduceMin) \
+    X(BlockReduceSum) X(BlockReduceMax) X(BlockReduceMin) X(ReduceSum) X(ReduceMax) X(ReduceMin) X(DataCopy) \
+    X(DataCopyPad) X(SetAtomicAdd) X(SetAtomicMax) X(SetAtomicMin)
+// clang-format on
 
 #define OPGEN_ENUMERATOR(name) k##name,
 enum class Op : uint8_t { OPGEN_INSTRUCTIONS(OPGEN_ENUMERATOR) kCount };

@@ -1,0 +1,80 @@
+"""Lane-by-lane work of the rows schedule, and the values that one pass leaves for a later one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum
+
+from opgen.formula.analysis import Statement
+from opgen.formula.graph import Level, Node, node, walk
+from opgen.spec.problems import Place
+
+_LEAST_SAVED_OPERATIONS = 2  # a tile of UB is worth more than one
+
+
+class Kind(Enum):
+    PASS = "on each chunk of a tile"
+    REFILL = "ahead of a pass, on each chunk, where UB has not kept what the pass would take from earlier ones"
+    ROWS = "once, on the values of a tile's rows"
+
+
+@dataclass(frozen=True)
+class Stage:
+    kind: Kind
+    statements: tuple[Statement, ...]
+    outputs: Mapping[str, Node]
+    places: Mapping[Node, Place]
+
+    @property
+    def inputs(self) -> list[Node]:
+        return [value for value in walk(self.outputs.values()) if value.op == "input" and value.level is Level.TENSOR]
+
+    def reading(self, held: Mapping[Node, Node]) -> "Stage":
+        """With the `input` node of each held value in its place."""
+        new: dict[Node, Node] = {}
+        for value in walk([*self.outputs.values(), *(each.value for each in self.statements)]):
+            args = tuple(new[arg] for arg in value.args)
+            new[value] = held.get(value) or node(value.op, args, value.type, value.value, value.level)
+        return Stage(
+            self.kind,
+            tuple(replace(each, value=new[each.value]) for each in self.statements),
+            {name: new[value] for name, value in self.outputs.items()},
+            {new.get(value, value): place for value, place in self.places.items()},
+        )
+
+    def writing(self, values: Mapping[str, Node]) -> "Stage":
+        """With more outputs, each finished by the first line that needs its value."""
+        pending, statements = dict(values), []
+        for statement in self.statements:
+            reached = set(walk([statement.value]))
+            finished = [Statement(statement.text, name, value) for name, value in pending.items() if value in reached]
+            statements += [statement, *finished]
+            pending = {name: value for name, value in pending.items() if value not in reached}
+        return replace(self, statements=tuple(statements), outputs={**self.outputs, **values})
+
+
+def with_carries(stages: Sequence[Stage]) -> tuple[tuple[Stage, ...], tuple[Node, ...]]:
+    """Lets passes read what earlier ones have computed. Also returns the `input` node of each carried value."""
+    computed_in: dict[Node, int] = {}
+    readers: dict[Node, Node] = {}
+    taken: list[list[Node]] = []
+    for index, stage in enumerate(stages):
+        reached = list(walk(stage.outputs.values() if stage.kind is Kind.PASS else (), stop=computed_in.__contains__))
+        taken.append([value for value in reached if value in computed_in])
+        for value in taken[-1]:
+            name = next((each.name for each in stage.statements if each.value is value), "carried")
+            readers.setdefault(value, node("input", (), value.type, name + "+" * (len(readers) + 1), Level.TENSOR))
+        computed_in |= {value: index for value in reached if value not in computed_in and _is_worth_carrying(value)}
+    result = []
+    for index, (stage, values) in enumerate(zip(stages, taken, strict=True)):
+        if values:
+            result.append(replace(stage, kind=Kind.REFILL, outputs={}).writing({readers[v].value: v for v in values}))
+        left = {reader.value: value for value, reader in readers.items() if computed_in[value] == index}
+        result.append(stage.writing(left).reading({value: readers[value] for value in values}))
+    return tuple(result), tuple(readers.values())
+
+
+def _is_worth_carrying(value: Node) -> bool:
+    if value.level is not Level.TENSOR or value.dtype.size != 4 or value.op == "fold":
+        return False
+    operations = [part for part in walk([value]) if part.level is Level.TENSOR and part.op not in ("input", "spread")]
+    return len(operations) >= _LEAST_SAVED_OPERATIONS
