@@ -96,7 +96,8 @@ def test_the_sample_call_is_one_that_the_golden_accepts(tmp_path, text):
         if shape is not None
     }
     assert sample.is_valid
-    assert plan_call(operator.spec, inputs, sample.attrs, sample.signature).shape == sample.output_shape
+    call = plan_call(operator.spec, inputs, sample.attrs, sample.signature)
+    assert {name: info.shape for name, info in call.outputs.items()} == sample.outputs
 
 
 def test_an_example_without_a_valid_call_says_so(tmp_path):
