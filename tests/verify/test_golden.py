@@ -116,6 +116,31 @@ def test_a_call_is_planned_without_data():
 
 
 @pytest.mark.parametrize(
+    "lines",
+    [
+        "t = x + bias",
+        "t = x\nt += bias",
+        "u = x + bias\nt = u * 2",
+        "x, t = x * 1, x + bias",
+        "u, t = split(x + bias, 2)",
+    ],
+)
+def test_a_line_makes_a_call_invalid_only_if_an_output_reads_it(lines):
+    spec = Spec.model_construct(
+        name="Case",
+        inputs={"x": Tensor(dtype=F32), "bias": Tensor(dtype=F32, optional=True)},
+        outputs={"y": Tensor(dtype=F32)},
+        attrs={"biased": Attr(type="bool")},
+        compute=f"{lines}\ny = t if biased else x",
+    )
+    x = TensorInfo((4,), F32)
+    for bias, reason in [(None, "needs the optional input"), (TensorInfo((3,), F32), "do not broadcast")]:
+        assert plan_call(spec, {"x": x, "bias": bias}, {"biased": False}).outputs == {"y": x}
+        with pytest.raises(InvalidCall, match=reason):
+            plan_call(spec, {"x": x, "bias": bias}, {"biased": True})
+
+
+@pytest.mark.parametrize(
     ("inputs", "attrs", "kind", "reason"),
     [
         ({}, {}, "missing", "'x' is required"),

@@ -102,7 +102,7 @@ def _input(spec: Spec, signature: Signature, name: str, info: TensorInfo) -> Ste
 
 
 def _result(spec: Spec, signature: Signature, name: str, tracer: Tracer, output_dtypes: Mapping[str, DType]) -> Step:
-    stored = cast(tracer.names[name], signature.dtype_of(spec.outputs[name]))
+    stored = cast(tracer.look_up(name), signature.dtype_of(spec.outputs[name]))
     wanted = output_dtypes.get(name, stored.dtype)
     if wanted is not stored.dtype and not spec.aclnn.promote:
         raise InvalidCall("dtype", f"'{name}' must be {stored.dtype}, not {wanted}")

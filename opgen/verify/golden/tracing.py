@@ -94,6 +94,7 @@ class Tracer:
         self.numbers = numbers
         self.names = dict(names)
         self._absent = {name: Step("input", (), dtype, (), name) for name, dtype in absent.items()}
+        self._faults: dict[str, InvalidCall | None] = {}
         self._types_only = False
         self.branches: set[Branch] = set()
 
@@ -109,16 +110,27 @@ class Tracer:
         for statement in _parse_statements(formula):
             match statement:
                 case ast.Assign([ast.Tuple(targets)], ast.Tuple(items)):
-                    self.names.update(dict(zip(map(ast.unparse, targets), map(self.value, items), strict=True)))
+                    results = [self._attempt(item) for item in items]
                 case ast.Assign([ast.Tuple(targets)], expression):
-                    self.names.update(zip(map(ast.unparse, targets), self.known(expression).value, strict=True))
+                    whole, fault = self._attempt(expression)
+                    assert isinstance(whole, Known)
+                    results = [(piece, fault) for piece in whole.value]
                 case ast.Assign(targets, expression):
-                    value = self.value(expression)
-                    self.names.update({ast.unparse(target): value for target in targets})
-                case ast.AugAssign(ast.Name(name) as target, op, expression):
-                    self.names[name] = self.value(ast.BinOp(target, op, expression))
+                    results = [self._attempt(expression)] * len(targets)
+                case ast.AugAssign(target, op, expression):
+                    targets, results = [target], [self._attempt(ast.BinOp(target, op, expression))]
                 case _:
                     raise NotImplementedError(f"the golden cannot evaluate '{ast.unparse(statement)}'")
+            for name, result in zip(map(ast.unparse, targets), results, strict=True):
+                self.names[name], self._faults[name] = result
+
+    def _attempt(self, expression: ast.expr) -> tuple[Value, InvalidCall | None]:
+        """What is wrong with a line makes the call invalid only if its value is read."""
+        try:
+            return self.value(expression), None
+        except InvalidCall as fault:
+            with self._for_types_only():
+                return self.value(expression), fault
 
     def known(self, expression: ast.expr) -> Known:
         value = self.value(expression)
@@ -130,7 +142,7 @@ class Tracer:
             case ast.Constant(constant):
                 return Known(constant)
             case ast.Name(name):
-                return self._look_up(name)
+                return self.look_up(name)
             case ast.Tuple(items) | ast.List(items) | ast.Set(items):
                 return self._listed(items)
             case ast.UnaryOp(ast.Not(), operand):
@@ -199,7 +211,9 @@ class Tracer:
         item = self._item(owner, self.known(inner), expression)
         return item.value if isinstance(item.value, Step) else item
 
-    def _look_up(self, name: str) -> Value:
+    def look_up(self, name: str) -> Value:
+        if (fault := self._faults.get(name)) and not self._types_only:
+            raise fault
         if name in self.names:
             value = self.names[name]
             return replace(value, shape=()) if self._types_only and isinstance(value, Step) else value
