@@ -8,31 +8,14 @@
 
 #include <vector>
 
-#include "opgen_rows_movement_planner.h"
-#include "opgen_rows_views.h"
+#include "opgen_rows_pricer.h"
+#include "opgen_rows_ub_planner.h"
 
 namespace opgen {
 namespace {
 
 constexpr uint64_t MAX_AXES = sizeof(GroupTiling::counts) / sizeof(uint64_t);
 constexpr uint64_t MAX_LANES = 16384;
-constexpr uint64_t BLOCK_LANES = 8;
-constexpr uint64_t LATENCY_CYCLES = 500; // from asking for a chunk to its first byte
-constexpr uint64_t SYNC_CYCLES = 2000;
-
-struct RowsNeed {
-    uint64_t passes;
-    uint64_t rowBuffers;
-    uint64_t carries; // tiles that a pass leaves for later ones
-    uint64_t rowCalls;
-    uint64_t folds;
-    uint64_t slowFolds; // those of them for which there is no reduce instruction
-};
-
-struct ChunkWork {
-    ComputeNeed compute;
-    uint64_t spreads;
-};
 
 class RowsTiler {
 public:
@@ -43,9 +26,9 @@ public:
 
     void Need(const RowsNeed& need, const ChunkWork& passes, const ChunkWork& refills = ChunkWork())
     {
-        need_ = need;
-        passes_ = passes;
-        refills_ = refills;
+        job_.need = need;
+        job_.passes = passes;
+        job_.refills = refills;
     }
 
     // `passes` is the number that read it.
@@ -61,7 +44,7 @@ public:
     // An input that is not read. Its tile lies at the start of the scratch, and nothing comes of it.
     void Skip(uint64_t elementBytes)
     {
-        skippedBytes_ = Greatest(skippedBytes_, elementBytes);
+        job_.skippedBytes = Greatest(job_.skippedBytes, elementBytes);
     }
 
     void Store(MovedTiling& moved, uint64_t elementBytes, const View& view)
@@ -71,7 +54,7 @@ public:
         } else {
             space_.Require(!view.HasElements(),
                            "an output has elements, but the reductions' operand has no rows for them");
-            emptyOutputs_.push_back(&moved);
+            job_.emptyOutputs.push_back(&moved);
         }
     }
 
@@ -81,7 +64,7 @@ public:
                        "an output has neither the shape of the reductions' operand nor that of their results");
         moved.movement = Movement::ROWS;
         moved.elementBytes = static_cast<uint32_t>(elementBytes);
-        rowOutputs_.push_back(&moved);
+        job_.rowOutputs.push_back(&moved);
     }
 
     // The kernel takes the numbers for the bits of floats, so they must stay below those of infinity.
@@ -102,17 +85,17 @@ public:
     // Returns the number of cores to launch, or 0 with an error in the space.
     uint32_t Finish()
     {
-        axes_ = space_.Axes(views_, false);
-        const size_t kept = axes_.size();
+        job_.axes = space_.Axes(views_, false);
+        const size_t kept = job_.axes.size();
         for (const Axis& axis : space_.Axes(views_, true)) {
-            axes_.push_back(axis);
+            job_.axes.push_back(axis);
         }
         // Without reductions, any of the axes may stand for the rows.
-        if (need_.folds == 0) {
-            axes_.insert(axes_.begin(), axes_.back());
-            axes_.pop_back();
+        if (job_.need.folds == 0) {
+            job_.axes.insert(job_.axes.begin(), job_.axes.back());
+            job_.axes.pop_back();
         }
-        for (size_t cut = need_.folds == 0 ? 1 : kept; space_.Error() == nullptr && cut <= kept; ++cut) {
+        for (size_t cut = job_.need.folds == 0 ? 1 : kept; space_.Error() == nullptr && cut <= kept; ++cut) {
             Search(cut);
         }
         space_.Require(bestCost_ != IMPOSSIBLE, "the smallest tile does not fit in UB");
@@ -120,7 +103,7 @@ public:
             return 0;
         }
         PlanMoves(best_);
-        Lay(best_);
+        UbPlanner(machine_, job_, rows_).Lay(best_);
         Describe(best_.kept, rows_.kept, &MovedTiling::keptStrides);
         Describe(best_.reduced, rows_.reduced, &MovedTiling::reducedStrides);
         Publish();
@@ -131,49 +114,15 @@ public:
 
     uint64_t WorkspaceBytes() const
     {
-        return rows_.sharesRows ? need_.folds * best_.kept.stretches * best_.parts *
+        return rows_.sharesRows ? job_.need.folds * best_.kept.stretches * best_.parts *
                                       CeilTo(best_.kept.Elements(), BLOCK_LANES) * sizeof(float)
                                 : 0;
     }
 
 private:
-    struct Operand {
-        MovedTiling* tiling;
-        uint64_t elementBytes;
-        uint64_t passes;
-        bool isOutput;
-        MovePlan plan;
-    };
-
-    // How the axes from `first` to before `end` are cut into stretches.
-    struct Cut {
-        size_t first;
-        size_t split;
-        size_t end;
-        uint64_t steps;
-        uint64_t stepElements;
-        uint64_t stretches;
-
-        uint64_t Elements() const
-        {
-            return steps * stepElements;
-        }
-    };
-
-    struct Strategy {
-        Cut kept;
-        Cut reduced;
-        bool isAcross;
-        bool isResident;
-        bool keepsCarries;
-        uint64_t buffers;
-        uint64_t parts;
-        uint64_t cores;
-    };
-
     void Add(const Operand& operand, const View& view)
     {
-        operands_.push_back(operand);
+        job_.operands.push_back(operand);
         views_.push_back(view);
     }
 
@@ -181,10 +130,10 @@ private:
     Cut CutInto(size_t first, size_t end, uint64_t most) const
     {
         Cut cut{first, end - 1, end, 1, 1, 1};
-        for (; cut.split > first && cut.stepElements * axes_[cut.split].size <= most; --cut.split) {
-            cut.stepElements *= axes_[cut.split].size;
+        for (; cut.split > first && cut.stepElements * job_.axes[cut.split].size <= most; --cut.split) {
+            cut.stepElements *= job_.axes[cut.split].size;
         }
-        const uint64_t size = axes_[cut.split].size;
+        const uint64_t size = job_.axes[cut.split].size;
         const uint64_t fitting = Least(Greatest(most / cut.stepElements, 1), size);
         uint64_t unit = 1;
         while (fitting < size && unit < LANE_GROUP && unit * 2 <= fitting &&
@@ -195,28 +144,28 @@ private:
         cut.steps = CeilTo(CeilDiv(size, CeilDiv(size, fitting / unit * unit)), unit);
         cut.stretches = CeilDiv(size, cut.steps);
         for (size_t axis = first; axis < cut.split; ++axis) {
-            cut.stretches *= axes_[axis].size;
+            cut.stretches *= job_.axes[axis].size;
         }
         return cut;
     }
 
     void Search(size_t cut)
     {
-        if (cut > MAX_AXES || axes_.size() - cut > MAX_AXES) {
+        if (cut > MAX_AXES || job_.axes.size() - cut > MAX_AXES) {
             return;
         }
         const uint64_t most = choices_.tileElements == AUTO ? MAX_LANES : Least(choices_.tileElements, MAX_LANES);
         for (const bool isAcross : {false, true}) {
             const size_t first = isAcross ? 0 : cut;
-            const size_t end = isAcross ? cut : axes_.size();
+            const size_t end = isAcross ? cut : job_.axes.size();
             uint64_t width = 0;
-            for (uint64_t limit = most; limit > 0 && (!isAcross || need_.folds > 0); limit = Smaller(width)) {
+            for (uint64_t limit = most; limit > 0 && (!isAcross || job_.need.folds > 0); limit = Smaller(width)) {
                 const Cut columns = CutInto(first, end, limit);
                 width = columns.Elements();
                 // Narrow chunks are a last resort, unless the axes are narrow.
                 if (columns.stretches == 1 || columns.steps == 1 || width >= REPEAT_ELEMENTS ||
                     bestCost_ == IMPOSSIBLE || isAcross) {
-                    SearchLines(columns, isAcross ? cut : 0, isAcross ? axes_.size() : cut, isAcross, most);
+                    SearchLines(columns, isAcross ? cut : 0, isAcross ? job_.axes.size() : cut, isAcross, most);
                 }
             }
         }
@@ -260,13 +209,14 @@ private:
         for (uint64_t cores = Least(available, tiles * chunks), before = 0; cores > 0 && least != before;
              cores = cores * 2 / 3) {
             before = least;
-            strategy.parts = need_.folds == 0 ? chunks : 1;
+            strategy.parts = job_.need.folds == 0 ? chunks : 1;
             const uint64_t items = tiles * strategy.parts;
             strategy.cores =
                 choices_.coreSplit == CoreSplit::EVEN ? CeilDiv(items, CeilDiv(items, cores)) : Least(cores, items);
             least = Least(least, TryBuffers(strategy));
             // Cores wait for one another after each tile, so all must have as many.
-            for (uint64_t abreast = Least(tiles, cores / 2); need_.folds > 0 && mayShare_ && abreast > 0; --abreast) {
+            for (uint64_t abreast = Least(tiles, cores / 2); job_.need.folds > 0 && mayShare_ && abreast > 0;
+                 --abreast) {
                 strategy.parts = Least(cores / abreast, chunks);
                 strategy.cores = abreast * strategy.parts;
                 if (tiles % abreast == 0 && strategy.parts > 1 && (abreast == tiles || 2 * strategy.cores > cores)) {
@@ -288,8 +238,11 @@ private:
             for (const Held held : {CARRIES_TOO, INPUTS, NOTHING}) {
                 strategy.isResident = held != NOTHING;
                 strategy.keepsCarries = held == CARRIES_TOO;
-                const bool isDistinct = held == CARRIES_TOO || (!isOneChunk && (held == NOTHING || need_.carries > 0));
-                const uint64_t cost = isDistinct && Lay(strategy) ? Cost(strategy) : IMPOSSIBLE;
+                const bool isDistinct =
+                    held == CARRIES_TOO || (!isOneChunk && (held == NOTHING || job_.need.carries > 0));
+                const uint64_t cost = isDistinct && UbPlanner(machine_, job_, rows_).Lay(strategy)
+                                          ? Pricer(machine_, job_, rows_).Cost(strategy)
+                                          : IMPOSSIBLE;
                 least = Least(least, cost);
                 if (cost < bestCost_) {
                     bestCost_ = cost;
@@ -303,8 +256,8 @@ private:
     // Lines start on a block for every operand. Long ones are whole repeats, which the quickest reduction needs.
     uint64_t Pitch(uint64_t width, bool isAcross) const
     {
-        uint64_t unit = !isAcross && need_.folds > 0 && width > 3 * REPEAT_ELEMENTS ? REPEAT_ELEMENTS : BLOCK_LANES;
-        for (const Operand& operand : operands_) {
+        uint64_t unit = !isAcross && job_.need.folds > 0 && width > 3 * REPEAT_ELEMENTS ? REPEAT_ELEMENTS : BLOCK_LANES;
+        for (const Operand& operand : job_.operands) {
             unit = Greatest(unit, width > BLOCK_LANES ? UB_BLOCK_BYTES / operand.elementBytes : 1);
         }
         return CeilTo(width, unit);
@@ -315,18 +268,18 @@ private:
         const Cut& columns = strategy.isAcross ? strategy.kept : strategy.reduced;
         const Cut& lines = strategy.isAcross ? strategy.reduced : strategy.kept;
         const uint64_t pitch = Pitch(columns.Elements(), strategy.isAcross);
-        tile_ = Geometry{lines.Elements(), columns.Elements(), pitch, CeilTo(lines.Elements() * pitch, LANE_GROUP)};
-        for (size_t view = 0; view < operands_.size(); ++view) {
-            Operand& operand = operands_[view];
-            MovementPlanner planner(tile_, operand.elementBytes, operand.isOutput);
+        job_.tile = Geometry{lines.Elements(), columns.Elements(), pitch, CeilTo(lines.Elements() * pitch, LANE_GROUP)};
+        for (size_t view = 0; view < job_.operands.size(); ++view) {
+            Operand& operand = job_.operands[view];
+            MovementPlanner planner(job_.tile, operand.elementBytes, operand.isOutput);
             for (const Cut* cut : {&columns, &lines}) {
                 uint64_t lanes = cut == &columns ? 1 : pitch;
-                for (size_t axis = cut->end; axis-- > cut->split; lanes *= axes_[axis].size) {
-                    const uint64_t size = axis == cut->split ? cut->steps : axes_[axis].size;
-                    const Extent::Kind kind = size == axes_[axis].size ? Extent::WHOLE
-                                              : cut == &strategy.kept  ? Extent::KEPT_SPLIT
-                                                                       : Extent::REDUCED_SPLIT;
-                    planner.AddAxis(Extent{size, axes_[axis].strides[view], lanes, 0, kind,
+                for (size_t axis = cut->end; axis-- > cut->split; lanes *= job_.axes[axis].size) {
+                    const uint64_t size = axis == cut->split ? cut->steps : job_.axes[axis].size;
+                    const Extent::Kind kind = size == job_.axes[axis].size ? Extent::WHOLE
+                                              : cut == &strategy.kept      ? Extent::KEPT_SPLIT
+                                                                           : Extent::REDUCED_SPLIT;
+                    planner.AddAxis(Extent{size, job_.axes[axis].strides[view], lanes, 0, kind,
                                            cut == &columns ? Extent::COLUMN : Extent::LINE});
                 }
             }
@@ -336,194 +289,10 @@ private:
                 return false;
             }
         }
-        positionPlan_ = position_ == nullptr
-                            ? MovePlan()
-                            : MovementPlanner(tile_, sizeof(int32_t), false).Position(strategy.isAcross);
+        job_.positionPlan = position_ == nullptr
+                                ? MovePlan()
+                                : MovementPlanner(job_.tile, sizeof(int32_t), false).Position(strategy.isAcross);
         return true;
-    }
-
-    bool IsFixed(size_t view, const Strategy& strategy) const
-    {
-        // It is unpacked for a core's first tile, so no later one may be longer.
-        bool isFixed =
-            !operands_[view].isOutput && strategy.isResident && strategy.parts == 1 &&
-            (strategy.kept.split == strategy.kept.first || axes_[strategy.kept.split].size % strategy.kept.steps == 0);
-        for (size_t axis = strategy.kept.first; axis < strategy.kept.end; ++axis) {
-            isFixed = isFixed && axes_[axis].strides[view] == 0;
-        }
-        return isFixed;
-    }
-
-    static uint32_t Take(uint64_t& used, uint64_t bytes)
-    {
-        used += CeilTo(bytes, UB_BLOCK_BYTES);
-        return static_cast<uint32_t>(used - CeilTo(bytes, UB_BLOCK_BYTES));
-    }
-
-    static uint64_t TileBytes(const MovedTiling& moved)
-    {
-        return moved.movement == Movement::DIRECT ? 0 : moved.pieces * moved.tileBytes;
-    }
-
-    void LayTable(MovePlan& plan, uint64_t& scratch, uint64_t& workBytes) const
-    {
-        MovedTiling& moved = plan.tiling;
-        moved.table.offsetBytes = Take(scratch, CeilTo(moved.table.lanes, REPEAT_ELEMENTS) * sizeof(int32_t));
-        workBytes = Greatest(
-            workBytes,
-            Greatest(plan.workBytes, moved.table.lanes == 0 ? 0 : CeilTo(tile_.lanes / 2, LANE_GROUP) * sizeof(float)));
-    }
-
-    // What the first step of a reduction leaves, or the results of some other cores.
-    uint64_t FoldLanes(const Strategy& strategy) const
-    {
-        const bool byBlocks =
-            need_.slowFolds == 0 && (tile_.pitch % REPEAT_ELEMENTS == 0 || tile_.width <= REPEAT_ELEMENTS);
-        const uint64_t lanes =
-            strategy.isAcross ? CeilDiv(tile_.lines, 2) * tile_.pitch : tile_.lanes / (byBlocks ? BLOCK_LANES : 1);
-        return need_.folds == 0 ? 0 : CeilTo(Greatest(lanes, strategy.kept.Elements()), LANE_GROUP);
-    }
-
-    // Whether it fits.
-    bool Lay(const Strategy& strategy)
-    {
-        const uint64_t held = strategy.isResident ? CeilDiv(strategy.reduced.stretches, strategy.parts) : 1;
-        const uint64_t rowLanes = CeilTo(strategy.kept.Elements(), LANE_GROUP);
-        const uint64_t slotBytes = Staggered(tile_.lanes * passes_.compute.laneBytes);
-        uint64_t in = 0;
-        uint64_t out = 0;
-        uint64_t scratch = 0;
-        uint64_t workBytes = FoldLanes(strategy) * sizeof(float);
-        bool hasBlocks = need_.folds > 0 && !strategy.isAcross;
-        for (size_t view = 0; view < operands_.size(); ++view) {
-            MovedTiling& moved = operands_[view].plan.tiling;
-            moved.isFixed = IsFixed(view, strategy);
-            moved.copyOffsetBytes = operands_[view].isOutput
-                                        ? Take(out, moved.copyBytes)
-                                        : Take(moved.isFixed ? scratch : in, held * moved.copyBytes);
-            LayTable(operands_[view].plan, scratch, workBytes);
-            moved.tileOffsetBytes = Take(scratch, operands_[view].isOutput ? 0 : TileBytes(moved));
-            hasBlocks = hasBlocks || moved.movement == Movement::FILL;
-        }
-        LayTable(positionPlan_, scratch, workBytes);
-        positionPlan_.tiling.tileOffsetBytes = Take(scratch, TileBytes(positionPlan_.tiling));
-        uint64_t rowsOut = 0;
-        for (MovedTiling* moved : rowOutputs_) {
-            moved->copyOffsetBytes = Take(rowsOut, rowLanes * moved->elementBytes);
-        }
-        rows_.workBytes = static_cast<uint32_t>(workBytes);
-        rows_.workOffsetBytes = Take(scratch, workBytes);
-        rows_.blocksOffsetBytes = Take(scratch, hasBlocks ? CeilTo(tile_.lines, BLOCK_LANES) * UB_BLOCK_BYTES : 0);
-        rows_.rowBytes = static_cast<uint32_t>(rowLanes * sizeof(float));
-        rows_.rowsOffsetBytes = Take(scratch, need_.rowBuffers * rows_.rowBytes);
-        // What a pass writes comes last, clear of the tiles of inputs that are not read.
-        scratch = Greatest(scratch, tile_.lanes * skippedBytes_);
-        for (Operand& operand : operands_) {
-            MovedTiling& moved = operand.plan.tiling;
-            moved.tileOffsetBytes = operand.isOutput ? Take(scratch, TileBytes(moved)) : moved.tileOffsetBytes;
-        }
-        for (MovedTiling* moved : emptyOutputs_) {
-            moved->tileOffsetBytes = Take(scratch, tile_.lanes * sizeof(float));
-        }
-        rows_.carryBytes = static_cast<uint32_t>(Staggered(tile_.lanes * sizeof(float)));
-        rows_.carriesOffsetBytes = Take(scratch, need_.carries * (strategy.keepsCarries ? held : 1) * rows_.carryBytes);
-        rows_.keptChunks = static_cast<uint32_t>(strategy.keepsCarries ? held : 0);
-        rows_.slotBytes = static_cast<uint32_t>(slotBytes);
-        rows_.slotsOffsetBytes = Take(scratch, passes_.compute.slots * slotBytes);
-        rows_.maskBytes = static_cast<uint32_t>(tile_.lanes / 8);
-        rows_.masksOffsetBytes = Take(scratch, Greatest(passes_.compute.masks * rows_.maskBytes, UB_BLOCK_BYTES));
-        in = Greatest(in, UB_BLOCK_BYTES);
-        out = Greatest(out, UB_BLOCK_BYTES);
-        rowsOut = Greatest(rowsOut, UB_BLOCK_BYTES);
-        rows_.rowQueueBytes = static_cast<uint32_t>(rowsOut);
-        rows_.inQueueBytes = static_cast<uint32_t>(in);
-        rows_.outQueueBytes = static_cast<uint32_t>(out);
-        rows_.scratchBytes = static_cast<uint32_t>(scratch);
-        rows_.buffers = static_cast<uint32_t>(strategy.buffers);
-        rows_.pitch = static_cast<uint32_t>(tile_.pitch);
-        rows_.parts = strategy.parts;
-        rows_.isAcross = strategy.isAcross;
-        rows_.isResident = strategy.isResident;
-        rows_.sharesRows = need_.folds > 0 && strategy.parts > 1;
-        return held <= machine_.ubBytes &&
-               strategy.buffers * (in + out + rowsOut) + scratch + passes_.compute.reservedBytes <= machine_.ubBytes;
-    }
-
-    uint64_t FoldCycles(bool isAcross, bool isSlow) const
-    {
-        const uint64_t repeats = tile_.lines * tile_.pitch / REPEAT_ELEMENTS;
-        uint64_t cycles = (isSlow && !isAcross ? 13 : 3) * CALL_CYCLES;
-        if (isAcross) {
-            for (uint64_t lines = tile_.lines; lines > 1; lines /= 2) {
-                cycles += (1 + lines % 2) * CALL_CYCLES;
-            }
-            return cycles + 2 * repeats;
-        }
-        uint64_t width = tile_.width;
-        if (isSlow || width > REPEAT_ELEMENTS) {
-            const bool byBlocks = !isSlow && tile_.pitch % REPEAT_ELEMENTS == 0;
-            cycles += byBlocks ? repeats + CALL_CYCLES : LineCopyCycles(tile_.lines, width * sizeof(float));
-            width = byBlocks ? CeilDiv(width, BLOCK_LANES) : width;
-        }
-        for (; width > (isSlow ? BLOCK_LANES : REPEAT_ELEMENTS); width = CeilDiv(width, 2)) {
-            cycles += LineCopyCycles(tile_.lines, width * sizeof(float) / 2) + tile_.lines;
-        }
-        return cycles + tile_.lines * (isSlow ? 3 : 7);
-    }
-
-    uint64_t WorkCycles(const ChunkWork& work) const
-    {
-        const uint64_t repeats = CeilDiv(tile_.lines * tile_.pitch, REPEAT_ELEMENTS);
-        const uint64_t byLines =
-            LineCopyCycles(tile_.lines, tile_.width * sizeof(float)) - tile_.lines * tile_.width / REPEAT_ELEMENTS;
-        return repeats * work.compute.cyclesPerRepeat + work.compute.calls * CALL_CYCLES + work.spreads * byLines;
-    }
-
-    // The cycles of the slowest core, or of the memory.
-    uint64_t Cost(const Strategy& strategy) const
-    {
-        const uint64_t chunks = CeilDiv(strategy.reduced.stretches, strategy.parts);
-        const uint64_t items = CeilDiv(strategy.kept.stretches * strategy.parts, strategy.cores);
-        uint64_t vector = WorkCycles(passes_) + (strategy.keepsCarries ? 0 : WorkCycles(refills_)) +
-                          need_.passes * CALL_CYCLES + positionPlan_.vectorCycles +
-                          need_.slowFolds * FoldCycles(strategy.isAcross, true) +
-                          (need_.folds - need_.slowFolds) * FoldCycles(strategy.isAcross, false);
-        uint64_t link[] = {0, 0};
-        uint64_t gmBytes = 0;
-        uint64_t once = strategy.cores * CORE_START_CYCLES;
-        if (rows_.sharesRows) {
-            // All cores load all parts' results, unless there is only one pass.
-            const uint64_t loading =
-                CeilDiv(strategy.parts * CeilTo(strategy.kept.Elements(), BLOCK_LANES) * sizeof(float),
-                        rows_.workBytes) *
-                LATENCY_CYCLES;
-            const uint64_t bytes = strategy.parts * Greatest(strategy.kept.Elements() * sizeof(float), GM_LINE_BYTES);
-            once +=
-                items * need_.folds *
-                (SYNC_CYCLES + loading + bytes / (need_.passes > 1 ? MEMORY_BYTES_PER_CYCLE : LINK_BYTES_PER_CYCLE));
-        }
-        for (const Operand& operand : operands_) {
-            const MovedTiling& moved = operand.plan.tiling;
-            const uint64_t loads = moved.isFixed ? 0 : strategy.isResident ? 1 : operand.passes;
-            vector += operand.plan.vectorCycles * (chunks > 1 ? operand.passes : loads);
-            link[operand.isOutput ? 1 : 0] += loads * operand.plan.linkCycles;
-            gmBytes += loads * operand.plan.gmBytes;
-            once += (moved.table.terms + 1) * moved.table.lanes / 8 +
-                    (moved.isFixed ? chunks * operand.plan.linkCycles : 0);
-        }
-        const uint64_t perTile =
-            (need_.rowCalls + need_.folds) * (CALL_CYCLES + strategy.kept.Elements() / REPEAT_ELEMENTS);
-        const uint64_t computing = items * (chunks * vector + perTile);
-        const uint64_t memory =
-            strategy.kept.stretches * strategy.reduced.stretches * gmBytes / (machine_.cores * MEMORY_BYTES_PER_CYCLE);
-        const uint64_t waits = items * (strategy.isResident ? 1 : chunks * need_.passes);
-        const uint64_t moving =
-            Greatest(items * chunks * Greatest(link[0], link[1]) + waits * LATENCY_CYCLES / strategy.buffers, memory);
-        // Nothing is loaded ahead of a wait for other cores.
-        const uint64_t exposed = rows_.sharesRows ? items * (strategy.isResident ? 1 : need_.passes) : 1;
-        const uint64_t overlapped = strategy.buffers > 1 ? Least(computing, moving) * (waits - exposed) / waits : 0;
-        // Traffic that hides behind arithmetic still costs other kernels their share of the memory.
-        return once + computing + moving - overlapped * 7 / 8 + memory / 2;
     }
 
     void Describe(const Cut& cut, GroupTiling& group, uint64_t (MovedTiling::*strides)[MAX_AXES])
@@ -531,13 +300,13 @@ private:
         group.rank = static_cast<uint32_t>(cut.split - cut.first + 1);
         group.steps = static_cast<uint32_t>(cut.steps);
         group.stepElements = static_cast<uint32_t>(cut.stepElements);
-        group.splitSize = axes_[cut.split].size;
+        group.splitSize = job_.axes[cut.split].size;
         group.stretches = cut.stretches;
         for (size_t axis = cut.first; axis <= cut.split; ++axis) {
             const uint64_t steps = axis == cut.split ? cut.steps : 1;
-            group.counts[axis - cut.first] = CeilDiv(axes_[axis].size, steps);
-            for (size_t view = 0; view < operands_.size(); ++view) {
-                (operands_[view].plan.tiling.*strides)[axis - cut.first] = axes_[axis].strides[view] * steps;
+            group.counts[axis - cut.first] = CeilDiv(job_.axes[axis].size, steps);
+            for (size_t view = 0; view < job_.operands.size(); ++view) {
+                (job_.operands[view].plan.tiling.*strides)[axis - cut.first] = job_.axes[axis].strides[view] * steps;
             }
         }
     }
@@ -547,16 +316,16 @@ private:
     {
         const uint64_t chunks = best_.kept.stretches * best_.reduced.stretches;
         uint64_t gmBytes = 0;
-        for (const Operand& operand : operands_) {
+        for (const Operand& operand : job_.operands) {
             gmBytes += operand.plan.tiling.isFixed ? 0 : chunks * operand.plan.gmBytes;
         }
-        for (size_t view = 0; view < operands_.size(); ++view) {
-            const Operand& operand = operands_[view];
+        for (size_t view = 0; view < job_.operands.size(); ++view) {
+            const Operand& operand = job_.operands[view];
             MovedTiling& moved = *operand.tiling = operand.plan.tiling;
             bool isStreamed = (best_.isResident || operand.passes == 1) &&
                               (moved.runStride * moved.elementBytes) % GM_LINE_BYTES == 0 &&
                               (moved.runStride == 0 || moved.runBytes % GM_LINE_BYTES == 0);
-            for (const Axis& axis : axes_) {
+            for (const Axis& axis : job_.axes) {
                 isStreamed = isStreamed && (axis.size == 1 || axis.strides[view] != 0);
             }
             const bool isWorthIt = isStreamed && gmBytes > machine_.l2Bytes / 2;
@@ -566,7 +335,7 @@ private:
             moved.offset = static_cast<uint64_t>(views_[view].offset);
         }
         if (position_ != nullptr) {
-            *position_ = positionPlan_.tiling;
+            *position_ = job_.positionPlan.tiling;
             position_->offset = firstPosition_;
         }
     }
@@ -575,20 +344,11 @@ private:
     Choices choices_;
     Space& space_;
     RowsTiling& rows_;
-    ChunkWork passes_ = ChunkWork();
-    ChunkWork refills_ = ChunkWork();
-    RowsNeed need_ = RowsNeed();
-    std::vector<Operand> operands_;
-    std::vector<View> views_;
-    std::vector<MovedTiling*> rowOutputs_;
-    std::vector<MovedTiling*> emptyOutputs_;
-    uint64_t skippedBytes_ = 0;
+    RowsJob job_ = RowsJob();
+    std::vector<View> views_; // of the job's operands
     MovedTiling* position_ = nullptr;
     uint64_t firstPosition_ = 0;
-    MovePlan positionPlan_ = MovePlan();
     bool mayShare_ = true;
-    std::vector<Axis> axes_; // the kept ones, then the reduced ones
-    Geometry tile_ = Geometry();
     Strategy best_ = Strategy();
     uint64_t bestCost_ = IMPOSSIBLE;
 };
