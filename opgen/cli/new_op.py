@@ -7,8 +7,8 @@ from pathlib import Path
 
 from opgen import pipeline
 from opgen.errors import SpecError, UsageError
-from opgen.spec.finding import SPEC_FOLDER
 from opgen.spec.naming import snake_case, upper_camel_case
+from opgen.spec.settings import load_settings
 from opgen.spec.starter import DEFAULT_FAMILY, families, starter_text
 from opgen.spec.values import read_op_type
 
@@ -28,13 +28,13 @@ def run(arguments: argparse.Namespace) -> int:
         name = read_op_type(upper_camel_case(arguments.name))
     except ValueError as error:
         raise UsageError(f"NAME: {error}") from None
-    path = SPEC_FOLDER / f"{snake_case(name)}.yaml"
+    path = load_settings().specs / f"{snake_case(name)}.yaml"
     for existing in (path, path.with_suffix(".yml")):
         if os.path.lexists(existing):
             raise UsageError(f"{existing} already exists; choose another name, or delete it first")
     text = starter_text(name, arguments.like)
     _refuse_unless_it_compiles(path, text)
-    SPEC_FOLDER.mkdir(exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("x", encoding="utf-8") as file:
         file.write(text)
     print(f"wrote {path}; edit it, then run `opgen test {path.stem}`")

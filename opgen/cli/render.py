@@ -12,21 +12,20 @@ from opgen.emit.writing import write_operators
 from opgen.spec.finding import find_specs
 from opgen.spec.loader import read_spec
 from opgen.spec.naming import snake_case
-
-_DEFAULT_OUT = Path("generated")
+from opgen.spec.settings import load_settings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_specs(parser)
     parser.add_argument(
-        "--out", type=Path, default=_DEFAULT_OUT, metavar="DIR", help="where the operators go (default: generated)"
+        "--out", type=Path, metavar="DIR", help="where the operators go (default: `out` in [tool.opgen], or generated)"
     )
     parser.add_argument("--check", action="store_true", help="write nothing; print a diff and exit 1 if DIR differs")
 
 
 def run(arguments: argparse.Namespace) -> int:
     specs = render_specs(find_specs(arguments.specs))
-    out, is_everything = arguments.out, not arguments.specs
+    out, is_everything = arguments.out or load_settings().out, not arguments.specs
     if not is_everything:
         for spec in specs:
             _refuse_folder_of_another_spec(out, spec)
@@ -61,7 +60,7 @@ def _print_differences(changes: list[Difference], arguments: argparse.Namespace)
     print()
     for change in changes:
         print(f"{change.kind}: {change.path}")
-    options = [] if arguments.out == _DEFAULT_OUT else ["--out", str(arguments.out)]
+    options = ["--out", str(arguments.out)] if arguments.out else []
     command = shlex.join(["opgen", "render", *arguments.specs, *options])
     print(f"{_files(len(changes))} out of date; run `{command}`")
 

@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -9,7 +10,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TypeVar
 
-from opgen.errors import MissingToolError, OpgenError
+from opgen.errors import MissingToolError, OpgenError, UsageError
 from opgen.resources import CPP_STYLE
 
 Key = TypeVar("Key", bound=str | Path)
@@ -22,11 +23,11 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def format_sources(files: Mapping[Key, str]) -> dict[Key, str]:
+def format_sources(files: Mapping[Key, str], style: Path = CPP_STYLE) -> dict[Key, str]:
     """The same files with the C++ among them formatted. Equal texts are formatted once."""
     sources = {path: text for path, text in files.items() if str(path).endswith(_CPP_SUFFIXES)}
     distinct = list(dict.fromkeys(sources.values()))
-    formatted = dict(zip(distinct, _format(distinct), strict=True)) if distinct else {}
+    formatted = dict(zip(distinct, _format(distinct, style), strict=True)) if distinct else {}
     return {path: formatted[text] if path in sources else text for path, text in files.items()}
 
 
@@ -38,11 +39,13 @@ def clang_format() -> Path:
     return Path(package.origin).parent / "data" / "bin" / "clang-format"
 
 
-def _format(texts: Sequence[str]) -> list[str]:
+def _format(texts: Sequence[str], style: Path) -> list[str]:
     # Naming the style file keeps clang-format from looking for one in the folders above.
-    command = [str(clang_format()), "-i", f"--style=file:{CPP_STYLE}"]
+    # A project's style may not reorder the includes: CANN's headers are not all self-contained.
+    command = [str(clang_format()), "-i", f"--style=file:{style.absolute()}", "--sort-includes=false"]
     with tempfile.TemporaryDirectory(prefix="opgen-format-") as folder, ExitStack() as running:
         Path(folder, ".clang-format-ignore").touch()  # hides any such file above
+        shutil.copyfile(CPP_STYLE, Path(folder, ".clang-format"))  # the parent, for `InheritParentConfig`
         paths = [Path(folder, f"{number}.cpp") for number in range(len(texts))]
         for path, text in zip(paths, texts, strict=True):
             path.write_bytes(text.encode())
@@ -57,5 +60,8 @@ def _format(texts: Sequence[str]) -> list[str]:
         for process in processes:
             _, complaint = process.communicate()
             if process.returncode != 0:
-                raise OpgenError(f"clang-format failed: {complaint.decode(errors='replace').strip()}")
-        return [path.read_bytes().decode() for path in paths]
+                reason = complaint.decode(errors="replace").strip()
+                if style != CPP_STYLE:
+                    raise UsageError(f"clang-format cannot use {style}, the style in [tool.opgen]:\n{reason}")
+                raise OpgenError(f"clang-format failed: {reason}")
+        return [path.read_bytes().decode().replace("\r\n", "\n") for path in paths]

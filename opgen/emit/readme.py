@@ -55,6 +55,7 @@ class ReadmeView:
     formula: str
     variables: list[str]
     socs: list[str]
+    all_socs: list[str]
     support: list[SupportRow]
     fallback: str
     left_out: dict[str, list[DType]]
@@ -77,9 +78,12 @@ class ReadmeView:
     has_several_outputs: bool
 
 
-def files(operator: Operator) -> dict[str, str]:
+def files(operator: Operator, language: str = "en") -> dict[str, str]:
     view = _view(operator)
-    return {name: render_template(name, view) for name in ("README.md", "CMakeLists.txt")}
+    return {
+        "README.md": render_template("README.md" if language == "en" else f"README.{language}.md", view),
+        "CMakeLists.txt": render_template("CMakeLists.txt", view),
+    }
 
 
 def _view(operator: Operator) -> ReadmeView:
@@ -99,6 +103,7 @@ def _view(operator: Operator) -> ReadmeView:
         formula=spec.compute,
         variables=list(spec.dtypes),
         socs=list(spec.socs),
+        all_socs=list(FAMILIES),
         support=_support(operator),
         fallback=analysis.fallback.text if analysis.fallback else "",
         left_out={soc: missing for soc, missing in lacking.items() if missing},

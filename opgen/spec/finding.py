@@ -8,34 +8,37 @@ from opgen.errors import UsageError
 from opgen.resources import CATALOGUE
 from opgen.spec.naming import snake_case
 from opgen.spec.problems import suggestion
+from opgen.spec.settings import load_settings
 
 SPEC_FOLDER = Path("op_specs")
 _SUFFIXES = (".yaml", ".yml")
 
 
 def find_spec(name: str | os.PathLike[str]) -> Path:
-    """A path, or the name of a spec in `./op_specs` or else in the catalogue that ships with opgen."""
+    """A path, or the name of a spec in the project's spec folder or else in the catalogue that ships with opgen."""
     path = Path(name)
     if path.exists() and not path.is_dir():
         return path
     if len(path.parts) != 1:
         raise UsageError(f"{name} is a folder, not a spec" if path.is_dir() else f"{name}: no such file")
     stem = path.stem if path.suffix in _SUFFIXES else path.name
-    for folder in (SPEC_FOLDER, CATALOGUE):
+    own = load_settings().specs
+    for folder in (own, CATALOGUE):
         for spelling in (stem, snake_case(stem).replace("-", "_")):
             for suffix in _SUFFIXES:
                 if (candidate := folder / (spelling + suffix)).is_file():
                     return candidate
-    known = [spec.stem for folder in (SPEC_FOLDER, CATALOGUE) for spec in specs_in(folder)]
+    known = [spec.stem for folder in (own, CATALOGUE) for spec in specs_in(folder)]
     hint = suggestion(snake_case(stem), known)
-    raise UsageError(f"no spec '{name}': it is not a file, nor in {SPEC_FOLDER}/ or the catalogue{hint}")
+    raise UsageError(f"no spec '{name}': it is not a file, nor in {own}/ or the catalogue{hint}")
 
 
 def find_specs(names: Iterable[str]) -> list[Path]:
-    """Each named spec once. No names means all of `./op_specs`, and a folder of specs means all of those."""
-    found = [spec for name in names for spec in _expand(name)] or specs_in(SPEC_FOLDER)
+    """Each named spec once. No names means all of the project's, and a folder of specs means all of those."""
+    own = load_settings().specs
+    found = [spec for name in names for spec in _expand(name)] or specs_in(own)
     if not found:
-        raise UsageError(f"no specs in {SPEC_FOLDER}/; name one, or start one with `opgen new-op NAME`")
+        raise UsageError(f"no specs in {own}/; name one, or start one with `opgen new-op NAME`")
     distinct: dict[Path, Path] = {}
     for path in found:
         distinct.setdefault(path.resolve(), path)
