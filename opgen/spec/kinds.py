@@ -111,3 +111,4 @@ CaseShape = Annotated[
 ]
 Elements = Annotated[Any, _Kind(values.read_elements, {"type": ["number", "boolean", "array"]})]
 Golden = Annotated[str, _Kind(values.read_golden, _STRING | {"pattern": r"^.+\.py:\w+$"})]
+FileName = Annotated[str, _Kind(values.read_file_name, _STRING | {"minLength": 1})]

@@ -77,6 +77,8 @@ def parse_spec(text: str, path: Path | str = "<spec>") -> SpecFile:
     except SpecProblems as refusal:
         return SpecFile(Path(path), text, Node(None, 0, 0), None, refusal.problems)
     validation = Validation(root, text)
+    if validation.spec and validation.spec.body:
+        validation.spec.body.place_in(Path(path).absolute().parent)
     return SpecFile(Path(path), text, root, validation.spec, (*problems, *validation.problems))
 
 

@@ -4,9 +4,10 @@ Each field is checked here by itself. `checks` holds the rules that relate one f
 """
 
 import contextlib
+from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
 from opgen.dtypes import DType
 from opgen.spec import kinds
@@ -18,6 +19,7 @@ __all__ = [
     "AttrType",
     "AttrValue",
     "Auto",
+    "Body",
     "Case",
     "Fallback",
     "Spec",
@@ -112,6 +114,29 @@ class Attr(_Model):
         raise expected("a mapping such as {type: float, default: 1.0}", short)
 
 
+class Body(_Model):
+    """Hand-written C++ in place of `compute`. Its files are named from the spec's folder."""
+
+    aicore: Annotated[kinds.FileName | None, _about("The file with the AI Core's Compute function.")] = None
+    aicpu: Annotated[kinds.FileName | None, _about("The file with the AI CPU's Compute function.")] = None
+    golden: Annotated[kinds.Golden, _about("What the body must compute, as file.py:function.")]
+    cores: Annotated[kinds.Expression | None, _about("The most AI Cores that a call has work for.")] = None
+    workspace: Annotated[kinds.Expression | None, _about("The bytes of global memory that the AI Cores share.")] = None
+
+    _folder: Path = PrivateAttr(default_factory=Path)
+
+    def place_in(self, folder: Path) -> None:
+        self._folder = folder
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        """The names of the files that go with the spec."""
+        return tuple(dict.fromkeys(filter(None, (self.aicore, self.aicpu, self.golden.rpartition(":")[0]))))
+
+    def path(self, name: str) -> Path:
+        return self._folder / name
+
+
 class Tiling(_Model):
     """How the work is cut up. It changes an operator's speed, never its results."""
 
@@ -183,11 +208,19 @@ class Spec(_Model):
     attrs: Annotated[dict[str, Attr], _about("The attrs, in order.")] = {}
     require: Annotated[kinds.OneOrMore[kinds.Expression], _about("Conditions. A false one gives status 161002.")] = ()
     compute: Annotated[kinds.Text, _about("The formula: assignments in Python syntax with numpy's names.")]
+    body: Body | None = Field(default=None, description=Body.__doc__)
     tiling: Tiling = Field(default_factory=Tiling.model_construct, description=Tiling.__doc__)
     fallback: Fallback | None = Field(default=None, description=Fallback.__doc__)
     ranks: Annotated[tuple[kinds.WorldSize, ...], _about("The world sizes of a multi-device operator.")] = ()
     aclnn: Aclnn = Field(default_factory=Aclnn.model_construct, description=Aclnn.__doc__)
     tests: Tests = Field(default_factory=Tests.model_construct, description=Tests.__doc__)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_formula_beside_a_body(cls, written: object) -> object:
+        if isinstance(written, dict) and written.get("body") is not None and written.get("compute") is None:
+            return {**written, "compute": ""}
+        return written
 
     @field_validator("socs")
     @classmethod

@@ -26,6 +26,11 @@ def json_schema() -> Schema:
             "propertyNames": {"pattern": f"^{NAME_PATTERN}$"},
             "maxProperties": MAX_DECLARATIONS,
         }
+    schema["required"].remove("compute")
+    schema["anyOf"] = [
+        {"required": [key], "properties": {key: {"type": kind}}}
+        for key, kind in (("compute", "string"), ("body", "object"))
+    ]
     for name, section in schema["properties"].items():
         if name not in schema["required"]:  # a section whose lines are all commented out is null
             notes = {key: section.pop(key) for key in ("description", "default") if key in section}

@@ -49,3 +49,10 @@ def allows_aicore(spec: Spec, signature: Signature) -> bool:
 
 def allows_aicpu(spec: Spec, signature: Signature) -> bool:
     return any(dtype in spec.dtypes[name].aicpu for name, dtype in signature.bindings)
+
+
+def body_engine(spec: Spec, signature: Signature) -> Engine:
+    """Whose hand-written body runs a signature. Where the dtypes allow both, that is the AI Core's if there is one."""
+    assert spec.body
+    may_use_cpu = allows_aicpu(spec, signature) or not signature.bindings
+    return "aicore" if allows_aicore(spec, signature) and (spec.body.aicore or not may_use_cpu) else "aicpu"

@@ -123,7 +123,7 @@ class Validation:
             case ("compute",):
                 self._is_usable = False
                 self._put(path, "")
-            case ("dtypes" | "attrs",):
+            case ("dtypes" | "attrs",) | ("body", *_):
                 return False
             case ("inputs" | "outputs" | "attrs", _) if place.on_key:
                 self._is_usable = False  # the formula's names are in doubt

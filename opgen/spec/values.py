@@ -201,6 +201,12 @@ def read_golden(value: object) -> str:
     return value
 
 
+def read_file_name(value: object) -> str:
+    if not isinstance(value, str) or not value or not value.isprintable() or value.startswith("/"):
+        raise expected("the path of a file from the spec's folder", value)
+    return value
+
+
 def read_version(value: object) -> object:
     if type(value) is not int or value != 1:
         raise ValueError(f"this opgen reads 'spec: 1', not {describe(value)}")
