@@ -29,9 +29,12 @@ class _Entry:
 
 
 def kernel_parts(
-    sources: Sources, family: Family, variants: Sequence[Variant], inputs: Sequence[str] = ()
+    sources: Sources, family: Family, variants: Sequence[Variant], inputs: Sequence[str] = (), op_type: str = ""
 ) -> list[Part]:
-    """`inputs` names the OpDef's, which a template tiling key may refer to by position."""
+    """`inputs` names the OpDef's, which a template tiling key may refer to by position.
+
+    `op_type` keeps the kernels apart where one process loads several operators.
+    """
     if not variants:
         return []
     entry = _find_entry(sources, family)
@@ -40,7 +43,8 @@ def kernel_parts(
     defines = (f"-D{define}" for define in family.kernel_defines)
     flags = ("-O0", "-fvisibility-inlines-hidden", "-Werror=double-promotion", *defines)
     opening = _opening(entry, "\n".join(code.values()))
-    bodies = [_with_macros(each, include_all([entry.path]) + _register(entry, each, inputs)) for each in variants]
+    source = include_all([entry.path])
+    bodies = [_with_macros(each, source + _register(entry, each, inputs, op_type)) for each in variants]
 
     # The variants share a compiler run if the headers mean the same to all, and can be read outside their namespaces.
     included = [name for name in includes_of(code[entry.path]) if name != "kernel_operator.h"]
@@ -85,12 +89,13 @@ def _opening(entry: _Entry, code: str) -> str:
     return text + '#undef __global__\n#define __global__ extern "C++"\n'
 
 
-def _register(entry: _Entry, variant: Variant, inputs: Sequence[str]) -> str:
+def _register(entry: _Entry, variant: Variant, inputs: Sequence[str], op_type: str) -> str:
     signature = "".join(f" {name}={dtype.code}" for name, dtype in variant.items()) + " "
+    key = f'"{op_type}", "{signature}"'
     pointers = ", ".join(f"arguments[{index}]" for index in range(entry.pointers))
     if not entry.takes_types:
         thunk = f"[](uint8_t* const* arguments) {{ {entry.name}({pointers}); }}"
-        return f'static bool simRegistered = ::simhost::RegisterKernel("{signature}", {thunk}, {entry.pointers});\n'
+        return f"static bool simRegistered = ::simhost::RegisterKernel({key}, {thunk}, {entry.pointers});\n"
     values = [f"::simkeys::Argument(simSelectedKeys, number, {index})" for index in range(len(entry.takes_types))]
     chosen = (f"::simkeys::Type<{v}>" if is_type else v for v, is_type in zip(values, entry.takes_types, strict=True))
     input_codes = ", ".join(str(variant[name].code) for name in inputs)
@@ -104,7 +109,7 @@ struct SimInstance {{
     static void Run(uint8_t* const* arguments) {{ {entry.name}<{", ".join(chosen)}>({pointers}); }}
 }};
 static bool simRegistered = ::simhost::RegisterKernel(
-    "{signature}", ::simkeys::Dispatch<SimInstance, ::simkeys::CountInstances(simSelectedKeys)>, {entry.pointers});
+    {key}, ::simkeys::Dispatch<SimInstance, ::simkeys::CountInstances(simSelectedKeys)>, {entry.pointers});
 """
 
 

@@ -69,4 +69,5 @@ def _register_cpu_types(sources: Sources) -> str:
                     calls.append(f"simhost::RegisterCpuTypes({json.dumps(op_type)}, {json.dumps(name)}, {mask}ULL)")
         except (ValueError, AttributeError) as error:
             raise CompileError(f"{path} does not describe an AI CPU kernel: {error}") from error
-    return f'#include "sim/registration.h"\nbool simCpuTypes = {" && ".join(calls) or "false"};\n'
+    registered = " && ".join(calls) or "false"
+    return f'#include "sim/registration.h"\n[[maybe_unused]] static bool simCpuTypes = {registered};\n'

@@ -39,7 +39,7 @@ def unknown_includes(files: Sources, sources: Sources) -> set[str]:
     return {name for name in names if not any(path.endswith(f"/{name}") for path in known)}
 
 
-def _flags(path: str) -> tuple[str, ...]:
+def unit_flags(path: str) -> tuple[str, ...]:
     if path.startswith("device/"):
         return ("-O3", "-fno-math-errno", "-fno-trapping-math")
     return ("-O1",) if path in _ELEMENT_LOOPS else ("-O0",)
@@ -49,13 +49,13 @@ def _flags(path: str) -> tuple[str, ...]:
 def _unit_digests() -> dict[str, str]:
     sources = simulator_sources()
     units = [path for path in sources if path.endswith(".cpp")]
-    return {path: digest(COMMON_FLAGS, _flags(path), reachable(sources, [path])) for path in units}
+    return {path: digest(COMMON_FLAGS, unit_flags(path), reachable(sources, [path])) for path in units}
 
 
 def _compile_unit(compiler: Compiler, path: str) -> Path:
     def produce(folder: Path) -> None:
         includes = KERNEL_INCLUDES if path.startswith("device/") else HOST_INCLUDES
-        options = ["-std=c++17", *COMMON_FLAGS, *_flags(path), f"-I{CPP}", *includes]
+        options = ["-std=c++17", *COMMON_FLAGS, *unit_flags(path), f"-I{CPP}", *includes]
         warnings = compiler.run([*options, "-c", str(CPP / path), "-o", "unit.o"], folder, "The simulator")
         (folder / "warnings.txt").write_text(warnings)
 

@@ -95,6 +95,9 @@ const KernelVariant& FindKernel(const Node& node, const std::vector<Binding>& bi
     // Of the variants that fit, the shortest has no DTYPE_ macro for an absent tensor.
     const KernelVariant* best = nullptr;
     for (const KernelVariant& variant : KernelVariants()) {
+        if (!variant.opType.empty() && variant.opType != node.definition.type) {
+            continue;
+        }
         const bool fits = std::all_of(bindings.begin(), bindings.end(),
                                       [&](const Binding& binding) { return FitsVariant(binding, variant); });
         if (fits && (best == nullptr || variant.signature.size() < best->signature.size())) {

@@ -93,9 +93,9 @@ std::vector<KernelVariant>& KernelVariants()
     return variants;
 }
 
-bool RegisterKernel(const char* signature, KernelThunk thunk, unsigned parameterCount)
+bool RegisterKernel(const char* opType, const char* signature, KernelThunk thunk, unsigned parameterCount)
 {
-    KernelVariants().push_back({signature, thunk, parameterCount});
+    KernelVariants().push_back({opType, signature, thunk, parameterCount});
     return true;
 }
 

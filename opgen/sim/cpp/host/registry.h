@@ -80,6 +80,7 @@ struct Operator {
 };
 
 struct KernelVariant {
+    std::string opType;
     std::string signature;
     KernelThunk thunk;
     unsigned parameterCount;
