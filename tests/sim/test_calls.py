@@ -138,7 +138,7 @@ def test_a_result_that_looks_like_poison_is_no_fault(simulator):
         (Placeholder((2,), DType.INT64), "", {}, 561003, "JSON"),
         (Placeholder((2,), DType.FLOAT32, FORMAT_FRACTAL_NZ), "", {}, 561003, "formats"),
         (Placeholder((2,), DType.FLOAT32), "", {"failing_step": 2}, 561103, "Step 2"),
-        (Placeholder((2,), DType.FLOAT32), "", {"failing_step": 3}, 561000, "Step 3"),
+        (Placeholder((2,), DType.FLOAT32), "", {"failing_step": 4}, 561000, "Step 4"),
     ],
 )
 def test_a_refusal_has_a_status_and_a_reason(simulator, x, mistake, options, status, text):

@@ -17,6 +17,7 @@ enum class Role : uint8_t {
     kInOut,     // may be read and written
     kWorkspace, // undefined at first; includes the system's part at its start
     kTiling,    // may be read; its size is what the tiling function filled
+    kList,      // may be read; the shapes and addresses of a list's members
 };
 
 // A range of GM that the kernel may touch. Regions may overlap, as the input and output of a call in place do.

@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <tuple>
+#include <unordered_map>
 
 #include "operands.h"
 #include "range_map.h"
@@ -15,6 +16,7 @@ RangeMap<GmAccess> gmWrites;
 RangeMap<GmAccess> gmLoads;
 RangeMap<GmAccess> gmScalarReads;
 std::vector<bool> regionMayChange;
+std::unordered_map<int64_t, std::vector<size_t>> nearestRegions;
 
 const Region& RegionAt(size_t index)
 {
@@ -23,7 +25,7 @@ const Region& RegionAt(size_t index)
 
 bool IsWritable(const Region& region)
 {
-    return region.role != Role::kInput && region.role != Role::kTiling;
+    return region.role != Role::kInput && region.role != Role::kTiling && region.role != Role::kList;
 }
 
 bool StartsUndefined(const Region& region)
@@ -35,6 +37,24 @@ bool StartsUndefined(const Region& region)
 int64_t DistanceTo(const Region& region, int64_t address)
 {
     return std::max({SpanOf(region).begin - address, address - SpanOf(region).end, int64_t{0}});
+}
+
+// Lists make thousands of regions, so the search is made once for each address that a GlobalTensor starts from.
+const std::vector<size_t>& RegionsNearest(int64_t origin)
+{
+    const auto [entry, isNew] = nearestRegions.try_emplace(origin);
+    int64_t least = INT64_MAX;
+    for (size_t index = 0; isNew && index < session.launch->regions.size(); ++index) {
+        const int64_t distance = DistanceTo(RegionAt(index), origin);
+        if (distance < least) {
+            least = distance;
+            entry->second.clear();
+        }
+        if (distance == least) {
+            entry->second.push_back(index);
+        }
+    }
+    return entry->second;
 }
 
 void AppendUnwritten(const Span& span, std::vector<Span>& unwritten)
@@ -87,6 +107,7 @@ void ResetGlobalMemory()
     gmLoads.Clear();
     gmScalarReads.Clear();
     regionMayChange.clear();
+    nearestRegions.clear();
     const std::vector<Region>& regions = session.launch->regions;
     for (const Region& region : regions) {
         regionMayChange.push_back(std::any_of(regions.begin(), regions.end(), [&](const Region& other) {
@@ -119,13 +140,13 @@ size_t LocateGm(const Global& tensor, const Span& span, bool writes, int64_t sla
         return span.begin >= SpanOf(region).begin && span.end <= SpanOf(region).end + slack;
     };
     const auto rank = [&](const Region& region) {
-        return std::tuple(DistanceTo(region, origin), !holds(region),
-                          writes ? !IsWritable(region) : StartsUndefined(region));
+        return std::tuple(!holds(region), writes ? !IsWritable(region) : StartsUndefined(region));
     };
-    const auto best = std::min_element(regions.begin(), regions.end(), [&](const Region& left, const Region& right) {
-        return rank(left) < rank(right);
+    const std::vector<size_t>& nearest = RegionsNearest(origin);
+    const size_t index = *std::min_element(nearest.begin(), nearest.end(), [&](size_t left, size_t right) {
+        return rank(regions[left]) < rank(regions[right]);
     });
-    const auto index = static_cast<size_t>(best - regions.begin());
+    const Region* best = &regions[index];
     if (!holds(*best)) {
         Fail("gm-out-of-bounds", "%s %s, which has %" PRIu64 " bytes", writes ? "writes" : "reads",
              DescribeGm(index, span).c_str(), best->bytes);

@@ -12,6 +12,7 @@ namespace {
 namespace device = opgen::device;
 
 constexpr uint32_t kMostBlocks = 65535;
+constexpr size_t kMostInputs = 32; // of the OpDef, where a list counts once
 
 // One parameter of the OpDef, with the tensors that the launch passes for it.
 struct Binding {
@@ -27,6 +28,10 @@ std::vector<Binding> Bind(const Node& node)
     if (parameters.empty()) {
         Refuse(ACLNN_ERR_INNER_FIND_KERNEL_ERROR,
                "The OpDef of " + node.definition.type + " has no AI Core config for " + Platform().family + ".");
+    }
+    if (node.inputs.parameters.size() > kMostInputs) {
+        Refuse(ACLNN_ERR_INNER_INPUT_NUM_IN_JSON_TOO_LARGE,
+               Format("The OpDef of %s has more than %zu inputs.", node.definition.type.c_str(), kMostInputs));
     }
     std::vector<Binding> bindings;
     for (const Side* side : {&node.inputs, &node.outputs}) {
@@ -148,8 +153,8 @@ Tiling RunTiling(const Node& node)
 }
 
 // A list reaches the kernel as 64-bit words: the byte offset of the addresses; for each member its rank, with 1 in the
-// upper half, and its dims; then the addresses.
-std::vector<uint64_t> DescribeList(const Binding& binding)
+// upper half, and its dims; then the addresses. That of an empty member may be null, and here it is.
+std::vector<uint64_t> DescribeList(const Binding& binding, CallSite site)
 {
     std::vector<uint64_t> words = {0};
     for (size_t index = binding.first; index < binding.first + binding.count; ++index) {
@@ -159,7 +164,12 @@ std::vector<uint64_t> DescribeList(const Binding& binding)
     }
     words[0] = words.size() * sizeof(uint64_t);
     for (size_t index = binding.first; index < binding.first + binding.count; ++index) {
-        words.push_back(reinterpret_cast<uint64_t>(binding.side->tensors[index]->GetData()));
+        const aclTensor* member = binding.side->tensors[index];
+        if (StorageOf(member).place == Place::Host) {
+            RaiseFault("launch-arguments",
+                       binding.side->names[index] + " is a host tensor, which CANN does not copy for a list", site);
+        }
+        words.push_back(member->IsEmpty() ? 0 : reinterpret_cast<uint64_t>(member->GetData()));
     }
     return words;
 }
@@ -188,9 +198,9 @@ void RunKernel(const Node& node, const KernelVariant& kernel, Tiling& tiling, co
             argument = pass(binding.side->names[index], tensor->GetData(), BytesOf(tensor), role);
         }
         if (binding.parameter->option == ops::DYNAMIC) {
-            std::vector<uint64_t>& words = lists.emplace_back(DescribeList(binding));
+            std::vector<uint64_t>& words = lists.emplace_back(DescribeList(binding, node.site));
             argument =
-                pass(binding.parameter->name, words.data(), words.size() * sizeof(uint64_t), device::Role::kTiling);
+                pass(binding.parameter->name, words.data(), words.size() * sizeof(uint64_t), device::Role::kList);
         }
         launch.arguments.push_back(argument);
     }

@@ -20,6 +20,8 @@ using AddressOf = std::function<uint8_t*(const aclTensor*)>;
 
 // Larger launches run on the tensors themselves, to spare the memory of a copy.
 constexpr uint64_t kMostGuardedBytes = 32 << 20;
+// CANN keys a task by 2 bytes for each input tensor and a few more, in a buffer of 1,024 whose end it does not check.
+constexpr size_t kMostInputTensors = 500;
 
 std::vector<aicpu::Tensor> CpuTensors(const Side& side, const AddressOf& addressOf)
 {
@@ -214,6 +216,13 @@ aclnnStatus op::internal::AicpuTaskSpace::Queue(const char* registeredType, Call
         if (!JsonLists(definition, node->inputs, "input") || !JsonLists(definition, node->outputs, "output")) {
             Refuse(ACLNN_ERR_INNER_FIND_KERNEL_ERROR, "The JSON of the AI CPU kernel of " + definition.type +
                                                           " does not list " + node->DescribeTypes() + ".");
+        }
+        if (node->inputs.tensors.size() > kMostInputTensors) {
+            RaiseFault(
+                "launch-arguments",
+                simhost::Format("the AI CPU launch has %zu input tensors, but over %zu overflow a buffer in CANN",
+                                node->inputs.tensors.size(), kMostInputTensors),
+                site);
         }
         node->CheckLaunch();
         Executor::Of(executor).Queue(

@@ -73,6 +73,13 @@ aclTensor* Executor::NewTensor(Place place, const op::Shape& shape, op::DataType
     return tensor;
 }
 
+aclTensor* Executor::NewView(const aclTensor* tensor, const op::Shape& shape, int64_t offset)
+{
+    aclTensor* view = Own(new aclTensor(&StorageOf(tensor), shape, tensor->GetDataType(), tensor->GetStorageFormat()));
+    view->SetViewOffset(offset);
+    return view;
+}
+
 aclTensor* Executor::NewHostTensor(const void* values, op::DataType from, const op::Shape& shape, op::DataType to)
 {
     if (!IsConvertible(from) || !IsConvertible(to)) {
@@ -169,10 +176,8 @@ aclTensor* aclOpExecutor::AllocTensor(op::DataType dataType, op::Format storageF
 
 aclTensor* aclOpExecutor::CreateView(const aclTensor* tensor, const op::Shape& shape, int64_t offset)
 {
-    aclTensor* view = Executor::Of(this).Own(
-        new aclTensor(&StorageOf(tensor), shape, tensor->GetDataType(), tensor->GetStorageFormat()));
-    view->SetViewOffset(offset);
-    return view;
+    CHECK_RET(!StepFails(), nullptr);
+    return Executor::Of(this).NewView(tensor, shape, offset);
 }
 
 aclIntArray* aclOpExecutor::AllocIntArray(const int64_t* values, uint64_t size)
@@ -189,6 +194,7 @@ aclFloatArray* aclOpExecutor::AllocFloatArray(const float* values, uint64_t size
 
 aclTensorList* aclOpExecutor::AllocTensorList(const aclTensor* const* tensors, uint64_t size)
 {
+    CHECK_RET(!StepFails(), nullptr);
     return Executor::Of(this).Own(new aclTensorList(tensors, size));
 }
 

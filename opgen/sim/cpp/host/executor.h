@@ -32,6 +32,7 @@ struct Executor : aclOpExecutor {
         return object;
     }
     aclTensor* NewTensor(Place place, const op::Shape& shape, op::DataType dataType, op::Format format = ge::FORMAT_ND);
+    aclTensor* NewView(const aclTensor* tensor, const op::Shape& shape, int64_t offset);
     aclTensor* NewHostTensor(const void* values, op::DataType from, const op::Shape& shape, op::DataType to);
     // Memory that a kernel may use as it likes. It is not poisoned, since the device tracks what has been written to it.
     aclTensor* NewKernelWorkspace(uint64_t bytes);

@@ -21,6 +21,16 @@ void AddTensor(Side& side, const aclTensor* tensor, const std::string& name)
     side.names.push_back(name);
 }
 
+void AddMembers(Side& side, const aclTensorList* list, const std::string& name)
+{
+    if (list == nullptr || list->Size() == 0) {
+        Refuse(ACLNN_ERR_INNER, name + " is a list with no members.");
+    }
+    for (uint64_t member = 0; member < list->Size(); ++member) {
+        AddTensor(side, (*list)[member], Format("%s[%lu]", name.c_str(), member));
+    }
+}
+
 Side MatchSide(const std::list<Parameter>& parameters, const std::vector<Arg>& args, const char* what, CallSite site)
 {
     if (args.size() != parameters.size()) {
@@ -36,11 +46,8 @@ Side MatchSide(const std::list<Parameter>& parameters, const std::vector<Arg>& a
                        parameter.name + (isList ? " must be an aclTensorList" : " must be an aclTensor"), site);
         }
         const size_t start = side.tensors.size();
-        if (isList && arg->pointer != nullptr) {
-            const auto& list = *static_cast<const aclTensorList*>(arg->pointer);
-            for (uint64_t member = 0; member < list.Size(); ++member) {
-                AddTensor(side, list[member], Format("%s[%lu]", parameter.name.c_str(), member));
-            }
+        if (isList) {
+            AddMembers(side, static_cast<const aclTensorList*>(arg->pointer), parameter.name);
         } else if (arg->pointer != nullptr || parameter.option != ops::OPTIONAL) {
             AddTensor(side, static_cast<const aclTensor*>(arg->pointer), parameter.name);
         }

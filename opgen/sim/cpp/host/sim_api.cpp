@@ -16,14 +16,29 @@ const Operator* DefinedOperator()
 }
 
 // Gives a tensor the shape of its view, as l0op::Contiguous would, but copies nothing.
+const aclTensor* AsKernelTensor(const aclTensor* tensor, Executor& executor)
+{
+    if (tensor == nullptr) {
+        return nullptr;
+    }
+    RequireContiguous(tensor, "a tensor of a direct launch", {"", 0});
+    return executor.NewView(tensor, tensor->GetViewShape(), tensor->GetViewOffset());
+}
+
 Arg AsKernelArgument(const Arg& arg, Executor& executor)
 {
-    if (arg.kind != ArgKind::Tensor || arg.pointer == nullptr) {
+    if (arg.kind == ArgKind::Tensor) {
+        return AsKernelTensor(static_cast<const aclTensor*>(arg.pointer), executor);
+    }
+    if (arg.kind != ArgKind::TensorList) {
         return arg;
     }
-    const auto* tensor = static_cast<const aclTensor*>(arg.pointer);
-    RequireContiguous(tensor, "a tensor of a direct launch", {"", 0});
-    return executor.CreateView(tensor, tensor->GetViewShape(), tensor->GetViewOffset());
+    const auto& list = *static_cast<const aclTensorList*>(arg.pointer);
+    std::vector<const aclTensor*> members;
+    for (uint64_t member = 0; member < list.Size(); ++member) {
+        members.push_back(AsKernelTensor(list[member], executor));
+    }
+    return executor.Own(new aclTensorList(members.data(), members.size()));
 }
 } // namespace
 

@@ -22,6 +22,11 @@ void DeclareKernelTypeForKey(uint64_t key, KernelMetaType type, Site site = Site
 uint8_t* UserWorkspace();
 [[noreturn]] void TrapKernel(Site site);
 
+uint64_t ListMember(const volatile void* list, uint32_t index, Site site);
+// Gives the rank.
+uint32_t ListMemberShape(uint64_t* dims, const volatile void* list, uint32_t index, Site site);
+uint32_t ListSize(const volatile void* list, Site site);
+
 void OpenPipe(Site site);
 void ResetPipe(Site site);
 void ClosePipe() noexcept;
