@@ -61,8 +61,8 @@ def analyse_body(spec: Spec) -> BodyAnalysis:
             problems.append(Problem(Place(("body", key)), message))
     if problems:
         raise SpecProblems(problems)
-    common = {field.name: getattr(analysis, field.name) for field in fields(analysis)} | {"derived_attrs": derived}
-    return BodyAnalysis(**common, sources=sources, sizes=sizes)
+    common = {field.name: getattr(analysis, field.name) for field in fields(analysis)}
+    return replace(BodyAnalysis(**common, sources=sources, sizes=sizes), derived_attrs=derived)
 
 
 def _read(body: Body, key: str, name: str, problems: list[Problem]) -> str:
