@@ -1,7 +1,7 @@
 """`opgen.load`: an operator as a Python function over numpy arrays."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 from pathlib import Path
@@ -20,15 +20,15 @@ from opgen.spec.naming import snake_case
 from opgen.spec.problems import suggestion
 from opgen.spec.signatures import Engine
 from opgen.verify.forms import Form, plausible_outputs
-from opgen.verify.golden import InvalidCall, describe, evaluate, numpy_dtype, plan_call
+from opgen.verify.golden import InvalidCall, as_members, by_owner, describe, evaluate, numpy_dtype, owner, plan_call
 from opgen.verify.handwritten import KernelHarness, has_aclnn
-from opgen.verify.harness import Harness, choose_chip
+from opgen.verify.harness import Arguments, Harness, choose_chip
 from opgen.verify.values import Array
 
 
 @dataclass(frozen=True)
 class Run:
-    outputs: tuple[Array, ...]
+    outputs: tuple[Any, ...]  # an array for each, or a list of them
     engine: Engine  # that ran the call; for empty tensors, which launch nothing, the one that would have
     launches: tuple[sim.Launch, ...]
 
@@ -63,15 +63,18 @@ class LoadedOperator:
             name: passed[name] if name in passed else np.empty(info.shape, numpy_dtype(info.dtype))
             for name, info in infos.items()
         }
-        arguments = {name: sim.Tensor(array, "out") for name, array in outputs.items()}
+        arguments: Arguments = {name: sim.Tensor(array, "out") for name, array in outputs.items()}
         arguments |= {name: harness.input_argument(name, array) for name, array in passed.items()}
+        for name, value in zip(self.spec.inputs, inputs, strict=False):
+            if self.spec.inputs[name].list and not value:
+                arguments[name] = None if value is None else sim.TensorList([])
         result = harness.call(arguments | harness.attr_arguments(form.attrs)).check()
         for name in outputs.keys() & arrays.keys():
             if outputs[name] is not arrays[name]:
                 arrays[name][...] = outputs[name]
                 outputs[name] = arrays[name]
         engine = result.launches[0].engine if result.launches else harness.engine(call) if call else "aicore"
-        return Run(tuple(outputs.values()), engine, result.launches)
+        return Run(tuple(by_owner(outputs).values()), engine, result.launches)
 
     def golden(self, /, *inputs: Any, **attrs: Any) -> Any:
         """The numpy reference. It changes no input, and raises ValueError for a call that the spec forbids."""
@@ -80,7 +83,8 @@ class LoadedOperator:
             call = plan_call(self.spec, form.inputs, form.attrs, output_dtypes=form.output_dtypes)
         except InvalidCall as reason:
             raise ValueError(f"{self.spec.name}: {reason}") from None
-        return _one_or_all(tuple(evaluate(call, {name: _passable(array) for name, array in arrays.items()}).values()))
+        outputs = evaluate(call, {name: _passable(array) for name, array in arrays.items()})
+        return _one_or_all(tuple(by_owner(outputs).values()))
 
     def close(self) -> None:
         """Ends the simulator's process now, rather than when the operator is collected."""
@@ -135,7 +139,7 @@ def source_folder(source: Path, spec: Spec) -> Path:
     raise UsageError(f"no sources of {spec.name}: neither {source} nor {nested} has a folder op_host")
 
 
-def _one_or_all(outputs: tuple[Array, ...]) -> Any:
+def _one_or_all(outputs: tuple[Any, ...]) -> Any:
     return outputs[0] if len(outputs) == 1 else outputs
 
 
@@ -150,8 +154,11 @@ def _bind(spec: Spec, inputs: tuple[Any, ...], keywords: Mapping[str, Any]) -> t
     """Checks what Python can: the number of arguments, their names and their types."""
     if len(inputs) > len(spec.inputs) or any(not each.optional for each in list(spec.inputs.values())[len(inputs) :]):
         raise TypeError(f"{spec.name} takes the inputs ({', '.join(spec.inputs)}), but got {len(inputs)}")
-    given = zip(spec.inputs, inputs, strict=False)
-    arrays = {name: _array(spec, name, value) for name, value in given if value is not None}
+    given: dict[str, Any] = {}
+    for (name, tensor), value in zip(spec.inputs.items(), inputs, strict=False):
+        if value is not None:
+            given |= as_members(name, _sequence(name, value, "a list")) if tensor.list else {name: value}
+    arrays = {name: _array(spec, name, value) for name, value in given.items()}
     attrs = {name: attr for name, attr in spec.attrs.items() if attr.value is None}
     values: dict[str, Any] = {}
     output_dtypes: dict[str, DType] = {}
@@ -171,8 +178,14 @@ def _bind(spec: Spec, inputs: tuple[Any, ...], keywords: Mapping[str, Any]) -> t
     return arrays, Form({name: describe(array) for name, array in arrays.items()}, defaults | values, output_dtypes)
 
 
+def _sequence(name: str, value: Any, wanted: str) -> Sequence[Any]:
+    if not isinstance(value, list | tuple):
+        raise TypeError(f"the input '{name}' must be {wanted} of numpy arrays, not {type(value).__name__}")
+    return value
+
+
 def _array(spec: Spec, name: str, value: Any) -> Array:
-    scalar = spec.inputs[name].scalar
+    scalar = spec.inputs[owner(name)].scalar
     if isinstance(value, np.ndarray | np.generic) or (scalar and isinstance(value, int | float | complex)):
         array = np.asarray(value)
         if array.dtype.name not in DTYPE_NAMES:

@@ -10,11 +10,12 @@ from opgen.dtypes import DTYPE_NAMES, DType
 from opgen.errors import UsageError
 from opgen.formula.operator import Operator
 from opgen.hardware.socs import Family
-from opgen.spec.model import Attr
+from opgen.spec.model import Attr, Spec
 from opgen.spec.problems import suggestion
 from opgen.spec.signatures import Signature
 from opgen.verify.forms import Form, Shape, form_with_shapes, predict
 
+_MOST_MEMBERS = 1 << 16
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
 
 
@@ -22,7 +23,12 @@ def add_call_options(parser: argparse.ArgumentParser) -> None:
     def add(option: str, metavar: str, text: str) -> None:
         parser.add_argument(option, action="append", default=[], metavar=metavar, help=text)
 
-    add("--shape", "x=8,1000", "an input's shape; x= is rank 0 and x=none absent. The others follow the largest.")
+    add(
+        "--shape",
+        "x=8,1000",
+        "an input's shape; x= is rank 0 and x=none absent. The others follow the largest. "
+        "For a list, repeat the option for each member, or write x=8,1000*40 for 40 alike.",
+    )
     add("--dtype", "T=float16", "a type variable's dtype (default: that of the first signature that fits)")
     add("--attr", "NAME=VALUE", "an attr's value; a list is written 1,2,3")
     parser.add_argument("--soc", help="a chip or a family (default: the spec's first)")
@@ -33,7 +39,7 @@ def read_call(arguments: argparse.Namespace, operator: Operator, family: Family)
     spec = operator.spec
     passed = {name: attr for name, attr in spec.attrs.items() if attr.value is None}
     attrs = {name: _attr(name, passed[name], text) for name, text in _pairs("--attr", arguments.attr, passed).items()}
-    shapes = {name: _shape(name, text) for name, text in _pairs("--shape", arguments.shape, spec.inputs).items()}
+    shapes = _shapes(spec, arguments.shape)
     if not any(shape is not None for shape in shapes.values()):
         raise UsageError(f"give the shape of an input, as in --shape {next(iter(spec.inputs))}=8,1000")
     bound = {name: _dtype(text) for name, text in _pairs("--dtype", arguments.dtype, spec.dtypes).items()}
@@ -64,6 +70,21 @@ def _pairs(option: str, texts: Sequence[str], known: Collection[str]) -> dict[st
 
 def _items(text: str) -> list[str]:
     return [item for item in re.split(r"[,\s]+", text.strip("[]()")) if item]
+
+
+def _shapes(spec: Spec, texts: Sequence[str]) -> dict[str, Any]:
+    """For each input that is named: a shape, a list's shapes, or None."""
+    shapes: dict[str, Any] = {}
+    for name, text in (pair for each in texts for pair in _pairs("--shape", [each], spec.inputs).items()):
+        is_list = spec.inputs[name].list
+        dims, star, count = text.partition("*") if is_list else (text, "", "")
+        shape = _shape(name, dims.strip())
+        if name in shapes and not (is_list and shapes[name] and shape is not None):
+            raise UsageError(f"--shape gives '{name}' twice")
+        if star and not (count.strip().isdecimal() and 1 <= int(count) <= _MOST_MEMBERS):
+            raise UsageError(f"--shape {name}={text}: expected a number of members from 1 to {_MOST_MEMBERS} after *")
+        shapes[name] = shapes.get(name, []) + [shape] * int(count or 1) if is_list and shape is not None else shape
+    return shapes
 
 
 def _shape(name: str, text: str) -> Shape | None:

@@ -1,7 +1,7 @@
 """A call without its data, and what the spec says must come of it on a SoC."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,28 +12,54 @@ from opgen.formula.operator import Operator
 from opgen.hardware.socs import Family
 from opgen.spec.model import Spec, Tensor
 from opgen.spec.signatures import Engine, Signature, signatures
-from opgen.verify.golden import Call, InvalidCall, TensorInfo, fill_shapes, plan_call
+from opgen.verify.golden import (
+    Call,
+    InvalidCall,
+    TensorInfo,
+    as_members,
+    by_owner,
+    fill_shapes,
+    members_of,
+    owner,
+    plan_call,
+)
 
 Shape = tuple[int, ...]
 
 # Two primes, so that no row or tensor is a whole number of blocks, with room for every pair of special values.
 USUAL_SHAPE = (37, 67)
+USUAL_MEMBERS = 3
+_MOST_MEMBERS_SHOWN = 6
 
 
 @dataclass(frozen=True)
 class Form:
-    inputs: Mapping[str, TensorInfo]  # those that are present
+    inputs: Mapping[str, TensorInfo]  # those that are present; a list `x` is `x[0]`, `x[1]` and so on
     attrs: Mapping[str, Any] = field(default_factory=dict)  # the others have their defaults
     output_dtypes: Mapping[str, DType] = field(default_factory=dict)  # the others follow from the inputs
     signature: Signature | None = None  # None leaves it to follow from the dtypes
 
     def __str__(self) -> str:
-        tensors = [f"{name}: {info.dtype}{list(info.shape)}" for name, info in self.inputs.items()]
+        tensors = [f"{name}: {tensor_text(each)}" for name, each in by_owner(self.inputs).items()]
         return ", ".join(tensors + [f"{name}={value}" for name, value in self.attrs.items()])
 
 
+def tensor_text(tensor: TensorInfo | Sequence[TensorInfo]) -> str:
+    if isinstance(tensor, TensorInfo):
+        return f"{tensor.dtype}{list(tensor.shape)}"
+    if len(set(tensor)) == 1:
+        return f"{len(tensor)} of {tensor_text(tensor[0])}"
+    more = [f"and {len(tensor) - _MOST_MEMBERS_SHOWN} more"] if len(tensor) > _MOST_MEMBERS_SHOWN else []
+    return f"({', '.join([*map(tensor_text, tensor[:_MOST_MEMBERS_SHOWN]), *more])})"
+
+
 def form_near(
-    spec: Spec, signature: Signature, attrs: Mapping[str, Any], shape: Shape, absent: Collection[str] = ()
+    spec: Spec,
+    signature: Signature,
+    attrs: Mapping[str, Any],
+    shape: Shape,
+    absent: Collection[str] = (),
+    members: int = USUAL_MEMBERS,
 ) -> Form:
     """The call with exactly the signature's dtypes whose inputs are as near to `shape` as their patterns allow."""
     attrs = {**attrs, **{name: signature[a.of] for name, a in spec.attrs.items() if a.of and a.value is None}}
@@ -42,18 +68,43 @@ def form_near(
     except InvalidCall:
         shapes = {name: () if tensor.scalar else shape for name, tensor in spec.inputs.items()}
     present = {name: tensor for name, tensor in spec.inputs.items() if name not in absent}
-    inputs = {name: TensorInfo(shapes[name], signature.dtype_of(tensor)) for name, tensor in present.items()}
+    inputs: dict[str, TensorInfo] = {}
+    for name, tensor in present.items():
+        info = TensorInfo(shapes[name], signature.dtype_of(tensor))
+        inputs |= as_members(name, [info] * members) if tensor.list else {name: info}
     return Form(inputs, attrs, signature=signature)
 
 
 def form_with_shapes(
-    spec: Spec, signature: Signature, attrs: Mapping[str, Any], shapes: Mapping[str, Shape | None]
+    spec: Spec, signature: Signature, attrs: Mapping[str, Any], shapes: Mapping[str, Shape | Sequence[Shape] | None]
 ) -> Form:
-    """The call in which some inputs have these shapes, or are absent. The others follow the largest of them."""
-    present = {name: shape for name, shape in shapes.items() if shape is not None}
-    sized = [shape for name, shape in present.items() if not is_single(spec.inputs[name])]
+    """The call in which some inputs have these shapes, or are absent. The others follow the largest of them.
+
+    A list has a shape for each member. Other lists follow the first that is given, member by member.
+    """
+    present: dict[str, Any] = {}
+    lists = [name for name, tensor in spec.inputs.items() if tensor.list]
+    leading: Sequence[Any] = next((each for name in lists if (each := shapes.get(name))), ())
+    for name, tensor in spec.inputs.items():
+        if (shape := shapes.get(name, leading if tensor.list and tensor.shape is None else None)) is not None:
+            present |= as_members(name, shape) if tensor.list else {name: shape}
+    sized = [shape for name, shape in present.items() if not is_single(spec.inputs[owner(name)])]
     largest = max(sized, key=lambda shape: (len(shape), math.prod(shape)), default=USUAL_SHAPE)
-    return reshaped(form_near(spec, signature, attrs, largest, shapes.keys() - present.keys()), present)
+    absent = [name for name, shape in shapes.items() if shape is None]
+    near = form_near(spec, signature, attrs, largest, absent, len(leading) or USUAL_MEMBERS)
+    return with_lists(reshaped(near, present), {name: each for name in lists if (each := members_of(name, present))})
+
+
+def with_lists(form: Form, lists: Mapping[str, Sequence[Shape]]) -> Form:
+    """The call in which these lists have members of these shapes."""
+    inputs: dict[str, TensorInfo] = {}
+    for name, each in by_owner(form.inputs).items():
+        if isinstance(each, TensorInfo):
+            inputs[name] = each
+        else:
+            members = [TensorInfo(shape, each[0].dtype) for shape in lists[name]] if name in lists else each
+            inputs |= as_members(name, members)
+    return replace(form, inputs=inputs)
 
 
 def reshaped(form: Form, shapes: Mapping[str, Shape]) -> Form:
@@ -70,15 +121,24 @@ def predict(operator: Operator, family: Family, form: Form) -> Call:
     for name, info in form.inputs.items():
         if info.dtype not in family.dtypes:
             raise InvalidCall("dtype", f"{family.name} has no {info.dtype}, which is the dtype of '{name}'")
-    if not family.has_copy_pad and engine_of(operator, family, call) == "aicore":
+    if (
+        not family.has_copy_pad
+        and engine_of(operator, family, call) == "aicore"
+        and not call.only_moves
+        and not has_lists(spec)
+    ):
         read = [step for step in call.steps if step.op == "input"]
-        if any(step.shape != call.shape and not is_single(spec.inputs[step.value]) for step in read):
+        if any(step.shape != call.shape and not is_single(spec.inputs[owner(step.value)]) for step in read):
             raise InvalidCall("shape", f"the AI Core of {family.name} does not broadcast")
     return call
 
 
 def engine_of(operator: Operator, family: Family, call: Call) -> Engine:
     return "aicpu" if call.falls_back else operator.support[family.name][call.signature]
+
+
+def has_lists(spec: Spec) -> bool:
+    return any(tensor.list for tensor in (*spec.inputs.values(), *spec.outputs.values()))
 
 
 def is_single(tensor: Tensor) -> bool:
@@ -96,10 +156,16 @@ def plausible_outputs(spec: Spec, form: Form) -> dict[str, TensorInfo]:
     bound = dict((form.signature or signatures(spec)[0]).bindings)
     if form.signature is None:
         for name, info in reversed(list(form.inputs.items())):
-            if not spec.inputs[name].scalar:
-                bound[spec.inputs[name].dtype] = info.dtype
+            if not (tensor := spec.inputs[owner(name)]).scalar:
+                bound[tensor.dtype] = info.dtype
         bound |= {attr.of: form.attrs[name] for name, attr in spec.attrs.items() if attr.of and name in form.attrs}
     dtypes = {
         name: out.dtype if isinstance(out.dtype, DType) else bound[out.dtype] for name, out in spec.outputs.items()
     }
-    return {name: TensorInfo(shape, dtype) for name, dtype in (dtypes | dict(form.output_dtypes)).items()}
+    leading = next((each for each in by_owner(form.inputs).values() if isinstance(each, list)), None)
+    members = [info.shape for info in leading] if leading else [shape]
+    outputs: dict[str, TensorInfo] = {}
+    for name, dtype in (dtypes | dict(form.output_dtypes)).items():
+        each_shape = as_members(name, members) if spec.outputs[name].list else {name: shape}
+        outputs |= {key: TensorInfo(each, dtype) for key, each in each_shape.items()}
+    return outputs

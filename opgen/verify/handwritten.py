@@ -15,6 +15,7 @@ from opgen.spec.model import Spec
 from opgen.spec.signatures import Signature
 from opgen.verify.cases.case import Case, Computation, Settled
 from opgen.verify.cases.host_paths import EmptyLaunch
+from opgen.verify.golden import owner
 from opgen.verify.harness import Arguments, Harness
 from opgen.verify.values import Array
 
@@ -63,7 +64,11 @@ class KernelHarness(Harness):
         return variant if variant in definition.variants else None
 
     def input_argument(self, name: str, array: Array) -> Any:
-        return sim.Tensor(array.reshape(1)) if self.spec.inputs[name].scalar else super().input_argument(name, array)
+        return (
+            sim.Tensor(array.reshape(1))
+            if self.spec.inputs[owner(name)].scalar
+            else super().input_argument(name, array)
+        )
 
     def _enter(self, arguments: Arguments, inplace: bool, plan: bool, options: dict[str, Any]) -> sim.CallResult:
         scalars = {name: each for name, each in arguments.items() if isinstance(each, sim.Scalar)}
@@ -85,7 +90,7 @@ class KernelHarness(Harness):
             elif isinstance(case, Computation) and not case.absent_outputs:
                 call = self.predict(case.form)
                 is_exact = all(
-                    info.dtype is call.signature.dtype_of(self.spec.inputs[name])
+                    info.dtype is call.signature.dtype_of(self.spec.inputs[owner(name)])
                     for name, info in case.form.inputs.items()
                 )
                 is_default = all(

@@ -13,14 +13,17 @@ from opgen.spec.arguments import aclnn_functions
 from opgen.spec.model import Attr
 from opgen.spec.signatures import Engine
 from opgen.verify.forms import Form, engine_of, plausible_outputs, predict
-from opgen.verify.golden import Call, InvalidCall, TensorInfo
+from opgen.verify.golden import Call, InvalidCall, TensorInfo, members_of, owner
 from opgen.verify.values import Array
 
 Sources = Mapping[str, str] | Path
 """Rendered files by their relative paths, or a folder."""
 
 Arguments = dict[str, Any]
-"""The simulator's argument for each name in the spec. A name that is missing is a null pointer."""
+"""The simulator's argument for each name in the spec. A name that is missing is a null pointer.
+
+A list may be given by its members instead, as `x[0]`, `x[1]` and so on. With none, it is empty.
+"""
 
 
 def choose_chip(operator: Operator, soc: str | None) -> Chip:
@@ -91,9 +94,9 @@ class Harness:
         }
 
     def input_argument(self, name: str, array: Array) -> Any:
-        if self.spec.inputs[name].scalar:
+        if self.spec.inputs[owner(name)].scalar:
             return sim.Scalar(array.item(), DTYPE_NAMES[array.dtype.name])
-        return sim.Tensor(array, "inout" if name in self.spec.outputs else "in")
+        return sim.Tensor(array, "inout" if owner(name) in self.spec.outputs else "in")
 
     def placeholders(self, form: Form) -> Arguments:
         """Every argument of a call, with no memory behind the tensors."""
@@ -124,11 +127,19 @@ class Harness:
         """Enters at the tiling. The spec's tensors meet the OpDef's by position, and its attrs by name."""
         defined = {attr.name for attr in self.simulator.definition.attrs}
         attrs = {name: arguments[name] for name in defined & self.spec.attrs.keys() & arguments.keys()}
-        inputs, outputs = ([arguments.get(name) for name in side] for side in (self.spec.inputs, self.spec.outputs))
+        inputs, outputs = (
+            [self._argument(name, arguments) for name in side] for side in (self.spec.inputs, self.spec.outputs)
+        )
         return self.simulator.launch(inputs, outputs, attrs, **self._options | options)
 
+    def _argument(self, name: str, arguments: Arguments) -> Any:
+        tensor = self.spec.inputs.get(name) or self.spec.outputs.get(name)
+        if name in arguments or tensor is None or not tensor.list:
+            return arguments.get(name)
+        return sim.TensorList(members_of(name, arguments))
+
     def _enter(self, arguments: Arguments, inplace: bool, plan: bool, options: dict[str, Any]) -> sim.CallResult:
-        ordered = [arguments.get(name) for name in self.parameters(inplace)]
+        ordered = [self._argument(name, arguments) for name in self.parameters(inplace)]
         return (self.simulator.plan if plan else self.simulator.call)(self._functions[inplace].name, ordered, **options)
 
 

@@ -13,8 +13,9 @@ from opgen.verify.golden.chunks import Chunk, chunks, pick
 from opgen.verify.golden.departures import Family, affected, departures
 from opgen.verify.golden.functions import FUNCTIONS
 from opgen.verify.golden.intervals.propagation import Bounds, propagate, stored
+from opgen.verify.golden.names import owner
 from opgen.verify.golden.points import expected, same_precision
-from opgen.verify.golden.staging import elementwise_calls
+from opgen.verify.golden.staging import elementwise_calls, evaluate
 from opgen.verify.golden.steps import Array, Step, in_order
 from opgen.verify.standards import Outcome, Standard, is_close, spec_tolerance
 from opgen.verify.verdict import Miss, Verdict
@@ -30,6 +31,8 @@ def judge(
     standards: Sequence[Standard] = (),
 ) -> Verdict:
     """`family` is the SoC family whose AI Core ran the call, or None for the AI CPU."""
+    if call.only_moves and not any(_is_converted(step, inputs) for step in call.steps):
+        return _judge_bits(evaluate(call, inputs), actual)
     judges: list[_OutputJudge] = []
     for part, arrays in elementwise_calls(call, inputs, departures(family)):
         own = [_OutputJudge(part, name, actual[name], family, standards) for name in part.outputs if name in actual]
@@ -49,6 +52,33 @@ def judge(
         worst=max(judges, key=lambda output: output.worst_error).worst if judges else None,
         standards=tuple(outcome for output in judges for outcome in output.outcomes()),
     )
+
+
+def _is_converted(step: Step, inputs: Mapping[str, Any]) -> bool:
+    return step.op == "input" and np.asarray(inputs[step.value]).dtype != numpy_dtype(step.dtype)
+
+
+def _judge_bits(golden: Mapping[str, Array], actual: Mapping[str, Array]) -> Verdict:
+    """Moving an element keeps every bit of it on every SoC, those of a NaN too."""
+    elements, wrong, first = 0, 0, None
+    for name in (name for name in golden if name in actual):
+        found, wanted = actual[name], golden[name]
+        _check_form(name, found, wanted.shape, wanted.dtype)
+        word = f"u{min(found.itemsize, 8)}"
+        differs = np.ravel(found).view(word) != np.ravel(wanted).view(word)
+        elements += found.size
+        if differs.any():
+            differs = differs.reshape(found.size, -1).any(1)
+            wrong += int(np.count_nonzero(differs))
+            index = tuple(int(at) for at in np.unravel_index(differs.argmax(), found.shape))
+            bits = f"only the bytes {wanted[index].tobytes().hex(' ')}, not {found[index].tobytes().hex(' ')}"
+            first = first or Miss(name, index, {}, wanted[index].item(), found[index].item(), bits)
+    return Verdict(elements, wrong, 0, {}, first, ())
+
+
+def _check_form(name: str, actual: Array, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
+    if (actual.shape, actual.dtype) != (shape, dtype):
+        raise ValueError(f"'{name}' is {actual.dtype} {actual.shape}, but the call gives {dtype} {shape}")
 
 
 def tight_ulps(result: Step) -> int:
@@ -84,12 +114,11 @@ class _OutputJudge:
         self.result = call.results[name]
         self.steps = in_order([self.result])
         self.dtype = self.result.dtype
-        if (actual.shape, actual.dtype) != (call.shape, numpy_dtype(self.dtype)):
-            raise ValueError(f"'{name}' is {actual.dtype} {actual.shape}, but the call gives {self.dtype} {call.shape}")
+        _check_form(name, actual, call.shape, numpy_dtype(self.dtype))
         self.departures = departures(family)
         self.tolerance = spec_tolerance(call.spec)
         self.tight_ulps = tight_ulps(self.result)
-        position = list(call.spec.outputs).index(name)
+        position = list(call.spec.outputs).index(owner(name))
         self.tallies = [(each.name, tally) for each in standards if (tally := each.tally(position, self.dtype))]
         tight_error = self.tight_ulps and self.tight_ulps * float(float_info(self.dtype).eps)
         self.tallies_see_near = any(tally.negligible < tight_error for _, tally in self.tallies)
@@ -148,9 +177,10 @@ class _OutputJudge:
                 output=self.name,
                 index=tuple(int(index) for index in np.unravel_index(offsets[at], self.call.shape)),
                 inputs={
-                    name: inputs[name][at % inputs[name].size].item()
+                    key: values[at % values.size].item()
                     for name in self.call.spec.inputs
-                    if name in inputs
+                    for key, values in inputs.items()
+                    if owner(key) == name
                 },
                 expected=golden[at].item(),
                 actual=actual[at].item(),

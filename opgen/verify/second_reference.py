@@ -12,11 +12,15 @@ from opgen.errors import UsageError
 from opgen.spec.model import Spec
 from opgen.verify.golden.call import Call
 from opgen.verify.golden.casts import convert, is_inexact, precise
+from opgen.verify.golden.names import as_members, by_owner, owner
 from opgen.verify.golden.steps import Array
 from opgen.verify.standards import Outcome, Tolerance, is_close, spec_standard
 
 Reference = Callable[..., Any]
-"""Takes the inputs in order and the attrs as keywords. Returns an array, or one for each output."""
+"""Takes the inputs in order and the attrs as keywords. Returns an array, or one for each output.
+
+A list of tensors is a Python list, both ways.
+"""
 
 
 def load_reference(spec: Spec, spec_path: Path) -> Reference | None:
@@ -41,21 +45,34 @@ def check_reference(
     spec = call.spec
     name = f"tests.golden ({spec.tests.golden})"
     # Copies, since the reference of an in-place operator may well write to its arguments.
-    arguments = [None if inputs.get(key) is None else np.array(inputs[key]) for key in spec.inputs]
+    copies = by_owner({key: np.array(array) for key, array in inputs.items() if array is not None})
+    arguments = [copies.get(key) for key in spec.inputs]
     attrs = {key: call.attrs[key] for key, attr in spec.attrs.items() if attr.value is None}
     with np.errstate(all="ignore"):
         try:
             returned = reference(*arguments, **attrs)
-            results = [np.asarray(each) for each in (returned if isinstance(returned, tuple | list) else [returned])]
+            results = _by_name(spec, returned)
         except Exception as error:
             raise UsageError(f"{name} raised {type(error).__name__}: {error}") from error
-        if len(results) != len(call.outputs) or any(result.dtype.kind in "OSU" for result in results):
+        if results.keys() != call.outputs.keys() or any(each.dtype.kind in "OSU" for each in results.values()):
             raise UsageError(f"{name} must return an array of numbers for each of: {', '.join(call.outputs)}")
+        positions = {output: position for position, output in enumerate(spec.outputs)}
         return tuple(
-            Outcome(name, output, *_compare(spec, position, info.dtype, actual[output], results[position]))
-            for position, (output, info) in enumerate(call.outputs.items())
-            if output in actual
+            Outcome(name, key, *_compare(spec, positions[owner(key)], info.dtype, actual[key], results[key]))
+            for key, info in call.outputs.items()
+            if key in actual
         )
+
+
+def _by_name(spec: Spec, returned: Any) -> dict[str, Array]:
+    """Nothing, unless there is a result for each output."""
+    is_one_list = [tensor.list for tensor in spec.outputs.values()] == [True]
+    several = returned if isinstance(returned, tuple | list) and not is_one_list else [returned]
+    results: dict[str, Any] = {}
+    if len(several) == len(spec.outputs):
+        for (name, tensor), each in zip(spec.outputs.items(), several, strict=True):
+            results |= as_members(name, each) if tensor.list else {name: each}
+    return {name: np.asarray(each) for name, each in results.items()}
 
 
 def _compare(spec: Spec, position: int, dtype: DType, actual: Array, wanted: Array) -> tuple[bool, str]:

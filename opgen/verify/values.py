@@ -110,6 +110,15 @@ class EveryMagnitude(Values):
         return every_magnitude(random, count, dtype)
 
 
+class AnyBits(Values):
+    """Every bit pattern, and so NaNs with any payload."""
+
+    def draw(self, random: Random, count: int, dtype: DType) -> Array:
+        if dtype is DType.BOOL:
+            return uniform(random, count, dtype, 0, 1)
+        return np.frombuffer(random.bytes(count * dtype.size), dtype.value).copy()
+
+
 class Counts(Values):
     """Small whole numbers other than 0, whose sums are exact in any order."""
 

@@ -10,8 +10,8 @@ from opgen.dtypes import DTYPE_NAMES, DType
 from opgen.spec.model import Attr, Spec
 from opgen.verify.casefiles.row import Row, RowInput, RowTensor, entry
 from opgen.verify.cases.case import Case, Computation, Settled
-from opgen.verify.forms import Form
-from opgen.verify.golden import Call, InvalidCall, TensorInfo
+from opgen.verify.forms import Form, has_lists
+from opgen.verify.golden import Call, InvalidCall, TensorInfo, as_members, owner
 from opgen.verify.harness import Harness
 from opgen.verify.outcomes import Outcome
 from opgen.verify.standards import CannBenchStandard, Standard, TtkStandard
@@ -20,6 +20,8 @@ from opgen.verify.values import Given
 _ALIASES = {"c64": "complex64", "c128": "complex128"}
 # Each tensor is held by numpy and by the simulated device, and aclnn may add a converted copy.
 _COPIES = 3
+# The attr in which the vendor's OpDefs repeat the length of a list.
+_MEMBER_COUNT = "N"
 
 
 class _Uncovered(Exception):
@@ -74,9 +76,11 @@ def _tensors(row: Row, spec: Spec) -> dict[str, RowTensor]:
     tensors: dict[str, RowTensor] = {}
     for name in spec.inputs:
         tensor = placed.get(name)
-        if isinstance(tensor, tuple):
+        if spec.inputs[name].list:
+            tensors |= as_members(name, tensor if isinstance(tensor, tuple) else [tensor] if tensor else [])
+        elif isinstance(tensor, tuple):
             raise _Uncovered(f"the row gives a list of tensors for '{name}'")
-        if name in row.attrs:
+        elif name in row.attrs:
             tensors[name] = _fixed(row, spec, name, tensor, tensors)
         elif tensor is not None:
             tensors[name] = tensor
@@ -92,7 +96,7 @@ def _fixed(row: Row, spec: Spec, name: str, tensor: RowTensor | None, earlier: M
     if declared.scalar:
         dtype = "int64" if isinstance(numbers[0], int) else "float32"
     else:
-        alike = (each.dtype for other, each in earlier.items() if spec.inputs[other].dtype == declared.dtype)
+        alike = (each.dtype for other, each in earlier.items() if spec.inputs[owner(other)].dtype == declared.dtype)
         dtype = declared.dtype if isinstance(declared.dtype, DType) else next(alike, "float32")
     return RowTensor(() if declared.scalar else (len(numbers),), dtype, Given(numbers))
 
@@ -101,6 +105,8 @@ def _attrs(row: Row, spec: Spec) -> dict[str, Any]:
     attrs = {}
     for name, value in row.attrs.items():
         if name in spec.inputs or value is None:
+            continue
+        if name == _MEMBER_COUNT and name not in spec.attrs and has_lists(spec):
             continue
         if name not in spec.attrs:
             raise _Uncovered(f"{spec.name} has no attr '{name}'")

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from opgen import sim
+from opgen.spec.model import Spec
 from opgen.spec.signatures import Engine
 from opgen.verify.forms import Form
-from opgen.verify.golden import Call, InvalidCall, numpy_dtype
+from opgen.verify.golden import Call, InvalidCall, numpy_dtype, owner
 from opgen.verify.harness import Arguments, Harness
 from opgen.verify.judge import judge
 from opgen.verify.layouts import Layout
@@ -85,7 +86,7 @@ class Computation(Case):
     """A valid call, whose outputs are compared with the golden."""
 
     form: Form
-    values: Mapping[str, Values]
+    values: Mapping[str, Values]  # here and in `layouts`, a list's name stands for each of its members
     layouts: Mapping[str, Layout] = field(default_factory=dict)
     inplace: bool = False  # through the aclnnInplace pair
     absent_outputs: tuple[str, ...] = ()
@@ -106,25 +107,33 @@ class Computation(Case):
     def run(self, harness: Harness, random: Random) -> Outcome:
         call = harness.predict(self.form)
         inputs = {
-            name: self._arrange(name, self.values[name].make(random, info.shape, info.dtype))
+            name: self._arrange(
+                name, (self.values.get(name) or self.values[owner(name)]).make(random, info.shape, info.dtype)
+            )
             for name, info in self.form.inputs.items()
         }
         arguments = harness.attr_arguments(self.form.attrs)
         arguments |= {name: harness.input_argument(name, array) for name, array in inputs.items()}
         outputs: dict[str, Array] = {}
         for name, info in call.outputs.items():
-            updated = next(iter(inputs)) if self.inplace and not outputs else name
+            updated = updated_input(harness.spec, name) if self.inplace else name
             if updated in inputs:
                 outputs[name], inputs[updated] = inputs[updated], inputs[updated].copy()
                 arguments[updated] = sim.Tensor(outputs[name], "inout")
-            elif name not in self.absent_outputs:
+            elif owner(name) not in self.absent_outputs:
                 outputs[name] = self._arrange(name, np.empty(info.shape, numpy_dtype(info.dtype)))
                 arguments[name] = sim.Tensor(outputs[name], "out")
         result = harness.call(arguments, inplace=self.inplace, core_count=self.core_count).check()
         return compare(harness, call, result, inputs, outputs, self.standards, self.reference)
 
     def _arrange(self, name: str, array: Array) -> Array:
-        return self.layouts.get(name, Layout.CONTIGUOUS).arrange(array)
+        return self.layouts.get(name, self.layouts.get(owner(name), Layout.CONTIGUOUS)).arrange(array)
+
+
+def updated_input(spec: Spec, output: str) -> str:
+    """The tensor in which the aclnnInplace pair leaves an output."""
+    first = next(iter(spec.outputs))
+    return next(iter(spec.inputs)) + output.removeprefix(first) if owner(output) == first else output
 
 
 def compare(

@@ -9,11 +9,12 @@ from functools import partial
 
 from opgen.errors import AclnnError, KernelFault
 from opgen.spec.signatures import Engine, Signature
-from opgen.verify.cases import elementwise, host_paths, numbers, refusals, rows, views
+from opgen.verify.cases import elementwise, host_paths, lists, movement, numbers, refusals, rows, views
 from opgen.verify.cases.case import Case, Settled
 from opgen.verify.cases.settings import Setting, Settings, conditions, find_settings, names_in
 from opgen.verify.cases.stated import Example, stated_cases
 from opgen.verify.cases.subject import Subject, signature_label
+from opgen.verify.forms import has_lists
 from opgen.verify.harness import Harness
 from opgen.verify.outcomes import Outcome
 from opgen.verify.second_reference import load_reference
@@ -24,7 +25,7 @@ _NO_VALID_CALL = "found no attrs and shapes that meet `require`; give one valid 
 def generated_cases(harness: Harness) -> Iterator[Case]:
     spec = harness.spec
     reference = load_reference(spec, harness.operator.path)
-    is_structural = harness.operator.analysis.is_structural
+    is_structural = _is_structural(harness)
     deciding = names_in(conditions(spec))
     searched: dict[Hashable, Settings] = {}
     seen: set[Hashable] = set()
@@ -48,15 +49,12 @@ def generated_cases(harness: Harness) -> Iterator[Case]:
             yield from refusals.condition_cases(subjects[0], searched[key].refused)
         if is_first("refusals"):
             yield from refusals.refusal_cases(subjects[0])
+            yield from lists.refusal_cases(subjects[0])
+            yield from movement.refusal_cases(subjects[0])
         for subject in subjects:
             thorough = is_first("engine", subject.engine)
             moves_anew = is_first("movement", subject.engine, subject.element_sizes)
-            if is_structural:
-                yield from rows.shape_cases(subject, every_shape=moves_anew, thorough=thorough)
-            else:
-                yield from _probing(subject, "tiles", elementwise.reuse_cases)
-            if moves_anew and not is_structural:
-                yield from _probing(subject, "sizes", partial(_movement_cases, thorough=thorough))
+            yield from _family_cases(subject, moves_anew=moves_anew, thorough=thorough)
             if thorough:
                 yield from views.rank_cases(subject)
                 yield from views.view_cases(subject)
@@ -68,6 +66,29 @@ def generated_cases(harness: Harness) -> Iterator[Case]:
         yield Settled("valid-call", "", Outcome("failed", _NO_VALID_CALL))
     if harness.has_example:
         yield Example("example")
+
+
+def _is_structural(harness: Harness) -> bool:
+    spec = harness.spec
+    return harness.operator.analysis.is_structural or has_lists(spec) or movement.has_index_attrs(spec)
+
+
+def _family_cases(subject: Subject, *, moves_anew: bool, thorough: bool) -> Iterator[Case]:
+    """The sizes and shapes at which this kind of operator changes course."""
+    spec = subject.spec
+    # What only moves elements does the same for every dtype of one width.
+    if not moves_anew and subject.harness.predict(subject.form()).only_moves:
+        return
+    if has_lists(spec):
+        yield from lists.shape_cases(subject, every_shape=moves_anew, thorough=thorough)
+    elif movement.has_index_attrs(spec):
+        yield from movement.shape_cases(subject, every_shape=moves_anew, thorough=thorough)
+    elif _is_structural(subject.harness):
+        yield from rows.shape_cases(subject, every_shape=moves_anew, thorough=thorough)
+    else:
+        yield from _probing(subject, "tiles", elementwise.reuse_cases)
+        if moves_anew:
+            yield from _probing(subject, "sizes", partial(_movement_cases, thorough=thorough))
 
 
 def _subjects(harness: Harness, signature: Signature, settings: Settings) -> list[Subject]:

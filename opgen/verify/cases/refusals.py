@@ -2,8 +2,9 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -12,14 +13,21 @@ from opgen.dtypes import DType
 from opgen.spec.signatures import Signature
 from opgen.verify.cases.case import NULL_POINTER, Case, Refusal
 from opgen.verify.cases.settings import Setting
-from opgen.verify.cases.subject import Subject, signature_label
+from opgen.verify.cases.subject import Subject, case_word, signature_label
 from opgen.verify.cases.views import runs_in_place
 from opgen.verify.forms import Form, reshaped
-from opgen.verify.golden import TensorInfo, numpy_dtype
+from opgen.verify.golden import TensorInfo, numpy_dtype, owner
 from opgen.verify.golden.call import MAX_RANK
 
 _MOST_COMBINATIONS = 12
 _POINTER_ATTRS = ("str", "ints", "floats")
+
+Item = TypeVar("Item")
+
+
+def _last_members(tensors: Mapping[str, Item]) -> dict[str, Item]:
+    """Of a list, the last member stands for all: a check that stops early misses that one."""
+    return {name: tensors[name] for name in {owner(name): name for name in tensors}.values()}
 
 
 def condition_cases(subject: Subject, refused: Sequence[Setting]) -> Iterator[Case]:
@@ -37,7 +45,7 @@ def refusal_cases(subject: Subject) -> Iterator[Case]:
     )
     for name, wrong in forms:
         if not subject.harness.accepts(wrong):
-            yield subject.case(name, wrong)
+            yield subject.case(case_word(name), wrong)
     yield from _wrong_outputs(subject, form)
     yield from _private_formats(subject, form)
     yield from _overlaps(subject, form)
@@ -73,8 +81,8 @@ def _wrong_dtypes(subject: Subject, form: Form) -> Iterator[tuple[str, Form]]:
         if signature not in harness.support:
             exact = subject.setting.form(spec, signature) if signature in harness.operator.analysis.formulas else None
             yield f"dtype-{signature_label(signature)}", exact or _retyped(subject, form, signature)
-    for name, info in form.inputs.items():
-        if not spec.inputs[name].scalar:
+    for name, info in _last_members(form.inputs).items():
+        if not spec.inputs[owner(name)].scalar:
             others = [dtype for dtype in (*_served_dtypes(subject), DType.UINT16) if dtype is not info.dtype]
             retyped = (
                 replace(form, inputs={**form.inputs, name: TensorInfo(info.shape, dtype)}, signature=None)
@@ -86,7 +94,9 @@ def _wrong_dtypes(subject: Subject, form: Form) -> Iterator[tuple[str, Form]]:
 
 def _retyped(subject: Subject, form: Form, signature: Signature) -> Form:
     spec = subject.spec
-    inputs = {name: TensorInfo(info.shape, signature.dtype_of(spec.inputs[name])) for name, info in form.inputs.items()}
+    inputs = {
+        name: TensorInfo(info.shape, signature.dtype_of(spec.inputs[owner(name)])) for name, info in form.inputs.items()
+    }
     attrs = {name: signature[attr.of] for name, attr in spec.attrs.items() if attr.of and name in form.attrs}
     outputs = {name: signature.dtype_of(tensor) for name, tensor in spec.outputs.items()}
     return Form(inputs, {**form.attrs, **attrs}, outputs)
@@ -97,7 +107,11 @@ def _served_dtypes(subject: Subject) -> list[DType]:
 
 
 def _wrong_input_shapes(subject: Subject, form: Form) -> Iterator[tuple[str, Form]]:
-    tensors = {name: info.shape for name, info in form.inputs.items() if not subject.spec.inputs[name].scalar}
+    tensors = {
+        name: info.shape
+        for name, info in _last_members(form.inputs).items()
+        if not subject.spec.inputs[owner(name)].scalar
+    }
     too_deep = (*(1,) * (MAX_RANK + 1), *subject.setting.shape)[-MAX_RANK - 1 :]
     yield f"rank-{MAX_RANK + 1}", subject.setting.form(subject.spec, subject.signature, too_deep)
     for name, shape in tensors.items():
@@ -120,8 +134,8 @@ def _wrong_attrs(subject: Subject, form: Form) -> Iterator[tuple[str, Form]]:
 def _wrong_outputs(subject: Subject, form: Form) -> Iterator[Case]:
     spec, harness = subject.spec, subject.harness
     arguments = harness.placeholders(form)
-    for name, info in harness.predict(form).outputs.items():
-        if name in spec.inputs:
+    for name, info in _last_members(harness.predict(form).outputs).items():
+        if owner(name) in spec.inputs:
             continue
         wrong = {
             "longer": TensorInfo(_longer(info.shape), info.dtype),
@@ -129,23 +143,25 @@ def _wrong_outputs(subject: Subject, form: Form) -> Iterator[Case]:
         }
         # With `promote` an output may have any dtype that the result can be cast to, and nothing can be cast to bool.
         for dtype in (DType.BOOL,) if spec.aclnn.promote else (*_served_dtypes(subject), DType.UINT16):
-            other = replace(form, output_dtypes={name: dtype}, signature=None)
+            other = replace(form, output_dtypes={owner(name): dtype}, signature=None)
             if dtype is not info.dtype and (spec.aclnn.promote or not harness.accepts(other)):
                 wrong.setdefault("dtype-of", TensorInfo(info.shape, dtype))
         for how, passed in wrong.items():
             if passed != info:
                 about = f"{form}; {name} is {passed.dtype}{list(passed.shape)}, not {info.dtype}{list(info.shape)}"
                 placeholder = sim.Placeholder(passed.shape, passed.dtype)
-                yield Refusal(f"{subject.label}/{how}-{name}", about, arguments | {name: placeholder})
+                yield Refusal(f"{subject.label}/{how}-{case_word(name)}", about, arguments | {name: placeholder})
 
 
 def _private_formats(subject: Subject, form: Form) -> Iterator[Case]:
     arguments = subject.harness.placeholders(form)
-    for name, argument in arguments.items():
+    for name, argument in _last_members(arguments).items():
         if isinstance(argument, sim.Placeholder):
             blocked = replace(argument, format=sim.FORMAT_FRACTAL_NZ)
             yield Refusal(
-                f"{subject.label}/format-of-{name}", f"{form}; {name} is FRACTAL_NZ", arguments | {name: blocked}
+                f"{subject.label}/format-of-{case_word(name)}",
+                f"{form}; {name} is FRACTAL_NZ",
+                arguments | {name: blocked},
             )
 
 
@@ -153,14 +169,16 @@ def _overlaps(subject: Subject, form: Form) -> Iterator[Case]:
     """The first output starts a little way into another tensor, so one core could overwrite what another reads."""
     harness = subject.harness
     infos = {**form.inputs, **harness.predict(form).outputs}
-    output = next(iter(subject.spec.outputs))
+    output = next(iter(harness.predict(form).outputs))
     sizes = {name: math.prod(info.shape) * info.dtype.size for name, info in infos.items()}
     shift = max(info.dtype.size for info in infos.values())
-    for other in (name for name in infos if name != output and sizes[name] > shift):
+    for other in (name for name in _last_members(infos) if name != output and sizes[name] > shift):
         memory = np.zeros(shift + max(sizes.values()), np.uint8)
         arguments = harness.attr_arguments(form.attrs)
         for name, info in infos.items():
             buffer = {other: memory, output: memory[shift:]}.get(name, np.zeros(sizes[name], np.uint8))
             array = buffer[: sizes[name]].view(numpy_dtype(info.dtype)).reshape(info.shape)
             arguments[name] = harness.input_argument(name, array) if name in form.inputs else sim.Tensor(array, "out")
-        yield Refusal(f"{subject.label}/overlap-{other}", f"{form}; {output} overlaps {other} in part", arguments)
+        yield Refusal(
+            f"{subject.label}/overlap-{case_word(other)}", f"{form}; {output} overlaps {other} in part", arguments
+        )

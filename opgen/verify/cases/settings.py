@@ -11,13 +11,14 @@ from typing import Any, TypeGuard
 
 from opgen.spec.model import Attr, Spec
 from opgen.spec.signatures import Signature
-from opgen.verify.forms import USUAL_SHAPE, Form, Shape, form_near
-from opgen.verify.golden import Call, InvalidCall
+from opgen.verify.forms import USUAL_MEMBERS, USUAL_SHAPE, Form, Shape, form_near
+from opgen.verify.golden import Call, InvalidCall, members_of
 from opgen.verify.golden.steps import STRUCTURAL
 
 _RANDOM_TRIES = 30
 _TRIES_FOR_A_VALID_CALL = 2000
 _REFUSALS_PER_CONDITION = 4
+_MOST_MEMBERS = 1025
 _MOST_ELEMENTS = 1 << 22
 _ORDINARY = {"float": (0.75, 1.75, -0.375, 0.001, 3.0), "int": (3, 2, 1, 0, -1, -2)}
 
@@ -29,9 +30,10 @@ class Setting:
     attrs: Mapping[str, Any]
     absent: frozenset[str] = frozenset()
     shape: Shape = USUAL_SHAPE
+    members: int = USUAL_MEMBERS  # of each list among the inputs
 
     def form(self, spec: Spec, signature: Signature, shape: Shape | None = None) -> Form:
-        return form_near(spec, signature, self.attrs, self.shape if shape is None else shape, self.absent)
+        return form_near(spec, signature, self.attrs, self.shape if shape is None else shape, self.absent, self.members)
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,12 @@ class _Search:
         self.choices = {name: self._choices(name, attr) for name, attr in self.attrs.items()}
         self.optional = [name for name, tensor in spec.inputs.items() if tensor.optional]
         self.shapes = self._shapes()
+        lists = {name for name, tensor in spec.inputs.items() if tensor.list}
+        near = (int(number) + side for name in lists for number in self._length_bounds(name) for side in (0, 1, -1))
+        self.lengths = sorted({length for length in near if 1 <= length <= _MOST_MEMBERS})
+
+    def _length_bounds(self, name: str) -> list[float]:
+        return _numbers_in([each for each in self.conditions if f"len({name})" in ast.unparse(each)])
 
     def _bounds(self, name: str) -> list[float]:
         """The numbers that an attr is compared with. A condition on a name in the formula may stand for any attr."""
@@ -139,6 +147,8 @@ class _Search:
             yield replace(setting, absent=setting.absent ^ {name})
         for shape in self.shapes:
             yield replace(setting, shape=shape)
+        for members in self.lengths:
+            yield replace(setting, members=members)
 
     def any_setting(self) -> Setting:
         return Setting(
@@ -163,16 +173,14 @@ class _Search:
             stated,
             (self.any_setting() for _ in range(_TRIES_FOR_A_VALID_CALL)),
         )
-        return next(
-            (
-                each
-                for each in tries
-                if isinstance(call := self.outcome(each), Call)
-                and all(0 not in step.shape for step in call.steps)
-                and 0 not in call.shape
-            ),
-            None,
-        )
+        poor = None
+        for each in tries:
+            call = self.outcome(each)
+            if isinstance(call, Call) and all(0 not in step.shape for step in call.steps) and 0 not in call.shape:
+                if not _has_lone_member(call):
+                    return each
+                poor = poor or each
+        return poor
 
     def ordinary(self, setting: Setting) -> Setting:
         """Moves each number off its default, since a default such as 0 or 1 hides mistakes, and gives each its own."""
@@ -180,7 +188,11 @@ class _Search:
             taken = list(setting.attrs.values())
             for value in self.choices[name] if attr.type in _ORDINARY else ():
                 changed = replace(setting, attrs={**setting.attrs, name: value})
-                if value not in taken and isinstance(self.outcome(changed), Call):
+                if (
+                    value not in taken
+                    and isinstance(call := self.outcome(changed), Call)
+                    and not _has_lone_member(call)
+                ):
                     setting = changed
                     break
         return setting
@@ -195,6 +207,11 @@ class _Search:
             elif self.attrs[name].type in _ORDINARY:
                 found.add(("negative", name, value < 0))
         return found
+
+
+def _has_lone_member(call: Call) -> bool:
+    """A split into one piece is a plain copy, which shows little."""
+    return any(len(members_of(name, call.outputs)) == 1 for name in call.spec.outputs)
 
 
 def structure(call: Call) -> Hashable:

@@ -10,7 +10,7 @@ from opgen import sim
 from opgen.verify.cases.case import Case, Computation, Settled
 from opgen.verify.cases.subject import signature_label, typical_values
 from opgen.verify.forms import Form, form_with_shapes
-from opgen.verify.golden import InvalidCall, plan_call
+from opgen.verify.golden import InvalidCall, as_members, members_of, plan_call
 from opgen.verify.harness import Harness
 from opgen.verify.outcomes import Outcome
 from opgen.verify.second_reference import Reference
@@ -28,9 +28,20 @@ def stated_cases(harness: Harness, reference: Reference | None) -> Iterator[Case
         if not signatures:
             yield Settled(title, "", Outcome("skipped", f"{harness.family.name} does not serve the case's dtypes"))
         # As objects, so that a large integer beside a float stays exact.
-        given = {name: np.array(elements, object) for name, elements in stated.values.items()}
+        written: dict[str, Any] = {}
+        for name, elements in stated.values.items():
+            written |= (
+                as_members(name, elements)
+                if spec.inputs[name].list and isinstance(elements, tuple)
+                else {name: elements}
+            )
+        given = {name: np.array(elements, object) for name, elements in written.items()}
         values = typical_values(spec) | {name: Given(tuple(array.flat)) for name, array in given.items()}
-        shapes: dict[str, Any] = {name: array.shape for name, array in given.items() if array.ndim} | stated.shapes
+        shapes: dict[str, Any] = {name: given[name].shape for name in spec.inputs if name in given and given[name].ndim}
+        shapes |= {
+            name: [each.shape for each in members] for name in spec.inputs if (members := members_of(name, given))
+        }
+        shapes |= stated.shapes
         standards = () if given else (spec_standard(spec),)
         for signature in signatures:
             name, form = (

@@ -23,6 +23,11 @@ def signature_label(signature: Signature) -> str:
     return "-".join(dtype for _, dtype in signature.bindings) or "fixed"
 
 
+def case_word(name: str) -> str:
+    """A tensor in a case's name, where brackets would be taken for a pattern."""
+    return name.replace("[", ".").removesuffix("]")
+
+
 @dataclass(frozen=True)
 class Subject:
     harness: Harness

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from opgen.verify.cases.case import Case
+from opgen.verify.cases.case import Case, updated_input
 from opgen.verify.cases.subject import Subject
 from opgen.verify.forms import Form
+from opgen.verify.golden import owner, owners
 from opgen.verify.golden.call import MAX_RANK
 from opgen.verify.layouts import Layout
 
@@ -20,7 +21,7 @@ def rank_cases(subject: Subject) -> Iterator[Case]:
 
 def view_cases(subject: Subject) -> Iterator[Case]:
     spec, form = subject.spec, subject.form(_VIEW_SHAPE)
-    tensors = [name for name in form.inputs if not spec.inputs[name].scalar] + list(spec.outputs)
+    tensors = [name for name in owners(form.inputs) if not spec.inputs[name].scalar] + list(spec.outputs)
     for layout in (Layout.OFFSET, Layout.STRIDED, Layout.TRANSPOSED):
         yield subject.case(layout, form, layouts=dict.fromkeys(tensors, layout))
     read_only = [name for name in tensors if name not in spec.outputs]
@@ -35,4 +36,9 @@ def view_cases(subject: Subject) -> Iterator[Case]:
 def runs_in_place(subject: Subject, form: Form) -> bool:
     """Whether the aclnnInplace pair exists and this call's first output fits its first input."""
     call = subject.harness.accepts(form) if subject.spec.aclnn.inplace else None
-    return call is not None and next(iter(call.outputs.values())) == next(iter(form.inputs.values()))
+    first = next(iter(subject.spec.outputs))
+    return call is not None and all(
+        info == form.inputs.get(updated_input(subject.spec, name))
+        for name, info in call.outputs.items()
+        if owner(name) == first
+    )

@@ -7,6 +7,7 @@ out reductions and views first, so that those two see only elementwise steps.
 
 from opgen.verify.golden.call import Call, plan_call
 from opgen.verify.golden.casts import convert, describe, numpy_dtype
+from opgen.verify.golden.names import as_members, by_owner, member_name, members_of, owner, owners
 from opgen.verify.golden.patterns import fill_shapes
 from opgen.verify.golden.staging import evaluate
 from opgen.verify.golden.steps import InvalidCall, TensorInfo
@@ -15,10 +16,16 @@ __all__ = [
     "Call",
     "InvalidCall",
     "TensorInfo",
+    "as_members",
+    "by_owner",
     "convert",
     "describe",
     "evaluate",
     "fill_shapes",
+    "member_name",
+    "members_of",
     "numpy_dtype",
+    "owner",
+    "owners",
     "plan_call",
 ]

@@ -11,8 +11,10 @@ from opgen.dtypes import DTYPE_NAMES, DType
 from opgen.spec.model import Attr, Spec
 from opgen.spec.signatures import Signature, signatures
 from opgen.verify.golden.casts import convert, describe, is_inexact, numpy_dtype
+from opgen.verify.golden.lists import Members
+from opgen.verify.golden.names import by_owner, owner
 from opgen.verify.golden.numbers import Numbers
-from opgen.verify.golden.steps import InvalidCall, Known, TensorInfo, Value
+from opgen.verify.golden.steps import InvalidCall, Known, Step, TensorInfo, Value
 from opgen.verify.golden.tracing import Tracer
 
 _KINDS = {"bool": 0, "unsigned": 1, "signed": 1, "float": 2, "complex": 3}
@@ -72,16 +74,16 @@ def promote(first: DType, second: DType) -> DType:
 
 
 def _from_inputs(spec: Spec, variable: str, inputs: Mapping[str, TensorInfo]) -> DType | None:
-    users = [name for name in inputs if spec.inputs[name].dtype == variable]
-    dtypes = [inputs[name].dtype for name in users if not spec.inputs[name].scalar]
+    users = [name for name in inputs if spec.inputs[owner(name)].dtype == variable]
+    dtypes = [inputs[name].dtype for name in users if not spec.inputs[owner(name)].scalar]
     if not dtypes:
         return None
     if not spec.aclnn.promote:
         if len(set(dtypes)) > 1:
-            raise InvalidCall("dtype", f"the inputs of type {variable} differ: {', '.join(dtypes)}")
+            raise InvalidCall("dtype", f"the inputs of type {variable} differ: {', '.join(dict.fromkeys(dtypes))}")
         return dtypes[0]
     dtype = reduce(promote, dtypes)
-    for scalar in (inputs[name].dtype for name in users if spec.inputs[name].scalar):
+    for scalar in (inputs[name].dtype for name in users if spec.inputs[owner(name)].scalar):
         if _KINDS[scalar.category] > _KINDS[dtype.category]:
             dtype = DType.FLOAT32 if scalar.is_float else promote(dtype, scalar)
     return DType.FLOAT32 if spec.aclnn.promote == "float" and not is_inexact(dtype) else dtype
@@ -102,18 +104,19 @@ def find_signature(
     allowed = [s for s in signatures(spec) if all(s[variable] is dtype for variable, dtype in bound.items())]
     if not allowed:
         raise InvalidCall("dtype", f"{spec.name} does not take {Signature(tuple(bound.items()))}")
-    scalars = [(spec.inputs[name], info.dtype) for name, info in inputs.items() if spec.inputs[name].scalar]
+    scalars = [(tensor, inputs[name].dtype) for name, tensor in spec.inputs.items() if tensor.scalar and name in inputs]
     return max(allowed, key=lambda signature: sum(signature.dtype_of(tensor) is dtype for tensor, dtype in scalars))
 
 
-def make_tracer(spec: Spec, signature: Signature, attrs: Mapping[str, Any], tensors: Mapping[str, Value]) -> Tracer:
+def make_tracer(spec: Spec, signature: Signature, attrs: Mapping[str, Any], tensors: Mapping[str, Step]) -> Tracer:
     input_dtypes = {name: signature.dtype_of(tensor) for name, tensor in spec.inputs.items()}
     dtypes = {*input_dtypes.values(), *(signature.dtype_of(tensor) for tensor in spec.outputs.values())}
     numbers = Numbers(
         DType.FLOAT64 if dtypes & {DType.FLOAT64, DType.COMPLEX128} else DType.FLOAT32,
         DType.INT64 if {DType.INT64, DType.UINT64} & set(input_dtypes.values()) else DType.INT32,
     )
-    names: dict[str, Value] = {variable: Known(dtype) for variable, dtype in signature.bindings}
+    names: dict[str, Value | Members] = {variable: Known(dtype) for variable, dtype in signature.bindings}
     names |= {name: Known(value, constant=spec.attrs[name].of is not None) for name, value in attrs.items()}
-    absent = {name: dtype for name, dtype in input_dtypes.items() if name not in tensors}
-    return Tracer(numbers, names | dict(tensors), absent)
+    given = {name: Members(tuple(each)) if isinstance(each, list) else each for name, each in by_owner(tensors).items()}
+    absent = {name: dtype for name, dtype in input_dtypes.items() if name not in given}
+    return Tracer(numbers, names | given, absent)

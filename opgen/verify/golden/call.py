@@ -1,5 +1,6 @@
 """Everything about one call that follows from its shapes, dtypes and attrs: whether it is valid, and what it yields."""
 
+import ast
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,9 +9,11 @@ from opgen.dtypes import DType
 from opgen.spec.model import Spec
 from opgen.spec.signatures import Signature
 from opgen.verify.golden.binding import find_signature, make_tracer, read_attrs
+from opgen.verify.golden.lists import Members, as_list
+from opgen.verify.golden.names import as_members, by_owner, owner, owners
 from opgen.verify.golden.numbers import broadcast, cast
 from opgen.verify.golden.patterns import match_shapes, shape_of
-from opgen.verify.golden.steps import STRUCTURAL, InvalidCall, Shape, Step, TensorInfo, in_order
+from opgen.verify.golden.steps import STRUCTURAL, InvalidCall, Shape, Step, TensorInfo, Value, in_order
 from opgen.verify.golden.tracing import Branch, Tracer, parse_expression, reduces
 
 MAX_RANK = 8
@@ -18,6 +21,8 @@ MAX_RANK = 8
 
 @dataclass(frozen=True)
 class Call:
+    """Each member of a list is a tensor by itself, under its name from `names`."""
+
     spec: Spec
     signature: Signature
     attrs: Mapping[str, Any]  # with defaults and derived attrs
@@ -38,6 +43,11 @@ class Call:
         return any(step.op in STRUCTURAL for step in self.steps)
 
     @property
+    def only_moves(self) -> bool:
+        """Whether every element of the outputs is a copy of an input's."""
+        return self.is_structural and all(step.op in ("input", "arrange") for step in self.steps)
+
+    @property
     def thresholds(self) -> tuple[float, ...]:
         """The host numbers that meet a tensor. The formula may change course at them."""
         constants = (step for step in self.steps if step.op == "constant" and step.dtype is not DType.BOOL)
@@ -56,10 +66,18 @@ def plan_call(
     output_dtypes: Mapping[str, DType] | None = None,
 ) -> Call:
     """Traces the formula for a call, or raises `InvalidCall` with the reason why the operator must refuse it."""
-    present = {name: info for name in spec.inputs if (info := inputs.get(name)) is not None}
+    present = {
+        key: info for name in spec.inputs for key, info in inputs.items() if info is not None and owner(key) == name
+    }
     for name, tensor in spec.inputs.items():
-        if name not in present and not tensor.optional:
-            raise InvalidCall("missing", f"the input '{name}' is required")
+        if name not in owners(present) and not tensor.optional:
+            raise InvalidCall(
+                "missing", f"the list '{name}' is empty" if tensor.list else f"the input '{name}' is required"
+            )
+    lengths = {name: len(each) for name, each in by_owner(present).items() if isinstance(each, list)}
+    if len(set(lengths.values())) > 1:
+        listed = ", ".join(f"'{name}' has {length}" for name, length in lengths.items())
+        raise InvalidCall("shape", f"the lists differ in length: {listed}")
     values = read_attrs(spec, attrs or {}, signature)
     signature = signature or find_signature(spec, present, values, output_dtypes or {})
 
@@ -78,18 +96,21 @@ def plan_call(
 
     stated = {name: shape_of(tensor, tracer) for name, tensor in spec.outputs.items() if tensor.shape is not None}
     tracer.assign_all(spec.compute)
-    results = {name: _result(spec, signature, name, tracer, output_dtypes or {}) for name in spec.outputs}
-    outputs = {name: TensorInfo(stated.get(name, step.shape), step.dtype) for name, step in results.items()}
+    results = {
+        key: _stored(spec, signature, name, value, output_dtypes or {})
+        for name in spec.outputs
+        for key, value in _values(spec, name, tracer).items()
+    }
+    outputs = {name: TensorInfo(stated.get(owner(name), step.shape), step.dtype) for name, step in results.items()}
     _check_output_shapes(outputs, results, present)
-    if len({info.shape for info in outputs.values()}) > 1 and not reduces(spec.compute):
-        listed = ", ".join(f"{name} {list(info.shape)}" for name, info in outputs.items())
-        raise InvalidCall("shape", f"the outputs' shapes differ: {listed}")
+    if not reduces(spec.compute):
+        _check_one_shape(outputs)
     steps = in_order(results.values())
     return Call(spec, signature, values, dims, falls_back, outputs, results, steps, frozenset(tracer.branches))
 
 
 def _input(spec: Spec, signature: Signature, name: str, info: TensorInfo) -> Step:
-    tensor = spec.inputs[name]
+    tensor = spec.inputs[owner(name)]
     dtype = signature.dtype_of(tensor)
     promoted = spec.aclnn.promote and not isinstance(tensor.dtype, DType)
     if info.dtype is not dtype and not tensor.scalar and not promoted:
@@ -101,12 +122,33 @@ def _input(spec: Spec, signature: Signature, name: str, info: TensorInfo) -> Ste
     return Step("input", (), dtype, () if tensor.scalar else info.shape, name)
 
 
-def _result(spec: Spec, signature: Signature, name: str, tracer: Tracer, output_dtypes: Mapping[str, DType]) -> Step:
-    stored = cast(tracer.look_up(name), signature.dtype_of(spec.outputs[name]))
+def _values(spec: Spec, name: str, tracer: Tracer) -> dict[str, Value]:
+    """An output's last value, or that of each of its members."""
+    value = tracer.whole(ast.Name(name))
+    if not spec.outputs[name].list:
+        assert not isinstance(value, Members), f"'{name}' is no list"
+        return {name: value}
+    members = value if isinstance(value, Members) else as_list(value)
+    assert members, f"'{name}' is a list"
+    return as_members(name, members.values)
+
+
+def _stored(spec: Spec, signature: Signature, name: str, value: Value, output_dtypes: Mapping[str, DType]) -> Step:
+    stored = cast(value, signature.dtype_of(spec.outputs[name]))
     wanted = output_dtypes.get(name, stored.dtype)
     if wanted is not stored.dtype and not spec.aclnn.promote:
         raise InvalidCall("dtype", f"'{name}' must be {stored.dtype}, not {wanted}")
     return cast(stored, wanted)
+
+
+def _check_one_shape(outputs: Mapping[str, TensorInfo]) -> None:
+    """Lists are compared with one another, member by member."""
+    first: dict[str, str] = {}
+    for name, info in outputs.items():
+        other = first.setdefault(name.removeprefix(owner(name)), name)
+        if outputs[other].shape != info.shape:
+            listed = f"{other} {list(outputs[other].shape)}, {name} {list(info.shape)}"
+            raise InvalidCall("shape", f"the outputs' shapes differ: {listed}")
 
 
 def _check_output_shapes(

@@ -30,7 +30,8 @@ class Chunk:
 def chunks(call: Call, inputs: Mapping[str, Any]) -> Iterator[Chunk]:
     dtypes = {step.value: step.dtype for step in call.steps if step.op == "input"}
     held = tuple(held_key(step.value, "") for step in call.steps if step.op == "held")
-    arrays = {name: np.asarray(array) for name, array in inputs.items() if name in dtypes or name.startswith(held)}
+    parts = [name for name in inputs if name.startswith(held)] if held else []
+    arrays = {name: np.asarray(inputs[name]) for name in (*dtypes, *parts)}
 
     def flat(name: str, array: Array) -> Array:
         return convert(array.reshape(-1), dtypes[name]) if name in dtypes else array.reshape(-1)

@@ -9,6 +9,7 @@ from typing import Any
 from opgen.spec.model import Spec, Tensor
 from opgen.spec.signatures import Signature
 from opgen.verify.golden.binding import make_tracer, read_attrs
+from opgen.verify.golden.names import member_name, owner
 from opgen.verify.golden.steps import InvalidCall, Known, Shape, Step
 from opgen.verify.golden.tracing import Tracer, parse_expression
 
@@ -69,7 +70,7 @@ def shape_of(tensor: Tensor, tracer: Tracer) -> Shape:
 def match_shapes(spec: Spec, shapes: Mapping[str, Shape], tracer: Tracer) -> dict[str, Any]:
     """Binds the named dims and runs in the tracer, and returns them."""
     before = set(tracer.names)
-    patterned = {name: spec.inputs[name] for name in shapes if spec.inputs[name].shape is not None}
+    patterned = {name: tensor for name in shapes if (tensor := spec.inputs[owner(name)]).shape is not None}
     for name, tensor in patterned.items():
         _bind(tensor, shapes[name], tracer)
     for name, tensor in patterned.items():
@@ -81,9 +82,10 @@ def match_shapes(spec: Spec, shapes: Mapping[str, Shape], tracer: Tracer) -> dic
 def fill_shapes(
     spec: Spec, signature: Signature, attrs: Mapping[str, Any], shape: Shape, dims: Mapping[str, Any] | None = None
 ) -> dict[str, Shape]:
-    """A shape for each input that fits its pattern and is as near to `shape` as that allows."""
+    """For each input, or a list's members, a shape that fits its pattern and is as near to `shape` as that allows."""
     shapes = {name: () if tensor.scalar else shape for name, tensor in spec.inputs.items()}
-    steps = {name: Step("input", (), signature.dtype_of(spec.inputs[name]), shapes[name], name) for name in shapes}
+    keys = {member_name(name, 0) if tensor.list else name: tensor for name, tensor in spec.inputs.items()}
+    steps = {key: Step("input", (), signature.dtype_of(each), shapes[owner(key)], key) for key, each in keys.items()}
     tracer = make_tracer(spec, signature, read_attrs(spec, attrs, signature), steps)
     tracer.names |= {name: Known(size, constant=False) for name, size in (dims or {}).items()}
     patterned = {name: tensor for name, tensor in spec.inputs.items() if tensor.shape is not None}

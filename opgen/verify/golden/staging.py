@@ -39,7 +39,7 @@ def elementwise_calls(
     call: Call, inputs: Mapping[str, Any], departures: Mapping[str, Departure] | None = None
 ) -> Iterator[tuple[Call, Mapping[str, Any]]]:
     """Calls that give the outputs between them, each with its inputs. Without `departures` they have no bounds."""
-    if not call.is_structural:
+    if not call.is_structural and call.outputs.keys() <= call.spec.outputs.keys():
         yield call, inputs
         return
     stager = _Stager(call, inputs, departures)

@@ -12,6 +12,7 @@ from opgen.verify.golden.numbers import Numbers, cast
 from opgen.verify.golden.steps import Array, InvalidCall, Known, Shape, Step, Value
 
 REDUCTIONS = ("sum", "mean", "max", "min", "prod", "any", "all", "argmax", "argmin")
+_LONGEST_LIST = 1 << 20
 _NONE, _FALSE, _ZERO = Known(None), Known(False), Known(0)
 
 
@@ -40,12 +41,42 @@ class Structure:
         return self._numbers.apply("divide", [result, Known(length, constant=False)]) if kind == "mean" else result
 
     def split(self, value: Step, parts: Known, axis: Known = _ZERO) -> Known:
+        if self._types_only:
+            return Known((self.subscript(value, ()),) * (parts.value if parts.constant else 1))
         self._check([axis.value], len(value.shape))
-        pieces = [
-            self._view([value], lambda array, index=index: np.split(array, parts.value, axis.value)[index])
-            for index in range(parts.value)
-        ]
-        return Known(tuple(pieces))
+        size = value.shape[axis.value]
+        if parts.value < 1 or size % parts.value:
+            raise InvalidCall("shape", f"an axis of {size} does not split into {parts.value} equal parts")
+        length = size // parts.value
+        return self._pieces(value, axis.value, parts.value, lambda index: slice(index * length, (index + 1) * length))
+
+    def unstack(self, value: Step, axis: Known = _ZERO) -> Known:
+        if self._types_only:
+            return Known((self.subscript(value, ()),))
+        self._check([axis.value], len(value.shape))
+        return self._pieces(value, axis.value, value.shape[axis.value], lambda index: index)
+
+    def _pieces(self, value: Step, axis: int, count: int, piece: Callable[[int], int | slice]) -> Known:
+        if count == 0:
+            raise InvalidCall("shape", "a list of tensors cannot be empty")
+        if count > _LONGEST_LIST:
+            raise InvalidCall("shape", f"a list of {count} tensors is longer than the golden can follow")
+        before = (slice(None),) * (axis % len(value.shape))
+        return Known(tuple(self.subscript(value, (*before, piece(index))) for index in range(count)))
+
+    def strided_slice(self, value: Step, begin: Known, end: Known, steps: Known, axes: Known = _NONE) -> Step:
+        if self._types_only:
+            return self.subscript(value, ())
+        named = range(len(begin.value)) if axes.value is None else axes.value
+        if len({len(begin.value), len(end.value), len(steps.value), len(named)}) > 1:
+            raise InvalidCall("shape", "the begins, ends, steps and axes of a slice differ in number")
+        if len(named) > len(value.shape):
+            raise InvalidCall("shape", f"a slice names {len(named)} axes of a tensor of rank {len(value.shape)}")
+        self._check(named, len(value.shape))
+        index = [slice(None)] * len(value.shape)
+        for axis, *bounds in zip(named, begin.value, end.value, steps.value, strict=True):
+            index[axis] = slice(*bounds)
+        return self.subscript(value, tuple(index))
 
     def reshape(self, value: Step, shape: Known) -> Step:
         if not self._types_only and min(_several(shape.value), default=0) < -1:
@@ -60,17 +91,17 @@ class Structure:
         return self._view([value], lambda array: np.asarray(array[index]))
 
     def concatenate(self, pieces: Known, axis: Known = _ZERO) -> Step:
-        dtypes = {piece.dtype for piece in pieces.value}
-        dtype = dtypes.pop() if len(dtypes) == 1 else self._numbers.common_type(pieces.value)
         self._check([axis.value], len(pieces.value[0].shape))
-        return self._view(
-            [cast(piece, dtype) for piece in pieces.value], lambda *arrays: np.concatenate(arrays, axis.value)
-        )
+        return self._view(self._alike(pieces.value), lambda *arrays: np.concatenate(arrays, axis.value))
 
     def stack(self, pieces: Known, axis: Known = _ZERO) -> Step:
         self._check([axis.value], len(pieces.value[0].shape) + 1)
-        expanded = (self._view([piece], lambda array: np.expand_dims(array, axis.value)) for piece in pieces.value)
-        return self.concatenate(Known(tuple(expanded)), axis)
+        return self._view(self._alike(pieces.value), lambda *arrays: np.stack(arrays, axis.value))
+
+    def _alike(self, pieces: Sequence[Step]) -> list[Step]:
+        dtypes = {piece.dtype for piece in pieces}
+        dtype = dtypes.pop() if len(dtypes) == 1 else self._numbers.common_type(pieces)
+        return [cast(piece, dtype) for piece in pieces]
 
     def _check(self, axes: Sequence[int], rank: int) -> None:
         if not self._types_only:

@@ -12,12 +12,15 @@ from dataclasses import replace
 from functools import lru_cache, partial
 
 from opgen.dtypes import DTYPE_NAMES, DType
+from opgen.verify.golden.lists import Cursor, Members, as_list
 from opgen.verify.golden.numbers import Numbers, cast
 from opgen.verify.golden.steps import InvalidCall, Known, Step, Value
 from opgen.verify.golden.structure import REDUCTIONS, Structure
 
 Branch = tuple[int, int, bool]
 """The line and column of an `if`'s condition, and whether it held."""
+
+_Attempt = tuple[Value | Members, InvalidCall | None]
 
 _OPERATORS: dict[type[ast.AST], str] = {
     ast.Add: "add",
@@ -41,7 +44,8 @@ _OPERATORS: dict[type[ast.AST], str] = {
     ast.Gt: "greater",
     ast.GtE: "greater_equal",
 }
-_VIEWS = ("split", "reshape", "transpose", "concatenate", "stack")
+_VIEWS = ("split", "unstack", "reshape", "transpose", "concatenate", "stack", "strided_slice")
+_TAKE_LISTS = ("len", "stack", "concatenate")
 _LONGEST_RANGE = 64
 _CONSTANTS = {"pi": math.pi, "e": math.e, "inf": math.inf, "nan": math.nan} | DTYPE_NAMES
 
@@ -90,12 +94,13 @@ def reduces(formula: str) -> bool:
 
 
 class Tracer:
-    def __init__(self, numbers: Numbers, names: Mapping[str, Value], absent: Mapping[str, DType]) -> None:
+    def __init__(self, numbers: Numbers, names: Mapping[str, Value | Members], absent: Mapping[str, DType]) -> None:
         self.numbers = numbers
         self.names = dict(names)
         self._absent = {name: Step("input", (), dtype, (), name) for name, dtype in absent.items()}
         self._faults: dict[str, InvalidCall | None] = {}
         self._types_only = False
+        self._cursor = Cursor()
         self.branches: set[Branch] = set()
 
     def learn(self, name: str, value: object) -> None:
@@ -103,7 +108,13 @@ class Tracer:
         self.names[name] = Known(value, constant=False)
 
     def holds(self, condition: str) -> bool:
-        return bool(self.known(parse_expression(condition)).value)
+        """A condition that reads the members of a list must hold for each."""
+        found = self.whole(parse_expression(condition))
+        answers = found.values if isinstance(found, Members) else (found,)
+        return all(isinstance(answer, Known) and answer.value for answer in answers)
+
+    def whole(self, expression: ast.expr) -> Value | Members:
+        return self._cursor.over_members(lambda: self.value(expression))
 
     def assign_all(self, formula: str) -> None:
         self.branches.clear()
@@ -113,8 +124,7 @@ class Tracer:
                     results = [self._attempt(item) for item in items]
                 case ast.Assign([ast.Tuple(targets)], expression):
                     whole, fault = self._attempt(expression)
-                    assert isinstance(whole, Known)
-                    results = [(piece, fault) for piece in whole.value]
+                    results = self._unpacked(whole, fault, len(targets))
                 case ast.Assign(targets, expression):
                     results = [self._attempt(expression)] * len(targets)
                 case ast.AugAssign(target, op, expression):
@@ -124,13 +134,20 @@ class Tracer:
             for name, result in zip(map(ast.unparse, targets), results, strict=True):
                 self.names[name], self._faults[name] = result
 
-    def _attempt(self, expression: ast.expr) -> tuple[Value, InvalidCall | None]:
+    def _unpacked(self, whole: Value | Members, fault: InvalidCall | None, count: int) -> list[_Attempt]:
+        rows = [each.value for each in (whole.values if isinstance(whole, Members) else (whole,))]
+        if fault is None and any(len(row) != count for row in rows):
+            fault = InvalidCall("shape", f"{len(rows[0])} pieces are given {count} names")
+        columns = [tuple(row[index % len(row)] for row in rows) for index in range(count)]
+        return [(Members(column) if isinstance(whole, Members) else column[0], fault) for column in columns]
+
+    def _attempt(self, expression: ast.expr) -> _Attempt:
         """What is wrong with a line makes the call invalid only if its value is read."""
         try:
-            return self.value(expression), None
+            return self.whole(expression), None
         except InvalidCall as fault:
             with self._for_types_only():
-                return self.value(expression), fault
+                return self.whole(expression), fault
 
     def known(self, expression: ast.expr) -> Known:
         value = self.value(expression)
@@ -151,9 +168,9 @@ class Tracer:
             case ast.UnaryOp(ast.UAdd(), operand):
                 return self.value(operand)
             case ast.UnaryOp(op, operand):
-                return self.numbers.apply(_OPERATORS[type(op)], [self.value(operand)])
+                return self.numbers.apply(_OPERATORS[type(op)], [self._operand(operand)])
             case ast.BinOp(left, op, right):
-                return self.numbers.apply(_OPERATORS[type(op)], [self.value(left), self.value(right)])
+                return self.numbers.apply(_OPERATORS[type(op)], [self._operand(left), self._operand(right)])
             case ast.BoolOp(op, operands):
                 return self._short_circuit(operands, stop_at=isinstance(op, ast.Or))
             case ast.Compare(left, [op], [right]):
@@ -164,16 +181,31 @@ class Tracer:
             case ast.IfExp():
                 return self._choose(expression)
             case ast.Attribute(owner, "shape" | "ndim" | "size" as attribute):
-                tensor = self.value(owner)
+                tensor = self._operand(owner)
                 shape = tensor.shape if isinstance(tensor, Step) else ()
                 return Known({"shape": shape, "ndim": len(shape), "size": math.prod(shape)}[attribute], constant=False)
             case ast.Subscript():
                 return self._subscript(expression)
             case ast.Call(ast.Name(name), args, keywords):
-                values = [self.value(arg) for arg in args]
-                named = {str(keyword.arg): self.value(keyword.value) for keyword in keywords}
-                return self._function(name)(*values, **named)
+                return self._cursor.once((expression, self._types_only), lambda: self._call(name, args, keywords))
         raise NotImplementedError(f"the golden cannot evaluate '{ast.unparse(expression)}'")
+
+    def _operand(self, expression: ast.expr) -> Value:
+        """Where a tensor is wanted, the pieces of a split are a list like any other."""
+        value = self.value(expression)
+        pieces = as_list(value)
+        return self._cursor.member(pieces, any_length=self._types_only) if pieces else value
+
+    def _call(self, name: str, args: list[ast.expr], keywords: list[ast.keyword]) -> Value:
+        values: list[Value] = []
+        if name in _TAKE_LISTS:
+            first = self.whole(args[0])
+            if isinstance(first, Members):
+                first = Known(first.values, constant=False) if as_list(first) else self.value(args[0])
+            values.append(first)
+        values += map(self._operand, args[len(values) :])
+        named = {str(keyword.arg): self.value(keyword.value) for keyword in keywords}
+        return self._function(name)(*values, **named)
 
     def _function(self, name: str) -> Callable[..., Value]:
         structure = Structure(self.numbers, self._types_only)
@@ -216,6 +248,8 @@ class Tracer:
             raise fault
         if name in self.names:
             value = self.names[name]
+            if isinstance(value, Members):
+                value = self._cursor.member(value, any_length=self._types_only)
             return replace(value, shape=()) if self._types_only and isinstance(value, Step) else value
         if name in self._absent:
             if self._types_only:
@@ -257,7 +291,7 @@ class Tracer:
             item, sequence = self.known(left), self.known(right)
             found = item.value in sequence.value
             return Known(found == isinstance(op, ast.In), item.constant and sequence.constant)
-        return self.numbers.apply(_OPERATORS[type(op)], [self.value(left), self.value(right)])
+        return self.numbers.apply(_OPERATORS[type(op)], [self._operand(left), self._operand(right)])
 
     def _choose(self, choice: ast.IfExp) -> Value:
         condition = self.known(choice.test)
