@@ -11,7 +11,8 @@ from opgen.errors import SpecError, UsageError
 from opgen.formula.operator import Operator
 from opgen.hardware.socs import find_chip
 from opgen.resources import CATALOGUE
-from opgen.spec.finding import SPEC_FOLDER, find_specs, specs_in
+from opgen.spec.finding import find_specs, specs_in
+from opgen.spec.settings import load_settings
 from opgen.verify.casefiles import read_rows
 from opgen.verify.casefiles.binding import case_name
 from opgen.verify.casefiles.row import Row
@@ -48,7 +49,9 @@ class Planner:
         if self.names:
             operators = _operators(find_specs(self.names))
         else:
-            known = {_key(path.stem): path for folder in (CATALOGUE, SPEC_FOLDER) for path in specs_in(folder)}
+            known = {
+                _key(path.stem): path for folder in (CATALOGUE, load_settings().specs) for path in specs_in(folder)
+            }
             operators = _operators([path for key, path in known.items() if key in wanted])
         by_name = {_key(name): each for each in operators for name in (each.path.stem, each.spec.name)}
         if self.names and len(operators) == 1:
