@@ -121,12 +121,8 @@ def predict(operator: Operator, family: Family, form: Form) -> Call:
     for name, info in form.inputs.items():
         if info.dtype not in family.dtypes:
             raise InvalidCall("dtype", f"{family.name} has no {info.dtype}, which is the dtype of '{name}'")
-    if (
-        not family.has_copy_pad
-        and engine_of(operator, family, call) == "aicore"
-        and not call.only_moves
-        and not has_lists(spec)
-    ):
+    is_elementwise = not (call.only_moves or has_lists(spec) or spec.body)
+    if not family.has_copy_pad and is_elementwise and engine_of(operator, family, call) == "aicore":
         read = [step for step in call.steps if step.op == "input"]
         if any(step.shape != call.shape and not is_single(spec.inputs[owner(step.value)]) for step in read):
             raise InvalidCall("shape", f"the AI Core of {family.name} does not broadcast")

@@ -7,12 +7,15 @@ from typing import Any
 
 from opgen.spec.model import Spec
 from opgen.spec.signatures import Engine, Signature
-from opgen.verify.cases.case import Case, Computation, refusal_of
+from opgen.verify.cases.case import Case, Computation, Settled, refusal_of
 from opgen.verify.cases.settings import Setting
 from opgen.verify.forms import Form, Shape
 from opgen.verify.golden import InvalidCall
 from opgen.verify.harness import Harness
+from opgen.verify.outcomes import Outcome
 from opgen.verify.values import Typical, Values
+
+_MOST_BODY_ELEMENTS = 1 << 22  # the output of a gather grows as the product of its inputs
 
 
 def typical_values(spec: Spec) -> dict[str, Values]:
@@ -62,7 +65,12 @@ class Subject:
     def case(self, name: str, form: Form, values: Mapping[str, Values] | None = None, **options: Any) -> Case:
         """A computation or, if the spec forbids the call, the check that aclnn refuses it."""
         try:
-            self.harness.predict(form)
+            call = self.harness.predict(form)
         except InvalidCall as reason:
             return refusal_of(self.harness, f"{self.label}/{name}", form, reason)
+        if self.spec.body:
+            if any(math.prod(info.shape) > _MOST_BODY_ELEMENTS for info in call.outputs.values()):
+                return Settled(f"{self.label}/{name}", str(form), Outcome("skipped", "its outputs are too large"))
+            # A body may rely on an input's range, as on that of an index.
+            values = {key: each for key, each in (values or {}).items() if key not in self.spec.tests.ranges}
         return Computation(f"{self.label}/{name}", form, typical_values(self.spec) | dict(values or {}), **options)

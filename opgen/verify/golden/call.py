@@ -9,6 +9,7 @@ from opgen.dtypes import DType
 from opgen.spec.model import Spec
 from opgen.spec.signatures import Signature
 from opgen.verify.golden.binding import find_signature, make_tracer, read_attrs
+from opgen.verify.golden.hand_written import body_results
 from opgen.verify.golden.lists import Members, as_list
 from opgen.verify.golden.names import as_members, by_owner, owner, owners
 from opgen.verify.golden.numbers import broadcast, cast
@@ -45,7 +46,7 @@ class Call:
     @property
     def only_moves(self) -> bool:
         """Whether every element of the outputs is a copy of an input's."""
-        return self.is_structural and all(step.op in ("input", "arrange") for step in self.steps)
+        return not self.spec.body and {step.op for step in self.steps} == {"input", "arrange"}
 
     @property
     def thresholds(self) -> tuple[float, ...]:
@@ -96,6 +97,8 @@ def plan_call(
 
     stated = {name: shape_of(tensor, tracer) for name, tensor in spec.outputs.items() if tensor.shape is not None}
     tracer.assign_all(spec.compute)
+    if spec.body:
+        tracer.names |= body_results(spec, signature, tensors, values, stated)
     results = {
         key: _stored(spec, signature, name, value, output_dtypes or {})
         for name in spec.outputs
@@ -103,7 +106,7 @@ def plan_call(
     }
     outputs = {name: TensorInfo(stated.get(owner(name), step.shape), step.dtype) for name, step in results.items()}
     _check_output_shapes(outputs, results, present)
-    if not reduces(spec.compute):
+    if not reduces(spec.compute) and not spec.body:
         _check_one_shape(outputs)
     steps = in_order(results.values())
     return Call(spec, signature, values, dims, falls_back, outputs, results, steps, frozenset(tracer.branches))
