@@ -22,6 +22,7 @@ COMMANDS = {
     "profile": "Estimate the time of one call, and show what bounds it.",
     "tune": "Search a spec's tiling for the lowest estimate.",
     "conform": "Compile-check the sources against an installed CANN's own headers.",
+    "package": "Write a CMake project for the operators, or their folders for ops-math.",
     "schema": "Print the JSON Schema of a spec.",
 }
 

@@ -17,7 +17,7 @@ _LANDMARK = "include/register/op_def_registry.h"
 _SEARCH_DEPTH = 3  # from /usr/local to Ascend/ascend-toolkit/<version>
 
 # Relative to <toolkit>/<arch>-linux. They cover the layouts of 8.1 and 9.x; a folder that is not there is left out.
-_FOLDERS: dict[Part, tuple[str, ...]] = {
+INCLUDE_FOLDERS: dict[Part, tuple[str, ...]] = {
     "op_kernel": (
         "include",
         "asc",
@@ -75,7 +75,7 @@ class Toolkit:
         return (self.root / "asc/include/kernel_operator.h").is_file()
 
     def include_folders(self, part: Part) -> list[Path]:
-        folders = [self.root / folder for folder in _FOLDERS[part]]
+        folders = [self.root / folder for folder in INCLUDE_FOLDERS[part]]
         if part == "op_api":
             folders.append(self.path / _SAMPLE_GRAPH_HEADERS)
         return [folder for folder in folders if folder.is_dir()]
@@ -84,7 +84,7 @@ class Toolkit:
     def fingerprint(self) -> str:
         """Changes when a header does. It goes by size and time, since the headers are too many to read on each run."""
         digest = hashlib.sha256()
-        pending = [str(folder) for part in _FOLDERS for folder in self.include_folders(part)]
+        pending = [str(folder) for part in INCLUDE_FOLDERS for folder in self.include_folders(part)]
         seen = set()
         while pending:
             folder = os.path.realpath(pending.pop())

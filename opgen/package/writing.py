@@ -1,0 +1,125 @@
+"""Writes a package into a folder that may hold an earlier one, builds and the user's own files.
+
+A record in the folder has a hash of each file as opgen wrote it. A file that still has that hash is opgen's to replace
+or remove. Any other is the user's.
+"""
+
+import contextlib
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from opgen.errors import UsageError
+
+RECORD = ".opgen-package.json"
+_MOST_LISTED = 20
+
+Record = dict[str, list[str]]
+"""For each file, the hashes that it may have. There are two while a run is under way."""
+
+
+@dataclass
+class Changes:
+    written: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    kept: list[str] = field(default_factory=list)  # edited since opgen wrote them, and left as they are
+
+
+def write_package(out: Path, files: Mapping[str, str], *, force: bool = False, prune: bool = True) -> Changes:
+    """Changes nothing if a user's file is in the way, unless forced. Without `prune`, other folders stay."""
+    contents = {name: text.encode(errors="surrogateescape") for name, text in files.items()}
+    wanted = {name: [_hash(content)] for name, content in contents.items()}
+    known = _read_record(out / RECORD, force)
+    folders = {name.partition("/")[0] for name in wanted}
+    others = {name: hashes for name, hashes in known.items() if not prune and name.partition("/")[0] not in folders}
+    changes, obstacles = Changes(), []
+    for name in sorted((wanted.keys() | known.keys()) - others.keys()):
+        path, found = out / name, _hash_of(out / name)
+        if name not in wanted:
+            if found is not None:
+                (changes.removed if found in known[name] else changes.kept).append(name)
+        elif [found] == wanted[name]:
+            continue
+        elif blocker := _blocker(path):
+            obstacles.append(blocker)
+        elif found is None or found in known.get(name, ()) or force:
+            changes.written.append(name)
+        elif known.get(name) == wanted[name]:
+            changes.kept.append(name)
+        else:
+            why = "has been edited, and opgen has a new version" if name in known else "was not written by opgen"
+            obstacles.append(f"{path} {why}")
+    if obstacles:
+        raise UsageError(_refusal(list(dict.fromkeys(obstacles))))
+
+    # A run that is killed leaves old and new files, and the next must know both as its own.
+    _write_record(out, known | {name: [*known.get(name, ()), *wanted[name]] for name in changes.written})
+    for name in changes.written:
+        _replace(out / name, contents[name])
+    for name in changes.removed:
+        (out / name).unlink()
+        with contextlib.suppress(OSError):  # a folder that still holds something stays
+            for folder in PurePosixPath(name).parents[:-1]:
+                (out / folder).rmdir()
+    _write_record(out, others | wanted)
+    return changes
+
+
+def _hash(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]
+
+
+def _hash_of(path: Path) -> str | None:
+    """None if nothing is there. What is not a regular file matches no hash."""
+    if not os.path.lexists(path):
+        return None
+    return _hash(path.read_bytes()) if path.is_file() and not path.is_symlink() else ""
+
+
+def _blocker(path: Path) -> str | None:
+    parent = next(parent for parent in path.parents if os.path.lexists(parent))
+    if not parent.is_dir():
+        return f"{parent} is in the way of a folder"
+    if path.is_dir():
+        return f"{path} is a folder"
+    return None if os.access(parent, os.W_OK) else f"{parent} is not writable"
+
+
+def _refusal(obstacles: list[str]) -> str:
+    more = [f"and {len(obstacles) - _MOST_LISTED} more"] * (len(obstacles) > _MOST_LISTED)
+    lines = "".join(f"  {line}\n" for line in obstacles[:_MOST_LISTED] + more)
+    return f"nothing was written:\n{lines}Move them, choose another --out, or replace files with --force."
+
+
+def _read_record(path: Path, force: bool) -> Record:
+    if not path.is_file():
+        return {}
+    try:
+        record = {name: list(hashes) for name, hashes in json.loads(path.read_bytes()).items()}
+        if any(PurePosixPath(name).is_absolute() or ".." in PurePosixPath(name).parts for name in record):
+            raise ValueError("it names a file outside its folder")
+    except (ValueError, AttributeError, TypeError) as error:
+        if force:
+            return {}
+        raise UsageError(f"{path} is damaged ({error}); --force replaces it, and the package's files") from None
+    return record
+
+
+def _write_record(out: Path, record: Record) -> None:
+    lines = ",\n".join(f"  {json.dumps(name)}: {json.dumps(record[name])}" for name in sorted(record))
+    _replace(out / RECORD, f"{{\n{lines}\n}}\n".encode())
+
+
+def _replace(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".opgen-draft-{os.getpid()}")
+    mode = 0o777 if content.startswith(b"#!") else 0o666
+    try:
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
+            file.write(content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
