@@ -21,6 +21,7 @@ from opgen.spec.loader import read_spec
 from opgen.spec.model import Spec, Tiling
 from opgen.spec.naming import snake_case
 from opgen.spec.problems import Place, Problem, SpecProblems
+from opgen.spec.settings import Settings, load_settings
 
 
 @dataclass(frozen=True)
@@ -59,16 +60,20 @@ def retiled(compiled: Compiled, tiling: Tiling) -> Compiled:
         raise read_spec(operator.path).error(error.problems) from None
 
 
-def render(operators: Sequence[Compiled]) -> dict[str, dict[str, str]]:
-    """Each operator's folder, and the text of each file in it."""
+def render(operators: Sequence[Compiled], settings: Settings | None = None) -> dict[str, dict[str, str]]:
+    """Each operator's folder, and the text of each file in it. By default the settings are the working folder's."""
+    settings = settings or load_settings()
     folders = {snake_case(compiled.operator.spec.name): compiled for compiled in operators}
-    sources = {folder: _sources(compiled) for folder, compiled in folders.items()}
+    sources = {folder: _sources(compiled, settings) for folder, compiled in folders.items()}
     formatted = format_sources(
-        {f"{folder}/{path}": text for folder in sources for path, text in sources[folder].items()}
+        {f"{folder}/{path}": text for folder in sources for path, text in sources[folder].items()}, settings.cpp_style
     )
     return {
         folder: add_headers(
-            {path: formatted[f"{folder}/{path}"] for path in sources[folder]}, compiled.operator.path.name, folder
+            {path: formatted[f"{folder}/{path}"] for path in sources[folder]},
+            compiled.operator.path.name,
+            folder,
+            settings.licence,
         )
         for folder, compiled in folders.items()
     }
@@ -107,9 +112,10 @@ def _unscheduled(spec: Spec) -> list[Problem]:
     return [Problem(Place(path, on_key=True), f"opgen cannot generate an operator with '{path[-1]}'") for path in paths]
 
 
-def _sources(compiled: Compiled) -> dict[str, str]:
+def _sources(compiled: Compiled, settings: Settings) -> dict[str, str]:
     operator = compiled.operator
-    files = host.files(operator) | aicpu.files(operator) | example.files(operator) | readme.files(operator)
+    files = host.files(operator) | aicpu.files(operator) | example.files(operator)
+    files |= readme.files(operator, settings.readme_language)
     if compiled.kernel:
         files |= compiled.kernel.files()
     return files | shared_headers.files(files)
