@@ -10,11 +10,15 @@ from opgen.emit.aicpu import kernel as aicpu
 from opgen.emit.formatting import format_sources
 from opgen.emit.header import add_headers
 from opgen.emit.kernel.elementwise import ElementwiseKernel
+from opgen.emit.kernel.hand_written import HandWrittenKernel
 from opgen.emit.kernel.interface import Interface
 from opgen.emit.kernel.rows import RowsKernel
 from opgen.emit.names import name_problems
 from opgen.formula import analyse
+from opgen.formula.hand_written import analyse_body
+from opgen.formula.lists import Lists
 from opgen.formula.operator import Operator
+from opgen.lower.hand_written import place_body
 from opgen.lower.support import Placement, place
 from opgen.schedule import elementwise, rows
 from opgen.spec.loader import read_spec
@@ -80,7 +84,14 @@ def render(operators: Sequence[Compiled], settings: Settings | None = None) -> d
 
 
 def _compile(path: Path, spec: Spec) -> Compiled:
+    if spec.body:
+        operator = Operator(path, spec, analyse_body(spec), place_body(spec))
+        return Compiled(operator, HandWrittenKernel.of(operator) if operator.signatures_on("aicore") else None)
     analysis = analyse(spec)
+    if Lists(spec):
+        misfit = Problem(Place(("compute",)), "no schedule of the AI Core fits; list the dtypes under 'aicpu'")
+        placement = place(spec, analysis, dict.fromkeys(analysis.formulas, misfit))
+        return Compiled(Operator(path, spec, analysis, placement.support), None)
     if not analysis.is_structural:
         placement = place(spec, analysis, {signature: [formula] for signature, formula in analysis.formulas.items()})
         operator = Operator(path, spec, analysis, placement.support)
@@ -106,9 +117,7 @@ def _unscheduled(spec: Spec) -> list[Problem]:
     """Keys of the format that no schedule serves."""
     paths: list[tuple[str, ...]] = [("ranks",)] if spec.ranks else []
     for section, tensors in (("inputs", spec.inputs), ("outputs", spec.outputs)):
-        paths += [
-            (section, name, key) for name, tensor in tensors.items() for key in ("list", "ends") if getattr(tensor, key)
-        ]
+        paths += [(section, name, key) for name, tensor in tensors.items() for key in ("ends",) if getattr(tensor, key)]
     return [Problem(Place(path, on_key=True), f"opgen cannot generate an operator with '{path[-1]}'") for path in paths]
 
 

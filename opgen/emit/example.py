@@ -16,6 +16,7 @@ from opgen.spec.arguments import Argument, aclnn_functions
 from opgen.spec.model import Spec
 
 _HEADERS = ("<cstdint>", "<cstdio>", "<cstdlib>", "<iostream>", "<vector>")
+_LIST_HEADERS = ("<algorithm>", "<memory>", "<string>", "<utility>")
 _STEPS = (1, 3, 5, 7, 2, 6, 4)  # eighths of an input's range; seven, so that rows differ
 _PLAIN_ATTRS = {"float": "double", "int": "int64_t", "bool": "bool", "str": "char*", "dtype": "int64_t"}
 
@@ -31,6 +32,7 @@ class ExampleArgument:
     dtype: str = ""
     holder: str = ""  # the variable from which a handle is made
     handle: str = ""  # follows aclCreate and aclDestroy
+    members: int = 0  # of a list
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ def files(operator: Operator) -> dict[str, str]:
         snake=names.snake,
         aclnn=names.aclnn,
         is_valid=call.is_valid,
-        headers=sorted({*_HEADERS, *helpers.headers}),
+        headers=sorted({*_HEADERS, *helpers.headers, *(_LIST_HEADERS if call.members else ())}),
         definitions=helpers.definitions,
         has_narrow_floats=bool(narrow),
         arguments=arguments,
@@ -84,7 +86,8 @@ def _argument(spec: Spec, call: SampleCall, argument: Argument, variable: str, s
     if tensor.scalar:
         holder = scope.new(f"{name}_value")
         return ExampleArgument("scalar", name, variable, type_name, values, (), _acl_dtype(dtype), holder, "Scalar")
-    return ExampleArgument("tensor", name, variable, type_name, values, shape, _acl_dtype(dtype))
+    members = call.members.get(name, 0)
+    return ExampleArgument("tensor", name, variable, type_name, values, shape, _acl_dtype(dtype), members=members)
 
 
 def _attr(name: str, variable: str, kind: str, value: Any, scope: Scope) -> ExampleArgument:

@@ -27,11 +27,13 @@ VIEW_HELPERS = {
         "reduced",
         "divided",
         "sliced",
+        "strided_shape",
         "indexed",
         "expanded",
         "reshaped",
         "transposed",
         "joined",
+        "joined_members",
         "has_bad_axis",
         "has_nothing_to_reduce",
         "has_bad_size",
@@ -47,6 +49,7 @@ _SEQUENCE_HELPERS = {
     "chain": "Concatenate",
     "broadcast": "Broadcast",
     "is_shape": "IsShape",
+    "is_list_length": "IsListLength",
     "matches": "Matches",
     "any_negative": "AnyNegative",
 }
@@ -57,6 +60,7 @@ _HEADERS = {
     '"{}host_views.h"': re.compile(rf"\bopcall::({'|'.join(VIEW_HELPERS.values())})\b"),
     '"{}host_numbers.h"': re.compile(rf"\bopcall::({'|'.join(_NUMBER_HELPERS)})\b"),
 }
+_MEMBER = re.compile(r"\bmember\b")
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 
 
@@ -90,7 +94,11 @@ def host_locals(
     order = [part for part in walk(roots, stop=variables.__contains__) if part not in variables and part.args]
     uses = Counter([*roots, *(arg for part in order for arg in part.args)])
     found = []
+    per_member = {leaf for leaf, code in variables.items() if _MEMBER.search(code)}
     for part in order:
+        if part.op != "joined_members" and not per_member.isdisjoint(part.args):
+            per_member.add(part)  # it has a value only inside a loop over the members
+            continue
         is_small = part.op not in FUNCTIONS and all(not arg.args or arg in variables for arg in part.args)
         if part in hints or (uses[part] > 1 and not (is_small and part.op != "broadcast")):
             name = scope.new(hints.get(part) or _noun(part))
@@ -147,6 +155,9 @@ def _one(value: Node, args: list[Code], printed: Mapping[Node, Code], variables:
             test_node = value.args[0]
             opposite = "not_equal" if test_node.op == "equal" else "equal"
             return _comparison(opposite, test_node.args, [printed[arg] for arg in test_node.args])
+        case "joined_members":
+            index = "int64_t member" if _MEMBER.search(args[2].text) else "int64_t"
+            return cpp.call("opcall::JoinedMembers", *args[:2], Code(f"[&]({index}) {{ return {args[2].text}; }}"))
         case op if op in _SEQUENCE_HELPERS:
             return cpp.call(f"opcall::{_SEQUENCE_HELPERS[op]}", *args)
         case op if op in cpp.INFIX and cpp.INFIX[op][1] is Binding.COMPARISON:

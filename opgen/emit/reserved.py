@@ -27,8 +27,8 @@ TYPES_AND_NAMESPACES = _words(
 )
 
 GENERATED = _words(
-    """addToLaunchRet attrs call context count ctx error executor offset opArgCtx opDfxGuard pipe results ret signature
-    space status stream tile tiling tilingData uniqueExecutor workspace workspaceSize"""
+    """addToLaunchRet attrs call context count ctx error executor member members offset opArgCtx opDfxGuard
+    pipe results ret signature space status stream tile tiling tilingData uniqueExecutor workspace workspaceSize"""
 )
 """Variables of generated code, and of the CANN macros that it expands, that stand beside the spec's names."""
 
@@ -41,8 +41,8 @@ OP_TYPES = _words(
 """The OpDef's class must have the op type's name, so that cannot be a macro or a name in its surroundings."""
 
 HEADERS = _words(
-    """alloca api_checks api_promotion assert ctype endian errno features fenv float limits locale math pthread sched
-    securec signal stdarg stddef stdint stdio stdlib string strings time unistd wchar wctype"""
+    """alloca api_checks api_lists api_promotion assert ctype endian errno features fenv float limits locale math
+    pthread sched securec signal stdarg stddef stdint stdio stdlib string strings time unistd wchar wctype"""
 )
 """An operator's `<snake>.h` would hide the header of the same name."""
 

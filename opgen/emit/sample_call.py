@@ -16,6 +16,7 @@ from opgen.formula import shape_values
 from opgen.formula.analysis import ShapePattern
 from opgen.formula.functions import FUNCTIONS
 from opgen.formula.graph import Host, Node, walk
+from opgen.formula.lists import Lists
 from opgen.formula.numbers import to_float32
 from opgen.formula.operator import Operator
 from opgen.formula.patterns import MAX_RANK
@@ -27,7 +28,9 @@ Shape = tuple[int, ...]
 _Key = tuple[str, str]  # a node's op and the name in it
 _COMMON: _Key = ("shape", "")  # the shape of each input that has no pattern and no shape of its own
 _MOST_ELEMENTS = 1 << 24
+_MOST_MEMBERS = 64
 _MOST_TRIALS = 6000
+_COUNT: _Key = ("count", "")  # the length of the input lists, whose members are all alike
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class SampleCall:
     attrs: Mapping[str, Any]
     inputs: Mapping[str, Shape | None]  # None for an absent one
     outputs: Mapping[str, Shape]
+    members: Mapping[str, int]  # the length of each list; its shape is that of every member
     is_valid: bool  # False if the search gave up; this is then the nearest miss
 
 
@@ -116,6 +120,8 @@ def _choices(operator: Operator) -> dict[_Key, list[Any]]:
     ]
 
     choices: dict[_Key, list[Any]] = {_COMMON: shapes}
+    if Lists(spec).inputs:
+        choices[_COUNT] = [count for count in ints if 0 < count <= _MOST_MEMBERS]
     for name, attr in spec.attrs.items():
         if attr.value is None and attr.type != "dtype":
             stated = [attr.default, *(case.attrs.get(name) for case in spec.tests.cases)]
@@ -157,6 +163,8 @@ class _Trial:
         self._signature: Signature = chosen["signature", ""]
         self._outputs: dict[str, Shape] = {}
         self._shapes: dict[str, Shape] = {}
+        self._lists = Lists(operator.spec)
+        self._members = dict.fromkeys([*self._lists.inputs, *self._lists.outputs], chosen.get(_COUNT, 1))
         conditions = [part for each in operator.analysis.requires for part in _conjuncts(each.value)]
         self.misses = sum(not self._holds(condition) for condition in conditions) + (not self._holds(None))
 
@@ -167,7 +175,7 @@ class _Trial:
         inputs = {
             name: None if self.chosen.get(("absent", name)) else self._shapes.get(name, ()) for name in spec.inputs
         }
-        return SampleCall(self._signature, attrs, inputs, self._outputs, not self.misses)
+        return SampleCall(self._signature, attrs, inputs, self._outputs, self._members, not self.misses)
 
     def _holds(self, condition: Node | None) -> bool:
         try:
@@ -184,10 +192,15 @@ class _Trial:
             stated = [self._matching(analysis.output_shapes[name])] if name in analysis.output_shapes else []
             self._outputs[name] = shape_values.broadcast(own, *stated)
             agree &= {self._outputs[name]}.issuperset(stated + ([self._shape(name)] if name in spec.inputs else []))
+            for counted in walk([value]) if self._lists else ():
+                agree &= len({self._value(count) for count in self._lists.counts(counted)}) <= 1
+            if name in self._lists:
+                self._members[name] = self._value(self._lists.counts(value)[0])
+                agree &= 0 < self._members[name] <= _MOST_MEMBERS
         outputs = set(self._outputs.values())
         return (
             agree
-            and (analysis.reduces or len(outputs) == 1)
+            and (analysis.reduces or bool(self._lists) or len(outputs) == 1)
             and all(
                 len(shape) <= MAX_RANK and min(shape, default=1) > 0 and math.prod(shape) <= _MOST_ELEMENTS
                 for shape in (*shapes, *outputs)
@@ -215,6 +228,8 @@ class _Trial:
         match value.op:
             case "const":
                 return value.value
+            case "count":
+                return self.chosen[_COUNT]
             case "typevar":
                 return self._signature[value.value]
             case "shape":

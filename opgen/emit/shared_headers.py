@@ -4,11 +4,14 @@ import re
 from collections.abc import Mapping
 from pathlib import PurePosixPath
 
+from opgen.emit.host.list_rules import CONSTANTS
 from opgen.emit.templating import render_template
 
 _PATHS = (
+    "op_api/api_lists.h",
     "op_api/api_promotion.h",
     "op_api/api_checks.h",
+    "op_host/host_lists.h",
     "op_host/host_numbers.h",
     "op_host/host_views.h",
     "op_host/host_shapes.h",
@@ -21,7 +24,7 @@ def files(others: Mapping[str, str]) -> dict[str, str]:
     found = {}
     for path in _PATHS:
         if PurePosixPath(path).name in included:
-            found[path] = render_template(path, None)
+            found[path] = render_template(path, CONSTANTS)
             included |= _included(found[path])
     return found
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import reduce
 
 from opgen.dtypes import DType
-from opgen.formula import host
+from opgen.formula import host, lists
 from opgen.formula.analysis import Analysis, Condition, Formula, Statement
 from opgen.formula.graph import Host, Level, Node
 from opgen.formula.host import FormulaError
@@ -15,6 +15,7 @@ from opgen.formula.patterns import Patterns
 from opgen.formula.reader import Reader, Reported
 from opgen.formula.scope import Scope, attr_type, spec_scope
 from opgen.formula.syntax import Source
+from opgen.formula.views import MAX_PARTS
 from opgen.spec.model import Spec
 from opgen.spec.problems import Place, Problem, SpecProblems
 from opgen.spec.signatures import Signature, signatures
@@ -44,7 +45,10 @@ class _Analyser:
             # One mistake can read differently for each dtype: the first wording will do.
             raise SpecProblems({problem.place: problem for problem in reversed(self.problems)}.values())
         derived = {name: value for name, attr in spec.attrs.items() if attr.value and (value := scope[name])}
-        return Analysis(formulas, requires, fallback, derived, *shapes)
+        analysis = Analysis(formulas, requires, fallback, derived, *shapes)
+        if found := {problem.place: problem for problem in lists.problems(spec, analysis)}:
+            raise SpecProblems(found.values())
+        return analysis
 
     def _scope(self, signature: Signature | None) -> Scope:
         scope = spec_scope(self.spec, self.patterns.dims, signature)
@@ -132,6 +136,8 @@ class _Analyser:
             values = reader.read_all(tree.elts)
         elif (whole := reader.read(tree)).type is Host.TENSORS:
             values = list(whole.args)
+        elif whole.op == "share":
+            reader.fail(tree, f"to be unpacked, a split needs a constant number of parts, up to {MAX_PARTS}")
         else:
             reader.fail(tree, f"cannot unpack {host.describe(whole)}")
         if len(values) != count:
@@ -142,7 +148,7 @@ class _Analyser:
         if value.type is not Host.NONE and value.level < Level.UNIFORM and self.spec.outputs[target.id].shape is None:
             reader.fail(target, f"'{target.id}' depends on no input, so it needs a shape of its own in outputs")
         try:
-            stored = cast(value, dtype)
+            stored = cast(reader.scope.lists.stored(target.id, value), dtype)
         except FormulaError as error:
             reader.fail(target, str(error))
         reader.places.setdefault(stored, self.compute.place(target))

@@ -57,6 +57,8 @@ CALLS: dict[str, Call] = {name: _function(function) for name, function in FUNCTI
     "len": Call(1, _length),
     "range": Call(1, _range, {"stop": host.NONE, "step": host.literal(1)}),
     "split": Call(2, views.split, _FIRST_AXIS),
+    "unstack": Call(1, views.unstack, _FIRST_AXIS),
+    "strided_slice": Call(4, views.strided_slice, {"axes": host.NONE}),
     "concatenate": Call(1, views.concatenate, _FIRST_AXIS),
     "stack": Call(1, views.stack, _FIRST_AXIS),
     "reshape": Call(1, views.reshape, {"shape": None}),

@@ -24,6 +24,11 @@ A node's `op` is the name of a row in `functions.py` (numpy's name: `add`, `less
 | `reshape` | a tensor, the resulting shape | | also stands for `None` and an integer in a subscript |
 | `transpose` | a tensor, its axes | | as in numpy |
 | `concatenate` | an axis, tensors | | as in numpy; `stack` is this with a `reshape` of each |
+| `strided` | a tensor, its axes, begins, ends, steps | | a `slice` along each of the axes |
+| `count` | | a list's name | its length; the `input` and the `shape` of a list stand for each member in turn |
+| `member` | | | the index of that member |
+| `share` | a tensor, an axis, parts | | a list: of that many equal parts, each in turn |
+| `join` | a list, an axis, its length | | all of its members, concatenated |
 | `range`, `part`, `chain` | as `range`; a sequence, start, stop, step; sequences | | a host sequence |
 
 `shapes.py` has the ops that compute shapes.

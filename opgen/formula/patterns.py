@@ -90,6 +90,10 @@ class Patterns:
             if not self._has_unnamed_run:
                 reader.fail(tree, "no input's shape has '...', so it stands for nothing")
             return node("run", (), Host.INTS, "", Level.HOST)
+        if isinstance(tree, ast.Starred):
+            if (spliced := reader.read(tree.value)).type is not Host.INTS:
+                reader.fail(tree, f"* takes a list of integers, not {host.describe(spliced)}")
+            return spliced
         value = reader.read(tree.operand if isinstance(tree, ast.UnaryOp) and run else tree)
         if run and value.type is not Host.INTS:
             reader.fail(tree, f"a run of dims is a list of integers, but '{run}' is {host.describe(value)}")

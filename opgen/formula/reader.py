@@ -29,7 +29,7 @@ class Reader:
         self.scope = scope
         self.numbers = numbers
         self.problems = problems
-        self.calls = CALLS
+        self.calls = {**CALLS, **scope.lists.calls()}
         self.places: dict[Node, Place] = {}
 
     def fail(self, tree: ast.expr | ast.stmt | ast.keyword, message: str) -> NoReturn:
@@ -71,6 +71,8 @@ class Reader:
                 return host.literal(value)
             case ast.BinOp(left=left, op=op, right=right) if type(op) in OPERATORS:
                 return self.numbers.apply(OPERATORS[type(op)], self.read_all([left, right]))
+            case ast.Call(func=ast.Name(id="len"), args=[ast.Name(id=name)], keywords=[]) if self._is_input_list(name):
+                return self.scope.lists.count(name)  # which a condition may ask, though it cannot see the elements
             case ast.Call(func=ast.Name() as function):
                 return self._call(tree, function)
             case ast.Call(func=ast.Attribute(attr=name) as function):
@@ -190,6 +192,9 @@ class Reader:
     def _is_input(self, name: str) -> bool:
         value = self.scope.values.get(name)
         return name in self.scope.inputs and (value is None or (value.op, value.value) == ("input", name))
+
+    def _is_input_list(self, name: str) -> bool:
+        return name in self.scope.lists and self._is_input(name)
 
     def _comparisons(self, tree: ast.Compare) -> Node:
         lefts = [tree.left, *tree.comparators]

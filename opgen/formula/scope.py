@@ -6,6 +6,7 @@ from opgen.dtypes import DTYPE_NAMES, DType
 from opgen.formula import host
 from opgen.formula.functions import CONSTANTS
 from opgen.formula.graph import Host, Level, Node, node
+from opgen.formula.lists import Lists
 from opgen.spec.model import Spec, Tensor
 from opgen.spec.signatures import Signature
 
@@ -27,6 +28,7 @@ class Scope:
         self.tensors: dict[str, Tensor] = {**spec.outputs, **spec.inputs} if spec else {}
         self.inputs = spec.inputs if spec else {}
         self.choices = {name: attr.choices for name, attr in spec.attrs.items()} if spec else {}
+        self.lists = Lists(spec)
         self.values: dict[str, Node | None] = {}
 
     def __contains__(self, name: str) -> bool:
@@ -63,7 +65,8 @@ def attr_type(name: str) -> Host:
 
 def is_uniform(tensor: Tensor) -> bool:
     """Whether the spec promises that a tensor has one element."""
-    return tensor.scalar or (isinstance(tensor.shape, tuple) and all(dim.strip() == "1" for dim in tensor.shape))
+    has_ones = isinstance(tensor.shape, tuple) and all(dim.strip() == "1" for dim in tensor.shape)
+    return tensor.scalar or (has_ones and not tensor.list)
 
 
 def _leaf(op: str, type_: Host | DType, name: str) -> Node:

@@ -36,8 +36,18 @@ def _reduced(shape: Shape, axes: Shape, keepdims: bool, has_identity: bool) -> S
 
 
 def _divided(shape: Shape, axis: int, parts: int) -> Shape:
-    _require(shape[axis] % parts == 0)
+    _require(parts > 0 and shape[axis] % parts == 0)
     return _replaced(shape, axis, shape[axis] // parts)
+
+
+def _sliced(shape: Shape, axis: int, *bounds: int) -> Shape:
+    return _replaced(shape, axis, len(range(shape[axis])[slice(*bounds)]))
+
+
+def _strided(shape: Shape, axes: Shape, *bounds: Shape) -> Shape:
+    for axis, *own in zip(_marked(len(shape), axes), *bounds, strict=True):
+        shape = _sliced(shape, axis, *own)
+    return shape
 
 
 def _indexed(shape: Shape, axis: int, position: int) -> Shape:
@@ -70,12 +80,14 @@ OPERATIONS: dict[str, Callable[..., Shape]] = {
     "broadcast": broadcast,
     "reduced": _reduced,
     "divided": _divided,
-    "sliced": lambda shape, axis, *bounds: _replaced(shape, axis, len(range(shape[axis])[slice(*bounds)])),
+    "sliced": _sliced,
+    "strided_shape": _strided,
     "indexed": _indexed,
     "expanded": _expanded,
     "reshaped": _reshaped,
     "transposed": _transposed,
     "joined": _joined,
+    "joined_members": lambda axis, count, shape: _joined(axis, *[shape] * count),  # of members that are alike
     "range": lambda *bounds: tuple(range(*bounds)[:64]),
     "part": lambda items, *bounds: tuple(items[slice(*bounds)]),
     "chain": lambda *parts: tuple(itertools.chain(*parts)),

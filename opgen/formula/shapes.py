@@ -9,7 +9,7 @@ from opgen.formula import host
 from opgen.formula.graph import Host, Level, Node, node, walk
 
 SCALAR = host.sequence([])
-STRUCTURAL = frozenset({"reduce", "split", "slice", "reshape", "transpose", "concatenate"})
+STRUCTURAL = frozenset({"reduce", "split", "slice", "reshape", "transpose", "concatenate", "strided", "share", "join"})
 """The ops whose elements do not each come from the same place in their operands."""
 
 _HAS_IDENTITY = ("sum", "mean", "prod", "any", "all")
@@ -60,4 +60,10 @@ def _shape(value: Node) -> Node:
             return operation("transposed", tensors[0], value.args[1])
         case "concatenate":
             return operation("joined", value.args[0], *tensors[1:])
+        case "strided":
+            return operation("strided_shape", tensors[0], *value.args[1:])
+        case "share":
+            return operation("divided", tensors[0], *value.args[1:])
+        case "join":
+            return operation("joined_members", *value.args[1:], tensors[0])
     return broadcast(tensors)

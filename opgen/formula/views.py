@@ -25,10 +25,41 @@ Index = Node | Slice | None
 
 def split(_: Numbers, args: list[Node]) -> Node:
     value, parts, axis = args
-    if parts.op != "const" or parts.type is not Host.INT or not 1 <= parts.value <= MAX_PARTS:
-        raise FormulaError(f"split takes a constant number of equal parts, from 1 to {MAX_PARTS}")
+    if parts.type is not Host.INT or (parts.op == "const" and parts.value < 1):
+        raise FormulaError("split takes a number of equal parts, 1 or more")
+    if parts.op != "const" or parts.value > MAX_PARTS:
+        return _view("share", value, _integer(axis, "axis"), parts)
     pieces = (_view("split", value, _integer(axis, "axis"), value=(index, parts.value)) for index in range(parts.value))
     return host.tensors(list(pieces))
+
+
+def as_list(parts: Node) -> Node:
+    """The parts of a split into a constant number, as one value that stands for each."""
+    first = parts.args[0]
+    if first.op != "split" or parts is not split(
+        Numbers(), [first.args[0], host.literal(len(parts.args)), first.args[1]]
+    ):
+        raise FormulaError("tensors in brackets cannot fill a list; split or unstack can")
+    return _view("share", *first.args, host.literal(len(parts.args)))
+
+
+def unstack(_: Numbers, args: list[Node]) -> Node:
+    value, axis = args[0], _integer(args[1], "axis")
+    whole = shapes.shape_of(value)
+    part = _view("share", value, axis, host.item(whole, axis))
+    return _reshaped(part, shapes.operation("indexed", shapes.shape_of(part), axis, host.literal(0)))
+
+
+def join(value: Node, axis: Node, count: Node) -> Node:
+    return _view("join", value, _integer(axis, "axis"), count)
+
+
+def strided_slice(_: Numbers, args: list[Node]) -> Node:
+    value, *bounds, axes = args
+    begin, end, steps = (_integers(bound, "the bounds of a slice") for bound in bounds)
+    if axes is host.NONE:
+        axes = host.integer_range(host.literal(0), host.length(begin), host.literal(1))
+    return _view("strided", value, _integers(axes, "axes"), begin, end, steps)
 
 
 def reshape(_: Numbers, args: list[Node]) -> Node:
@@ -51,7 +82,7 @@ def concatenate(_: Numbers, args: list[Node]) -> Node:
 
 def stack(numbers: Numbers, args: list[Node]) -> Node:
     axis = _integer(args[1], "axis")
-    return concatenate(numbers, [host.tensors([_with_new_axis(piece, axis) for piece in _pieces(args[0])]), axis])
+    return concatenate(numbers, [host.tensors([with_new_axis(piece, axis) for piece in _pieces(args[0])]), axis])
 
 
 def subscript(value: Node, indices: list[Index]) -> Node:
@@ -86,15 +117,15 @@ def _indexed(value: Node, index: Node | Slice, axis: Node) -> Node:
         is_whole = (start, stop, step) == (host.literal(0), host.literal(host.FAR), 1)
         return value if is_whole else _view("slice", value, axis, start, stop, value=step)
     if index is host.NONE:
-        return _with_new_axis(value, axis)
+        return with_new_axis(value, axis)
     position = _integer(index, "an index")
     # From the position to the end, in a step that no axis is long enough for.
     one = _view("slice", value, axis, position, host.literal(host.FAR), value=host.FAR)
     return _reshaped(one, shapes.operation("indexed", shapes.shape_of(value), axis, position))
 
 
-def _with_new_axis(value: Node, axis: Node) -> Node:
-    return _reshaped(value, shapes.operation("expanded", shapes.shape_of(value), axis))
+def with_new_axis(value: Node, axis: Node) -> Node:
+    return _reshaped(value, shapes.operation("expanded", shapes.shape_of(value), _integer(axis, "axis")))
 
 
 def _reshaped(value: Node, shape: Node) -> Node:
@@ -109,7 +140,7 @@ def _view(op: str, operand: Node, *args: Node, value: object = None) -> Node:
 
 def _pieces(value: Node) -> list[Node]:
     if value.type is not Host.TENSORS:
-        raise FormulaError(f"expected tensors in brackets, as in (a, b), not {describe(value)}")
+        raise FormulaError(f"expected a list, or tensors in brackets as in (a, b), not {describe(value)}")
     dtypes = {piece.dtype: None for piece in value.args}
     return [cast(piece, reduce(promote, dtypes)) for piece in value.args]
 

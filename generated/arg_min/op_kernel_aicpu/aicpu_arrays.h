@@ -37,8 +37,12 @@ public:
         return data != nullptr || NumElements() == 0;
     }
 
-    bool CopyTo(const Tensor* tensor) const
+    template <typename Target>
+    bool CopyTo(const Target* tensor) const
     {
+        if (tensor == nullptr) {
+            return false;
+        }
         const bool fits =
             tensor->NumElements() == NumElements() && (tensor->GetData() != nullptr || NumElements() == 0);
         std::copy_n(data_, fits ? NumElements() : 0, static_cast<T*>(tensor->GetData()));
@@ -112,6 +116,20 @@ bool Slice(Array<T>& result, const Shape& shape, const Array<T>& source, int64_t
 }
 
 template <typename T>
+bool Strided(Array<T>& result, const Shape& shape, const Array<T>& source, const Shape& axes, const Shape& begins,
+             const Shape& ends, const Shape& steps)
+{
+    Shape strides = StridesOf(source.GetDimSizes());
+    int64_t offset = 0;
+    for (size_t i = 0; i < axes.size() && !shape.empty(); ++i) {
+        const int64_t axis = opcall::Axis(axes[i], opcall::Length(shape));
+        offset += opcall::Stretch(source.GetDimSizes()[axis], begins[i], ends[i], steps[i]).first * strides[axis];
+        strides[axis] *= shape[axis] > 1 ? steps[i] : 0;
+    }
+    return CopyStrided(result, shape, source, offset, strides);
+}
+
+template <typename T>
 bool Split(Array<T>& result, const Shape& shape, const Array<T>& source, int64_t axis, int64_t index)
 {
     const int64_t size = opcall::Item(shape, axis);
@@ -147,6 +165,21 @@ bool Concatenate(Array<T>& result, const Shape& shape, int64_t axis, const Piece
         }
     }
     return true;
+}
+
+// Copies a piece into a concatenation, `filled` elements along the axis. Returns its own size along the axis.
+template <typename T>
+int64_t Insert(const Array<T>& result, const Array<T>& piece, int64_t axis, int64_t filled)
+{
+    const Shape& shape = result.GetDimSizes();
+    axis = opcall::Axis(axis, opcall::Length(shape));
+    const int64_t inner = StridesOf(shape)[axis];
+    const int64_t length = piece.GetDimSizes()[axis] * inner;
+    for (int64_t index = 0; index * length < piece.NumElements(); ++index) {
+        std::copy_n(piece.GetData() + index * length, length,
+                    result.GetData() + (index * shape[axis] + filled) * inner);
+    }
+    return piece.GetDimSizes()[axis];
 }
 
 namespace fold {

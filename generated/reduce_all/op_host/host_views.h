@@ -51,7 +51,7 @@ struct Stretch {
     Stretch(int64_t size, int64_t start, int64_t stop, int64_t step) : first(Clamped(start, size, step))
     {
         const int64_t span = step > 0 ? Clamped(stop, size, step) - first : first - Clamped(stop, size, step);
-        count = span > 0 ? (span - 1) / (step > 0 ? step : -step) + 1 : 0;
+        count = span > 0 ? (step > 0 ? (span - 1) / step : -((span - 1) / step)) + 1 : 0;
     }
 
     static int64_t Clamped(int64_t bound, int64_t size, int64_t step)
@@ -112,7 +112,7 @@ inline Shape Reduced(const Shape& shape, const Shape& axes, bool keepsDims, bool
 inline Shape Divided(Shape shape, int64_t axis, int64_t parts)
 {
     axis = Axis(axis, Length(shape));
-    if (!IsShape(shape) || axis < 0 || shape[axis] % parts != 0) {
+    if (!IsShape(shape) || axis < 0 || parts < 1 || shape[axis] % parts != 0) {
         return IsShape(shape) ? Shape{axis < 0 ? kBadAxis : kBadSize} : shape;
     }
     shape[axis] /= parts;
@@ -126,6 +126,22 @@ inline Shape Sliced(Shape shape, int64_t axis, int64_t start, int64_t stop, int6
         return IsShape(shape) ? Shape{kBadAxis} : shape;
     }
     shape[axis] = Stretch(shape[axis], start, stop, step).count;
+    return shape;
+}
+
+// Sliced along each of the axes.
+inline Shape StridedShape(Shape shape, const Shape& axes, const Shape& begins, const Shape& ends, const Shape& steps)
+{
+    if (!IsShape(shape) || !IsShape(Marked(shape, axes))) {
+        return IsShape(shape) ? Shape{kBadAxis} : shape;
+    }
+    if (begins.size() != axes.size() || ends.size() != axes.size() || steps.size() != axes.size() ||
+        Contains(steps, 0)) {
+        return {kBadSize};
+    }
+    for (size_t i = 0; i < axes.size(); ++i) {
+        shape = Sliced(shape, axes[i], begins[i], ends[i], steps[i]);
+    }
     return shape;
 }
 
@@ -204,6 +220,17 @@ Shape Joined(int64_t axis, Shape result, const Shapes&... rest)
         if (piece != result) {
             return {kBadSize};
         }
+    }
+    return result;
+}
+
+// Of a list that is concatenated.
+template <typename ShapeOfMember>
+Shape JoinedMembers(int64_t axis, int64_t count, ShapeOfMember shapeOf)
+{
+    Shape result = Joined(axis, shapeOf(0));
+    for (int64_t member = 1; member < count; ++member) {
+        result = Joined(axis, result, shapeOf(member));
     }
     return result;
 }

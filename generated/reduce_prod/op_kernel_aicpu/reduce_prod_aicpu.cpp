@@ -39,37 +39,8 @@ uint32_t Evaluate(const CpuKernelContext& ctx, const opcall::ReduceProdCall& cal
         return kStatusBadParameter;
     }
 
-    Array<T> yArray2;
-    const auto fillY = [&]() -> uint32_t {
-        const int64_t total = opcall::ElementCount(yArray2.GetDimSizes());
-        if (total == 0) {
-            return kStatusOk;
-        }
-
-        Reader<T> yReader(&yArray, yArray2.GetDimSizes());
-        T* yOut = OutputData<T>(&yArray2, total);
-        if (!yReader.IsValid() || yOut == nullptr) {
-            return kStatusBadParameter;
-        }
-
-        for (int64_t done = 0; done < total; done += kChunkElements) {
-            const int64_t count = total - done < kChunkElements ? total - done : kChunkElements;
-            const T* yIn = yReader.Next(count);
-            // An output may be an input's memory, but each element is read before it is written.
-#pragma GCC ivdep
-            for (int64_t i = 0; i < count; ++i) {
-                const auto y = yIn[i];
-                yOut[done + i] = y;
-            }
-        }
-        return kStatusOk;
-    };
-    if (!yArray2.Allocate(call.yShape) || fillY() != kStatusOk) {
-        return kStatusBadParameter;
-    }
-
     // An output may be an input's memory, so none is written until all are known.
-    return yArray2.CopyTo(ctx.Output(0)) ? kStatusOk : kStatusBadParameter;
+    return yArray.CopyTo(ctx.Output(0)) ? kStatusOk : kStatusBadParameter;
 }
 
 struct Variant {

@@ -35,7 +35,7 @@ inline Category CategoryOf(op::DataType dtype)
 }
 
 // DT_UNDEFINED if the table has no common dtype for them.
-inline op::DataType PromoteTensors(std::initializer_list<const aclTensor*> tensors)
+inline op::DataType PromoteTensors(const std::vector<const aclTensor*>& tensors)
 {
     op::DataType common = kAnyDtype;
     for (const aclTensor* tensor : tensors) {

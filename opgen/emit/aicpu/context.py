@@ -59,7 +59,9 @@ def fields(operator: Operator) -> Iterator[Field]:
         if name in members.presence:
             yield Field(members.presence[name], f"IsPresent({_input(spec, name)})")
             condition = f"call.{members.presence[name]}"
-        if name in members.shapes:
+        if name in members.lists:
+            yield Field(members.shapes[name], f"ctx.InputShapes({list(spec.inputs).index(name)})")
+        elif name in members.shapes:
             yield Field(members.shapes[name], f"{_input(spec, name)}->GetTensorShape()->GetDimSizes()", condition)
     # The l0op allocates every output, even one that the caller did not ask for.
     yield from (Field(member, "true") for name, member in members.presence.items() if name not in spec.inputs)

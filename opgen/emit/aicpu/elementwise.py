@@ -52,7 +52,7 @@ class Body:
 
 
 def input_sources(spec: Spec) -> dict[str, str]:
-    return {name: f"ctx.Input({index})" for index, name in enumerate(spec.inputs)}
+    return {name: f"ctx.Input({at}{', member' * each.list})" for at, (name, each) in enumerate(spec.inputs.items())}
 
 
 def body(

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 
 from opgen.dtypes import DType
 from opgen.emit import host_expression
-from opgen.emit.aicpu import context, elementwise, staged
+from opgen.emit.aicpu import context, elementwise, hand_written, staged
 from opgen.emit.aicpu.scalars import identifiers, scalars_view
 from opgen.emit.aicpu.types import Alias, BlankTypes, SharedTypes, Types, converter, cpp_type, enumerator
+from opgen.emit.host import list_rules
 from opgen.emit.host.members import members_of
 from opgen.emit.names import Scope, names_of
 from opgen.emit.templating import render_template
 from opgen.formula.graph import Node
+from opgen.formula.lists import Lists
 from opgen.formula.operator import Operator
 from opgen.spec.model import Tensor
 from opgen.spec.signatures import Signature
@@ -64,6 +66,8 @@ class KernelView:
     has_optional_inputs: bool
     required: list[str]
     fields: list[context.Field]
+    list_flags: tuple[list[bool], ...]  # for the inputs and for the outputs, if any is a list
+    bundling: list_rules.Bundling | None
 
 
 def files(operator: Operator) -> dict[str, str]:
@@ -79,8 +83,9 @@ def files(operator: Operator) -> dict[str, str]:
     instances = {signature: name for function in functions for signature, name in function.instances.items()}
     scalars = f"{names.snake}_scalars.h"
     call_headers = host_expression.includes([function.body for function in functions], "../op_host/")
-    shared = staged.HEADERS if operator.analysis.is_structural else elementwise.HEADERS
-    own_headers = ["cpu_kernel.h", f"../op_host/{names.snake}_call.h", *shared, scalars]
+    shared = _shared_headers(operator)
+    body_files = hand_written.files(operator) if spec.body else {}
+    own_headers = ["cpu_kernel.h", f"../op_host/{names.snake}_call.h", *shared, scalars, *body_files]
     view = KernelView(
         title=f"The AI CPU kernel of {spec.name}.",
         headers=[*call_headers, *(f'"{header}"' for header in own_headers)],
@@ -94,11 +99,15 @@ def files(operator: Operator) -> dict[str, str]:
         has_optional_inputs=any(tensor.optional for tensor in spec.inputs.values()),
         required=context.required(operator),
         fields=list(context.fields(operator)),
+        list_flags=tuple([each.list for each in side.values()] for side in (spec.inputs, spec.outputs) if Lists(spec)),
+        bundling=list_rules.bundling(operator),
     )
     kernel = render_template(f"{_FOLDER}/kernel.cpp", view)
     used = identifiers(kernel) | {converter(dtype) for function in functions for dtype in function.converted_to}
+    used = used.union(*map(identifiers, body_files.values()))
     helpers = scalars_view(names.guard(f"{_FOLDER}/{scalars}"), used)
     return {
+        **{f"{_FOLDER}/{name}": text for name, text in body_files.items()},
         f"{_FOLDER}/{names.snake}_aicpu.cpp": kernel,
         f"{_FOLDER}/{scalars}": render_template(f"{_FOLDER}/scalars.h", helpers),
         f"{_FOLDER}/{names.snake}.json": _description(operator, list(distinct.values())),
@@ -114,6 +123,8 @@ class _FunctionPrinter:
 
     def functions(self, signatures: Sequence[Signature]) -> list[Function]:
         """One for each set of signatures whose formulas differ in their types alone."""
+        if self._operator.spec.body:
+            return [Function("Evaluate", *hand_written.function(self._operator, signatures))]
         groups: dict[elementwise.Body | staged.Body, dict[Signature, list[DType]]] = {}
         for signature in signatures:
             blanks = BlankTypes()
@@ -137,7 +148,7 @@ class _FunctionPrinter:
 
     def _body(self, signature: Signature, types: Types) -> elementwise.Body | staged.Body:
         spec, formula = self._operator.spec, self._operator.analysis.formulas[signature]
-        if self._operator.analysis.is_structural:
+        if _is_staged(self._operator):
             return staged.body(spec, formula, types, self._host_code)
         targets = [f"ctx.Output({index})" for index in range(len(spec.outputs))]
         sources, names = elementwise.input_sources(spec), Scope(elementwise.OWN_NAMES)
@@ -145,6 +156,18 @@ class _FunctionPrinter:
 
     def _host_code(self, value: Node, variables: Mapping[Node, str]) -> str:
         return host_expression.host_code(value, {**self._leaves, **variables})
+
+
+def _shared_headers(operator: Operator) -> dict[str, str]:
+    """By name, with the template of each."""
+    if operator.spec.body:
+        return {}
+    headers = staged.HEADERS if _is_staged(operator) else elementwise.HEADERS
+    return headers | {"aicpu_lists.h": f"{_FOLDER}/lists.h"} if Lists(operator.spec) else headers
+
+
+def _is_staged(operator: Operator) -> bool:
+    return operator.analysis.is_structural or bool(Lists(operator.spec))
 
 
 def _served(signatures: Sequence[Signature]) -> str:
@@ -163,4 +186,9 @@ def _description(operator: Operator, signatures: Sequence[Signature]) -> str:
     spec = operator.spec
     inputs = {f"input{index}": entry(*item) for index, item in enumerate(spec.inputs.items())}
     outputs = {f"output{index}": entry(*item) for index, item in enumerate(spec.outputs.items())}
-    return json.dumps({spec.name: {"opInfo": _OP_INFO, **inputs, **outputs}}, indent=4) + "\n"
+    described = {spec.name: {"opInfo": _OP_INFO, **inputs, **outputs}}
+    if types := list_rules.bundling(operator):
+        dtypes = ",".join(f"DT_{dtype.cann}" for dtype in list_rules.member_dtypes(operator))
+        copied = {"input0": {"name": "members", "type": dtypes}, "output0": {"name": "bundle", "type": dtypes}}
+        described |= {types.bundler: {"opInfo": _OP_INFO, **copied}, types.of_bundles: described[spec.name]}
+    return json.dumps(described, indent=4) + "\n"

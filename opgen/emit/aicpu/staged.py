@@ -1,5 +1,7 @@
-"""An AI CPU function for a formula with reductions or views: elementwise loops, with an array between each two."""
+"""An AI CPU function for a formula with reductions, views or lists: elementwise loops, with arrays between them."""
 
+import copy
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from opgen.dtypes import DType
@@ -10,6 +12,7 @@ from opgen.emit.names import Scope
 from opgen.formula import host
 from opgen.formula.analysis import Formula, Statement
 from opgen.formula.graph import Level, Node, node, walk
+from opgen.formula.lists import MEMBER, Lists
 from opgen.formula.needs import conditions
 from opgen.formula.shapes import STRUCTURAL, input_shape, shape_of
 from opgen.spec.model import Spec
@@ -29,13 +32,32 @@ class Stage:
 
 
 @dataclass(frozen=True)
+class MemberLoop:
+    """Stages that are taken for each member of a list."""
+
+    condition: str  # under which this call needs them
+    members: str
+    stages: tuple["Stage | MemberLoop", ...]
+    insertion: str = ""  # into a concatenation
+    copies: tuple[str, ...] = ()  # to output lists
+
+
+@dataclass(frozen=True)
 class Body:
-    stages: tuple[Stage, ...]
+    stages: tuple[Stage | MemberLoop, ...]
     copies: tuple[str, ...]
 
     @property
     def converted_to(self) -> frozenset[DType]:
-        return frozenset(dtype for stage in self.stages if stage.loop for dtype in stage.loop.converted_to)
+        return frozenset(dtype for loop in _loops(self.stages) for dtype in loop.converted_to)
+
+
+def _loops(stages: Iterable[Stage | MemberLoop]) -> Iterator[elementwise.Body]:
+    for stage in stages:
+        if isinstance(stage, MemberLoop):
+            yield from _loops(stage.stages)
+        elif stage.loop:
+            yield stage.loop
 
 
 def body(spec: Spec, formula: Formula, types: Types, print_host: HostPrinter) -> Body:
@@ -46,26 +68,78 @@ class _Stager:
     def __init__(self, spec: Spec, formula: Formula, types: Types, print_host: HostPrinter) -> None:
         self.formula, self.types, self.print_host = formula, types, print_host
         self.sources = elementwise.input_sources(spec)
-        self.scope = Scope(elementwise.OWN_NAMES)
+        self.outputs, self.lists = spec.outputs, Lists(spec)
+        self.scope = Scope([*elementwise.OWN_NAMES, "filled"])
         self.needed = conditions(formula.outputs.values())
         self.statements = {statement.value: statement for statement in reversed(formula.statements)}
         self.arrays: dict[Node, str] = {}
         self.cut: dict[Node, Node] = {}  # each value, with an input in place of each reduction and view under it
         self.shapes: dict[Node, str] = {}  # that an array is sure to have by now
-        self.stages: list[Stage] = []
+        self.stages: list[Stage | MemberLoop] = []
 
     def body(self) -> Body:
-        for value in walk(self.formula.outputs.values(), stop=lambda value: value.level < Level.TENSOR):
-            if value.op in STRUCTURAL:
+        outputs = self.formula.outputs
+        listed = [name for name in outputs if name in self.lists]
+        self._stage(outputs.values(), with_members=False)
+        copies = self._copies([name for name in outputs if name not in listed], "")
+        if listed:
+            inner = self._for_members([outputs[name] for name in listed])
+            own = inner._copies(listed, ", member")
+            self.stages.append(MemberLoop("", self._host(self.lists.count(listed[0])), tuple(inner.stages), copies=own))
+        return Body(tuple(self.stages), copies)
+
+    def _copies(self, names: Sequence[str], member: str) -> tuple[str, ...]:
+        outputs = self.formula.outputs
+        arrays = {name: self._result(name) for name in names}
+        return tuple(
+            f"{array}.CopyTo(ctx.Output({list(outputs).index(name)}{member}))" for name, array in arrays.items()
+        )
+
+    def _result(self, name: str) -> str:
+        """A view is copied as it is, which keeps the bits of a NaN."""
+        value = self.formula.outputs[name]
+        is_ready = value.op in STRUCTURAL and self.outputs[name].shape is None
+        return self.arrays[value] if is_ready else self._loop(value, name, input_shape(name))
+
+    def _stage(self, roots: Iterable[Node], with_members: bool) -> None:
+        """All reductions and views under the roots. Those of a list's members can only be had in a loop over them."""
+        for value in walk(roots, stop=lambda value: value.level < Level.TENSOR or value in self.cut):
+            if value in self.cut:
+                continue
+            if self.lists.counts(value) and not with_members:
+                if value.op == "share":
+                    self._array(value.args[0])
+            elif value.op in STRUCTURAL:
                 self._structural(value)
             elif value.level is Level.TENSOR and value.args:
                 self.cut[value] = node(
                     value.op, tuple(self.cut.get(arg, arg) for arg in value.args), value.type, value.value
                 )
-        arrays = [self._loop(value, name, input_shape(name)) for name, value in self.formula.outputs.items()]
-        return Body(tuple(self.stages), tuple(f"{array}.CopyTo(ctx.Output({at}))" for at, array in enumerate(arrays)))
+
+    def _for_members(self, roots: Sequence[Node]) -> "_Stager":
+        """A stager for the body of a loop. What it finds is not known after the loop."""
+        inner = copy.copy(self)
+        inner.arrays, inner.cut, inner.shapes = dict(self.arrays), dict(self.cut), dict(self.shapes)
+        inner.sources, inner.scope, inner.stages = dict(self.sources), self.scope.child(), []
+        inner._stage(roots, with_members=True)
+        return inner
 
     def _structural(self, value: Node) -> None:
+        statement = self.statements.get(value)
+        name = statement.name if statement else value.value if value.op == "reduce" else value.op
+        comments = (statement.text,) if statement else ()
+        if value.op == "join":
+            array = self._join(value, name, comments)
+        else:
+            function, arguments = self._call(value)
+            array = self.scope.new(f"{name}_array")
+            self._add(value, array, f"!{function}({array}, {self._host(shape_of(value))}, {arguments})", comments)
+        key = name + "'" * len(self.sources)
+        self.arrays[value], self.sources[key] = array, f"&{array}"
+        self.cut[value] = node("input", (), value.type, key, Level.TENSOR)
+
+    def _call(self, value: Node) -> tuple[str, str]:
+        """The function of `arrays.h`, and its arguments after the result and its shape."""
         arguments = [self._array(arg) if isinstance(arg.type, DType) else self._host(arg) for arg in value.args]
         match value.op:
             case "reduce":
@@ -76,14 +150,19 @@ class _Stager:
                 arguments.append(self._host(host.literal(value.value)))
             case "split":
                 arguments.append(str(value.value[0]))
-        statement = self.statements.get(value)
-        name = statement.name if statement else value.value if value.op == "reduce" else value.op
-        array = self.arrays[value] = self.scope.new(f"{name}_array")
-        call = f"{value.op.capitalize()}({array}, {self._host(shape_of(value))}, {', '.join(arguments)})"
-        self._add(value, array, f"!{call}", (statement.text,) if statement else ())
-        key = name + "'" * len(self.sources)
-        self.sources[key] = f"&{array}"
-        self.cut[value] = node("input", (), value.type, key, Level.TENSOR)
+            case "share":
+                return "Split", ", ".join([*arguments[:2], self._host(MEMBER)])
+        return value.op.capitalize(), ", ".join(arguments)
+
+    def _join(self, value: Node, name: str, comments: tuple[str, ...]) -> str:
+        pieces, axis, members = value.args
+        array = self.scope.new(f"{name}_array")
+        self._add(value, array, f"!{array}.Allocate({self._host(shape_of(value))})", comments)
+        inner = self._for_members([pieces])
+        insertion = f"Insert({array}, {inner._array(pieces)}, {self._host(axis)}, filled)"
+        needed = "" if self.needed[value] is host.TRUE else self._host(self.needed[value])
+        self.stages.append(MemberLoop(needed, self._host(members), tuple(inner.stages), insertion))
+        return array
 
     def _array(self, value: Node) -> str:
         if value not in self.arrays and value.op == "input" and value.level is Level.TENSOR:

@@ -9,7 +9,7 @@ from opgen.emit.host import dtype_checks
 from opgen.emit.host.dtype_checks import DtypeCheck
 from opgen.emit.host.l0op import L0opView, l0op_view
 from opgen.emit.host.members import Members
-from opgen.emit.host.spelling import ATTRS, POINTER_ATTRS, Parameter, ge_dtype
+from opgen.emit.host.spelling import ATTRS, POINTER_ATTRS, Parameter, ge_dtype, handle_type
 from opgen.emit.names import Names, Scope
 from opgen.emit.templating import render_template
 from opgen.formula.operator import Operator
@@ -28,6 +28,10 @@ class CParameter(Parameter):
     is_optional: bool
     is_pointer: bool
 
+    @property
+    def is_list(self) -> bool:
+        return "aclTensorList" in self.type
+
 
 @dataclass(frozen=True)
 class Function:
@@ -42,6 +46,7 @@ class Step:
     variable: str
     code: str
     source: str = ""  # the optional argument without which it is null
+    type: str = "aclTensor"
 
 
 @dataclass(frozen=True)
@@ -72,7 +77,7 @@ class AclnnView:
     forbids_aliases: bool
     loads: Sequence[Step]
     l0op_arguments: Sequence[str]
-    result: str
+    results: Sequence[str]
     stores: Sequence[Store]
 
     @property
@@ -81,8 +86,12 @@ class AclnnView:
 
     @property
     def required(self) -> list[CParameter]:
-        pointers = (parameter for parameter in self.function.parameters if parameter.is_pointer)
+        pointers = (each for each in self.function.parameters if each.is_pointer and not each.is_list)
         return [parameter for parameter in pointers if not parameter.is_optional and parameter not in self.strings]
+
+    @property
+    def lists(self) -> list[CParameter]:
+        return [parameter for parameter in self.function.parameters if parameter.is_list]
 
     @property
     def tensors(self) -> list[CParameter]:
@@ -119,8 +128,8 @@ def _view(operator: Operator, members: Members, l0op: L0opView) -> AclnnView:
     attrs = {names[name]: _narrowed(names[name], attr.type) for name, attr in spec.attrs.items()}
     passed = {names[name]: steps[-1].variable for name, steps in loads.items()} | attrs
     passed |= {field: f"signature->{field}" for field in fields.values()}
-    result = scope.new("result") if len(spec.outputs) == 1 else "results"
-    results = [result] if len(spec.outputs) == 1 else [f"results[{at}]" for at in range(len(spec.outputs))]
+    item = "std::get<{}>(results)" if members.lists.outputs else "results[{}]"
+    results = [scope.new("result")] if len(spec.outputs) == 1 else list(map(item.format, range(len(spec.outputs))))
 
     checks = list(dtype_checks.tensor_checks(spec, names, list(l0op.variables)))
     attr_checks = dtype_checks.attr_checks(spec, names, list(l0op.variables))
@@ -146,11 +155,13 @@ def _view(operator: Operator, members: Members, l0op: L0opView) -> AclnnView:
         assignments={**l0op.assignments, **{member: f"{names[name]} != nullptr" for name, member in asked.items()}},
         resolve_arguments=[attrs.get(each.name, each.name) for each in l0op.resolution.parameters],
         output_shapes=[(names[name], members.shapes[name]) for name in spec.outputs if name not in spec.inputs],
-        sized_shapes=[members.shapes[name] for name in spec.outputs][: None if operator.analysis.reduces else 1],
+        sized_shapes=[members.shapes[name] for name in spec.outputs][
+            : None if operator.analysis.reduces or members.lists else 1
+        ],
         forbids_aliases=operator.analysis.has_views,
         loads=[step for steps in loads.values() for step in steps],
         l0op_arguments=[passed[parameter.name] for parameter in l0op.parameters],
-        result=result,
+        results=results,
         stores=[_store(spec, names, name, value, scope) for name, value in zip(spec.outputs, results, strict=True)],
     )
 
@@ -179,7 +190,7 @@ def _parameter(spec: Spec, names: Names, argument: Argument) -> CParameter:
         is_pointer = attr.type in POINTER_ATTRS
         return CParameter(ATTRS[attr.type].aclnn, names[name], name, direction, doc, False, False, is_pointer)
     tensor = spec.outputs[name] if argument.role == "output" else spec.inputs[name]
-    c_type = "const aclScalar*" if tensor.scalar else "const aclTensor*" if direction == "in" else "aclTensor*"
+    c_type = "const aclScalar*" if tensor.scalar else "const " * (direction == "in") + f"{handle_type(tensor)}*"
     return CParameter(
         c_type, names[name], name, direction, _doc(spec, tensor), not tensor.scalar, tensor.optional, True
     )
@@ -197,7 +208,8 @@ def _doc(spec: Spec, tensor: Tensor) -> str:
     else:
         dtype = f"{tensor.dtype} ({', '.join(spec.dtypes[tensor.dtype].choices)})"
     shape = f"[{', '.join(tensor.shape)}]" if isinstance(tensor.shape, tuple) else tensor.shape
-    kind = f"A {'scalar' if tensor.scalar else 'tensor'} of {dtype}{f', shaped {shape}' if shape else ''}."
+    noun = "scalar" if tensor.scalar else "list of tensors" if tensor.list else "tensor"
+    kind = f"A {noun} of {dtype}{f', shaped {shape}' if shape else ''}."
     return " ".join(filter(None, [tensor.doc, kind, "May be null." if tensor.optional else ""]))
 
 
@@ -209,17 +221,23 @@ def _load(spec: Spec, names: Names, name: str, fields: Mapping[str, str], scope:
     if tensor.scalar:
         wide = ge_dtype(tensor.dtype.widened) if isinstance(tensor.dtype, DType) else f"opapi::Widened({dtype})"
         return [Step(scope.new(f"{name}_tensor"), f"uniqueExecutor->ConvertToTensor({parameter}, {wide})", source)]
-    steps = [Step(scope.new(f"{name}_contiguous"), f"l0op::Contiguous({parameter}, uniqueExecutor.get())", source)]
+    steps = [_step(tensor, scope.new(f"{name}_contiguous"), "Contiguous", [parameter], source)]
     if dtype_checks.is_promoted(spec, tensor):
-        code = f"l0op::Cast({steps[0].variable}, {dtype}, uniqueExecutor.get())"
-        steps.append(Step(scope.new(f"{name}_cast"), code, source))
+        steps.append(_step(tensor, scope.new(f"{name}_cast"), "Cast", [steps[0].variable, dtype], source))
     return steps
 
 
+def _step(tensor: Tensor, variable: str, function: str, arguments: Sequence[str], source: str = "") -> Step:
+    """One of CANN's l0ops, or its namesake for lists."""
+    code = f"{'opapi' if tensor.list else 'l0op'}::{function}({', '.join(arguments)}, uniqueExecutor.get())"
+    return Step(variable, code, source, handle_type(tensor))
+
+
 def _store(spec: Spec, names: Names, name: str, value: str, scope: Scope) -> Store:
-    parameter, steps = names[name], []
+    parameter, tensor, steps = names[name], spec.outputs[name], []
     if spec.aclnn.promote:
-        code = f"l0op::Cast({value}, {parameter}->GetDataType(), uniqueExecutor.get())"
-        steps.append(Step(value := scope.new(f"{name}_converted"), code))
-    steps.append(Step(scope.new(f"{name}_copied"), f"l0op::ViewCopy({value}, {parameter}, uniqueExecutor.get())"))
+        like = parameter if tensor.list else f"{parameter}->GetDataType()"
+        steps.append(_step(tensor, scope.new(f"{name}_converted"), "Cast", [value, like]))
+        value = steps[-1].variable
+    steps.append(_step(tensor, scope.new(f"{name}_copied"), "ViewCopy", [value, parameter]))
     return Store(parameter, spec.inputs.get(name, spec.outputs[name]).optional, steps)

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
-from opgen.emit.host import rules
+from opgen.emit.host import list_rules, rules
+from opgen.emit.host.list_rules import Resize
 from opgen.emit.host.members import Members
 from opgen.emit.host.rules import Assignment, Refusal
 from opgen.emit.host_expression import Local, cpp_type, host_code, host_locals, includes, unqualified
@@ -32,12 +34,17 @@ class Step:
     target: str = ""
     value: str = ""
     message: str = ""
+    members: str = ""  # the length of the lists for each member of which it is taken
 
 
 @dataclass(frozen=True)
 class Body:
     locals: Sequence[Local]
     steps: Sequence[Step]
+
+    @property
+    def loops(self) -> list[tuple[str, list[Step]]]:
+        return [(members, list(steps)) for members, steps in groupby(self.steps, key=lambda step: step.members)]
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,7 @@ class CallView:
     includes: Sequence[str]
     given: Sequence[Member]
     found: Sequence[Member]
+    lengths: Body  # of the input lists
     bindings: Body
     checks: Body
     inference: Body
@@ -56,27 +64,32 @@ def files(operator: Operator, members: Members) -> dict[str, str]:
     names = names_of(operator.spec)
     path = f"op_host/{names.snake}_call.h"
     bodies = (
-        _body(rules.bindings(operator), members, share=False),
+        _body(list(list_rules.input_checks(members.lists)), members, share=False),
+        _body(rules.bindings(operator), members, share=False, index="0"),
         _body(list(rules.checks(operator, members)), members),
-        _body(rules.inference(operator, members), members),
+        _body([*list_rules.output_lengths(operator), *rules.inference(operator, members)], members),
     )
     code = [text for body in bodies for step in body.steps for text in (step.when, step.value)]
     code += [local.code for body in bodies for local in body.locals]
     inside = map(_unqualified, bodies)
-    view = CallView(names, names.guard(path), includes(code), _given(members), _found(members), *inside)
+    headers = includes(code) + ['"host_lists.h"'] * bool(members.lists)
+    view = CallView(names, names.guard(path), headers, _given(members), _found(members), *inside)
     return {path: render_template("op_host/call.h", view)}
 
 
 def _unqualified(body: Body) -> Body:
     return Body(
         [Local(unqualified(local.type), local.name, unqualified(local.code)) for local in body.locals],
-        [replace(step, when=unqualified(step.when), value=unqualified(step.value)) for step in body.steps],
+        [
+            replace(step, when=unqualified(step.when), value=unqualified(step.value), members=unqualified(step.members))
+            for step in body.steps
+        ],
     )
 
 
 def _given(members: Members) -> list[Member]:
     spec = members.spec
-    given = [Member("Shape", member) for member in members.input_shapes.values()]
+    given = [_shape(members, name) for name in members.input_shapes]
     # Only aclnn knows of an absent output. To the kernel every output is there.
     given += [
         Member("bool", member, "false" if name in spec.inputs else "true") for name, member in members.presence.items()
@@ -92,15 +105,21 @@ def _found(members: Members) -> list[Member]:
     return [
         *(Member("int64_t", member, "0") for member in members.dims.values()),
         *(Member("Shape", member) for member in members.runs.values()),
-        *(Member("Shape", member) for name, member in members.shapes.items() if name not in members.spec.inputs),
+        *(_shape(members, name) for name in members.shapes if name not in members.spec.inputs),
     ]
 
 
-def _body(steps: Sequence[Assignment | Refusal], members: Members, share: bool = True) -> Body:
-    variables = members.variables()
+def _shape(members: Members, name: str) -> Member:
+    return Member("Shapes" if name in members.lists else "Shape", members.shapes[name])
+
+
+def _body(
+    steps: Sequence[Assignment | Refusal | Resize], members: Members, share: bool = True, index: str = "member"
+) -> Body:
+    variables = members.variables(index=index)
     assignments = [step for step in steps if isinstance(step, Assignment)]
     targets = {step.target for step in assignments}
-    roots = [step.when for step in steps] + [step.value for step in assignments]
+    roots = [step.when for step in steps if not isinstance(step, Resize)] + [step.value for step in assignments]
     # Locals come first, so none may read what the steps assign.
     early = [root for root in roots if share and targets.isdisjoint(walk([root]))]
     shared = host_locals(early, variables, members.scope())
@@ -108,10 +127,17 @@ def _body(steps: Sequence[Assignment | Refusal], members: Members, share: bool =
     def code(value: Node) -> str:
         return "" if value is host.TRUE else host_code(value, variables)
 
-    printed = [
-        Step(code(step.when) or "true", message=step.message)
-        if isinstance(step, Refusal)
-        else Step(code(step.when), variables[step.target], code(step.value))
-        for step in steps
-    ]
-    return Body(shared, printed)
+    def loop(*values: Node) -> str:
+        counts = members.lists.counts(*values) if index == "member" else []
+        return code(counts[0]) if counts else ""
+
+    def printed(step: Assignment | Refusal | Resize) -> Step:
+        match step:
+            case Resize():
+                return Step("", members.shapes[step.name], f"Shapes({code(step.length)})")
+            case Refusal():
+                return Step(code(step.when) or "true", message=step.message, members=loop(step.when))
+        members_taken = loop(step.target, step.when, step.value)
+        return Step(code(step.when), variables[step.target], code(step.value), members=members_taken)
+
+    return Body(shared, [printed(step) for step in steps])

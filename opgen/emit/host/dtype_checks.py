@@ -1,6 +1,6 @@
 """How aclnn finds a call's signature from its arguments, and what it then asks of their dtypes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from opgen.dtypes import DType
@@ -38,7 +38,7 @@ def deductions(spec: Spec, names: Names) -> list[Deduction]:
                 break
         code = codes[0] if len(codes) == 1 else f"opapi::FirstKnown({{{', '.join(codes)}}})"
         tensors = tuple(name for name, tensor in _of_type(spec.inputs, variable).items() if not tensor.scalar)
-        promoted = tensors if spec.aclnn.promote and len(tensors) > 1 else ()
+        promoted = tensors if spec.aclnn.promote and (len(tensors) > 1 or _any_list(spec, tensors)) else ()
         found.append(Deduction(variable, scope.new(f"type_{variable}"), code, not certain, promoted))
     return found
 
@@ -59,7 +59,7 @@ def tensor_checks(spec: Spec, names: Names, found: list[Deduction]) -> Iterator[
         tensor = spec.inputs.get(name) or spec.outputs[name]
         converts = is_promoted(spec, tensor) if name in spec.inputs else bool(spec.aclnn.promote)
         takes_any = tensor.scalar or (converts and name not in spec.outputs)
-        if not takes_any and _own_dtype(names[name], tensor) not in sources:
+        if not takes_any and (tensor.list or own_dtype(names[name], tensor) not in sources):
             yield DtypeCheck(names[name], signature_dtype(tensor, fields), converts)
 
 
@@ -81,8 +81,12 @@ def _of_type(tensors: Mapping[str, Tensor], variable: str) -> dict[str, Tensor]:
     return {name: tensor for name, tensor in tensors.items() if tensor.dtype == variable}
 
 
-def _own_dtype(parameter: str, tensor: Tensor) -> str:
-    return f"opapi::DtypeIfPresent({parameter})" if tensor.optional else f"{parameter}->GetDataType()"
+def own_dtype(parameter: str, tensor: Tensor) -> str:
+    return f"opapi::DtypeIfPresent({parameter})" if tensor.optional or tensor.list else f"{parameter}->GetDataType()"
+
+
+def _any_list(spec: Spec, inputs: Iterable[str]) -> bool:
+    return any(spec.inputs[name].list for name in inputs)
 
 
 def _candidates(spec: Spec, names: Names, variable: str) -> Iterator[tuple[str, bool]]:
@@ -93,20 +97,22 @@ def _candidates(spec: Spec, names: Names, variable: str) -> Iterator[tuple[str, 
     if spec.aclnn.promote and tensors:
         (first, tensor), *others = tensors.items()
         listed = ", ".join(names[name] for name in tensors)
-        code = f"opapi::PromoteTensors({{{listed}}})" if others else _own_dtype(names[first], tensor)
+        code = f"opapi::PromoteTensors({{{listed}}})" if others else own_dtype(names[first], tensor)
+        if _any_list(spec, tensors):
+            code = f"opapi::PromoteTensors(opapi::AllMembers({listed}))"
         for name in scalars:
             code = f"opapi::PromoteWithScalar({code}, {names[name]})"
         code = f"opapi::PromoteToFloat({code})" if spec.aclnn.promote == "float" else code
         yield code, not all(tensor.optional for tensor in tensors.values())
     else:
         for name, tensor in sorted(tensors.items(), key=lambda item: item[1].optional):
-            yield _own_dtype(names[name], tensor), not tensor.optional
+            yield own_dtype(names[name], tensor), not tensor.optional
     for name, attr in spec.attrs.items():
         if attr.of == variable and attr.value is None:
             yield attr_dtype(names[name]), True
     for name, tensor in _of_type(spec.outputs, variable).items():
         if name not in spec.inputs:
-            yield _own_dtype(names[name], tensor), not tensor.optional
+            yield own_dtype(names[name], tensor), not tensor.optional
     choices = ", ".join(map(ge_dtype, spec.dtypes[variable].choices))
     for name, tensor in scalars.items():
         yield f"opapi::NearestDtype({names[name]}, {{{choices}}})", not tensor.optional

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from opgen.dtypes import DType
-from opgen.emit.host import rules
+from opgen.emit.host import list_rules, rules
 from opgen.emit.host.members import Members, dtype_source
 from opgen.emit.host.spelling import ATTRS, ge_dtype
 from opgen.emit.names import Names, Scope, names_of
@@ -29,11 +29,18 @@ class ContextView:
     guard: str
     reads_attrs: bool
     reads: Sequence[Read]
+    lists: Mapping[str, int]  # the member for each input list, and its position
+
+
+@dataclass(frozen=True)
+class OutputShape:
+    index: str
+    member: str
+    is_list: bool
 
 
 @dataclass(frozen=True)
 class OutputDtype:
-    index: int
     cases: Sequence[tuple[str, str]]  # a condition, and the dtype if it is the first to hold
     otherwise: str
 
@@ -42,7 +49,8 @@ class OutputDtype:
 class InferenceView:
     names: Names
     input_shapes: Sequence[str]
-    output_shapes: Sequence[str]
+    output_shapes: Sequence[OutputShape]
+    output_members: str  # the length of the output lists, if there are any
     binds_dims: bool
     has_checks: bool
     needs_sizes: bool
@@ -60,24 +68,37 @@ def files(operator: Operator, members: Members) -> dict[str, str]:
     view = InferenceView(
         names,
         list(members.input_shapes.values()),
-        [members.shapes[name] for name in spec.outputs],
+        [
+            OutputShape(list_rules.flat_index(spec.outputs, name, "members"), members.shapes[name], tensor.list)
+            for name, tensor in spec.outputs.items()
+        ],
+        list_rules.output_members(spec.outputs) if members.lists.outputs else "",
         bool(members.dims or members.runs),
         any(rules.checks(operator, members)),
-        rules.needs_sizes(rules.inference(operator, members)),
+        bool(members.lists) or rules.needs_sizes(rules.inference(operator, members)),
         dtype_attrs,
         output_dtypes,
     )
-    context = ContextView(names, names.guard(context_path), reads_attrs, reads)
+    lists = {members.shapes[name]: list(spec.inputs).index(name) for name in members.lists.inputs}
+    context = ContextView(names, names.guard(context_path), reads_attrs, reads, lists)
     return {
         context_path: render_template("op_host/context.h", context),
         f"op_host/{names.snake}_infershape.cpp": render_template("op_host/infershape.cpp", view),
     }
 
 
-def _input_getter(spec: Spec, name: str, what: str) -> str:
+def input_getter(spec: Spec, name: str, what: str) -> str:
     """By its position in the OpDef, which an absent input before it does not change."""
+    if spec.inputs[name].list:
+        return f"context->GetDynamicInput{what}({list(spec.inputs).index(name)}, 0)"
     kind = "Optional" if spec.inputs[name].optional else "Required"
     return f"context->Get{kind}Input{what}({list(spec.inputs).index(name)})"
+
+
+def output_description(spec: Spec, name: str) -> str:
+    return (
+        f"context->GetOutputDesc({list_rules.flat_index(spec.outputs, name, list_rules.output_members(spec.outputs))})"
+    )
 
 
 def _reads(members: Members, names: Names) -> list[Read]:
@@ -85,10 +106,10 @@ def _reads(members: Members, names: Names) -> list[Read]:
     reads = []
     for name, tensor in spec.inputs.items():
         assignments = {members.presence[name]: "true"} if tensor.optional else {}
-        if not tensor.scalar:
+        if not tensor.scalar and not tensor.list:
             assignments[members.shapes[name]] = f"DimsOf(*{names[name]})"
         if assignments:
-            reads.append(Read(names[name], _input_getter(spec, name, "Shape"), not tensor.optional, assignments))
+            reads.append(Read(names[name], input_getter(spec, name, "Shape"), not tensor.optional, assignments))
     getters = {name: f"attrs->{ATTRS[attr.type].getter}({at})" for at, (name, attr) in enumerate(spec.attrs.items())}
     for name, member in members.attrs.items():
         variable = names[name]
@@ -108,15 +129,15 @@ def _description(spec: Spec, scope: Scope, name: str, member: str) -> Read:
     variable = scope.new(f"{name}_desc")
     assignments = {member: f"{variable}->GetDataType()"}
     if name in spec.inputs:
-        return Read(variable, _input_getter(spec, name, "Desc"), not spec.inputs[name].optional, assignments)
-    return Read(variable, f"context->GetOutputDesc({list(spec.outputs).index(name)})", True, assignments)
+        return Read(variable, input_getter(spec, name, "Desc"), not spec.inputs[name].optional, assignments)
+    return Read(variable, output_description(spec, name), True, assignments)
 
 
 def _output_dtype(operator: Operator, index: int, dtype_attrs: dict[str, int]) -> OutputDtype:
     spec = operator.spec
     output = list(spec.outputs.values())[index]
     if isinstance(output.dtype, DType):
-        return OutputDtype(index, (), ge_dtype(output.dtype))
+        return OutputDtype((), ge_dtype(output.dtype))
 
     def from_attr(name: str) -> str:
         variable = names_of(spec)[name]
@@ -125,19 +146,19 @@ def _output_dtype(operator: Operator, index: int, dtype_attrs: dict[str, int]) -
 
     kind, name = dtype_source(spec, output.dtype)
     if kind != "output":
-        return OutputDtype(index, (), from_attr(name) if kind == "attr" else _input_getter(spec, name, "DataType"))
+        return OutputDtype((), from_attr(name) if kind == "attr" else input_getter(spec, name, "DataType"))
 
     # Nothing states it, so it is that of the first signature that fits.
     cases: dict[str, str] = {}
     for signature in operator.analysis.formulas:
         tests = [f"{from_attr(name)} == {ge_dtype(signature[attr.of])}" for name, attr in spec.attrs.items() if attr.of]
         for name, tensor in spec.inputs.items():
-            given = _input_getter(spec, name, "DataType")
+            given = input_getter(spec, name, "DataType")
             test = f"{given} == {ge_dtype(signature.dtype_of(tensor))}"
             if not isinstance(tensor.dtype, DType):
                 tests.append(f"({test} || {given} == ge::DT_UNDEFINED)" if tensor.optional else test)
         cases.setdefault(" && ".join(tests), ge_dtype(signature[output.dtype]))
     *earlier, (_, last) = cases.items()
     if all(dtype == last for _, dtype in earlier):
-        return OutputDtype(index, (), last)
-    return OutputDtype(index, earlier, last)
+        return OutputDtype((), last)
+    return OutputDtype(earlier, last)

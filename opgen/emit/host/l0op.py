@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from opgen.emit.host import dtype_checks, rules
 from opgen.emit.host.dtype_checks import Deduction
+from opgen.emit.host.list_rules import Bundling, bundling
 from opgen.emit.host.members import Members
-from opgen.emit.host.spelling import ATTRS, Parameter, ge_dtype, soc_bit
+from opgen.emit.host.spelling import ATTRS, Parameter, ge_dtype, handle_type, soc_bit
 from opgen.emit.host_expression import host_code, includes
 from opgen.emit.names import Names, names_of
 from opgen.emit.templating import render_template
@@ -15,7 +16,7 @@ from opgen.formula.operator import Operator
 from opgen.hardware.socs import FAMILIES
 from opgen.spec.model import Spec
 
-_TENSOR = "const aclTensor*"
+_TENSOR, _LIST = "const aclTensor*", "const aclTensorList*"
 _FORMATS = {"float": "%g", "int": "%ld", "bool": "%d", "str": "'%s'"}
 _DERIVED = {
     "float": "static_cast<float>({})",
@@ -33,11 +34,16 @@ class Row:
 
 @dataclass(frozen=True)
 class Output:
+    type: str
     variable: str
     shape: str
     dtype: str
     updates: str  # the input whose memory it is, if any
     is_optional: bool  # that input may be absent
+
+    @property
+    def is_list(self) -> bool:
+        return self.type == _LIST
 
 
 @dataclass(frozen=True)
@@ -79,6 +85,16 @@ class L0opView:
     derived: Sequence[Derived]
     attrs: Mapping[str, Parameter]  # as the kernels get them, by their names in the OpDef
     outputs: Sequence[Output]
+    input_lists: Mapping[str, str]  # each with the dtype that its members must have
+    bundling: Bundling | None
+
+    @property
+    def output_lists(self) -> list[str]:
+        return [output.variable for output in self.outputs if output.is_list]
+
+    @property
+    def has_lists(self) -> bool:
+        return bool(self.input_lists or self.output_lists)
 
     @property
     def dispatches(self) -> bool:
@@ -86,7 +102,10 @@ class L0opView:
 
     @property
     def result_type(self) -> str:
-        return _TENSOR if len(self.outputs) == 1 else f"std::array<{_TENSOR}, {len(self.outputs)}>"
+        if len(self.outputs) == 1:
+            return self.outputs[0].type
+        types = ", ".join(output.type for output in self.outputs)
+        return f"std::tuple<{types}>" if self.output_lists else f"std::array<{_TENSOR}, {len(self.outputs)}>"
 
     @property
     def failure(self) -> str:
@@ -95,7 +114,7 @@ class L0opView:
     @property
     def launch_parameters(self) -> list[Parameter]:
         fresh = [output for output in self.outputs if output.variable != output.updates]
-        return [*self.inputs, *self.attrs.values(), *(Parameter(_TENSOR, output.variable) for output in fresh)]
+        return [*self.inputs, *self.attrs.values(), *(Parameter(output.type, output.variable) for output in fresh)]
 
 
 def files(operator: Operator, members: Members) -> dict[str, str]:
@@ -111,7 +130,7 @@ def l0op_view(operator: Operator, members: Members) -> L0opView:
     variables = dtype_checks.deductions(spec, names)
     fields = {deduction.variable: deduction.field for deduction in variables}
     dtype_arguments = [_dtype_argument(spec, names, variable) or field for variable, field in fields.items()]
-    inputs = [Parameter(_TENSOR, names[name]) for name in spec.inputs]
+    inputs = [Parameter(f"const {handle_type(tensor)}*", names[name]) for name, tensor in spec.inputs.items()]
     attrs = {name: Parameter(ATTRS[attr.type].l0op, names[name]) for name, attr in spec.attrs.items()}
     leaves = members.variables("call.")
     derived = [
@@ -122,7 +141,7 @@ def l0op_view(operator: Operator, members: Members) -> L0opView:
     has_aicore = bool(operator.signatures_on("aicore"))
     fallback = analysis.fallback if has_aicore else None
     stays = host_code(host.negation(fallback.value), leaves) if fallback else ""
-    narrow = [soc for soc in operator.support if has_aicore and not FAMILIES[soc].has_copy_pad]
+    narrow = [soc for soc in operator.support if has_aicore and not members.lists and not FAMILIES[soc].has_copy_pad]
     broadcasts = rules.broadcasts(operator, members) if narrow else host.FALSE
     broadcast_test = host_code(broadcasts, leaves) if broadcasts is not host.FALSE else ""
     return L0opView(
@@ -149,6 +168,10 @@ def l0op_view(operator: Operator, members: Members) -> L0opView:
         derived=derived,
         attrs=attrs,
         outputs=_outputs(members, names, fields),
+        input_lists={
+            names[name]: dtype_checks.signature_dtype(spec.inputs[name], fields) for name in members.lists.inputs
+        },
+        bundling=bundling(operator),
     )
 
 
@@ -163,7 +186,7 @@ def _dtype_argument(spec: Spec, names: Names, variable: str) -> str | None:
     """A type variable in terms of the l0op's tensors and attrs. Failing that, it is a parameter of its own."""
     for name, tensor in spec.inputs.items():
         if tensor.dtype == variable and not tensor.optional and not tensor.scalar:
-            return f"{names[name]}->GetDataType()"
+            return dtype_checks.own_dtype(names[name], tensor)
     stating = (name for name, attr in spec.attrs.items() if attr.of == variable and attr.value is None)
     return next((dtype_checks.attr_dtype(names[name]) for name in stating), None)
 
@@ -186,7 +209,7 @@ def _resolution(members: Members, names: Names) -> Resolution:
     spec = members.spec
     parameters, optional_shapes, values, logged = [], [], {}, {}
     for name, member in members.input_shapes.items():
-        parameters.append(Parameter(_TENSOR, names[name]))
+        parameters.append(Parameter(f"const {handle_type(spec.inputs[name])}*", names[name]))
         logged[f"{name} is %s"] = f"opapi::Describe({names[name]}).GetString()"
         if spec.inputs[name].optional:
             optional_shapes.append((names[name], members.presence[name], member))
@@ -210,5 +233,7 @@ def _outputs(members: Members, names: Names, fields: Mapping[str, str]) -> list[
         is_optional = name in spec.inputs and spec.inputs[name].optional
         variable = scope.new(f"{name}_out") if is_optional else names[name]
         dtype = dtype_checks.signature_dtype(tensor, fields)
-        outputs.append(Output(variable, members.shapes[name], dtype, updates, is_optional))
+        outputs.append(
+            Output(f"const {handle_type(tensor)}*", variable, members.shapes[name], dtype, updates, is_optional)
+        )
     return outputs

@@ -8,6 +8,7 @@ from opgen.emit.host.shapes import SCALAR, Parts, output_parts, shape_of, type_v
 from opgen.emit.host_expression import host_code
 from opgen.emit.names import Scope, lower_camel, names_of
 from opgen.formula.graph import Host, Level, Node, node, walk
+from opgen.formula.lists import MEMBER, Lists
 from opgen.formula.needs import absent
 from opgen.formula.operator import Operator
 from opgen.formula.scope import attr_type
@@ -19,13 +20,17 @@ DtypeSource = tuple[Literal["attr", "input", "output"], str]
 @dataclass(frozen=True)
 class Members:
     spec: Spec
-    shapes: Mapping[str, str]  # of outputs, and of inputs that are not scalars
+    shapes: Mapping[str, str]  # of outputs, and of inputs that are not scalars; a list's is a vector of shapes
     presence: Mapping[str, str]  # of optional inputs, and of the optional outputs that a condition asks about
     attrs: Mapping[str, str]  # but for derived attrs and dtype attrs
     dtypes: Mapping[str, str]  # of the type variables that the host's expressions ask about
     dims: Mapping[str, str]
     runs: Mapping[str, str]
     output_parts: Mapping[str, Parts]
+
+    @property
+    def lists(self) -> Lists:
+        return Lists(self.spec)
 
     @property
     def output_shape(self) -> str:
@@ -45,9 +50,12 @@ class Members:
         kinds = (self.shapes, self.presence, self.attrs, self.dtypes, self.dims, self.runs)
         return Scope(member for kind in kinds for member in kind.values())
 
-    def variables(self, prefix: str = "") -> dict[Node, str]:
-        """The C++ for every leaf of a host expression."""
+    def variables(self, prefix: str = "", index: str = "member") -> dict[Node, str]:
+        """The C++ for every leaf of a host expression. `index` picks a member of each list."""
         found = {shape_of(name): prefix + member for name, member in self.shapes.items()}
+        for name in (*self.lists.inputs, *self.lists.outputs):
+            found[node("count", (), Host.INT, name, Level.HOST)] = f"opcall::Length({prefix}{self.shapes[name]})"
+            found |= {shape_of(name): f"{prefix}{self.shapes[name]}[{index}]", MEMBER: index}
         found |= {shape_of(name): host_code(SCALAR, {}) for name in self.spec.inputs if name not in self.shapes}
         found |= {absent(name): f"!{prefix}{member}" for name, member in self.presence.items()}
         found |= {type_variable(name): prefix + member for name, member in self.dtypes.items()}
@@ -72,7 +80,11 @@ def members_of(operator: Operator) -> Members:
     optional = [name for name, tensor in spec.inputs.items() if tensor.optional]
     return Members(
         spec,
-        shapes={name: scope.new(f"{lower_camel(name)}_shape") for name, tensor in tensors.items() if not tensor.scalar},
+        shapes={
+            name: scope.new(f"{lower_camel(name)}_shape{'s' * tensor.list}")
+            for name, tensor in tensors.items()
+            if not tensor.scalar
+        },
         presence={name: scope.new(f"has_{name}") for name in dict.fromkeys([*optional, *asked("absent")])},
         attrs=attrs,
         dtypes={name: scope.new(f"type_{name}") for name in spec.dtypes if name in asked("typevar")},

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from opgen.dtypes import DType
+from opgen.emit.host import list_rules
 from opgen.emit.host.spelling import ATTRS, ge_dtype
 from opgen.emit.host_expression import includes
 from opgen.emit.host_functions import literal
@@ -19,7 +20,7 @@ from opgen.spec.signatures import Signature
 class TensorDef:
     is_input: bool
     name: str
-    is_optional: bool
+    param_type: str
     dtypes: tuple[str, ...]  # entry i of every tensor makes signature i
 
 
@@ -39,12 +40,23 @@ class Config:
 
 
 @dataclass(frozen=True)
+class Companion:
+    """An op type that only the l0op launches, on the AI CPU."""
+
+    name: str
+    doc: str
+    tensors: Sequence[TensorDef]
+    attrs: Sequence[AttrDef]
+
+
+@dataclass(frozen=True)
 class OpDefView:
     names: Names
     includes: Sequence[str]
     tensors: Sequence[TensorDef]
     attrs: Sequence[AttrDef]
     configs: Sequence[Config]
+    companions: Sequence[Companion]
 
 
 def files(operator: Operator) -> dict[str, str]:
@@ -63,8 +75,25 @@ def files(operator: Operator) -> dict[str, str]:
         AttrDef(name, attr.default is not None, ATTRS[attr.type].opdef, _default(attr))
         for name, attr in spec.attrs.items()
     ]
-    view = OpDefView(names, includes(attr.default for attr in attrs), tensors, attrs, configs)
+    view = OpDefView(
+        names, includes(attr.default for attr in attrs), tensors, attrs, configs, _companions(operator, attrs)
+    )
     return {f"op_host/{names.snake}_def.cpp": render_template("op_host/def.cpp", view)}
+
+
+def _companions(operator: Operator, attrs: Sequence[AttrDef]) -> list[Companion]:
+    types = list_rules.bundling(operator)
+    if types is None:
+        return []
+    dtypes = tuple(map(ge_dtype, list_rules.member_dtypes(operator)))
+    copied = [TensorDef(True, "members", "DYNAMIC", dtypes), TensorDef(False, "bundle", "REQUIRED", dtypes)]
+    own = _tensors(operator.spec, operator.signatures_on("aicpu"))
+    return [
+        Companion(
+            types.bundler, "Copies members of a list that is too long for the AI CPU into one tensor.", copied, ()
+        ),
+        Companion(types.of_bundles, f"{operator.spec.name} on the AI CPU, with such bundles in its lists.", own, attrs),
+    ]
 
 
 def _tensors(spec: Spec, signatures: Iterable[Signature]) -> tuple[TensorDef, ...]:
@@ -75,7 +104,7 @@ def _tensors(spec: Spec, signatures: Iterable[Signature]) -> tuple[TensorDef, ..
         TensorDef(
             is_input := position < len(spec.inputs),
             name,
-            is_input and tensor.optional,
+            "DYNAMIC" if tensor.list else "OPTIONAL" if is_input and tensor.optional else "REQUIRED",
             tuple(ge_dtype(row[position]) for row in rows),
         )
         for position, (name, tensor) in enumerate(declared)

@@ -49,9 +49,10 @@ def checks(operator: Operator, members: Members) -> Iterator[Refusal]:
     bound = {assignment.target: assignment for assignment in bindings(operator)}
     for name, forms in operator.analysis.input_shapes.items():
         wanted, shape, present = _stated(forms), shape_of(name), _present(operator, name)
-        if bound.get(wanted) != Assignment(wanted, shape, present):
+        if name in members.lists or bound.get(wanted) != Assignment(wanted, shape, present):
             differs = host.conjunction(present, host.negation(host.equality(shape, wanted)))
-            yield Refusal(differs, f"{name} must have the shape {' or '.join(form.text for form in forms)}")
+            subject = f"each member of {name}" if name in members.lists else name
+            yield Refusal(differs, f"{subject} must have the shape {' or '.join(form.text for form in forms)}")
     for name in members.attrs:
         if choices := operator.spec.attrs[name].choices:
             attr = node("attr", (), Host.STR, name, Level.HOST)
@@ -74,7 +75,8 @@ def inference(operator: Operator, members: Members) -> list[Assignment | Refusal
         updated = operator.spec.inputs.get(name)
         if updated is None:
             steps.append(Assignment(own, held.get(result, result)))
-            held.setdefault(result, own)
+            if name not in members.lists or members.lists.counts(result):
+                held.setdefault(result, own)
         value, result = (held.get(shape, shape) if shape.args else shape for shape in (value, result))
         if any(_is_computed(dim) for form in forms for dim in form.dims):
             steps.append(Refusal(_test("any_negative", result), f"the shape of {name} has a negative dim"))
@@ -89,7 +91,7 @@ def inference(operator: Operator, members: Members) -> list[Assignment | Refusal
         if updated is not None:
             steps += _in_place(operator, name, result)
         outcomes.append(result if updated is None or updated.optional else shape_of(representative(operator, name)))
-        if outcomes[-1] is not outcomes[0] and not operator.analysis.reduces:
+        if outcomes[-1] is not outcomes[0] and not (operator.analysis.reduces or members.lists):
             first = next(iter(members.output_parts))
             differs = host.negation(_test("matches", own, shape_of(first)))
             steps.append(Refusal(differs, f"{name} and {first} must come out with the same shape"))
@@ -107,10 +109,13 @@ def _mistakes(expression: Node, shape: Node) -> Iterator[Refusal]:
         yield Refusal(_test("has_bad_axis", shape), "an axis is out of range, or is repeated")
     if any(part.op == "reduced" and part.args[-1] is host.FALSE for part in parts):
         yield Refusal(_test("has_nothing_to_reduce", shape), "an empty axis has no greatest or least element")
-    if ops & {"divided", "indexed", "reshaped", "joined"}:
+    if ops & {"divided", "indexed", "reshaped", "joined", "joined_members"}:
         yield Refusal(
             _test("has_bad_size", shape), "a size does not suit a split, an index, a reshape or a concatenation"
         )
+    if "strided_shape" in ops:
+        message = "a slice needs a begin, an end and a step other than 0 for each of its axes"
+        yield Refusal(_test("has_bad_size", shape), message)
     if "broadcast" in ops:
         yield Refusal(host.negation(_test("is_shape", shape)), "the operands' shapes do not broadcast")
 

@@ -49,7 +49,9 @@ def representative(operator: Operator, name: str) -> str:
     if name not in patterns:
         return name
     forms = {other: [(form.dims, form.when) for form in patterns[other]] for other in patterns}
-    alike = (other for other in patterns if forms[other] == forms[name] and not operator.spec.inputs[other].optional)
+    inputs = operator.spec.inputs
+    required = (other for other in patterns if not inputs[other].optional and inputs[other].list == inputs[name].list)
+    alike = (other for other in required if forms[other] == forms[name])
     return next(alike, name)
 
 

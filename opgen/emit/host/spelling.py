@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from opgen.dtypes import DType
-from opgen.spec.model import AttrType
+from opgen.spec.model import AttrType, Tensor
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,10 @@ class Parameter:
 
     def __str__(self) -> str:
         return f"{self.type} {self.name}"
+
+
+def handle_type(tensor: Tensor) -> str:
+    return "aclTensorList" if tensor.list else "aclTensor"
 
 
 def ge_dtype(dtype: DType) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from opgen.dtypes import DType
+from opgen.emit.host.inference import input_getter, output_description
 from opgen.emit.host.members import members_of
 from opgen.emit.host.spelling import ge_dtype
 from opgen.emit.host_expression import Local, host_code, host_locals, includes
@@ -28,7 +29,6 @@ class _Type:
     name: str
     desc: str
     getter: str
-    index: int
     default: str  # for an optional input
 
 
@@ -125,11 +125,11 @@ class Tiling:
 
     def _type(self, index: int, parameter: TypeParameter) -> _Type:
         source, default = parameter.source, ""
-        getter = "GetOutputDesc" if source.is_output else "GetRequiredInputDesc"
+        spec = self.interface.operator.spec
+        getter = output_description(spec, source.name) if source.is_output else input_getter(spec, source.name, "Desc")
         if source.tensor.optional and not source.is_output:
-            getter = "GetOptionalInputDesc"
             default = ge_dtype(self.interface.key(next(iter(self.interface.programs)))[index])
-        return _Type(self._type_names[index], self.scope.new(f"{source.variable}_desc"), getter, source.index, default)
+        return _Type(self._type_names[index], self.scope.new(f"{source.variable}_desc"), getter, default)
 
     def _test(self, index: int, dtypes: Sequence[DType]) -> list[str]:
         self._used_types.add(index)
