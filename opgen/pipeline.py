@@ -9,22 +9,14 @@ from opgen.emit import example, host, readme, shared_headers
 from opgen.emit.aicpu import kernel as aicpu
 from opgen.emit.formatting import format_sources
 from opgen.emit.header import add_headers
-from opgen.emit.kernel.elementwise import ElementwiseKernel
-from opgen.emit.kernel.hand_written import HandWrittenKernel
 from opgen.emit.kernel.interface import Interface
-from opgen.emit.kernel.rows import RowsKernel
 from opgen.emit.names import name_problems
-from opgen.formula import analyse
-from opgen.formula.hand_written import analyse_body
-from opgen.formula.lists import Lists
 from opgen.formula.operator import Operator
-from opgen.lower.hand_written import place_body
-from opgen.lower.support import Placement, place
-from opgen.schedule import elementwise, rows
+from opgen.scheduling import scheduled
 from opgen.spec.loader import read_spec
 from opgen.spec.model import Spec, Tiling
 from opgen.spec.naming import snake_case
-from opgen.spec.problems import Place, Problem, SpecProblems
+from opgen.spec.problems import SpecProblems
 from opgen.spec.settings import Settings, load_settings
 
 
@@ -45,7 +37,7 @@ def compile_spec(path: Path | str) -> Compiled:
     file = read_spec(path)
     if file.spec is None:
         raise file.error()
-    problems = [*name_problems(file.spec), *_unscheduled(file.spec)]
+    problems = name_problems(file.spec)
     try:
         compiled = _compile(file.path, file.spec)
     except SpecProblems as error:
@@ -84,41 +76,7 @@ def render(operators: Sequence[Compiled], settings: Settings | None = None) -> d
 
 
 def _compile(path: Path, spec: Spec) -> Compiled:
-    if spec.body:
-        operator = Operator(path, spec, analyse_body(spec), place_body(spec))
-        return Compiled(operator, HandWrittenKernel.of(operator) if operator.signatures_on("aicore") else None)
-    analysis = analyse(spec)
-    if Lists(spec):
-        misfit = Problem(Place(("compute",)), "no schedule of the AI Core fits; list the dtypes under 'aicpu'")
-        placement = place(spec, analysis, dict.fromkeys(analysis.formulas, misfit))
-        return Compiled(Operator(path, spec, analysis, placement.support), None)
-    if not analysis.is_structural:
-        placement = place(spec, analysis, {signature: [formula] for signature, formula in analysis.formulas.items()})
-        operator = Operator(path, spec, analysis, placement.support)
-        return Compiled(operator, _elementwise_kernel(operator, placement) if placement.programs else None)
-    cuts = rows.schedule(spec, analysis)
-    passes = {signature: cut for signature, cut in cuts.items() if not isinstance(cut, Problem)}
-    placement = place(
-        spec, analysis, {key: cut if isinstance(cut, Problem) else cut.stages for key, cut in cuts.items()}
-    )
-    operator = Operator(path, spec, analysis, placement.support)
-    return Compiled(operator, RowsKernel.of(operator, passes, placement.programs) if placement.programs else None)
-
-
-def _elementwise_kernel(operator: Operator, placement: Placement) -> Interface:
-    plan = elementwise.schedule(operator)
-    scratch = {key: program.scratch.slots * program.lane_bytes for key, (program,) in placement.programs.items()}
-    if problems := elementwise.problems(operator, plan, scratch):
-        raise SpecProblems(problems)
-    return ElementwiseKernel.of(operator, plan, placement.programs)
-
-
-def _unscheduled(spec: Spec) -> list[Problem]:
-    """Keys of the format that no schedule serves."""
-    paths: list[tuple[str, ...]] = [("ranks",)] if spec.ranks else []
-    for section, tensors in (("inputs", spec.inputs), ("outputs", spec.outputs)):
-        paths += [(section, name, key) for name, tensor in tensors.items() for key in ("ends",) if getattr(tensor, key)]
-    return [Problem(Place(path, on_key=True), f"opgen cannot generate an operator with '{path[-1]}'") for path in paths]
+    return Compiled(*scheduled(path, spec))
 
 
 def _sources(compiled: Compiled, settings: Settings) -> dict[str, str]:

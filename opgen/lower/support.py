@@ -46,8 +46,8 @@ def place(spec: Spec, analysis: Analysis, stages: Mapping[Signature, Sequence[St
     problems: dict[tuple[Place, object], Problem] = {}
     for signature in analysis.formulas:
         dtypes = {signature.dtype_of(tensor) for tensor in (*spec.inputs.values(), *spec.outputs.values())}
-        cut = stages[signature] if allows_aicore(spec, signature) else ()
-        lowered = {} if isinstance(cut, Problem) else dict(enumerate(map(_lowered, cut)))
+        cut = stages[signature] if allows_aicore(spec, signature) else None
+        lowered = dict(enumerate(map(_lowered, cut))) if isinstance(cut, Sequence) else {}
         for soc in spec.socs:
             if not dtypes | {dtype for _, dtype in signature.bindings} <= FAMILIES[soc].dtypes:
                 continue
@@ -56,10 +56,10 @@ def place(spec: Spec, analysis: Analysis, stages: Mapping[Signature, Sequence[St
                 for at, each in lowered.items()
                 if isinstance(each, Lowered) and runs_on(each.program, soc)
             }
-            if fit and len(fit) == len(lowered):
+            if isinstance(cut, Sequence) and len(fit) == len(lowered):
                 support[soc][signature] = "aicore"
                 programs[signature] = tuple(fit.values())
-            elif not cut or allows_aicpu(spec, signature):
+            elif cut is None or allows_aicpu(spec, signature):
                 support[soc][signature] = "aicpu"
             elif isinstance(cut, Problem):
                 problems.setdefault((cut.place, None), cut)

@@ -20,11 +20,14 @@ from opgen.verify.harness import Harness
 
 # The instructions in these only bring operands into place, which a better kernel might do for less.
 _SCHEDULE_HEADERS = (
+    "opgen_box_mover.h",
     "opgen_broadcast.h",
     "opgen_lane_tables.h",
     "opgen_lines.h",
+    "opgen_ragged_mover.h",
     "opgen_rows.h",
     "opgen_rows_movement.h",
+    "opgen_staging.h",
 )
 _MOST_TRACED_ELEMENTS = 1 << 31
 
@@ -159,9 +162,11 @@ def profile(
         call = harness.predict(form)
         read = {step.value for step in call.steps if step.op == "input"}
         by_file = np.bincount(launch.trace.events["file"], cycles, len(launch.trace.names))
+        read_bytes = sum(math.prod(info.shape) * info.dtype.size for name, info in form.inputs.items() if name in read)
+        written_bytes = sum(math.prod(info.shape) * info.dtype.size for info in call.outputs.values())
         work = Work(
-            sum(math.prod(info.shape) * info.dtype.size for name, info in form.inputs.items() if name in read),
-            sum(math.prod(info.shape) * info.dtype.size for info in call.outputs.values()),
+            min(read_bytes, written_bytes) if call.only_moves else read_bytes,  # a slice need not read all
+            written_bytes,
             sum(
                 float(amount)
                 for file, amount in zip(launch.trace.names, by_file, strict=True)

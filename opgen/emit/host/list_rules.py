@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from opgen.dtypes import DType
 from opgen.emit.host.rules import Refusal
-from opgen.formula import host
+from opgen.formula import host, shapes
 from opgen.formula.functions import FUNCTIONS
 from opgen.formula.graph import Host, Level, Node, node, walk
 from opgen.formula.lists import Lists
@@ -72,6 +72,9 @@ def output_lengths(operator: Operator) -> Iterator[Refusal | Resize]:
         met |= {counts[0]: None for counts in joined}
         pairs |= {(counts[0], other): None for counts in (own, *joined) for other in counts[1:]}
     for length in lengths | met:
+        if length.op == "item":  # the size of the axis that is unstacked
+            parts = shapes.operation("divided", *length.args, host.literal(1))
+            yield Refusal(node("has_bad_axis", (parts,), Host.BOOL), "an axis is out of range")
         if length.op != "count":
             yield _bad_length(length, "a list that a split fills")
     yield from (_unequal(*pair, "lists that are mapped together must have the same length") for pair in pairs)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from opgen.dtypes import DType
-from opgen.emit.kernel.body import Body, RoutineView, Surroundings, routine_view, with_needs
+from opgen.emit.kernel.body import Body, RoutineView, Surroundings, body_of, routine_view, with_needs
 from opgen.emit.kernel.dispatch import Key, conditions
 from opgen.emit.kernel.fields import scalars_of
 from opgen.emit.kernel.interface import Argument, Interface
@@ -15,6 +15,15 @@ from opgen.lower.conversions import scalar_type
 from opgen.lower.machine import CARRIERS, carrier
 from opgen.lower.program import Program, Storage
 from opgen.spec.signatures import Signature
+
+
+@dataclass(frozen=True)
+class Tile:
+    """A buffer that a schedule provides: its variable, the type of its lanes, and the call that gives it."""
+
+    name: str
+    lane: str
+    getter: str  # with {} for the type
 
 
 @dataclass(frozen=True)
@@ -34,7 +43,7 @@ class _KernelView:
     macros: list[str]
     macro_defaults: dict[str, str]
     uniforms: list[_Uniform]
-    bodies: list[tuple[str, Body]]
+    bodies: Sequence[tuple[str, Body]]
     routines: list[RoutineView]
     paths: Sequence[str]
     syncs_cores: bool
@@ -59,11 +68,23 @@ class Device:
         uniforms = {s: f"{self.interface.inputs[s.value].variable}_" for s in scalars_of(program) if s.op == "uniform"}
         return Surroundings(scope, buffers, fields | uniforms, "scratch_", self._nearest)
 
+    def block(self, program: Program, tiles: Mapping[Storage, Tile], count: str = "") -> Body:
+        """A program with the declarations of its tiles and, unless it is a parameter, of `count`."""
+        scope = self.interface.scope.child()
+        for tile in tiles.values():
+            scope.claim(tile.name)
+        body = body_of(program, self.surroundings(program, scope, {key: tile.name for key, tile in tiles.items()}))
+        used = dict.fromkeys(tile for storage, tile in tiles.items() if storage in body.buffers)
+        lines = [f"const LocalTensor<{each.lane}> {each.name} = {each.getter.format(each.lane)};" for each in used]
+        lines += [f"const uint32_t count = {count};"] * bool(count)
+        return Body((*lines, "", *body.lines), body.helpers, frozenset())
+
     def bodies(self, body_for: Callable[[Signature], Body]) -> list[tuple[str, Body]]:
         """One for each distinct lowering, with the condition that selects it."""
         by_key: dict[Key, Body] = {}
         for signature in self.interface.programs:
             by_key.setdefault(self.interface.key(signature), body_for(signature))
+        self.helpers.update(*(body.helpers for body in by_key.values()))
         groups: dict[Body, list[Key]] = {}
         for key, body in by_key.items():
             groups.setdefault(body, []).append(key)
@@ -97,7 +118,7 @@ class Device:
         layout: str,
         *,
         moved: Sequence[Argument],
-        bodies: list[tuple[str, Body]],
+        bodies: Sequence[tuple[str, Body]] = (),
         own: object = None,
         paths: Sequence[str] = (),
         takes_workspace: bool = False,
@@ -107,7 +128,7 @@ class Device:
         interface, snake = self.interface, self.interface.names.snake
         calls = (call for program in interface.all_programs() for call in program.routines())
         routines = [routine_view(key, self._nearest) for key in dict.fromkeys(call.value for call in calls)]
-        self.helpers.update(*(body.helpers for _, body in bodies), *(routine.body.helpers for routine in routines))
+        self.helpers.update(*(routine.body.helpers for routine in routines))
         arguments, uniforms = [*interface.inputs.values(), *interface.outputs.values()], interface.uniforms()
         members = interface.scope.child()
         first = interface.key(next(iter(interface.programs)))
@@ -116,10 +137,10 @@ class Device:
             parameters=[argument.variable for argument in arguments],
             passed=[each.variable for each in arguments if each in (*moved, *uniforms)]
             + ["workspace"] * takes_workspace,
-            macros=[dtype_macro(parameter.source.name) for parameter in interface.types],
+            macros=[dtype_macro(parameter.source.name) for parameter in interface.template_parameters],
             macro_defaults={
                 dtype_macro(parameter.source.name): dtype.device
-                for parameter, dtype in zip(interface.types, first, strict=True)
+                for parameter, dtype in zip(interface.template_parameters, first, strict=False)
                 if parameter.source.tensor.optional and not parameter.source.is_output
             },
             uniforms=[self._uniform(argument, members) for argument in uniforms],

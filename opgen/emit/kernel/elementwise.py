@@ -14,7 +14,7 @@ from opgen.formula import host
 from opgen.formula.needs import absent
 from opgen.formula.operator import Operator
 from opgen.lower.barriers import repeatable
-from opgen.lower.program import Program, Storage
+from opgen.lower.program import Program
 from opgen.schedule import broadcast, elementwise
 from opgen.schedule.tiling_data import Member
 from opgen.spec.signatures import Signature
@@ -98,7 +98,7 @@ class ElementwiseKernel(Interface):
         broadcasts = self.plan.broadcasts
         device = Device(self, {"ReadUniform"} if broadcasts else set())
         moved = [*self.streams, *self.outputs.values()]
-        buffers = {Storage("output" if each.is_output else "input", each.name): each.variable for each in moved}
+        buffers = {each.storage: each.variable for each in moved}
 
         def body_for(signature: Signature) -> Body:
             (program,) = self.programs[signature]
@@ -122,7 +122,7 @@ class ElementwiseKernel(Interface):
             moved=moved,
             bodies=bodies,
             own=_KernelView(tiles[: len(self.streams)], tiles[len(self.streams) :], has_scratch),
-            paths=list(broadcast.PATH.values) if broadcasts else [],
+            paths=[f"Path::{path}" for path in broadcast.PATH.values] if broadcasts else [],
         )
 
     def _tiling_files(self) -> dict[str, str]:

@@ -13,7 +13,7 @@ from opgen.emit.names import Names, Scope, names_of
 from opgen.formula.graph import Node
 from opgen.formula.operator import Operator
 from opgen.hardware.socs import FAMILIES
-from opgen.lower.program import Program
+from opgen.lower.program import Program, Storage
 from opgen.schedule.tiling_data import Member, Struct
 from opgen.spec.model import Tensor
 from opgen.spec.naming import upper_camel_case
@@ -29,6 +29,10 @@ class Argument:
     tensor: Tensor
     index: int
     is_output: bool
+
+    @property
+    def storage(self) -> Storage:
+        return Storage("output" if self.is_output else "input", self.name)
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,10 @@ class Interface(ABC):
     @property
     def has_block_copies(self) -> bool:
         return not all(FAMILIES[soc].has_copy_pad for soc in self.operator.spec.socs)
+
+    @property
+    def template_parameters(self) -> tuple[TypeParameter, ...]:
+        return self.types
 
     def key(self, signature: Signature) -> Key:
         return tuple(signature.dtype_of(parameter.source.tensor) for parameter in self.types)

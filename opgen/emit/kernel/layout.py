@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from opgen.dtypes import DType
 from opgen.emit.templating import render_template
+from opgen.schedule import parts
 from opgen.schedule.tiling_data import Enumeration, Member, Struct
 
 
@@ -35,6 +36,11 @@ def layout_header(
     enumerations = [type_ for type_ in types if isinstance(type_, Enumeration)]
     view = _HeaderView(doc, f"OPGEN_{name.upper()}_H", includes, enumerations, structs)
     return {f"op_kernel/{name}.h": render_template("op_kernel/layout.h", view)}
+
+
+def parts_header() -> dict[str, str]:
+    doc = "The parts of the tiling data that several schedules have."
+    return layout_header("opgen_parts_layout", doc, [parts.DEAL, parts.SCRATCH, parts.MEMBERS])
 
 
 def _declaration(member: Member) -> str:

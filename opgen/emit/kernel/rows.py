@@ -40,7 +40,6 @@ class RowsKernel(Interface):
         operator: Operator, passes: Mapping[Signature, Passes], programs: Mapping[Signature, tuple[Program, ...]]
     ) -> "RowsKernel":
         parts = common_parts(operator, programs, _TEMPLATE_WORDS)
-        passes = {signature: passes[signature] for signature in programs}
         found: dict[object, _Operand] = {}
         views: Counter[str] = Counter()
         for side, prefix in (("inputs", "IN"), ("outputs", "OUT")):

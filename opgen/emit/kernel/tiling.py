@@ -50,7 +50,7 @@ class Tiling:
     def __init__(self, interface: Interface, words: Iterable[str]) -> None:
         self.interface = interface
         self.members = members_of(interface.operator)
-        self.variables = self.members.variables("call.")
+        self.variables = self.members.variables("call.", index="0")
         self.scope = Scope(["cores", "machine", "platform", "tiler", "workspaceBytes", *words])
         self._type_names = [self.scope.new(f"type_{parameter.variable}") for parameter in interface.types]
         self._used_types: set[int] = set()
@@ -81,6 +81,10 @@ class Tiling:
         }
         return found | {f"op_host/{interface.names.snake}_tiling.cpp": render_template(f"op_host/{template}", view)}
 
+    def buffers(self) -> str:
+        """For a schedule that overlaps its copies unless the spec says otherwise."""
+        return "1" if self.interface.operator.spec.tiling.buffers == 1 else "2"
+
     def types_so_far(self) -> list[str]:
         return [self._type_names[index] for index in sorted(self._used_types)]
 
@@ -98,6 +102,8 @@ class Tiling:
     def compute_need(self, programs: Sequence[Program], timed: Sequence[Program]) -> str:
         """A `ComputeNeed` with room for each program, and the work of those that are `timed`."""
         arch = FAMILIES[self.interface.operator.spec.socs[0]].arch
+        if not programs:
+            return "{0, 0, 0, 0, 0, 0}"
         cycles, calls = effort_of(tuple(step for program in timed for step in program.steps), arch)
         slots, masks = map(max, zip(*(program.scratch for program in programs), strict=True))
         reserved = "opgen::SELECT_BYTES" if any(map(_selects, programs)) else "0"

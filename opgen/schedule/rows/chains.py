@@ -5,17 +5,9 @@ from typing import Literal
 
 from opgen.formula import host, shapes
 from opgen.formula.graph import Node
+from opgen.schedule.misfit import Misfit
 
 LAST_AXIS = host.literal(-1)
-
-
-class Misfit(Exception):
-    """The rows schedule cannot compute a node of the formula."""
-
-    def __init__(self, value: Node, reason: str) -> None:
-        super().__init__(reason)
-        self.value = value
-        self.reason = reason
 
 
 @dataclass(frozen=True)
@@ -53,6 +45,8 @@ def through_view(view: Node, chain: Chain) -> Chain:
         return (Step("Transpose", tuple(args)), *chain)
     if view.op == "split":
         return (Step("Piece", (args[0], host.literal(view.value[1]), host.FALSE), view.value[0]), *chain)
+    if view.op == "strided":
+        raise Misfit(view, "beside reductions or several inputs, a slice is written as a subscript")
     if view.value < 0:
         raise Misfit(view, "it cannot copy backwards, which a negative step needs")
     return (Step("Slice", (*args, host.literal(view.value))), *chain)

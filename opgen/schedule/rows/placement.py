@@ -8,8 +8,9 @@ from opgen.dtypes import DType
 from opgen.formula import host, shapes
 from opgen.formula.analysis import Formula
 from opgen.formula.graph import Level, Node, node, walk
+from opgen.schedule.misfit import Misfit
 from opgen.schedule.rows import chains
-from opgen.schedule.rows.chains import FIT, Chain, Misfit, Pieces, Step
+from opgen.schedule.rows.chains import FIT, Chain, Pieces, Step
 
 MAX_OPERANDS = 24  # whose tiling data is within the 8 KiB that CANN allows by default
 

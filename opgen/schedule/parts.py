@@ -1,0 +1,31 @@
+"""Parts of the tiling data that several schedules have."""
+
+from opgen.dtypes import DType
+from opgen.schedule.tiling_data import Member, Struct
+
+_U32, _U64 = DType.UINT32, DType.UINT64
+_MARKS = 32
+
+DEAL = Struct(
+    "DealTiling",
+    "Each core takes a run of tiles. The first `bigCores` take one more, and the last may take fewer.",
+    (Member("tiles", _U64), Member("tilesPerCore", _U64), Member("bigCores", _U32)),
+)
+SCRATCH = Struct(
+    "ScratchTiling",
+    "The intermediate values of the formula: slots from the start of the scratch, and then masks.",
+    (Member("slotBytes", _U32), Member("maskBytes", _U32), Member("masksOffsetBytes", _U32)),
+)
+MEMBERS = Struct(
+    "MembersTiling",
+    "A list's members, laid end to end. A core reads their sizes from the list itself, starting at the nearest mark.",
+    (
+        Member("markPositions", _U64, "where each marked member begins", _MARKS),
+        Member("markRecords", _U32, "the word of the list at which its dims are", _MARKS),
+        Member("divisor", _U64, "a member's size is its number of elements, times the factor and over this"),
+        Member("factor", _U32),
+        Member("granule", _U32, "if not 0, each member takes up a whole number of these, and one at least"),
+        Member("marks", _U32),
+        Member("membersPerMark", _U32),
+    ),
+)
