@@ -4,7 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from opgen.emit.kernel.across import AcrossKernel
 from opgen.emit.kernel.elementwise import ElementwiseKernel
+from opgen.emit.kernel.foreach import ForeachKernel
 from opgen.emit.kernel.hand_written import HandWrittenKernel
 from opgen.emit.kernel.interface import Interface
 from opgen.emit.kernel.movement import MovementKernel
@@ -18,6 +20,8 @@ from opgen.lower.hand_written import place_body
 from opgen.lower.program import Program
 from opgen.lower.support import Stage, place
 from opgen.schedule import elementwise
+from opgen.schedule.across import across_of
+from opgen.schedule.foreach import foreach_of
 from opgen.schedule.limits import structure_problems
 from opgen.schedule.misfit import Misfit
 from opgen.schedule.movement.route import Movement, movement_of
@@ -46,10 +50,16 @@ class _Scheduler:
 
     def choose(self) -> Scheduled:
         spec, analysis, lists = self.spec, self.analysis, Lists(self.spec)
-        if not (analysis.is_structural or lists):
+        if not (analysis.is_structural or lists or spec.ranks):
             return self._placed(self._cuts(lambda formula: formula), lambda formula: [formula], _elementwise_kernel)
         if problems := structure_problems(spec, analysis):
             raise SpecProblems(problems)
+        if spec.ranks or (lists and analysis.reduces and analysis.has_views):
+            cuts = self._cuts(lambda formula: across_of(spec, formula))
+            return self._placed(cuts, lambda cut: cut.stages, AcrossKernel.of)
+        if lists and not analysis.has_views:
+            each = self._cuts(lambda formula: foreach_of(spec, formula))
+            return self._placed(each, lambda cut: cut.stages, ForeachKernel.of)
         moves = self._moves()
         if lists:
             return self._movement(moves)
@@ -67,7 +77,7 @@ class _Scheduler:
             try:
                 cuts[signature] = cut(formula)
             except Misfit as misfit:
-                cuts[signature] = misfit.problem(formula)
+                cuts[signature] = misfit.problem(formula, has_aicpu=not self.spec.ranks)
         return cuts
 
     def _all_fit(self, cuts: Mapping[Signature, object]) -> bool:

@@ -33,7 +33,9 @@ class Conversions:
             return self._to_float32(value, source) if target is F32 else None
         if source is F32:
             return self._from_float32(value, target)
-        if source.widened is F32 and source is not DType.FLOAT8_E8M0:
+        if source is DType.FLOAT8_E8M0:
+            return self._power_of_two(value)
+        if source.widened is F32:
             return value if value.type is F32 else cast(value, F32)  # a uniform input is widened as it is read
         return None
 
@@ -98,6 +100,12 @@ class Conversions:
         if dtype.widened is not dtype:
             return cast(value, dtype, "NEAREST")
         return machine.vector(machine.convert(value, carrier(dtype)))
+
+    def _power_of_two(self, code: Node) -> Node:
+        """An e8m0 is a float32's exponent field, but that 0 stands for 2^-127, and 255 for NaN: infinity times 0."""
+        field = machine.shift("ShiftLeft", self.widen(machine.view(code, DType.UINT8), DType.UINT8, I32), 23)
+        power = machine.view(machine.commutative("Max", field, number(1 << 22, I32)), F32)
+        return machine.binary("Add", power, machine.commutative("Mul", power, number(0, F32)))
 
     def _nonzero(self, value: Node, source: DType) -> Node | None:
         if source is F32:

@@ -11,10 +11,18 @@ DEAL = Struct(
     "Each core takes a run of tiles. The first `bigCores` take one more, and the last may take fewer.",
     (Member("tiles", _U64), Member("tilesPerCore", _U64), Member("bigCores", _U32)),
 )
-SCRATCH = Struct(
-    "ScratchTiling",
-    "The intermediate values of the formula: slots from the start of the scratch, and then masks.",
-    (Member("slotBytes", _U32), Member("maskBytes", _U32), Member("masksOffsetBytes", _U32)),
+QUEUES = Struct(
+    "QueuesTiling",
+    "All inputs of a tile share one queue buffer, and all outputs another. The scratch starts with the formula's slots.",
+    (
+        Member("buffers", _U32),
+        Member("inQueueBytes", _U32),
+        Member("outQueueBytes", _U32),
+        Member("scratchBytes", _U32),
+        Member("slotBytes", _U32),
+        Member("maskBytes", _U32),
+        Member("masksOffsetBytes", _U32),
+    ),
 )
 MEMBERS = Struct(
     "MembersTiling",

@@ -126,6 +126,11 @@ def predict(operator: Operator, family: Family, form: Form) -> Call:
         read = [step for step in call.steps if step.op == "input"]
         if any(step.shape != call.shape and not is_single(spec.inputs[owner(step.value)]) for step in read):
             raise InvalidCall("shape", f"the AI Core of {family.name} does not broadcast")
+    is_mapped = not spec.body and not any(step.op == "arrange" for step in call.steps)
+    if is_mapped and engine_of(operator, family, call) == "aicore":
+        lists = (each for each in by_owner(form.inputs).values() if isinstance(each, list))
+        if len({tuple(member.shape for member in each) for each in lists}) > 1:
+            raise InvalidCall("shape", "the AI Core does not broadcast the members of lists")
     return call
 
 

@@ -8,7 +8,7 @@
 
 #include "kernel_operator.h"
 #include "opgen_movement_layout.h"
-#include "opgen_tile_copies.h"
+#include "opgen_queues.h"
 
 namespace opgen {
 using namespace AscendC;
@@ -19,21 +19,18 @@ public:
     {
         tiling_ = &tiling;
         computes_ = computes;
-        pipe.InitBuffer(inQueue_, tiling.buffers, tiling.inQueueBytes);
-        pipe.InitBuffer(outQueue_, tiling.buffers, tiling.outQueueBytes);
-        pipe.InitBuffer(scratchBuffer_, tiling.scratchBytes);
-        area_ = scratchBuffer_.Get<uint8_t>();
+        queues_.Init(tiling.queues, pipe);
     }
 
     __aicore__ inline Scratch GetScratch() const
     {
-        return ScratchIn(area_, tiling_->scratch);
+        return queues_.GetScratch();
     }
 
     // For each lane of the target, the offset of its word among the loaded ones, in units of `TableStep`.
     __aicore__ inline LocalTensor<int32_t> Table() const
     {
-        return As<int32_t>(area_[tiling_->tableOffsetBytes]);
+        return queues_.Kept<int32_t>(tiling_->tableOffsetBytes);
     }
 
     // Gather moves 16 or 32 bits a lane, so a byte travels as a half.
@@ -46,28 +43,26 @@ public:
     template <typename T>
     __aicore__ inline LocalTensor<T> Work() const
     {
-        return As<T>(area_[tiling_->workOffsetBytes]);
+        return queues_.Kept<T>(tiling_->workOffsetBytes);
     }
 
     __aicore__ inline LocalTensor<uint8_t> BeginLoads()
     {
-        in_ = inQueue_.AllocTensor<uint8_t>();
-        return in_[tiling_->leadWords * tiling_->sourceWordBytes];
+        queues_.BeginLoads();
+        return queues_.In(tiling_->leadWords * tiling_->sourceWordBytes);
     }
 
     // Brings the words into the target's order. The table counts from `shortfall` words before the loaded ones.
     __aicore__ inline void EndLoads(uint32_t lanes, uint32_t shortfall = 0)
     {
-        inQueue_.EnQue(in_);
-        in_ = inQueue_.DeQue<uint8_t>();
-        out_ = outQueue_.AllocTensor<uint8_t>();
+        queues_.EndLoads();
+        queues_.BeginOutputs();
         lanes_ = lanes;
-        PipeBarrier<PIPE_V>();
         if (tiling_->gathers) {
-            GatherWords(computes_ ? Source<uint8_t>() : out_, (tiling_->leadWords - shortfall) * TableStep());
+            GatherWords(computes_ ? Source<uint8_t>() : queues_.Out(0), (tiling_->leadWords - shortfall) * TableStep());
             PipeBarrier<PIPE_V>();
         } else if (!computes_) {
-            DataCopy(out_, in_, RoundUp(lanes * tiling_->sourceWordBytes, BLOCK_BYTES));
+            DataCopy(queues_.Out(0), queues_.In(0), RoundUp(lanes * tiling_->sourceWordBytes, BLOCK_BYTES));
         }
     }
 
@@ -79,26 +74,25 @@ public:
     template <typename T>
     __aicore__ inline LocalTensor<T> Source() const
     {
-        return As<T>(tiling_->gathers ? area_[tiling_->gatheredOffsetBytes] : in_);
+        return tiling_->gathers ? queues_.Kept<T>(tiling_->gatheredOffsetBytes) : queues_.In<T>(0);
     }
 
     template <typename T>
     __aicore__ inline LocalTensor<T> Target() const
     {
-        return As<T>(out_);
+        return queues_.Out<T>(0);
     }
 
     __aicore__ inline LocalTensor<uint8_t> BeginStores()
     {
-        outQueue_.EnQue(out_);
-        inQueue_.FreeTensor(in_);
-        out_ = outQueue_.DeQue<uint8_t>();
-        return out_;
+        queues_.FreeInputs();
+        queues_.BeginStores();
+        return queues_.Out(0);
     }
 
     __aicore__ inline void EndStores()
     {
-        outQueue_.FreeTensor(out_);
+        queues_.EndStores();
     }
 
 private:
@@ -106,13 +100,13 @@ private:
     {
         const LocalTensor<uint32_t> table = As<uint32_t>(Table());
         if (tiling_->sourceWordBytes == sizeof(uint32_t)) {
-            Gather(As<uint32_t>(dst), As<uint32_t>(in_), table, baseBytes, lanes_);
+            Gather(As<uint32_t>(dst), queues_.In<uint32_t>(0), table, baseBytes, lanes_);
         } else if (tiling_->sourceWordBytes == sizeof(uint16_t)) {
-            Gather(As<uint16_t>(dst), As<uint16_t>(in_), table, baseBytes, lanes_);
+            Gather(As<uint16_t>(dst), queues_.In<uint16_t>(0), table, baseBytes, lanes_);
         } else {
             const LocalTensor<half> widened = Work<half>();
-            const LocalTensor<half> gathered = widened[tiling_->inQueueBytes];
-            Cast(widened, in_, RoundMode::CAST_NONE, tiling_->inQueueBytes);
+            const LocalTensor<half> gathered = widened[tiling_->queues.inQueueBytes];
+            Cast(widened, queues_.In(0), RoundMode::CAST_NONE, tiling_->queues.inQueueBytes);
             PipeBarrier<PIPE_V>();
             Gather(gathered, widened, table, baseBytes, lanes_);
             PipeBarrier<PIPE_V>();
@@ -121,12 +115,7 @@ private:
     }
 
     const StagingTiling* tiling_ = nullptr;
-    TQue<TPosition::VECIN, 1> inQueue_;
-    TQue<TPosition::VECOUT, 1> outQueue_;
-    TBuf<TPosition::VECCALC> scratchBuffer_;
-    LocalTensor<uint8_t> area_;
-    LocalTensor<uint8_t> in_;
-    LocalTensor<uint8_t> out_;
+    Queues queues_;
     uint32_t lanes_ = 0;
     bool computes_ = false;
 };

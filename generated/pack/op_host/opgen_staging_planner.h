@@ -20,7 +20,6 @@ constexpr uint64_t GM_SECTOR_BYTES = 128;
 constexpr uint64_t COPY_CYCLES = 32;
 constexpr uint64_t COPY_ROW_CYCLES = 6;
 constexpr uint64_t GATHER_CYCLES_PER_REPEAT = 13;
-constexpr uint64_t LATENCY_CYCLES = 500;
 
 struct MoveJob {
     Machine machine;
@@ -68,23 +67,19 @@ public:
         const bool gathers = workBytes > 0;
         const uint64_t inWords = RoundedUp(leadWords + loadedWords, LANE_GROUP);
         const uint64_t outWords = RoundedUp(lanes, LANE_GROUP);
-        const uint64_t widenedBytes = gathers && sourceWord_ == 1 ? 2 * (inWords + outWords) : 0;
-        Carving scratch;
-        staging.scratch = scratch.TakeScratch(job_.need, lanes);
-        staging.tableOffsetBytes = scratch.Take(gathers ? outWords * TABLE_LANE_BYTES : 0);
-        staging.workOffsetBytes = scratch.Take(Greatest(workBytes, widenedBytes));
-        staging.gatheredOffsetBytes = scratch.Take(gathers && job_.computes ? outWords * sourceWord_ : 0);
-        staging.scratchBytes = static_cast<uint32_t>(scratch.Bytes());
+        UbPlan ub(job_.need, lanes);
+        ub.in.Take(inWords * sourceWord_);
+        ub.out.Take(outWords * targetWord_);
+        const uint64_t widenedBytes = gathers && sourceWord_ == 1 ? 2 * (ub.in.Bytes() + outWords) : 0;
+        staging.tableOffsetBytes = ub.scratch.Take(gathers ? outWords * TABLE_LANE_BYTES : 0);
+        staging.workOffsetBytes = ub.scratch.Take(Greatest(workBytes, widenedBytes));
+        staging.gatheredOffsetBytes = ub.scratch.Take(gathers && job_.computes ? outWords * sourceWord_ : 0);
         staging.sourceWordBytes = static_cast<uint32_t>(sourceWord_);
         staging.targetWordBytes = static_cast<uint32_t>(targetWord_);
-        staging.buffers = static_cast<uint32_t>(job_.choices.buffers);
         staging.leadWords = static_cast<uint32_t>(leadWords);
-        staging.inQueueBytes = static_cast<uint32_t>(inWords * sourceWord_);
-        staging.outQueueBytes = static_cast<uint32_t>(outWords * targetWord_);
         staging.gathers = gathers;
-        const uint64_t queueBytes = job_.choices.buffers * (inWords * sourceWord_ + outWords * targetWord_);
         const bool isInReach = !gathers || (lanes <= MOST_GATHERED_LANES && 2 * inWords <= MOST_GATHERED_BYTES);
-        return isInReach && queueBytes + scratch.Bytes() + job_.need.reservedBytes <= job_.machine.ubBytes;
+        return isInReach && ub.Finish(job_.machine, job_.choices.buffers, staging.queues);
     }
 
     static uint64_t CopyCycles(uint64_t rows, uint64_t rowBytes)

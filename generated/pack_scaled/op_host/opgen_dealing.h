@@ -13,6 +13,8 @@ namespace opgen {
 // Private to each operator's tiling, since several operators may be linked together, each with its own copy.
 namespace {
 
+constexpr uint64_t LATENCY_CYCLES = 500; // of a load
+
 inline uint64_t RoundedUp(uint64_t value, uint64_t multiple)
 {
     return CeilDiv(value, multiple) * multiple;
@@ -55,23 +57,14 @@ inline bool ShouldBypassL2(uint64_t movedBytes, const Machine& machine, const Ch
 // A buffer, cut into pieces from its start.
 class Carving {
 public:
+    explicit Carving(uint64_t takenBytes = 0) : bytes_(takenBytes) {}
+
     // Returns the piece's offset.
     uint32_t Take(uint64_t bytes)
     {
         const uint64_t offset = bytes_;
-        bytes_ += Staggered(RoundedUp(bytes, UB_BLOCK_BYTES)) * (bytes > 0);
+        bytes_ += bytes == 0 ? 0 : Staggered(RoundedUp(bytes, UB_BLOCK_BYTES));
         return static_cast<uint32_t>(offset);
-    }
-
-    // This comes first.
-    ScratchTiling TakeScratch(const ComputeNeed& need, uint64_t lanes)
-    {
-        ScratchTiling scratch;
-        scratch.slotBytes = static_cast<uint32_t>(Staggered(RoundedUp(lanes, LANE_GROUP) * need.laneBytes));
-        scratch.maskBytes = static_cast<uint32_t>(RoundedUp(lanes, LANE_GROUP) / 8);
-        bytes_ += need.slots * scratch.slotBytes;
-        scratch.masksOffsetBytes = Take(need.masks * scratch.maskBytes);
-        return scratch;
     }
 
     // With a block to spare, so that it is not empty and an empty last piece still lies inside it.
@@ -81,8 +74,60 @@ public:
     }
 
 private:
-    uint64_t bytes_ = 0;
+    uint64_t bytes_;
 };
+
+// The UB for tiles on which the formula computes so many lanes at a time.
+struct UbPlan {
+    UbPlan(const ComputeNeed& computeNeed, uint64_t computedLanes)
+        : need(computeNeed),
+          lanes(RoundedUp(computedLanes, LANE_GROUP)),
+          slotBytes(Staggered(lanes * need.laneBytes)),
+          scratch(need.slots * slotBytes),
+          masksOffsetBytes(scratch.Take(need.masks * lanes / 8))
+    {
+    }
+
+    // False if it does not fit.
+    bool Finish(const Machine& machine, uint64_t buffers, QueuesTiling& queues) const
+    {
+        queues.buffers = static_cast<uint32_t>(buffers);
+        queues.inQueueBytes = static_cast<uint32_t>(in.Bytes());
+        queues.outQueueBytes = static_cast<uint32_t>(out.Bytes());
+        queues.scratchBytes = static_cast<uint32_t>(scratch.Bytes());
+        queues.slotBytes = static_cast<uint32_t>(slotBytes);
+        queues.maskBytes = static_cast<uint32_t>(lanes / 8);
+        queues.masksOffsetBytes = masksOffsetBytes;
+        return buffers * (in.Bytes() + out.Bytes()) + scratch.Bytes() + need.reservedBytes <= machine.ubBytes;
+    }
+
+    ComputeNeed need;
+    uint64_t lanes;
+    uint64_t slotBytes;
+    Carving in;
+    Carving out;
+    Carving scratch;
+    uint32_t masksOffsetBytes;
+};
+
+// The longest tile for which `fits` holds, in whole granules, of those that cut a core's share evenly. 0 if none does.
+template <typename Fits>
+uint64_t EvenTile(uint64_t share, uint64_t granule, const Machine& machine, const Choices& choices, Fits fits)
+{
+    constexpr uint64_t OVERLAPPED_TILES = 4;
+    const bool isStated = choices.tileElements != AUTO;
+    const uint64_t wanted =
+        isStated ? choices.tileElements : Greatest(CeilDiv(share, OVERLAPPED_TILES), MIN_COPY_BYTES / 2);
+    for (uint64_t most = Greatest(Least(wanted, machine.ubBytes), granule); most >= granule;
+         most -= CeilDiv(most, 16)) {
+        const uint64_t whole = most / granule * granule;
+        const uint64_t tile = isStated ? whole : RoundedUp(CeilDiv(share, CeilDiv(share, whole)), granule);
+        if (fits(tile)) {
+            return tile;
+        }
+    }
+    return 0;
+}
 
 } // namespace
 } // namespace opgen

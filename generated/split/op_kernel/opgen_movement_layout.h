@@ -14,14 +14,10 @@ namespace opgen {
 
 // The way of a tile through UB: loaded, rearranged or computed on, and stored.
 struct StagingTiling {
-    ScratchTiling scratch;
+    QueuesTiling queues;
     uint32_t sourceWordBytes;
     uint32_t targetWordBytes;
-    uint32_t buffers;
-    uint32_t leadWords; // before the loaded ones, where a short reversed tile gathers its unused lanes
-    uint32_t inQueueBytes;
-    uint32_t outQueueBytes;
-    uint32_t scratchBytes;
+    uint32_t leadWords;        // before the loaded ones, where a short reversed tile gathers its unused lanes
     uint32_t tableOffsetBytes; // in the scratch, as are the next two
     uint32_t workOffsetBytes;
     uint32_t gatheredOffsetBytes;

@@ -35,13 +35,6 @@ __aicore__ inline uint32_t Extent(uint64_t start, uint64_t size, uint64_t most)
     return static_cast<uint32_t>(size - start < most ? size - start : most);
 }
 
-__aicore__ inline Scratch ScratchIn(const LocalTensor<uint8_t>& area, const ScratchTiling& tiling)
-{
-    Scratch scratch;
-    scratch.Init(area, tiling.slotBytes, area[tiling.masksOffsetBytes], tiling.maskBytes);
-    return scratch;
-}
-
 template <HardEvent EVENT>
 __aicore__ inline void WaitFor()
 {

@@ -17,8 +17,13 @@ struct DealTiling {
     uint32_t bigCores;
 };
 
-// The intermediate values of the formula: slots from the start of the scratch, and then masks.
-struct ScratchTiling {
+// All inputs of a tile share one queue buffer, and all outputs another. The scratch starts with the
+// formula's slots.
+struct QueuesTiling {
+    uint32_t buffers;
+    uint32_t inQueueBytes;
+    uint32_t outQueueBytes;
+    uint32_t scratchBytes;
     uint32_t slotBytes;
     uint32_t maskBytes;
     uint32_t masksOffsetBytes;

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from opgen.emit.host.members import Members
 from opgen.emit.host.shapes import SCALAR, choice, expression, representative, shape_of
@@ -152,6 +152,12 @@ def broadcasts(operator: Operator, members: Members) -> Node:
                 if shape is not output and not is_uniform(operator.spec.inputs[shape.value])
             ]
     return reduce(host.disjunction, dict.fromkeys(tests))
+
+
+def unlike_lists(operator: Operator, members: Members) -> str:
+    """The C++ for whether lists that are mapped together would broadcast, unless their patterns rule that out."""
+    shapes = dict.fromkeys(members.shapes[representative(operator, name)] for name in members.lists.inputs)
+    return " || ".join(f"call.{a} != call.{b}" for a, b in pairwise(shapes))
 
 
 def _present(operator: Operator, name: str) -> Node:

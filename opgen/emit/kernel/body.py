@@ -1,6 +1,6 @@
 """A lowered program as lines of AscendC."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -74,6 +74,12 @@ def body_of(program: Program, surroundings: Surroundings) -> Body:
     return Body(tuple(lines), frozenset(writer.helpers), frozenset(writer.buffers))
 
 
+def joined(parts: Iterable[Body | str]) -> Body:
+    bodies = [Body((part,), frozenset(), frozenset()) if isinstance(part, str) else part for part in parts]
+    lines = tuple(line for body in bodies for line in body.lines)
+    return Body(lines, frozenset(helper for body in bodies for helper in body.helpers), frozenset())
+
+
 def with_needs(helpers: set[str]) -> set[str]:
     return helpers | {need for helper in helpers for need in _HELPER_NEEDS.get(helper, ())}
 
@@ -112,6 +118,8 @@ class _Writer:
         lines: list[str] = []
         for step in steps:
             match step:
+                case Comment() if not step.text:
+                    continue
                 case Comment():
                     lines += [*([""] if lines else []), cpp_comment(step.text)]
                 case Barrier():

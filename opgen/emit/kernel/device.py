@@ -77,7 +77,8 @@ class Device:
         used = dict.fromkeys(tile for storage, tile in tiles.items() if storage in body.buffers)
         lines = [f"const LocalTensor<{each.lane}> {each.name} = {each.getter.format(each.lane)};" for each in used]
         lines += [f"const uint32_t count = {count};"] * bool(count)
-        return Body((*lines, "", *body.lines), body.helpers, frozenset())
+        gap = [""] * any(line.startswith("//") for line in body.lines[:1])
+        return Body((*lines, *gap, *body.lines), body.helpers, frozenset())
 
     def bodies(self, body_for: Callable[[Signature], Body]) -> list[tuple[str, Body]]:
         """One for each distinct lowering, with the condition that selects it."""

@@ -31,6 +31,11 @@ class Argument:
     is_output: bool
 
     @property
+    def constant(self) -> str:
+        """Its name among a kernel's operands."""
+        return f"{'OUT' if self.is_output else 'IN'}_{self.name.upper()}"
+
+    @property
     def storage(self) -> Storage:
         return Storage("output" if self.is_output else "input", self.name)
 

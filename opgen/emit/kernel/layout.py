@@ -40,7 +40,7 @@ def layout_header(
 
 def parts_header() -> dict[str, str]:
     doc = "The parts of the tiling data that several schedules have."
-    return layout_header("opgen_parts_layout", doc, [parts.DEAL, parts.SCRATCH, parts.MEMBERS])
+    return layout_header("opgen_parts_layout", doc, [parts.DEAL, parts.QUEUES, parts.MEMBERS])
 
 
 def _declaration(member: Member) -> str:

@@ -80,7 +80,7 @@ class MovementKernel(Interface):
             bodies = device.bodies(lambda signature: device.block(self.programs[signature][0], tiles))
         return device.files(
             "movement_kernel.h",
-            ["tile_copies", "lane_tables", "lists", "staging", "box_mover", *["ragged_mover"] * ragged],
+            ["tile_copies", "queues", "lane_tables", "lists", "staging", "box_mover", *["ragged_mover"] * ragged],
             "opgen_movement_layout",
             moved=[self.source, self.target],
             bodies=bodies,

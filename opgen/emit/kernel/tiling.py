@@ -44,6 +44,15 @@ class _TilingView:
     own: object  # what only the schedule's template knows of
 
 
+@dataclass(frozen=True)
+class _PlannedView:
+    tiler: str
+    target: str
+    cases: list[tuple[str, tuple[str, ...]]]
+    syncs_cores: bool
+    starts_together: bool
+
+
 class Tiling:
     """Collects the dtypes that a tiling function comes to ask about."""
 
@@ -80,6 +89,21 @@ class Tiling:
             for name in ("tiling_basics", *headers)
         }
         return found | {f"op_host/{interface.names.snake}_tiling.cpp": render_template(f"op_host/{template}", view)}
+
+    def planned(
+        self,
+        tiler: str,
+        target: str,
+        headers: Sequence[str],
+        cases: list[tuple[str, tuple[str, ...]]],
+        *,
+        syncs_cores: bool = False,
+        starts_together: bool = False,
+    ) -> dict[str, str]:
+        """A function that describes each signature to a tiler, in the statements of its case, and lets it finish."""
+        own = _PlannedView(tiler, target, cases, syncs_cores, syncs_cores or starts_together)
+        code = [line for _, lines in cases for line in lines]
+        return self.files("planned_tiling.cpp", headers, self.buffers(), own, code)
 
     def buffers(self) -> str:
         """For a schedule that overlaps its copies unless the spec says otherwise."""

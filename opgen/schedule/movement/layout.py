@@ -5,7 +5,7 @@ from typing import Any
 
 from opgen.dtypes import DType
 from opgen.formula.patterns import MAX_RANK
-from opgen.schedule.parts import SCRATCH
+from opgen.schedule.parts import QUEUES
 from opgen.schedule.tiling_data import Member, Struct
 
 _U32, _I32, _U64, _I64, _BOOL = DType.UINT32, DType.INT32, DType.UINT64, DType.INT64, DType.BOOL
@@ -15,14 +15,10 @@ STAGING = Struct(
     "StagingTiling",
     "The way of a tile through UB: loaded, rearranged or computed on, and stored.",
     (
-        Member("scratch", SCRATCH),
+        Member("queues", QUEUES),
         Member("sourceWordBytes", _U32),
         Member("targetWordBytes", _U32),
-        Member("buffers", _U32),
         Member("leadWords", _U32, "before the loaded ones, where a short reversed tile gathers its unused lanes"),
-        Member("inQueueBytes", _U32),
-        Member("outQueueBytes", _U32),
-        Member("scratchBytes", _U32),
         Member("tableOffsetBytes", _U32, "in the scratch, as are the next two"),
         Member("workOffsetBytes", _U32),
         Member("gatheredOffsetBytes", _U32),

@@ -1,0 +1,130 @@
+"""The kernel and the tiling function of the across schedule."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from opgen.emit.host_expression import host_code
+from opgen.emit.kernel.body import Body, joined
+from opgen.emit.kernel.device import Device, Tile
+from opgen.emit.kernel.interface import Argument, Interface, common_parts
+from opgen.emit.kernel.layout import layout_header, parts_header
+from opgen.emit.kernel.tiling import Tiling
+from opgen.formula import host
+from opgen.formula.needs import absent
+from opgen.formula.operator import Operator
+from opgen.lower.program import Program, Storage
+from opgen.schedule import across
+from opgen.schedule.across import Across, Use
+from opgen.schedule.tiling_data import Member
+from opgen.spec.signatures import Signature
+
+
+@dataclass(frozen=True)
+class AcrossKernel(Interface):
+    cuts: Mapping[Signature, Across]
+    constants: Mapping[Use, str]  # of the inputs, those of the terms first
+
+    @staticmethod
+    def of(
+        operator: Operator, cuts: Mapping[Signature, Across], programs: Mapping[Signature, tuple[Program, ...]]
+    ) -> "AcrossKernel":
+        parts = common_parts(operator, programs, ("across", "kernel", "operands", "routines"))
+        uses = dict.fromkeys(use for cut in cuts.values() for use in cut.operands)
+        constants, views = {}, Counter[str]()
+        for use in sorted(uses, key=lambda use: not use.is_term):
+            views[name := parts["inputs"][use.tensor].constant] += 1
+            constants[use] = name if views[name] == 1 else f"VIEW{views[name]}_{name}"
+        return AcrossKernel(**parts, cuts=cuts, constants=constants)
+
+    @property
+    def operands(self) -> dict[str, Argument]:
+        inputs = {constant: self.inputs[use.tensor] for use, constant in self.constants.items()}
+        return inputs | {output.constant: output for output in self.outputs.values()}
+
+    @property
+    def term_operands(self) -> int:
+        return sum(use.is_term for use in self.constants)
+
+    def schedule_members(self) -> list[Member]:
+        operands = Member("operands", across.OPERAND, ", ".join(self.operands), len(self.operands))
+        return [Member("across", across.ACROSS), operands]
+
+    def strategy(self, tiling_key: int, fields: Mapping[str, Any]) -> str:
+        sources = "the ranks' windows" if self.operator.spec.ranks else f"{fields['across.members']} members"
+        return f"tiles of {fields['across.tileElements']} elements, each reduced over {sources}"
+
+    def files(self) -> dict[str, str]:
+        device = Device(self, {"Is", "Infinity"})
+        found = device.files(
+            "across_kernel.h",
+            ["tile_copies", "queues", "lists", "lines", "across", *["ranks"] * bool(self.operator.spec.ranks)],
+            "opgen_across_layout",
+            moved=list(self.operands.values()),
+            bodies=device.bodies(lambda key: joined(self._blocks(device, key, is_term=False))),
+            own=device.bodies(lambda key: joined(self._blocks(device, key, is_term=True))),
+        )
+        doc = "The parts of the tiling data that every operator has which reduces over members or ranks."
+        layout = layout_header("opgen_across_layout", doc, [across.OPERAND, across.ACROSS], ["opgen_parts_layout.h"])
+        return found | parts_header() | layout | self._tiling_files()
+
+    def _blocks(self, device: Device, signature: Signature, *, is_term: bool) -> Iterator[Body | str]:
+        cut, scope = self.cuts[signature], self.scope.child()
+        terms, results, *widenings = self.programs[signature]
+        widening = dict(zip((use for use, each in cut.operands.items() if each.widening), widenings, strict=True))
+        tiles: dict[Storage, Tile] = {}
+        for use, operand in cut.operands.items():
+            if use.is_term != is_term:
+                continue
+            constant, argument = self.constants[use], self.inputs[use.tensor]
+            is_first = argument.variable not in {tile.name for tile in tiles.values()}
+            name, lane = argument.variable if is_first else scope.new(use.tensor), device.lane_of(argument)
+            if operand.widening:
+                loaded = Tile(name, lane, f"across_.Loaded<{{}}>({constant})")
+                wide = Tile(scope.child().new("wide"), lane := "float", f"across_.Wide({constant})")
+                own = {Storage("input", operand.loaded.value): loaded, Storage("output", operand.read.value): wide}
+                yield from ("{", device.block(widening[use], own, f"across_.Values({constant})"), "}")
+            if use.chain:
+                yield f"across_.Spread({constant});"
+            tiles[Storage("input", operand.read.value)] = Tile(name, lane, f"across_.Input<{{}}>({constant})")
+        for index, fold in enumerate(cut.folds):
+            storage, getter = (
+                (Storage("output", fold.name), "Terms") if is_term else (Storage("input", fold.name), "Total")
+            )
+            name = scope.new("terms" if is_term else fold.name)
+            tiles[storage] = Tile(name, fold.terms.dtype.device, f"across_.{getter}<{{}}>({index})")
+        for each in self.outputs.values():
+            tiles[each.storage] = Tile(each.variable, device.lane_of(each), f"across_.Output<{{}}>({each.constant})")
+        yield device.block(terms if is_term else results, tiles, "across_.Lanes()")
+        for index, fold in enumerate(cut.folds if is_term else ()):
+            yield f"across_.Accumulate<Fold::{fold.kind}, {fold.terms.dtype.device}>({index});"
+
+    def _tiling_files(self) -> dict[str, str]:
+        tiling = Tiling(self, ())
+        cases = tiling.by_signature({signature: tuple(self._tiler_calls(tiling, signature)) for signature in self.cuts})
+        headers = ["dealing", "across_tiler"]
+        waits = bool(self.operator.spec.ranks)
+        return tiling.planned("AcrossTiler", "tiling->across", headers, cases, starts_together=waits)
+
+    def _tiler_calls(self, tiling: Tiling, signature: Signature) -> Iterator[str]:
+        cut, programs, spec = self.cuts[signature], self.programs[signature], self.operator.spec
+        if spec.ranks:
+            yield f"tiler.OverRanks(context->GetAttrs()->GetInt({len(spec.attrs)}));"
+        for index, use in enumerate(self.constants):
+            if operand := cut.operands.get(use):
+                argument = self.inputs[use.tensor]
+                present = host.negation(absent(use.tensor)) if argument.tensor.optional else host.TRUE
+                pairs = (", ".join(host_code(shape, tiling.variables) for shape in pair) for pair in use.chain)
+                arguments = [
+                    f"tiling->operands[{index}]",
+                    tiling.element_bytes(argument),
+                    f"call.{tiling.members.shapes[use.tensor]}",
+                    f"{{{', '.join(f'{{{pair}}}' for pair in pairs)}}}",
+                    host_code(host.conjunction(present, operand.when), tiling.variables),
+                ]
+                yield f"tiler.Load{'Term' * use.is_term}({', '.join(arguments)});"
+        for index, each in enumerate(self.outputs.values(), len(self.constants)):
+            shape = f"call.{tiling.members.shapes[each.name]}"
+            yield f"tiler.Store(tiling->operands[{index}], {tiling.element_bytes(each)}, {shape});"
+        yield f"tiler.Need({tiling.compute_need(programs, programs)}, /* folds */ {len(cut.folds)});"

@@ -1,0 +1,129 @@
+"""The kernel and the tiling function of the foreach schedule."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from opgen.emit.host_expression import host_code
+from opgen.emit.kernel.body import Body, joined
+from opgen.emit.kernel.device import Device, Tile
+from opgen.emit.kernel.interface import Argument, Interface, common_parts
+from opgen.emit.kernel.layout import layout_header, parts_header
+from opgen.emit.kernel.tiling import Tiling
+from opgen.formula import host
+from opgen.formula.needs import input_conditions
+from opgen.formula.operator import Operator
+from opgen.lower.program import Program, Storage
+from opgen.schedule import foreach
+from opgen.schedule.foreach import LENGTH, Foreach
+from opgen.schedule.tiling_data import Member
+from opgen.spec.signatures import Signature
+
+
+@dataclass(frozen=True)
+class _KernelView:
+    terms: list[tuple[str, Body]]
+    folds: list[tuple[str, Body]]
+
+
+@dataclass(frozen=True)
+class ForeachKernel(Interface):
+    cuts: Mapping[Signature, Foreach]
+
+    @staticmethod
+    def of(
+        operator: Operator, cuts: Mapping[Signature, Foreach], programs: Mapping[Signature, tuple[Program, ...]]
+    ) -> "ForeachKernel":
+        return ForeachKernel(**common_parts(operator, programs, ("kernel", "lists", "routines")), cuts=cuts)
+
+    @property
+    def reduces(self) -> bool:
+        return any(cut.folds for cut in self.cuts.values())
+
+    @property
+    def read(self) -> list[Argument]:
+        names = {value.value for cut in self.cuts.values() for work in cut.stages for value in work.inputs}
+        return [argument for name, argument in self.inputs.items() if name in names]
+
+    @property
+    def operands(self) -> list[Argument]:
+        return [*self.read, *self.outputs.values()]
+
+    def schedule_members(self) -> list[Member]:
+        doc = ", ".join(operand.constant for operand in self.operands)
+        return [Member("foreach", foreach.FOREACH), Member("lists", foreach.OPERAND, doc, len(self.operands))]
+
+    def strategy(self, tiling_key: int, fields: Mapping[str, Any]) -> str:
+        work = "reduced" if self.reduces else "mapped"
+        return f"members end to end, {work} in tiles of {fields['foreach.tileElements']} elements"
+
+    def files(self) -> dict[str, str]:
+        device = Device(self, {"Is", "Infinity"} if self.reduces else set())
+        own = None
+        if self.reduces:
+            own = _KernelView(device.bodies(lambda key: self._terms(device, key)), device.bodies(self._folds))
+        found = device.files(
+            "foreach_kernel.h",
+            ["tile_copies", "queues", "lists", "foreach", *["lines", "foreach_folds"] * self.reduces],
+            "opgen_foreach_layout",
+            moved=self.operands,
+            bodies=device.bodies(lambda key: self._results(device, key)),
+            own=own,
+            takes_workspace=self.reduces,
+            syncs_cores=self.reduces,
+        )
+        doc = "The parts of the tiling data that every operator has which works member by member."
+        types = [foreach.OPERAND, foreach.FOREACH]
+        layout = layout_header("opgen_foreach_layout", doc, types, ["opgen_parts_layout.h"])
+        return found | parts_header() | layout | self._tiling_files()
+
+    def _tiles(self, device: Device) -> dict[Storage, Tile]:
+        return {
+            each.storage: Tile(
+                each.variable, device.lane_of(each), f"lists_.{each.storage.kind.title()}<{{}}>({each.constant})"
+            )
+            for each in self.operands
+        }
+
+    def _terms(self, device: Device, signature: Signature) -> Body:
+        cut, blocks = self.cuts[signature], list[Body | str]()
+        for index, fold in enumerate(cut.folds):
+            terms = Tile(self.scope.child().new("terms"), fold.terms.dtype.device, f"lists_.Terms<{{}}>({index})")
+            tiles = self._tiles(device) | {Storage("output", fold.name): terms}
+            block = device.block(self.programs[signature][index], tiles)
+            blocks += [f"if (lists_.Needs({index})) {{", block, "PipeBarrier<PIPE_V>();", "}"]
+        return joined(blocks)
+
+    def _folds(self, signature: Signature) -> Body:
+        folds = enumerate(self.cuts[signature].folds)
+        return joined(f"lists_.Reduce<Fold::{fold.kind}, {fold.terms.dtype.device}>({at});" for at, fold in folds)
+
+    def _results(self, device: Device, signature: Signature) -> Body:
+        scope, tiles = self.scope.child(), self._tiles(device)
+        tiles[Storage("input", LENGTH.value)] = Tile(scope.new("length"), "float", "lists_.Length()")
+        for index, fold in enumerate(self.cuts[signature].folds):
+            total = Tile(scope.new(fold.name), fold.terms.dtype.device, f"lists_.Total<{{}}>({index})")
+            tiles[Storage("input", fold.name)] = total
+        return device.block(self.programs[signature][-1], tiles)
+
+    def _tiling_files(self) -> dict[str, str]:
+        tiling = Tiling(self, ())
+        cases = tiling.by_signature({signature: self._tiler_calls(tiling, signature) for signature in self.cuts})
+        headers = ["dealing", "member_marks", "foreach_tiler"]
+        return tiling.planned("ForeachTiler", "tiling->foreach", headers, cases, syncs_cores=self.reduces)
+
+    def _tiler_calls(self, tiling: Tiling, signature: Signature) -> tuple[str, ...]:
+        cut, programs = self.cuts[signature], self.programs[signature]
+        read = input_conditions(self.operator.analysis.formulas[signature].outputs.values())
+        lines = []
+        for index, each in enumerate(self.operands):
+            start = f"tiling->lists[{index}], {tiling.element_bytes(each)}"
+            if each.is_output:
+                lines.append(f"tiler.Store({start});")
+            else:
+                when = host_code(read.get(each.name, host.FALSE), tiling.variables)
+                lines.append(f"tiler.Load({start}, call.{tiling.members.shapes[each.name]}, {when});")
+        for fold, program in zip(cut.folds, programs, strict=False):
+            when = host_code(cut.when[fold.origin], tiling.variables)
+            lines.append(f"tiler.Reduce({tiling.compute_need([program], [program])}, {when});")
+        return (*lines, f"tiler.Need({tiling.compute_need(programs, [] if cut.folds else programs)});")
