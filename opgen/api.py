@@ -19,7 +19,7 @@ from opgen.spec.model import Attr, Spec
 from opgen.spec.naming import snake_case
 from opgen.spec.problems import suggestion
 from opgen.spec.signatures import Engine
-from opgen.verify.forms import Form, plausible_outputs
+from opgen.verify.forms import Form, ends_input, plausible_outputs
 from opgen.verify.golden import InvalidCall, as_members, by_owner, describe, evaluate, numpy_dtype, owner, plan_call
 from opgen.verify.handwritten import KernelHarness, has_aclnn
 from opgen.verify.harness import Arguments, Harness, choose_chip
@@ -80,7 +80,7 @@ class LoadedOperator:
         """The numpy reference. It changes no input, and raises ValueError for a call that the spec forbids."""
         arrays, form = _bind(self.spec, inputs, attrs)
         try:
-            call = plan_call(self.spec, form.inputs, form.attrs, output_dtypes=form.output_dtypes)
+            call = plan_call(self.spec, form.inputs, form.attrs, output_dtypes=form.output_dtypes, ends=form.ends)
         except InvalidCall as reason:
             raise ValueError(f"{self.spec.name}: {reason}") from None
         outputs = evaluate(call, {name: _passable(array) for name, array in arrays.items()})
@@ -175,7 +175,13 @@ def _bind(spec: Spec, inputs: tuple[Any, ...], keywords: Mapping[str, Any]) -> t
         if attr.default is None and name not in values:
             raise TypeError(f"{spec.name} needs the attr '{name}'")
     defaults = {name: attr.default for name, attr in attrs.items()}
-    return arrays, Form({name: describe(array) for name, array in arrays.items()}, defaults | values, output_dtypes)
+    ends = arrays.get(ends_input(spec))
+    return arrays, Form(
+        {name: describe(array) for name, array in arrays.items()},
+        defaults | values,
+        output_dtypes,
+        ends=tuple(ends.ravel().tolist()) if ends is not None and ends.dtype.kind in "iu" else None,
+    )
 
 
 def _sequence(name: str, value: Any, wanted: str) -> Sequence[Any]:

@@ -7,6 +7,7 @@ from typing import TypeVar
 from opgen.emit.kernel.across import AcrossKernel
 from opgen.emit.kernel.elementwise import ElementwiseKernel
 from opgen.emit.kernel.foreach import ForeachKernel
+from opgen.emit.kernel.grouped import GroupedKernel
 from opgen.emit.kernel.hand_written import HandWrittenKernel
 from opgen.emit.kernel.interface import Interface
 from opgen.emit.kernel.movement import MovementKernel
@@ -22,7 +23,8 @@ from opgen.lower.support import Stage, place
 from opgen.schedule import elementwise
 from opgen.schedule.across import across_of
 from opgen.schedule.foreach import foreach_of
-from opgen.schedule.limits import structure_problems
+from opgen.schedule.grouped.steps import grouped_of
+from opgen.schedule.limits import collective_problems, structure_problems
 from opgen.schedule.misfit import Misfit
 from opgen.schedule.movement.route import Movement, movement_of
 from opgen.schedule.rows.passes import passes_of
@@ -50,10 +52,14 @@ class _Scheduler:
 
     def choose(self) -> Scheduled:
         spec, analysis, lists = self.spec, self.analysis, Lists(self.spec)
+        if problems := list(collective_problems(spec, analysis)):
+            raise SpecProblems(problems)
         if not (analysis.is_structural or lists or spec.ranks):
             return self._placed(self._cuts(lambda formula: formula), lambda formula: [formula], _elementwise_kernel)
         if problems := structure_problems(spec, analysis):
             raise SpecProblems(problems)
+        if analysis.is_grouped:
+            return self._placed(self._cuts(grouped_of), lambda cut: cut.stages, GroupedKernel.of)
         if spec.ranks or (lists and analysis.reduces and analysis.has_views):
             cuts = self._cuts(lambda formula: across_of(spec, formula))
             return self._placed(cuts, lambda cut: cut.stages, AcrossKernel.of)
@@ -77,7 +83,7 @@ class _Scheduler:
             try:
                 cuts[signature] = cut(formula)
             except Misfit as misfit:
-                cuts[signature] = misfit.problem(formula, has_aicpu=not self.spec.ranks)
+                cuts[signature] = misfit.problem(formula, has_aicpu=not (self.spec.ranks or self.analysis.is_grouped))
         return cuts
 
     def _all_fit(self, cuts: Mapping[Signature, object]) -> bool:

@@ -1,9 +1,10 @@
-"""The options that describe one call, without data: `--shape`, `--dtype`, `--attr` and `--soc`."""
+"""The options that describe one call, without data: `--shape`, `--dtype`, `--attr`, `--ends` and `--soc`."""
 
 import argparse
 import math
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
 from opgen.dtypes import DTYPE_NAMES, DType
@@ -13,7 +14,7 @@ from opgen.hardware.socs import Family
 from opgen.spec.model import Attr, Spec
 from opgen.spec.problems import suggestion
 from opgen.spec.signatures import Signature
-from opgen.verify.forms import Form, Shape, form_with_shapes, predict
+from opgen.verify.forms import Form, Shape, ends_input, form_with_shapes, predict
 
 _MOST_MEMBERS = 1 << 16
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
@@ -31,6 +32,7 @@ def add_call_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--dtype", "T=float16", "a type variable's dtype (default: that of the first signature that fits)")
     add("--attr", "NAME=VALUE", "an attr's value; a list is written 1,2,3")
+    parser.add_argument("--ends", metavar="10,64,100", help="where the groups end (default: they are of equal size)")
     parser.add_argument("--soc", help="a chip or a family (default: the spec's first)")
 
 
@@ -46,7 +48,9 @@ def read_call(arguments: argparse.Namespace, operator: Operator, family: Family)
     for name, attr in passed.items():
         if attr.of and name in attrs and bound.setdefault(attr.of, attrs[name]) is not attrs[name]:
             raise UsageError(f"--attr {name}={attrs[name]} contradicts --dtype {attr.of}={bound[attr.of]}")
-    form = form_with_shapes(spec, _signature(operator, family, bound), attrs, shapes)
+    ends = None if arguments.ends is None else _ends(spec, arguments.ends)
+    shapes |= {} if ends is None else {ends_input(spec): (len(ends),)}
+    form = replace(form_with_shapes(spec, _signature(operator, family, bound), attrs, shapes), ends=ends)
     predict(operator, family, form)
     return form
 
@@ -97,6 +101,14 @@ def _shape(name: str, text: str) -> Shape | None:
     if math.prod(max(dim, 1) for dim in shape) >= 1 << 58:
         raise UsageError(f"--shape {name}={text}: no address space holds so many elements")
     return shape
+
+
+def _ends(spec: Spec, text: str) -> tuple[int, ...]:
+    if not ends_input(spec):
+        raise UsageError(f"--ends: {spec.name} has no groups")
+    if not all(item.isdecimal() for item in _items(text)):
+        raise UsageError(f"--ends {text}: expected integers of 0 or more, as in 10,64,100")
+    return tuple(map(int, _items(text)))
 
 
 def _dtype(text: str) -> DType:

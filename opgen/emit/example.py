@@ -83,6 +83,8 @@ def _argument(spec: Spec, call: SampleCall, argument: Argument, variable: str, s
         return ExampleArgument("absent", name, variable, "aclScalar" if tensor.scalar else "aclTensor")
     type_name = "uint8_t" if dtype is DType.BOOL else cpp_type(dtype)  # a vector of bool has no bytes to copy
     values = () if argument.role == "output" else _elements(spec, name, dtype)[: math.prod(shape)]
+    if tensor.ends:
+        values = tuple(str((group + 1) * call.last_end // shape[0]) for group in range(shape[0]))
     if tensor.scalar:
         holder = scope.new(f"{name}_value")
         return ExampleArgument("scalar", name, variable, type_name, values, (), _acl_dtype(dtype), holder, "Scalar")

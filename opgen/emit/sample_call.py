@@ -16,6 +16,7 @@ from opgen.formula import shape_values
 from opgen.formula.analysis import ShapePattern
 from opgen.formula.functions import FUNCTIONS
 from opgen.formula.graph import Host, Node, walk
+from opgen.formula.grouped import GroupedFormula
 from opgen.formula.lists import Lists
 from opgen.formula.numbers import to_float32
 from opgen.formula.operator import Operator
@@ -40,6 +41,7 @@ class SampleCall:
     inputs: Mapping[str, Shape | None]  # None for an absent one
     outputs: Mapping[str, Shape]
     members: Mapping[str, int]  # the length of each list; its shape is that of every member
+    last_end: int  # of the groups, if there are any
     is_valid: bool  # False if the search gave up; this is then the nearest miss
 
 
@@ -175,7 +177,9 @@ class _Trial:
         inputs = {
             name: None if self.chosen.get(("absent", name)) else self._shapes.get(name, ()) for name in spec.inputs
         }
-        return SampleCall(self._signature, attrs, inputs, self._outputs, self._members, not self.misses)
+        formula = self._operator.analysis.formulas[self._signature]
+        last_end = self._value(formula.groups.limit) if isinstance(formula, GroupedFormula) and not self.misses else 0
+        return SampleCall(self._signature, attrs, inputs, self._outputs, self._members, last_end, not self.misses)
 
     def _holds(self, condition: Node | None) -> bool:
         try:

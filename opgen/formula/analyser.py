@@ -1,13 +1,15 @@
 """Reads and types every expression in a spec."""
 
 import ast
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import reduce
 
 from opgen.dtypes import DType
 from opgen.formula import host, lists
-from opgen.formula.analysis import Analysis, Condition, Formula, Statement
+from opgen.formula.analysis import Analysis, Condition, Formula, ShapePattern, Statement
 from opgen.formula.graph import Host, Level, Node
+from opgen.formula.grouped import LoopReader, is_grouped
 from opgen.formula.host import FormulaError
 from opgen.formula.needs import absent, can_hold, input_conditions
 from opgen.formula.numbers import Numbers, cast
@@ -32,11 +34,13 @@ class _Analyser:
         self.problems: list[Problem] = []
         self.patterns = Patterns(spec, self.problems)
         self.compute = Source(spec.compute, ("compute",))
+        self.shapes: dict[str, tuple[ShapePattern, ...]] = {}
 
     def analyse(self) -> Analysis:
         spec = self.spec
         scope = self._scope(None)
         shapes = self.patterns.read("inputs", scope), self.patterns.read("outputs", scope)
+        self.shapes = shapes[0] | shapes[1]
         written = (self._condition(Source(text, ("require", index)), scope) for index, text in enumerate(spec.require))
         requires = tuple(filter(None, written))
         fallback = self._condition(Source(spec.fallback.when, ("fallback", "when")), scope) if spec.fallback else None
@@ -90,7 +94,13 @@ class _Analyser:
         return {signature: self._formula(trees, signature, required) for signature in signatures(self.spec)}
 
     def _formula(self, trees: list[ast.stmt], signature: Signature, required: Node) -> Formula:
-        reader = Reader(self.compute, self._scope(signature), self._numbers(signature), self.problems)
+        setting = self.compute, self._scope(signature), self._numbers(signature), self.problems
+        if is_grouped(self.spec, trees):
+            loop = LoopReader(*setting, self.shapes)
+            formula = loop.formula(self.spec, signature, trees, self._statements)
+            self._check_optional_inputs(loop, formula.outputs, required)
+            return formula
+        reader = Reader(*setting)
         statements = []
         for tree in trees:
             try:
@@ -154,7 +164,7 @@ class _Analyser:
         reader.places.setdefault(stored, self.compute.place(target))
         return stored
 
-    def _check_optional_inputs(self, reader: Reader, outputs: dict[str, Node], required: Node) -> None:
+    def _check_optional_inputs(self, reader: Reader, outputs: Mapping[str, Node], required: Node) -> None:
         if not any(tensor.optional for tensor in self.spec.inputs.values()):
             return
         places = {value.value: place for value, place in reader.places.items() if value.op == "input"}

@@ -59,7 +59,7 @@ class Analysis:
     @cached_property
     def _structural_ops(self) -> frozenset[str]:
         results = (value for formula in self.formulas.values() for value in formula.outputs.values())
-        return STRUCTURAL & {value.op for value in walk(results)}
+        return (STRUCTURAL | {"assigned"}) & {value.op for value in walk(results)}
 
     @property
     def is_structural(self) -> bool:
@@ -68,7 +68,11 @@ class Analysis:
 
     @property
     def reduces(self) -> bool:
-        return "reduce" in self._structural_ops
+        return "reduce" in self._structural_ops or self.is_grouped
+
+    @property
+    def is_grouped(self) -> bool:
+        return "assigned" in self._structural_ops
 
     @property
     def has_views(self) -> bool:

@@ -7,7 +7,7 @@ from functools import partial
 from opgen.dtypes import DType
 from opgen.formula import host, reductions, shapes, views
 from opgen.formula.functions import FUNCTIONS, Function
-from opgen.formula.graph import Host, Node
+from opgen.formula.graph import Host, Level, Node, node
 from opgen.formula.host import FormulaError, describe
 from opgen.formula.numbers import Numbers, cast, view
 
@@ -42,6 +42,12 @@ def _length(_: Numbers, args: list[Node]) -> Node:
     return host.item(shapes.shape_of(value), host.literal(0)) if isinstance(value.type, DType) else host.length(value)
 
 
+def _all_reduce(_: Numbers, args: list[Node]) -> Node:
+    if not isinstance(args[0].type, DType):
+        raise FormulaError(f"all_reduce sums a tensor, not {describe(args[0])}")
+    return node("all_reduce", (cast(args[0], DType.FLOAT32),), DType.FLOAT32, level=Level.TENSOR)
+
+
 def _range(_: Numbers, args: list[Node]) -> Node:
     start, stop, step = args
     return host.integer_range(host.literal(0), start, step) if stop is host.NONE else host.integer_range(*args)
@@ -54,6 +60,7 @@ CALLS: dict[str, Call] = {name: _function(function) for name, function in FUNCTI
     "clip": Call(3, _clip),
     "cast": Call(2, lambda _, args: cast(args[0], _dtype(args[1]))),
     "view": Call(2, lambda _, args: view(args[0], _dtype(args[1]))),
+    "all_reduce": Call(1, _all_reduce),
     "len": Call(1, _length),
     "range": Call(1, _range, {"stop": host.NONE, "step": host.literal(1)}),
     "split": Call(2, views.split, _FIRST_AXIS),

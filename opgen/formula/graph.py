@@ -25,13 +25,14 @@ A node's `op` is the name of a row in `functions.py` (numpy's name: `add`, `less
 | `transpose` | a tensor, its axes | | as in numpy |
 | `concatenate` | an axis, tensors | | as in numpy; `stack` is this with a `reshape` of each |
 | `strided` | a tensor, its axes, begins, ends, steps | | a `slice` along each of the axes |
+| `all_reduce` | a float32 tensor | | its sum over the ranks |
 | `count` | | a list's name | its length; the `input` and the `shape` of a list stand for each member in turn |
 | `member` | | | the index of that member |
 | `share` | a tensor, an axis, parts | | a list: of that many equal parts, each in turn |
 | `join` | a list, an axis, its length | | all of its members, concatenated |
 | `range`, `part`, `chain` | as `range`; a sequence, start, stop, step; sequences | | a host sequence |
 
-`shapes.py` has the ops that compute shapes.
+`shapes.py` has the ops that compute shapes, and `grouped` those of a loop over groups.
 
 Conversions are explicit: a function's arguments already have the one dtype that it computes in (but for the condition
 of `where`), so a narrow float only ever meets `cast`. A host value that meets a tensor passes through `cast` too, or is

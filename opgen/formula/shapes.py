@@ -46,6 +46,8 @@ def _shape(value: Node) -> Node:
     match value.op:
         case "input":
             return input_shape(value.value)
+        case "assigned":
+            return SCALAR  # such an output has the shape that it states
         case "if":
             return tensors[1] if tensors[1] is tensors[2] else operation("if", value.args[0], *tensors[1:])
         case "reduce":

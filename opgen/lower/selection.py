@@ -64,6 +64,10 @@ class Selector:
                 return self.conversions.convert(args[0], value.args[0].dtype, dtype)
             case "view":
                 return machine.view(self.conversions.stored(args[0], value.args[0].dtype), carrier(dtype))
+            case "power" if _is_power_of_two(value):
+                whole = value.args[1].args[0]
+                exponent = self.conversions.convert(self.selected[whole], whole.dtype, I32)
+                return exponent and _two_to_the(exponent)
             case "round_cast":
                 return machine.cast(args[0], dtype, value.value)
             case "spread":
@@ -160,6 +164,29 @@ class Field:
 
 def _is_field(value: Node) -> bool:
     return isinstance(value.type, Host) or (value.op == "cast" and isinstance(value.args[0].type, Host))
+
+
+def _is_power_of_two(power: Node) -> bool:
+    base, exponent = power.args
+    whole = exponent.args[0].type if exponent.op == "cast" and exponent.level is Level.TENSOR else None
+    fits = isinstance(whole, DType) and whole.is_integer and whole.limits[1] <= I32.limits[1]
+    return fits and power.type is F32 and base.op == "const" and base.value == 2
+
+
+def _two_to_the(exponent: Node) -> Node:
+    """Exactly, as the product of two normal numbers, which also gives the subnormal ones, 0 and infinity."""
+
+    def clamped(value: Node, times: int) -> Node:
+        value = machine.commutative("Max", value, number(-126 * times, I32))
+        return machine.commutative("Min", value, number(127 * times, I32))
+
+    def normal(value: Node) -> Node:
+        field = machine.commutative("Add", value, number(127, I32))
+        return machine.view(machine.commutative("Mul", field, number(1 << 23, I32)), F32)
+
+    whole = clamped(exponent, 2)
+    first = clamped(whole, 1)
+    return machine.binary("Mul", normal(first), normal(machine.subtract(whole, first)))
 
 
 def _logic(name: str, args: list[Node]) -> Node | None:

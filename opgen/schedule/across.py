@@ -98,7 +98,7 @@ class _Cutter:
     def __init__(self, spec: Spec, formula: Formula) -> None:
         self.spec, self.formula, self.lists = spec, formula, Lists(spec)
         self.when = conditions(formula.outputs.values())
-        self.folds = Folds()
+        self.folds = Folds(formula)
         self.operands: dict[Use, Operand] = {}
         self.sites: dict[tuple[Node, Chain, bool, Node | None], Node] = {}
 
@@ -113,7 +113,8 @@ class _Cutter:
         if not folds:
             raise Misfit(first, "nothing is reduced over the members or the ranks")
         lanes = {site[0]: value for site, value in reversed(self.sites.items())}
-        terms = work_of(self.formula, lanes, {fold.name: fold.terms for fold in folds})
+        origins = {fold.name: fold.origin for fold in folds}
+        terms = work_of(self.formula, lanes, {fold.name: fold.terms for fold in folds}, origins)
         return Across(self.operands, folds, terms, work_of(self.formula, lanes, outputs))
 
     def _lanes(self, value: Node, chain: Chain, is_term: bool, stacked: Node | None = None) -> Node:

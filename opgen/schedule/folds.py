@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from opgen.dtypes import DType
 from opgen.formula import host
+from opgen.formula.analysis import Formula
 from opgen.formula.graph import Node, walk
 from opgen.formula.numbers import Numbers, cast
 from opgen.schedule.misfit import Misfit
@@ -27,7 +28,10 @@ class Fold:
 
 
 class Folds:
-    def __init__(self) -> None:
+    def __init__(self, formula: Formula, mark: str = "*") -> None:
+        """`mark` sets the names of its totals apart."""
+        self._mark = mark
+        self._names = {each.value: each.name for each in reversed(formula.statements)}
         self._by_total: dict[Node, Fold] = {}
 
     def reduction(self, origin: Node, kind: str, terms: Node, length: Node) -> Node:
@@ -64,6 +68,7 @@ class Folds:
         for fold in self._by_total.values():
             if (fold.kind, fold.terms) == (kind.upper(), terms):
                 return fold.total
-        total = tile(kind.lower() + "*" * (len(self._by_total) + 1), terms)
+        name = self._names.get(origin, f"{kind.lower()}_value")
+        total = tile(name + self._mark * (len(self._by_total) + 1), terms)
         self._by_total[total] = Fold(kind.upper(), terms, total, origin)
         return total

@@ -63,7 +63,7 @@ class Foreach:
 
 def foreach_of(spec: Spec, formula: Formula) -> Foreach:
     """For a formula without views. Raises `Misfit`."""
-    lists, folds, lanes = Lists(spec), Folds(), dict[Node, Node]()
+    lists, folds, lanes = Lists(spec), Folds(formula), dict[Node, Node]()
     reduced: set[Node] = set()
     for value in walk(formula.outputs.values(), stop=lambda value: value.level < Level.TENSOR):
         if value.level < Level.TENSOR:
@@ -94,8 +94,8 @@ def foreach_of(spec: Spec, formula: Formula) -> Foreach:
     used = folds.under(outputs.values())
     if len(used) > _MOST_FOLDS:
         raise Misfit(used[-1].origin, f"it keeps at most {_MOST_FOLDS} reductions")
-    terms = tuple(work_of(formula, lanes, {fold.name: fold.terms}) for fold in used)
-    return Foreach(used, terms, work_of(formula, lanes, outputs), conditions(formula.outputs.values()))
+    terms = tuple(work_of(formula, lanes, {fold.name: fold.terms}, {fold.name: fold.origin}) for fold in used)
+    return Foreach(used, terms, work_of(formula, lanes, outputs, formula.outputs), conditions(formula.outputs.values()))
 
 
 def _is_over_all_axes(reduction: Node) -> bool:

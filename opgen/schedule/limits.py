@@ -1,4 +1,6 @@
-"""What no engine does with reductions, views or lists."""
+"""What no engine does with reductions, views, lists, groups or ranks."""
+
+from collections.abc import Iterator
 
 from opgen.formula.analysis import Analysis
 from opgen.formula.graph import walk
@@ -6,6 +8,32 @@ from opgen.formula.shapes import STRUCTURAL
 from opgen.hardware.socs import FAMILIES
 from opgen.spec.model import Spec
 from opgen.spec.problems import Place, Problem
+
+_RANKS_SOC = "ascend950"
+
+
+def collective_problems(spec: Spec, analysis: Analysis) -> Iterator[Problem]:
+    """Of operators with groups or ranks, which have no AI CPU kernel."""
+    formulas = analysis.formulas.values()
+    sums = [f.places[value] for f in formulas for value in walk(f.outputs.values()) if value.op == "all_reduce"]
+    if sums and not spec.ranks:
+        yield Problem(sums[0], "all_reduce needs 'ranks', the world sizes, as in ranks: [2, 4, 8]")
+    if spec.ranks and not sums:
+        yield Problem(Place(("ranks",), on_key=True), "with 'ranks', an output must depend on an all_reduce")
+    if not (spec.ranks or analysis.is_grouped):
+        return
+    subject = "an operator with ranks" if spec.ranks else "a formula with groups"
+    on_cpu = [("dtypes", name, "aicpu") for name, variable in spec.dtypes.items() if variable.aicpu]
+    for path in [*on_cpu, *[("fallback",)] * bool(spec.fallback)]:
+        yield Problem(Place(path, on_key=True), f"{subject} runs on the AI Core only")
+    for section, tensors in (("inputs", spec.inputs), ("outputs", spec.outputs)):
+        for name, tensor in tensors.items():
+            if tensor.list or (tensor.ends and spec.ranks):
+                key = "list" if tensor.list else "ends"
+                yield Problem(Place((section, name, key), on_key=True), f"{subject} cannot also have '{key}'")
+    if spec.ranks and spec.socs != (_RANKS_SOC,):
+        message = f"ranks exchange data through the HCCL windows of the 950; write socs: [{_RANKS_SOC}]"
+        yield Problem(Place(("ranks",), on_key=True), message)
 
 
 def structure_problems(spec: Spec, analysis: Analysis) -> list[Problem]:
@@ -27,7 +55,8 @@ def structure_problems(spec: Spec, analysis: Analysis) -> list[Problem]:
     in_place = [("aclnn", "inplace")] * spec.aclnn.inplace + [
         ("outputs", name) for name in spec.outputs if name in spec.inputs
     ]
-    if analysis.has_views:
-        message = "a formula with views cannot work in place: one core could overwrite what another reads"
+    if analysis.has_views or spec.ranks:
+        subject = "an operator with ranks" if spec.ranks else "a formula with views"
+        message = f"{subject} cannot work in place: one core could overwrite what another reads"
         found += [Problem(Place(path, on_key=True), message) for path in in_place]
     return found

@@ -13,7 +13,7 @@ DEAL = Struct(
 )
 QUEUES = Struct(
     "QueuesTiling",
-    "All inputs of a tile share one queue buffer, and all outputs another. The scratch starts with the formula's slots.",
+    "All inputs of a tile share one queue buffer, and all outputs another. The scratch starts with the slots.",
     (
         Member("buffers", _U32),
         Member("inQueueBytes", _U32),

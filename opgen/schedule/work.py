@@ -29,18 +29,30 @@ def rebuilt(value: Node, lanes: Mapping[Node, Node]) -> Node:
     return node(value.op, tuple(lanes.get(arg, arg) for arg in value.args), value.type, value.value, value.level)
 
 
-def work_of(formula: Formula, lanes: Mapping[Node, Node], outputs: Mapping[str, Node]) -> Work:
-    """`lanes` says what the formula's values have become. Each output is finished by the last line that it needs."""
+def line_of(formula: Formula, value: Node) -> Statement | None:
+    """The first that needs a value."""
+    return next((each for each in formula.statements if value in set(walk([each.value]))), None)
+
+
+def work_of(
+    formula: Formula, lanes: Mapping[Node, Node], outputs: Mapping[str, Node], origins: Mapping[str, Node] | None = None
+) -> Work:
+    """`lanes` says what the formula's values have become, and `origins` for which of them each output is made.
+
+    An output is finished by the line of its origin, or else by the last line that it needs.
+    """
     reached = set(walk(outputs.values()))
-    needs = {name: set(walk([value])) for name, value in outputs.items()}
     lines: dict[Node, Statement] = {}
     for each in formula.statements:
         value = lanes.get(each.value, each.value)
         if value in reached and value.op != "input":
             lines.setdefault(value, Statement(each.text, each.name, value))
-    last = {name: next((value for value in reversed(lines) if value in needs[name]), None) for name in outputs}
-    statements = []
-    for value, line in lines.items():
-        statements += [line, *(Statement(line.text, name, outputs[name]) for name in outputs if last[name] is value)]
+    statements = list(lines.values())
+    for name, value in outputs.items():
+        needs = set(walk([value]))
+        if origins and value not in lines and (line := line_of(formula, origins[name])):
+            statements.append(Statement(line.text, name, value))
+        elif needed := [at for at, each in enumerate(statements) if each.value in needs]:
+            statements.insert(needed[-1] + 1, Statement(statements[needed[-1]].text, name, value))
     places = {lanes.get(value, value): place for value, place in reversed(list(formula.places.items()))}
     return Work(tuple(statements), outputs, places)

@@ -38,6 +38,7 @@ class Form:
     attrs: Mapping[str, Any] = field(default_factory=dict)  # the others have their defaults
     output_dtypes: Mapping[str, DType] = field(default_factory=dict)  # the others follow from the inputs
     signature: Signature | None = None  # None leaves it to follow from the dtypes
+    ends: tuple[int, ...] | None = None  # of the groups; None makes them equal
 
     def __str__(self) -> str:
         tensors = [f"{name}: {tensor_text(each)}" for name, each in by_owner(self.inputs).items()]
@@ -61,10 +62,13 @@ def form_near(
     absent: Collection[str] = (),
     members: int = USUAL_MEMBERS,
 ) -> Form:
-    """The call with exactly the signature's dtypes whose inputs are as near to `shape` as their patterns allow."""
+    """The call with exactly the signature's dtypes whose inputs are as near to `shape` as their patterns allow.
+
+    `members` is the length of each list, or the number of groups.
+    """
     attrs = {**attrs, **{name: signature[a.of] for name, a in spec.attrs.items() if a.of and a.value is None}}
     try:
-        shapes = fill_shapes(spec, signature, attrs, shape)
+        shapes = fill_shapes(spec, signature, attrs, shape, members)
     except InvalidCall:
         shapes = {name: () if tensor.scalar else shape for name, tensor in spec.inputs.items()}
     present = {name: tensor for name, tensor in spec.inputs.items() if name not in absent}
@@ -88,11 +92,28 @@ def form_with_shapes(
     for name, tensor in spec.inputs.items():
         if (shape := shapes.get(name, leading if tensor.list and tensor.shape is None else None)) is not None:
             present |= as_members(name, shape) if tensor.list else {name: shape}
-    sized = [shape for name, shape in present.items() if not is_single(spec.inputs[owner(name)])]
+    sized = [shape for name, shape in present.items() if _sets_the_size(spec.inputs[owner(name)])]
     largest = max(sized, key=lambda shape: (len(shape), math.prod(shape)), default=USUAL_SHAPE)
     absent = [name for name, shape in shapes.items() if shape is None]
-    near = form_near(spec, signature, attrs, largest, absent, len(leading) or USUAL_MEMBERS)
+    groups = next((math.prod(shape) for name, shape in present.items() if spec.inputs[owner(name)].ends), None)
+    near = form_near(
+        spec, signature, attrs, largest, absent, len(leading) or USUAL_MEMBERS if groups is None else groups
+    )
     return with_lists(reshaped(near, present), {name: each for name in lists if (each := members_of(name, present))})
+
+
+def _sets_the_size(tensor: Tensor) -> bool:
+    return not (is_single(tensor) or tensor.ends)
+
+
+def with_ends(spec: Spec, form: Form, ends: Sequence[int]) -> Form:
+    """The call in which the groups end here. Other inputs with an entry for each group must have as many already."""
+    return replace(reshaped(form, {ends_input(spec): (len(ends),)}), ends=tuple(ends))
+
+
+def ends_input(spec: Spec) -> str:
+    """The input of group ends, or nothing."""
+    return next((name for name, tensor in spec.inputs.items() if tensor.ends), "")
 
 
 def with_lists(form: Form, lists: Mapping[str, Sequence[Shape]]) -> Form:
@@ -115,7 +136,7 @@ def reshaped(form: Form, shapes: Mapping[str, Shape]) -> Form:
 def predict(operator: Operator, family: Family, form: Form) -> Call:
     """The golden's view of a call. Raises `InvalidCall` if the operator must refuse it on this family."""
     spec = operator.spec
-    call = plan_call(spec, form.inputs, form.attrs, form.signature, form.output_dtypes)
+    call = plan_call(spec, form.inputs, form.attrs, form.signature, form.output_dtypes, form.ends)
     if call.signature not in operator.support[family.name]:
         raise InvalidCall("dtype", f"{spec.name} does not take {call.signature} on {family.name}")
     for name, info in form.inputs.items():

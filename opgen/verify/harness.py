@@ -12,9 +12,9 @@ from opgen.hardware.socs import Chip, find_chip
 from opgen.spec.arguments import aclnn_functions
 from opgen.spec.model import Attr
 from opgen.spec.signatures import Engine
-from opgen.verify.forms import Form, engine_of, plausible_outputs, predict
+from opgen.verify.forms import Form, ends_input, engine_of, plausible_outputs, predict
 from opgen.verify.golden import Call, InvalidCall, TensorInfo, members_of, owner
-from opgen.verify.values import Array
+from opgen.verify.values import Array, convert
 
 Sources = Mapping[str, str] | Path
 """Rendered files by their relative paths, or a folder."""
@@ -99,7 +99,7 @@ class Harness:
         return sim.Tensor(array, "inout" if owner(name) in self.spec.outputs else "in")
 
     def placeholders(self, form: Form) -> Arguments:
-        """Every argument of a call, with no memory behind the tensors."""
+        """Every argument of a call, with no memory behind the tensors, but for group ends."""
         call = self.accepts(form)
         outputs = call.outputs if call else plausible_outputs(self.spec, form)
         tensors: dict[str, TensorInfo] = {**outputs, **form.inputs}
@@ -107,6 +107,9 @@ class Harness:
         for name, info in tensors.items():
             scalar = name in self.spec.inputs and self.spec.inputs[name].scalar
             arguments[name] = sim.Scalar(1, info.dtype) if scalar else sim.Placeholder(info.shape, info.dtype)
+        if call and call.ends:  # they steer the kernel
+            name = ends_input(self.spec)
+            arguments[name] = sim.Tensor(convert(call.ends, tensors[name].dtype), "in")
         return arguments
 
     def parameters(self, inplace: bool = False) -> list[str]:

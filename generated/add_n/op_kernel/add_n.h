@@ -46,18 +46,24 @@ private:
             const LocalTensor<T> x = across_.Input<T>(IN_X);
             const LocalTensor<float> terms = across_.Terms<float>(0);
             const uint32_t count = across_.Lanes();
+
+            // y = sum(stack(x), axis=0)
             BitCopy(terms, x, count);
             across_.Accumulate<Fold::SUM, float>(0);
         } else if constexpr (IS<T, int32_t>) {
             const LocalTensor<T> x = across_.Input<T>(IN_X);
             const LocalTensor<int32_t> terms = across_.Terms<int32_t>(0);
             const uint32_t count = across_.Lanes();
+
+            // y = sum(stack(x), axis=0)
             BitCopy(terms, x, count);
             across_.Accumulate<Fold::SUM, int32_t>(0);
         } else {
             const LocalTensor<T> x = across_.Input<T>(IN_X);
             const LocalTensor<float> terms = across_.Terms<float>(0);
             const uint32_t count = across_.Lanes();
+
+            // y = sum(stack(x), axis=0)
             Cast(terms, x, RoundMode::CAST_NONE, count);
             across_.Accumulate<Fold::SUM, float>(0);
         }
@@ -66,20 +72,20 @@ private:
     __aicore__ inline void Compute()
     {
         if constexpr (IS<T, float>) {
-            const LocalTensor<float> sum = across_.Total<float>(0);
+            const LocalTensor<float> y2 = across_.Total<float>(0);
             const LocalTensor<T> y = across_.Output<T>(OUT_Y);
             const uint32_t count = across_.Lanes();
-            BitCopy(y, sum, count);
+            BitCopy(y, y2, count);
         } else if constexpr (IS<T, int32_t>) {
-            const LocalTensor<int32_t> sum = across_.Total<int32_t>(0);
+            const LocalTensor<int32_t> y2 = across_.Total<int32_t>(0);
             const LocalTensor<T> y = across_.Output<T>(OUT_Y);
             const uint32_t count = across_.Lanes();
-            BitCopy(y, sum, count);
+            BitCopy(y, y2, count);
         } else {
-            const LocalTensor<float> sum = across_.Total<float>(0);
+            const LocalTensor<float> y2 = across_.Total<float>(0);
             const LocalTensor<T> y = across_.Output<T>(OUT_Y);
             const uint32_t count = across_.Lanes();
-            Cast(y, sum, RoundMode::CAST_RINT, count);
+            Cast(y, y2, RoundMode::CAST_RINT, count);
         }
     }
 

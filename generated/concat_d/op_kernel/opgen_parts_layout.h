@@ -18,7 +18,7 @@ struct DealTiling {
 };
 
 // All inputs of a tile share one queue buffer, and all outputs another. The scratch starts with the
-// formula's slots.
+// slots.
 struct QueuesTiling {
     uint32_t buffers;
     uint32_t inQueueBytes;

@@ -78,11 +78,16 @@ private:
                 const LocalTensor<float> xFloat = scratch_.Slot<float>(0);
                 Cast(xFloat, x, RoundMode::CAST_NONE, count);
                 PipeBarrier<PIPE_V>();
+
+                // total = sum(x * x if p == 2 else a if p == 1 else x != 0 if p == 0 else a ** p)
                 if (tiling_->scalarIsEqual) {
                     Mul(terms, xFloat, xFloat, count);
                 } else {
+                    // a = abs(x)
                     const LocalTensor<float> a = scratch_.Slot<float>(0);
                     Abs(a, xFloat, count);
+
+                    // total = sum(x * x if p == 2 else a if p == 1 else x != 0 if p == 0 else a ** p)
                     if (tiling_->scalarIsEqual2) {
                         PipeBarrier<PIPE_V>();
                         BitCopy(terms, a, count);
@@ -132,11 +137,16 @@ private:
                 const LocalTensor<float> xFloat = As<float>(terms);
                 Cast(xFloat, x, RoundMode::CAST_NONE, count);
                 PipeBarrier<PIPE_V>();
+
+                // total = sum(x * x if p == 2 else a if p == 1 else x != 0 if p == 0 else a ** p)
                 if (tiling_->scalarIsEqual) {
                     Mul(terms, xFloat, xFloat, count);
                 } else {
+                    // a = abs(x)
                     const LocalTensor<float> a = scratch_.Slot<float>(0);
                     Abs(a, xFloat, count);
+
+                    // total = sum(x * x if p == 2 else a if p == 1 else x != 0 if p == 0 else a ** p)
                     if (tiling_->scalarIsEqual2) {
                         PipeBarrier<PIPE_V>();
                         BitCopy(terms, a, count);
@@ -179,12 +189,15 @@ private:
                 const LocalTensor<T> x = lists_.Input<T>(IN_X);
                 const LocalTensor<float> terms = lists_.Terms<float>(2);
 
-                // a = abs(x)
+                // total = sum(x * x if p == 2 else a if p == 1 else x != 0 if p == 0 else a ** p)
                 if (tiling_->scalarIsEqual) {
                     Mul(terms, x, x, count);
                 } else {
+                    // a = abs(x)
                     const LocalTensor<float> a = scratch_.Slot<float>(0);
                     Abs(a, x, count);
+
+                    // total = sum(x * x if p == 2 else a if p == 1 else x != 0 if p == 0 else a ** p)
                     if (tiling_->scalarIsEqual2) {
                         PipeBarrier<PIPE_V>();
                         BitCopy(terms, a, count);
@@ -226,57 +239,57 @@ private:
     {
         if constexpr (IS<T, float>) {
             const LocalTensor<T> y = lists_.Output<T>(OUT_Y);
-            const LocalTensor<float> max = lists_.Total<float>(0);
-            const LocalTensor<float> min = lists_.Total<float>(1);
-            const LocalTensor<float> sum = lists_.Total<float>(2);
+            const LocalTensor<float> maxValue = lists_.Total<float>(0);
+            const LocalTensor<float> minValue = lists_.Total<float>(1);
+            const LocalTensor<float> total = lists_.Total<float>(2);
 
             // y = max(a) if p == inf else min(a) if p == -inf else finite
             if (tiling_->scalarIsEqual4) {
-                BitCopy(y, max, count);
+                BitCopy(y, maxValue, count);
             } else {
                 if (tiling_->scalarIsEqual5) {
-                    BitCopy(y, min, count);
+                    BitCopy(y, minValue, count);
                 } else {
                     // finite = sqrt(total) if p == 2 else total if p == 1 or p == 0 else total ** (1 / p)
                     if (tiling_->scalarIsEqual) {
-                        Sqrt(y, sum, count);
+                        Sqrt(y, total, count);
                     } else {
                         if (tiling_->scalarTerm) {
-                            BitCopy(y, sum, count);
+                            BitCopy(y, total, count);
                         } else {
                             const LocalTensor<float> filled = scratch_.Slot<float>(0);
                             Duplicate(filled, tiling_->scalarQuotient, count);
                             PipeBarrier<PIPE_V>();
-                            routines::Power(y, sum, filled, scratch_.Above(1, 0), count);
+                            routines::Power(y, total, filled, scratch_.Above(1, 0), count);
                         }
                     }
                 }
             }
         } else {
             const LocalTensor<T> y = lists_.Output<T>(OUT_Y);
-            const LocalTensor<float> max = lists_.Total<float>(0);
-            const LocalTensor<float> min = lists_.Total<float>(1);
-            const LocalTensor<float> sum = lists_.Total<float>(2);
+            const LocalTensor<float> maxValue = lists_.Total<float>(0);
+            const LocalTensor<float> minValue = lists_.Total<float>(1);
+            const LocalTensor<float> total = lists_.Total<float>(2);
 
             // y = max(a) if p == inf else min(a) if p == -inf else finite
             const LocalTensor<float> yFloat = scratch_.Slot<float>(0);
             if (tiling_->scalarIsEqual4) {
-                BitCopy(yFloat, max, count);
+                BitCopy(yFloat, maxValue, count);
             } else {
                 if (tiling_->scalarIsEqual5) {
-                    BitCopy(yFloat, min, count);
+                    BitCopy(yFloat, minValue, count);
                 } else {
                     // finite = sqrt(total) if p == 2 else total if p == 1 or p == 0 else total ** (1 / p)
                     if (tiling_->scalarIsEqual) {
-                        Sqrt(yFloat, sum, count);
+                        Sqrt(yFloat, total, count);
                     } else {
                         if (tiling_->scalarTerm) {
-                            BitCopy(yFloat, sum, count);
+                            BitCopy(yFloat, total, count);
                         } else {
                             const LocalTensor<float> filled = scratch_.Slot<float>(1);
                             Duplicate(filled, tiling_->scalarQuotient, count);
                             PipeBarrier<PIPE_V>();
-                            routines::Power(yFloat, sum, filled, scratch_.Above(2, 0), count);
+                            routines::Power(yFloat, total, filled, scratch_.Above(2, 0), count);
                         }
                     }
                 }

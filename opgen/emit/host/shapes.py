@@ -84,7 +84,8 @@ def _structural(value: Node, _: Sequence[Parts]) -> Parts:
     return {shapes.shape_of(value): host.TRUE}
 
 
-_RULES: dict[str, Rule] = {"input": _input, "if": _branch_taken} | dict.fromkeys(shapes.STRUCTURAL, _structural)
+_RULES: dict[str, Rule] = {"input": _input, "if": _branch_taken, "assigned": lambda *_: {}}
+_RULES |= dict.fromkeys(shapes.STRUCTURAL, _structural)
 """By a node's op. The rest are elementwise."""
 
 

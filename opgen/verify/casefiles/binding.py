@@ -10,8 +10,9 @@ from opgen.dtypes import DTYPE_NAMES, DType
 from opgen.spec.model import Attr, Spec
 from opgen.verify.casefiles.row import Row, RowInput, RowTensor, entry
 from opgen.verify.cases.case import Case, Computation, Settled
-from opgen.verify.forms import Form, has_lists
+from opgen.verify.forms import Form, ends_input, has_lists, with_ends
 from opgen.verify.golden import Call, InvalidCall, TensorInfo, as_members, owner
+from opgen.verify.golden.groups import uneven_ends
 from opgen.verify.harness import Harness
 from opgen.verify.outcomes import Outcome
 from opgen.verify.standards import CannBenchStandard, Standard, TtkStandard
@@ -41,11 +42,21 @@ def row_case(row: Row, harness: Harness, *, max_elements: int | None, max_bytes:
         tensors = _tensors(row, harness.spec)
         inputs = {name: TensorInfo(tensor.shape, _dtype(tensor.dtype)) for name, tensor in tensors.items()}
         form = Form(inputs, _attrs(row, harness.spec), _output_dtypes(row, harness.spec))
+        form = _with_row_ends(row, harness, form)
         _check_size(form, call := harness.predict(form), max_elements, max_bytes)
     except (_Uncovered, InvalidCall) as reason:
         return Settled(case_name(row), f"{row.record.path}:{row.record.line}", Outcome("skipped", str(reason)))
     values = {name: tensor.values for name, tensor in tensors.items()}
     return Computation(case_name(row), form, values, standards=(_standard(row, call),))
+
+
+def _with_row_ends(row: Row, harness: Harness, form: Form) -> Form:
+    """Those that the row states, or else valid ones at random: a range of values cannot say that they rise."""
+    name = ends_input(harness.spec)
+    if name in row.attrs:
+        return with_ends(harness.spec, form, _converted(row, name, Attr(type="ints"), row.attrs[name]))
+    even = harness.predict(form).ends if name else ()
+    return with_ends(harness.spec, form, uneven_ends(len(even), even[-1], row.record.line)) if even else form
 
 
 def _standard(row: Row, call: Call) -> Standard:

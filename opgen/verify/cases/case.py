@@ -10,7 +10,7 @@ import numpy as np
 from opgen import sim
 from opgen.spec.model import Spec
 from opgen.spec.signatures import Engine
-from opgen.verify.forms import Form
+from opgen.verify.forms import Form, ends_input
 from opgen.verify.golden import Call, InvalidCall, numpy_dtype, owner
 from opgen.verify.harness import Arguments, Harness
 from opgen.verify.judge import judge
@@ -18,7 +18,7 @@ from opgen.verify.layouts import Layout
 from opgen.verify.outcomes import Outcome
 from opgen.verify.second_reference import Reference, check_reference
 from opgen.verify.standards import Standard
-from opgen.verify.values import Array, Random, Values
+from opgen.verify.values import Array, Random, Values, convert
 
 NULL_POINTER = 161001
 INVALID_PARAMETER = 161002
@@ -112,6 +112,9 @@ class Computation(Case):
             )
             for name, info in self.form.inputs.items()
         }
+        if name := ends_input(harness.spec):
+            ends = convert(call.ends, self.form.inputs[name].dtype)
+            inputs[name] = ends if self.layouts.get(name) is Layout.EXPANDED else self._arrange(name, ends)
         arguments = harness.attr_arguments(self.form.attrs)
         arguments |= {name: harness.input_argument(name, array) for name, array in inputs.items()}
         outputs: dict[str, Array] = {}
@@ -148,6 +151,9 @@ def compare(
     """Judges the values that a call gave, and the engine that gave them."""
     engine: Engine = harness.engine(call)
     ran_on = {launch.engine for launch in result.launches}
+    for name, gaps in call.gaps.items():  # unspecified, and so not compared
+        for gap in gaps if name in outputs else ():
+            outputs[name][gap] = np.zeros(1, outputs[name].dtype)
     verdict = judge(call, inputs, outputs, harness.family if engine == "aicore" else None, standards)
     failures = [] if verdict.passed else [verdict.explain()]
     if verdict.elements and ran_on != {engine}:

@@ -9,7 +9,7 @@ import numpy as np
 from opgen import sim
 from opgen.verify.cases.case import Case, Computation, Settled
 from opgen.verify.cases.subject import signature_label, typical_values
-from opgen.verify.forms import Form, form_with_shapes
+from opgen.verify.forms import Form, ends_input, form_with_shapes, with_ends
 from opgen.verify.golden import InvalidCall, as_members, members_of, plan_call
 from opgen.verify.harness import Harness
 from opgen.verify.outcomes import Outcome
@@ -48,6 +48,8 @@ def stated_cases(harness: Harness, reference: Reference | None) -> Iterator[Case
                 f"{signature_label(signature)}/{title}",
                 form_with_shapes(spec, signature, stated.attrs, shapes),
             )
+            if (ends := ends_input(spec)) in given:
+                form = with_ends(spec, form, [int(end) for end in given[ends].flat])
             try:
                 harness.predict(form)
             except InvalidCall as reason:

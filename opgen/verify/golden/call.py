@@ -1,14 +1,15 @@
 """Everything about one call that follows from its shapes, dtypes and attrs: whether it is valid, and what it yields."""
 
 import ast
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from opgen.dtypes import DType
 from opgen.spec.model import Spec
 from opgen.spec.signatures import Signature
 from opgen.verify.golden.binding import find_signature, make_tracer, read_attrs
+from opgen.verify.golden.groups import Ends, bounds, even_ends
 from opgen.verify.golden.hand_written import body_results
 from opgen.verify.golden.lists import Members, as_list
 from opgen.verify.golden.names import as_members, by_owner, owner, owners
@@ -33,6 +34,8 @@ class Call:
     results: Mapping[str, Step]  # each output's last step, in the output's dtype
     steps: tuple[Step, ...]  # all that the results need, arguments first
     branches: frozenset[Branch]  # the way that the call takes through the formula
+    ends: Ends = ()  # of the groups
+    gaps: Mapping[str, Sequence[slice]] = field(default_factory=dict)  # of outputs' first axes, which no group assigns
 
     @property
     def shape(self) -> Shape:
@@ -65,8 +68,12 @@ def plan_call(
     attrs: Mapping[str, Any] | None = None,
     signature: Signature | None = None,
     output_dtypes: Mapping[str, DType] | None = None,
+    ends: Ends | None = None,
 ) -> Call:
-    """Traces the formula for a call, or raises `InvalidCall` with the reason why the operator must refuse it."""
+    """Traces the formula for a call, or raises `InvalidCall` with the reason why the operator must refuse it.
+
+    Without `ends`, the groups are of equal size.
+    """
     present = {
         key: info for name in spec.inputs for key, info in inputs.items() if info is not None and owner(key) == name
     }
@@ -96,7 +103,16 @@ def plan_call(
     falls_back = spec.fallback is not None and tracer.holds(spec.fallback.when)
 
     stated = {name: shape_of(tensor, tracer) for name, tensor in spec.outputs.items() if tensor.shape is not None}
+    for name, tensor in spec.inputs.items():
+        if tensor.ends:
+            limit = max(tracer.known(parse_expression(tensor.ends)).value, 0)
+            ends = even_ends(present[name].shape[0], limit) if ends is None else ends
+            tracer.groups = list(bounds(ends, limit))
     tracer.assign_all(spec.compute)
+    gaps = {}
+    for name, tensor in spec.outputs.items() if ends is not None else ():
+        tracer.names[name] = tracer.slices[name].assembled(stated[name], signature.dtype_of(tensor))
+        gaps[name] = tracer.slices[name].gaps(stated[name][0])
     if spec.body:
         tracer.names |= body_results(spec, signature, tensors, values, stated)
     results = {
@@ -106,10 +122,12 @@ def plan_call(
     }
     outputs = {name: TensorInfo(stated.get(owner(name), step.shape), step.dtype) for name, step in results.items()}
     _check_output_shapes(outputs, results, present)
-    if not reduces(spec.compute) and not spec.body:
+    if not reduces(spec.compute) and not spec.body and ends is None:
         _check_one_shape(outputs)
     steps = in_order(results.values())
-    return Call(spec, signature, values, dims, falls_back, outputs, results, steps, frozenset(tracer.branches))
+    return Call(
+        spec, signature, values, dims, falls_back, outputs, results, steps, frozenset(tracer.branches), ends or (), gaps
+    )
 
 
 def _input(spec: Spec, signature: Signature, name: str, info: TensorInfo) -> Step:

@@ -80,15 +80,17 @@ def match_shapes(spec: Spec, shapes: Mapping[str, Shape], tracer: Tracer) -> dic
 
 
 def fill_shapes(
-    spec: Spec, signature: Signature, attrs: Mapping[str, Any], shape: Shape, dims: Mapping[str, Any] | None = None
+    spec: Spec, signature: Signature, attrs: Mapping[str, Any], shape: Shape, groups: int = 1
 ) -> dict[str, Shape]:
     """For each input, or a list's members, a shape that fits its pattern and is as near to `shape` as that allows."""
     shapes = {name: () if tensor.scalar else shape for name, tensor in spec.inputs.items()}
     keys = {member_name(name, 0) if tensor.list else name: tensor for name, tensor in spec.inputs.items()}
     steps = {key: Step("input", (), signature.dtype_of(each), shapes[owner(key)], key) for key, each in keys.items()}
     tracer = make_tracer(spec, signature, read_attrs(spec, attrs, signature), steps)
-    tracer.names |= {name: Known(size, constant=False) for name, size in (dims or {}).items()}
     patterned = {name: tensor for name, tensor in spec.inputs.items() if tensor.shape is not None}
+    for tensor in patterned.values():
+        if tensor.ends:
+            _bind(tensor, (groups,), tracer)
     for tensor in patterned.values():
         with contextlib.suppress(InvalidCall):
             _bind(tensor, shape, tracer)

@@ -78,6 +78,14 @@ class Structure:
             index[axis] = slice(*bounds)
         return self.subscript(value, tuple(index))
 
+    def blocks(self, value: Step, size: Known) -> Step:
+        def cut(array: Array) -> Array:
+            padded = np.zeros((-(-len(array) // size.value) * size.value, *array.shape[1:]), array.dtype)
+            padded[: len(array)] = array
+            return padded.reshape(len(padded) // size.value, size.value, *array.shape[1:])
+
+        return self._view([value], cut)
+
     def reshape(self, value: Step, shape: Known) -> Step:
         if not self._types_only and min(_several(shape.value), default=0) < -1:
             raise InvalidCall("shape", f"{shape.value} is no shape")

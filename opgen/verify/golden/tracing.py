@@ -6,12 +6,15 @@ so the only errors here are those of the call.
 
 import ast
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache, partial
+from typing import Any
 
 from opgen.dtypes import DTYPE_NAMES, DType
+from opgen.verify.golden.groups import Slices
 from opgen.verify.golden.lists import Cursor, Members, as_list
 from opgen.verify.golden.numbers import Numbers, cast
 from opgen.verify.golden.steps import InvalidCall, Known, Step, Value
@@ -44,7 +47,7 @@ _OPERATORS: dict[type[ast.AST], str] = {
     ast.Gt: "greater",
     ast.GtE: "greater_equal",
 }
-_VIEWS = ("split", "unstack", "reshape", "transpose", "concatenate", "stack", "strided_slice")
+_VIEWS = ("split", "unstack", "reshape", "transpose", "concatenate", "stack", "strided_slice", "blocks")
 _TAKE_LISTS = ("len", "stack", "concatenate")
 _LONGEST_RANGE = 64
 _CONSTANTS = {"pi": math.pi, "e": math.e, "inf": math.inf, "nan": math.nan} | DTYPE_NAMES
@@ -72,6 +75,7 @@ FORMS: dict[str, Callable[..., Value]] = {
         len(value.value) if isinstance(value, Known) else (*value.shape, 0)[0], constant=False
     ),
     "range": _range,
+    "all_reduce": lambda _, value: Step("all_reduce", (cast(value, DType.FLOAT32),), DType.FLOAT32, value.shape),
 }
 """The calls that are not rows of `FUNCTIONS`. Each takes the number rules, then the call's arguments and keywords."""
 
@@ -102,6 +106,8 @@ class Tracer:
         self._types_only = False
         self._cursor = Cursor()
         self.branches: set[Branch] = set()
+        self.groups: list[tuple[int, int, int]] = []  # what the formula's loop runs over
+        self.slices: defaultdict[str, Slices] = defaultdict(Slices)
 
     def learn(self, name: str, value: object) -> None:
         """Names a host value that depends on the call."""
@@ -118,8 +124,21 @@ class Tracer:
 
     def assign_all(self, formula: str) -> None:
         self.branches.clear()
-        for statement in _parse_statements(formula):
+        self._run(_parse_statements(formula))
+
+    def _run(self, statements: list[ast.stmt]) -> None:
+        for statement in statements:
             match statement:
+                case ast.For(ast.Tuple(variables), _, body):
+                    for group in self.groups:
+                        for variable, number in zip(variables, group, strict=True):
+                            self.learn(ast.unparse(variable), number)
+                        self._run(body)
+                    continue
+                case ast.Assign([ast.Subscript(ast.Name(output), place)], expression):
+                    first = self._index(place.elts[0] if isinstance(place, ast.Tuple) else place)
+                    self.slices[output].pieces.append((first, self.value(expression)))
+                    continue
                 case ast.Assign([ast.Tuple(targets)], ast.Tuple(items)):
                     results = [self._attempt(item) for item in items]
                 case ast.Assign([ast.Tuple(targets)], expression):
@@ -228,18 +247,18 @@ class Tracer:
                 members.append(value)
         return Known(tuple(members), constant)
 
-    def _subscript(self, expression: ast.Subscript) -> Value:
-        def index(item: ast.expr) -> object:
-            if isinstance(item, ast.Slice):
-                return slice(*(part and self.known(part).value for part in (item.lower, item.upper, item.step)))
-            return self.known(item).value
+    def _index(self, item: ast.expr) -> Any:
+        if isinstance(item, ast.Slice):
+            return slice(*(part and self.known(part).value for part in (item.lower, item.upper, item.step)))
+        return self.known(item).value
 
+    def _subscript(self, expression: ast.Subscript) -> Value:
         owner, inner = self.value(expression.value), expression.slice
         if isinstance(owner, Step):
             items = inner.elts if isinstance(inner, ast.Tuple) else [inner]
-            return Structure(self.numbers, self._types_only).subscript(owner, tuple(map(index, items)))
+            return Structure(self.numbers, self._types_only).subscript(owner, tuple(map(self._index, items)))
         if isinstance(inner, ast.Slice):
-            return Known(owner.value[index(inner)], constant=False)
+            return Known(owner.value[self._index(inner)], constant=False)
         item = self._item(owner, self.known(inner), expression)
         return item.value if isinstance(item.value, Step) else item
 

@@ -6,6 +6,7 @@
 #include "global_memory.h"
 #include "operands.h"
 #include "trace.h"
+#include "windows.h"
 
 namespace opgen::device {
 
@@ -186,6 +187,7 @@ void Load(const Local& dst, const Global& src, const Rows& rows, const Padding* 
     }
     CheckTensor("dst", dst, transfer.Extent(transfer.dstStride, transfer.ubRowBytes));
     const GmRows gm(src, transfer, transfer.srcStride, false);
+    GiveWayAtWindow(gm.region, {gm.Row(0).begin, gm.Row(transfer.rows - 1).end}, false);
     TraceTransfer(transfer, dst, src, gm.region, false);
     if (session.options.timingOnly) {
         return;
@@ -225,6 +227,7 @@ void Store(const Global& dst, const Local& src, const Rows& rows, Site site)
     }
     CheckTensor("src", src, transfer.Extent(transfer.srcStride, transfer.rowBytes));
     const GmRows gm(dst, transfer, transfer.dstStride, true);
+    GiveWayAtWindow(gm.region, {gm.Row(0).begin, gm.Row(transfer.rows - 1).end}, true);
     const std::optional<Atomic>& atomic = running->atomic;
     if (atomic && atomic->type != dst.type) {
         Fail("bad-argument", "it stores %s, but %s chose %s", NameOf(dst.type), Describe(atomic->setBy).c_str(),

@@ -8,6 +8,7 @@
 namespace opgen::device {
 
 Session session;
+uint32_t runningRank = 0;
 Core* running = nullptr;
 
 namespace {

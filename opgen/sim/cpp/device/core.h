@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 
 #include "definedness.h"
@@ -62,6 +63,13 @@ struct UnifiedBuffer {
     Definedness definedness;
 };
 
+// What a core knows of the other ranks, and what it waits for.
+struct Peer {
+    std::vector<uint64_t> finished; // for each copy pipe of each core of each rank, its last access known to be over
+    std::vector<Span> polled;       // the loads from its own window that nothing has changed since
+    bool isWaiting = false;
+};
+
 struct Core {
     uint32_t index = 0;
     Call call; // the one in progress, or the last
@@ -81,6 +89,7 @@ struct Core {
     std::optional<Atomic> atomic;
     std::map<uintptr_t, uint32_t> cachedLines; // of the scalar unit: address -> when it was loaded
 
+    std::unique_ptr<Peer> peer; // made at its first access to a window
     KernelMetaType kernelType = KERNEL_TYPE_AICORE;
     Call kernelTypeDeclaration;
     bool kernelTypeIsForKey = false;
@@ -96,7 +105,27 @@ struct Session {
     Site lastSite{nullptr, 0};    // of the last core that finished
 };
 
-extern Session session;
+extern Session session; // of the running rank
+extern uint32_t runningRank;
+
+// State of which each rank has its own.
+template <typename T>
+class PerRank {
+public:
+    T* operator->()
+    {
+        return &states_[runningRank];
+    }
+
+    T& operator*()
+    {
+        return states_[runningRank];
+    }
+
+private:
+    T states_[kMaxRanks] = {};
+};
+
 extern Core* running;
 
 // Starts a call on the running core.

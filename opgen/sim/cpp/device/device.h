@@ -1,7 +1,8 @@
-// The simulated AI Cores as the host sees them. One launch runs at a time.
+// The simulated AI Cores as the host sees them. One launch runs at a time, but for those of several ranks.
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,6 +19,7 @@ enum class Role : uint8_t {
     kWorkspace, // undefined at first; includes the system's part at its start
     kTiling,    // may be read; its size is what the tiling function filled
     kList,      // may be read; the shapes and addresses of a list's members
+    kWindow,    // a rank's HCCL window, which every rank of its group may read and write
 };
 
 // A range of GM that the kernel may touch. Regions may overlap, as the input and output of a call in place do.
@@ -110,5 +112,14 @@ struct Result {
 
 // Runs a kernel to its end or to its first fault.
 Result Run(const Launch& launch);
+
+constexpr uint32_t kMaxRanks = 64;
+constexpr uint64_t kClearedWindowBytes = 1 << 20; // at the start of a new window; the rest is undefined
+
+// Forgets all accesses to windows, for a new group.
+void ResetWindows(uint32_t ranks);
+
+// Runs each rank's work side by side. Their launches give way to one another at accesses to the windows, by the seed.
+void RunRanks(const std::vector<std::function<void()>>& work, uint64_t seed);
 
 } // namespace opgen::device

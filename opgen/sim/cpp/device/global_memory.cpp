@@ -7,16 +7,17 @@
 #include "operands.h"
 #include "range_map.h"
 #include "scalar_cache.h"
+#include "windows.h"
 
 namespace opgen::device {
 
 namespace {
 
-RangeMap<GmAccess> gmWrites;
-RangeMap<GmAccess> gmLoads;
-RangeMap<GmAccess> gmScalarReads;
-std::vector<bool> regionMayChange;
-std::unordered_map<int64_t, std::vector<size_t>> nearestRegions;
+PerRank<RangeMap<GmAccess>> gmWrites;
+PerRank<RangeMap<GmAccess>> gmLoads;
+PerRank<RangeMap<GmAccess>> gmScalarReads;
+PerRank<std::vector<bool>> regionMayChange;
+PerRank<std::unordered_map<int64_t, std::vector<size_t>>> nearestRegions;
 
 const Region& RegionAt(size_t index)
 {
@@ -42,7 +43,7 @@ int64_t DistanceTo(const Region& region, int64_t address)
 // Lists make thousands of regions, so the search is made once for each address that a GlobalTensor starts from.
 const std::vector<size_t>& RegionsNearest(int64_t origin)
 {
-    const auto [entry, isNew] = nearestRegions.try_emplace(origin);
+    const auto [entry, isNew] = nearestRegions->try_emplace(origin);
     int64_t least = INT64_MAX;
     for (size_t index = 0; isNew && index < session.launch->regions.size(); ++index) {
         const int64_t distance = DistanceTo(RegionAt(index), origin);
@@ -60,7 +61,7 @@ const std::vector<size_t>& RegionsNearest(int64_t origin)
 void AppendUnwritten(const Span& span, std::vector<Span>& unwritten)
 {
     int64_t next = span.begin;
-    gmWrites.ForEach(span, [&](const Span& part, const GmAccess&) {
+    gmWrites->ForEach(span, [&](const Span& part, const GmAccess&) {
         if (part.begin > next) {
             unwritten.push_back({next, part.begin});
         }
@@ -103,14 +104,14 @@ void RecordUnlessConcurrent(RangeMap<GmAccess>& accesses, const Span& span, Pipe
 
 void ResetGlobalMemory()
 {
-    gmWrites.Clear();
-    gmLoads.Clear();
-    gmScalarReads.Clear();
-    regionMayChange.clear();
-    nearestRegions.clear();
+    gmWrites->Clear();
+    gmLoads->Clear();
+    gmScalarReads->Clear();
+    regionMayChange->clear();
+    nearestRegions->clear();
     const std::vector<Region>& regions = session.launch->regions;
     for (const Region& region : regions) {
-        regionMayChange.push_back(std::any_of(regions.begin(), regions.end(), [&](const Region& other) {
+        regionMayChange->push_back(std::any_of(regions.begin(), regions.end(), [&](const Region& other) {
             return IsWritable(other) && SpanOf(other).Meets(SpanOf(region));
         }));
     }
@@ -118,7 +119,7 @@ void ResetGlobalMemory()
 
 bool MayChange(size_t region)
 {
-    return regionMayChange[region];
+    return (*regionMayChange)[region];
 }
 
 std::string DescribeGm(size_t region, const Span& span)
@@ -162,28 +163,34 @@ void RecordGmRead(size_t region, const Span& span, Pipe pipe, std::vector<Span>&
     if (!MayChange(region)) {
         return;
     }
+    if (RegionAt(region).role == Role::kWindow) {
+        return RecordWindowRead(region, span, pipe, unwritten);
+    }
     CheckDirtyLines(span, pipe, false);
-    gmWrites.ForEach(
+    gmWrites->ForEach(
         span, [&](const Span& part, const GmAccess& write) { CheckGmRace(region, part, write, true, pipe, false); });
     if (StartsUndefined(RegionAt(region))) {
         AppendUnwritten(span, unwritten);
     }
-    RecordUnlessConcurrent(pipe == kScalarPipe ? gmScalarReads : gmLoads, span, pipe, GmAccess::kPlain);
+    RecordUnlessConcurrent(pipe == kScalarPipe ? (*gmScalarReads) : (*gmLoads), span, pipe, GmAccess::kPlain);
 }
 
 void RecordGmWrite(size_t region, const Span& span, Pipe pipe, GmAccess::Kind kind)
 {
-    gmWrites.ForEach(span, [&](const Span& part, const GmAccess& write) {
+    if (RegionAt(region).role == Role::kWindow) {
+        return RecordWindowWrite(region, span, pipe);
+    }
+    gmWrites->ForEach(span, [&](const Span& part, const GmAccess& write) {
         if (kind == GmAccess::kPlain || kind != write.kind) {
             CheckGmRace(region, part, write, true, pipe, true);
         }
     });
-    for (const RangeMap<GmAccess>* reads : {&gmLoads, &gmScalarReads}) {
+    for (const RangeMap<GmAccess>* reads : {&*gmLoads, &*gmScalarReads}) {
         reads->ForEach(
             span, [&](const Span& part, const GmAccess& read) { CheckGmRace(region, part, read, false, pipe, true); });
     }
     CheckDirtyLines(span, pipe, true);
-    RecordUnlessConcurrent(gmWrites, span, pipe, kind);
+    RecordUnlessConcurrent((*gmWrites), span, pipe, kind);
 }
 
 void RequireGmDefined(const Global& tensor, const Span& span, const char* use)
@@ -201,7 +208,7 @@ void RequireGmDefined(const Global& tensor, const Span& span, const char* use)
 std::vector<GmAccess> LastGmWrites(const Span& span)
 {
     std::vector<GmAccess> writes;
-    gmWrites.ForEach(span, [&](const Span&, const GmAccess& write) { writes.push_back(write); });
+    gmWrites->ForEach(span, [&](const Span&, const GmAccess& write) { writes.push_back(write); });
     return writes;
 }
 

@@ -1,71 +1,63 @@
-// Runs the cores of a launch in turn, each as a coroutine that gives way only at a SyncAll.
+// Runs the cores of a launch in turn, each as a coroutine that gives way only at a SyncAll or at a window.
 #ifdef __APPLE__
 #define _XOPEN_SOURCE 700
 #define _DARWIN_C_SOURCE
 #endif
-#include <sys/mman.h>
-#include <ucontext.h>
-
 #include <memory>
 #include <numeric>
+#include <utility>
 
 #include "events.h"
 #include "global_memory.h"
 #include "operands.h"
+#include "ranks.h"
 #include "scalar_cache.h"
 #include "trace.h"
+#include "windows.h"
 
 namespace opgen::device {
 
 namespace {
 
 constexpr uint32_t kMaxBlockDim = 65535;
-constexpr size_t kStackBytes = 1 << 20;
-constexpr size_t kGuardBytes = 1 << 16;
 
 // What a core needs while it runs. These are kept from launch to launch.
 struct Worker {
-    Worker() : stack(mmap(nullptr, kStackBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))
-    {
-        if (stack == MAP_FAILED) {
-            throw std::bad_alloc();
-        }
-        mprotect(stack, kGuardBytes, PROT_NONE);
-    }
-
-    ~Worker()
-    {
-        munmap(stack, kStackBytes);
-    }
-
-    void* stack;
-    ucontext_t context;
+    Coroutine coroutine;
     std::optional<Core> core;
     uint32_t awaitedCores = 0; // at a SyncAll, how many of the first cores take part; otherwise 0
+    bool isAtWindow = false;
     UnifiedBuffer ub;
 };
 
-std::vector<std::unique_ptr<Worker>> workers;
-Worker* currentWorker = nullptr;
-ucontext_t schedulerContext;
-std::vector<uint32_t> unstartedCores; // the next is last
+struct Scheduler {
+    std::vector<std::unique_ptr<Worker>> workers;
+    Worker* current = nullptr;
+    ucontext_t context;
+    std::vector<uint32_t> unstartedCores; // the next is last
+    std::vector<Worker*> atSync;
+    std::vector<Worker*> atWindow;
+};
 
-// A worker takes core after core, so that a launch without SyncAll needs only one.
+PerRank<Scheduler> scheduler;
+
+// A worker takes core after core, so that a launch in which none gives way needs only one.
 void RunCores()
 {
-    Worker& worker = *currentWorker;
+    Worker& worker = *scheduler->current;
     try {
-        while (!unstartedCores.empty() && !session.result.fault) {
+        while (!scheduler->unstartedCores.empty() && !session.result.fault) {
             running = &worker.core.emplace();
-            running->index = unstartedCores.back();
+            running->index = scheduler->unstartedCores.back();
             running->ub = &worker.ub;
-            unstartedCores.pop_back();
+            scheduler->unstartedCores.pop_back();
             session.launch->entry(session.launch->arguments.data());
             // A TPipe that was never destroyed still gets its checks.
             if (running->pipeOpen) {
                 ClosePipe();
             }
             CheckCoreAtExit();
+            EndCoreForWindows();
             session.lastSite = running->call.site;
         }
     } catch (const Aborted&) {
@@ -75,24 +67,36 @@ void RunCores()
 
 void Resume(Worker& worker)
 {
-    currentWorker = &worker;
+    scheduler->current = &worker;
     running = worker.core ? &*worker.core : nullptr;
     worker.awaitedCores = 0;
-    swapcontext(&schedulerContext, &worker.context);
+    worker.isAtWindow = false;
+    swapcontext(&scheduler->context, &worker.coroutine.context);
     running = nullptr;
     if (session.result.fault) {
         throw Aborted();
     }
+    if (worker.awaitedCores != 0 || worker.isAtWindow) {
+        (worker.isAtWindow ? scheduler->atWindow : scheduler->atSync).push_back(&worker);
+    }
 }
 
-void Start(Worker& worker)
+// Until each has ended or come to a SyncAll. A core that is resumed while it waits reports that as a fault.
+void RunThoseAtWindows()
 {
-    getcontext(&worker.context);
-    worker.context.uc_stack.ss_sp = worker.stack;
-    worker.context.uc_stack.ss_size = kStackBytes;
-    worker.context.uc_link = &schedulerContext;
-    makecontext(&worker.context, RunCores, 0);
-    Resume(worker);
+    std::vector<Worker*>& paused = scheduler->atWindow;
+    const auto canGoOn = [](const Worker* worker) { return !worker->core->peer->isWaiting; };
+    for (bool hasRun = true; !paused.empty();) {
+        const bool hasHope = GiveWayToRanks(!hasRun && std::none_of(paused.begin(), paused.end(), canGoOn));
+        const auto ready = std::partition(paused.begin(), paused.end(), canGoOn) - paused.begin();
+        hasRun = ready > 0;
+        if (hasRun || !hasHope) {
+            const auto next = paused.begin() + (hasRun ? DrawTurn(ready) : 0);
+            Worker& worker = **next;
+            paused.erase(next);
+            Resume(worker);
+        }
+    }
 }
 
 // Faults unless every running core that the SyncAll awaits has arrived at one for the same cores.
@@ -113,30 +117,24 @@ void CheckAllHaveArrived(const std::vector<Worker*>& waiting, const std::vector<
 
 void Schedule(const std::vector<uint32_t>& cores)
 {
-    unstartedCores.assign(cores.rbegin(), cores.rend());
-    std::vector<Worker*> waiting;
-    while (!unstartedCores.empty()) {
-        if (workers.size() == waiting.size()) {
-            workers.push_back(std::make_unique<Worker>());
+    scheduler->unstartedCores.assign(cores.rbegin(), cores.rend());
+    scheduler->atSync.clear();
+    scheduler->atWindow.clear();
+    while (!scheduler->unstartedCores.empty()) {
+        const size_t busy = scheduler->atSync.size() + scheduler->atWindow.size();
+        if (scheduler->workers.size() == busy) {
+            scheduler->workers.push_back(std::make_unique<Worker>());
         }
-        Worker& worker = *workers[waiting.size()];
-        Start(worker);
-        if (worker.awaitedCores != 0) {
-            waiting.push_back(&worker);
-        }
+        scheduler->workers[busy]->coroutine.Prepare(RunCores, scheduler->context);
+        Resume(*scheduler->workers[busy]);
     }
-    while (!waiting.empty()) {
-        CheckAllHaveArrived(waiting, cores);
-        for (const Worker* worker : waiting) {
+    for (RunThoseAtWindows(); !scheduler->atSync.empty(); RunThoseAtWindows()) {
+        CheckAllHaveArrived(scheduler->atSync, cores);
+        for (const Worker* worker : scheduler->atSync) {
             ++session.phases[worker->core->index];
         }
-        std::vector<Worker*> released;
-        released.swap(waiting);
-        for (Worker* worker : released) {
+        for (Worker* worker : std::exchange(scheduler->atSync, {})) {
             Resume(*worker);
-            if (worker->awaitedCores != 0) {
-                waiting.push_back(worker);
-            }
         }
     }
 }
@@ -154,8 +152,8 @@ void WaitForCores(uint32_t count)
     if (TraceEvent* event = Trace(TraceKind::kSyncAll, kAllPipes)) {
         event->elements = count;
     }
-    currentWorker->awaitedCores = count;
-    swapcontext(&currentWorker->context, &schedulerContext);
+    scheduler->current->awaitedCores = count;
+    swapcontext(&scheduler->current->coroutine.context, &scheduler->context);
 }
 
 std::vector<uint32_t> ChooseCores(const Launch& launch)
@@ -176,6 +174,12 @@ std::vector<uint32_t> ChooseCores(const Launch& launch)
 }
 
 } // namespace
+
+void GiveWay()
+{
+    scheduler->current->isAtWindow = true;
+    swapcontext(&scheduler->current->coroutine.context, &scheduler->context);
+}
 
 void SyncCoresByHardware(bool vectorCoresOnly, Site site)
 {
@@ -229,6 +233,7 @@ Result Run(const Launch& launch)
     } catch (const Aborted&) {
         running = nullptr;
     }
+    EndLaunchForWindows();
     return std::move(session.result);
 }
 

@@ -16,8 +16,8 @@ struct WrittenLine {
     bool dirty;
 };
 
-std::map<int64_t, WrittenLine> writtenLines;
-uint32_t cacheTime = 0;
+PerRank<std::map<int64_t, WrittenLine>> writtenLines;
+PerRank<uint32_t> cacheTime;
 
 int64_t LineOf(int64_t address)
 {
@@ -47,9 +47,9 @@ void TraceScalarGm(const Global& tensor, const Span& span, size_t region)
 // Brings the line in, and faults if `used` has been written behind the cache's back since an earlier access did so.
 void UseLine(size_t region, const Span& used)
 {
-    const auto [line, isNew] = running->cachedLines.try_emplace(LineOf(used.begin), cacheTime + 1);
+    const auto [line, isNew] = running->cachedLines.try_emplace(LineOf(used.begin), (*cacheTime) + 1);
     if (isNew) {
-        ++cacheTime;
+        ++(*cacheTime);
         return;
     }
     for (const GmAccess& write : LastGmWrites(used)) {
@@ -68,8 +68,8 @@ void UseLine(size_t region, const Span& used)
 
 void Evict(int64_t line)
 {
-    const auto written = writtenLines.find(line);
-    if (written != writtenLines.end() && written->second.writer.core == running->index && written->second.dirty) {
+    const auto written = writtenLines->find(line);
+    if (written != writtenLines->end() && written->second.writer.core == running->index && written->second.dirty) {
         // Other cores see the data only from now on.
         written->second.writer.phase = session.phases[running->index];
         written->second.dirty = false;
@@ -81,18 +81,18 @@ void Evict(int64_t line)
 
 void ResetScalarCaches()
 {
-    writtenLines.clear();
-    cacheTime = 0;
+    writtenLines->clear();
+    (*cacheTime) = 0;
 }
 
 uint32_t CacheTime()
 {
-    return cacheTime;
+    return (*cacheTime);
 }
 
 void CheckDirtyLines(const Span& span, Pipe pipe, bool writes)
 {
-    for (auto line = writtenLines.lower_bound(LineOf(span.begin)); line != writtenLines.end() && line->first < span.end;
+    for (auto line = writtenLines->lower_bound(LineOf(span.begin)); line != writtenLines->end() && line->first < span.end;
          ++line) {
         const Visitor& writer = line->second.writer;
         if (writer.IsConcurrent()) {
@@ -110,8 +110,8 @@ void CheckDirtyLines(const Span& span, Pipe pipe, bool writes)
 void CheckCacheIsClean()
 {
     for (const auto& cached : running->cachedLines) {
-        const auto line = writtenLines.find(static_cast<int64_t>(cached.first));
-        if (line != writtenLines.end() && line->second.dirty && line->second.writer.core == running->index) {
+        const auto line = writtenLines->find(static_cast<int64_t>(cached.first));
+        if (line != writtenLines->end() && line->second.dirty && line->second.writer.core == running->index) {
             FailAt(line->second.writer.call, "missing-flush",
                    "this write may never leave the scalar cache; call DataCacheCleanAndInvalid");
         }
@@ -150,7 +150,7 @@ void WriteGlobal(const void* value, const Global& tensor, int64_t index, Site si
             FailOnSharedLine(write.visitor);
         }
     }
-    writtenLines.insert_or_assign(line.begin, WrittenLine{Visitor::Now(), true});
+    writtenLines->insert_or_assign(line.begin, WrittenLine{Visitor::Now(), true});
     std::memcpy(PointerTo(span.begin), value, span.Size());
 }
 

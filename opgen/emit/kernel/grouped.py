@@ -1,0 +1,170 @@
+"""The kernel and the tiling function of the grouped schedule."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import astuple, dataclass
+from typing import Any, assert_never
+
+from opgen.emit.host_expression import host_code
+from opgen.emit.kernel.body import Body, joined
+from opgen.emit.kernel.device import Device, Tile
+from opgen.emit.kernel.interface import Argument, Interface, common_parts
+from opgen.emit.kernel.layout import layout_header, parts_header
+from opgen.emit.kernel.tiling import Tiling
+from opgen.formula import host
+from opgen.formula.needs import absent
+from opgen.formula.operator import Operator
+from opgen.formula.scope import is_uniform
+from opgen.hardware.socs import CHIPS, FAMILIES
+from opgen.lower.machine import carrier
+from opgen.lower.program import Program, Storage
+from opgen.schedule.grouped import layout
+from opgen.schedule.grouped.steps import Buffer, Compute, Grouped, Pad, Reduce, Spread, Transfer
+from opgen.schedule.tiling_data import Member
+from opgen.spec.problems import Place, Problem, SpecProblems
+from opgen.spec.signatures import Signature
+
+_FEWEST_COLUMNS = 32
+_UB_OVERHEAD_BYTES = 8192  # for the zeros, the tables, and the gaps between buffers
+
+
+@dataclass(frozen=True)
+class _KernelView:
+    ends_type: str
+    per_group: dict[str, str]  # the type of each input of which a group reads one element
+
+
+@dataclass(frozen=True)
+class GroupedKernel(Interface):
+    cuts: Mapping[Signature, Grouped]
+    constants: Mapping[object, str]  # by the keys of the loads
+
+    @staticmethod
+    def of(
+        operator: Operator, cuts: Mapping[Signature, Grouped], programs: Mapping[Signature, tuple[Program, ...]]
+    ) -> "GroupedKernel":
+        _check_room(operator, cuts, programs)
+        parts = common_parts(operator, programs, ("groups", "kept", "kernel", "routines", "slices"))
+        constants: dict[object, str] = {}
+        for load in (load for cut in cuts.values() for load in cut.loads):
+            name = parts["inputs"][load.tensor].constant
+            constants.setdefault(_key(load), f"VIEW{len(constants)}_{name}" if name in constants.values() else name)
+        return GroupedKernel(**parts, cuts=cuts, constants=constants)
+
+    @property
+    def ends(self) -> Argument:
+        return self.inputs[next(iter(self.cuts.values())).formula.groups.ends]
+
+    @property
+    def operands(self) -> dict[str, Argument]:
+        loads = (load for cut in self.cuts.values() for load in cut.loads)
+        inputs = {self.constants[_key(load)]: self.inputs[load.tensor] for load in loads}
+        return inputs | {output.constant: output for output in self.outputs.values()}
+
+    def schedule_members(self) -> list[Member]:
+        return [
+            Member("groups", layout.GROUPS),
+            Member("slices", layout.SLICE, ", ".join(self.operands), len(self.operands)),
+            Member("kept", layout.BUFFER, length=max(1, *(len(cut.kept) for cut in self.cuts.values()))),
+        ]
+
+    def strategy(self, tiling_key: int, fields: Mapping[str, Any]) -> str:
+        tile = f"{fields['groups.tileRows']} x {fields['groups.tileColumns']}"
+        return f"{fields['groups.groups']} groups, whose tiles of {tile} are dealt in rotation"
+
+    def files(self) -> dict[str, str]:
+        device = Device(self, {"Is", "Infinity"})
+        per_group = {each.variable: device.type_of(each) for each in self.uniforms() if not is_uniform(each.tensor)}
+        found = device.files(
+            "grouped_kernel.h",
+            ["tile_copies", "queues", "lane_tables", "lines", "group_dealer", "groups"],
+            "opgen_grouped_layout",
+            moved=[self.ends, *self.operands.values()],
+            bodies=device.bodies(lambda signature: joined(self._steps(device, signature))),
+            own=_KernelView(device.type_of(self.ends), per_group),
+        )
+        doc = "The parts of the tiling data that every operator with groups has."
+        header = layout_header("opgen_grouped_layout", doc, layout.TYPES, ["opgen_parts_layout.h"])
+        tiling = Tiling(self, ())
+        cases = tiling.by_signature({signature: tuple(self._tiler_calls(tiling, signature)) for signature in self.cuts})
+        tiler = tiling.planned("GroupedTiler", "tiling->groups", ["dealing", "grouped_tiler"], cases)
+        return found | parts_header() | header | tiler
+
+    def _tiles(self, device: Device, cut: Grouped) -> dict[Buffer, Tile]:
+        scope, tiles = self.scope.child(), dict[Buffer, Tile]()
+        for load in cut.loads:
+            argument, constant = self.inputs[load.tensor], self.constants[_key(load)]
+            name = argument.variable if constant == argument.constant else scope.new(load.tensor)
+            tiles[load.buffer] = Tile(name, device.lane_of(argument), f"groups_.Input<{{}}>({constant})")
+        for store in cut.stores:
+            argument = self.outputs[store.tensor]
+            getter = f"groups_.Output<{{}}>({argument.constant})"
+            tiles[store.buffer] = Tile(argument.variable, device.lane_of(argument), getter)
+        for index, buffer in enumerate(cut.kept):
+            known = tiles.get(buffer) or Tile(scope.new(buffer.name), carrier(buffer.value.dtype).device, "")
+            tiles[buffer] = Tile(known.name, known.lane, f"groups_.Kept<{{}}>({index})")
+        return tiles
+
+    def _steps(self, device: Device, signature: Signature) -> Iterator[Body | str]:
+        cut, programs = self.cuts[signature], iter(self.programs[signature])
+        tiles, number = self._tiles(device, cut), cut.kept.index
+        for step in cut.steps:
+            match step:
+                case Compute(work, result):
+                    own = {Storage("input", each.name): tiles[each] for each in tiles if each.value in work.inputs}
+                    own[Storage("output", result.name)] = tiles[result]
+                    rows = {0: "the group", 1: "each row"}.get(result.unit, f"each {result.unit} rows")
+                    block = device.block(next(programs), own, f"groups_.Lanes({result.unit})")
+                    yield from (f"// A line for {rows}.", "{", block, "PipeBarrier<PIPE_V>();", "}")
+                case Pad(buffer, span):
+                    lanes = tiles[buffer].getter.format(tiles[buffer].lane)
+                    yield f"groups_.Pad({lanes}, /* unit */ {buffer.unit}, /* span */ {span});"
+                case Reduce(kind, terms, result):
+                    method = f"Reduce<Fold::{kind}, {terms.value.dtype.device}>"
+                    yield f"groups_.{method}({number(result)}, {number(terms)}); // {tiles[result].name}"
+                case Spread(values, result):
+                    yield f"groups_.Spread({number(result)}, {number(values)}); // {tiles[result].name}"
+                case _:
+                    assert_never(step)
+        for store in cut.stores:
+            if store.weave > 1:
+                yield f"groups_.Interleave({self.outputs[store.tensor].constant}, {number(store.buffer)});"
+
+    def _tiler_calls(self, tiling: Tiling, signature: Signature) -> Iterator[str]:
+        cut, programs, numbers = self.cuts[signature], self.programs[signature], list(self.operands)
+        sizes = (cut.formula.groups.count, cut.formula.groups.limit, cut.formula.columns)
+        printed = ", ".join(host_code(size, tiling.variables) for size in sizes)
+        yield f"tiler.Groups({printed}, /* period */ {cut.period});"
+        yield "// In braces, the fields of SliceTiling from divisor to weave."
+        for each in (*cut.loads, *cut.stores):
+            is_store = each in cut.stores
+            argument = self.outputs[each.tensor] if is_store else self.inputs[each.tensor]
+            number = numbers.index(argument.constant if is_store else self.constants[_key(each)])
+            fields = ", ".join(map(str, (*astuple(each.start), each.span, each.buffer.unit, each.weave)))
+            start = f"tiling->slices[{number}], {tiling.element_bytes(argument)}, {{{fields}}}"
+            if is_store:
+                yield f"tiler.Store({start}, call.{tiling.members.shapes[each.tensor]});"
+            else:
+                present = host.negation(absent(each.tensor)) if argument.tensor.optional else host.TRUE
+                yield f"tiler.Load({start}, {host_code(host.conjunction(present, each.when), tiling.variables)});"
+        for index, buffer in enumerate(cut.kept):
+            yield f"tiler.Keep(tiling->kept[{index}], /* bytes */ {buffer.value.dtype.size}, /* unit */ {buffer.unit});"
+        yield f"tiler.Need({tiling.compute_need(programs, [])});"
+
+
+def _key(load: Transfer) -> object:
+    """The same for every signature that loads this slice."""
+    return load.tensor, load.start, load.span, load.buffer.unit
+
+
+def _check_room(
+    operator: Operator, cuts: Mapping[Signature, Grouped], programs: Mapping[Signature, tuple[Program, ...]]
+) -> None:
+    available = min(CHIPS[FAMILIES[soc].default_chip].ub_safe for soc in operator.spec.socs)
+    for signature, cut in cuts.items():
+        buffers = [*(each.buffer for each in (*cut.loads, *cut.stores)), *cut.kept]
+        slots = max(each.scratch.slots * each.lane_bytes + each.scratch.masks / 8 for each in programs[signature])
+        per_element = slots + sum(each.value.dtype.size / (each.unit or cut.period) for each in buffers)
+        needed = int(per_element * cut.period * _FEWEST_COLUMNS) + _UB_OVERHEAD_BYTES
+        if needed > available:
+            message = f"a tile of {cut.period} rows needs {needed} bytes of UB, of {available}; use smaller blocks"
+            raise SpecProblems([Problem(Place(("compute",)), message)])

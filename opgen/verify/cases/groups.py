@@ -1,0 +1,44 @@
+"""Cases for operators with groups: groups around the sizes of blocks and tiles, empty ones, many, and bad ends."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import accumulate
+
+from opgen.verify.cases.case import Case
+from opgen.verify.cases.subject import Subject
+from opgen.verify.forms import ends_input, with_ends
+
+# The rows of each group, the columns, and the cores that tiling is told of.
+_Plan = tuple[tuple[int, ...], int, int | None]
+_USUAL: dict[str, _Plan] = {"tiles": ((129, 0, 70, 1), 301, 2)}
+_EDGES: dict[str, _Plan] = {
+    "one": ((1,), 1, None),
+    "around-blocks": ((15, 16, 17, 31, 32, 33, 63, 64, 65, 127, 128, 129), 5, 5),
+    "empty": ((0, 0, 5, 0, 0, 66, 0), 33, None),
+    "no-rows": ((0, 0), 7, None),
+    "no-columns": ((3, 4), 0, None),
+    "narrow": ((1500, 700), 3, 2),
+    "aligned": ((64, 128), 256, None),
+}
+_LARGE: dict[str, _Plan] = {
+    "many": (tuple(1 + group * 7 % 5 for group in range(100)), 9, None),
+    "wide": ((70, 3), 2111, 3),
+}
+# The kernel must keep within its tensors whatever they are, and the golden knows how it takes them.
+_BAD_ENDS = {"too-large": (8,), "negative": (-2, 4), "decreasing": (3, 1, 4), "short": (1, 2)}
+_BAD_ROWS = 4
+
+
+def shape_cases(subject: Subject, *, every_shape: bool, thorough: bool) -> Iterator[Case]:
+    plans = _USUAL | (_EDGES if every_shape else {}) | (_LARGE if thorough else {})
+    for kind, (sizes, columns, cores) in plans.items():
+        yield _case(subject, f"groups-{kind}", tuple(accumulate(sizes)), (sum(sizes), columns), cores)
+    least, most = subject.signature.dtype_of(subject.spec.inputs[ends_input(subject.spec)]).limits
+    for kind, ends in (_BAD_ENDS | {"extreme": (least, 2, most, least)}).items() if every_shape else ():
+        if min(ends) >= least:
+            yield _case(subject, f"ends-{kind}", ends, (_BAD_ROWS, 37), None)
+
+
+def _case(subject: Subject, name: str, ends: tuple[int, ...], shape: tuple[int, int], cores: int | None) -> Case:
+    form = replace(subject.setting, members=len(ends)).form(subject.spec, subject.signature, shape)
+    return subject.case(name, with_ends(subject.spec, form, ends), core_count=cores)
