@@ -1,5 +1,6 @@
 """`opgen.load`: an operator as a Python function over numpy arrays."""
 
+import itertools
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from opgen.spec.problems import suggestion
 from opgen.spec.signatures import Engine
 from opgen.verify.forms import Form, ends_input, plausible_outputs
 from opgen.verify.golden import InvalidCall, as_members, by_owner, describe, evaluate, numpy_dtype, owner, plan_call
+from opgen.verify.golden.ranks import on_rank
 from opgen.verify.handwritten import KernelHarness, has_aclnn
 from opgen.verify.harness import Arguments, Harness, choose_chip
 from opgen.verify.values import Array
@@ -33,6 +35,16 @@ class Run:
     launches: tuple[sim.Launch, ...]
 
 
+@dataclass(frozen=True)
+class _Bound:
+    """The call of one device."""
+
+    arguments: Arguments
+    arrays: dict[str, Array]  # the caller's
+    outputs: dict[str, Array]
+    engine: Engine
+
+
 class LoadedOperator:
     """Takes inputs by position and attrs by keyword, and runs them through the compiled aclnn functions."""
 
@@ -41,6 +53,7 @@ class LoadedOperator:
         self.spec = harness.spec
         self.path = harness.operator.path
         self.soc = harness.chip.name
+        self._seeds = itertools.count()  # each call interleaves its ranks in another way
 
     def __repr__(self) -> str:
         return f"<opgen operator {self.spec.name} on {self.soc}>"
@@ -50,6 +63,38 @@ class LoadedOperator:
         return _one_or_all(self.run(*inputs, **attrs).outputs)
 
     def run(self, /, *inputs: Any, **attrs: Any) -> Run:
+        harness = self._harness
+        bound = [self._bound(own, attrs) for own in _of_each_rank(self.spec, inputs)]
+        if self.spec.ranks:
+            result = harness.call_ranks([each.arguments for each in bound], len(bound), seed=next(self._seeds)).check()
+        else:
+            result = harness.call(bound[0].arguments).check()
+        for each in bound:
+            for name in each.outputs.keys() & each.arrays.keys():
+                if each.outputs[name] is not each.arrays[name]:
+                    each.arrays[name][...] = each.outputs[name]
+                    each.outputs[name] = each.arrays[name]
+        engine = result.launches[0].engine if result.launches else bound[0].engine
+        return Run(self._gathered([each.outputs for each in bound]), engine, result.launches)
+
+    def golden(self, /, *inputs: Any, **attrs: Any) -> Any:
+        """The numpy reference. It changes no input, and raises ValueError for a call that the spec forbids."""
+        bound = [_bind(self.spec, own, attrs) for own in _of_each_rank(self.spec, inputs)]
+        form = bound[0][1]
+        try:
+            call = plan_call(self.spec, form.inputs, form.attrs, output_dtypes=form.output_dtypes, ends=form.ends)
+        except InvalidCall as reason:
+            raise ValueError(f"{self.spec.name}: {reason}") from None
+        passed = [{name: _passable(array) for name, array in arrays.items()} for arrays, _ in bound]
+        calls = [on_rank(call, passed, rank) for rank in range(len(bound))] if self.spec.ranks else [(call, passed[0])]
+        return _one_or_all(self._gathered([evaluate(*each) for each in calls]))
+
+    def _gathered(self, outputs: Sequence[Mapping[str, Array]]) -> tuple[Any, ...]:
+        if self.spec.ranks:
+            return tuple([own[name] for own in outputs] for name in outputs[0])
+        return tuple(by_owner(outputs[0]).values())
+
+    def _bound(self, inputs: tuple[Any, ...], attrs: Mapping[str, Any]) -> _Bound:
         harness = self._harness
         arrays, form = _bind(self.spec, inputs, attrs)
         # A call that the spec forbids is still made, so that the error is aclnn's own.
@@ -68,23 +113,8 @@ class LoadedOperator:
         for name, value in zip(self.spec.inputs, inputs, strict=False):
             if self.spec.inputs[name].list and not value:
                 arguments[name] = None if value is None else sim.TensorList([])
-        result = harness.call(arguments | harness.attr_arguments(form.attrs)).check()
-        for name in outputs.keys() & arrays.keys():
-            if outputs[name] is not arrays[name]:
-                arrays[name][...] = outputs[name]
-                outputs[name] = arrays[name]
-        engine = result.launches[0].engine if result.launches else harness.engine(call) if call else "aicore"
-        return Run(tuple(by_owner(outputs).values()), engine, result.launches)
-
-    def golden(self, /, *inputs: Any, **attrs: Any) -> Any:
-        """The numpy reference. It changes no input, and raises ValueError for a call that the spec forbids."""
-        arrays, form = _bind(self.spec, inputs, attrs)
-        try:
-            call = plan_call(self.spec, form.inputs, form.attrs, output_dtypes=form.output_dtypes, ends=form.ends)
-        except InvalidCall as reason:
-            raise ValueError(f"{self.spec.name}: {reason}") from None
-        outputs = evaluate(call, {name: _passable(array) for name, array in arrays.items()})
-        return _one_or_all(tuple(by_owner(outputs).values()))
+        arguments |= harness.attr_arguments(form.attrs)
+        return _Bound(arguments, arrays, outputs, harness.engine(call) if call else "aicore")
 
     def close(self) -> None:
         """Ends the simulator's process now, rather than when the operator is collected."""
@@ -148,6 +178,24 @@ def _passable(array: Array) -> Array:
     if array.dtype.isnative and array.flags.aligned and all(s >= 0 and s % array.itemsize == 0 for s in array.strides):
         return array
     return array.astype(array.dtype.newbyteorder("="), order="C")
+
+
+def _of_each_rank(spec: Spec, inputs: tuple[Any, ...]) -> list[tuple[Any, ...]]:
+    """An absent input, or a scalar, may be given once for all ranks."""
+    if not spec.ranks:
+        return [inputs]
+    lists = {
+        name: _sequence(name, value, "a list, with one for each rank,")
+        for (name, tensor), value in zip(spec.inputs.items(), inputs, strict=False)
+        if isinstance(value, list | tuple) or not (value is None or tensor.scalar)
+    }
+    ranks = max(map(len, lists.values()), default=0)
+    if ranks not in spec.ranks:
+        raise ValueError(f"{spec.name} runs on {' or '.join(map(str, spec.ranks))} ranks, but got arrays for {ranks}")
+    for name, values in lists.items():
+        if len(values) != ranks or len({(np.shape(each), getattr(each, "dtype", None)) for each in values}) > 1:
+            raise ValueError(f"'{name}' must have {ranks} arrays of one shape and dtype, one for each rank")
+    return [tuple(each[rank] if isinstance(each, list | tuple) else each for each in inputs) for rank in range(ranks)]
 
 
 def _bind(spec: Spec, inputs: tuple[Any, ...], keywords: Mapping[str, Any]) -> tuple[dict[str, Array], Form]:

@@ -1,4 +1,4 @@
-"""The options that describe one call, without data: `--shape`, `--dtype`, `--attr`, `--ends` and `--soc`."""
+"""The options that describe one call, without data: `--shape`, `--dtype`, `--attr`, `--ends`, `--ranks` and `--soc`."""
 
 import argparse
 import math
@@ -33,6 +33,7 @@ def add_call_options(parser: argparse.ArgumentParser) -> None:
     add("--dtype", "T=float16", "a type variable's dtype (default: that of the first signature that fits)")
     add("--attr", "NAME=VALUE", "an attr's value; a list is written 1,2,3")
     parser.add_argument("--ends", metavar="10,64,100", help="where the groups end (default: they are of equal size)")
+    parser.add_argument("--ranks", type=int, default=0, metavar="N", help="the size of the group (default: the least)")
     parser.add_argument("--soc", help="a chip or a family (default: the spec's first)")
 
 
@@ -50,7 +51,9 @@ def read_call(arguments: argparse.Namespace, operator: Operator, family: Family)
             raise UsageError(f"--attr {name}={attrs[name]} contradicts --dtype {attr.of}={bound[attr.of]}")
     ends = None if arguments.ends is None else _ends(spec, arguments.ends)
     shapes |= {} if ends is None else {ends_input(spec): (len(ends),)}
-    form = replace(form_with_shapes(spec, _signature(operator, family, bound), attrs, shapes), ends=ends)
+    form = replace(
+        form_with_shapes(spec, _signature(operator, family, bound), attrs, shapes), ends=ends, ranks=arguments.ranks
+    )
     predict(operator, family, form)
     return form
 

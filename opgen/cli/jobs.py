@@ -27,6 +27,7 @@ from opgen.verify.cases.generated import generated_cases
 from opgen.verify.handwritten import KernelHarness
 from opgen.verify.harness import Harness
 from opgen.verify.outcomes import Outcome, Result, Suite
+from opgen.verify.packaged import PackageHarness
 from opgen.verify.running import run_case
 
 _POLL_SECONDS = 0.2
@@ -41,6 +42,7 @@ class Options:
     max_elements: int | None = None
     max_bytes: int = 0  # for one case
     stop_at_failure: bool = False
+    package: Path | None = None  # a built libcust_opapi.so to call, in place of the simulator
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,8 @@ class Job:
         words = ["opgen", "test", str(self.spec), "--soc", self.chip]
         if self.options.source is not None:
             words += source_words(self.options.source)
+        if self.options.package is not None:
+            words += ["--device", "npu", "--package", str(self.options.package.parent)]
         if self.rows:
             words += ["--cases", str(self.rows[0].record.path)]
         if self.options.seed:
@@ -80,7 +84,7 @@ def run_job(job: Job, case_done: Callable[[], None]) -> Suite:
     compiled = pipeline.compile_spec(job.spec)
     suite = Suite(compiled.operator.spec.name, job.chip, str(job.rows[0].record.path) if job.rows else None)
     try:
-        harness = open_harness(compiled, find_chip(job.chip), job.options.source)
+        harness = _open(compiled, job)
     except CompileError as error:
         suite.results.append(Result("build", "", Outcome("failed", str(error)), repeat=job.repeat_command("")))
     else:
@@ -92,9 +96,17 @@ def run_job(job: Job, case_done: Callable[[], None]) -> Suite:
                 if job.options.stop_at_failure and result.outcome.status == "failed":
                     break
             suite.notes += [_AT_THE_KERNEL] * isinstance(harness, KernelHarness)
+            suite.notes += [harness.note] if isinstance(harness, PackageHarness) else []
             suite.notes += [f"warning: {text}" for text in harness.warnings.values()]
     suite.seconds = time.perf_counter() - started
     return suite
+
+
+def _open(compiled: pipeline.Compiled, job: Job) -> Harness:
+    if job.options.package is None:
+        return open_harness(compiled, find_chip(job.chip), job.options.source)
+    (files,) = pipeline.render([compiled]).values()
+    return PackageHarness(compiled.operator, files, find_chip(job.chip), job.options.package)
 
 
 def _chosen_cases(job: Job, harness: Harness) -> Iterator[Case]:
@@ -102,7 +114,7 @@ def _chosen_cases(job: Job, harness: Harness) -> Iterator[Case]:
     # Every row is read before the first runs, so that a bad one costs no time.
     rows = [row_case(row, harness, max_elements=options.max_elements, max_bytes=options.max_bytes) for row in job.rows]
     cases = rows or generated_cases(harness)
-    for case in harness.reachable(cases) if isinstance(harness, KernelHarness) else cases:
+    for case in harness.reachable(cases) if isinstance(harness, KernelHarness | PackageHarness) else cases:
         # A failure while making cases may be why the wanted one is missing.
         broken = isinstance(case, Settled) and case.outcome.status == "failed"
         named = any(pattern == case.name or fnmatchcase(case.name, pattern) for pattern in options.patterns)

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from opgen import sim
-from opgen.verify.forms import Form
-from opgen.verify.golden import TensorInfo
+from opgen.verify.forms import Form, tensor_text
+from opgen.verify.golden import TensorInfo, by_owner, owner
 from opgen.verify.harness import Harness
 
 
@@ -19,14 +19,17 @@ def call_facts(harness: Harness, form: Form) -> dict[str, Any]:
         "outputs": _tensors(harness.predict(form).outputs),
         # As text, since JSON has no NaN or infinity.
         "attrs": {
-            name: str(form.attrs.get(name, harness.spec.attrs[name].default)) for name in harness.attr_arguments({})
+            name: str(form.attrs.get(name, attr.default))
+            for name, attr in harness.spec.attrs.items()
+            if attr.value is None
         },
     }
 
 
 def call_line(facts: Mapping[str, Any]) -> str:
     def listed(tensors: Mapping[str, Any]) -> str:
-        return ", ".join(f"{name}: {tensor['dtype']}{tensor['shape']}" for name, tensor in tensors.items())
+        infos = {name: TensorInfo(tuple(each["shape"]), each["dtype"]) for name, each in tensors.items()}
+        return ", ".join(f"{name}: {tensor_text(each)}" for name, each in by_owner(infos).items())
 
     return f"{listed(facts['inputs'])} -> {listed(facts['outputs'])}"
 
@@ -47,11 +50,14 @@ def _tensors(infos: Mapping[str, TensorInfo]) -> dict[str, Any]:
 
 
 def _core_split(launch: sim.Launch, output: str, info: TensorInfo) -> Iterator[dict[str, int]]:
-    """Runs of neighbouring cores that store alike to the first output."""
-    stores = sorted((each for each in launch.gm_ranges if each.written and each.tensor == output), key=lambda s: s.core)
-    alike = itertools.groupby(stores, lambda each: (each.moved_bytes, each.transfers, each.largest_transfer))
-    for (moved, transfers, largest), group in alike:
-        cores = [each.core for each in group]
+    """Runs of neighbouring cores that store alike to the first output, or to all of its members."""
+    loads: dict[int, tuple[int, int, int]] = {}
+    for each in launch.gm_ranges:
+        if each.written and owner(each.tensor) == owner(output):
+            moved, transfers, largest = loads.get(each.core, (0, 0, 0))
+            loads[each.core] = moved + each.moved_bytes, transfers + each.transfers, max(largest, each.largest_transfer)
+    for (moved, transfers, largest), group in itertools.groupby(sorted(loads), loads.__getitem__):
+        cores = list(group)
         yield {
             "first_core": cores[0],
             "last_core": cores[-1],

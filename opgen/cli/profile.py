@@ -10,8 +10,9 @@ from typing import Any
 from opgen import pipeline
 from opgen.api import open_harness
 from opgen.cli.arguments import add_spec
-from opgen.cli.call_options import add_call_options, read_call
+from opgen.cli.call_options import add_call_options
 from opgen.cli.launch_facts import call_facts, call_line, core_and_ub_facts
+from opgen.cli.row_options import add_row_options, read_call_or_row
 from opgen.cli.source_options import add_source_options, read_source
 from opgen.perf.estimate import Profile, profile
 from opgen.perf.machine import machine_of
@@ -33,6 +34,7 @@ _BOUNDS = {
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_spec(parser)
     add_call_options(parser)
+    add_row_options(parser)
     add_source_options(parser)
     parser.add_argument("--json", action="store_true", help="print JSON")
     parser.add_argument("--html", type=Path, metavar="FILE", help="also draw the pipes, cores, UB and a roofline")
@@ -42,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     compiled = pipeline.compile_spec(find_spec(arguments.spec))
     chip, source = choose_chip(compiled.operator, arguments.soc), read_source(arguments)
-    machine, form = machine_of(chip), read_call(arguments, compiled.operator, chip.family)
+    machine, form = machine_of(chip), read_call_or_row(arguments, compiled.operator, chip.family)
     work = None
     if source is not None:
         with closing(open_harness(compiled, chip)) as generated:

@@ -44,7 +44,7 @@ class Planner:
         return self.plan
 
     def from_files(self, paths: Sequence[Path], lines: Sequence[int]) -> Plan:
-        files = [_chosen_rows(file, lines) for path in paths for file in _case_files(path)]
+        files = [chosen_rows(file, lines) for path in paths for file in _case_files(path)]
         wanted = {_key(row.operator) for rows in files for row in rows}
         if self.names:
             operators = _operators(find_specs(self.names))
@@ -119,7 +119,7 @@ def _case_files(path: Path) -> list[Path]:
     return files
 
 
-def _chosen_rows(path: Path, lines: Sequence[int]) -> list[Row]:
+def chosen_rows(path: Path, lines: Sequence[int]) -> list[Row]:
     rows = read_rows(path)
     starts = [row.record.line for row in rows]
     for line in lines:

@@ -11,6 +11,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from opgen.cli.arguments import add_specs
+from opgen.cli.device_options import add_device_options, device_chip, read_package
 from opgen.cli.jobs import Job, Options, available_memory, run_jobs
 from opgen.cli.progress import Progress
 from opgen.cli.source_options import add_source_options, read_source
@@ -31,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--soc", action="append", default=[], help=f"a chip, a family or '{ALL_SOCS}' (default: each spec's first)")
     add_source_options(parser)
+    add_device_options(parser)
     add("--cases", action="append", default=[], type=Path, metavar="FILE", help="run this ttk or cann-bench file")
     add("--line", action="append", default=[], type=_natural, metavar="N", help="only the row on this line of it")
     add("--max-elements", type=_natural, metavar="N", help="skip rows that have a larger tensor")
@@ -54,8 +56,10 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.max_elements,
         available_memory() // processes,
         arguments.exit_first,
+        read_package(arguments),
     )
-    planner = Planner(names, arguments.soc, options)
+    socs = [device_chip(options.package, arguments.soc)] if options.package else arguments.soc
+    planner = Planner(names, socs, options)
     plan = planner.from_files(arguments.cases, arguments.line) if arguments.cases else planner.generated()
     if arguments.junit:
         arguments.junit.parent.mkdir(parents=True, exist_ok=True)

@@ -89,6 +89,10 @@ class Checker:
         report.failures += [Failure(file, "", f"not found in {folder}") for file in missing]
         report.failures += _json_failures(folder)
 
+        if operator.spec.ranks and not self._toolkit.has_npu_arch:  # even its host code needs the newer HCCL
+            report.not_checked = {soc: self.obstacle(soc) or "" for soc in operator.support}
+            return report, []
+
         by_defines: dict[tuple[str, ...], dict[str, list[Signature]]] = {}
         for soc, served in operator.support.items():
             signatures = [signature for signature, engine in served.items() if engine == "aicore"]

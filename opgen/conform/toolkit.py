@@ -48,6 +48,7 @@ INCLUDE_FOLDERS: dict[Part, tuple[str, ...]] = {
         "pkg_inc/base",
         "pkg_inc/runtime",
         "pkg_inc/profiling",
+        "asc/include",
     ),
     "op_kernel_aicpu": (
         "include",

@@ -23,7 +23,7 @@ _PLAIN_ATTRS = {"float": "double", "int": "int64_t", "bool": "bool", "str": "cha
 
 @dataclass(frozen=True)
 class ExampleArgument:
-    kind: Literal["tensor", "absent", "scalar", "array", "plain"]
+    kind: Literal["tensor", "absent", "scalar", "array", "plain", "group"]
     name: str
     variable: str
     type: str
@@ -40,6 +40,7 @@ class ExampleView:
     snake: str
     aclnn: str
     is_valid: bool
+    ranks: int
     headers: list[str]
     definitions: list[str]
     has_narrow_floats: bool
@@ -63,7 +64,10 @@ def files(operator: Operator) -> dict[str, str]:
         snake=names.snake,
         aclnn=names.aclnn,
         is_valid=call.is_valid,
-        headers=sorted({*_HEADERS, *helpers.headers, *(_LIST_HEADERS if call.members else ())}),
+        ranks=min(spec.ranks, default=0),
+        headers=sorted(
+            {*_HEADERS, *helpers.headers, *(_LIST_HEADERS if call.members else ()), *["<thread>"] * bool(spec.ranks)}
+        ),
         definitions=helpers.definitions,
         has_narrow_floats=bool(narrow),
         arguments=arguments,
@@ -75,6 +79,8 @@ def files(operator: Operator) -> dict[str, str]:
 
 def _argument(spec: Spec, call: SampleCall, argument: Argument, variable: str, scope: Scope) -> ExampleArgument:
     name = argument.name
+    if argument.role == "group":
+        return ExampleArgument("group", name, variable, "char*")
     if argument.role == "attr":
         return _attr(name, variable, spec.attrs[name].type, call.attrs[name], scope)
     tensor = spec.inputs.get(name) or spec.outputs[name]

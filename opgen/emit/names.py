@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import count
 
 from opgen.emit import reserved
-from opgen.spec.arguments import aclnn_functions
+from opgen.spec.arguments import GROUP, HCCL_CONTEXT, aclnn_functions
 from opgen.spec.model import Spec
 from opgen.spec.naming import snake_case
 from opgen.spec.problems import Place, Problem
@@ -70,7 +70,9 @@ class Names:
 
 
 def names_of(spec: Spec) -> Names:
-    declared = list(dict.fromkeys([*spec.inputs, *spec.attrs, *spec.outputs]))
+    declared = list(
+        dict.fromkeys([*spec.inputs, *spec.attrs, *spec.outputs, *[GROUP, HCCL_CONTEXT] * bool(spec.ranks)])
+    )
     scope = Scope()
     # A name that is already good C++ keeps its spelling, whatever else would like it.
     by_claim = sorted(declared, key=lambda name: name != lower_camel(name) or name in reserved.RESERVED)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from opgen.dtypes import DType
-from opgen.emit.host.spelling import ATTRS
+from opgen.emit.host.prototypes import Function, c_functions
 from opgen.emit.names import names_of
 from opgen.emit.templating import render_template
 from opgen.formula.operator import Operator
@@ -28,16 +28,11 @@ class Parameter:
     doc: str
     optional: bool = False
     scalar: bool = False
+    is_list: bool = False
     shape: str = ""
     default: str = ""
     choices: tuple[str, ...] = ()
     sets: str = ""  # a type variable
-
-
-@dataclass(frozen=True)
-class Function:
-    name: str
-    parameters: list[str]
 
 
 @dataclass(frozen=True)
@@ -66,6 +61,7 @@ class ReadmeView:
     requires: list[str]
     promote: bool | Literal["float"]
     functions: list[Function]
+    ranks: tuple[int, ...]
     in_place: InPlace | None
     broadcasts: bool
     has_narrow_floats: bool
@@ -92,8 +88,7 @@ def _view(operator: Operator) -> ReadmeView:
     dtypes = {signature.dtype_of(tensor) for signature in analysis.formulas for tensor in tensors}
     on_core = [FAMILIES[soc] for soc, served in operator.support.items() if "aicore" in served.values()]
     has_floats = any(dtype.is_float for dtype in dtypes)
-    functions = aclnn_functions(spec)
-    parameters = [_parameter(operator, argument) for argument in functions[0].arguments]
+    parameters = [_parameter(operator, each) for each in aclnn_functions(spec)[0].arguments if each.role != "group"]
     lacking = {soc: sorted(dtypes - FAMILIES[soc].dtypes) for soc in spec.socs}
     return ReadmeView(
         name=spec.name,
@@ -113,10 +108,8 @@ def _view(operator: Operator) -> ReadmeView:
         parameters=parameters,
         requires=[condition.text for condition in analysis.requires],
         promote=spec.aclnn.promote,
-        functions=[
-            Function(function.name, [f"{_c_type(spec, each)} {names[each.name]}" for each in function.arguments])
-            for function in functions
-        ],
+        functions=c_functions(spec),
+        ranks=spec.ranks,
         in_place=InPlace(next(iter(spec.inputs)), next(iter(spec.outputs))) if spec.aclnn.inplace else None,
         broadcasts=_broadcasts(spec) and not analysis.is_structural,
         has_narrow_floats=any(dtype.widened is not dtype for dtype in dtypes),
@@ -128,14 +121,6 @@ def _view(operator: Operator) -> ReadmeView:
         has_output_patterns=bool(analysis.output_shapes),
         has_several_outputs=len(spec.outputs) > 1 and not analysis.reduces,
     )
-
-
-def _c_type(spec: Spec, argument: Argument) -> str:
-    if argument.role == "attr":
-        return ATTRS[spec.attrs[argument.name].type].aclnn
-    if argument.role == "input":
-        return "const aclScalar*" if spec.inputs[argument.name].scalar else "const aclTensor*"
-    return "aclTensor*"
 
 
 def _broadcasts(spec: Spec) -> bool:
@@ -172,7 +157,9 @@ def _parameter(operator: Operator, argument: Argument) -> Parameter:
         return Parameter(name, "attr", attr.type, attr.doc, default=default, choices=attr.choices, sets=attr.of or "")
     tensor = spec.inputs.get(name) or spec.outputs[name]
     shape = f"[{', '.join(tensor.shape)}]" if isinstance(tensor.shape, tuple) else tensor.shape or ""
-    return Parameter(name, argument.role, str(tensor.dtype), tensor.doc, tensor.optional, tensor.scalar, shape)
+    return Parameter(
+        name, argument.role, str(tensor.dtype), tensor.doc, tensor.optional, tensor.scalar, tensor.list, shape
+    )
 
 
 def _literal(value: object) -> str:

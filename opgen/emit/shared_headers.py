@@ -10,6 +10,7 @@ from opgen.emit.templating import render_template
 _PATHS = (
     "op_api/api_lists.h",
     "op_api/api_promotion.h",
+    "op_api/api_ranks.h",
     "op_api/api_checks.h",
     "op_host/host_lists.h",
     "op_host/host_numbers.h",

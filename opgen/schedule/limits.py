@@ -6,6 +6,7 @@ from opgen.formula.analysis import Analysis
 from opgen.formula.graph import walk
 from opgen.formula.shapes import STRUCTURAL
 from opgen.hardware.socs import FAMILIES
+from opgen.spec.arguments import GROUP, HCCL_CONTEXT
 from opgen.spec.model import Spec
 from opgen.spec.problems import Place, Problem
 
@@ -31,6 +32,9 @@ def collective_problems(spec: Spec, analysis: Analysis) -> Iterator[Problem]:
             if tensor.list or (tensor.ends and spec.ranks):
                 key = "list" if tensor.list else "ends"
                 yield Problem(Place((section, name, key), on_key=True), f"{subject} cannot also have '{key}'")
+    for section in ("inputs", "attrs", "outputs") if spec.ranks else ():
+        for name in sorted({GROUP, HCCL_CONTEXT} & getattr(spec, section).keys()):
+            yield Problem(Place((section, name), on_key=True), f"{subject} gets '{name}' from opgen; leave it out")
     if spec.ranks and spec.socs != (_RANKS_SOC,):
         message = f"ranks exchange data through the HCCL windows of the 950; write socs: [{_RANKS_SOC}]"
         yield Problem(Place(("ranks",), on_key=True), message)

@@ -88,4 +88,18 @@ class FloatArray:
 
 
 Attr = bool | int | float | str | IntArray | FloatArray
-Argument = AnyTensor | TensorList | Scalar | Attr | None
+
+
+@dataclass(frozen=True)
+class Group:
+    """The name of the HCCL group that the driver makes for a call with the option `ranks`."""
+
+
+@dataclass(frozen=True)
+class Each:
+    """An argument for each rank. With several for each, the function is called that often, without a wait between."""
+
+    values: Sequence["Argument"]  # the ranks of the first call, then those of the second, and so on
+
+
+Argument = AnyTensor | TensorList | Scalar | Attr | Group | Each | None

@@ -13,7 +13,9 @@ from opgen.sim.arguments import (
     AnyTensor,
     Argument,
     Array,
+    Each,
     FloatArray,
+    Group,
     IntArray,
     Placeholder,
     Scalar,
@@ -31,6 +33,8 @@ def tensors_in(arguments: Iterable[Argument]) -> Iterator[AnyTensor]:
     for argument in arguments:
         if isinstance(argument, TensorList):
             yield from tensors_in(argument.members)
+        elif isinstance(argument, Each):
+            yield from tensors_in(argument.values)
         elif isinstance(argument, AnyTensor):
             yield argument
 
@@ -48,6 +52,10 @@ def encode(argument: Argument, staging: Staging, arena: int) -> tuple[str, objec
             return "tensor", _encode_tensor(argument, staging, arena)
         case TensorList():
             return "list", [member and _encode_tensor(member, staging, arena) for member in argument.members]
+        case Group():
+            return "group", None
+        case Each():
+            return "each", [encode(value, staging, arena) for value in argument.values]
         case Scalar():
             return "scalar", (np.array(argument.value, argument.dtype.value).tobytes(), argument.dtype.code)
         case IntArray():

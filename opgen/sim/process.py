@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import weakref
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any, Self
 
@@ -42,10 +42,10 @@ def _stop(owner: int, process: "subprocess.Popen[bytes]", files: Sequence[IO[byt
             file.close()
 
 
-class WorkerProcess:
-    """A process with one operator loaded, which keeps the names of different operators apart."""
+class Worker:
+    """A worker process. The first request says which device it is to drive."""
 
-    def __init__(self, chip: Chip, runtime: Path, libraries: Sequence[Path]) -> None:
+    def __init__(self, environment: Mapping[str, str] | None = None) -> None:
         their_requests, requests = os.pipe()
         replies, their_replies = os.pipe()
         self._requests, self._replies = os.fdopen(requests, "wb"), os.fdopen(replies, "rb")
@@ -53,6 +53,7 @@ class WorkerProcess:
         self._owner = os.getpid()
         self._process = subprocess.Popen(
             [sys.executable, "-I", "-S", worker.__file__, str(their_requests), str(their_replies)],
+            env=environment,
             stdin=subprocess.DEVNULL,
             stdout=self._output,
             stderr=self._output,
@@ -63,12 +64,6 @@ class WorkerProcess:
         os.close(their_replies)
         files = (self._requests, self._replies, self._output)
         self.close = weakref.finalize(self, _stop, self._owner, self._process, files)
-
-        reply = self.ask((describe_chip(chip), str(runtime), [str(path) for path in libraries]), _START_SECONDS)
-        report = json.loads(reply["definition"])
-        if report is None:
-            raise CompileError("The operator cannot be used: op_host registers no OpDef with OP_ADD.")
-        self.definition = Definition.from_report(report)
 
     def __enter__(self) -> Self:
         return self
@@ -125,3 +120,15 @@ class WorkerProcess:
         self._output.truncate(0)
         self._output.seek(0)
         return text
+
+
+class WorkerProcess(Worker):
+    """A simulator with one operator loaded, which keeps the names of different operators apart."""
+
+    def __init__(self, chip: Chip, runtime: Path, libraries: Sequence[Path]) -> None:
+        super().__init__()
+        reply = self.ask(("sim", describe_chip(chip), str(runtime), list(map(str, libraries))), _START_SECONDS)
+        report = json.loads(reply["definition"])
+        if report is None:
+            raise CompileError("The operator cannot be used: op_host registers no OpDef with OP_ADD.")
+        self.definition = Definition.from_report(report)

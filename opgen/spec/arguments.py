@@ -5,7 +5,9 @@ from typing import Literal
 
 from opgen.spec.model import Spec
 
-Role = Literal["input", "attr", "output", "ref"]
+Role = Literal["input", "group", "attr", "output", "ref"]
+GROUP = "group"  # the argument that names the ranks of an operator that has them
+HCCL_CONTEXT = "hccl_context"  # the attr in which the l0op passes that group on
 
 
 @dataclass(frozen=True)
@@ -25,9 +27,12 @@ class AclnnFunction:
 def aclnn_functions(spec: Spec) -> tuple[AclnnFunction, ...]:
     """The ordinary pair, and then the in-place one if the spec asks for it."""
     roles: dict[str, Role] = {name: "ref" if name in spec.outputs else "input" for name in spec.inputs}
+    roles |= {GROUP: "group"} if spec.ranks else {}
     roles |= {name: "attr" for name, attr in spec.attrs.items() if attr.value is None}
     roles |= {name: "output" for name in spec.outputs if name not in spec.inputs}
     order = [name for name in spec.aclnn.args or roles if name in roles]
+    if spec.ranks and GROUP not in order:
+        order.insert(max(map(order.index, spec.inputs)) + 1, GROUP)
     stem = spec.aclnn.name or spec.name
     ordinary = AclnnFunction(f"aclnn{stem}", tuple(Argument(name, roles[name]) for name in order))
     if not spec.aclnn.inplace:

@@ -39,10 +39,12 @@ class Form:
     output_dtypes: Mapping[str, DType] = field(default_factory=dict)  # the others follow from the inputs
     signature: Signature | None = None  # None leaves it to follow from the dtypes
     ends: tuple[int, ...] | None = None  # of the groups; None makes them equal
+    ranks: int = 0  # that each make this call; 0 is the fewest that the spec allows
 
     def __str__(self) -> str:
         tensors = [f"{name}: {tensor_text(each)}" for name, each in by_owner(self.inputs).items()]
-        return ", ".join(tensors + [f"{name}={value}" for name, value in self.attrs.items()])
+        attrs = [f"{name}={value}" for name, value in self.attrs.items()]
+        return ", ".join(tensors + attrs + [f"{self.ranks} ranks"] * bool(self.ranks))
 
 
 def tensor_text(tensor: TensorInfo | Sequence[TensorInfo]) -> str:
@@ -139,6 +141,8 @@ def predict(operator: Operator, family: Family, form: Form) -> Call:
     call = plan_call(spec, form.inputs, form.attrs, form.signature, form.output_dtypes, form.ends)
     if call.signature not in operator.support[family.name]:
         raise InvalidCall("dtype", f"{spec.name} does not take {call.signature} on {family.name}")
+    if form.ranks and form.ranks not in spec.ranks:
+        raise InvalidCall("attr", f"{spec.name} does not run on {form.ranks} ranks")
     for name, info in form.inputs.items():
         if info.dtype not in family.dtypes:
             raise InvalidCall("dtype", f"{family.name} has no {info.dtype}, which is the dtype of '{name}'")

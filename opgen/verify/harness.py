@@ -1,6 +1,7 @@
 """One operator, compiled for one chip and called by the names in its spec."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -9,7 +10,7 @@ from opgen.dtypes import DTYPE_NAMES
 from opgen.errors import UsageError
 from opgen.formula.operator import Operator
 from opgen.hardware.socs import Chip, find_chip
-from opgen.spec.arguments import aclnn_functions
+from opgen.spec.arguments import GROUP, aclnn_functions
 from opgen.spec.model import Attr
 from opgen.spec.signatures import Engine
 from opgen.verify.forms import Form, ends_input, engine_of, plausible_outputs, predict
@@ -39,21 +40,34 @@ def choose_chip(operator: Operator, soc: str | None) -> Chip:
 
 
 class Harness:
+    sees_launches = True  # whether the result of a call says which kernels ran
+
     def __init__(self, operator: Operator, sources: Sources, chip: Chip, **options: Any) -> None:
         """`options` go to the simulator with every call."""
         self.operator, self.spec, self.chip, self.family = operator, operator.spec, chip, chip.family
         self.sources = sources
         self.support = operator.support[self.family.name]
         self.warnings: dict[tuple[str, str, int], str] = {}  # the first of each kind at each line
-        self._options = options
-        self.built = self._build()
-        self.simulator = sim.Simulator(self.built, chip)
+        self._options = {"ranks": min(self.spec.ranks), **options} if self.spec.ranks else options
+        self._prepare()
         self.has_example = any(
             PurePath(path).match("examples/*.cpp")
             for path in (sources.glob("*/*") if isinstance(sources, Path) else sources)
         )
         self._functions = aclnn_functions(self.spec)
         self._latest: tuple[Form, Call] | None = None
+
+    @cached_property
+    def built(self) -> sim.BuiltOperator:
+        return self._build()
+
+    @cached_property
+    def simulator(self) -> sim.Simulator:
+        return sim.Simulator(self.built, self.chip)
+
+    def _prepare(self) -> None:
+        """Compiles now, so that an error is the build's and not the first case's."""
+        _ = self.simulator
 
     def _build(self) -> sim.BuiltOperator:
         # A folder's own OpDef says which kernels there are, since it may not be the one that the spec gives.
@@ -68,7 +82,8 @@ class Harness:
         return sim.build_operator(self.sources, self.chip, variants)
 
     def close(self) -> None:
-        self.simulator.close()
+        if "simulator" in vars(self):
+            self.simulator.close()
 
     def predict(self, form: Form) -> Call:
         # Making a case and running it ask about one form several times in a row.
@@ -91,7 +106,7 @@ class Harness:
             name: _attr_argument(attr, attrs.get(name, attr.default))
             for name, attr in self.spec.attrs.items()
             if attr.value is None
-        }
+        } | ({GROUP: sim.Group()} if self.spec.ranks else {})
 
     def input_argument(self, name: str, array: Array) -> Any:
         if self.spec.inputs[owner(name)].scalar:
@@ -122,8 +137,14 @@ class Harness:
             self.warnings.setdefault((warning.kind, warning.file, warning.line), str(warning))
         return result
 
+    def call_ranks(self, turns: Sequence[Arguments], ranks: int, **options: Any) -> sim.CallResult:
+        """`turns` has the arguments of each rank, and then those of any further calls that follow without a wait."""
+        each = {name: sim.Each([turn.get(name) for turn in turns]) for name in self.parameters()}
+        return self.call(each, ranks=ranks, **options)
+
     def plan(self, form: Form, **options: Any) -> sim.CallResult:
         """Runs the tiling and the kernel's data movement, without memory or arithmetic."""
+        options |= {"ranks": form.ranks} if form.ranks else {}
         return self._enter(self.placeholders(form), False, True, self._options | options)
 
     def launch(self, arguments: Arguments, **options: Any) -> sim.CallResult:

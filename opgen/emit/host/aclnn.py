@@ -9,34 +9,12 @@ from opgen.emit.host import dtype_checks
 from opgen.emit.host.dtype_checks import DtypeCheck
 from opgen.emit.host.l0op import L0opView, l0op_view
 from opgen.emit.host.members import Members
-from opgen.emit.host.spelling import ATTRS, POINTER_ATTRS, Parameter, ge_dtype, handle_type
+from opgen.emit.host.prototypes import CParameter, Function, c_functions
+from opgen.emit.host.spelling import ge_dtype, handle_type
 from opgen.emit.names import Names, Scope
 from opgen.emit.templating import render_template
 from opgen.formula.operator import Operator
-from opgen.spec.arguments import AclnnFunction, Argument, aclnn_functions
-from opgen.spec.model import AttrValue, Spec, Tensor
-
-_DIRECTIONS = {"input": "in", "attr": "in", "output": "out", "ref": "in,out"}
-
-
-@dataclass(frozen=True)
-class CParameter(Parameter):
-    spec_name: str
-    direction: str
-    doc: str
-    is_tensor: bool
-    is_optional: bool
-    is_pointer: bool
-
-    @property
-    def is_list(self) -> bool:
-        return "aclTensorList" in self.type
-
-
-@dataclass(frozen=True)
-class Function:
-    name: str
-    parameters: Sequence[CParameter]
+from opgen.spec.model import Spec, Tensor
 
 
 @dataclass(frozen=True)
@@ -120,7 +98,7 @@ def files(operator: Operator, members: Members) -> dict[str, str]:
 
 def _view(operator: Operator, members: Members, l0op: L0opView) -> AclnnView:
     spec, names = operator.spec, l0op.names
-    function, *inplace = (_function(spec, names, each) for each in aclnn_functions(spec))
+    function, *inplace = c_functions(spec)
     fields = {deduction.variable: deduction.field for deduction in l0op.variables}
     scope = names.scope(*fields.values())
 
@@ -160,7 +138,7 @@ def _view(operator: Operator, members: Members, l0op: L0opView) -> AclnnView:
         ],
         forbids_aliases=operator.analysis.has_views,
         loads=[step for steps in loads.values() for step in steps],
-        l0op_arguments=[passed[parameter.name] for parameter in l0op.parameters],
+        l0op_arguments=[passed.get(parameter.name, parameter.name) for parameter in l0op.parameters],
         results=results,
         stores=[_store(spec, names, name, value, scope) for name, value in zip(spec.outputs, results, strict=True)],
     )
@@ -173,44 +151,6 @@ def _identifiers(code: str) -> list[str]:
 def _narrowed(parameter: str, attr_type: str) -> str:
     """CANN stores a float attr as a float, so the checks must see it so too."""
     return f"static_cast<float>({parameter})" if attr_type == "float" else parameter
-
-
-def _function(spec: Spec, names: Names, function: AclnnFunction) -> Function:
-    return Function(function.name, [_parameter(spec, names, argument) for argument in function.arguments])
-
-
-def _parameter(spec: Spec, names: Names, argument: Argument) -> CParameter:
-    name, direction = argument.name, _DIRECTIONS[argument.role]
-    if argument.role == "attr":
-        attr = spec.attrs[name]
-        facts = [f"One of: {', '.join(attr.choices)}."] if attr.choices else []
-        facts += [f"The aclDataType of {attr.of}."] if attr.of else []
-        facts += [f"The usual value is {_written(attr.default)}."] if attr.default is not None else []
-        doc = " ".join([attr.doc, *facts]).strip() or "Required."
-        is_pointer = attr.type in POINTER_ATTRS
-        return CParameter(ATTRS[attr.type].aclnn, names[name], name, direction, doc, False, False, is_pointer)
-    tensor = spec.outputs[name] if argument.role == "output" else spec.inputs[name]
-    c_type = "const aclScalar*" if tensor.scalar else "const " * (direction == "in") + f"{handle_type(tensor)}*"
-    return CParameter(
-        c_type, names[name], name, direction, _doc(spec, tensor), not tensor.scalar, tensor.optional, True
-    )
-
-
-def _written(value: AttrValue) -> str:
-    return (
-        str(list(value)) if isinstance(value, tuple) else str(value).lower() if isinstance(value, bool) else str(value)
-    )
-
-
-def _doc(spec: Spec, tensor: Tensor) -> str:
-    if isinstance(tensor.dtype, DType):
-        dtype = str(tensor.dtype)
-    else:
-        dtype = f"{tensor.dtype} ({', '.join(spec.dtypes[tensor.dtype].choices)})"
-    shape = f"[{', '.join(tensor.shape)}]" if isinstance(tensor.shape, tuple) else tensor.shape
-    noun = "scalar" if tensor.scalar else "list of tensors" if tensor.list else "tensor"
-    kind = f"A {noun} of {dtype}{f', shaped {shape}' if shape else ''}."
-    return " ".join(filter(None, [tensor.doc, kind, "May be null." if tensor.optional else ""]))
 
 
 def _load(spec: Spec, names: Names, name: str, fields: Mapping[str, str], scope: Scope) -> list[Step]:

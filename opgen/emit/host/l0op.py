@@ -14,6 +14,7 @@ from opgen.emit.templating import render_template
 from opgen.formula import host
 from opgen.formula.operator import Operator
 from opgen.hardware.socs import FAMILIES
+from opgen.spec.arguments import GROUP, HCCL_CONTEXT
 from opgen.spec.model import Spec
 
 _TENSOR, _LIST = "const aclTensor*", "const aclTensorList*"
@@ -87,6 +88,7 @@ class L0opView:
     outputs: Sequence[Output]
     input_lists: Mapping[str, str]  # each with the dtype that its members must have
     bundling: Bundling | None
+    ranks: Sequence[int]
 
     @property
     def output_lists(self) -> list[str]:
@@ -162,18 +164,20 @@ def l0op_view(operator: Operator, members: Members) -> L0opView:
         inputs=inputs,
         parameters=[
             *inputs,
+            *([Parameter("const char*", names[GROUP])] if spec.ranks else []),
             *(parameter for name, parameter in attrs.items() if name not in analysis.derived_attrs),
             *(Parameter("op::DataType", field) for field in fields.values() if field in dtype_arguments),
         ],
         dtype_arguments=dtype_arguments,
         assignments=assignments(members, names, fields),
         derived=derived,
-        attrs=attrs,
+        attrs=attrs | ({HCCL_CONTEXT: Parameter("int64_t", names[HCCL_CONTEXT])} if spec.ranks else {}),
         outputs=_outputs(members, names, fields),
         input_lists={
             names[name]: dtype_checks.signature_dtype(spec.inputs[name], fields) for name in members.lists.inputs
         },
         bundling=bundling(operator),
+        ranks=spec.ranks,
     )
 
 

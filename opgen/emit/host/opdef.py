@@ -12,6 +12,7 @@ from opgen.emit.names import Names, Scope, names_of
 from opgen.emit.templating import render_template
 from opgen.formula.graph import Host
 from opgen.formula.operator import Operator
+from opgen.spec.arguments import HCCL_CONTEXT
 from opgen.spec.model import Attr, Spec
 from opgen.spec.signatures import Signature
 
@@ -75,6 +76,7 @@ def files(operator: Operator) -> dict[str, str]:
         AttrDef(name, attr.default is not None, ATTRS[attr.type].opdef, _default(attr))
         for name, attr in spec.attrs.items()
     ]
+    attrs += [AttrDef(HCCL_CONTEXT, False, ATTRS["int"].opdef, "")] if spec.ranks else []
     view = OpDefView(
         names, includes(attr.default for attr in attrs), tensors, attrs, configs, _companions(operator, attrs)
     )

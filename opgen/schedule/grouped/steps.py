@@ -191,12 +191,16 @@ class _Cutter:
                 terms = self._compute("terms", fold.terms, units[fold.origin], fold.origin)
                 self.steps.append(Reduce(fold.kind, terms, Buffer(fold.total, unit)))
         result = self._buffer(name, lanes, unit)
-        self.steps.append(Compute(work_of(self.formula, self.lanes, {result.name: lanes}, {result.name: origin}), result))
+        self.steps.append(
+            Compute(work_of(self.formula, self.lanes, {result.name: lanes}, {result.name: origin}), result)
+        )
         return result
 
     def _store(self, name: str, value: Node) -> Transfer:
         unit = value.value.layout.unit
-        store = _transfer(name, self._compute(name, self._at(value.args[0], unit), unit, value.args[0]), value.value, host.TRUE)
+        store = _transfer(
+            name, self._compute(name, self._at(value.args[0], unit), unit, value.args[0]), value.value, host.TRUE
+        )
         if store.weave > 1 and value.dtype.size > 4:
             raise Misfit(value, f"it cannot interleave {value.type}")
         return store

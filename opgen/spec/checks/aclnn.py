@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from opgen.spec.arguments import GROUP
 from opgen.spec.checks.names import repeats
 from opgen.spec.checks.tensors import possible_dtypes
 from opgen.spec.model import Spec
@@ -22,7 +23,7 @@ def _args(spec: Spec, args: tuple[str, ...]) -> Iterator[Problem]:
     accounted = set(args)
     yield from repeats(path, args)
     for position, name in enumerate(args):
-        if name in wanted or (name == "group" and spec.ranks):
+        if name in wanted or (name == GROUP and spec.ranks):
             continue
         if name in spec.attrs:
             message = f"'{name}' is derived by its 'value', so aclnn does not take it"

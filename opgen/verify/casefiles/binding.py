@@ -7,10 +7,12 @@ from dataclasses import replace
 from typing import Any
 
 from opgen.dtypes import DTYPE_NAMES, DType
+from opgen.formula.operator import Operator
+from opgen.hardware.socs import Family
 from opgen.spec.model import Attr, Spec
 from opgen.verify.casefiles.row import Row, RowInput, RowTensor, entry
 from opgen.verify.cases.case import Case, Computation, Settled
-from opgen.verify.forms import Form, ends_input, has_lists, with_ends
+from opgen.verify.forms import Form, ends_input, has_lists, predict, with_ends
 from opgen.verify.golden import Call, InvalidCall, TensorInfo, as_members, owner
 from opgen.verify.golden.groups import uneven_ends
 from opgen.verify.harness import Harness
@@ -40,23 +42,38 @@ def row_case(row: Row, harness: Harness, *, max_elements: int | None, max_bytes:
         if {f"-{harness.family.name}", f"-{harness.chip.name.lower()}"} & {soc.lower() for soc in row.socs}:
             raise _Uncovered(f"the row's soc_series excludes {harness.family.name}")
         tensors = _tensors(row, harness.spec)
-        inputs = {name: TensorInfo(tensor.shape, _dtype(tensor.dtype)) for name, tensor in tensors.items()}
-        form = Form(inputs, _attrs(row, harness.spec), _output_dtypes(row, harness.spec))
-        form = _with_row_ends(row, harness, form)
+        form = _form(row, harness.operator, harness.family, tensors)
         _check_size(form, call := harness.predict(form), max_elements, max_bytes)
     except (_Uncovered, InvalidCall) as reason:
         return Settled(case_name(row), f"{row.record.path}:{row.record.line}", Outcome("skipped", str(reason)))
     values = {name: tensor.values for name, tensor in tensors.items()}
-    return Computation(case_name(row), form, values, standards=(_standard(row, call),))
+    return Computation(
+        case_name(row), form, values, standards=() if row.ranks else (_standard(row, call),), seed=row.seed
+    )
 
 
-def _with_row_ends(row: Row, harness: Harness, form: Form) -> Form:
-    """Those that the row states, or else valid ones at random: a range of values cannot say that they rise."""
-    name = ends_input(harness.spec)
+def row_form(row: Row, operator: Operator, family: Family) -> Form:
+    """The row's call, without data. Raises an error at the row if the operator would not take it."""
+    try:
+        form = _form(row, operator, family, _tensors(row, operator.spec))
+        predict(operator, family, form)
+    except (_Uncovered, InvalidCall) as reason:
+        raise row.record.error(str(reason)) from None
+    return form
+
+
+def _form(row: Row, operator: Operator, family: Family, tensors: Mapping[str, RowTensor]) -> Form:
+    """Group ends are those that the row states, or else valid ones at random: a range cannot say that they rise."""
+    spec, name = operator.spec, ends_input(operator.spec)
+    inputs = {name: TensorInfo(tensor.shape, _dtype(tensor.dtype)) for name, tensor in tensors.items()}
+    outputs = _output_dtypes(row, spec)
+    chosen = {spec.outputs[output].dtype: dtype for output, dtype in outputs.items() if row.ranks}
+    attrs = {key: chosen[attr.of] for key, attr in spec.attrs.items() if attr.of and attr.of in chosen}
+    form = Form(inputs, attrs | _attrs(row, spec), outputs, ranks=row.ranks)
     if name in row.attrs:
-        return with_ends(harness.spec, form, _converted(row, name, Attr(type="ints"), row.attrs[name]))
-    even = harness.predict(form).ends if name else ()
-    return with_ends(harness.spec, form, uneven_ends(len(even), even[-1], row.record.line)) if even else form
+        return with_ends(spec, form, _converted(row, name, Attr(type="ints"), row.attrs[name]))
+    even = predict(operator, family, form).ends if name else ()
+    return with_ends(spec, form, uneven_ends(len(even), even[-1], row.record.line)) if even else form
 
 
 def _standard(row: Row, call: Call) -> Standard:
@@ -77,6 +94,9 @@ def _dtype(name: str) -> DType:
 def _tensors(row: Row, spec: Spec) -> dict[str, RowTensor]:
     # Where the OpDef takes an attr as a constant tensor, the row has that tensor, and its value among the attrs.
     constants = {attr.input for attr in spec.attrs.values()} if row.tool == "ttk" else set()
+    # A row for opgen's own OpDef, which keeps such an attr an attr, has one tensor for each of the spec's inputs.
+    if len(row.inputs) == len(spec.inputs):
+        constants &= {at for at, each in enumerate(row.inputs) if isinstance(each, RowTensor) and "int" in each.dtype}
     given = [tensor for position, tensor in enumerate(row.inputs) if position not in constants]
     names = list(spec.inputs)
     if len(given) < len(names):

@@ -1,4 +1,4 @@
-"""A row of a case file, in the terms that ttk and cann-bench share, before it meets a spec."""
+"""A row of a case file, in the terms that all formats share, before it meets a spec."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ RowInput = RowTensor | tuple[RowTensor, ...] | None
 @dataclass(frozen=True)
 class Row:
     record: Record
-    tool: Literal["ttk", "cann-bench"]
+    tool: Literal["ttk", "cann-bench", "all-reduce"]
     name: str
     operator: str
     inputs: tuple[RowInput, ...]
@@ -35,6 +35,8 @@ class Row:
     absolute_tolerance: float | None = None
     enabled: bool = True
     socs: tuple[str, ...] = ()  # a leading minus excludes
+    ranks: int = 0
+    seed: int | None = None
 
 
 def read_inputs(

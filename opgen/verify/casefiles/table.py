@@ -86,7 +86,7 @@ def read_records(path: Path, key_columns: Sequence[str]) -> list[Record]:
                 return list(_records(path, line, header, rows))
     raise UsageError(
         f"{path}: no header row has a column named {' or '.join(key_columns)}; "
-        "a case file is a ttk or cann-bench table, saved as CSV in UTF-8"
+        "a case file is a ttk, cann-bench or QuantAllReduce table, saved as CSV in UTF-8"
     )
 
 

@@ -9,7 +9,7 @@ from functools import partial
 
 from opgen.errors import AclnnError, KernelFault
 from opgen.spec.signatures import Engine, Signature
-from opgen.verify.cases import elementwise, groups, host_paths, lists, movement, numbers, refusals, rows, views
+from opgen.verify.cases import elementwise, groups, host_paths, lists, movement, numbers, ranks, refusals, rows, views
 from opgen.verify.cases.case import Case, Settled
 from opgen.verify.cases.settings import Setting, Settings, conditions, find_settings, names_in
 from opgen.verify.cases.stated import Example, stated_cases
@@ -79,7 +79,9 @@ def _family_cases(subject: Subject, *, moves_anew: bool, thorough: bool) -> Iter
     # What only moves elements does the same for every dtype of one width.
     if not moves_anew and subject.harness.predict(subject.form()).only_moves:
         return
-    if ends_input(spec):
+    if spec.ranks:
+        yield from ranks.shape_cases(subject, every_shape=moves_anew, thorough=thorough)
+    elif ends_input(spec):
         yield from groups.shape_cases(subject, every_shape=moves_anew, thorough=thorough)
     elif has_lists(spec):
         yield from lists.shape_cases(subject, every_shape=moves_anew, thorough=thorough)

@@ -77,5 +77,6 @@ def host_path_cases(subject: Subject) -> Iterator[Case]:
         and all(0 in info.shape for info in call.outputs.values())
         and subject.harness.engine(call) == "aicore"
         and only_tensors
+        and not subject.spec.ranks
     ):
         yield EmptyLaunch(f"{subject.label}/empty-launch", empty)

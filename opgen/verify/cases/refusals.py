@@ -56,7 +56,11 @@ def _null_pointers(subject: Subject, form: Form, inplace: bool) -> Iterator[Case
     prefix = f"{subject.label}/in-place-null" if inplace else f"{subject.label}/null"
     tensors = spec.outputs | spec.inputs
     for name in subject.harness.parameters(inplace):
-        if not tensors[name].optional if name in tensors else spec.attrs[name].type in _POINTER_ATTRS:
+        if (
+            not tensors[name].optional
+            if name in tensors
+            else name not in spec.attrs or spec.attrs[name].type in _POINTER_ATTRS
+        ):
             about = f"{form}; {name} is a null pointer"
             yield Refusal(
                 f"{prefix}-{name}", about, arguments | {name: None}, NULL_POINTER, options={"inplace": inplace}

@@ -172,7 +172,7 @@ void RecordGmRead(size_t region, const Span& span, Pipe pipe, std::vector<Span>&
     if (StartsUndefined(RegionAt(region))) {
         AppendUnwritten(span, unwritten);
     }
-    RecordUnlessConcurrent(pipe == kScalarPipe ? (*gmScalarReads) : (*gmLoads), span, pipe, GmAccess::kPlain);
+    RecordUnlessConcurrent(pipe == kScalarPipe ? *gmScalarReads : *gmLoads, span, pipe, GmAccess::kPlain);
 }
 
 void RecordGmWrite(size_t region, const Span& span, Pipe pipe, GmAccess::Kind kind)
@@ -190,7 +190,7 @@ void RecordGmWrite(size_t region, const Span& span, Pipe pipe, GmAccess::Kind ki
             span, [&](const Span& part, const GmAccess& read) { CheckGmRace(region, part, read, false, pipe, true); });
     }
     CheckDirtyLines(span, pipe, true);
-    RecordUnlessConcurrent((*gmWrites), span, pipe, kind);
+    RecordUnlessConcurrent(*gmWrites, span, pipe, kind);
 }
 
 void RequireGmDefined(const Global& tensor, const Span& span, const char* use)

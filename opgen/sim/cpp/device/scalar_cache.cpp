@@ -49,7 +49,7 @@ void UseLine(size_t region, const Span& used)
 {
     const auto [line, isNew] = running->cachedLines.try_emplace(LineOf(used.begin), (*cacheTime) + 1);
     if (isNew) {
-        ++(*cacheTime);
+        ++*cacheTime;
         return;
     }
     for (const GmAccess& write : LastGmWrites(used)) {
@@ -82,18 +82,18 @@ void Evict(int64_t line)
 void ResetScalarCaches()
 {
     writtenLines->clear();
-    (*cacheTime) = 0;
+    *cacheTime = 0;
 }
 
 uint32_t CacheTime()
 {
-    return (*cacheTime);
+    return *cacheTime;
 }
 
 void CheckDirtyLines(const Span& span, Pipe pipe, bool writes)
 {
-    for (auto line = writtenLines->lower_bound(LineOf(span.begin)); line != writtenLines->end() && line->first < span.end;
-         ++line) {
+    for (auto line = writtenLines->lower_bound(LineOf(span.begin));
+         line != writtenLines->end() && line->first < span.end; ++line) {
         const Visitor& writer = line->second.writer;
         if (writer.IsConcurrent()) {
             if (writes) {

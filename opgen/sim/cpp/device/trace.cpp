@@ -4,12 +4,12 @@ namespace opgen::device {
 
 namespace {
 
-std::map<const char*, uint16_t> traceNameIndices;
+PerRank<std::map<const char*, uint16_t>> traceNameIndices;
 
 uint16_t Intern(const char* name)
 {
     std::vector<std::string>& names = session.result.traceNames;
-    const auto [entry, isNew] = traceNameIndices.try_emplace(name, static_cast<uint16_t>(names.size()));
+    const auto [entry, isNew] = traceNameIndices->try_emplace(name, static_cast<uint16_t>(names.size()));
     if (isNew) {
         names.emplace_back(name);
     }
@@ -60,7 +60,7 @@ void TraceVector(int64_t repeats, int64_t elements, const Lanes& lanes, const Lo
 
 void ClearTraceNames()
 {
-    traceNameIndices.clear();
+    traceNameIndices->clear();
 }
 
 } // namespace opgen::device

@@ -93,7 +93,8 @@ uint32_t OwnerOf(size_t region)
     return static_cast<uint32_t>(region + histories.size() - session.launch->regions.size());
 }
 
-void RequireOver(const WindowAccess& earlier, bool earlierWrites, size_t region, const Span& part, Pipe pipe, bool writes)
+void RequireOver(const WindowAccess& earlier, bool earlierWrites, size_t region, const Span& part, Pipe pipe,
+                 bool writes)
 {
     if (earlier.time <= KnownTo(pipe)[IndexOf(earlier.rank, earlier.core, earlier.pipe)]) {
         return;
@@ -133,7 +134,8 @@ void GiveWayAtWindow(size_t region, const Span& span, bool writes)
     }
     GiveWay();
     if (peer.isWaiting) {
-        Fail("deadlock", "rank %u waits for %s, which no rank will write", runningRank, DescribeGm(region, span).c_str());
+        Fail("deadlock", "rank %u waits for %s, which no rank will write", runningRank,
+             DescribeGm(region, span).c_str());
     }
 }
 

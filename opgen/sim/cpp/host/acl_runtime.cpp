@@ -1,4 +1,4 @@
-// The acl runtime: one device, whose streams finish their work at once.
+// The acl runtime: devices whose streams finish their work at once, unless it waits for other ranks.
 #include "host/acl_runtime.h"
 
 #include <sys/mman.h>
@@ -11,6 +11,7 @@
 #include "acl/acl.h"
 #include "aclnn/aclnn_base.h"
 #include "host/crashes.h"
+#include "host/hccl.h"
 #include "host/session.h"
 
 namespace simhost {
@@ -22,21 +23,29 @@ constexpr size_t kMostPoisonBytes = 1 << 16;
 
 std::map<uintptr_t, uint64_t> allocations;
 bool initialised = false;
-bool deviceSet = false;
+thread_local int32_t currentDevice = -1;
 } // namespace
+
+int32_t CurrentDevice()
+{
+    return currentDevice;
+}
 
 void AddDeviceMemory(const void* address, uint64_t bytes)
 {
+    const auto lock = LockMachine();
     allocations[reinterpret_cast<uintptr_t>(address)] = bytes;
 }
 
 void RemoveDeviceMemory(const void* address)
 {
+    const auto lock = LockMachine();
     allocations.erase(reinterpret_cast<uintptr_t>(address));
 }
 
 bool IsDeviceMemory(const void* address, uint64_t bytes)
 {
+    const auto lock = LockMachine();
     const auto begin = reinterpret_cast<uintptr_t>(address);
     const auto next = allocations.upper_bound(begin);
     return next != allocations.begin() && begin + bytes <= std::prev(next)->first + std::prev(next)->second;
@@ -82,23 +91,34 @@ const char* aclrtGetSocName()
 aclError aclrtSetDevice(int32_t deviceId)
 {
     CHECK_COND(initialised, ACL_ERROR_RT_CONTEXT_NULL, "aclInit has not been called.");
-    CHECK_COND(deviceId == 0, ACL_ERROR_RT_INVALID_DEVICEID, "There is no device %d.", deviceId);
-    deviceSet = true;
+    CHECK_COND(static_cast<uint32_t>(deviceId) < opgen::device::kMaxRanks, ACL_ERROR_RT_INVALID_DEVICEID,
+               "There is no device %d.", deviceId);
+    currentDevice = deviceId;
     return ACL_SUCCESS;
 }
 
 aclError aclrtResetDevice(int32_t deviceId)
 {
-    CHECK_COND(deviceSet && deviceId == 0, ACL_ERROR_RT_INVALID_DEVICEID, "Device %d is not in use.", deviceId);
-    deviceSet = false;
+    CHECK_COND(deviceId >= 0 && deviceId == currentDevice, ACL_ERROR_RT_INVALID_DEVICEID, "Device %d is not in use.",
+               deviceId);
+    currentDevice = -1;
     return ACL_SUCCESS;
 }
 
 aclError aclrtCreateStream(aclrtStream* stream)
 {
-    CHECK_COND(deviceSet, ACL_ERROR_RT_CONTEXT_NULL, "aclrtSetDevice has not been called.");
+    CHECK_COND(currentDevice >= 0, ACL_ERROR_RT_CONTEXT_NULL, "aclrtSetDevice has not been called.");
     CHECK_COND(stream != nullptr, ACL_ERROR_INVALID_PARAM, "stream is null.");
     *stream = new char;
+    return ACL_SUCCESS;
+}
+
+aclError aclrtCtxGetCurrentDefaultStream(aclrtStream* stream)
+{
+    static char defaults[opgen::device::kMaxRanks];
+    CHECK_COND(currentDevice >= 0, ACL_ERROR_RT_CONTEXT_NULL, "aclrtSetDevice has not been called.");
+    CHECK_COND(stream != nullptr, ACL_ERROR_INVALID_PARAM, "stream is null.");
+    *stream = &defaults[currentDevice];
     return ACL_SUCCESS;
 }
 
@@ -111,12 +131,12 @@ aclError aclrtDestroyStream(aclrtStream stream)
 
 aclError aclrtSynchronizeStream(aclrtStream)
 {
-    return deviceSet ? ACL_SUCCESS : ACL_ERROR_RT_CONTEXT_NULL;
+    return currentDevice < 0 ? ACL_ERROR_RT_CONTEXT_NULL : FinishDeferred();
 }
 
 aclError aclrtMalloc(void** devPtr, size_t size, aclrtMemMallocPolicy)
 {
-    CHECK_COND(deviceSet, ACL_ERROR_RT_CONTEXT_NULL, "aclrtSetDevice has not been called.");
+    CHECK_COND(currentDevice >= 0, ACL_ERROR_RT_CONTEXT_NULL, "aclrtSetDevice has not been called.");
     CHECK_COND(devPtr != nullptr && size > 0, ACL_ERROR_INVALID_PARAM,
                "aclrtMalloc needs a pointer and a size above 0.");
     void* memory =
@@ -130,6 +150,7 @@ aclError aclrtMalloc(void** devPtr, size_t size, aclrtMemMallocPolicy)
 
 aclError aclrtFree(void* devPtr)
 {
+    const auto lock = LockMachine();
     const auto found = allocations.find(reinterpret_cast<uintptr_t>(devPtr));
     CHECK_COND(found != allocations.end(), ACL_ERROR_INVALID_PARAM, "aclrtFree was given no device allocation.");
     munmap(devPtr, found->second + kSlackBytes);

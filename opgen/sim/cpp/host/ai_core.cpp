@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "host/crashes.h"
+#include "host/hccl.h"
 #include "host/node.h"
 #include "host/report.h"
 #include "opdev/format_utils.h"
@@ -174,7 +175,7 @@ std::vector<uint64_t> DescribeList(const Binding& binding, CallSite site)
     return words;
 }
 
-void RunKernel(const Node& node, const KernelVariant& kernel, Tiling& tiling, const aclTensor* workspace)
+void RunKernel(const Node& node, const KernelVariant& kernel, Tiling& tiling, const aclTensor* workspace, int32_t rank)
 {
     Call& call = CurrentCall();
     device::Launch launch;
@@ -209,13 +210,20 @@ void RunKernel(const Node& node, const KernelVariant& kernel, Tiling& tiling, co
                              : pass("workspace", workspace->GetData(), BytesOf(workspace), device::Role::kWorkspace));
     launch.arguments.push_back(pass("tiling", tiling.data.data(), tiling.data.size(), device::Role::kTiling));
 
+    if (rank >= 0) {
+        AddWindows(rank, launch.regions);
+        launch.options.timingOnly = false; // the flags must really be stored
+    }
+
     const Activity activity("the AI Core kernel of " + node.definition.type);
     const device::Result result = call.mode == Mode::TilingOnly ? device::Result() : device::Run(launch);
     if (result.fault) {
         throw *result.fault;
     }
     call.warnings.insert(call.warnings.end(), result.warnings.begin(), result.warnings.end());
-    RecordAiCoreLaunch(node.definition.type, tiling, launch, result);
+    if (rank <= 0) {
+        RecordAiCoreLaunch(node.definition.type, tiling, launch, result);
+    }
 }
 } // namespace
 
@@ -227,8 +235,10 @@ void QueueOnAiCore(const Operator& definition, const Arguments& arguments, CallS
     Tiling* tiling = executor.Own(new Tiling(RunTiling(*node)));
     const aclTensor* workspace =
         executor.NewKernelWorkspace(tiling->workspaceSizes.empty() ? 0 : tiling->workspaceSizes[0]);
+    const int32_t rank = RankWhoseContextIsIn(tiling->data);
+    executor.needsRanks = executor.needsRanks || rank >= 0;
     executor.Queue({definition.type, node->inputs.tensors, node->outputs.tensors,
-                    [=] { RunKernel(*node, *kernel, *tiling, workspace); }, site});
+                    [=] { RunKernel(*node, *kernel, *tiling, workspace, rank); }, site});
 }
 
 aclnnStatus QueueAiCore(const char* opType, CallSite site, aclOpExecutor* executor,

@@ -7,7 +7,7 @@
 
 namespace simhost {
 namespace {
-const Activity* current = nullptr;
+Activity* current = nullptr;
 
 void Print(std::initializer_list<const char*> pieces)
 {
@@ -61,6 +61,11 @@ Activity::Activity(std::string name, const char* accessKind)
 
 Activity::~Activity()
 {
-    current = outer_;
+    // The kernels of several ranks end in any order.
+    Activity** link = &current;
+    while (*link != this) {
+        link = &(*link)->outer_;
+    }
+    *link = outer_;
 }
 } // namespace simhost

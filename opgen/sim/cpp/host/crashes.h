@@ -17,6 +17,6 @@ public:
     const char* const accessKind;
 
 private:
-    const Activity* outer_;
+    Activity* outer_;
 };
 } // namespace simhost

@@ -5,6 +5,7 @@
 
 #include "host/acl_runtime.h"
 #include "host/conversion.h"
+#include "host/hccl.h"
 #include "opdev/shape_utils.h"
 #include "opdev/tensor_view_utils.h"
 
@@ -19,6 +20,7 @@ std::set<const aclOpExecutor*> liveExecutors;
 
 bool StepFails()
 {
+    const auto lock = LockMachine();
     Call& call = CurrentCall();
     const bool fails = ++call.steps == call.failingStep;
     if (fails) {
@@ -244,6 +246,7 @@ uint64_t aclOpExecutor::GetWorkspaceSize() const
 
 UniqueExecutor::UniqueExecutor(const char*) : executor_(nullptr)
 {
+    const auto lock = LockMachine();
     if (!StepFails()) {
         executor_ = new Executor();
         liveExecutors.insert(executor_);
@@ -265,6 +268,7 @@ void UniqueExecutor::ReleaseTo(aclOpExecutor** executor)
 
 aclnnStatus aclDestroyAclOpExecutor(aclOpExecutor* executor)
 {
+    const auto lock = LockMachine();
     CHECK_RET(liveExecutors.erase(executor) != 0, ACLNN_ERR_PARAM_NULLPTR);
     delete &Executor::Of(executor);
     return ACLNN_SUCCESS;
@@ -272,13 +276,12 @@ aclnnStatus aclDestroyAclOpExecutor(aclOpExecutor* executor)
 
 aclnnStatus CommonOpExecutorRun(void* workspace, uint64_t workspaceSize, aclOpExecutor* executor, aclrtStream)
 {
-    const aclnnStatus status = StatusOf([&] {
-        if (liveExecutors.count(executor) == 0) {
+    return StatusOf([&] {
+        if (liveExecutors.erase(executor) == 0) {
             RaiseFault("executor",
                        "the first phase did not release this executor to its caller, or it has run already");
         }
-        Executor::Of(executor).Run(static_cast<uint8_t*>(workspace), workspaceSize);
+        const std::shared_ptr<Executor> owned(&Executor::Of(executor));
+        RunOrDefer([=] { owned->Run(static_cast<uint8_t*>(workspace), workspaceSize); }, owned->needsRanks);
     });
-    aclDestroyAclOpExecutor(executor);
-    return status;
 }

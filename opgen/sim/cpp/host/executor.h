@@ -42,6 +42,7 @@ struct Executor : aclOpExecutor {
     std::vector<std::shared_ptr<void>> owned;
     std::list<Storage> storages;
     std::vector<Task> tasks;
+    bool needsRanks = false; // a kernel of its is given an HCCL context
 };
 
 // A kernel takes a tensor for one dense run of elements, whatever its strides say.

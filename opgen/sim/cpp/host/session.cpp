@@ -24,6 +24,12 @@ std::string FormatList(const char* format, va_list arguments)
 }
 } // namespace
 
+std::unique_lock<std::recursive_mutex> LockMachine()
+{
+    static std::recursive_mutex mutex;
+    return std::unique_lock(mutex);
+}
+
 Call& CurrentCall()
 {
     static Call call;
@@ -43,6 +49,7 @@ void LogError(int, const char* format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
+    const auto lock = LockMachine();
     errorLog += FormatList(format, arguments) + "\n";
     va_end(arguments);
 }
@@ -82,7 +89,8 @@ aclnnStatus RecordFault(const opgen::device::Fault& fault)
 
 const char* aclGetRecentErrMsg()
 {
-    static std::string recent;
+    thread_local std::string recent;
+    const auto lock = simhost::LockMachine();
     recent = simhost::errorLog;
     simhost::errorLog.clear();
     return recent.empty() ? nullptr : recent.c_str();

@@ -1,6 +1,7 @@
 // The state of the simulated machine, and the record of the call in progress.
 #pragma once
 
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,7 @@ struct Call {
     std::vector<uint32_t> cores;
     opgen::device::Options options;
     uint32_t failingStep = 0; // counted from 1
+    uint64_t seed = 0;        // of the order in which ranks take turns
     std::string traceFile;    // that each launch appends its trace to, unless empty
 
     uint32_t steps = 0; // allocations and queued launches, any of which can fail in CANN
@@ -41,6 +43,9 @@ struct Call {
     std::vector<std::string> launches; // JSON objects
     std::vector<std::string> builtins;
 };
+
+// Held by whatever changes the machine's state, since each rank has a thread of its own.
+std::unique_lock<std::recursive_mutex> LockMachine();
 
 Call& CurrentCall();
 fe::PlatFormInfos& Platform();
@@ -62,6 +67,7 @@ aclnnStatus RecordFault(const opgen::device::Fault& fault);
 template <typename Action>
 aclnnStatus StatusOf(Action action)
 {
+    const auto lock = LockMachine();
     try {
         action();
         return ACLNN_SUCCESS;

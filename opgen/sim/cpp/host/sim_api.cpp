@@ -60,12 +60,13 @@ void sim_remove_memory(const void* address)
 
 // Forgets the last call, and sets up the next.
 void sim_begin_call(Mode mode, uint32_t coreCount, const uint32_t* cores, uint64_t coresSize, bool trace, bool autoSync,
-                    bool paddedAllocations, uint32_t failingStep, const char* traceFile)
+                    bool paddedAllocations, uint32_t failingStep, uint32_t seed, const char* traceFile)
 {
     Call& call = CurrentCall();
     call = Call();
     call.mode = mode;
     call.failingStep = failingStep;
+    call.seed = seed;
     call.traceFile = traceFile == nullptr ? "" : traceFile;
     call.coreCount = coreCount;
     call.cores.assign(cores, cores + coresSize);
