@@ -15,6 +15,7 @@ def call_facts(harness: Harness, form: Form) -> dict[str, Any]:
     return {
         "operator": harness.spec.name,
         "soc": harness.chip.name,
+        "ranks": form.ranks or min(harness.spec.ranks, default=None),
         "inputs": _tensors(form.inputs),
         "outputs": _tensors(harness.predict(form).outputs),
         # As text, since JSON has no NaN or infinity.

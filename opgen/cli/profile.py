@@ -91,6 +91,8 @@ def _summary(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Cores", f"{facts['block_dim']} of {facts['available_cores']}"
     yield "Busy", ", ".join(f"{pipe} {time:.1f} us" for pipe, time in facts["busy_us"].items()) + " on the last to end"
     yield "Conflicts", f"{facts['bank_conflict_us']:.1f} us of that vector time are UB bank conflicts"
+    if facts["ranks"]:
+        yield "Note", f"this is one of {facts['ranks']} ranks; the links between them and all waiting are left out"
     if facts["scaled_from"]:
         yield "Note", f"bandwidths are scaled from {facts['scaled_from']}, since none are published for this chip"
     if facts["left_out"]:

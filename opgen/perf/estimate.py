@@ -16,6 +16,7 @@ from opgen.verify.casefiles.binding import row_case
 from opgen.verify.casefiles.row import Row
 from opgen.verify.cases.case import Computation, Settled
 from opgen.verify.forms import Form
+from opgen.verify.golden.steps import in_order
 from opgen.verify.harness import Harness
 
 # The instructions in these only bring operands into place, which a better kernel might do for less.
@@ -166,6 +167,11 @@ def profile(
         by_file = np.bincount(launch.trace.events["file"], cycles, len(launch.trace.names))
         read_bytes = sum(math.prod(info.shape) * info.dtype.size for name, info in form.inputs.items() if name in read)
         written_bytes = sum(math.prod(info.shape) * info.dtype.size for info in call.outputs.values())
+        # Each rank puts what it reduces into its window, and reads that from the other ranks' windows.
+        reduced = in_order(step for step in call.steps if step.op == "all_reduce")
+        sent = sum(math.prod(step.shape) * step.dtype.size for step in reduced if step.op == "input")
+        read_bytes += sent * ((form.ranks or min(call.spec.ranks, default=1)) - 1)
+        written_bytes += sent
         work = Work(
             min(read_bytes, written_bytes) if call.only_moves else read_bytes,  # a slice need not read all
             written_bytes,

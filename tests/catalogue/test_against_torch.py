@@ -11,6 +11,7 @@ from opgen.resources import CATALOGUE
 from opgen.spec.finding import specs_in
 from opgen.spec.loader import load_spec
 from opgen.spec.signatures import signatures
+from opgen.verify.forms import has_lists
 from opgen.verify.golden import InvalidCall, convert, describe, evaluate, fill_shapes, plan_call
 from opgen.verify.golden.casts import float_info, is_inexact, precise
 from opgen.verify.golden.points import same_precision
@@ -123,7 +124,13 @@ REFERENCES = {
 FIXED = {"apply_adam_w_state": {"beta1": 0.5, "beta1_power": 0.25, "beta2": 0.75, "beta2_power": 0.5625}}
 EDGES = [0.0, -0.0, 0.5, -0.5, 1, -1, 2.5, 3, -3, 1e-8, -1e-8, 1e-3, -16.619, 20, -20, 50, -50, 100, -100, 1e4, -1e4]
 NOT_FINITE = [np.inf, -np.inf, np.nan]
-SPECS = {path.stem: path for path in specs_in(CATALOGUE) if not analyse(load_spec(path)).is_structural}
+
+
+def is_elementwise(spec):
+    return not (analyse(spec).is_structural or has_lists(spec) or spec.ranks or spec.body)
+
+
+SPECS = {path.stem: path for path in specs_in(CATALOGUE) if is_elementwise(load_spec(path))}
 
 
 def attr_sets(spec):

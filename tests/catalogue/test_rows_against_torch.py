@@ -8,6 +8,7 @@ from opgen.formula import analyse
 from opgen.resources import CATALOGUE
 from opgen.spec.finding import specs_in
 from opgen.spec.loader import load_spec
+from opgen.verify.forms import ends_input, has_lists
 
 torch = pytest.importorskip("torch")
 functional = torch.nn.functional
@@ -122,8 +123,46 @@ REFERENCES = {
 }
 
 
+REFERENCES |= {
+    "transpose": (lambda x, perm: x.permute(perm), [SHAPE], [{"perm": (2, 0, 3, 1)}]),
+    "slice": (
+        lambda x, **_: x[..., 1:-2:3],
+        [SHAPE],
+        [{"begin": [1], "end": [-2], "steps": [3], "axes": [-1]}],
+    ),
+}
+LIST_REFERENCES = {
+    "add_n": (lambda x: sum(x), {}),
+    "concat_d": (lambda x: torch.cat(x, -2), {"concat_dim": -2}),
+    "foreach_add": (lambda a, b, alpha: torch._foreach_add(a, b, alpha=alpha), {}),
+    "foreach_addcdiv_scalar": (torch._foreach_addcdiv, {}),
+    "foreach_norm": (lambda x: torch._foreach_norm(x, 3), {"scalar": 3}),
+    "pack": (lambda x: torch.stack(x, -1), {"axis": -1}),
+    "split": (lambda x: x.chunk(4, 3), {"split_dim": 3, "num_split": 4}),
+    "unpack": (lambda x: x.unbind(1), {"axis": 1}),
+}
+SPECS = {path: load_spec(path) for path in specs_in(CATALOGUE)}
+# PyTorch has nothing like those with groups or ranks.
+PLAIN = [path for path, spec in SPECS.items() if not (has_lists(spec) or ends_input(spec) or spec.ranks)]
+
+
+@pytest.mark.parametrize("name", LIST_REFERENCES)
+def test_list_operator_means_what_pytorch_means(name):
+    reference, attrs = LIST_REFERENCES[name]
+    generator = torch.Generator().manual_seed(0)
+
+    def drawn(tensor):
+        members = [torch.rand(SHAPE, generator=generator) + 0.5 for _ in range(3)]
+        return members if tensor.list else 1.5 if tensor.scalar else members[0]
+
+    with opgen.load(CATALOGUE / f"{name}.yaml") as operator:
+        inputs = [drawn(tensor) for tensor in operator.spec.inputs.values()]
+        arrays = [[x.numpy() for x in each] if isinstance(each, list) else np.asarray(each) for each in inputs]
+        np.testing.assert_allclose(operator(*arrays, **attrs), np.array(reference(*inputs)), 1e-5)
+
+
 @pytest.mark.parametrize(
-    "path", [path for path in specs_in(CATALOGUE) if analyse(load_spec(path)).is_structural], ids=lambda path: path.stem
+    "path", [path for path in PLAIN if analyse(SPECS[path]).is_structural], ids=lambda path: path.stem
 )
 def test_operator_means_what_pytorch_means(path):
     reference, shapes, calls = REFERENCES[path.stem]

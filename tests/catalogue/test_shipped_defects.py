@@ -13,7 +13,7 @@ from opgen.api import open_harness
 from opgen.dtypes import DType
 from opgen.hardware.socs import find_chip
 from opgen.resources import CATALOGUE
-from opgen.sim import SparseTensor
+from opgen.sim import SparseTensor, Tensor, TensorList
 from opgen.verify.forms import form_with_shapes
 
 
@@ -91,18 +91,9 @@ def test_a_scalar_divisor_is_not_rounded_to_float16():
     assert load("trunc_divs")(f16(3), 1.0001) == 2
 
 
-def test_a_float32_scalar_is_not_read_as_bfloat16(tmp_path):
-    spec = tmp_path / "addcdiv_scalar.yaml"
-    spec.write_text(
-        "spec: 1\n"
-        "name: AddcdivScalar\n"
-        "dtypes: {T: [bfloat16]}\n"
-        "inputs: {x: T, t1: T, t2: T, value: {dtype: T, scalar: true}}\n"
-        "outputs: {y: T}\n"
-        "compute: y = x + value * t1 / t2\n"
-    )
-    x, t1, t2 = (np.array([value], ml_dtypes.bfloat16) for value in (1, 2, 1))
-    assert opgen.load(spec)(x, t1, t2, 1.0).tolist() == [3]
+def test_a_float32_scalar_is_not_read_as_bfloat16():
+    x1, x2, x3 = ([np.array([value], ml_dtypes.bfloat16)] for value in (1, 2, 1))
+    assert load("foreach_addcdiv_scalar")(x1, x2, x3, np.float32(1))[0].tolist() == [3]
 
 
 def test_cosine_similarity_does_not_overflow():
@@ -118,9 +109,9 @@ def test_rms_norm_reads_no_more_than_gamma():
     assert [each.moved_bytes for each in launch.gm_ranges if each.tensor == "gamma"] == [34]
 
 
-def plan(harness, dtype, shapes, **options):
+def plan(harness, dtype, shapes, attrs=None, **options):
     signature = next(each for each in harness.support if each["T"] == dtype)
-    return harness.plan(form_with_shapes(harness.spec, signature, {}, shapes), **options).check().launches[0]
+    return harness.plan(form_with_shapes(harness.spec, signature, attrs or {}, shapes), **options).check().launches[0]
 
 
 @pytest.mark.parametrize("shape", [(1009, 200), (3, 1 << 16), (3, 3 << 15), (3, (1 << 16) + 1)])
@@ -153,3 +144,62 @@ def test_dynamic_quant_reaches_rows_past_two_to_the_32():
         x.array[-1] = np.resize([2.0, -1.0], length)
         harness.call({"x": x, "y": y, "scale": scale}, core_count=4096, cores=[cores - 1]).check()
         assert (y.array[-1, -2:].tolist(), scale.array[-1]) == ([127, -64], np.float32(2) / np.float32(127))
+
+
+@pytest.mark.parametrize(
+    ("shapes", "axis"), [([], 0), ([(2, 3)] * 2, 5), ([(2, 3)] * 2, -4), ([(2, 3), (2, 4)], 0)], ids=str
+)
+def test_pack_refuses_an_empty_list_a_bad_axis_and_unequal_members(shapes, axis):
+    with pytest.raises(opgen.AclnnError) as refusal:
+        load("pack")([np.ones(shape, np.float32) for shape in shapes], axis=axis)
+    assert refusal.value.status == 161002
+
+
+def test_pack_reports_a_failed_allocation_or_launch(opgen_test):
+    report = opgen_test("pack", "--case", "*/failing-steps")
+    assert [case["status"] for case in report["cases"]] == ["passed", "passed"]  # one for each engine
+
+
+@pytest.mark.parametrize(("ends", "rows"), [([8], 4), ([-2, 4], 4), ([3, 1, 4], 4), ([2], 2)], ids=str)
+def test_group_ends_are_not_trusted(ends, rows):
+    """The sanitizer faults on any access outside a tensor."""
+    y, _ = load("grouped_block_quant")(np.ones((4, 5), np.float32), np.array(ends, np.int32))
+    assert (y[:rows] == 127).all()
+
+
+def test_foreach_norm_has_room_for_any_number_of_partial_sums():
+    """One core takes what each of 48 would of 2^30 elements, and more."""
+    with closing(
+        open_harness(pipeline.compile_spec(CATALOGUE / "foreach_norm.yaml"), find_chip("ascend910b"))
+    ) as harness:
+        y = np.empty((), np.float32)
+        arguments = {"x[0]": Tensor(np.ones(1 << 26, np.float32)), "y[0]": Tensor(y, "out"), "scalar": 2.0}
+        harness.call(arguments, core_count=1).check()
+    assert y == 8192
+
+
+def test_split_counts_rows_past_two_to_the_31():
+    with closing(open_harness(pipeline.compile_spec(CATALOGUE / "split.yaml"), find_chip("ascend910b"))) as harness:
+        shape, attrs = (65536, 32768, 2), {"split_dim": 2, "num_split": 2}
+        cores = plan(harness, "int8", {"x": shape}, attrs, core_count=4096, run_kernels=False).block_dim
+        x, *y = (SparseTensor((*shape[:2], width), DType.INT8) for width in (2, 1, 1))
+        x.array[-1, -1] = 3, 4
+        harness.call({"x": x, "y": TensorList(y), **attrs}, core_count=4096, cores=[cores - 1]).check()
+        assert [each.array[-1, -1, 0] for each in y] == [3, 4]
+
+
+def test_slice_takes_a_negative_axis():
+    x = np.arange(16, dtype=np.float32).reshape(4, 4)
+    np.testing.assert_array_equal(load("slice")(x, begin=[1], end=[3], axes=[-1], steps=[1]), x[:, 1:3])
+
+
+def test_a_plain_copy_keeps_its_buffer_until_it_is_stored():
+    """The sanitizer faults on a load into a buffer that a store still reads."""
+    x = np.random.default_rng(0).random(1 << 23, np.float32)
+    np.testing.assert_array_equal(load("pack")([x])[0], x)
+
+
+def test_cores_that_wait_for_one_another_start_together():
+    """The simulator faults on a SyncAll without the batch schedule mode."""
+    run = load("foreach_norm").run([np.ones(1 << 22, np.float32)])
+    assert (run.outputs[0], run.launches[0].block_dim > 1) == ([2048], True)

@@ -79,7 +79,7 @@ def shape_cases(subject: Subject, *, every_shape: bool, thorough: bool) -> Itera
     else:
         for kind, (shape, slices, cores) in (_SLICES | (_LARGE_SLICES if thorough else {})).items():
             plans[f"slice-{kind}"] = shape, _slice_attrs(slices, len(shape), "axes" in roles), cores
-        far = (_FAR_ROWS, 64, 1024), _slice_attrs({2: (3, 1003, 1)}, 3, "axes" in roles)
+        far = (_FAR_ROWS, 33, 1024), _slice_attrs({2: (3, 1003, 1)}, 3, "axes" in roles)
     for name, (shape, given, cores) in list(plans.items())[: None if every_shape else 1]:
         form = _form(subject, shape, given)
         call = subject.harness.accepts(form)

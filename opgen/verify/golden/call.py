@@ -107,7 +107,7 @@ def plan_call(
         if tensor.ends:
             limit = max(tracer.known(parse_expression(tensor.ends)).value, 0)
             ends = even_ends(present[name].shape[0], limit) if ends is None else ends
-            tracer.groups = list(bounds(ends, limit))
+            tracer.groups = [] if all(0 in shape for shape in stated.values()) else list(bounds(ends, limit))
     tracer.assign_all(spec.compute)
     gaps = {}
     for name, tensor in spec.outputs.items() if ends is not None else ():

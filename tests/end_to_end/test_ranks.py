@@ -1,0 +1,150 @@
+"""Operators on several ranks, and the faults that the simulator finds between ranks."""
+
+import re
+from contextlib import closing
+from pathlib import Path
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+import opgen
+from opgen import pipeline
+from opgen.cli import main
+from opgen.hardware.socs import find_chip
+from opgen.spec.finding import find_spec
+from opgen.verify.cases.case import Computation
+from opgen.verify.cases.subject import typical_values
+from opgen.verify.forms import form_with_shapes
+from opgen.verify.harness import Harness
+
+CASES = Path(__file__).parent / "cases" / "quant_all_reduce.csv"
+SUM = """\
+spec: 1
+name: Summed
+socs: [ascend950]
+ranks: [2, 3]
+dtypes: {T: [float32]}
+inputs: {x: T}
+outputs: {y: T}
+compute: y = all_reduce(x)
+"""
+
+
+@pytest.fixture(scope="module")
+def op():
+    with opgen.load("quant_all_reduce") as loaded:
+        yield loaded
+
+
+@pytest.mark.parametrize("ranks", [2, 4, 8])
+@pytest.mark.parametrize("mx", [False, True], ids=["float32", "e8m0"])
+def test_every_rank_gets_the_sum_of_all(op, ranks, mx):
+    """Small integers and powers of two make the sum exact in any order."""
+    random = np.random.default_rng(ranks)
+    x = random.integers(-4, 5, (ranks, 5, 1152)).astype(ml_dtypes.float8_e5m2 if mx else np.int8)
+    scales = 2.0 ** random.integers(-3, 4, (ranks, 5, 18, 2) if mx else (ranks, 5, 9))
+    wanted = (x.astype(np.float64) * np.repeat(scales.reshape(ranks, 5, -1), 32 if mx else 128, -1)).sum(0)
+    inputs = list(x), list(scales.astype(ml_dtypes.float8_e8m0fnu if mx else np.float32))
+    for found in op(*inputs, output_dtype="float32"), op.golden(*inputs, output_dtype="float32"):
+        np.testing.assert_array_equal(found, [wanted] * ranks)
+
+
+def test_ranks_send_their_quantised_data(op):
+    x, scales = np.ones((2, 16, 1024), np.int8), np.ones((2, 16, 8), np.float32)
+    signature = next(iter(op._harness.support))
+    form = form_with_shapes(op.spec, signature, {}, {"x": x[0].shape})
+    (launch,) = op._harness.plan(form).check().launches
+    sent = sum(each.moved_bytes for each in launch.gm_ranges if each.written and "window" in each.tensor)
+    flags = 2 * 4 * launch.block_dim
+    assert sent == x[0].nbytes + scales[0].nbytes + flags
+
+
+def test_the_api_says_what_is_wrong_with_the_ranks(op):
+    x, scales = np.ones((1, 1024), np.int8), np.ones((1, 8), np.float32)
+    with pytest.raises(TypeError, match="'x' must be a list, with one for each rank"):
+        op(x, scales)
+    with pytest.raises(ValueError, match="2 or 4 or 8 ranks, but got arrays for 3"):
+        op([x] * 3, [scales] * 3)
+    with pytest.raises(ValueError, match="'x' must have 2 arrays of one shape"):
+        op([x, np.vstack([x, x])], [scales] * 2)
+
+
+def test_the_demo_case_file_runs_whole_or_by_line(opgen_test):
+    report = opgen_test("quant_all_reduce", "--cases", CASES)
+    assert (report["passed"], report["skipped"]) == (3, 0), report["failures"]
+    (case,) = opgen_test("quant_all_reduce", "--cases", CASES, "--line", 3)["cases"]
+    assert re.match(r"x: float8_e5m2\[3, 1024\].*bfloat16, 4 ranks", case["description"])
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("int8_t", "int8", "input_tensor_type: unknown type 'int8'"),
+        ("-128 127", "127", "input_tensor_range: expected two rising numbers"),
+        ("2,sum", "2,max", "reduce_op: expected sum"),
+    ],
+)
+def test_a_bad_demo_row_is_named(old, new, message, tmp_path, capsys):
+    (path := tmp_path / "cases.csv").write_text(CASES.read_text().replace(old, new))
+    assert main(["test", "quant_all_reduce", "--cases", str(path)]) == 2
+    assert f"cases.csv:2: {message}" in capsys.readouterr().err
+
+
+def faults_of(compiled, old, new):
+    """The kinds of fault that calls back to back meet, over some seeds, once the kernel is changed."""
+    (files,) = pipeline.render([compiled]).values()
+    header = files["op_kernel/opgen_ranks.h"]
+    assert old in header
+    files["op_kernel/opgen_ranks.h"] = header.replace(old, new)
+    kinds = set()
+    with closing(Harness(compiled.operator, files, find_chip("ascend950"))) as harness:
+        form = form_with_shapes(harness.spec, next(iter(harness.support)), {}, {"x": (300,)})
+        case = Computation("", form, typical_values(harness.spec), then=[form] * 3)
+        for seed in range(6):
+            try:
+                kinds.add(case.run(harness, np.random.default_rng(seed)).status)
+            except opgen.KernelFault as fault:
+                kinds.add(fault.kind)
+    return kinds
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "kinds"),
+    [
+        ("++round_;", "++round_;", {"passed"}),
+        ("turn <= ranks_", "turn < ranks_ - rank_", {"deadlock"}),
+        ("- round_) >= 0", "- round_) >= -9", {"rank-race", "undefined-data"}),
+        (" + round_ % 2", "", {"rank-race"}),
+        ("WaitFor<HardEvent::MTE3_S>();", "", {"rank-race", "hazard"}),
+    ],
+    ids=["unchanged", "flag-never-set", "no-wait", "one-half", "flag-before-data"],
+)
+def test_a_broken_exchange_is_a_fault(old, new, kinds, write_spec):
+    found = faults_of(pipeline.compile_spec(write_spec(SUM)), old, new)
+    assert found, "no seed ran"
+    assert found <= kinds
+
+
+def test_a_window_that_is_too_small_is_a_fault_and_the_next_call_works():
+    compiled = pipeline.compile_spec(find_spec("quant_all_reduce"))
+    with closing(opgen.api.open_harness(compiled, find_chip("ascend950"))) as harness:
+        form = form_with_shapes(harness.spec, next(iter(harness.support)), {}, {"x": (1, 1024)})
+        with pytest.raises(opgen.KernelFault, match="Trap"):
+            harness.plan(form, window_mb=1)
+        assert harness.plan(form).status == 0
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("ranks: [2, 3]", "", "all_reduce needs 'ranks'"),
+        ("all_reduce(x)", "x", "must depend on an all_reduce"),
+        ("[ascend950]", "[ascend910b]", r"write socs: \[ascend950\]"),
+        ("outputs:", "attrs: {group: {type: int}}\noutputs:", "gets 'group' from opgen"),
+        ("all_reduce(x)", "all_reduce(all_reduce(x))", "all_reduce"),
+    ],
+)
+def test_a_spec_with_ranks_is_checked(old, new, message, write_spec):
+    with pytest.raises(opgen.SpecError, match=message):
+        pipeline.compile_spec(write_spec(SUM.replace(old, new)))
