@@ -48,6 +48,7 @@ class ReadmeView:
     aclnn: str
     summary: str
     formula: str
+    golden: str  # of a hand-written body, which has no formula
     variables: list[str]
     socs: list[str]
     all_socs: list[str]
@@ -96,6 +97,7 @@ def _view(operator: Operator) -> ReadmeView:
         aclnn=names.aclnn,
         summary=spec.summary,
         formula=spec.compute,
+        golden=spec.body.golden if spec.body else "",
         variables=list(spec.dtypes),
         socs=list(spec.socs),
         all_socs=list(FAMILIES),

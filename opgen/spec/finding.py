@@ -10,7 +10,6 @@ from opgen.spec.naming import snake_case
 from opgen.spec.problems import suggestion
 from opgen.spec.settings import load_settings
 
-SPEC_FOLDER = Path("op_specs")
 _SUFFIXES = (".yaml", ".yml")
 
 

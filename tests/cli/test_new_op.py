@@ -1,6 +1,10 @@
+import json
+import re
 from pathlib import Path
 
+import jsonschema
 import pytest
+import yaml
 
 from opgen.cli import main
 from opgen.resources import CATALOGUE
@@ -46,3 +50,12 @@ def test_bad_arguments_write_nothing(arguments, message, capsys):
     assert main(["new-op", *arguments]) == 2
     assert message in capsys.readouterr().err
     assert not list(Path().iterdir())
+
+
+def test_the_first_line_names_a_schema_that_accepts_the_spec():
+    assert main(["new-op", "MyOp"]) == 0
+    text = Path("op_specs/my_op.yaml").read_text()
+    schema = json.loads(Path("op_specs", re.match(r"# yaml-language-server: \$schema=(.+)", text)[1]).read_text())
+    jsonschema.validate(yaml.safe_load(text), schema)
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(yaml.safe_load(text.replace("summary:", "sumary:")), schema)

@@ -1,0 +1,1 @@
+"""Turns msopgen's description of an operator into the text of a spec."""

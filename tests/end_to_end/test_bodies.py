@@ -1,0 +1,134 @@
+"""Specs with a hand-written body in place of a formula."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import opgen
+from opgen.cli import main
+from opgen.errors import OpgenError, UsageError
+
+BODIES = Path(__file__).parent / "bodies"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return Path(shutil.copytree(BODIES, tmp_path / "op_specs"))
+
+
+def edit(path, old, new):
+    """Returns the place of the change, as `file:line`."""
+    text = path.read_text()
+    path.write_text(text.replace(old, new, 1))
+    return f"{path.name}:{text.count(chr(10), 0, text.index(old)) + 1}"
+
+
+def gather(folder, dtype, rows=(2, 0, 1)):
+    with opgen.load(folder / "gather_rows.yaml") as operator:
+        return operator(np.arange(15, dtype=dtype).reshape(3, 5), np.array(rows, np.int32))
+
+
+@pytest.mark.parametrize(("spec", "engines"), [("gather_rows", {"aicore", "aicpu"}), ("echo", {"aicore"})])
+def test_a_body_passes_the_generated_cases(spec, engines, opgen_test):
+    report = opgen_test(BODIES / f"{spec}.yaml")
+    assert report["ok"], report["failures"]
+    assert {case["engine"] for case in report["cases"]} - {None} == engines
+
+
+def test_a_wrong_body_fails_them(folder, opgen_test):
+    edit(folder / "gather_rows_aicpu.h", "-value : value", "-value : value * 1.0000001")
+    report = opgen_test(folder / "gather_rows.yaml", "--case", "*/typical")
+    assert [case["name"] for case in report["cases"] if case["status"] == "failed"] == ["float64/typical"]
+    edit(folder / "gather_rows.yaml", "tests:", "tests:\n  tolerance: {rtol: 1e-6, atol: 0}")
+    assert opgen_test(folder / "gather_rows.yaml", "--case", "*/typical")["ok"]
+
+
+@pytest.mark.parametrize(
+    ("file", "dtype", "old", "new", "message"),
+    [
+        ("gather_rows_aicpu.h", np.float64, "call.negate", "call.negated", "no member named"),
+        (
+            "gather_rows_aicpu.h",
+            np.float64,
+            "* call.dimD + column];",
+            "* call.dimD + column + 1];",
+            "index 15 is outside",
+        ),
+        ("gather_rows_aicore.h", np.float32, "y[row * call.dimD + done]", "y[row * call.dimD + done + 1]", "bounds"),
+    ],
+)
+def test_a_mistake_is_reported_at_its_line(folder, file, dtype, old, new, message):
+    place = edit(folder / file, old, new)
+    with pytest.raises(OpgenError) as raised:
+        gather(folder, dtype)
+    assert place in str(raised.value)
+    assert message in str(raised.value)
+
+
+def test_a_body_can_refuse_its_data():
+    with pytest.raises(OpgenError, match="a row is outside the table"):
+        gather(BODIES, np.float64, rows=(0, 3, 1))
+
+
+@pytest.mark.parametrize(
+    ("new", "message"),
+    [
+        ("table[row]", r"goldens.py:5: NameError"),
+        ("table[rows][1:]", r"gives \[2, 5\] for 'y', whose shape is \[3, 5\]"),
+    ],
+)
+def test_a_bad_golden_is_named(folder, new, message):
+    edit(folder / "goldens.py", "else table[rows]", f"else {new}")
+    with opgen.load(folder / "gather_rows.yaml") as operator, pytest.raises(UsageError, match=message):
+        operator.golden(np.ones((3, 5)), np.zeros(3, np.int32))
+
+
+def test_render_copies_a_body_and_leaves_it_alone(folder, tmp_path):
+    render = ["render", str(folder / "gather_rows.yaml"), "--out", str(tmp_path / "generated")]
+    body = folder / "gather_rows_aicore.h"
+    assert main(render) == 0
+    assert body.read_text() in (tmp_path / "generated/gather_rows/op_kernel/gather_rows_body.h").read_text()
+
+    from_windows = b"\xef\xbb\xbf" + body.read_bytes().replace(b"\n", b"\r\n")
+    body.write_bytes(from_windows)
+    assert main([*render, "--check"]) == 0
+    assert main(render) == 0
+    assert body.read_bytes() == from_windows
+
+    edit(body, "4096", "2048")
+    assert main([*render, "--check"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("gather_rows_aicpu.h", "missing.h", r"yaml:\d+:10: cannot read 'missing.h'"),
+        ("goldens.py:", "missing.py:", "cannot read 'missing.py'"),
+        ("  golden: goldens.py:gather_rows\n", "", "'body' lacks the key 'golden'"),
+        ("  aicpu: gather_rows_aicpu.h\n", "", "T=float64 runs on the AI CPU, which has no body"),
+        (", aicpu: [float64]", "", "none of the spec's dtypes runs on the AI CPU"),
+        ("y: {dtype: T, shape: [N, D]}", "y: T", "the output 'y' needs a 'shape'"),
+        ("body:", "compute: y = table\nbody:", "either 'compute' or 'body'"),
+        ("cores: N", "cores: N / 2", r"yaml:\d+:10: 'cores' is an integer, but this is a float"),
+        ("cores: N", "cores: M", r"yaml:\d+:10: unknown name 'M'"),
+        ("cores: N", "cores: 1 if T == float16 else 2", "cannot name a type variable"),
+        ("shape: [N]}", "shape: [N], list: true}", "a body cannot have 'list'"),
+    ],
+)
+def test_a_bad_spec_is_refused(folder, old, new, message):
+    edit(folder / "gather_rows.yaml", old, new)
+    with pytest.raises(opgen.SpecError, match=message):
+        opgen.load(folder / "gather_rows.yaml")
+
+
+@pytest.mark.parametrize(("k", "dim", "largest"), [(5, -1, True), (3, 1, False), (4, 0, True), (0, 2, True)])
+def test_top_k_agrees_with_pytorch(k, dim, largest):
+    torch = pytest.importorskip("torch")
+    x = np.random.default_rng(0).permutation(4 * 9 * 11).astype(np.float32).reshape(4, 9, 11)
+    x[1, 2, 3], x[2, 2, 2] = np.nan, -np.inf
+    with opgen.load("top_k") as operator:
+        found = operator(x, k=k, dim=dim, largest=largest)
+    for actual, expected in zip(found, torch.topk(torch.from_numpy(x), k, dim, largest), strict=True):
+        np.testing.assert_array_equal(actual, expected.numpy())
