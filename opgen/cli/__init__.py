@@ -23,6 +23,8 @@ COMMANDS = {
     "tune": "Search a spec's tiling for the lowest estimate.",
     "conform": "Compile-check the sources against an installed CANN's own headers.",
     "package": "Write a CMake project for the operators, or their folders for ops-math.",
+    "diff": "Summarise, in Markdown, how the operators differ from a git revision.",
+    "init-ci": "Write a pre-commit hook and a GitHub Actions workflow that check the operators.",
     "schema": "Print the JSON Schema of a spec.",
 }
 

@@ -17,7 +17,7 @@ from opgen.spec.loader import parse_spec
 from opgen.spec.naming import snake_case, upper_camel_case
 from opgen.spec.schema import json_schema
 from opgen.spec.settings import load_settings
-from opgen.spec.starter import DEFAULT_FAMILY, families, starter_text
+from opgen.spec.starter import DEFAULT_FAMILY, families, starter_files
 from opgen.spec.values import read_op_type
 
 SCHEMA_FILE = ".opgen.schema.json"
@@ -48,7 +48,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _start(name: str, like: str) -> None:
     path = _spec_path(name)
-    files = {path: _with_schema_line(starter_text(name, like))}
+    files = {path.with_name(file): text for file, text in starter_files(name, like).items()}
+    files[path] = _with_schema_line(files[path])
     if error := _compile_error(path, files):  # the name may be one that C++ or CANN has taken
         raise UsageError(f"nothing was written:\n{error}")
     _write(files)

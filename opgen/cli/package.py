@@ -1,40 +1,62 @@
 """`opgen package`."""
 
 import argparse
+import keyword
 import re
+import sys
 from pathlib import Path
 
 from opgen.cli.arguments import add_specs
 from opgen.errors import UsageError
 from opgen.package.members import Member, load_members
+from opgen.package.ops_math import contribution_files
 from opgen.package.project import project_files
 from opgen.package.writing import Changes, write_package
 from opgen.spec.finding import find_specs
+from opgen.spec.settings import load_settings
 
 _DEFAULT_VENDOR = "customize"  # as in CANN's own projects
+_PYTORCH_NAMES = ("aten", "npu", "prim", "prims", "torch", "torch_npu")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_specs(parser)
     add = parser.add_argument
     add("--out", required=True, type=Path, metavar="DIR", help="where the package goes")
+    add(
+        "--layout", choices=("project", "ops-math"), default="project", help="a CMake project, or folders for that tree"
+    )
+    add("--torch", action="store_true", help="add a PyTorch extension to the project")
+    add(
+        "--namespace",
+        metavar="NAME",
+        help="its Python package, and its place in torch.ops (default: the vendor's name)",
+    )
     add("--vendor", metavar="NAME", help=f"the package's name under CANN's vendors/ (default: {_DEFAULT_VENDOR})")
     add("--force", action="store_true", help="replace files that opgen did not write, or that have been edited")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    vendor = _DEFAULT_VENDOR if arguments.vendor is None else arguments.vendor
-    if not re.fullmatch("[A-Za-z][A-Za-z0-9_]*", vendor):
-        raise UsageError(f"--vendor {vendor!r}: expected a letter, then letters, digits and underscores")
-    members = load_members(find_specs(arguments.specs))
-    files = project_files(members, vendor, _subdirectories(arguments, members))
-    _print_changes(arguments.out, members, write_package(arguments.out, files, force=arguments.force))
+    is_project = arguments.layout == "project"
+    if not is_project and (arguments.torch or arguments.vendor is not None):
+        raise UsageError("--torch and --vendor are for a project, not for --layout ops-math")
+    if arguments.namespace is not None and not arguments.torch:
+        raise UsageError("--namespace is for --torch")
+    vendor = _identifier("--vendor", arguments.vendor, _DEFAULT_VENDOR)
+    namespace = _identifier("--namespace", arguments.namespace, vendor) if arguments.torch else ""
+    if keyword.iskeyword(namespace) or namespace in (*_PYTORCH_NAMES, *sys.stdlib_module_names):
+        raise UsageError(f"Python or PyTorch already uses the name '{namespace}'; choose another with --namespace")
+    members, settings = load_members(find_specs(arguments.specs)), load_settings()
+    files = project_files(members, vendor, namespace, settings) if is_project else contribution_files(members, settings)
+    # The tree holds other operators, which may have been packaged earlier.
+    _print_changes(arguments.out, members, write_package(arguments.out, files, force=arguments.force, prune=is_project))
     return 0
 
 
-def _subdirectories(arguments: argparse.Namespace, members: list[Member]) -> dict[str, dict[str, str]]:
-    """The files of each further folder that the options add to the CMake project."""
-    return {}
+def _identifier(option: str, given: str | None, default: str) -> str:
+    if given is not None and not re.fullmatch("[A-Za-z]([A-Za-z0-9_]*[A-Za-z0-9])?", given):
+        raise UsageError(f"{option} {given!r}: expected letters, digits and inner underscores, starting with a letter")
+    return given or default
 
 
 def _print_changes(out: Path, members: list[Member], changes: Changes) -> None:

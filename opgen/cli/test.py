@@ -14,6 +14,7 @@ from opgen.cli.arguments import add_specs
 from opgen.cli.device_options import add_device_options, device_chip, read_package
 from opgen.cli.jobs import Job, Options, available_memory, run_jobs
 from opgen.cli.progress import Progress
+from opgen.cli.sharding import Shard, read_shard
 from opgen.cli.source_options import add_source_options, read_source
 from opgen.cli.targets import ALL_SOCS, Plan, Planner
 from opgen.errors import UsageError
@@ -39,6 +40,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--case", action="append", default=[], metavar="NAME", help="only cases of this name; * matches anything")
     add("--seed", type=_natural, default=0, help="of the test data (default: 0)")
     add("-j", "--jobs", nargs="?", const="0", default="1", metavar="N", help="use N processes, or else one per core")
+    add(
+        "--shard", type=read_shard, default=Shard(), metavar="I/N", help="run only the Ith of N shares of the operators"
+    )
     add("-x", "--exit-first", action="store_true", help="stop at the first failure")
     add("-v", "--verbose", action="store_true", help="list every case")
     add("--junit", type=Path, metavar="FILE", help="also write the results as JUnit XML")
@@ -61,6 +65,9 @@ def run(arguments: argparse.Namespace) -> int:
     socs = [device_chip(options.package, arguments.soc)] if options.package else arguments.soc
     planner = Planner(names, socs, options)
     plan = planner.from_files(arguments.cases, arguments.line) if arguments.cases else planner.generated()
+    has_work = bool(plan.jobs)
+    plan = replace(plan, jobs=arguments.shard.of(plan.jobs), skipped=arguments.shard.of(plan.skipped))
+    is_idle = has_work and not plan.jobs  # there are more shards than work
     if arguments.junit:
         arguments.junit.parent.mkdir(parents=True, exist_ok=True)
         arguments.junit.open("a").close()  # so that a path that cannot be written stops the run now, not at its end
@@ -76,16 +83,18 @@ def run(arguments: argparse.Namespace) -> int:
                 progress.print(reports.suite_text(suite, verbose=arguments.verbose))
             if arguments.exit_first and suite.count("failed"):
                 break
-    if arguments.case and not any(suite.results for suite in suites):
+    if arguments.case and not is_idle and not any(suite.results for suite in suites):
         raise UsageError(f"no case is named {' or '.join(arguments.case)}; --verbose lists the names")
     if arguments.junit:
         arguments.junit.write_bytes(reports.as_junit(suites))
     print(
-        json.dumps(reports.as_json(suites, arguments.seed), indent=2)
+        json.dumps(reports.as_json(suites, arguments.seed) | ({"ok": True} if is_idle else {}), indent=2)
         if arguments.json
+        else "OK: the other shards have all the work"
+        if is_idle
         else reports.verdict_text(suites)
     )
-    return 0 if succeeded(suites) else 1
+    return 0 if is_idle or succeeded(suites) else 1
 
 
 def _specs_and_processes(arguments: argparse.Namespace) -> tuple[list[str], int]:

@@ -1,7 +1,9 @@
 """Keeps a user's text as text in each language that opgen writes. Every function here is also a Jinja filter."""
 
+import ast
 import json
 import re
+import shlex
 import textwrap
 
 _COMMENT_COLUMNS = 100  # leaves room for the comment's indentation
@@ -78,6 +80,15 @@ def json_value(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, allow_nan=False)
 
 
+def python_value(value: object) -> str:
+    """A Python literal, in which 1e999 is infinity."""
+    return ast.unparse(ast.Constant(value))  # type: ignore[arg-type]
+
+
+def shell_word(text: str) -> str:
+    return shlex.quote(text)
+
+
 FILTERS = {
     function.__name__: function
     for function in (
@@ -93,6 +104,8 @@ FILTERS = {
         markdown_cell_code,
         markdown_block,
         json_value,
+        python_value,
+        shell_word,
     )
 }
 

@@ -83,6 +83,11 @@ def files(operator: Operator, language: str = "en") -> dict[str, str]:
     }
 
 
+def api_doc(operator: Operator, language: str) -> str:
+    """The page for the aclnn functions, under the headings of ops-math's."""
+    return render_template("package/ops_math/api.md", (_view(operator), language))
+
+
 def _view(operator: Operator) -> ReadmeView:
     spec, analysis, names = operator.spec, operator.analysis, names_of(operator.spec)
     tensors = [*spec.inputs.values(), *spec.outputs.values()]

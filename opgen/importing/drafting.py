@@ -27,7 +27,8 @@ class Draft:
         self.notes = list(definition.notes)
         if name != definition.name:
             self.notes.insert(0, f"the operator {definition.name!r} is renamed {name}")
-        self._taken = {each.name for each in (*definition.inputs, *definition.outputs, *definition.attrs)}
+        self._taken = {each.name for each in definition.inputs + definition.outputs}
+        self._taken |= {each.name for each in definition.attrs}
         names = {old: self._unused(f"{old}_") if keyword.iskeyword(old) else old for old in sorted(self._taken)}
         self.notes += [
             f"'{old}' is a keyword in formulas, and is now '{new}'" for old, new in names.items() if old != new

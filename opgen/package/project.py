@@ -1,24 +1,45 @@
 """The files of a CMake project that builds the operators for CANN or for the simulator."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from opgen.conform.toolkit import INCLUDE_FOLDERS
+from opgen.emit.formatting import format_sources
 from opgen.emit.templating import render_template
 from opgen.hardware.socs import CHIPS, FAMILIES, Chip, find_chip
-from opgen.package import simulated
+from opgen.package import simulated, torch_extension
+from opgen.package.case_file import case_file
+from opgen.package.licensing import licensed
 from opgen.package.members import Member, refuse_shared_functions
+from opgen.spec.settings import Settings
 
-_TEMPLATED = ("CMakeLists.txt", "cmake/ascend.cmake")
+_TEMPLATED = ("CMakeLists.txt", "README.md", "cmake/ascend.cmake", "run.sh")
 
 
 @dataclass(frozen=True)
 class Project:
     members: Sequence[Member]
     vendor: str  # the package's folder under vendors/, and the name of the CMake project
-    subdirectories: Sequence[str]  # further CMake folders, added after the operators' library
+    namespace: str  # of the PyTorch extension, if there is one
+
+    @property
+    def subdirectories(self) -> list[str]:
+        return [torch_extension.FOLDER] if self.namespace else []
+
+    @property
+    def rank_operators(self) -> list[str]:
+        return [member.folder for member in self.members if member.operator.spec.ranks]
+
+    @property
+    def names_by_family(self) -> dict[str, list[str]]:
+        chips = self.chips_by_name
+        return {family: [name for name in chips if chips[name].family_name == family] for family in self.families}
+
+    def served_by(self, family: str) -> list[str]:
+        return [member.folder for member in self.members if family in member.socs]
 
     @property
     def families(self) -> list[str]:
@@ -50,19 +71,34 @@ class Project:
         return f"lib{self.vendor}_aicpu_kernels.so"
 
 
-def project_files(
-    members: Sequence[Member], vendor: str, subdirectories: Mapping[str, Mapping[str, str]]
-) -> dict[str, str]:
-    """`subdirectories` has the files of each further folder that the project is to build."""
+def project_files(members: Sequence[Member], vendor: str, namespace: str, settings: Settings) -> dict[str, str]:
     refuse_shared_functions(members)
-    project = Project(members, vendor, list(subdirectories))
+    project = Project(members, vendor, namespace)
     files = {name: render_template(f"package/{name}", project) for name in _TEMPLATED}
-    files |= simulated.build_files(members, project.chips) | simulated.runtime_files() | _aicpu_descriptions(project)
+    files |= simulated.build_files(members, project.chips) | _aicpu_descriptions(project)
+    if namespace:
+        files |= format_sources(torch_extension.extension_files(members, namespace), settings.cpp_style)
+    files = licensed(files, settings.licence) | simulated.runtime_files() | {".gitignore": "/build/\n/out/\n"}
     for member in members:
         files |= {f"operators/{member.folder}/{path}": text for path, text in member.files.items()}
-    for folder, contents in subdirectories.items():
-        files |= {f"{folder}/{path}": text for path, text in contents.items()}
+        files |= {f"specs/{member.folder}/{path}": text for path, text in _spec_files(member).items()}
+        files[f"cases/{member.folder}.csv"] = case_file(member, ["aicore", "aicpu"])
     return files
+
+
+def _spec_files(member: Member) -> dict[str, str]:
+    """The spec and the files that it names, against which run.sh tests the package."""
+    path, spec = member.operator.path, member.operator.spec
+    named = [
+        *(spec.body.files if spec.body else ()),
+        *([spec.tests.golden.rpartition(":")[0]] if spec.tests.golden else ()),
+    ]
+    # A case file is judged without tests.golden, so one that lies elsewhere need not come along.
+    sources = {
+        name: path.parent / name for name in named if not Path(name).is_absolute() and ".." not in Path(name).parts
+    }
+    sources[f"{member.folder}.yaml"] = path
+    return {name: source.read_text("utf-8", "surrogateescape") for name, source in sources.items() if source.is_file()}
 
 
 def _aicpu_descriptions(project: Project) -> dict[str, str]:

@@ -17,8 +17,8 @@ def families() -> dict[str, Path]:
     return {path.stem: path for path in specs_in(TEMPLATES / "starters")}
 
 
-def starter_text(name: str, like: str = DEFAULT_FAMILY) -> str:
-    """A commented spec for the op type `name`."""
+def starter_files(name: str, like: str = DEFAULT_FAMILY) -> dict[str, str]:
+    """A commented spec for the op type `name`, and then the files that it names, by their file names."""
     examples = {path.stem: path for path in specs_in(CATALOGUE)} | families()
     wanted = snake_case(like).replace("-", "_").removesuffix(".yaml")
     if wanted not in examples:
@@ -31,7 +31,12 @@ def starter_text(name: str, like: str = DEFAULT_FAMILY) -> str:
     text = example.text
     for start, end, replacement in sorted(edits, reverse=True):
         text = text[:start] + replacement + text[end:]
-    return f"# `opgen test {snake_case(name)}` tests this operator, and `opgen render` writes its sources.\n{text}"
+    stem, beside = snake_case(name), {}
+    for file in example.spec.body.files if example.spec and example.spec.body else ():
+        renamed = stem + file.removeprefix(wanted)
+        text, beside[renamed] = text.replace(file, renamed), examples[wanted].with_name(file).read_text("utf-8")
+    hint = f"# `opgen test {stem}` tests this operator, and `opgen render` writes its sources.\n"
+    return {f"{stem}.yaml": hint + text} | beside
 
 
 def _renamings(example: SpecFile, name: str) -> list[tuple[int, int, str]]:

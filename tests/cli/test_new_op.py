@@ -9,7 +9,7 @@ import yaml
 from opgen.cli import main
 from opgen.resources import CATALOGUE
 from opgen.spec.loader import load_spec, parse_spec
-from opgen.spec.starter import families, starter_text
+from opgen.spec.starter import families, starter_files
 
 
 @pytest.fixture(autouse=True)
@@ -26,9 +26,10 @@ def test_a_starter_passes_as_it_stands(family):
 
 def test_a_copy_of_a_catalogue_operator_differs_only_in_names_and_comments():
     for path in CATALOGUE.glob("*.yaml"):
-        original, text = load_spec(path), starter_text("MyOp", path.stem)
+        original, text = load_spec(path), starter_files("MyOp", path.stem)["my_op.yaml"]
         aclnn = original.aclnn.model_copy(update={"name": original.aclnn.name and "MyOp"})
-        assert dict(parse_spec(text).spec) == {**dict(original), "name": "MyOp", "aclnn": aclnn}
+        copied = parse_spec(text.replace("my_op_", f"{path.stem}_"), path).spec
+        assert dict(copied) == {**dict(original), "name": "MyOp", "aclnn": aclnn}
         assert "# The inputs, in order.\ninputs:" in text
 
 

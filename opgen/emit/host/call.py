@@ -12,11 +12,31 @@ from opgen.emit.host_expression import Local, cpp_type, host_code, host_locals, 
 from opgen.emit.names import Names, names_of
 from opgen.emit.templating import render_template
 from opgen.formula import host
-from opgen.formula.graph import Node, walk
+from opgen.formula.graph import Host, Node, walk
 from opgen.formula.operator import Operator
 from opgen.formula.scope import attr_type
 
 _INITIAL = {"float": "0.0", "int": "0", "bool": "false", "str": '""'}
+_SYMBOLIC = {
+    *(
+        "if",
+        "where",
+        "tuple",
+        "not",
+        "and",
+        "or",
+        "equal",
+        "not_equal",
+        "less",
+        "less_equal",
+        "greater",
+        "greater_equal",
+    ),
+    *("add", "subtract", "multiply", "negative", "floor_divide", "remainder", "minimum", "maximum"),
+    *("len", "product", "item", "contains", "trim", "chain", "broadcast", "range", "part"),
+    *("reduced", "divided", "sliced", "strided_shape", "indexed", "expanded", "reshaped", "transposed"),
+    *("joined", "joined_members"),
+}
 
 
 @dataclass(frozen=True)
@@ -75,6 +95,33 @@ def files(operator: Operator, members: Members) -> dict[str, str]:
     headers = includes(code) + ['"host_lists.h"'] * bool(members.lists)
     view = CallView(names, names.guard(path), headers, _given(members), _found(members), *inside)
     return {path: render_template("op_host/call.h", view)}
+
+
+def symbolic_view(operator: Operator, members: Members) -> CallView | None:
+    """The call without its checks, for sizes of a type `Dim`. None if its shapes need more than `_SYMBOLIC` has."""
+    bindings = rules.bindings(operator)
+    lengths = list(list_rules.output_lengths(operator))
+    steps = [step for step in [*lengths, *rules.inference(operator, members)] if isinstance(step, Assignment | Resize)]
+    roots = [
+        root
+        for step in (*bindings, *steps)
+        for root in ([step.length] if isinstance(step, Resize) else [step.when, step.value])
+    ]
+    for part in walk(roots):
+        if part.args and (part.op not in _SYMBOLIC or part.type in (Host.FLOAT, Host.FLOATS)):
+            return None
+
+    def typed(member: Member) -> Member:
+        return replace(member, type="Dim") if member.type == "int64_t" else member
+
+    nothing, inference = Body([], []), _unqualified(_body(steps, members))
+    inference = Body(
+        [replace(local, type="auto") for local in inference.locals],
+        [replace(step, value=step.value.replace("Shapes(", "BlankShapes(", 1)) for step in inference.steps],
+    )
+    bound = _unqualified(_body(bindings, members, share=False, index="0"))
+    found = list(map(typed, _found(members)))
+    return CallView(names_of(operator.spec), "", [], _given(members), found, nothing, bound, nothing, inference)
 
 
 def _unqualified(body: Body) -> Body:

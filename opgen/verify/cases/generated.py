@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import partial
 
 from opgen.errors import AclnnError, KernelFault
+from opgen.formula.operator import Operator
 from opgen.spec.signatures import Engine, Signature
 from opgen.verify.cases import elementwise, groups, host_paths, lists, movement, numbers, ranks, refusals, rows, views
 from opgen.verify.cases.case import Case, Settled
@@ -25,7 +26,6 @@ _NO_VALID_CALL = "found no attrs and shapes that meet `require`; give one valid 
 def generated_cases(harness: Harness) -> Iterator[Case]:
     spec = harness.spec
     reference = load_reference(spec, harness.operator.path)
-    is_structural = _is_structural(harness)
     deciding = names_in(conditions(spec))
     searched: dict[Hashable, Settings] = {}
     seen: set[Hashable] = set()
@@ -39,7 +39,7 @@ def generated_cases(harness: Harness) -> Iterator[Case]:
         dtype_attrs = {attr.of for name, attr in spec.attrs.items() if name in deciding}
         key = tuple(dtype for variable, dtype in signature.bindings if variable in deciding | dtype_attrs)
         if key not in searched:
-            searched[key] = find_settings(spec, signature, harness.predict, is_structural)
+            searched[key] = find_settings(spec, signature, harness.predict, is_structural(harness.operator))
         subjects = _subjects(harness, signature, searched[key])
         if not subjects:
             yield Settled(f"{signature_label(signature)}/typical", str(signature), Outcome("skipped", _NO_VALID_CALL))
@@ -68,9 +68,8 @@ def generated_cases(harness: Harness) -> Iterator[Case]:
         yield Example("example")
 
 
-def _is_structural(harness: Harness) -> bool:
-    spec = harness.spec
-    return harness.operator.analysis.is_structural or has_lists(spec) or movement.has_index_attrs(spec)
+def is_structural(operator: Operator) -> bool:
+    return operator.analysis.is_structural or has_lists(operator.spec) or movement.has_index_attrs(operator.spec)
 
 
 def _family_cases(subject: Subject, *, moves_anew: bool, thorough: bool) -> Iterator[Case]:
@@ -87,7 +86,7 @@ def _family_cases(subject: Subject, *, moves_anew: bool, thorough: bool) -> Iter
         yield from lists.shape_cases(subject, every_shape=moves_anew, thorough=thorough)
     elif movement.has_index_attrs(spec):
         yield from movement.shape_cases(subject, every_shape=moves_anew, thorough=thorough)
-    elif _is_structural(subject.harness):
+    elif is_structural(subject.harness.operator):
         yield from rows.shape_cases(subject, every_shape=moves_anew, thorough=thorough)
     else:
         yield from _probing(subject, "tiles", elementwise.reuse_cases)

@@ -42,6 +42,13 @@ class Settings:
     refused: tuple[Setting, ...]
 
 
+def similar_shapes(known: Shape, elements: int) -> tuple[Shape, ...]:
+    """Shapes of about this size, which a spec may well allow if it allows the known one."""
+    rows = -(-elements // max(math.prod(known[1:]), 1))
+    repeats = -(-elements // max(math.prod(known), 1))
+    return (rows, *known[1:]), (repeats, *known), (repeats * math.prod(known[:1]), *known[1:])
+
+
 def conditions(spec: Spec) -> list[ast.expr]:
     texts = [*spec.require, *([spec.fallback.when] if spec.fallback else [])]
     branches = [node.test for node in ast.walk(ast.parse(spec.compute.strip())) if isinstance(node, ast.IfExp)]

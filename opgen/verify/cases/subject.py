@@ -8,7 +8,7 @@ from typing import Any
 from opgen.spec.model import Spec
 from opgen.spec.signatures import Engine, Signature
 from opgen.verify.cases.case import Case, Computation, Settled, refusal_of
-from opgen.verify.cases.settings import Setting
+from opgen.verify.cases.settings import Setting, similar_shapes
 from opgen.verify.forms import Form, Shape
 from opgen.verify.golden import InvalidCall
 from opgen.verify.harness import Harness
@@ -54,10 +54,7 @@ class Subject:
         exact = self.setting.form(self.spec, self.signature, shape)
         if shape is None or self.harness.accepts(exact):
             return exact
-        known = self.setting.shape
-        rows = -(-math.prod(shape) // max(math.prod(known[1:]), 1))
-        repeats = -(-math.prod(shape) // max(math.prod(known), 1))
-        for similar in ((rows, *known[1:]), (repeats, *known), (repeats * math.prod(known[:1]), *known[1:])):
+        for similar in similar_shapes(self.setting.shape, math.prod(shape)):
             if self.harness.accepts(form := self.setting.form(self.spec, self.signature, similar)):
                 return form
         return exact

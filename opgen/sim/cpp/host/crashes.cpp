@@ -8,6 +8,7 @@
 namespace simhost {
 namespace {
 Activity* current = nullptr;
+bool keepsHandlers = false;
 
 void Print(std::initializer_list<const char*> pieces)
 {
@@ -36,8 +37,16 @@ void OnFatalSignal(int number)
 }
 } // namespace
 
+void KeepSignalHandlers()
+{
+    keepsHandlers = true;
+}
+
 void ReportFatalSignals()
 {
+    if (keepsHandlers) {
+        return;
+    }
     // The handler needs a stack of its own, since the crash may be a stack overflow.
     static char memory[1 << 16];
     stack_t stack = {};

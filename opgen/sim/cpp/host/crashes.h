@@ -7,6 +7,9 @@ namespace simhost {
 // Prints "fatal KIND: what happened" to standard error before such a signal ends the process.
 void ReportFatalSignals();
 
+// Makes that function do nothing, for a process that is not the operator's own.
+void KeepSignalHandlers();
+
 // Names the code that runs during its lifetime. An invalid access there is a fault of kind `accessKind`.
 class Activity {
 public:

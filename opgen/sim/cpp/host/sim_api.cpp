@@ -1,5 +1,6 @@
 // What the driver needs beyond the acl and aclnn API. A returned text lasts until the next call of its function.
 #include "host/acl_runtime.h"
+#include "host/crashes.h"
 #include "host/report.h"
 
 using namespace simhost;
@@ -46,6 +47,11 @@ extern "C" {
 void sim_select_chip(const char* description)
 {
     SelectChip(description);
+}
+
+void sim_keep_signal_handlers()
+{
+    KeepSignalHandlers();
 }
 
 void sim_add_memory(const void* address, uint64_t bytes)

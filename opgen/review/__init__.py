@@ -1,0 +1,1 @@
+"""What a change does to the operators, in a reviewer's terms."""

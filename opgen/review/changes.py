@@ -1,0 +1,120 @@
+"""How one operator differs between two versions."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from opgen.review.costs import Costs, compare_costs
+from opgen.review.versions import Version
+from opgen.spec.signatures import Engine
+
+_PROTOTYPE = re.compile(r"aclnnStatus\s+(\w+)GetWorkspaceSize\s*\((.*?),\s*uint64_t\s*\*\s*workspaceSize", re.DOTALL)
+
+
+class Parameter(NamedTuple):
+    type: str
+    name: str
+
+
+@dataclass(frozen=True)
+class FunctionChange:
+    name: str
+    old: list[Parameter] | None
+    new: list[Parameter] | None
+
+    @property
+    def is_breaking(self) -> bool:
+        """A new name for a parameter breaks no caller, but a known name in another place does."""
+        if self.old is None or self.new is None:
+            return self.old is not None
+        kept = {each.name for each in self.old} & {each.name for each in self.new}
+        old, new = ([(each.type, each.name in kept and each.name) for each in side] for side in (self.old, self.new))
+        return old != new
+
+
+@dataclass(frozen=True)
+class DtypeChange:
+    dtypes: str
+    socs: list[str]
+    old: Engine | None
+    new: Engine | None
+
+
+@dataclass(frozen=True)
+class Change:
+    folder: str
+    state: str  # added, removed or changed
+    files: list[str]
+    functions: list[FunctionChange]
+    dtypes: list[DtypeChange] | None  # None if the old spec does not load
+    costs: list[Costs] = field(default_factory=list)
+
+    @property
+    def is_breaking(self) -> bool:
+        return any(each.is_breaking for each in self.functions) or any(not each.new for each in self.dtypes or ())
+
+
+def changes(old: Mapping[str, Version], new: Mapping[str, Version], *, with_costs: bool) -> list[Change]:
+    found = []
+    for folder in sorted(old.keys() | new.keys()):
+        before, after = old.get(folder), new.get(folder)
+        old_files, new_files = (side.files if side else {} for side in (before, after))
+        if files := sorted({path for path, _ in old_files.items() ^ new_files.items()}):
+            state = "added" if before is None else "removed" if after is None else "changed"
+            functions = _function_changes(_functions(old_files), _functions(new_files))
+            dtypes = None if before and not before.compiled else _dtype_changes(before, after)
+            runs_anew = any(path.startswith(("op_kernel/", "op_host/")) for path in files)
+            costs = compare_costs(before, after) if with_costs and after and runs_anew else []
+            found.append(Change(folder, state, files, functions, dtypes, costs))
+    return found
+
+
+def _functions(files: Mapping[str, str]) -> dict[str, list[Parameter]]:
+    headers = "".join(text for path, text in files.items() if re.fullmatch(r"op_api/aclnn_\w+\.h", path))
+    prototypes = _PROTOTYPE.findall(re.sub("//.*", "", headers))
+    return {name: list(map(_parameter, parameters.split(","))) for name, parameters in prototypes}
+
+
+def _parameter(text: str) -> Parameter:
+    *type_, name = re.findall(r"\w+|\*", text)
+    return Parameter(" ".join(type_).replace(" *", "*"), name)
+
+
+def _function_changes(old: Mapping[str, list[Parameter]], new: Mapping[str, list[Parameter]]) -> list[FunctionChange]:
+    return [
+        FunctionChange(name, old.get(name), new.get(name)) for name in {**old, **new} if old.get(name) != new.get(name)
+    ]
+
+
+def _served(version: Version | None) -> dict[tuple[str, frozenset[tuple[str, str]]], tuple[str, Engine]]:
+    """By SoC and the dtype of each tensor, since a type variable's name means nothing to a caller."""
+    if version is None or version.compiled is None:
+        return {}
+    operator = version.compiled.operator
+    tensors = operator.spec.inputs | operator.spec.outputs
+    return {
+        (soc, frozenset((name, signature.dtype_of(each).value) for name, each in tensors.items())): (
+            str(signature) or "its fixed dtypes",
+            engine,
+        )
+        for soc, served in operator.support.items()
+        for signature, engine in served.items()
+    }
+
+
+def _dtype_changes(before: Version | None, after: Version | None) -> list[DtypeChange]:
+    old, new = _served(before), _served(after)
+    # A tensor that only one side has shows in the C signature, and must not make every row differ here.
+    names = [{name for _, dtypes in side for name, _ in dtypes} for side in (old, new) if side]
+    shared = set.intersection(*names) if names else set()
+    was, now = (
+        {(soc, frozenset(each for each in dtypes if each[0] in shared)): row for (soc, dtypes), row in side.items()}
+        for side in (old, new)
+    )
+    socs: dict[tuple[str, Engine | None, Engine | None], list[str]] = {}
+    for key, (text, _) in (was | now).items():
+        old_engine, new_engine = (side[key][1] if key in side else None for side in (was, now))
+        if old_engine != new_engine:
+            socs.setdefault((text, old_engine, new_engine), []).append(key[0])
+    return [DtypeChange(text, listed, first, last) for (text, first, last), listed in socs.items()]
