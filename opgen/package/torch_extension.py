@@ -84,6 +84,7 @@ class _Variant:
     schema: str
     aclnn: str
     arguments: list[str]
+    updated: list[str]
     outputs: list[_Output]  # those that it allocates and returns
 
 
@@ -131,7 +132,8 @@ def _operator_view(member: Member, namespace: str) -> _OperatorView:
         returned = [name for name in spec.outputs if Argument(name, "output") in function.arguments]
         arguments = [values.get(each.name, names[each.name]) for each in function.arguments]
         schema = _schema(spec, name, function, list(parameters.values()), returned)
-        return _Variant(name, schema, function.name, arguments, list(map(output, returned)))
+        updated = [names[each.name] for each in function.arguments if each.role == "ref"]
+        return _Variant(name, schema, function.name, arguments, updated, list(map(output, returned)))
 
     assignments = {member: values[name] for name, member in (*members.input_shapes.items(), *members.attrs.items())}
     assignments |= {

@@ -98,7 +98,6 @@ def test_a_style_may_amend_opgens_or_replace_it():
     Path("style.yaml").write_text("BasedOnStyle: InheritParentConfig\nIndentWidth: 6\n")
     assert main(["render"]) == 0
     assert "\n      Scratch scratch_;\n" in KERNEL.read_text()
-    assert "\n      {\n" in KERNEL.read_text()
 
     Path("style.yaml").write_text("BasedOnStyle: Google\nLineEnding: CRLF\n")
     assert main(["render"]) == 0

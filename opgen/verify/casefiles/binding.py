@@ -96,7 +96,8 @@ def _tensors(row: Row, spec: Spec) -> dict[str, RowTensor]:
     constants = {attr.input for attr in spec.attrs.values()} if row.tool == "ttk" else set()
     # A row for opgen's own OpDef, which keeps such an attr an attr, has one tensor for each of the spec's inputs.
     if len(row.inputs) == len(spec.inputs):
-        constants &= {at for at, each in enumerate(row.inputs) if isinstance(each, RowTensor) and "int" in each.dtype}
+        integers = {at for at, each in enumerate(row.inputs) if isinstance(each, RowTensor) and "int" in each.dtype}
+        constants &= integers if list(spec.inputs.values())[-1].optional else set()
     given = [tensor for position, tensor in enumerate(row.inputs) if position not in constants]
     names = list(spec.inputs)
     if len(given) < len(names):

@@ -1,0 +1,108 @@
+"""`opgen diff`."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from opgen.cli import main
+
+SPEC = """\
+spec: 1
+name: Scale
+dtypes: {T: [float16, float32]}
+inputs: {x: T}
+outputs: {y: T}
+attrs:
+  gain: {type: float, default: 2.0}
+  bias: {type: float, default: 1.0}
+compute: y = x * gain + bias
+"""
+PATH = Path("op_specs/scale.yaml")
+
+
+def commit():
+    subprocess.run(["git", "add", "."], check=True)
+    subprocess.run(["git", "-c", "user.name=test", "-c", "user.email=", "commit", "-qm", "base"], check=True)
+
+
+@pytest.fixture(autouse=True)
+def repository(tmp_path, monkeypatch):
+    """The project is a folder within it."""
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    (tmp_path / "ops/op_specs").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path / "ops")
+    PATH.write_text(SPEC)
+    commit()
+
+
+@pytest.fixture
+def diff(capsys):
+    def run(*options):
+        capsys.readouterr()
+        status = main(["diff", "--base", "HEAD", "--fail-on-breaking", *options])
+        return status, capsys.readouterr().out
+
+    return run
+
+
+def test_a_comment_changes_no_operator(diff):
+    PATH.write_text(f"# a comment\n{SPEC}")
+    assert diff() == (0, "## Operators since `HEAD`\n\nNo operator changed.\n")
+
+
+def test_a_slower_formula_shows_in_the_estimate(diff):
+    PATH.write_text(SPEC.replace("x * gain", "erf(x) * gain"))
+    status, text = diff()
+    assert (status, "The C signature is the same" in text, "The dtypes are the same" in text) == (0, True, True)
+    times = re.findall(r"\| [\d,]+ → [\d,]+.*\| ([\d.]+) → ([\d.]+) \(\+", text)
+    assert [float(new) > 1.5 * float(old) for old, new in times] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "breaks", "shown"),
+    [
+        ("gain", "factor", False, "+ aclnnScale(const aclTensor* x, double factor, double bias, aclTensor* y)"),
+        ("compute", "aclnn: {inplace: true}\ncompute", False, "+ aclnnInplaceScale(aclTensor* x,"),
+        ("compute", "aclnn: {args: [x, bias, gain, y]}\ncompute", True, "C signature (**breaking**)"),
+        ("float, default: 1.0", "int, default: 1", True, "double gain, int64_t bias"),
+        ("float16, ", "", True, "| T=float16 | ascend910b | AI Core | not served (**breaking**) |"),
+        ("float16, ", "float16, bfloat16, ", False, "| T=bfloat16 | ascend910b | not served | AI Core |"),
+        ("name: Scale", "name: Other", True, "| `scale` | removed |"),
+    ],
+)
+def test_what_breaks_a_caller_is_flagged(old, new, breaks, shown, diff):
+    PATH.write_text(SPEC.replace(old, new))
+    status, text = diff("--no-estimates")
+    assert shown in text
+    assert (status, "**BREAKING**" in text) == (breaks, breaks)
+
+
+def test_a_new_input_is_compared_on_the_nearest_old_call(diff):
+    PATH.write_text(SPEC.replace("{x: T}", "{x: T, z: T}").replace("+ bias", "+ bias * z"))
+    status, text = diff()
+    assert (status, "The dtypes are the same" in text, "none" in text) == (1, True, False)
+
+
+def test_committed_sources_are_the_base_so_that_an_upgrade_shows(diff):
+    assert main(["render"]) == 0
+    Path("generated/scale/NOTES.md").write_text("not opgen's")
+    commit()
+    assert "No operator changed" in diff()[1]
+    header = Path("generated/scale/op_api/aclnn_scale.h")
+    header.write_text(header.read_text().replace("double gain", "float gain"))
+    commit()
+    assert "- aclnnScale(const aclTensor* x, float gain" in diff()[1]
+
+
+def test_an_old_spec_that_does_not_load_is_said_so(diff):
+    PATH.write_text("spec: [")
+    commit()
+    PATH.write_text(SPEC)
+    assert "The old spec does not load" in diff("--no-estimates")[1]
+
+
+def test_an_unknown_revision_is_named(capsys):
+    assert main(["diff", "--base=--nothing"]) == 2
+    assert "--base --nothing: no such commit" in capsys.readouterr().err
