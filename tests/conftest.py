@@ -1,9 +1,11 @@
 import json
 import os
 import textwrap
+import zipfile
 from pathlib import Path
 
 import pytest
+from hatchling.builders.wheel import WheelBuilder
 
 from opgen.cli import main
 
@@ -50,3 +52,15 @@ def opgen_test(capsys):
         return report | {"status": status, "cases": cases, "failures": failures}
 
     return run
+
+
+@pytest.fixture(scope="session")
+def site(tmp_path_factory):
+    """The wheel's contents. Its dependencies come from the environment that runs the tests."""
+    folder = tmp_path_factory.mktemp("site")
+    (wheel,) = WheelBuilder(str(Path(__file__).parents[1])).build(
+        directory=str(tmp_path_factory.mktemp("dist")), versions=["standard"]
+    )
+    with zipfile.ZipFile(wheel) as archive:
+        archive.extractall(folder)
+    return folder

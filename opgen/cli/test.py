@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--soc", action="append", default=[], help=f"a chip, a family or '{ALL_SOCS}' (default: each spec's first)")
     add_source_options(parser)
     add_device_options(parser)
-    add("--cases", action="append", default=[], type=Path, metavar="FILE", help="run this ttk or cann-bench file")
+    add("--cases", action="append", default=[], type=Path, metavar="FILE", help="run the rows of this case file")
     add("--line", action="append", default=[], type=_natural, metavar="N", help="only the row on this line of it")
     add("--max-elements", type=_natural, metavar="N", help="skip rows that have a larger tensor")
     add("--case", action="append", default=[], metavar="NAME", help="only cases of this name; * matches anything")

@@ -127,7 +127,7 @@ NOT_FINITE = [np.inf, -np.inf, np.nan]
 
 
 def is_elementwise(spec):
-    return not (analyse(spec).is_structural or has_lists(spec) or spec.ranks or spec.body)
+    return not (spec.body or spec.ranks or has_lists(spec) or analyse(spec).is_structural)
 
 
 SPECS = {path.stem: path for path in specs_in(CATALOGUE) if is_elementwise(load_spec(path))}

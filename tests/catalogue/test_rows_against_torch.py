@@ -142,8 +142,8 @@ LIST_REFERENCES = {
     "unpack": (lambda x: x.unbind(1), {"axis": 1}),
 }
 SPECS = {path: load_spec(path) for path in specs_in(CATALOGUE)}
-# PyTorch has nothing like those with groups or ranks.
-PLAIN = [path for path, spec in SPECS.items() if not (has_lists(spec) or ends_input(spec) or spec.ranks)]
+# PyTorch has nothing like those with groups or ranks. A body has its own test.
+PLAIN = [path for path, spec in SPECS.items() if not (has_lists(spec) or ends_input(spec) or spec.ranks or spec.body)]
 
 
 @pytest.mark.parametrize("name", LIST_REFERENCES)

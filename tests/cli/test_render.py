@@ -4,7 +4,7 @@ import pytest
 
 from opgen import batch
 from opgen.cli import main
-from opgen.spec.starter import starter_text
+from opgen.spec.starter import starter_files
 
 KERNEL = Path("generated/first/op_kernel/first.h")
 
@@ -12,7 +12,7 @@ KERNEL = Path("generated/first/op_kernel/first.h")
 def write_spec(stem, name):
     Path("op_specs").mkdir(exist_ok=True)
     path = Path("op_specs", f"{stem}.yaml")
-    path.write_text(starter_text(name))
+    path.write_text(next(iter(starter_files(name).values())))
     return path
 
 

@@ -76,7 +76,7 @@ def test_a_formula_passes_its_generated_cases(spec_for, opgen_test, spec):
         ({"compute": "y = x - sum(x, axis=0) * max(x, axis=1, keepdims=True)"}, r":6:\d+: .*over the same axes"),
         ({"compute": "y = sum(max(x, axis=0), axis=0)"}, r":6:\d+: .*reduce over several axes at once"),
         ({"compute": "y = concatenate((x, x + 1), axis=0)"}, r":6:\d+: .*only along axis=-1"),
-        ({"compute": "y = x[::-1]"}, r":6:\d+: .*negative step"),
+        ({"compute": "y = sum(x[::-1], axis=-1)"}, r":6:\d+: .*negative step"),
         ({"compute": "y = sum(x)", "more": "socs: [ascend310p]"}, r":7:\d+: .*same-shape elementwise"),
         ({"compute": "y = sum(x)", "dtypes": "{aicpu: [complex64]}"}, r":6:\d+: .*complex"),
         ({"compute": "y = transpose(x)", "more": "aclnn: {inplace: true}"}, r":7:\d+: .*in place"),

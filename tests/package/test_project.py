@@ -44,7 +44,7 @@ def test_it_builds_without_a_warning_and_its_examples_run(project, built, build_
     assert (project / "out/vendors/acme/op_api/include/aclnn_sqrt.h").is_file()
     (build,) = (project / "build").iterdir()
     finished = subprocess.run(["ctest"], cwd=build, env=build_environment, capture_output=True, text=True)
-    assert "0 tests failed out of 3" in finished.stdout
+    assert (finished.returncode, finished.stdout.count(" Passed ")) == (0, 3), finished.stdout
 
 
 def test_run_sh_checks_a_line_for_each_operator(run_sh, built):

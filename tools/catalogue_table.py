@@ -1,0 +1,47 @@
+"""Writes docs/catalogue.md from the specs in op_specs/."""
+
+from pathlib import Path
+
+from opgen import pipeline
+from opgen.emit.escaping import markdown
+from opgen.resources import CATALOGUE
+from opgen.spec.finding import specs_in
+
+PAGE = Path(__file__).parents[1] / "docs/catalogue.md"
+HEAD = """\
+# The catalogue
+
+These operators ship with opgen. Any command takes one by name, and `opgen new-op NAME --like` starts from one.
+The dtypes are those of the first tensor; each README has the rest.
+`python tools/catalogue_table.py` writes this page.
+
+| operator | computes | schedule | AI Core | AI CPU | SoCs |
+|---|---|---|---|---|---|
+"""
+
+
+def row(path: Path) -> str:
+    compiled = pipeline.compile_spec(path)
+    operator, spec = compiled.operator, compiled.operator.spec
+    first = next(iter(spec.inputs.values()))
+    dtypes = (
+        ", ".join(dict.fromkeys(each.dtype_of(first) for each in operator.signatures_on(engine)))
+        for engine in ("aicore", "aicpu")
+    )
+    schedule = type(compiled.kernel).__module__.rpartition(".")[2] if compiled.kernel else ""
+    cells = [
+        f"[{spec.name}](../generated/{path.stem}/README.md)",
+        markdown(spec.summary),
+        "a body" if spec.body else schedule,
+        *dtypes,
+        ", ".join(soc.removeprefix("ascend") for soc in spec.socs),
+    ]
+    return f"| {' | '.join(cells)} |\n"
+
+
+def page() -> str:
+    return HEAD + "".join(map(row, specs_in(CATALOGUE)))
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), "utf-8")
