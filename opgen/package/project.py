@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from opgen.conform.toolkit import INCLUDE_FOLDERS
@@ -87,18 +86,13 @@ def project_files(members: Sequence[Member], vendor: str, namespace: str, settin
 
 
 def _spec_files(member: Member) -> dict[str, str]:
-    """The spec and the files that it names, against which run.sh tests the package."""
+    """The spec and its body's files, against which run.sh tests the package."""
     path, spec = member.operator.path, member.operator.spec
-    named = [
-        *(spec.body.files if spec.body else ()),
-        *([spec.tests.golden.rpartition(":")[0]] if spec.tests.golden else ()),
-    ]
-    # A case file is judged without tests.golden, so one that lies elsewhere need not come along.
-    sources = {
-        name: path.parent / name for name in named if not Path(name).is_absolute() and ".." not in Path(name).parts
-    }
-    sources[f"{member.folder}.yaml"] = path
-    return {name: source.read_text("utf-8", "surrogateescape") for name, source in sources.items() if source.is_file()}
+    files, text = {}, path.read_text("utf-8")
+    for name in spec.body.files if spec.body else ():
+        inside = "/".join("parent" if part == ".." else part for part in name.split("/"))
+        files[inside], text = (path.parent / name).read_text("utf-8", "surrogateescape"), text.replace(name, inside)
+    return files | {f"{member.folder}.yaml": text}
 
 
 def _aicpu_descriptions(project: Project) -> dict[str, str]:

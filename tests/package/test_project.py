@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from opgen.cli import main
+from opgen.resources import CATALOGUE
 from opgen.sim.cache import cache_root
 
 pytestmark = pytest.mark.xdist_group("project")  # one build serves all
@@ -126,6 +127,15 @@ def test_packaging_again_keeps_the_users_files_and_removes_its_own(tmp_path, cap
     assert main(["package", "log", "abs", *out]) == 2
     assert "run.sh has been edited" in capsys.readouterr().err
     assert not (tmp_path / "operators/abs").exists()
+
+
+def test_a_body_from_outside_the_specs_folder_comes_along(tmp_path, opgen_test):
+    (tmp_path / "specs").mkdir()
+    (tmp_path / "specs/top_k.yaml").write_text((CATALOGUE / "top_k.yaml").read_text().replace(" top_k_", " ../top_k_"))
+    for name in ("top_k_aicpu.h", "top_k_golden.py"):
+        shutil.copy(CATALOGUE / name, tmp_path)
+    assert main(["package", str(tmp_path / "specs"), "--out", str(out := tmp_path / "out")]) == 0
+    assert opgen_test(out / "specs/top_k/top_k.yaml", "--cases", out / "cases/top_k.csv", "--line", 2)["passed"] == 1
 
 
 @pytest.mark.parametrize(
