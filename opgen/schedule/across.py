@@ -137,6 +137,8 @@ class _Cutter:
             raise Misfit(value, "a list is reduced along the axis that it is stacked on, with nothing else beside it")
         if value.op == "input":
             is_scalar = self.spec.inputs[value.value].scalar
+            if is_scalar and is_term and self.spec.ranks:
+                raise Misfit(value, f"ranks cannot send the scalar '{value.value}'; give it the shape [1] instead")
             return value if is_scalar else self._operand(value, Use(value.value, chain, is_term))
         if value.op == "reshape":
             return self._lanes(value.args[0], chain, is_term)

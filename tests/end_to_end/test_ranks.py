@@ -148,3 +148,11 @@ def test_a_window_that_is_too_small_is_a_fault_and_the_next_call_works():
 def test_a_spec_with_ranks_is_checked(old, new, message, write_spec):
     with pytest.raises(opgen.SpecError, match=message):
         pipeline.compile_spec(write_spec(SUM.replace(old, new)))
+
+
+def test_a_rank_sends_its_own_single_element_but_cannot_send_a_scalar(write_spec, opgen_test):
+    spec = SUM.replace("{x: T}", "{x: T, gain: {dtype: T, shape: [1]}}").replace("(x)", "(x * gain) + x")
+    report = opgen_test(write_spec(spec), "--case", "*/*")
+    assert report["ok"], report["failures"]
+    with pytest.raises(opgen.SpecError, match="cannot send the scalar 'gain'"):
+        pipeline.compile_spec(write_spec(spec.replace("shape: [1]", "scalar: true")))
