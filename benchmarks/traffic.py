@@ -31,6 +31,7 @@ CALLS: list[tuple[str, dict[str, Any], int]] = [
     ("grouped_dynamic_mx_quant", {"x": (32000, 64), "group_index": (1000,)}, 0),
     ("quant_all_reduce", {"x": (1024, 8192)}, 2),
     ("quant_all_reduce", {"x": (1024, 8192)}, 8),
+    ("quant_all_reduce_bias", {"x": (1024, 8192)}, 8),
 ]
 
 

@@ -149,7 +149,7 @@ class _Cutter:
         shape, args = shapes.shape_of(value), []
         for arg in value.args:
             own = shapes.shape_of(arg)
-            inner = chain if own is shape or stacked else (*chain, (own, shape))
+            inner = chain if own is shape or stacked else _extended(chain, own, shape)
             args.append(self._lanes(arg, inner, is_term, stacked))
         widened = {cast(each.read, each.loaded.dtype): each.read for each in self.operands.values() if each.widening}
         if value.op == "cast" and args[0] in widened:
@@ -180,6 +180,13 @@ class _Cutter:
             read, widening = tile(f"{loaded.value}+", wide), Work((), {f"{loaded.value}+": wide}, {})
         self.operands[use] = Operand(loaded, read, widening, self.when[value])
         return cast(read, value.dtype)
+
+
+def _extended(chain: Chain, own: Node, shape: Node) -> Chain:
+    """Two broadcasts in a row are one. A value that reaches the output in several ways is then read only once."""
+    if chain and chain[-1][0] is shape:
+        return (*chain[:-1], (own, chain[-1][1]))
+    return (*chain, (own, shape))
 
 
 def _has_new_axis(value: Node, axis: Node) -> bool:

@@ -70,11 +70,9 @@ ge::graphStatus TilingForQuantAllReduceBias(gert::TilingContext* context)
     tiler.OverRanks(context->GetAttrs()->GetInt(0));
     tiler.LoadTerm(
         tiling->operands[0], opgen::BytesOf(ge::DT_INT8), call.xShape,
-        {{opcall::Broadcast(
-              opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                                 opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                               call.xShape),
-              call.biasShape),
+        {{opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
+                                             opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
+                           call.xShape),
           !call.hasResidual
               ? opcall::Broadcast(
                     opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
@@ -86,25 +84,15 @@ ge::graphStatus TilingForQuantAllReduceBias(gert::TilingContext* context)
                                                        opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
                                      call.xShape),
                     call.biasShape, call.residualShape)},
-         {opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                             opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                           call.xShape),
-          opcall::Broadcast(
-              opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                                 opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                               call.xShape),
-              call.biasShape)},
          {opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
           opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
                             opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1}))}},
         true);
     tiler.LoadTerm(
         tiling->operands[1], opgen::BytesOf(ge::DT_FLOAT), call.scalesShape,
-        {{opcall::Broadcast(
-              opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                                 opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                               call.xShape),
-              call.biasShape),
+        {{opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
+                                             opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
+                           call.xShape),
           !call.hasResidual
               ? opcall::Broadcast(
                     opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
@@ -116,25 +104,13 @@ ge::graphStatus TilingForQuantAllReduceBias(gert::TilingContext* context)
                                                        opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
                                      call.xShape),
                     call.biasShape, call.residualShape)},
-         {opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                             opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                           call.xShape),
-          opcall::Broadcast(
-              opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                                 opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                               call.xShape),
-              call.biasShape)},
          {opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1}),
           opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
                             opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1}))}},
         true);
     tiler.LoadTerm(
         tiling->operands[2], opgen::BytesOf(typeT), call.biasShape,
-        {{opcall::Broadcast(
-              opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                                 opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                               call.xShape),
-              call.biasShape),
+        {{call.biasShape,
           !call.hasResidual
               ? opcall::Broadcast(
                     opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
@@ -145,135 +121,10 @@ ge::graphStatus TilingForQuantAllReduceBias(gert::TilingContext* context)
                     opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
                                                        opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
                                      call.xShape),
-                    call.biasShape, call.residualShape)},
-         {call.biasShape,
-          opcall::Broadcast(
-              opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                                 opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                               call.xShape),
-              call.biasShape)}},
+                    call.biasShape, call.residualShape)}},
         true);
-    tiler.LoadTerm(
-        tiling->operands[3], opgen::BytesOf(ge::DT_INT8), call.xShape,
-        {{opcall::Broadcast(
-              opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                                 opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                               call.xShape),
-              call.biasShape, call.residualShape),
-          !call.hasResidual
-              ? opcall::Broadcast(
-                    opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                                       opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                                     call.xShape),
-                    call.biasShape)
-              : opcall::Broadcast(
-                    opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                                       opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                                     call.xShape),
-                    call.biasShape, call.residualShape)},
-         {opcall::Broadcast(
-              opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                                 opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                               call.xShape),
-              call.biasShape),
-          opcall::Broadcast(
-              opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                                 opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                               call.xShape),
-              call.biasShape, call.residualShape)},
-         {opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                             opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                           call.xShape),
-          opcall::Broadcast(
-              opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                                 opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                               call.xShape),
-              call.biasShape)},
-         {opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-          opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                            opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1}))}},
-        true);
-    tiler.LoadTerm(
-        tiling->operands[4], opgen::BytesOf(ge::DT_FLOAT), call.scalesShape,
-        {{opcall::Broadcast(
-              opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                                 opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                               call.xShape),
-              call.biasShape, call.residualShape),
-          !call.hasResidual
-              ? opcall::Broadcast(
-                    opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                                       opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                                     call.xShape),
-                    call.biasShape)
-              : opcall::Broadcast(
-                    opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                                       opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                                     call.xShape),
-                    call.biasShape, call.residualShape)},
-         {opcall::Broadcast(
-              opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                                 opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                               call.xShape),
-              call.biasShape),
-          opcall::Broadcast(
-              opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                                 opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                               call.xShape),
-              call.biasShape, call.residualShape)},
-         {opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                             opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                           call.xShape),
-          opcall::Broadcast(
-              opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                                 opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                               call.xShape),
-              call.biasShape)},
-         {opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1}),
-          opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                            opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1}))}},
-        true);
-    tiler.LoadTerm(
-        tiling->operands[5], opgen::BytesOf(typeT), call.biasShape,
-        {{opcall::Broadcast(
-              opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                                 opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                               call.xShape),
-              call.biasShape, call.residualShape),
-          !call.hasResidual
-              ? opcall::Broadcast(
-                    opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                                       opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                                     call.xShape),
-                    call.biasShape)
-              : opcall::Broadcast(
-                    opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                                       opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                                     call.xShape),
-                    call.biasShape, call.residualShape)},
-         {opcall::Broadcast(
-              opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                                 opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                               call.xShape),
-              call.biasShape),
-          opcall::Broadcast(
-              opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                                 opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                               call.xShape),
-              call.biasShape, call.residualShape)},
-         {call.biasShape,
-          opcall::Broadcast(
-              opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                                 opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                               call.xShape),
-              call.biasShape)}},
-        true);
-    tiler.Load(tiling->operands[6], opgen::BytesOf(typeT), call.residualShape,
-               {{opcall::Broadcast(
-                     opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                                        opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                                      call.xShape),
-                     call.biasShape, call.residualShape),
+    tiler.Load(tiling->operands[3], opgen::BytesOf(typeT), call.residualShape,
+               {{call.residualShape,
                  !call.hasResidual
                      ? opcall::Broadcast(
                            opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
@@ -284,16 +135,10 @@ ge::graphStatus TilingForQuantAllReduceBias(gert::TilingContext* context)
                            opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
                                                               opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
                                             call.xShape),
-                           call.biasShape, call.residualShape)},
-                {call.residualShape,
-                 opcall::Broadcast(
-                     opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                                        opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                                      call.xShape),
-                     call.biasShape, call.residualShape)}},
+                           call.biasShape, call.residualShape)}},
                call.hasResidual);
-    tiler.Store(tiling->operands[7], opgen::BytesOf(typeT), call.yShape);
-    tiler.Need({1, 4, 0, 0, 13, 12}, /* folds */ 2);
+    tiler.Store(tiling->operands[4], opgen::BytesOf(typeT), call.yShape);
+    tiler.Need({1, 4, 0, 0, 8, 8}, /* folds */ 1);
     const uint32_t cores = tiler.Finish();
     if (cores == 0) {
         return RefuseQuantAllReduceBias(tiler.Error());

@@ -24,9 +24,6 @@ public:
         across_.Bind(IN_X, x);
         across_.Bind(IN_SCALES, scales);
         across_.Bind(IN_BIAS, bias);
-        across_.Bind(VIEW2_IN_X, x);
-        across_.Bind(VIEW2_IN_SCALES, scales);
-        across_.Bind(VIEW2_IN_BIAS, bias);
         across_.Bind(IN_RESIDUAL, residual);
         across_.Bind(OUT_Y, y);
         scratch_ = across_.GetScratch();
@@ -45,16 +42,7 @@ public:
     }
 
 private:
-    enum Operand : uint32_t {
-        IN_X,
-        IN_SCALES,
-        IN_BIAS,
-        VIEW2_IN_X,
-        VIEW2_IN_SCALES,
-        VIEW2_IN_BIAS,
-        IN_RESIDUAL,
-        OUT_Y
-    };
+    enum Operand : uint32_t { IN_X, IN_SCALES, IN_BIAS, IN_RESIDUAL, OUT_Y };
 
     // Of one rank.
     __aicore__ inline void AddTerms()
@@ -77,32 +65,10 @@ private:
             Cast(wide, bias, RoundMode::CAST_NONE, count);
         }
         across_.Spread(IN_BIAS);
-        {
-            const LocalTensor<int8_t> x2 = across_.Loaded<int8_t>(VIEW2_IN_X);
-            const LocalTensor<float> wide = across_.Wide(VIEW2_IN_X);
-            const uint32_t count = across_.Values(VIEW2_IN_X);
-            const LocalTensor<half> xHalf = scratch_.Slot<half>(0);
-            Cast(xHalf, x2, RoundMode::CAST_NONE, count);
-            PipeBarrier<PIPE_V>();
-            Cast(wide, xHalf, RoundMode::CAST_NONE, count);
-        }
-        across_.Spread(VIEW2_IN_X);
-        across_.Spread(VIEW2_IN_SCALES);
-        {
-            const LocalTensor<T> bias2 = across_.Loaded<T>(VIEW2_IN_BIAS);
-            const LocalTensor<float> wide = across_.Wide(VIEW2_IN_BIAS);
-            const uint32_t count = across_.Values(VIEW2_IN_BIAS);
-            Cast(wide, bias2, RoundMode::CAST_NONE, count);
-        }
-        across_.Spread(VIEW2_IN_BIAS);
         const LocalTensor<float> x = across_.Input<float>(IN_X);
         const LocalTensor<float> scales = across_.Input<float>(IN_SCALES);
         const LocalTensor<float> bias = across_.Input<float>(IN_BIAS);
-        const LocalTensor<float> x2 = across_.Input<float>(VIEW2_IN_X);
-        const LocalTensor<float> scales2 = across_.Input<float>(VIEW2_IN_SCALES);
-        const LocalTensor<float> bias2 = across_.Input<float>(VIEW2_IN_BIAS);
         const LocalTensor<float> terms = across_.Terms<float>(0);
-        const LocalTensor<float> terms2 = across_.Terms<float>(1);
         const uint32_t count = across_.Lanes();
 
         // d = reshape(cast(x, float32), (-1, 64)) * reshape(scales, (-1, 1))
@@ -112,11 +78,7 @@ private:
 
         // total = all_reduce(reshape(d, x.shape) + bias)
         Add(terms, d, bias, count);
-        Mul(terms2, x2, scales2, count);
-        PipeBarrier<PIPE_V>();
-        Add(terms2, terms2, bias2, count);
         across_.Accumulate<Fold::SUM, float>(0);
-        across_.Accumulate<Fold::SUM, float>(1);
     }
 
     __aicore__ inline void Compute()
@@ -130,7 +92,6 @@ private:
         across_.Spread(IN_RESIDUAL);
         const LocalTensor<float> residual = across_.Input<float>(IN_RESIDUAL);
         const LocalTensor<float> total = across_.Total<float>(0);
-        const LocalTensor<float> total2 = across_.Total<float>(1);
         const LocalTensor<T> y = across_.Output<T>(OUT_Y);
         const uint32_t count = across_.Lanes();
 
@@ -139,14 +100,14 @@ private:
         if (tiling_->lacksResidual) {
             BitCopy(yFloat, total, count);
         } else {
-            Add(yFloat, total2, residual, count);
+            Add(yFloat, total, residual, count);
         }
         PipeBarrier<PIPE_V>();
         Cast(y, yFloat, RoundMode::CAST_RINT, count);
     }
 
     const QuantAllReduceBiasTilingData* tiling_ = nullptr;
-    Ranks<6, 7, 8> across_;
+    Ranks<3, 4, 5> across_;
     Scratch scratch_;
 };
 

@@ -14,9 +14,8 @@ namespace opgen {
 
 struct QuantAllReduceBiasTilingData {
     AcrossTiling across;
-    RepeatedTiling
-        operands[8];    // IN_X, IN_SCALES, IN_BIAS, VIEW2_IN_X, VIEW2_IN_SCALES, VIEW2_IN_BIAS, IN_RESIDUAL, OUT_Y
-    bool lacksResidual; // residual is None
+    RepeatedTiling operands[5]; // IN_X, IN_SCALES, IN_BIAS, IN_RESIDUAL, OUT_Y
+    bool lacksResidual;         // residual is None
 };
 
 } // namespace opgen
