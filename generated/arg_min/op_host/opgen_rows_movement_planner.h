@@ -21,11 +21,6 @@ constexpr uint64_t COPY_CYCLES = 22;
 constexpr uint64_t GATHER_CYCLES = 13; // for REPEAT_ELEMENTS
 constexpr uint64_t IMPOSSIBLE = UINT64_MAX;
 
-inline uint64_t CeilTo(uint64_t value, uint64_t multiple)
-{
-    return CeilDiv(value, multiple) * multiple;
-}
-
 // What a chunk covers of one axis. That of a split axis is less in a last stretch.
 struct Extent {
     enum Kind { WHOLE, KEPT_SPLIT, REDUCED_SPLIT };

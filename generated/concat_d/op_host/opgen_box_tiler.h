@@ -156,8 +156,8 @@ private:
         if (!gathers) {
             std::copy(box.target.ubStrides, box.target.ubStrides + box.rank, box.source.ubStrides);
         }
-        box.runLanes = static_cast<uint32_t>(RoundedUp(out.runWords, planner_.Granule()));
-        const uint64_t workBytes = gathers ? 2 * TABLE_LANE_BYTES * RoundedUp(box.runLanes, REPEAT_ELEMENTS) : 0;
+        box.runLanes = static_cast<uint32_t>(CeilTo(out.runWords, planner_.Granule()));
+        const uint64_t workBytes = gathers ? 2 * TABLE_LANE_BYTES * CeilTo(box.runLanes, REPEAT_ELEMENTS) : 0;
         if (planner_.LayOut(LeadWords(box), in.ubWords, out.ubWords, workBytes, tried.staging)) {
             Price(tried, in, out);
             best_ = tried.cycles < best_.cycles ? tried : best_;
@@ -191,7 +191,7 @@ private:
                 unit /= 2;
             }
             most -= most % unit;
-            box.extents[axis] = static_cast<uint32_t>(RoundedUp(CeilDiv(size, CeilDiv(size, most)), unit));
+            box.extents[axis] = static_cast<uint32_t>(CeilTo(CeilDiv(size, CeilDiv(size, most)), unit));
             words = others * box.extents[axis];
         }
         return words <= lanes;
@@ -229,7 +229,7 @@ private:
                 rows = box.extents[axis];
             }
         }
-        const uint64_t pitch = RoundedUp(run, planner_.Granule());
+        const uint64_t pitch = CeilTo(run, planner_.Granule());
         uint64_t copies = 1;
         for (uint32_t axis = 0; axis < box.rank; ++axis) {
             const bool isLoop = (side.runAxes >> axis & 1) == 0 && axis != side.rowAxis;
@@ -270,10 +270,10 @@ private:
     {
         uint64_t words = 0;
         for (uint32_t axis = 0; axis < box.rank; ++axis) {
-            const uint64_t shortfall = RoundedUp(box.sizes[axis], box.extents[axis]) - box.sizes[axis];
+            const uint64_t shortfall = CeilTo(box.sizes[axis], box.extents[axis]) - box.sizes[axis];
             words += (box.source.flippedAxes >> axis & 1) * shortfall * box.source.ubStrides[axis];
         }
-        return RoundedUp(words, planner_.Granule());
+        return CeilTo(words, planner_.Granule());
     }
 
     void Price(Candidate& tried, const Traffic& in, const Traffic& out) const

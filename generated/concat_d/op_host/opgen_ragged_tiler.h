@@ -85,9 +85,9 @@ private:
         const uint64_t wanted = Least(Greatest(widest, lanes / rows_), lanes);
         const bool takesRows = widest <= lanes && rows_ * lanes >= ragged.columns * widest;
         ragged.tileColumns = takesRows && rows_ > 1 ? ragged.columns
-                             : wanted < line        ? RoundedUp(wanted, ragged.granule)
+                             : wanted < line        ? CeilTo(wanted, ragged.granule)
                                                     : wanted / line * line;
-        const uint64_t pitch = RoundedUp(Least(widest, ragged.tileColumns), planner_.Granule());
+        const uint64_t pitch = CeilTo(Least(widest, ragged.tileColumns), planner_.Granule());
         ragged.tileRows = static_cast<uint32_t>(Greatest(Least(lanes / pitch, rows_), 1));
         return planner_.LayOut(0, ragged.tileRows * pitch, ragged.tileRows * pitch, 0, staging);
     }
@@ -99,10 +99,10 @@ private:
         const uint64_t granule = planner_.Granule();
         const uint64_t columns = ragged.tileColumns = Least(Least(ragged.columns, MOST_COLUMNS), lanes);
         const bool isCut = columns < ragged.columns;
-        const uint64_t pitch = isCut ? RoundedUp(columns, granule) : columns;
+        const uint64_t pitch = isCut ? CeilTo(columns, granule) : columns;
         const uint64_t rows = ragged.tileRows = static_cast<uint32_t>(Greatest(Least(lanes / pitch, rows_), 1));
         const uint64_t loaded = rows * (columns + 2 * granule * isCut) + Least(members_.size(), columns) * granule;
-        const uint64_t workLanes = 2 * RoundedUp(pitch, UB_BLOCK_BYTES) + 3 * RoundedUp(rows * pitch, REPEAT_ELEMENTS);
+        const uint64_t workLanes = 2 * CeilTo(pitch, UB_BLOCK_BYTES) + 3 * CeilTo(rows * pitch, REPEAT_ELEMENTS);
         return planner_.LayOut(0, loaded, rows * pitch, workLanes * TABLE_LANE_BYTES, staging);
     }
 

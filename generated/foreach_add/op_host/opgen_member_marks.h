@@ -27,7 +27,7 @@ inline uint64_t MarkMembers(const opcall::Shapes& shapes, MembersTiling& tiling)
             tiling.markRecords[member / perMark] = static_cast<uint32_t>(record);
         }
         const uint64_t size = opcall::ElementCount(shapes[member]) * tiling.factor / tiling.divisor;
-        position += tiling.granule == 0 ? size : RoundedUp(Greatest(size, 1), tiling.granule);
+        position += tiling.granule == 0 ? size : CeilTo(Greatest(size, 1), tiling.granule);
         record += 1 + shapes[member].size();
     }
     return position;

@@ -13,13 +13,6 @@ namespace opgen {
 // Private to each operator's tiling, since several operators may be linked together, each with its own copy.
 namespace {
 
-constexpr uint64_t LATENCY_CYCLES = 500; // of a load
-
-inline uint64_t RoundedUp(uint64_t value, uint64_t multiple)
-{
-    return CeilDiv(value, multiple) * multiple;
-}
-
 inline uint64_t MemoryCycles(uint64_t bytes, const Machine& machine)
 {
     return Greatest(bytes / (machine.cores * MEMORY_BYTES_PER_CYCLE), 1);
@@ -63,7 +56,7 @@ public:
     uint32_t Take(uint64_t bytes)
     {
         const uint64_t offset = bytes_;
-        bytes_ += bytes == 0 ? 0 : Staggered(RoundedUp(bytes, UB_BLOCK_BYTES));
+        bytes_ += bytes == 0 ? 0 : Staggered(CeilTo(bytes, UB_BLOCK_BYTES));
         return static_cast<uint32_t>(offset);
     }
 
@@ -81,7 +74,7 @@ private:
 struct UbPlan {
     UbPlan(const ComputeNeed& computeNeed, uint64_t computedLanes)
         : need(computeNeed),
-          lanes(RoundedUp(computedLanes, LANE_GROUP)),
+          lanes(CeilTo(computedLanes, LANE_GROUP)),
           slotBytes(Staggered(lanes * need.laneBytes)),
           scratch(need.slots * slotBytes),
           masksOffsetBytes(scratch.Take(need.masks * lanes / 8))
@@ -121,7 +114,7 @@ uint64_t EvenTile(uint64_t share, uint64_t granule, const Machine& machine, cons
     for (uint64_t most = Greatest(Least(wanted, machine.ubBytes), granule); most >= granule;
          most -= CeilDiv(most, 16)) {
         const uint64_t whole = most / granule * granule;
-        const uint64_t tile = isStated ? whole : RoundedUp(CeilDiv(share, CeilDiv(share, whole)), granule);
+        const uint64_t tile = isStated ? whole : CeilTo(CeilDiv(share, CeilDiv(share, whole)), granule);
         if (fits(tile)) {
             return tile;
         }

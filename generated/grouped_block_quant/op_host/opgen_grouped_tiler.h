@@ -113,8 +113,7 @@ private:
         const uint64_t columns = Greatest(tiling_.columns, 1);
         const uint64_t most = choices_.tileElements == AUTO ? machine_.ubBytes : choices_.tileElements;
         uint64_t width =
-            Greatest(Least(Least(most / period, MOST_COLUMNS), RoundedUp(columns, FEWEST_COLUMNS)) / FEWEST_COLUMNS,
-                     1) *
+            Greatest(Least(Least(most / period, MOST_COLUMNS), CeilTo(columns, FEWEST_COLUMNS)) / FEWEST_COLUMNS, 1) *
             FEWEST_COLUMNS;
         while (width > 0 && !LayOut(period, width, buffers)) {
             width -= FEWEST_COLUMNS;
@@ -122,7 +121,7 @@ private:
         if (width == 0) {
             return false;
         }
-        width = RoundedUp(CeilDiv(columns, CeilDiv(columns, width)), FEWEST_COLUMNS);
+        width = CeilTo(CeilDiv(columns, CeilDiv(columns, width)), FEWEST_COLUMNS);
         const uint64_t share =
             Least(tiling_.rows * CeilDiv(columns, width) / (2 * cores), tiling_.rows / Greatest(tiling_.groups, 1));
         uint64_t periods = Greatest(Least(Greatest(share, MIN_COPY_BYTES / 4 / width), most / width) / period, 1);
@@ -137,7 +136,7 @@ private:
         constexpr uint64_t ZEROS_BYTES = 2048;
         constexpr uint64_t MOST_GATHERED_LANES = 255 * REPEAT_ELEMENTS;
         const auto lanes = [=](uint64_t unit) {
-            return RoundedUp(unit == 0 ? columns : rows / unit * columns, LANE_GROUP);
+            return CeilTo(unit == 0 ? columns : rows / unit * columns, LANE_GROUP);
         };
         UbPlan ub(need_, rows * columns);
         for (const Sized<SliceTiling>& input : inputs_) {

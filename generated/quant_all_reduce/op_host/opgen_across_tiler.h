@@ -144,7 +144,7 @@ private:
         uint64_t blockBytes = 0;
         for (size_t at = 0; at < inputs_.size(); ++at) {
             RepeatedTiling& operand = *inputs_[at].tiling;
-            const uint64_t values = RoundedUp(CeilDiv(ub.lanes, operand.repeat), LANE_GROUP);
+            const uint64_t values = CeilTo(CeilDiv(ub.lanes, operand.repeat), LANE_GROUP);
             operand.queueOffsetBytes = ub.in.Take(values * inputs_[at].elementBytes);
             operand.wideOffsetBytes = ub.scratch.Take(operand.isWidened ? values * sizeof(float) : 0);
             operand.spreadOffsetBytes = ub.scratch.Take(operand.repeat > 1 ? wideBytes : 0);

@@ -11,7 +11,6 @@
 namespace opgen {
 namespace {
 
-constexpr uint64_t LATENCY_CYCLES = 500; // from asking for a chunk to its first byte
 constexpr uint64_t SYNC_CYCLES = 2000;
 
 class Pricer {

@@ -27,6 +27,7 @@ constexpr uint64_t AUTO = 0;
 constexpr uint64_t REPEAT_ELEMENTS = 64;
 constexpr uint64_t CALL_CYCLES = 25;
 constexpr uint64_t CORE_START_CYCLES = 100;
+constexpr uint64_t LATENCY_CYCLES = 500;        // from asking for a load to its first byte
 constexpr uint64_t LINK_BYTES_PER_CYCLE = 64;   // between one core and L2, each way
 constexpr uint64_t MEMORY_BYTES_PER_CYCLE = 16; // for each core of the chip
 constexpr uint64_t MIN_COPY_BYTES = 8192;       // shorter copies are far from the peak rate
@@ -72,6 +73,11 @@ inline uint64_t Greatest(uint64_t a, uint64_t b)
 inline uint64_t CeilDiv(uint64_t value, uint64_t divisor)
 {
     return (value + divisor - 1) / divisor;
+}
+
+inline uint64_t CeilTo(uint64_t value, uint64_t multiple)
+{
+    return CeilDiv(value, multiple) * multiple;
 }
 
 inline uint64_t RoughRoot(uint64_t value)

@@ -65,8 +65,8 @@ public:
                 StagingTiling& staging) const
     {
         const bool gathers = workBytes > 0;
-        const uint64_t inWords = RoundedUp(leadWords + loadedWords, LANE_GROUP);
-        const uint64_t outWords = RoundedUp(lanes, LANE_GROUP);
+        const uint64_t inWords = CeilTo(leadWords + loadedWords, LANE_GROUP);
+        const uint64_t outWords = CeilTo(lanes, LANE_GROUP);
         UbPlan ub(job_.need, lanes);
         ub.in.Take(inWords * sourceWord_);
         ub.out.Take(outWords * targetWord_);
