@@ -36,6 +36,14 @@ uint8_t* ScratchBytes(int64_t bytes)
     return start;
 }
 
+void RequireCoreForEachBlock()
+{
+    if (session.launch->blockDim > chip.vectorCores) {
+        Fail("deadlock", "the launch has %u blocks but %s has %" PRId64 " cores, so some cannot start",
+             session.launch->blockDim, chip.name.c_str(), chip.vectorCores);
+    }
+}
+
 void CheckCoreAtExit()
 {
     const Core& core = *running;

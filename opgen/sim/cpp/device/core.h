@@ -140,6 +140,9 @@ T* Scratch(int64_t count)
     return reinterpret_cast<T*>(ScratchBytes(count * static_cast<int64_t>(sizeof(T))));
 }
 
+// For a core that is about to wait for others.
+void RequireCoreForEachBlock();
+
 // Faults if the core's state would harm the next kernel.
 void CheckCoreAtExit();
 

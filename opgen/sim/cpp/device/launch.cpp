@@ -141,10 +141,7 @@ void Schedule(const std::vector<uint32_t>& cores)
 
 void WaitForCores(uint32_t count)
 {
-    if (session.launch->blockDim > chip.vectorCores) {
-        Fail("deadlock", "the launch has %u blocks but %s has %" PRId64 " cores, so some cannot start",
-             session.launch->blockDim, chip.name.c_str(), chip.vectorCores);
-    }
+    RequireCoreForEachBlock();
     if (session.launch->blockDim > 1 && !session.launch->startsTogether) {
         Fail("deadlock", "another stream may hold the cores that it waits for; call SetScheduleMode(1) in tiling");
     }

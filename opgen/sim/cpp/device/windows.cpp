@@ -58,10 +58,7 @@ void Learn(Knowledge& known, const Knowledge& more)
 
 Peer& RunningPeer()
 {
-    if (session.launch->blockDim > chip.vectorCores) {
-        Fail("deadlock", "the launch has %u blocks but %s has %" PRId64 " cores, so some cannot start",
-             session.launch->blockDim, chip.name.c_str(), chip.vectorCores);
-    }
+    RequireCoreForEachBlock();
     if (!running->peer) {
         running->peer = std::make_unique<Peer>();
         running->peer->finished = histories[runningRank].atStart;
