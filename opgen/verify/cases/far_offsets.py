@@ -1,46 +1,32 @@
-"""A call of more than 2^32 elements, of which only the last core's share is given memory and run."""
+"""An elementwise call of more than 2^32 elements, judged on the last core's share."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from opgen import sim
-from opgen.verify.cases.case import Case, compare
+from opgen.verify.cases.case import compare
+from opgen.verify.cases.last_core import FAR, LastCore
 from opgen.verify.cases.subject import typical_values
-from opgen.verify.forms import Form
 from opgen.verify.golden import TensorInfo
 from opgen.verify.harness import Harness
 from opgen.verify.outcomes import Outcome
 from opgen.verify.values import Array, Random
 
-# The most that a launch may have. Each core's share is then small enough to compute.
-_CORE_COUNT = 65535
-_MOST_ELEMENTS = 1 << 22
-_FAR = 1 << 32
 
+class FarOffsets(LastCore):
+    def elements(self, harness: Harness) -> int:
+        return math.prod(harness.predict(self.form).shape)
 
-@dataclass(frozen=True)
-class FarOffsets(Case):
-    form: Form
-
-    @property
-    def description(self) -> str:
-        return f"{self.form}; the last core of up to {_CORE_COUNT}"
-
-    def run(self, harness: Harness, random: Random) -> Outcome:
+    def run_share(self, harness: Harness, random: Random, core: int, options: dict[str, Any]) -> Outcome:
         call = harness.predict(self.form)
         output, info = next(iter(call.outputs.items()))
-        tiled = harness.plan(self.form, core_count=_CORE_COUNT, run_kernels=False).check()
-        cores = max((launch.block_dim for launch in tiled.launches), default=1)
-        if math.prod(call.shape) // cores > _MOST_ELEMENTS:
-            return Outcome("skipped", f"an offset past 2^32 is too much work for only {cores} cores")
-        options: dict[str, Any] = {"core_count": _CORE_COUNT, "cores": [cores - 1]}
         launches = harness.plan(self.form, **options).check().launches
         stores = [each for launch in launches for each in launch.gm_ranges if each.written and each.tensor == output]
-        if not stores or stores[0].end // info.dtype.size <= _FAR:
-            return Outcome("failed", f"core {cores - 1} writes nothing past element 2^32 of {output}")
+        if not stores or stores[0].end // info.dtype.size <= FAR:
+            return Outcome("failed", f"core {core} writes nothing past element 2^32 of {output}")
         if stores[0].moved_bytes < stores[0].end - stores[0].begin:
             return Outcome("skipped", "the last core's share of the output is not in one piece")
         positions = np.arange(stores[0].begin // info.dtype.size, stores[0].end // info.dtype.size)

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from opgen import sim
 from opgen.verify.cases.case import Case, compare
+from opgen.verify.cases.last_core import FAR, LastCore
 from opgen.verify.cases.subject import Subject
 from opgen.verify.forms import Form, reshaped
 from opgen.verify.golden import evaluate, owner
@@ -16,10 +17,7 @@ from opgen.verify.harness import Harness
 from opgen.verify.outcomes import Outcome
 from opgen.verify.values import Array, Random, uniform
 
-_CORE_COUNT = 65535
-_MOST_ELEMENTS = 1 << 22
 _WINDOW_ROWS = 8
-_FAR = 1 << 32
 
 
 def far_row_cases(subject: Subject, name: str, form: Form) -> Iterator[Case]:
@@ -60,26 +58,17 @@ def _rows_are_independent(harness: Harness, form: Form) -> bool:
     return all(np.array_equal(both[name][1:], last[name]) and last[name].all() for name in both)
 
 
-@dataclass(frozen=True)
-class FarRows(Case):
-    form: Form
+class FarRows(LastCore):
+    def elements(self, harness: Harness) -> int:
+        return sum(math.prod(info.shape) for info in harness.predict(self.form).outputs.values())
 
-    @property
-    def description(self) -> str:
-        return f"{self.form}; the last core of up to {_CORE_COUNT}"
-
-    def run(self, harness: Harness, random: Random) -> Outcome:
+    def run_share(self, harness: Harness, random: Random, core: int, options: dict[str, Any]) -> Outcome:
         infos, rows = harness.predict(self.form).outputs, _row_count(self.form)
-        tiled = harness.plan(self.form, core_count=_CORE_COUNT, run_kernels=False).check()
-        cores = max((launch.block_dim for launch in tiled.launches), default=1)
-        if sum(math.prod(info.shape) for info in infos.values()) // cores > _MOST_ELEMENTS:
-            return Outcome("skipped", f"an offset past 2^32 is too much work for only {cores} cores")
-        options: dict[str, Any] = {"core_count": _CORE_COUNT, "cores": [cores - 1]}
         launches = harness.plan(self.form, **options).check().launches
         stores = [each for launch in launches for each in launch.gm_ranges if each.written and each.tensor in infos]
-        far = [each for each in stores if each.end // infos[each.tensor].dtype.size > _FAR]
+        far = [each for each in stores if each.end // infos[each.tensor].dtype.size > FAR]
         if not far:
-            return Outcome("failed", f"core {cores - 1} writes nothing past element 2^32 of an output")
+            return Outcome("failed", f"core {core} writes nothing past element 2^32 of an output")
         row_bytes = {name: math.prod(info.shape) // rows * info.dtype.size for name, info in infos.items()}
         end = -(-far[-1].end // row_bytes[far[-1].tensor])
         window, small = slice(end - _WINDOW_ROWS, end), _window(self.form, _WINDOW_ROWS)
