@@ -15,7 +15,7 @@ def call_facts(harness: Harness, form: Form) -> dict[str, Any]:
     return {
         "operator": harness.spec.name,
         "soc": harness.chip.name,
-        "ranks": form.ranks or min(harness.spec.ranks, default=None),
+        "ranks": form.rank_count(harness.spec) if harness.spec.ranks else None,
         "inputs": _tensors(form.inputs),
         "outputs": _tensors(harness.predict(form).outputs),
         # As text, since JSON has no NaN or infinity.
@@ -40,7 +40,7 @@ def core_and_ub_facts(harness: Harness, form: Form, launch: sim.Launch) -> dict[
         "block_dim": launch.block_dim,
         "available_cores": harness.chip.vector_cores,
         "core_split": list(_core_split(launch, *next(iter(harness.predict(form).outputs.items())))),
-        "ub_bytes": max((buffer.offset + buffer.size * buffer.count for buffer in launch.ub_buffers), default=0),
+        "ub_bytes": launch.ub_bytes,
         "available_ub_bytes": harness.chip.ub_reported,
         "ub_map": [_buffer(buffer, harness.built.sources) for buffer in launch.ub_buffers],
     }

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from opgen.dtypes import DType
-from opgen.emit.host.prototypes import Function, c_functions
+from opgen.emit.host.prototypes import Function, attr_text, c_functions
 from opgen.emit.names import names_of
 from opgen.emit.templating import render_template
 from opgen.formula.operator import Operator
@@ -160,16 +160,10 @@ def _parameter(operator: Operator, argument: Argument) -> Parameter:
     spec, name = operator.spec, argument.name
     if argument.role == "attr":
         attr = spec.attrs[name]
-        default = "" if attr.default is None else _literal(attr.default)
+        default = "" if attr.default is None else attr_text(attr.default) or '""'
         return Parameter(name, "attr", attr.type, attr.doc, default=default, choices=attr.choices, sets=attr.of or "")
     tensor = spec.inputs.get(name) or spec.outputs[name]
     shape = f"[{', '.join(tensor.shape)}]" if isinstance(tensor.shape, tuple) else tensor.shape or ""
     return Parameter(
         name, argument.role, str(tensor.dtype), tensor.doc, tensor.optional, tensor.scalar, tensor.list, shape
     )
-
-
-def _literal(value: object) -> str:
-    if isinstance(value, bool):
-        return str(value).lower()
-    return str(list(value)) if isinstance(value, tuple) else str(value) or '""'

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from opgen.dtypes import DType
 from opgen.formula.analysis import Analysis
 from opgen.spec.model import Spec
 from opgen.spec.signatures import Engine, Signature, Support
@@ -25,3 +26,12 @@ class Operator:
                 signature in served and (diverted or served[signature] == engine) for served in self.support.values()
             )
         )
+
+    def kernel_variants(self, soc: str) -> list[dict[str, DType]]:
+        """The dtype of each tensor, for each AI Core kernel that a SoC family needs."""
+        tensors = self.spec.inputs | self.spec.outputs
+        return [
+            {name: signature.dtype_of(tensor) for name, tensor in tensors.items()}
+            for signature, engine in self.support[soc].items()
+            if engine == "aicore"
+        ]

@@ -30,7 +30,9 @@ def build_files(members: Sequence[Member], chips: Sequence[Chip]) -> dict[str, s
     for member in members:
         files |= _units(f"sim/units/{member.folder}/host", host_parts(member.files, separately=False))
         for soc in member.aicore_socs:
-            parts = _kernels(member, soc)
+            parts = kernel_parts(
+                member.files, FAMILIES[soc], member.operator.kernel_variants(soc), op_type=member.op_type
+            )
             files |= _units(f"sim/units/{member.folder}/{soc}", parts)
             kernel_flags[soc] = parts[0].flags
     runtime_units = defaultdict(list)
@@ -39,16 +41,6 @@ def build_files(members: Sequence[Member], chips: Sequence[Chip]) -> dict[str, s
             runtime_units[unit_flags(path)].append(path)
     view = _View(COMMON_FLAGS, runtime_units, kernel_flags)
     return files | {"cmake/sim.cmake": render_template("package/cmake/sim.cmake", view)}
-
-
-def _kernels(member: Member, soc: str) -> list[Part]:
-    spec = member.operator.spec
-    variants = [
-        {name: signature.dtype_of(tensor) for name, tensor in (spec.inputs | spec.outputs).items()}
-        for signature, engine in member.operator.support[soc].items()
-        if engine == "aicore"
-    ]
-    return kernel_parts(member.files, FAMILIES[soc], variants, op_type=spec.name)
 
 
 def _units(stem: str, parts: Sequence[Part]) -> dict[str, str]:

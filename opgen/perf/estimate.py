@@ -170,7 +170,7 @@ def profile(
         # Each rank puts what it reduces into its window, and reads that from the other ranks' windows.
         reduced = in_order(step for step in call.steps if step.op == "all_reduce")
         sent = sum(math.prod(step.shape) * step.dtype.size for step in reduced if step.op == "input")
-        read_bytes += sent * ((form.ranks or min(call.spec.ranks, default=1)) - 1)
+        read_bytes += sent * (form.rank_count(call.spec) - 1)
         written_bytes += sent
         work = Work(
             min(read_bytes, written_bytes) if call.only_moves else read_bytes,  # a slice need not read all

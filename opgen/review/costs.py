@@ -69,9 +69,7 @@ def _cost(harness: Harness, form: Form) -> Cost | str:
         return "none"
     except (AclnnError, KernelFault):
         return "fails"
-    return Cost(
-        max((each.offset + each.size * each.count for each in result.launch.ub_buffers), default=0), result.estimated_us
-    )
+    return Cost(result.launch.ub_bytes, result.estimated_us)
 
 
 def _adapted(harness: Harness, form: Form) -> Form:

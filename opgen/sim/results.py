@@ -64,6 +64,10 @@ class Launch:
     gm_ranges: tuple[GmRange, ...]  # only in a plan, or a call with `trace`
     trace: Trace | None = None  # only with `keep_trace`
 
+    @property
+    def ub_bytes(self) -> int:
+        return max((buffer.offset + buffer.size * buffer.count for buffer in self.ub_buffers), default=0)
+
     @classmethod
     def from_report(cls, fields: list[Any], trace_file: TraceFile | None) -> Self:
         op_type, engine, block_dim, key, data, workspaces, buffers, ranges, traced = fields

@@ -41,6 +41,9 @@ class Form:
     ends: tuple[int, ...] | None = None  # of the groups; None makes them equal
     ranks: int = 0  # that each make this call; 0 is the fewest that the spec allows
 
+    def rank_count(self, spec: Spec) -> int:
+        return self.ranks or min(spec.ranks, default=1)
+
     def __str__(self) -> str:
         tensors = [f"{name}: {tensor_text(each)}" for name, each in by_owner(self.inputs).items()]
         attrs = [f"{name}={value}" for name, value in self.attrs.items()]

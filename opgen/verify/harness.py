@@ -73,13 +73,7 @@ class Harness:
         # A folder's own OpDef says which kernels there are, since it may not be the one that the spec gives.
         if isinstance(self.sources, Path):
             return sim.build_operator(self.sources, self.chip)
-        tensors = self.spec.inputs | self.spec.outputs
-        variants = [
-            {name: signature.dtype_of(tensor) for name, tensor in tensors.items()}
-            for signature, engine in self.support.items()
-            if engine == "aicore"
-        ]
-        return sim.build_operator(self.sources, self.chip, variants)
+        return sim.build_operator(self.sources, self.chip, self.operator.kernel_variants(self.family.name))
 
     def close(self) -> None:
         if "simulator" in vars(self):

@@ -8,6 +8,7 @@ from opgen.emit.aicpu.types import Alias, SharedTypes, converter, cpp_type
 from opgen.emit.body_copy import body_copy, body_namespace
 from opgen.emit.names import names_of
 from opgen.emit.templating import render_template
+from opgen.formula.hand_written import BodyAnalysis
 from opgen.formula.operator import Operator
 from opgen.spec.signatures import Signature
 
@@ -36,7 +37,7 @@ def files(operator: Operator) -> dict[str, str]:
     usings = ["namespace aicpu::opgen", f"Call = {names.call_type}"]
     return {
         _ELEMENTS: render_template("op_kernel_aicpu/elements.h", None),
-        _body_header(operator): body_copy(operator, "aicpu", includes, usings),
+        f"{names.snake}_aicpu_body.h": body_copy(operator, "aicpu", includes, usings),
     }
 
 
@@ -61,10 +62,7 @@ def function(
         instances[signature] = f"Evaluate<{arguments}>" if arguments else "Evaluate"
     # A body that converts at all may convert to any of its tensors' types.
     by_converter = {converter(dtype): dtype for row in taken for dtype in row}
-    converted_to = frozenset(by_converter.values() if "Convert" in files(operator)[_body_header(operator)] else ())
+    assert isinstance(operator.analysis, BodyAnalysis)
+    converted_to = frozenset(by_converter.values() if "Convert" in operator.analysis.sources["aicpu"] else ())
     parameters, aliases = list(types.parameters.values()), list(types.aliases.values())
     return "Calls the hand-written body.", parameters, aliases, text, instances, converted_to
-
-
-def _body_header(operator: Operator) -> str:
-    return f"{names_of(operator.spec).snake}_aicpu_body.h"

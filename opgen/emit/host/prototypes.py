@@ -50,7 +50,7 @@ def _parameter(spec: Spec, names: Names, argument: Argument) -> CParameter:
         attr = spec.attrs[name]
         facts = [f"One of: {', '.join(attr.choices)}."] if attr.choices else []
         facts += [f"The aclDataType of {attr.of}."] if attr.of else []
-        facts += [f"The usual value is {_written(attr.default)}."] if attr.default is not None else []
+        facts += [f"The usual value is {attr_text(attr.default)}."] if attr.default is not None else []
         doc = " ".join([attr.doc, *facts]).strip() or "Required."
         is_pointer = attr.type in POINTER_ATTRS
         return CParameter(ATTRS[attr.type].aclnn, names[name], name, direction, doc, False, False, is_pointer)
@@ -61,10 +61,10 @@ def _parameter(spec: Spec, names: Names, argument: Argument) -> CParameter:
     )
 
 
-def _written(value: AttrValue) -> str:
-    return (
-        str(list(value)) if isinstance(value, tuple) else str(value).lower() if isinstance(value, bool) else str(value)
-    )
+def attr_text(value: AttrValue) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(list(value) if isinstance(value, tuple) else value)
 
 
 def _doc(spec: Spec, tensor: Tensor) -> str:

@@ -128,7 +128,7 @@ class Computation(Case):
 
     def _run_ranks(self, harness: Harness, random: Random) -> Outcome:
         """Every rank has its own data."""
-        ranks = self.form.ranks or min(harness.spec.ranks)
+        ranks = self.form.rank_count(harness.spec)
         calls = [[self._bind(form, harness, random) for _ in range(ranks)] for form in (self.form, *self.then)]
         result = harness.call_ranks(
             [bound.arguments for call in calls for bound in call],
