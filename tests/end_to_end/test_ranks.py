@@ -50,28 +50,29 @@ def test_every_rank_gets_the_sum_of_all(op, ranks, mx):
         np.testing.assert_array_equal(found, [wanted] * ranks)
 
 
-def test_ranks_send_their_quantised_data(op):
-    x, scales = np.ones((2, 16, 1024), np.int8), np.ones((2, 16, 8), np.float32)
-    signature = next(iter(op._harness.support))
-    form = form_with_shapes(op.spec, signature, {}, {"x": x[0].shape})
+def bytes_sent(op, shapes):
+    """By one of two ranks in one round, apart from its flags."""
+    form = form_with_shapes(op.spec, next(iter(op._harness.support)), {}, shapes)
     (launch,) = op._harness.plan(form).check().launches
     sent = sum(each.moved_bytes for each in launch.gm_ranges if each.written and "window" in each.tensor)
     flags = 2 * 4 * launch.block_dim
-    assert sent == x[0].nbytes + scales[0].nbytes + flags
+    return sent - flags
+
+
+def test_ranks_send_their_quantised_data(op):
+    x, scales = np.ones((16, 1024), np.int8), np.ones((16, 8), np.float32)
+    assert bytes_sent(op, {"x": x.shape}) == x.nbytes + scales.nbytes
 
 
 def test_a_sum_that_is_used_in_two_ways_is_sent_once(write_spec):
     spec = SUM.replace("{x: T}", "{x: T, gain: T, bias: T}").replace(
         "y = all_reduce(x)", "y = all_reduce(x) * gain + (all_reduce(x) + bias)"
     )
+    shapes = {"x": (16, 1024), "gain": (1024,), "bias": (16, 1)}
+    x, gain, bias = (np.arange(np.prod(shape), dtype=np.float32).reshape(shape) % 7 for shape in shapes.values())
     with opgen.load(write_spec(spec)) as op:
-        shapes = {"x": (16, 1024), "gain": (1024,), "bias": (16, 1)}
-        (launch,) = op._harness.plan(form_with_shapes(op.spec, next(iter(op._harness.support)), {}, shapes)).launches
-        x, gain, bias = (np.arange(np.prod(shape), dtype=np.float32).reshape(shape) % 7 for shape in shapes.values())
+        assert bytes_sent(op, shapes) == x.nbytes
         np.testing.assert_array_equal(op([x, x], [gain, gain], [bias, bias]), [2 * x * gain + 2 * x + bias] * 2)
-    sent = sum(each.moved_bytes for each in launch.gm_ranges if each.written and "window" in each.tensor)
-    flags = 2 * 4 * launch.block_dim
-    assert sent == x.nbytes + flags
 
 
 def test_the_api_says_what_is_wrong_with_the_ranks(op):
