@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from opgen.errors import SpecError
+from opgen.spec.folding import swallowed_lines
 from opgen.spec.limits import MAX_FILE_BYTES
 from opgen.spec.model import Spec
 from opgen.spec.parsing import parse
@@ -76,6 +77,7 @@ def parse_spec(text: str, path: Path | str = "<spec>") -> SpecFile:
         root, problems = parse(text)
     except SpecProblems as refusal:
         return SpecFile(Path(path), text, Node(None, 0, 0), None, refusal.problems)
+    problems += swallowed_lines(root, text)
     validation = Validation(root, text)
     if validation.spec and validation.spec.body:
         validation.spec.body.place_in(Path(path).absolute().parent)

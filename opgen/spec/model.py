@@ -183,6 +183,7 @@ class Tests(_Model):
     """Additions to the tests that follow from the rest of the spec."""
 
     ranges: Annotated[dict[str, kinds.Range], _about("For each input, [low, high] of its random values.")] = {}
+    distinct: Annotated[kinds.OneOrMore[kinds.Text], _about("Integer inputs whose random values all differ.")] = ()
     cases: Annotated[tuple[Case, ...], _about("Extra calls.")] = ()
     tolerance: Annotated[
         dict[kinds.ToleranceKey, kinds.Tolerance] | None, _about("Relative and absolute error to accept.")

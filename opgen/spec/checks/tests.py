@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from opgen.dtypes import DType
 from opgen.spec.checks.attrs import unacceptable
 from opgen.spec.checks.dtypes import outside_choices
 from opgen.spec.model import Case, Spec
@@ -14,6 +15,7 @@ def check(spec: Spec) -> Iterator[Problem]:
     for name in spec.tests.ranges:
         if name not in spec.inputs:
             yield Problem(Place(("tests", "ranges", name), on_key=True), unknown("input", name, spec.inputs))
+    yield from _distinct(spec)
     named: dict[str, int] = {}
     for position, case in enumerate(spec.tests.cases):
         path = ("tests", "cases", position)
@@ -24,6 +26,25 @@ def check(spec: Spec) -> Iterator[Problem]:
         yield from _values(spec, case, (*path, "values"))
         yield from _dtypes(spec, case, (*path, "dtypes"))
         yield from _attrs(spec, case, (*path, "attrs"))
+
+
+def _distinct(spec: Spec) -> Iterator[Problem]:
+    for position, name in enumerate(spec.tests.distinct):
+        place = Place(("tests", "distinct", position))
+        if name not in spec.inputs:
+            yield Problem(place, unknown("input", name, spec.inputs))
+            continue
+        tensor = spec.inputs[name]
+        if isinstance(tensor.dtype, DType):
+            dtypes: tuple[DType, ...] = (tensor.dtype,)
+        else:
+            dtypes = spec.dtypes[tensor.dtype].choices if tensor.dtype in spec.dtypes else ()
+        if others := [dtype for dtype in dtypes if not dtype.is_integer]:
+            declared = Place(("inputs", name, "dtype"))
+            yield Problem(place, f"'distinct' is for integer inputs, and '{name}' can be {others[0]}", declared)
+        elif tensor.list or tensor.scalar or tensor.ends is not None:
+            kind = "a list" if tensor.list else "a scalar" if tensor.scalar else "group ends"
+            yield Problem(place, f"'distinct' is for plain tensors, and '{name}' is {kind}")
 
 
 def _shapes(spec: Spec, case: Case, path: KeyPath) -> Iterator[Problem]:
