@@ -39,12 +39,18 @@ class ShapePattern:
     """One form of a tensor's `shape`.
 
     A dim is a host int and a run of dims a host sequence. A `dim` or `run` node takes its size from the first tensor
-    that has it, alone, among its dims; everything else is compared. At most one run in a pattern is still unbound.
+    that has it, alone, among its dims; everything else is compared. At most one run in a pattern is still unbound,
+    and it may be repeated.
     """
 
     text: str
     dims: tuple[Node, ...]
     when: Node | None = None  # the first pattern whose condition holds applies; the last has none
+
+    @property
+    def names(self) -> tuple[Node, ...]:
+        """The dims and runs that it can bind."""
+        return tuple(dim for dim in self.dims if dim.op in ("dim", "run"))
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,12 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from opgen.formula import host
 from opgen.formula.analysis import ShapePattern
-from opgen.formula.graph import Host, Level, Node, node
+from opgen.formula.graph import Host, Level, Node, node, walk
 from opgen.formula.numbers import Numbers
 from opgen.formula.reader import Reader, Reported
 from opgen.formula.scope import Scope
@@ -52,29 +52,46 @@ class Patterns:
 
     def read(self, section: str, scope: Scope) -> dict[str, tuple[ShapePattern, ...]]:
         patterns = {}
+        earlier = len(self._problems)
         for (owner, name), forms in self._forms.items():
             if owner == section and forms:
                 try:
                     patterns[name] = tuple(self._pattern(form, scope) for form in forms)
                 except Reported:
                     continue
+        if section == "inputs" and len(self._problems) == earlier:
+            self._check_order(patterns, scope)
         return patterns
 
+    def _check_order(self, patterns: Mapping[str, tuple[ShapePattern, ...]], scope: Scope) -> None:
+        """Names are bound input by input, so all that says where a name stands in a shape must be known by then."""
+        certain: set[Node] = set()
+        possible: set[Node] = set()
+        for name, forms in patterns.items():
+            place = Place(("inputs", name, "shape"))
+            bound = [set(form.names) for form in forms]
+            if any(sum(each.op == "run" for each in names - certain) > 1 for names in bound):
+                message = "two runs of dims are both unknown here, so nothing says where one ends"
+                self._problems.append(Problem(place, message))
+            elif set.union(*bound) - certain:
+                read = [form.when for form in forms if form.when]
+                read += [dim for form in forms for dim in form.dims if dim.type is Host.INTS and dim.op != "run"]
+                if late := [each for each in walk(read) if each.op in ("dim", "run") and each not in possible]:
+                    message = f"this shape's rank depends on '{late[0].value}', so an earlier input must have that name"
+                    self._problems.append(Problem(place, message))
+            possible.update(*bound)
+            if not scope.inputs[name].optional:
+                certain |= set.intersection(*bound)
+
     def _bind(self, form: _Form, taken: set[str]) -> None:
-        new_runs = 0
         for _, tree in form.dims:
             run = _run_name(tree)
             if run == "":
-                new_runs += not self._has_unnamed_run
                 self._has_unnamed_run = True
             elif run is not None and run not in taken and run not in self.dims:
-                new_runs += 1
                 self.dims[run] = node("run", (), Host.INTS, run, Level.HOST)
             elif isinstance(tree, ast.Name) and tree.id not in taken:
                 self.dims.setdefault(tree.id, node("dim", (), Host.INT, tree.id, Level.HOST))
-        if new_runs > 1:
-            message = "two runs of dims are both unknown here, so nothing says where one ends"
-            self._problems.append(Problem(Place(form.path), message))
 
     def _pattern(self, form: _Form, scope: Scope) -> ShapePattern:
         dims = tuple(self._dim(Reader(source, scope, Numbers(), self._problems), tree) for source, tree in form.dims)

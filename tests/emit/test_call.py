@@ -30,6 +30,11 @@ attrs: {tail: {type: ints}, n: {type: int}}
 require: [K % 2 == 0]
 compute: y = x * w
 """,
+    "Twice": """
+inputs: {x: {dtype: float32, shape: [A, ...D, B, ...D, C]}, w: {dtype: float32, shape: [...E, ...E]}}
+outputs: {y: {dtype: float32, shape: [A, B, C, ...D, ...E]}}
+compute: y = 0
+""",
 }
 CASES = [
     ("Pick", "aShape={2,1} bShape={3} flag=true", "2 3"),
@@ -46,6 +51,11 @@ CASES = [
     ("Rows", "wShape={0}", "x must have the shape [..., ...tail, K]"),
     ("Rows", "xShape={3} wShape={3}", "the call must satisfy: K % 2 == 0"),
     ("Rows", "xShape={4} wShape={4} n=-1", "the shape of y has a negative dim"),
+    ("Twice", "xShape={1,2,3} wShape={4,4}", "1 2 3 4"),
+    ("Twice", "xShape={1,5,6,2,5,6,3}", "1 2 3 5 6"),
+    ("Twice", "xShape={1,5,2,6,3}", "x must have the shape [A, ...D, B, ...D, C]"),
+    ("Twice", "xShape={1,2}", "x must have the shape [A, ...D, B, ...D, C]"),
+    ("Twice", "xShape={1,2,3} wShape={4,4,4}", "w must have the shape [...E, ...E]"),
 ]
 
 

@@ -84,31 +84,6 @@ struct ApplyRotaryPosEmbCall {
         if (layout != 0) {
             dimD = Item(queryShape, 3);
         }
-        if (layout == 0) {
-            dimB = Item(keyShape, 0);
-        }
-        if (layout == 0) {
-            dimS = Item(keyShape, 1);
-        }
-        if (layout == 0) {
-            dimN = Item(keyShape, 2);
-        }
-        if (layout == 0) {
-            dimD = Item(keyShape, 3);
-        }
-        if (layout != 0) {
-            dimB = Item(keyShape, 0);
-        }
-        if (layout != 0) {
-            dimN = Item(keyShape, 1);
-        }
-        if (layout != 0) {
-            dimS = Item(keyShape, 2);
-        }
-        if (layout != 0) {
-            dimD = Item(keyShape, 3);
-        }
-        dimS = Item(cosShape, 0);
     }
 
     const char* InferShapes()

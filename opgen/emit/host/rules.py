@@ -39,9 +39,10 @@ def bindings(operator: Operator) -> list[Assignment]:
         for form in forms:
             when = host.conjunction(reached, form.when or host.TRUE)
             reached = host.conjunction(reached, host.negation(form.when or host.TRUE))
-            sizes = _sizes(form, shape_of(name), certain, {assignment.target for assignment in found})
+            sizes = _sizes(form, shape_of(name), certain)
             found += [Assignment(target, value, when) for target, value in sizes.items()]
-            certain |= sizes.keys() if when is host.TRUE else set()
+        if not operator.spec.inputs[name].optional:
+            certain |= set.intersection(*(set(form.names) for form in forms))
     return found
 
 
@@ -199,21 +200,37 @@ def _joined(dims: Sequence[Node]) -> Node:
     return host.chain(pieces) if len(pieces) > 1 else next(iter(pieces), SCALAR)
 
 
-def _sizes(form: ShapePattern, shape: Node, certain: set[Node], possible: set[Node]) -> dict[Node, Node]:
+def _sizes(form: ShapePattern, shape: Node, certain: set[Node]) -> dict[Node, Node]:
     """Where a shape has the names that are not yet certain. Dims after the open run are counted from the end."""
     dims = form.dims
-    open_runs = [dim for dim in dims if dim.op == "run" and dim not in certain]
-    run = min(open_runs, key=possible.__contains__, default=None)
+    run = next((dim for dim in dims if dim.op == "run" and dim not in certain), None)
     split = dims.index(run) if run else len(dims)
     sizes: dict[Node, Node] = {}
     for position, dim in enumerate(dims):
         if dim is run:
-            ends = (_rank(dims[:split]), _rank(dims[split + 1 :]))
-            sizes.setdefault(dim, shape if len(dims) == 1 else node("trim", (shape, *ends), Host.INTS))
+            sizes.setdefault(
+                dim, shape if len(dims) == 1 else node("trim", (shape, *_ends(dims, split, shape)), Host.INTS)
+            )
         elif dim.op == "dim" and dim not in certain:
             from_end = host.apply(FUNCTIONS["negative"], [_rank(dims[position:])])
             sizes.setdefault(dim, host.item(shape, _rank(dims[:position]) if position < split else from_end))
     return sizes
+
+
+def _ends(dims: Sequence[Node], position: int, shape: Node) -> tuple[Node, Node]:
+    """How many dims of a shape stand before and after the open run. Its repeats share what the other dims leave."""
+    run, after = dims[position], dims[position + 1 :]
+    if run not in after:
+        return _rank(dims[:position]), _rank(after)
+
+    def apply(name: str, *args: Node) -> Node:
+        return host.apply(FUNCTIONS[name], list(args))
+
+    others = [dim for dim in dims if dim is not run]
+    spare = apply("subtract", host.length(shape), _rank(others)) if others else host.length(shape)
+    each = apply("floor_divide", apply("maximum", spare, host.literal(0)), host.literal(dims.count(run)))
+    repeats = apply("multiply", each, host.literal(after.count(run)))
+    return _rank(dims[:position]), apply("add", repeats, _rank([dim for dim in after if dim is not run]))
 
 
 def _rank(dims: Sequence[Node]) -> Node:

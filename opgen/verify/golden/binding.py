@@ -119,4 +119,8 @@ def make_tracer(spec: Spec, signature: Signature, attrs: Mapping[str, Any], tens
     names |= {name: Known(value, constant=spec.attrs[name].of is not None) for name, value in attrs.items()}
     given = {name: Members(tuple(each)) if isinstance(each, list) else each for name, each in by_owner(tensors).items()}
     absent = {name: dtype for name, dtype in input_dtypes.items() if name not in given}
-    return Tracer(numbers, names | given, absent)
+    tracer = Tracer(numbers, names | given, absent)
+    for name, attr in spec.attrs.items():
+        if attr.value is not None:
+            tracer.derive(name, attr.value, is_float=attr.type == "float")
+    return tracer

@@ -94,8 +94,7 @@ def plan_call(
     dims = match_shapes(spec, {name: step.shape for name, step in tensors.items()}, tracer)
     for name, attr in spec.attrs.items():
         if attr.value is not None:
-            derived = tracer.known(parse_expression(attr.value)).value
-            values[name] = float(derived) if attr.type == "float" else derived
+            values[name] = tracer.known(ast.Name(name)).value
             tracer.learn(name, values[name])
     for condition in spec.require:
         if not tracer.holds(condition):

@@ -36,7 +36,7 @@ def _dims(tensor: Tensor, tracer: Tracer) -> list[ast.expr]:
 
 def _unbound(dim: ast.expr, tracer: Tracer) -> str | None:
     named = dim.value if isinstance(dim, ast.Starred) else dim
-    return named.id if isinstance(named, ast.Name) and named.id not in tracer.names else None
+    return named.id if isinstance(named, ast.Name) and not tracer.has(named.id) else None
 
 
 def _bind(tensor: Tensor, shape: Shape, tracer: Tracer) -> None:
@@ -47,11 +47,13 @@ def _bind(tensor: Tensor, shape: Shape, tracer: Tracer) -> None:
         for dim in dims
     ]
     spare = len(shape) - sum(length or 0 for length in lengths)
-    if spare < 0 or (spare > 0 and None not in lengths):
+    # A pattern has one unbound run at most, but may repeat it.
+    each, rest = divmod(spare, lengths.count(None)) if None in lengths else (0, spare)
+    if spare < 0 or rest:
         return
     start = 0
     for dim, length in zip(dims, lengths, strict=True):
-        end = start + (spare if length is None else length)
+        end = start + (each if length is None else length)
         if name := _unbound(dim, tracer):
             tracer.learn(name, shape[start:end] if length is None else shape[start])
         start = end
@@ -72,7 +74,8 @@ def match_shapes(spec: Spec, shapes: Mapping[str, Shape], tracer: Tracer) -> dic
     before = set(tracer.names)
     patterned = {name: tensor for name in shapes if (tensor := spec.inputs[owner(name)]).shape is not None}
     for name, tensor in patterned.items():
-        _bind(tensor, shapes[name], tracer)
+        with contextlib.suppress(InvalidCall):  # it may read a name that a later input binds
+            _bind(tensor, shapes[name], tracer)
     for name, tensor in patterned.items():
         if any(_unbound(dim, tracer) for dim in _dims(tensor, tracer)) or shape_of(tensor, tracer) != shapes[name]:
             raise InvalidCall("shape", f"'{name}' has the shape {list(shapes[name])}, which is not {_text(tensor)}")

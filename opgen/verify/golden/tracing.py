@@ -103,6 +103,8 @@ class Tracer:
         self.names = dict(names)
         self._absent = {name: Step("input", (), dtype, (), name) for name, dtype in absent.items()}
         self._faults: dict[str, InvalidCall | None] = {}
+        self._derived: dict[str, tuple[str, bool]] = {}
+        self._derived_values: dict[tuple[str, bool], Known] = {}
         self._types_only = False
         self._cursor = Cursor()
         self.branches: set[Branch] = set()
@@ -112,6 +114,13 @@ class Tracer:
     def learn(self, name: str, value: object) -> None:
         """Names a host value that depends on the call."""
         self.names[name] = Known(value, constant=False)
+
+    def derive(self, name: str, expression: str, *, is_float: bool) -> None:
+        """Names a derived attr, which is worked out when first read: patterns may read it and bind its dims."""
+        self._derived[name] = expression, is_float
+
+    def has(self, name: str) -> bool:
+        return name in self.names or name in self._derived
 
     def holds(self, condition: str) -> bool:
         """A condition that reads the members of a list must hold for each."""
@@ -270,6 +279,12 @@ class Tracer:
             if isinstance(value, Members):
                 value = self._cursor.member(value, any_length=self._types_only)
             return replace(value, shape=()) if self._types_only and isinstance(value, Step) else value
+        if name in self._derived:
+            if (key := (name, self._types_only)) not in self._derived_values:
+                expression, is_float = self._derived[name]
+                number = self.known(parse_expression(expression)).value
+                self._derived_values[key] = Known(float(number) if is_float else number, constant=False)
+            return self._derived_values[key]
         if name in self._absent:
             if self._types_only:
                 return self._absent[name]
