@@ -1,8 +1,10 @@
 """Specs with a hand-written body in place of a formula."""
 
+import re
 import shutil
 from pathlib import Path
 
+import ml_dtypes
 import numpy as np
 import pytest
 
@@ -132,3 +134,47 @@ def test_top_k_agrees_with_pytorch(k, dim, largest):
         found = operator(x, k=k, dim=dim, largest=largest)
     for actual, expected in zip(found, torch.topk(torch.from_numpy(x), k, dim, largest), strict=True):
         np.testing.assert_array_equal(actual, expected.numpy())
+
+
+@pytest.mark.parametrize("dtype", [ml_dtypes.bfloat16, np.float64])
+@pytest.mark.parametrize("step", [1, 2], ids=["contiguous", "strided"])
+def test_a_body_may_update_only_some_rows_of_an_input(dtype, step):
+    key, cache = np.ones((3, 5), dtype), np.arange(20 * step).astype(dtype).reshape(4, -1)[:, ::step]
+    expected = cache.copy()
+    expected[[2, 0]] = 1
+    with opgen.load(BODIES / "store_kv.yaml") as operator:
+        np.testing.assert_array_equal(operator(key, cache, np.array([2, -1, 0], np.int32)), expected)
+
+
+@pytest.mark.parametrize("dtype", [ml_dtypes.bfloat16, np.float64])
+def test_any_other_output_must_be_written_whole(folder, dtype):
+    edit(folder / "store_kv.yaml", "outputs:\n  cache:", "outputs:\n  fresh:")
+    with opgen.load(folder / "store_kv.yaml") as operator, pytest.raises(OpgenError, match="output-unwritten"):
+        operator(np.ones((1, 5), dtype), np.ones((4, 5), dtype), np.array([2], np.int32))
+
+
+def test_the_signatures_in_the_manual_compile_as_printed(tmp_path):
+    manual = (BODIES.parents[2] / "docs/bodies.md").read_text()
+    on_cpu, on_core = re.findall(r"```cpp\n(.*?)```", manual, re.DOTALL)
+    (tmp_path / "cpu.h").write_text(on_cpu + "{ y[0] = x[call.dimN - 1]; return nullptr; }")
+    (tmp_path / "core.h").write_text(
+        on_core + "{ TBuf<TPosition::VECCALC> buffer; pipe.InitBuffer(buffer, 32);"
+        "DataCopy(buffer.Get<T>(), x[call.dimN - 8], 8); PipeBarrier<PIPE_ALL>(); DataCopy(y, buffer.Get<T>(), 8); }"
+    )
+    (tmp_path / "golden.py").write_text("def golden(x): return x")
+    (tmp_path / "op.yaml").write_text(
+        "spec: 1\nname: Printed\ndtypes: {T: {aicore: [float32], aicpu: [float64]}}\n"
+        "inputs: {x: {dtype: T, shape: [N]}}\noutputs: {y: {dtype: T, shape: [N]}}\n"
+        "body: {aicore: core.h, aicpu: cpu.h, golden: golden.py:golden, cores: 1}\n"
+    )
+    with opgen.load(tmp_path / "op.yaml") as operator:
+        for x in (np.arange(8, dtype=np.float32), np.array([3.0])):
+            np.testing.assert_array_equal(operator(x), x)
+
+
+def test_an_edit_to_a_header_that_a_body_includes_is_built(folder):
+    header, body = folder / "scale.h", folder / "gather_rows_aicpu.h"
+    body.write_text(f'#include "{header}"\n' + body.read_text().replace("-value : value", "-value : value * SCALE"))
+    for scale in (2, 3):
+        header.write_text(f"#define SCALE {scale}\n")
+        assert gather(folder, np.float64)[1, 1] == scale

@@ -65,8 +65,9 @@ class HandWrittenKernel(Interface):
     def files(self) -> dict[str, str]:
         snake, struct, view = self.names.snake, self.tiling_struct(), self._view()
         headers = ["kernel_operator.h", f"{snake}_tiling_data.h"]
+        usings = ["namespace AscendC", f"Call = opgen::{struct.name}"]
         return layout_header(f"{snake}_tiling_data", "What the hand-written body knows of a call.", [struct]) | {
-            f"op_kernel/{snake}_body.h": body_copy(self.operator, "aicore", headers, [f"Call = opgen::{struct.name}"]),
+            f"op_kernel/{snake}_body.h": body_copy(self.operator, "aicore", headers, usings),
             f"op_kernel/{snake}.cpp": render_template("op_kernel/body_entry.cpp", view),
             f"op_host/{snake}_tiling.cpp": render_template("op_host/body_tiling.cpp", view),
         }

@@ -175,6 +175,24 @@ std::vector<uint64_t> DescribeList(const Binding& binding, CallSite site)
     return words;
 }
 
+// An output that has an input's name in the OpDef is that input's memory. It starts with the input's data, and the
+// kernel may leave any of it as it is. Any other output must be written whole, even in a call in place.
+device::Role RoleOf(const Binding& binding, size_t member, const std::vector<Binding>& bindings, const Node& node)
+{
+    if (binding.side == &node.inputs) {
+        return device::Role::kInput;
+    }
+    const aclTensor* output = node.outputs.tensors[binding.first + member];
+    const bool updates = std::any_of(bindings.begin(), bindings.end(), [&](const Binding& other) {
+        if (other.side != &node.inputs || other.parameter->name != binding.parameter->name || member >= other.count) {
+            return false;
+        }
+        const aclTensor* input = node.inputs.tensors[other.first + member];
+        return input->GetData() == output->GetData() && BytesOf(input) == BytesOf(output);
+    });
+    return updates ? device::Role::kInOut : device::Role::kOutput;
+}
+
 void RunKernel(const Node& node, const KernelVariant& kernel, Tiling& tiling, const aclTensor* workspace, int32_t rank)
 {
     Call& call = CurrentCall();
@@ -191,11 +209,12 @@ void RunKernel(const Node& node, const KernelVariant& kernel, Tiling& tiling, co
     };
 
     std::list<std::vector<uint64_t>> lists;
-    for (const Binding& binding : Bind(node)) {
-        const device::Role role = binding.side == &node.inputs ? device::Role::kInput : device::Role::kOutput;
+    const std::vector<Binding> bindings = Bind(node);
+    for (const Binding& binding : bindings) {
         uint8_t* argument = nullptr;
         for (size_t index = binding.first; index < binding.first + binding.count; ++index) {
             const aclTensor* tensor = binding.side->tensors[index];
+            const device::Role role = RoleOf(binding, index - binding.first, bindings, node);
             argument = pass(binding.side->names[index], tensor->GetData(), BytesOf(tensor), role);
         }
         if (binding.parameter->option == ops::DYNAMIC) {
