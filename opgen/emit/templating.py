@@ -4,11 +4,12 @@ import contextlib
 import functools
 import hashlib
 import os
+import pickle
 
 import jinja2
-import platformdirs
 from jinja2.bccache import Bucket
 
+from opgen.cache import cache_folder
 from opgen.emit.escaping import FILTERS
 from opgen.resources import TEMPLATES
 
@@ -27,7 +28,7 @@ class _OptionalCache(jinja2.FileSystemBytecodeCache):
         return hashlib.sha256(settings.encode()).hexdigest()
 
     def load_bytecode(self, bucket: Bucket) -> None:
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):  # one cut short is written anew
             super().load_bytecode(bucket)
 
     def dump_bytecode(self, bucket: Bucket) -> None:
@@ -38,7 +39,6 @@ class _OptionalCache(jinja2.FileSystemBytecodeCache):
 
 @functools.cache
 def _environment() -> jinja2.Environment:
-    cache = os.environ.get("OPGEN_CACHE") or platformdirs.user_cache_dir("opgen")
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(TEMPLATES),
         undefined=jinja2.StrictUndefined,
@@ -46,7 +46,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
         auto_reload=False,
-        bytecode_cache=_OptionalCache(os.path.join(cache, "templates")),
+        bytecode_cache=_OptionalCache(str(cache_folder() / "templates")),
     )
     environment.filters.update(FILTERS)
     return environment

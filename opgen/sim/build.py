@@ -10,15 +10,17 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from opgen.cache.dependencies import precompiling
+from opgen.cache.entries import cached, digest
 from opgen.errors import UsageError
 from opgen.hardware.socs import Chip
-from opgen.sim.cache import cached, digest
 from opgen.sim.compiler import (
     CompileError,
     Compiler,
     Sources,
     aliases,
     find_compiler,
+    folders_with_more,
     reachable,
     read_sources,
     write_sources,
@@ -42,6 +44,9 @@ _PRECOMPILED = {
     "host": ("cmath", "cstdint", "cstdio", "cstring", "vector"),
     "aicpu": ("cmath", "cstdint", "cstdio", "cstring", "limits", "memory", "string", "vector"),
 }
+# The library leaves the runtime's symbols undefined, so it outlives changes to the runtime. The standard library's
+# come with those, which saves most of the time of linking. Its own names it binds to itself.
+_LINK_PART = ("-shared", "-nodefaultlibs", "-Wl,-Bsymbolic", "-lm", "-lgcc", "-o", "part.so")
 _ABOVE_THE_KERNEL = re.compile(r"(^|/)(op_api|op_kernel_aicpu|examples)/")
 _IN_RUNTIME = "extern template class std::vector<int64_t>;\nextern template class std::vector<double>;\n"
 
@@ -97,30 +102,26 @@ def _build_parts(compiler: Compiler, parts: Sequence[Part], origin: Path | None)
 
 
 def _build_part(compiler: Compiler, origin: Path | None, part: Part) -> Path:
-    # The library leaves the runtime's symbols undefined, so it outlives changes to the runtime. The standard library's
-    # come with those, which saves most of the time of linking. Its own names it binds to itself.
-    options = ["-std=c++17", *COMMON_FLAGS, *part.flags, "-shared", "-nodefaultlibs", "-Wl,-Bsymbolic"]
+    options = ["-std=c++17", *COMMON_FLAGS, *part.flags]
+    if origin is not None:
+        options += [f"-idirafter{folder}" for folder in folders_with_more(part.files, origin)]
 
-    def produce(folder: Path) -> None:
+    def produce(folder: Path) -> list[str]:
         units = {f"unit{number}.cpp": text for number, text in enumerate(part.units)}
         write_sources({**part.files, **aliases(part.files), **units}, folder)
         # A file is found from its includer, and else in any of the operator's folders.
         own = [f"-iquote{name or '.'}" for name in sorted({"", *map(posixpath.dirname, part.files)})]
         if part.kind == "kernel":
-            includes = [*KERNEL_INCLUDES, HOST_INCLUDES[0]]
+            preludes, includes = [], [*KERNEL_INCLUDES, HOST_INCLUDES[0]]
         else:
-            includes = [
-                *HOST_INCLUDES,
-                f"-I{CPP}/include/op_host",
-                "-include",
-                str(_precompile_standard_headers(compiler, part.kind)),
-            ]
+            preludes = [str(_precompile_standard_headers(compiler, part.kind))]
+            includes = [*HOST_INCLUDES, f"-I{CPP}/include/op_host", "-include", *preludes]
         subject = str(origin or "The operator")
-        (folder / "warnings.txt").write_text(
-            compiler.run([*options, *own, *includes, *units, "-lm", "-lgcc", "-o", "part.so"], folder, subject)
-        )
+        read = compiler.compile([*options, *own, *includes, *units], folder, subject)
+        compiler.link(_LINK_PART, folder, subject)
+        return read + preludes
 
-    key = digest(compiler, options, part, headers_digest(kernel=part.kind == "kernel"))
+    key = digest(compiler, options, _LINK_PART, part, headers_digest(kernel=part.kind == "kernel"))
     return cached(part.kind, key, produce) / "part.so"
 
 
@@ -128,10 +129,10 @@ def _precompile_standard_headers(compiler: Compiler, kind: str) -> Path:
     options = ["-std=c++17", *COMMON_FLAGS]
     text = "".join(f"#include <{header}>\n" for header in _PRECOMPILED[kind]) + _IN_RUNTIME
 
-    def produce(folder: Path) -> None:
+    def produce(folder: Path) -> list[str]:
         (folder / "prelude.h").write_text(text)
-        arguments = [*options, "-x", "c++-header", "prelude.h", "-o", "prelude.h.gch"]
-        compiler.run(arguments, folder, "The simulator")
+        arguments = [*options, *precompiling("prelude.h", is_clang=compiler.is_clang)]
+        return compiler.compile(arguments, folder, "The simulator", text)
 
     return cached("prelude", digest(compiler, options, text), produce) / "prelude.h"
 
@@ -140,11 +141,12 @@ def build_helper(folder: Path, subject: str) -> Path:
     """A shared library, from sources that may include the simulator's `device/device.h`."""
     compiler, sources = find_compiler(), read_sources(folder)
     units = [str(folder / path) for path in sources if path.endswith(".cpp")]
-    options = ["-std=c++17", *COMMON_FLAGS, "-O2", "-shared"]
+    options = ["-std=c++17", *COMMON_FLAGS, "-O2"]
 
-    def produce(target: Path) -> None:
-        warnings = compiler.run([*options, f"-I{CPP}", *units, "-o", "helper.so"], target, subject)
-        (target / "warnings.txt").write_text(warnings)
+    def produce(target: Path) -> list[str]:
+        read = compiler.compile([*options, f"-I{CPP}", *units], target, subject)
+        compiler.link(["-shared", "-o", "helper.so"], target, subject)
+        return read
 
     key = digest(compiler, options, sources, simulator_sources()["device/device.h"])
     return cached("helper", key, produce) / "helper.so"
@@ -157,17 +159,21 @@ def run_example(built: BuiltOperator, timeout: float = 60) -> subprocess.Complet
         raise CompileError("The operator has no examples/test_aclnn_*.cpp.")
     compiler = find_compiler()
     files = reachable(built.sources, programs[:1])
-    options = ["-std=c++17", *COMMON_FLAGS, "-Werror", "-iquote", "op_api", "-c", programs[0], "-o", "example.o"]
+    options = ["-std=c++17", *COMMON_FLAGS, "-Werror", "-iquote", "op_api", programs[0], "-o", "example.o"]
 
-    def compile_program(folder: Path) -> None:
+    def compile_program(folder: Path) -> list[str]:
         write_sources(files, folder)
-        prelude = _precompile_standard_headers(compiler, "host")
-        compiler.run([*HOST_INCLUDES, "-include", str(prelude), *options], folder, programs[0])
+        prelude = str(_precompile_standard_headers(compiler, "host"))
+        return [*compiler.compile([*HOST_INCLUDES, "-include", prelude, *options], folder, programs[0]), prelude]
 
     compiled = cached("example", digest(compiler, options, files, headers_digest(kernel=False)), compile_program)
     # Nothing names the kernels' libraries: they register themselves when they are loaded.
-    inputs = (compiled / "example.o", *built.libraries, built.runtime)
-    link = ["-Wl,--no-as-needed", *map(str, inputs), "-o", "example"]
-    program = cached("program", digest(link), lambda folder: compiler.run(link, folder, programs[0])) / "example"
+    inputs = [str(path) for path in (compiled / "example.o", *built.libraries, built.runtime)]
+
+    def link(folder: Path) -> list[str]:
+        compiler.link(["-Wl,--no-as-needed", *inputs, "-o", "example"], folder, programs[0])
+        return inputs
+
+    program = cached("program", digest(inputs), link) / "example"
     environment = {**os.environ, "OPGEN_SIM_CHIP": describe_chip(built.chip)}
     return subprocess.run([program], env=environment, capture_output=True, text=True, timeout=timeout)

@@ -11,12 +11,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from opgen.cache.dependencies import files_read
 from opgen.errors import MissingToolError, OpgenError
 
 Sources = Mapping[str, str]
 """The text of each file, by its relative path."""
 
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]', re.MULTILINE)
+_MACRO_INCLUDE = re.compile(r"^[ \t]*#[ \t]*include[ \t]+\w", re.MULTILINE)
 _SHOWN_LINES = 40
 _LINES_BEFORE = 4  # the first error, which say how the compiler came to it
 
@@ -29,13 +31,30 @@ class CompileError(OpgenError):
 class Compiler:
     command: tuple[str, ...]
     identity: tuple[str, int, int]  # changes when the compiler is replaced, and is cheaper than asking for its version
+    environment: tuple[str, ...]  # the variables that add to its search paths
 
-    def run(self, arguments: Sequence[str], folder: Path, subject: str) -> str:
+    @property
+    def is_clang(self) -> bool:
+        return b"clang" in subprocess.run([*self.command, "--version"], capture_output=True, check=False).stdout
+
+    def compile(self, arguments: Sequence[str], folder: Path, subject: str, text: str = "") -> list[str]:
+        """Compiles without linking. Returns the files that it read, and leaves what it said in `warnings.txt`."""
+        (folder / "warnings.txt").write_text(self.run(["-c", "-MD", *arguments], folder, subject, text))
+        return files_read(folder)
+
+    def link(self, arguments: Sequence[str], folder: Path, subject: str) -> None:
+        """Links the objects in the folder, and deletes them."""
+        objects = sorted(folder.glob("*.o"))
+        self.run([*(path.name for path in objects), *arguments], folder, subject)
+        for path in objects:
+            path.unlink()
+
+    def run(self, arguments: Sequence[str], folder: Path, subject: str, text: str = "") -> str:
         """Returns the warnings."""
         done = subprocess.run(
             [*self.command, *arguments],
             cwd=folder,
-            stdin=subprocess.DEVNULL,
+            input=text,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
@@ -60,7 +79,11 @@ def find_compiler() -> Compiler:
             "(`apt install g++` or `dnf install gcc-c++`), or name another compiler in CXX."
         )
     status = os.stat(found)
-    return Compiler((os.path.abspath(found), *options), (os.path.realpath(found), status.st_size, status.st_mtime_ns))
+    return Compiler(
+        (os.path.abspath(found), *options),
+        (os.path.realpath(found), status.st_size, status.st_mtime_ns),
+        tuple(os.environ.get(name, "") for name in ("CPATH", "CPLUS_INCLUDE_PATH")),
+    )
 
 
 def includes_of(text: str) -> list[str]:
@@ -92,6 +115,17 @@ def aliases(sources: Sources) -> dict[str, str]:
         for path in sources
         if name.endswith(f"/{path}") and ".." not in name
     }
+
+
+def folders_with_more(files: Sources, origin: Path) -> list[Path]:
+    """The folders on disk of those files that include something there which is not among the sources."""
+    folders = set()
+    for path, text in files.items():
+        folder = posixpath.dirname(path)
+        names = [name for name in includes_of(text) if posixpath.normpath(posixpath.join(folder, name)) not in files]
+        if _MACRO_INCLUDE.search(text) or any(os.path.isfile(origin / folder / name) for name in names):
+            folders.add(origin.absolute() / folder)
+    return sorted(folders)
 
 
 def read_sources(folder: Path) -> dict[str, str]:

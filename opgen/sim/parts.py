@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from opgen.dtypes import DType
 from opgen.hardware.socs import Family
@@ -17,7 +18,7 @@ _ARCH_FOLDER = re.compile(r"(?:^|/)(arch\d+)/")
 class Part:
     """One shared library."""
 
-    kind: str  # host, aicpu or kernel
+    kind: Literal["host", "aicpu", "kernel"]
     units: tuple[str, ...]  # the text of each translation unit, which includes some of the files
     files: Sources
     flags: tuple[str, ...]

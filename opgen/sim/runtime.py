@@ -6,7 +6,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from opgen.sim.cache import cached, digest, remove_unused
+from opgen.cache.entries import cached, digest, remove_unused
 from opgen.sim.compiler import Compiler, Sources, reachable, read_sources
 
 CPP = Path(__file__).resolve().parent / "cpp"
@@ -53,11 +53,10 @@ def _unit_digests() -> dict[str, str]:
 
 
 def _compile_unit(compiler: Compiler, path: str) -> Path:
-    def produce(folder: Path) -> None:
+    def produce(folder: Path) -> list[str]:
         includes = KERNEL_INCLUDES if path.startswith("device/") else HOST_INCLUDES
         options = ["-std=c++17", *COMMON_FLAGS, *unit_flags(path), f"-I{CPP}", *includes]
-        warnings = compiler.run([*options, "-c", str(CPP / path), "-o", "unit.o"], folder, "The simulator")
-        (folder / "warnings.txt").write_text(warnings)
+        return compiler.compile([*options, str(CPP / path), "-o", "unit.o"], folder, "The simulator")
 
     return cached("object", digest(compiler, _unit_digests()[path]), produce)
 
@@ -65,13 +64,14 @@ def _compile_unit(compiler: Compiler, path: str) -> Path:
 def build_runtime(compiler: Compiler) -> Path:
     """The shared library. `warnings.txt` beside it holds what the compiler said."""
 
-    def produce(folder: Path) -> None:
+    def produce(folder: Path) -> list[str]:
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
             units = list(pool.map(functools.partial(_compile_unit, compiler), _unit_digests()))
         objects = [str(unit / "unit.o") for unit in units]
         options = ["-shared", "-pthread", "-Wl,--no-undefined", "-Wl,-Bsymbolic-functions"]
-        compiler.run([*options, *objects, "-o", "runtime.so"], folder, "The simulator")
+        compiler.link([*options, *objects, "-o", "runtime.so"], folder, "The simulator")
         (folder / "warnings.txt").write_text("".join((unit / "warnings.txt").read_text() for unit in units))
-        remove_unused()
+        remove_unused("sim")
+        return objects
 
     return cached("runtime", digest(compiler, _unit_digests()), produce) / "runtime.so"

@@ -130,3 +130,24 @@ def test_a_soc_that_the_headers_cannot_check_has_a_reason(installed):
     assert "missing_intrinsic" in Checker(find_toolkit(installed)).obstacle("ascend950")
     write(installed, {header: "int intrinsic();\n"})
     assert Checker(find_toolkit(installed)).obstacle("ascend950") is None
+
+
+@pytest.mark.parametrize("include", ["<{outside}>", "HEADER"])
+def test_a_pass_is_forgotten_when_any_other_file_that_was_read_changes(installed, tmp_path, include):
+    source = f'#define HEADER "../../data.h"\n#include {include.format(outside=tmp_path / "data.h")}\nint a = kSize;\n'
+    write(tmp_path, {"op/op_host/a.cpp": source, "data.h": "const int kSize = 1;\n"})
+    assert host_failures(installed, tmp_path / "op") == []
+    write(tmp_path, {"data.h": "const int kSpan = 1;\n"})
+    assert "kSize" in host_failures(installed, tmp_path / "op")[0].output
+
+
+def test_a_pass_is_remembered_and_a_damaged_precompiled_header_is_made_again(installed, tmp_path, monkeypatch):
+    def sources(value):
+        return {f"op_host/{name}.cpp": f'#include "other.h"\nint {name} = Other() + {value};\n' for name in "abc"}
+
+    assert host_failures(installed, write(tmp_path / "op", sources(1))) == []
+    (header,) = (tmp_path / "cache").rglob("*.gch")
+    header.write_bytes(header.read_bytes()[:1000])
+    assert host_failures(installed, write(tmp_path / "op", sources(2))) == []
+    monkeypatch.delattr(Compiler, "_run")
+    assert host_failures(installed, write(tmp_path / "elsewhere", sources(2))) == []

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from opgen.cache import cache_folder
 from opgen.cli import main
 from opgen.resources import CATALOGUE
-from opgen.sim.cache import cache_root
 
 pytestmark = pytest.mark.xdist_group("project")  # one build serves all
 ALL_REDUCE = Path(__file__).parents[1] / "end_to_end/cases/quant_all_reduce.csv"
@@ -26,7 +26,7 @@ def run_sh(project, build_environment, tmp_path_factory):
     home = tmp_path_factory.mktemp("home")
 
     def run(*arguments, **variables):
-        environment = build_environment | {"OPGEN_CACHE": str(cache_root().parent), "HOME": str(home)} | variables
+        environment = build_environment | {"OPGEN_CACHE": str(cache_folder()), "HOME": str(home)} | variables
         command = [project / "run.sh", *map(str, arguments)]
         return subprocess.run(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from opgen.sim.cache import cache_root
+from opgen.cache import cache_folder
 
 pytest.importorskip("torch")
 TUTORIAL = Path(__file__).parents[2] / "docs/tutorial.md"
@@ -18,7 +18,7 @@ def test_the_tutorial_works_as_written(site, tmp_path, build_environment):
     (folder := tmp_path / "empty").mkdir()
     environment = build_environment | {
         "PYTHONPATH": os.pathsep.join([str(site), str(tmp_path / "installed")]),
-        "OPGEN_CACHE": str(cache_root().parent),
+        "OPGEN_CACHE": str(cache_folder()),
         "PIP_TARGET": str(tmp_path / "installed"),
         "PIP_NO_BUILD_ISOLATION": "0",  # pip reads this one inverted; the build tools are installed already
         **{f"GIT_{role}_{key}": "test" for role in ("AUTHOR", "COMMITTER") for key in ("NAME", "EMAIL")},

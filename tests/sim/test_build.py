@@ -1,11 +1,11 @@
-"""The compiler, the cache and the life of a worker."""
+"""The compiler, what it builds again, and the life of a worker."""
 
 import os
 import select
+import shutil
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +15,6 @@ from opgen.dtypes import DType
 from opgen.errors import MissingToolError, UsageError
 from opgen.hardware.socs import find_chip
 from opgen.sim import CompileError, Simulator, Tensor, build_operator
-from opgen.sim.cache import cached, remove_unused
 from opgen.sim.compiler import read_sources
 
 SCALE = Path(__file__).parent / "scale"
@@ -72,35 +71,26 @@ def test_a_folder_that_holds_no_operator(tmp_path):
         build_operator(tmp_path, CHIP)
 
 
-@pytest.fixture
-def empty_cache(tmp_path, monkeypatch):
-    monkeypatch.setenv("OPGEN_CACHE", str(tmp_path))
+@pytest.mark.parametrize("include", ['"{outside}"', '"../../my common/step.h"', "STEP_HEADER"])
+def test_an_edit_to_a_header_outside_the_folder_is_built(tmp_path, include):
+    folder, outside = shutil.copytree(SCALE, tmp_path / "scale"), tmp_path / "my common/step.h"
+    kernel = folder / "op_kernel/scale.cpp"
+    opening = f'#define STEP_HEADER "../../my common/step.h"\n#include {include.format(outside=outside)}\n'
+    kernel.write_text(opening + kernel.read_text().replace("Muls(", "STEP("))
+    outside.parent.mkdir()
+    for instruction, expected in (("Muls", 3), ("Adds", 4)):
+        outside.write_text(f"#define STEP {instruction}\n")
+        os.utime(outside, (0, 0))  # as an archive would leave it: the same size, and the same time
+        assert triple(build_operator(folder, CHIP, VARIANTS[:1])) == expected
 
 
-def test_concurrent_builds_produce_once(empty_cache):
-    runs = []
+def test_a_library_that_was_cut_short_is_built_again(tmp_path):
+    def build():  # of an entry that nothing else uses
+        return build_edited("op_kernel/scale.cpp", "Muls(", f"/* {tmp_path} */ Muls(")
 
-    def produce(folder):
-        runs.append(folder)
-        time.sleep(0.05)
-        (folder / "result").touch()
-
-    with ThreadPoolExecutor(4) as pool:
-        assert all(pool.map(lambda _: (cached("entry", "key", produce) / "result").exists(), range(4)))
-    assert len(runs) == 1
-
-
-def test_a_killed_build_leaves_nothing_that_looks_finished(empty_cache):
-    script = "import os; from opgen.sim.cache import cached; cached('entry', 'key', lambda folder: os._exit(9))"
-    assert subprocess.run([sys.executable, "-c", script], cwd=SCALE.parents[2]).returncode == 9
-    assert (cached("entry", "key", lambda folder: (folder / "result").touch()) / "result").exists()
-
-
-def test_only_long_unused_entries_are_removed(empty_cache):
-    old, recent = (cached("entry", key, lambda folder: None) for key in ("old", "recent"))
-    os.utime(old, (0, 0))
-    remove_unused()
-    assert (old.exists(), recent.exists()) == (False, True)
+    (own,) = set(build().libraries) - set(build_operator(read_sources(SCALE), CHIP, VARIANTS).libraries)
+    own.write_bytes(own.read_bytes()[:100])
+    assert triple(build()) == 3
 
 
 def test_a_busy_worker_dies_with_its_parent():
