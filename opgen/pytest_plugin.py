@@ -22,7 +22,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    if file_path.suffix not in (".yaml", ".yml") or file_path.name.startswith("."):
+    if file_path.suffix.lower() not in (".yaml", ".yml") or file_path.name.startswith("."):
         return None
     from opgen.spec.settings import load_settings
 

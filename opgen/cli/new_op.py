@@ -13,6 +13,8 @@ from opgen.emit.names import name_problems
 from opgen.errors import SpecError, UsageError
 from opgen.importing.drafting import Draft
 from opgen.importing.msopgen import read_definition
+from opgen.replacing import replace_file
+from opgen.spec.finding import specs_named
 from opgen.spec.loader import parse_spec
 from opgen.spec.naming import snake_case, upper_camel_case
 from opgen.spec.schema import json_schema
@@ -84,7 +86,7 @@ def _op_type(written: str, origin: str) -> str:
 
 def _spec_path(name: str) -> Path:
     path = load_settings().specs / f"{snake_case(name)}.yaml"
-    _refuse_existing(path, path.with_suffix(".yml"))
+    _refuse_existing(path, *specs_named(path.stem, path.parent))
     return path
 
 
@@ -114,7 +116,19 @@ def _write(files: Mapping[Path, str]) -> None:
     _refuse_existing(*files)
     folder = next(iter(files)).parent
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / SCHEMA_FILE).write_text(json.dumps(json_schema(), indent=2) + "\n", encoding="utf-8")
+    _write_schema(folder / SCHEMA_FILE)
     for path, text in files.items():
         with path.open("x", encoding="utf-8") as file:
             file.write(text)
+
+
+def _write_schema(path: Path) -> None:
+    """A link, or anything but an earlier version of the schema, is the user's own."""
+    schema = json_schema()
+    if os.path.lexists(path):
+        try:
+            if path.is_symlink() or json.loads(path.read_bytes())["title"] != schema["title"]:
+                return
+        except (OSError, ValueError, LookupError, TypeError):
+            return
+    replace_file(path, (json.dumps(schema, indent=2) + "\n").encode())

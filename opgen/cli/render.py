@@ -7,8 +7,10 @@ from pathlib import Path
 
 from opgen.batch import RenderedSpec, name_conflict, render_specs
 from opgen.cli.arguments import add_specs
-from opgen.emit.checking import Difference, differences, header_of
+from opgen.emit.checking import Difference, Rendered, differences, header_of, operators_in
+from opgen.emit.ownership import Ownership
 from opgen.emit.writing import write_operators
+from opgen.errors import UsageError
 from opgen.spec.finding import find_specs
 from opgen.spec.loader import read_spec
 from opgen.spec.naming import snake_case
@@ -25,21 +27,59 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     specs = render_specs(find_specs(arguments.specs))
-    out, is_everything = arguments.out or load_settings().out, not arguments.specs
+    settings = load_settings()
+    out, is_everything = arguments.out or settings.out, not arguments.specs
     if not is_everything:
         for spec in specs:
             _refuse_folder_of_another_spec(out, spec)
     rendered = {spec.folder: spec.files for spec in specs}
-    changes = (differences if arguments.check else write_operators)(out, rendered, is_everything)
+    ownership, present = Ownership(out, settings), operators_in(out)
+    unlisted = {folder: name for folder, name in present.items() if is_everything and folder not in rendered}
+    obsolete = [folder for folder, name in unlisted.items() if ownership.is_ours(folder, name)]
+    # In the project's own folder, an operator that nobody is known to have written is most likely left over.
+    is_own = ownership.is_projects_out and ownership.is_in_project
+    strays = [folder for folder in unlisted if is_own and folder not in obsolete and not ownership.foreign_spec(folder)]
+    if arguments.check:
+        changes = differences(out, rendered, obsolete)
+    else:
+        rivals = _rivals(specs, ownership, present)
+        _refuse_to_change(rivals, out, rendered)
+        changes = write_operators(out, rendered, obsolete)
+        ownership.claim({spec.folder: spec.path for spec in specs if spec.folder not in rivals}, removed=obsolete)
+        ownership.record(operators_in(out))
+
     if not changes:
         subject = f"{out / specs[0].folder} is" if len(specs) == 1 else f"{len(specs)} operators in {out} are"
         print(f"{subject} up to date")
-        return 0
-    if arguments.check:
+    elif arguments.check:
         _print_differences(changes, arguments)
-        return 1
-    _print_changes(changes, out)
-    return 0
+    else:
+        _print_changes(changes, out)
+    for folder in strays:
+        print(
+            f"{'left over:' if arguments.check else 'kept'} {out / folder}, from {unlisted[folder]}; "
+            "nothing shows that this project wrote it, so delete it by hand if it did"
+        )
+    return 1 if arguments.check and (changes or strays) else 0
+
+
+def _rivals(specs: list[RenderedSpec], ownership: Ownership, present: dict[str, str]) -> dict[str, str]:
+    """The specs' folders that hold another project's operator, each with its source."""
+    return {
+        spec.folder: rival
+        for spec in specs
+        if spec.folder in present and (rival := ownership.rival(spec.folder, present[spec.folder], spec.path))
+    }
+
+
+def _refuse_to_change(rivals: dict[str, str], out: Path, rendered: Rendered) -> None:
+    obstacles = [
+        f"  {out / folder} was rendered from {rival}; delete it, rename the operator, or choose another --out"
+        for folder, rival in rivals.items()
+        if differences(out, {folder: rendered[folder]})
+    ]
+    if obstacles:
+        raise UsageError("\n".join(["nothing was written:", *obstacles]))
 
 
 def _refuse_folder_of_another_spec(out: Path, spec: RenderedSpec) -> None:

@@ -2,7 +2,7 @@
 
 import difflib
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -30,10 +30,10 @@ class Difference:
         return "".join(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines)
 
 
-def differences(out: Path, rendered: Rendered, is_everything: bool) -> list[Difference]:
-    """With `is_everything`, opgen's files in the other folders of `out` are left over too."""
+def differences(out: Path, rendered: Rendered, obsolete: Collection[str] = ()) -> list[Difference]:
+    """opgen's files in the `obsolete` folders of `out` are left over too."""
     found = []
-    for folder in sorted({*rendered, *(_folders(out) if is_everything else ())}):
+    for folder in sorted({*rendered, *obsolete}):
         wanted = {out / folder / name: text.encode() for name, text in rendered.get(folder, {}).items()}
         for path in sorted(wanted.keys() | set(_own_files(out, folder, known=wanted))):
             content = path.read_bytes() if path.is_file() else None
@@ -50,17 +50,27 @@ def header_of(path: Path) -> Header | None:
         return read_header(file.read(HEADER_BYTES).decode("utf-8-sig", errors="replace"))
 
 
-def is_generated(path: Path) -> bool:
-    """Whether a file has opgen's header, or is named in the header of a file beside it."""
+def is_generated(path: Path, out: Path) -> bool:
+    """Whether a file stands where its header says, or is named in the header of such a file beside it."""
     if path.suffix in SUFFIXES_WITH_HEADER:
-        return header_of(path) is not None
-    headers = map(header_of, path.parent.iterdir())
+        return _header_in_place(path, out) is not None
+    headers = (_header_in_place(other, out) for other in path.parent.iterdir())
     return not path.is_symlink() and any(header and path.name in header.companions for header in headers)
 
 
-def _folders(out: Path) -> list[str]:
-    entries = out.iterdir() if out.is_dir() else ()
-    return [entry.name for entry in entries if entry.is_dir() and not entry.is_symlink()]
+def operators_in(out: Path) -> dict[str, str]:
+    """Each folder that holds generated files, with the name of their spec."""
+    entries = sorted(out.iterdir()) if out.is_dir() else ()
+    found = {}
+    for folder in (entry.name for entry in entries if entry.is_dir() and not entry.is_symlink()):
+        if header := next(filter(None, map(header_of, _own_files(out, folder, known={}))), None):
+            found[folder] = header.spec
+    return found
+
+
+def _header_in_place(path: Path, out: Path) -> Header | None:
+    header = header_of(path) if os.access(path, os.R_OK) else None
+    return header if header and header.path == path.relative_to(out).as_posix() else None
 
 
 def _own_files(out: Path, folder: str, known: Mapping[Path, bytes]) -> Iterator[Path]:
@@ -70,8 +80,7 @@ def _own_files(out: Path, folder: str, known: Mapping[Path, bytes]) -> Iterator[
         if all(path in known for path in paths):
             continue
         for path in paths:
-            header = header_of(path) if os.access(path, os.R_OK) else None
-            if header and header.path == path.relative_to(out).as_posix():
+            if header := _header_in_place(path, out):
                 yield path
                 yield from (other for other in paths if other.name in header.companions and not other.is_symlink())
 

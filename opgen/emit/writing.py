@@ -6,17 +6,18 @@ import os
 import shutil
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from opgen.emit.checking import Difference, Rendered, differences, is_generated
+from opgen.emit.checking import Difference, Rendered, differences, header_of, is_generated
 from opgen.emit.header import SUFFIXES_WITH_HEADER
 from opgen.errors import UsageError
+from opgen.replacing import link_above
 
 _STAGING = ".opgen-staging"
 
 
-def write_operators(out: Path, rendered: Rendered, is_everything: bool = False) -> list[Difference]:
+def write_operators(out: Path, rendered: Rendered, obsolete: Collection[str] = ()) -> list[Difference]:
     """Writes the files that differ, removes the stale ones, and returns what it did.
 
     Whatever can go wrong does so before the first file is replaced: obstacles are looked for, and all of the new
@@ -28,8 +29,11 @@ def write_operators(out: Path, rendered: Rendered, is_everything: bool = False) 
     with _locked(out):
         staging = out / _STAGING
         shutil.rmtree(staging, ignore_errors=True)  # left by a run that was killed outright
-        changes = differences(out, rendered, is_everything)
-        if obstacles := dict.fromkeys(filter(None, map(_obstacle, changes))):
+        changes = differences(out, rendered, obsolete)
+        obstacles = dict.fromkeys(filter(None, (_obstacle(change, out) for change in changes)))
+        if os.path.lexists(staging):
+            obstacles[f"{staging} is in the way; move it"] = None
+        if obstacles:
             raise UsageError("\n".join(["nothing was written:", *(f"  {obstacle}" for obstacle in obstacles)]))
         with _signals_deferred():
             try:
@@ -40,10 +44,13 @@ def write_operators(out: Path, rendered: Rendered, is_everything: bool = False) 
     return changes
 
 
-def _obstacle(change: Difference) -> str | None:
+def _obstacle(change: Difference, out: Path) -> str | None:
     path = change.path
-    if change.wanted is not None and os.path.lexists(path) and not (path.is_file() and is_generated(path)):
-        return f"{path} is in the way and lacks opgen's header; move it, or choose another --out"
+    if link := link_above(path, out):
+        return f"{link} is in the way: opgen does not write through a symbolic link; move it, or choose another --out"
+    if change.wanted is not None and os.path.lexists(path) and not (path.is_file() and is_generated(path, out)):
+        why = "is a copy of another generated file" if header_of(path) else "lacks opgen's header"
+        return f"{path} is in the way and {why}; move it, or choose another --out"
     parent = next(parent for parent in path.parents if os.path.lexists(parent))
     if not parent.is_dir():
         return f"{parent} is in the way of a folder; move it, or choose another --out"

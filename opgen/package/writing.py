@@ -8,11 +8,12 @@ import contextlib
 import hashlib
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from opgen.errors import UsageError
+from opgen.replacing import link_above, replace_file
 
 RECORD = ".opgen-package.json"
 _MOST_LISTED = 20
@@ -25,11 +26,16 @@ Record = dict[str, list[str]]
 class Changes:
     written: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
-    kept: list[str] = field(default_factory=list)  # edited since opgen wrote them, and left as they are
+    kept: list[str] = field(default_factory=list)  # edited or moved since opgen wrote them
 
 
-def write_package(out: Path, files: Mapping[str, str], *, force: bool = False, prune: bool = True) -> Changes:
-    """Changes nothing if a user's file is in the way, unless forced. Without `prune`, other folders stay."""
+def write_package(
+    out: Path, files: Mapping[str, str], objection: Callable[[Path], str | None], *, force: bool, prune: bool
+) -> Changes:
+    """Changes nothing if a user's file is in the way, unless forced. Without `prune`, other folders stay.
+
+    `objection` says why a file that opgen wrote is not this project's to change.
+    """
     contents = {name: text.encode(errors="surrogateescape") for name, text in files.items()}
     wanted = {name: [_hash(content)] for name, content in contents.items()}
     known = _read_record(out / RECORD, force)
@@ -40,10 +46,11 @@ def write_package(out: Path, files: Mapping[str, str], *, force: bool = False, p
         path, found = out / name, _hash_of(out / name)
         if name not in wanted:
             if found is not None:
-                (changes.removed if found in known[name] else changes.kept).append(name)
+                is_own = found in known[name] and not link_above(path, out)
+                (changes.removed if is_own else changes.kept).append(name)
         elif [found] == wanted[name]:
             continue
-        elif blocker := _blocker(path):
+        elif blocker := _blocker(path, out):
             obstacles.append(blocker)
         elif found is None or found in known.get(name, ()) or force:
             changes.written.append(name)
@@ -52,6 +59,8 @@ def write_package(out: Path, files: Mapping[str, str], *, force: bool = False, p
         else:
             why = "has been edited, and opgen has a new version" if name in known else "was not written by opgen"
             obstacles.append(f"{path} {why}")
+    if not force:
+        obstacles += filter(None, (objection(out / name) for name in changes.written + changes.removed))
     if obstacles:
         raise UsageError(_refusal(list(dict.fromkeys(obstacles))))
 
@@ -79,7 +88,9 @@ def _hash_of(path: Path) -> str | None:
     return _hash(path.read_bytes()) if path.is_file() and not path.is_symlink() else ""
 
 
-def _blocker(path: Path) -> str | None:
+def _blocker(path: Path, out: Path) -> str | None:
+    if link := link_above(path, out):
+        return f"{link} is a symbolic link, which opgen does not write through"
     parent = next(parent for parent in path.parents if os.path.lexists(parent))
     if not parent.is_dir():
         return f"{parent} is in the way of a folder"
@@ -114,12 +125,4 @@ def _write_record(out: Path, record: Record) -> None:
 
 
 def _replace(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".opgen-draft-{os.getpid()}")
-    mode = 0o777 if content.startswith(b"#!") else 0o666
-    try:
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
-            file.write(content)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    replace_file(path, content, 0o777 if content.startswith(b"#!") else 0o666)

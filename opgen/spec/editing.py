@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from opgen.errors import UsageError
+from opgen.replacing import replace_file
 from opgen.spec.loader import SpecFile, parse_spec, read_spec
 from opgen.spec.model import Tiling
 
@@ -33,10 +34,9 @@ def write_tiling(path: Path, tiling: Tiling) -> None:
     if edited.problems or edited.spec != file.spec.model_copy(update={"tiling": tiling}):
         wanted = ", ".join(f"{key}: {value}" for key, value in changes.items())
         raise UsageError(f"{path}: its layout or an anchor keeps `tiling` from being edited alone; set {wanted}")
-    draft = path.resolve().with_name(f".{path.name}.draft")
-    draft.write_bytes((mark + text).encode())
-    draft.chmod(path.stat().st_mode)
-    draft.replace(path.resolve())
+    mode = path.stat().st_mode
+    replace_file(path.resolve(), (mark + text).encode(), mode)
+    path.chmod(mode)
 
 
 def _edits(file: SpecFile, changes: dict[str, str]) -> list[_Edit]:

@@ -20,13 +20,12 @@ def find_spec(name: str | os.PathLike[str]) -> Path:
         return path
     if len(path.parts) != 1:
         raise UsageError(f"{name} is a folder, not a spec" if path.is_dir() else f"{name}: no such file")
-    stem = path.stem if path.suffix in _SUFFIXES else path.name
+    stem = path.stem if path.suffix.lower() in _SUFFIXES else path.name
     own = load_settings().specs
     for folder in (own, CATALOGUE):
         for spelling in (stem, snake_case(stem).replace("-", "_")):
-            for suffix in _SUFFIXES:
-                if (candidate := folder / (spelling + suffix)).is_file():
-                    return candidate
+            if found := specs_named(spelling, folder):
+                return min(found, key=lambda spec: spec.name != path.name)
     known = [spec.stem for folder in (own, CATALOGUE) for spec in specs_in(folder)]
     hint = suggestion(snake_case(stem), known)
     raise UsageError(f"no spec '{name}': it is not a file, nor in {own}/ or the catalogue{hint}")
@@ -46,7 +45,11 @@ def find_specs(names: Iterable[str]) -> list[Path]:
 
 def specs_in(folder: Path) -> list[Path]:
     """The YAML files in a folder, but for hidden ones such as an editor's."""
-    return sorted(path for path in folder.glob("[!.]*") if path.suffix in _SUFFIXES and not path.is_dir())
+    return sorted(path for path in folder.glob("[!.]*") if path.suffix.lower() in _SUFFIXES and not path.is_dir())
+
+
+def specs_named(stem: str, folder: Path) -> list[Path]:
+    return [path for path in specs_in(folder) if path.stem == stem]
 
 
 def _expand(name: str) -> list[Path]:

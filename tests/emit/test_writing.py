@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from opgen.emit.checking import differences
+from opgen.emit.checking import differences, operators_in
 from opgen.emit.header import add_headers, read_header
 from opgen.emit.writing import write_operators
 from opgen.errors import UsageError
@@ -42,7 +42,7 @@ def test_only_changed_files_are_touched(out):
         return {path: (path.stat().st_ino, path.stat().st_mtime_ns) for path in out.rglob("*.*")}
 
     before = identities()
-    write_operators(out, operators(one=CORE | CPU | {"op_kernel_aicpu/op.json": "[]"}, two=CORE), True)
+    write_operators(out, operators(one=CORE | CPU | {"op_kernel_aicpu/op.json": "[]"}, two=CORE))
     assert [path.name for path, identity in identities().items() if identity != before[path]] == ["op.json"]
     assert json.loads((out / "one/op_kernel_aicpu/op.json").read_text()) == []
 
@@ -52,9 +52,9 @@ def test_stale_files_go_with_their_folder(out, tmp_path_factory):
     assert contents(out) == fresh(tmp_path_factory, operators(one=CORE, two=CORE))
 
 
-def test_an_operator_without_a_spec_goes_only_when_everything_is_rendered(out, tmp_path_factory):
+def test_an_operator_without_a_spec_goes_only_when_it_is_obsolete(out, tmp_path_factory):
     assert write_operators(out, operators(two=CORE)) == []
-    write_operators(out, operators(two=CORE), is_everything=True)
+    write_operators(out, operators(two=CORE), obsolete=["one"])
     assert contents(out) == fresh(tmp_path_factory, operators(two=CORE))
 
 
@@ -65,7 +65,7 @@ def test_other_files_stay_even_if_they_are_copies_of_generated_ones(out):
         (out / name).write_text("mine")
     (out / "link").symlink_to(out / "one_tuned")
     before = contents(out)
-    write_operators(out, operators(two=CORE), is_everything=True)
+    write_operators(out, operators(two=CORE), obsolete=operators_in(out))
     assert before.keys() - contents(out).keys() == {f"one/{name}" for name in CORE | CPU}
 
 
@@ -77,7 +77,7 @@ def test_nothing_is_written_if_someone_elses_file_is_in_the_way(out, name):
     (out / name).write_text("mine")
     before = contents(out)
     with pytest.raises(UsageError, match=r"three\S* is in the way"):
-        write_operators(out, operators(one=EDITED, three=CORE | CPU), is_everything=True)
+        write_operators(out, operators(one=EDITED, three=CORE | CPU), obsolete=["two"])
     assert contents(out) == before
 
 
@@ -100,7 +100,7 @@ def test_a_full_disk_changes_nothing(out, monkeypatch):
     before = contents(out)
     monkeypatch.setattr(Path, "write_bytes", fill_up)
     with pytest.raises(OSError, match="No space"):
-        write_operators(out, operators(one=EDITED), is_everything=True)
+        write_operators(out, operators(one=EDITED), obsolete=["two"])
     assert contents(out) == before
 
 
@@ -112,7 +112,7 @@ def test_an_interrupt_waits_until_the_operators_are_whole(out, tmp_path_factory,
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
     try:
         with pytest.raises(KeyboardInterrupt):
-            write_operators(out, rendered, is_everything=True)
+            write_operators(out, rendered, obsolete=["two"])
     finally:
         signal.signal(signal.SIGINT, handler)
     assert contents(out) == expected
@@ -121,7 +121,7 @@ def test_an_interrupt_waits_until_the_operators_are_whole(out, tmp_path_factory,
 def test_differences_name_each_kind_and_write_nothing(out):
     (out / "two/README.md").unlink()
     before = contents(out)
-    found = differences(out, operators(one=CORE | {"op_kernel/op.cpp": "int version = 2;\n"}, two=CORE), True)
+    found = differences(out, operators(one=CORE | {"op_kernel/op.cpp": "int version = 2;\n"}, two=CORE))
     assert [(change.kind, change.path.name) for change in found] == [
         ("changed", "op.cpp"),
         ("left over", "op.json"),
@@ -139,3 +139,23 @@ def test_a_header_holds_any_file_name_as_text(spec):
         assert (header.spec, header.path) == (spec, f"op/{name}")
         assert text.split("\n", 3)[3] == CORE[name]
         assert text.count("-->") == (2 if name == "README.md" else 0)
+
+
+@pytest.mark.parametrize("link", ["one", "one/op_kernel", "one/op_kernel/op.cpp", ".opgen-staging"])
+def test_nothing_is_written_or_removed_through_a_link(out, tmp_path_factory, link):
+    target = tmp_path_factory.mktemp("elsewhere") / "target"
+    (out / ".opgen-staging").mkdir()
+    shutil.move(out / link, target)
+    (out / link).symlink_to(target)
+    before = contents(target.parent)
+    with pytest.raises(UsageError, match=f"{link} is in the way"):
+        write_operators(out, operators(one={name: EDITED[name] for name in CORE}))
+    assert contents(target.parent) == before
+
+
+def test_a_copy_of_an_operator_is_not_replaced_by_a_new_one_of_its_name(out):
+    shutil.copytree(out / "two", out / "tuned")
+    before = contents(out)
+    with pytest.raises(UsageError, match="is a copy of another generated file"):
+        write_operators(out, operators(tuned=CORE))
+    assert contents(out) == before
