@@ -3,6 +3,7 @@
 import itertools
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Integral, Real
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from opgen import pipeline, sim
-from opgen.dtypes import DTYPE_NAMES, DType
+from opgen.dtypes import DTYPE_NAMES, DType, float32_holds
 from opgen.errors import UsageError
 from opgen.hardware.socs import Chip
 from opgen.spec.finding import find_spec
@@ -21,7 +22,17 @@ from opgen.spec.naming import snake_case
 from opgen.spec.problems import suggestion
 from opgen.spec.signatures import Engine
 from opgen.verify.forms import Form, ends_input, plausible_outputs
-from opgen.verify.golden import InvalidCall, as_members, by_owner, describe, evaluate, numpy_dtype, owner, plan_call
+from opgen.verify.golden import (
+    InvalidCall,
+    as_members,
+    by_owner,
+    check_scalars,
+    describe,
+    evaluate,
+    numpy_dtype,
+    owner,
+    plan_call,
+)
 from opgen.verify.golden.ranks import on_rank
 from opgen.verify.handwritten import KernelHarness, has_aclnn
 from opgen.verify.harness import Arguments, Harness, choose_chip
@@ -83,6 +94,8 @@ class LoadedOperator:
         form = bound[0][1]
         try:
             call = plan_call(self.spec, form.inputs, form.attrs, output_dtypes=form.output_dtypes, ends=form.ends)
+            for arrays, _ in bound:
+                check_scalars(self.spec, call.signature, arrays)
         except InvalidCall as reason:
             raise ValueError(f"{self.spec.name}: {reason}") from None
         passed = [{name: _passable(array) for name, array in arrays.items()} for arrays, _ in bound]
@@ -241,6 +254,8 @@ def _sequence(name: str, value: Any, wanted: str) -> Sequence[Any]:
 def _array(spec: Spec, name: str, value: Any) -> Array:
     scalar = spec.inputs[owner(name)].scalar
     if isinstance(value, np.ndarray | np.generic) or (scalar and isinstance(value, int | float | complex)):
+        if isinstance(value, int) and not -(2**63) <= value < 2**64:
+            raise TypeError(f"the input '{name}' is an integer that does not fit in 64 bits; pass it as a float")
         array = np.asarray(value)
         if array.dtype.name not in DTYPE_NAMES:
             raise TypeError(f"the input '{name}' has the dtype {array.dtype}, which CANN's operators do not take")
@@ -257,7 +272,8 @@ def _attr_value(name: str, attr: Attr, value: Any) -> Any:
         value = value.tolist()
     match attr.type:
         case "float" if isinstance(value, Real):
-            return float(value)
+            with suppress(OverflowError):
+                return float(value)
         case "int" if isinstance(value, Integral) and -(2**63) <= int(value) < 2**63:
             return int(value)
         case "bool" if isinstance(value, int) and value in (0, 1):
@@ -265,9 +281,11 @@ def _attr_value(name: str, attr: Attr, value: Any) -> Any:
         case "str" if isinstance(value, str):
             return value
         case "ints" | "floats" if isinstance(value, list | tuple | range):
-            return tuple(
-                _attr_value(name, Attr(type="int" if attr.type == "ints" else "float"), item) for item in value
-            )
+            member = Attr(type="int" if attr.type == "ints" else "float")
+            items = tuple(_attr_value(name, member, item) for item in value)
+            if lost := [item for item in items if not float32_holds(item)]:
+                raise TypeError(f"the attr '{name}' is passed as float32, which cannot hold {lost[0]}")
+            return items
         case "dtype":
             spelling = np.dtype(value).name if isinstance(value, type | np.dtype) else value
             for known, dtype in DTYPE_NAMES.items():

@@ -1,5 +1,6 @@
 """Element types, and their names in numpy, CANN and C++."""
 
+import math
 from enum import StrEnum
 from typing import Any, Literal, Self
 
@@ -59,6 +60,11 @@ class DType(StrEnum):
         if self.category == "signed":
             return -(1 << (8 * self.size - 1)), (1 << (8 * self.size - 1)) - 1
         return 0, 1 if self is DType.BOOL else (1 << (8 * self.size)) - 1
+
+
+def float32_holds(number: float) -> bool:
+    """False if rounding to float32 turns the number into 0 or an infinity."""
+    return not (0 < abs(number) <= 2.0**-150 or 2.0**128 - 2.0**103 <= abs(number) < math.inf)
 
 
 DTYPE_NAMES: dict[str, DType] = {dtype.value: dtype for dtype in DType} | {

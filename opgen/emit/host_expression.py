@@ -1,7 +1,7 @@
 """Prints a value that the host knows as a C++11 expression.
 
-Every expression has a value for all operands: the helpers give 0 for a division by zero or an index out of range.
-So a shared subexpression may be computed ahead of the condition that guards it.
+Every expression has a value for all operands: the helpers wrap, and give 0 for a division by zero or an index out of
+range. So a shared subexpression may be computed ahead of the condition that guards it, or of the check that refuses it.
 """
 
 import re
@@ -15,6 +15,8 @@ from opgen.emit.host_functions import Binding, Code, cpp_type
 from opgen.emit.names import Scope
 from opgen.formula.functions import FUNCTIONS
 from opgen.formula.graph import Host, Node, walk
+from opgen.formula.host import is_beyond_int64
+from opgen.formula.ranges import can_overflow
 
 __all__ = ["VIEW_HELPERS", "Local", "cpp_type", "host_code", "host_locals", "includes", "unqualified"]
 
@@ -53,7 +55,12 @@ _SEQUENCE_HELPERS = {
     "matches": "Matches",
     "any_negative": "AnyNegative",
 }
-_NUMBER_HELPERS = (*cpp.INTEGER_HELPERS.values(), *cpp.FLOAT_HELPERS.values(), "Saturate", "BitCast", r"RoundTo\w+")
+_NUMBER_HELPERS = (
+    *(cpp.INTEGER_HELPERS | cpp.WRAPPING_HELPERS).values(),
+    *cpp.OVERFLOW_HELPERS.values(),
+    *cpp.FLOAT_HELPERS.values(),
+    *("Saturate", "BitCast", r"RoundTo\w+"),
+)
 _HEADERS = {
     "<cmath>": re.compile(r"\bHUGE_VAL|\bstd::(?!strcmp|vector)\w+\("),
     "<cstring>": re.compile(r"\bstd::strcmp\("),
@@ -158,6 +165,8 @@ def _one(value: Node, args: list[Code], printed: Mapping[Node, Code], variables:
         case "joined_members":
             index = "int64_t member" if _MEMBER.search(args[2].text) else "int64_t"
             return cpp.call("opcall::JoinedMembers", *args[:2], Code(f"[&]({index}) {{ return {args[2].text}; }}"))
+        case "overflows":
+            return cpp.call(f"opcall::{cpp.OVERFLOW_HELPERS[value.value]}", *args)
         case op if op in _SEQUENCE_HELPERS:
             return cpp.call(f"opcall::{_SEQUENCE_HELPERS[op]}", *args)
         case op if op in cpp.INFIX and cpp.INFIX[op][1] is Binding.COMPARISON:
@@ -174,7 +183,7 @@ def _typed(value: Node, code: Code) -> Code:
 def _comparison(op: str, operands: tuple[Node, ...], args: list[Code]) -> Code:
     if operands[0].type is Host.STR:
         return cpp.infix(op, cpp.call("std::strcmp", *args), Code("0"))
-    beyond = [part.type is Host.INT and part.op == "const" and part.value >= 1 << 63 for part in operands]
+    beyond = list(map(is_beyond_int64, operands))
     if any(beyond):  # such a constant exceeds every int64
         return cpp.literal(FUNCTIONS[op].fold(*beyond), Host.BOOL)
     return cpp.infix(op, *args)
@@ -182,6 +191,9 @@ def _comparison(op: str, operands: tuple[Node, ...], args: list[Code]) -> Code:
 
 def _arithmetic(value: Node, args: list[Code]) -> Code:
     type_ = value.args[0].type
+    if value.op in cpp.WRAPPING_HELPERS and (can_overflow(value) or type_ in (DType.INT64, DType.UINT32)):
+        wrapped = cpp.call(f"opcall::{cpp.WRAPPING_HELPERS[value.op]}", *args)
+        return cpp.static_cast("uint32_t", wrapped) if type_ is DType.UINT32 else wrapped
     if not isinstance(type_, DType) or type_.size == 8 or value.type is DType.BOOL:
         return cpp.function(value.op, type_, args)
     # Computed widely, and then rounded or wrapped.

@@ -72,6 +72,15 @@ INTEGER_HELPERS = {
     "left_shift": "ShiftLeft",
     "right_shift": "ShiftRight",
 }
+# For where C++'s own operator could overflow, which is undefined.
+WRAPPING_HELPERS = {"add": "Add", "subtract": "Subtract", "multiply": "Multiply", "negative": "Negate"}
+OVERFLOW_HELPERS = {
+    "add": "SumOverflows",
+    "subtract": "DifferenceOverflows",
+    "multiply": "ProductOverflows",
+    "power": "PowerOverflows",
+    "left_shift": "ShiftOverflows",
+}
 FLOAT_HELPERS = {
     "floor_divide": "FloatFloorDivide",
     "remainder": "FloatFloorModulo",

@@ -7,18 +7,18 @@ spec's own conditions mention. The search starts from the plainest call, and cha
 import itertools
 import math
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from opgen.dtypes import DType
-from opgen.formula import shape_values
+from opgen.dtypes import DType, float32_holds
+from opgen.formula import host, shape_values
 from opgen.formula.analysis import ShapePattern
 from opgen.formula.functions import FUNCTIONS
 from opgen.formula.graph import Host, Node, walk
 from opgen.formula.grouped import GroupedFormula
 from opgen.formula.lists import Lists
-from opgen.formula.numbers import to_float32
+from opgen.formula.numbers import to_float32, wrap
 from opgen.formula.operator import Operator
 from opgen.formula.patterns import MAX_RANK
 from opgen.formula.shapes import shape_of
@@ -31,6 +31,7 @@ _COMMON: _Key = ("shape", "")  # the shape of each input that has no pattern and
 _MOST_ELEMENTS = 1 << 24
 _MOST_MEMBERS = 64
 _MOST_TRIALS = 6000
+_NO_VALUE = (ArithmeticError, ValueError, IndexError)
 _COUNT: _Key = ("count", "")  # the length of the input lists, whose members are all alike
 
 
@@ -103,6 +104,7 @@ def _choices(operator: Operator) -> dict[_Key, list[Any]]:
     ]
     ints = [2, 1, 0, -1, 3, 4, *(number for number in near if abs(number) < 1 << 62)]
     floats = [0.5, *numbers, *((a + b) / 2 for a, b in itertools.pairwise(numbers)), *map(float, ints)]
+    floats = list(filter(float32_holds, floats))
     case_shapes = [
         shape for case in spec.tests.cases for shape in case.shapes.values() if shape and isinstance(shape[0], int)
     ]
@@ -167,7 +169,11 @@ class _Trial:
         self._shapes: dict[str, Shape] = {}
         self._lists = Lists(operator.spec)
         self._members = dict.fromkeys([*self._lists.inputs, *self._lists.outputs], chosen.get(_COUNT, 1))
-        conditions = [part for each in operator.analysis.requires for part in _conjuncts(each.value)]
+        self._values: dict[Node, Any] = {}  # or the error that it raises
+        analysis = operator.analysis
+        checks = (*analysis.checks, *analysis.formulas[self._signature].checks)
+        conditions = _conjuncts([each.value for each in analysis.requires])
+        conditions += [host.negation(check.fails) for check in checks]
         self.misses = sum(not self._holds(condition) for condition in conditions) + (not self._holds(None))
 
     def call(self) -> SampleCall:
@@ -184,7 +190,7 @@ class _Trial:
     def _holds(self, condition: Node | None) -> bool:
         try:
             return bool(self._value(condition)) if condition else self._shapes_agree()
-        except (ArithmeticError, ValueError, IndexError):
+        except _NO_VALUE:
             return False
 
     def _shapes_agree(self) -> bool:
@@ -196,8 +202,9 @@ class _Trial:
             stated = [self._matching(analysis.output_shapes[name])] if name in analysis.output_shapes else []
             self._outputs[name] = shape_values.broadcast(own, *stated)
             agree &= {self._outputs[name]}.issuperset(stated + ([self._shape(name)] if name in spec.inputs else []))
-            for counted in walk([value]) if self._lists else ():
-                agree &= len({self._value(count) for count in self._lists.counts(counted)}) <= 1
+            joined = [each.args[0] for each in walk([value]) if each.op == "join"] if self._lists else []
+            for mapped in (value, *joined) if self._lists else ():
+                agree &= len({self._value(count) for count in self._lists.counts(mapped)}) <= 1
             if name in self._lists:
                 self._members[name] = self._value(self._lists.counts(value)[0])
                 agree &= 0 < self._members[name] <= _MOST_MEMBERS
@@ -228,7 +235,22 @@ class _Trial:
         return tuple(int(size) for run in runs for size in run)
 
     def _value(self, value: Node) -> Any:
-        args = map(self._value, value.args)  # lazily, so that `and` and `or` stop early
+        """Each node is worked out once. An error is raised only on use, so that `if` and `or` can avoid it."""
+        for part in walk([value], stop=self._values.__contains__):
+            if part not in self._values:
+                try:
+                    self._values[part] = self._computed(part)
+                except _NO_VALUE as error:
+                    self._values[part] = error
+        return self._known(value)
+
+    def _known(self, value: Node) -> Any:
+        if isinstance(found := self._values[value], Exception):
+            raise found.with_traceback(None)
+        return found
+
+    def _computed(self, value: Node) -> Any:
+        args = map(self._known, value.args)
         match value.op:
             case "const":
                 return value.value
@@ -243,7 +265,7 @@ class _Trial:
             case "dim" | "run" | "absent":
                 return self.chosen.get((value.op, value.value), False)
             case "if":
-                return self._value(value.args[1 if next(args) else 2])
+                return self._known(value.args[1 if next(args) else 2])
             case "and":
                 return all(args)
             case "or":
@@ -252,7 +274,10 @@ class _Trial:
                 return tuple(args)
             case "cast":
                 return (float if value.type is Host.FLOAT else int)(next(args))
-        return (_SEQUENCE_FUNCTIONS.get(value.op) or FUNCTIONS[value.op].fold)(*args)
+            case "overflows":
+                return wrap(exact := FUNCTIONS[value.value].fold(*args), DType.INT64) != exact
+        result = (_SEQUENCE_FUNCTIONS.get(value.op) or FUNCTIONS[value.op].fold)(*args)
+        return wrap(result, DType.INT64) if value.type is Host.INT else result
 
     def _attr(self, value: Node) -> Any:
         if variable := self._operator.spec.attrs[value.value].of:
@@ -273,10 +298,6 @@ _SEQUENCE_FUNCTIONS: dict[str, Any] = {
 }
 
 
-def _conjuncts(condition: Node) -> Iterator[Node]:
+def _conjuncts(conditions: list[Node]) -> list[Node]:
     """Each counts on its own, so that the search can tell when it comes nearer."""
-    if condition.op == "and":
-        for part in condition.args:
-            yield from _conjuncts(part)
-    else:
-        yield condition
+    return [part for part in walk(conditions, stop=lambda part: part.op != "and") if part.op != "and"]

@@ -3,16 +3,18 @@
 import ast
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import reduce
 
 from opgen.dtypes import DType
 from opgen.formula import host, lists
 from opgen.formula.analysis import Analysis, Condition, Formula, ShapePattern, Statement
 from opgen.formula.graph import Host, Level, Node
-from opgen.formula.grouped import LoopReader, is_grouped
+from opgen.formula.grouped import GroupedFormula, LoopReader, is_grouped
 from opgen.formula.host import FormulaError
+from opgen.formula.host_checks import HostChecks
 from opgen.formula.needs import absent, can_hold, input_conditions
-from opgen.formula.numbers import Numbers, cast
+from opgen.formula.numbers import Numbers, fitted
 from opgen.formula.patterns import Patterns
 from opgen.formula.reader import Reader, Reported
 from opgen.formula.scope import Scope, attr_type, spec_scope
@@ -44,12 +46,16 @@ class _Analyser:
         written = (self._condition(Source(text, ("require", index)), scope) for index, text in enumerate(spec.require))
         requires = tuple(filter(None, written))
         fallback = self._condition(Source(spec.fallback.when, ("fallback", "when")), scope) if spec.fallback else None
-        formulas = self._formulas(reduce(host.conjunction, (each.value for each in requires), host.TRUE))
+        required = reduce(host.conjunction, (each.value for each in requires), host.TRUE)
+        checks = HostChecks(spec, shapes[0], required)
+        formulas = self._formulas(required, checks)
         if self.problems:
             # One mistake can read differently for each dtype: the first wording will do.
             raise SpecProblems({problem.place: problem for problem in reversed(self.problems)}.values())
         derived = {name: value for name, attr in spec.attrs.items() if attr.value and (value := scope[name])}
-        analysis = Analysis(formulas, requires, fallback, derived, *shapes)
+        evaluated = [*(each.value for each in (*requires, fallback) if each), *derived.values()]
+        roots = [*checks.pattern_roots(*shapes), *((value, host.TRUE) for value in evaluated)]
+        analysis = Analysis(formulas, requires, fallback, derived, *shapes, checks.under(roots, scope.written))
         if found := {problem.place: problem for problem in lists.problems(spec, analysis)}:
             raise SpecProblems(found.values())
         return analysis
@@ -67,6 +73,8 @@ class _Analyser:
             value = reader.read(tree := self._expression(source))
             if value.type is Host.INT and wanted is Host.FLOAT:
                 return host.widen(value, wanted)
+            if host.is_beyond_int64(value):
+                reader.fail(tree, "an int attr must fit in int64")
             if value.type is not wanted:
                 reader.fail(tree, f"the attr's type is {declared}, but this is {host.describe(value)}")
             return value
@@ -85,16 +93,23 @@ class _Analyser:
             self.problems.extend(error.problems)
             raise Reported from None
 
-    def _formulas(self, required: Node) -> dict[Signature, Formula]:
+    def _formulas(self, required: Node, checks: HostChecks) -> dict[Signature, Formula]:
         try:
             trees = self.compute.statements()
         except SpecProblems as error:
             self.problems.extend(error.problems)
             return {}
-        return {signature: self._formula(trees, signature, required) for signature in signatures(self.spec)}
+        formulas = {}
+        for signature in signatures(self.spec):
+            scope = self._scope(signature)
+            formula = self._formula(trees, signature, scope, required)
+            limit = [formula.groups.limit] if isinstance(formula, GroupedFormula) else []
+            roots = [(value, host.TRUE) for value in (*limit, *formula.outputs.values())]
+            formulas[signature] = replace(formula, checks=checks.under(roots, scope.written))
+        return formulas
 
-    def _formula(self, trees: list[ast.stmt], signature: Signature, required: Node) -> Formula:
-        setting = self.compute, self._scope(signature), self._numbers(signature), self.problems
+    def _formula(self, trees: list[ast.stmt], signature: Signature, scope: Scope, required: Node) -> Formula:
+        setting = self.compute, scope, self._numbers(signature), self.problems
         if is_grouped(self.spec, trees):
             loop = LoopReader(*setting, self.shapes)
             formula = loop.formula(self.spec, signature, trees, self._statements)
@@ -123,6 +138,7 @@ class _Analyser:
         return Numbers(
             plain_float=DType.FLOAT64 if everything & {DType.FLOAT64, DType.COMPLEX128} else DType.FLOAT32,
             plain_int=DType.INT64 if inputs & {DType.INT64, DType.UINT64} else DType.INT32,
+            scalars=frozenset(name for name, tensor in self.spec.inputs.items() if tensor.scalar),
         )
 
     def _statements(self, reader: Reader, tree: ast.stmt) -> list[Statement]:
@@ -158,7 +174,7 @@ class _Analyser:
         if value.type is not Host.NONE and value.level < Level.UNIFORM and self.spec.outputs[target.id].shape is None:
             reader.fail(target, f"'{target.id}' depends on no input, so it needs a shape of its own in outputs")
         try:
-            stored = cast(reader.scope.lists.stored(target.id, value), dtype)
+            stored = fitted(reader.scope.lists.stored(target.id, value), dtype)
         except FormulaError as error:
             reader.fail(target, str(error))
         reader.places.setdefault(stored, self.compute.place(target))

@@ -1,7 +1,7 @@
 """What is known of a spec once all of its expressions have been read and typed."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from opgen.formula.graph import Node, walk
@@ -20,12 +20,21 @@ class Statement:
 
 
 @dataclass(frozen=True)
+class Check:
+    """A call for which `fails` holds is refused, since a value that the host needs does not exist."""
+
+    fails: Node
+    message: str
+
+
+@dataclass(frozen=True)
 class Formula:
     """The formula for one signature."""
 
     statements: tuple[Statement, ...]
     outputs: Mapping[str, Node]  # in the spec's order, each already cast to its output's dtype
     places: Mapping[Node, Place]  # where each node was first written
+    checks: tuple[Check, ...] = field(default=(), kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -61,6 +70,7 @@ class Analysis:
     derived_attrs: Mapping[str, Node]  # those with `value:`
     input_shapes: Mapping[str, tuple[ShapePattern, ...]]  # only for tensors with a `shape`
     output_shapes: Mapping[str, tuple[ShapePattern, ...]]
+    checks: tuple[Check, ...]  # of all but the formulas
 
     @cached_property
     def _structural_ops(self) -> frozenset[str]:

@@ -58,7 +58,7 @@ _FIRST_AXIS = {"axis": host.literal(0)}
 CALLS: dict[str, Call] = {name: _function(function) for name, function in FUNCTIONS.items()} | {
     "where": Call(3, lambda numbers, args: numbers.where(*args)),
     "clip": Call(3, _clip),
-    "cast": Call(2, lambda _, args: cast(args[0], _dtype(args[1]))),
+    "cast": Call(2, lambda numbers, args: numbers.convert(args[0], _dtype(args[1]))),
     "view": Call(2, lambda _, args: view(args[0], _dtype(args[1]))),
     "all_reduce": Call(1, _all_reduce),
     "len": Call(1, _length),

@@ -33,9 +33,10 @@ class Function:
 
 def _power(base: float, exponent: float) -> float:
     if isinstance(base, int) and isinstance(exponent, int):
-        if abs(base) > 1 and exponent > 64:
-            raise OverflowError
-        return int(base**exponent)
+        if exponent < 0 and abs(base) != 1:
+            raise ValueError
+        # Past 64, only its parity matters: the result is 0, 1 or -1, or else too large for any integer type.
+        return int(base ** min(abs(exponent), 64 + exponent % 2))
     return math.pow(base, exponent)
 
 
@@ -55,9 +56,7 @@ def _rounding(to_int: Callable[[float], int]) -> Callable[[float], float]:
 
 def _shift(shift: Callable[[int, int], int]) -> Callable[[int, int], int]:
     def fold(a: int, count: int) -> int:
-        if not 0 <= count < 64:
-            raise OverflowError
-        return shift(a, count)
+        return shift(a, min(count, 64)) if count >= 0 else shift(a, 64) if shift is operator.rshift else 0
 
     return fold
 

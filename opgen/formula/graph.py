@@ -14,6 +14,7 @@ A node's `op` is the name of a row in `functions.py` (numpy's name: `add`, `less
 | `item` | a sequence, an index | | one item; a negative index counts from the end |
 | `tuple` | items | | a sequence |
 | `contains` | a sequence, an item | | `item in sequence` |
+| `overflows` | two host integers | a function's name | whether its exact result leaves int64 |
 | `not`, `and`, `or` | conditions | | host logic; `and` and `or` stop early |
 | `if` | a host condition, two branches | | the branch taken; the other is not evaluated |
 | `input` | | name | a tensor, in the dtype in which it is stored |

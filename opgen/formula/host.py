@@ -47,7 +47,7 @@ def literal(value: Any) -> Node:
         case int() if -(1 << 63) <= value < 1 << 64:
             return const(value, Host.INT)
         case int():
-            raise FormulaError("this integer does not fit in 64 bits; write it as a float")
+            raise FormulaError("this integer does not fit in 64 bits; write it with a float, as in 2.0 ** 100")
         case float():
             return const(value, Host.FLOAT)
         case DType():
@@ -55,6 +55,22 @@ def literal(value: Any) -> Node:
         case str():
             return const(value, Host.STR)
     raise FormulaError(f"{value!r} is not a value here")
+
+
+def is_beyond_int64(value: Node) -> bool:
+    return value.op == "const" and value.type is Host.INT and value.value > FAR
+
+
+def check_operands(value: Node) -> None:
+    """A constant that only uint64 holds may be compared, or meet a tensor. The host cannot compute with it."""
+    if not (value.op in FUNCTIONS and FUNCTIONS[value.op].rule is Rule.COMPARE):
+        for arg in value.args:
+            require_int64(arg)
+
+
+def require_int64(value: Node) -> None:
+    if is_beyond_int64(value):
+        raise FormulaError(f"{value.value} does not fit in the host's int64; cast it to uint64, or write it as a float")
 
 
 def widen(value: Node, to: Host) -> Node:

@@ -7,11 +7,15 @@ from dataclasses import dataclass
 from opgen.dtypes import DType
 from opgen.formula import host
 from opgen.formula.functions import FUNCTIONS, MIRRORED, Function, Rule
-from opgen.formula.graph import Host, Node, const, node
+from opgen.formula.graph import Host, Level, Node, const, node, walk
 from opgen.formula.host import FormulaError, describe
 
 _SIGNED = {dtype.size: dtype for dtype in DType if dtype.category == "signed"}
 _COUNTS_BOOLS = ("floor_divide", "remainder", "fmod", "power", "left_shift", "right_shift")
+_HALVES = (DType.FLOAT16, DType.BFLOAT16)
+_SHIFTS_ELEMENTS = ("split", "slice", "reshape", "transpose", "strided", "share", "join")
+MUST_FIT = "must fit"
+"""The value of a `cast` of a host integer that the formula does not ask for. It may not wrap: see `host_checks.py`."""
 
 
 def to_float32(value: float) -> float:
@@ -19,6 +23,17 @@ def to_float32(value: float) -> float:
         return float(struct.unpack("f", struct.pack("f", value))[0])
     except OverflowError:
         return math.copysign(math.inf, value)
+
+
+def to_half(value: float, dtype: DType) -> float:
+    """Rounds to float16 or bfloat16, by way of float32."""
+    single = to_float32(value)
+    if single == 0 or not math.isfinite(single):
+        return single
+    digits, least_exponent, limit = (11, -24, 2.0**16) if dtype is DType.FLOAT16 else (8, -133, 2.0**128)
+    unit = 2.0 ** max(math.frexp(single)[1] - digits, least_exponent)
+    size = round(abs(single) / unit) * unit
+    return math.copysign(size if size < limit else math.inf, single)
 
 
 def wrap(value: int, dtype: DType) -> int:
@@ -30,6 +45,8 @@ def cast(value: Node, to: DType) -> Node:
     require_number(value)
     if value.type is to:
         return value
+    if host.is_beyond_int64(value) and to.category == "complex":
+        value = host.widen(value, Host.FLOAT)
     if to.widened is not to and value.type not in (DType.FLOAT32, DType.FLOAT64):
         return cast(cast(value, DType.FLOAT64 if value.type is DType.COMPLEX128 else DType.FLOAT32), to)
     if value.op == "const" and to.widened is to and to.category != "complex":
@@ -40,6 +57,15 @@ def cast(value: Node, to: DType) -> Node:
         if value.op == "cast" and value.args[0].type is to and to.widened is value.type:
             return value.args[0]  # widening lost nothing
     return node("cast", (value,), to)
+
+
+def fitted(value: Node, to: DType) -> Node:
+    """A value in the type of the tensor that it meets, or is stored in."""
+    if value.type is not Host.INT or not to.is_integer:
+        return cast(value, to)
+    if not _fits(value, to):
+        raise FormulaError(f"{value.value} does not fit in {to}; cast the tensor to a wider type")
+    return cast(value, to) if value.op == "const" else node("cast", (value,), to, MUST_FIT)
 
 
 def _converted(value: float, to: DType) -> float:
@@ -94,6 +120,7 @@ class Numbers:
     plain_float: DType = DType.FLOAT32
     plain_int: DType = DType.INT32
     wraps_constants: bool = False
+    scalars: frozenset[str] = frozenset()  # the inputs that are aclScalars, which arrive widened
 
     def apply(self, name: str, args: list[Node]) -> Node:
         function = FUNCTIONS[name]
@@ -103,6 +130,9 @@ class Numbers:
             require_number(arg)
         if all(isinstance(arg.type, Host) for arg in args):
             return host.apply(function, args)
+        if function.rule is Rule.COMPARE or name in ("remainder", "fmod"):
+            first = self._as_stored_in(args[0], args[1]) if function.rule is Rule.COMPARE else args[0]
+            args = [first, self._as_stored_in(args[1], args[0])]
         dtype = self._common(args)
         if dtype.category == "complex" and not function.complex:
             raise FormulaError(f"{name} is not defined for {dtype}")
@@ -111,6 +141,13 @@ class Numbers:
                 raise FormulaError(f"{name} needs integers or bools, not {dtype}")
             return self._call(function, args, dtype)
         return self._apply_to_integers(function, args, dtype)
+
+    def convert(self, value: Node, to: DType) -> Node:
+        """The formula's `cast`, which also rounds a scalar input to its own narrow type."""
+        result = cast(value, to)
+        if to.widened is not to and self._is_scalar(result):
+            return node("cast", (cast(result, DType.FLOAT32),), to)
+        return result
 
     def where(self, condition: Node, a: Node, b: Node) -> Node:
         for arg in (condition, a, b):
@@ -133,8 +170,10 @@ class Numbers:
         elif isinstance(a.type, DType) or isinstance(b.type, DType):
             require_number(a)
             require_number(b)
-            dtype = self._common([a, b])
-            a, b = self._meet(a, dtype), self._meet(b, dtype)
+            dtype, half = self._common([a, b]), self._stored_half(a)
+            # Both branches are widened, so the node's value says how they were stored.
+            stored = half if half is self._stored_half(b) else None
+            return node("if", (condition, self._meet(a, dtype), self._meet(b, dtype)), dtype, stored)
         elif a.type is not b.type or a.type is Host.TENSORS:
             raise FormulaError(f"one branch is {describe(a)} and the other {describe(b)}")
         return node("if", (condition, a, b), a.type)
@@ -147,6 +186,29 @@ class Numbers:
         return self.apply(
             "not_equal", [host.length(value) if value.type in host.ITEM_TYPES else value, host.literal(0)]
         )
+
+    def _is_scalar(self, value: Node) -> bool:
+        return value.op == "input" and value.value in self.scalars
+
+    def _stored_half(self, value: Node) -> DType | None:
+        """float16 or bfloat16, if the value is a tensor of that dtype on which nothing has been computed."""
+        while value.op in _SHIFTS_ELEMENTS and value.type not in _HALVES:
+            value = value.args[0]
+        stored = value.value if value.op == "if" else value.type
+        return DType(stored) if stored in _HALVES and not self._is_scalar(value) else None
+
+    def _as_stored_in(self, number: Node, tensor: Node) -> Node:
+        """A float that comes from no tensor, rounded as the tensor's own elements are."""
+        half = self._stored_half(tensor)
+        is_float = number.type is Host.FLOAT or (isinstance(number.type, DType) and number.type.is_float)
+        if half is None or not is_float or number.level is Level.TENSOR or self._stored_half(number):
+            return number
+        parts = walk([number], stop=lambda part: part.level < Level.UNIFORM)
+        if any(part.op == "input" and not self._is_scalar(part) for part in parts):
+            return number
+        if number.op == "const":
+            return const(to_half(number.value, half), number.type)
+        return self.convert(number, half)
 
     def _common(self, args: list[Node]) -> DType:
         dtype = DType.BOOL
@@ -162,9 +224,7 @@ class Numbers:
         return dtype
 
     def _meet(self, value: Node, dtype: DType) -> Node:
-        if not (self.wraps_constants or _fits(value, dtype)):
-            raise FormulaError(f"{value.value} does not fit in {dtype}; cast the tensor to a wider type")
-        return cast(value, dtype)
+        return cast(value, dtype) if self.wraps_constants else fitted(value, dtype)
 
     def _call(self, function: Function, args: list[Node], dtype: DType) -> Node:
         result = DType.BOOL if function.rule in (Rule.COMPARE, Rule.CLASSIFY) else dtype

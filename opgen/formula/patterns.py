@@ -116,6 +116,8 @@ class Patterns:
             reader.fail(tree, f"a run of dims is a list of integers, but '{run}' is {host.describe(value)}")
         if not run and value.type is not Host.INT:
             reader.fail(tree, f"a dim is an integer, not {host.describe(value)}")
+        if host.is_beyond_int64(value):
+            reader.fail(tree, "a dim must fit in int64")
         if value.op == "const" and value.value < 0:
             reader.fail(tree, "a dim cannot be negative; give it a name if any size will do")
         return value

@@ -9,7 +9,7 @@ from opgen.dtypes import DType
 from opgen.formula import host, shapes, views
 from opgen.formula.calls import CALLS, Call
 from opgen.formula.functions import OPERATORS
-from opgen.formula.graph import Host, Level, Node, node
+from opgen.formula.graph import Host, Level, Node, node, walk
 from opgen.formula.host import FormulaError, describe
 from opgen.formula.numbers import Numbers, require_number
 from opgen.formula.scope import Scope
@@ -31,6 +31,7 @@ class Reader:
         self.problems = problems
         self.calls = {**CALLS, **scope.lists.calls()}
         self.places: dict[Node, Place] = {}
+        self._checked: set[Node] = set()
 
     def fail(self, tree: ast.expr | ast.stmt | ast.keyword, message: str) -> NoReturn:
         self.problems.append(Problem(self.source.place(tree), message))
@@ -39,8 +40,12 @@ class Reader:
     def read(self, tree: ast.expr) -> Node:
         try:
             value = self._read(tree)
+            for part in walk([value], stop=self._checked.__contains__):
+                host.check_operands(part)
+                self._checked.add(part)
         except FormulaError as error:
             self.fail(tree, str(error))
+        self.scope.written.setdefault(value, (self.source, tree))
         for part in (value, *value.args) if value.op in ("tensors", "reshape") else (value,):
             if part not in self.places:
                 self.places[part] = self.source.place(tree)

@@ -1,5 +1,6 @@
 """The names that a spec gives to its expressions."""
 
+import ast
 from collections.abc import Iterator
 
 from opgen.dtypes import DTYPE_NAMES, DType
@@ -7,6 +8,7 @@ from opgen.formula import host
 from opgen.formula.functions import CONSTANTS
 from opgen.formula.graph import Host, Level, Node, node
 from opgen.formula.lists import Lists
+from opgen.formula.syntax import Source
 from opgen.spec.model import Spec, Tensor
 from opgen.spec.signatures import Signature
 
@@ -30,6 +32,7 @@ class Scope:
         self.choices = {name: attr.choices for name, attr in spec.attrs.items()} if spec else {}
         self.lists = Lists(spec)
         self.values: dict[str, Node | None] = {}
+        self.written: dict[Node, tuple[Source, ast.expr]] = {}  # the first text of each value, for messages
 
     def __contains__(self, name: str) -> bool:
         return name in self.values or name in BUILT_IN

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import Literal
 
-from opgen.dtypes import DTYPE_NAMES, DType
+from opgen.dtypes import DTYPE_NAMES, DType, float32_holds
 from opgen.errors import UsageError
 from opgen.hardware.socs import CHIPS, FAMILIES, find_chip
 from opgen.spec import limits
@@ -19,7 +19,6 @@ Auto = Literal["auto"]
 Dims = tuple[int, ...]
 
 OP_TYPE_PATTERN = "[A-Z][A-Za-z0-9]*"
-_FLOAT32_OVERFLOW = 2.0**128 - 2.0**103  # the least value that rounds to infinity
 
 
 class UnknownWord(ValueError):
@@ -93,8 +92,9 @@ def _number(value: object) -> float:
 
 def _float32(value: object) -> float:
     number = float(_number(value))
-    if math.isfinite(number) and abs(number) >= _FLOAT32_OVERFLOW:
-        raise ValueError(f"{value} is too large for a float attr, which CANN stores as float32")
+    if not float32_holds(number):
+        size = "large" if abs(number) > 1 else "small"
+        raise ValueError(f"{value} is too {size} for a float attr, which CANN stores as float32")
     return number
 
 

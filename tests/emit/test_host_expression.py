@@ -24,7 +24,6 @@ A, B, M, N = (
 VARIABLES = {value: value.value for value in (A, B, M, N)}
 FLOATS = [0.0, -0.0, 0.1, 1.0, -2.5, 3.5, 1e-7, 2049.0, 65520.0, -1e30, math.inf, -math.inf, math.nan]
 INTEGERS = [0, 1, -1, 2, -7, 63, 64, 300, 2**63 - 1, -(2**63)]
-PLAIN_OPERATORS = ("add", "subtract", "multiply", "negative")  # as in C++, they must not overflow
 OWN = {"erf": scipy.special.erf, "erfc": scipy.special.erfc, "sigmoid": scipy.special.expit}
 OWN["rsqrt"] = lambda a: 1 / np.sqrt(a)
 
@@ -54,7 +53,7 @@ def expectations():
         reference = OWN.get(name) or getattr(np, name)
         if row.rule is not Rule.BITS:
             found[f"float_{name}"] = apply(name, *(A, B)[: row.arity]), reference(*(a, b)[: row.arity])
-        if row.rule in (Rule.SAME, Rule.BITS, Rule.COMPARE) and name not in PLAIN_OPERATORS:
+        if row.rule in (Rule.SAME, Rule.BITS, Rule.COMPARE):
             reference = integer_power if name == "power" else reference
             found[f"int_{name}"] = apply(name, *(M, N)[: row.arity]), reference(*(m, n)[: row.arity])
     for dtype in (DType.INT8, DType.UINT32, DType.INT64, DType.UINT64):
@@ -65,6 +64,9 @@ def expectations():
     found["float_to_bfloat16"] = cast(A, DType.BFLOAT16), a.astype(np.float32).astype(ml_dtypes.bfloat16)
     narrow = cast(M, DType.INT8), cast(N, DType.INT8)
     found["int_wraps_in_int8"] = apply("multiply", *narrow), m.astype(np.int8) * n.astype(np.int8)
+    for dtype in (DType.UINT32, DType.INT64):
+        product = apply("multiply", cast(M, dtype), cast(N, dtype))
+        found[f"int_wraps_in_{dtype}"] = product, m.astype(dtype.value) * n.astype(dtype.value)
     wide = cast(M, DType.UINT64), cast(N, DType.UINT64)
     found["int_divides_in_uint64"] = apply("floor_divide", *wide), m.view(np.uint64) // n.view(np.uint64)
     listed = host.sequence([host.literal(5), host.literal(6)])

@@ -1,12 +1,16 @@
 """Reading and typing formulas: the dtypes that the number rules give, and each located error."""
 
+import numpy as np
 import pytest
 
 from opgen import pipeline
+from opgen.dtypes import DType
 from opgen.errors import SpecError
 from opgen.formula import analyse
 from opgen.formula.graph import Level, walk
+from opgen.formula.numbers import to_half
 from opgen.spec.loader import parse_spec
+from opgen.verify.golden import numpy_dtype
 
 SPEC = """\
 spec: 1
@@ -71,6 +75,10 @@ def test_a_value_is_known_as_early_as_it_can_be(expression, level):
         ("y = f + (b - b)", "b - b", "bool"),
         ("y = f + (u64 + i8)", "u64 + i8", "uint64"),
         ("y = f + (i8 + 300)", "i8 + 300", "300"),
+        ("y = f / 2 ** 100", "2 ** 100", "64 bits"),
+        ("y = f / (1 << 64)", "1 << 64", "64 bits"),
+        ("y = f + (n + 2 ** 63)", "n + 2", "int64"),
+        ("y = f[:2 ** 63]", "f[", "int64"),
         ("y = f & 1", "f & 1", "float"),
         ("y = __import__('os')", "__import__", "unknown function"),
         ("import os; y = f", "import", "assigns to a name"),
@@ -83,6 +91,23 @@ def test_an_error_points_into_the_file(write_spec, line, blamed, message):
     heading = str(error.value).splitlines()[0]
     assert heading.startswith(f"{path}:8:{3 + line.index(blamed)}: "), heading
     assert message in heading
+
+
+@pytest.mark.parametrize(
+    "default", ["float, default: 1.0e-60", "float, default: -1.0e39", "floats, default: [1, 1e-60]"]
+)
+def test_a_default_that_float32_cannot_hold_is_an_error(write_spec, default):
+    with pytest.raises(SpecError, match=r"op.yaml:5:\d+: .* for a float attr"):
+        pipeline.compile_spec(write_spec(text_of("y = f").replace("float, default: 2.0", default)))
+
+
+@pytest.mark.parametrize("dtype", [DType.FLOAT16, DType.BFLOAT16])
+def test_a_constant_is_rounded_to_a_half_as_numpy_rounds_it(dtype):
+    bits = np.random.default_rng(0).integers(1 << 32, size=4000, dtype=np.uint32)
+    singles = np.concatenate([bits, bits & 0xFFFF8000, bits & 0xFFFFF000]).view(np.float32)  # with ties
+    with np.errstate(all="ignore"):
+        expected = singles.astype(numpy_dtype(dtype)).astype(np.float64)
+    np.testing.assert_array_equal([to_half(value, dtype) for value in singles.tolist()], expected)
 
 
 def test_every_line_reports_its_own_error(write_spec):

@@ -49,6 +49,7 @@ aclnnStatus aclnnAddRmsNormGetWorkspaceSize(const aclTensor* x1, const aclTensor
     CHECK_RET(opapi::CheckRankAndFormat("y", y), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("rstd", rstd), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("x", x), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckFloatAttr("epsilon", epsilon), ACLNN_ERR_PARAM_INVALID);
     opcall::AddRmsNormCall call;
     CHECK_RET(l0op::generated::ResolveAddRmsNormCall(x1, x2, gamma, static_cast<float>(epsilon), call),
               ACLNN_ERR_PARAM_INVALID);

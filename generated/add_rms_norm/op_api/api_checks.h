@@ -5,6 +5,7 @@
 #ifndef OPGEN_API_CHECKS_H
 #define OPGEN_API_CHECKS_H
 
+#include <cmath>
 #include <initializer_list>
 
 #include "opdev/common_types.h"
@@ -107,6 +108,17 @@ inline const aclFloatArray* ToArray(const std::vector<double>& items, aclOpExecu
 {
     const std::vector<float> rounded(items.data(), items.data() + items.size());
     return executor->AllocFloatArray(rounded.data(), rounded.size());
+}
+
+// CANN stores a float attr as a float32, which must not turn it into 0 or an infinity.
+inline bool CheckFloatAttr(const char* name, double value)
+{
+    const float stored = static_cast<float>(value);
+    if ((stored == 0) != (value == 0) || std::isinf(stored) != std::isinf(value)) {
+        OP_LOGE(ACLNN_ERR_PARAM_INVALID, "%s is %g, which float32 cannot hold.", name, value);
+        return false;
+    }
+    return true;
 }
 
 // An absent tensor passes this and the checks below.

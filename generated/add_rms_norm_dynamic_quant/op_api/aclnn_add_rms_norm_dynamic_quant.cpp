@@ -51,6 +51,7 @@ aclnnStatus aclnnAddRmsNormDynamicQuantGetWorkspaceSize(const aclTensor* x1, con
     CHECK_RET(opapi::CheckRankAndFormat("y", y), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("x", x), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("scale", scale), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckFloatAttr("epsilon", epsilon), ACLNN_ERR_PARAM_INVALID);
     opcall::AddRmsNormDynamicQuantCall call;
     CHECK_RET(l0op::generated::ResolveAddRmsNormDynamicQuantCall(x1, x2, gamma, static_cast<float>(epsilon), call),
               ACLNN_ERR_PARAM_INVALID);

@@ -48,6 +48,11 @@ aclnnStatus aclnnApplyAdamWGetWorkspaceSize(const aclTensor* var, const aclTenso
     CHECK_RET(opapi::CheckRankAndFormat("m", m), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("v", v), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("y", y), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckFloatAttr("lr", lr), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckFloatAttr("beta1", beta1), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckFloatAttr("beta2", beta2), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckFloatAttr("weightDecay", weightDecay), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckFloatAttr("epsilon", epsilon), ACLNN_ERR_PARAM_INVALID);
     opcall::ApplyAdamWCall call;
     CHECK_RET(l0op::generated::ResolveApplyAdamWCall(var, grad, m, v, static_cast<float>(lr), static_cast<float>(beta1),
                                                      static_cast<float>(beta2), static_cast<float>(weightDecay),

@@ -29,6 +29,27 @@ T Negated(T value)
     return static_cast<T>(0 - static_cast<uint64_t>(value));
 }
 
+// These wrap, where C++'s operators are undefined. A call in which that would count has been refused.
+inline int64_t Add(int64_t a, int64_t b)
+{
+    return static_cast<int64_t>(static_cast<uint64_t>(a) + static_cast<uint64_t>(b));
+}
+
+inline int64_t Subtract(int64_t a, int64_t b)
+{
+    return static_cast<int64_t>(static_cast<uint64_t>(a) - static_cast<uint64_t>(b));
+}
+
+inline int64_t Multiply(int64_t a, int64_t b)
+{
+    return static_cast<int64_t>(static_cast<uint64_t>(a) * static_cast<uint64_t>(b));
+}
+
+inline int64_t Negate(int64_t value)
+{
+    return Negated(value);
+}
+
 template <typename T = int64_t>
 T Abs(Exactly<T> value)
 {
@@ -101,6 +122,37 @@ template <typename T = int64_t>
 T ShiftRight(Exactly<T> value, Exactly<T> count)
 {
     return static_cast<uint64_t>(count) < 64 ? value >> count : IsNegative(value) ? Negated(T(1)) : 0;
+}
+
+inline bool SumOverflows(int64_t a, int64_t b)
+{
+    return __builtin_add_overflow(a, b, &a);
+}
+
+inline bool DifferenceOverflows(int64_t a, int64_t b)
+{
+    return __builtin_sub_overflow(a, b, &a);
+}
+
+inline bool ProductOverflows(int64_t a, int64_t b)
+{
+    return __builtin_mul_overflow(a, b, &a);
+}
+
+inline bool PowerOverflows(int64_t base, int64_t exponent)
+{
+    // The loop ends within 64 rounds, since each at least doubles the result.
+    for (int64_t result = 1; exponent > 0 && (base < -1 || base > 1); --exponent) {
+        if (__builtin_mul_overflow(result, base, &result)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+inline bool ShiftOverflows(int64_t value, int64_t count)
+{
+    return count >= 0 && value != 0 && (count >= 64 || ShiftRight(ShiftLeft(value, count), count) != value);
 }
 
 inline double FloatFloorModulo(double a, double b)

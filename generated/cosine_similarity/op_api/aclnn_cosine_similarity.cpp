@@ -39,6 +39,7 @@ aclnnStatus aclnnCosineSimilarityGetWorkspaceSize(const aclTensor* x1, const acl
     CHECK_RET(opapi::CheckRankAndFormat("x1", x1), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("x2", x2), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("y", y), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckFloatAttr("eps", eps), ACLNN_ERR_PARAM_INVALID);
     opcall::CosineSimilarityCall call;
     CHECK_RET(l0op::generated::ResolveCosineSimilarityCall(x1, x2, dim, static_cast<float>(eps), call),
               ACLNN_ERR_PARAM_INVALID);

@@ -39,6 +39,7 @@ aclnnStatus aclnnDropoutDoMaskGetWorkspaceSize(const aclTensor* x, const aclTens
     CHECK_RET(opapi::CheckRankAndFormat("x", x), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("keep", keep), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("y", y), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckFloatAttr("p", p), ACLNN_ERR_PARAM_INVALID);
     opcall::DropoutDoMaskCall call;
     CHECK_RET(l0op::generated::ResolveDropoutDoMaskCall(x, keep, static_cast<float>(p), call), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckShape("y", y, call.yShape), ACLNN_ERR_PARAM_INVALID);

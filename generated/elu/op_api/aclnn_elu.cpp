@@ -35,6 +35,7 @@ aclnnStatus aclnnEluGetWorkspaceSize(const aclTensor* x, double alpha, aclTensor
     CHECK_RET(signature != nullptr, ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("x", x), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("y", y), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckFloatAttr("alpha", alpha), ACLNN_ERR_PARAM_INVALID);
     opcall::EluCall call;
     CHECK_RET(l0op::generated::ResolveEluCall(x, static_cast<float>(alpha), call), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckShape("y", y, call.yShape), ACLNN_ERR_PARAM_INVALID);

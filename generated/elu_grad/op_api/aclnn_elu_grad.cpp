@@ -38,6 +38,7 @@ aclnnStatus aclnnEluGradGetWorkspaceSize(const aclTensor* dy, const aclTensor* x
     CHECK_RET(opapi::CheckRankAndFormat("dy", dy), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("x", x), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("dx", dx), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckFloatAttr("alpha", alpha), ACLNN_ERR_PARAM_INVALID);
     opcall::EluGradCall call;
     CHECK_RET(l0op::generated::ResolveEluGradCall(dy, x, static_cast<float>(alpha), call), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckShape("dx", dx, call.dxShape), ACLNN_ERR_PARAM_INVALID);

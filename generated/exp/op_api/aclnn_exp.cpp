@@ -35,6 +35,9 @@ aclnnStatus aclnnExpGetWorkspaceSize(const aclTensor* x, double base, double sca
     CHECK_RET(signature != nullptr, ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("x", x), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("y", y), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckFloatAttr("base", base), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckFloatAttr("scale", scale), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckFloatAttr("shift", shift), ACLNN_ERR_PARAM_INVALID);
     opcall::ExpCall call;
     CHECK_RET(l0op::generated::ResolveExpCall(x, static_cast<float>(base), static_cast<float>(scale),
                                               static_cast<float>(shift), call),

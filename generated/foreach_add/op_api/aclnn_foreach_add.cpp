@@ -47,6 +47,7 @@ aclnnStatus aclnnForeachAddGetWorkspaceSize(const aclTensorList* x1, const aclTe
     CHECK_RET(opapi::CheckRankAndFormat("x1", x1), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("x2", x2), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("y", y), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckScalar("alpha", alpha, signature->typeT), ACLNN_ERR_PARAM_INVALID);
     opcall::ForeachAddCall call;
     CHECK_RET(l0op::generated::ResolveForeachAddCall(x1, x2, call), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckShape("y", y, call.yShapes), ACLNN_ERR_PARAM_INVALID);

@@ -55,6 +55,7 @@ aclnnStatus aclnnForeachAddcdivScalarGetWorkspaceSize(const aclTensorList* x1, c
     CHECK_RET(opapi::CheckRankAndFormat("x2", x2), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("x3", x3), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("y", y), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckScalar("scalar", scalar, signature->typeT), ACLNN_ERR_PARAM_INVALID);
     opcall::ForeachAddcdivScalarCall call;
     CHECK_RET(l0op::generated::ResolveForeachAddcdivScalarCall(x1, x2, x3, call), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckShape("y", y, call.yShapes), ACLNN_ERR_PARAM_INVALID);

@@ -40,6 +40,7 @@ aclnnStatus aclnnForeachNormGetWorkspaceSize(const aclTensorList* x, double scal
     CHECK_RET(signature != nullptr, ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("x", x), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("y", y), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckFloatAttr("scalar", scalar), ACLNN_ERR_PARAM_INVALID);
     opcall::ForeachNormCall call;
     CHECK_RET(l0op::generated::ResolveForeachNormCall(x, static_cast<float>(scalar), call), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckShape("y", y, call.yShapes), ACLNN_ERR_PARAM_INVALID);

@@ -43,6 +43,7 @@ aclnnStatus aclnnGroupNormGetWorkspaceSize(const aclTensor* x, const aclTensor* 
     CHECK_RET(opapi::CheckRankAndFormat("gamma", gamma), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("beta", beta), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("y", y), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckFloatAttr("epsilon", epsilon), ACLNN_ERR_PARAM_INVALID);
     opcall::GroupNormCall call;
     CHECK_RET(l0op::generated::ResolveGroupNormCall(x, gamma, beta, numGroups, static_cast<float>(epsilon), call),
               ACLNN_ERR_PARAM_INVALID);

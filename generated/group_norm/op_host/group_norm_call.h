@@ -42,6 +42,9 @@ struct GroupNormCall {
         if (!(numGroups > 0 && FloorModulo(dimC, numGroups) == 0)) {
             return "the call must satisfy: num_groups > 0 and C % num_groups == 0";
         }
+        if (ProductOverflows(dimN, dimC)) {
+            return "N * C does not fit in 64 bits";
+        }
         return InferShapes();
     }
 
@@ -56,7 +59,7 @@ struct GroupNormCall {
     {
         const int64_t quotient = FloorDivide(dimC, numGroups);
         const Shape shape =
-            Reshaped(xShape, Shape{dimN, numGroups, quotient, FloorDivide(ElementCount(xShape), dimN * dimC)});
+            Reshaped(xShape, Shape{dimN, numGroups, quotient, FloorDivide(ElementCount(xShape), Multiply(dimN, dimC))});
         const Shape shape2 = Reduced(shape, Shape{2, 3}, true, true);
         yShape = Reshaped(Broadcast(shape, shape2, Reduced(Broadcast(shape, shape2), Shape{2, 3}, true, true),
                                     Reshaped(gammaShape, Shape{numGroups, quotient, 1}),

@@ -65,8 +65,9 @@ ge::graphStatus TilingForGroupNorm(gert::TilingContext* context)
 
     const int64_t quotient = opcall::FloorDivide(call.dimC, call.numGroups);
     const opcall::Shape groupsShape = opcall::Reshaped(
-        call.xShape, opcall::Shape{call.dimN, call.numGroups, quotient,
-                                   opcall::FloorDivide(opcall::ElementCount(call.xShape), call.dimN * call.dimC)});
+        call.xShape,
+        opcall::Shape{call.dimN, call.numGroups, quotient,
+                      opcall::FloorDivide(opcall::ElementCount(call.xShape), opcall::Multiply(call.dimN, call.dimC))});
     const opcall::Shape channels = opcall::Shape{call.numGroups, quotient, 1};
     const opcall::Shape shape = opcall::Broadcast(groupsShape, opcall::Reshaped(call.gammaShape, channels),
                                                   opcall::Reshaped(call.betaShape, channels));

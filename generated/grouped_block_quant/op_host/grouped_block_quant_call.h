@@ -33,6 +33,9 @@ struct GroupedBlockQuantCall {
         if (groupIndexShape != Shape{dimG}) {
             return "group_index must have the shape [G]";
         }
+        if (SumOverflows(FloorDivide(dimM, 64), dimG)) {
+            return "M // 64 + G does not fit in 64 bits";
+        }
         return InferShapes();
     }
 
@@ -46,7 +49,7 @@ struct GroupedBlockQuantCall {
     const char* InferShapes()
     {
         yShape = Shape{dimM, dimN};
-        scaleShape = Shape{FloorDivide(dimM, 64) + dimG, dimN};
+        scaleShape = Shape{Add(FloorDivide(dimM, 64), dimG), dimN};
         if (AnyNegative(scaleShape)) {
             return "the shape of scale has a negative dim";
         }

@@ -45,6 +45,9 @@ struct GroupedDynamicMxQuantCall {
         if (!(dimG >= 1)) {
             return "the call must satisfy: G >= 1";
         }
+        if (SumOverflows(FloorDivide(dimM, 64), dimG)) {
+            return "M // 64 + G does not fit in 64 bits";
+        }
         return InferShapes();
     }
 
@@ -58,7 +61,7 @@ struct GroupedDynamicMxQuantCall {
     const char* InferShapes()
     {
         yShape = Shape{dimM, dimN};
-        mxscaleShape = Shape{FloorDivide(dimM, 64) + dimG, dimN, 2};
+        mxscaleShape = Shape{Add(FloorDivide(dimM, 64), dimG), dimN, 2};
         if (AnyNegative(mxscaleShape)) {
             return "the shape of mxscale has a negative dim";
         }

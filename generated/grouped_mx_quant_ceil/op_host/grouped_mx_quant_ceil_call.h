@@ -33,6 +33,9 @@ struct GroupedMxQuantCeilCall {
         if (groupIndexShape != Shape{dimG}) {
             return "group_index must have the shape [G]";
         }
+        if (SumOverflows(FloorDivide(dimM, 32), dimG)) {
+            return "M // 32 + G does not fit in 64 bits";
+        }
         return InferShapes();
     }
 
@@ -46,7 +49,7 @@ struct GroupedMxQuantCeilCall {
     const char* InferShapes()
     {
         yShape = Shape{dimM, dimN};
-        mxscaleShape = Shape{FloorDivide(dimM, 32) + dimG, dimN, 2};
+        mxscaleShape = Shape{Add(FloorDivide(dimM, 32), dimG), dimN, 2};
         if (AnyNegative(mxscaleShape)) {
             return "the shape of mxscale has a negative dim";
         }

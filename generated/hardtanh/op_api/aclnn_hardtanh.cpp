@@ -35,6 +35,8 @@ aclnnStatus aclnnHardtanhGetWorkspaceSize(const aclTensor* x, double minVal, dou
     CHECK_RET(signature != nullptr, ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("x", x), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("y", y), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckFloatAttr("minVal", minVal), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckFloatAttr("maxVal", maxVal), ACLNN_ERR_PARAM_INVALID);
     opcall::HardtanhCall call;
     CHECK_RET(l0op::generated::ResolveHardtanhCall(x, static_cast<float>(minVal), static_cast<float>(maxVal), call),
               ACLNN_ERR_PARAM_INVALID);

@@ -48,6 +48,7 @@ aclnnStatus aclnnLayerNormGetWorkspaceSize(const aclTensor* x, const aclIntArray
     CHECK_RET(opapi::CheckRankAndFormat("y", y), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("mean", mean), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("rstd", rstd), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckFloatAttr("epsilon", epsilon), ACLNN_ERR_PARAM_INVALID);
     opcall::LayerNormCall call;
     CHECK_RET(l0op::generated::ResolveLayerNormCall(x, gamma, beta, normalizedShape, static_cast<float>(epsilon), call),
               ACLNN_ERR_PARAM_INVALID);

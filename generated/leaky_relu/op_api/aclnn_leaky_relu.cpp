@@ -35,6 +35,7 @@ aclnnStatus aclnnLeakyReluGetWorkspaceSize(const aclTensor* x, double negativeSl
     CHECK_RET(signature != nullptr, ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("x", x), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("y", y), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckFloatAttr("negativeSlope", negativeSlope), ACLNN_ERR_PARAM_INVALID);
     opcall::LeakyReluCall call;
     CHECK_RET(l0op::generated::ResolveLeakyReluCall(x, static_cast<float>(negativeSlope), call),
               ACLNN_ERR_PARAM_INVALID);

@@ -39,6 +39,7 @@ aclnnStatus aclnnLeakyReluGradGetWorkspaceSize(const aclTensor* dy, const aclTen
     CHECK_RET(opapi::CheckRankAndFormat("dy", dy), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("x", x), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("dx", dx), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckFloatAttr("negativeSlope", negativeSlope), ACLNN_ERR_PARAM_INVALID);
     opcall::LeakyReluGradCall call;
     CHECK_RET(l0op::generated::ResolveLeakyReluGradCall(dy, x, static_cast<float>(negativeSlope), call),
               ACLNN_ERR_PARAM_INVALID);

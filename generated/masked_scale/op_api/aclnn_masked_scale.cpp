@@ -38,6 +38,7 @@ aclnnStatus aclnnMaskedScaleGetWorkspaceSize(const aclTensor* x, const aclTensor
     CHECK_RET(opapi::CheckRankAndFormat("x", x), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("mask", mask), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("y", y), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckFloatAttr("scale", scale), ACLNN_ERR_PARAM_INVALID);
     opcall::MaskedScaleCall call;
     CHECK_RET(l0op::generated::ResolveMaskedScaleCall(x, mask, static_cast<float>(scale), call),
               ACLNN_ERR_PARAM_INVALID);

@@ -35,6 +35,7 @@ aclnnStatus aclnnMulsGetWorkspaceSize(const aclTensor* x, double value, aclTenso
     CHECK_RET(signature != nullptr, ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("x", x), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("y", y), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckFloatAttr("value", value), ACLNN_ERR_PARAM_INVALID);
     opcall::MulsCall call;
     CHECK_RET(l0op::generated::ResolveMulsCall(x, static_cast<float>(value), call), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckShape("y", y, call.yShape), ACLNN_ERR_PARAM_INVALID);

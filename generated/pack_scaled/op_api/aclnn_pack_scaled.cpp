@@ -38,6 +38,7 @@ aclnnStatus aclnnPackScaledGetWorkspaceSize(const aclTensorList* x, int64_t axis
     CHECK_RET(signature != nullptr, ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("x", x), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("y", y), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckFloatAttr("scale", scale), ACLNN_ERR_PARAM_INVALID);
     opcall::PackScaledCall call;
     CHECK_RET(l0op::generated::ResolvePackScaledCall(x, axis, static_cast<float>(scale), call),
               ACLNN_ERR_PARAM_INVALID);

@@ -41,6 +41,7 @@ aclnnStatus aclnnRmsNormGetWorkspaceSize(const aclTensor* x, const aclTensor* ga
     CHECK_RET(opapi::CheckRankAndFormat("gamma", gamma), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("y", y), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("rstd", rstd), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckFloatAttr("epsilon", epsilon), ACLNN_ERR_PARAM_INVALID);
     opcall::RmsNormCall call;
     CHECK_RET(l0op::generated::ResolveRmsNormCall(x, gamma, static_cast<float>(epsilon), call),
               ACLNN_ERR_PARAM_INVALID);

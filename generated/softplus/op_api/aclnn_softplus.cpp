@@ -35,6 +35,8 @@ aclnnStatus aclnnSoftplusGetWorkspaceSize(const aclTensor* x, double beta, doubl
     CHECK_RET(signature != nullptr, ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("x", x), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("y", y), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckFloatAttr("beta", beta), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckFloatAttr("threshold", threshold), ACLNN_ERR_PARAM_INVALID);
     opcall::SoftplusCall call;
     CHECK_RET(l0op::generated::ResolveSoftplusCall(x, static_cast<float>(beta), static_cast<float>(threshold), call),
               ACLNN_ERR_PARAM_INVALID);

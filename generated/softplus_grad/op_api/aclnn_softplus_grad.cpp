@@ -38,6 +38,8 @@ aclnnStatus aclnnSoftplusGradGetWorkspaceSize(const aclTensor* dy, const aclTens
     CHECK_RET(opapi::CheckRankAndFormat("dy", dy), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("x", x), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("dx", dx), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckFloatAttr("beta", beta), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckFloatAttr("threshold", threshold), ACLNN_ERR_PARAM_INVALID);
     opcall::SoftplusGradCall call;
     CHECK_RET(
         l0op::generated::ResolveSoftplusGradCall(dy, x, static_cast<float>(beta), static_cast<float>(threshold), call),

@@ -35,6 +35,7 @@ aclnnStatus aclnnSoftshrinkGetWorkspaceSize(const aclTensor* x, double lambd, ac
     CHECK_RET(signature != nullptr, ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("x", x), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("y", y), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckFloatAttr("lambd", lambd), ACLNN_ERR_PARAM_INVALID);
     opcall::SoftshrinkCall call;
     CHECK_RET(l0op::generated::ResolveSoftshrinkCall(x, static_cast<float>(lambd), call), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckShape("y", y, call.yShape), ACLNN_ERR_PARAM_INVALID);

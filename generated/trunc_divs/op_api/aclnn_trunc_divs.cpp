@@ -36,6 +36,7 @@ aclnnStatus aclnnTruncDivsGetWorkspaceSize(const aclTensor* x, const aclScalar* 
     CHECK_RET(signature != nullptr, ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("x", x), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("y", y), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckScalar("divisor", divisor, signature->typeT), ACLNN_ERR_PARAM_INVALID);
     opcall::TruncDivsCall call;
     CHECK_RET(l0op::generated::ResolveTruncDivsCall(x, call), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckShape("y", y, call.yShape), ACLNN_ERR_PARAM_INVALID);

@@ -5,6 +5,8 @@
 #ifndef OPGEN_API_PROMOTION_H
 #define OPGEN_API_PROMOTION_H
 
+#include <complex>
+
 #include "api_checks.h"
 
 namespace opapi {
@@ -83,6 +85,48 @@ inline op::DataType NearestDtype(const aclScalar* scalar, std::initializer_list<
         }
     }
     return *choices.begin();
+}
+
+// Whether an integer type or bool has this scalar's value, of which `real` may be only the nearest double.
+inline bool HoldsInteger(op::DataType dtype, const aclScalar* scalar, double real)
+{
+    const bool isSigned =
+        dtype == ge::DT_INT8 || dtype == ge::DT_INT16 || dtype == ge::DT_INT32 || dtype == ge::DT_INT64;
+    const int bits = dtype == ge::DT_BOOL ? 1 : 8 * static_cast<int>(op::TypeSize(dtype)) - (isSigned ? 1 : 0);
+    if (CategoryOf(scalar->GetDataType()) == Category::kInteger && real > 0) {
+        return bits == 64 || scalar->ToUint64() >> bits == 0;
+    }
+    const double limit = std::ldexp(1.0, bits);
+    return real == std::trunc(real) && real >= (isSigned ? -limit : 0.0) && real < limit;
+}
+
+// A scalar may be rounded on its way to a float type, but it may not wrap, overflow, or lose a fraction or a part.
+inline bool CheckScalar(const char* name, const aclScalar* scalar, op::DataType dtype)
+{
+    if (scalar == nullptr) {
+        return true;
+    }
+    std::complex<double> value;
+    if (scalar->GetDataType() == ge::DT_COMPLEX128) {
+        value = *static_cast<const std::complex<double>*>(scalar->GetData());
+    } else if (scalar->GetDataType() == ge::DT_COMPLEX64) {
+        value = *static_cast<const std::complex<float>*>(scalar->GetData());
+    } else {
+        value = scalar->ToDouble();
+    }
+    bool fits = value.imag() == 0 || op::IsComplexType(dtype);
+    if (CategoryOf(dtype) <= Category::kInteger) {
+        fits = fits && HoldsInteger(dtype, scalar, value.real());
+    } else if (dtype != ge::DT_DOUBLE && dtype != ge::DT_COMPLEX128) {
+        for (const double part : {value.real(), value.imag()}) {
+            fits = fits && std::isinf(static_cast<float>(part)) == std::isinf(part);
+        }
+    }
+    if (!fits) {
+        OP_LOGE(ACLNN_ERR_PARAM_INVALID, "%s has a value that %s cannot hold.", name,
+                op::ToString(Widened(dtype)).GetString());
+    }
+    return fits;
 }
 
 inline bool CheckCastable(const char* name, const aclTensor* output, op::DataType result)

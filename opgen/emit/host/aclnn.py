@@ -48,6 +48,7 @@ class AclnnView:
     dtype_parameters: Sequence[CParameter]
     dtype_checks: Sequence[DtypeCheck]
     attr_checks: Mapping[str, str]
+    scalar_dtypes: Mapping[str, str]  # the dtype that must hold each aclScalar
     assignments: Mapping[str, str]
     resolve_arguments: Sequence[str]
     output_shapes: Sequence[tuple[str, str]]  # an output, and the member with its shape
@@ -61,6 +62,10 @@ class AclnnView:
     @property
     def strings(self) -> list[CParameter]:
         return [parameter for parameter in self.function.parameters if parameter.type == "const char*"]
+
+    @property
+    def floats(self) -> list[CParameter]:
+        return [parameter for parameter in self.function.parameters if parameter.type == "double"]
 
     @property
     def required(self) -> list[CParameter]:
@@ -130,6 +135,11 @@ def _view(operator: Operator, members: Members, l0op: L0opView) -> AclnnView:
         dtype_parameters=[parameter for parameter in function.parameters if parameter.name in mentioned],
         dtype_checks=checks,
         attr_checks=attr_checks,
+        scalar_dtypes={
+            names[name]: dtype_checks.signature_dtype(tensor, fields)
+            for name, tensor in spec.inputs.items()
+            if tensor.scalar
+        },
         assignments={**l0op.assignments, **{member: f"{names[name]} != nullptr" for name, member in asked.items()}},
         resolve_arguments=[attrs.get(each.name, each.name) for each in l0op.resolution.parameters],
         output_shapes=[(names[name], members.shapes[name]) for name in spec.outputs if name not in spec.inputs],

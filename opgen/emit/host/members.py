@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from opgen.emit.host.shapes import SCALAR, Parts, output_parts, shape_of, type_variable
+from opgen.emit.host.shapes import SCALAR, Parts, formula_checks, output_parts, shape_of, type_variable
 from opgen.emit.host_expression import host_code
 from opgen.emit.names import Scope, lower_camel, names_of
 from opgen.formula.graph import Host, Level, Node, node, walk
@@ -106,12 +106,13 @@ def dtype_source(spec: Spec, variable: str) -> DtypeSource:
 
 
 def _expressions(operator: Operator, parts: Mapping[str, Parts]) -> Iterator[Node]:
-    """All that is not specific to one signature."""
+    """All that the call's checks and inference read."""
     analysis = operator.analysis
     for forms in (*analysis.input_shapes.values(), *analysis.output_shapes.values()):
         for form in forms:
             yield from (*form.dims, form.when) if form.when else form.dims
     yield from (condition.value for condition in (*analysis.requires, analysis.fallback) if condition)
     yield from analysis.derived_attrs.values()
+    yield from (check.fails for check in formula_checks(operator))
     for shapes in parts.values():
         yield from (*shapes, *shapes.values())

@@ -6,7 +6,7 @@ from functools import reduce
 from itertools import groupby, pairwise
 
 from opgen.emit.host.members import Members
-from opgen.emit.host.shapes import SCALAR, choice, expression, representative, shape_of
+from opgen.emit.host.shapes import SCALAR, choice, expression, formula_checks, representative, shape_of
 from opgen.emit.host_expression import VIEW_HELPERS
 from opgen.formula import host
 from opgen.formula.analysis import ShapePattern
@@ -62,6 +62,8 @@ def checks(operator: Operator, members: Members) -> Iterator[Refusal]:
     for condition in operator.analysis.requires:
         if condition.value is not host.TRUE:
             yield Refusal(_denial(condition.value), f"the call must satisfy: {condition.text}")
+    for check in (*operator.analysis.checks, *formula_checks(operator)):
+        yield Refusal(check.fails, check.message)
 
 
 def inference(operator: Operator, members: Members) -> list[Assignment | Refusal]:

@@ -5,9 +5,10 @@ the steps of a long formula collapse, and signatures that differ only in their c
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import reduce
+from functools import cache, reduce
 
 from opgen.formula import host, shapes
+from opgen.formula.analysis import Check
 from opgen.formula.graph import Host, Level, Node, const, node, walk
 from opgen.formula.needs import can_hold
 from opgen.formula.operator import Operator
@@ -41,6 +42,22 @@ def output_parts(operator: Operator) -> dict[str, Parts]:
             parts = _merged(operator, known[value])
             groups.setdefault(name, {}).setdefault(tuple(parts.items()), []).append(signature)
     return {name: _by_signature(found) for name, found in groups.items()}
+
+
+def formula_checks(operator: Operator) -> list[Check]:
+    """Those of all signatures, but for what the rest of the spec checks anyway. Each names the signatures it is for."""
+    formulas = operator.analysis.formulas
+    groups: dict[Check, list[Signature]] = {}
+    for signature, formula in formulas.items():
+        for check in dict.fromkeys(formula.checks):
+            groups.setdefault(check, []).append(signature)
+    common = {check.fails for check in operator.analysis.checks}
+    among = cache(lambda group: host.TRUE if len(group) == len(formulas) else _is_among(group, list(formulas)))
+    return [
+        Check(host.conjunction(among(tuple(group)), check.fails), check.message)
+        for check, group in groups.items()
+        if check.fails not in common
+    ]
 
 
 def representative(operator: Operator, name: str) -> str:
@@ -121,7 +138,8 @@ def _by_signature(groups: Mapping[tuple[tuple[Node, Node], ...], list[Signature]
 def _is_among(group: Sequence[Signature], everything: Sequence[Signature]) -> Node:
     """A test that names as few type variables as tell the group from the rest."""
     variables = [variable for variable, _ in group[0].bindings]
-    rest = [signature for signature in everything if signature not in group]
+    members = set(group)
+    rest = [signature for signature in everything if signature not in members]
 
     def rows(signatures: Sequence[Signature], names: Sequence[str]) -> dict[tuple[object, ...], Signature]:
         return {tuple(signature[name] for name in names): signature for signature in signatures}

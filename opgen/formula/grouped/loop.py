@@ -14,7 +14,7 @@ from opgen.formula.grouped.indices import GROUP, HI, LO, index_of
 from opgen.formula.grouped.layouts import ONE, Across, Along, Layout, Within
 from opgen.formula.grouped.values import ValueReader, is_whole, spelled_out
 from opgen.formula.host import FormulaError, describe
-from opgen.formula.numbers import Numbers, cast
+from opgen.formula.numbers import Numbers, fitted
 from opgen.formula.reader import Reader, Reported
 from opgen.formula.scope import Scope
 from opgen.formula.syntax import Source
@@ -54,6 +54,7 @@ class LoopReader(ValueReader):
         self._dtypes = {name: signature.dtype_of(tensor) for name, tensor in spec.outputs.items()}
         self._outside = Scope(spec)
         self._outside.values.update(self.scope.values)
+        self._outside.written = self.scope.written
         with suppress(Reported):
             loop = self._only_loop(trees)
             statements = self._statements(trees[:-1], assign)
@@ -183,7 +184,7 @@ class LoopReader(ValueReader):
                     raise FormulaError(f"a group fills a slice of an output's first axis, as in {name}[lo:hi]")
             self.groups.require_room(name, whole.axes[0].size, start)
         with self._at(tree.value):
-            stored = cast(value, self._dtypes[name])
+            stored = fitted(value, self._dtypes[name])
             layout = _fitted(stored, self.layout_of(stored), Layout((lead, *whole.axes[1:])))
         self._outputs[name] = output = node("assigned", (stored,), stored.type, Access(start, layout), Level.TENSOR)
         self.layouts[output] = layout

@@ -13,7 +13,7 @@ from opgen import sim
 from opgen.spec.model import Spec
 from opgen.spec.signatures import Engine
 from opgen.verify.forms import Form, ends_input
-from opgen.verify.golden import Call, InvalidCall, numpy_dtype, owner
+from opgen.verify.golden import Call, InvalidCall, check_scalars, numpy_dtype, owner
 from opgen.verify.golden.ranks import on_rank
 from opgen.verify.harness import Arguments, Harness
 from opgen.verify.judge import judge
@@ -123,6 +123,10 @@ class Computation(Case):
         if harness.spec.ranks:
             return self._run_ranks(harness, random)
         call, arguments, inputs, outputs = self._bind(self.form, harness, random)
+        try:
+            check_scalars(call.spec, call.signature, inputs)
+        except InvalidCall as reason:
+            return Refusal(self.name, str(reason), arguments, options={"inplace": self.inplace}).run(harness, random)
         result = harness.call(arguments, inplace=self.inplace, core_count=self.core_count).check()
         return compare(harness, call, result, inputs, outputs, self.standards, self.reference)
 

@@ -5,6 +5,7 @@ or exact integers, and `intervals` bounds what a correct kernel may give for the
 out reductions and views first, so that those two see only elementwise steps.
 """
 
+from opgen.verify.golden.binding import check_scalars
 from opgen.verify.golden.call import Call, plan_call
 from opgen.verify.golden.casts import convert, describe, numpy_dtype
 from opgen.verify.golden.names import as_members, by_owner, member_name, members_of, owner, owners
@@ -18,6 +19,7 @@ __all__ = [
     "TensorInfo",
     "as_members",
     "by_owner",
+    "check_scalars",
     "convert",
     "describe",
     "evaluate",

@@ -1,5 +1,6 @@
 """From a call's arguments to its attr values, its signature, and a tracer that knows both."""
 
+import math
 from collections.abc import Mapping
 from functools import reduce
 from numbers import Integral, Real
@@ -14,7 +15,7 @@ from opgen.verify.golden.casts import convert, describe, is_inexact, numpy_dtype
 from opgen.verify.golden.lists import Members
 from opgen.verify.golden.names import by_owner, owner
 from opgen.verify.golden.numbers import Numbers
-from opgen.verify.golden.steps import InvalidCall, Known, Step, TensorInfo, Value
+from opgen.verify.golden.steps import InvalidCall, Known, Shape, Step, TensorInfo, Value
 from opgen.verify.golden.tracing import Tracer
 
 _KINDS = {"bool": 0, "unsigned": 1, "signed": 1, "float": 2, "complex": 3}
@@ -43,7 +44,10 @@ def attr_value(name: str, attr: Attr, value: Any) -> Any:
         value = value.item()
     match attr.type:
         case "float" if isinstance(value, Real):
-            return convert(np.array(float(value)), DType.FLOAT32).item()
+            held = _to_float32(value)
+            if held != value and (held == 0 or math.isinf(held)):
+                raise InvalidCall("attr", f"the attr '{name}' is {value}, which float32 cannot hold")
+            return held
         case "int" if isinstance(value, Integral) and -(2**63) <= int(value) < 2**63:
             return int(value)
         case "bool" if value in (False, True):
@@ -52,13 +56,19 @@ def attr_value(name: str, attr: Attr, value: Any) -> Any:
             return value
         case "ints" | "floats" if isinstance(value, list | tuple | np.ndarray):
             member = attr.model_copy(update={"type": attr.type.removesuffix("s")})
-            return tuple(attr_value(name, member, item) for item in value)
+            # An aclFloatArray holds float32, so its items are rounded before aclnn sees them.
+            items = (_to_float32(item) if member.type == "float" and isinstance(item, Real) else item for item in value)
+            return tuple(attr_value(name, member, item) for item in items)
         case "dtype":
             for spelling, dtype in DTYPE_NAMES.items():
                 if value == spelling or value == dtype.code or value is numpy_dtype(dtype).type:
                     return dtype
     wanted = f"one of {', '.join(attr.choices)}" if attr.choices else f"of type {attr.type}"
     raise InvalidCall("attr", f"the attr '{name}' must be {wanted}, not {value!r}")
+
+
+def _to_float32(value: Real) -> float:
+    return float(convert(np.array(float(value)), DType.FLOAT32))
 
 
 def promote(first: DType, second: DType) -> DType:
@@ -108,6 +118,33 @@ def find_signature(
     return max(allowed, key=lambda signature: sum(signature.dtype_of(tensor) is dtype for tensor, dtype in scalars))
 
 
+def input_step(spec: Spec, signature: Signature, name: str, shape: Shape) -> Step:
+    """A scalar is never rounded to a narrow float."""
+    tensor = spec.inputs[owner(name)]
+    dtype = signature.dtype_of(tensor)
+    return (
+        Step("input", (), dtype.widened, (), name, from_host=True)
+        if tensor.scalar
+        else Step("input", (), dtype, shape, name)
+    )
+
+
+def check_scalars(spec: Spec, signature: Signature, inputs: Mapping[str, Any]) -> None:
+    """Raises `InvalidCall` for a scalar that its dtype could hold only by more than rounding."""
+    for name, array in inputs.items():
+        if array is not None and owner(name) in spec.inputs and (tensor := spec.inputs[owner(name)]).scalar:
+            dtype, given = signature.dtype_of(tensor).widened, np.asarray(array).reshape(1)
+            value, held = given.item(), convert(given, dtype).item()
+            if is_inexact(dtype):
+                parts = ((value.real, held.real), (value.imag, held.imag))
+                fits = all(math.isinf(a) == math.isinf(b) for a, b in parts)
+                fits &= dtype.category == "complex" or value.imag == 0
+            else:
+                fits = value == held
+            if not fits:
+                raise InvalidCall("number", f"the scalar '{name}' is {value}, which {dtype} cannot hold")
+
+
 def make_tracer(spec: Spec, signature: Signature, attrs: Mapping[str, Any], tensors: Mapping[str, Step]) -> Tracer:
     input_dtypes = {name: signature.dtype_of(tensor) for name, tensor in spec.inputs.items()}
     dtypes = {*input_dtypes.values(), *(signature.dtype_of(tensor) for tensor in spec.outputs.values())}
@@ -118,7 +155,7 @@ def make_tracer(spec: Spec, signature: Signature, attrs: Mapping[str, Any], tens
     names: dict[str, Value | Members] = {variable: Known(dtype) for variable, dtype in signature.bindings}
     names |= {name: Known(value, constant=spec.attrs[name].of is not None) for name, value in attrs.items()}
     given = {name: Members(tuple(each)) if isinstance(each, list) else each for name, each in by_owner(tensors).items()}
-    absent = {name: dtype for name, dtype in input_dtypes.items() if name not in given}
+    absent = {name: input_step(spec, signature, name, ()) for name in spec.inputs if name not in given}
     tracer = Tracer(numbers, names | given, absent)
     for name, attr in spec.attrs.items():
         if attr.value is not None:

@@ -8,12 +8,12 @@ from typing import Any
 from opgen.dtypes import DType
 from opgen.spec.model import Spec
 from opgen.spec.signatures import Signature
-from opgen.verify.golden.binding import find_signature, make_tracer, read_attrs
+from opgen.verify.golden.binding import find_signature, input_step, make_tracer, read_attrs
 from opgen.verify.golden.groups import Ends, bounds, even_ends
 from opgen.verify.golden.hand_written import body_results
 from opgen.verify.golden.lists import Members, as_list
 from opgen.verify.golden.names import as_members, by_owner, owner, owners
-from opgen.verify.golden.numbers import broadcast, cast
+from opgen.verify.golden.numbers import broadcast, cast, meet
 from opgen.verify.golden.patterns import match_shapes, shape_of
 from opgen.verify.golden.steps import STRUCTURAL, InvalidCall, Shape, Step, TensorInfo, Value, in_order
 from opgen.verify.golden.tracing import Branch, Tracer, parse_expression, reduces
@@ -139,7 +139,7 @@ def _input(spec: Spec, signature: Signature, name: str, info: TensorInfo) -> Ste
         raise InvalidCall("shape", f"'{name}' has rank {len(info.shape)}, above {MAX_RANK}")
     if tensor.scalar and any(size != 1 for size in info.shape):
         raise InvalidCall("shape", f"'{name}' must be a scalar")
-    return Step("input", (), dtype, () if tensor.scalar else info.shape, name)
+    return input_step(spec, signature, name, info.shape)
 
 
 def _values(spec: Spec, name: str, tracer: Tracer) -> dict[str, Value]:
@@ -154,7 +154,7 @@ def _values(spec: Spec, name: str, tracer: Tracer) -> dict[str, Value]:
 
 
 def _stored(spec: Spec, signature: Signature, name: str, value: Value, output_dtypes: Mapping[str, DType]) -> Step:
-    stored = cast(value, signature.dtype_of(spec.outputs[name]))
+    stored = meet(value, signature.dtype_of(spec.outputs[name]))
     wanted = output_dtypes.get(name, stored.dtype)
     if wanted is not stored.dtype and not spec.aclnn.promote:
         raise InvalidCall("dtype", f"'{name}' must be {stored.dtype}, not {wanted}")

@@ -7,7 +7,7 @@ import numpy as np
 
 from opgen.dtypes import DType
 from opgen.verify.golden.casts import numpy_dtype
-from opgen.verify.golden.numbers import cast
+from opgen.verify.golden.numbers import meet
 from opgen.verify.golden.steps import Array, Shape, Step, Value
 
 Ends = tuple[int, ...]
@@ -49,7 +49,7 @@ class Slices:
                 whole[place] = piece
             return whole
 
-        return Step("arrange", (blank, *(cast(value, dtype) for _, value in self.pieces)), dtype, shape, assemble)
+        return Step("arrange", (blank, *(meet(value, dtype) for _, value in self.pieces)), dtype, shape, assemble)
 
     def gaps(self, size: int) -> Sequence[slice]:
         edges = [0, *(edge for place, _ in self.pieces for edge in (place.start, place.stop)), size]

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from opgen.verify.golden.binding import check_scalars
 from opgen.verify.golden.call import Call
 from opgen.verify.golden.casts import convert, numpy_dtype, precise
 from opgen.verify.golden.chunks import Chunk, chunks
@@ -39,6 +40,7 @@ def elementwise_calls(
     call: Call, inputs: Mapping[str, Any], departures: Mapping[str, Departure] | None = None
 ) -> Iterator[tuple[Call, Mapping[str, Any]]]:
     """Calls that give the outputs between them, each with its inputs. Without `departures` they have no bounds."""
+    check_scalars(call.spec, call.signature, inputs)
     if not call.is_structural and call.outputs.keys() <= call.spec.outputs.keys():
         yield call, inputs
         return

@@ -11,7 +11,7 @@ from opgen.errors import UsageError
 
 Array = npt.NDArray[Any]
 Shape = tuple[int, ...]
-Refusal = Literal["missing", "dtype", "attr", "shape", "axis", "require"]
+Refusal = Literal["missing", "dtype", "attr", "shape", "axis", "require", "number"]
 Result = TypeVar("Result")
 STRUCTURAL = ("reduce", "arrange")
 
@@ -57,6 +57,7 @@ class Step:
     dtype: DType
     shape: Shape
     value: Any = None
+    from_host: bool = False  # it is made of host numbers and scalar inputs alone
 
 
 Value = Known | Step

@@ -54,7 +54,7 @@ _CONSTANTS = {"pi": math.pi, "e": math.e, "inf": math.inf, "nan": math.nan} | DT
 
 
 def _view(_: Numbers, value: Step, dtype: Known) -> Value:
-    return Step("view", (cast(value, value.dtype.widened),), dtype.value, value.shape)
+    return Step("view", (cast(value, value.dtype.widened),), dtype.value, value.shape, from_host=value.from_host)
 
 
 def _clip(numbers: Numbers, value: Value, least: Value, greatest: Value) -> Value:
@@ -98,10 +98,10 @@ def reduces(formula: str) -> bool:
 
 
 class Tracer:
-    def __init__(self, numbers: Numbers, names: Mapping[str, Value | Members], absent: Mapping[str, DType]) -> None:
-        self.numbers = numbers
+    def __init__(self, numbers: Numbers, names: Mapping[str, Value | Members], absent: Mapping[str, Step]) -> None:
+        self._numbers = {False: numbers, True: replace(numbers, types_only=True)}
         self.names = dict(names)
-        self._absent = {name: Step("input", (), dtype, (), name) for name, dtype in absent.items()}
+        self._absent = absent
         self._faults: dict[str, InvalidCall | None] = {}
         self._derived: dict[str, tuple[str, bool]] = {}
         self._derived_values: dict[tuple[str, bool], Known] = {}
@@ -110,6 +110,10 @@ class Tracer:
         self.branches: set[Branch] = set()
         self.groups: list[tuple[int, int, int]] = []  # what the formula's loop runs over
         self.slices: defaultdict[str, Slices] = defaultdict(Slices)
+
+    @property
+    def numbers(self) -> Numbers:
+        return self._numbers[self._types_only]
 
     def learn(self, name: str, value: object) -> None:
         """Names a host value that depends on the call."""
@@ -225,6 +229,8 @@ class Tracer:
         return self._cursor.member(pieces, any_length=self._types_only) if pieces else value
 
     def _call(self, name: str, args: list[ast.expr], keywords: list[ast.keyword]) -> Value:
+        if name == "where":
+            return self._where(args)
         values: list[Value] = []
         if name in _TAKE_LISTS:
             first = self.whole(args[0])
@@ -234,6 +240,23 @@ class Tracer:
         values += map(self._operand, args[len(values) :])
         named = {str(keyword.arg): self.value(keyword.value) for keyword in keywords}
         return self._function(name)(*values, **named)
+
+    def _where(self, args: list[ast.expr]) -> Value:
+        """Between host numbers it is an `if`, so only the one that it takes must exist."""
+        values: list[Value] = []
+        faults: dict[int, InvalidCall] = {}
+        for position, arg in enumerate(args):
+            try:
+                values.append(self._operand(arg))
+            except InvalidCall as fault:
+                faults[position] = fault
+                with self._for_types_only():
+                    values.append(self._operand(arg))
+        if all(isinstance(value, Known) for value in values):
+            faults.pop(2 if values[0].value else 1, None)
+        if faults:
+            raise next(iter(faults.values()))
+        return self.numbers.where(*values)
 
     def _function(self, name: str) -> Callable[..., Value]:
         structure = Structure(self.numbers, self._types_only)
@@ -336,7 +359,8 @@ class Tracer:
         if condition.constant:
             return value
         with self._for_types_only():
-            return self.numbers.branch(value, self.value(other))
+            unused = self.value(other)
+        return self.numbers.branch(value, unused)
 
     def _item(self, sequence: Known, index: Known, expression: ast.expr) -> Known:
         if -len(sequence.value) <= index.value < len(sequence.value):
