@@ -15,8 +15,9 @@ import numpy as np
 from benchmarks import maths_sweep as sweep
 from opgen.api import LoadedOperator
 from opgen.dtypes import DType
+from opgen.hardware.socs import FAMILIES
+from opgen.lower.effort import effort_of
 from opgen.lower.lowering import routine_program
-from opgen.lower.program import Program
 
 SOCS = ("ascend910b", "ascend950")
 NARROW_TYPES = (np.float16, ml_dtypes.bfloat16)
@@ -27,12 +28,9 @@ INTEGER_UNARY = ("abs", "sign", "negative")
 INTEGER_BINARY = ("less", "less_equal", "bitwise_xor", "left_shift", "right_shift", *sweep.BINARY[1:])
 
 
-def instruction_count(program: Program) -> int:
-    return sum(instruction_count(step.callee) if step.callee else 1 for step in program.instructions())
-
-
 def cost(function: str, dtype: DType, arity: int) -> int:
-    return instruction_count(routine_program((function, (dtype,) * arity)))
+    """For a tile of ordinary operands."""
+    return effort_of(routine_program((function, (dtype,) * arity)).steps, FAMILIES[SOCS[0]].arch).calls
 
 
 def float32_batches(function: str, batches: int) -> Iterator[Sequence[np.ndarray]]:

@@ -1,9 +1,11 @@
 """Operands, references and operators for measuring the maths routines; the accuracy table and the tests share them."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 
 import ml_dtypes
+import mpmath
 import numpy as np
 import scipy.special
 import yaml
@@ -19,7 +21,7 @@ UNARY = (
 EXACT_UNARY = ("floor", "ceil", "trunc", "round", "sign", "signbit", "isnan", "isinf", "isfinite")
 BINARY = ("arctan2", "power", "fmod", "remainder", "floor_divide")
 TRIGONOMETRIC = ("sin", "cos", "tan")
-TRIGONOMETRY_LIMIT = 65536
+ORDINARY_ANGLE = 65536  # a tile with a larger one takes a longer way
 OPERATORS = {
     "power": "**",
     "remainder": "%",
@@ -105,8 +107,6 @@ def in_domain(function: str, operands: Sequence[np.ndarray], true: np.ndarray, s
     with np.errstate(invalid="ignore"):
         wide = [operand.astype(np.float64) for operand in operands]
     inside = np.ones(true.shape, dtype=bool)
-    if function in TRIGONOMETRIC:
-        inside &= ~np.isfinite(wide[0]) | (np.abs(wide[0]) <= TRIGONOMETRY_LIMIT)
     if soc == "ascend950" and function in ("log2", "log10", "rsqrt", "arctan2", "floor_divide"):
         inside &= ~np.any([is_subnormal(operand) for operand in wide], axis=0)
     if soc == "ascend950" and function in ("sigmoid", "erfc", "arctan2"):
@@ -142,6 +142,26 @@ def random_octaves(random: np.random.Generator, low: int, high: int, count: int)
     return np.asarray(2 ** random.uniform(low, high, count) * random.choice([-1, 1], count), dtype=np.float32)
 
 
+@cache
+def far_quarter_turns() -> np.ndarray:
+    """In each octave of large angles, floats very near a multiple of pi / 2, the nearest of all among them.
+
+    Their significands are small sums of the denominators that best approximate one ULP, counted in quarter turns.
+    """
+    angles = []
+    for exponent in range(int(np.log2(ORDINARY_ANGLE)) - FLOAT32.nmant, FLOAT32.maxexp - FLOAT32.nmant):
+        with mpmath.workdps(100):
+            rest, denominators = mpmath.frac(mpmath.ldexp(2 / mpmath.pi, exponent)), [0, 1]
+            while denominators[-1] < 2**24:
+                denominators.append(int(1 / rest) * denominators[-1] + denominators[-2])
+                rest = mpmath.frac(1 / rest)
+        *_, coarse, fine, _ = denominators
+        for start in range(0, 8 * coarse, coarse):
+            first = start + -(-(2**23 - start) // fine) * fine
+            angles += [np.ldexp(float(each), exponent) for each in range(first, 2**24, fine)[:8]]
+    return np.array(angles, dtype=np.float32)
+
+
 def unary_sample(function: str, random: np.random.Generator, count: int) -> np.ndarray:
     """The special values, about count random ones, and for trigonometry the floats nearest to each quarter turn."""
     eighth = count // 8
@@ -154,8 +174,9 @@ def unary_sample(function: str, random: np.random.Generator, count: int) -> np.n
         1 + random_octaves(random, -24, 0, eighth),
     ]
     if function in TRIGONOMETRIC:
-        nearest = np.arange(0, TRIGONOMETRY_LIMIT, np.pi / 2).astype(np.float32)
+        nearest = np.arange(0, 2 * ORDINARY_ANGLE, np.pi / 2).astype(np.float32)
         parts += [nearest - np.spacing(nearest), nearest, nearest + np.spacing(nearest)]
+        parts += [far_quarter_turns(), -far_quarter_turns(), random_octaves(random, 16, 128, 4 * eighth)]
     return np.concatenate(parts, dtype=np.float32)
 
 

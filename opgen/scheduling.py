@@ -22,6 +22,7 @@ from opgen.lower.program import Program
 from opgen.lower.support import Stage, place
 from opgen.schedule import elementwise
 from opgen.schedule.across import across_of
+from opgen.schedule.angles import with_guarded_angles
 from opgen.schedule.foreach import foreach_of
 from opgen.schedule.grouped.steps import grouped_of
 from opgen.schedule.limits import collective_problems, structure_problems
@@ -49,12 +50,13 @@ def scheduled(path: Path, spec: Spec) -> Scheduled:
 class _Scheduler:
     def __init__(self, path: Path, spec: Spec, analysis: Analysis) -> None:
         self.path, self.spec, self.analysis = path, spec, analysis
+        self.is_elementwise = not (analysis.is_structural or Lists(spec) or spec.ranks)
 
     def choose(self) -> Scheduled:
         spec, analysis, lists = self.spec, self.analysis, Lists(self.spec)
         if problems := list(collective_problems(spec, analysis)):
             raise SpecProblems(problems)
-        if not (analysis.is_structural or lists or spec.ranks):
+        if self.is_elementwise:
             return self._placed(self._cuts(lambda formula: formula), lambda formula: [formula], _elementwise_kernel)
         if problems := structure_problems(spec, analysis):
             raise SpecProblems(problems)
@@ -81,7 +83,7 @@ class _Scheduler:
         cuts: dict[Signature, Cut | Problem] = {}
         for signature, formula in self.analysis.formulas.items():
             try:
-                cuts[signature] = cut(formula)
+                cuts[signature] = cut(with_guarded_angles(formula, is_elementwise=self.is_elementwise))
             except Misfit as misfit:
                 cuts[signature] = misfit.problem(formula, has_aicpu=not (self.spec.ranks or self.analysis.is_grouped))
         return cuts

@@ -17,7 +17,9 @@ HEADER = "# Written by tools/derive_coefficients.py; do not edit. Coefficients r
 DIGITS = 40
 GRID_POINTS = 400
 MAX_EXCHANGES = 30
-TRIGONOMETRY_LIMIT = 65536
+ORDINARY_ANGLE = 65536
+SIGNIFICAND_BITS = 24
+TURN_DIGITS = 100  # the largest float32 has 39 before the point, and its steps need 32 more
 
 Function = Callable[[mp.mpf], mp.mpf]
 
@@ -192,12 +194,41 @@ def parts_section(name: str, meaning: str, parts: list[mp.mpf]) -> str:
     return "\n".join(lines)
 
 
+def window(exponent: int) -> dict[str, str]:
+    """For the angles from 2^exponent: the steps, of 2^32 to a turn, in the ULP of the first, less whole turns."""
+    unit = mp.mpf(2) ** SIGNIFICAND_BITS
+    steps = mp.ldexp(1, exponent - SIGNIFICAND_BITS + 1 + 32) / (2 * mp.pi)
+    whole = mp.nint(steps)
+    middle = mp.nint((steps - whole) * unit) / unit
+    below = (steps - whole - middle) * unit
+    low = mp.nint(below * unit) / unit
+    return {
+        "STARTS": literal(mp.ldexp(1, exponent)),
+        "SCALES": literal(mp.ldexp(1, -exponent)),
+        "WHOLES": f"0x{int(whole) % 2**32:08X}",
+        "MIDDLES": literal(middle),
+        "LOWS": literal(low),
+        "RESTS": literal(below - low),
+    }
+
+
+def windows_section() -> str:
+    with mp.workdps(TURN_DIGITS):
+        windows = [window(exponent) for exponent in range(int(np.log2(ORDINARY_ANGLE)), 128, SIGNIFICAND_BITS)]
+    lines = [
+        f"# The larger angles, in windows of {SIGNIFICAND_BITS} octaves. The scale is 1 / start. With 2^32 steps to a",
+        f"# turn, the ULP of a start is whole + middle + (low + rest) / 2^{SIGNIFICAND_BITS} steps and some turns.",
+    ]
+    return "\n".join(lines + [f"WINDOW_{key} = ({', '.join(each[key] for each in windows)})" for key in windows[0]])
+
+
 def derive() -> str:
     """The text of coefficients.formula."""
     with mp.workdps(DIGITS):
         constants = {
             "PI": mp.pi,
             "HALF_PI": mp.pi / 2,
+            "ORDINARY_ANGLE": ORDINARY_ANGLE,
             "INVERSE_PI": 1 / mp.pi,
             "INVERSE_HALF_PI": 2 / mp.pi,
             "LN2": mp.ln2,
@@ -205,13 +236,15 @@ def derive() -> str:
             "INVERSE_LN10": 1 / mp.ln10,
             "HALF_E_SQUARED": mp.exp(2) / 2,
         }
-        quarter_turns = int(TRIGONOMETRY_LIMIT * 2 / mp.pi) + 2
+        quarter_turns = int(ORDINARY_ANGLE * 2 / mp.pi) + 2
         pi_parts = exact_parts(+mp.pi, quarter_turns, 5)
+        constants["PI_AFTER_PART_1"] = mp.pi - pi_parts[0]
         sections = [
             HEADER,
             "\n".join(f"{name} = {literal(value)}" for name, value in constants.items()),
             parts_section("PI", "pi", pi_parts),
             parts_section("PI_REST", "The last part of pi", exact_parts(pi_parts[-1], quarter_turns, 2)),
+            windows_section(),
             parts_section("LN2", "log(2)", exact_parts(+mp.ln2, 256, 2)),
             *map(polynomial_section, FITS),
         ]

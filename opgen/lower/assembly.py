@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 
 from opgen.formula.graph import Node, walk
 from opgen.lower import machine
@@ -21,7 +22,13 @@ from opgen.lower.program import (
     Variable,
 )
 
-_NOUNS = {"Duplicate": "filled", "FillMask": "filled", "Select": "chosen", "SelectBits": "chosen"}
+_NOUNS = {
+    "Duplicate": "filled",
+    "FillMask": "filled",
+    "Select": "chosen",
+    "SelectBits": "chosen",
+    machine.TILE_TEST: "sizes",
+}
 
 
 class Assembler:
@@ -87,11 +94,11 @@ class Assembler:
                 steps += self._declaration(arg.variable)
         callee = self._routine(task.node) if task.node.op == "call" else None
         in_use = self._scratch_in_use(task)
-        extra = callee.scratch if callee else ScratchSize()
+        extra = callee.scratch if callee else ScratchSize(slots=int(task.node.op == machine.TILE_TEST))
         self._scratch = ScratchSize(*(max(a, b + c) for a, b, c in zip(self._scratch, in_use, extra, strict=True)))
         if result.storage.kind == "slot":
             self._lane_bytes = max(self._lane_bytes, result.dtype.size)
-        return [*steps, Instruction(task.node, Operand(result, task.node.dtype), args, callee, in_use)]
+        return [*steps, *_legal_form(Instruction(task.node, Operand(result, task.node.dtype), args, callee, in_use))]
 
     def _declaration(self, variable: Variable) -> list[Step]:
         if variable.is_parameter or variable in self._declared:
@@ -145,3 +152,18 @@ class Assembler:
                 source = storage_owner(source.args[0])
             return f"{source.value if source.op == 'input' else self._name(source)}_{value.dtype.device.split('_')[0]}"
         return "mask" if value.type is machine.MASK else _NOUNS.get(value.op, "term")
+
+
+def _legal_form(instruction: Instruction) -> list[Instruction]:
+    """Axpy adds to its destination. Where the sum has another buffer, it takes two instructions."""
+    node, result = instruction.node, instruction.result
+    if node.op != "Axpy":
+        return [instruction]
+    total, *factors = instruction.args
+    if isinstance(total, Operand) and total.variable.storage == result.variable.storage:
+        return [replace(instruction, args=tuple(factors))]
+    product = machine.commutative("Mul", *node.args[1:])
+    return [
+        replace(instruction, node=product, args=tuple(factors)),
+        replace(instruction, node=machine.binary("Add", node.args[0], product), args=(total, result)),
+    ]

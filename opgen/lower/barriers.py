@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from opgen.lower.machine import ROW_OPS
+from opgen.lower.machine import ROW_OPS, TILE_TEST
 from opgen.lower.program import (
     Accesses,
     Barrier,
@@ -80,6 +80,8 @@ def _edges(instruction: Instruction) -> Edges:
         return Edges(Accesses(), Accesses(), has_barrier=True)
     if callee is None:
         accesses = Accesses(frozenset(sources), frozenset([target]))
+        if instruction.node.op == TILE_TEST:  # it waits for its answer
+            return Edges(accesses, Accesses(), has_barrier=True)
         return Edges(accesses, accesses, has_barrier=False)
 
     def in_caller(storage: Storage) -> Storage:

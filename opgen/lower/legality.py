@@ -30,7 +30,7 @@ def obstacle(lowered: Lowered, family: str) -> tuple[Node, str]:
 
 
 def _lacks(family: str, value: Node) -> str | None:
-    if value.op in (*_EVERYWHERE, *machine.ROW_OPS) or machine.is_scalar(value):
+    if value.op in (*_EVERYWHERE, *machine.ROW_OPS, machine.TILE_TEST) or machine.is_scalar(value):
         return None
     if value.op == "call":
         return _routine_lacks(family, value.value)

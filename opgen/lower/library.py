@@ -144,7 +144,27 @@ def _horner(numbers: Numbers, args: list[Node]) -> Node:
     return total
 
 
+def _pick(numbers: Numbers, args: list[Node]) -> Node:
+    size, starts, choices = args
+    picked = cast(choices.args[-1], DType.INT32 if choices.type is Host.INTS else DType.FLOAT32)
+    for start, below in reversed(list(zip(starts.args[1:], choices.args, strict=False))):
+        picked = numbers.where(numbers.apply("greater_equal", [size, start]), picked, below)
+    return picked
+
+
+def _add_product(_: Numbers, args: list[Node]) -> Node:
+    return node("add_product", tuple(cast(arg, DType.FLOAT32) for arg in args), DType.FLOAT32)
+
+
+def _if_any_above(_: Numbers, args: list[Node]) -> Node:
+    value, limit, then, otherwise = args
+    return node("if_any_above", (value, then, otherwise), then.type, limit.value)
+
+
 _INTRINSICS = {
+    "pick": Call(3, _pick),
+    "add_product": Call(3, _add_product),
+    "if_any_above": Call(4, _if_any_above),
     "to_int": Call(2, partial(_round, DType.INT32)),
     "to_integral": Call(2, partial(_round, DType.FLOAT32)),
     "horner": Call(2, _horner),

@@ -16,11 +16,14 @@ MASK = DType.BOOL
 ROW_OPS = ("Spread", "Fold", "WithRows")
 """The rows schedule provides these: a row's value in each of its lanes, a chunk taken into its rows' results, and
 arithmetic between a chunk and its rows' values."""
+TILE_TEST = "AnyAbove"
+"""Whether any element of a tile exceeds the node's value in size. Only an `if` reads it; its buffer is for work."""
 F16, F32 = DType.FLOAT16, DType.FLOAT32
 I16, I32, I64 = DType.INT16, DType.INT32, DType.INT64
 
 # Most instructions lack these types. Their bits travel in the signed type, where +, - and * give the same bits.
 CARRIERS = {DType.BOOL: DType.INT8, DType.UINT16: I16, DType.UINT32: I32}
+_LARGEST_HALF = 65504
 _MIRRORED = {"EQ": "EQ", "NE": "NE", "LT": "GT", "LE": "GE", "GT": "LT", "GE": "LE"}
 
 
@@ -156,12 +159,20 @@ def choose(condition: Node, a: Node, b: Node) -> Node:
     return instruction("if", (condition, vector(a), vector(b)), a.dtype)
 
 
+def choose_by_size(value: Node, limit: float, general: Node, ordinary: Node) -> Node:
+    """For a whole tile: the general result if any of its values is NaN or larger in size than the limit."""
+    if limit >= _LARGEST_HALF and _exact_in_half(value):
+        return ordinary
+    test = instruction(TILE_TEST, (vector(value),), F32, limit)
+    return instruction("if", (test, general, ordinary), general.dtype)
+
+
 def _exact_in_half(value: Node, depth: int = 4) -> Node | None:
     """A float16 node equal to this float32 one in every lane, if one is in sight."""
     if value.op == "Cast" and value.args[0].type is F16:
         return value.args[0]
     if value.op == "const":
-        fits = abs(value.value) <= 65504 and struct.unpack("e", struct.pack("e", value.value))[0] == value.value
+        fits = abs(value.value) <= _LARGEST_HALF and struct.unpack("e", struct.pack("e", value.value))[0] == value.value
         return const(value.value, F16) if fits else None
     negates = value.op == "Muls" and value.args[1] is number(-1, F32)
     if depth and (negates or value.op in ("Abs", "Max", "Maxs", "Min", "Mins", "Select", "Duplicate")):

@@ -70,6 +70,10 @@ class Selector:
                 return exponent and _two_to_the(exponent)
             case "round_cast":
                 return machine.cast(args[0], dtype, value.value)
+            case "add_product":
+                return machine.instruction("Axpy", (machine.vector(args[0]), machine.vector(args[1]), args[2]), F32)
+            case "if_any_above":
+                return machine.choose_by_size(args[0], value.value, args[1], args[2])
             case "spread":
                 return machine.unary("Spread", args[0]) if dtype.size == 4 else None
             case "fold":

@@ -49,14 +49,16 @@ def test_floor_divide_floors_the_exact_quotient(operator):
 
 
 @pytest.mark.parametrize("function", sweep.TRIGONOMETRIC)
-def test_trigonometry_beyond_its_domain(operator, function):
-    random = np.random.default_rng(4)
-    x = np.concatenate([sweep.random_octaves(random, 16, high, SAMPLE_SIZE) for high in (24, 128)])
-    y = operator(x, x, function=function)
-    assert not np.isnan(y).any()
-    if function != "tan":
-        assert (np.abs(y) <= 1).all()
-        assert (np.abs(y - sweep.reference(function, x)) <= np.abs(x) * 2**-22).all()
+def test_an_ordinary_angle_has_the_same_bits_beside_a_large_one(operator, function):
+    sample = sweep.unary_sample(function, np.random.default_rng(4), SAMPLE_SIZE)
+    ordinary = sample[np.abs(sample) <= sweep.ORDINARY_ANGLE]
+    mixed = np.stack([ordinary, np.full_like(ordinary, 1e10)], axis=-1)
+    alone, beside = (operator(x, x, function=function).view(np.uint32) for x in (ordinary, mixed))
+    np.testing.assert_array_equal(alone, beside[:, 0])
+
+
+def test_the_sample_has_the_float_nearest_to_a_quarter_turn():
+    assert 16367173 * 2.0**72 in sweep.far_quarter_turns()
 
 
 def test_powers_of_two_are_exact_both_ways(operator):

@@ -42,10 +42,13 @@ opgen::Choices ChoicesForCos()
 // The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
 opgen::ComputeNeed NeedForCos(ge::DataType typeT)
 {
-    if (typeT == ge::DT_FLOAT) {
-        return {4, 4, 0, 0, 29, 29};
+    if (typeT == ge::DT_FLOAT16) {
+        return {5, 4, 0, 0, 27, 27};
     }
-    return {6, 4, 0, 0, 31, 31};
+    if (typeT == ge::DT_BF16) {
+        return {8, 4, 4, opgen::SELECT_BYTES, 30, 30};
+    }
+    return {6, 4, 4, opgen::SELECT_BYTES, 28, 28};
 }
 
 ge::graphStatus TilingForCos(gert::TilingContext* context)

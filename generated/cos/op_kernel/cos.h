@@ -56,42 +56,41 @@ private:
 
     __aicore__ inline void Compute(const LocalTensor<T>& x, const LocalTensor<T>& y, uint32_t count) const
     {
-        if constexpr (IS<T, float>) {
-            // y = cos(x)
-            const LocalTensor<float> term = scratch_.Slot<float>(0);
-            Muls(term, x, 0.31830987f, count);
-            PipeBarrier<PIPE_V>();
-            Adds(term, term, 0.5f, count);
-            PipeBarrier<PIPE_V>();
-            Adds(term, term, 12582912.0f, count);
-            PipeBarrier<PIPE_V>();
-            const LocalTensor<float> term2 = scratch_.Slot<float>(1);
-            Adds(term2, term, -12582912.0f, count);
-            PipeBarrier<PIPE_V>();
-            Adds(term2, term2, -0.5f, count);
-            PipeBarrier<PIPE_V>();
-            routines::SineAfterHalfTurns(y, x, term2, As<int32_t>(term), scratch_.Above(2, 0), count);
-        } else {
+        if constexpr (IS<T, half>) {
             // y = cos(x)
             const LocalTensor<float> xFloat = scratch_.Slot<float>(0);
             Cast(xFloat, x, RoundMode::CAST_NONE, count);
             PipeBarrier<PIPE_V>();
-            const LocalTensor<float> term = scratch_.Slot<float>(1);
-            Muls(term, xFloat, 0.31830987f, count);
-            PipeBarrier<PIPE_V>();
-            Adds(term, term, 0.5f, count);
-            PipeBarrier<PIPE_V>();
-            Adds(term, term, 12582912.0f, count);
-            PipeBarrier<PIPE_V>();
-            const LocalTensor<float> term2 = scratch_.Slot<float>(2);
-            Adds(term2, term, -12582912.0f, count);
-            PipeBarrier<PIPE_V>();
-            Adds(term2, term2, -0.5f, count);
-            PipeBarrier<PIPE_V>();
-            const LocalTensor<float> yFloat = scratch_.Slot<float>(3);
-            routines::SineAfterHalfTurns(yFloat, xFloat, term2, As<int32_t>(term), scratch_.Above(4, 0), count);
+            const LocalTensor<float> yFloat = scratch_.Slot<float>(1);
+            routines::OrdinaryCosine(yFloat, xFloat, scratch_.Above(2, 0), count);
             PipeBarrier<PIPE_V>();
             Cast(y, yFloat, ROUND_NEAREST, count);
+        } else if constexpr (IS<T, bfloat16_t>) {
+            // y = cos(x)
+            const LocalTensor<float> xFloat = scratch_.Slot<float>(0);
+            Cast(xFloat, x, RoundMode::CAST_NONE, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<float> sizes = scratch_.Slot<float>(1);
+            Abs(sizes, xFloat, count);
+            const bool hasLargeValue = AnyAbove(sizes, 65536.0f, scratch_.Above(2, 0), count);
+            const LocalTensor<float> yFloat = scratch_.Slot<float>(1);
+            if (hasLargeValue) {
+                routines::AnyCosine(yFloat, xFloat, scratch_.Above(2, 0), count);
+            } else {
+                routines::OrdinaryCosine(yFloat, xFloat, scratch_.Above(2, 0), count);
+            }
+            PipeBarrier<PIPE_V>();
+            Cast(y, yFloat, ROUND_NEAREST, count);
+        } else {
+            // y = cos(x)
+            const LocalTensor<float> sizes = scratch_.Slot<float>(0);
+            Abs(sizes, x, count);
+            const bool hasLargeValue = AnyAbove(sizes, 65536.0f, scratch_.Above(1, 0), count);
+            if (hasLargeValue) {
+                routines::AnyCosine(y, x, scratch_, count);
+            } else {
+                routines::OrdinaryCosine(y, x, scratch_, count);
+            }
         }
     }
 

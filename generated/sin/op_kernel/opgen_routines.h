@@ -13,81 +13,398 @@
 namespace opgen {
 namespace routines {
 
-// sin(x - half_turns * pi), negated where parity is odd.
+// x - half_turns * pi, negated where parity is odd.
 template <typename = void>
-__aicore__ inline void SineAfterHalfTurns(const LocalTensor<float>& result, const LocalTensor<float>& x,
-                                          const LocalTensor<float>& halfTurns, const LocalTensor<int32_t>& parity,
-                                          const Scratch& scratch, uint32_t count)
+__aicore__ inline void AngleAfterHalfTurns(const LocalTensor<float>& result, const LocalTensor<float>& x,
+                                           const LocalTensor<float>& halfTurns, const LocalTensor<int32_t>& parity,
+                                           const Scratch& scratch, uint32_t count)
 {
     // angle = x - half_turns * PI_PART_1
     const LocalTensor<float> angle = As<float>(result);
     Muls(angle, halfTurns, 3.140625f, count);
     PipeBarrier<PIPE_V>();
     Sub(angle, x, angle, count);
-
-    // angle = angle - half_turns * PI_PART_2
-    const LocalTensor<float> product = scratch.Slot<float>(0);
-    Muls(product, halfTurns, 0.0009651184f, count);
-    PipeBarrier<PIPE_V>();
-    Sub(angle, angle, product, count);
     PipeBarrier<PIPE_V>();
 
-    // angle = angle - half_turns * PI_PART_3
-    const LocalTensor<float> product2 = scratch.Slot<float>(0);
-    Muls(product2, halfTurns, 2.5331974e-06f, count);
-    PipeBarrier<PIPE_V>();
-    Sub(angle, angle, product2, count);
+    // angle = add_product(angle, half_turns, -PI_PART_2)
+    Axpy(angle, halfTurns, -0.0009651184f, count);
     PipeBarrier<PIPE_V>();
 
-    // angle = angle - half_turns * PI_PART_4
-    const LocalTensor<float> product3 = scratch.Slot<float>(0);
-    Muls(product3, halfTurns, 1.9790605e-09f, count);
-    PipeBarrier<PIPE_V>();
-    Sub(angle, angle, product3, count);
+    // angle = add_product(angle, half_turns, -PI_PART_3)
+    Axpy(angle, halfTurns, -2.5331974e-06f, count);
     PipeBarrier<PIPE_V>();
 
-    // angle = angle - half_turns * PI_PART_5
-    const LocalTensor<float> product4 = scratch.Slot<float>(0);
-    Muls(product4, halfTurns, 5.126688e-12f, count);
-    PipeBarrier<PIPE_V>();
-    Sub(angle, angle, product4, count);
+    // angle = add_product(angle, half_turns, -PI_PART_4)
+    Axpy(angle, halfTurns, -1.9790605e-09f, count);
     PipeBarrier<PIPE_V>();
 
-    // angle = view(view(angle, int32) + parity * SIGN_BIT, float32)
-    const LocalTensor<int32_t> product5 = scratch.Slot<int32_t>(0);
-    Muls(product5, parity, static_cast<int32_t>(0x80000000), count);
+    // angle = add_product(angle, half_turns, -PI_PART_5)
+    Axpy(angle, halfTurns, -5.126688e-12f, count);
+
+    // return view(view(angle, int32) + parity * SIGN_BIT, float32)
+    const LocalTensor<int32_t> product = scratch.Slot<int32_t>(0);
+    Muls(product, parity, static_cast<int32_t>(0x80000000), count);
     PipeBarrier<PIPE_V>();
-    const LocalTensor<int32_t> angle2 = As<int32_t>(result);
-    Add(angle2, As<int32_t>(angle), product5, count);
+    const LocalTensor<int32_t> resultInt32 = As<int32_t>(result);
+    Add(resultInt32, As<int32_t>(angle), product, count);
+}
+
+template <typename = void>
+__aicore__ inline void OrdinarySine(const LocalTensor<float>& result, const LocalTensor<float>& x,
+                                    const Scratch& scratch, uint32_t count)
+{
+    // angle = angle_for_sine(x)
+    const LocalTensor<float> term = scratch.Slot<float>(0);
+    Muls(term, x, 0.31830987f, count);
+    PipeBarrier<PIPE_V>();
+    Adds(term, term, 12582912.0f, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<float> term2 = scratch.Slot<float>(1);
+    Adds(term2, term, -12582912.0f, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<float> angle = As<float>(result);
+    routines::AngleAfterHalfTurns(angle, x, term2, As<int32_t>(term), scratch.Above(2, 0), count);
     PipeBarrier<PIPE_V>();
 
-    // sine = angle * horner(angle * angle, SIN)
-    const LocalTensor<float> product6 = scratch.Slot<float>(0);
-    Mul(product6, As<float>(angle2), As<float>(angle2), count);
+    // return sine_within_quarter_turn(angle)
+    const LocalTensor<float> term3 = scratch.Slot<float>(0);
+    Mul(term3, angle, angle, count);
     PipeBarrier<PIPE_V>();
+    const LocalTensor<float> term4 = scratch.Slot<float>(1);
+    Muls(term4, term3, 2.6042862e-06f, count);
+    PipeBarrier<PIPE_V>();
+    Adds(term4, term4, -0.0001980858f, count);
+    PipeBarrier<PIPE_V>();
+    Mul(term4, term4, term3, count);
+    PipeBarrier<PIPE_V>();
+    Adds(term4, term4, 0.008333054f, count);
+    PipeBarrier<PIPE_V>();
+    Mul(term4, term4, term3, count);
+    PipeBarrier<PIPE_V>();
+    Adds(term4, term4, -0.1666666f, count);
+    PipeBarrier<PIPE_V>();
+    Mul(term4, term4, term3, count);
+    PipeBarrier<PIPE_V>();
+    Adds(term4, term4, 1.0f, count);
+    PipeBarrier<PIPE_V>();
+    Mul(result, angle, term4, count);
+    PipeBarrier<PIPE_V>();
+    Maxs(result, result, -1.0f, count);
+    PipeBarrier<PIPE_V>();
+    Mins(result, result, 1.0f, count);
+}
+
+// For a large x, the angle within a quarter turn that has the sine of x and some more steps, of 2^32
+// to a turn. x is its significand times one ULP, and that ULP is whole + (middle + low) / 2^24 steps
+// and some whole turns.
+template <typename = void>
+__aicore__ inline void FarAngle(const LocalTensor<float>& result, const LocalTensor<float>& x,
+                                const LocalTensor<int32_t>& addedSteps, const Scratch& scratch, uint32_t count)
+{
+    // size = abs(x)
+    const LocalTensor<float> size = scratch.Slot<float>(0);
+    Abs(size, x, count);
+    PipeBarrier<PIPE_V>();
+
+    // shift = pick(size, WINDOW_STARTS, WINDOW_SCALES) * view(view(x, int32) & EXPONENT_MASK, float32)
+    const LocalTensor<uint8_t> isAtLeast = scratch.Mask(0);
+    CompareScalar(isAtLeast, size, 5.192297e+33f, CMPMODE::GE, WholeRepeats(count));
+    const LocalTensor<float> shift = scratch.Slot<float>(1);
+    Duplicate(shift, 1.92593e-34f, count);
+    PipeBarrier<PIPE_V>();
+    Select(shift, isAtLeast, shift, 3.2311743e-27f, SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+    const LocalTensor<uint8_t> isAtLeast2 = scratch.Mask(1);
+    CompareScalar(isAtLeast2, size, 3.0948501e+26f, CMPMODE::GE, WholeRepeats(count));
+    PipeBarrier<PIPE_V>();
+    Select(shift, isAtLeast2, shift, 5.421011e-20f, SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+    const LocalTensor<uint8_t> isAtLeast3 = scratch.Mask(2);
+    CompareScalar(isAtLeast3, size, 1.8446744e+19f, CMPMODE::GE, WholeRepeats(count));
+    PipeBarrier<PIPE_V>();
+    Select(shift, isAtLeast3, shift, 9.094947e-13f, SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+    const LocalTensor<uint8_t> isAtLeast4 = scratch.Mask(3);
+    CompareScalar(isAtLeast4, size, 1099511600000.0f, CMPMODE::GE, WholeRepeats(count));
+    PipeBarrier<PIPE_V>();
+    Select(shift, isAtLeast4, shift, 1.5258789e-05f, SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+    const LocalTensor<int32_t> both = scratch.Slot<int32_t>(0);
+    Duplicate(both, 0x7F800000, count);
+    PipeBarrier<PIPE_V>();
+    BitAnd(both, As<int32_t>(x), both, count);
+    PipeBarrier<PIPE_V>();
+    Mul(shift, shift, As<float>(both), count);
+    PipeBarrier<PIPE_V>();
+
+    // low = pick(size, WINDOW_STARTS, WINDOW_LOWS) * shift
+    const LocalTensor<float> low = scratch.Slot<float>(0);
+    Duplicate(low, 0.2921847f, count);
+    PipeBarrier<PIPE_V>();
+    Select(low, isAtLeast, low, -0.12332624f, SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+    PipeBarrier<PIPE_V>();
+    Select(low, isAtLeast2, low, -0.02108103f, SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+    PipeBarrier<PIPE_V>();
+    Select(low, isAtLeast3, low, 0.07684189f, SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+    PipeBarrier<PIPE_V>();
+    Select(low, isAtLeast4, low, 0.04133594f, SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+    PipeBarrier<PIPE_V>();
+    Mul(low, low, shift, count);
+    PipeBarrier<PIPE_V>();
+
+    // low_carry = low + ROUNDER - ROUNDER
+    const LocalTensor<float> lowCarry = scratch.Slot<float>(3);
+    Adds(lowCarry, low, 12582912.0f, count);
+    PipeBarrier<PIPE_V>();
+    Adds(lowCarry, lowCarry, -12582912.0f, count);
+    PipeBarrier<PIPE_V>();
+
+    // low = low - low_carry + pick(size, WINDOW_STARTS, WINDOW_RESTS) * shift
+    const LocalTensor<float> low2 = scratch.Slot<float>(0);
+    Sub(low2, low, lowCarry, count);
+    const LocalTensor<float> product = scratch.Slot<float>(2);
+    Duplicate(product, 7.865427e-09f, count);
+    PipeBarrier<PIPE_V>();
+    Select(product, isAtLeast, product, 1.7415566e-08f, SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+    PipeBarrier<PIPE_V>();
+    Select(product, isAtLeast2, product, -7.350816e-09f, SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+    PipeBarrier<PIPE_V>();
+    Select(product, isAtLeast3, product, -1.2565278e-09f, SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+    PipeBarrier<PIPE_V>();
+    Select(product, isAtLeast4, product, 4.5801336e-09f, SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+    PipeBarrier<PIPE_V>();
+    Mul(product, product, shift, count);
+    PipeBarrier<PIPE_V>();
+    Add(low2, low2, product, count);
+    PipeBarrier<PIPE_V>();
+
+    // middle = pick(size, WINDOW_STARTS, WINDOW_MIDDLES) * shift
+    const LocalTensor<float> middle = scratch.Slot<float>(2);
+    Duplicate(middle, -0.12332624f, count);
+    PipeBarrier<PIPE_V>();
+    Select(middle, isAtLeast, middle, -0.02108103f, SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+    PipeBarrier<PIPE_V>();
+    Select(middle, isAtLeast2, middle, 0.07684189f, SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+    PipeBarrier<PIPE_V>();
+    Select(middle, isAtLeast3, middle, 0.04133594f, SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+    PipeBarrier<PIPE_V>();
+    Select(middle, isAtLeast4, middle, -0.28455913f, SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+    PipeBarrier<PIPE_V>();
+    Mul(middle, middle, shift, count);
+    PipeBarrier<PIPE_V>();
+
+    // middle_carry = middle + ROUNDER - ROUNDER
+    const LocalTensor<float> middleCarry = scratch.Slot<float>(4);
+    Adds(middleCarry, middle, 12582912.0f, count);
+    PipeBarrier<PIPE_V>();
+    Adds(middleCarry, middleCarry, -12582912.0f, count);
+    PipeBarrier<PIPE_V>();
+
+    // middle = (middle - middle_carry) * TWO_TO_THE_24 + low_carry
+    const LocalTensor<float> middle2 = scratch.Slot<float>(2);
+    Sub(middle2, middle, middleCarry, count);
+    PipeBarrier<PIPE_V>();
+    Muls(middle2, middle2, 16777216.0f, count);
+    PipeBarrier<PIPE_V>();
+    Add(middle2, middle2, lowCarry, count);
+
+    // whole = pick(size, WINDOW_STARTS, WINDOW_WHOLES) * to_int(shift, "rint") + to_int(middle_carry,
+    // "rint")
+    const LocalTensor<int32_t> middleCarryInt32 = scratch.Slot<int32_t>(4);
+    Cast(middleCarryInt32, middleCarry, RoundMode::CAST_RINT, count);
+    const LocalTensor<int32_t> shiftInt32 = scratch.Slot<int32_t>(1);
+    Cast(shiftInt32, shift, RoundMode::CAST_RINT, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<int32_t> whole = scratch.Slot<int32_t>(3);
+    Duplicate(whole, static_cast<int32_t>(0xE8FA9A6F), count);
+    PipeBarrier<PIPE_V>();
+    SelectBitsScalar(whole, isAtLeast, whole, static_cast<int32_t>(0xFE13ABE9), count);
+    PipeBarrier<PIPE_V>();
+    SelectBitsScalar(whole, isAtLeast2, whole, 0x220A94FE, count);
+    PipeBarrier<PIPE_V>();
+    SelectBitsScalar(whole, isAtLeast3, whole, static_cast<int32_t>(0xC1B72722), count);
+    PipeBarrier<PIPE_V>();
+    SelectBitsScalar(whole, isAtLeast4, whole, 0x517CC2, count);
+    PipeBarrier<PIPE_V>();
+    Mul(whole, whole, shiftInt32, count);
+    PipeBarrier<PIPE_V>();
+    Add(whole, whole, middleCarryInt32, count);
+
+    // significand = view(view(x, int32) & SIGN_AND_SIGNIFICAND_MASK | TWO_TO_THE_23_BITS, float32)
+    const LocalTensor<int32_t> significand = scratch.Slot<int32_t>(1);
+    Duplicate(significand, static_cast<int32_t>(0x807FFFFF), count);
+    PipeBarrier<PIPE_V>();
+    BitAnd(significand, As<int32_t>(x), significand, count);
+    const LocalTensor<int32_t> filled = scratch.Slot<int32_t>(4);
+    Duplicate(filled, 0x4B000000, count);
+    PipeBarrier<PIPE_V>();
+    BitOr(significand, significand, filled, count);
+    PipeBarrier<PIPE_V>();
+
+    // fraction = low * significand
+    const LocalTensor<float> fraction = scratch.Slot<float>(0);
+    Mul(fraction, low2, As<float>(significand), count);
+
+    // carry = to_int(middle * significand * TWO_TO_THE_MINUS_24, "rint")
+    const LocalTensor<float> product2 = scratch.Slot<float>(4);
+    Mul(product2, middle2, As<float>(significand), count);
+    PipeBarrier<PIPE_V>();
+    Muls(product2, product2, 5.9604645e-08f, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<int32_t> carry = scratch.Slot<int32_t>(4);
+    Cast(carry, product2, RoundMode::CAST_RINT, count);
+
+    // factor = to_int(significand, "rint")
+    const LocalTensor<int32_t> factor = scratch.Slot<int32_t>(1);
+    Cast(factor, As<float>(significand), RoundMode::CAST_RINT, count);
+    PipeBarrier<PIPE_V>();
+
+    // steps = whole * factor + carry + added_steps
+    const LocalTensor<int32_t> steps = scratch.Slot<int32_t>(3);
+    Mul(steps, whole, factor, count);
+    PipeBarrier<PIPE_V>();
+    Add(steps, steps, carry, count);
+    PipeBarrier<PIPE_V>();
+    Add(steps, steps, addedSteps, count);
+
+    // left = to_int(middle, "rint") * factor - carry * TWO_TO_THE_24
+    const LocalTensor<int32_t> product3 = scratch.Slot<int32_t>(4);
+    Muls(product3, carry, 0x1000000, count);
+    const LocalTensor<int32_t> left = scratch.Slot<int32_t>(2);
+    Cast(left, middle2, RoundMode::CAST_RINT, count);
+    PipeBarrier<PIPE_V>();
+    Mul(left, left, factor, count);
+    PipeBarrier<PIPE_V>();
+    Sub(left, left, product3, count);
+    PipeBarrier<PIPE_V>();
+
+    // fraction = (cast(left, float32) + fraction) * TWO_TO_THE_MINUS_24
+    const LocalTensor<float> fraction2 = scratch.Slot<float>(2);
+    Cast(fraction2, left, ROUND_NEAREST, count);
+    PipeBarrier<PIPE_V>();
+    Add(fraction2, fraction2, fraction, count);
+    PipeBarrier<PIPE_V>();
+    Muls(fraction2, fraction2, 5.9604645e-08f, count);
+
+    // half_turn = (steps + QUARTER_TURN) & SIGN_BIT
+    const LocalTensor<int32_t> halfTurn = scratch.Slot<int32_t>(0);
+    Adds(halfTurn, steps, 0x40000000, count);
+    const LocalTensor<int32_t> filled2 = scratch.Slot<int32_t>(1);
+    Duplicate(filled2, static_cast<int32_t>(0x80000000), count);
+    PipeBarrier<PIPE_V>();
+    BitAnd(halfTurn, halfTurn, filled2, count);
+    PipeBarrier<PIPE_V>();
+
+    // steps = steps - half_turn
+    Sub(steps, steps, halfTurn, count);
+    PipeBarrier<PIPE_V>();
+
+    // rounded = cast(steps, float32)
+    const LocalTensor<float> rounded = As<float>(result);
+    Cast(rounded, steps, ROUND_NEAREST, count);
+    PipeBarrier<PIPE_V>();
+
+    // fraction = cast(steps - to_int(rounded, "rint"), float32) + fraction
+    const LocalTensor<int32_t> roundedInt32 = scratch.Slot<int32_t>(4);
+    Cast(roundedInt32, rounded, RoundMode::CAST_RINT, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<int32_t> difference = scratch.Slot<int32_t>(3);
+    Sub(difference, steps, roundedInt32, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<float> fraction3 = scratch.Slot<float>(3);
+    Cast(fraction3, difference, ROUND_NEAREST, count);
+    PipeBarrier<PIPE_V>();
+    Add(fraction3, fraction3, fraction2, count);
+    PipeBarrier<PIPE_V>();
+
+    // head = top_twelve_bits(rounded + fraction)
     const LocalTensor<float> sum = scratch.Slot<float>(1);
-    Muls(sum, product6, 2.6042862e-06f, count);
+    Add(sum, rounded, fraction3, count);
+    const LocalTensor<int32_t> filled3 = scratch.Slot<int32_t>(2);
+    Duplicate(filled3, -4096, count);
     PipeBarrier<PIPE_V>();
-    Adds(sum, sum, -0.0001980858f, count);
-    PipeBarrier<PIPE_V>();
-    Mul(sum, sum, product6, count);
-    PipeBarrier<PIPE_V>();
-    Adds(sum, sum, 0.008333054f, count);
-    PipeBarrier<PIPE_V>();
-    Mul(sum, sum, product6, count);
-    PipeBarrier<PIPE_V>();
-    Adds(sum, sum, -0.1666666f, count);
-    PipeBarrier<PIPE_V>();
-    Mul(sum, sum, product6, count);
-    PipeBarrier<PIPE_V>();
-    Adds(sum, sum, 1.0f, count);
-    PipeBarrier<PIPE_V>();
-    const LocalTensor<float> sine = As<float>(result);
-    Mul(sine, As<float>(angle2), sum, count);
+    const LocalTensor<int32_t> head = scratch.Slot<int32_t>(1);
+    BitAnd(head, As<int32_t>(sum), filled3, count);
     PipeBarrier<PIPE_V>();
 
-    // return minimum(maximum(sine, -1.0), 1.0)
-    Maxs(result, sine, -1.0f, count);
+    // tail = add_product((rounded - head + fraction) * PI, head, PI_AFTER_PART_1)
+    const LocalTensor<float> tail = As<float>(result);
+    Sub(tail, rounded, As<float>(head), count);
+    PipeBarrier<PIPE_V>();
+    Add(tail, tail, fraction3, count);
+    PipeBarrier<PIPE_V>();
+    Muls(tail, tail, 3.1415927f, count);
+    PipeBarrier<PIPE_V>();
+    Axpy(tail, As<float>(head), 0.0009676536f, count);
+    PipeBarrier<PIPE_V>();
+
+    // angle = add_product(tail, head, PI_PART_1) * TWO_TO_THE_MINUS_31
+    const LocalTensor<float> angle = As<float>(result);
+    Axpy(angle, As<float>(head), 3.140625f, count);
+    PipeBarrier<PIPE_V>();
+    Muls(angle, angle, 4.656613e-10f, count);
+    PipeBarrier<PIPE_V>();
+
+    // return view(view(angle, int32) + half_turn, float32)
+    const LocalTensor<int32_t> resultInt32 = As<int32_t>(result);
+    Add(resultInt32, As<int32_t>(angle), halfTurn, count);
+}
+
+// An ordinary angle gets the same bits here as in a tile of ordinary ones.
+template <typename = void>
+__aicore__ inline void AnySine(const LocalTensor<float>& result, const LocalTensor<float>& x, const Scratch& scratch,
+                               uint32_t count)
+{
+    // angle = far_angle(x, 0)
+    const LocalTensor<int32_t> filled = scratch.Slot<int32_t>(0);
+    Duplicate(filled, 0, count);
+    const LocalTensor<float> angle = As<float>(result);
+    routines::FarAngle(angle, x, filled, scratch.Above(1, 0), count);
+
+    // angle = where(is_far(x), angle, angle_for_sine(x))
+    const LocalTensor<float> term = scratch.Slot<float>(0);
+    Muls(term, x, 0.31830987f, count);
+    PipeBarrier<PIPE_V>();
+    Adds(term, term, 12582912.0f, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<float> term2 = scratch.Slot<float>(1);
+    Adds(term2, term, -12582912.0f, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<float> angleForSineValue = scratch.Slot<float>(2);
+    routines::AngleAfterHalfTurns(angleForSineValue, x, term2, As<int32_t>(term), scratch.Above(3, 0), count);
+    const LocalTensor<float> term3 = scratch.Slot<float>(0);
+    Abs(term3, x, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<uint8_t> isFarValue = scratch.Mask(0);
+    CompareScalar(isFarValue, term3, 65536.0f, CMPMODE::GT, WholeRepeats(count));
+    const LocalTensor<uint8_t> mask = scratch.Mask(1);
+    CompareScalar(mask, term3, Infinity(), CMPMODE::LT, WholeRepeats(count));
+    PipeBarrier<PIPE_V>();
+    MaskAnd(isFarValue, isFarValue, mask, count);
+    PipeBarrier<PIPE_V>();
+    Select(angle, isFarValue, angle, angleForSineValue, SELMODE::VSEL_TENSOR_TENSOR_MODE, count);
+    PipeBarrier<PIPE_V>();
+
+    // return sine_within_quarter_turn(angle)
+    const LocalTensor<float> term4 = scratch.Slot<float>(0);
+    Mul(term4, angle, angle, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<float> term5 = scratch.Slot<float>(1);
+    Muls(term5, term4, 2.6042862e-06f, count);
+    PipeBarrier<PIPE_V>();
+    Adds(term5, term5, -0.0001980858f, count);
+    PipeBarrier<PIPE_V>();
+    Mul(term5, term5, term4, count);
+    PipeBarrier<PIPE_V>();
+    Adds(term5, term5, 0.008333054f, count);
+    PipeBarrier<PIPE_V>();
+    Mul(term5, term5, term4, count);
+    PipeBarrier<PIPE_V>();
+    Adds(term5, term5, -0.1666666f, count);
+    PipeBarrier<PIPE_V>();
+    Mul(term5, term5, term4, count);
+    PipeBarrier<PIPE_V>();
+    Adds(term5, term5, 1.0f, count);
+    PipeBarrier<PIPE_V>();
+    Mul(result, angle, term5, count);
+    PipeBarrier<PIPE_V>();
+    Maxs(result, result, -1.0f, count);
     PipeBarrier<PIPE_V>();
     Mins(result, result, 1.0f, count);
 }

@@ -35,6 +35,7 @@ _HELPER_NEEDS = {
     **{f"Mask{op}": ("MaskWords",) for op in _BIT_HELPERS.values()},
     "FillMask": ("MaskWords",),
     "SelectBitsScalar": ("BitCast",),
+    machine.TILE_TEST: ("BitCast",),
     "Infinity": ("BitCast",),
     "NotANumber": ("BitCast",),
     "ReadScalar": ("BitCast", "Is", "ReadUniform"),
@@ -50,6 +51,7 @@ class Surroundings:
     scalars: Mapping[Node, str] = field(default_factory=dict)  # fields and uniform inputs
     scratch: str = "scratch"
     nearest: str = "RoundMode::CAST_RINT"
+    clear_padding: str = ""  # zeroes the lanes of the buffer {} that hold no element, if a tile has any
 
 
 @dataclass(frozen=True)
@@ -130,6 +132,8 @@ class _Writer:
                 case ScalarDefinition(value=value):
                     code, self._scalars[value] = self._scalar(value), self._scope.new(step.name)
                     lines.append(f"const {value.dtype.device} {self._scalars[value]} = {code};")
+                case Instruction() if step.node.op == machine.TILE_TEST:
+                    lines += self._tile_test(step)
                 case Instruction():
                     lines.append(self._instruction(step))
                 case Branch():
@@ -146,6 +150,21 @@ class _Writer:
             *(["} else {", *otherwise] if otherwise else []),
             "}",
         ]
+
+    def _tile_test(self, test: Instruction) -> list[str]:
+        sizes, source = self._operand(test.result), self._operand(test.args[0])
+        answer = self._scalars[test.node] = self._scope.new("has_large_value")
+        limit = literal(test.node.value, machine.F32, self.helpers)
+        lines = [f"Abs({sizes}, {source}, count);"]
+        if self._around.clear_padding:
+            self._helper("ClearPadding")
+            lines.append(self._around.clear_padding.format(sizes))
+        call = f"{self._helper(machine.TILE_TEST)}({sizes}, {limit}, {self._free_scratch(test)}, count)"
+        return [*lines, f"const bool {answer} = {call};"]
+
+    def _free_scratch(self, instruction: Instruction) -> str:
+        in_use = instruction.scratch_in_use
+        return self._around.scratch + (f".Above({in_use.slots}, {in_use.masks})" if any(in_use) else "")
 
     def _place(self, variable: Variable) -> str:
         storage, lanes = variable.storage, _lane_type(variable.dtype)
@@ -181,9 +200,9 @@ class _Writer:
             method = _ROW_METHODS[name].format(str(mode).upper())
             return f"rows_.{method}({', '.join(args)});"
         if instruction.callee:
-            name, in_use = f"routines::{_routine_name(mode)}", instruction.scratch_in_use
+            name = f"routines::{_routine_name(mode)}"
             if any(instruction.callee.scratch):
-                args.append(self._around.scratch + (f".Above({in_use.slots}, {in_use.masks})" if any(in_use) else ""))
+                args.append(self._free_scratch(instruction))
         elif name == "Cast":
             args.append(self._around.nearest if mode == "NEAREST" else f"RoundMode::CAST_{mode}")
         elif name in ("Compare", "CompareScalar"):

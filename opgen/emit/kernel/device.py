@@ -63,17 +63,20 @@ class Device:
         self.interface, self.helpers = interface, helpers
         self._nearest = "ROUND_NEAREST" if interface.has_block_copies else "RoundMode::CAST_RINT"
 
-    def surroundings(self, program: Program, scope: Scope, buffers: Mapping[Storage, str]) -> Surroundings:
+    def surroundings(
+        self, program: Program, scope: Scope, buffers: Mapping[Storage, str], clear_padding: str = ""
+    ) -> Surroundings:
         fields = {node: f"tiling_->{field.name}" for node, field in self.interface.fields.items()}
         uniforms = {s: f"{self.interface.inputs[s.value].variable}_" for s in scalars_of(program) if s.op == "uniform"}
-        return Surroundings(scope, buffers, fields | uniforms, "scratch_", self._nearest)
+        return Surroundings(scope, buffers, fields | uniforms, "scratch_", self._nearest, clear_padding)
 
-    def block(self, program: Program, tiles: Mapping[Storage, Tile], count: str = "") -> Body:
+    def block(self, program: Program, tiles: Mapping[Storage, Tile], count: str = "", clear_padding: str = "") -> Body:
         """A program with the declarations of its tiles and, unless it is a parameter, of `count`."""
         scope = self.interface.scope.child()
         for tile in tiles.values():
             scope.claim(tile.name)
-        body = body_of(program, self.surroundings(program, scope, {key: tile.name for key, tile in tiles.items()}))
+        names = {key: tile.name for key, tile in tiles.items()}
+        body = body_of(program, self.surroundings(program, scope, names, clear_padding))
         used = dict.fromkeys(tile for storage, tile in tiles.items() if storage in body.buffers)
         lines = [f"const LocalTensor<{each.lane}> {each.name} = {each.getter.format(each.lane)};" for each in used]
         lines += [f"const uint32_t count = {count};"] * bool(count)

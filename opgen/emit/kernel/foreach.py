@@ -19,6 +19,8 @@ from opgen.schedule.foreach import LENGTH, Foreach
 from opgen.schedule.tiling_data import Member
 from opgen.spec.signatures import Signature
 
+_CLEAR_PADDING = "lists_.ClearPadding({});"
+
 
 @dataclass(frozen=True)
 class _KernelView:
@@ -90,7 +92,7 @@ class ForeachKernel(Interface):
         for index, fold in enumerate(cut.folds):
             terms = Tile(self.scope.child().new("terms"), fold.terms.dtype.device, f"lists_.Terms<{{}}>({index})")
             tiles = self._tiles(device) | {Storage("output", fold.name): terms}
-            block = device.block(self.programs[signature][index], tiles)
+            block = device.block(self.programs[signature][index], tiles, clear_padding=_CLEAR_PADDING)
             blocks += [f"if (lists_.Needs({index})) {{", block, "PipeBarrier<PIPE_V>();", "}"]
         return joined(blocks)
 
@@ -104,7 +106,7 @@ class ForeachKernel(Interface):
         for index, fold in enumerate(self.cuts[signature].folds):
             total = Tile(scope.new(fold.name), fold.terms.dtype.device, f"lists_.Total<{{}}>({index})")
             tiles[Storage("input", fold.name)] = total
-        return device.block(self.programs[signature][-1], tiles)
+        return device.block(self.programs[signature][-1], tiles, clear_padding="" if self.reduces else _CLEAR_PADDING)
 
     def _tiling_files(self) -> dict[str, str]:
         tiling = Tiling(self, ())

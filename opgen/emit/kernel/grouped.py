@@ -109,11 +109,12 @@ class GroupedKernel(Interface):
         tiles, number = self._tiles(device, cut), cut.kept.index
         for step in cut.steps:
             match step:
-                case Compute(work, result):
+                case Compute(work, result, span):
                     own = {Storage("input", each.name): tiles[each] for each in tiles if each.value in work.inputs}
                     own[Storage("output", result.name)] = tiles[result]
                     rows = {0: "the group", 1: "each row"}.get(result.unit, f"each {result.unit} rows")
-                    block = device.block(next(programs), own, f"groups_.Lanes({result.unit})")
+                    clear = f"groups_.ClearPadding({{}}, /* unit */ {result.unit}, /* span */ {span});"
+                    block = device.block(next(programs), own, f"groups_.Lanes({result.unit})", clear)
                     yield from (f"// A line for {rows}.", "{", block, "PipeBarrier<PIPE_V>();", "}")
                 case Pad(buffer, span):
                     lanes = tiles[buffer].getter.format(tiles[buffer].lane)

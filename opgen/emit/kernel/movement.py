@@ -77,13 +77,15 @@ class MovementKernel(Interface):
                 each.storage: Tile(each.variable, device.lane_of(each), f"staging_.{getter}<{{}}>()")
                 for each, getter in ((self.source, "Source"), (self.target, "Target"))
             }
-            bodies = device.bodies(lambda signature: device.block(self.programs[signature][0], tiles))
+            clear = "mover.ClearPadding({});"
+            bodies = device.bodies(lambda key: device.block(self.programs[key][0], tiles, clear_padding=clear))
         return device.files(
             "movement_kernel.h",
             ["tile_copies", "queues", "lane_tables", "lists", "staging", "box_mover", *["ragged_mover"] * ragged],
             "opgen_movement_layout",
             moved=[self.source, self.target],
             bodies=bodies,
+            own="ClearPadding" in device.helpers,
             paths=["BoxMover", "RaggedMover"] * ragged,
         )
 

@@ -135,9 +135,10 @@ class _Writer:
         scope = self.scope.child()
         for name in buffers.values():
             scope.claim(name)
-        body = body_of(program, self.device.surroundings(program, scope, buffers))
-        self.helpers |= body.helpers
         on_rows = stage.kind is Kind.ROWS
+        clear_padding = "" if on_rows else "rows_.ClearPadding({});"
+        body = body_of(program, self.device.surroundings(program, scope, buffers, clear_padding))
+        self.helpers |= body.helpers
         lines = [line for storage, line in declared.items() if storage in body.buffers]
         if any("count)" in line for line in body.lines if not line.startswith("//")):
             lines.append(f"const uint32_t count = rows_.{'RowCount' if on_rows else 'Lanes'}();")

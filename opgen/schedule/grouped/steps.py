@@ -43,6 +43,7 @@ class Transfer:
 class Compute:
     work: Work
     result: Buffer
+    span: int  # the lines that count are those of the tile's rows, rounded up to a multiple of this
 
 
 @dataclass(frozen=True)
@@ -163,7 +164,7 @@ class _Cutter:
         if operand in self.loads:
             buffer = self.loads[operand].buffer
         else:
-            buffer = self._compute(self.names.get(value, "padded"), self.lanes[operand], unit, value)
+            buffer = self._compute(self.names.get(value, "padded"), self.lanes[operand], unit, value, operand)
         self.steps.append(Pad(buffer, self._layout(operand).span))
         return buffer.value
 
@@ -183,17 +184,17 @@ class _Cutter:
             self.spreads[lanes, unit] = cast(spread.value, lanes.dtype)
         return self.spreads[lanes, unit]
 
-    def _compute(self, name: str, lanes: Node, unit: int, origin: Node) -> Buffer:
+    def _compute(self, name: str, lanes: Node, unit: int, origin: Node, like: Node | None = None) -> Buffer:
+        """It has the rows of `like`, or else those of its origin."""
         folds, units = self.folds.get(unit, (Folds(self.formula), {}))
         for fold in folds.under([lanes]):
             if fold.total not in self.totals:
                 self.totals.add(fold.total)
-                terms = self._compute("terms", fold.terms, units[fold.origin], fold.origin)
+                terms = self._compute("terms", fold.terms, units[fold.origin], fold.origin, fold.origin.args[0])
                 self.steps.append(Reduce(fold.kind, terms, Buffer(fold.total, unit)))
         result = self._buffer(name, lanes, unit)
-        self.steps.append(
-            Compute(work_of(self.formula, self.lanes, {result.name: lanes}, {result.name: origin}), result)
-        )
+        work = work_of(self.formula, self.lanes, {result.name: lanes}, {result.name: origin})
+        self.steps.append(Compute(work, result, self._layout(like or origin).span))
         return result
 
     def _store(self, name: str, value: Node) -> Transfer:

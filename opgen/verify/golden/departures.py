@@ -16,8 +16,6 @@ from opgen.verify.golden.steps import Array, Step, held_key, run
 Departure = Callable[[Step, Span, list[Span]], Any]
 """From a step, its span and its arguments' spans: the elements at which the step may depart from the rules."""
 
-TRIGONOMETRY_LIMIT = 65536.0
-
 
 class Family(Protocol):
     """What the golden needs to know of a SoC family."""
@@ -45,13 +43,6 @@ def _subnormal(step: Step, result: Span, args: list[Span]) -> Any:
     return reduce(np.logical_or, touching)
 
 
-def _huge_angle(step: Step, _: Span, args: list[Span]) -> Any:
-    if step.op not in ("sin", "cos", "tan"):
-        return NEVER
-    magnitude = np.maximum(np.abs(args[0].low), np.abs(args[0].high))
-    return (magnitude > TRIGONOMETRY_LIMIT) & (np.isfinite(magnitude) | args[0].is_wide)
-
-
 def departures(family: Family | None) -> dict[str, Departure]:
     """A family's departures, by name. The AI CPU, which is `None`, has none."""
     if family is None:
@@ -61,7 +52,6 @@ def departures(family: Family | None) -> dict[str, Departure]:
         found["the SoC saturates: it has no infinity or NaN"] = _not_finite
     if family.flushes_subnormals:
         found["the SoC flushes subnormals in exp, log, sqrt and division"] = _subnormal
-    found[f"the angle is beyond ±{TRIGONOMETRY_LIMIT:.0f}"] = _huge_angle
     return found
 
 
