@@ -22,3 +22,7 @@ compute: |
   step = maximum(max(abs(weighted), axis=-1, keepdims=True) * rstd, 1e-12) / 127
   y = round(weighted * (rstd / step))
   scale = reshape(step, x1.shape[:-1])
+tests:
+  case_files:
+    - inputs: [x1, x2, gamma, smooth_scale1, smooth_scale2, beta]
+      outputs: [y, y2, x, scale, scale2]

@@ -13,3 +13,9 @@ attrs:
   keepdim: {type: bool, default: false}
 compute: |
   y = argmax(x, axis=dim, keepdims=keepdim)
+tests:
+  case_files:
+    - operator: arg_max_v2
+      inputs: [x, dimension]
+      attrs: {dim: dimension}
+      ignore: dtype

@@ -13,3 +13,8 @@ attrs:
   keepdim: {type: bool, default: false}
 compute: |
   y = argmin(x, axis=dim, keepdims=keepdim)
+tests:
+  case_files:
+    - inputs: [x, dimension]
+      attrs: {dim: dimension}
+      ignore: dtype

@@ -23,3 +23,7 @@ compute: |
   smooth = glu if quant_scale is None else glu * quant_scale
   scale = maximum(max(abs(smooth), axis=-1) / 127, 1e-12)
   y = round(smooth / scale[:, None])
+tests:
+  case_files:
+    - inputs: [x, weight_scale, activation_scale, bias, quant_scale, quant_offset, group_index]
+      when: [quant_mode == "dynamic", dst_type == 2, round_mode == "rint", activate_dim % x.ndim == x.ndim - 1]

@@ -13,3 +13,7 @@ compute: |
   step = maximum(max(abs(x), axis=-1, keepdims=True), 1e-12) / 127
   y = round(x / step)
   scale = reshape(step, x.shape[:-1])
+tests:
+  case_files:
+    - inputs: [x, smooth_scales, group_index]
+      when: [dst_type == 2, is_symmetrical, quant_mode == "pertoken"]

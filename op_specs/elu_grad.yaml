@@ -12,3 +12,7 @@ outputs:
 attrs:
   alpha: {type: float, default: 1.0}
 compute: dx = where(x > 0, dy, dy * (alpha * exp(x)))
+tests:
+  case_files:
+    - operator: elu_grad_v2
+      when: [scale == 1, input_scale == 1, not is_result]

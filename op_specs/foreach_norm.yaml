@@ -20,3 +20,6 @@ tests:
   cases:
     - attrs: {scalar: .inf}
     - attrs: {scalar: -.inf}
+  case_files:
+    - inputs: [x, order]
+      attrs: {scalar: float(order)}

@@ -16,3 +16,8 @@ compute: |
   inner = gate * (2 * sqrt(2 / pi) + gate * gate * (2 * sqrt(2 / pi) * 0.044715))
   share = sigmoid(inner) if approximate == "tanh" else 0.5 * erfc(gate * -sqrt(0.5))
   y = value * (gate * share)
+tests:
+  case_files:
+    - operator: ge_glu_v2
+      attrs: {approximate: '"tanh" if approximate == 1 else "none"'}
+      when: not activate_left

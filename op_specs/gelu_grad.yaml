@@ -20,3 +20,8 @@ compute: |
   growth = sqrt(8 / pi) * z * (1 + 3 * 0.044715 * square)
   approximation = sigmoid(inner) * (1 + growth * sigmoid(-inner))
   dx = dy * (exact if approximate == "none" else approximation)
+tests:
+  case_files:
+    - inputs: [dy, x, y]
+      attrs: {approximate: '"tanh"'}
+      ignore: y

@@ -21,3 +21,9 @@ compute: |
   d = groups - mean(groups, axis=(2, 3), keepdims=True)
   rstd = rsqrt(mean(d * d, axis=(2, 3), keepdims=True) + epsilon)
   y = reshape(d * rstd * reshape(gamma, channels) + reshape(beta, channels), x.shape)
+tests:
+  case_files:
+    - operator: [group_norm, group_norm_v2]
+      attrs: {epsilon: eps}
+      when: data_format == "NCHW"
+      ignore: is_training

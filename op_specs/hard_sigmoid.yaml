@@ -9,3 +9,6 @@ inputs:
 outputs:
   y: T
 compute: y = clip(x + 3, 0, 6) / 6
+tests:
+  case_files:
+    - when: [alpha == 1 / 6, beta == 0.5]

@@ -26,3 +26,12 @@ compute: |
   y = n if beta is None else n + beta
 aclnn:
   args: [x, normalized_shape, gamma, beta, epsilon, y, mean, rstd]
+tests:
+  case_files:
+    - operator: layer_norm_v4
+      inputs: [x, dims, gamma, beta]
+      attrs: {normalized_shape: "x.shape[-dims.size:]"}
+    - operator: [layer_norm, layer_norm_v3]
+      outputs: [y, narrow_mean, narrow_spread]
+      attrs: {normalized_shape: "x.shape[begin_norm_axis:]"}
+      when: begin_params_axis % x.ndim == begin_norm_axis % x.ndim

@@ -15,3 +15,8 @@ compute: |
   shifted = x - peak
   total = sum(exp(shifted), axis=dim, keepdims=True)
   y = shifted - log(total)
+tests:
+  case_files:
+    - operator: log_softmax_v2
+      attrs: {dim: "axes[0]"}
+      when: len(axes) == 1

@@ -15,3 +15,5 @@ attrs:
 compute: y = x * mask * scale
 tests:
   ranges: {mask: [0, 1]}
+  case_files:
+    - attrs: {scale: value}

@@ -16,3 +16,7 @@ compute: |
   n = w * (w + 2)
   total = n + 2
   dx = dy * ((n + 4 * z * w * (w + 1) / total) / total)
+tests:
+  case_files:
+    - inputs: [dy, x, tanhx]
+      when: tanhx is None

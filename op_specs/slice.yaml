@@ -19,3 +19,10 @@ compute: y = strided_slice(x, begin, end, steps, axes=axes)
 tests:
   cases:
     - attrs: {begin: [0, -1], end: [2, 0], axes: [0, 1], steps: [1, -2]}
+  case_files:
+    - inputs: [x, offsets, size]
+      attrs:
+        begin: offsets
+        end: "[dim if count == -1 else at + count for at, count, dim in zip(offsets, size, x.shape)]"
+        axes: range(x.ndim)
+        steps: "[1] * x.ndim"

@@ -15,3 +15,8 @@ compute: |
   weight = exp(x - peak)
   total = sum(weight, axis=dim, keepdims=True)
   y = weight / total
+tests:
+  case_files:
+    - operator: softmax_v2
+      attrs: {dim: "axes[0]"}
+      when: [len(axes) == 1, not half_to_float]

@@ -16,3 +16,6 @@ compute: |
   grad_x = (grad_softmax - dot) * softmax
 tests:
   ranges: {softmax: [0, 0.1]}
+  case_files:
+    - attrs: {dim: "axes[0]"}
+      when: len(axes) == 1

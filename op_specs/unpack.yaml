@@ -13,3 +13,6 @@ outputs:
 attrs:
   axis: {type: int, default: 0}
 compute: y = unstack(x, axis=axis)
+tests:
+  case_files:
+    - ignore: num

@@ -37,6 +37,10 @@ def add_call_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--soc", help="a chip or a family (default: the spec's first)")
 
 
+def describes_call(arguments: argparse.Namespace) -> bool:
+    return bool(arguments.shape or arguments.dtype or arguments.attr or arguments.ranks) or arguments.ends is not None
+
+
 def read_call(arguments: argparse.Namespace, operator: Operator, family: Family) -> Form:
     """The call that the options describe. Raises `UsageError` if the operator would refuse it."""
     spec = operator.spec

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from opgen.cli.call_options import read_call
+from opgen.cli.call_options import describes_call, read_call
 from opgen.cli.targets import chosen_rows
 from opgen.errors import UsageError
 from opgen.formula.operator import Operator
@@ -22,8 +22,8 @@ def read_call_or_row(arguments: argparse.Namespace, operator: Operator, family: 
         if arguments.line is not None:
             raise UsageError("--line chooses a row of a case file; name one with --cases")
         return read_call(arguments, operator, family)
-    if arguments.shape or arguments.dtype or arguments.attr:
-        raise UsageError("--cases gives the whole call, so --shape, --dtype and --attr have no meaning")
+    if describes_call(arguments):
+        raise UsageError("--cases gives the whole call, so leave out --shape, --dtype, --attr, --ends and --ranks")
     rows = chosen_rows(arguments.cases, [] if arguments.line is None else [arguments.line])
     if not rows:
         raise UsageError(f"{arguments.cases} has no rows")

@@ -1,5 +1,6 @@
 """Decides which operators `opgen test` runs, on which chips, and with which rows of which case files."""
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,10 +13,12 @@ from opgen.formula.operator import Operator
 from opgen.hardware.socs import find_chip
 from opgen.resources import CATALOGUE
 from opgen.spec.finding import find_specs, specs_in
+from opgen.spec.loader import read_spec
 from opgen.spec.settings import load_settings
 from opgen.verify.casefiles import read_rows
 from opgen.verify.casefiles.binding import case_name
-from opgen.verify.casefiles.row import Row
+from opgen.verify.casefiles.row import Row, name_key
+from opgen.verify.casefiles.translation import operator_names
 from opgen.verify.harness import choose_chip
 from opgen.verify.outcomes import Outcome, Result, Suite
 
@@ -45,15 +48,10 @@ class Planner:
 
     def from_files(self, paths: Sequence[Path], lines: Sequence[int]) -> Plan:
         files = [chosen_rows(file, lines) for path in paths for file in _case_files(path)]
-        wanted = {_key(row.operator) for rows in files for row in rows}
-        if self.names:
-            operators = _operators(find_specs(self.names))
-        else:
-            known = {
-                _key(path.stem): path for folder in (CATALOGUE, load_settings().specs) for path in specs_in(folder)
-            }
-            operators = _operators([path for key, path in known.items() if key in wanted])
-        by_name = {_key(name): each for each in operators for name in (each.path.stem, each.spec.name)}
+        wanted = {name_key(row.operator) for rows in files for row in rows}
+        operators = _operators(find_specs(self.names) if self.names else _specs_for(wanted))
+        by_name = {name_key(name): each for each in reversed(operators) for name in operator_names(each.spec)}
+        by_name |= {name_key(name): each for each in reversed(operators) for name in (each.path.stem, each.spec.name)}
         if self.names and len(operators) == 1:
             by_name[""] = operators[0]
             # One spec and one operator's rows: the user means them to meet, whatever each is called.
@@ -62,8 +60,8 @@ class Planner:
                 other = next(row.operator for rows in files for row in rows)
                 self.plan.notes.append(f"the rows name the operator {other}; they are run on {operators[0].spec.name}")
         for rows in files:
-            for key in dict.fromkeys(_key(row.operator) for row in rows):
-                group = tuple(row for row in rows if _key(row.operator) == key)
+            for key in dict.fromkeys(name_key(row.operator) for row in rows):
+                group = tuple(row for row in rows if name_key(row.operator) == key)
                 if key in by_name:
                     self._add(by_name[key], group, strict=len(operators) == 1)
                 else:
@@ -91,9 +89,17 @@ class Planner:
         self.plan.skipped.append(Suite(operator, chip, str(rows[0].record.path) if rows else None, results))
 
 
-def _key(name: str) -> str:
-    """The same for an operator's UpperCamelCase and snake_case, wherever the latter puts its underscores."""
-    return name.replace("_", "").lower()
+def _specs_for(wanted: set[str]) -> list[Path]:
+    """The project's specs come before the catalogue's, and a spec's own name before one that it gives to other rows."""
+    paths = [*specs_in(load_settings().specs), *specs_in(CATALOGUE)]
+    found = {name_key(path.stem): path for path in reversed(paths) if name_key(path.stem) in wanted}
+    for path in paths:
+        if wanted - {""} <= found.keys():
+            break
+        with contextlib.suppress(SpecError):
+            if spec := read_spec(path).spec:
+                found = dict.fromkeys(wanted & {*map(name_key, (spec.name, *operator_names(spec)))}, path) | found
+    return [path for path in dict.fromkeys(paths) if path in found.values()]
 
 
 def _operators(paths: Sequence[Path]) -> list[Operator]:

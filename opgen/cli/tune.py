@@ -10,7 +10,7 @@ from pathlib import Path
 from opgen import pipeline
 from opgen.api import open_harness
 from opgen.cli.arguments import add_spec
-from opgen.cli.call_options import add_call_options, read_call
+from opgen.cli.call_options import add_call_options, describes_call, read_call
 from opgen.cli.progress import Progress
 from opgen.errors import UsageError
 from opgen.hardware.socs import Chip
@@ -66,7 +66,9 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _calls(arguments: argparse.Namespace, compiled: pipeline.Compiled, chip: Chip) -> list[Form]:
-    described = arguments.shape or arguments.dtype or arguments.attr or not arguments.cases
+    if arguments.cases and describes_call(arguments) and not arguments.shape:
+        raise UsageError("--dtype, --attr, --ends and --ranks go with --shape; the rows of --cases are whole calls")
+    described = describes_call(arguments) or not arguments.cases
     forms = [read_call(arguments, compiled.operator, chip.family)] if described else []
     for path in arguments.cases:
         with closing(open_harness(compiled, chip)) as harness:

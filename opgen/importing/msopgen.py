@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -19,6 +20,9 @@ from opgen.spec.values import attr_value, describe
 
 _Object = dict[str, Any]
 _Pair = tuple[str, str]  # a type and a format
+
+_LIST = re.compile(r"[\[{](.*)[\]}]", re.DOTALL)
+_NUMBER_SUFFIX = re.compile(r"(?<=[\d.])(f|u?l{0,2})$")
 
 
 @dataclass(frozen=True)
@@ -246,11 +250,23 @@ def _words(entry: _Object, key: str, known: Sequence[str]) -> list[str]:
 
 
 def _default(kind: AttrType, written: Any) -> AttrValue:
-    """A JSON value, or a string that holds one."""
+    """A JSON value, or a string that holds one. msopgen pastes the string into C++, so it may be spelt as there."""
+    if isinstance(written, str) and kind in ("ints", "floats") and (items := _LIST.fullmatch(written.strip())):
+        return attr_value(kind, [_literal(item) for item in items[1].rstrip(", ").split(",") if items[1].strip()])
     if isinstance(written, str) and kind != "str":
-        with contextlib.suppress(ValueError, RecursionError):
-            written = float(written) if kind == "float" else json.loads(written.lower())
+        written = _literal(written)
+    if written == {} and kind in ("ints", "floats"):
+        written = []
     if kind == "dtype":
         spelling = str(written).strip().removeprefix("ge::").removeprefix("DT_")
         written = next((dtype for dtype in DType if spelling in (dtype.cann, str(dtype.code))), spelling)
     return attr_value(kind, written)
+
+
+def _literal(text: str) -> Any:
+    """A number or a truth value, or else the text."""
+    plain = _NUMBER_SUFFIX.sub("", text.strip().lower())
+    for read in (json.loads, float):
+        with contextlib.suppress(ValueError, RecursionError):
+            return read(plain)
+    return text.strip()

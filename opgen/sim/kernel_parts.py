@@ -85,7 +85,8 @@ def _opening(entry: _Entry, code: str) -> str:
     if entry.takes_types:
         return text + include_all(["opgen_kernel/template_instances.h"])
     # A linkage specification inside `extern "C"` overrides it. That keeps an entry named `log` apart from libm's, and
-    # lets each namespace have its own.
+    # lets each namespace have its own. clang takes the second `extern` for a repetition.
+    text += '#ifdef __clang__\n#pragma clang diagnostic ignored "-Wduplicate-decl-specifier"\n#endif\n'
     return text + '#undef __global__\n#define __global__ extern "C++"\n'
 
 

@@ -45,4 +45,6 @@ def _holds_code(path: KeyPath) -> bool:
             return True
         case ("inputs" | "outputs", _, "shape" | "ends") | ("attrs", _, "value"):
             return True
+        case ("tests", "case_files", "when") | ("tests", "case_files", "attrs", _):
+            return True
     return False

@@ -21,6 +21,7 @@ __all__ = [
     "Auto",
     "Body",
     "Case",
+    "CaseFile",
     "Fallback",
     "Spec",
     "Tensor",
@@ -179,12 +180,26 @@ class Case(_Model):
     values: Annotated[dict[str, kinds.Elements], _about("The elements of each input, repeated to fill its shape.")] = {}
 
 
+class CaseFile(_Model):
+    """How the rows of a case file that was written for another signature map onto this one."""
+
+    operator: Annotated[kinds.OneOrMore[kinds.Text], _about("What those rows call it. By default, anything.")] = ()
+    inputs: Annotated[tuple[kinds.Text, ...] | None, _about("A name for each of a row's inputs, in order.")] = None
+    outputs: Annotated[tuple[kinds.Text, ...] | None, _about("A name for each of a row's outputs, in order.")] = None
+    attrs: Annotated[
+        dict[str, kinds.Expression], _about("For an attr or an input, its value from the row's attrs and inputs.")
+    ] = {}
+    when: Annotated[kinds.OneOrMore[kinds.Expression], _about("Conditions. A row that breaks one is skipped.")] = ()
+    ignore: Annotated[kinds.OneOrMore[kinds.Text], _about("A row's attrs and inputs that change no result.")] = ()
+
+
 class Tests(_Model):
     """Additions to the tests that follow from the rest of the spec."""
 
     ranges: Annotated[dict[str, kinds.Range], _about("For each input, [low, high] of its random values.")] = {}
     distinct: Annotated[kinds.OneOrMore[kinds.Text], _about("Integer inputs whose random values all differ.")] = ()
     cases: Annotated[tuple[Case, ...], _about("Extra calls.")] = ()
+    case_files: Annotated[tuple[CaseFile, ...], _about("How other signatures' case files map onto this one.")] = ()
     tolerance: Annotated[
         dict[kinds.ToleranceKey, kinds.Tolerance] | None, _about("Relative and absolute error to accept.")
     ] = None

@@ -160,3 +160,18 @@ def test_the_name_chooses_among_several_operators(capsys):
     assert run(several, "MyOp") == 2
     assert "describes 'MyOp' 2 times" in capsys.readouterr().err
     assert list(imported(json.dumps(several).encode("utf-8-sig"), "other").inputs) == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "written", "value"),
+    [
+        ("list_int", "{0}", (0,)),
+        ("list_int", "{}", ()),
+        ("list_int", {}, ()),
+        ("list_int", " { -1, 2L, } ", (-1, 2)),
+        ("list_float", "{1.5f, .5, 1e-3}", (1.5, 0.5, 0.001)),
+        ("float", "1e-5f", 1e-5),
+    ],
+)
+def test_a_default_may_be_spelt_as_in_cpp(kind, written, value):
+    assert imported(operator(attrs=[attr("over", kind, written)])).attrs["over"].default == value

@@ -50,7 +50,7 @@ def test_a_folder_without_headers_is_exit_3(project, tmp_path, capsys):
 def test_our_own_headers_never_stand_in(project, empty_toolkit, capsys):
     assert conform(project, empty_toolkit) == 1
     output = capsys.readouterr().out
-    assert "cpu_kernel.h: No such file" in output
+    assert "cpu_kernel.h: No such file" in output or "'cpu_kernel.h' file not found" in output
     assert "ascend950 not checked" in output
     assert "0 passed, 1 failed" in output
 

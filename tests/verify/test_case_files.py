@@ -128,6 +128,9 @@ def test_a_cann_bench_row(read):
         ("input_shapes", "((2, 3),"),
         ("input_shapes", "((-1, 3),)"),
         ("input_shapes", ""),
+        ("input_shapes", f"(({10**23}, 0),)"),
+        ("input_shapes", f"(({2**40}, {2**40}, 0),)"),
+        ("input_data_ranges", f"((0, {10**400}),)"),
         ("input_shapes", "(" * 500),
         ("input_dtypes", "(16,)"),
         ("input_dtypes", "('fp16', 'fp16')"),
@@ -197,3 +200,53 @@ def test_the_vendors_files_all_read(case_files):
     for path in files:
         lines = [line for line in path.read_text(encoding="utf-8").splitlines() if line.strip(",")]
         assert len(read_rows(path)) == len(lines) - 1, path
+
+
+def test_a_name_that_starts_with_a_hash_is_a_case_and_a_comment_is_not(read):
+    rows = read('testcase_name,input_shapes,input_dtypes\n# small, then large, in fp16\n#2,"((7,),)",fp16\n')
+    assert [(row.name, row.inputs[0].shape) for row in rows] == [("#2", (7,))]
+
+
+@pytest.mark.parametrize(
+    ("column", "meant"),
+    [
+        ("attrs", "attributes"),
+        ("atributes", "attributes"),
+        ("value_range", "input_data_ranges"),
+        ("input_data_range", "input_data_ranges"),
+        ("output_dtype", "output_dtypes"),
+        ("enabled", "is_enabled"),
+    ],
+)
+def test_a_misnamed_column_is_not_ignored(read, column, meant):
+    assert ttk_row(read, **{column: ""}).inputs
+    with pytest.raises(UsageError, match=rf"csv:2: .* no column {column},.* did you mean {meant}\?"):
+        ttk_row(read, **{column: "1"})
+
+
+def test_a_cell_that_is_read_must_be_utf8(read):
+    text = saved([TTK[0], ["用例一", *TTK[1][1:]]])
+    assert read(text)[0].name == "用例一"
+    with pytest.raises(UsageError, match="csv:2: testcase_name: the cell is not UTF-8"):
+        read(text.encode("gbk"))
+
+
+def test_the_older_ttk_columns(read):
+    cells = {
+        "stc_inputs": "((2,), (3,), (4, 5))",
+        "dyn_inputs": "((-1,), (-1,), (-1, -1))",
+        "stc_input_dtypes": "('fp16', 'fp16', 'int8')",
+        "stc_input_as_list_distribution": "(2, 0)",
+        "other_compilation_params": "{'keep': True}",
+        "other_runtime_params": "{'axis': 1}",
+        "precision_tolerances": "((0.01, 0.02, 0.03),)",
+    }
+    (row,) = read(saved([cells.keys(), cells.values()]))
+    members, last = row.inputs
+    assert ([each.shape for each in members], last.shape, last.dtype) == ([(2,), (3,)], (4, 5), "int8")
+    assert (row.attrs, row.tolerances) == ({"keep": True, "axis": 1}, ((0.01, 0.02),))
+
+
+@pytest.mark.parametrize("shapes", ["()", "((), ())"])
+def test_a_row_may_have_no_input(read, shapes):
+    assert ttk_row(read, input_shapes=shapes, input_dtypes="()", attributes="{'num_rows': 3}").inputs == ()

@@ -8,7 +8,8 @@ import numpy as np
 from opgen.dtypes import DType
 from opgen.spec.problems import suggestion
 from opgen.verify import values
-from opgen.verify.casefiles.row import Row, RowTensor
+from opgen.verify.casefiles.columns import Format
+from opgen.verify.casefiles.row import MOST_ELEMENTS, Row, RowTensor
 from opgen.verify.casefiles.table import Record
 
 KEY_COLUMN = "ranksize"
@@ -42,6 +43,8 @@ def read_row(record: Record) -> Row:
         raise record.error(f"reduce_op: expected sum, but the cell is '{record.text('reduce_op')}'")
     if ranks == 0:
         raise record.error(f"{KEY_COLUMN}: expected 1 or more")
+    if max(rows, 1) * max(hidden, 1) >= MOST_ELEMENTS:
+        raise record.error(f"bs and hidden_size: no address space holds a tensor of shape {[rows, hidden]}")
     scales = (rows, hidden // 64, 2) if record.read("mxfp", _switch) else (rows, hidden // 128)
     inputs = (
         RowTensor((rows, hidden), _dtype(record, "input_tensor_type"), _range(record, "input_tensor_range")),
@@ -89,3 +92,6 @@ def _range(record: Record, column: str) -> _Uniform:
             f"{column}: expected two rising numbers, as in -1 1, but the cell is '{record.text(column)}'"
         )
     return _Uniform(low, high)
+
+
+FORMAT = Format(KEY_COLUMN, read_row, ("seed",))

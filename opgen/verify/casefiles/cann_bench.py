@@ -7,6 +7,7 @@ import numpy as np
 
 from opgen.dtypes import DType
 from opgen.verify import values
+from opgen.verify.casefiles.columns import Format
 from opgen.verify.casefiles.row import Range, Row, attr_values, read_inputs
 from opgen.verify.casefiles.table import Record
 from opgen.verify.values import Array
@@ -53,3 +54,6 @@ def read_row(record: Record) -> Row:
 
 def _values(bounds: Range) -> CannBenchValues:
     return CannBenchValues(bounds[0], bounds[1])
+
+
+FORMAT = Format(KEY_COLUMN, read_row, ("operator", "attrs", "value_range"))

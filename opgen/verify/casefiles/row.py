@@ -1,14 +1,25 @@
 """A row of a case file, in the terms that all formats share, before it meets a spec."""
 
+import math
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from opgen.dtypes import DTYPE_NAMES, DType
 from opgen.verify.casefiles.table import Record
+from opgen.verify.layouts import Layout
 from opgen.verify.values import Values
 
 Shape = tuple[int, ...]
 Range = tuple[float | None, ...]
+
+_ALIASES = {"c64": "complex64", "c128": "complex128"}
+MOST_ELEMENTS = 1 << 58  # the bytes of more do not fit in a 64-bit size
+
+
+class Uncovered(Exception):
+    """The row cannot be run. The text says why, in words that other such rows share."""
 
 
 @dataclass(frozen=True)
@@ -16,6 +27,7 @@ class RowTensor:
     shape: Shape
     dtype: str  # as written: it may be one that opgen lacks
     values: Values
+    layout: Layout = Layout.CONTIGUOUS
 
 
 RowInput = RowTensor | tuple[RowTensor, ...] | None
@@ -37,6 +49,27 @@ class Row:
     socs: tuple[str, ...] = ()  # a leading minus excludes
     ranks: int = 0
     seed: int | None = None
+    # A row for an aclnn function has all of its tensors in `inputs`, the outputs too.
+    is_aclnn: bool = False
+    output_positions: tuple[int, ...] = ()
+    scalars: tuple[RowInput, ...] = ()
+    placed: Mapping[str, RowInput] | None = None  # for each of a spec's inputs, unless they match by position
+
+    @property
+    def is_inplace(self) -> bool:
+        return self.is_aclnn and self.operator.startswith("aclnnInplace")
+
+
+def name_key(name: str) -> str:
+    """The same for a name's camel case and snake_case, wherever the latter puts its underscores."""
+    return name.replace("_", "").lower()
+
+
+def row_dtype(name: str) -> DType:
+    dtype = DTYPE_NAMES.get(_ALIASES.get(name.lower(), name.lower()))
+    if dtype is None:
+        raise Uncovered(f"opgen has no dtype {name}")
+    return dtype
 
 
 def read_inputs(
@@ -44,14 +77,18 @@ def read_inputs(
 ) -> tuple[RowInput, ...]:
     """Joins three columns that each have an entry for each input, or one entry for all of them."""
     shapes = record.read(shape_column, _shapes)
+    if not any(shapes) and record.read(dtype_column, lambda cell: cell == ()):
+        return ()  # all that the operator takes is among the attrs
     dtypes = record.read(dtype_column, dtype_names)
-    ranges = record.read(range_column, _ranges)
+    ranges = record.read(range_column, value_ranges)
     if len(dtypes) > len(shapes):
         raise record.error(f"{dtype_column} has {len(dtypes)} entries and {shape_column} has {len(shapes)}")
 
     def tensor(shape: Shape, dtype: Any, bounds: Range) -> RowTensor:
         if not isinstance(dtype, str):
             raise record.error(f"{dtype_column}: expected one dtype for the tensor of shape {list(shape)}")
+        if math.prod(max(dim, 1) for dim in shape) >= MOST_ELEMENTS:
+            raise record.error(f"{shape_column}: no address space holds a tensor of shape {list(shape)}")
         return RowTensor(shape, dtype, values(bounds))
 
     inputs: list[RowInput] = []
@@ -117,7 +154,7 @@ def _is_flat(value: Any) -> bool:
     return isinstance(value, tuple) and not any(isinstance(item, tuple) for item in value)
 
 
-def _ranges(cell: Any) -> tuple[tuple[Range, ...], ...]:
+def value_ranges(cell: Any) -> tuple[tuple[Range, ...], ...]:
     """For each input, a range for each of its members."""
     entries = cell if isinstance(cell, tuple) and not _is_flat(cell) else (cell,)
     return tuple(
@@ -131,6 +168,8 @@ def _range(value: Any) -> Range:
     try:
         # Integers stay integers, since a double cannot hold every int64.
         bounds = tuple(item if item is None or isinstance(item, int) else float(item) for item in items)
+        if any(isinstance(bound, int) and abs(bound) > sys.float_info.max for bound in bounds):
+            raise ValueError(value)
     except (TypeError, ValueError):
         raise ValueError("expected a range of numbers for each input") from None
     return bounds if len(bounds) >= 2 else (bounds or (None,)) * 2

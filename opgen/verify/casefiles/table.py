@@ -15,6 +15,7 @@ from opgen.errors import UsageError
 Parsed = TypeVar("Parsed")
 
 _DELIMITERS = ",;\t"
+_DATA = re.compile(r"[(\[]|[\d.]+$")
 _WORDS = {"nan": math.nan, "inf": math.inf, "infinity": math.inf, "true": True, "false": False, "null": None}
 # A spreadsheet curls the quotes and lengthens the minus signs of what is typed into it.
 _PLAIN_PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2212\u00a0", "''\"\"- ")
@@ -29,7 +30,10 @@ class Record:
     cells: Mapping[str, str]
 
     def text(self, column: str) -> str:
-        return self.cells.get(column, "")
+        text = self.cells.get(column, "")
+        if "\ufffd" in text:
+            raise self.error(f"{column}: the cell is not UTF-8; save the file as CSV in that encoding")
+        return text
 
     def error(self, message: str) -> UsageError:
         return UsageError(f"{self.path}:{self.line}: {message}")
@@ -74,7 +78,7 @@ def _value(node: ast.expr | None) -> Any:
 def read_records(path: Path, key_columns: Sequence[str]) -> list[Record]:
     """The rows under the header, which is the first row that names one of the key columns."""
     try:
-        # Only free-text notes hold anything but ASCII, so a file in a legacy code page loses nothing that is read.
+        # Notes are never read, so they may be in any encoding. `Record.text` refuses a cell that is read.
         text = path.read_text(encoding="utf-8-sig", errors="replace")
     except OSError as error:
         raise UsageError(f"{path}: cannot read the case file: {error.strerror}") from None
@@ -83,9 +87,9 @@ def read_records(path: Path, key_columns: Sequence[str]) -> list[Record]:
         for line, cells in rows:
             header = [_column_name(cell) for cell in cells]
             if set(key_columns) & set(header):
-                return list(_records(path, line, header, rows))
+                return list(_records(path, line, header, rows, key_columns))
     raise UsageError(
-        f"{path}: no header row has a column named {' or '.join(key_columns)}; "
+        f"{path}: no header row has a column named {', '.join(key_columns[:-1])} or {key_columns[-1]}; "
         "a case file is a ttk, cann-bench or QuantAllReduce table, saved as CSV in UTF-8"
     )
 
@@ -109,7 +113,7 @@ def _rows(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str
 
 
 def _records(
-    path: Path, header_line: int, header: list[str], rows: Iterator[tuple[int, list[str]]]
+    path: Path, header_line: int, header: list[str], rows: Iterator[tuple[int, list[str]]], key_columns: Sequence[str]
 ) -> Iterator[Record]:
     for name in header:
         if name and header.count(name) > 1:
@@ -117,11 +121,12 @@ def _records(
     for line, cells in rows:
         if [_column_name(cell) for cell in cells] == header:
             continue  # files joined end to end repeat their header
-        if cells[0].startswith("#"):
-            continue
+        named = dict.fromkeys(header, "") | dict(zip(header, cells, strict=False))
+        if cells[0].startswith("#") and not any(_DATA.match(named.get(column, "")) for column in key_columns):
+            continue  # a comment, and not a case whose name starts with that sign
         if any(cells[len(header) :]):
             raise UsageError(
                 f"{path}:{line}: the row has {len(cells)} cells and the header {len(header)}; "
                 "put double quotes around each cell that holds the separator"
             )
-        yield Record(path, line, dict.fromkeys(header, "") | dict(zip(header, cells, strict=False)))
+        yield Record(path, line, named)

@@ -1,19 +1,33 @@
-"""The kernel case files of ops-test-kit (ttk), and that tool's rules for drawing data."""
+"""The case files of ops-test-kit (ttk), and that tool's rules for drawing data."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from opgen.dtypes import DType
 from opgen.verify import values
-from opgen.verify.casefiles.row import Range, Row, attr_values, dtype_names, read_inputs
+from opgen.verify.casefiles.columns import Format
+from opgen.verify.casefiles.row import (
+    Range,
+    Row,
+    RowInput,
+    RowTensor,
+    attr_values,
+    dtype_names,
+    entry,
+    read_inputs,
+    value_ranges,
+)
 from opgen.verify.casefiles.table import Record
+from opgen.verify.layouts import Layout
 from opgen.verify.values import Array
 
-KEY_COLUMN = "input_shapes"
-
+_COMMON_COLUMNS = ("input_data_ranges", "precision_tolerances", "absolute_precision", "is_enabled", "soc_series")
+_OLD_ATTR_COLUMNS = ("other_compilation_params", "other_runtime_params")
+_API_ATTR_COLUMNS = ("attributes", *(f"attributes{number}" for number in range(1, 10)))
 _DEFAULT_RANGE = (-2, 2)
 _FORCED_SHARE = 0.25
 # ttk's own entry among the attributes: the shapes with which it compiles a graph.
@@ -47,14 +61,45 @@ class TtkValues(values.Values):
         return self.low < 0 < self.high and max(-self.low, self.high) >= 0.99 * values.finite_limits(dtype)[1]
 
 
-def read_row(record: Record) -> Row:
-    attrs = record.read("attributes", attr_values)
+def _kernel_row(record: Record) -> Row:
+    inputs = _tensors(record, "input_shapes", "input_dtypes", "input_as_list_distribution")
+    return _row(record, record.text("op_name"), inputs, ("attributes",))
+
+
+def _old_kernel_row(record: Record) -> Row:
+    """Its `dyn_` columns say how ttk compiles the same call for shapes that are not known."""
+    inputs = _tensors(record, "stc_inputs", "stc_input_dtypes", "stc_input_as_list_distribution")
+    return _row(record, record.text("op_name"), inputs, (*_OLD_ATTR_COLUMNS, "attributes"))
+
+
+def _api_row(record: Record) -> Row:
+    """A call of an aclnn function, or of a framework's, such as `torch.abs`."""
+    name = record.text("api_name")
+    tensors = _with_layouts(record, _tensors(record, "tensor_view_shapes", "tensor_dtypes", "tensor_list_distribution"))
+    positions = record.read("output_tensor_indexes", _integers)
+    if not all(-len(tensors) <= position < len(tensors) for position in positions):
+        raise record.error(f"output_tensor_indexes: the row has only {len(tensors)} tensor(s)")
+    if name and not name.startswith("aclnn"):
+        outputs = () if name.endswith("_") else [position % len(tensors) for position in positions]
+        inputs = tuple(tensor for position, tensor in enumerate(tensors) if position not in outputs)
+        return _row(record, name.rpartition(".")[2], inputs, _API_ATTR_COLUMNS)
+    row = _row(record, name, tensors, _API_ATTR_COLUMNS)
+    return replace(row, is_aclnn=True, output_positions=positions, scalars=_scalars(record))
+
+
+KERNEL = Format("input_shapes", _kernel_row, (*_COMMON_COLUMNS, "op_name", "attributes", "output_dtypes"))
+OLD_KERNEL = Format("stc_inputs", _old_kernel_row, (*KERNEL.optional_columns, *_OLD_ATTR_COLUMNS))
+API = Format("tensor_view_shapes", _api_row, (*_COMMON_COLUMNS, "api_name", *_API_ATTR_COLUMNS, "scalar_dtypes"))
+
+
+def _row(record: Record, operator: str, inputs: tuple[RowInput, ...], attr_columns: Sequence[str]) -> Row:
+    attrs = {name: value for column in attr_columns for name, value in record.read(column, attr_values).items()}
     return Row(
         record,
         tool="ttk",
         name=record.text("testcase_name"),
-        operator=record.text("op_name"),
-        inputs=read_inputs(record, KEY_COLUMN, "input_dtypes", "input_data_ranges", _values),
+        operator=operator,
+        inputs=inputs,
         attrs={name: value for name, value in attrs.items() if name != _NOT_AN_ATTR},
         output_dtypes=record.read("output_dtypes", _output_dtypes),
         tolerances=record.read("precision_tolerances", _tolerances),
@@ -64,13 +109,69 @@ def read_row(record: Record) -> Row:
     )
 
 
+def _tensors(record: Record, shape_column: str, dtype_column: str, list_column: str) -> tuple[RowInput, ...]:
+    """Older files do not nest a list. They give each list's length, and 0 for a plain tensor."""
+    rest = read_inputs(record, shape_column, dtype_column, "input_data_ranges", _values)
+    lengths = record.read(list_column, _integers)
+    if any(isinstance(tensor, tuple) for tensor in rest):
+        return rest
+    if min(lengths, default=0) < 0 or sum(max(length, 1) for length in lengths) > len(rest):
+        raise record.error(f"{list_column}: {shape_column} has {len(rest)} tensor(s), which cannot be divided so")
+    inputs: list[RowInput] = []
+    for length in lengths:
+        inputs.append(tuple(each for each in rest[:length] if isinstance(each, RowTensor)) if length else rest[0])
+        rest = rest[max(length, 1) :]
+    return (*inputs, *rest)
+
+
+def _with_layouts(record: Record, tensors: tuple[RowInput, ...]) -> tuple[RowInput, ...]:
+    """A view with gaps, or with an offset, becomes opgen's own view of that kind."""
+
+    def laid_out(tensor: Any, strides: Any, offset: Any) -> Any:
+        if isinstance(tensor, tuple):
+            return tuple(laid_out(each, _item(strides, at), _item(offset, at)) for at, each in enumerate(tensor))
+        if tensor is None:
+            return None
+        dense = [math.prod(tensor.shape[axis + 1 :]) for axis in range(len(tensor.shape))]
+        steps = zip(tensor.shape, _integers(strides), dense, strict=False)
+        if any(dim > 1 and stride != usual for dim, stride, usual in steps):
+            return replace(tensor, layout=Layout.STRIDED)
+        return replace(tensor, layout=Layout.OFFSET) if offset else tensor
+
+    offsets = record.read("tensor_view_offsets", lambda cell: cell)
+    return record.read("tensor_view_strides", lambda strides: tuple(laid_out(tensors, strides, offsets)))
+
+
+def _item(entries: Any, position: int) -> Any:
+    return (entry(entries, position) if entries else None) if isinstance(entries, tuple) else entries
+
+
+def _scalars(record: Record) -> tuple[RowInput, ...]:
+    dtypes = record.read("scalar_dtypes", lambda cell: dtype_names(cell) if cell else ())
+    ranges = record.read("scalar_data_ranges", value_ranges)
+
+    def scalar(dtype: Any, position: int) -> Any:
+        if isinstance(dtype, tuple):
+            return tuple(scalar(each, position) for each in dtype)
+        return dtype and RowTensor((), dtype, _values(entry(ranges, position)[0]))
+
+    return tuple(scalar(dtype, position) for position, dtype in enumerate(dtypes))
+
+
+def _integers(cell: Any) -> tuple[int, ...]:
+    items = () if cell is None else cell if isinstance(cell, tuple) else (cell,)
+    if not all(type(item) is int for item in items):
+        raise ValueError("expected integers")
+    return items
+
+
 def _values(bounds: Range) -> TtkValues:
     low, high = (default if bound is None else bound for bound, default in zip(bounds, _DEFAULT_RANGE, strict=False))
     return TtkValues(low, high, tuple(extra for extra in bounds[2:] if extra is not None))
 
 
 def _output_dtypes(cell: Any) -> tuple[str, ...]:
-    if cell is None:
+    if cell in (None, ()):
         return ()
     return tuple((item[0] if isinstance(item, tuple) else item) or "" for item in dtype_names(cell))
 
@@ -79,7 +180,7 @@ def _tolerances(cell: Any) -> tuple[tuple[float, float], ...]:
     match cell:
         case None | ():
             return ()
-        case (int() | float() as relative, int() | float() as share):
+        case (int() | float() as relative, int() | float() as share, *_):  # ttk reads no more
             return ((relative, share),)
         case tuple() if all(isinstance(item, tuple) and item for item in cell):
             return tuple(_tolerances(item)[0] for item in cell)
