@@ -18,7 +18,16 @@ from opgen.spec.arguments import GROUP, AclnnFunction, Argument, aclnn_functions
 from opgen.spec.model import Attr, Spec, Tensor
 
 FOLDER = "torch_extension"
-_SHARED = ("CMakeLists.txt", "arguments.h", "device.h", "device_ascend.cpp", "device_sim.cpp", "launch.h", "shapes.h")
+_SHARED = (
+    "CMakeLists.txt",
+    "arguments.h",
+    "autograd.h",
+    "device.h",
+    "device_ascend.cpp",
+    "device_sim.cpp",
+    "launch.h",
+    "shapes.h",
+)
 _SCALAR_TYPES = {
     DType.BOOL: "Bool",
     DType.INT8: "Char",

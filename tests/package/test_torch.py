@@ -161,6 +161,10 @@ def test_meta_tensors_give_shapes_and_dtypes(ops):
         (lambda ops: ops.rms_norm(tensor(3, 4), tensor(4).half()), "aclnnRmsNorm returned 161002: .*gamma"),
         (lambda ops: ops.rms_norm(tensor(3, 4), tensor(4).to("meta")), "on both cpu and meta"),
         (lambda ops: ops.log(tensor(3).requires_grad_()).sum().backward(), "not implemented"),
+        (lambda ops: ops.log(tensor(3), scale=1e-60), "cannot hold 1e-60"),
+        (lambda ops: ops.blend(tensor(3), None, 1, weights=[1e60]), "cannot hold 1e.60"),
+        (lambda ops: ops.foreach_add([tensor(3).int()], [tensor(3).int()], 0.5), "161002: .*alpha"),
+        (lambda ops: ops.foreach_add([tensor(3).int()], [tensor(3).int()], 2**32), "161002: .*alpha"),
         (lambda ops: ops.log_(tensor(1).expand(3)), "more than one element"),
     ],
 )
@@ -175,6 +179,102 @@ def test_an_update_counts_in_the_tensors_version(ops):
     before = x._version
     ops.log_(x)
     assert x._version > before
+
+
+def through_the_update(ops, a):
+    ops.log_(h := a * 1)
+    return h
+
+
+def through_a_view(ops, a):
+    ops.log_((h := a * 1)[1:])
+    return h
+
+
+def through_a_list(ops, a):
+    ops.foreach_add_([tensor(3), h := a * 1], [tensor(3), tensor(3)], 2)
+    return h
+
+
+def into_the_state(ops, a):
+    ops.decay(state := tensor(3), a)
+    return state + a
+
+
+def beside_the_state(ops, a):
+    return ops.decay(tensor(3), a) + a
+
+
+def over_a_saved_tensor(ops, a):
+    product = a * (factor := tensor(3) * 2)
+    ops.log_(factor)
+    return product
+
+
+def out_of_place(ops, a):
+    return ops.foreach_add([tensor(3)], [a], 2)[0] + a
+
+
+@pytest.mark.filterwarnings("ignore:Error detected in")
+@pytest.mark.parametrize("backend", [None, "aot_eager"])
+@pytest.mark.parametrize(
+    "model",
+    [
+        through_the_update,
+        through_a_view,
+        through_a_list,
+        into_the_state,
+        beside_the_state,
+        over_a_saved_tensor,
+        out_of_place,
+    ],
+)
+def test_a_gradient_that_would_be_wrong_is_an_error(ops, model, backend, monkeypatch):
+    torch.compiler.reset()
+    values = torch.tensor([0.5, 1.0, 2.0])
+    monkeypatch.setitem(globals(), "tensor", lambda _: values.clone())  # a generator cannot be compiled
+    function = torch.compile(model, fullgraph=True, backend=backend) if backend else model
+    a = values.clone().requires_grad_()
+    with torch.no_grad():
+        expected = function(ops, a)
+    torch.testing.assert_close(model(ops, a), expected)  # the forward pass alone needs no gradient
+    with pytest.raises(RuntimeError, match=r"is not implemented|modified by an inplace operation"):
+        torch.autograd.grad(function(ops, a).sum(), a, allow_unused=True)
+
+
+def test_a_leaf_is_updated_only_without_gradients(ops):
+    leaf = torch.ones(2, requires_grad=True)
+    with pytest.raises(RuntimeError, match="leaf"):
+        ops.log_(leaf)
+    assert leaf.tolist() == [1, 1]
+    with torch.no_grad():
+        ops.log_(leaf)
+    assert (leaf.tolist(), leaf.is_leaf) == ([0, 0], True)
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit.script.*")
+@pytest.mark.parametrize("name", ["log", "log_"])
+def test_forward_mode_is_an_error(ops, name):
+    with torch.autograd.forward_ad.dual_level(), pytest.raises(RuntimeError, match="forward AD"):
+        getattr(ops, name)(torch.autograd.forward_ad.make_dual(tensor(3), tensor(3)))
+
+
+def test_a_function_gives_an_update_its_gradient(ops):
+    class Log(torch.autograd.Function):
+        @staticmethod
+        def forward(context, x):
+            context.old = x.clone()
+            ops.log_(x)
+            context.mark_dirty(x)
+            return x
+
+        @staticmethod
+        def backward(context, gradient):
+            return gradient / context.old
+
+    a = tensor(3).requires_grad_()
+    Log.apply(a * 1).sum().backward()
+    torch.testing.assert_close(a.grad, 1 / a.detach())
 
 
 def test_an_empty_tensor_gives_an_empty_one(ops):
