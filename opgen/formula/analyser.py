@@ -105,7 +105,8 @@ class _Analyser:
             formula = self._formula(trees, signature, scope, required)
             limit = [formula.groups.limit] if isinstance(formula, GroupedFormula) else []
             roots = [(value, host.TRUE) for value in (*limit, *formula.outputs.values())]
-            formulas[signature] = replace(formula, checks=checks.under(roots, scope.written))
+            own = checks.under(roots, scope.written)
+            formulas[signature] = replace(formula, checks=own, branch_types=scope.branch_types)
         return formulas
 
     def _formula(self, trees: list[ast.stmt], signature: Signature, scope: Scope, required: Node) -> Formula:

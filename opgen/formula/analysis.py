@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from opgen.formula.graph import Node, walk
+from opgen.formula.graph import Node, Type, walk
 from opgen.formula.shapes import STRUCTURAL
 from opgen.spec.problems import Place
 from opgen.spec.signatures import Signature
@@ -35,6 +35,8 @@ class Formula:
     outputs: Mapping[str, Node]  # in the spec's order, each already cast to its output's dtype
     places: Mapping[Node, Place]  # where each node was first written
     checks: tuple[Check, ...] = field(default=(), kw_only=True)
+    # For each `if` whose branches differ in type, the type that they are brought to.
+    branch_types: Mapping[Place, Type] = field(default_factory=dict, kw_only=True)
 
 
 @dataclass(frozen=True)

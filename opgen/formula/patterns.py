@@ -23,7 +23,7 @@ _RUN_SIGN = "+  "
 
 
 @dataclass(frozen=True)
-class _Form:
+class Form:
     """A list of dims as written, and the condition under which it applies."""
 
     dims: list[tuple[Source, ast.expr]]
@@ -36,13 +36,13 @@ class Patterns:
 
     def __init__(self, spec: Spec, problems: list[Problem]) -> None:
         self._problems = problems
-        self._forms: dict[tuple[str, str], list[_Form]] = {}
+        self._forms: dict[tuple[str, str], list[Form]] = {}
         self.dims: dict[str, Node] = {}
         self._has_unnamed_run = False
         for section, tensors in (("inputs", spec.inputs), ("outputs", spec.outputs)):
             for name, tensor in tensors.items():
                 try:
-                    self._forms[section, name] = list(_forms(tensor, (section, name, "shape")))
+                    self._forms[section, name] = list(written_forms(tensor, (section, name, "shape")))
                 except SpecProblems as error:
                     problems.extend(error.problems)
         taken = {*spec.attrs, *spec.dtypes, *spec.inputs, *spec.outputs}
@@ -83,7 +83,7 @@ class Patterns:
             if not scope.inputs[name].optional:
                 certain |= set.intersection(*bound)
 
-    def _bind(self, form: _Form, taken: set[str]) -> None:
+    def _bind(self, form: Form, taken: set[str]) -> None:
         for _, tree in form.dims:
             run = _run_name(tree)
             if run == "":
@@ -93,7 +93,7 @@ class Patterns:
             elif isinstance(tree, ast.Name) and tree.id not in taken:
                 self.dims.setdefault(tree.id, node("dim", (), Host.INT, tree.id, Level.HOST))
 
-    def _pattern(self, form: _Form, scope: Scope) -> ShapePattern:
+    def _pattern(self, form: Form, scope: Scope) -> ShapePattern:
         dims = tuple(self._dim(Reader(source, scope, Numbers(), self._problems), tree) for source, tree in form.dims)
         if sum(dim.type is Host.INT for dim in dims) > MAX_RANK:
             self._problems.append(Problem(Place(form.path), f"a tensor has at most {MAX_RANK} dims"))
@@ -137,15 +137,15 @@ def _parse(text: str, path: KeyPath) -> tuple[Source, ast.expr]:
     return source, source.expression()
 
 
-def _forms(tensor: Tensor, path: KeyPath) -> Iterator[_Form]:
+def written_forms(tensor: Tensor, path: KeyPath) -> Iterator[Form]:
     if isinstance(tensor.shape, tuple):
-        yield _Form([_parse(text, (*path, index)) for index, text in enumerate(tensor.shape)], None, path)
+        yield Form([_parse(text, (*path, index)) for index, text in enumerate(tensor.shape)], None, path)
     elif tensor.shape is not None:
         source, rest = _parse(tensor.shape, path)
         while isinstance(rest, ast.IfExp):
-            yield _Form(_listed(source, rest.body), (source, rest.test), path)
+            yield Form(_listed(source, rest.body), (source, rest.test), path)
             rest = rest.orelse
-        yield _Form(_listed(source, rest), None, path)
+        yield Form(_listed(source, rest), None, path)
 
 
 def _listed(source: Source, tree: ast.expr) -> list[tuple[Source, ast.expr]]:

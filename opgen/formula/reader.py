@@ -181,7 +181,11 @@ class Reader:
             raise
         if condition.op == "const":
             return self.read(tree.body if condition.value else tree.orelse)
-        return self.numbers.choose(condition, *self.read_all([tree.body, tree.orelse]))
+        branches = self.read_all([tree.body, tree.orelse])
+        chosen = self.numbers.choose(condition, *branches)
+        if branches[0].type is not branches[1].type and chosen.type is not Host.NONE:
+            self.scope.branch_types[self.source.place(tree)] = chosen.type
+        return chosen
 
     def _attribute(self, tree: ast.Attribute) -> Node:
         if tree.attr not in ("shape", "ndim", "size"):

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from opgen.dtypes import DTYPE_NAMES, DType
 from opgen.formula import host
 from opgen.formula.functions import CONSTANTS
-from opgen.formula.graph import Host, Level, Node, node
+from opgen.formula.graph import Host, Level, Node, Type, node
 from opgen.formula.lists import Lists
 from opgen.formula.syntax import Source
 from opgen.spec.model import Spec, Tensor
+from opgen.spec.problems import Place
 from opgen.spec.signatures import Signature
 
 _ATTR_TYPES = {
@@ -33,6 +34,7 @@ class Scope:
         self.lists = Lists(spec)
         self.values: dict[str, Node | None] = {}
         self.written: dict[Node, tuple[Source, ast.expr]] = {}  # the first text of each value, for messages
+        self.branch_types: dict[Place, Type] = {}
 
     def __contains__(self, name: str) -> bool:
         return name in self.values or name in BUILT_IN

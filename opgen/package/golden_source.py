@@ -1,130 +1,258 @@
-"""An operator's reference as a numpy program that needs no opgen: the `golden.py` of ops-math's tests."""
+"""An operator's reference as a numpy program that needs no opgen: the `golden.py` of ops-math's tests.
+
+The formula keeps its lines and names. Each operator and function in it becomes a call that follows the number rules.
+"""
 
 import ast
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from opgen.dtypes import DTYPE_NAMES, DType
-from opgen.emit.host import rules
 from opgen.emit.templating import render_template
-from opgen.formula import host
-from opgen.formula.graph import Node
+from opgen.formula.functions import CONSTANTS, OPERATORS
+from opgen.formula.graph import Host, Node
 from opgen.formula.operator import Operator
+from opgen.formula.patterns import written_forms
+from opgen.formula.syntax import Source
+from opgen.package.golden_functions import DEFINITIONS, TAKE_LISTS
 from opgen.spec.model import Spec
 from opgen.spec.naming import snake_case
 
-_CONSTANTS = ("pi", "e", "inf", "nan")
-_OWN = ("blocks", "cast", "view", "groups", "len", "range", "split", "stack", "concatenate", "strided_slice", "unstack")
-_BEYOND_NUMPY = {
-    "rsqrt": "lambda x: 1 / _np.sqrt(x)",
-    "sigmoid": "_special.expit",
-    "erf": "_special.erf",
-    "erfc": "_special.erfc",
-}
-_HOST_CODE = {
-    "item": "{0}[{1}]",
-    "trim": "{0}[{1} : len({0}) - {2}]",
-    "len": "len({0})",
-    "negative": "(-{0})",
-    "add": "({0} + {1})",
-    "equal": "({0} == {1})",
-    "not": "(not {0})",
-    "and": "({0} and {1})",
-    "or": "({0} or {1})",
-    "if": "({1} if {0} else {2})",
-    "contains": "({1} in {0})",
-    "product": "_np.prod({0}, dtype=int)",
-}
+_PYTHON_TYPES = {Host.INT: "int", Host.FLOAT: "float"}
 
 
 @dataclass(frozen=True)
 class _View:
     spec: Spec
     snake: str
-    functions: dict[str, str]  # those that the formula calls, and what each is
-    own: list[str]  # of those, the ones that the file defines
-    read: set[str]  # the names that the statements use
+    functions: dict[str, str]  # those that the statements call, and what each is
+    has_lists: bool
+    binds_dims: bool
+    converts_branches: bool
+    type_variables: dict[str, str]  # the Python for each one's dtype
     dtype_codes: dict[int, str]
     statements: list[str]
     body_golden: str  # the text of a hand-written operator's own golden
 
 
 def golden_source(operator: Operator) -> str:
-    spec, translator = operator.spec, _Translator(operator.spec)
-    formula = ast.unparse(translator.visit(ast.parse(spec.compute.strip()))).splitlines()
-    dims = list(_dims(operator))
-    derived = [
-        f"{name} = {ast.unparse(translator.visit(ast.parse(attr.value.strip(), mode='eval')))}"
-        for name, attr in spec.attrs.items()
-        if attr.value is not None and name in translator.read
-    ]
-    called = sorted(translator.called)
+    spec, program = operator.spec, _Program(operator)
+    dims = [] if spec.body else list(program.dims())
+    statements = [] if spec.body else [*dims, *program.derived_attrs(), *program.formula()]
     view = _View(
         spec,
         snake_case(spec.name),
-        {name: f"_{name}" if name in _OWN else f"_mapped({_BEYOND_NUMPY.get(name, f'_np.{name}')})" for name in called},
-        [name for name in called if name in _OWN],
-        translator.read | set(re.findall(r"\w+", " ".join(dims))),
+        {name: DEFINITIONS[name] for name in sorted(program.called)},
+        program.has_lists,
+        bool(dims),
+        program.converts_branches,
+        dict(_type_variables(spec)),
         {dtype.code: dtype.value for dtype in DType},
-        [*dims, *derived, *formula],
+        statements,
         spec.body.path(spec.body.golden.rpartition(":")[0]).read_text("utf-8-sig") if spec.body else "",
     )
     return render_template("package/ops_math/golden.py", view)
 
 
-class _Translator(ast.NodeTransformer):
+def _type_variables(spec: Spec) -> Iterator[tuple[str, str]]:
+    """A tensor that is always there tells a variable best, and a scalar worst, since it may have been widened."""
+    sides = (("_input_dtypes", spec.inputs), ("_output_dtypes", spec.outputs))
+    tensors = [(each, f"{side}[{at}]") for side, own in sides for at, each in enumerate(own.values())]
+    tensors.sort(key=lambda pair: (pair[0].scalar, pair[0].optional))
+    for variable in spec.dtypes:
+        attrs = [name for name, attr in spec.attrs.items() if attr.of == variable and attr.value is None]
+        yield variable, [*attrs, *(f"_name({code})" for each, code in tensors if each.dtype == variable)][0]
+
+
+def _call(function: str, *args: ast.expr) -> ast.Call:
+    return ast.Call(ast.Name(function), list(args), [])
+
+
+def _deferred(value: ast.expr) -> ast.Lambda:
+    return ast.Lambda(ast.arguments([], [], None, [], [], None, []), value)
+
+
+class _Program(ast.NodeTransformer):
     """Functions and constants move out of the way of the spec's names, which may be the same."""
 
-    def __init__(self, spec: Spec) -> None:
-        tree = ast.parse(spec.compute.strip())
-        stored = {each.id for each in ast.walk(tree) if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store)}
-        self._names = {*spec.inputs, *spec.attrs, *spec.dtypes, *stored}
-        self._limits = {name: tensor.ends for name, tensor in spec.inputs.items() if tensor.ends}
+    def __init__(self, operator: Operator) -> None:
+        self._spec, self._analysis = operator.spec, operator.analysis
+        self._source = Source(self._spec.compute, ("compute",))
+        parts = [part for tree in self._source.statements() for part in ast.walk(tree)]
+        tensors = [*self._spec.inputs.values(), *self._spec.outputs.values()]
+        splits = any(isinstance(each, ast.Call) and ast.unparse(each.func) in ("split", "unstack") for each in parts)
+        self.has_lists = splits or any(tensor.list for tensor in tensors)
         self.called: set[str] = set()
-        self.read: set[str] = set()
+        self.converts_branches = False
+        dims = (dim.value for forms in self._analysis.input_shapes.values() for form in forms for dim in form.names)
+        self._host_names = {*self._spec.attrs, *self._spec.dtypes, *dims}
+        self._variables = set(self._spec.inputs)  # and what the formula has assigned so far
+
+    def dims(self) -> Iterator[str]:
+        certain: set[Node] = set()
+        derived = {name for name, attr in self._spec.attrs.items() if attr.value is not None}
+        for name, patterns in self._analysis.input_shapes.items():
+            tensor, lines = self._spec.inputs[name], []
+            if all(certain.issuperset(pattern.names) for pattern in patterns):
+                continue
+            forms = list(written_forms(tensor, ("inputs", name, "shape")))
+            trees = [tree for form in forms for _, tree in filter(None, (*form.dims, form.when))]
+            if any(isinstance(each, ast.Name) and each.id in derived for tree in trees for each in ast.walk(tree)):
+                yield from self.derived_attrs()
+            for position, (pattern, form) in enumerate(zip(patterns, forms, strict=True)):
+                if form.when:
+                    lines.append(f"{'elif' if position else 'if'} {self._first(*form.when)}:")
+                elif position:
+                    lines.append("else:")
+                lines.append("    " * (len(forms) > 1) + self._binding(name, pattern.dims, form.dims, certain))
+            yield from [f"if {name} is not None:", *(f"    {line}" for line in lines)] if tensor.optional else lines
+            if not tensor.optional:
+                certain |= set.intersection(*(set(pattern.names) for pattern in patterns))
+
+    def _binding(
+        self, name: str, dims: Sequence[Node], written: Sequence[tuple[Source, ast.expr]], certain: set[Node]
+    ) -> str:
+        targets, lengths = [], []
+        for dim, (source, tree) in zip(dims, written, strict=True):
+            is_name = dim.op in ("dim", "run")
+            variable = (dim.value or "_common_dims") if is_name else "_"
+            targets.append(variable)
+            if dim.type is Host.INT:
+                lengths.append("None")
+            elif is_name:
+                lengths.append(f"_length({variable})" if dim in certain else "...")
+            else:
+                assert isinstance(tree, ast.Starred | ast.UnaryOp)
+                spliced = tree.value if isinstance(tree, ast.Starred) else tree.operand
+                lengths.append(f"_length({self._first(source, spliced)})")
+        shape = f"{name}{'.members[0]' * self._spec.inputs[name].list}.shape"
+        return f"[{', '.join(targets)}] = _dims({shape}, [{', '.join(lengths)}])"
+
+    def _first(self, source: Source, tree: ast.expr) -> str:
+        self._source = source
+        return ast.unparse(_call("_of_first", _deferred(self.visit(tree))) if self.has_lists else self.visit(tree))
+
+    def derived_attrs(self) -> Iterator[str]:
+        for name, attr in self._spec.attrs.items():
+            if attr.value is not None:
+                self._source = Source(attr.value, ("attrs", name, "value"))
+                value = self.visit(self._source.expression())
+                if attr.type == "float":
+                    value = ast.BinOp(value, ast.Mult(), ast.Constant(1.0))
+                yield f"{name} = {self._line(value)}"
+
+    def formula(self) -> Iterator[str]:
+        self._source = Source(self._spec.compute, ("compute",))
+        return self._statements(self._source.statements())
+
+    def _statements(self, trees: Sequence[ast.stmt]) -> Iterator[str]:
+        for tree in trees:
+            if isinstance(tree, ast.For):
+                assert isinstance(tree.iter, ast.Call)
+                ends = ast.unparse(tree.iter.args[0])
+                compute, text = self._source, self._spec.inputs[ends].ends or ""
+                limit = self._first(source := Source(text, ("inputs", ends, "ends")), source.expression())
+                self._source = compute
+                self._assigned(tree.target)
+                self.called.add("groups")
+                yield f"for {ast.unparse(tree.target)} in _f.groups({ends}, {limit}):"
+                yield from (f"    {line}" for line in self._statements(tree.body))
+            else:
+                yield f"# {ast.unparse(tree)}"
+                yield self._assignment(tree)
+
+    def _assignment(self, tree: ast.stmt) -> str:
+        match tree:
+            case ast.Assign([ast.Subscript() as target], value):
+                return f"{ast.unparse(self.visit(target))} = {ast.unparse(self.visit(value))}"
+            case ast.Assign([ast.Tuple() as target], ast.Tuple(items)):
+                code = ", ".join(self._line(self.visit(item)) for item in items) + "," * (len(items) == 1)
+            case ast.Assign([ast.Tuple(names) as target], value):
+                code = f"_unpacked({self._line(self.visit(value))}, {len(names)})"
+            case ast.Assign([target], value):
+                code = self._line(self.visit(value))
+            case ast.AugAssign(ast.Name(name) as target, op, value):
+                code = self._line(self.visit(ast.BinOp(ast.Name(name), op, value)))
+            case _:
+                raise NotImplementedError(f"golden.py cannot say '{ast.unparse(tree)}'")
+        self._assigned(target)
+        return f"{ast.unparse(target)} = {code}"
+
+    def _assigned(self, target: ast.expr) -> None:
+        self._variables |= {each.id for each in ast.walk(target) if isinstance(each, ast.Name)}
+
+    def _line(self, value: ast.expr) -> str:
+        return ast.unparse(_call("_line", _deferred(value)))
+
+    def _function(self, name: str, *args: ast.expr) -> ast.Call:
+        self.called.add(name)
+        return _call(f"_f.{name}", *args)
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
-        name = ast.unparse(node.func)
-        self.called.add(name)
-        limit = [ast.parse(self._limits[ast.unparse(node.args[0])], mode="eval").body] if name == "groups" else []
-        function = ast.Attribute(ast.Name("_f"), name)
-        return ast.Call(function, list(map(self.visit, node.args + limit)), list(map(self.visit, node.keywords)))
+        name, args = ast.unparse(node.func), list(map(self.visit, node.args))
+        if name in TAKE_LISTS and self.has_lists:
+            args[0] = _call("_whole", _deferred(args[0]))
+        if name == "where":  # between host numbers, only the one that is taken need exist
+            args[1:] = (_call("_attempt", _deferred(arg)) for arg in args[1:])
+        call = self._function(name, *args)
+        call.keywords = list(map(self.visit, node.keywords))
+        return call
 
-    def visit_Assign(self, node: ast.Assign) -> ast.AST:
+    def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
+        return self._function(OPERATORS[type(node.op)], self.visit(node.left), self.visit(node.right))
+
+    def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.expr:
+        operand: ast.expr = self.visit(node.operand)
+        if isinstance(node.op, ast.UAdd):
+            return operand
+        if isinstance(node.op, ast.Not) or (isinstance(node.op, ast.USub) and isinstance(operand, ast.Constant)):
+            return ast.UnaryOp(node.op, operand)
+        return self._function(OPERATORS[type(node.op)], operand)
+
+    def visit_BoolOp(self, node: ast.BoolOp) -> ast.expr:
+        return _call("_truth", ast.BoolOp(node.op, list(map(self.visit, node.values))))
+
+    def visit_Compare(self, node: ast.Compare) -> ast.expr:
+        values = [node.left, *node.comparators]
+        translated = list(map(self.visit, values))
+        links: list[ast.expr] = []
+        for at, op in enumerate(node.ops):
+            if isinstance(op, ast.Is | ast.IsNot):
+                test = ast.In() if isinstance(op, ast.Is) else ast.NotIn()
+                links.append(ast.Compare(ast.Constant(ast.unparse(values[at])), [test], [ast.Name("_absent")]))
+            elif isinstance(op, ast.In | ast.NotIn):
+                links.append(ast.Compare(translated[at], [op], [translated[at + 1]]))
+            else:
+                links.append(self._function(OPERATORS[type(op)], *translated[at : at + 2]))
+        return ast.BoolOp(ast.And(), links) if len(links) > 1 else links[0]
+
+    def visit_IfExp(self, node: ast.IfExp) -> ast.expr:
+        """The branch that is taken gets the type that both share."""
+        place = self._source.place(node)
+        types = {
+            tuple(dtype.value for _, dtype in signature.bindings): formula.branch_types.get(place)
+            for signature, formula in self._analysis.formulas.items()
+        }
+        names = {
+            key: _PYTHON_TYPES[type_] if isinstance(type_, Host) else type_ and type_.value
+            for key, type_ in types.items()
+        }
         self.generic_visit(node)
-        if isinstance(target := node.targets[0], ast.Subscript):  # a group's slice of an output
-            node.value = ast.Call(ast.Name("_stored"), [node.value, ast.Attribute(target.value, "dtype")], [])
-        return node
+        if not any(names.values()):
+            return node
+        self.converts_branches = True
+        variables = ", ".join(variable for variable, _ in next(iter(self._analysis.formulas)).bindings)
+        code = f"{names}[{variables},]" if len(set(names.values())) > 1 else repr(next(iter(names.values())))
+        return _call("_branch", node, ast.parse(code, mode="eval").body)
+
+    def visit_List(self, node: ast.List) -> ast.expr:
+        return ast.Tuple(list(map(self.visit, node.elts)))
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
-        self.read.add(node.id)
-        if node.id in self._names:
+        if node.id in self._variables or node.id in self._spec.outputs:
+            return _call("_own", node) if self.has_lists else node
+        if node.id in self._host_names:
             return node
-        if node.id in DTYPE_NAMES:
-            return ast.Constant(DTYPE_NAMES[node.id].value)
-        return ast.Attribute(ast.Name("_np"), node.id) if node.id in _CONSTANTS else node
-
-
-def _dims(operator: Operator) -> Iterator[str]:
-    for step in rules.bindings(operator):
-        line = f"{_python(operator.spec, step.target)} = {_python(operator.spec, step.value)}"
-        yield from [line] if step.when is host.TRUE else [f"if {_python(operator.spec, step.when)}:", f"    {line}"]
-
-
-def _python(spec: Spec, value: Node) -> str:
-    args = [_python(spec, arg) for arg in value.args]
-    match value.op:
-        case "const":
-            return repr(value.value.value if isinstance(value.value, DType) else value.value)
-        case "shape":
-            return f"{value.value}{'.members[0]' * spec.inputs[value.value].list}.shape"
-        case "absent":
-            return f"({value.value} is None)"
-        case "count":
-            return f"len({value.value}.members)"
-        case "tuple":
-            return f"({''.join(f'{arg}, ' for arg in args)})"
-        case "dim" | "run" | "attr" | "typevar":
-            return str(value.value or "_common_dims")
-    return _HOST_CODE[value.op].format(*args) if value.op in _HOST_CODE else f"_np.{value.op}({', '.join(args)})"
+        if node.id in CONSTANTS:
+            return ast.Attribute(ast.Name("_np"), node.id)
+        return ast.Constant(DTYPE_NAMES[node.id].value)

@@ -67,14 +67,15 @@ class Structure:
     def strided_slice(self, value: Step, begin: Known, end: Known, steps: Known, axes: Known = _NONE) -> Step:
         if self._types_only:
             return self.subscript(value, ())
-        named = range(len(begin.value)) if axes.value is None else axes.value
-        if len({len(begin.value), len(end.value), len(steps.value), len(named)}) > 1:
+        begins, ends, strides = (_several(each.value) for each in (begin, end, steps))
+        named = range(len(begins)) if axes.value is None else _several(axes.value)
+        if len({len(begins), len(ends), len(strides), len(named)}) > 1:
             raise InvalidCall("shape", "the begins, ends, steps and axes of a slice differ in number")
         if len(named) > len(value.shape):
             raise InvalidCall("shape", f"a slice names {len(named)} axes of a tensor of rank {len(value.shape)}")
         self._check(named, len(value.shape))
         index = [slice(None)] * len(value.shape)
-        for axis, *bounds in zip(named, begin.value, end.value, steps.value, strict=True):
+        for axis, *bounds in zip(named, begins, ends, strides, strict=True):
             index[axis] = slice(*bounds)
         return self.subscript(value, tuple(index))
 

@@ -1,0 +1,42 @@
+"""Each function of the formula language in ops-math's `golden.py`. A name with an underscore is from its template."""
+
+TAKE_LISTS = ("len", "stack", "concatenate")
+
+# By the rule that gives their type. Each is numpy's function of that name, unless `_OTHERWISE` has it.
+_ELEMENTWISE = {
+    "same": (
+        *("add", "subtract", "multiply", "negative", "abs", "sign", "minimum", "maximum"),
+        *("bitwise_and", "bitwise_or", "bitwise_xor", "invert"),
+    ),
+    "number": ("floor_divide", "remainder", "fmod", "power", "left_shift", "right_shift"),
+    "rounding": ("floor", "ceil", "trunc", "round"),
+    "comparison": ("equal", "not_equal", "less", "less_equal", "greater", "greater_equal"),
+    "test": ("signbit", "isnan", "isinf", "isfinite"),
+    "float": (
+        *("divide", "sqrt", "rsqrt", "exp", "expm1", "log", "log2", "log10", "log1p", "sigmoid", "erf", "erfc"),
+        *("sin", "cos", "tan", "arcsin", "arccos", "arctan", "arctan2"),
+        *("sinh", "cosh", "tanh", "arcsinh", "arccosh", "arctanh"),
+    ),
+}
+_OTHERWISE = {
+    "power": "_power",
+    "rsqrt": "lambda x: 1 / _np.sqrt(x)",
+    "sigmoid": 'lambda x: 1 / (1 + _np.exp(-x)) if x.dtype.kind == "c" else _special.expit(x)',
+    "erf": "_special.erf",
+    "erfc": "_special.erfc",
+}
+_REDUCTIONS = ("sum", "mean", "max", "min", "prod", "any", "all", "argmax", "argmin")
+_OWN = (
+    *("where", "clip", "cast", "view", "len", "range", "groups", "blocks"),
+    *("reshape", "transpose", "split", "unstack", "stack", "concatenate", "strided_slice"),
+)
+
+DEFINITIONS = {
+    **{
+        name: f'_elementwise("{name}", "{rule}", {_OTHERWISE.get(name, f"_np.{name}")})'
+        for rule, names in _ELEMENTWISE.items()
+        for name in names
+    },
+    **{name: f'_reduction("{name}")' for name in _REDUCTIONS},
+    **{name: f"_{name}" for name in _OWN},
+}

@@ -1,0 +1,145 @@
+"""ops-math's golden.py against opgen's own golden, for every function of the language and each number rule."""
+
+import numpy as np
+import pytest
+
+from opgen.formula import analyse
+from opgen.formula.calls import CALLS
+from opgen.formula.functions import FUNCTIONS, Rule
+from opgen.formula.operator import Operator
+from opgen.package.golden_functions import DEFINITIONS
+from opgen.package.golden_source import golden_source
+from opgen.spec.loader import parse_spec
+from opgen.verify.golden import as_members, describe, evaluate, members_of, numpy_dtype, plan_call
+
+SPEC = """\
+spec: 1
+name: Subject
+dtypes: {{T: [float16, bfloat16]}}
+inputs:
+  f: float32
+  h: T
+  i: int8
+  b: bool
+  s: {{dtype: T, scalar: true}}
+  o: {{dtype: float32, optional: true}}
+  w: {{dtype: float32, shape: "{shape}"}}
+  {more}
+outputs: {{y: {{dtype: float32, list: {is_list}}}}}
+attrs:
+  p: {{type: float, default: 0.1}}
+  n: {{type: int, default: 3}}
+  axes: {{type: ints, default: [1, 0]}}
+  rank: {{type: int, value: f.ndim}}
+  ratio: {{type: float, value: rank + 1}}
+compute: |
+  {formula}
+"""
+FLOATS = np.array([[0.1, -0.0, 0.75, -2.5], [1.0, 3.5, np.inf, np.nan]], np.float32)
+INPUTS = {
+    "f": FLOATS,
+    "h": FLOATS.astype(np.float16),
+    "i": np.array([[0, 1, -1, 2], [-7, 9, 127, -128]], np.int8),
+    "b": FLOATS > 0.5,
+    "s": np.array(0.1, np.float32),
+    "o": None,
+    "w": np.ones((3, 2, 3), np.float32),
+}
+MEMBERS = [np.arange(6, dtype=np.float32).reshape(2, 3), np.arange(3, dtype=np.float32).reshape(1, 3)]
+
+
+def calls_of(name, function):
+    """On tensors and on host numbers, of each kind that it takes."""
+    operands = [("i", "i[::-1]"), ("i", "n"), ("n", "0"), ("-n", "n")]
+    if function.rule is Rule.BITS:
+        operands += [("b", "b[::-1]"), ("n > 1", "n > 5")]
+    else:
+        operands += [("f", "f[::-1]"), ("h", "p"), ("h", "-s"), ("-p", "0.0"), ("i", "0.5")]
+    return [f"y = {name}({', '.join(each[: function.arity])}) + 0 * cast(b, float32)" for each in operands]
+
+
+STRUCTURED = {
+    "where": ["y = where(b, i, n) * 100", "y = where(b, 1, 2)", "y = f * where(n > 5, axes[n], 2)"],
+    "clip": ["y = clip(f, -1, p)", "y = clip(i, 0, n)"],
+    "cast": ["y = cast(f * 100, int8)", "y = cast(f, bfloat16)", "y = cast(s, T) - s", "y = cast(n * 100, int8) + i"],
+    "view": ["y = view(h, int32) & 255", "y = view(i, uint8)"],
+    "len": ["y = f * len(f) * len(axes)"],
+    "range": ["y = sum(w, axis=range(1, n))", "y = sum(w, axis=range(n, step=2))"],
+    "split": ["a, c = split(f, 2, axis=1)\n  y = a - c", "y = split(f, 2)[1]", "y = stack(split(w, n) * 2)"],
+    "unstack": ["y = concatenate(unstack(f, axis=1))"],
+    "strided_slice": ["y = strided_slice(f, [3], [0], [-2], axes=[1])", "y = strided_slice(f, 0, 1, 1)"],
+    "concatenate": ["y = concatenate((h, h), axis=1) == 0.1", "y = concatenate([i, f])"],
+    "stack": ["y = stack((i, b), axis=-1)"],
+    "reshape": ["y = reshape(h, shape=(*h.shape[:1], 2, -1)) > 0.1", "y = reshape(f, [8] + [1])"],
+    "transpose": ["y = transpose(f)", "y = transpose(f, axes)"],
+    **{
+        name: [f"y = {name}(f, axis=0, keepdims=n)", f"y = {name}(i)", f"y = {name}(b, -1)", f"y = {name}(s, 0)"]
+        for name in ("sum", "mean", "max", "min", "prod", "any", "all", "argmax", "argmin")
+    },
+}
+RULES = [
+    "y = (f == 0.1) + 2 * (h == 0.1) + 4 * (cast(h, float32) == 0.1) + 8 * (s == h) + 16 * (i < 300)",
+    "y = (i if n > 1 else f) * 100",
+    "y = (h if n > 1 else f) == 0.1",
+    "y = i * (100 if n > 1 else 0.5)",
+    "y = i * (100 if T == float16 else 0.5)",
+    "t = f + o\n  u = t[0] * 2\n  y = f if o is None else u",
+    "t, u = f + o, f\n  y = u if o is None else t",
+    "y = f + (1 / (n - 3) > 0) + (n and 7) + ~(n > 1) + (0 < p <= 1) + (n in axes) + (f.shape == [2, 4])",
+    "y = f * ratio * 2 ** -1 * pi\n  y += e",
+    "y = cast(i, uint64) & (2 ** 63 + 255)",
+    "y = b + b + 1",
+]
+SHAPES = [
+    "[N, 2, 3] if f.shape[:1] == (2,) else [N, 1]",
+    "[N] if [*axes, n] == range(n) or p * 2 > 1 else [..., N]",
+    "[...D, N, ...D]",
+    "[*w.shape[:rank], N]",
+]
+ON_LISTS = ["y = x / x.shape[0] * len(x)", "t = sum(x, axis=0)\n  y = t - max(concatenate(x))", "y = split(f, 2)"]
+
+
+def assert_goldens_agree(formula, shape="[...]", is_list=False):
+    more = "x: {dtype: float32, list: true}" * is_list
+    file = parse_spec(SPEC.format(formula=formula, shape=shape, more=more, is_list=str(is_list).lower()))
+    assert not file.problems
+    spec, names = file.spec, {}
+    exec(golden_source(Operator(file.path, spec, analyse(spec), {})), names)
+    arrays = {name: array for name, array in INPUTS.items() if array is not None} | as_members("x", MEMBERS * is_list)
+    call = plan_call(spec, {name: describe(array) for name, array in arrays.items()})
+    expected = evaluate(call, arrays)
+    expected = members_of("y", expected) if is_list else [expected["y"]]
+    actual = names["subject_golden"](
+        *INPUTS.values(),
+        *[MEMBERS] * is_list,
+        input_dtypes=[numpy_dtype(call.signature.dtype_of(each)).name for each in spec.inputs.values()],
+        output_dtypes=["float32"],
+        output_ori_shapes=[[each.shape for each in expected] if is_list else expected[0].shape],
+    )
+    for ours, theirs in zip(actual if is_list else [actual], expected, strict=True):
+        np.testing.assert_allclose(ours, theirs, rtol=1e-6, err_msg=formula, strict=True)
+
+
+def test_it_knows_every_function_that_ops_math_can_have():
+    assert DEFINITIONS.keys() == CALLS.keys() - {"all_reduce"} | {"groups", "blocks"}
+
+
+@pytest.mark.parametrize("name", sorted(CALLS.keys() - {"all_reduce"}))
+def test_a_function_gives_what_opgens_golden_gives(name):
+    for formula in calls_of(name, FUNCTIONS[name]) if name in FUNCTIONS else STRUCTURED[name]:
+        assert_goldens_agree(formula)
+
+
+@pytest.mark.parametrize("formula", RULES)
+def test_it_follows_the_rules_of_the_language(formula):
+    assert_goldens_agree(formula)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_it_binds_the_dims_of_any_pattern(shape):
+    assert_goldens_agree("y = f / N", shape)
+
+
+@pytest.mark.parametrize("formula", ON_LISTS)
+def test_each_member_of_a_list_has_its_own_shape(formula):
+    assert_goldens_agree(formula, is_list=True)
