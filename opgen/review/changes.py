@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from opgen.review.behaviour import BehaviourChange, behaviour_changes
 from opgen.review.costs import Costs, compare_costs
 from opgen.review.versions import Version
 from opgen.spec.signatures import Engine
@@ -48,11 +49,13 @@ class Change:
     files: list[str]
     functions: list[FunctionChange]
     dtypes: list[DtypeChange] | None  # None if the old spec does not load
+    behaviour: list[BehaviourChange]
     costs: list[Costs] = field(default_factory=list)
 
     @property
     def is_breaking(self) -> bool:
-        return any(each.is_breaking for each in self.functions) or any(not each.new for each in self.dtypes or ())
+        loses_dtypes = any(not each.new for each in self.dtypes or ())
+        return loses_dtypes or any(each.is_breaking for part in (self.functions, self.behaviour) for each in part)
 
 
 def changes(old: Mapping[str, Version], new: Mapping[str, Version], *, with_costs: bool) -> list[Change]:
@@ -60,13 +63,16 @@ def changes(old: Mapping[str, Version], new: Mapping[str, Version], *, with_cost
     for folder in sorted(old.keys() | new.keys()):
         before, after = old.get(folder), new.get(folder)
         old_files, new_files = (side.files if side else {} for side in (before, after))
-        if files := sorted({path for path, _ in old_files.items() ^ new_files.items()}):
+        files = sorted({path for path, _ in old_files.items() ^ new_files.items()})
+        operators = [side.compiled.operator for side in (before, after) if side and side.compiled]
+        behaviour = behaviour_changes(*operators) if len(operators) == 2 else []
+        if files or behaviour:
             state = "added" if before is None else "removed" if after is None else "changed"
             functions = _function_changes(_functions(old_files), _functions(new_files))
             dtypes = None if before and not before.compiled else _dtype_changes(before, after)
             runs_anew = any(path.startswith(("op_kernel/", "op_host/")) for path in files)
             costs = compare_costs(before, after) if with_costs and after and runs_anew else []
-            found.append(Change(folder, state, files, functions, dtypes, costs))
+            found.append(Change(folder, state, files, functions, dtypes, behaviour, costs))
     return found
 
 

@@ -1,12 +1,14 @@
 """`opgen diff`."""
 
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
 from opgen.cli import main
+from opgen.resources import CATALOGUE
 
 SPEC = """\
 spec: 1
@@ -77,6 +79,65 @@ def test_what_breaks_a_caller_is_flagged(old, new, breaks, shown, diff):
     status, text = diff("--no-estimates")
     assert shown in text
     assert (status, "**BREAKING**" in text) == (breaks, breaks)
+
+
+RICH = """\
+spec: 1
+name: Scale
+dtypes: {T: {aicore: [float32], aicpu: [float32]}}
+inputs: {x: {dtype: T, shape: [..., H]}, z: {dtype: T, optional: true}}
+outputs: {y: T}
+attrs:
+  gain: {type: float, default: 2.0}
+  mode: {type: str, choices: [up, down], default: up}
+  share: {type: float, value: 1 / H}
+require: [gain > 0 and H > 1]
+fallback: {when: H > 99}
+aclnn: {promote: true}
+compute: |
+  t = x * gain
+  y = t * share if mode == "up" else t
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "verdict", "shown"),
+    [
+        ("2.0", "3.0", "**BREAKING**: default of gain", "- default: 2.0\n+ default: 3.0"),
+        (", default: 2.0", "", "**BREAKING**: default of gain", "- default: 2.0"),
+        ("x * gain", "x / gain", "**behaviour changes**: formula", "```diff\n- t = x * gain\n+ t = x / gain\n```"),
+        ("gain > 0", "gain > 1", "**behaviour changes**: require", "+ gain > 1 and H > 1"),
+        ("require: [gain > 0 and H > 1]", "", "**behaviour changes**: require", "- gain > 0 and H > 1"),
+        ("[..., H]", "[..., H, 2]", "**behaviour changes**: shape of input x", "+ shape: [..., H, 2]"),
+        ("H > 99", "H > 9", "**behaviour changes**: fallback", "+ when: H > 9"),
+        ("1 / H", "2 / H", "**behaviour changes**: value of share", "+ value: 2 / H"),
+        ("promote: true", "promote: false", "**BREAKING**: aclnn.promote", "+ promote: false"),
+        ("promote: true", "promote: float", "**behaviour changes**: aclnn.promote", "+ promote: float"),
+        ("[up, down]", "[up]", "**BREAKING**: choices of mode", "+ choices: [up]"),
+        (", optional: true", "", "**BREAKING**: presence of input z", "- optional: true"),
+        ("gain > 0 and H > 1", "H > 1, gain > 0", "compatible", ""),
+        ("t = x * gain", "u = x  # again\n  t = u * gain", "compatible", ""),
+        ("H", "K", "compatible", ""),
+        ("gain", "factor", "compatible", ""),
+    ],
+)
+def test_a_change_of_behaviour_is_named(old, new, verdict, shown, diff):
+    PATH.write_text(RICH)
+    commit()
+    PATH.write_text(RICH.replace(old, new))
+    status, text = diff("--no-estimates")
+    assert f"| {verdict} |" in text
+    assert shown in text
+    assert status == ("BREAKING" in verdict)
+
+
+def test_a_changed_body_is_named(diff):
+    for path in CATALOGUE.glob("top_k*"):
+        shutil.copy(path, PATH.parent)
+    commit()
+    body = PATH.with_name("top_k_aicpu.h")
+    body.write_text(body.read_text().replace("return nullptr;", 'return "no";'))
+    assert "| **behaviour changes**: body.aicpu |" in diff("--no-estimates")[1]
 
 
 def test_a_new_input_is_compared_on_the_nearest_old_call(diff):
