@@ -77,7 +77,7 @@ class Selector:
             case "spread":
                 return machine.unary("Spread", args[0]) if dtype.size == 4 else None
             case "fold":
-                folded = (machine.vector(args[0]),)
+                folded = (machine.vector(args[0]), *args[1:])
                 return machine.instruction("Fold", folded, dtype, value.value) if dtype in (F32, I32) else None
             case "routine":
                 return self._call(value.value[0], args)[int(value.value[1])]

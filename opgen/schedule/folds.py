@@ -8,6 +8,7 @@ from opgen.formula import host
 from opgen.formula.analysis import Formula
 from opgen.formula.graph import Node, walk
 from opgen.formula.numbers import Numbers, cast
+from opgen.schedule import means
 from opgen.schedule.misfit import Misfit
 from opgen.schedule.work import tile
 
@@ -32,6 +33,7 @@ class Folds:
         """`mark` sets the names of its totals apart."""
         self._mark = mark
         self._names = {each.value: each.name for each in reversed(formula.statements)}
+        self._cancelled = means.cancelled_values(formula)
         self._by_total: dict[Node, Fold] = {}
 
     def reduction(self, origin: Node, kind: str, terms: Node, length: Node) -> Node:
@@ -42,7 +44,11 @@ class Folds:
             extreme = self._total(origin, "max" if kind == "any" else "min", cast(terms, _F32))
             return _NUMBERS.apply("greater", [extreme, host.literal(0.0)])
         if kind == "mean":
-            return _NUMBERS.apply("divide", [self._total(origin, "sum", terms), length])
+            mean = _NUMBERS.apply("divide", [self._total(origin, "sum", terms), length])
+            if origin not in self._cancelled:
+                return mean
+            least, greatest = (self._total(origin, each, terms, f"{each}_term") for each in ("min", "max"))
+            return means.within_extremes(mean, least, greatest)
         # float32 holds the small integers exactly.
         return cast(self._total(origin, kind, cast(terms, _F32) if terms.dtype.size < 4 else terms), terms.dtype)
 
@@ -64,11 +70,11 @@ class Folds:
                 raise Misfit(fold.origin, f"it cannot reduce in {fold.terms.type}")
         return folds
 
-    def _total(self, origin: Node, kind: str, terms: Node) -> Node:
+    def _total(self, origin: Node, kind: str, terms: Node, name: str = "") -> Node:
         for fold in self._by_total.values():
             if (fold.kind, fold.terms) == (kind.upper(), terms):
                 return fold.total
-        name = self._names.get(origin, f"{kind.lower()}_value")
+        name = name or self._names.get(origin, f"{kind.lower()}_value")
         total = tile(name + self._mark * (len(self._by_total) + 1), terms)
         self._by_total[total] = Fold(kind.upper(), terms, total, origin)
         return total

@@ -199,11 +199,11 @@ public:
 
     // Takes a chunk into its rows' results.
     template <Fold FOLD, typename T>
-    __aicore__ inline void Reduce(const LocalTensor<T>& results, const LocalTensor<T>& tile) const
+    __aicore__ inline void Reduce(const LocalTensor<T>& results, const LocalTensor<T>& tile, bool isNeeded = true) const
     {
         const Folder<FOLD, T> folder(As<T>(areas_.work), As<T>(areas_.blocks));
         PipeBarrier<PIPE_V>();
-        if (tiling_->areEmpty) {
+        if (tiling_->areEmpty || !isNeeded) {
             return;
         }
         if (tiling_->isAcross) {

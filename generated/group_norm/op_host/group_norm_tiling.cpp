@@ -83,14 +83,15 @@ ge::graphStatus TilingForGroupNorm(gert::TilingContext* context)
                opgen::View(call.betaShape).Reshape(opcall::Reshaped(call.betaShape, channels)), 1);
     tiler.Store(tiling->operands[3], opgen::BytesOf(typeT), space.Fit(opgen::View(call.yShape)));
 
+    tiling->rowExceeds8192 = space.RowLength() > 8192;
     tiling->rowLength = static_cast<float>(space.RowLength());
     tiling->epsilon = static_cast<float>(call.epsilon);
 
     // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need({3, 4, 0, 8, 2, 0}, {{1, 4, 0, 0, 8, 8}, 3});
+        tiler.Need({3, 6, 0, 14, 4, 0}, {{1, 4, 0, 0, 10, 10}, 3});
     } else {
-        tiler.Need({3, 4, 1, 8, 2, 0}, {{2, 4, 0, 0, 12, 12}, 2}, {{2, 4, 0, 0, 2, 2}, 1});
+        tiler.Need({3, 6, 1, 14, 4, 0}, {{2, 4, 0, 0, 14, 14}, 2}, {{2, 4, 0, 0, 2, 2}, 1});
     }
     const uint32_t cores = tiler.Finish();
     if (cores == 0) {

@@ -31,24 +31,46 @@ public:
     {
         if constexpr (IS<T, float>) {
             const LocalTensor<float> rowSum = rows_.Row<float>(0);
-            const LocalTensor<float> rowValue = rows_.Row<float>(1);
-            const LocalTensor<float> rowSum2 = rows_.Row<float>(2);
-            const LocalTensor<float> rstd = rows_.Row<float>(3);
+            const LocalTensor<float> rowMin = rows_.Row<float>(1);
+            const LocalTensor<float> rowMax = rows_.Row<float>(2);
+            const LocalTensor<float> rowValue = rows_.Row<float>(3);
+            const LocalTensor<float> rowSum2 = rows_.Row<float>(4);
+            const LocalTensor<float> rstd = rows_.Row<float>(5);
             while (rows_.NextTile(OPERANDS<IN_X, IN_GAMMA, IN_BETA>)) {
                 rows_.Start<Fold::SUM>(rowSum);
+                rows_.Start<Fold::MIN>(rowMin);
+                rows_.Start<Fold::MAX>(rowMax);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     // d = groups - mean(groups, axis=(2, 3), keepdims=True)
                     rows_.Reduce<Fold::SUM>(rowSum, x);
+                    rows_.Reduce<Fold::MIN>(rowMin, x);
+                    rows_.Reduce<Fold::MAX>(rowMax, x);
                 }
                 rows_.Finish<Fold::SUM>(rowSum);
+                rows_.Finish<Fold::MIN>(rowMin);
+                rows_.Finish<Fold::MAX>(rowMax);
 
                 { // Once for each row
                     const uint32_t count = rows_.RowCount();
                     // d = groups - mean(groups, axis=(2, 3), keepdims=True)
-                    Duplicate(rowValue, tiling_->rowLength, count);
+                    const LocalTensor<float> quotient = As<float>(rowValue);
+                    Duplicate(quotient, tiling_->rowLength, count);
                     PipeBarrier<PIPE_V>();
-                    Div(rowValue, rowSum, rowValue, count);
+                    Div(quotient, rowSum, quotient, count);
+                    PipeBarrier<PIPE_V>();
+                    const LocalTensor<float> difference = scratch_.Slot<float>(0);
+                    Maxs(difference, quotient, -3.4028235e+38f, count);
+                    PipeBarrier<PIPE_V>();
+                    Mins(difference, difference, 3.4028235e+38f, count);
+                    PipeBarrier<PIPE_V>();
+                    Sub(difference, quotient, difference, count);
+                    PipeBarrier<PIPE_V>();
+                    Max(rowValue, quotient, rowMin, count);
+                    PipeBarrier<PIPE_V>();
+                    Min(rowValue, rowValue, rowMax, count);
+                    PipeBarrier<PIPE_V>();
+                    Add(rowValue, rowValue, difference, count);
                 }
 
                 rows_.Start<Fold::SUM>(rowSum2);
@@ -103,11 +125,15 @@ public:
             }
         } else {
             const LocalTensor<float> rowSum = rows_.Row<float>(0);
-            const LocalTensor<float> rowValue = rows_.Row<float>(1);
-            const LocalTensor<float> rowSum2 = rows_.Row<float>(2);
-            const LocalTensor<float> rstd = rows_.Row<float>(3);
+            const LocalTensor<float> rowMin = rows_.Row<float>(1);
+            const LocalTensor<float> rowMax = rows_.Row<float>(2);
+            const LocalTensor<float> rowValue = rows_.Row<float>(3);
+            const LocalTensor<float> rowSum2 = rows_.Row<float>(4);
+            const LocalTensor<float> rstd = rows_.Row<float>(5);
             while (rows_.NextTile(OPERANDS<IN_X, IN_GAMMA, IN_BETA>)) {
                 rows_.Start<Fold::SUM>(rowSum);
+                rows_.Start<Fold::MIN>(rowMin);
+                rows_.Start<Fold::MAX>(rowMax);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const uint32_t count = rows_.Lanes();
@@ -115,15 +141,35 @@ public:
                     const LocalTensor<float> xFloat = scratch_.Slot<float>(0);
                     Cast(xFloat, x, RoundMode::CAST_NONE, count);
                     rows_.Reduce<Fold::SUM>(rowSum, xFloat);
+                    rows_.Reduce<Fold::MIN>(rowMin, xFloat, tiling_->rowExceeds8192);
+                    rows_.Reduce<Fold::MAX>(rowMax, xFloat, tiling_->rowExceeds8192);
                 }
                 rows_.Finish<Fold::SUM>(rowSum);
+                rows_.Finish<Fold::MIN>(rowMin);
+                rows_.Finish<Fold::MAX>(rowMax);
 
                 { // Once for each row
                     const uint32_t count = rows_.RowCount();
                     // d = groups - mean(groups, axis=(2, 3), keepdims=True)
-                    Duplicate(rowValue, tiling_->rowLength, count);
+                    const LocalTensor<float> quotient = As<float>(rowValue);
+                    Duplicate(quotient, tiling_->rowLength, count);
                     PipeBarrier<PIPE_V>();
-                    Div(rowValue, rowSum, rowValue, count);
+                    Div(quotient, rowSum, quotient, count);
+                    if (tiling_->rowExceeds8192) {
+                        PipeBarrier<PIPE_V>();
+                        const LocalTensor<float> difference = scratch_.Slot<float>(0);
+                        Maxs(difference, quotient, -3.4028235e+38f, count);
+                        PipeBarrier<PIPE_V>();
+                        Mins(difference, difference, 3.4028235e+38f, count);
+                        PipeBarrier<PIPE_V>();
+                        Sub(difference, quotient, difference, count);
+                        PipeBarrier<PIPE_V>();
+                        Max(rowValue, quotient, rowMin, count);
+                        PipeBarrier<PIPE_V>();
+                        Min(rowValue, rowValue, rowMax, count);
+                        PipeBarrier<PIPE_V>();
+                        Add(rowValue, rowValue, difference, count);
+                    }
                 }
 
                 rows_.Start<Fold::SUM>(rowSum2);

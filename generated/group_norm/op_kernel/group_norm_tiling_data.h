@@ -15,6 +15,7 @@ namespace opgen {
 struct GroupNormTilingData {
     RowsTiling rows;
     MovedTiling operands[4]; // IN_X, IN_GAMMA, IN_BETA, OUT_Y
+    bool rowExceeds8192;
     float rowLength;
     float epsilon;
 };

@@ -87,6 +87,7 @@ ge::graphStatus TilingForLayerNorm(gert::TilingContext* context)
     tiler.StoreRows(tiling->operands[4], opgen::BytesOf(ge::DT_FLOAT), call.meanShape);
     tiler.StoreRows(tiling->operands[5], opgen::BytesOf(ge::DT_FLOAT), call.rstdShape);
 
+    tiling->rowExceeds8192 = space.RowLength() > 8192;
     tiling->rowLength = static_cast<float>(space.RowLength());
     tiling->epsilon = static_cast<float>(call.epsilon);
     tiling->lacksGamma = !call.hasGamma;
@@ -94,9 +95,9 @@ ge::graphStatus TilingForLayerNorm(gert::TilingContext* context)
 
     // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need({3, 4, 0, 10, 2, 0}, {{1, 4, 0, 0, 8, 8}, 3});
+        tiler.Need({3, 6, 0, 16, 4, 0}, {{1, 4, 0, 0, 10, 10}, 3});
     } else {
-        tiler.Need({3, 4, 1, 10, 2, 0}, {{2, 4, 0, 0, 12, 12}, 2}, {{2, 4, 0, 0, 2, 2}, 1});
+        tiler.Need({3, 6, 1, 16, 4, 0}, {{2, 4, 0, 0, 14, 14}, 2}, {{2, 4, 0, 0, 2, 2}, 1});
     }
     const uint32_t cores = tiler.Finish();
     if (cores == 0) {

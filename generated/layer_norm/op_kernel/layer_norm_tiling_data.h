@@ -15,6 +15,7 @@ namespace opgen {
 struct LayerNormTilingData {
     RowsTiling rows;
     MovedTiling operands[6]; // IN_X, IN_GAMMA, IN_BETA, OUT_Y, OUT_MEAN, OUT_RSTD
+    bool rowExceeds8192;
     float rowLength;
     float epsilon;
     bool lacksGamma; // gamma is None

@@ -8,6 +8,7 @@
 #define OPGEN_AICPU_ARRAYS_H
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <memory>
 #include <new>
@@ -214,10 +215,16 @@ T Prod(const T* row, int64_t length)
     return Pairwise(row, length, T(1), [](Arithmetic<T> a, Arithmetic<T> b) { return static_cast<T>(a * b); });
 }
 
+// The sum's rounding must not take it outside the row's elements, or a constant row would not have its own mean.
 template <typename T>
 T Mean(const T* row, int64_t length)
 {
-    return Sum(row, length) / static_cast<T>(length);
+    const T mean = Sum(row, length) / static_cast<T>(length);
+    if (!std::isfinite(mean)) {
+        return mean;
+    }
+    const auto extremes = std::minmax_element(row, row + length);
+    return std::min(std::max(mean, *extremes.first), *extremes.second);
 }
 
 template <typename T>

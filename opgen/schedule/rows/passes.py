@@ -1,6 +1,7 @@
 """Cuts a placed formula into passes over a row, with the work on each row's results between them.
 
-A pass sees `spread`, which repeats a row's value over the row, and ends in `fold`s and stores.
+A pass sees `spread`, which repeats a row's value over the row, and ends in `fold`s and stores. A `fold` with
+a second argument is skipped unless that host condition holds.
 """
 
 import math
@@ -12,6 +13,7 @@ from opgen.formula import host
 from opgen.formula.analysis import Formula, Statement
 from opgen.formula.graph import Host, Level, Node, const, node, walk
 from opgen.formula.numbers import Numbers, cast, view
+from opgen.schedule import means
 from opgen.schedule.misfit import Misfit
 from opgen.schedule.rows.placement import Placed, Transfer, place
 from opgen.schedule.rows.stages import Kind, Stage, with_carries
@@ -72,6 +74,8 @@ class _Cutter:
         self.rows: dict[Node, Row] = {}  # by what each holds
         self.written_by: dict[Node, Node] = {}  # for what a row holds, the formula's node that asked for it
         self.origin = host.NONE
+        cancelled = means.cancelled_values(formula)
+        self.cancelled = {placed for (value, _), placed in self.placed.values.items() if value in cancelled}
 
     def cut(self) -> Passes:
         stored = [piece for store in self.placed.stores for piece in store.pieces]
@@ -115,6 +119,8 @@ class _Cutter:
     def _cut(self, value: Node) -> Node:
         if value.level < Level.TENSOR or value.op == "input":
             return value
+        if value.op == "reduce" and value.value == "mean":
+            return self._on_rows(self._mean(self.cut_values[value.args[0]], is_cancelled=value in self.cancelled))
         if value.op == "reduce":
             return self._reduction(value.value, self.cut_values[value.args[0]])
         if value.op == "cast" and (narrow := self._narrow_sum(value)):
@@ -152,16 +158,24 @@ class _Cutter:
             self.row_valued.add(reader)
         return self.rows[value].value
 
-    def _fold(self, kind: str, operand: Node, noun: str | None = None) -> Node:
-        return self._row(node("fold", (operand,), operand.type, kind.capitalize()), kind.capitalize(), noun or kind)
+    def _fold(self, kind: str, operand: Node, noun: str | None = None, when: Node = host.TRUE) -> Node:
+        args = (operand,) if when is host.TRUE else (operand, when)
+        return self._row(node("fold", args, operand.type, kind.capitalize()), kind.capitalize(), noun or kind)
+
+    def _mean(self, operand: Node, *, is_cancelled: bool) -> Node:
+        mean = _NUMBERS.apply("divide", [self._fold("sum", operand), ROW_LENGTH])
+        if not is_cancelled:
+            return mean
+        is_long = _NUMBERS.apply("greater", [ROW_LENGTH, host.literal(means.EXACT_NARROW_TERMS)])
+        may_round = is_long if means.is_narrow(operand) else host.TRUE
+        least, greatest = (self._fold(kind, operand, when=may_round) for kind in ("min", "max"))
+        return _NUMBERS.choose(may_round, means.within_extremes(mean, least, greatest), mean)
 
     def _reduction(self, kind: str, operand: Node) -> Node:
         dtype = operand.dtype
         if kind in ("any", "all"):
             extreme = self._fold("max" if kind == "any" else "min", cast(operand, _F32), "flag")
             return self._on_rows(_NUMBERS.apply("greater", [extreme, host.literal(0.0)]))
-        if kind == "mean":
-            return self._on_rows(_NUMBERS.apply("divide", [self._fold("sum", operand), ROW_LENGTH]))
         # float32 holds the small integers exactly, and has the quickest reductions.
         lanes = cast(operand, _F32) if dtype.size < 4 else operand
         if kind in ("argmax", "argmin"):

@@ -1,0 +1,105 @@
+"""A mean that the formula goes on to cancel is exact on a constant row, wherever it runs."""
+
+import json
+import re
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+import opgen
+from opgen.cli import main
+
+CONSTANTS = np.float32([30000.7, -0.1, 1e-30, 7e29])
+
+
+@pytest.fixture(scope="module")
+def spec_for(write_spec):
+    def write(compute, inputs, outputs, more=""):
+        lines = ["spec: 1", "name: Subject", f"inputs: {inputs}", f"outputs: {outputs}", more]
+        return write_spec("\n".join([*lines, f"compute: {json.dumps(compute)}"]))
+
+    return write
+
+
+@pytest.fixture(scope="module")
+def centring(spec_for):
+    types = "dtypes: {T: {aicore: [float32, float16, bfloat16], aicpu: [float64]}}\nattrs: {dim: {type: int}}"
+    path = spec_for("y = x - mean(x, axis=dim, keepdims=True)", "{x: T}", "{y: float32}", types)
+    return path, opgen.load(path)
+
+
+def constant_rows(rows, length, dtype=np.float32):
+    return np.repeat(np.resize(CONSTANTS, rows)[:, None], length, axis=1).astype(dtype)
+
+
+def test_the_norms_give_zero():
+    x = np.full((2, 768), 30000.7, np.float32)
+    y, mean, _ = opgen.load("layer_norm")(x, normalized_shape=[768])
+    assert not y.any() and (mean == x[:, :1]).all()
+    ones, zeros = np.ones(6, np.float32), np.zeros(6, np.float32)
+    assert not opgen.load("group_norm")(x.reshape(1, 6, 256), ones, zeros, num_groups=2).any()
+
+
+@pytest.mark.parametrize(
+    ("rows", "length", "dim", "words"),
+    [
+        (5000, 7, 1, "across rows"),
+        (200, 768, 1, "along rows"),
+        (48, 70001, 1, "streamed in each pass$"),
+        (2, 300007, 1, "split across"),
+        (40, 1003, 0, "across rows"),
+    ],
+)
+def test_each_strategy(centring, capsys, rows, length, dim, words):
+    path, op = centring
+    x = np.ascontiguousarray(np.moveaxis(constant_rows(rows, length), 1, dim))
+    call = ["--shape", f"x={x.shape[0]},{x.shape[1]}", "--attr", f"dim={dim}", "--json"]
+    assert main(["explain", str(path), *call]) == 0
+    assert re.search(words, json.loads(capsys.readouterr().out)["strategy"])
+    assert not op(x, dim=dim).any()
+
+
+@pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])
+@pytest.mark.parametrize("length", [8191, 300007])
+def test_narrow_floats_on_both_sides_of_the_length_that_adds_exactly(centring, dtype, length):
+    x = np.repeat(np.array([[2047], [255], [-0.1]]).astype(dtype), length, axis=1)
+    assert not centring[1](x, dim=1).any()
+
+
+def test_the_ai_cpu(centring):
+    run = centring[1].run(np.full((2, 1001), 30000.7), dim=1)
+    assert run.engine == "aicpu" and not run.outputs[0].any()
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_special_values_are_as_in_numpy(centring, dtype):
+    huge = np.finfo(dtype).max
+    rows = [[np.inf, 1, 2], [-np.inf] * 3, [np.inf, -np.inf, 0], [1, np.nan, 1], [huge] * 3, [-huge, -huge, 0]]
+    x = np.array(rows, dtype)
+    with np.errstate(all="ignore"):
+        np.testing.assert_array_equal(centring[1](x, dim=1), x - x.mean(axis=1, keepdims=True))
+
+
+def test_other_ways_to_cancel_a_mean_in_the_members_of_a_list(spec_for):
+    listed = "{{{}: {{dtype: float32, list: true}}}}".format
+    op = opgen.load(spec_for("y = mean(x * x) + -mean(x) ** 2", listed("x"), listed("y")))
+    assert not np.any(op([np.full(length, 30000.7, np.float32) for length in (7, 768, 100003)]))
+
+
+def test_a_mean_over_a_list(spec_for):
+    inputs = "{x: {dtype: float32, list: true, shape: [...]}, b: {dtype: float32, shape: [...]}}"
+    op = opgen.load(spec_for("y = b - mean(stack(x), axis=0)", inputs, "{y: float32}"))
+    b = np.random.default_rng(0).uniform(1, 30000, 100).astype(np.float32)
+    assert not op([b] * 11, b).any()
+
+
+def test_the_blocks_of_a_group(spec_for):
+    path = spec_for(
+        "for g, lo, hi in groups(ends):\n  b = blocks(x[lo:hi], 11)\n"
+        "  y[lo:hi] = reshape(b - mean(b, axis=1, keepdims=True), (-1, N))[:hi - lo]",
+        "{x: {dtype: float32, shape: [M, N]}, ends: {dtype: int32, shape: [G], ends: M}}",
+        "{y: {dtype: float32, shape: [M, N]}}",
+    )
+    x = np.tile(np.random.default_rng(0).uniform(1, 30000, 100).astype(np.float32), (33, 1))
+    assert not opgen.load(path)(x, np.int32([11, 33])).any()
