@@ -37,7 +37,6 @@ VIEW_HELPERS = {
         "joined",
         "joined_members",
         "has_bad_axis",
-        "has_nothing_to_reduce",
         "has_bad_size",
     )
 }

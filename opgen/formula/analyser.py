@@ -9,6 +9,7 @@ from functools import reduce
 from opgen.dtypes import DType
 from opgen.formula import host, lists
 from opgen.formula.analysis import Analysis, Condition, Formula, ShapePattern, Statement
+from opgen.formula.empty_axes import empty_axis_checks
 from opgen.formula.graph import Host, Level, Node
 from opgen.formula.grouped import GroupedFormula, LoopReader, is_grouped
 from opgen.formula.host import FormulaError
@@ -105,7 +106,7 @@ class _Analyser:
             formula = self._formula(trees, signature, scope, required)
             limit = [formula.groups.limit] if isinstance(formula, GroupedFormula) else []
             roots = [(value, host.TRUE) for value in (*limit, *formula.outputs.values())]
-            own = checks.under(roots, scope.written)
+            own = (*checks.under(roots, scope.written), *empty_axis_checks(formula.outputs.values()))
             formulas[signature] = replace(formula, checks=own, branch_types=scope.branch_types)
         return formulas
 

@@ -1,6 +1,6 @@
 """When each input is read: the branch of an `if` that is not taken reads nothing."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from opgen.formula import host
 from opgen.formula.graph import Host, Level, Node, node, walk
@@ -8,32 +8,39 @@ from opgen.formula.graph import Host, Level, Node, node, walk
 _MAX_ATOMS = 16
 _CONNECTIVES = ("not", "and", "or", "const")
 
+Followed = Callable[[Node], Iterable[Node]]
+
+
+def _all_args(value: Node) -> Iterable[Node]:
+    return value.args
+
 
 def input_conditions(outputs: Iterable[Node]) -> dict[str, Node]:
     """For each input that the outputs depend on, the host condition under which they do."""
     return {value.value: _plain(guard) for value, guard in _guards(outputs).items() if value.op == "input"}
 
 
-def conditions(outputs: Iterable[Node]) -> dict[Node, Node]:
-    """The same for every node."""
-    return {value: _plain(guard) for value, guard in _guards(outputs).items()}
+def conditions(outputs: Iterable[Node], followed: Followed = _all_args) -> dict[Node, Node]:
+    """The same for every node that can be reached by way of the arguments that are `followed`."""
+    return {value: _plain(guard) for value, guard in _guards(outputs, followed).items()}
 
 
 def _plain(guard: Node) -> Node:
     return guard if can_hold(host.negation(guard)) else host.TRUE
 
 
-def _guards(outputs: Iterable[Node]) -> dict[Node, Node]:
+def _guards(outputs: Iterable[Node], followed: Followed = _all_args) -> dict[Node, Node]:
     guards = dict.fromkeys(outputs, host.TRUE)
     for value in reversed(list(walk(guards))):
-        if value.level < Level.UNIFORM:
+        if value.level < Level.UNIFORM or value not in guards:
             continue
         uses = [guards[value]] * len(value.args)
         if value.op == "if":
             uses[1] = host.conjunction(guards[value], value.args[0])
             uses[2] = host.conjunction(guards[value], host.negation(value.args[0]))
         for arg, use in zip(value.args, uses, strict=True):
-            guards[arg] = host.disjunction(guards.get(arg, host.FALSE), use)
+            if arg in followed(value):
+                guards[arg] = host.disjunction(guards.get(arg, host.FALSE), use)
     return guards
 
 

@@ -29,9 +29,8 @@ def _replaced(shape: Shape, axis: int, *sizes: int) -> Shape:
     return (*shape[:axis], *sizes, *shape[axis + 1 :])
 
 
-def _reduced(shape: Shape, axes: Shape, keepdims: bool, has_identity: bool) -> Shape:
+def _reduced(shape: Shape, axes: Shape, keepdims: bool) -> Shape:
     marked = _marked(max(len(shape), 1), axes)
-    _require(has_identity or all(size or axis not in marked for axis, size in enumerate(shape)))
     return tuple(1 if axis in marked else size for axis, size in enumerate(shape) if keepdims or axis not in marked)
 
 

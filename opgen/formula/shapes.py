@@ -12,7 +12,6 @@ SCALAR = host.sequence([])
 STRUCTURAL = frozenset({"reduce", "split", "slice", "reshape", "transpose", "concatenate", "strided", "share", "join"})
 """The ops whose elements do not each come from the same place in their operands."""
 
-_HAS_IDENTITY = ("sum", "mean", "prod", "any", "all")
 _known: WeakKeyDictionary[Node, Node] = WeakKeyDictionary()
 
 
@@ -51,7 +50,7 @@ def _shape(value: Node) -> Node:
         case "if":
             return tensors[1] if tensors[1] is tensors[2] else operation("if", value.args[0], *tensors[1:])
         case "reduce":
-            return operation("reduced", tensors[0], *value.args[1:], host.literal(value.value in _HAS_IDENTITY))
+            return operation("reduced", tensors[0], *value.args[1:])
         case "split":
             return operation("divided", tensors[0], value.args[1], host.literal(value.value[1]))
         case "slice":

@@ -92,6 +92,30 @@ def test_a_result_that_would_meet_other_rows_is_refused(spec_for):
         operator(np.ones((5, 5), np.float32))
 
 
+def test_an_empty_axis_needs_no_maximum_where_no_output_depends_on_one():
+    empty = np.ones((3, 0), np.float32)
+    assert opgen.load("softmax")(empty).shape == opgen.load("log_softmax")(empty).shape == (3, 0)
+    assert opgen.load("log_sum_exp")(empty, axes=[1]).tolist() == [-np.inf] * 3
+    assert opgen.load("cosine_similarity")(empty, empty).tolist() == [0] * 3
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_formula_says_what_stands_in_for_a_missing_extreme(spec_for, dtype):
+    lines = [
+        "top = max(x, axis=-1, keepdims=True)",
+        "y = x - top + argmin(x, axis=-1, keepdims=True) if T == float64 else x - top",
+        "z = top * 2 if bare else where(isinf(top), 5.0, top) + minimum(min(x, axis=-1, keepdims=True), 2.0)",
+    ]
+    types, attrs = "{aicore: [float32], aicpu: [float64]}", "attrs: {bare: {type: bool}}"
+    with opgen.load(spec_for("\n".join(lines), outputs="{y: T, z: T}", dtypes=types, more=attrs)) as operator:
+        empty = np.ones((3, 0), dtype)
+        for run in (operator, operator.golden):
+            y, z = run(empty, bare=False)
+            assert y.shape == (3, 0) and z.tolist() == [[7]] * 3
+            with pytest.raises((AclnnError, ValueError), match="empty axis"):
+                run(empty, bare=True)
+
+
 def test_empty_axes_and_bad_axes():
     empty = np.ones((2, 0), np.float32)
     for name, identity in {"reduce_sum": 0, "reduce_prod": 1, "reduce_mean": np.nan}.items():

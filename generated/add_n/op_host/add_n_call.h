@@ -44,7 +44,7 @@ struct AddNCall {
     {
         yShape =
             Reduced(JoinedMembers(0, Length(xShapes), [&](int64_t member) { return Expanded(xShapes[member], 0); }),
-                    Shape{0}, false, true);
+                    Shape{0}, false);
         if (HasBadAxis(yShape)) {
             return "an axis is out of range, or is repeated";
         }

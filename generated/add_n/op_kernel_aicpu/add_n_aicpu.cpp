@@ -49,8 +49,8 @@ uint32_t Evaluate(const ListContext& ctx, const opcall::AddNCall& call)
 
     // y = sum(stack(x), axis=0)
     Array<T> yArray;
-    if (!Reduce(yArray, opcall::Reduced(joinArray.GetDimSizes(), opcall::Shape{0}, false, true), joinArray,
-                opcall::Shape{0}, fold::Sum<T>)) {
+    if (!Reduce(yArray, opcall::Reduced(joinArray.GetDimSizes(), opcall::Shape{0}, false), joinArray, opcall::Shape{0},
+                fold::Sum<T>)) {
         return kStatusBadParameter;
     }
 

@@ -50,7 +50,7 @@ struct AddRmsNormCall {
 
     const char* InferShapes()
     {
-        const Shape shape = Reduced(Broadcast(x1Shape, x2Shape), Shape{-1}, true, true);
+        const Shape shape = Reduced(Broadcast(x1Shape, x2Shape), Shape{-1}, true);
         yShape = Broadcast(x1Shape, gammaShape, shape);
         if (HasBadAxis(yShape)) {
             return "an axis is out of range, or is repeated";

@@ -63,7 +63,7 @@ ge::graphStatus TilingForAddRmsNorm(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
 
     const opcall::Shape xShape = opcall::Broadcast(call.x1Shape, call.x2Shape);
-    const opcall::Shape rstdShape = opcall::Reduced(xShape, opcall::Shape{-1}, true, true);
+    const opcall::Shape rstdShape = opcall::Reduced(xShape, opcall::Shape{-1}, true);
     const opcall::Shape yShape = opcall::Broadcast(call.x1Shape, call.x2Shape, rstdShape, call.gammaShape);
     opgen::Space space;
     opgen::RowsTiler tiler(machine, ChoicesForAddRmsNorm(), space, tiling->rows);

@@ -30,6 +30,8 @@ struct AddRmsNormDynamicQuantCall {
     {
         BindDims();
         const Shape shape = Concatenate(commonDims, Shape{dimH});
+        const Shape shape2 = Broadcast(x1Shape, x2Shape, gammaShape);
+        const Shape shape3 = Reduced(shape2, Shape{-1}, true);
         if (x1Shape != shape) {
             return "x1 must have the shape [..., H]";
         }
@@ -38,6 +40,11 @@ struct AddRmsNormDynamicQuantCall {
         }
         if (gammaShape != Shape{dimH}) {
             return "gamma must have the shape [H]";
+        }
+        if (ElementCount(shape2) == 0 && ElementCount(shape3) > 0 &&
+            ElementCount(Reshaped(Broadcast(shape3, Reduced(Broadcast(x1Shape, x2Shape), Shape{-1}, true)),
+                                  Part(x1Shape, 0, -1, 1))) > 0) {
+            return "an empty axis has no greatest or least element";
         }
         return InferShapes();
     }
@@ -50,14 +57,11 @@ struct AddRmsNormDynamicQuantCall {
 
     const char* InferShapes()
     {
-        const Shape shape = Reduced(Broadcast(x1Shape, x2Shape), Shape{-1}, true, true);
-        const Shape shape2 = Reduced(Broadcast(x1Shape, x2Shape, gammaShape), Shape{-1}, true, false);
+        const Shape shape = Reduced(Broadcast(x1Shape, x2Shape), Shape{-1}, true);
+        const Shape shape2 = Reduced(Broadcast(x1Shape, x2Shape, gammaShape), Shape{-1}, true);
         yShape = Broadcast(x1Shape, gammaShape, shape, shape2);
         if (HasBadAxis(yShape)) {
             return "an axis is out of range, or is repeated";
-        }
-        if (HasNothingToReduce(yShape)) {
-            return "an empty axis has no greatest or least element";
         }
         if (!IsShape(yShape)) {
             return "the operands' shapes do not broadcast";
@@ -66,9 +70,6 @@ struct AddRmsNormDynamicQuantCall {
         scaleShape = Reshaped(Broadcast(shape2, shape), Part(x1Shape, 0, -1, 1));
         if (HasBadAxis(scaleShape)) {
             return "an axis is out of range, or is repeated";
-        }
-        if (HasNothingToReduce(scaleShape)) {
-            return "an empty axis has no greatest or least element";
         }
         if (HasBadSize(scaleShape)) {
             return "a size does not suit a split, an index, a reshape or a concatenation";

@@ -64,8 +64,8 @@ ge::graphStatus TilingForAddRmsNormDynamicQuant(gert::TilingContext* context)
 
     const opcall::Shape weightedShape = opcall::Broadcast(call.x1Shape, call.x2Shape, call.gammaShape);
     const opcall::Shape xShape = opcall::Broadcast(call.x1Shape, call.x2Shape);
-    const opcall::Shape rstdShape = opcall::Reduced(xShape, opcall::Shape{-1}, true, true);
-    const opcall::Shape shape = opcall::Reduced(weightedShape, opcall::Shape{-1}, true, false);
+    const opcall::Shape rstdShape = opcall::Reduced(xShape, opcall::Shape{-1}, true);
+    const opcall::Shape shape = opcall::Reduced(weightedShape, opcall::Shape{-1}, true);
     const opcall::Shape yShape = opcall::Broadcast(call.x1Shape, call.x2Shape, call.gammaShape, rstdShape, shape);
     const opcall::Shape stepShape = opcall::Broadcast(shape, rstdShape);
     const opcall::Shape scaleShape = opcall::Reshaped(stepShape, opcall::Part(call.x1Shape, 0, -1, 1));

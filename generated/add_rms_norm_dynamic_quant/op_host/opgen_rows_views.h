@@ -189,7 +189,7 @@ public:
     void Reduce(const Shape& shape, const Shape& axes)
     {
         const Shape marks = opcall::Marked(shape, axes);
-        const Shape rows = opcall::Reduced(shape, axes, true, true);
+        const Shape rows = opcall::Reduced(shape, axes, true);
         Require(!isSet_ || (shape == shape_ && rows == rows_),
                 "the reductions are not all over the same axes of one shape");
         Require(opcall::IsShape(rows), "a reduction has a bad axis");

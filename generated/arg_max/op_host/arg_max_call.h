@@ -23,12 +23,17 @@ struct ArgMaxCall {
     // Returns what is wrong with the call, or nullptr.
     const char* Resolve()
     {
-        yShape = Reduced(xShape, Shape{dim}, keepdim, false);
+        if (ElementCount(xShape) == 0 && ElementCount(Reduced(xShape, Shape{dim}, keepdim)) > 0) {
+            return "an empty axis has no greatest or least element";
+        }
+        return InferShapes();
+    }
+
+    const char* InferShapes()
+    {
+        yShape = Reduced(xShape, Shape{dim}, keepdim);
         if (HasBadAxis(yShape)) {
             return "an axis is out of range, or is repeated";
-        }
-        if (HasNothingToReduce(yShape)) {
-            return "an empty axis has no greatest or least element";
         }
         return nullptr;
     }

@@ -29,7 +29,7 @@ uint32_t Evaluate(const CpuKernelContext& ctx, const opcall::ArgMaxCall& call)
 
     // y = argmax(x, axis=dim, keepdims=keepdim)
     Array<int64_t> yArray;
-    if (!Reduce(yArray, opcall::Reduced(call.xShape, opcall::Shape{call.dim}, call.keepdim, false), xArray,
+    if (!Reduce(yArray, opcall::Reduced(call.xShape, opcall::Shape{call.dim}, call.keepdim), xArray,
                 opcall::Shape{call.dim}, fold::Argmax<T>)) {
         return kStatusBadParameter;
     }

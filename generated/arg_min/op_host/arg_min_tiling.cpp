@@ -62,12 +62,12 @@ ge::graphStatus TilingForArgMin(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
 
-    const opcall::Shape yShape = opcall::Reduced(call.xShape, opcall::Shape{call.dim}, call.keepdim, false);
+    const opcall::Shape yShape = opcall::Reduced(call.xShape, opcall::Shape{call.dim}, call.keepdim);
     opgen::Space space;
     opgen::RowsTiler tiler(machine, ChoicesForArgMin(), space, tiling->rows);
     space.Reduce(call.xShape, opcall::Shape{call.dim});
     space.Confirm(space.Fit(opgen::View(yShape).Broadcast(call.yShape)),
-                  opcall::Reduced(call.xShape, opcall::Shape{call.dim}, true, false));
+                  opcall::Reduced(call.xShape, opcall::Shape{call.dim}, true));
     tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), 2);
     tiler.StoreRows(tiling->operands[1], opgen::BytesOf(ge::DT_INT64), call.yShape);
     tiler.Number(tiling->operands[2], 0x800000);

@@ -48,7 +48,7 @@ struct BlockMeanCall {
         meansShape =
             Reduced(Reshaped(keysShape, Concatenate(Part(keysShape, 0, -2, 1), Shape{FloorDivide(dimS, blockSize)},
                                                     Shape{blockSize}, Shape{dimD})),
-                    Shape{-2}, false, true);
+                    Shape{-2}, false);
         if (HasBadAxis(meansShape)) {
             return "an axis is out of range, or is repeated";
         }

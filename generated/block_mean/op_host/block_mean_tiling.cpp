@@ -68,12 +68,12 @@ ge::graphStatus TilingForBlockMean(gert::TilingContext* context)
         call.keysShape, opcall::Concatenate(opcall::Part(call.keysShape, 0, -2, 1),
                                             opcall::Shape{opcall::FloorDivide(call.dimS, call.blockSize)},
                                             opcall::Shape{call.blockSize}, opcall::Shape{call.dimD}));
-    const opcall::Shape meansShape = opcall::Reduced(blocksShape, opcall::Shape{-2}, false, true);
+    const opcall::Shape meansShape = opcall::Reduced(blocksShape, opcall::Shape{-2}, false);
     opgen::Space space;
     opgen::RowsTiler tiler(machine, ChoicesForBlockMean(), space, tiling->rows);
     space.Reduce(blocksShape, opcall::Shape{-2});
     space.Confirm(space.Fit(opgen::View(meansShape).Broadcast(call.meansShape)),
-                  opcall::Reduced(blocksShape, opcall::Shape{-2}, true, true));
+                  opcall::Reduced(blocksShape, opcall::Shape{-2}, true));
     tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.keysShape).Reshape(blocksShape), 1);
     tiler.StoreRows(tiling->operands[1], opgen::BytesOf(typeT), call.meansShape);
 

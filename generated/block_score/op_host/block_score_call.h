@@ -44,7 +44,7 @@ struct BlockScoreCall {
 
     const char* InferShapes()
     {
-        scoresShape = Reduced(Broadcast(meansShape, Expanded(queryShape, -2)), Shape{-1}, false, true);
+        scoresShape = Reduced(Broadcast(meansShape, Expanded(queryShape, -2)), Shape{-1}, false);
         if (HasBadAxis(scoresShape)) {
             return "an axis is out of range, or is repeated";
         }

@@ -64,12 +64,12 @@ ge::graphStatus TilingForBlockScore(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
 
     const opcall::Shape shape = opcall::Broadcast(call.meansShape, opcall::Expanded(call.queryShape, -2));
-    const opcall::Shape scoresShape = opcall::Reduced(shape, opcall::Shape{-1}, false, true);
+    const opcall::Shape scoresShape = opcall::Reduced(shape, opcall::Shape{-1}, false);
     opgen::Space space;
     opgen::RowsTiler tiler(machine, ChoicesForBlockScore(), space, tiling->rows);
     space.Reduce(shape, opcall::Shape{-1});
     space.Confirm(space.Fit(opgen::View(scoresShape).Broadcast(call.scoresShape)),
-                  opcall::Reduced(shape, opcall::Shape{-1}, true, true));
+                  opcall::Reduced(shape, opcall::Shape{-1}, true));
     tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.meansShape), 1);
     tiler.Load(tiling->operands[1], opgen::BytesOf(typeT),
                opgen::View(call.queryShape).Reshape(opcall::Expanded(call.queryShape, -2)), 1);

@@ -262,16 +262,17 @@ int64_t Argmin(const T* row, int64_t length)
     return FirstExtreme<false>(row, length);
 }
 
+// An empty row gives an infinity. Integers have none, but then no element of an output depends on the result.
 template <typename T>
 T Max(const T* row, int64_t length)
 {
-    return row[Argmax(row, length)];
+    return length == 0 ? -std::numeric_limits<T>::infinity() : row[Argmax(row, length)];
 }
 
 template <typename T>
 T Min(const T* row, int64_t length)
 {
-    return row[Argmin(row, length)];
+    return length == 0 ? std::numeric_limits<T>::infinity() : row[Argmin(row, length)];
 }
 
 } // namespace fold

@@ -42,18 +42,14 @@ struct CosineSimilarityCall {
 
     const char* InferShapes()
     {
-        const Shape shape = Reduced(x1Shape, Shape{dim}, true, false);
-        const Shape shape2 = Reduced(x2Shape, Shape{dim}, true, false);
-        const Shape shape3 = Reduced(Broadcast(x1Shape, shape, x2Shape, shape2), Shape{dim}, false, true);
-        yShape =
-            Broadcast(shape3, Reshaped(Broadcast(Reduced(Broadcast(x1Shape, shape), Shape{dim}, true, true), shape,
-                                                 Reduced(Broadcast(x2Shape, shape2), Shape{dim}, true, true), shape2),
-                                       shape3));
+        const Shape shape = Reduced(x1Shape, Shape{dim}, true);
+        const Shape shape2 = Reduced(x2Shape, Shape{dim}, true);
+        const Shape shape3 = Reduced(Broadcast(x1Shape, shape, x2Shape, shape2), Shape{dim}, false);
+        yShape = Broadcast(shape3, Reshaped(Broadcast(Reduced(Broadcast(x1Shape, shape), Shape{dim}, true), shape,
+                                                      Reduced(Broadcast(x2Shape, shape2), Shape{dim}, true), shape2),
+                                            shape3));
         if (HasBadAxis(yShape)) {
             return "an axis is out of range, or is repeated";
-        }
-        if (HasNothingToReduce(yShape)) {
-            return "an empty axis has no greatest or least element";
         }
         if (HasBadSize(yShape)) {
             return "a size does not suit a split, an index, a reshape or a concatenation";

@@ -63,37 +63,27 @@ ge::graphStatus TilingForCosineSimilarity(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
 
     const opcall::Shape shape = opcall::Broadcast(call.x1Shape, call.x2Shape);
-    const opcall::Shape shape2 = opcall::Reduced(call.x2Shape, opcall::Shape{call.dim}, true, true);
-    const opcall::Shape shape3 = opcall::Reduced(call.x1Shape, opcall::Shape{call.dim}, true, true);
-    const opcall::Shape scale1Shape = opcall::Reduced(call.x1Shape, opcall::Shape{call.dim}, true, false);
-    const opcall::Shape scale2Shape = opcall::Reduced(call.x2Shape, opcall::Shape{call.dim}, true, false);
-    const opcall::Shape shape4 = opcall::Broadcast(shape3, scale1Shape, shape2, scale2Shape);
-    const opcall::Shape dotShape = opcall::Reduced(shape, opcall::Shape{call.dim}, false, true);
+    const opcall::Shape scale2Shape = opcall::Reduced(call.x2Shape, opcall::Shape{call.dim}, true);
+    const opcall::Shape scale1Shape = opcall::Reduced(call.x1Shape, opcall::Shape{call.dim}, true);
+    const opcall::Shape shape2 = opcall::Broadcast(scale1Shape, scale2Shape);
+    const opcall::Shape dotShape = opcall::Reduced(shape, opcall::Shape{call.dim}, false);
     opgen::Space space;
     opgen::RowsTiler tiler(machine, ChoicesForCosineSimilarity(), space, tiling->rows);
     space.Reduce(call.x2Shape, opcall::Shape{call.dim});
     space.Reduce(call.x1Shape, opcall::Shape{call.dim});
     space.Reduce(shape, opcall::Shape{call.dim});
-    space.Confirm(
-        space.Fit(
-            opgen::View(shape2).Broadcast(shape4).Reshape(opcall::Reshaped(shape4, dotShape)).Broadcast(call.yShape)),
-        shape2);
-    space.Confirm(
-        space.Fit(
-            opgen::View(shape3).Broadcast(shape4).Reshape(opcall::Reshaped(shape4, dotShape)).Broadcast(call.yShape)),
-        shape3);
-    space.Confirm(space.Fit(opgen::View(dotShape).Broadcast(call.yShape)),
-                  opcall::Reduced(shape, opcall::Shape{call.dim}, true, true));
     space.Confirm(space.Fit(opgen::View(scale2Shape)
-                                .Broadcast(shape4)
-                                .Reshape(opcall::Reshaped(shape4, dotShape))
+                                .Broadcast(shape2)
+                                .Reshape(opcall::Reshaped(shape2, dotShape))
                                 .Broadcast(call.yShape)),
                   scale2Shape);
     space.Confirm(space.Fit(opgen::View(scale1Shape)
-                                .Broadcast(shape4)
-                                .Reshape(opcall::Reshaped(shape4, dotShape))
+                                .Broadcast(shape2)
+                                .Reshape(opcall::Reshaped(shape2, dotShape))
                                 .Broadcast(call.yShape)),
                   scale1Shape);
+    space.Confirm(space.Fit(opgen::View(dotShape).Broadcast(call.yShape)),
+                  opcall::Reduced(shape, opcall::Shape{call.dim}, true));
     tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.x1Shape), 2);
     tiler.Load(tiling->operands[1], opgen::BytesOf(typeT), opgen::View(call.x2Shape), 2);
     tiler.StoreRows(tiling->operands[2], opgen::BytesOf(typeT), call.yShape);

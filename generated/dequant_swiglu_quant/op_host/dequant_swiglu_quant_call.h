@@ -33,6 +33,10 @@ struct DequantSwigluQuantCall {
     const char* Resolve()
     {
         BindDims();
+        const Shape shape = !hasWeightScale ? xShape : Broadcast(xShape, weightScaleShape);
+        const Shape shape2 =
+            Divided(!hasActivationScale ? shape : Broadcast(shape, Expanded(activationScaleShape, 1)), -1, 2);
+        const Shape shape3 = !hasQuantScale ? shape2 : Broadcast(shape2, quantScaleShape);
         if (xShape != Shape{dimR, dimW}) {
             return "x must have the shape [R, W]";
         }
@@ -44,6 +48,9 @@ struct DequantSwigluQuantCall {
         }
         if (hasQuantScale && quantScaleShape != Shape{1, FloorDivide(dimW, 2)}) {
             return "quant_scale must have the shape [1, W // 2]";
+        }
+        if (ElementCount(shape3) == 0 && ElementCount(Reduced(shape3, Shape{-1}, false)) > 0) {
+            return "an empty axis has no greatest or least element";
         }
         return InferShapes();
     }
@@ -59,14 +66,10 @@ struct DequantSwigluQuantCall {
         const Shape shape = !hasWeightScale ? xShape : Broadcast(xShape, weightScaleShape);
         const Shape shape2 =
             Divided(!hasActivationScale ? shape : Broadcast(shape, Expanded(activationScaleShape, 1)), -1, 2);
-        const Shape shape3 =
-            Reduced(!hasQuantScale ? shape2 : Broadcast(shape2, quantScaleShape), Shape{-1}, false, false);
+        const Shape shape3 = Reduced(!hasQuantScale ? shape2 : Broadcast(shape2, quantScaleShape), Shape{-1}, false);
         yShape = Broadcast(hasQuantScale ? quantScaleShape : Shape{}, shape2, Expanded(shape3, 1));
         if (HasBadAxis(yShape)) {
             return "an axis is out of range, or is repeated";
-        }
-        if (HasNothingToReduce(yShape)) {
-            return "an empty axis has no greatest or least element";
         }
         if (HasBadSize(yShape)) {
             return "a size does not suit a split, an index, a reshape or a concatenation";
@@ -77,9 +80,6 @@ struct DequantSwigluQuantCall {
         scaleShape = shape3;
         if (HasBadAxis(scaleShape)) {
             return "an axis is out of range, or is repeated";
-        }
-        if (HasNothingToReduce(scaleShape)) {
-            return "an empty axis has no greatest or least element";
         }
         if (HasBadSize(scaleShape)) {
             return "a size does not suit a split, an index, a reshape or a concatenation";

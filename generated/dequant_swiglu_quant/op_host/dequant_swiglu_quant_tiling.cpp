@@ -70,9 +70,9 @@ ge::graphStatus TilingForDequantSwigluQuant(gert::TilingContext* context)
     const opcall::Shape leftShape = opcall::Divided(realShape, -1, 2);
     const opcall::Shape smoothShape =
         !call.hasQuantScale ? leftShape : opcall::Broadcast(leftShape, call.quantScaleShape);
-    const opcall::Shape scaleShape = opcall::Reduced(smoothShape, opcall::Shape{-1}, false, false);
+    const opcall::Shape scaleShape = opcall::Reduced(smoothShape, opcall::Shape{-1}, false);
     const opcall::Shape yShape = opcall::Broadcast(smoothShape, opcall::Expanded(scaleShape, 1));
-    const opcall::Shape shape = opcall::Reduced(smoothShape, opcall::Shape{-1}, true, false);
+    const opcall::Shape shape = opcall::Reduced(smoothShape, opcall::Shape{-1}, true);
     opgen::Space space;
     opgen::RowsTiler tiler(machine, ChoicesForDequantSwigluQuant(), space, tiling->rows);
     space.Reduce(smoothShape, opcall::Shape{-1});

@@ -39,13 +39,10 @@ struct DynamicQuantCall {
 
     const char* InferShapes()
     {
-        const Shape shape = Reduced(xShape, Shape{-1}, true, false);
+        const Shape shape = Reduced(xShape, Shape{-1}, true);
         yShape = Broadcast(xShape, shape);
         if (HasBadAxis(yShape)) {
             return "an axis is out of range, or is repeated";
-        }
-        if (HasNothingToReduce(yShape)) {
-            return "an empty axis has no greatest or least element";
         }
         if (!IsShape(yShape)) {
             return "the operands' shapes do not broadcast";
@@ -53,9 +50,6 @@ struct DynamicQuantCall {
         scaleShape = Reshaped(shape, Part(xShape, 0, -1, 1));
         if (HasBadAxis(scaleShape)) {
             return "an axis is out of range, or is repeated";
-        }
-        if (HasNothingToReduce(scaleShape)) {
-            return "an empty axis has no greatest or least element";
         }
         if (HasBadSize(scaleShape)) {
             return "a size does not suit a split, an index, a reshape or a concatenation";

@@ -62,7 +62,7 @@ ge::graphStatus TilingForDynamicQuant(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
 
-    const opcall::Shape stepShape = opcall::Reduced(call.xShape, opcall::Shape{-1}, true, false);
+    const opcall::Shape stepShape = opcall::Reduced(call.xShape, opcall::Shape{-1}, true);
     const opcall::Shape scaleShape = opcall::Reshaped(stepShape, opcall::Part(call.xShape, 0, -1, 1));
     opgen::Space space;
     opgen::RowsTiler tiler(machine, ChoicesForDynamicQuant(), space, tiling->rows);

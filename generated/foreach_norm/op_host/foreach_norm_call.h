@@ -28,22 +28,26 @@ struct ForeachNormCall {
             return "x must have 1 to 4096 members";
         }
         const bool isEqual = scalar == HUGE_VAL;
-        const bool isEqual2 = scalar == -HUGE_VAL;
-        yShapes = Shapes(Length(xShapes));
-        for (int64_t member = 0; member < Length(yShapes); ++member) {
-            yShapes[member] = Broadcast(
-                isEqual || isEqual2 ? Reduced(xShapes[member], Range(0, Length(xShapes[member]), 1), false, false)
-                                    : Shape{},
-                !isEqual && !isEqual2 ? Reduced(xShapes[member], Range(0, Length(xShapes[member]), 1), false, true)
-                                      : Shape{});
-            if (HasBadAxis(yShapes[member])) {
-                return "an axis is out of range, or is repeated";
-            }
-            if (HasNothingToReduce(yShapes[member])) {
+        for (int64_t member = 0; member < Length(xShapes); ++member) {
+            if (isEqual && ElementCount(xShapes[member]) == 0 &&
+                ElementCount(Reduced(xShapes[member], Range(0, Length(xShapes[member]), 1), false)) > 0) {
                 return "an empty axis has no greatest or least element";
             }
-            if (!IsShape(yShapes[member])) {
-                return "the operands' shapes do not broadcast";
+            if (!isEqual && scalar == -HUGE_VAL && ElementCount(xShapes[member]) == 0 &&
+                ElementCount(Reduced(xShapes[member], Range(0, Length(xShapes[member]), 1), false)) > 0) {
+                return "an empty axis has no greatest or least element";
+            }
+        }
+        return InferShapes();
+    }
+
+    const char* InferShapes()
+    {
+        yShapes = Shapes(Length(xShapes));
+        for (int64_t member = 0; member < Length(yShapes); ++member) {
+            yShapes[member] = Reduced(xShapes[member], Range(0, Length(xShapes[member]), 1), false);
+            if (HasBadAxis(yShapes[member])) {
+                return "an axis is out of range, or is repeated";
             }
         }
         return nullptr;

@@ -11,17 +11,11 @@
 namespace opcall {
 
 constexpr int64_t kBadAxis = kConflict + 1;
-constexpr int64_t kNothingToReduce = kConflict + 2;
-constexpr int64_t kBadSize = kConflict + 3;
+constexpr int64_t kBadSize = kConflict + 2;
 
 inline bool HasBadAxis(const Shape& shape)
 {
     return Contains(shape, kBadAxis);
-}
-
-inline bool HasNothingToReduce(const Shape& shape)
-{
-    return Contains(shape, kNothingToReduce);
 }
 
 inline bool HasBadSize(const Shape& shape)
@@ -90,7 +84,7 @@ inline Shape Marked(const Shape& shape, const Shape& axes)
     return marks;
 }
 
-inline Shape Reduced(const Shape& shape, const Shape& axes, bool keepsDims, bool hasIdentity)
+inline Shape Reduced(const Shape& shape, const Shape& axes, bool keepsDims)
 {
     const Shape marks = Marked(shape, axes);
     if (!IsShape(shape) || !IsShape(marks)) {
@@ -98,9 +92,6 @@ inline Shape Reduced(const Shape& shape, const Shape& axes, bool keepsDims, bool
     }
     Shape result;
     for (size_t axis = 0; axis < shape.size(); ++axis) {
-        if (marks[axis] != 0 && shape[axis] == 0 && !hasIdentity) {
-            return {kNothingToReduce};
-        }
         if (marks[axis] == 0 || keepsDims) {
             result.push_back(marks[axis] == 0 ? shape[axis] : 1);
         }

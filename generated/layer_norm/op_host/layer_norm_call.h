@@ -54,16 +54,16 @@ struct LayerNormCall {
     const char* InferShapes()
     {
         const Shape shape = Range(-Length(normalizedShape), 0, 1);
-        const Shape shape2 = Reduced(Broadcast(xShape, Reduced(xShape, shape, true, true)), shape, true, true);
+        const Shape shape2 = Reduced(Broadcast(xShape, Reduced(xShape, shape, true)), shape, true);
         yShape = Broadcast(xShape, hasGamma ? gammaShape : Shape{}, hasBeta ? betaShape : Shape{},
-                           Reduced(xShape, shape, true, true), shape2);
+                           Reduced(xShape, shape, true), shape2);
         if (HasBadAxis(yShape)) {
             return "an axis is out of range, or is repeated";
         }
         if (!IsShape(yShape)) {
             return "the operands' shapes do not broadcast";
         }
-        meanShape = Reduced(xShape, shape, true, true);
+        meanShape = Reduced(xShape, shape, true);
         if (HasBadAxis(meanShape)) {
             return "an axis is out of range, or is repeated";
         }

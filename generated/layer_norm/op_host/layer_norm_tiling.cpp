@@ -65,7 +65,7 @@ ge::graphStatus TilingForLayerNorm(gert::TilingContext* context)
     const opcall::Shape axes = opcall::Range(-opcall::Length(call.normalizedShape), 0, 1);
     const opcall::Shape nShape = !call.hasGamma ? call.xShape : opcall::Broadcast(call.xShape, call.gammaShape);
     const opcall::Shape yShape = !call.hasBeta ? nShape : opcall::Broadcast(nShape, call.betaShape);
-    const opcall::Shape meanShape = opcall::Reduced(call.xShape, axes, true, true);
+    const opcall::Shape meanShape = opcall::Reduced(call.xShape, axes, true);
     opgen::Space space;
     opgen::RowsTiler tiler(machine, ChoicesForLayerNorm(), space, tiling->rows);
     space.Reduce(call.xShape, axes);

@@ -22,13 +22,10 @@ struct LogSoftmaxCall {
     // Returns what is wrong with the call, or nullptr.
     const char* Resolve()
     {
-        const Shape shape = Reduced(xShape, Shape{dim}, true, false);
-        yShape = Broadcast(xShape, shape, Reduced(Broadcast(xShape, shape), Shape{dim}, true, true));
+        const Shape shape = Reduced(xShape, Shape{dim}, true);
+        yShape = Broadcast(xShape, shape, Reduced(Broadcast(xShape, shape), Shape{dim}, true));
         if (HasBadAxis(yShape)) {
             return "an axis is out of range, or is repeated";
-        }
-        if (HasNothingToReduce(yShape)) {
-            return "an empty axis has no greatest or least element";
         }
         if (!IsShape(yShape)) {
             return "the operands' shapes do not broadcast";

@@ -29,8 +29,8 @@ uint32_t Evaluate(const CpuKernelContext& ctx, const opcall::LogSoftmaxCall& cal
 
     // peak = max(x, axis=dim, keepdims=True)
     Array<double> peakArray;
-    if (!Reduce(peakArray, opcall::Reduced(call.xShape, opcall::Shape{call.dim}, true, false), xArray,
-                opcall::Shape{call.dim}, fold::Max<double>)) {
+    if (!Reduce(peakArray, opcall::Reduced(call.xShape, opcall::Shape{call.dim}, true), xArray, opcall::Shape{call.dim},
+                fold::Max<double>)) {
         return kStatusBadParameter;
     }
 
@@ -71,8 +71,7 @@ uint32_t Evaluate(const CpuKernelContext& ctx, const opcall::LogSoftmaxCall& cal
     // total = sum(exp(shifted), axis=dim, keepdims=True)
     Array<double> totalArray;
     if (!Reduce(totalArray,
-                opcall::Reduced(opcall::Broadcast(call.xShape, peakArray.GetDimSizes()), opcall::Shape{call.dim}, true,
-                                true),
+                opcall::Reduced(opcall::Broadcast(call.xShape, peakArray.GetDimSizes()), opcall::Shape{call.dim}, true),
                 operandArray, opcall::Shape{call.dim}, fold::Sum<double>)) {
         return kStatusBadParameter;
     }

@@ -31,13 +31,10 @@ struct LogSumExpCall {
 
     const char* InferShapes()
     {
-        const Shape shape = Reduced(Broadcast(xShape, Reduced(xShape, axes, true, false)), axes, keepDims, true);
-        yShape = Broadcast(shape, Reshaped(Reduced(xShape, axes, true, false), shape));
+        const Shape shape = Reduced(Broadcast(xShape, Reduced(xShape, axes, true)), axes, keepDims);
+        yShape = Broadcast(shape, Reshaped(Reduced(xShape, axes, true), shape));
         if (HasBadAxis(yShape)) {
             return "an axis is out of range, or is repeated";
-        }
-        if (HasNothingToReduce(yShape)) {
-            return "an empty axis has no greatest or least element";
         }
         if (HasBadSize(yShape)) {
             return "a size does not suit a split, an index, a reshape or a concatenation";

@@ -62,13 +62,12 @@ ge::graphStatus TilingForLogSumExp(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
 
-    const opcall::Shape totalShape = opcall::Reduced(call.xShape, call.axes, call.keepDims, true);
-    const opcall::Shape peakShape = opcall::Reduced(call.xShape, call.axes, true, false);
+    const opcall::Shape totalShape = opcall::Reduced(call.xShape, call.axes, call.keepDims);
+    const opcall::Shape peakShape = opcall::Reduced(call.xShape, call.axes, true);
     opgen::Space space;
     opgen::RowsTiler tiler(machine, ChoicesForLogSumExp(), space, tiling->rows);
     space.Reduce(call.xShape, call.axes);
-    space.Confirm(space.Fit(opgen::View(totalShape).Broadcast(call.yShape)),
-                  opcall::Reduced(call.xShape, call.axes, true, true));
+    space.Confirm(space.Fit(opgen::View(totalShape).Broadcast(call.yShape)), peakShape);
     space.Confirm(
         space.Fit(opgen::View(peakShape).Reshape(opcall::Reshaped(peakShape, totalShape)).Broadcast(call.yShape)),
         peakShape);

@@ -23,7 +23,7 @@ struct ReduceAllCall {
     // Returns what is wrong with the call, or nullptr.
     const char* Resolve()
     {
-        yShape = Reduced(xShape, Length(axes) > 0 ? axes : Range(0, Length(xShape), 1), keepDims, true);
+        yShape = Reduced(xShape, Length(axes) > 0 ? axes : Range(0, Length(xShape), 1), keepDims);
         if (HasBadAxis(yShape)) {
             return "an axis is out of range, or is repeated";
         }

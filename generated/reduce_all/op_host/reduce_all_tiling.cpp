@@ -62,12 +62,11 @@ ge::graphStatus TilingForReduceAll(gert::TilingContext* context)
 
     const opcall::Shape shape =
         opcall::Length(call.axes) > 0 ? call.axes : opcall::Range(0, opcall::Length(call.xShape), 1);
-    const opcall::Shape yShape = opcall::Reduced(call.xShape, shape, call.keepDims, true);
+    const opcall::Shape yShape = opcall::Reduced(call.xShape, shape, call.keepDims);
     opgen::Space space;
     opgen::RowsTiler tiler(machine, ChoicesForReduceAll(), space, tiling->rows);
     space.Reduce(call.xShape, shape);
-    space.Confirm(space.Fit(opgen::View(yShape).Broadcast(call.yShape)),
-                  opcall::Reduced(call.xShape, shape, true, true));
+    space.Confirm(space.Fit(opgen::View(yShape).Broadcast(call.yShape)), opcall::Reduced(call.xShape, shape, true));
     tiler.Load(tiling->operands[0], opgen::BytesOf(ge::DT_BOOL), opgen::View(call.xShape), 1);
     tiler.StoreRows(tiling->operands[1], opgen::BytesOf(ge::DT_BOOL), call.yShape);
 

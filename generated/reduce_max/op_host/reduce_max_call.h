@@ -23,12 +23,18 @@ struct ReduceMaxCall {
     // Returns what is wrong with the call, or nullptr.
     const char* Resolve()
     {
-        yShape = Reduced(xShape, Length(axes) > 0 ? axes : Range(0, Length(xShape), 1), keepDims, false);
+        if (ElementCount(xShape) == 0 &&
+            ElementCount(Reduced(xShape, Length(axes) > 0 ? axes : Range(0, Length(xShape), 1), keepDims)) > 0) {
+            return "an empty axis has no greatest or least element";
+        }
+        return InferShapes();
+    }
+
+    const char* InferShapes()
+    {
+        yShape = Reduced(xShape, Length(axes) > 0 ? axes : Range(0, Length(xShape), 1), keepDims);
         if (HasBadAxis(yShape)) {
             return "an axis is out of range, or is repeated";
-        }
-        if (HasNothingToReduce(yShape)) {
-            return "an empty axis has no greatest or least element";
         }
         return nullptr;
     }

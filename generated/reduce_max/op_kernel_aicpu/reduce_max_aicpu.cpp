@@ -33,7 +33,7 @@ uint32_t Evaluate(const CpuKernelContext& ctx, const opcall::ReduceMaxCall& call
                 opcall::Reduced(
                     call.xShape,
                     opcall::Length(call.axes) > 0 ? call.axes : opcall::Range(0, opcall::Length(call.xShape), 1),
-                    call.keepDims, false),
+                    call.keepDims),
                 xArray, opcall::Length(call.axes) > 0 ? call.axes : opcall::Range(0, opcall::Length(call.xShape), 1),
                 fold::Max<T>)) {
         return kStatusBadParameter;

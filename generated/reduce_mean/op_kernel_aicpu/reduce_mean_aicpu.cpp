@@ -32,7 +32,7 @@ uint32_t Evaluate(const CpuKernelContext& ctx, const opcall::ReduceMeanCall& cal
                 opcall::Reduced(
                     call.xShape,
                     opcall::Length(call.axes) > 0 ? call.axes : opcall::Range(0, opcall::Length(call.xShape), 1),
-                    call.keepDims, true),
+                    call.keepDims),
                 xArray, opcall::Length(call.axes) > 0 ? call.axes : opcall::Range(0, opcall::Length(call.xShape), 1),
                 fold::Mean<double>)) {
         return kStatusBadParameter;

@@ -33,7 +33,7 @@ uint32_t Evaluate(const CpuKernelContext& ctx, const opcall::ReduceSumCall& call
                 opcall::Reduced(
                     call.xShape,
                     opcall::Length(call.axes) > 0 ? call.axes : opcall::Range(0, opcall::Length(call.xShape), 1),
-                    call.keepDims, true),
+                    call.keepDims),
                 xArray, opcall::Length(call.axes) > 0 ? call.axes : opcall::Range(0, opcall::Length(call.xShape), 1),
                 fold::Sum<T>)) {
         return kStatusBadParameter;

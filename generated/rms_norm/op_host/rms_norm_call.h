@@ -44,7 +44,7 @@ struct RmsNormCall {
 
     const char* InferShapes()
     {
-        const Shape shape = Reduced(xShape, Shape{-1}, true, true);
+        const Shape shape = Reduced(xShape, Shape{-1}, true);
         yShape = Broadcast(xShape, gammaShape, shape);
         if (HasBadAxis(yShape)) {
             return "an axis is out of range, or is repeated";

@@ -63,7 +63,7 @@ ge::graphStatus TilingForRmsNorm(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
 
     const opcall::Shape yShape = opcall::Broadcast(call.xShape, call.gammaShape);
-    const opcall::Shape rstdShape = opcall::Reduced(call.xShape, opcall::Shape{-1}, true, true);
+    const opcall::Shape rstdShape = opcall::Reduced(call.xShape, opcall::Shape{-1}, true);
     opgen::Space space;
     opgen::RowsTiler tiler(machine, ChoicesForRmsNorm(), space, tiling->rows);
     space.Reduce(call.xShape, opcall::Shape{-1});

@@ -38,8 +38,7 @@ struct SoftmaxGradCall {
 
     const char* InferShapes()
     {
-        gradXShape =
-            Broadcast(softmaxShape, Reduced(Broadcast(softmaxShape, gradSoftmaxShape), Shape{dim}, true, true));
+        gradXShape = Broadcast(softmaxShape, Reduced(Broadcast(softmaxShape, gradSoftmaxShape), Shape{dim}, true));
         if (HasBadAxis(gradXShape)) {
             return "an axis is out of range, or is repeated";
         }

@@ -64,7 +64,7 @@ ge::graphStatus TilingForSoftmaxGrad(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
 
     const opcall::Shape shape = opcall::Broadcast(call.softmaxShape, call.gradSoftmaxShape);
-    const opcall::Shape dotShape = opcall::Reduced(shape, opcall::Shape{call.dim}, true, true);
+    const opcall::Shape dotShape = opcall::Reduced(shape, opcall::Shape{call.dim}, true);
     const opcall::Shape gradXShape = opcall::Broadcast(call.gradSoftmaxShape, dotShape, call.softmaxShape);
     opgen::Space space;
     opgen::RowsTiler tiler(machine, ChoicesForSoftmaxGrad(), space, tiling->rows);

@@ -106,12 +106,9 @@ def inference(operator: Operator, members: Members) -> list[Assignment | Refusal
 
 def _mistakes(expression: Node, shape: Node) -> Iterator[Refusal]:
     """A reduction or a view that is given something wrong yields a shape that says what."""
-    parts = list(walk([expression]))
-    ops = {part.op for part in parts}
+    ops = {part.op for part in walk([expression])}
     if ops & {*VIEW_HELPERS} - {"range", "part", "reshaped"}:
         yield Refusal(_test("has_bad_axis", shape), "an axis is out of range, or is repeated")
-    if any(part.op == "reduced" and part.args[-1] is host.FALSE for part in parts):
-        yield Refusal(_test("has_nothing_to_reduce", shape), "an empty axis has no greatest or least element")
     if ops & {"divided", "indexed", "reshaped", "joined", "joined_members"}:
         yield Refusal(
             _test("has_bad_size", shape), "a size does not suit a split, an index, a reshape or a concatenation"

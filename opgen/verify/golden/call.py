@@ -9,6 +9,7 @@ from opgen.dtypes import DType
 from opgen.spec.model import Spec
 from opgen.spec.signatures import Signature
 from opgen.verify.golden.binding import find_signature, input_step, make_tracer, read_attrs
+from opgen.verify.golden.empty_axes import check_extremes
 from opgen.verify.golden.groups import Ends, bounds, even_ends
 from opgen.verify.golden.hand_written import body_results
 from opgen.verify.golden.lists import Members, as_list
@@ -121,6 +122,7 @@ def plan_call(
     }
     outputs = {name: TensorInfo(stated.get(owner(name), step.shape), step.dtype) for name, step in results.items()}
     _check_output_shapes(outputs, results, present)
+    check_extremes(results.values())
     if not reduces(spec.compute) and not spec.body and ends is None:
         _check_one_shape(outputs)
     steps = in_order(results.values())

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from opgen.dtypes import DType
 from opgen.verify.golden.binding import check_scalars
 from opgen.verify.golden.call import Call
 from opgen.verify.golden.casts import convert, numpy_dtype, precise
@@ -49,6 +50,12 @@ def elementwise_calls(
         with np.errstate(all="ignore"):
             last = stager.call_for(name, stager.cut(call.results[name]), info.shape)
         yield last, stager.arrays
+
+
+def _identity(ufunc: np.ufunc, like: Array) -> Any:
+    if like.dtype.kind == "f" and ufunc in (np.maximum, np.minimum):
+        return -np.inf if ufunc is np.maximum else np.inf
+    return ufunc.identity or 0
 
 
 class _Stager:
@@ -120,6 +127,9 @@ class _Stager:
             moved = np.moveaxis(array, axes, range(-len(axes), 0))
             return moved.reshape(*moved.shape[: moved.ndim - len(axes)], math.prod(array.shape[axis] for axis in axes))
 
+        if 0 in operand.shape:
+            kept = tuple(size for axis, size in enumerate(operand.shape) if axis not in axes)
+            return self._blank(replace(operand, dtype=DType.INT64), kept)
         source = operand.args[0] if operand.op == "cast" and operand.args[0].dtype.widened is operand.dtype else operand
         if source.op == "input":
             index = np.asarray(
@@ -149,7 +159,7 @@ class _Stager:
 
         kept = tuple(1 if axis in axes else size for axis, size in enumerate(shape))
         totals = {
-            name: np.full(kept, ufunc.identity or 0, blank.dtype)
+            name: np.full(kept, _identity(ufunc, blank), blank.dtype)
             for name, (ufunc, blank) in terms(self._blank(operand, (0,))).items()
         }
         for chunk, parts in self._pieces(operand):

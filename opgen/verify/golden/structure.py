@@ -32,8 +32,6 @@ class Structure:
         listed = range(len(value.shape)) if axis.value is None else _several(axis.value)
         axes = tuple(sorted(each for each in _axes(listed, max(len(value.shape), 1)) if each < len(value.shape)))
         length = math.prod(value.shape[each] for each in axes)
-        if length == 0 and kind.removeprefix("arg") in ("max", "min"):
-            raise InvalidCall("shape", f"{kind} has no value for an empty axis")
         shape = tuple(
             1 if at in axes else size for at, size in enumerate(value.shape) if keepdims.value or at not in axes
         )
