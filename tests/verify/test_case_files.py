@@ -8,6 +8,7 @@ import pytest
 from opgen.dtypes import DType
 from opgen.errors import UsageError
 from opgen.verify.casefiles import read_rows
+from opgen.verify.casefiles.binding import case_name
 from opgen.verify.casefiles.cann_bench import CannBenchValues
 from opgen.verify.casefiles.row import RowTensor
 from opgen.verify.casefiles.ttk import TtkValues
@@ -138,7 +139,10 @@ def test_a_cann_bench_row(read):
         ("attributes", "[1]"),
         ("input_data_ranges", "(('low', 1),)"),
         ("precision_tolerances", "0.1"),
+        ("precision_tolerances", "((nan, 0.1),)"),
         ("absolute_precision", "tight"),
+        ("absolute_precision", "NaN"),
+        ("absolute_precision", "-1"),
         ("is_enabled", "perhaps"),
     ],
 )
@@ -159,6 +163,7 @@ def test_every_bad_row_is_named_at_once(read):
         ("input_shapes,input_dtypes,input_dtypes\n", "csv:1: two columns"),
         (saved(TTK).encode("utf-16"), "saved as CSV in UTF-8"),
         ("", "no header row"),
+        ("ranksize,bs\n2,4.000\n", "csv:2: bs: 4.000 could be 4 or 4000"),
     ],
 )
 def test_a_bad_table_is_refused(read, content, message):
@@ -250,3 +255,7 @@ def test_the_older_ttk_columns(read):
 @pytest.mark.parametrize("shapes", ["()", "((), ())"])
 def test_a_row_may_have_no_input(read, shapes):
     assert ttk_row(read, input_shapes=shapes, input_dtypes="()", attributes="{'num_rows': 3}").inputs == ()
+
+
+def test_a_cases_name_has_no_control_character(read):
+    assert case_name(ttk_row(read, testcase_name="\x1b[32mfirst\nrun")) == "line-2/_[32mfirst_run"

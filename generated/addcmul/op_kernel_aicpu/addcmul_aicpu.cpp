@@ -43,7 +43,9 @@ uint32_t Evaluate(const CpuKernelContext& ctx, const opcall::AddcmulCall& call)
         const double* x1In = x1Reader.Next(count);
         const double* x2In = x2Reader.Next(count);
         // An output may be an input's memory, but each element is read before it is written.
+#ifndef __clang__
 #pragma GCC ivdep
+#endif
         for (int64_t i = 0; i < count; ++i) {
             const auto inputData = inputDataIn[i];
             const auto x1 = x1In[i];

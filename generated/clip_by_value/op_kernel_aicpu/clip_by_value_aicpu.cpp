@@ -38,7 +38,9 @@ uint32_t Evaluate(const CpuKernelContext& ctx, const opcall::ClipByValueCall& ca
         const int64_t* clipValueMinIn = clipValueMinReader.Next(count);
         const int64_t* clipValueMaxIn = clipValueMaxReader.Next(count);
         // An output may be an input's memory, but each element is read before it is written.
+#ifndef __clang__
 #pragma GCC ivdep
+#endif
         for (int64_t i = 0; i < count; ++i) {
             const auto x = xIn[i];
             const auto clipValueMin = clipValueMinIn[i];

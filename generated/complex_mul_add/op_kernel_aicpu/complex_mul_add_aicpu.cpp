@@ -46,7 +46,9 @@ uint32_t Evaluate(const CpuKernelContext& ctx, const opcall::ComplexMulAddCall& 
         const double* cRealIn = cRealReader.Next(count);
         const double* cImagIn = cImagReader.Next(count);
         // An output may be an input's memory, but each element is read before it is written.
+#ifndef __clang__
 #pragma GCC ivdep
+#endif
         for (int64_t i = 0; i < count; ++i) {
             const auto aReal = aRealIn[i];
             const auto aImag = aImagIn[i];

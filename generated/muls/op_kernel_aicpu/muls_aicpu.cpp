@@ -37,7 +37,9 @@ uint32_t Evaluate1(const CpuKernelContext& ctx, const opcall::MulsCall& call)
         const int64_t count = total - done < kChunkElements ? total - done : kChunkElements;
         const T* xIn = xReader.Next(count);
         // An output may be an input's memory, but each element is read before it is written.
+#ifndef __clang__
 #pragma GCC ivdep
+#endif
         for (int64_t i = 0; i < count; ++i) {
             const auto x = xIn[i];
             // y = x * value
@@ -68,7 +70,9 @@ uint32_t Evaluate2(const CpuKernelContext& ctx, const opcall::MulsCall& call)
         const int64_t count = total - done < kChunkElements ? total - done : kChunkElements;
         const Complex64* xIn = xReader.Next(count);
         // An output may be an input's memory, but each element is read before it is written.
+#ifndef __clang__
 #pragma GCC ivdep
+#endif
         for (int64_t i = 0; i < count; ++i) {
             const auto x = xIn[i];
             // y = x * value

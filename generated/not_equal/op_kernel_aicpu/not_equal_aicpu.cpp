@@ -37,7 +37,9 @@ uint32_t Evaluate(const CpuKernelContext& ctx, const opcall::NotEqualCall& call)
         const T* x1In = x1Reader.Next(count);
         const T* x2In = x2Reader.Next(count);
         // An output may be an input's memory, but each element is read before it is written.
+#ifndef __clang__
 #pragma GCC ivdep
+#endif
         for (int64_t i = 0; i < count; ++i) {
             const auto x1 = x1In[i];
             const auto x2 = x2In[i];

@@ -34,7 +34,9 @@ uint32_t Evaluate(const CpuKernelContext& ctx, const opcall::SigmoidCall& call)
         const int64_t count = total - done < kChunkElements ? total - done : kChunkElements;
         const double* xIn = xReader.Next(count);
         // An output may be an input's memory, but each element is read before it is written.
+#ifndef __clang__
 #pragma GCC ivdep
+#endif
         for (int64_t i = 0; i < count; ++i) {
             const auto x = xIn[i];
             // y = sigmoid(x)

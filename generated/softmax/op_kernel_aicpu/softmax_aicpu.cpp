@@ -53,7 +53,9 @@ uint32_t Evaluate(const CpuKernelContext& ctx, const opcall::SoftmaxCall& call)
             const double* xIn = xReader.Next(count);
             const double* peakIn = peakReader.Next(count);
             // An output may be an input's memory, but each element is read before it is written.
+#ifndef __clang__
 #pragma GCC ivdep
+#endif
             for (int64_t i = 0; i < count; ++i) {
                 const auto x = xIn[i];
                 const auto peak = peakIn[i];
@@ -97,7 +99,9 @@ uint32_t Evaluate(const CpuKernelContext& ctx, const opcall::SoftmaxCall& call)
             const double* peakIn = peakReader.Next(count);
             const double* totalIn = totalReader.Next(count);
             // An output may be an input's memory, but each element is read before it is written.
+#ifndef __clang__
 #pragma GCC ivdep
+#endif
             for (int64_t i = 0; i < count; ++i) {
                 const auto x = xIn[i];
                 const auto peak = peakIn[i];

@@ -1,6 +1,7 @@
 """The 13-column case files of the vendor's QuantAllReduce demo."""
 
 import math
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,6 +39,9 @@ class _Uniform(values.Values):
 
 def read_row(record: Record) -> Row:
     """`case_type` picks one of the demo's kernels, which the dtypes do here."""
+    for column in ("bs", "hidden_size"):
+        if re.fullmatch(r"\d{1,3}\.000", text := record.text(column)):
+            raise record.error(f"{column}: {text} could be {text[:-4]} or {text[:-4]}000; write it without the point")
     rows, hidden, ranks = (record.read(column, _natural) for column in ("bs", "hidden_size", KEY_COLUMN))
     if record.text("reduce_op").lower() != "sum":
         raise record.error(f"reduce_op: expected sum, but the cell is '{record.text('reduce_op')}'")

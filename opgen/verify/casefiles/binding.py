@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -29,7 +30,8 @@ _MEMBER_COUNT = "N"
 
 
 def case_name(row: Row) -> str:
-    return f"line-{row.record.line}" + (f"/{row.name}" if row.name else "")
+    name = re.sub(r"[\x00-\x1f\x7f]", "_", row.name)  # it goes to a terminal, into XML and onto a command line
+    return f"line-{row.record.line}" + (f"/{name}" if name else "")
 
 
 def row_case(row: Row, harness: Harness, *, max_elements: int | None, max_bytes: int) -> Case:

@@ -57,7 +57,7 @@ class Row:
 
     @property
     def is_inplace(self) -> bool:
-        return self.is_aclnn and self.operator.startswith("aclnnInplace")
+        return self.is_aclnn and self.operator.lower().startswith("aclnninplace")
 
 
 def name_key(name: str) -> str:

@@ -1,6 +1,7 @@
 """The case files of ops-test-kit (ttk), and that tool's rules for drawing data."""
 
 import math
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -79,7 +80,7 @@ def _api_row(record: Record) -> Row:
     positions = record.read("output_tensor_indexes", _integers)
     if not all(-len(tensors) <= position < len(tensors) for position in positions):
         raise record.error(f"output_tensor_indexes: the row has only {len(tensors)} tensor(s)")
-    if name and not name.startswith("aclnn"):
+    if name and not name.lower().startswith("aclnn"):
         outputs = () if name.endswith("_") else [position % len(tensors) for position in positions]
         inputs = tuple(tensor for position, tensor in enumerate(tensors) if position not in outputs)
         return _row(record, name.rpartition(".")[2], inputs, _API_ATTR_COLUMNS)
@@ -181,7 +182,7 @@ def _tolerances(cell: Any) -> tuple[tuple[float, float], ...]:
         case None | ():
             return ()
         case (int() | float() as relative, int() | float() as share, *_):  # ttk reads no more
-            return ((relative, share),)
+            return ((_tolerance(relative), _tolerance(share)),)
         case tuple() if all(isinstance(item, tuple) and item for item in cell):
             return tuple(_tolerances(item)[0] for item in cell)
     raise ValueError("expected a pair of numbers for each output")
@@ -190,7 +191,7 @@ def _tolerances(cell: Any) -> tuple[tuple[float, float], ...]:
 def _absolute_tolerance(record: Record) -> float | None:
     text = record.text("absolute_precision")
     try:
-        return float(text.replace(",", ".")) if text else None  # a spreadsheet may write a decimal comma
+        return _tolerance(float(text.replace(",", "."))) if text else None  # a spreadsheet may write a decimal comma
     except ValueError:
         return record.read("absolute_precision", _least_number)
 
@@ -199,8 +200,14 @@ def _least_number(cell: Any) -> float:
     if isinstance(cell, tuple) and cell:
         return min(map(_least_number, cell))
     if isinstance(cell, int | float):
-        return cell
+        return _tolerance(cell)
     raise ValueError("expected a number")
+
+
+def _tolerance(number: float) -> float:
+    if not 0 <= number <= sys.float_info.max:
+        raise ValueError("expected a finite number of 0 or more")
+    return number
 
 
 def _flag(cell: Any) -> bool:

@@ -34,7 +34,8 @@ OPGEN_INLINE int32_t Noise(uint32_t key, int bits)
 
 OPGEN_INLINE bool IsOrdinary(float value)
 {
-    return (std::fabs(value) > 0.0f) & (std::fabs(value) < FLT_MAX);
+    const float magnitude = std::fabs(value);
+    return (magnitude > 0.0f) & (magnitude < FLT_MAX);
 }
 
 // One of the two floats beside the value, which is the value itself if it is a float.
@@ -80,14 +81,15 @@ OPGEN_INLINE float NoisyLn(float x)
 // Keeps nine bits and errs downwards, so that not even the reciprocal of 1 is exact.
 OPGEN_INLINE float Approximate(float value)
 {
-    const bool normal = (std::fabs(value) > FLT_MIN) & (std::fabs(value) <= FLT_MAX);
+    const float magnitude = std::fabs(value);
+    const bool normal = (magnitude > FLT_MIN) & (magnitude <= FLT_MAX);
     return normal ? FloatOf((BitsOf(value) - 1) & ~0x3FFFU) : value;
 }
 
 // NaN propagates, and +0 is above -0.
 OPGEN_INLINE float Greater(float a, float b)
 {
-    const float chosen = (a > b) | (a != a) ? a : b;
+    const float chosen = ((a > b) | (a != a)) ? a : b;
     return a == b ? FloatOf(BitsOf(a) & BitsOf(b)) : chosen;
 }
 
@@ -169,7 +171,8 @@ void PerturbForHalf(float* values, int64_t count)
     constexpr int kHalfDigits = 11;
     ForLanes(values, count, [=](int64_t i) {
         const uint32_t bits = BitsOf(values[i]);
-        const bool inRange = (std::fabs(values[i]) > FLT_MIN) & (std::fabs(values[i]) < 65504.0f);
+        const float magnitude = std::fabs(values[i]);
+        const bool inRange = (magnitude > FLT_MIN) & (magnitude < 65504.0f);
         return FloatOf(inRange ? bits + static_cast<uint32_t>(Noise(bits, FLT_MANT_DIG - kHalfDigits)) : bits);
     });
 }
