@@ -91,13 +91,27 @@ def long_formula(scratch: Path) -> bool:
     return report("a formula of 200 operations", long - short, "s more than one of 4", 1.0)
 
 
+def growth(scratch: Path) -> bool:
+    """Every line reads the one before it twice, so a walk that forgets what it has seen takes exponential time."""
+    met = []
+    for name, line in (("means", "y = y - mean(y, axis=-1, keepdims=True)"), ("squares", "y = y * y + x")):
+        commands = []
+        for count in (30, 60):
+            path = scratch / f"{name}{count}.yaml"
+            path.write_text(FORMULA_SPEC + f"  {line}\n" * count, encoding="utf-8")
+            commands.append([*RENDER, str(path), "--out", str(path.with_suffix(""))])
+        thirty, sixty = seconds(*commands, runs=5)
+        met.append(report(f"60 {name}, {sixty:.2f} s", sixty / thirty, f"times as long as 30, {thirty:.2f} s", 2.0))
+    return all(met)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--specs", type=int, default=1000, help="how many specs to scale to (default: %(default)s)")
     count = parser.parse_args().specs
     with tempfile.TemporaryDirectory(prefix="opgen-benchmark-") as folder:
         scratch = Path(folder)
-        met = [one_operator(scratch), long_formula(scratch), many_operators(scratch, count)]
+        met = [one_operator(scratch), long_formula(scratch), growth(scratch), many_operators(scratch, count)]
     return 0 if all(met) else 1
 
 

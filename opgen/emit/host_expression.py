@@ -87,20 +87,28 @@ def host_code(value: Node, variables: Mapping[Node, str]) -> str:
         return _print(value, variables).text
     named = dict(variables)
     scope = Scope(re.findall(r"\w+", " ".join(variables.values())))
-    shared = host_locals([value], named, scope)
+    # A join has a `member` of its own, so it is named before anything that is for the member in hand.
+    joins = {part: "joined" for part in order if part.op == "joined_members" and part not in variables}
+    shared = host_locals([value], named, scope, joins)
+    shared += host_locals([value], named, scope, in_member_loop=True)
     body = "".join(f"const {local.type} {local.name} = {local.code}; " for local in shared)
     return f"[&]() -> {cpp_type(value.type)} {{ {body}return {_print(value, named).text}; }}()"
 
 
 def host_locals(
-    roots: Iterable[Node], variables: dict[Node, str], scope: Scope, hints: Mapping[Node, str] | None = None
+    roots: Iterable[Node],
+    variables: dict[Node, str],
+    scope: Scope,
+    hints: Mapping[Node, str] | None = None,
+    *,
+    in_member_loop: bool = False,
 ) -> list[Local]:
     """Gives a variable to each node under the roots that has a hint or is worth sharing, and adds it to `variables`."""
     roots, hints = list(roots), hints or {}
     order = [part for part in walk(roots, stop=variables.__contains__) if part not in variables and part.args]
     uses = Counter([*roots, *(arg for part in order for arg in part.args)])
     found = []
-    per_member = {leaf for leaf, code in variables.items() if _MEMBER.search(code)}
+    per_member = {leaf for leaf, code in variables.items() if not in_member_loop and _MEMBER.search(code)}
     for part in order:
         if part.op != "joined_members" and not per_member.isdisjoint(part.args):
             per_member.add(part)  # it has a value only inside a loop over the members
@@ -132,10 +140,14 @@ def _noun(value: Node) -> str:
 
 def _print(root: Node, variables: Mapping[Node, str]) -> Code:
     printed: dict[Node, Code] = {}
-    for part in walk([root], stop=variables.__contains__):
+    for part in walk([root], stop=lambda part: part in variables or part.op == "joined_members"):
         if part in variables:
             text = variables[part]
             printed[part] = Code(text, Binding.PREFIX if text.startswith("!") else Binding.ATOM)
+        elif part.op == "joined_members":
+            axis, count, shape = (host_code(arg, variables) for arg in part.args)
+            index = "int64_t member" if _MEMBER.search(shape) else "int64_t"
+            printed[part] = Code(f"opcall::JoinedMembers({axis}, {count}, [&]({index}) {{ return {shape}; }})")
         else:
             printed[part] = _one(part, [printed[arg] for arg in part.args], printed, variables)
     return printed[root]
@@ -161,9 +173,6 @@ def _one(value: Node, args: list[Code], printed: Mapping[Node, Code], variables:
             test_node = value.args[0]
             opposite = "not_equal" if test_node.op == "equal" else "equal"
             return _comparison(opposite, test_node.args, [printed[arg] for arg in test_node.args])
-        case "joined_members":
-            index = "int64_t member" if _MEMBER.search(args[2].text) else "int64_t"
-            return cpp.call("opcall::JoinedMembers", *args[:2], Code(f"[&]({index}) {{ return {args[2].text}; }}"))
         case "overflows":
             return cpp.call(f"opcall::{cpp.OVERFLOW_HELPERS[value.value]}", *args)
         case op if op in _SEQUENCE_HELPERS:

@@ -1,6 +1,7 @@
 """How the names in a spec are spelled in C++, and which of them cannot be."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import count
@@ -24,6 +25,7 @@ class Scope:
 
     def __init__(self, taken: Iterable[str] = ()) -> None:
         self._taken = set(taken)
+        self._numbers: defaultdict[str, Iterator[int]] = defaultdict(lambda: count(2))  # not yet tried, for each stem
 
     def __contains__(self, identifier: str) -> bool:
         return identifier in self._taken or identifier in reserved.RESERVED
@@ -33,7 +35,7 @@ class Scope:
         stem = lower_camel(hint)
         if stem in reserved.RESERVED:
             stem += "Value"
-        numbered = (f"{stem}{'V' if stem[-1].isdigit() else ''}{number}" for number in count(2))
+        numbered = (f"{stem}{'V' if stem[-1].isdigit() else ''}{number}" for number in self._numbers[stem])
         identifier = next(name for name in numbered if name not in self) if stem in self else stem
         self._taken.add(identifier)
         return identifier

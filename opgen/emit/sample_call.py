@@ -291,6 +291,7 @@ class _Trial:
 _SEQUENCE_FUNCTIONS: dict[str, Any] = {
     **shape_values.OPERATIONS,
     "not": lambda condition: not condition,
+    "is_shape": lambda _: True,  # or it would have raised
     "len": len,
     "product": math.prod,
     "item": lambda items, index: items[index],

@@ -66,6 +66,9 @@ class HostChecks:
         return host.negation(absent(name)) if self._spec.inputs[name].optional else host.TRUE
 
     def _own(self, value: Node, written: Written) -> Iterator[Check]:
+        if value in written and (shape := _computed_shape(value, written[value][1])):
+            message = f"{_quoted(value, written)} does not exist: an axis is out of range, or shapes do not suit"
+            yield Check(host.negation(node("is_shape", (shape,), Host.BOOL)), message)
         if value.op == "cast" and value.value == MUST_FIT:
             message = f"{_quoted(value.args[0], written)} does not fit in {value.dtype}"
             yield Check(_outside(value.args[0], *value.dtype.limits), message)
@@ -108,6 +111,20 @@ def _guards(roots: list[Root], order: list[Node]) -> dict[Node, Node]:
                 taken = host.negation(value.args[0]) if position == 2 or value.op == "or" else value.args[0]
             uses[arg][host.conjunction(guard, taken)] = None
     return guards
+
+
+def _computed_shape(value: Node, tree: ast.expr) -> Node | None:
+    """The shape that `.shape`, `.ndim`, `.size` or `len` asks about, unless it is an input's own."""
+    match tree:
+        case ast.Attribute(attr="shape"):
+            shape = value
+        case ast.Attribute():
+            shape = value.args[0]
+        case ast.Call(func=ast.Name(id="len")) if value.op == "item":
+            shape = value.args[0]
+        case _:
+            return None
+    return None if shape.op in ("shape", "tuple") else shape
 
 
 def _compared(name: str, value: Node, number: int) -> Node:

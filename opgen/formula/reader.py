@@ -32,12 +32,15 @@ class Reader:
         self.calls = {**CALLS, **scope.lists.calls()}
         self.places: dict[Node, Place] = {}
         self._checked: set[Node] = set()
+        self._compared: dict[ast.expr, Node] = {}  # a chain or an `in` uses an operand several times
 
     def fail(self, tree: ast.expr | ast.stmt | ast.keyword, message: str) -> NoReturn:
         self.problems.append(Problem(self.source.place(tree), message))
         raise Reported
 
     def read(self, tree: ast.expr) -> Node:
+        if tree in self._compared:
+            return self._compared[tree]
         try:
             value = self._read(tree)
             for part in walk([value], stop=self._checked.__contains__):
@@ -207,7 +210,11 @@ class Reader:
 
     def _comparisons(self, tree: ast.Compare) -> Node:
         lefts = [tree.left, *tree.comparators]
-        links = [self._comparison(*link) for link in zip(lefts, tree.ops, tree.comparators, strict=False)]
+        try:
+            links = [self._comparison(*link) for link in zip(lefts, tree.ops, tree.comparators, strict=False)]
+        finally:
+            for operand in lefts:
+                self._compared.pop(operand, None)
         if len(links) > 1 and any(isinstance(link.type, DType) for link in links):
             raise FormulaError("comparisons of tensors do not chain; write (a < b) & (b < c)")
         return reduce(host.conjunction, links)
@@ -221,6 +228,7 @@ class Reader:
             case ast.IsNot() | ast.NotIn():
                 return host.negation(self._comparison(left, ast.Is() if isinstance(op, ast.IsNot) else ast.In(), right))
         a, b = self.read_all([left, right])
+        self._compared |= {left: a, right: b}
         if isinstance(op, ast.Eq | ast.NotEq) and isinstance(a.type, Host) and a.type not in host.NUMBERS:
             self._check_choice(a, b, right)
             self._check_choice(b, a, left)

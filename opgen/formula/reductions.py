@@ -2,7 +2,7 @@
 
 from opgen.dtypes import DType
 from opgen.formula import host, shapes
-from opgen.formula.graph import Host, Level, Node, node
+from opgen.formula.graph import Host, Level, Node, node, walk
 from opgen.formula.host import FormulaError, describe
 from opgen.formula.numbers import Numbers, cast
 
@@ -41,10 +41,18 @@ def _accumulator(kind: str, dtype: DType) -> DType:
 
 def _axes(axis: Node, operand: Node) -> Node:
     """As a list, in which None has become every axis."""
+    lists: dict[Node, Node] = {}
+    for part in walk([axis], stop=lambda part: part.type is not Host.NONE):
+        if part.op == "if" and part.type is Host.NONE:
+            for branch in part.args[1:]:
+                lists[branch] = lists.get(branch) or _listed(branch, operand)
+            lists[part] = shapes.operation("if", part.args[0], *(lists[branch] for branch in part.args[1:]))
+    return lists.get(axis) or _listed(axis, operand)
+
+
+def _listed(axis: Node, operand: Node) -> Node:
     if axis is host.NONE:
         return host.integer_range(host.literal(0), shapes.rank_of(operand), host.literal(1))
-    if axis.type is Host.NONE:
-        return shapes.operation("if", axis.args[0], *(_axes(branch, operand) for branch in axis.args[1:]))
     if axis.type not in (Host.INT, Host.INTS):
         raise FormulaError(f"axis is an integer, several or None, not {describe(axis)}")
     return axis if axis.type is Host.INTS else host.sequence([axis])

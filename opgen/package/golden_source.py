@@ -213,18 +213,14 @@ class _Program(ast.NodeTransformer):
         return _call("_truth", ast.BoolOp(node.op, list(map(self.visit, node.values))))
 
     def visit_Compare(self, node: ast.Compare) -> ast.expr:
-        values = [node.left, *node.comparators]
-        translated = list(map(self.visit, values))
-        links: list[ast.expr] = []
-        for at, op in enumerate(node.ops):
-            if isinstance(op, ast.Is | ast.IsNot):
-                test = ast.In() if isinstance(op, ast.Is) else ast.NotIn()
-                links.append(ast.Compare(ast.Constant(ast.unparse(values[at])), [test], [ast.Name("_absent")]))
-            elif isinstance(op, ast.In | ast.NotIn):
-                links.append(ast.Compare(translated[at], [op], [translated[at + 1]]))
-            else:
-                links.append(self._function(OPERATORS[type(op)], *translated[at : at + 2]))
-        return ast.BoolOp(ast.And(), links) if len(links) > 1 else links[0]
+        op = node.ops[0]
+        if isinstance(op, ast.Is | ast.IsNot):
+            test = ast.In() if isinstance(op, ast.Is) else ast.NotIn()
+            return ast.Compare(ast.Constant(ast.unparse(node.left)), [test], [ast.Name("_absent")])
+        left, *rest = map(self.visit, [node.left, *node.comparators])
+        if len(rest) > 1 or isinstance(op, ast.In | ast.NotIn):  # only host values chain
+            return ast.Compare(left, node.ops, rest)
+        return self._function(OPERATORS[type(op)], left, *rest)
 
     def visit_IfExp(self, node: ast.IfExp) -> ast.expr:
         """The branch that is taken gets the type that both share."""

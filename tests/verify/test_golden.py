@@ -73,8 +73,10 @@ def test_float_attr_is_rounded_to_float32():
     assert golden("x * k", "float64", {"k": 0.1}, x=np.ones(1)) == float(np.float32(0.1))
 
 
-def test_attr_that_does_not_fit_wraps():
-    assert golden("x + k", "int32", {"k": 257}, x=np.ones(1, "int8")) == 2
+def test_attr_that_does_not_fit_wraps_only_if_it_is_cast():
+    assert golden("x + cast(k, int8)", "int32", {"k": 257}, x=np.ones(1, "int8")) == 2
+    with pytest.raises(InvalidCall, match="257 does not fit in int8"):
+        golden("x + k", "int32", {"k": 257}, x=np.ones(1, "int8"))
 
 
 def test_branches_share_a_type_only_when_the_call_decides():

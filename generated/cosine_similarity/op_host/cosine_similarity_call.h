@@ -32,6 +32,11 @@ struct CosineSimilarityCall {
         if (!(eps > 0.0)) {
             return "the call must satisfy: eps > 0";
         }
+        if (!IsShape(Reduced(
+                Broadcast(x1Shape, Reduced(x1Shape, Shape{dim}, true), x2Shape, Reduced(x2Shape, Shape{dim}, true)),
+                Shape{dim}, false))) {
+            return "dot.shape does not exist: an axis is out of range, or shapes do not suit";
+        }
         return InferShapes();
     }
 

@@ -26,6 +26,9 @@ struct LogSumExpCall {
         if (!(Length(axes) > 0)) {
             return "the call must satisfy: len(axes) > 0";
         }
+        if (!IsShape(Reduced(Broadcast(xShape, Reduced(xShape, axes, true)), axes, keepDims))) {
+            return "total.shape does not exist: an axis is out of range, or shapes do not suit";
+        }
         return InferShapes();
     }
 

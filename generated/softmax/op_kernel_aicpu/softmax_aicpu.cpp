@@ -85,29 +85,24 @@ uint32_t Evaluate(const CpuKernelContext& ctx, const opcall::SoftmaxCall& call)
             return kStatusOk;
         }
 
-        Reader<double> xReader(ctx.Input(0), yArray.GetDimSizes());
-        Reader<double> peakReader(&peakArray, yArray.GetDimSizes());
+        Reader<double> weightReader(&weightArray, yArray.GetDimSizes());
         Reader<double> totalReader(&totalArray, yArray.GetDimSizes());
         double* yOut = OutputData<double>(&yArray, total);
-        if (!xReader.IsValid() || !peakReader.IsValid() || !totalReader.IsValid() || yOut == nullptr) {
+        if (!weightReader.IsValid() || !totalReader.IsValid() || yOut == nullptr) {
             return kStatusBadParameter;
         }
 
         for (int64_t done = 0; done < total; done += kChunkElements) {
             const int64_t count = total - done < kChunkElements ? total - done : kChunkElements;
-            const double* xIn = xReader.Next(count);
-            const double* peakIn = peakReader.Next(count);
+            const double* weightIn = weightReader.Next(count);
             const double* totalIn = totalReader.Next(count);
             // An output may be an input's memory, but each element is read before it is written.
 #ifndef __clang__
 #pragma GCC ivdep
 #endif
             for (int64_t i = 0; i < count; ++i) {
-                const auto x = xIn[i];
-                const auto peak = peakIn[i];
+                const auto weight = weightIn[i];
                 const auto total2 = totalIn[i];
-                // weight = exp(x - peak)
-                const auto weight = std::exp(x - peak);
                 // y = weight / total
                 const auto y = weight / total2;
                 yOut[done + i] = y;

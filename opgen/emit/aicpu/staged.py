@@ -134,6 +134,10 @@ class _Stager:
             function, arguments = self._call(value)
             array = self.scope.new(f"{name}_array")
             self._add(value, array, f"!{function}({array}, {self._host(shape_of(value))}, {arguments})", comments)
+        self._hold(value, name, array)
+
+    def _hold(self, value: Node, name: str, array: str) -> None:
+        """Later loops read the value from its array."""
         key = name + "'" * len(self.sources)
         self.arrays[value], self.sources[key] = array, f"&{array}"
         self.cut[value] = node("input", (), value.type, key, Level.TENSOR)
@@ -173,6 +177,8 @@ class _Stager:
         elif value not in self.arrays:
             name = self.statements[value].name if value in self.statements else "operand"
             self.arrays[value] = self._loop(value, name, shape_of(value))
+            if self.cut.get(value, value) is not value:  # or each later loop would repeat all the stages before it
+                self._hold(value, name, self.arrays[value])
         return self.arrays[value]
 
     def _loop(self, value: Node, name: str, shape: Node) -> str:
@@ -186,7 +192,7 @@ class _Stager:
         loop = elementwise.body(
             Formula(statements, {name: result}, {}),
             self.types,
-            self.print_host,
+            lambda part, variables: self.print_host(part, {**self.shapes, **variables}),
             f"{array}.GetDimSizes()",
             self.sources,
             [f"&{array}"],

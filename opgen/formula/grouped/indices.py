@@ -1,9 +1,11 @@
 """Integers in a normal form, in which sizes and the bounds of slices can be compared without knowing their values."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
-from opgen.formula.graph import Host, Level, Node, node
+from opgen.formula.graph import Host, Level, Node, node, walk
 
 GROUP, LO, HI = (node("loop", (), Host.INT, name, Level.HOST) for name in ("g", "lo", "hi"))
 
@@ -72,10 +74,21 @@ class Index:
 
 
 def index_of(value: Node) -> Index:
+    known: dict[Node, Index] = {}
+    for part in walk([value], stop=lambda part: not _is_linear(part)):
+        known[part] = _index(part, known)
+    return known[value]
+
+
+def _is_linear(value: Node) -> bool:
+    return value.op in ("add", "subtract", "negative", "multiply", "floor_divide") and value.type is Host.INT
+
+
+def _index(value: Node, known: Mapping[Node, Index]) -> Index:
     if value.op == "const":
         return Index(constant=int(value.value))
-    if value.op in ("add", "subtract", "negative", "multiply", "floor_divide") and value.type is Host.INT:
-        match value.op, [index_of(arg) for arg in value.args]:
+    if _is_linear(value):
+        match value.op, [known[arg] for arg in value.args]:
             case "add", [a, b]:
                 return a + b
             case "subtract", [a, b]:
@@ -98,6 +111,7 @@ def _covers(larger: Node | Quotient, smaller: Node | Quotient) -> bool:
     return a.divisor <= b.divisor and a.dividend.is_at_least(b.dividend) and _is_size(smaller)
 
 
+@lru_cache(maxsize=1024)  # products share their factors
 def _is_size(term: Node | Quotient) -> bool:
     """Whether it cannot be negative."""
     if isinstance(term, Quotient):

@@ -68,6 +68,10 @@ class _Cutter:
         self.placed = place(formula)
         self.origins = {placed: value for (value, _), placed in reversed(list(self.placed.values.items()))}
         self.names = {statement.value: statement.name for statement in reversed(formula.statements)}
+        self.placements: dict[Node, list[Node]] = {}
+        for (value, _), placed in self.placed.values.items():
+            self.placements.setdefault(value, []).append(placed)
+        self.reached = {value: set(walk([value])) for value in self.names}
         self.cut_values: dict[Node, Node] = {}
         self.depth: dict[Node, int] = {}  # how many passes must come first
         self.row_valued: set[Node] = set()
@@ -213,10 +217,10 @@ class _Cutter:
         }
         statements = []
         for statement in self.formula.statements:
-            made = [placed for (value, _), placed in self.placed.values.items() if value is statement.value]
-            for value in dict.fromkeys(self.cut_values.get(placed, placed) for placed in made or [statement.value]):
+            made = self.placements.get(statement.value, [statement.value])
+            for value in dict.fromkeys(self.cut_values.get(placed, placed) for placed in made):
                 statements.append(Statement(statement.text, statement.name, value))
-            reached = set(walk([statement.value]))
+            reached = self.reached[statement.value]
             for name, source in list(pending.items()):
                 is_stored = outputs[name] not in self.written_by
                 if source in reached or (

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
+from itertools import islice
 
 from opgen.formula.analysis import Statement
 from opgen.formula.graph import Level, Node, node, walk
@@ -30,6 +31,8 @@ class Stage:
 
     def reading(self, held: Mapping[Node, Node]) -> "Stage":
         """With the `input` node of each held value in its place."""
+        if not held:
+            return self
         new: dict[Node, Node] = {}
         for value in walk([*self.outputs.values(), *(each.value for each in self.statements)]):
             args = tuple(new[arg] for arg in value.args)
@@ -44,8 +47,9 @@ class Stage:
     def writing(self, values: Mapping[str, Node]) -> "Stage":
         """With more outputs, each finished by the first line that needs its value."""
         pending, statements = dict(values), []
+        reached: set[Node] = set()
         for statement in self.statements:
-            reached = set(walk([statement.value]))
+            reached.update(walk([statement.value] if pending else [], stop=reached.__contains__))
             finished = [Statement(statement.text, name, value) for name, value in pending.items() if value in reached]
             statements += [statement, *finished]
             pending = {name: value for name, value in pending.items() if value not in reached}
@@ -76,5 +80,5 @@ def with_carries(stages: Sequence[Stage]) -> tuple[tuple[Stage, ...], tuple[Node
 def _is_worth_carrying(value: Node) -> bool:
     if value.level is not Level.TENSOR or value.dtype.size != 4 or value.op == "fold":
         return False
-    operations = [part for part in walk([value]) if part.level is Level.TENSOR and part.op not in ("input", "spread")]
-    return len(operations) >= _LEAST_SAVED_OPERATIONS
+    operations = (part for part in walk([value]) if part.level is Level.TENSOR and part.op not in ("input", "spread"))
+    return len(list(islice(operations, _LEAST_SAVED_OPERATIONS))) == _LEAST_SAVED_OPERATIONS

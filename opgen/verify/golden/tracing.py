@@ -7,10 +7,10 @@ so the only errors here are those of the call.
 import ast
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 from opgen.dtypes import DTYPE_NAMES, DType
@@ -204,12 +204,15 @@ class Tracer:
             case ast.BinOp(left, op, right):
                 return self.numbers.apply(_OPERATORS[type(op)], [self._operand(left), self._operand(right)])
             case ast.BoolOp(op, operands):
-                return self._short_circuit(operands, stop_at=isinstance(op, ast.Or))
+                return self._short_circuit(
+                    [partial(self.value, each) for each in operands], stop_at=isinstance(op, ast.Or)
+                )
             case ast.Compare(left, [op], [right]):
-                return self._compare(left, op, right)
+                return self._compare(left, op, right, self._operand)
             case ast.Compare(left, ops, rights):
                 links = zip([left, *rights], ops, rights, strict=False)
-                return self._short_circuit([ast.Compare(a, [op], [b]) for a, op, b in links], stop_at=False)
+                once = cache(self._operand)  # which two links share
+                return self._short_circuit([partial(self._compare, *link, once) for link in links], stop_at=False)
             case ast.IfExp():
                 return self._choose(expression)
             case ast.Attribute(owner, "shape" | "ndim" | "size" as attribute):
@@ -318,12 +321,13 @@ class Tracer:
             return Known(1, constant=False)
         raise InvalidCall("shape", f"no input of this call gives the size of '{name}'")
 
-    def _short_circuit(self, operands: list[ast.expr], stop_at: bool) -> Known:
+    def _short_circuit(self, operands: Sequence[Callable[[], Value]], stop_at: bool) -> Known:
         stopped, constant = False, True
         for operand in operands:
             # Past the stop, an operand can still show that no call could have had another answer.
             with self._for_types_only(stopped):
-                condition = self.known(operand)
+                condition = operand()
+            assert isinstance(condition, Known)
             stops = bool(condition.value) == stop_at
             if stops and condition.constant:
                 return Known(stop_at)
@@ -340,7 +344,7 @@ class Tracer:
         finally:
             self._types_only = outer
 
-    def _compare(self, left: ast.expr, op: ast.cmpop, right: ast.expr) -> Value:
+    def _compare(self, left: ast.expr, op: ast.cmpop, right: ast.expr, operand: Callable[[ast.expr], Value]) -> Value:
         if isinstance(op, ast.Is | ast.IsNot):
             name = ast.unparse(left)
             return Known((name in self._absent) == isinstance(op, ast.Is), constant=False)
@@ -348,7 +352,7 @@ class Tracer:
             item, sequence = self.known(left), self.known(right)
             found = item.value in sequence.value
             return Known(found == isinstance(op, ast.In), item.constant and sequence.constant)
-        return self.numbers.apply(_OPERATORS[type(op)], [self._operand(left), self._operand(right)])
+        return self.numbers.apply(_OPERATORS[type(op)], [operand(left), operand(right)])
 
     def _choose(self, choice: ast.IfExp) -> Value:
         condition = self.known(choice.test)
