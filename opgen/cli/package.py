@@ -15,7 +15,6 @@ from opgen.package.members import Member, load_members
 from opgen.package.ops_math import contribution_files
 from opgen.package.project import project_files
 from opgen.package.writing import Changes, write_package
-from opgen.resources import CATALOGUE
 from opgen.spec.finding import find_specs
 from opgen.spec.naming import snake_case
 from opgen.spec.settings import Settings, load_settings
@@ -74,7 +73,7 @@ def _objection(ownership: Ownership, specs: dict[str, Path], settings: Settings,
     elif foreign := ownership.foreign_spec(folder):
         source = f"{foreign}, of another project"
     else:
-        is_known = any((each / header.spec).is_file() for each in (settings.specs, CATALOGUE))
+        is_known = (settings.specs / header.spec).is_file()
         is_ours = is_known or ownership.is_in_project or ownership.is_ours(folder, header.spec)
         source = None if is_ours else f"{header.spec}, which this project is not known to have had"
     return source and f"the files of {folder} were packaged from {source}"

@@ -115,12 +115,13 @@ def test_a_suffix_in_capitals_is_a_spec_too(projects):
 
 @pytest.mark.parametrize("records", [True, False])
 def test_a_package_does_not_replace_another_projects_unless_forced(projects, capsys, records):
+    write_spec("a/op_specs/abs.yaml", "Abs")  # that the catalogue has this name too shows nothing
     assert run("a", "package --out ../pkg") == 0
     if not records:
         forget()
     before = contents("pkg")
     assert run("b", "package --out ../pkg") == 2
-    assert "the files of aa were packaged from" in capsys.readouterr().err
+    assert capsys.readouterr().err.count("were packaged from") == 3
     assert contents("pkg") == before
     assert run("a", "package aa --out ../pkg") == run("b", "package --out ../pkg --force") == 0
     assert not list(Path("pkg").rglob("a[ab]*"))
