@@ -10,6 +10,7 @@ TRUE = const(True, Host.BOOL)
 FALSE = const(False, Host.BOOL)
 NONE = const(None, Host.NONE)
 FAR = (1 << 63) - 1  # as a bound of a slice, beyond any end
+LONGEST_RANGE = 64  # that is used as a list
 NUMBERS = (Host.BOOL, Host.INT, Host.FLOAT)
 ITEM_TYPES = {Host.INTS: Host.INT, Host.FLOATS: Host.FLOAT}
 _PYTHON_TYPES = {Host.BOOL: bool, Host.INT: int, Host.FLOAT: float}
@@ -171,6 +172,21 @@ def integer_range(start: Node, stop: Node, step: Node) -> Node:
         if bound.type is not Host.INT:
             raise FormulaError(f"range takes integers, not {describe(bound)}")
     return node("range", (start, stop, step), Host.INTS, level=Level.HOST)
+
+
+def in_range(value: Node, start: Node, stop: Node, step: int) -> Node:
+    """Without making the list, so that the range may have any length."""
+
+    def test(name: str, a: Node, b: Node) -> Node:
+        return apply(FUNCTIONS[name], [a, b])
+
+    if step > 0:
+        between = conjunction(test("less_equal", start, value), test("less", value, stop))
+    else:
+        between = conjunction(test("less", stop, value), test("less_equal", value, start))
+    if abs(step) == 1:
+        return between
+    return conjunction(between, test("equal", *(test("remainder", each, literal(step)) for each in (value, start))))
 
 
 def offset(value: Node, by: int) -> Node:

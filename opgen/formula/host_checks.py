@@ -74,6 +74,9 @@ class HostChecks:
             yield Check(_outside(value.args[0], *value.dtype.limits), message)
         elif value.op == "item" and value in written:
             yield Check(_lacks_item(*value.args), f"{_quoted(value, written)} is out of range")
+        elif value.op == "range" and value in written:
+            message = f"{_quoted(value, written)} has a step of 0, or more than {host.LONGEST_RANGE} items"
+            yield Check(_is_bad_range(value), message)
         elif value.op == "shape":
             yield Check(host.negation(self._present(value.value)), f"the call needs the optional input {value.value}")
         elif value in self._bound:
@@ -146,6 +149,13 @@ def _lacks_item(items: Node, index: Node) -> Node:
     # As a `require` would put it, which then makes this check needless.
     from_first = host.apply(FUNCTIONS["less_equal"], [host.apply(FUNCTIONS["negative"], [length]), index])
     return host.negation(host.conjunction(from_first, host.apply(FUNCTIONS["less"], [index, length])))
+
+
+def _is_bad_range(value: Node) -> Node:
+    ends = [end for bound in value.args[:2] for end in range_of(bound)]
+    is_long = _compared("greater", host.length(value), host.LONGEST_RANGE)
+    may_be_long = max(ends) - min(ends) > host.LONGEST_RANGE
+    return host.disjunction(_compared("equal", value.args[2], 0), is_long if may_be_long else host.FALSE)
 
 
 def _overflows(value: Node) -> Node:

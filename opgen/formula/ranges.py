@@ -11,6 +11,7 @@ Range = tuple[int, int]
 
 _ANY = _LEAST, _GREATEST = DType.INT64.limits
 _SIZE = 0, _GREATEST
+_RANK = 0, 25  # the most that CANN's shapes can hold
 _LENGTH = 0, DType.INT32.limits[1]  # of a list of dims, axes or tensors
 _known: WeakKeyDictionary[Node, Range] = WeakKeyDictionary()
 
@@ -38,6 +39,8 @@ def _exact_range(value: Node) -> Range:
             return value.value, value.value
         case "cast":
             return 0, 1  # of a bool
+        case "len" if value.args[0].op in ("shape", "run"):
+            return _RANK
         case "len" | "count" | "member":
             return _LENGTH
         case "dim":

@@ -261,4 +261,11 @@ class Reader:
         wanted, values = self.read_all([left, right])
         if not isinstance(values.type, Host) or host.ITEM_TYPES.get(values.type) is not wanted.type:
             raise FormulaError(f"cannot look for {describe(wanted)} in {describe(values)}")
+        if (
+            isinstance(right, ast.Call)
+            and values.op == "range"
+            and values.args[2].op == "const"
+            and values.args[2].value
+        ):
+            return host.in_range(wanted, values.args[0], values.args[1], values.args[2].value)
         return node("contains", (values, wanted), Host.BOOL)

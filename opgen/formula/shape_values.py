@@ -4,6 +4,8 @@ import itertools
 import math
 from collections.abc import Callable, Sequence
 
+from opgen.formula.host import LONGEST_RANGE
+
 Shape = tuple[int, ...]
 
 
@@ -87,7 +89,7 @@ OPERATIONS: dict[str, Callable[..., Shape]] = {
     "transposed": _transposed,
     "joined": _joined,
     "joined_members": lambda axis, count, shape: _joined(axis, *[shape] * count),  # of members that are alike
-    "range": lambda *bounds: tuple(range(*bounds)[:64]),
+    "range": lambda *bounds: tuple(range(*bounds)[: LONGEST_RANGE + 1]),
     "part": lambda items, *bounds: tuple(items[slice(*bounds)]),
     "chain": lambda *parts: tuple(itertools.chain(*parts)),
 }

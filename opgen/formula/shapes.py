@@ -40,6 +40,20 @@ def broadcast(shapes: list[Node]) -> Node:
     return operation("broadcast", *parts) if len(parts) > 1 else next(iter(parts), SCALAR)
 
 
+def _without_own_reduction(shape: Node, axes: Node) -> Node:
+    """`x - mean(x, axes, keepdims=True)` reduces over those axes as `x` does, and fails where that does.
+
+    This keeps the shapes of a chain of normalisations from growing with each link.
+    """
+    if shape.op == "broadcast":
+        for part in shape.args:
+            if part.op == "reduced" and part.args[1:] == (axes, host.TRUE):
+                rest = broadcast([other for other in shape.args if other is not part])
+                if rest is part.args[0]:
+                    return rest
+    return shape
+
+
 def _shape(value: Node) -> Node:
     tensors = [_known.get(arg, SCALAR) for arg in value.args]
     match value.op:
@@ -50,7 +64,7 @@ def _shape(value: Node) -> Node:
         case "if":
             return tensors[1] if tensors[1] is tensors[2] else operation("if", value.args[0], *tensors[1:])
         case "reduce":
-            return operation("reduced", tensors[0], *value.args[1:])
+            return operation("reduced", _without_own_reduction(tensors[0], value.args[1]), *value.args[1:])
         case "split":
             return operation("divided", tensors[0], value.args[1], host.literal(value.value[1]))
         case "slice":

@@ -218,6 +218,12 @@ class _Program(ast.NodeTransformer):
             test = ast.In() if isinstance(op, ast.Is) else ast.NotIn()
             return ast.Compare(ast.Constant(ast.unparse(node.left)), [test], [ast.Name("_absent")])
         left, *rest = map(self.visit, [node.left, *node.comparators])
+        if (
+            isinstance(op, ast.In | ast.NotIn)
+            and isinstance(rest[0], ast.Call)
+            and ast.unparse(rest[0].func) == "_f.range"
+        ):
+            rest[0].func = ast.Name("_lazy_range")  # it may be too long for a list
         if len(rest) > 1 or isinstance(op, ast.In | ast.NotIn):  # only host values chain
             return ast.Compare(left, node.ops, rest)
         return self._function(OPERATORS[type(op)], left, *rest)

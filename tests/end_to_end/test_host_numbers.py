@@ -33,7 +33,9 @@ dtypes: {T: {aicore: [int8], aicpu: [int8, int64, uint64]}}
 inputs: {x: T, s: {dtype: T, scalar: true}, bias: {dtype: T, shape: [H], optional: true}}
 outputs: {y: T}
 attrs:
-  op: {type: str, choices: [clamp, wrap, less, add, sub, mul, neg, div, pow, shift, lazy, item, dim, size, scalar]}
+  op:
+    type: str
+    choices: [clamp, wrap, less, add, sub, mul, neg, div, pow, shift, lazy, item, dim, size, in, range, len, scalar]
   a: {type: int, default: 0}
   b: {type: int, default: 0}
   items: {type: ints, default: [7]}
@@ -44,6 +46,8 @@ compute: |
   n = a + b if op == "add" else a - b if op == "sub" else a * b if op == "mul" else -a if op == "neg" else a // b
   n = a ** b if op == "pow" else a << b if op == "shift" else where(b < 5, 2 ** b, 0) if op == "lazy" else n
   n = items[a] if op == "item" else H if op == "dim" else reshape(x, (a, -1)).ndim if op == "size" else n
+  n = (a in range(1, 1000, 3)) + 2 * (a in range(b, 0, -2)) if op == "in" else n
+  n = len(range(0, a, b)) if op == "range" else len(s) if op == "len" else n
   t = minimum(x, a) if op == "clamp" else cast(a, T) + x if op == "wrap" else cast(x < a, T) if op == "less" else x + n
   y = x * s if op == "scalar" else t
 """
@@ -128,6 +132,13 @@ def test_host_arithmetic_is_exact_or_refused(integers, name):
         ("int8", {"op": "item", "a": 1}, None),
         ("int8", {"op": "item", "a": -2}, None),
         ("int8", {"op": "dim"}, None),
+        ("int8", {"op": "in", "a": 700, "b": 702}, [8, 103]),
+        ("int8", {"op": "in", "a": 701, "b": 702}, [5, 100]),
+        ("int64", {"op": "range", "a": 64, "b": 1}, [69, 164]),
+        ("int64", {"op": "range", "a": 2**63 - 1, "b": 2**62 + 1}, [7, 102]),
+        ("int64", {"op": "range", "a": 65, "b": 1}, None),
+        ("int64", {"op": "range", "a": 5, "b": 0}, None),
+        ("int8", {"op": "len"}, None),
         ("int8", {"op": "size", "a": 2}, [7, 102]),
         ("int8", {"op": "size", "a": 3}, None),
         ("int8", {"op": "add", "eps": 1e-45}, [5, 100]),

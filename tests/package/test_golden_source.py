@@ -64,7 +64,7 @@ STRUCTURED = {
     "cast": ["y = cast(f * 100, int8)", "y = cast(f, bfloat16)", "y = cast(s, T) - s", "y = cast(n * 100, int8) + i"],
     "view": ["y = view(h, int32) & 255", "y = view(i, uint8)"],
     "len": ["y = f * len(f) * len(axes)"],
-    "range": ["y = sum(w, axis=range(1, n))", "y = sum(w, axis=range(n, step=2))"],
+    "range": ["y = sum(w, axis=range(1, n))", "y = sum(w, axis=range(n, step=2))", "y = f * (n * 99 in range(2**40))"],
     "split": ["a, c = split(f, 2, axis=1)\n  y = a - c", "y = split(f, 2)[1]", "y = stack(split(w, n) * 2)"],
     "unstack": ["y = concatenate(unstack(f, axis=1))"],
     "strided_slice": ["y = strided_slice(f, [3], [0], [-2], axes=[1])", "y = strided_slice(f, 0, 1, 1)"],

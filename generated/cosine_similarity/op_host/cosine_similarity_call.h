@@ -50,9 +50,7 @@ struct CosineSimilarityCall {
         const Shape shape = Reduced(x1Shape, Shape{dim}, true);
         const Shape shape2 = Reduced(x2Shape, Shape{dim}, true);
         const Shape shape3 = Reduced(Broadcast(x1Shape, shape, x2Shape, shape2), Shape{dim}, false);
-        yShape = Broadcast(shape3, Reshaped(Broadcast(Reduced(Broadcast(x1Shape, shape), Shape{dim}, true), shape,
-                                                      Reduced(Broadcast(x2Shape, shape2), Shape{dim}, true), shape2),
-                                            shape3));
+        yShape = Broadcast(shape3, Reshaped(Broadcast(shape, shape2), shape3));
         if (HasBadAxis(yShape)) {
             return "an axis is out of range, or is repeated";
         }

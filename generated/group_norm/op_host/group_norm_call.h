@@ -60,11 +60,10 @@ struct GroupNormCall {
         const int64_t quotient = FloorDivide(dimC, numGroups);
         const Shape shape =
             Reshaped(xShape, Shape{dimN, numGroups, quotient, FloorDivide(ElementCount(xShape), Multiply(dimN, dimC))});
-        const Shape shape2 = Reduced(shape, Shape{2, 3}, true);
-        yShape = Reshaped(Broadcast(shape, shape2, Reduced(Broadcast(shape, shape2), Shape{2, 3}, true),
-                                    Reshaped(gammaShape, Shape{numGroups, quotient, 1}),
-                                    Reshaped(betaShape, Shape{numGroups, quotient, 1})),
-                          xShape);
+        yShape = Reshaped(
+            Broadcast(shape, Reduced(shape, Shape{2, 3}, true), Reshaped(gammaShape, Shape{numGroups, quotient, 1}),
+                      Reshaped(betaShape, Shape{numGroups, quotient, 1})),
+            xShape);
         if (HasBadAxis(yShape)) {
             return "an axis is out of range, or is repeated";
         }

@@ -43,6 +43,9 @@ struct LayerNormCall {
         if (!(Length(normalizedShape) > 0)) {
             return "the call must satisfy: len(normalized_shape) > 0";
         }
+        if (Length(Range(-Length(normalizedShape), 0, 1)) > 64) {
+            return "range(-len(normalized_shape), 0) has a step of 0, or more than 64 items";
+        }
         return InferShapes();
     }
 
@@ -53,27 +56,19 @@ struct LayerNormCall {
 
     const char* InferShapes()
     {
-        const Shape shape = Range(-Length(normalizedShape), 0, 1);
-        const Shape shape2 = Reduced(Broadcast(xShape, Reduced(xShape, shape, true)), shape, true);
-        yShape = Broadcast(xShape, hasGamma ? gammaShape : Shape{}, hasBeta ? betaShape : Shape{},
-                           Reduced(xShape, shape, true), shape2);
+        const Shape shape = Reduced(xShape, Range(-Length(normalizedShape), 0, 1), true);
+        yShape = Broadcast(xShape, hasGamma ? gammaShape : Shape{}, hasBeta ? betaShape : Shape{}, shape);
         if (HasBadAxis(yShape)) {
             return "an axis is out of range, or is repeated";
         }
         if (!IsShape(yShape)) {
             return "the operands' shapes do not broadcast";
         }
-        meanShape = Reduced(xShape, shape, true);
+        meanShape = shape;
         if (HasBadAxis(meanShape)) {
             return "an axis is out of range, or is repeated";
         }
-        rstdShape = shape2;
-        if (HasBadAxis(rstdShape)) {
-            return "an axis is out of range, or is repeated";
-        }
-        if (!IsShape(rstdShape)) {
-            return "the operands' shapes do not broadcast";
-        }
+        rstdShape = meanShape;
         return nullptr;
     }
 };

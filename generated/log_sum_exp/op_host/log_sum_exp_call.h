@@ -26,7 +26,7 @@ struct LogSumExpCall {
         if (!(Length(axes) > 0)) {
             return "the call must satisfy: len(axes) > 0";
         }
-        if (!IsShape(Reduced(Broadcast(xShape, Reduced(xShape, axes, true)), axes, keepDims))) {
+        if (!IsShape(Reduced(xShape, axes, keepDims))) {
             return "total.shape does not exist: an axis is out of range, or shapes do not suit";
         }
         return InferShapes();
@@ -34,8 +34,8 @@ struct LogSumExpCall {
 
     const char* InferShapes()
     {
-        const Shape shape = Reduced(Broadcast(xShape, Reduced(xShape, axes, true)), axes, keepDims);
-        yShape = Broadcast(shape, Reshaped(Reduced(xShape, axes, true), shape));
+        yShape = Broadcast(Reduced(xShape, axes, keepDims),
+                           Reshaped(Reduced(xShape, axes, true), Reduced(xShape, axes, keepDims)));
         if (HasBadAxis(yShape)) {
             return "an axis is out of range, or is repeated";
         }

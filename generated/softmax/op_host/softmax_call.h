@@ -22,8 +22,7 @@ struct SoftmaxCall {
     // Returns what is wrong with the call, or nullptr.
     const char* Resolve()
     {
-        const Shape shape = Reduced(xShape, Shape{dim}, true);
-        yShape = Broadcast(xShape, shape, Reduced(Broadcast(xShape, shape), Shape{dim}, true));
+        yShape = Broadcast(xShape, Reduced(xShape, Shape{dim}, true));
         if (HasBadAxis(yShape)) {
             return "an axis is out of range, or is repeated";
         }

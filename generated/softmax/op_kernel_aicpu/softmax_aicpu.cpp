@@ -72,9 +72,7 @@ uint32_t Evaluate(const CpuKernelContext& ctx, const opcall::SoftmaxCall& call)
 
     // total = sum(weight, axis=dim, keepdims=True)
     Array<double> totalArray;
-    if (!Reduce(totalArray,
-                opcall::Reduced(opcall::Broadcast(call.xShape, peakArray.GetDimSizes()), opcall::Shape{call.dim}, true),
-                weightArray, opcall::Shape{call.dim}, fold::Sum<double>)) {
+    if (!Reduce(totalArray, peakArray.GetDimSizes(), weightArray, opcall::Shape{call.dim}, fold::Sum<double>)) {
         return kStatusBadParameter;
     }
 

@@ -31,11 +31,13 @@ inline int64_t Axis(int64_t axis, int64_t rank)
 
 inline Shape Range(int64_t start, int64_t stop, int64_t step)
 {
-    constexpr int64_t kLongest = 64; // a list of axes or dims that is any longer is wrong whatever it holds
+    constexpr int64_t kLongest = 65; // one more than a call may have, so that its checks can tell
     Shape items;
-    for (int64_t item = start; (step > 0 ? item < stop : step < 0 && item > stop) && Length(items) < kLongest;
-         item += step) {
+    for (int64_t item = start; (step > 0 ? item < stop : step < 0 && item > stop) && Length(items) < kLongest;) {
         items.push_back(item);
+        if (__builtin_add_overflow(item, step, &item)) {
+            break;
+        }
     }
     return items;
 }

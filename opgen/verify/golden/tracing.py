@@ -61,9 +61,22 @@ def _clip(numbers: Numbers, value: Value, least: Value, greatest: Value) -> Valu
     return numbers.apply("minimum", (numbers.apply("maximum", (value, least)), greatest))
 
 
-def _range(_: Numbers, start: Known, stop: Known | None = None, step: Known | None = None) -> Value:
-    first, last, stride = (start.value if stop else 0), (stop or start).value, step.value if step else 1
-    return Known(tuple(range(first, last, stride)[:_LONGEST_RANGE]) if stride else (), constant=False)
+def _bounds(start: Known, stop: Known | None = None, step: Known | None = None) -> tuple[int, int, int]:
+    return (start.value if stop else 0), (stop or start).value, step.value if step else 1
+
+
+def _range(numbers: Numbers, *args: Known, **named: Known) -> Value:
+    first, last, stride = _bounds(*args, **named)
+    items = tuple(range(first, last, stride)[: _LONGEST_RANGE + 1]) if stride else ()
+    if (stride == 0 or len(items) > _LONGEST_RANGE) and not numbers.types_only:
+        raise InvalidCall("number", f"range({first}, {last}, {stride}) is no list of up to {_LONGEST_RANGE} items")
+    return Known(items, constant=False)
+
+
+def _length(numbers: Numbers, value: Value) -> Value:
+    if isinstance(value, Step) and not value.shape and not numbers.types_only:
+        raise InvalidCall("shape", "a tensor of rank 0 has no len")
+    return Known(len(value.value) if isinstance(value, Known) else (*value.shape, 1)[0], constant=False)
 
 
 FORMS: dict[str, Callable[..., Value]] = {
@@ -71,9 +84,7 @@ FORMS: dict[str, Callable[..., Value]] = {
     "clip": _clip,
     "cast": lambda _, value, dtype: cast(value, dtype.value),
     "view": _view,
-    "len": lambda _, value: Known(
-        len(value.value) if isinstance(value, Known) else (*value.shape, 0)[0], constant=False
-    ),
+    "len": _length,
     "range": _range,
     "all_reduce": lambda _, value: Step("all_reduce", (cast(value, DType.FLOAT32),), DType.FLOAT32, value.shape),
 }
@@ -349,10 +360,22 @@ class Tracer:
             name = ast.unparse(left)
             return Known((name in self._absent) == isinstance(op, ast.Is), constant=False)
         if isinstance(op, ast.In | ast.NotIn):
-            item, sequence = self.known(left), self.known(right)
+            item, sequence = self.known(left), self._searched(right)
             found = item.value in sequence.value
             return Known(found == isinstance(op, ast.In), item.constant and sequence.constant)
         return self.numbers.apply(_OPERATORS[type(op)], [operand(left), operand(right)])
+
+    def _searched(self, expression: ast.expr) -> Known:
+        """After `in`, a range with a constant step may have any length."""
+        match expression:
+            case ast.Call(ast.Name("range"), args, keywords):
+                values = list(map(self.known, args))
+                named = {str(keyword.arg): self.known(keyword.value) for keyword in keywords}
+                step = values[2] if values[2:] else named.get("step", Known(1))
+                if step.constant and step.value:
+                    constant = all(each.constant for each in (*values, *named.values()))
+                    return Known(range(*_bounds(*values, **named)), constant)
+        return self.known(expression)
 
     def _choose(self, choice: ast.IfExp) -> Value:
         condition = self.known(choice.test)
