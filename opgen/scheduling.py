@@ -28,7 +28,8 @@ from opgen.schedule.grouped.steps import grouped_of
 from opgen.schedule.limits import collective_problems, structure_problems
 from opgen.schedule.misfit import Misfit
 from opgen.schedule.movement.route import Movement, movement_of
-from opgen.schedule.rows.passes import passes_of
+from opgen.schedule.rows.passes import Passes, passes_of
+from opgen.schedule.rows.updates import check_updates
 from opgen.spec.model import Spec
 from opgen.spec.problems import Place, Problem, SpecProblems
 from opgen.spec.signatures import Signature, allows_aicore
@@ -73,7 +74,7 @@ class _Scheduler:
             return self._movement(moves)
         if self._all_fit(moves) and not any(isinstance(move, Movement) and move.work for move in moves.values()):
             return self._movement(moves)
-        passes = self._cuts(lambda formula: passes_of(formula, analysis.output_shapes))
+        passes = self._cuts(self._passes)
         if self._all_fit(moves) and not self._all_fit(passes):
             return self._movement(moves)
         return self._placed(passes, lambda cut: cut.stages, RowsKernel.of)
@@ -87,6 +88,10 @@ class _Scheduler:
             except Misfit as misfit:
                 cuts[signature] = misfit.problem(formula, has_aicpu=not (self.spec.ranks or self.analysis.is_grouped))
         return cuts
+
+    def _passes(self, formula: Formula) -> Passes:
+        check_updates(self.spec, formula, self.analysis.input_shapes)
+        return passes_of(formula, self.analysis.output_shapes)
 
     def _all_fit(self, cuts: Mapping[Signature, object]) -> bool:
         return not any(isinstance(cut, Problem) and allows_aicore(self.spec, key) for key, cut in cuts.items())

@@ -54,6 +54,19 @@ def _without_own_reduction(shape: Node, axes: Node) -> Node:
     return shape
 
 
+def checked(root: Node) -> Node:
+    """The same for a call that has passed its checks, where a shape absorbs its own reductions."""
+    plain: dict[Node, Node] = {}
+    for value in walk([root]):
+        args = tuple(plain[arg] for arg in value.args)
+        if value.op == "broadcast":
+            absorbed = [arg for arg in args if arg.op == "reduced" and arg.args[2] is host.TRUE and arg.args[0] in args]
+            plain[value] = broadcast([arg for arg in args if arg not in absorbed])
+        else:
+            plain[value] = node(value.op, args, value.type, value.value, value.level)
+    return plain[root]
+
+
 def _shape(value: Node) -> Node:
     tensors = [_known.get(arg, SCALAR) for arg in value.args]
     match value.op:

@@ -59,13 +59,7 @@ aclnnStatus aclnnAddRmsNormDynamicQuantGetWorkspaceSize(const aclTensor* x1, con
     CHECK_RET(opapi::CheckShape("x", x, call.xShape), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckShape("scale", scale, call.scaleShape), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckOverlap({x1, x2, gamma}, {y, x, scale}), ACLNN_ERR_PARAM_INVALID);
-    // Views take elements from other places, so not even a whole output may be an input.
-    for (const aclTensor* input : {x1, x2, gamma}) {
-        for (const aclTensor* output : {y, x, scale}) {
-            CHECK_COND(!opapi::ByteRange(output).Overlaps(opapi::ByteRange(input)), ACLNN_ERR_PARAM_INVALID,
-                       "An output is also an input; pass a copy of the input.");
-        }
-    }
+    CHECK_RET(opapi::CheckAliases({x1, x2, gamma}, {y, x, scale}, opapi::kNoAliases), ACLNN_ERR_PARAM_INVALID);
 
     auto uniqueExecutor = CREATE_EXECUTOR();
     CHECK_RET(uniqueExecutor.get() != nullptr, ACLNN_ERR_INNER_CREATE_EXECUTOR);

@@ -59,13 +59,8 @@ aclnnStatus aclnnApplyRotaryPosEmbGetWorkspaceSize(const aclTensor* query, const
     CHECK_RET(opapi::CheckShape("queryOut", queryOut, call.queryOutShape), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckShape("keyOut", keyOut, call.keyOutShape), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckOverlap({query, key, cos, sin}, {queryOut, keyOut}), ACLNN_ERR_PARAM_INVALID);
-    // Views take elements from other places, so not even a whole output may be an input.
-    for (const aclTensor* input : {query, key, cos, sin}) {
-        for (const aclTensor* output : {queryOut, keyOut}) {
-            CHECK_COND(!opapi::ByteRange(output).Overlaps(opapi::ByteRange(input)), ACLNN_ERR_PARAM_INVALID,
-                       "An output is also an input; pass a copy of the input.");
-        }
-    }
+    CHECK_RET(opapi::CheckAliases({query, key, cos, sin}, {queryOut, keyOut}, opapi::kNoAliases),
+              ACLNN_ERR_PARAM_INVALID);
 
     auto uniqueExecutor = CREATE_EXECUTOR();
     CHECK_RET(uniqueExecutor.get() != nullptr, ACLNN_ERR_INNER_CREATE_EXECUTOR);

@@ -39,13 +39,7 @@ aclnnStatus aclnnBlockMeanGetWorkspaceSize(const aclTensor* keys, int64_t blockS
     CHECK_RET(l0op::generated::ResolveBlockMeanCall(keys, blockSize, call), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckShape("means", means, call.meansShape), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckOverlap({keys}, {means}), ACLNN_ERR_PARAM_INVALID);
-    // Views take elements from other places, so not even a whole output may be an input.
-    for (const aclTensor* input : {keys}) {
-        for (const aclTensor* output : {means}) {
-            CHECK_COND(!opapi::ByteRange(output).Overlaps(opapi::ByteRange(input)), ACLNN_ERR_PARAM_INVALID,
-                       "An output is also an input; pass a copy of the input.");
-        }
-    }
+    CHECK_RET(opapi::CheckAliases({keys}, {means}, opapi::kNoAliases), ACLNN_ERR_PARAM_INVALID);
 
     auto uniqueExecutor = CREATE_EXECUTOR();
     CHECK_RET(uniqueExecutor.get() != nullptr, ACLNN_ERR_INNER_CREATE_EXECUTOR);

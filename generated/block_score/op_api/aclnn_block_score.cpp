@@ -43,13 +43,7 @@ aclnnStatus aclnnBlockScoreGetWorkspaceSize(const aclTensor* means, const aclTen
     CHECK_RET(l0op::generated::ResolveBlockScoreCall(means, query, call), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckShape("scores", scores, call.scoresShape), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckOverlap({means, query}, {scores}), ACLNN_ERR_PARAM_INVALID);
-    // Views take elements from other places, so not even a whole output may be an input.
-    for (const aclTensor* input : {means, query}) {
-        for (const aclTensor* output : {scores}) {
-            CHECK_COND(!opapi::ByteRange(output).Overlaps(opapi::ByteRange(input)), ACLNN_ERR_PARAM_INVALID,
-                       "An output is also an input; pass a copy of the input.");
-        }
-    }
+    CHECK_RET(opapi::CheckAliases({means, query}, {scores}, opapi::kNoAliases), ACLNN_ERR_PARAM_INVALID);
 
     auto uniqueExecutor = CREATE_EXECUTOR();
     CHECK_RET(uniqueExecutor.get() != nullptr, ACLNN_ERR_INNER_CREATE_EXECUTOR);

@@ -41,13 +41,7 @@ aclnnStatus aclnnGeGluGetWorkspaceSize(const aclTensor* x, int64_t dim, const ch
     CHECK_RET(l0op::generated::ResolveGeGluCall(x, dim, approximate, call), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckShape("y", y, call.yShape), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckOverlap({x}, {y}), ACLNN_ERR_PARAM_INVALID);
-    // Views take elements from other places, so not even a whole output may be an input.
-    for (const aclTensor* input : {x}) {
-        for (const aclTensor* output : {y}) {
-            CHECK_COND(!opapi::ByteRange(output).Overlaps(opapi::ByteRange(input)), ACLNN_ERR_PARAM_INVALID,
-                       "An output is also an input; pass a copy of the input.");
-        }
-    }
+    CHECK_RET(opapi::CheckAliases({x}, {y}, opapi::kNoAliases), ACLNN_ERR_PARAM_INVALID);
 
     auto uniqueExecutor = CREATE_EXECUTOR();
     CHECK_RET(uniqueExecutor.get() != nullptr, ACLNN_ERR_INNER_CREATE_EXECUTOR);

@@ -47,13 +47,7 @@ aclnnStatus aclnnGroupedBlockQuantGetWorkspaceSize(const aclTensor* x, const acl
     CHECK_RET(opapi::CheckShape("y", y, call.yShape), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckShape("scale", scale, call.scaleShape), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckOverlap({x, groupIndex}, {y, scale}), ACLNN_ERR_PARAM_INVALID);
-    // Views take elements from other places, so not even a whole output may be an input.
-    for (const aclTensor* input : {x, groupIndex}) {
-        for (const aclTensor* output : {y, scale}) {
-            CHECK_COND(!opapi::ByteRange(output).Overlaps(opapi::ByteRange(input)), ACLNN_ERR_PARAM_INVALID,
-                       "An output is also an input; pass a copy of the input.");
-        }
-    }
+    CHECK_RET(opapi::CheckAliases({x, groupIndex}, {y, scale}, opapi::kNoAliases), ACLNN_ERR_PARAM_INVALID);
 
     auto uniqueExecutor = CREATE_EXECUTOR();
     CHECK_RET(uniqueExecutor.get() != nullptr, ACLNN_ERR_INNER_CREATE_EXECUTOR);

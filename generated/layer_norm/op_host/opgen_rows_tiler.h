@@ -67,6 +67,24 @@ public:
         job_.rowOutputs.push_back(&moved);
     }
 
+    // An output that is written over an input. Elements that a whole row reads are stored from its last chunk, so one
+    // core must have the row, unless the cores meet between the last load and the store.
+    void Update(const View& read, const View& written, bool isStoredAfterSync)
+    {
+        if (!space_.Reaches(read) || !space_.Reaches(written)) {
+            return;
+        }
+        for (const Axis& axis : space_.Axes({read, written}, false)) {
+            space_.Require(axis.size == 1 || (axis.strides[0] != 0 && axis.strides[0] == axis.strides[1]),
+                           "an input is updated in place while other rows still read it");
+        }
+        for (const Axis& axis : space_.Axes({read, written}, true)) {
+            space_.Require(axis.strides[0] == axis.strides[1],
+                           "an input is updated in place while other elements still read it");
+            mayShare_ = mayShare_ && (isStoredAfterSync || axis.size == 1 || axis.strides[0] != 0);
+        }
+    }
+
     // The kernel takes the numbers for the bits of floats, so they must stay below those of infinity.
     void Number(MovedTiling& moved, int64_t first)
     {

@@ -19,6 +19,7 @@ struct Stretch {
     __aicore__ inline void MoveTo(const GroupTiling& group, uint64_t index)
     {
         rank = group.rank;
+        counts = group.counts;
         const uint64_t along = index % group.counts[rank - 1] * group.steps;
         first = (index / group.counts[rank - 1] * group.splitSize + along) * group.stepElements;
         steps = static_cast<uint32_t>(Lesser<uint64_t>(group.steps, group.splitSize - along));
@@ -37,11 +38,11 @@ struct Stretch {
         return offset;
     }
 
-    // Whether an earlier stretch has the same offset.
-    __aicore__ inline bool Repeats(const uint64_t* strides) const
+    // Whether a later stretch has the same offset.
+    __aicore__ inline bool IsRepeated(const uint64_t* strides) const
     {
         for (uint32_t axis = 0; axis < rank; ++axis) {
-            if (indices[axis] != 0 && strides[axis] == 0) {
+            if (indices[axis] + 1 != counts[axis] && strides[axis] == 0) {
                 return true;
             }
         }
@@ -49,6 +50,7 @@ struct Stretch {
     }
 
     uint64_t indices[sizeof(GroupTiling::counts) / sizeof(uint64_t)];
+    const uint64_t* counts;
     uint64_t first; // element, counted through all of the group's axes
     uint32_t rank;
     uint32_t steps;
@@ -111,11 +113,11 @@ public:
         }
     }
 
-    // An output that lacks an axis is stored from the first stretch along it.
+    // An output that lacks an axis is stored from the last stretch along it, since it may update an input of the others.
     __aicore__ inline void Store(GM_ADDR address, const LocalTensor<uint8_t>& copy) const
     {
-        if (tiling_.movement == Movement::NONE || chunk_.kept.Repeats(tiling_.keptStrides) ||
-            chunk_.reduced.Repeats(tiling_.reducedStrides)) {
+        if (tiling_.movement == Movement::NONE || chunk_.kept.IsRepeated(tiling_.keptStrides) ||
+            chunk_.reduced.IsRepeated(tiling_.reducedStrides)) {
             return;
         }
         const Runs runs = RunsOfChunk();

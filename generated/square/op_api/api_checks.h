@@ -200,6 +200,24 @@ inline bool CheckOverlap(std::initializer_list<const aclTensor*> inputs,
     return true;
 }
 
+constexpr int64_t kNoAliases = INT64_MAX;
+
+// For a kernel that reads an element for more than the result in its own place, unless the tensor has `leastElements`.
+inline bool CheckAliases(std::initializer_list<const aclTensor*> inputs,
+                         std::initializer_list<const aclTensor*> outputs, int64_t leastElements)
+{
+    for (const aclTensor* output : outputs) {
+        for (const aclTensor* input : inputs) {
+            if (ByteRange(output).Overlaps(ByteRange(input)) && input->Numel() < leastElements) {
+                OP_LOGE(ACLNN_ERR_PARAM_INVALID,
+                        "An output is also an input that other results need; pass a copy of the input.");
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
 } // namespace opapi
 
 #endif // OPGEN_API_CHECKS_H

@@ -43,13 +43,7 @@ aclnnStatus aclnnTopKGetWorkspaceSize(const aclTensor* x, int64_t k, int64_t dim
     CHECK_RET(opapi::CheckShape("values", values, call.valuesShape), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckShape("indices", indices, call.indicesShape), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckOverlap({x}, {values, indices}), ACLNN_ERR_PARAM_INVALID);
-    // Views take elements from other places, so not even a whole output may be an input.
-    for (const aclTensor* input : {x}) {
-        for (const aclTensor* output : {values, indices}) {
-            CHECK_COND(!opapi::ByteRange(output).Overlaps(opapi::ByteRange(input)), ACLNN_ERR_PARAM_INVALID,
-                       "An output is also an input; pass a copy of the input.");
-        }
-    }
+    CHECK_RET(opapi::CheckAliases({x}, {values, indices}, opapi::kNoAliases), ACLNN_ERR_PARAM_INVALID);
 
     auto uniqueExecutor = CREATE_EXECUTOR();
     CHECK_RET(uniqueExecutor.get() != nullptr, ACLNN_ERR_INNER_CREATE_EXECUTOR);

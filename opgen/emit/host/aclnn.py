@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from opgen.dtypes import DType
 from opgen.emit.host import dtype_checks
+from opgen.emit.host.aliases import Aliases, aliases_of
 from opgen.emit.host.dtype_checks import DtypeCheck
 from opgen.emit.host.l0op import L0opView, l0op_view
 from opgen.emit.host.members import Members
@@ -54,6 +55,7 @@ class AclnnView:
     output_shapes: Sequence[tuple[str, str]]  # an output, and the member with its shape
     sized_shapes: Sequence[str]  # the call has nothing to do if all of these are empty
     forbids_aliases: bool
+    aliases: Aliases
     loads: Sequence[Step]
     l0op_arguments: Sequence[str]
     results: Sequence[str]
@@ -147,6 +149,7 @@ def _view(operator: Operator, members: Members, l0op: L0opView) -> AclnnView:
             : None if operator.analysis.reduces or members.lists else 1
         ],
         forbids_aliases=operator.analysis.has_views,
+        aliases=aliases_of(operator, members, function),
         loads=[step for steps in loads.values() for step in steps],
         l0op_arguments=[passed.get(parameter.name, parameter.name) for parameter in l0op.parameters],
         results=results,

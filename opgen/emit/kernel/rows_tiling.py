@@ -8,12 +8,13 @@ from opgen.emit.host_expression import Local, host_code, host_locals
 from opgen.emit.kernel.interface import Argument, Interface
 from opgen.emit.kernel.tiling import Tiling
 from opgen.formula import host, shapes
-from opgen.formula.graph import Host, Node, node, walk
+from opgen.formula.graph import Host, Node
 from opgen.lower.program import Program
 from opgen.schedule.rows.chains import FIT, Chain
 from opgen.schedule.rows.passes import FIRST_POSITION, POSITION, ROW_LENGTH, Passes
 from opgen.schedule.rows.placement import Transfer
 from opgen.schedule.rows.stages import Kind
+from opgen.schedule.rows.updates import is_stored_after_sync, updates_of
 from opgen.spec.signatures import Signature
 
 
@@ -62,7 +63,7 @@ class _Writer:
                 roots[line], self.printed = self.printed, []
             for statement in formulas[signature].statements:
                 if isinstance(statement.value.type, DType):
-                    hints.setdefault(_checked(shapes.shape_of(statement.value)), f"{statement.name}_shape")
+                    hints.setdefault(shapes.checked(shapes.shape_of(statement.value)), f"{statement.name}_shape")
                 elif statement.value.type is Host.INTS:
                     hints.setdefault(statement.value, statement.name)
         printed = [value for values in roots.values() for value in values]
@@ -113,6 +114,21 @@ class _Writer:
             yield f"tiler.StoreRows({self._operand(store, interface.outputs)}, {shape});"
         if any(POSITION in stage.inputs for stage in passes.stages):
             yield f"tiler.Number(tiling->operands[{self.numbers[POSITION]}], {FIRST_POSITION:#x});"
+        for name, output in updates_of(interface.operator.spec):
+            yield from self._update(passes, name, output)
+
+    def _update(self, passes: Passes, name: str, output: str) -> Iterator[str]:
+        loads = [load for load in passes.placed.loads if load.tensor == name]
+        reads = [(load.when, shapes.input_shape(name), load.chain) for load in loads]
+        if self.tiling.interface.inputs[name] in self.tiling.interface.uniforms():
+            reads.append((host.TRUE, shapes.SCALAR, ()))
+        store = next(each for each in (*passes.stores, *passes.row_stores) if each.tensor == output)
+        is_synced = is_stored_after_sync(passes, loads, store)
+        for when, shape, chain in reads:
+            arguments = (
+                f"{self._view(shape, chain)}, {self._moved(store)}, /* isStoredAfterSync */ {str(is_synced).lower()}"
+            )
+            yield self._when(when, f"tiler.Update({arguments});")
 
     def _operand(self, transfer: Transfer, side: Mapping[str, Argument]) -> str:
         return f"tiling->operands[{self.numbers[transfer.key]}], {self.tiling.element_bytes(side[transfer.tensor])}"
@@ -137,18 +153,5 @@ class _Writer:
         return f"if ({self._code(condition)}) {{\n{statement}\n}}" + (f" else {{\n{otherwise}\n}}" if otherwise else "")
 
     def _code(self, value: Node) -> str:
-        self.printed.append(_checked(value))
+        self.printed.append(shapes.checked(value))
         return host_code(self.printed[-1], self.tiling.variables)
-
-
-def _checked(root: Node) -> Node:
-    """The same for a call that has passed its checks, where a shape absorbs its own reductions."""
-    plain: dict[Node, Node] = {}
-    for value in walk([root]):
-        args = tuple(plain[arg] for arg in value.args)
-        if value.op == "broadcast":
-            absorbed = [arg for arg in args if arg.op == "reduced" and arg.args[2] is host.TRUE and arg.args[0] in args]
-            plain[value] = shapes.broadcast([arg for arg in args if arg not in absorbed])
-        else:
-            plain[value] = node(value.op, args, value.type, value.value, value.level)
-    return plain[root]

@@ -1,0 +1,101 @@
+"""Outputs that are written over inputs, beside reductions. The simulator faults on any race."""
+
+import json
+
+import numpy as np
+import pytest
+
+import opgen
+from opgen import pipeline
+from opgen.errors import AclnnError, SpecError
+
+SHAPES = [(300, 7), (64, 1000), (50, 40000), (2, 300000)]  # one chunk, several, and rows that cores could share
+
+
+@pytest.fixture
+def spec_for(write_spec):
+    def write(inputs, outputs, compute, more="", dtype="float32"):
+        listed = {name: {"dtype": "T"} | ({"shape": dims} if dims else {}) for name, dims in inputs.items()}
+        spec = {"spec": 1, "name": "Subject", "inputs": listed, "outputs": dict.fromkeys(outputs, "T")}
+        lines = [f"{key}: {json.dumps(value)}" for key, value in (spec | {"compute": compute}).items()]
+        return write_spec("\n".join([*lines, f"dtypes: {{T: {dtype if '{' in dtype else [dtype]}}}", more]))
+
+    return write
+
+
+def whole_numbers(*shape):
+    return np.random.default_rng(0).integers(-3, 4, shape).astype(np.float32)
+
+
+def test_a_value_for_each_row_that_the_row_also_reads(spec_for):
+    compute = "y = x - m\nm = m * 0.5 + sum(x, axis=dim, keepdims=True)"
+    op = opgen.load(spec_for({"x": None, "m": None}, "ym", compute, "attrs: {dim: {type: int}}"))
+    for shape in SHAPES:
+        for dim in (0, 1):
+            x = whole_numbers(*shape)
+            before = x.max(axis=dim, keepdims=True)
+            y, after = op(x, before.copy(), dim=dim)
+            np.testing.assert_array_equal(y, x - before)
+            np.testing.assert_array_equal(after, before * 0.5 + x.sum(axis=dim, keepdims=True))
+
+
+def test_a_counter_is_updated_beside_one_row_but_not_several(spec_for):
+    compute = "total = sum(x * step, axis=dim)\nstep = step + 1"
+    op = opgen.load(spec_for({"x": None, "step": [1]}, ["total", "step"], compute, "attrs: {dim: {type: int}}"))
+    x = whole_numbers(300000)
+    total, step = op(x, np.float32([2]), dim=0)
+    assert (total, step) == (2 * x.sum(), 3)
+    with pytest.raises(AclnnError, match="other rows still read it"):
+        op(x.reshape(300, -1), step, dim=0)
+
+
+def test_an_accumulator_may_not_also_be_another_input(spec_for):
+    op = opgen.load(spec_for({"acc": ["M"], "a": ["M", "N"], "w": ["N"]}, ["acc"], "acc = acc + sum(a * w, axis=-1)"))
+    for rows, length in SHAPES:
+        acc, a, w = whole_numbers(rows), whole_numbers(rows, length), whole_numbers(length)
+        np.testing.assert_array_equal(op(acc.copy(), a, w), acc + a @ w)
+    acc = whole_numbers(64)
+    with pytest.raises(AclnnError, match=r"161002.*pass a copy"):
+        op(acc, whole_numbers(64, 64), acc)
+
+
+def test_a_full_size_tensor_may_be_updated_and_read_under_another_name(spec_for):
+    op = opgen.load(spec_for({"x": None, "w": None}, "x", "x = x * w - max(x, axis=-1, keepdims=True)"))
+    for shape in SHAPES:
+        x = whole_numbers(*shape)
+        wanted = x * x - x.max(axis=-1, keepdims=True)
+        np.testing.assert_array_equal(op(x, x), wanted)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "outputs", "compute", "more"),
+    [
+        ({"a": ["N", "N"], "v": ["N"]}, "v", "v = sum(a * v, axis=-1)", ""),
+        ({"a": ["N", "N"], "v": ["N"]}, "v", "v = v + max(a * v, axis=1)", ""),
+        ({"a": None, "v": None}, "v", "v = sum(a * v, axis=-1)", ""),
+        ({"v": ["N"], "a": ["N", "N"]}, "y", "y = sum(a * v, axis=-1)", "aclnn: {inplace: true}"),
+        ({"a": ["...", "N"], "v": ["N"]}, "yv", "y = sum(a * v, axis=-1)\nv = v + 1", ""),
+        ({"a": ["M", "N"], "v": [1]}, "yv", "y = sum(a, axis=-1) * v\nv = v + 1", ""),
+    ],
+)
+def test_an_input_that_all_rows_read_is_a_spec_error(spec_for, inputs, outputs, compute, more):
+    with pytest.raises(SpecError, match=r"op.yaml:\d+:\d+.*'v' is updated in place while other rows"):
+        pipeline.compile_spec(spec_for(inputs, outputs, compute, more))
+
+
+@pytest.mark.parametrize(
+    ("inputs", "compute"),
+    [
+        ({"a": ["M", "N"], "v": ["N"]}, "v = sum(a * v, axis=0)"),
+        ({"a": ["M", "N"], "v": ["M", 1]}, "v = mean(a - v, axis=-1, keepdims=True)"),
+        ({"a": ["M", "N"], "v": [1]}, "v = v + sum(a * v, axis=(0, 1))"),
+    ],
+)
+def test_an_input_that_lies_on_its_own_rows_is_not(spec_for, inputs, compute):
+    assert pipeline.compile_spec(spec_for(inputs, "v", compute)).operator.signatures_on("aicore")
+
+
+def test_the_ai_cpu_updates_any_input(spec_for):
+    path = spec_for({"a": ["N", "N"], "v": ["N"]}, "v", "v = sum(a * v, axis=-1)", dtype="{aicpu: [float32]}")
+    a, v = whole_numbers(40, 40), whole_numbers(40)
+    np.testing.assert_array_equal(opgen.load(path)(a, v.copy()), a @ v)
