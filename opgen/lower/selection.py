@@ -7,6 +7,7 @@ from functools import reduce
 from opgen.dtypes import DType
 from opgen.formula.functions import FUNCTIONS
 from opgen.formula.graph import Host, Level, Node, node, walk
+from opgen.formula.moves import is_choice, moved_dtype
 from opgen.lower import library, machine
 from opgen.lower.conversions import Conversions, scalar_type
 from opgen.lower.machine import F16, F32, I16, I32, I64, MASK, Unsupported, carrier, is_scalar, number
@@ -32,6 +33,7 @@ class Selector:
 
     def __init__(self, given: Mapping[Node, Node] | None = None) -> None:
         self.selected: dict[Node, Node] = dict(given or {})
+        self._narrow: dict[tuple[Node, DType], Node] = {}
         self.conversions = Conversions(lambda name, dtype, value: self._call((name, (dtype,)), [value])[0])
 
     def select(self, roots: Iterable[Node]) -> None:
@@ -60,6 +62,9 @@ class Selector:
                 # An integer has no use for the sign of a zero, which is most of the work of rounding.
                 whole = machine.cast(machine.vector(self.selected[value.args[0].args[0]]), F32, "RINT")
                 return self.conversions.convert(whole, F32, dtype)
+            case "cast" if moved_dtype(value.args[0]) is dtype:
+                converted = self.conversions.convert(args[0], F32, dtype)
+                return converted if converted and converted.op != "Cast" else self._unwidened(value.args[0], dtype)
             case "cast":
                 return self.conversions.convert(args[0], value.args[0].dtype, dtype)
             case "view":
@@ -99,6 +104,24 @@ class Selector:
             return machine.select(condition, *(self.conversions.stored(arg, dtype) for arg in (a, b)))
         halves = (self.conversions.widen(arg, dtype, F16) for arg in (a, b))
         return self.conversions.from_half(machine.select(condition, *halves), dtype)
+
+    def _unwidened(self, value: Node, dtype: DType) -> Node | None:
+        """Chooses among narrow floats by their bits, since a Cast may give any NaN for a NaN."""
+        if (value, dtype) in self._narrow:
+            return self._narrow[value, dtype]
+        if value.level < Level.TENSOR:
+            return self.conversions.convert(self.selected[value], F32, dtype)
+        if not is_choice(value):
+            return self.selected[value.args[0]]
+        condition, bits = self.selected[value.args[0]], I16 if dtype.size == 2 else DType.INT8
+        a, b = (self._unwidened(arg, dtype) for arg in value.args[1:])
+        if a is None or b is None:
+            return None
+        if is_scalar(condition):
+            chosen = machine.choose(condition, a, b)
+        else:
+            chosen = machine.view(self._choice(bits, condition, machine.view(a, bits), machine.view(b, bits)), dtype)
+        return self._narrow.setdefault((value, dtype), chosen)
 
     def _function(self, name: str, dtype: DType, args: list[Node]) -> Node | None:
         if name == "power" and args[1].op == "const" and (product := self._integer_power(dtype, *args)):

@@ -58,7 +58,7 @@ aclnnStatus aclnnAddRmsNormGetWorkspaceSize(const aclTensor* x1, const aclTensor
     CHECK_RET(opapi::CheckShape("x", x, call.xShape), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckOverlap({x1, x2, gamma}, {y, rstd, x}), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckAliases({x1, x2, gamma}, {y, rstd, x},
-                                  opcall::ElementCount(opcall::Broadcast(call.x1Shape, call.x2Shape))),
+                                  /* unless it fills */ {opcall::Broadcast(call.x1Shape, call.x2Shape)}),
               ACLNN_ERR_PARAM_INVALID);
 
     auto uniqueExecutor = CREATE_EXECUTOR();

@@ -59,7 +59,7 @@ aclnnStatus aclnnAddRmsNormDynamicQuantGetWorkspaceSize(const aclTensor* x1, con
     CHECK_RET(opapi::CheckShape("x", x, call.xShape), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckShape("scale", scale, call.scaleShape), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckOverlap({x1, x2, gamma}, {y, x, scale}), ACLNN_ERR_PARAM_INVALID);
-    CHECK_RET(opapi::CheckAliases({x1, x2, gamma}, {y, x, scale}, opapi::kNoAliases), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckAliases({x1, x2, gamma}, {y, x, scale}), ACLNN_ERR_PARAM_INVALID);
 
     auto uniqueExecutor = CREATE_EXECUTOR();
     CHECK_RET(uniqueExecutor.get() != nullptr, ACLNN_ERR_INNER_CREATE_EXECUTOR);

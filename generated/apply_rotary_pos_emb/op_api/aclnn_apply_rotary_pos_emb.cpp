@@ -59,8 +59,7 @@ aclnnStatus aclnnApplyRotaryPosEmbGetWorkspaceSize(const aclTensor* query, const
     CHECK_RET(opapi::CheckShape("queryOut", queryOut, call.queryOutShape), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckShape("keyOut", keyOut, call.keyOutShape), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckOverlap({query, key, cos, sin}, {queryOut, keyOut}), ACLNN_ERR_PARAM_INVALID);
-    CHECK_RET(opapi::CheckAliases({query, key, cos, sin}, {queryOut, keyOut}, opapi::kNoAliases),
-              ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckAliases({query, key, cos, sin}, {queryOut, keyOut}), ACLNN_ERR_PARAM_INVALID);
 
     auto uniqueExecutor = CREATE_EXECUTOR();
     CHECK_RET(uniqueExecutor.get() != nullptr, ACLNN_ERR_INNER_CREATE_EXECUTOR);

@@ -39,7 +39,7 @@ aclnnStatus aclnnBlockMeanGetWorkspaceSize(const aclTensor* keys, int64_t blockS
     CHECK_RET(l0op::generated::ResolveBlockMeanCall(keys, blockSize, call), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckShape("means", means, call.meansShape), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckOverlap({keys}, {means}), ACLNN_ERR_PARAM_INVALID);
-    CHECK_RET(opapi::CheckAliases({keys}, {means}, opapi::kNoAliases), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckAliases({keys}, {means}), ACLNN_ERR_PARAM_INVALID);
 
     auto uniqueExecutor = CREATE_EXECUTOR();
     CHECK_RET(uniqueExecutor.get() != nullptr, ACLNN_ERR_INNER_CREATE_EXECUTOR);

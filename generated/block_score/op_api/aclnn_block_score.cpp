@@ -43,7 +43,7 @@ aclnnStatus aclnnBlockScoreGetWorkspaceSize(const aclTensor* means, const aclTen
     CHECK_RET(l0op::generated::ResolveBlockScoreCall(means, query, call), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckShape("scores", scores, call.scoresShape), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckOverlap({means, query}, {scores}), ACLNN_ERR_PARAM_INVALID);
-    CHECK_RET(opapi::CheckAliases({means, query}, {scores}, opapi::kNoAliases), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckAliases({means, query}, {scores}), ACLNN_ERR_PARAM_INVALID);
 
     auto uniqueExecutor = CREATE_EXECUTOR();
     CHECK_RET(uniqueExecutor.get() != nullptr, ACLNN_ERR_INNER_CREATE_EXECUTOR);

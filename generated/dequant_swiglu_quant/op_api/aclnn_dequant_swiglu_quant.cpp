@@ -57,8 +57,7 @@ aclnnStatus aclnnDequantSwigluQuantGetWorkspaceSize(const aclTensor* x, const ac
     CHECK_RET(opapi::CheckShape("y", y, call.yShape), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckShape("scale", scale, call.scaleShape), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckOverlap({x, weightScale, activationScale, quantScale}, {y, scale}), ACLNN_ERR_PARAM_INVALID);
-    CHECK_RET(opapi::CheckAliases({x, weightScale, activationScale, quantScale}, {y, scale}, opapi::kNoAliases),
-              ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckAliases({x, weightScale, activationScale, quantScale}, {y, scale}), ACLNN_ERR_PARAM_INVALID);
 
     auto uniqueExecutor = CREATE_EXECUTOR();
     CHECK_RET(uniqueExecutor.get() != nullptr, ACLNN_ERR_INNER_CREATE_EXECUTOR);

@@ -58,7 +58,8 @@ inline uint32_t Choose(bool condition, uint32_t ifTrue, uint32_t ifFalse)
 }
 
 // A float with a shorter exponent than float32's. The last three parameters are codes without their sign: what a
-// finite value that is too large becomes, what an infinity becomes, and a NaN.
+// finite value that is too large becomes, what an infinity becomes, and a NaN. A NaN keeps its payload both ways, so
+// that one which is only moved has the same bits afterwards.
 template <typename Bits, uint32_t kMantissaBits, uint32_t kOverflow, uint32_t kInfinity, uint32_t kNan>
 struct SmallFloat : NarrowFloat {
     static constexpr uint32_t kSignShift = 32 - 8 * sizeof(Bits);
@@ -77,8 +78,7 @@ struct SmallFloat : NarrowFloat {
         const float subnormal = BitCast<float>(kSubnormalBase + code) - BitCast<float>(kSubnormalBase);
         uint32_t result = (code << kDroppedBits) + kRebias;
         result = Choose(code < (1U << kMantissaBits), BitCast<uint32_t>(subnormal), result);
-        result = Choose(code == kInfinity && kInfinity != kNan, kFloatInfinity, result);
-        result = Choose(code > kInfinity || code == kNan, kFloatQuietNan, result);
+        result = Choose(code >= kInfinity, kFloatInfinity | (code << kDroppedBits), result);
         return BitCast<float>(result | ((static_cast<uint32_t>(bits) << kSignShift) & kFloatSign));
     }
 
@@ -91,7 +91,8 @@ struct SmallFloat : NarrowFloat {
         code = Choose(code > kOverflow, kOverflow, code);
         code = Choose(magnitude < kSmallestNormal, BitCast<uint32_t>(subnormal) - kSubnormalBase, code);
         code = Choose(magnitude == kFloatInfinity, kInfinity, code);
-        code = Choose(magnitude > kFloatInfinity, kNan, code);
+        const uint32_t payload = (magnitude & ~kFloatInfinity) >> kDroppedBits;
+        code = Choose(magnitude > kFloatInfinity, Choose(payload == 0, kNan, kInfinity | payload), code);
         SmallFloat result;
         result.bits = static_cast<Bits>(code | ((BitCast<uint32_t>(value) & kFloatSign) >> kSignShift));
         return result;

@@ -6,6 +6,7 @@
 #define OPGEN_API_CHECKS_H
 
 #include <cmath>
+#include <algorithm>
 #include <initializer_list>
 
 #include "opdev/common_types.h"
@@ -200,12 +201,16 @@ inline bool CheckOverlap(std::initializer_list<const aclTensor*> inputs,
     return true;
 }
 
-constexpr int64_t kNoAliases = INT64_MAX;
-
-// For a kernel that reads an element for more than the result in its own place, unless the tensor has `leastElements`.
+// For a kernel that reads an element for more than the result in its own place. Given the shapes of its reductions'
+// operands, it does so only for a tensor that is broadcast to them.
 inline bool CheckAliases(std::initializer_list<const aclTensor*> inputs,
-                         std::initializer_list<const aclTensor*> outputs, int64_t leastElements)
+                         std::initializer_list<const aclTensor*> outputs,
+                         std::initializer_list<opcall::Shape> spaces = {})
 {
+    int64_t leastElements = spaces.size() == 0 ? INT64_MAX : 0;
+    for (const opcall::Shape& space : spaces) {
+        leastElements = std::max(leastElements, opcall::ElementCount(space));
+    }
     for (const aclTensor* output : outputs) {
         for (const aclTensor* input : inputs) {
             if (ByteRange(output).Overlaps(ByteRange(input)) && input->Numel() < leastElements) {

@@ -47,7 +47,7 @@ aclnnStatus aclnnGroupedBlockQuantGetWorkspaceSize(const aclTensor* x, const acl
     CHECK_RET(opapi::CheckShape("y", y, call.yShape), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckShape("scale", scale, call.scaleShape), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckOverlap({x, groupIndex}, {y, scale}), ACLNN_ERR_PARAM_INVALID);
-    CHECK_RET(opapi::CheckAliases({x, groupIndex}, {y, scale}, opapi::kNoAliases), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckAliases({x, groupIndex}, {y, scale}), ACLNN_ERR_PARAM_INVALID);
 
     auto uniqueExecutor = CREATE_EXECUTOR();
     CHECK_RET(uniqueExecutor.get() != nullptr, ACLNN_ERR_INNER_CREATE_EXECUTOR);

@@ -48,7 +48,7 @@ aclnnStatus aclnnGroupedMxQuantCeilGetWorkspaceSize(const aclTensor* x, const ac
     CHECK_RET(opapi::CheckShape("y", y, call.yShape), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckShape("mxscale", mxscale, call.mxscaleShape), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckOverlap({x, groupIndex}, {y, mxscale}), ACLNN_ERR_PARAM_INVALID);
-    CHECK_RET(opapi::CheckAliases({x, groupIndex}, {y, mxscale}, opapi::kNoAliases), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckAliases({x, groupIndex}, {y, mxscale}), ACLNN_ERR_PARAM_INVALID);
 
     auto uniqueExecutor = CREATE_EXECUTOR();
     CHECK_RET(uniqueExecutor.get() != nullptr, ACLNN_ERR_INNER_CREATE_EXECUTOR);

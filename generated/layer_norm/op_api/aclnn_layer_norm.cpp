@@ -56,7 +56,7 @@ aclnnStatus aclnnLayerNormGetWorkspaceSize(const aclTensor* x, const aclIntArray
     CHECK_RET(opapi::CheckShape("mean", mean, call.meanShape), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckShape("rstd", rstd, call.rstdShape), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckOverlap({x, gamma, beta}, {y, mean, rstd}), ACLNN_ERR_PARAM_INVALID);
-    CHECK_RET(opapi::CheckAliases({x, gamma, beta}, {y, mean, rstd}, opcall::ElementCount(call.xShape)),
+    CHECK_RET(opapi::CheckAliases({x, gamma, beta}, {y, mean, rstd}, /* unless it fills */ {call.xShape}),
               ACLNN_ERR_PARAM_INVALID);
 
     auto uniqueExecutor = CREATE_EXECUTOR();

@@ -40,7 +40,7 @@ aclnnStatus aclnnLogSumExpGetWorkspaceSize(const aclTensor* x, const aclIntArray
     CHECK_RET(l0op::generated::ResolveLogSumExpCall(x, axes, keepDims, call), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckShape("y", y, call.yShape), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckOverlap({x}, {y}), ACLNN_ERR_PARAM_INVALID);
-    CHECK_RET(opapi::CheckAliases({x}, {y}, opapi::kNoAliases), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckAliases({x}, {y}), ACLNN_ERR_PARAM_INVALID);
 
     auto uniqueExecutor = CREATE_EXECUTOR();
     CHECK_RET(uniqueExecutor.get() != nullptr, ACLNN_ERR_INNER_CREATE_EXECUTOR);

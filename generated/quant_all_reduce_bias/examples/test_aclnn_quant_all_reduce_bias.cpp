@@ -74,10 +74,12 @@ struct BFloat16 : NarrowFloat {
     {
         const uint32_t whole = BitCast<uint32_t>(value);
         const uint32_t tieToEven = (1U << (kDroppedBits - 1)) - 1 + ((whole >> kDroppedBits) & 1);
-        // Rounding could carry a NaN into an infinity or a zero.
+        // Rounding could carry a NaN into an infinity or a zero. It keeps its payload, if any is in the upper half.
         const bool isNan = (whole & ~kFloatSign) > kFloatInfinity;
+        const bool hasPayload = (whole & ~kFloatSign & ~kFloatInfinity) >> kDroppedBits != 0;
+        const uint32_t nan = Choose(hasPayload, whole, whole | kFloatQuietNan);
         BFloat16 result;
-        result.bits = static_cast<uint16_t>(Choose(isNan, whole | kFloatQuietNan, whole + tieToEven) >> kDroppedBits);
+        result.bits = static_cast<uint16_t>(Choose(isNan, nan, whole + tieToEven) >> kDroppedBits);
         return result;
     }
 };

@@ -46,7 +46,7 @@ opgen::ComputeNeed NeedForReluGrad(ge::DataType typeT)
         return {0, 4, 1, opgen::SELECT_BYTES, 3, 1};
     }
     if (typeT == ge::DT_BF16) {
-        return {1, 4, 1, opgen::SELECT_BYTES, 6, 5};
+        return {1, 4, 1, opgen::SELECT_BYTES, 5, 5};
     }
     return {0, 4, 1, opgen::SELECT_BYTES, 3, 2};
 }

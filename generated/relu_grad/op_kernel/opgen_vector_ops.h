@@ -90,6 +90,18 @@ __aicore__ inline void MaskNot(const LocalTensor<uint8_t>& dst, const LocalTenso
     Not(As<uint16_t>(dst), As<uint16_t>(src), MaskWords(count));
 }
 
+// Select takes only float types, but it moves bits without looking at them.
+template <typename T>
+__aicore__ inline void SelectBits(const LocalTensor<T>& dst, const LocalTensor<uint8_t>& mask, const LocalTensor<T>& a,
+                                  const LocalTensor<T>& b, uint32_t count)
+{
+    if constexpr (sizeof(T) == sizeof(half)) {
+        Select(As<half>(dst), mask, As<half>(a), As<half>(b), SELMODE::VSEL_TENSOR_TENSOR_MODE, count);
+    } else {
+        Select(As<float>(dst), mask, As<float>(a), As<float>(b), SELMODE::VSEL_TENSOR_TENSOR_MODE, count);
+    }
+}
+
 } // namespace opgen
 
 #endif // OPGEN_VECTOR_OPS_H

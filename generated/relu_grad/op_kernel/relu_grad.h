@@ -80,19 +80,17 @@ private:
             const LocalTensor<float> xFloat = scratch_.Slot<float>(0);
             Cast(xFloat, x, RoundMode::CAST_NONE, count);
             PipeBarrier<PIPE_V>();
-            const LocalTensor<uint8_t> mask = scratch_.Mask(0);
-            CompareScalar(mask, xFloat, 0.0f, CMPMODE::LE, WholeRepeats(count));
+            const LocalTensor<uint8_t> isAtMost = scratch_.Mask(0);
+            CompareScalar(isAtMost, xFloat, 0.0f, CMPMODE::LE, WholeRepeats(count));
             PipeBarrier<PIPE_V>();
-            MaskNot(mask, mask, count);
-            const LocalTensor<float> dxFloat = scratch_.Slot<float>(0);
-            Cast(dxFloat, dy, RoundMode::CAST_NONE, count);
+            const LocalTensor<float> filled = scratch_.Slot<float>(0);
+            Duplicate(filled, 0.0f, count);
             PipeBarrier<PIPE_V>();
-            Select(dxFloat, mask, dxFloat, 0.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+            const LocalTensor<bfloat16_t> filledBfloat16 = As<bfloat16_t>(dx);
+            Cast(filledBfloat16, filled, ROUND_NEAREST, count);
             PipeBarrier<PIPE_V>();
-            Cast(dx, dxFloat, ROUND_NEAREST, count);
-
-            // The next tile reuses the scratch.
-            PipeBarrier<PIPE_V>();
+            const LocalTensor<int16_t> chosen = As<int16_t>(dx);
+            SelectBits(chosen, isAtMost, As<int16_t>(filledBfloat16), As<int16_t>(dy), count);
         } else {
             // dx = where(x <= 0, 0.0, dy)
             const LocalTensor<uint8_t> mask = scratch_.Mask(0);

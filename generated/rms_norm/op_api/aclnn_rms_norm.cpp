@@ -48,7 +48,7 @@ aclnnStatus aclnnRmsNormGetWorkspaceSize(const aclTensor* x, const aclTensor* ga
     CHECK_RET(opapi::CheckShape("y", y, call.yShape), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckShape("rstd", rstd, call.rstdShape), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckOverlap({x, gamma}, {y, rstd}), ACLNN_ERR_PARAM_INVALID);
-    CHECK_RET(opapi::CheckAliases({x, gamma}, {y, rstd}, opcall::ElementCount(call.xShape)), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckAliases({x, gamma}, {y, rstd}, /* unless it fills */ {call.xShape}), ACLNN_ERR_PARAM_INVALID);
 
     auto uniqueExecutor = CREATE_EXECUTOR();
     CHECK_RET(uniqueExecutor.get() != nullptr, ACLNN_ERR_INNER_CREATE_EXECUTOR);

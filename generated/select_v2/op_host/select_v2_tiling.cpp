@@ -42,9 +42,6 @@ opgen::Choices ChoicesForSelectV2()
 // The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
 opgen::ComputeNeed NeedForSelectV2(ge::DataType typeT)
 {
-    if (typeT == ge::DT_BF16) {
-        return {2, 4, 1, opgen::SELECT_BYTES, 6, 5};
-    }
     if (typeT == ge::DT_INT8 || typeT == ge::DT_UINT8) {
         return {2, 4, 1, opgen::SELECT_BYTES, 6, 3};
     }

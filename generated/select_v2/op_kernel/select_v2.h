@@ -77,17 +77,8 @@ private:
             const LocalTensor<uint8_t> conditionMask = scratch_.Mask(0);
             CompareScalar(conditionMask, conditionHalf, static_cast<half>(0.0f), CMPMODE::NE, WholeRepeats(count));
             PipeBarrier<PIPE_V>();
-            const LocalTensor<float> yFloat = scratch_.Slot<float>(0);
-            Cast(yFloat, x1, RoundMode::CAST_NONE, count);
-            const LocalTensor<float> x2Float = scratch_.Slot<float>(1);
-            Cast(x2Float, x2, RoundMode::CAST_NONE, count);
-            PipeBarrier<PIPE_V>();
-            Select(yFloat, conditionMask, yFloat, x2Float, SELMODE::VSEL_TENSOR_TENSOR_MODE, count);
-            PipeBarrier<PIPE_V>();
-            Cast(y, yFloat, ROUND_NEAREST, count);
-
-            // The next tile reuses the scratch.
-            PipeBarrier<PIPE_V>();
+            const LocalTensor<int16_t> chosen = As<int16_t>(y);
+            SelectBits(chosen, conditionMask, As<int16_t>(x1), As<int16_t>(x2), count);
         } else if constexpr (IS<T, int32_t>) {
             // y = where(condition, x1, x2)
             const LocalTensor<half> conditionHalf = scratch_.Slot<half>(0);

@@ -39,7 +39,7 @@ aclnnStatus aclnnSoftmaxGetWorkspaceSize(const aclTensor* x, int64_t dim, aclTen
     CHECK_RET(l0op::generated::ResolveSoftmaxCall(x, dim, call), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckShape("y", y, call.yShape), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckOverlap({x}, {y}), ACLNN_ERR_PARAM_INVALID);
-    CHECK_RET(opapi::CheckAliases({x}, {y}, opcall::ElementCount(call.xShape)), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckAliases({x}, {y}, /* unless it fills */ {call.xShape}), ACLNN_ERR_PARAM_INVALID);
 
     auto uniqueExecutor = CREATE_EXECUTOR();
     CHECK_RET(uniqueExecutor.get() != nullptr, ACLNN_ERR_INNER_CREATE_EXECUTOR);

@@ -44,7 +44,7 @@ aclnnStatus aclnnSoftmaxGradGetWorkspaceSize(const aclTensor* softmax, const acl
     CHECK_RET(opapi::CheckShape("gradX", gradX, call.gradXShape), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckOverlap({softmax, gradSoftmax}, {gradX}), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckAliases({softmax, gradSoftmax}, {gradX},
-                                  opcall::ElementCount(opcall::Broadcast(call.softmaxShape, call.gradSoftmaxShape))),
+                                  /* unless it fills */ {opcall::Broadcast(call.softmaxShape, call.gradSoftmaxShape)}),
               ACLNN_ERR_PARAM_INVALID);
 
     auto uniqueExecutor = CREATE_EXECUTOR();

@@ -43,7 +43,7 @@ aclnnStatus aclnnTopKGetWorkspaceSize(const aclTensor* x, int64_t k, int64_t dim
     CHECK_RET(opapi::CheckShape("values", values, call.valuesShape), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckShape("indices", indices, call.indicesShape), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckOverlap({x}, {values, indices}), ACLNN_ERR_PARAM_INVALID);
-    CHECK_RET(opapi::CheckAliases({x}, {values, indices}, opapi::kNoAliases), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(opapi::CheckAliases({x}, {values, indices}), ACLNN_ERR_PARAM_INVALID);
 
     auto uniqueExecutor = CREATE_EXECUTOR();
     CHECK_RET(uniqueExecutor.get() != nullptr, ACLNN_ERR_INNER_CREATE_EXECUTOR);

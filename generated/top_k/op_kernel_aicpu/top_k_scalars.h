@@ -57,7 +57,8 @@ inline uint32_t Choose(bool condition, uint32_t ifTrue, uint32_t ifFalse)
 }
 
 // A float with a shorter exponent than float32's. The last three parameters are codes without their sign: what a
-// finite value that is too large becomes, what an infinity becomes, and a NaN.
+// finite value that is too large becomes, what an infinity becomes, and a NaN. A NaN keeps its payload both ways, so
+// that one which is only moved has the same bits afterwards.
 template <typename Bits, uint32_t kMantissaBits, uint32_t kOverflow, uint32_t kInfinity, uint32_t kNan>
 struct SmallFloat : NarrowFloat {
     static constexpr uint32_t kSignShift = 32 - 8 * sizeof(Bits);
@@ -76,8 +77,7 @@ struct SmallFloat : NarrowFloat {
         const float subnormal = BitCast<float>(kSubnormalBase + code) - BitCast<float>(kSubnormalBase);
         uint32_t result = (code << kDroppedBits) + kRebias;
         result = Choose(code < (1U << kMantissaBits), BitCast<uint32_t>(subnormal), result);
-        result = Choose(code == kInfinity && kInfinity != kNan, kFloatInfinity, result);
-        result = Choose(code > kInfinity || code == kNan, kFloatQuietNan, result);
+        result = Choose(code >= kInfinity, kFloatInfinity | (code << kDroppedBits), result);
         return BitCast<float>(result | ((static_cast<uint32_t>(bits) << kSignShift) & kFloatSign));
     }
 
@@ -90,7 +90,8 @@ struct SmallFloat : NarrowFloat {
         code = Choose(code > kOverflow, kOverflow, code);
         code = Choose(magnitude < kSmallestNormal, BitCast<uint32_t>(subnormal) - kSubnormalBase, code);
         code = Choose(magnitude == kFloatInfinity, kInfinity, code);
-        code = Choose(magnitude > kFloatInfinity, kNan, code);
+        const uint32_t payload = (magnitude & ~kFloatInfinity) >> kDroppedBits;
+        code = Choose(magnitude > kFloatInfinity, Choose(payload == 0, kNan, kInfinity | payload), code);
         SmallFloat result;
         result.bits = static_cast<Bits>(code | ((BitCast<uint32_t>(value) & kFloatSign) >> kSignShift));
         return result;
@@ -114,10 +115,12 @@ struct BFloat16 : NarrowFloat {
     {
         const uint32_t whole = BitCast<uint32_t>(value);
         const uint32_t tieToEven = (1U << (kDroppedBits - 1)) - 1 + ((whole >> kDroppedBits) & 1);
-        // Rounding could carry a NaN into an infinity or a zero.
+        // Rounding could carry a NaN into an infinity or a zero. It keeps its payload, if any is in the upper half.
         const bool isNan = (whole & ~kFloatSign) > kFloatInfinity;
+        const bool hasPayload = (whole & ~kFloatSign & ~kFloatInfinity) >> kDroppedBits != 0;
+        const uint32_t nan = Choose(hasPayload, whole, whole | kFloatQuietNan);
         BFloat16 result;
-        result.bits = static_cast<uint16_t>(Choose(isNan, whole | kFloatQuietNan, whole + tieToEven) >> kDroppedBits);
+        result.bits = static_cast<uint16_t>(Choose(isNan, nan, whole + tieToEven) >> kDroppedBits);
         return result;
     }
 };

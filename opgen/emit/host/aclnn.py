@@ -149,7 +149,7 @@ def _view(operator: Operator, members: Members, l0op: L0opView) -> AclnnView:
             : None if operator.analysis.reduces or members.lists else 1
         ],
         forbids_aliases=operator.analysis.has_views,
-        aliases=aliases_of(operator, members, function),
+        aliases=aliases_of(operator, members, function, scope),
         loads=[step for steps in loads.values() for step in steps],
         l0op_arguments=[passed.get(parameter.name, parameter.name) for parameter in l0op.parameters],
         results=results,

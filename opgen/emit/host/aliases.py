@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
 
 from opgen.emit.host.members import Members
 from opgen.emit.host.prototypes import Function
-from opgen.emit.host_expression import host_code
+from opgen.emit.host_expression import Local, host_code, host_locals
+from opgen.emit.names import Scope
 from opgen.formula import host, shapes
-from opgen.formula.functions import FUNCTIONS
-from opgen.formula.graph import Host, Node, node
+from opgen.formula.graph import Node
 from opgen.formula.needs import conditions
 from opgen.formula.operator import Operator
 
@@ -17,10 +16,11 @@ from opgen.formula.operator import Operator
 @dataclass(frozen=True)
 class Aliases:
     pairs: Sequence[tuple[Sequence[str], Sequence[str]]] = ()  # inputs, and the outputs that they are checked against
-    least_elements: str = ""  # with so many, a tensor may be both all the same
+    locals: Sequence[Local] = ()
+    spaces: Sequence[str] = ()  # a tensor that is as large as all of these shapes may be both all the same
 
 
-def aliases_of(operator: Operator, members: Members, function: Function) -> Aliases:
+def aliases_of(operator: Operator, members: Members, function: Function, scope: Scope) -> Aliases:
     """Views take elements from other places. Beside a reduction, a tensor is safe only if it is never broadcast."""
     spec, analysis = operator.spec, operator.analysis
     if members.lists or not (analysis.has_views or (analysis.reduces and operator.signatures_on("aicore"))):
@@ -32,17 +32,20 @@ def aliases_of(operator: Operator, members: Members, function: Function) -> Alia
     if spec.aclnn.inplace:  # tiling sees to that pair
         first, result = inputs.pop(next(iter(spec.inputs))), outputs.pop(next(iter(spec.outputs)))
         pairs = [(list(inputs.values()), [result, *outputs.values()]), ([first], list(outputs.values()))]
-    least = "opapi::kNoAliases" if analysis.has_views else host_code(_largest(operator), members.variables("call."))
-    return Aliases([pair for pair in pairs if all(pair)], least)
+    pairs = [pair for pair in pairs if all(pair)]
+    if analysis.has_views or not pairs:
+        return Aliases(pairs)
+    spaces, variables = _spaces(operator), members.variables("call.")
+    shared = host_locals(spaces, variables, scope)
+    return Aliases(pairs, shared, [host_code(shape, variables) for shape in spaces])
 
 
-def _largest(operator: Operator) -> Node:
-    """The elements that the kernel goes through: those of the reductions' operand, or else of the first output."""
+def _spaces(operator: Operator) -> list[Node]:
+    """The shapes that the kernel may go through: that of the reductions' operand, or else of the first output."""
     spaces = []
     for formula in operator.analysis.formulas.values():
         needed = {value: when for value, when in conditions(formula.outputs.values()).items() if value.op == "reduce"}
         spaces += [shapes.checked(shapes.shape_of(value.args[0])) for value in needed]
         if host.TRUE not in needed.values():
             spaces.append(shapes.input_shape(next(iter(formula.outputs))))
-    sizes = [node("product", (shape,), Host.INT) for shape in dict.fromkeys(spaces)]
-    return reduce(lambda a, b: host.apply(FUNCTIONS["maximum"], [a, b]), sizes)
+    return list(dict.fromkeys(spaces))

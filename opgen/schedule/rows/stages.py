@@ -7,6 +7,7 @@ from itertools import islice
 
 from opgen.formula.analysis import Statement
 from opgen.formula.graph import Level, Node, node, walk
+from opgen.formula.moves import moved_dtype
 from opgen.spec.problems import Place
 
 _LEAST_SAVED_OPERATIONS = 2  # a tile of UB is worth more than one
@@ -79,6 +80,8 @@ def with_carries(stages: Sequence[Stage]) -> tuple[tuple[Stage, ...], tuple[Node
 
 def _is_worth_carrying(value: Node) -> bool:
     if value.level is not Level.TENSOR or value.dtype.size != 4 or value.op == "fold":
+        return False
+    if moved_dtype(value):  # to be stored with its own bits, it must be chosen again
         return False
     operations = (part for part in walk([value]) if part.level is Level.TENSOR and part.op not in ("input", "spread"))
     return len(list(islice(operations, _LEAST_SAVED_OPERATIONS))) == _LEAST_SAVED_OPERATIONS
