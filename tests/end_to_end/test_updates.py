@@ -99,3 +99,14 @@ def test_the_ai_cpu_updates_any_input(spec_for):
     path = spec_for({"a": ["N", "N"], "v": ["N"]}, "v", "v = sum(a * v, axis=-1)", dtype="{aicpu: [float32]}")
     a, v = whole_numbers(40, 40), whole_numbers(40)
     np.testing.assert_array_equal(opgen.load(path)(a, v.copy()), a @ v)
+
+
+def test_strided_outputs_must_have_elements_of_their_own(spec_for):
+    op = opgen.load(spec_for({"a": None, "b": None}, "ab", "a, b = a + 1, b + 2"))
+    memory = np.zeros(8, np.float32)
+    op(memory[::2], memory[1::2])
+    assert memory.tolist() == [1, 2] * 4
+    with pytest.raises(AclnnError, match=r"161002.*Two outputs overlap"):
+        op(memory[::2], memory[::2])
+    with pytest.raises(AclnnError, match=r"161002.*stride of 0"):
+        op(np.lib.stride_tricks.as_strided(memory, (4,), (0,)), memory[4:])

@@ -134,7 +134,9 @@ inline bool CheckListOverlap(std::initializer_list<Tensors> inputs, std::initial
         size_t members;
     };
     std::vector<Written> written;
+    Tensors members;
     for (const Tensors& list : outputs) {
+        members.insert(members.end(), list.begin(), list.end());
         for (size_t member = 0; member < list.size(); ++member) {
             if (const ByteRange range(list[member]); range.begin < range.end) {
                 written.push_back({range, list[member], member, list.size()});
@@ -162,7 +164,7 @@ inline bool CheckListOverlap(std::initializer_list<Tensors> inputs, std::initial
             }
         }
     }
-    return true;
+    return CheckOwnElements(members);
 }
 
 // A list of what `make` gives for each index, or nullptr if it gives a null.

@@ -7,7 +7,9 @@
 
 #include <cmath>
 #include <algorithm>
+#include <functional>
 #include <initializer_list>
+#include <vector>
 
 #include "opdev/common_types.h"
 #include "opdev/data_type_utils.h"
@@ -177,6 +179,31 @@ struct ByteRange {
     }
 };
 
+// Strided outputs are written last, one after another. That loses results if one has a stride of 0, or two start together.
+template <typename Tensors>
+bool CheckOwnElements(const Tensors& outputs)
+{
+    std::vector<const void*> starts;
+    for (const aclTensor* output : outputs) {
+        if (output == nullptr || output->GetStorageAddr() == nullptr || output->IsEmpty()) {
+            continue;
+        }
+        for (size_t axis = 0; axis < output->GetViewShape().GetDimNum(); ++axis) {
+            if (output->GetViewShape().GetDim(axis) > 1 && output->GetViewStrides()[axis] == 0) {
+                OP_LOGE(ACLNN_ERR_PARAM_INVALID, "An output has a stride of 0, so its elements overlap in memory.");
+                return false;
+            }
+        }
+        starts.push_back(output->GetData());
+    }
+    std::sort(starts.begin(), starts.end(), std::less<const void*>());
+    if (std::adjacent_find(starts.begin(), starts.end()) != starts.end()) {
+        OP_LOGE(ACLNN_ERR_PARAM_INVALID, "Two outputs overlap in memory.");
+        return false;
+    }
+    return true;
+}
+
 // An output may be an input, element for element. With any other overlap, one core could overwrite what another reads.
 inline bool CheckOverlap(std::initializer_list<const aclTensor*> inputs,
                          std::initializer_list<const aclTensor*> outputs)
@@ -198,7 +225,7 @@ inline bool CheckOverlap(std::initializer_list<const aclTensor*> inputs,
             }
         }
     }
-    return true;
+    return CheckOwnElements(outputs);
 }
 
 // For a kernel that reads an element for more than the result in its own place. Given the shapes of its reductions'
