@@ -66,7 +66,7 @@ def many_operators(scratch: Path, count: int) -> bool:
     catalogue = sorted((ROOT / "op_specs").glob("*.yaml"))
     few = check_time(ROOT / "op_specs", scratch / "catalogue", runs=3)
     copies = scratch / "specs"
-    copies.mkdir()
+    shutil.copytree(ROOT / "op_specs", copies, ignore=shutil.ignore_patterns("*.yaml"))  # the files of bodies
     for number in range(count):
         text = catalogue[number % len(catalogue)].read_text(encoding="utf-8")
         text = re.sub(r"(?m)^name: *(\w+)", rf"name: \g<1>Copy{number}", text)
