@@ -19,6 +19,7 @@ from opgen.formula.numbers import Numbers, fitted
 from opgen.formula.patterns import Patterns
 from opgen.formula.reader import Reader, Reported
 from opgen.formula.scope import Scope, attr_type, spec_scope
+from opgen.formula.spelled_means import with_means
 from opgen.formula.syntax import Source
 from opgen.formula.views import MAX_PARTS
 from opgen.spec.model import Spec
@@ -107,7 +108,8 @@ class _Analyser:
             limit = [formula.groups.limit] if isinstance(formula, GroupedFormula) else []
             roots = [(value, host.TRUE) for value in (*limit, *formula.outputs.values())]
             own = (*checks.under(roots, scope.written), *empty_axis_checks(formula.outputs.values()))
-            formulas[signature] = replace(formula, checks=own, branch_types=scope.branch_types)
+            formula = replace(formula, checks=own, branch_types=scope.branch_types)
+            formulas[signature] = formula if self.problems else with_means(formula, self.shapes)
         return formulas
 
     def _formula(self, trees: list[ast.stmt], signature: Signature, scope: Scope, required: Node) -> Formula:

@@ -8,7 +8,9 @@ import numpy as np
 import pytest
 
 import opgen
+from opgen import pipeline
 from opgen.cli import main
+from opgen.formula.graph import walk
 
 CONSTANTS = np.float32([30000.7, -0.1, 1e-30, 7e29])
 
@@ -81,9 +83,28 @@ def test_special_values_are_as_in_numpy(centring, dtype):
         np.testing.assert_array_equal(centring[1](x, dim=1), x - x.mean(axis=1, keepdims=True))
 
 
+@pytest.mark.parametrize(
+    ("quotient", "kind"),
+    [
+        ("sum(x, axis=-1, keepdims=True) / H", "mean"),
+        ("sum(x * w, axis=-1, keepdims=True) / x.shape[-1]", "mean"),
+        ("sum(x, axis=0) / len(x)", "mean"),
+        ("sum(x) / x.size", "mean"),
+        ("sum(x, axis=0) / H", "sum"),
+        ("sum(x, axis=-1, keepdims=True) / (H - 1)", "sum"),
+        ("sum(x * w, axis=0) / len(w)", "sum"),
+    ],
+)
+def test_a_sum_over_its_own_length_is_a_mean(spec_for, quotient, kind):
+    inputs = "{x: {dtype: float32, shape: [R, H]}, w: {dtype: float32, shape: [H]}}"
+    operator = pipeline.compile_spec(spec_for(f"y = x * w - {quotient}", inputs, "{y: float32}")).operator
+    (formula,) = operator.analysis.formulas.values()
+    assert [value.value for value in walk(formula.outputs.values()) if value.op == "reduce"] == [kind]
+
+
 def test_other_ways_to_cancel_a_mean_in_the_members_of_a_list(spec_for):
     listed = "{{{}: {{dtype: float32, list: true}}}}".format
-    op = opgen.load(spec_for("y = mean(x * x) + -mean(x) ** 2", listed("x"), listed("y")))
+    op = opgen.load(spec_for("y = sum(x * x) / x.size + -mean(x) ** 2", listed("x"), listed("y")))
     assert not np.any(op([np.full(length, 30000.7, np.float32) for length in (7, 768, 100003)]))
 
 
@@ -97,7 +118,7 @@ def test_a_mean_over_a_list(spec_for):
 def test_the_blocks_of_a_group(spec_for):
     path = spec_for(
         "for g, lo, hi in groups(ends):\n  b = blocks(x[lo:hi], 11)\n"
-        "  y[lo:hi] = reshape(b - mean(b, axis=1, keepdims=True), (-1, N))[:hi - lo]",
+        "  y[lo:hi] = reshape(b - sum(b, axis=1, keepdims=True) / 11, (-1, N))[:hi - lo]",
         "{x: {dtype: float32, shape: [M, N]}, ends: {dtype: int32, shape: [G], ends: M}}",
         "{y: {dtype: float32, shape: [M, N]}}",
     )
