@@ -12,7 +12,7 @@ from opgen import pipeline
 from opgen.cli import main
 from opgen.formula.graph import walk
 
-CONSTANTS = np.float32([30000.7, -0.1, 1e-30, 7e29])
+CONSTANTS = np.float32([30000.7, -0.1, 1e-30, 7e29, *np.random.default_rng(0).uniform(1, 2, 36)])
 
 
 @pytest.fixture(scope="module")
