@@ -17,7 +17,7 @@ from opgen.hardware.socs import find_chip
 from opgen.perf.estimate import profile
 from opgen.perf.machine import machine_of
 from opgen.spec.finding import find_spec
-from opgen.verify.forms import form_with_shapes
+from opgen.verify.sizes import form_with_shapes
 
 LONG, SHORT = 1.3, 4.0
 TRAFFIC = 1.05

@@ -15,8 +15,8 @@ from opgen.api import open_harness
 from opgen.perf.estimate import profile
 from opgen.perf.machine import machine_of
 from opgen.spec.finding import find_spec
-from opgen.verify.forms import form_with_shapes
 from opgen.verify.harness import choose_chip
+from opgen.verify.sizes import form_with_shapes
 
 UNEQUAL = [(1 << 23,), *[(40_000,)] * 100, *[(768,)] * 200]
 # The operator, the shapes of its inputs, and the number of ranks.

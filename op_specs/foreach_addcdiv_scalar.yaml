@@ -11,6 +11,8 @@ inputs:
   scalar: {dtype: T, scalar: true}
 outputs:
   y: {dtype: T, list: true}
+require:
+  - x1.shape == x2.shape and x1.shape == x3.shape
 compute: y = x1 + x2 / x3 * scalar
 aclnn: {inplace: true}
 tests:

@@ -164,13 +164,15 @@ class Source:
 
 def open_harness(compiled: pipeline.Compiled, chip: Chip, source: Source | None = None) -> Harness:
     operator = compiled.operator
+    paths = pipeline.KernelPaths(compiled.kernel) if compiled.kernel else None
     if source is None:
         (files,) = pipeline.render([compiled]).values()
-        return Harness(operator, files, chip)
+        return Harness(operator, files, chip, paths)
     folder = source_folder(source.folder, operator.spec)
     at_aclnn = source.entry == "aclnn" or (source.entry is None and has_aclnn(folder, operator.spec))
     options = {"auto_sync": source.auto_sync, "padded_allocations": source.padded_allocations}
-    return (Harness if at_aclnn else KernelHarness)(operator, folder, chip, **options)
+    is_generated = any(folder.glob("op_kernel/opgen_*_layout.h"))
+    return (Harness if at_aclnn else KernelHarness)(operator, folder, chip, paths if is_generated else None, **options)
 
 
 def source_folder(source: Path, spec: Spec) -> Path:

@@ -1,7 +1,9 @@
 """From a spec file to the text of its operator's files."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,7 @@ from opgen.emit.header import add_headers
 from opgen.emit.kernel.interface import Interface
 from opgen.emit.names import name_problems
 from opgen.formula.operator import Operator
+from opgen.schedule.tiling_data import Struct
 from opgen.scheduling import scheduled
 from opgen.spec.loader import read_spec
 from opgen.spec.model import Spec, Tiling
@@ -30,6 +33,29 @@ class Compiled:
         assert self.kernel, "an operator with no AI Core kernel has no tiling"
         fields = self.kernel.tiling_struct().decode(tiling_data)
         return self.kernel.strategy(tiling_key, fields), fields
+
+
+@dataclass(frozen=True)
+class KernelPaths:
+    """What tests need to know of a kernel to say how much of it they covered."""
+
+    kernel: Interface
+
+    @property
+    def tiling_keys(self) -> Sequence[int]:
+        return self.kernel.tiling_keys
+
+    @property
+    def strategies(self) -> Sequence[str]:
+        return self.kernel.strategies
+
+    def strategies_of(self, tiling_key: int, tiling_data: bytes) -> Sequence[str]:
+        """Edited sources may have other operands and numbers, so only what comes before those is read."""
+        head = tuple(takewhile(lambda member: member.length is None, self.kernel.schedule_members()))
+        if self.strategies and tiling_key in self.tiling_keys:
+            with suppress(ValueError, IndexError):  # the edit has changed the schedule too
+                return self.kernel.strategies_of(tiling_key, Struct("Schedule", "", head).decode(tiling_data))
+        return ()
 
 
 def compile_spec(path: Path | str) -> Compiled:

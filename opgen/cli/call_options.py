@@ -14,7 +14,8 @@ from opgen.hardware.socs import Family
 from opgen.spec.model import Attr, Spec
 from opgen.spec.problems import suggestion
 from opgen.spec.signatures import Signature
-from opgen.verify.forms import Form, Shape, ends_input, form_with_shapes, predict
+from opgen.verify.forms import Form, Shape, ends_input, predict
+from opgen.verify.sizes import form_with_shapes
 
 _MOST_MEMBERS = 1 << 16
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}

@@ -28,7 +28,7 @@ from opgen.verify.handwritten import KernelHarness
 from opgen.verify.harness import Harness
 from opgen.verify.outcomes import Outcome, Result, Suite
 from opgen.verify.packaged import PackageHarness
-from opgen.verify.running import run_case
+from opgen.verify.running import run_case, with_saved_inputs
 
 _POLL_SECONDS = 0.2
 _AT_THE_KERNEL = "entered at the tiling and the kernel, so no aclnn function was tested"
@@ -43,6 +43,7 @@ class Options:
     max_bytes: int = 0  # for one case
     stop_at_failure: bool = False
     package: Path | None = None  # a built libcust_opapi.so to call, in place of the simulator
+    saved_inputs: Path | None = None  # the folder for the inputs of failed cases
 
 
 @dataclass(frozen=True)
@@ -89,8 +90,12 @@ def run_job(job: Job, case_done: Callable[[], None]) -> Suite:
         suite.results.append(Result("build", "", Outcome("failed", str(error)), repeat=job.repeat_command("")))
     else:
         with closing(harness):
+            if not job.rows and not job.options.patterns:
+                suite.paths, suite.outputs = harness.paths, tuple(harness.spec.outputs)
             for case in _chosen_cases(job, harness):
                 result = run_case(case, harness, job.options.seed)
+                if job.options.saved_inputs and result.outcome.status == "failed":
+                    result = with_saved_inputs(result, harness, job.options.saved_inputs)
                 suite.results.append(replace(result, repeat=job.repeat_command(case.name)))
                 case_done()
                 if job.options.stop_at_failure and result.outcome.status == "failed":

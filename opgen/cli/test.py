@@ -46,6 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-x", "--exit-first", action="store_true", help="stop at the first failure")
     add("-v", "--verbose", action="store_true", help="list every case")
     add("--junit", type=Path, metavar="FILE", help="also write the results as JUnit XML")
+    add("--save-inputs", type=Path, metavar="DIR", help="save the inputs of each failed case there, as .npy files")
     add("--json", action="store_true", help="print the results as JSON")
 
 
@@ -61,6 +62,7 @@ def run(arguments: argparse.Namespace) -> int:
         available_memory() // processes,
         arguments.exit_first,
         read_package(arguments),
+        arguments.save_inputs,
     )
     socs = [device_chip(options.package, arguments.soc)] if options.package else arguments.soc
     planner = Planner(names, socs, options)
@@ -71,6 +73,8 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.junit:
         arguments.junit.parent.mkdir(parents=True, exist_ok=True)
         arguments.junit.open("a").close()  # so that a path that cannot be written stops the run now, not at its end
+    if arguments.save_inputs:
+        arguments.save_inputs.mkdir(parents=True, exist_ok=True)
     for note in plan.notes:
         print(f"opgen: {note}", file=sys.stderr)
 

@@ -14,7 +14,8 @@ from opgen.perf.machine import Machine
 from opgen.perf.replay import PIPES, Replayed, replay, vector_cycles
 from opgen.verify.casefiles.binding import row_case
 from opgen.verify.casefiles.row import Row
-from opgen.verify.cases.case import Computation, Settled
+from opgen.verify.cases.case import Settled
+from opgen.verify.cases.computation import Computation
 from opgen.verify.forms import Form
 from opgen.verify.golden.steps import in_order
 from opgen.verify.harness import Harness

@@ -10,10 +10,11 @@ from opgen.perf.estimate import profile
 from opgen.perf.machine import machine_of
 from opgen.review.versions import Version
 from opgen.sim import CompileError
-from opgen.verify.forms import USUAL_MEMBERS, Form, form_with_shapes
+from opgen.verify.forms import USUAL_MEMBERS, Form
 from opgen.verify.golden import by_owner, owners
 from opgen.verify.harness import Harness
 from opgen.verify.sample_forms import sample_forms
+from opgen.verify.sizes import form_with_shapes
 
 _LARGE = (4096, 1024)
 

@@ -1,7 +1,7 @@
 """A call without its data, and what the spec says must come of it on a SoC."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -18,8 +18,6 @@ from opgen.verify.golden import (
     TensorInfo,
     as_members,
     by_owner,
-    fill_shapes,
-    members_of,
     owner,
     plan_call,
 )
@@ -59,56 +57,13 @@ def tensor_text(tensor: TensorInfo | Sequence[TensorInfo]) -> str:
     return f"({', '.join([*map(tensor_text, tensor[:_MOST_MEMBERS_SHOWN]), *more])})"
 
 
-def form_near(
-    spec: Spec,
-    signature: Signature,
-    attrs: Mapping[str, Any],
-    shape: Shape,
-    absent: Collection[str] = (),
-    members: int = USUAL_MEMBERS,
-) -> Form:
-    """The call with exactly the signature's dtypes whose inputs are as near to `shape` as their patterns allow.
-
-    `members` is the length of each list, or the number of groups.
-    """
-    attrs = {**attrs, **{name: signature[a.of] for name, a in spec.attrs.items() if a.of and a.value is None}}
-    try:
-        shapes = fill_shapes(spec, signature, attrs, shape, members)
-    except InvalidCall:
-        shapes = {name: () if tensor.scalar else shape for name, tensor in spec.inputs.items()}
-    present = {name: tensor for name, tensor in spec.inputs.items() if name not in absent}
-    inputs: dict[str, TensorInfo] = {}
-    for name, tensor in present.items():
-        info = TensorInfo(shapes[name], signature.dtype_of(tensor))
-        inputs |= as_members(name, [info] * members) if tensor.list else {name: info}
-    return Form(inputs, attrs, signature=signature)
-
-
-def form_with_shapes(
-    spec: Spec, signature: Signature, attrs: Mapping[str, Any], shapes: Mapping[str, Shape | Sequence[Shape] | None]
-) -> Form:
-    """The call in which some inputs have these shapes, or are absent. The others follow the largest of them.
-
-    A list has a shape for each member. Other lists follow the first that is given, member by member.
-    """
-    present: dict[str, Any] = {}
-    lists = [name for name, tensor in spec.inputs.items() if tensor.list]
-    leading: Sequence[Any] = next((each for name in lists if (each := shapes.get(name))), ())
-    for name, tensor in spec.inputs.items():
-        if (shape := shapes.get(name, leading if tensor.list and tensor.shape is None else None)) is not None:
-            present |= as_members(name, shape) if tensor.list else {name: shape}
-    sized = [shape for name, shape in present.items() if _sets_the_size(spec.inputs[owner(name)])]
-    largest = max(sized, key=lambda shape: (len(shape), math.prod(shape)), default=USUAL_SHAPE)
-    absent = [name for name, shape in shapes.items() if shape is None]
-    groups = next((math.prod(shape) for name, shape in present.items() if spec.inputs[owner(name)].ends), None)
-    near = form_near(
-        spec, signature, attrs, largest, absent, len(leading) or USUAL_MEMBERS if groups is None else groups
-    )
-    return with_lists(reshaped(near, present), {name: each for name in lists if (each := members_of(name, present))})
-
-
-def _sets_the_size(tensor: Tensor) -> bool:
-    return not (is_single(tensor) or tensor.ends)
+def retyped(spec: Spec, form: Form, signature: Signature) -> Form:
+    """The same shapes and attrs, with the dtypes of another signature."""
+    inputs = {
+        name: TensorInfo(info.shape, signature.dtype_of(spec.inputs[owner(name)])) for name, info in form.inputs.items()
+    }
+    attrs = {name: signature[attr.of] for name, attr in spec.attrs.items() if attr.of and name in form.attrs}
+    return replace(form, inputs=inputs, attrs={**form.attrs, **attrs}, signature=signature)
 
 
 def with_ends(spec: Spec, form: Form, ends: Sequence[int]) -> Form:
@@ -154,16 +109,17 @@ def predict(operator: Operator, family: Family, form: Form) -> Call:
         read = [step for step in call.steps if step.op == "input"]
         if any(step.shape != call.shape and not is_single(spec.inputs[owner(step.value)]) for step in read):
             raise InvalidCall("shape", f"the AI Core of {family.name} does not broadcast")
-    is_mapped = not spec.body and not any(step.op == "arrange" for step in call.steps)
-    if is_mapped and engine_of(operator, family, call) == "aicore":
-        lists = (each for each in by_owner(form.inputs).values() if isinstance(each, list))
-        if len({tuple(member.shape for member in each) for each in lists}) > 1:
-            raise InvalidCall("shape", "the AI Core does not broadcast the members of lists")
     return call
 
 
 def engine_of(operator: Operator, family: Family, call: Call) -> Engine:
     return "aicpu" if call.falls_back else operator.support[family.name][call.signature]
+
+
+def row_length(call: Call | None) -> int:
+    """Of the longest row that the call reduces."""
+    reductions = (step for step in (call.steps if call else ()) if step.op == "reduce")
+    return max((math.prod(step.args[0].shape[axis] for axis in step.value[1]) for step in reductions), default=0)
 
 
 def has_lists(spec: Spec) -> bool:

@@ -13,8 +13,11 @@ from opgen.hardware.socs import Chip
 from opgen.spec.arguments import aclnn_functions
 from opgen.spec.model import Spec
 from opgen.spec.signatures import Signature
-from opgen.verify.cases.case import Case, Computation, Settled
+from opgen.verify.cases.case import Case, Settled
+from opgen.verify.cases.computation import Computation
 from opgen.verify.cases.host_paths import EmptyLaunch
+from opgen.verify.cases.tolerance import BluntTolerance
+from opgen.verify.coverage import KernelPaths
 from opgen.verify.golden import owner
 from opgen.verify.harness import Arguments, Harness
 from opgen.verify.values import Array
@@ -31,8 +34,10 @@ def has_aclnn(folder: Path, spec: Spec) -> bool:
 class KernelHarness(Harness):
     """It serves the signatures that the spec and the folder's OpDef both have."""
 
-    def __init__(self, operator: Operator, sources: Path, chip: Chip, **options: Any) -> None:
-        super().__init__(operator, sources, chip, **options)
+    def __init__(
+        self, operator: Operator, sources: Path, chip: Chip, kernel_paths: KernelPaths | None, **options: Any
+    ) -> None:
+        super().__init__(operator, sources, chip, kernel_paths, **options)
         definition = self.simulator.definition
         self.support = {signature: "aicore" for signature in self.support if self._variant(signature, definition)}
         self.operator = replace(operator, support={self.family.name: self.support})
@@ -83,7 +88,7 @@ class KernelHarness(Harness):
     def reachable(self, cases: Iterable[Case]) -> Iterator[Case]:
         """Leaves out what only an aclnn function does: refusals, views, promotion, empty calls and the AI CPU."""
         for case in cases:
-            if isinstance(case, Settled):
+            if isinstance(case, Settled | BluntTolerance):
                 yield case
             elif isinstance(case, EmptyLaunch):
                 yield replace(case, may_refuse=True)

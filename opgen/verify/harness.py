@@ -13,8 +13,12 @@ from opgen.hardware.socs import Chip, find_chip
 from opgen.spec.arguments import GROUP, aclnn_functions
 from opgen.spec.model import Attr
 from opgen.spec.signatures import Engine
+from opgen.verify.coverage import KernelPaths, all_paths
+from opgen.verify.coverage import Path as OperatorPath
+from opgen.verify.data.ranges import RangeChooser
 from opgen.verify.forms import Form, ends_input, engine_of, plausible_outputs, predict
 from opgen.verify.golden import Call, InvalidCall, TensorInfo, members_of, owner
+from opgen.verify.second_reference import Reference, load_reference
 from opgen.verify.values import Array, convert
 
 Sources = Mapping[str, str] | Path
@@ -42,10 +46,12 @@ def choose_chip(operator: Operator, soc: str | None) -> Chip:
 class Harness:
     sees_launches = True  # whether the result of a call says which kernels ran
 
-    def __init__(self, operator: Operator, sources: Sources, chip: Chip, **options: Any) -> None:
-        """`options` go to the simulator with every call."""
+    def __init__(
+        self, operator: Operator, sources: Sources, chip: Chip, kernel_paths: KernelPaths | None = None, **options: Any
+    ) -> None:
+        """`kernel_paths` is for a kernel that opgen generated. `options` go to the simulator with every call."""
         self.operator, self.spec, self.chip, self.family = operator, operator.spec, chip, chip.family
-        self.sources = sources
+        self.sources, self.kernel_paths = sources, kernel_paths
         self.support = operator.support[self.family.name]
         self.warnings: dict[tuple[str, str, int], str] = {}  # the first of each kind at each line
         self._options = {"ranks": min(self.spec.ranks), **options} if self.spec.ranks else options
@@ -56,6 +62,18 @@ class Harness:
         )
         self._functions = aclnn_functions(self.spec)
         self._latest: tuple[Form, Call] | None = None
+        self.ranges = RangeChooser(self.spec)
+        self.latest_inputs: Mapping[str, Array] = {}  # of the last call that a case made with values
+
+    @cached_property
+    def reference(self) -> Reference | None:
+        return load_reference(self.spec, self.operator.path)
+
+    @property
+    def paths(self) -> tuple[OperatorPath, ...]:
+        served = list(self.support.items())
+        served += [(signature, "aicpu") for signature in self.support if self.spec.fallback]
+        return all_paths(self.spec, served, self.kernel_paths)
 
     @cached_property
     def built(self) -> sim.BuiltOperator:

@@ -13,14 +13,17 @@ from opgen.verify.golden.chunks import Chunk, chunks, pick
 from opgen.verify.golden.departures import Family, affected, departures
 from opgen.verify.golden.functions import FUNCTIONS
 from opgen.verify.golden.intervals.propagation import Bounds, propagate, stored
+from opgen.verify.golden.intervals.span import NEVER, Span
 from opgen.verify.golden.names import owner
 from opgen.verify.golden.points import expected, same_precision
 from opgen.verify.golden.staging import elementwise_calls, evaluate
 from opgen.verify.golden.steps import Array, Step, in_order
-from opgen.verify.standards import Outcome, Standard, is_close, spec_tolerance
+from opgen.verify.standards import CannStandard, Outcome, Standard, is_close, spec_tolerance, worst_position
 from opgen.verify.verdict import Miss, Verdict
 
 MAX_TIGHT_ULPS = 4
+_ON_A_STEP = "on a step"
+_STEPPING = ("floor", "ceil", "trunc", "round", "sign", "floor_divide")
 
 
 def judge(
@@ -34,7 +37,8 @@ def judge(
     if call.only_moves and not any(_is_converted(step, inputs) for step in call.steps):
         return _judge_bits(evaluate(call, inputs), actual)
     judges: list[_OutputJudge] = []
-    for part, arrays in elementwise_calls(call, inputs, departures(family)):
+    marks = departures(family) | ({_ON_A_STEP: _is_on_a_step} if CannStandard() in standards else {})
+    for part, arrays in elementwise_calls(call, inputs, marks):
         own = [_OutputJudge(part, name, actual[name], family, standards) for name in part.outputs if name in actual]
         with np.errstate(all="ignore"):
             for chunk in chunks(part, arrays) if own else ():
@@ -44,6 +48,7 @@ def judge(
             for output in own:
                 output.add_baselines(arrays)
         judges += own
+    failing = [output for output in judges if not all(outcome.passed for outcome in output.outcomes())]
     return Verdict(
         elements=sum(output.actual.size for output in judges),
         wrong=sum(output.wrong for output in judges),
@@ -51,7 +56,13 @@ def judge(
         left_out=dict(sum((output.left_out for output in judges), Counter())),
         worst=max(judges, key=lambda output: output.worst_error).worst if judges else None,
         standards=tuple(outcome for output in judges for outcome in output.outcomes()),
+        furthest=max(failing, key=lambda output: output.furthest_error).furthest if failing else None,
     )
+
+
+def _is_on_a_step(step: Step, result: Span, _: list[Span]) -> Any:
+    """Where rounding decides a comparison or a whole number. Either side is right, however far apart they are."""
+    return result.is_wide if not is_inexact(step.dtype) or step.op in _STEPPING else NEVER
 
 
 def _is_converted(step: Step, inputs: Mapping[str, Any]) -> bool:
@@ -125,7 +136,9 @@ class _OutputJudge:
         self.wrong = self.undecided = 0
         self.left_out: Counter[str] = Counter()
         self.worst: Miss | None = None
-        self.worst_error = -1.0
+        self.furthest: Miss | None = None
+        self.worst_error = self.furthest_error = -1.0
+        self.forgives_steps = CannStandard() in standards
 
     def add(self, chunk: Chunk, golden: Array) -> None:
         actual = self.actual[chunk.index].reshape(-1)
@@ -144,7 +157,7 @@ class _OutputJudge:
             self._tally(chunk, np.flatnonzero(counted), actual, golden)
 
     def _judge_by_interval(self, chunk: Chunk, positions: Array, actual: Array, golden: Array) -> Array:
-        """Returns the positions that are left out."""
+        """Returns the positions that no standard counts."""
         actual, golden = precise(actual, self.dtype), precise(golden, self.dtype)
         inputs = pick(chunk.inputs, positions)
         bounds = propagate(self.steps, inputs)
@@ -162,6 +175,8 @@ class _OutputJudge:
         if wrong.any():
             self.wrong += int(np.count_nonzero(wrong))
             self._note_worst(chunk.start + positions, inputs, actual, golden, wrong, allowed)
+        if self.forgives_steps:
+            left_out |= ~wrong & affected(bounds, _ON_A_STEP, _is_on_a_step, inputs)[self.result]
         return np.asarray(positions[left_out])
 
     def _note_worst(
@@ -173,26 +188,36 @@ class _OutputJudge:
         at = int(errors.argmax())
         if errors[at] > self.worst_error:
             self.worst_error = float(errors[at])
-            self.worst = Miss(
-                output=self.name,
-                index=tuple(int(index) for index in np.unravel_index(offsets[at], self.call.shape)),
-                inputs={
-                    key: values[at % values.size].item()
-                    for name in self.call.spec.inputs
-                    for key, values in inputs.items()
-                    if owner(key) == name
-                },
-                expected=golden[at].item(),
-                actual=actual[at].item(),
-                allowed=allowed.describe(at),
-            )
+            self.worst = self._miss(offsets[at], inputs, at, actual[at], golden[at], allowed.describe(at))
+
+    def _miss(
+        self, offset: int, inputs: Mapping[str, Array], at: int, actual: Any, golden: Any, allowed: str = ""
+    ) -> Miss:
+        return Miss(
+            output=self.name,
+            index=tuple(int(index) for index in np.unravel_index(offset, self.call.shape)),
+            inputs={
+                key: values[at % values.size].item()
+                for name in self.call.spec.inputs
+                for key, values in inputs.items()
+                if owner(key) == name
+            },
+            expected=golden.item(),
+            actual=actual.item(),
+            allowed=allowed,
+        )
 
     def _tally(self, chunk: Chunk, positions: Array, actual: Array, golden: Array) -> None:
         def baseline() -> Array:
             return precise(same_precision(self.call, pick(chunk.inputs, positions))[self.name], self.dtype)
 
+        found, wanted = (precise(values[positions], self.dtype) for values in (actual, golden))
         for _, tally in self.tallies:
-            tally.add(precise(actual[positions], self.dtype), precise(golden[positions], self.dtype), baseline)
+            tally.add(found, wanted, baseline)
+        at, error = worst_position(found, wanted)
+        if error > self.furthest_error:
+            self.furthest_error = error
+            self.furthest = self._miss(chunk.start + positions[at], chunk.inputs, positions[at], found[at], wanted[at])
 
     def add_baselines(self, inputs: Mapping[str, Any]) -> None:
         """A second pass, for a standard that forgives as many errors as numpy makes in the same precision."""

@@ -4,6 +4,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal
 
+from opgen.verify.coverage import Coverage, Path
+
 Status = Literal["passed", "failed", "skipped"]
 
 
@@ -15,6 +17,9 @@ class Outcome:
     elements: int = 0  # compared with the golden
     undecided: int = 0  # of those, how many passed only within the interval of the formula's rounding errors
     left_out: dict[str, int] = field(default_factory=dict)  # elements not compared, by the SoC's limit that hit them
+    paths: tuple[Path, ...] = ()  # that its calls took
+    telling: tuple[str, ...] = ()  # the outputs whose values could have shown a wrong kernel
+    is_inapplicable: bool = False  # whether it was skipped since the operator has no call of its kind
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,8 @@ class Suite:
     results: list[Result] = field(default_factory=list)
     seconds: float = 0
     notes: list[str] = field(default_factory=list)  # how it was entered, and the simulator's warnings
+    paths: tuple[Path, ...] = ()  # all that the operator has, if the cases are meant to take them all
+    outputs: tuple[str, ...] = ()
 
     @property
     def title(self) -> str:
@@ -48,6 +55,11 @@ class Suite:
     @property
     def skip_reasons(self) -> Counter[str]:
         return Counter(result.outcome.message for result in self.results if result.outcome.status == "skipped")
+
+    @property
+    def coverage(self) -> Coverage:
+        passed = (result.outcome for result in self.results if result.outcome.status == "passed")
+        return Coverage.of(self.paths, self.outputs, ((each.paths, each.telling) for each in passed))
 
     @property
     def left_out(self) -> Counter[str]:

@@ -9,7 +9,9 @@ from opgen import sim
 from opgen.formula.operator import Operator
 from opgen.hardware.socs import Chip
 from opgen.sim.npu import PATIENCE, Npu
-from opgen.verify.cases.case import Case, Computation, Refusal, Settled
+from opgen.verify.cases.case import Case, Refusal, Settled
+from opgen.verify.cases.computation import Computation
+from opgen.verify.cases.tolerance import BluntTolerance
 from opgen.verify.harness import Arguments, Harness, Sources
 from opgen.verify.outcomes import Outcome
 
@@ -47,7 +49,7 @@ class PackageHarness(Harness):
         for case in cases:
             if isinstance(case, Computation):
                 yield replace(case, core_count=None)
-            elif isinstance(case, Refusal | Settled):
+            elif isinstance(case, Refusal | Settled | BluntTolerance):
                 yield case
             else:
                 yield Settled(case.name, case.description, Outcome("skipped", "only the simulator can run it"))

@@ -3,15 +3,17 @@
 import re
 import textwrap
 from collections.abc import Iterator
-from dataclasses import asdict
 from typing import Any, get_args
 from xml.etree import ElementTree
 
+from opgen.verify.coverage import Coverage, by_kind
 from opgen.verify.outcomes import Result, Status, Suite, succeeded, total
 
 _STATUSES: tuple[Status, ...] = get_args(Status)
 # One fault in a kernel fails most cases, and the first few say all that there is to say.
 _FAILURES_SHOWN = 3
+_NAMES_SHOWN, _DTYPES_SHOWN, _WIDTH = 24, 6, 120
+_OUTCOME_KEYS = ("status", "message", "engine", "elements", "undecided", "left_out")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -35,9 +37,40 @@ def _suite_lines(suite: Suite, verbose: bool) -> Iterator[str]:
     for note in suite.notes:
         yield f"  {note}"
     for reason, count in suite.skip_reasons.most_common():
-        yield f"  {count} skipped: {reason}"
+        names = _inapplicable(suite, reason)
+        yield from _wrapped(f"{count} not run ({names}): {reason}") if names else [f"  {count} skipped: {reason}"]
     for reason, count in suite.left_out.most_common():
         yield f"  {count} elements left out: {reason}"
+    if not failures:  # after one, the paths that it took would be named as not reached
+        yield from _coverage_lines(suite.coverage)
+
+
+def _inapplicable(suite: Suite, reason: str) -> str:
+    cases = (each.case for each in suite.results if each.outcome.is_inapplicable and each.outcome.message == reason)
+    names = list(dict.fromkeys(case.partition("/")[2] for case in cases))
+    return ", ".join(names[:_NAMES_SHOWN]) + (", ..." if len(names) > _NAMES_SHOWN else "")
+
+
+def _coverage_lines(coverage: Coverage) -> Iterator[str]:
+    for title, paths in (
+        ("covered", coverage.covered),
+        (
+            "NOT covered, since the results were mostly NaN, infinite, constant or within the tolerance of 0",
+            coverage.dull,
+        ),
+        ("NOT reached", coverage.unreached),
+    ):
+        kinds = by_kind(paths)
+        if title == "covered" and len(kinds.get("dtypes", ())) > _DTYPES_SHOWN:
+            kinds["dtypes"] = [f"{len(kinds['dtypes'])} signatures"]
+        if kinds:
+            yield f"  {title}:"
+        for kind, names in kinds.items():
+            yield from _wrapped(f"{kind}: {', '.join(names)}", "    ")
+
+
+def _wrapped(text: str, indent: str = "  ") -> list[str]:
+    return textwrap.wrap(text, _WIDTH, initial_indent=indent, subsequent_indent=f"{indent}  ", break_on_hyphens=False)
 
 
 def _failure(result: Result) -> str:
@@ -71,6 +104,7 @@ def as_json(suites: list[Suite], seed: int) -> dict[str, Any]:
                 "skip_reasons": dict(suite.skip_reasons),
                 "notes": suite.notes,
                 "undecided_share": suite.undecided_share,
+                "coverage": {state: by_kind(paths) for state, paths in vars(suite.coverage).items()},
                 "seconds": round(suite.seconds, 3),
                 "cases": [_result_json(result) for result in suite.results],
             }
@@ -83,7 +117,8 @@ def _result_json(result: Result) -> dict[str, Any]:
     return {
         "name": result.case,
         "description": result.description,
-        **asdict(result.outcome),
+        **{key: getattr(result.outcome, key) for key in _OUTCOME_KEYS},
+        "meaningful": bool(result.outcome.telling),
         "seconds": round(result.seconds, 4),
         "repeat": result.repeat,
     }

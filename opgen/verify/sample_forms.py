@@ -9,19 +9,19 @@ from opgen.formula.operator import Operator
 from opgen.hardware.socs import Family
 from opgen.spec.signatures import Signature
 from opgen.verify.cases.generated import is_structural
-from opgen.verify.cases.settings import find_settings, similar_shapes
+from opgen.verify.cases.settings import Explorer
 from opgen.verify.forms import Form, Shape, predict
 from opgen.verify.golden import Call, InvalidCall
+from opgen.verify.sizes import Setting, Solver, Wish, at_least
 
 
 def sample_forms(operator: Operator, family: Family, signature: Signature, large: Shape) -> Iterator[tuple[Form, Call]]:
     """A small call and then one of about this shape, with the default attrs where they are valid."""
-    spec, expected = operator.spec, partial(predict, operator, family)
-    for setting in find_settings(spec, signature, expected, is_structural(operator)).accepted[:1]:
-        small = setting.form(spec, signature)
+    expected, solver = partial(predict, operator, family), Solver(operator.spec)
+    small, _ = Explorer(solver, signature, expected, is_structural=is_structural(operator)).start()
+    if small is not None:
         yield small, expected(small)
-        for shape in (large, *similar_shapes(setting.shape, math.prod(large))):
+        wish = Wish(large, size=at_least(math.prod(large) // 2))
+        if form := solver.solve(signature, Setting.of(operator.spec, small), wish):
             with suppress(InvalidCall):
-                form = setting.form(spec, signature, shape)
                 yield form, expected(form)
-                return

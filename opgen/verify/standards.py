@@ -30,6 +30,7 @@ class Outcome:
 class Tally(ABC):
     """One standard's running account of one output. It need only see the elements that differ from the golden."""
 
+    rtol = atol = 0.0  # within which an element does not count as a miss
     negligible = 0.0  # a relative error that cannot change the outcome
     wants_baseline = False  # whether `add_baseline` could still turn a failure into a pass
 
@@ -59,12 +60,20 @@ def is_close(actual: Array, expected: Array, rtol: float, atol: float) -> Any:
     return np.isclose(actual, expected, rtol, atol, equal_nan=True)
 
 
+def worst_position(actual: Array, expected: Array) -> tuple[int, float]:
+    """Where the error is largest, taken relative to values above 1, and that error."""
+    found, wanted = (each.astype(np.complex128) for each in (actual, expected))
+    errors = np.nan_to_num(np.abs(found - wanted) / np.maximum(np.abs(wanted), 1), nan=np.inf)
+    errors[is_close(actual, expected, 0, 0)] = -1.0
+    return int(errors.argmax()), float(errors.max())
+
+
 @dataclass
 class _CloseTally(Tally):
     """At most a share of the elements may miss `atol + rtol * |expected|`."""
 
-    rtol: float
-    atol: float
+    rtol: float = field()
+    atol: float = field()
     share: float
     misses: int = 0
 
@@ -111,8 +120,8 @@ class TtkStandard:
 @dataclass
 class _MixedTally(Tally):
     dtype: DType
-    rtol: float
-    atol: float
+    rtol: float = field()
+    atol: float = field()
     cap: float
     misses: int = 0
     beyond_cap: int = 0

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from opgen.dtypes import DType
+from opgen.errors import UsageError
 from opgen.verify.golden.casts import float_info, numpy_dtype
 
 Array = NDArray[Any]
@@ -105,6 +106,44 @@ class Typical(Values):
         return uniform(random, count, dtype, low, high, clip=True)
 
 
+@dataclass(frozen=True)
+class Distinct(Values):
+    """Integers that all differ: from the spec's range for the input, or else from 0 up, and half as many again."""
+
+    bounds: tuple[float, float] | None = None
+
+    def _span(self, dtype: DType) -> tuple[int, int]:
+        low, high = self.bounds or (0, math.inf)
+        return math.ceil(max(low, dtype.limits[0])), math.floor(min(high, dtype.limits[1]))
+
+    def capacity(self, dtype: DType) -> int:
+        low, high = self._span(dtype)
+        return high - low + 1
+
+    def draw(self, random: Random, count: int, dtype: DType) -> Array:
+        if count > self.capacity(dtype):
+            raise UsageError(f"tests.distinct: {count} elements cannot all differ in {list(self._span(dtype))}")
+        choices = min(self.capacity(dtype), 1 << 62 if self.bounds else count + count // 2)
+        steps = random.choice(choices, count, replace=False).astype(np.uint64)
+        return np.asarray(steps + np.uint64(self._span(dtype)[0] % (1 << 64))).astype(dtype.value)
+
+    def make(self, random: Random, shape: Sequence[int], dtype: DType) -> Array:
+        return self.draw(random, math.prod(shape), dtype).reshape(shape)
+
+
+@dataclass(frozen=True)
+class Sprinkled(Values):
+    """Usual values, with a share of rare ones among them."""
+
+    usual: Values
+    rare: Values
+    share: float
+
+    def draw(self, random: Random, count: int, dtype: DType) -> Array:
+        rare = random.permutation(self.rare.draw(random, count, dtype))
+        return np.where(random.random(count) < self.share, rare, self.usual.draw(random, count, dtype))
+
+
 class EveryMagnitude(Values):
     def draw(self, random: Random, count: int, dtype: DType) -> Array:
         return every_magnitude(random, count, dtype)
@@ -119,6 +158,7 @@ class AnyBits(Values):
         return np.frombuffer(random.bytes(count * dtype.size), dtype.value).copy()
 
 
+@dataclass(frozen=True)
 class Counts(Values):
     """Small whole numbers other than 0, whose sums are exact in any order."""
 

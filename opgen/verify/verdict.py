@@ -9,7 +9,7 @@ from opgen.verify.standards import Outcome
 
 @dataclass(frozen=True)
 class Miss:
-    """An element that no correct kernel could give."""
+    """An element that is not as it should be."""
 
     output: str
     index: tuple[int, ...]
@@ -21,7 +21,7 @@ class Miss:
     def __str__(self) -> str:
         inputs = ", ".join(f"{name} = {value!r}" for name, value in self.inputs.items())
         found = f"{self.output}{list(self.index)} is {self.actual!r}, expected {self.expected!r}"
-        return f"{found} (allowed: {self.allowed})" + (f" for {inputs}" if inputs else "")
+        return found + (f" (allowed: {self.allowed})" if self.allowed else "") + (f" for {inputs}" if inputs else "")
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,11 @@ class Verdict:
     left_out: Mapping[str, int]  # by the departure that explains them
     worst: Miss | None
     standards: tuple[Outcome, ...]
+    furthest: Miss | None = None  # from the golden, in an output that fails a standard
+
+    @property
+    def miss(self) -> Miss | None:
+        return self.worst or self.furthest
 
     @property
     def faithful(self) -> bool:
@@ -49,4 +54,9 @@ class Verdict:
     def explain(self) -> str:
         """Everything that failed, a line each."""
         lines = [f"{self.wrong} of {self.elements} elements are wrong; the worst: {self.worst}"] if self.wrong else []
-        return "\n".join(lines + [str(outcome) for outcome in self.standards if not outcome.passed])
+        lines += [str(outcome) for outcome in self.standards if not outcome.passed]
+        if self.furthest and not self.wrong:
+            lines.append(
+                f"the kernel computes the formula, but its rounding errors are too large; the worst: {self.furthest}"
+            )
+        return "\n".join(lines)

@@ -12,9 +12,10 @@ from opgen.spec.finding import specs_in
 from opgen.spec.loader import load_spec
 from opgen.spec.signatures import signatures
 from opgen.verify.forms import has_lists
-from opgen.verify.golden import InvalidCall, convert, describe, evaluate, fill_shapes, plan_call
+from opgen.verify.golden import InvalidCall, convert, describe, evaluate, plan_call
 from opgen.verify.golden.casts import float_info, is_inexact, precise
 from opgen.verify.golden.points import same_precision
+from opgen.verify.sizes import Setting, Solver
 
 torch = pytest.importorskip("torch")
 functional, aten = torch.nn.functional, torch.ops.aten
@@ -146,7 +147,8 @@ def attr_sets(spec):
 def ordinary_inputs(name, spec, signature, attrs):
     generator = np.random.default_rng(0)
     inputs = {}
-    for key, shape in fill_shapes(spec, signature, attrs, (500,)).items():
+    for key, info in Solver(spec).literal(signature, Setting(attrs), (500,)).inputs.items():
+        shape = info.shape
         dtype = signature.dtype_of(spec.inputs[key])
         low, high = spec.tests.ranges.get(key, (-6, 6))
         values = generator.uniform(low, high, shape) + (1j * generator.uniform(low, high, shape))

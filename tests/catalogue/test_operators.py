@@ -15,4 +15,7 @@ def test_operator(spec, opgen_test):
     chosen = ["--soc", "all"] if spec.stem in ON_EVERY_SOC else ["--case", "*/*"]
     report = opgen_test(spec, *chosen)
     assert report["ok"], report["failures"]
-    assert not report["skipped"], [suite["skip_reasons"] for suite in report["suites"]]
+    for suite in report["suites"]:
+        assert all(reason.startswith("found no call") for reason in suite["skip_reasons"]), suite["skip_reasons"]
+        assert suite["coverage"]["covered"]["engines"]
+        assert not suite["coverage"]["dull"].keys() & {"engines", "tiling keys", "strategies", "outputs"}

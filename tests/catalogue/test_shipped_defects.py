@@ -14,7 +14,7 @@ from opgen.dtypes import DType
 from opgen.hardware.socs import find_chip
 from opgen.resources import CATALOGUE
 from opgen.sim import SparseTensor, Tensor, TensorList
-from opgen.verify.forms import form_with_shapes
+from opgen.verify.sizes import form_with_shapes
 
 
 @cache

@@ -32,7 +32,9 @@ def gather(folder, dtype, rows=(2, 0, 1)):
         return operator(np.arange(15, dtype=dtype).reshape(3, 5), np.array(rows, np.int32))
 
 
-@pytest.mark.parametrize(("spec", "engines"), [("gather_rows", {"aicore", "aicpu"}), ("echo", {"aicore"})])
+@pytest.mark.parametrize(
+    ("spec", "engines"), [("gather_rows", {"aicore", "aicpu"}), ("echo", {"aicore"}), ("store_kv", {"aicore", "aicpu"})]
+)
 def test_a_body_passes_the_generated_cases(spec, engines, opgen_test):
     report = opgen_test(BODIES / f"{spec}.yaml")
     assert report["ok"], report["failures"]

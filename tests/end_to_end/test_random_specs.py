@@ -14,13 +14,13 @@ from hypothesis.extra.numpy import mutually_broadcastable_shapes
 from opgen import pipeline
 from opgen.api import open_harness
 from opgen.hardware.socs import FAMILIES
-from opgen.verify.cases.case import Computation
+from opgen.verify.cases.computation import Computation
 from opgen.verify.cases.generated import generated_cases
 from opgen.verify.cases.stated import Example
 from opgen.verify.cases.subject import typical_values
-from opgen.verify.forms import form_with_shapes
 from opgen.verify.harness import choose_chip
 from opgen.verify.running import run_case
+from opgen.verify.sizes import form_with_shapes
 
 FLOAT_FUNCTIONS = """abs sign floor ceil trunc round sqrt rsqrt exp expm1 log log2 log10 log1p sin cos tan arcsin arccos
 arctan sinh cosh tanh arcsinh arccosh arctanh erf erfc sigmoid""".split()  # noqa: SIM905

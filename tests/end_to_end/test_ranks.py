@@ -13,10 +13,10 @@ from opgen import pipeline
 from opgen.cli import main
 from opgen.hardware.socs import find_chip
 from opgen.spec.finding import find_spec
-from opgen.verify.cases.case import Computation
+from opgen.verify.cases.computation import Computation
 from opgen.verify.cases.subject import typical_values
-from opgen.verify.forms import form_with_shapes
 from opgen.verify.harness import Harness
+from opgen.verify.sizes import form_with_shapes
 
 CASES = Path(__file__).parent / "cases" / "quant_all_reduce.csv"
 SUM = """\

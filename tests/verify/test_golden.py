@@ -4,8 +4,7 @@ import pytest
 
 from opgen.dtypes import DType
 from opgen.spec.model import Aclnn, Attr, Fallback, Spec, Tensor, TypeVariable
-from opgen.spec.signatures import signatures
-from opgen.verify.golden import InvalidCall, TensorInfo, describe, evaluate, fill_shapes, plan_call
+from opgen.verify.golden import InvalidCall, TensorInfo, describe, evaluate, plan_call
 
 F32 = DType.FLOAT32
 INF, NAN = np.inf, np.nan
@@ -161,11 +160,6 @@ def test_an_invalid_call_says_why(inputs, attrs, kind, reason):
     with pytest.raises(InvalidCall, match=reason) as refusal:
         plan_call(SCALED, {name: TensorInfo(*info) for name, info in inputs.items()}, attrs)
     assert refusal.value.kind == kind
-
-
-def test_shapes_are_made_to_fit_the_patterns():
-    shapes = fill_shapes(SCALED, signatures(SCALED)[0], {}, (3, 8))
-    assert shapes == {"x": (3, 8), "gain": (8,), "pairs": (3, 4)}
 
 
 def test_promotion_rounds_an_input_to_the_common_dtype():

@@ -184,19 +184,26 @@ def test_a_specs_tolerance_stands_in_for_the_interval():
 
 
 def test_second_reference(tmp_path):
-    (tmp_path / "reference.py").write_text("def double(x):\n    return x + x\ndef broken(x):\n    return 1 / 0\n")
-    inputs = {"x": uniform(1, 2)}
+    (tmp_path / "reference.py").write_text(
+        "import numpy as np\n"
+        "def double(x): return x + x\n"
+        "def triple(x): return 3 * x\n"
+        "def squares_first(x): return 2 * np.sqrt(x * x)\n"
+        "def broken(x): return 1 / 0\n"
+    )
 
-    def check(function, actual):
-        call = plan("x * 2", "float32", inputs, golden=f"reference.py:{function}")
-        return check_reference(load_reference(call.spec, tmp_path / "case.yaml"), call, inputs, {"y": actual})[0]
+    def failures(function, x):
+        call = plan("x * 2", x.dtype.name, {"x": x}, golden=f"reference.py:{function}")
+        return check_reference(load_reference(call.spec, tmp_path / "case.yaml"), call, {"x": x}, {"y": x * 2})
 
-    assert check("double", inputs["x"] * 2).passed
-    assert not check("double", inputs["x"] * 3).passed
-    with pytest.raises(UsageError, match="no function 'triple'"):
-        check("triple", inputs["x"])
-    with pytest.raises(UsageError, match="ZeroDivisionError"):
-        check("broken", inputs["x"])
+    assert failures("double", uniform(1, 2)) == []
+    assert "the worst, at [" in failures("triple", uniform(1, 2))[0]
+    # The reference's own overflow in float16 says nothing against the formula.
+    assert failures("squares_first", uniform(300, 400, "float16")) == []
+    assert failures("squares_first", uniform(-400, -300, "float16"))
+    assert "raised ZeroDivisionError" in failures("broken", uniform(1, 2))[0]
+    with pytest.raises(UsageError, match="no function 'missing'"):
+        failures("missing", uniform(1, 2))
 
 
 UNARY = [

@@ -32,6 +32,16 @@ struct ForeachAddcdivScalarCall {
         if (Length(x3Shapes) != Length(x1Shapes)) {
             return "x3 and x1 must have the same length";
         }
+        for (int64_t member = 0; member < Length(x1Shapes); ++member) {
+            if (!(x1Shapes[member] == x2Shapes[member] && x1Shapes[member] == x3Shapes[member])) {
+                return "the call must satisfy: x1.shape == x2.shape and x1.shape == x3.shape";
+            }
+        }
+        return InferShapes();
+    }
+
+    const char* InferShapes()
+    {
         yShapes = Shapes(Length(x1Shapes));
         for (int64_t member = 0; member < Length(yShapes); ++member) {
             yShapes[member] = Broadcast(x1Shapes[member], x2Shapes[member], x3Shapes[member]);

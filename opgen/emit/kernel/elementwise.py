@@ -1,6 +1,6 @@
 """The kernel and the tiling function of the elementwise schedule."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -82,6 +82,17 @@ class ElementwiseKernel(Interface):
 
     def strategy(self, tiling_key: int, fields: Mapping[str, Any]) -> str:
         return list(broadcast.PATH.values.values())[tiling_key]
+
+    @property
+    def tiling_keys(self) -> Sequence[int]:
+        return range(len(broadcast.PATH.values) if self.plan.broadcasts else 1)
+
+    @property
+    def strategies(self) -> Sequence[str]:
+        return [self.strategy(key, {}) for key in self.tiling_keys]
+
+    def strategies_of(self, tiling_key: int, fields: Mapping[str, Any]) -> Sequence[str]:
+        return [self.strategy(tiling_key, fields)]
 
     def files(self) -> dict[str, str]:
         doc = "The parts of the tiling data that every elementwise operator has."

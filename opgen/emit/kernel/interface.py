@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -96,6 +96,18 @@ class Interface(ABC):
     @abstractmethod
     def strategy(self, tiling_key: int, fields: Mapping[str, Any]) -> str:
         """How a launch runs, in words."""
+
+    @property
+    def tiling_keys(self) -> Sequence[int]:
+        return (0,)
+
+    @property
+    def strategies(self) -> Sequence[str]:
+        """The ways in which a launch can run, for tests to cover. One launch may combine several."""
+        return ()
+
+    def strategies_of(self, tiling_key: int, fields: Mapping[str, Any]) -> Sequence[str]:
+        return ()
 
 
 def common_parts(

@@ -1,6 +1,6 @@
 """The kernel and the tiling function of the movement schedule."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -63,6 +63,17 @@ class MovementKernel(Interface):
 
     def strategy(self, tiling_key: int, fields: Mapping[str, Any]) -> str:
         return layout.strategy(fields, is_ragged=tiling_key == 1)
+
+    @property
+    def tiling_keys(self) -> Sequence[int]:
+        return (0, 1) if self.route.may_be_ragged else (0,)
+
+    @property
+    def strategies(self) -> Sequence[str]:
+        return layout.STAGINGS
+
+    def strategies_of(self, tiling_key: int, fields: Mapping[str, Any]) -> Sequence[str]:
+        return [layout.STAGINGS[bool(fields["staging.gathers"])]]
 
     def files(self) -> dict[str, str]:
         doc = "The parts of the tiling data that every operator has which moves elements."

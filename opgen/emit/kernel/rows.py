@@ -1,7 +1,7 @@
 """The kernel of the rows schedule: one block of code for each pass, in the formula's order."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -65,6 +65,13 @@ class RowsKernel(Interface):
 
     def strategy(self, tiling_key: int, fields: Mapping[str, Any]) -> str:
         return layout.strategy(fields, reduces=self.reduces)
+
+    @property
+    def strategies(self) -> Sequence[str]:
+        return list(layout.STRATEGIES) if self.reduces else []
+
+    def strategies_of(self, tiling_key: int, fields: Mapping[str, Any]) -> Sequence[str]:
+        return [name for name in self.strategies if layout.STRATEGIES[name](fields)]
 
     def files(self) -> dict[str, str]:
         device = Device(self, {"Is", "Infinity"})

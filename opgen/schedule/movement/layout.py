@@ -66,10 +66,12 @@ RAGGED = Struct(
 )
 TYPES = (STAGING, SIDE, BOX, RAGGED)
 
+STAGINGS = ("copied run by run", "gathered in UB")
+
 
 def strategy(fields: Mapping[str, Any], *, is_ragged: bool) -> str:
     """In words, from the decoded tiling data."""
-    how = "gathered in UB" if fields["staging.gathers"] else "copied run by run"
+    how = STAGINGS[bool(fields["staging.gathers"])]
     word = f"{fields['staging.sourceWordBytes']}-byte words"
     if is_ragged:
         return f"unlike members, in tiles of {fields['ragged.tileRows']} x {fields['ragged.tileColumns']} {word}, {how}"

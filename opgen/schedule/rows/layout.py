@@ -1,6 +1,6 @@
 """The tiling data of the rows schedule."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from opgen.dtypes import DType
 from opgen.schedule.tiling_data import Enumeration, Member, Struct
@@ -115,14 +115,34 @@ ROWS = Struct(
 TYPES = (MOVEMENT, GROUP, LENGTH, TABLE, OPERAND, ROWS)
 
 
+def _is_chunked(fields: Mapping[str, int]) -> bool:
+    return fields["rows.reduced.stretches"] > 1
+
+
+def _rows_in_a_tile(fields: Mapping[str, int]) -> int:
+    return fields["rows.kept.steps"] * fields["rows.kept.stepElements"]
+
+
+STRATEGIES: dict[str, Callable[[Mapping[str, int]], object]] = {
+    "vectorised along rows": lambda fields: not fields["rows.isAcross"],
+    "vectorised across rows": lambda fields: fields["rows.isAcross"],
+    "one row in a tile": lambda fields: _rows_in_a_tile(fields) == 1,
+    "several rows in a tile": lambda fields: _rows_in_a_tile(fields) > 1,
+    "a row in one chunk": lambda fields: not _is_chunked(fields),
+    "resident in UB": lambda fields: _is_chunked(fields) and fields["rows.isResident"],
+    "streamed in each pass": lambda fields: _is_chunked(fields) and not fields["rows.isResident"],
+    "each row split across cores": lambda fields: fields["rows.sharesRows"],
+}
+
+
 def strategy(fields: Mapping[str, int], *, reduces: bool) -> str:
     """In words, from the decoded tiling data."""
     if not reduces:
         return "views, in one pass"
-    rows = fields["rows.kept.steps"] * fields["rows.kept.stepElements"]
+    rows = _rows_in_a_tile(fields)
     words = ["vectorised across rows" if fields["rows.isAcross"] else "vectorised along rows"]
     words.append(f"{rows} rows in a tile" if rows > 1 else "one row in a tile")
-    if fields["rows.reduced.stretches"] > 1:
+    if _is_chunked(fields):
         words.append(f"{fields['rows.reduced.stretches']} chunks in a row")
         words.append("resident in UB" if fields["rows.isResident"] else "streamed in each pass")
     if fields["rows.sharesRows"]:

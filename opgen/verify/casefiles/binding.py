@@ -13,7 +13,8 @@ from opgen.hardware.socs import Family
 from opgen.spec.model import Attr, Spec
 from opgen.verify.casefiles.row import Row, RowInput, RowTensor, Uncovered, entry, row_dtype
 from opgen.verify.casefiles.translation import translated
-from opgen.verify.cases.case import Case, Computation, Settled
+from opgen.verify.cases.case import Case, Settled
+from opgen.verify.cases.computation import Computation
 from opgen.verify.forms import Form, ends_input, has_lists, predict, with_ends
 from opgen.verify.golden import Call, InvalidCall, TensorInfo, as_members, owner
 from opgen.verify.golden.groups import uneven_ends

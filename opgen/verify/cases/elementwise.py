@@ -2,18 +2,24 @@
 
 import bisect
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from opgen.hardware.socs import BLOCK_BYTES, REPEAT_BYTES
 from opgen.verify.cases.case import Case
 from opgen.verify.cases.far_offsets import FarOffsets
+from opgen.verify.cases.ladder import Ladder
+from opgen.verify.cases.last_core import FAR
 from opgen.verify.cases.subject import Subject
 from opgen.verify.cases.views import runs_in_place
 from opgen.verify.forms import Form, Shape, is_single, reshaped
+from opgen.verify.golden.call import MAX_RANK
 from opgen.verify.layouts import Layout
+from opgen.verify.sizes import USUAL, Wish, at_least, between, multiples
+from opgen.verify.sizes.unknowns import principal_input
 
 _PROBE_ELEMENTS = 1 << 20
 # The AI CPU has no tiles, so any length serves where a case wants a long row.
@@ -29,11 +35,10 @@ class Boundaries:
     all_cores: int | None = None  # the fewest that take as many cores as any size does
 
 
-def _stores(subject: Subject, size: int) -> tuple[int, int]:
+def _stores(ladder: Ladder, size: int) -> tuple[int, int]:
     """How many stores one core makes to the first output, and the elements in the largest, by a dry run."""
-    form = subject.form((size,))
-    call = subject.harness.accepts(form)
-    if call is not None and subject.engine == "aicore":
+    subject, form = ladder.subject, ladder.at_least(size)
+    if form and (call := subject.harness.accepts(form)) and subject.engine == "aicore":
         name, info = next(iter(call.outputs.items()))
         for launch in subject.harness.plan(form, core_count=1).check().launches:
             for moved in launch.gm_ranges:
@@ -42,16 +47,19 @@ def _stores(subject: Subject, size: int) -> tuple[int, int]:
     return 1, _NOMINAL_TILE
 
 
-def find_boundaries(subject: Subject) -> Boundaries:
+def find_boundaries(ladder: Ladder) -> Boundaries:
+    subject = ladder.subject
+
     def cores(size: int) -> int:
-        launches = subject.harness.plan(subject.form((size,)), run_kernels=False).launches
+        form = ladder.guessed(size)
+        launches = subject.harness.plan(form, run_kernels=False).launches if form else ()
         return max((launch.block_dim for launch in launches if launch.engine == "aicore"), default=0)
 
-    stores, tile = _stores(subject, _PROBE_ELEMENTS)
+    stores, tile = _stores(ladder, _PROBE_ELEMENTS)
     if stores > 1:
         # Tiling may even out a core's tiles, so the most that one tile takes can be a little more.
         larger = range(tile, tile + tile // 2, BLOCK_BYTES)
-        tile = larger[max(bisect.bisect_left(larger, 2, key=lambda size: _stores(subject, size)[0]) - 1, 0)]
+        tile = larger[max(bisect.bisect_left(larger, 2, key=lambda size: _stores(ladder, size)[0]) - 1, 0)]
     most = cores(_PROBE_ELEMENTS) if subject.engine == "aicore" else 0
     if most < 2:
         return Boundaries(tile)
@@ -59,67 +67,106 @@ def find_boundaries(subject: Subject) -> Boundaries:
     return Boundaries(tile, bisect.bisect_left(sizes, 2, key=cores), bisect.bisect_left(sizes, most, key=cores))
 
 
-def reuse_cases(subject: Subject) -> Iterator[Case]:
+def reuse_cases(ladder: Ladder) -> Iterator[Case]:
     """Each signature has its own instructions, whose scratch buffers pass from one tile to the next."""
-    if subject.engine == "aicore":
-        _, tile = _stores(subject, _PROBE_ELEMENTS)
+    if ladder.subject.engine == "aicore":
+        _, tile = _stores(ladder, _PROBE_ELEMENTS)
         size = (_TILES_TO_REUSE - 1) * tile + tile // 4 + 13
-        yield subject.case("tiles", subject.form((size,)), core_count=1)
+        yield from _at_least(ladder, "tiles", size, core_count=1)
 
 
-def size_cases(subject: Subject, boundaries: Boundaries, *, thorough: bool) -> Iterator[Case]:
+def _at_least(ladder: Ladder, name: str, size: int, **options: Any) -> Iterator[Case]:
+    subject = ladder.subject
+    if form := ladder.at_least(size):
+        yield subject.case(name, form, **options)
+    else:
+        yield from subject.instead(name, subject.literal((size,)))
+
+
+def _around(ladder: Ladder, prefix: str, sizes: Iterable[int], **options: Any) -> Iterator[Case]:
+    """Where the spec forbids a size, the nearest on each side stand in, under their own names."""
+    subject, forms = ladder.subject, dict[int, Form]()
+    for size in sizes:
+        found = [ladder.at_least(size)]
+        if not found[0] or ladder.size_of(found[0]) != size:
+            yield from subject.instead(f"{prefix}-{size}", subject.literal((size,)))
+            found.append(ladder.below(size))
+        forms |= {ladder.size_of(form): form for form in found if form}
+    for size, form in sorted(forms.items()):
+        yield subject.case(f"{prefix}-{size}", form, **options)
+
+
+def size_cases(ladder: Ladder, boundaries: Boundaries, *, thorough: bool) -> Iterator[Case]:
     """`thorough` adds the large cases, which one signature of an operator needs."""
-    tile = boundaries.tile
+    subject, tile = ladder.subject, boundaries.tile
     narrowest, widest = min(subject.element_sizes), max(subject.element_sizes)
     edges = [BLOCK_BYTES // widest, BLOCK_BYTES // narrowest, REPEAT_BYTES // narrowest]
     if subject.engine == "aicpu":
         edges = [tile]
     elif boundaries.second_core:
         edges.append(boundaries.second_core)
-    for size in sorted({0, 1, *(edge + side for edge in edges for side in (-1, 0, 1))}):
-        yield subject.case(f"size-{size}", subject.form((size,)))
-    small = subject.form((BLOCK_BYTES + 3,))
+    yield from _around(ladder, "size", sorted({0, 1, *(edge + side for edge in edges for side in (-1, 0, 1))}))
+    small = ladder.at_least(BLOCK_BYTES + 3) or subject.form
     if runs_in_place(subject, small):
         yield subject.case("in-place", small, inplace=True)
     if subject.engine == "aicpu":
         return
-    for size in (tile - 1, tile, tile + 1):
-        yield subject.case(f"one-core-{size}", subject.form((size,)), core_count=1)
+    yield from _around(ladder, "one-core", (tile - 1, tile, tile + 1), core_count=1)
     # One core takes one block more than the others, and that block is a tile of its own.
-    yield subject.case("uneven-cores", subject.form((3 * tile + BLOCK_BYTES // narrowest,)), core_count=3)
-    several = subject.form((2 * _TILES_TO_REUSE * tile + 77,))
-    offset = dict.fromkeys([*several.inputs, *subject.spec.outputs], Layout.OFFSET)
-    yield subject.case(
-        "cores-and-tiles", several, layouts=offset, core_count=2, inplace=runs_in_place(subject, several)
-    )
+    yield from _at_least(ladder, "uneven-cores", 3 * tile + BLOCK_BYTES // narrowest, core_count=3)
+    size = 2 * _TILES_TO_REUSE * tile + 77
+    offset = dict.fromkeys([*subject.form.inputs, *subject.spec.outputs], Layout.OFFSET)
+    inplace = runs_in_place(subject, ladder.at_least(size) or subject.form)
+    yield from _at_least(ladder, "cores-and-tiles", size, layouts=offset, core_count=2, inplace=inplace)
     if thorough:
         if boundaries.all_cores:
-            yield subject.case("all-cores", subject.form((boundaries.all_cores + 5,)))
+            yield from _at_least(ladder, "all-cores", boundaries.all_cores + 5)
         yield from _far_cases(subject)
 
 
 def _far_cases(subject: Subject) -> Iterator[Case]:
     rows, columns = (1 << 22) + 3, 1031
-    forms = {"far-offset": subject.form((rows * columns,))}
+    forms = {"far-offset": subject.solve(Wish((rows, columns), size=at_least(FAR + (1 << 24))))}
     for name in _broadcasting_inputs(subject)[-1:]:
-        forms["far-offset-outer"] = _with_operand(subject, name, (rows, columns), (columns,))
-        forms["far-offset-last"] = _with_operand(subject, name, (rows * columns, 2), (rows * columns, 1))
+        forms["far-offset-outer"] = _with_operands(subject, (rows, columns), {name: (columns,)})
+        forms["far-offset-last"] = _with_operands(subject, (rows * columns, 2), {name: (rows * columns, 1)})
     for name, form in forms.items():
-        call = subject.harness.accepts(form)
-        if call and subject.harness.engine(call) == "aicore" and math.prod(call.shape) > 1 << 32:
-            yield FarOffsets(f"{subject.label}/{name}", form)
+        call = form and subject.harness.accepts(form)
+        if form and call and subject.harness.engine(call) == "aicore" and math.prod(call.shape) > FAR:
+            yield FarOffsets(f"{subject.label}/{name}", form, subject.values)
+        else:
+            yield from subject.instead(name)
 
 
 def _broadcasting_inputs(subject: Subject) -> list[str]:
     """The inputs that may be smaller than the output."""
     spec = subject.spec
-    tensors = [name for name in subject.form().inputs if not spec.inputs[name].scalar]
+    tensors = [name for name in subject.form.inputs if not spec.inputs[name].scalar]
     free = [name for name in tensors if spec.inputs[name].shape is None and name not in spec.outputs]
     return free if len(tensors) > 1 else []
 
 
-def _with_operand(subject: Subject, name: str, whole: Shape, part: Shape) -> Form:
-    return reshaped(subject.setting.form(subject.spec, subject.signature, whole), {name: part})
+def _with_operands(subject: Subject, whole: Shape, parts: Mapping[str, Shape], **kept: range) -> Form | None:
+    """A call of about the whole shape, in which some inputs have only the axes that their parts have."""
+    form = subject.solve(Wish.like(whole, **kept))
+    if form is None:
+        return None
+    shapes = {}
+    for name, part in parts.items():
+        solved = form.inputs[name].shape[::-1]
+        shapes[name] = tuple(1 if size == 1 else own for size, own in zip(part[::-1], solved, strict=False))[::-1]
+    return reshaped(form, shapes)
+
+
+def _broadcast(subject: Subject, name: str, form: Form | None, cores: int | None = None) -> Iterator[Case]:
+    return subject.checked(name, form, core_count=cores) if form else subject.instead(name)
+
+
+def operand_cases(subject: Subject, kinds: Mapping[str, tuple[Shape, Shape]]) -> Iterator[Case]:
+    """For a formula with reductions or views: each later input that states no shape, as a part of the whole."""
+    for name in _broadcasting_inputs(subject) if not subject.spec.body else ():
+        for kind, (whole, part) in kinds.items() if name != principal_input(subject.spec) else ():
+            yield from _broadcast(subject, f"broadcast-{name}-{kind}", _with_operands(subject, whole, {name: part}))
 
 
 def broadcast_cases(subject: Subject, tile: int, *, thorough: bool) -> Iterator[Case]:
@@ -155,8 +202,9 @@ def broadcast_cases(subject: Subject, tile: int, *, thorough: bool) -> Iterator[
             core_count = 1 + turn % 2 if kind in large and subject.engine == "aicore" else None
             # Several cores would each take less than a row.
             core_count = 1 if kind.endswith("-rows") else core_count
-            form = _with_operand(subject, name, whole, part)
-            yield subject.case(f"broadcast-{name}-{kind}", form, core_count=core_count)
+            kept = {"last": multiples(2, whole[-1] % 2)} if kind.endswith("-rows") else {}
+            form = _with_operands(subject, whole, {name: part}, **kept)
+            yield from _broadcast(subject, f"broadcast-{name}-{kind}", form, core_count)
     if len(operands) > 1:
         crossed: dict[str, tuple[Shape, Shape]] = {
             "both-sides": ((37, 1), (1, 53)),
@@ -166,10 +214,9 @@ def broadcast_cases(subject: Subject, tile: int, *, thorough: bool) -> Iterator[
         for kind, pair in crossed.items():
             whole = tuple(np.broadcast_shapes(*pair))
             shapes = {name: pair[number % 2] for number, name in enumerate(operands)}
-            yield subject.case(
-                f"broadcast-{kind}", reshaped(subject.setting.form(subject.spec, subject.signature, whole), shapes)
-            )
+            yield from _broadcast(subject, f"broadcast-{kind}", _with_operands(subject, whole, shapes))
     if patterned:
         # A pattern such as [H] beside [..., H] broadcasts by itself.
         for kind, shape in {"short": (many // 3, 3), "middle": (5, 7, 19), "long": (3, long)}.items():
-            yield subject.case(f"rows-{kind}", subject.form(shape), core_count=2)
+            rank = between(3, MAX_RANK) if kind == "middle" else USUAL.rank
+            yield from subject.sized(f"rows-{kind}", Wish.like(shape, rank=rank), core_count=2)

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from opgen import sim
-from opgen.verify.cases.case import Case, compare
+from opgen.verify.cases.case import Case
+from opgen.verify.cases.comparing import compare
 from opgen.verify.cases.last_core import FAR, LastCore
 from opgen.verify.cases.subject import Subject
 from opgen.verify.forms import Form, reshaped
@@ -73,7 +74,7 @@ class FarRows(LastCore):
         end = -(-far[-1].end // row_bytes[far[-1].tensor])
         window, small = slice(end - _WINDOW_ROWS, end), _window(self.form, _WINDOW_ROWS)
 
-        inputs = _data(small, random)
+        inputs = harness.latest_inputs = _data(small, random)
         arguments = harness.attr_arguments(self.form.attrs)
         arguments |= {name: harness.input_argument(name, array) for name, array in inputs.items()}
         for name in (*_long(self.form), *infos):

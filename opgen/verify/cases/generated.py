@@ -4,30 +4,41 @@ Every signature gets the cases about values. Data movement depends only on the e
 signature of each such kind gets the cases about sizes and broadcasting. The rest are run once for each engine.
 """
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
 
 from opgen.errors import AclnnError, KernelFault
 from opgen.formula.operator import Operator
 from opgen.spec.signatures import Engine, Signature
-from opgen.verify.cases import elementwise, groups, host_paths, lists, movement, numbers, ranks, refusals, rows, views
+from opgen.verify.cases import (
+    elementwise,
+    groups,
+    host_paths,
+    lengths,
+    lists,
+    movement,
+    numbers,
+    probes,
+    ranks,
+    refusals,
+    rows,
+    views,
+)
 from opgen.verify.cases.case import Case, Settled
-from opgen.verify.cases.settings import Setting, Settings, conditions, find_settings, names_in
+from opgen.verify.cases.ladder import Ladder
+from opgen.verify.cases.settings import Explorer, Settings
 from opgen.verify.cases.stated import Example, stated_cases
 from opgen.verify.cases.subject import Subject, signature_label
-from opgen.verify.forms import ends_input, has_lists
+from opgen.verify.cases.tolerance import BluntTolerance
+from opgen.verify.forms import Form, ends_input, has_lists, retyped
 from opgen.verify.harness import Harness
-from opgen.verify.outcomes import Outcome
-from opgen.verify.second_reference import load_reference
-
-_NO_VALID_CALL = "found no attrs and shapes that meet `require`; give one valid call under `tests.cases`"
+from opgen.verify.outcomes import Outcome, Status
+from opgen.verify.sizes import Solver
 
 
 def generated_cases(harness: Harness) -> Iterator[Case]:
-    spec = harness.spec
-    reference = load_reference(spec, harness.operator.path)
-    deciding = names_in(conditions(spec))
-    searched: dict[Hashable, Settings] = {}
+    spec, solver = harness.spec, Solver(harness.spec)
+    searched: dict[Hashable, tuple[Explorer, Settings]] = {}
     seen: set[Hashable] = set()
 
     def is_first(*kind: Hashable) -> bool:
@@ -36,47 +47,68 @@ def generated_cases(harness: Harness) -> Iterator[Case]:
         return new
 
     for signature in harness.support:
-        dtype_attrs = {attr.of for name, attr in spec.attrs.items() if name in deciding}
-        key = tuple(dtype for variable, dtype in signature.bindings if variable in deciding | dtype_attrs)
-        if key not in searched:
-            searched[key] = find_settings(spec, signature, harness.predict, is_structural(harness.operator))
-        subjects = _subjects(harness, signature, searched[key])
+        if (key := solver.kind_of(signature)) not in searched:
+            explorer = Explorer(solver, signature, harness.predict, is_structural=is_structural(harness.operator))
+            searched[key] = explorer, explorer.settings()
+        explorer, settings = searched[key]
+        accepted = [each for form in settings.accepted if harness.accepts(each := retyped(spec, form, signature))]
+        subjects = _subjects(harness, solver, signature, accepted)
         if not subjects:
-            yield Settled(f"{signature_label(signature)}/typical", str(signature), Outcome("skipped", _NO_VALID_CALL))
+            yield Settled(f"{signature_label(signature)}/typical", str(signature), _no_valid_call(harness, "skipped"))
             continue
-        yield from numbers.value_cases(subjects[0], searched[key].accepted, reference)
+        if spec.tests.tolerance is not None and is_first("tolerance"):
+            yield BluntTolerance("tolerance", subjects[0].like(accepted[0]))
+        yield from numbers.value_cases(subjects[0], accepted)
         if is_first("conditions", key):
-            yield from refusals.condition_cases(subjects[0], searched[key].refused)
+            yield from refusals.condition_cases(subjects[0], settings.refused)
         if is_first("refusals"):
             yield from refusals.refusal_cases(subjects[0])
             yield from lists.refusal_cases(subjects[0])
             yield from movement.refusal_cases(subjects[0])
+        if is_first("probes", key, harness.support[signature], tuple(each.category for _, each in signature.bindings)):
+            yield from probes.probe_cases(subjects[0], explorer, accepted)
+            yield from lengths.large_cases(subjects[0], accepted)
+        if is_first("lengths", key, harness.support[signature]):
+            yield from lengths.long_cases(subjects[0], accepted)
         for subject in subjects:
             thorough = is_first("engine", subject.engine)
             moves_anew = is_first("movement", subject.engine, subject.element_sizes)
-            yield from _family_cases(subject, moves_anew=moves_anew, thorough=thorough)
+            yield from _family_cases(subject, explorer, moves_anew=moves_anew, thorough=thorough)
             if thorough:
                 yield from views.rank_cases(subject)
                 yield from views.view_cases(subject)
                 yield from host_paths.host_path_cases(subject)
         if is_first("promotion", tuple(dtype.category for _, dtype in signature.bindings)):
             yield from numbers.promotion_cases(subjects[0])
-    yield from stated_cases(harness, reference)
-    if not any(searched[key].accepted for key in searched):
-        yield Settled("valid-call", "", Outcome("failed", _NO_VALID_CALL))
+    yield from stated_cases(harness)
+    if not any(settings.accepted for _, settings in searched.values()):
+        yield Settled("valid-call", "", _no_valid_call(harness, "failed"))
+    elif not any(settings.has_defaults for _, settings in searched.values()):
+        message = "found no valid call with the default attrs; correct them, or give such a call under `tests.cases`"
+        yield Settled("defaults", "", Outcome("failed", message))
     if harness.has_example:
         yield Example("example")
+
+
+def _no_valid_call(harness: Harness, status: Status) -> Outcome:
+    spec = harness.spec
+    rules = "`require`, the shapes and the formula" if spec.require else "the shapes and the formula"
+    if spec.tests.cases:
+        advice = "no call under `tests.cases` is valid for these dtypes, with tensors that are not empty"
+    else:
+        advice = "give one valid call under `tests.cases`, and the other cases will grow from it"
+    return Outcome(status, f"found no attrs and sizes that meet {rules}; {advice}")
 
 
 def is_structural(operator: Operator) -> bool:
     return operator.analysis.is_structural or has_lists(operator.spec) or movement.has_index_attrs(operator.spec)
 
 
-def _family_cases(subject: Subject, *, moves_anew: bool, thorough: bool) -> Iterator[Case]:
+def _family_cases(subject: Subject, explorer: Explorer, *, moves_anew: bool, thorough: bool) -> Iterator[Case]:
     """The sizes and shapes at which this kind of operator changes course."""
     spec = subject.spec
     # What only moves elements does the same for every dtype of one width.
-    if not moves_anew and subject.harness.predict(subject.form()).only_moves:
+    if not moves_anew and subject.harness.predict(subject.form).only_moves:
         return
     if spec.ranks:
         yield from ranks.shape_cases(subject, every_shape=moves_anew, thorough=thorough)
@@ -87,32 +119,34 @@ def _family_cases(subject: Subject, *, moves_anew: bool, thorough: bool) -> Iter
     elif movement.has_index_attrs(spec):
         yield from movement.shape_cases(subject, every_shape=moves_anew, thorough=thorough)
     elif is_structural(subject.harness.operator):
-        yield from rows.shape_cases(subject, every_shape=moves_anew, thorough=thorough)
+        cases = partial(rows.shape_cases, explorer=explorer, every_shape=moves_anew, thorough=thorough)
+        yield from _probing(subject, "rows", cases)
     else:
-        yield from _probing(subject, "tiles", elementwise.reuse_cases)
-        if moves_anew:
-            yield from _probing(subject, "sizes", partial(_movement_cases, thorough=thorough))
+        yield from _probing(subject, "sizes", partial(_elementwise_cases, moves_anew=moves_anew, thorough=thorough))
 
 
-def _subjects(harness: Harness, signature: Signature, settings: Settings) -> list[Subject]:
-    """For each engine that serves the signature, the setting that gives it the most to do."""
-    best: dict[Engine, tuple[int, Setting]] = {}
+def _subjects(harness: Harness, solver: Solver, signature: Signature, accepted: Sequence[Form]) -> list[Subject]:
+    """For each engine that serves the signature, the call that gives it the most to do."""
+    best: dict[Engine, tuple[int, Form]] = {}
     # The defaults come last, so that they lose a draw.
-    for setting in settings.accepted[1:] + settings.accepted[:1]:
-        call = harness.accepts(setting.form(harness.spec, signature))
-        if call and len(call.steps) > best.get(harness.engine(call), (0,))[0]:
-            best[harness.engine(call)] = len(call.steps), setting
+    for form in (*accepted[1:], *accepted[:1]):
+        call = harness.predict(form)
+        if len(call.steps) > best.get(harness.engine(call), (0,))[0]:
+            best[harness.engine(call)] = len(call.steps), form
     usual, label = harness.support[signature], signature_label(signature)
     return [
-        Subject(harness, signature, engine, best[engine][1], label if engine == usual else f"{label}-fallback")
+        Subject(harness, solver, signature, engine, best[engine][1], label if engine == usual else f"{label}-fallback")
         for engine in sorted(best)
     ]
 
 
-def _movement_cases(subject: Subject, *, thorough: bool) -> Iterator[Case]:
-    boundaries = elementwise.find_boundaries(subject)
-    yield from elementwise.size_cases(subject, boundaries, thorough=thorough)
-    yield from elementwise.broadcast_cases(subject, boundaries.tile, thorough=thorough)
+def _elementwise_cases(subject: Subject, *, moves_anew: bool, thorough: bool) -> Iterator[Case]:
+    ladder = Ladder(subject)
+    yield from elementwise.reuse_cases(ladder)
+    if moves_anew:
+        boundaries = elementwise.find_boundaries(ladder)
+        yield from elementwise.size_cases(ladder, boundaries, thorough=thorough)
+        yield from elementwise.broadcast_cases(subject, boundaries.tile, thorough=thorough)
 
 
 def _probing(subject: Subject, name: str, cases: Callable[[Subject], Iterator[Case]]) -> Iterator[Case]:

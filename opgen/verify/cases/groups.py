@@ -7,6 +7,7 @@ from itertools import accumulate
 from opgen.verify.cases.case import Case
 from opgen.verify.cases.subject import Subject
 from opgen.verify.forms import ends_input, with_ends
+from opgen.verify.sizes import Wish
 
 # The rows of each group, the columns, and the cores that tiling is told of.
 _Plan = tuple[tuple[int, ...], int, int | None]
@@ -32,13 +33,23 @@ _BAD_ROWS = 4
 def shape_cases(subject: Subject, *, every_shape: bool, thorough: bool) -> Iterator[Case]:
     plans = _USUAL | (_EDGES if every_shape else {}) | (_LARGE if thorough else {})
     for kind, (sizes, columns, cores) in plans.items():
-        yield _case(subject, f"groups-{kind}", tuple(accumulate(sizes)), (sum(sizes), columns), cores)
+        yield from _cases(subject, f"groups-{kind}", tuple(accumulate(sizes)), (sum(sizes), columns), cores)
     least, most = subject.signature.dtype_of(subject.spec.inputs[ends_input(subject.spec)]).limits
     for kind, ends in (_BAD_ENDS | {"extreme": (least, 2, most, least)}).items() if every_shape else ():
         if min(ends) >= least:
-            yield _case(subject, f"ends-{kind}", ends, (_BAD_ROWS, 37), None)
+            yield from _cases(subject, f"ends-{kind}", ends, (_BAD_ROWS, 37), None)
 
 
-def _case(subject: Subject, name: str, ends: tuple[int, ...], shape: tuple[int, int], cores: int | None) -> Case:
-    form = replace(subject.setting, members=len(ends)).form(subject.spec, subject.signature, shape)
-    return subject.case(name, with_ends(subject.spec, form, ends), core_count=cores)
+def _cases(
+    subject: Subject, name: str, ends: tuple[int, ...], shape: tuple[int, int], cores: int | None
+) -> Iterator[Case]:
+    """The last group takes any rows that the spec's conditions add."""
+    spec, setting, rows = subject.spec, replace(subject.setting, members=len(ends)), shape[0]
+    limit, like = spec.inputs[ends_input(spec)].ends, Wish.like(shape)
+    wish = Wish(shape, last=like.last, conditions=(f"({limit}) {'>=' if rows else '=='} {rows}",))
+    if form := subject.solve(wish, setting):
+        if ends[-1] == rows:
+            ends = (*ends[:-1], subject.harness.predict(form).end_limit)
+        yield subject.case(name, with_ends(spec, form, ends), core_count=cores)
+    else:
+        yield from subject.instead(name, with_ends(spec, subject.literal(shape, setting), ends))

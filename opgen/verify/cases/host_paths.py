@@ -1,6 +1,6 @@
 """Cases for the paths that no argument of an aclnn function reaches."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,11 +9,12 @@ from opgen import sim
 from opgen.verify.cases.case import Case
 from opgen.verify.cases.subject import Subject
 from opgen.verify.forms import Form
-from opgen.verify.golden import numpy_dtype
+from opgen.verify.golden import numpy_dtype, owner
 from opgen.verify.harness import Harness
 from opgen.verify.layouts import Layout
 from opgen.verify.outcomes import Outcome
-from opgen.verify.values import Random
+from opgen.verify.sizes import Wish, exactly
+from opgen.verify.values import Given, Random, Values
 
 _TILING_FAILED = 561002
 
@@ -23,6 +24,7 @@ class FailingSteps(Case):
     """Each allocation and launch fails in turn, and each failure must reach the caller."""
 
     form: Form
+    values: Mapping[str, Values]
 
     @property
     def description(self) -> str:
@@ -33,8 +35,9 @@ class FailingSteps(Case):
         infos = {**harness.predict(self.form).outputs, **self.form.inputs}
         arguments = harness.attr_arguments(self.form.attrs)
         for name, info in infos.items():
-            array = Layout.STRIDED.arrange(np.ones(info.shape, numpy_dtype(info.dtype)))
             is_input = name in self.form.inputs
+            values = self.values[owner(name)] if is_input and info.shape else Given((1,))
+            array = Layout.STRIDED.arrange(values.make(random, info.shape, info.dtype))
             arguments[name] = harness.input_argument(name, array) if is_input else sim.Tensor(array, "out")
         steps = harness.call(arguments).check().steps
         for step in range(1, steps + 1):
@@ -68,12 +71,13 @@ class EmptyLaunch(Case):
 
 
 def host_path_cases(subject: Subject) -> Iterator[Case]:
-    yield FailingSteps(f"{subject.label}/failing-steps", subject.form())
-    empty = subject.form((0,))
-    call = subject.harness.accepts(empty)
+    yield FailingSteps(f"{subject.label}/failing-steps", subject.form, subject.values)
+    empty = subject.solve(Wish((0,), size=exactly(0)))
+    call = empty and subject.harness.accepts(empty)
     only_tensors = all(attr.input is None and attr.value is None for attr in subject.spec.attrs.values())
     if (
-        call
+        empty
+        and call
         and all(0 in info.shape for info in call.outputs.values())
         and subject.harness.engine(call) == "aicore"
         and only_tensors

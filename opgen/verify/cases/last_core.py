@@ -1,5 +1,7 @@
 """What the cases of more than 2^32 elements share: only the last core's share is given memory and run."""
 
+import math
+import resource
 from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any
@@ -16,6 +18,12 @@ _CORE_COUNT = 65535
 _MOST_ELEMENTS = 1 << 22
 
 
+def _limit_that_forbids(size: int) -> str:
+    """The memory is never touched, but it takes addresses, and files of its size."""
+    limits = {resource.RLIMIT_AS: "limit on addresses (ulimit -v)", resource.RLIMIT_FSIZE: "limit on files (ulimit -f)"}
+    return next((name for kind, name in limits.items() if 0 <= resource.getrlimit(kind)[0] < 2 * size + FAR), "")
+
+
 @dataclass(frozen=True)
 class LastCore(Case):
     form: Form
@@ -25,11 +33,17 @@ class LastCore(Case):
         return f"{self.form}; the last core of up to {_CORE_COUNT}"
 
     def run(self, harness: Harness, random: Random) -> Outcome:
+        if limit := _limit_that_forbids(self._mapped_bytes(harness)):
+            return Outcome("skipped", f"tensors of over 2^32 elements cannot be mapped under this {limit}")
         tiled = harness.plan(self.form, core_count=_CORE_COUNT, run_kernels=False).check()
         cores = max((launch.block_dim for launch in tiled.launches), default=1)
         if self.elements(harness) // cores > _MOST_ELEMENTS:
             return Outcome("skipped", f"an offset past 2^32 is too much work for only {cores} cores")
         return self.run_share(harness, random, cores - 1, {"core_count": _CORE_COUNT, "cores": [cores - 1]})
+
+    def _mapped_bytes(self, harness: Harness) -> int:
+        infos = (*self.form.inputs.values(), *harness.predict(self.form).outputs.values())
+        return sum(math.prod(info.shape) * info.dtype.size for info in infos)
 
     @abstractmethod
     def elements(self, harness: Harness) -> int:

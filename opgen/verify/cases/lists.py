@@ -12,6 +12,7 @@ from opgen.verify.cases.views import runs_in_place
 from opgen.verify.forms import Form, Shape, with_lists
 from opgen.verify.golden import member_name, members_of, owners
 from opgen.verify.layouts import Layout
+from opgen.verify.sizes import USUAL, Wish
 from opgen.verify.values import AnyBits, Counts, Values
 
 # How many members, the shape of one, and the cores that tiling is told of.
@@ -44,8 +45,11 @@ _FAR_SHAPE = ((1 << 17) + 3, 1 << 15, 1)
 def shape_cases(subject: Subject, *, every_shape: bool, thorough: bool) -> Iterator[Case]:
     plans = _USUAL | (_EDGES if every_shape else {}) | (_LARGE if thorough else {})
     for kind, (members, shape, cores) in plans.items():
-        for suffix, form in _forms(subject, members, shape):
+        forms = list(_forms(subject, members, shape))
+        for suffix, form in forms:
             yield _case(subject, f"list-{kind}{suffix}", form, core_count=cores)
+        if not forms:
+            yield from subject.instead(f"list-{kind}")
     if every_shape:
         yield from _unlike_cases(subject)
     if thorough:
@@ -69,7 +73,7 @@ def _case(subject: Subject, name: str, form: Form, **options: object) -> Case:
     if call and call.only_moves:
         values = dict.fromkeys(owners(form.inputs), AnyBits())
     elif call and call.is_structural and not subject.spec.tests.ranges:
-        values = dict.fromkeys(owners(form.inputs), Counts())
+        return subject.case(name, form, dict.fromkeys(owners(form.inputs), Counts()), adapts=True, **options)
     return subject.case(name, form, values, **options)
 
 
@@ -86,7 +90,11 @@ def _forms(subject: Subject, members: int, shape: Shape) -> Iterator[tuple[str, 
         attrs = dict(subject.setting.attrs) | {roles[role]: members for role in ("parts",) if role in roles}
         if "axis" in roles:
             attrs[roles["axis"]] = axis
-        form = replace(subject.setting, attrs=attrs, members=members).form(spec, subject.signature, whole)
+        wish = Wish.like(whole)
+        wish = wish if "axis" in roles or not whole else replace(wish, rank=USUAL.rank)
+        form = subject.solve(wish, replace(subject.setting, attrs=attrs, members=members), move_attrs=False)
+        if form is None:
+            continue
         call = subject.harness.accepts(form)
         if call and "axis" in roles and members % 2:
             # The same axis, counted from the end.
@@ -100,8 +108,8 @@ def _forms(subject: Subject, members: int, shape: Shape) -> Iterator[tuple[str, 
 def _unlike_cases(subject: Subject) -> Iterator[Case]:
     """Members that differ in one axis, or altogether. Where the spec forbids that, aclnn must refuse it."""
     lists = [name for name in _lists(subject) if name in subject.spec.inputs]
-    base = (3, 5, 7)
-    for turn, (suffix, form) in enumerate(_forms(subject, 3, base) if lists else ()):
+    for turn, (suffix, form) in enumerate(_forms(subject, 3, (3, 5, 7)) if lists else ()):
+        base = members_of(lists[0], form.inputs)[0].shape
         axis = min(turn, len(base) - 1)
         shapes = [(*base[:axis], size, *base[axis + 1 :]) for size in _UNLIKE_SIZES]
         kinds: dict[str, Sequence[Shape]] = {"sizes": shapes, "sizes-41": (shapes * 6)[1:42], "shapes": _UNLIKE_SHAPES}
@@ -112,11 +120,14 @@ def _unlike_cases(subject: Subject) -> Iterator[Case]:
                 inplace = runs_in_place(subject, unlike)
                 yield _case(subject, f"unlike-{kind}{suffix}-two-cores", unlike, core_count=2, inplace=inplace)
             elif turn == 0:
-                yield subject.case(f"unlike-{kind}{suffix}", unlike)
+                yield from subject.instead(f"unlike-{kind}{suffix}", unlike)
+        for name in lists[1:] if turn == 0 else ():
+            members = [(*each.shape[:-1], 1) for each in members_of(name, form.inputs)]
+            yield from subject.checked(f"broadcast-{name}", with_lists(form, {name: members}))
 
 
 def refusal_cases(subject: Subject) -> Iterator[Case]:
-    harness, form = subject.harness, subject.form()
+    harness, form = subject.harness, subject.form
     arguments = harness.placeholders(form)
     for name in _lists(subject):
         members = members_of(name, arguments)

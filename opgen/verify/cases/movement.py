@@ -12,6 +12,7 @@ from opgen.verify.cases.roles import Role, attr_roles
 from opgen.verify.cases.subject import Subject
 from opgen.verify.forms import Form, Shape
 from opgen.verify.golden import InvalidCall
+from opgen.verify.sizes import Setting, Wish
 from opgen.verify.values import AnyBits
 
 _LEAST, _MOST = DType.INT64.limits
@@ -81,12 +82,14 @@ def shape_cases(subject: Subject, *, every_shape: bool, thorough: bool) -> Itera
             plans[f"slice-{kind}"] = shape, _slice_attrs(slices, len(shape), "axes" in roles), cores
         far = (_FAR_ROWS, 33, 1024), _slice_attrs({2: (3, 1003, 1)}, 3, "axes" in roles)
     for name, (shape, given, cores) in list(plans.items())[: None if every_shape else 1]:
-        form = _form(subject, shape, given)
-        call = subject.harness.accepts(form)
-        values = dict.fromkeys(form.inputs, AnyBits()) if call and call.only_moves else {}
-        yield subject.case(name, form, values, core_count=cores)
-    if thorough:
-        yield from far_row_cases(subject, "far-offset", _form(subject, *far))
+        if form := _form(subject, shape, given):
+            call = subject.harness.accepts(form)
+            values = dict.fromkeys(form.inputs, AnyBits()) if call and call.only_moves else {}
+            yield subject.case(name, form, values, core_count=cores)
+        else:
+            yield from subject.instead(name, subject.literal(shape, _setting(subject, given)))
+    if thorough and (form := _form(subject, *far)):
+        yield from far_row_cases(subject, "far-offset", form)
 
 
 def _slice_attrs(slices: _Slices, rank: int, names_axes: bool) -> dict[Role, Any]:
@@ -97,19 +100,24 @@ def _slice_attrs(slices: _Slices, rank: int, names_axes: bool) -> dict[Role, Any
     return {"begin": begin, "end": end, "steps": steps, "axes": tuple(slices)}
 
 
-def _form(subject: Subject, shape: Shape, given: Mapping[Role, Any]) -> Form:
-    named = {name: given[role] for role, name in attr_roles(subject.spec).items() if role in given}
-    setting = replace(subject.setting, attrs={**subject.setting.attrs, **named})
-    return setting.form(subject.spec, subject.signature, shape)
+def _setting(subject: Subject, given: Mapping[Role, Any]) -> Setting:
+    return subject.setting.with_attrs(
+        {name: given[role] for role, name in attr_roles(subject.spec).items() if role in given}
+    )
+
+
+def _form(subject: Subject, shape: Shape, given: Mapping[Role, Any]) -> Form | None:
+    wish, setting = Wish.like(shape), _setting(subject, given)
+    return subject.solve(replace(wish, may_be_empty=True), setting, move_attrs=False)
 
 
 def refusal_cases(subject: Subject) -> Iterator[Case]:
     """One attr of a valid call goes wrong. The outputs stay those of that call, so that they are not at fault."""
     harness, roles = subject.harness, attr_roles(subject.spec)
-    form = subject.form()
+    form = subject.form
     if has_index_attrs(subject.spec):
         valid = _form(subject, (6, 6), {"permutation": (1, 0), **_slice_attrs({0: _ALL, 1: _ALL}, 2, True)})
-        form = valid if harness.accepts(valid) else form
+        form = valid if valid and harness.accepts(valid) else form
     rank = max(len(info.shape) for info in (*form.inputs.values(), *harness.predict(form).outputs.values()))
     wrong: dict[Role, dict[str, Any]] = {
         "axis": {"high": rank, "low": -rank - 1, "huge": 1 << 32, "least": _LEAST},

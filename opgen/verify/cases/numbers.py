@@ -6,36 +6,55 @@ from dataclasses import replace
 
 from opgen.dtypes import DType
 from opgen.verify.cases.case import Case
-from opgen.verify.cases.settings import Setting
-from opgen.verify.cases.subject import Subject, case_word
-from opgen.verify.forms import Form
+from opgen.verify.cases.subject import Subject, case_word, typical_values
+from opgen.verify.forms import Form, row_length
 from opgen.verify.golden import TensorInfo, owner
-from opgen.verify.second_reference import Reference
+from opgen.verify.sizes import Wish, at_least, exactly, principal_shape
 from opgen.verify.standards import spec_standard
-from opgen.verify.values import AnyBits, EveryMagnitude, Landmarks, Ties, Values
+from opgen.verify.values import AnyBits, EveryMagnitude, Landmarks, Sprinkled, Ties, Values
 
 _MOST_THRESHOLDS = 12
 _SPECIAL_SCALAR_CASES = 3
+_SHORT_ROWS = ((997, 2), (2, 997))
+_SHARE_IN_SHORT_ROWS = 0.25
 
 
-def value_cases(subject: Subject, settings: Sequence[Setting], reference: Reference | None) -> Iterator[Case]:
+def value_cases(subject: Subject, accepted: Sequence[Form]) -> Iterator[Case]:
     """For one signature, under each setting."""
-    for number, setting in enumerate(settings):
-        form = setting.form(subject.spec, subject.signature)
-        suffix = f"-{number + 1}" if number else ""
+    usual = typical_values(subject.spec)
+    for number, form in enumerate(accepted):
+        own, call, suffix = subject.like(form), subject.harness.predict(form), f"-{number + 1}" if number else ""
         # Attrs that a search made up may well be badly conditioned, so only the defaults must meet the standard.
         standards = () if number else (spec_standard(subject.spec),)
-        yield subject.case(f"typical{suffix}", form, standards=standards, reference=reference)
-        call = subject.harness.accepts(form)
-        if call and call.only_moves:
-            yield subject.case(f"bits{suffix}", form, dict.fromkeys(form.inputs, AnyBits()))
-        elif call:
-            yield subject.case(f"special{suffix}", form, _landmarks(subject, form, _varying(form)))
-            yield subject.case(f"magnitudes{suffix}", form, dict.fromkeys(_varying(form), EveryMagnitude()))
-            yield subject.case(f"ties{suffix}", form, dict.fromkeys(form.inputs, Ties()))
-    form = subject.form()
+        yield own.case(f"typical{suffix}", form, usual, standards=standards)
+        if call.only_moves:
+            yield own.case(f"bits{suffix}", form, dict.fromkeys(form.inputs, AnyBits()))
+            continue
+        if own.values != usual or call.is_structural:
+            yield own.case(f"chosen{suffix}", form, peaks=not subject.spec.ranks)
+        landmarks = _landmarks(subject, form, _varying(form))
+        yield own.case(f"special{suffix}", form, landmarks)
+        if any(step.op == "reduce" for step in call.steps):
+            # With one in every place, each row's result would be NaN.
+            share = 1 / (2 * row_length(call) * len(landmarks) + 1)
+            few = {name: Sprinkled(own.values[owner(name)], each, share) for name, each in landmarks.items()}
+            yield own.case(f"special-few{suffix}", form, few)
+            # In a short row each element has a say, even in an index or a truth value.
+            many = {name: replace(each, share=_SHARE_IN_SHORT_ROWS) for name, each in few.items()}
+            if short := _with_short_rows(own):
+                yield own.case(f"special-short{suffix}", short, many)
+        yield own.case(f"magnitudes{suffix}", form, dict.fromkeys(_varying(form), EveryMagnitude()))
+        yield own.case(f"ties{suffix}", form, dict.fromkeys(form.inputs, Ties()))
+    form = subject.form
     for number in range(_SPECIAL_SCALAR_CASES if len(_varying(form)) < len(form.inputs) else 0):
         yield subject.case(f"special-scalars-{number + 1}", form, _landmarks(subject, form, list(form.inputs)))
+
+
+def _with_short_rows(subject: Subject) -> Form | None:
+    rank = exactly(len(principal_shape(subject.spec, subject.form)))
+    forms = (subject.solve(Wish(shape, rank, size=at_least(1)), move_attrs=False) for shape in _SHORT_ROWS)
+    lengths = [(row_length(subject.harness.accepts(form)), form) for form in forms if form]
+    return min((each for each in lengths if each[0] > 1), key=lambda each: each[0], default=(0, None))[1]
 
 
 def _varying(form: Form) -> list[str]:
@@ -51,7 +70,7 @@ def _landmarks(subject: Subject, form: Form, names: list[str]) -> dict[str, Valu
 
 def promotion_cases(subject: Subject) -> Iterator[Case]:
     """Passes each input in each other dtype. The golden says which of those calls are valid, and what they give."""
-    spec, form = subject.spec, subject.form()
+    spec, form = subject.spec, subject.form
     tensors = {name: spec.inputs[owner(name)] for name in form.inputs if owner(name) not in spec.outputs}
     promoted = [
         name
@@ -70,4 +89,5 @@ def promotion_cases(subject: Subject) -> Iterator[Case]:
             yield subject.case(f"{case_word(name)}-as-{dtype}", mixed)
     for name, dtype in results.items() if spec.aclnn.promote else ():
         if name not in spec.inputs and dtype not in (DType.FLOAT32, DType.COMPLEX64, DType.COMPLEX128):
-            yield subject.case(f"{name}-as-float32", replace(form, output_dtypes={name: DType.FLOAT32}))
+            wider = replace(form, output_dtypes={name: DType.FLOAT32})
+            yield from subject.checked(f"{name}-as-float32", wider)

@@ -12,12 +12,12 @@ from opgen import sim
 from opgen.dtypes import DType
 from opgen.spec.signatures import Signature
 from opgen.verify.cases.case import NULL_POINTER, Case, Refusal
-from opgen.verify.cases.settings import Setting
 from opgen.verify.cases.subject import Subject, case_word, signature_label
 from opgen.verify.cases.views import runs_in_place
-from opgen.verify.forms import Form, reshaped
+from opgen.verify.forms import Form, reshaped, retyped
 from opgen.verify.golden import TensorInfo, numpy_dtype, owner
 from opgen.verify.golden.call import MAX_RANK
+from opgen.verify.sizes import principal_shape
 
 _MOST_COMBINATIONS = 12
 _POINTER_ATTRS = ("str", "ints", "floats")
@@ -30,13 +30,13 @@ def _last_members(tensors: Mapping[str, Item]) -> dict[str, Item]:
     return {name: tensors[name] for name in {owner(name): name for name in tensors}.values()}
 
 
-def condition_cases(subject: Subject, refused: Sequence[Setting]) -> Iterator[Case]:
-    for number, setting in enumerate(refused):
-        yield subject.case(f"require-{number + 1}", setting.form(subject.spec, subject.signature))
+def condition_cases(subject: Subject, refused: Sequence[Form]) -> Iterator[Case]:
+    for number, form in enumerate(refused):
+        yield subject.refusal(f"require-{number + 1}", retyped(subject.spec, form, subject.signature))
 
 
 def refusal_cases(subject: Subject) -> Iterator[Case]:
-    form = subject.form()
+    form = subject.form
     yield from _null_pointers(subject, form, inplace=False)
     if runs_in_place(subject, form):
         yield from _null_pointers(subject, form, inplace=True)
@@ -45,7 +45,7 @@ def refusal_cases(subject: Subject) -> Iterator[Case]:
     )
     for name, wrong in forms:
         if not subject.harness.accepts(wrong):
-            yield subject.case(case_word(name), wrong)
+            yield subject.refusal(case_word(name), wrong)
     yield from _wrong_outputs(subject, form)
     yield from _private_formats(subject, form)
     yield from _overlaps(subject, form)
@@ -83,27 +83,23 @@ def _wrong_dtypes(subject: Subject, form: Form) -> Iterator[tuple[str, Form]]:
     candidates = changed + list(itertools.islice(unserved, _MOST_COMBINATIONS))
     for signature in dict.fromkeys(Signature(tuple(each.items())) for each in candidates):
         if signature not in harness.support:
-            exact = subject.setting.form(spec, signature) if signature in harness.operator.analysis.formulas else None
-            yield f"dtype-{signature_label(signature)}", exact or _retyped(subject, form, signature)
+            exact = retyped(spec, form, signature) if signature in harness.operator.analysis.formulas else None
+            yield f"dtype-{signature_label(signature)}", exact or _unlisted(subject, form, signature)
     for name, info in _last_members(form.inputs).items():
         if not spec.inputs[owner(name)].scalar:
             others = [dtype for dtype in (*_served_dtypes(subject), DType.UINT16) if dtype is not info.dtype]
-            retyped = (
+            changes = (
                 replace(form, inputs={**form.inputs, name: TensorInfo(info.shape, dtype)}, signature=None)
                 for dtype in others
             )
-            refused = (replace(each, signature=form.signature) for each in retyped if not harness.accepts(each))
+            refused = (replace(each, signature=form.signature) for each in changes if not harness.accepts(each))
             yield from ((f"dtype-of-{name}", each) for each in itertools.islice(refused, 1))
 
 
-def _retyped(subject: Subject, form: Form, signature: Signature) -> Form:
-    spec = subject.spec
-    inputs = {
-        name: TensorInfo(info.shape, signature.dtype_of(spec.inputs[owner(name)])) for name, info in form.inputs.items()
-    }
-    attrs = {name: signature[attr.of] for name, attr in spec.attrs.items() if attr.of and name in form.attrs}
-    outputs = {name: signature.dtype_of(tensor) for name, tensor in spec.outputs.items()}
-    return Form(inputs, {**form.attrs, **attrs}, outputs)
+def _unlisted(subject: Subject, form: Form, signature: Signature) -> Form:
+    """For a signature that the spec lacks, so that nothing says what the outputs are."""
+    outputs = {name: signature.dtype_of(tensor) for name, tensor in subject.spec.outputs.items()}
+    return replace(retyped(subject.spec, form, signature), output_dtypes=outputs, signature=None)
 
 
 def _served_dtypes(subject: Subject) -> list[DType]:
@@ -116,8 +112,8 @@ def _wrong_input_shapes(subject: Subject, form: Form) -> Iterator[tuple[str, For
         for name, info in _last_members(form.inputs).items()
         if not subject.spec.inputs[owner(name)].scalar
     }
-    too_deep = (*(1,) * (MAX_RANK + 1), *subject.setting.shape)[-MAX_RANK - 1 :]
-    yield f"rank-{MAX_RANK + 1}", subject.setting.form(subject.spec, subject.signature, too_deep)
+    too_deep = (*(1,) * (MAX_RANK + 1), *principal_shape(subject.spec, form))[-MAX_RANK - 1 :]
+    yield f"rank-{MAX_RANK + 1}", subject.literal(too_deep)
     for name, shape in tensors.items():
         yield f"longer-{name}", reshaped(form, {name: _longer(shape)})
         # These two would broadcast, so only a shape pattern or an update in place refuses them.

@@ -2,65 +2,151 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from opgen.verify.cases.case import Case
-from opgen.verify.cases.settings import Setting, variations
+from opgen.verify.cases.elementwise import operand_cases
+from opgen.verify.cases.lengths import long_form, sizes_of
+from opgen.verify.cases.settings import Explorer
 from opgen.verify.cases.subject import Subject
-from opgen.verify.forms import Shape
+from opgen.verify.forms import Form, row_length
+from opgen.verify.sizes import Setting, Wish, at_least, between, exactly, multiples
 from opgen.verify.values import Counts
 
-# A shape, and the cores that tiling is told of, which decides how many tiles each gets and whether they share rows.
-_USUAL: dict[str, tuple[Shape, int | None]] = {
-    "tiles": ((131, 389), 1),
-    "long-shared": ((2, 20011), 5),
+# A wish, and the cores that tiling is told of, which decides how many tiles each gets and whether they share rows.
+_Plan = tuple[Wish, int | None]
+_USUAL: dict[str, _Plan] = {"tiles": (Wish((131, 389), size=at_least(25000)), 1)}
+_EDGES: dict[str, _Plan] = {
+    "one": (Wish((1, 1), rows=exactly(1), size=at_least(1)), None),
+    "no-rows": (Wish((0, 6), rows=exactly(0)), None),
+    "empty-rows": (Wish((6, 0), last=exactly(0)), None),
+    "short": (Wish((3001, 7), last=between(2, 15), rows=at_least(1000)), 2),
+    "block": (Wish((9, 8), last=exactly(8), rows=at_least(1)), None),
+    "repeat": (Wish((19, 64), last=exactly(64), rows=at_least(1)), None),
+    "over-a-repeat": (Wish((19, 65), last=between(65, 127), rows=at_least(1)), None),
+    "aligned": (Wish((4, 6, 8, 256), last=multiples(64), rows=at_least(2)), 3),
+    "middle": (Wish((5, 43, 37), between(3, 8), last=at_least(2), rows=at_least(4)), 2),
+    "alternating": (Wish((3, 5, 7, 11), between(4, 8), last=at_least(2), rows=at_least(8)), None),
 }
-_EDGES: dict[str, tuple[Shape, int | None]] = {
-    "one": ((1, 1), None),
-    "no-rows": ((0, 6), None),
-    "empty-rows": ((6, 0), None),
-    "short": ((3001, 7), 2),
-    "block": ((9, 8), None),
-    "repeat": ((19, 64), None),
-    "over-a-repeat": ((19, 65), None),
-    "aligned": ((4, 6, 8, 256), 3),
-    "middle": ((5, 43, 37), 2),
-    "alternating": ((3, 5, 7, 11), None),
-}
-_LARGE: dict[str, tuple[Shape, int | None]] = {
-    "resident": ((3, 12301), 1),
-    "streamed": ((2, 70001), 1),
-    "tall": ((30011, 3), 4),
-    "all-cores": ((193, 1031), None),
+_LARGE: dict[str, _Plan] = {
+    "tall": (Wish((30011, 3), last=at_least(1), rows=at_least(1000)), 4),
+    "all-cores": (Wish((193, 1031), size=at_least(100000)), None),
 }
 _MOST_VARIATIONS = 4
-_MULTIPLES = (1, 2, 6)
+_BROADCASTS = {"one-element": ((5, 67), (1,)), "last": ((131, 389), (131, 1)), "outer": ((131, 389), (389,))}
 
 
-def shape_cases(subject: Subject, *, every_shape: bool, thorough: bool) -> Iterator[Case]:
+@dataclass(frozen=True)
+class _Strategy:
+    """One that only long rows take. The tiling is asked which of these calls does."""
+
+    words: str
+    shapes: tuple[tuple[int, int], ...]  # how many rows, and how long
+    cores: int
+    otherwise: str  # what the case is called if none does
+
+
+_SHARED = {
+    "long-shared": _Strategy(
+        "each row split across cores", ((2, 20011), (2, 70001), (1, 70001), (1, 16001)), 5, "long-cores"
+    )
+}
+_LONG = {
+    "resident": _Strategy("resident in UB", ((3, 12301), (3, 6007), (3, 24007)), 1, "long"),
+    "streamed": _Strategy("streamed in each pass", ((3, 70001),), 1, "longest"),
+}
+
+
+def shape_cases(subject: Subject, explorer: Explorer, *, every_shape: bool, thorough: bool) -> Iterator[Case]:
     """Each signature has the usual shapes, since it has its own instructions."""
     on_core = subject.engine == "aicore"
-    shapes = (_USUAL if on_core else {}) | (_EDGES if every_shape else {}) | (_LARGE if thorough and on_core else {})
-    for kind, (shape, cores) in shapes.items():
-        settings = _settings(subject, shape)
-        for number, setting in enumerate(settings or [replace(subject.setting, shape=shape)]):
-            name, form = (
-                f"rows-{kind}" + (f"-{number + 1}" if number else ""),
-                setting.form(subject.spec, subject.signature),
-            )
-            yield subject.case(name, form, core_count=cores)
-            # With these, one element that is lost or counted twice shows however long the row.
-            if settings and kind in _USUAL | _LARGE and every_shape:
-                yield subject.case(f"{name}-counts", form, dict.fromkeys(form.inputs, Counts()), core_count=cores)
+    plans = (
+        (_USUAL if on_core or every_shape else {})
+        | (_EDGES if every_shape else {})
+        | (_LARGE if thorough and on_core else {})
+    )
+    for kind, (wish, cores) in plans.items():
+        forms = (subject.solve(wish, setting) for setting in explorer.variations(subject.setting, wish))
+        found = _distinct(forms)
+        for number, form in enumerate(found):
+            yield from _cases(subject, kind, number, form, cores, is_exacting=every_shape and kind not in _EDGES)
+        if not found:
+            yield from subject.instead(f"rows-{kind}", subject.literal(wish.shape))
+    for kind, strategy in (_SHARED | (_LONG if thorough else {})).items() if on_core else ():
+        yield from _strategy_cases(subject, explorer, kind, strategy, is_exacting=every_shape)
+    if thorough:
+        yield from operand_cases(subject, _BROADCASTS)
 
 
-def _settings(subject: Subject, shape: Shape) -> list[Setting]:
-    """For this shape or, if the spec refuses it, one whose sizes divide better."""
-    for multiple, padding in itertools.product(_MULTIPLES, ((), (1,), (1, 1))):
-        rounded = (*padding, *(-(-size // multiple) * multiple for size in shape))
-        found = variations(
-            subject.spec, subject.signature, subject.harness.predict, replace(subject.setting, shape=rounded)
+def _distinct(forms: Iterator[Form | None]) -> list[Form]:
+    found: list[Form] = []
+    for form in forms:
+        found += [form] if form and form not in found else []
+        if len(found) == _MOST_VARIATIONS:
+            break
+    return found
+
+
+def _cases(
+    subject: Subject, kind: str, number: int, form: Form, cores: int | None, *, is_exacting: bool
+) -> Iterator[Case]:
+    name = f"rows-{kind}" + (f"-{number + 1}" if number else "")
+    yield subject.case(name, form, core_count=cores)
+    # With these two, one element that is lost or counted twice shows however long the row.
+    if is_exacting:
+        yield subject.case(f"{name}-counts", form, dict.fromkeys(form.inputs, Counts()), core_count=cores)
+    if is_exacting and row_length(subject.harness.accepts(form)) > 1:
+        yield subject.case(f"{name}-peaks", form, core_count=cores, peaks=True)
+
+
+def _strategy_cases(
+    subject: Subject, explorer: Explorer, kind: str, strategy: _Strategy, *, is_exacting: bool
+) -> Iterator[Case]:
+    """Where no call takes the strategy, the longest rows are still run, under a name that says only that."""
+    length, taking, others = strategy.shapes[0][1], [], []
+    settings = explorer.variations(subject.setting, Wish((2, length)))
+    for setting in itertools.islice(settings, _MOST_VARIATIONS):
+        tried: list[Form] = []
+        for form in _long_rows(subject, setting, strategy.shapes):
+            if _takes(subject, form, strategy):
+                taking.append(form)
+                break
+            tried.append(form)
+        else:
+            others += tried[:1]
+    for number, form in enumerate(_distinct(iter(taking))):
+        yield from _cases(subject, kind, number, form, strategy.cores, is_exacting=is_exacting)
+    if not taking and row_length(subject.harness.predict(subject.form)):
+        yield from subject.instead(f"rows-{kind}", reason="found no call for which the tiling chooses this strategy")
+    for number, form in enumerate(_distinct(iter(others))):
+        yield from _cases(subject, strategy.otherwise, number, form, strategy.cores, is_exacting=is_exacting)
+
+
+def _long_rows(subject: Subject, setting: Setting, shapes: tuple[tuple[int, int], ...]) -> Iterator[Form]:
+    """Calls in which only the reduced axes are long or, without a reduction, only the last."""
+    usual = subject.solve(Wish((3, 12), size=at_least(1)), setting)
+    own = subject.like(usual) if usual and subject.harness.accepts(usual) else subject
+    integers = [name for name, attr in subject.spec.attrs.items() if attr.type == "int" and attr.value is None]
+    reduces = row_length(subject.harness.predict(own.form)) > 0
+    for count, length in shapes:
+        wishes = (Wish((count, length), last=at_least(length // 8)), Wish((length, count), rows=at_least(length // 8)))
+        forms = itertools.chain(
+            (subject.solve(replace(wish, size=at_least(1)), setting) for wish in wishes),
+            (long_form(own, each, (length,)) for each in (*sizes_of(own).values(), *integers)),
         )
-        if settings := list(itertools.islice(found, _MOST_VARIATIONS)):
-            return settings
-    return []
+        long = (
+            form
+            for form in forms
+            if form and (call := subject.harness.accepts(form)) and (not reduces or row_length(call) >= length // 8)
+        )
+        yield from itertools.islice(long, 1)
+
+
+def _takes(subject: Subject, form: Form, strategy: _Strategy) -> bool:
+    harness = subject.harness
+    if harness.kernel_paths is None or strategy.words not in harness.kernel_paths.strategies:
+        return False
+    launches = harness.plan(form, core_count=strategy.cores, run_kernels=False).launches
+    return any(
+        strategy.words in harness.kernel_paths.strategies_of(each.tiling_key, each.tiling_data) for each in launches
+    )

@@ -1,224 +1,45 @@
-"""Finds attrs, optional inputs and shapes that take each branch of a spec and break each of its conditions."""
+"""Finds the attrs, optional inputs and sizes that take each branch of a spec and break each of its conditions."""
 
 import ast
-import math
+import itertools
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, permutations
 from random import Random
-from typing import Any, TypeGuard
 
-from opgen.spec.model import Attr, Spec
 from opgen.spec.signatures import Signature
-from opgen.verify.forms import USUAL_MEMBERS, USUAL_SHAPE, Form, Shape, form_near
+from opgen.verify.cases.attr_values import (
+    ORDINARY,
+    bounds_of,
+    branch_conditions,
+    choices_of,
+    conditions,
+    numbers_in,
+)
+from opgen.verify.cases.stated import stated_form
+from opgen.verify.forms import Form
 from opgen.verify.golden import Call, InvalidCall, members_of
 from opgen.verify.golden.steps import STRUCTURAL
+from opgen.verify.sizes import USUAL, Setting, Solver, Wish, at_least, exactly, principal_shape
+from opgen.verify.sizes.obstacles import clauses
 
 _RANDOM_TRIES = 30
-_TRIES_FOR_A_VALID_CALL = 2000
+_TRIES_FOR_A_VALID_CALL = 300
 _REFUSALS_PER_CONDITION = 4
 _MOST_MEMBERS = 1025
-_MOST_ELEMENTS = 1 << 22
-_ORDINARY = {"float": (0.75, 1.75, -0.375, 0.001, 3.0), "int": (3, 2, 1, 0, -1, -2)}
+_MOST_SPANNING = 6
+# A spec may demand a larger call than the other cases would afford.
+_FIRST_WISH = replace(USUAL, room=1 << 24)
+_OTHER_RANKS = ((6, 5, 68), (2, 6, 4, 52), (2, 3, 4, 6, 18))
 
-
-@dataclass(frozen=True)
-class Setting:
-    """All that a caller chooses but dtypes and data."""
-
-    attrs: Mapping[str, Any]
-    absent: frozenset[str] = frozenset()
-    shape: Shape = USUAL_SHAPE
-    members: int = USUAL_MEMBERS  # of each list among the inputs
-
-    def form(self, spec: Spec, signature: Signature, shape: Shape | None = None) -> Form:
-        return form_near(spec, signature, self.attrs, self.shape if shape is None else shape, self.absent, self.members)
+Predict = Callable[[Form], Call]
 
 
 @dataclass(frozen=True)
 class Settings:
-    accepted: tuple[Setting, ...]  # the first has the defaults, where they are valid
-    refused: tuple[Setting, ...]
-
-
-def similar_shapes(known: Shape, elements: int) -> tuple[Shape, ...]:
-    """Shapes of about this size, which a spec may well allow if it allows the known one."""
-    rows = -(-elements // max(math.prod(known[1:]), 1))
-    repeats = -(-elements // max(math.prod(known), 1))
-    return (rows, *known[1:]), (repeats, *known), (repeats * math.prod(known[:1]), *known[1:])
-
-
-def conditions(spec: Spec) -> list[ast.expr]:
-    texts = [*spec.require, *([spec.fallback.when] if spec.fallback else [])]
-    branches = [node.test for node in ast.walk(ast.parse(spec.compute.strip())) if isinstance(node, ast.IfExp)]
-    return [ast.parse(f"({text}\n)", mode="eval").body for text in texts] + branches
-
-
-def names_in(expressions: Iterable[ast.AST]) -> set[str]:
-    return {node.id for expression in expressions for node in ast.walk(expression) if isinstance(node, ast.Name)}
-
-
-def _numbers_in(expressions: list[ast.expr]) -> list[float]:
-    numbers: list[float] = []
-    for node in (node for expression in expressions for node in ast.walk(expression)):
-        match node:
-            case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as number)):
-                numbers.append(-number)
-            case ast.Constant(int() | float() as number):
-                numbers.append(number)
-    return [number for number in dict.fromkeys(numbers) if abs(number) < 2**62]
-
-
-class _Search:
-    def __init__(self, spec: Spec, signature: Signature, predict: Callable[[Form], Call], is_structural: bool) -> None:
-        self.is_structural = is_structural
-        self.spec, self.signature, self.predict = spec, signature, predict
-        self.random = Random(0)  # the same cases under every seed; only their data differs
-        self.conditions = conditions(spec)
-        self.attrs = {name: attr for name, attr in spec.attrs.items() if attr.value is None and attr.of is None}
-        self.bounds = {name: self._bounds(name) for name in self.attrs}
-        self.choices = {name: self._choices(name, attr) for name, attr in self.attrs.items()}
-        self.optional = [name for name, tensor in spec.inputs.items() if tensor.optional]
-        self.shapes = self._shapes()
-        lists = {name for name, tensor in spec.inputs.items() if tensor.list}
-        near = (int(number) + side for name in lists for number in self._length_bounds(name) for side in (0, 1, -1))
-        self.lengths = sorted({length for length in near if 1 <= length <= _MOST_MEMBERS})
-
-    def _length_bounds(self, name: str) -> list[float]:
-        return _numbers_in([each for each in self.conditions if f"len({name})" in ast.unparse(each)])
-
-    def _bounds(self, name: str) -> list[float]:
-        """The numbers that an attr is compared with. A condition on a name in the formula may stand for any attr."""
-        assigned = names_in([ast.parse(self.spec.compute.strip())]) - {*self.spec.attrs, *self.spec.inputs}
-        return _numbers_in([each for each in self.conditions if names_in([each]) & {name, *assigned}])
-
-    def _choices(self, name: str, attr: Attr) -> list[Any]:
-        bounds = self.bounds[name]
-        member = attr.type.removesuffix("s")
-        found: list[Any]
-        if attr.type == "bool":
-            found = [False, True]
-        elif attr.type == "str":
-            constants = (node for each in self.conditions for node in ast.walk(each) if isinstance(node, ast.Constant))
-            found = list(attr.choices) or ["text", *(node.value for node in constants if isinstance(node.value, str))]
-        elif member == "float":
-            beside = [bound + side * max(abs(bound), 1) / 4 for bound in bounds for side in (1, -1)]
-            found = [*_ORDINARY["float"], *map(float, bounds), *beside]
-        else:
-            found = [*_ORDINARY["int"], *(int(bound) + side for bound in bounds for side in (0, 1, -1))]
-        if attr.type in ("ints", "floats"):
-            runs = [tuple(found[start : start + length]) for length in range(5) for start in range(len(found))]
-            found = [*runs, *((number,) * length for number in found for length in (2, 3, 4))]
-            if attr.type == "ints":
-                found += [USUAL_SHAPE[-1:], USUAL_SHAPE]
-            if attr.type == "ints" and self.is_structural:
-                found = [
-                    (-1,),
-                    (0,),
-                    (0, -1),
-                    (1, -1),
-                    USUAL_SHAPE[-1:],
-                    *found,
-                    *permutations(range(3)),
-                    (0, 2),
-                    (1, 3),
-                ]
-        return list(dict.fromkeys(found))
-
-    def _shapes(self) -> list[Shape]:
-        about_shapes = [each for each in self.conditions if names_in([each]) - {*self.spec.attrs, *self.spec.dtypes}]
-        numbers = [int(number) for number in _numbers_in(about_shapes) if 0 <= number < _MOST_ELEMENTS]
-        sizes = dict.fromkeys(size for number in numbers for size in (number, number + 1, 2 * number, number - 1))
-        shapes: list[Shape] = [USUAL_SHAPE]
-        if self.is_structural:
-            shapes += [(36, 66), (6, 6, 68), (2, 6, 4, 52), (2, 3, 4, 6, 18)]
-        if about_shapes:
-            shapes += [(*(2,) * (rank - 1), 67) for rank in range(1, 9)] + [(67, 67), (36, 64), ()]
-        for size in (size for size in sizes if size >= 0):
-            shapes += [(size,), (3, size), (size, 3), (2, 3, size), (2, size, 3, 5), (size, size)]
-        return [shape for shape in dict.fromkeys(shapes) if math.prod(shape) <= 2 * _MOST_ELEMENTS]
-
-    def outcome(self, setting: Setting) -> Call | InvalidCall:
-        try:
-            return self.predict(setting.form(self.spec, self.signature))
-        except InvalidCall as refusal:
-            return refusal
-
-    def neighbours(self, setting: Setting) -> Iterator[Setting]:
-        """The settings that differ in one thing."""
-        for name, choices in self.choices.items():
-            for value in sorted(choices, key=lambda choice: choice not in self.bounds[name]):
-                yield replace(setting, attrs={**setting.attrs, name: value})
-        for name in self.optional:
-            yield replace(setting, absent=setting.absent ^ {name})
-        for shape in self.shapes:
-            yield replace(setting, shape=shape)
-        for members in self.lengths:
-            yield replace(setting, members=members)
-
-    def any_setting(self) -> Setting:
-        return Setting(
-            {name: self.random.choice(choices) for name, choices in self.choices.items()},
-            frozenset(name for name in self.optional if self.random.random() < 0.5),
-            self.random.choice(self.shapes),
-        )
-
-    def start(self) -> Setting | None:
-        """The valid setting that is nearest to the defaults."""
-        attrs = {
-            name: self.choices[name][0] if attr.default is None else attr.default for name, attr in self.attrs.items()
-        }
-        stated = [
-            Setting({**attrs, **{name: value for name, value in case.attrs.items() if name in attrs}}, shape=shape)
-            for case in self.spec.tests.cases
-            for shape in (USUAL_SHAPE, *(each for each in case.shapes.values() if _is_shape(each)))
-        ]
-        tries = chain(
-            [Setting(attrs)],
-            self.neighbours(Setting(attrs)),
-            stated,
-            (self.any_setting() for _ in range(_TRIES_FOR_A_VALID_CALL)),
-        )
-        poor = None
-        for each in tries:
-            call = self.outcome(each)
-            if isinstance(call, Call) and all(0 not in step.shape for step in call.steps) and 0 not in call.shape:
-                if not _has_lone_member(call):
-                    return each
-                poor = poor or each
-        return poor
-
-    def ordinary(self, setting: Setting) -> Setting:
-        """Moves each number off its default, since a default such as 0 or 1 hides mistakes, and gives each its own."""
-        for name, attr in self.attrs.items():
-            taken = list(setting.attrs.values())
-            for value in self.choices[name] if attr.type in _ORDINARY else ():
-                changed = replace(setting, attrs={**setting.attrs, name: value})
-                if (
-                    value not in taken
-                    and isinstance(call := self.outcome(changed), Call)
-                    and not _has_lone_member(call)
-                ):
-                    setting = changed
-                    break
-        return setting
-
-    def features(self, setting: Setting, call: Call) -> set[Hashable]:
-        """What a call exercises. A setting is worth a case if it has a feature that no earlier one had."""
-        found: set[Hashable] = {*call.branches, ("falls back", call.falls_back), structure(call)}
-        found |= {("absent", name, name in setting.absent) for name in self.optional}
-        for name, value in setting.attrs.items():
-            if self.attrs[name].type in ("bool", "str") or value in self.bounds[name]:
-                found.add(("attr", name, value))
-            elif self.attrs[name].type in _ORDINARY:
-                found.add(("negative", name, value < 0))
-        return found
-
-
-def _has_lone_member(call: Call) -> bool:
-    """A split into one piece is a plain copy, which shows little."""
-    return any(len(members_of(name, call.outputs)) == 1 for name in call.spec.outputs)
+    accepted: tuple[Form, ...] = ()  # each takes a way of its own; the first has the defaults, where they are valid
+    refused: tuple[Form, ...] = ()
+    has_defaults: bool = False
 
 
 def structure(call: Call) -> Hashable:
@@ -232,52 +53,198 @@ def structure(call: Call) -> Hashable:
     )
 
 
-def _is_shape(value: Any) -> TypeGuard[Shape]:
-    return isinstance(value, tuple) and all(isinstance(dim, int) for dim in value)
+def spanning(accepted: Sequence[Form], predict: Predict) -> list[Form]:
+    """A few of the calls that between them take every branch, on both engines, and reduce each way."""
+    left = []
+    for form in (*accepted[1:], *accepted[:1]):  # the defaults lose a draw
+        call = predict(form)
+        left.append((form, {*call.branches, call.falls_back, *((kind, 0 in axes) for kind, axes in _reductions(call))}))
+    chosen: list[Form] = []
+    while len(chosen) < _MOST_SPANNING and any(ways for _, ways in left):
+        form, taken = max(left, key=lambda each: len(each[1]))
+        chosen.append(form)
+        left = [(each, ways - taken) for each, ways in left]
+    return chosen
 
 
-def variations(
-    spec: Spec, signature: Signature, predict: Callable[[Form], Call], setting: Setting
-) -> Iterator[Setting]:
-    """The valid settings of this shape that differ from it in one attr at most, one for each structure and branch."""
-    search, seen = _Search(spec, signature, predict, is_structural=True), set()
-    shape = setting.shape
-    own = [
-        replace(setting, attrs={**setting.attrs, name: shape[start:]})
-        for name, attr in search.attrs.items()
-        if attr.type == "ints"
-        for start in (-1, 1)
-    ]
-    for each in (setting, *search.neighbours(setting), *own):
-        call = search.outcome(each) if (each.shape, each.absent) == (shape, setting.absent) else None
-        if isinstance(call, Call):
-            is_near = any(info.shape[-1:] == shape[-1:] for info in each.form(spec, signature).inputs.values())
-            if is_near and (key := (structure(call), call.branches)) not in seen:
-                seen.add(key)
-                yield each
+def _reductions(call: Call) -> list[tuple[str, tuple[int, ...]]]:
+    return [step.value for step in call.steps if step.op == "reduce"]
 
 
-def find_settings(spec: Spec, signature: Signature, predict: Callable[[Form], Call], is_structural: bool) -> Settings:
-    search = _Search(spec, signature, predict, is_structural)
-    start = search.start()
-    if start is None:
-        return Settings((), ())
-    ordinary = search.ordinary(start)
-    accepted: list[Setting] = []
-    refused: list[Setting] = []
-    seen: set[Hashable] = set()
-    refusals: Counter[str] = Counter()
-    mixed = [search.any_setting() for _ in range(_RANDOM_TRIES if search.conditions else 0)]
-    for setting in (start, ordinary, *search.neighbours(ordinary), *mixed):
-        if setting in accepted or setting in refused:
-            continue
-        outcome = search.outcome(setting)
-        if isinstance(outcome, Call):
-            features = search.features(setting, outcome)
-            if not features <= seen or setting == ordinary:
-                seen |= features
-                accepted.append(setting)
-        elif outcome.kind in ("require", "axis"):
-            refusals[reason := str(outcome) if outcome.kind == "require" else outcome.kind] += 1
-            refused += [setting] * (refusals[reason] <= _REFUSALS_PER_CONDITION)
-    return Settings(tuple(accepted), tuple(refused))
+def _has_lone_member(call: Call) -> bool:
+    """A split into one piece is a plain copy, which shows little."""
+    return any(len(members_of(name, call.outputs)) == 1 for name in call.spec.outputs)
+
+
+class Explorer:
+    """For the signatures of one kind. It finds the same calls under every seed; only their data differs."""
+
+    def __init__(self, solver: Solver, signature: Signature, predict: Predict, *, is_structural: bool) -> None:
+        self.solver, self.spec, self.signature, self.predict = solver, solver.spec, signature, predict
+        self.is_structural = is_structural
+        spec = self.spec
+        self.attrs = {name: attr for name, attr in spec.attrs.items() if attr.value is None and attr.of is None}
+        self.bounds = {name: bounds_of(spec, name) for name in self.attrs}
+        self.choices = {
+            name: choices_of(spec, name, each, is_structural=is_structural) for name, each in self.attrs.items()
+        }
+        self.optional = [name for name, tensor in spec.inputs.items() if tensor.optional]
+        counted = [f"len({name})" for name, tensor in spec.inputs.items() if tensor.list]
+        counted += [tensor.shape[0] for tensor in spec.inputs.values() if tensor.ends and tensor.shape]
+        about = (each for each in conditions(spec) if any(text in ast.unparse(each) for text in counted))
+        near = (int(number) + side for number in numbers_in(about) for side in (0, 1, -1))
+        self.lengths = sorted({length for length in near if 1 <= length <= _MOST_MEMBERS})
+        self._variations: dict[Hashable, list[Setting]] = {}
+
+    def settings(self) -> Settings:
+        start, has_defaults = self.start()
+        if start is None:
+            return Settings()
+        self.solver.learn(start)
+        self.solver.settle(self.predict(start))
+        ordinary = self._ordinary(start)
+        accepted: list[Form] = []
+        seen: set[Hashable] = set()
+        for form in itertools.chain([start, ordinary], self._around(ordinary), self._for_branches(accepted, seen)):
+            if form is not None and form not in accepted and (call := self._call(form)):
+                features = self._features(form, call)
+                if not features <= seen or form == ordinary:
+                    seen |= features
+                    accepted.append(form)
+        return Settings(tuple(accepted), tuple(self._refused(ordinary)), has_defaults)
+
+    def variations(self, setting: Setting, wish: Wish) -> list[Setting]:
+        """Those that differ from it in one attr at most: one for each structure and branch at the wish's rank."""
+        key = repr(setting), (rank := len(wish.shape))
+        if key not in self._variations:
+            small = Wish((7, 5, 3, 4, 2, 3, 2, 6)[:rank][:-1] + (12,) * bool(rank), exactly(rank), size=at_least(1))
+            first = self._solve(setting, replace(small, rank=USUAL.rank), move_attrs=True)
+            shape = principal_shape(self.spec, first) if first else small.shape
+            found: dict[Hashable, Setting] = {}
+            for each in (setting, *self._changed_attrs(setting)):
+                if (form := self._solve(each, of_rank(shape))) and (call := self._call(form)):
+                    found.setdefault((structure(call), call.branches), each)
+            self._variations[key] = list(found.values())
+        return self._variations[key]
+
+    def _solve(self, setting: Setting, wish: Wish, *, move_attrs: bool = False) -> Form | None:
+        return self.solver.solve(self.signature, setting, wish, move_attrs=move_attrs)
+
+    def _call(self, form: Form) -> Call | None:
+        try:
+            return self.predict(form)
+        except InvalidCall:
+            return None
+
+    def _wish(self, form: Form) -> Wish:
+        return of_rank(principal_shape(self.spec, form))
+
+    def _changed_attrs(self, setting: Setting) -> Iterator[Setting]:
+        for name, choices in self.choices.items():
+            for value in sorted(choices, key=lambda choice: choice not in self.bounds[name]):
+                yield setting.with_attrs({name: value})
+
+    def _neighbours(self, setting: Setting) -> Iterator[Setting]:
+        """The settings that differ in one thing."""
+        yield from self._changed_attrs(setting)
+        yield from (replace(setting, absent=setting.absent ^ {name}) for name in self.optional)
+        yield from (replace(setting, members=members) for members in self.lengths)
+
+    def _random_settings(self, count: int) -> Iterator[Setting]:
+        random = Random(0)
+        for _ in range(count if self.choices or self.optional else 0):
+            attrs = {name: random.choice(choices) for name, choices in self.choices.items()}
+            yield Setting(attrs, frozenset(name for name in self.optional if random.random() < 0.5))
+
+    def start(self) -> tuple[Form | None, bool]:
+        """A valid call, and whether it has the defaults. It grows from the spec's own cases, if it has any."""
+        defaults = {name: attr.default for name, attr in self.attrs.items() if attr.default is not None}
+        first = Setting({name: defaults.get(name, choices[0]) for name, choices in self.choices.items()})
+        stated = [stated_form(self.spec, self.signature, case)[0] for case in self.spec.tests.cases]
+        stated = [form for form in stated if self._call(form)]
+        for known in stated:
+            self.solver.learn(known)
+        given = [replace(own := Setting.of(self.spec, form), attrs={**first.attrs, **own.attrs}) for form in stated]
+        tries = [first, *given, *self._neighbours(first), *self._random_settings(_TRIES_FOR_A_VALID_CALL)]
+        # Attrs such as a permutation decide the rank, and one axis would show little.
+        rank = 2 * any(attr.type == "ints" and attr.default is None for attr in self.attrs.values())
+        poor: tuple[Form | None, bool] = None, False
+        for has_defaults, move_attrs in ((True, False), (False, False), (False, True)):
+            settings = (each.with_attrs(defaults) if has_defaults else each for each in tries)
+            for setting in {repr(each): each for each in settings}.values():
+                if (form := self._solve(setting, _FIRST_WISH, move_attrs=move_attrs)) and (call := self._call(form)):
+                    is_default = defaults.items() <= form.attrs.items()
+                    if not _has_lone_member(call) and len(principal_shape(self.spec, form)) >= rank:
+                        return form, is_default
+                    poor = poor if poor[0] else (form, is_default)
+            if poor[0]:
+                break
+        return poor
+
+    def _ordinary(self, form: Form) -> Form:
+        """Moves each number off its default, since a default such as 0 or 1 hides mistakes, and gives each its own."""
+        for name, attr in self.attrs.items():
+            setting = Setting.of(self.spec, form)
+            for value in self.choices[name] if attr.type in ORDINARY else ():
+                is_new = value not in setting.attrs.values()
+                changed = self._solve(setting.with_attrs({name: value}), self._wish(form)) if is_new else None
+                if changed and (call := self._call(changed)) and not _has_lone_member(call):
+                    form = changed
+                    break
+        return form
+
+    def _around(self, form: Form) -> Iterator[Form | None]:
+        setting, wish = Setting.of(self.spec, form), self._wish(form)
+        for each in self._neighbours(setting):
+            yield self._solve(each, wish)
+        for shape in _OTHER_RANKS if self.is_structural else ():
+            yield self._solve(setting, of_rank(shape))
+        for each in self._random_settings(_RANDOM_TRIES if conditions(self.spec) else 0):
+            yield self._solve(each, wish)
+
+    def _for_branches(self, accepted: list[Form], seen: set[Hashable]) -> Iterator[Form | None]:
+        """Solves for each side of a condition that no call so far has taken."""
+        for condition, holds in itertools.product(branch_conditions(self.spec), (True, False)):
+            is_fallback = self.spec.fallback and ast.dump(condition) == ast.dump(branch_conditions(self.spec)[-1])
+            feature = ("falls back", holds) if is_fallback else (condition.lineno, condition.col_offset, holds)
+            text = ast.unparse(condition) if holds else f"not ({ast.unparse(condition)})"
+            for form in list(accepted):
+                if feature not in seen:
+                    wish = replace(_FIRST_WISH, shape=principal_shape(self.spec, form), conditions=(text,))
+                    yield self._solve(Setting.of(self.spec, form), wish, move_attrs=True)
+
+    def _features(self, form: Form, call: Call) -> set[Hashable]:
+        """What a call exercises. It is worth cases of its own if it has a feature that no earlier one had."""
+        setting = Setting.of(self.spec, form)
+        found: set[Hashable] = {*call.branches, ("falls back", call.falls_back), structure(call)}
+        found |= {("absent", name, name in setting.absent) for name in self.optional}
+        for name, value in setting.attrs.items():
+            if self.attrs[name].type in ("bool", "str") or value in self.bounds[name]:
+                found.add(("attr", name, value))
+            elif self.attrs[name].type in ORDINARY:
+                found.add(("negative", name, value < 0))
+        return found
+
+    def _refused(self, form: Form) -> Iterator[Form]:
+        """Calls that break each condition or name a bad axis, by a little and in one way only."""
+        setting, shape = Setting.of(self.spec, form), principal_shape(self.spec, form)
+        near = [replace(form, attrs={**form.attrs, **each.attrs}) for each in self._changed_attrs(setting)]
+        others = (each for each in self._neighbours(setting) if each.attrs == setting.attrs)
+        near += [self.solver.literal(self.signature, each, shape) for each in others]
+        broken = [
+            self.solver.solve(self.signature, setting, Wish(shape), move_attrs=True, breaking=(text, number))
+            for text in self.spec.require
+            for number in range(len(clauses(text)))
+        ]
+        counts: Counter[str] = Counter()
+        for each in {str(each): each for each in (*broken, *near) if each}.values():
+            try:
+                self.predict(each)
+            except InvalidCall as refusal:
+                counts[reason := str(refusal) if refusal.kind == "require" else refusal.kind] += each not in broken
+                if refusal.kind in ("require", "axis") and counts[reason] <= _REFUSALS_PER_CONDITION:
+                    yield each
+
+
+def of_rank(shape: tuple[int, ...]) -> Wish:
+    return Wish(shape, exactly(len(shape)), size=at_least(1))

@@ -7,18 +7,22 @@ from typing import Any
 import numpy as np
 
 from opgen import sim
-from opgen.verify.cases.case import Case, Computation, Settled
+from opgen.spec import model
+from opgen.spec.model import Spec
+from opgen.spec.signatures import Signature
+from opgen.verify.cases.case import Case, Settled
+from opgen.verify.cases.computation import Computation
 from opgen.verify.cases.subject import signature_label, typical_values
-from opgen.verify.forms import Form, ends_input, form_with_shapes, with_ends
+from opgen.verify.forms import Form, ends_input, with_ends
 from opgen.verify.golden import InvalidCall, as_members, members_of, plan_call
 from opgen.verify.harness import Harness
 from opgen.verify.outcomes import Outcome
-from opgen.verify.second_reference import Reference
+from opgen.verify.sizes import form_with_shapes
 from opgen.verify.standards import spec_standard
-from opgen.verify.values import Given, Random
+from opgen.verify.values import Given, Random, Values
 
 
-def stated_cases(harness: Harness, reference: Reference | None) -> Iterator[Case]:
+def stated_cases(harness: Harness) -> Iterator[Case]:
     spec = harness.spec
     for number, stated in enumerate(spec.tests.cases):
         title = f"spec-{number + 1}" + (f"-{stated.name}" if stated.name else "")
@@ -27,35 +31,31 @@ def stated_cases(harness: Harness, reference: Reference | None) -> Iterator[Case
         signatures = [each for each in harness.support if wanted <= dict(each.bindings).items()]
         if not signatures:
             yield Settled(title, "", Outcome("skipped", f"{harness.family.name} does not serve the case's dtypes"))
-        # As objects, so that a large integer beside a float stays exact.
-        written: dict[str, Any] = {}
-        for name, elements in stated.values.items():
-            written |= (
-                as_members(name, elements)
-                if spec.inputs[name].list and isinstance(elements, tuple)
-                else {name: elements}
-            )
-        given = {name: np.array(elements, object) for name, elements in written.items()}
-        values = typical_values(spec) | {name: Given(tuple(array.flat)) for name, array in given.items()}
-        shapes: dict[str, Any] = {name: given[name].shape for name in spec.inputs if name in given and given[name].ndim}
-        shapes |= {
-            name: [each.shape for each in members] for name in spec.inputs if (members := members_of(name, given))
-        }
-        shapes |= stated.shapes
-        standards = () if given else (spec_standard(spec),)
         for signature in signatures:
-            name, form = (
-                f"{signature_label(signature)}/{title}",
-                form_with_shapes(spec, signature, stated.attrs, shapes),
-            )
-            if (ends := ends_input(spec)) in given:
-                form = with_ends(spec, form, [int(end) for end in given[ends].flat])
+            name, (form, given) = f"{signature_label(signature)}/{title}", stated_form(spec, signature, stated)
             try:
                 harness.predict(form)
             except InvalidCall as reason:
                 yield _not_served(harness, name, form, reason)
             else:
-                yield Computation(name, form, values, standards=standards, reference=reference)
+                standards, adapts = () if given else (spec_standard(spec),), not given and not spec.body
+                yield Computation(name, form, typical_values(spec) | given, standards=standards, adapts=adapts)
+
+
+def stated_form(spec: Spec, signature: Signature, stated: model.Case) -> tuple[Form, dict[str, Values]]:
+    """The call, and the values that the case gives."""
+    written: dict[str, Any] = {}
+    for name, elements in stated.values.items():
+        is_list = spec.inputs[name].list and isinstance(elements, tuple)
+        written |= as_members(name, elements) if is_list else {name: elements}
+    # As objects, so that a large integer beside a float stays exact.
+    given = {name: np.array(elements, object) for name, elements in written.items()}
+    shapes: dict[str, Any] = {name: given[name].shape for name in spec.inputs if name in given and given[name].ndim}
+    shapes |= {name: [each.shape for each in members] for name in spec.inputs if (members := members_of(name, given))}
+    form = form_with_shapes(spec, signature, stated.attrs, shapes | stated.shapes)
+    if (ends := ends_input(spec)) in given:
+        form = with_ends(spec, form, [int(end) for end in given[ends].flat])
+    return form, {name: Given(tuple(array.flat)) for name, array in given.items()}
 
 
 def _not_served(harness: Harness, name: str, form: Form, reason: InvalidCall) -> Case:

@@ -9,7 +9,6 @@ from opgen.verify.golden.binding import check_scalars
 from opgen.verify.golden.call import Call, plan_call
 from opgen.verify.golden.casts import convert, describe, numpy_dtype
 from opgen.verify.golden.names import as_members, by_owner, member_name, members_of, owner, owners
-from opgen.verify.golden.patterns import fill_shapes
 from opgen.verify.golden.staging import evaluate
 from opgen.verify.golden.steps import InvalidCall, TensorInfo
 
@@ -23,7 +22,6 @@ __all__ = [
     "convert",
     "describe",
     "evaluate",
-    "fill_shapes",
     "member_name",
     "members_of",
     "numpy_dtype",

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from functools import reduce
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from opgen.verify.golden.numbers import Numbers
 from opgen.verify.golden.steps import InvalidCall, Known, Shape, Step, TensorInfo, Value
 from opgen.verify.golden.tracing import Tracer
 
+AnyTracer = TypeVar("AnyTracer", bound=Tracer)
 _KINDS = {"bool": 0, "unsigned": 1, "signed": 1, "float": 2, "complex": 3}
 
 
@@ -145,7 +146,9 @@ def check_scalars(spec: Spec, signature: Signature, inputs: Mapping[str, Any]) -
                 raise InvalidCall("number", f"the scalar '{name}' is {value}, which {dtype} cannot hold")
 
 
-def make_tracer(spec: Spec, signature: Signature, attrs: Mapping[str, Any], tensors: Mapping[str, Step]) -> Tracer:
+def make_tracer(
+    spec: Spec, signature: Signature, attrs: Mapping[str, Any], tensors: Mapping[str, Step], kind: type[AnyTracer]
+) -> AnyTracer:
     input_dtypes = {name: signature.dtype_of(tensor) for name, tensor in spec.inputs.items()}
     dtypes = {*input_dtypes.values(), *(signature.dtype_of(tensor) for tensor in spec.outputs.values())}
     numbers = Numbers(
@@ -156,7 +159,7 @@ def make_tracer(spec: Spec, signature: Signature, attrs: Mapping[str, Any], tens
     names |= {name: Known(value, constant=spec.attrs[name].of is not None) for name, value in attrs.items()}
     given = {name: Members(tuple(each)) if isinstance(each, list) else each for name, each in by_owner(tensors).items()}
     absent = {name: input_step(spec, signature, name, ()) for name in spec.inputs if name not in given}
-    tracer = Tracer(numbers, names | given, absent)
+    tracer = kind(numbers, names | given, absent)
     for name, attr in spec.attrs.items():
         if attr.value is not None:
             tracer.derive(name, attr.value, is_float=attr.type == "float")

@@ -16,10 +16,11 @@ from opgen.verify.golden.lists import Members, as_list
 from opgen.verify.golden.names import as_members, by_owner, owner, owners
 from opgen.verify.golden.numbers import broadcast, cast, meet
 from opgen.verify.golden.patterns import match_shapes, shape_of
-from opgen.verify.golden.steps import STRUCTURAL, InvalidCall, Shape, Step, TensorInfo, Value, in_order
-from opgen.verify.golden.tracing import Branch, Tracer, parse_expression, reduces
+from opgen.verify.golden.steps import STRUCTURAL, InvalidCall, Line, Shape, Step, TensorInfo, Value, in_order
+from opgen.verify.golden.tracing import Branch, Tracer, parse_expression
 
 MAX_RANK = 8
+MAX_MEMBERS = 4096
 
 
 @dataclass(frozen=True)
@@ -37,10 +38,12 @@ class Call:
     branches: frozenset[Branch]  # the way that the call takes through the formula
     ends: Ends = ()  # of the groups
     gaps: Mapping[str, Sequence[slice]] = field(default_factory=dict)  # of outputs' first axes, which no group assigns
+    end_limit: int = 0  # that they may rise to
+    lines: tuple[Line, ...] = ()  # what each assignment gave
 
     @property
     def shape(self) -> Shape:
-        """The shape of the first output. Without reductions, it is that of all."""
+        """The shape of the first output."""
         return next(iter(self.outputs.values())).shape
 
     @property
@@ -91,7 +94,7 @@ def plan_call(
     signature = signature or find_signature(spec, present, values, output_dtypes or {})
 
     tensors = {name: _input(spec, signature, name, info) for name, info in present.items()}
-    tracer = make_tracer(spec, signature, values, tensors)
+    tracer = make_tracer(spec, signature, values, tensors, Tracer)
     dims = match_shapes(spec, {name: step.shape for name, step in tensors.items()}, tracer)
     for name, attr in spec.attrs.items():
         if attr.value is not None:
@@ -103,6 +106,7 @@ def plan_call(
     falls_back = spec.fallback is not None and tracer.holds(spec.fallback.when)
 
     stated = {name: shape_of(tensor, tracer) for name, tensor in spec.outputs.items() if tensor.shape is not None}
+    limit = 0
     for name, tensor in spec.inputs.items():
         if tensor.ends:
             limit = max(tracer.known(parse_expression(tensor.ends)).value, 0)
@@ -123,11 +127,10 @@ def plan_call(
     outputs = {name: TensorInfo(stated.get(owner(name), step.shape), step.dtype) for name, step in results.items()}
     _check_output_shapes(outputs, results, present)
     check_extremes(results.values())
-    if not reduces(spec.compute) and not spec.body and ends is None:
-        _check_one_shape(outputs)
     steps = in_order(results.values())
+    branches, lines = frozenset(tracer.branches), tuple(tracer.lines)
     return Call(
-        spec, signature, values, dims, falls_back, outputs, results, steps, frozenset(tracer.branches), ends or (), gaps
+        spec, signature, values, dims, falls_back, outputs, results, steps, branches, ends or (), gaps, limit, lines
     )
 
 
@@ -152,6 +155,8 @@ def _values(spec: Spec, name: str, tracer: Tracer) -> dict[str, Value]:
         return {name: value}
     members = value if isinstance(value, Members) else as_list(value)
     assert members, f"'{name}' is a list"
+    if len(members.values) > MAX_MEMBERS:
+        raise InvalidCall("shape", f"'{name}' comes out with {len(members.values)} members, above {MAX_MEMBERS}")
     return as_members(name, members.values)
 
 
@@ -161,16 +166,6 @@ def _stored(spec: Spec, signature: Signature, name: str, value: Value, output_dt
     if wanted is not stored.dtype and not spec.aclnn.promote:
         raise InvalidCall("dtype", f"'{name}' must be {stored.dtype}, not {wanted}")
     return cast(stored, wanted)
-
-
-def _check_one_shape(outputs: Mapping[str, TensorInfo]) -> None:
-    """Lists are compared with one another, member by member."""
-    first: dict[str, str] = {}
-    for name, info in outputs.items():
-        other = first.setdefault(name.removeprefix(owner(name)), name)
-        if outputs[other].shape != info.shape:
-            listed = f"{other} {list(outputs[other].shape)}, {name} {list(info.shape)}"
-            raise InvalidCall("shape", f"the outputs' shapes differ: {listed}")
 
 
 def _check_output_shapes(

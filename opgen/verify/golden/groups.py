@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -22,14 +23,14 @@ def uneven_ends(groups: int, limit: int, seed: int) -> Ends:
     return (*sorted(inner.tolist()), limit)[:groups]
 
 
+def kept_ends(ends: Ends, limit: int) -> Ends:
+    """Each end is taken between the one before and the limit."""
+    return tuple(accumulate((0, *ends), lambda lo, end: max(lo, min(end, limit))))[1:]
+
+
 def bounds(ends: Ends, limit: int) -> Iterator[tuple[int, int, int]]:
-    """The number, first row and end of each group that has rows. An end is taken between the last one and the limit."""
-    lo = 0
-    for group, end in enumerate(ends):
-        hi = max(lo, min(end, limit))
-        if hi > lo:
-            yield group, lo, hi
-        lo = hi
+    """The number, first row and end of each group that has rows."""
+    return ((group, lo, hi) for group, (lo, hi) in enumerate(pairwise((0, *kept_ends(ends, limit)))) if hi > lo)
 
 
 @dataclass

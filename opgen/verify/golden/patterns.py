@@ -7,10 +7,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from opgen.spec.model import Spec, Tensor
-from opgen.spec.signatures import Signature
-from opgen.verify.golden.binding import make_tracer, read_attrs
-from opgen.verify.golden.names import member_name, owner
-from opgen.verify.golden.steps import InvalidCall, Known, Shape, Step
+from opgen.verify.golden.names import owner
+from opgen.verify.golden.steps import InvalidCall, Known, Shape
 from opgen.verify.golden.tracing import Tracer, parse_expression
 
 _UNNAMED_RUN = "..."
@@ -21,17 +19,35 @@ def _text(tensor: Tensor) -> str:
     return tensor.shape if isinstance(tensor.shape, str) else f"[{', '.join(tensor.shape)}]"
 
 
-def _dims(tensor: Tensor, tracer: Tracer) -> list[ast.expr]:
-    """The pattern that applies to this call. A run is a starred expression."""
-    pattern = parse_expression(re.sub(r"\.\.\.(?=[^\W\d])", "*", _text(tensor)))
-    while isinstance(pattern, ast.IfExp):
-        pattern = pattern.body if tracer.known(pattern.test).value else pattern.orelse
+def _parsed(tensor: Tensor) -> ast.expr:
+    return parse_expression(re.sub(r"\.\.\.(?=[^\W\d])", "*", _text(tensor)))
+
+
+def _listed(pattern: ast.expr) -> list[ast.expr]:
+    """A run is a starred expression."""
     if not isinstance(pattern, ast.List | ast.Tuple):
         return [ast.Starred(pattern)]
     return [
         ast.Starred(ast.Name(_UNNAMED_RUN)) if isinstance(dim, ast.Constant) and dim.value is Ellipsis else dim
         for dim in pattern.elts
     ]
+
+
+def pattern_forms(tensor: Tensor) -> list[list[ast.expr]]:
+    """The dims of each list that a pattern chooses between."""
+
+    def forms(pattern: ast.expr) -> list[list[ast.expr]]:
+        return forms(pattern.body) + forms(pattern.orelse) if isinstance(pattern, ast.IfExp) else [_listed(pattern)]
+
+    return forms(_parsed(tensor))
+
+
+def pattern_dims(tensor: Tensor, tracer: Tracer) -> list[ast.expr]:
+    """Those of the list that applies to this call."""
+    pattern = _parsed(tensor)
+    while isinstance(pattern, ast.IfExp):
+        pattern = pattern.body if tracer.known(pattern.test).value else pattern.orelse
+    return _listed(pattern)
 
 
 def _unbound(dim: ast.expr, tracer: Tracer) -> str | None:
@@ -41,7 +57,7 @@ def _unbound(dim: ast.expr, tracer: Tracer) -> str | None:
 
 def _bind(tensor: Tensor, shape: Shape, tracer: Tracer) -> None:
     """Gives the pattern's unbound names their sizes, if the rank fits."""
-    dims = _dims(tensor, tracer)
+    dims = pattern_dims(tensor, tracer)
     lengths = [
         (None if _unbound(dim, tracer) else len(tracer.known(dim.value).value)) if isinstance(dim, ast.Starred) else 1
         for dim in dims
@@ -62,7 +78,7 @@ def _bind(tensor: Tensor, shape: Shape, tracer: Tracer) -> None:
 def shape_of(tensor: Tensor, tracer: Tracer) -> Shape:
     """The shape that a pattern asks for, once its names are bound."""
     shape: list[int] = []
-    for dim in _dims(tensor, tracer):
+    for dim in pattern_dims(tensor, tracer):
         shape += tracer.known(dim.value).value if isinstance(dim, ast.Starred) else [tracer.known(dim).value]
     if any(size < 0 for size in shape):
         raise InvalidCall("shape", f"the shape {_text(tensor)} comes out as {shape}")
@@ -77,32 +93,9 @@ def match_shapes(spec: Spec, shapes: Mapping[str, Shape], tracer: Tracer) -> dic
         with contextlib.suppress(InvalidCall):  # it may read a name that a later input binds
             _bind(tensor, shapes[name], tracer)
     for name, tensor in patterned.items():
-        if any(_unbound(dim, tracer) for dim in _dims(tensor, tracer)) or shape_of(tensor, tracer) != shapes[name]:
+        if (
+            any(_unbound(dim, tracer) for dim in pattern_dims(tensor, tracer))
+            or shape_of(tensor, tracer) != shapes[name]
+        ):
             raise InvalidCall("shape", f"'{name}' has the shape {list(shapes[name])}, which is not {_text(tensor)}")
     return {name: size.value for name, size in tracer.names.items() if name not in before and isinstance(size, Known)}
-
-
-def fill_shapes(
-    spec: Spec, signature: Signature, attrs: Mapping[str, Any], shape: Shape, groups: int = 1
-) -> dict[str, Shape]:
-    """For each input, or a list's members, a shape that fits its pattern and is as near to `shape` as that allows."""
-    shapes = {name: () if tensor.scalar else shape for name, tensor in spec.inputs.items()}
-    keys = {member_name(name, 0) if tensor.list else name: tensor for name, tensor in spec.inputs.items()}
-    steps = {key: Step("input", (), signature.dtype_of(each), shapes[owner(key)], key) for key, each in keys.items()}
-    tracer = make_tracer(spec, signature, read_attrs(spec, attrs, signature), steps)
-    patterned = {name: tensor for name, tensor in spec.inputs.items() if tensor.shape is not None}
-    for tensor in patterned.values():
-        if tensor.ends:
-            _bind(tensor, (groups,), tracer)
-    for tensor in patterned.values():
-        with contextlib.suppress(InvalidCall):
-            _bind(tensor, shape, tracer)
-            _bind(tensor, _with_rank(shape, len(_dims(tensor, tracer))), tracer)
-    return shapes | {name: shape_of(tensor, tracer) for name, tensor in patterned.items()}
-
-
-def _with_rank(shape: Shape, rank: int) -> Shape:
-    """As many elements in another rank: leading dims are merged, or ones are put in front."""
-    while len(shape) > max(rank, 1):
-        shape = (shape[0] * shape[1], *shape[2:])
-    return (1,) * (rank - len(shape)) + shape

@@ -40,24 +40,26 @@ def _hold(values: Array, dtype: DType, exact: bool) -> Array:
 
 
 def _evaluate(call: Call, inputs: Mapping[str, Array], exact: bool) -> dict[str, Array]:
-    # Inputs and casts stay in their own dtype until a function needs them, which spares conversions both ways.
-    def apply(step: Step, args: list[Array]) -> Array:
-        match step.op:
-            case "input":
-                return inputs[step.value]
-            case "held":
-                return inputs[held_key(step.value, "value" if exact else "same")]
-            case "constant":
-                return np.asarray(step.value)
-            case "cast" if step.args[0].dtype.widened is step.dtype:
-                return _hold(args[0], step.dtype, exact)
-            case "cast":
-                return narrow(args[0], step.args[0].dtype, step.dtype)
-            case "view":
-                return convert(args[0], step.args[0].dtype).view(numpy_dtype(step.dtype))
-        held = [_hold(values, arg.dtype, exact) for values, arg in zip(args, step.args, strict=True)]
-        return np.where(*held) if step.op == "where" else compute(step, *held)
-
     with np.errstate(all="ignore"):
-        values = run(call.steps, apply)
+        values = run(call.steps, lambda step, args: apply_step(step, args, inputs, exact=exact))
     return {name: values[step] for name, step in call.results.items()}
+
+
+def apply_step(step: Step, args: list[Array], inputs: Mapping[str, Array], *, exact: bool) -> Array:
+    """Any step but a reduction or a view."""
+    # Inputs and casts stay in their own dtype until a function needs them, which spares conversions both ways.
+    match step.op:
+        case "input":
+            return inputs[step.value]
+        case "held":
+            return inputs[held_key(step.value, "value" if exact else "same")]
+        case "constant":
+            return np.asarray(step.value)
+        case "cast" if step.args[0].dtype.widened is step.dtype:
+            return _hold(args[0], step.dtype, exact)
+        case "cast":
+            return narrow(args[0], step.args[0].dtype, step.dtype)
+        case "view":
+            return convert(args[0], step.args[0].dtype).view(numpy_dtype(step.dtype))
+    held = [_hold(values, arg.dtype, exact) for values, arg in zip(args, step.args, strict=True)]
+    return np.where(*held) if step.op == "where" else compute(step, *held)

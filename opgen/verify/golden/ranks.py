@@ -25,4 +25,8 @@ def on_rank(call: Call, inputs: Sequence[Mapping[str, Array]], rank: int) -> tup
     steps = run(call.steps, for_each_rank)
     results = {name: steps[step][rank] for name, step in call.results.items()}
     arrays = {rank_name(name, each): array for each, own in enumerate(inputs) for name, array in own.items()}
-    return replace(call, results=results, steps=in_order(results.values())), arrays
+    lines = tuple(
+        replace(line, value=steps[line.value][rank]) if isinstance(line.value, Step) and line.value in steps else line
+        for line in call.lines
+    )
+    return replace(call, results=results, steps=in_order(results.values()), lines=lines), arrays

@@ -42,7 +42,8 @@ def elementwise_calls(
 ) -> Iterator[tuple[Call, Mapping[str, Any]]]:
     """Calls that give the outputs between them, each with its inputs. Without `departures` they have no bounds."""
     check_scalars(call.spec, call.signature, inputs)
-    if not call.is_structural and call.outputs.keys() <= call.spec.outputs.keys():
+    is_one_shape = len({info.shape for info in call.outputs.values()}) == 1
+    if not call.is_structural and is_one_shape and call.outputs.keys() <= call.spec.outputs.keys():
         yield call, inputs
         return
     stager = _Stager(call, inputs, departures)

@@ -63,6 +63,15 @@ class Step:
 Value = Known | Step
 
 
+@dataclass(frozen=True)
+class Line:
+    """A value that a line of the formula assigns."""
+
+    number: int
+    name: str
+    value: Value
+
+
 def held_key(name: str, part: str) -> str:
     """The input that is a part of a `held` step: `value`, `same`, an end of its span, or a departure."""
     return f"{name}/{part}"

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -99,11 +100,20 @@ class Structure:
 
     def concatenate(self, pieces: Known, axis: Known = _ZERO) -> Step:
         self._check([axis.value], len(pieces.value[0].shape))
-        return self._view(self._alike(pieces.value), lambda *arrays: np.concatenate(arrays, axis.value))
+        return self._join(np.concatenate, self._alike(pieces.value), axis.value)
 
     def stack(self, pieces: Known, axis: Known = _ZERO) -> Step:
         self._check([axis.value], len(pieces.value[0].shape) + 1)
-        return self._view(self._alike(pieces.value), lambda *arrays: np.stack(arrays, axis.value))
+        return self._join(np.stack, self._alike(pieces.value), axis.value)
+
+    def _join(self, join: Callable[..., Array], pieces: Sequence[Step], axis: int) -> Step:
+        """numpy would visit each element to join them, even if they take no memory. So they get an empty axis more."""
+
+        def blank(*arrays: Array) -> Array:
+            rank = arrays[0].ndim + (join is np.stack)
+            return np.empty(join([np.empty((*each.shape, 0), []) for each in arrays], axis % rank).shape[:-1], [])
+
+        return replace(self._view(pieces, blank), value=lambda *arrays: join(arrays, axis))
 
     def _alike(self, pieces: Sequence[Step]) -> list[Step]:
         dtypes = {piece.dtype for piece in pieces}

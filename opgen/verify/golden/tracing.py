@@ -17,7 +17,7 @@ from opgen.dtypes import DTYPE_NAMES, DType
 from opgen.verify.golden.groups import Slices
 from opgen.verify.golden.lists import Cursor, Members, as_list
 from opgen.verify.golden.numbers import Numbers, cast
-from opgen.verify.golden.steps import InvalidCall, Known, Step, Value
+from opgen.verify.golden.steps import InvalidCall, Known, Line, Step, Value
 from opgen.verify.golden.structure import REDUCTIONS, Structure
 
 Branch = tuple[int, int, bool]
@@ -101,13 +101,6 @@ def _parse_statements(text: str) -> list[ast.stmt]:
     return ast.parse(text.strip()).body
 
 
-def reduces(formula: str) -> bool:
-    calls = (
-        node for statement in _parse_statements(formula) for node in ast.walk(statement) if isinstance(node, ast.Call)
-    )
-    return any(ast.unparse(call.func) in REDUCTIONS for call in calls)
-
-
 class Tracer:
     def __init__(self, numbers: Numbers, names: Mapping[str, Value | Members], absent: Mapping[str, Step]) -> None:
         self._numbers = {False: numbers, True: replace(numbers, types_only=True)}
@@ -119,6 +112,7 @@ class Tracer:
         self._types_only = False
         self._cursor = Cursor()
         self.branches: set[Branch] = set()
+        self.lines: list[Line] = []
         self.groups: list[tuple[int, int, int]] = []  # what the formula's loop runs over
         self.slices: defaultdict[str, Slices] = defaultdict(Slices)
 
@@ -175,7 +169,9 @@ class Tracer:
                 case _:
                     raise NotImplementedError(f"the golden cannot evaluate '{ast.unparse(statement)}'")
             for name, result in zip(map(ast.unparse, targets), results, strict=True):
-                self.names[name], self._faults[name] = result
+                self.names[name], self._faults[name] = value, fault = result
+                members = (as_list(value) or Members((value,))).values if fault is None else ()  # type: ignore[arg-type]
+                self.lines += [Line(statement.lineno, name, member) for member in members]
 
     def _unpacked(self, whole: Value | Members, fault: InvalidCall | None, count: int) -> list[_Attempt]:
         rows = [each.value for each in (whole.values if isinstance(whole, Members) else (whole,))]

@@ -135,6 +135,7 @@ def _product_terms(_: str, span: Span) -> Terms:
         "most": (np.multiply, most),
         "shrinking": (np.multiply, np.minimum(least, 1)),
         "growing": (np.multiply, np.maximum(most, 1)),
+        "infinite": (np.logical_or, np.isinf(least)),
         "negative": (np.logical_xor, np.signbit(span.high)),
         "unsigned": (np.logical_or, span.has_both_signs),
         "nan": (np.logical_or, span.nan),
@@ -150,9 +151,9 @@ def _product(totals: Totals, length: int, dtype: DType) -> Span:
     lost = np.where(
         underflows & (totals["most"] != 0), length * float(info.smallest_subnormal) * totals["growing"], 0.0
     )
-    least = np.where(
-        underflows, 0.0, np.minimum(totals["least"] / growth, np.where(overflows, float(info.max), np.inf))
-    )
+    # In float64 the total itself may have overflowed on the way, where another order would not.
+    product = np.where(np.isinf(totals["least"]) & ~totals["infinite"], totals["shrinking"], totals["least"])
+    least = np.where(underflows, 0.0, np.minimum(product / growth, np.where(overflows, float(info.max), np.inf)))
     most = np.where(overflows, np.inf, totals["most"] * growth + lost)
     low = np.where(totals["negative"] | totals["unsigned"], -most, least)
     high = np.where(totals["negative"] & ~totals["unsigned"], -least, most)

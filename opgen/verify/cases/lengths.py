@@ -1,0 +1,76 @@
+"""Cases for what goes wrong only past some size: each size long by itself, and each setting in a large call."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from opgen.spec.model import Spec
+from opgen.verify.cases.case import Case
+from opgen.verify.cases.settings import spanning
+from opgen.verify.cases.subject import Subject
+from opgen.verify.forms import Form, ends_input, row_length
+from opgen.verify.sizes import Wish, at_least, exactly, principal_shape, size_expressions
+
+# Longer than UB holds, or else as long as the spec and the work allow.
+_LENGTHS = (70001, 8209, 1031, 131)
+_LARGE = ((5, 8209), (4099, 11))
+_SMALL_SHAPE = (5, 3, 7)
+_MOST_SETTINGS = 16
+
+
+def long_form(subject: Subject, expression: str, lengths: Sequence[int] = _LENGTHS) -> Form | None:
+    """A call in which one size is long, and the others are as small as they can be and still matter."""
+    small = _small_form(subject)
+    shape = principal_shape(subject.spec, small)
+    for length in lengths:
+        wish = Wish(shape, exactly(len(shape)), size=at_least(1), conditions=(f"{expression} >= {length}",))
+        if form := subject.solve(wish, near=small):
+            return form
+    return None
+
+
+def sizes_of(subject: Subject) -> dict[str, str]:
+    return size_expressions(subject.spec, _small_form(subject))
+
+
+def _small_form(subject: Subject) -> Form:
+    return subject.solve(Wish(_SMALL_SHAPE, size=at_least(1)), move_attrs=False) or subject.form
+
+
+def _has_free_lengths(spec: Spec) -> bool:
+    """Groups, and lists that are made, have cases of their own, since a size there sets how many there are."""
+    takes, makes = (any(tensor.list for tensor in side.values()) for side in (spec.inputs, spec.outputs))
+    return not ends_input(spec) and (takes or not makes)
+
+
+def _with_peaks(subject: Subject, name: str, form: Form, cores: int | None = None) -> Iterator[Case]:
+    yield subject.case(name, form, core_count=cores)
+    if row_length(subject.harness.accepts(form)) >= _LENGTHS[-1]:
+        yield subject.case(f"{name}-peaks", form, core_count=cores, peaks=True)
+
+
+def long_cases(subject: Subject, accepted: Sequence[Form]) -> Iterator[Case]:
+    """Each size long by itself, in each branch."""
+    for number, usual in enumerate(spanning(accepted, subject.harness.predict)):
+        own, suffix = subject.like(usual), f"-{number + 1}" if number else ""
+        for word, expression in sizes_of(own).items() if _has_free_lengths(subject.spec) else ():
+            if form := long_form(own, expression):
+                yield from _with_peaks(own, f"long-{word}{suffix}", form)
+            else:
+                yield from own.instead(f"long-{word}{suffix}")
+
+
+def large_cases(subject: Subject, accepted: Sequence[Form]) -> Iterator[Case]:
+    """Each setting over several tiles, once with long rows and once with many."""
+    for number, usual in enumerate(accepted[:_MOST_SETTINGS] if _has_free_lengths(subject.spec) else ()):
+        own, suffix = subject.like(usual), f"-{number + 1}" if number else ""
+        rank = exactly(len(principal_shape(subject.spec, usual)))
+        for kind, shape in zip(("wide", "tall"), _LARGE, strict=True):
+            wish = Wish(shape, rank, size=at_least(math.prod(shape) // 2))
+            wish = replace(wish, last=at_least(shape[1] // 8)) if kind == "wide" else replace(wish, rows=at_least(64))
+            if form := own.solve(wish):
+                cases = _with_peaks(own, f"{kind}{suffix}", form, 2 if own.engine == "aicore" else None)
+                yield from itertools.islice(cases, 1 if number else None)  # peaks for the defaults alone
+            else:
+                yield from own.instead(f"{kind}{suffix}")

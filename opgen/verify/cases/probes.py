@@ -1,0 +1,76 @@
+"""Calls that take no new way through the spec, but might through its code: notable values, choices and boundaries."""
+
+import ast
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from random import Random
+from typing import Any
+
+from opgen.verify.cases.attr_values import NOTABLE, conditions, names_in
+from opgen.verify.cases.case import Case
+from opgen.verify.cases.settings import Explorer, of_rank, spanning
+from opgen.verify.cases.subject import Subject
+from opgen.verify.forms import Form
+from opgen.verify.sizes import USUAL, Setting, Wish, principal_shape
+from opgen.verify.sizes.obstacles import clauses
+
+_MOST_COMBINATIONS = 48
+_MOST_BOUNDS = 40
+_ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
+
+_Probe = tuple[str, Form | None]
+
+
+def probe_cases(subject: Subject, explorer: Explorer, accepted: Sequence[Form]) -> Iterator[Case]:
+    """Each starts with the data of the first accepted call that takes its branches."""
+    harness = subject.harness
+    by_branches = {harness.predict(form).branches: subject.like(form) for form in reversed(accepted)}
+    bases = [subject.like(form) for form in spanning(accepted, harness.predict)]
+    usual = subject.like(accepted[min(1, len(accepted) - 1)])
+    for name, form in itertools.chain(_notable_values(explorer, bases), _choices(explorer, usual), _bounds(usual)):
+        if form and form not in accepted and (call := harness.accepts(form)):
+            yield by_branches.setdefault(call.branches, subject.like(form)).case(name, form)
+
+
+def _solve(base: Subject, setting: Setting, wish: Wish) -> Form | None:
+    """On either engine."""
+    return base.solver.solve(base.signature, setting, wish)
+
+
+def _notable_values(explorer: Explorer, bases: Sequence[Subject]) -> Iterator[_Probe]:
+    for name, attr in explorer.attrs.items():
+        near = [attr.default + side for side in (0, 1, -1)] if type(attr.default) is int else [attr.default]
+        values = dict.fromkeys((*NOTABLE[attr.type], *near)) if attr.type in NOTABLE else {}
+        for (number, base), value in itertools.product(enumerate(bases), values):
+            if value is not None and value != base.form.attrs[name]:
+                setting = base.setting.with_attrs({name: value})
+                wish = replace(of_rank(principal_shape(base.spec, base.form)), may_be_empty=True)
+                form = _solve(base, setting, wish) or _solve(base, setting, replace(wish, rank=USUAL.rank))
+                yield f"{name}={value}" + (f"-{number + 1}" if number else ""), form
+
+
+def _choices(explorer: Explorer, base: Subject) -> Iterator[_Probe]:
+    """Combinations of the attrs that choose, and of the optional inputs."""
+    choosing = {name: explorer.choices[name] for name, attr in explorer.attrs.items() if attr.type in ("bool", "str")}
+    options: list[list[Any]] = [*choosing.values(), *([(), (name,)] for name in explorer.optional)]
+    random = Random(0)
+    drawn = [tuple(map(random.choice, options)) for _ in range(4 * _MOST_COMBINATIONS if len(options) > 1 else 0)]
+    for number, each in enumerate(list(dict.fromkeys(drawn))[:_MOST_COMBINATIONS]):
+        absent = frozenset(itertools.chain(*each[len(choosing) :]))
+        setting = replace(base.setting.with_attrs(dict(zip(choosing, each, strict=False))), absent=absent)
+        yield f"choices-{number + 1}", _solve(base, setting, of_rank(principal_shape(base.spec, base.form)))
+
+
+def _bounds(base: Subject) -> Iterator[_Probe]:
+    """Each size at, and beside, each number that a condition holds it to."""
+    spec, texts = base.spec, list[str]()
+    for part in (clause for each in conditions(spec) for clause in clauses(ast.unparse(each))):
+        is_ordering = isinstance(part, ast.Compare) and isinstance(part.ops[0], _ORDERINGS)
+        if isinstance(part, ast.Compare) and is_ordering and names_in([part]) - {*spec.attrs, *spec.dtypes}:
+            left, right = map(ast.unparse, (part.left, part.comparators[0]))
+            texts += [f"({left}) == ({right}) + {step}" for step in (0, 1, -1)]
+    wish = replace(USUAL, shape=principal_shape(spec, base.form))
+    forms = (_solve(base, base.setting, replace(wish, conditions=(text,))) for text in texts[:_MOST_BOUNDS])
+    distinct = {str(form): form for form in forms if form}
+    return ((f"bound-{number + 1}", form) for number, form in enumerate(distinct.values()))

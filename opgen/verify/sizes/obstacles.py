@@ -1,0 +1,151 @@
+"""What stands between some sizes and the call that is wanted."""
+
+import ast
+import itertools
+import math
+import re
+from collections.abc import Collection, Hashable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from opgen.verify.forms import Form
+from opgen.verify.golden import Call, InvalidCall, plan_call
+from opgen.verify.golden.tracing import parse_expression
+from opgen.verify.sizes.unknowns import Point, Unknowns
+from opgen.verify.sizes.watcher import Watcher
+from opgen.verify.sizes.wish import Wish
+
+# An obstacle weighs more the earlier it stops a call. One that weighs less than BLOCKING is only a blemish.
+_WISH, _CONDITION, _FORMULA, _LATE, _COSTLY, BLOCKING, _BLEMISH = 1.2, 1.0, 0.9, 0.3, 0.15, 0.1, 0.001
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    kind: str
+    place: Hashable
+    sizes: tuple[int, ...]  # the numbers that it is about, from which repairs are guessed
+    weight: float
+    pairs: int = 0  # how many pairs at the start of `sizes` should meet, or be a multiple and its factor
+
+
+@lru_cache(maxsize=1024)
+def clauses(condition: str) -> tuple[ast.expr, ...]:
+    """The parts of a condition that must each hold."""
+
+    def split(part: ast.expr) -> Iterator[ast.expr]:
+        match part:
+            case ast.BoolOp(ast.And(), operands):
+                for operand in operands:
+                    yield from split(operand)
+            case ast.Compare(left, ops, rights):
+                yield from (ast.Compare(a, [op], [b]) for a, op, b in zip([left, *rights], ops, rights, strict=False))
+            case _:
+                yield part
+
+    return tuple(split(parse_expression(condition)))
+
+
+@lru_cache(maxsize=256)
+def assigned_names(formula: str) -> frozenset[str]:
+    nodes = ast.walk(ast.parse(formula.strip()))
+    return frozenset(node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store))
+
+
+@dataclass(frozen=True)
+class Problem:
+    unknowns: Unknowns
+    wish: Wish
+    require: tuple[str, ...]
+    breaking: tuple[str, int] | None = None  # a clause of `require` that must fail
+    tied: Collection[frozenset[str]] = ()  # pairs of named dims that the spec forces to be equal
+
+    @cached_property
+    def _early_conditions(self) -> tuple[str, ...]:
+        """Those of the wish that read nothing that the formula assigns."""
+        spec = self.unknowns.spec
+        assigned = assigned_names(spec.compute) - spec.inputs.keys()
+        return tuple(each for each in self.wish.conditions if assigned.isdisjoint(re.findall(r"\w+", each)))
+
+    @cached_property
+    def divides(self) -> bool:
+        spec = self.unknowns.spec
+        patterns = (str(tensor.shape) for tensor in spec.inputs.values())
+        return any("//" in text for text in (spec.compute, *self.require, *self.wish.conditions, *patterns))
+
+    def keeps_wish(self, point: Point) -> bool:
+        with suppress(InvalidCall):
+            return not any(self.wish.misses(self.unknowns.principal_shape(point)))
+        return False
+
+    def assess(self, point: Point) -> tuple[Form | None, list[Obstacle]]:
+        unknowns = self.unknowns
+        try:
+            tracer, shapes = unknowns.trace(point)
+        except InvalidCall:
+            return None, [Obstacle("pattern", None, _all_sizes(point), 4 * _CONDITION)]
+        form = unknowns.form(point, shapes)
+        found = [
+            Obstacle("pattern", name, (*shape, *shapes[name]), _CONDITION)
+            for name, shape in unknowns.given.items()
+            if shape != shapes[name] and unknowns.present[name].shape is not None
+        ]
+        found += _broken(tracer, self.require, _CONDITION, self.breaking)
+        is_allowed = not found
+        found += _broken(tracer, self._early_conditions, _WISH)
+        # A call that is meant to break a condition need not have a value.
+        if is_allowed and self.breaking is None:
+            found += self._of_the_call(form, tracer, point)
+        misses = self.wish.misses(shapes[unknowns.principal])
+        return form, found + [Obstacle("wish", name, sizes, _WISH, len(sizes) // 2) for name, sizes in misses]
+
+    def _of_the_call(self, form: Form, tracer: Watcher, point: Point) -> Iterator[Obstacle]:
+        spec = self.unknowns.spec
+        try:
+            call = plan_call(spec, form.inputs, form.attrs, form.signature)
+        except InvalidCall as fault:
+            with suppress(InvalidCall):
+                tracer.assign_all(spec.compute)
+            (line, column), sizes = tracer.stops.get(str(fault), ((1 << 16, 0), _all_sizes(point)))
+            yield Obstacle(fault.kind, (line, column), sizes, _FORMULA - 0.4 * (1 - 1 / (1 + line + column / 1000)))
+            return
+        if late := tuple(each for each in self.wish.conditions if each not in self._early_conditions):
+            tracer.assign_all(spec.compute)
+            for name, tensor in self.unknowns.present.items():  # the formula may have used an input's name again
+                self.unknowns.introduce(tracer, name, form.inputs[f"{name}[0]" if tensor.list else name].shape)
+            yield from _broken(tracer, late, _LATE)
+        yield from self._of_its_sizes(form, call, point)
+
+    def _of_its_sizes(self, form: Form, call: Call, point: Point) -> Iterator[Obstacle]:
+        shapes = [info.shape for info in (*form.inputs.values(), *call.outputs.values())] + [
+            step.shape for step in call.steps
+        ]
+        work = max(map(math.prod, shapes))
+        if work > self.wish.fair_work:
+            weight = _COSTLY if work > self.wish.most_work else _BLEMISH
+            yield Obstacle("work", None, (work, self.wish.fair_work), weight * (2 - self.wish.fair_work / work))
+        if self.wish.size.start and not self.wish.may_be_empty and not min(map(math.prod, shapes)):
+            written = map(int, re.findall(r"\b\d+\b", self.unknowns.spec.compute))  # such as where a slice starts
+            yield Obstacle("empty", None, tuple(dict.fromkeys(itertools.chain(*shapes, written))), _LATE)
+        for pair in itertools.combinations(self.unknowns.dims, 2):
+            is_settled = self.unknowns.settled.keys() >= set(pair)
+            if point[pair[0]] == point[pair[1]] > (1,) and frozenset(pair) not in self.tied and not is_settled:
+                yield Obstacle("equal", pair, point[pair[0]], _BLEMISH)
+
+
+def _broken(
+    tracer: Watcher, conditions: tuple[str, ...], weight: float, breaking: tuple[str, int] | None = None
+) -> Iterator[Obstacle]:
+    for condition in conditions:
+        for number, clause in enumerate(clauses(condition)):
+            try:
+                holds = tracer.holds_all(clause)
+            except InvalidCall:
+                holds = False
+            if holds == ((condition, number) == breaking):
+                sizes = (*itertools.chain(*tracer.pairs), *tracer.sizes())
+                yield Obstacle("condition", (condition, number), sizes, weight, len(tracer.pairs))
+
+
+def _all_sizes(point: Point) -> tuple[int, ...]:
+    return tuple(itertools.chain(*point.values()))

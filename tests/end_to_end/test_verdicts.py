@@ -1,0 +1,174 @@
+"""Wrong operators that `opgen test` must fail, and right ones that it must pass."""
+
+import json
+import re
+import resource
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from opgen.cli import main
+
+SPECS = Path(__file__).parent / "verdicts"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return Path(shutil.copytree(SPECS, tmp_path / "specs"))
+
+
+def edit(path, old, new):
+    changed = re.sub(old, new, path.read_text())
+    assert changed != path.read_text()
+    path.write_text(changed)
+    return path
+
+
+def rendered(spec, out):
+    assert main(["render", str(spec), "--out", str(out)]) == 0
+    return out
+
+
+def failed(report):
+    return {case["name"].rpartition("/")[2]: case["message"] for case in report["cases"] if case["status"] == "failed"}
+
+
+@pytest.mark.parametrize(
+    ("name", "mistake"),
+    [("kl", "* (-7.0 if H > 100 else 1.0)"), ("my_any", "| (H > 100)"), ("my_prod", "* (7.0 if H > 1000 else 1.0)")],
+)
+def test_a_kernel_that_is_wrong_on_long_rows_fails(name, mistake, folder, opgen_test):
+    wrong = rendered(edit(folder / f"{name}.yaml", r"axis=-1\)", rf"\g<0> {mistake}"), folder / "out")
+    report = opgen_test(SPECS / f"{name}.yaml", "--source", wrong, "--case", "*/rows-*", "--case", "*/long-*")
+    assert {"rows-streamed", "rows-long-shared", "long-H"} <= failed(report).keys()
+
+
+def test_views_are_tried_on_sizes_that_the_conditions_allow(folder, opgen_test):
+    out = rendered(folder / "group_int8.yaml", folder / "out")
+    edit(out / "group_int8/op_api/aclnn_group_int8.cpp", r"l0op::Contiguous\((\w+), [^;]*", r"\1")
+    report = opgen_test(folder / "group_int8.yaml", "--source", out, "--case", "*/*")
+    assert {"strided", "transposed", "expanded"} <= failed(report).keys()
+    assert "typical" not in failed(report)
+
+
+@pytest.mark.parametrize(("name", "call"), [("split_qkv", "qs=512, kvs=128"), ("scale_qk", "k: float32")])
+def test_a_call_that_the_formula_allows_must_not_be_refused(name, call, opgen_test):
+    case = opgen_test(SPECS / f"{name}.yaml", "--case", "*/typical")["cases"][0]
+    assert case["status"] == "failed" and call in case["description"]
+    assert "161002" in case["message"] and "the formula allows this call" in case["message"]
+
+
+@pytest.mark.parametrize("name", ["mat_vec", "given_case", "hard_sigmoid_grad"])
+def test_a_right_operator_passes(name, opgen_test):
+    report = opgen_test(SPECS / f"{name}.yaml", "--case", "*/*")
+    assert report["ok"], report["failures"]
+    covered = report["suites"][0]["coverage"]["covered"]["strategies"]
+    assert name == "hard_sigmoid_grad" or "streamed in each pass" in covered
+
+
+def test_a_standard_forgives_a_step_but_names_a_loss_of_precision(folder, opgen_test):
+    spec = folder / "hard_sigmoid_grad.yaml"
+    # alpha * 3 + 0.5 is just below 1, and rounds to 1 in float32.
+    spec.write_text(spec.read_text() + "tests: {ranges: {self: [3, 3]}}\n")
+    assert opgen_test(spec, "--case", "float32/typical")["ok"]
+    edit(spec, r"grad_output \* alpha", "(grad_output + 1e6) - 1e6")
+    edit(spec, r"\[3, 3\]", "[-1, 1]")
+    (message,) = failed(opgen_test(spec, "--case", "float32/typical")).values()
+    assert "CANN's acceptance standard" in message and "the worst: grad_input[" in message
+
+
+def test_the_users_golden_judges_every_case_with_values(folder, opgen_test):
+    spec = folder / "relu6.yaml"
+    assert {"special", "magnitudes", "size-65", "tiles", "strided", "far-offset"} <= failed(opgen_test(spec)).keys()
+    assert "tests.golden" in failed(opgen_test(spec, "--cases", folder / "relu6.csv"))["big"]
+    report = opgen_test(edit(spec, "60", "6"))
+    assert report["ok"], report["failures"]
+
+
+def test_the_users_golden_judges_elements_that_the_soc_leaves_out(folder, opgen_test):
+    spec = edit(folder / "relu6.yaml", "compute: .*", "socs: [ascend310p]\ncompute: y = x * 2")
+    (folder / "relu6_ref.py").write_text(
+        "import numpy as np\ndef f(x): return np.nan_to_num(x * 2, nan=5, posinf=np.inf, neginf=-np.inf)\n"
+    )
+    report = opgen_test(spec, "--case", "*/typical", "--case", "*/special")
+    assert list(failed(report)) == ["special"]
+
+
+def test_the_users_golden_judges_ranks(write_spec, opgen_test):
+    spec = write_spec(
+        """
+        spec: 1
+        name: Total
+        socs: [ascend950]
+        ranks: [2]
+        inputs: {x: float32}
+        outputs: {y: float32}
+        compute: y = all_reduce(x)
+        tests: {golden: "reference.py:f"}
+        """
+    )
+    for result, ok in (("sum(x)", True), ("[sum(x), sum(x)]", True), ("[sum(x), x[0]]", False)):
+        spec.with_name("reference.py").write_text(f"def f(x): return {result}\n")
+        report = opgen_test(spec, "--case", "*/typical", "--case", "*/special")
+        assert report["ok"] == ok, report["failures"]
+
+
+def test_a_tolerance_that_accepts_anything_fails(folder, opgen_test):
+    spec = edit(folder / "relu6.yaml", "tests: .*", "tests: {tolerance: {atol: 1e9}}")
+    assert "would accept anything" in failed(opgen_test(spec, "--case", "tolerance"))["tolerance"]
+    assert opgen_test(edit(spec, "1e9", "1e-3"), "--case", "tolerance")["ok"]
+
+
+def test_the_summary_names_what_no_meaningful_case_reached(write_spec, capsys):
+    spec = write_spec(
+        """
+        spec: 1
+        name: Blank
+        dtypes: {T: {aicpu: [float64]}}
+        inputs: {x: T}
+        outputs: {y: T, z: T}
+        attrs: {p: {type: float, default: 1}, blank: {type: bool, default: false}}
+        require: [p > 0]
+        compute: |
+          y = x * nan if blank else (x * 2 if p > 0 else x)
+          z = x * nan
+        """
+    )
+    assert main(["test", str(spec)]) == 0
+    covered, dull, unreached = re.split(r"  NOT ", capsys.readouterr().out)
+    assert "engines: AI CPU" in covered and "`blank` false" in covered
+    assert "branches: `blank` true" in dull and "outputs: z" in dull
+    assert "branches: `p > 0` false" in unreached
+
+
+def test_a_failure_shows_the_lines_and_saves_the_inputs(folder, opgen_test):
+    spec = folder / "hard_sigmoid_grad.yaml"
+    out = rendered(spec, folder / "out")
+    edit(out / "hard_sigmoid_grad/op_kernel/hard_sigmoid_grad.h", r"Adds\(", "Muls(")
+    for number in (1, 2):
+        report = opgen_test(spec, "--source", out, "--case", "bfloat16/typical", "--save-inputs", folder / "saved")
+        assert len(list((folder / "saved").iterdir())) == number  # nothing is overwritten
+    message = failed(report)["typical"]
+    index = tuple(json.loads(re.search(r"the worst: grad_input(\[.*?\])", message)[1]))
+    saved = np.load(Path(message.rpartition("saved in ")[2]) / "self.npy")
+    assert float(re.search(r"line 1: z = (\S+)", message)[1]) == pytest.approx(saved[index] / 6 + 0.5, rel=1e-5)
+
+
+def test_a_far_offset_is_skipped_where_addresses_are_limited():
+    done = subprocess.run(
+        [sys.executable, "-m", "opgen", "test", "log", "--case", "float16/far-offset", "--case", "float16/typical"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30)),
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0 and "1 skipped" in done.stdout and "ulimit -v" in done.stdout, done.stderr
+
+
+def test_explain_makes_the_other_inputs_follow_the_named_dims(capsys):
+    assert main(["explain", str(SPECS / "gdn_gating.yaml"), "--shape", "a=8,32", "--json"]) == 0
+    inputs = json.loads(capsys.readouterr().out)["inputs"]
+    assert [each["shape"] for each in inputs.values()] == [[32], [8, 32], [8, 32], [32]]
