@@ -1,0 +1,1 @@
+"""How many wrong operators `opgen test` catches, on random specs: python -m benchmarks.mutation --help"""
