@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from opgen import sim
+from opgen.dtypes import DType
 from opgen.spec.model import Spec
 from opgen.verify.cases.case import INVALID_PARAMETER, Case, Refusal
 from opgen.verify.cases.comparing import combined, compare
@@ -114,9 +115,12 @@ class Computation(Case):
             yield from peak_draws(call, data, random, fixed)
         if not results:
             yield data
-        if not self.adapts or max(each.size for each in data.values()) < _FEW_ELEMENTS or not is_dull():
+        if not self.adapts or max(each.size for each in data.values()) < _FEW_ELEMENTS:
             return
-        if not self.peaks:
+        # A row's truth value may be the same for all rows while the output still varies.
+        if not self.peaks and (
+            is_dull() or any(step.op == "reduce" and step.dtype is DType.BOOL for step in call.steps)
+        ):
             yield from peak_draws(call, data, random, fixed)
         if is_dull() and (better := harness.ranges.choose(call, self.form, self.values)) != self.values:
             yield (data := self._draw(self.form, better, random))

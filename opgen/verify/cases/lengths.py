@@ -15,6 +15,7 @@ from opgen.verify.sizes import Wish, at_least, exactly, principal_shape, size_ex
 # Longer than UB holds, or else as long as the spec and the work allow.
 _LENGTHS = (70001, 8209, 1031, 131)
 _LARGE = ((5, 8209), (4099, 11))
+_SHORT_ROWS = ((997, 2), (2, 997))
 _SMALL_SHAPE = (5, 3, 7)
 _MOST_SETTINGS = 16
 
@@ -28,6 +29,14 @@ def long_form(subject: Subject, expression: str, lengths: Sequence[int] = _LENGT
         if form := subject.solve(wish, near=small):
             return form
     return None
+
+
+def with_short_rows(subject: Subject) -> Form | None:
+    """A call with many rows to reduce, each as short as can be."""
+    rank = exactly(len(principal_shape(subject.spec, subject.form)))
+    forms = (subject.solve(Wish(shape, rank, size=at_least(1)), move_attrs=False) for shape in _SHORT_ROWS)
+    lengths = [(row_length(subject.harness.accepts(form)), form) for form in forms if form]
+    return min((each for each in lengths if each[0] > 1), key=lambda each: each[0], default=(0, None))[1]
 
 
 def sizes_of(subject: Subject) -> dict[str, str]:

@@ -6,16 +6,15 @@ from dataclasses import replace
 
 from opgen.dtypes import DType
 from opgen.verify.cases.case import Case
+from opgen.verify.cases.lengths import with_short_rows
 from opgen.verify.cases.subject import Subject, case_word, typical_values
 from opgen.verify.forms import Form, row_length
 from opgen.verify.golden import TensorInfo, owner
-from opgen.verify.sizes import Wish, at_least, exactly, principal_shape
 from opgen.verify.standards import spec_standard
 from opgen.verify.values import AnyBits, EveryMagnitude, Landmarks, Sprinkled, Ties, Values
 
 _MOST_THRESHOLDS = 12
 _SPECIAL_SCALAR_CASES = 3
-_SHORT_ROWS = ((997, 2), (2, 997))
 _SHARE_IN_SHORT_ROWS = 0.25
 
 
@@ -41,20 +40,13 @@ def value_cases(subject: Subject, accepted: Sequence[Form]) -> Iterator[Case]:
             yield own.case(f"special-few{suffix}", form, few)
             # In a short row each element has a say, even in an index or a truth value.
             many = {name: replace(each, share=_SHARE_IN_SHORT_ROWS) for name, each in few.items()}
-            if short := _with_short_rows(own):
+            if short := with_short_rows(own):
                 yield own.case(f"special-short{suffix}", short, many)
         yield own.case(f"magnitudes{suffix}", form, dict.fromkeys(_varying(form), EveryMagnitude()))
         yield own.case(f"ties{suffix}", form, dict.fromkeys(form.inputs, Ties()))
     form = subject.form
     for number in range(_SPECIAL_SCALAR_CASES if len(_varying(form)) < len(form.inputs) else 0):
         yield subject.case(f"special-scalars-{number + 1}", form, _landmarks(subject, form, list(form.inputs)))
-
-
-def _with_short_rows(subject: Subject) -> Form | None:
-    rank = exactly(len(principal_shape(subject.spec, subject.form)))
-    forms = (subject.solve(Wish(shape, rank, size=at_least(1)), move_attrs=False) for shape in _SHORT_ROWS)
-    lengths = [(row_length(subject.harness.accepts(form)), form) for form in forms if form]
-    return min((each for each in lengths if each[0] > 1), key=lambda each: each[0], default=(0, None))[1]
 
 
 def _varying(form: Form) -> list[str]:

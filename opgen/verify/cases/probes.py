@@ -9,6 +9,7 @@ from typing import Any
 
 from opgen.verify.cases.attr_values import NOTABLE, conditions, names_in
 from opgen.verify.cases.case import Case
+from opgen.verify.cases.lengths import with_short_rows
 from opgen.verify.cases.settings import Explorer, of_rank, spanning
 from opgen.verify.cases.subject import Subject
 from opgen.verify.forms import Form
@@ -33,9 +34,15 @@ def probe_cases(subject: Subject, explorer: Explorer, accepted: Sequence[Form]) 
             yield by_branches.setdefault(call.branches, subject.like(form)).case(name, form)
 
 
-def _solve(base: Subject, setting: Setting, wish: Wish) -> Form | None:
+def _solve(base: Subject, setting: Setting, wish: Wish, *, move_attrs: bool = False) -> Form | None:
     """On either engine."""
-    return base.solver.solve(base.signature, setting, wish)
+    return base.solver.solve(base.signature, setting, wish, move_attrs=move_attrs)
+
+
+def _telling_shape(base: Subject) -> Wish:
+    """An index or a truth value says little of a row, so it takes many short ones."""
+    form = (base.harness.predict(base.form).decides_by_row and with_short_rows(base)) or base.form
+    return of_rank(principal_shape(base.spec, form))
 
 
 def _notable_values(explorer: Explorer, bases: Sequence[Subject]) -> Iterator[_Probe]:
@@ -45,7 +52,7 @@ def _notable_values(explorer: Explorer, bases: Sequence[Subject]) -> Iterator[_P
         for (number, base), value in itertools.product(enumerate(bases), values):
             if value is not None and value != base.form.attrs[name]:
                 setting = base.setting.with_attrs({name: value})
-                wish = replace(of_rank(principal_shape(base.spec, base.form)), may_be_empty=True)
+                wish = replace(_telling_shape(base), may_be_empty=True)
                 form = _solve(base, setting, wish) or _solve(base, setting, replace(wish, rank=USUAL.rank))
                 yield f"{name}={value}" + (f"-{number + 1}" if number else ""), form
 
@@ -59,7 +66,7 @@ def _choices(explorer: Explorer, base: Subject) -> Iterator[_Probe]:
     for number, each in enumerate(list(dict.fromkeys(drawn))[:_MOST_COMBINATIONS]):
         absent = frozenset(itertools.chain(*each[len(choosing) :]))
         setting = replace(base.setting.with_attrs(dict(zip(choosing, each, strict=False))), absent=absent)
-        yield f"choices-{number + 1}", _solve(base, setting, of_rank(principal_shape(base.spec, base.form)))
+        yield f"choices-{number + 1}", _solve(base, setting, _telling_shape(base))
 
 
 def _bounds(base: Subject) -> Iterator[_Probe]:
@@ -71,6 +78,8 @@ def _bounds(base: Subject) -> Iterator[_Probe]:
             left, right = map(ast.unparse, (part.left, part.comparators[0]))
             texts += [f"({left}) == ({right}) + {step}" for step in (0, 1, -1)]
     wish = replace(USUAL, shape=principal_shape(spec, base.form))
-    forms = (_solve(base, base.setting, replace(wish, conditions=(text,))) for text in texts[:_MOST_BOUNDS])
+    forms = (
+        _solve(base, base.setting, replace(wish, conditions=(text,)), move_attrs=True) for text in texts[:_MOST_BOUNDS]
+    )
     distinct = {str(form): form for form in forms if form}
     return ((f"bound-{number + 1}", form) for number, form in enumerate(distinct.values()))

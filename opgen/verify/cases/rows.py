@@ -129,17 +129,22 @@ def _long_rows(subject: Subject, setting: Setting, shapes: tuple[tuple[int, int]
     integers = [name for name, attr in subject.spec.attrs.items() if attr.type == "int" and attr.value is None]
     reduces = row_length(subject.harness.predict(own.form)) > 0
     for count, length in shapes:
-        wishes = (Wish((count, length), last=at_least(length // 8)), Wish((length, count), rows=at_least(length // 8)))
+        long, few = at_least(length // 8), between(1, count)
+        wishes = (
+            Wish((count, length), last=long, rows=few),
+            Wish((count, length), last=long),
+            Wish((length, count), rows=long),
+        )
         forms = itertools.chain(
             (subject.solve(replace(wish, size=at_least(1)), setting) for wish in wishes),
             (long_form(own, each, (length,)) for each in (*sizes_of(own).values(), *integers)),
         )
-        long = (
+        fitting = (
             form
             for form in forms
             if form and (call := subject.harness.accepts(form)) and (not reduces or row_length(call) >= length // 8)
         )
-        yield from itertools.islice(long, 1)
+        yield from itertools.islice(fitting, 1)
 
 
 def _takes(subject: Subject, form: Form, strategy: _Strategy) -> bool:

@@ -62,7 +62,7 @@ def choose_ranges(call: Call, form: Form, values: Mapping[str, Values], free: Co
         # Inputs often have to move together, as in log(p / q) or a == b.
         for group in [names] * (len(names) > 1) + [[name] for name in names]:
             best = score + _LEAST_GAIN, chosen
-            for rules in zip(*(_candidates(call, trial.dtypes[name]) for name in group), strict=False):
+            for rules in zip(*(_candidates(call, trial.dtypes[name], chosen[name]) for name in group), strict=False):
                 if (tries := tries - 1) > 0 and best[0] < 1:
                     changed = chosen | dict(zip(group, rules, strict=True))
                     if (new := trial.score(changed)) > best[0]:
@@ -74,7 +74,7 @@ def choose_ranges(call: Call, form: Form, values: Mapping[str, Values], free: Co
     return chosen
 
 
-def _candidates(call: Call, dtype: DType) -> Iterator[Values]:
+def _candidates(call: Call, dtype: DType, current: Values) -> Iterator[Values]:
     if dtype is DType.BOOL:
         yield from (Sprinkled(Given((usual,)), Given((1 - usual,)), 0.1) for usual in (0, 1))
         return
@@ -85,7 +85,8 @@ def _candidates(call: Call, dtype: DType) -> Iterator[Values]:
     for number in thresholds[:_MOST_THRESHOLDS]:
         yield Typical((-2 * abs(number), 2 * abs(number)))
         yield Typical((number - abs(number) / 2, number + abs(number) / 2))
-    yield Sprinkled(Typical(), Given((0, 1, *thresholds)), 0.5)  # for what holds only at one value
+    for exact in ((1,), (0, 1, *thresholds)):  # for what holds only at one value
+        yield Sprinkled(current, Given(exact), 0.5)
     if dtype.is_float and any(step.op in ("isnan", "isinf", "isfinite") for step in call.steps):
         yield Sprinkled(Typical(), Given((math.nan, math.inf, -math.inf)), 0.6)
 

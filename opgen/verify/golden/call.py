@@ -51,6 +51,11 @@ class Call:
         return any(step.op in STRUCTURAL for step in self.steps)
 
     @property
+    def decides_by_row(self) -> bool:
+        """Whether it reduces rows to truth values or indices."""
+        return any(step.op == "reduce" and step.value[0] in ("any", "all", "argmax", "argmin") for step in self.steps)
+
+    @property
     def only_moves(self) -> bool:
         """Whether every element of the outputs is a copy of an input's."""
         return not self.spec.body and {step.op for step in self.steps} == {"input", "arrange"}
