@@ -12,7 +12,7 @@ from opgen.verify.golden.steps import Array, Known, Shape, Step, in_order
 from opgen.verify.golden.whole import as_rows, step_values
 
 _MOST_ELEMENTS = 1 << 25  # in a view or a reduction, since each gets an index
-_MOST_LISTED = 4
+_MOST_LISTED, _MOST_INPUTS = 4, 16
 
 
 def explain_lines(call: Call, inputs: Mapping[str, Array], output: str, index: Shape) -> list[str]:
@@ -31,7 +31,9 @@ def explain_lines(call: Call, inputs: Mapping[str, Array], output: str, index: S
                 shown[line.number, line.name] = str(line.value.value)
         elif line.value in needed:
             shown[line.number, line.name] = _listed(_values(call, inputs, line.value, needed[line.value]))
-    return [f"line {number}: {name} = {text}" for (number, name), text in shown.items()]
+    read = [step for step in steps if step.op == "input" and step in needed]
+    given = [f"{step.value} = {_listed(_values(call, inputs, step, needed[step]))}" for step in read[:_MOST_INPUTS]]
+    return given + [f"line {number}: {name} = {text}" for (number, name), text in shown.items()]
 
 
 def _holds_tensors(known: Known) -> bool:

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,8 +21,17 @@ from opgen.verify.golden.intervals.propagation import propagate, stored
 from opgen.verify.golden.names import as_members, by_owner, owner
 from opgen.verify.golden.points import expected
 from opgen.verify.golden.staging import elementwise_calls
-from opgen.verify.golden.steps import Array
-from opgen.verify.standards import Outcome, Tally, Tolerance, is_close, spec_standard, worst_position
+from opgen.verify.golden.steps import Array, Shape
+from opgen.verify.standards import (
+    CannStandard,
+    Outcome,
+    Tally,
+    Tolerance,
+    is_close,
+    shrunk,
+    spec_tolerance,
+    worst_position,
+)
 
 Reference = Callable[..., Any]
 """Takes the inputs in order and the attrs as keywords. Returns an array, or one for each output.
@@ -31,6 +40,7 @@ A list of tensors is a Python list, both ways. So are the tensors of the ranks, 
 """
 
 Tensors = Mapping[str, Array]
+_FEW = 16
 
 
 def load_reference(spec: Spec, spec_path: Path) -> Reference | None:
@@ -56,9 +66,14 @@ class Ranks:
     own: int
 
 
+class Disagreement(NamedTuple):
+    text: str
+    place: tuple[str, Shape] | None = None  # an output, and its worst element
+
+
 def check_reference(
     reference: Reference, call: Call, inputs: Tensors, actual: Tensors, ranks: Ranks | None = None
-) -> list[str]:
+) -> list[Disagreement]:
     """What fails when the outputs are held to the reference, by the spec's tolerance or else by CANN's standard.
 
     On extreme data the reference's own arithmetic overflows or cancels, and a SoC may depart from the rules. So an
@@ -78,15 +93,14 @@ def check_reference(
         for name, dispute in list(disputes.items()):
             if results[name].shape != actual[name].shape:
                 shapes = f"its shape is {list(actual[name].shape)}, and the reference's {list(results[name].shape)}"
-                return [str(Outcome(title, name, False, shapes))]
+                return [Disagreement(str(Outcome(title, name, False, shapes)))]
             if dispute.settled_by(results[name], inputs):
                 del disputes[name]
         if not disputes:
             break
     if raised and not answered:
-        return [f"{title} raised {type(raised[0]).__name__}: {raised[0]}"]
-    outcomes = (Outcome(title, name, *dispute.result()) for name, dispute in disputes.items())
-    return [str(outcome) for outcome in outcomes if not outcome.passed]
+        return [Disagreement(f"{title} raised {type(raised[0]).__name__}: {raised[0]}")]
+    return [each for dispute in disputes.values() for each in dispute.unsettled(title)]
 
 
 def _widths(call: Call, inputs: Tensors) -> Iterator[DType | None]:
@@ -137,17 +151,28 @@ def _results(title: str, call: Call, returned: Any, ranks: Ranks | None) -> dict
     return results
 
 
+def _tally(spec: Spec, name: str, actual: Array) -> Tally:
+    """CANN's standard is for outputs of about 1. It would take zeros for a softmax, so it shrinks with the output."""
+    position, dtype = list(spec.outputs).index(owner(name)), describe(actual).dtype
+    standard = spec_tolerance(spec) or CannStandard(_scale(actual) if is_inexact(dtype) else 1.0)
+    # For the dtypes that it leaves out: integers are exact, and the others get its float32 tolerance.
+    otherwise = Tolerance(2**-10, shrunk(2**-16, _scale(actual))) if is_inexact(dtype) else Tolerance(0, 0)
+    return standard.tally(position, dtype) or otherwise.tally(position, dtype)
+
+
+def _scale(values: Array) -> float:
+    """The largest finite size, up to 1. A few elements may all be small by chance, where terms cancel."""
+    with np.errstate(all="ignore"):
+        sizes = np.abs(values)
+        return 1.0 if values.size < _FEW else min(float(sizes[np.isfinite(sizes)].max(initial=0)), 1.0)
+
+
 class _Dispute:
     """The elements of one output on which no run of the reference has agreed yet."""
 
     def __init__(self, call: Call, name: str, actual: Array) -> None:
         self.call, self.name, self.actual, self.dtype = call, name, actual, call.outputs[name].dtype
-        position = list(call.spec.outputs).index(owner(name))
-        # For the dtypes that CANN's standard leaves out: integers are exact, the others get its float32 tolerance.
-        otherwise = Tolerance(2**-10, 2**-16) if is_inexact(self.dtype) else Tolerance(0, 0)
-        self.tally: Tally = spec_standard(call.spec).tally(position, self.dtype) or otherwise.tally(
-            position, self.dtype
-        )
+        self.tally = _tally(call.spec, name, actual)
         self.open = np.ones(actual.shape, bool)
         for gap in call.gaps.get(name, ()):
             self.open[gap] = False
@@ -173,11 +198,12 @@ class _Dispute:
         with np.errstate(all="ignore"):
             return is_close(precise(found, self.dtype), precise(wanted, self.dtype), self.tally.rtol, self.tally.atol)
 
-    def result(self) -> tuple[bool, str]:
+    def unsettled(self, title: str) -> list[Disagreement]:
         found, wanted = (precise(values[self.open], self.dtype).reshape(-1) for values in (self.actual, self.wanted))
         with np.errstate(all="ignore"):
             self.tally.add(found, wanted, lambda: wanted)
             at, _ = worst_position(found, wanted)
         passed, detail = self.tally.result(self.actual.size)
-        index = [int(each) for each in np.unravel_index(np.flatnonzero(self.open)[at], self.actual.shape)]
-        return passed, f"{detail}; the worst, at {index}, is {found[at].item()!r}, expected {wanted[at].item()!r}"
+        index = tuple(int(each) for each in np.unravel_index(np.flatnonzero(self.open)[at], self.actual.shape))
+        detail += f"; the worst, at {list(index)}, is {found[at].item()!r}, expected {wanted[at].item()!r}"
+        return [] if passed else [Disagreement(str(Outcome(title, self.name, passed, detail)), (self.name, index))]

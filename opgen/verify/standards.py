@@ -157,10 +157,19 @@ _MIXED_LIMITS = {
 class CannStandard:
     """The mixed tolerance that CANN asks of a contributed operator. It covers float32 and narrower floats."""
 
+    scale: float = 1.0  # of its absolute limits, for an output whose values are all small
     name = "CANN's acceptance standard"
 
     def tally(self, position: int, dtype: DType) -> Tally | None:
-        return _MixedTally(dtype, *_MIXED_LIMITS[dtype]) if dtype in _MIXED_LIMITS else None
+        if dtype not in _MIXED_LIMITS:
+            return None
+        rtol, atol, cap = _MIXED_LIMITS[dtype]
+        return _MixedTally(dtype, rtol, shrunk(atol, self.scale), shrunk(cap, self.scale))
+
+
+def shrunk(limit: float, scale: float) -> float:
+    """No less than what float32 arithmetic on numbers near 1 leaves."""
+    return max(limit * scale, 2**-20)
 
 
 @dataclass

@@ -144,6 +144,22 @@ class Sprinkled(Values):
         return np.where(random.random(count) < self.share, rare, self.usual.draw(random, count, dtype))
 
 
+@dataclass(frozen=True)
+class Scaled(Values):
+    """Usual values, times a factor and then shifted."""
+
+    usual: Values
+    factor: float
+    shift: float
+
+    def draw(self, random: Random, count: int, dtype: DType) -> Array:
+        values = self.usual.draw(random, count, dtype).astype(np.float64) * self.factor + self.shift
+        least, greatest = finite_limits(dtype)
+        # Half the limits, since those of 64-bit integers are not floats.
+        low, high = (least, greatest) if dtype is DType.BOOL else (least / 2, greatest / 2)
+        return np.asarray(np.clip(values, low, high)).astype(dtype.value)
+
+
 class EveryMagnitude(Values):
     def draw(self, random: Random, count: int, dtype: DType) -> Array:
         return every_magnitude(random, count, dtype)

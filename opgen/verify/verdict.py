@@ -56,7 +56,9 @@ class Verdict:
         lines = [f"{self.wrong} of {self.elements} elements are wrong; the worst: {self.worst}"] if self.wrong else []
         lines += [str(outcome) for outcome in self.standards if not outcome.passed]
         if self.furthest and not self.wrong:
+            lines.append(f"the worst: {self.furthest}")
             lines.append(
-                f"the kernel computes the formula, but its rounding errors are too large; the worst: {self.furthest}"
+                "the kernel computes the formula as written, but the formula magnifies its rounding errors; "
+                "rewrite it, narrow `tests.ranges`, or state the error that you accept in `tests.tolerance`"
             )
         return "\n".join(lines)

@@ -47,6 +47,35 @@ def test_a_kernel_that_is_wrong_on_long_rows_fails(name, mistake, folder, opgen_
     assert {"rows-streamed", "rows-long-shared", "long-H"} <= failed(report).keys()
 
 
+@pytest.mark.parametrize(
+    ("guard", "unguarded", "case"),
+    [
+        ("1e-10", "0.0", "scales"),
+        ("1e-10", "1e-6", "scales"),
+        ("x - peak", "x - peak * (H < 4096)", "long-H-scales"),
+        ("x - peak", "x - peak + (H == 151936)", "bound-"),
+        ("x - peak", "x - peak + (M > 32 and H > 8192)", "wide-and-tall"),
+        ("x - peak", "x - peak + (step > 10000)", "step=100003"),
+    ],
+)
+def test_a_kernel_without_one_of_its_guards_fails(guard, unguarded, case, write_spec, tmp_path, opgen_test):
+    spec = """
+        spec: 1
+        name: Guarded
+        dtypes: {T: {aicpu: [float32]}}
+        inputs: {x: {dtype: T, shape: [M, H]}}
+        outputs: {y: T}
+        attrs: {step: {type: int, default: 1}}
+        require: ["32 <= H <= 100000 or H in (128256, 151936)"]
+        compute: |
+          peak = max(abs(x), axis=-1, keepdims=True)
+          y = exp(x - peak) * x / maximum(peak, 1e-10)
+        """
+    wrong = rendered(write_spec(spec.replace(guard, unguarded)), tmp_path)
+    names = failed(opgen_test(write_spec(spec), "--source", wrong, "--case", f"*/{case}*", "--case", "*/typical"))
+    assert names and "typical" not in names
+
+
 def test_views_are_tried_on_sizes_that_the_conditions_allow(folder, opgen_test):
     out = rendered(folder / "group_int8.yaml", folder / "out")
     edit(out / "group_int8/op_api/aclnn_group_int8.cpp", r"l0op::Contiguous\((\w+), [^;]*", r"\1")

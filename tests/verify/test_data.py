@@ -103,14 +103,16 @@ def test_each_line_is_shown_at_the_element():
     formula = "k = 1 + 1\nt = a[:, ::-1] * k\npeak = max(t, axis=-1, keepdims=True)\nunread = b * 3\ny = t - peak + b"
     call, _ = planned(formula, (2, 3))
     inputs = {"a": np.arange(6, dtype="float32").reshape(2, 3), "b": np.full((2, 3), 0.5, "float32")}
-    assert explain_lines(call, inputs, "y", (1, 2)) == [
+    assert sorted(explain_lines(call, inputs, "y", (1, 2))) == [
+        "a = 3",
+        "b = 0.5",
         "line 1: k = 2",
         "line 2: t = 6",
         "line 3: peak = 10",
         "line 5: y = -3.5",
     ]
     call, _ = planned("t = a * 2\ny = sum(t, axis=0)", (2, 3))
-    assert explain_lines(call, inputs, "y", (1,)) == ["line 1: t = [2, 8]", "line 2: y = 10"]
+    assert explain_lines(call, inputs, "y", (1,)) == ["a = [1, 4]", "line 1: t = [2, 8]", "line 2: y = 10"]
 
 
 def test_a_path_counts_only_with_every_output_that_can_tell():

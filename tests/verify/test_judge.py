@@ -183,6 +183,12 @@ def test_a_specs_tolerance_stands_in_for_the_interval():
     assert not judge(call, inputs, {"y": inputs["x"] * 1.02}, standards=standards).passed
 
 
+def test_zero_over_a_row_of_zeros_is_only_nan():
+    x = np.zeros((2, 3), "float32")
+    assert verdict("x / max(x, axis=-1, keepdims=True)", x * np.nan, x=x).passed
+    assert not verdict("x / max(x, axis=-1, keepdims=True)", x, x=x).passed
+
+
 def test_second_reference(tmp_path):
     (tmp_path / "reference.py").write_text(
         "import numpy as np\n"
@@ -194,10 +200,12 @@ def test_second_reference(tmp_path):
 
     def failures(function, x):
         call = plan("x * 2", x.dtype.name, {"x": x}, golden=f"reference.py:{function}")
-        return check_reference(load_reference(call.spec, tmp_path / "case.yaml"), call, {"x": x}, {"y": x * 2})
+        reference = load_reference(call.spec, tmp_path / "case.yaml")
+        return [each.text for each in check_reference(reference, call, {"x": x}, {"y": x * 2})]
 
     assert failures("double", uniform(1, 2)) == []
     assert "the worst, at [" in failures("triple", uniform(1, 2))[0]
+    assert failures("triple", uniform(0, 1e-4, "bfloat16"))  # though all are within CANN's absolute tolerance
     # The reference's own overflow in float16 says nothing against the formula.
     assert failures("squares_first", uniform(300, 400, "float16")) == []
     assert failures("squares_first", uniform(-400, -300, "float16"))

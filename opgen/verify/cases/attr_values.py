@@ -12,8 +12,8 @@ from opgen.verify.sizes.obstacles import assigned_names
 ORDINARY: dict[str, tuple[Any, ...]] = {"float": (0.75, 1.75, -0.375, 0.001, 3.0), "int": (3, 2, 1, 0, -1, -2)}
 # Code tends to treat these apart, as a factor, a shift, a power or a count.
 NOTABLE: dict[str, tuple[Any, ...]] = {
-    "float": (0.0, 1.0, -1.0, 2.0, 0.5, -2.0, 3.0, 1e-6, 100.0),
-    "int": (0, 1, -1, 2, -2, 3, 4, 5, 6, 7, 8, 16, 32, 64, 128),
+    "float": (0.0, 1.0, -1.0, 2.0, 0.5, -2.0, 3.0, 1e-6, 100.0, 1e4),
+    "int": (0, 1, -1, 2, -2, 3, 4, 5, 6, 7, 8, 16, 32, 64, 128, 100003),
 }
 _AXES = ((-1,), (0,), (0, -1), (1, -1), USUAL_SHAPE[-1:])
 

@@ -38,12 +38,16 @@ def compare(
             outputs[name][gap] = np.zeros(1, outputs[name].dtype)
     verdict = judge(call, inputs, outputs, harness.family if engine == "aicore" else None, standards)
     failures = [] if verdict.passed else [verdict.explain()]
-    if (miss := verdict.miss) and (lines := explain_lines(call, inputs, miss.output, miss.index)):
-        failures += [f"the formula gives, for {miss.output}{list(miss.index)}:", *(f"  {line}" for line in lines)]
+    places = [(verdict.miss.output, verdict.miss.index)] if verdict.miss else []
     if harness.sees_launches and verdict.elements and ran_on != {engine}:
         failures.append(f"expected it to run on {engine}, but it ran on {' and '.join(sorted(ran_on)) or 'nothing'}")
     if harness.reference and with_reference:
-        failures += check_reference(harness.reference, call, inputs, outputs, ranks)
+        disagreements = check_reference(harness.reference, call, inputs, outputs, ranks)
+        failures += [each.text for each in disagreements]
+        places += [each.place for each in disagreements if each.place]
+    for name, index in places[:1]:
+        if lines := explain_lines(call, inputs, name, index):
+            failures += [f"the formula gives, for {name}{list(index)}:", *(f"  {line}" for line in lines)]
     return Outcome(
         "failed" if failures else "passed",
         "\n".join(failures),

@@ -51,6 +51,7 @@ class Computation(Case):
     then: Sequence[Form] = ()  # on several ranks, the calls that follow with no wait between
     window_mb: int = 0
     seed: int | None = None  # for the data, in place of the run's
+    more: Sequence[Mapping[str, Values]] = ()  # for further calls of the same form, in place of some of `values`
     adapts: bool = False  # whether other data follows if the results could not tell a wrong kernel
     peaks: bool = False  # whether the data is dealt out so that single elements decide the reductions
 
@@ -115,6 +116,7 @@ class Computation(Case):
             yield from peak_draws(call, data, random, fixed)
         if not results:
             yield data
+        yield from (self._draw(self.form, {**self.values, **each}, random) for each in self.more)
         if not self.adapts or max(each.size for each in data.values()) < _FEW_ELEMENTS:
             return
         # A row's truth value may be the same for all rows while the output still varies.

@@ -3,18 +3,19 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from opgen.spec.model import Spec
 from opgen.verify.cases.case import Case
+from opgen.verify.cases.extremes import scales_case
 from opgen.verify.cases.settings import spanning
 from opgen.verify.cases.subject import Subject
-from opgen.verify.forms import Form, ends_input, row_length
+from opgen.verify.forms import Form, row_length
 from opgen.verify.sizes import Wish, at_least, exactly, principal_shape, size_expressions
 
 # Longer than UB holds, or else as long as the spec and the work allow.
 _LENGTHS = (70001, 8209, 1031, 131)
-_LARGE = ((5, 8209), (4099, 11))
+# A shape, and the least that may stand for it. The last is for one setting alone.
+_LARGE = {"wide": ((5, 8209), (1, 1024)), "tall": ((4099, 11), (64, 1)), "wide-and-tall": ((67, 8209), (33, 1024))}
 _SHORT_ROWS = ((997, 2), (2, 997))
 _SMALL_SHAPE = (5, 3, 7)
 _MOST_SETTINGS = 16
@@ -48,9 +49,9 @@ def _small_form(subject: Subject) -> Form:
 
 
 def _has_free_lengths(spec: Spec) -> bool:
-    """Groups, and lists that are made, have cases of their own, since a size there sets how many there are."""
+    """A list that is made has cases of its own, since a size sets how many members it has."""
     takes, makes = (any(tensor.list for tensor in side.values()) for side in (spec.inputs, spec.outputs))
-    return not ends_input(spec) and (takes or not makes)
+    return takes or not makes
 
 
 def _with_peaks(subject: Subject, name: str, form: Form, cores: int | None = None) -> Iterator[Case]:
@@ -66,6 +67,9 @@ def long_cases(subject: Subject, accepted: Sequence[Form]) -> Iterator[Case]:
         for word, expression in sizes_of(own).items() if _has_free_lengths(subject.spec) else ():
             if form := long_form(own, expression):
                 yield from _with_peaks(own, f"long-{word}{suffix}", form)
+                call = own.harness.accepts(form)
+                if call and not call.only_moves and not 0 < row_length(call) < _LENGTHS[-1]:
+                    yield scales_case(own, f"long-{word}{suffix}-scales", form, is_large=True)
             else:
                 yield from own.instead(f"long-{word}{suffix}")
 
@@ -75,9 +79,8 @@ def large_cases(subject: Subject, accepted: Sequence[Form]) -> Iterator[Case]:
     for number, usual in enumerate(accepted[:_MOST_SETTINGS] if _has_free_lengths(subject.spec) else ()):
         own, suffix = subject.like(usual), f"-{number + 1}" if number else ""
         rank = exactly(len(principal_shape(subject.spec, usual)))
-        for kind, shape in zip(("wide", "tall"), _LARGE, strict=True):
-            wish = Wish(shape, rank, size=at_least(math.prod(shape) // 2))
-            wish = replace(wish, last=at_least(shape[1] // 8)) if kind == "wide" else replace(wish, rows=at_least(64))
+        for kind, (shape, least) in list(_LARGE.items())[: None if usual == subject.form else 2]:
+            wish = Wish(shape, rank, at_least(least[1]), at_least(least[0]), at_least(math.prod(shape) // 2))
             if form := own.solve(wish):
                 cases = _with_peaks(own, f"{kind}{suffix}", form, 2 if own.engine == "aicore" else None)
                 yield from itertools.islice(cases, 1 if number else None)  # peaks for the defaults alone

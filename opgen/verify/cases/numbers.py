@@ -1,19 +1,18 @@
 """Cases about values: ordinary ones, special ones, every magnitude, exact ties, each branch, and promotion."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from opgen.dtypes import DType
 from opgen.verify.cases.case import Case
+from opgen.verify.cases.extremes import landmarks, scales_case, sprinkled, varying_inputs
 from opgen.verify.cases.lengths import with_short_rows
 from opgen.verify.cases.subject import Subject, case_word, typical_values
 from opgen.verify.forms import Form, row_length
 from opgen.verify.golden import TensorInfo, owner
 from opgen.verify.standards import spec_standard
-from opgen.verify.values import AnyBits, EveryMagnitude, Landmarks, Sprinkled, Ties, Values
+from opgen.verify.values import AnyBits, EveryMagnitude, Ties
 
-_MOST_THRESHOLDS = 12
 _SPECIAL_SCALAR_CASES = 3
 _SHARE_IN_SHORT_ROWS = 0.25
 
@@ -31,33 +30,17 @@ def value_cases(subject: Subject, accepted: Sequence[Form]) -> Iterator[Case]:
             continue
         if own.values != usual or call.is_structural:
             yield own.case(f"chosen{suffix}", form, peaks=not subject.spec.ranks)
-        landmarks = _landmarks(subject, form, _varying(form))
-        yield own.case(f"special{suffix}", form, landmarks)
-        if any(step.op == "reduce" for step in call.steps):
-            # With one in every place, each row's result would be NaN.
-            share = 1 / (2 * row_length(call) * len(landmarks) + 1)
-            few = {name: Sprinkled(own.values[owner(name)], each, share) for name, each in landmarks.items()}
-            yield own.case(f"special-few{suffix}", form, few)
+        yield own.case(f"special{suffix}", form, landmarks(own, form, varying_inputs(form)))
+        if row_length(call):
+            yield scales_case(own, f"scales{suffix}", form)
             # In a short row each element has a say, even in an index or a truth value.
-            many = {name: replace(each, share=_SHARE_IN_SHORT_ROWS) for name, each in few.items()}
-            if short := with_short_rows(own):
-                yield own.case(f"special-short{suffix}", short, many)
-        yield own.case(f"magnitudes{suffix}", form, dict.fromkeys(_varying(form), EveryMagnitude()))
+            if (short := with_short_rows(own)) is not None:
+                yield own.case(f"special-short{suffix}", short, sprinkled(own, short, _SHARE_IN_SHORT_ROWS))
+        yield own.case(f"magnitudes{suffix}", form, dict.fromkeys(varying_inputs(form), EveryMagnitude()))
         yield own.case(f"ties{suffix}", form, dict.fromkeys(form.inputs, Ties()))
     form = subject.form
-    for number in range(_SPECIAL_SCALAR_CASES if len(_varying(form)) < len(form.inputs) else 0):
-        yield subject.case(f"special-scalars-{number + 1}", form, _landmarks(subject, form, list(form.inputs)))
-
-
-def _varying(form: Form) -> list[str]:
-    """The inputs of more than one element. One NaN in any other would make every output NaN, and hide the rest."""
-    return [name for name, info in form.inputs.items() if math.prod(info.shape) > 1]
-
-
-def _landmarks(subject: Subject, form: Form, names: list[str]) -> dict[str, Values]:
-    thresholds = subject.harness.predict(form).thresholds[:_MOST_THRESHOLDS]
-    numbers = (*thresholds, *(-number for number in thresholds))
-    return {name: Landmarks(numbers, place) for place, name in enumerate(names)}
+    for number in range(_SPECIAL_SCALAR_CASES if len(varying_inputs(form)) < len(form.inputs) else 0):
+        yield subject.case(f"special-scalars-{number + 1}", form, landmarks(subject, form, list(form.inputs)))
 
 
 def promotion_cases(subject: Subject) -> Iterator[Case]:

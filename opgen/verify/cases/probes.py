@@ -10,6 +10,7 @@ from typing import Any
 from opgen.verify.cases.attr_values import NOTABLE, conditions, names_in
 from opgen.verify.cases.case import Case
 from opgen.verify.cases.lengths import with_short_rows
+from opgen.verify.cases.roles import attr_roles
 from opgen.verify.cases.settings import Explorer, of_rank, spanning
 from opgen.verify.cases.subject import Subject
 from opgen.verify.forms import Form
@@ -18,20 +19,24 @@ from opgen.verify.sizes.obstacles import clauses
 
 _MOST_COMBINATIONS = 48
 _MOST_BOUNDS = 40
+_MOST_PARTS = 128
+_USUAL_REACH = 8  # usual data stays below it
 _ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
 
 _Probe = tuple[str, Form | None]
 
 
 def probe_cases(subject: Subject, explorer: Explorer, accepted: Sequence[Form]) -> Iterator[Case]:
-    """Each starts with the data of the first accepted call that takes its branches."""
+    """Each starts with the data of the first accepted call that takes its branches, unless that falls short."""
     harness = subject.harness
     by_branches = {harness.predict(form).branches: subject.like(form) for form in reversed(accepted)}
     bases = [subject.like(form) for form in spanning(accepted, harness.predict)]
     usual = subject.like(accepted[min(1, len(accepted) - 1)])
     for name, form in itertools.chain(_notable_values(explorer, bases), _choices(explorer, usual), _bounds(usual)):
         if form and form not in accepted and (call := harness.accepts(form)):
-            yield by_branches.setdefault(call.branches, subject.like(form)).case(name, form)
+            like = by_branches.setdefault(call.branches, subject.like(form))
+            new = set(call.thresholds) - set(harness.predict(like.form).thresholds)
+            yield (subject.like(form) if max(map(abs, new), default=0) > _USUAL_REACH else like).case(name, form)
 
 
 def _solve(base: Subject, setting: Setting, wish: Wish, *, move_attrs: bool = False) -> Form | None:
@@ -48,7 +53,9 @@ def _telling_shape(base: Subject) -> Wish:
 def _notable_values(explorer: Explorer, bases: Sequence[Subject]) -> Iterator[_Probe]:
     for name, attr in explorer.attrs.items():
         near = [attr.default + side for side in (0, 1, -1)] if type(attr.default) is int else [attr.default]
-        values = dict.fromkeys((*NOTABLE[attr.type], *near)) if attr.type in NOTABLE else {}
+        values = list(dict.fromkeys((*NOTABLE[attr.type], *near))) if attr.type in NOTABLE else []
+        if name == attr_roles(explorer.spec).get("parts"):  # the golden follows each piece
+            values = [value for value in values if value is not None and value <= _MOST_PARTS]
         for (number, base), value in itertools.product(enumerate(bases), values):
             if value is not None and value != base.form.attrs[name]:
                 setting = base.setting.with_attrs({name: value})
@@ -72,11 +79,17 @@ def _choices(explorer: Explorer, base: Subject) -> Iterator[_Probe]:
 def _bounds(base: Subject) -> Iterator[_Probe]:
     """Each size at, and beside, each number that a condition holds it to."""
     spec, texts = base.spec, list[str]()
-    for part in (clause for each in conditions(spec) for clause in clauses(ast.unparse(each))):
-        is_ordering = isinstance(part, ast.Compare) and isinstance(part.ops[0], _ORDERINGS)
-        if isinstance(part, ast.Compare) and is_ordering and names_in([part]) - {*spec.attrs, *spec.dtypes}:
-            left, right = map(ast.unparse, (part.left, part.comparators[0]))
-            texts += [f"({left}) == ({right}) + {step}" for step in (0, 1, -1)]
+    for part in (
+        node for each in conditions(spec) for clause in clauses(ast.unparse(each)) for node in ast.walk(clause)
+    ):
+        if isinstance(part, ast.Compare) and names_in([part]) - {*spec.attrs, *spec.dtypes}:
+            left, right = ast.unparse(part.left), part.comparators[0]
+            if isinstance(part.ops[0], _ORDERINGS):
+                texts += [f"({left}) == ({ast.unparse(right)}) + {step}" for step in (0, 1, -1)]
+            elif isinstance(part.ops[0], ast.In) and isinstance(right, ast.Tuple | ast.List | ast.Set):
+                texts += [f"({left}) == ({ast.unparse(item)})" for item in right.elts]
+            elif isinstance(part.ops[0], ast.Eq):
+                texts.append(ast.unparse(part))
     wish = replace(USUAL, shape=principal_shape(spec, base.form))
     forms = (
         _solve(base, base.setting, replace(wish, conditions=(text,)), move_attrs=True) for text in texts[:_MOST_BOUNDS]

@@ -6,18 +6,19 @@ from dataclasses import dataclass, replace
 
 from opgen.verify.cases.case import Case
 from opgen.verify.cases.elementwise import operand_cases
+from opgen.verify.cases.extremes import scales_case
 from opgen.verify.cases.lengths import long_form, sizes_of
 from opgen.verify.cases.settings import Explorer
 from opgen.verify.cases.subject import Subject
 from opgen.verify.forms import Form, row_length
-from opgen.verify.sizes import Setting, Wish, at_least, between, exactly, multiples
+from opgen.verify.sizes import Setting, Wish, at_least, between, exactly, multiples, principal_shape
 from opgen.verify.values import Counts
 
 # A wish, and the cores that tiling is told of, which decides how many tiles each gets and whether they share rows.
 _Plan = tuple[Wish, int | None]
 _USUAL: dict[str, _Plan] = {"tiles": (Wish((131, 389), size=at_least(25000)), 1)}
 _EDGES: dict[str, _Plan] = {
-    "one": (Wish((1, 1), rows=exactly(1), size=at_least(1)), None),
+    "one": (Wish((1, 1), last=exactly(1), size=at_least(1)), None),
     "no-rows": (Wish((0, 6), rows=exactly(0)), None),
     "empty-rows": (Wish((6, 0), last=exactly(0)), None),
     "short": (Wish((3001, 7), last=between(2, 15), rows=at_least(1000)), 2),
@@ -32,6 +33,8 @@ _LARGE: dict[str, _Plan] = {
     "tall": (Wish((30011, 3), last=at_least(1), rows=at_least(1000)), 4),
     "all-cores": (Wish((193, 1031), size=at_least(100000)), None),
 }
+# These are named for the length of a row. Where the last axis is not the one reduced, its case says so.
+_OF_A_LENGTH = ("one", "empty-rows", "short", "block", "repeat", "over-a-repeat", "aligned")
 _MOST_VARIATIONS = 4
 _BROADCASTS = {"one-element": ((5, 67), (1,)), "last": ((131, 389), (131, 1)), "outer": ((131, 389), (389,))}
 
@@ -68,14 +71,41 @@ def shape_cases(subject: Subject, explorer: Explorer, *, every_shape: bool, thor
     for kind, (wish, cores) in plans.items():
         forms = (subject.solve(wish, setting) for setting in explorer.variations(subject.setting, wish))
         found = _distinct(forms)
+        is_exacting = every_shape and kind not in _EDGES
+        if kind in _OF_A_LENGTH and row_length(subject.harness.predict(subject.form)):
+            others = [form for form in found if _length(subject, form) not in wish.last]
+            for number, form in enumerate(others):
+                yield subject.case(f"last-axis-{kind}" + (f"-{number + 1}" if number else ""), form, core_count=cores)
+            found = [form for form in found if form not in others] or _distinct(_of_length(subject, wish))[:1]
         for number, form in enumerate(found):
-            yield from _cases(subject, kind, number, form, cores, is_exacting=every_shape and kind not in _EDGES)
+            yield from _cases(subject, kind, number, form, cores, is_exacting=is_exacting)
         if not found:
-            yield from subject.instead(f"rows-{kind}", subject.literal(wish.shape))
+            yield from subject.instead(f"rows-{kind}", subject.literal(wish.shape), subject.why_not(wish))
     for kind, strategy in (_SHARED | (_LONG if thorough else {})).items() if on_core else ():
         yield from _strategy_cases(subject, explorer, kind, strategy, is_exacting=every_shape)
     if thorough:
         yield from operand_cases(subject, _BROADCASTS)
+
+
+def _length(subject: Subject, form: Form) -> int:
+    return row_length(subject.harness.accepts(form))
+
+
+def _lengths_of(subject: Subject) -> list[str]:
+    """What may set the length of a row."""
+    integers = [name for name, attr in subject.spec.attrs.items() if attr.type == "int" and attr.value is None]
+    return [*sizes_of(subject).values(), *integers]
+
+
+def _of_length(subject: Subject, wish: Wish) -> Iterator[Form | None]:
+    """A call whose rows are as long as the wish's last axis, wherever they lie."""
+    shape, length = principal_shape(subject.spec, subject.form), wish.shape[-1]
+    for expression in _lengths_of(subject):
+        own = Wish(shape, size=at_least(min(length, 1)), conditions=(f"{expression} == {length}",))
+        form = subject.solve(own, near=subject.form)
+        if form and subject.harness.accepts(form) and _length(subject, form) in wish.last:
+            yield form
+            return
 
 
 def _distinct(forms: Iterator[Form | None]) -> list[Form]:
@@ -116,8 +146,10 @@ def _strategy_cases(
             others += tried[:1]
     for number, form in enumerate(_distinct(iter(taking))):
         yield from _cases(subject, kind, number, form, strategy.cores, is_exacting=is_exacting)
+        if is_exacting and not number:
+            yield scales_case(subject, f"rows-{kind}-scales", form, is_large=True, cores=strategy.cores)
     if not taking and row_length(subject.harness.predict(subject.form)):
-        yield from subject.instead(f"rows-{kind}", reason="found no call for which the tiling chooses this strategy")
+        yield from subject.instead(f"rows-{kind}", reason="found no call with few long rows that takes this strategy")
     for number, form in enumerate(_distinct(iter(others))):
         yield from _cases(subject, strategy.otherwise, number, form, strategy.cores, is_exacting=is_exacting)
 
@@ -126,7 +158,6 @@ def _long_rows(subject: Subject, setting: Setting, shapes: tuple[tuple[int, int]
     """Calls in which only the reduced axes are long or, without a reduction, only the last."""
     usual = subject.solve(Wish((3, 12), size=at_least(1)), setting)
     own = subject.like(usual) if usual and subject.harness.accepts(usual) else subject
-    integers = [name for name, attr in subject.spec.attrs.items() if attr.type == "int" and attr.value is None]
     reduces = row_length(subject.harness.predict(own.form)) > 0
     for count, length in shapes:
         long, few = at_least(length // 8), between(1, count)
@@ -137,7 +168,7 @@ def _long_rows(subject: Subject, setting: Setting, shapes: tuple[tuple[int, int]
         )
         forms = itertools.chain(
             (subject.solve(replace(wish, size=at_least(1)), setting) for wish in wishes),
-            (long_form(own, each, (length,)) for each in (*sizes_of(own).values(), *integers)),
+            (long_form(own, each, (length,)) for each in _lengths_of(own)),
         )
         fitting = (
             form

@@ -16,10 +16,11 @@ from opgen.verify.golden import InvalidCall, owner
 from opgen.verify.harness import Harness
 from opgen.verify.outcomes import Outcome
 from opgen.verify.sizes import Setting, Solver, Wish
-from opgen.verify.sizes.unknowns import principal_input
+from opgen.verify.sizes.unknowns import pattern_ranks, principal_input
 from opgen.verify.values import Distinct, Typical, Values
 
 NO_SUCH_CALL = "found no call of this kind that the spec allows, at a size that a test can afford"
+NO_SUCH_RANK = "found no call of this rank, since the spec's shapes rule it out"
 _MOST_BODY_ELEMENTS = 1 << 22  # the output of a gather grows as the product of its inputs
 
 
@@ -103,7 +104,12 @@ class Subject:
         if form := self.solve(wish):
             yield self.case(name, form, **options)
         else:
-            yield from self.instead(name, self.literal(wish.shape))
+            yield from self.instead(name, self.literal(wish.shape), self.why_not(wish))
+
+    def why_not(self, wish: Wish) -> str:
+        """For a wish that was not solved."""
+        ranks = pattern_ranks(self.spec.inputs[principal_input(self.spec, self.setting.absent)])
+        return NO_SUCH_CALL if any(rank in wish.rank for rank in ranks) else NO_SUCH_RANK
 
     def instead(self, name: str, form: Form | None = None, reason: str = NO_SUCH_CALL) -> Iterator[Case]:
         """For a case that cannot have the property that it is named for. If `form` is invalid, it must be refused."""
@@ -136,6 +142,9 @@ class Subject:
             return Settled(f"{self.label}/{name}", str(form), Outcome("skipped", "its outputs are too large"))
         # A body may rely on an input's range, as on that of an index.
         kept = {*spec.tests.distinct, *(spec.tests.ranges if spec.body else ())}
-        own = {key: each for key, each in (values or {}).items() if owner(key) not in kept}
-        options = {"adapts": not values and not spec.body and not call.only_moves, **options}
+        own, *more = (
+            {key: rule for key, rule in each.items() if owner(key) not in kept}
+            for each in (values or {}, *options.get("more", ()))
+        )
+        options = {"adapts": not values and not spec.body and not call.only_moves, **options, "more": more}
         return Computation(f"{self.label}/{name}", form, self.values | own, **options)

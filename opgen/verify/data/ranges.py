@@ -39,7 +39,7 @@ class RangeChooser:
         inputs = tuple((name, info if call.is_structural else info.dtype) for name, info in form.inputs.items())
         key = (
             call.signature,
-            repr(call.attrs),
+            repr(call.attrs) if call.is_structural else "",
             repr(call.thresholds),
             call.branches,
             call.ends,

@@ -14,6 +14,7 @@ from opgen.spec.signatures import Signature
 from opgen.verify.forms import USUAL_MEMBERS, Form, Shape, is_single
 from opgen.verify.golden import InvalidCall, TensorInfo, as_members, by_owner, owner
 from opgen.verify.golden.binding import input_step, make_tracer, read_attrs
+from opgen.verify.golden.call import MAX_RANK
 from opgen.verify.golden.lists import Members
 from opgen.verify.golden.patterns import pattern_dims, pattern_forms, shape_of
 from opgen.verify.sizes.watcher import Watcher
@@ -58,6 +59,15 @@ def _name_of(dim: ast.expr) -> str:
     return named.id if isinstance(named, ast.Name) else ""
 
 
+def pattern_ranks(tensor: Tensor) -> set[int]:
+    """Those that a tensor may have, as far as its own pattern says."""
+    ranks: set[int] = set()
+    for dims in pattern_forms(tensor) if tensor.shape is not None else [[ast.Starred(ast.Name("..."))]]:
+        least = sum(not isinstance(dim, ast.Starred) for dim in dims)
+        ranks |= set(range(least, MAX_RANK + 1)) if least < len(dims) else {least}
+    return ranks
+
+
 def principal_input(spec: Spec, absent: frozenset[str] = frozenset()) -> str:
     """The input that a wish is about: the one whose shape has the most freedom."""
 
@@ -82,12 +92,13 @@ def size_expressions(spec: Spec, form: Form) -> dict[str, str]:
     """For each size that a call may choose, a word for a case's name and an expression."""
     found: dict[str, str] = {}
     principal = principal_input(spec)
+    settled = {*spec.dtypes, *(name for each in spec.inputs.values() if each.ends for name, _ in _pattern_names(each))}
     for key, info in form.inputs.items():
         name = key.removesuffix("[0]")
         if (tensor := spec.inputs.get(name)) is None or is_single(tensor) or tensor.ends:
             continue
         names = _pattern_names(tensor)
-        found |= {each: each for each, is_run in names if not is_run and each not in spec.dtypes}
+        found |= {each: each for each, is_run in names if not is_run and each not in settled}
         dims = pattern_forms(tensor)[0] if tensor.shape is not None else []
         runs = [at for at, dim in enumerate(dims) if isinstance(dim, ast.Starred)]
         if tensor.shape is None or (runs and name == principal):

@@ -67,12 +67,12 @@ class Wish:
 
     @property
     def most_work(self) -> int:
-        return max(self.room, 4 * self.elements)
+        return max(self.room, 3 * self.elements)
 
     @property
     def fair_work(self) -> int:
         """A call of more is a last resort."""
-        return max(_LITTLE_WORK, 4 * self.elements)
+        return max(_LITTLE_WORK, 3 * self.elements)
 
     def misses(self, shape: Shape) -> Iterator[tuple[str, tuple[int, ...]]]:
         """Each property that a shape lacks, with its value and some that would do."""

@@ -77,7 +77,8 @@ def multiply(dtype: DType, a: Span, b: Span) -> Span:
 def _quotient(function: Callable[..., Any], a: Span, b: Span) -> Span:
     undefined = (a.reaches(0) & b.reaches(0)) | (a.has_infinity & b.has_infinity)
     quotient = hull(corners(function, a, b), a.nan | b.nan | undefined)
-    return including(quotient, b.has_both_signs & a.has_number, -np.inf, np.inf)
+    only_zeros = (a.low == 0) & (a.high == 0) & (b.low == 0) & (b.high == 0)  # NaN, whatever their signs
+    return including(quotient, b.has_both_signs & a.has_number & ~only_zeros, -np.inf, np.inf)
 
 
 def divide(dtype: DType, a: Span, b: Span) -> Span:
