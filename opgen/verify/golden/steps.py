@@ -14,6 +14,8 @@ Shape = tuple[int, ...]
 Refusal = Literal["missing", "dtype", "attr", "shape", "axis", "require", "number"]
 Result = TypeVar("Result")
 STRUCTURAL = ("reduce", "arrange")
+BY_RECIPROCAL = "by reciprocal"
+"""The `value` of a `divide` that may also be worked out as a product with the divisor's rounded reciprocal."""
 
 
 class InvalidCall(UsageError):
@@ -58,6 +60,7 @@ class Step:
     shape: Shape
     value: Any = None
     from_host: bool = False  # it is made of host numbers and scalar inputs alone
+    keeps: DType | None = None  # a float32 step that only picks or negates elements of this half
 
 
 Value = Known | Step

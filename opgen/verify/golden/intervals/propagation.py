@@ -9,8 +9,8 @@ from opgen.verify.golden.casts import convert, float_info, narrow, numpy_dtype, 
 from opgen.verify.golden.functions import FUNCTIONS
 from opgen.verify.golden.intervals import arithmetic, disc, discrete, library
 from opgen.verify.golden.intervals.disc import Disc
-from opgen.verify.golden.intervals.span import Span, greater, hull, including, lesser, select
-from opgen.verify.golden.steps import Array, Step, held_key, run
+from opgen.verify.golden.intervals.span import Span, greater, hull, including, lesser, select, widened
+from opgen.verify.golden.steps import BY_RECIPROCAL, Array, Step, held_key, run
 
 Bounds = Span | Disc
 
@@ -52,6 +52,8 @@ def _apply(step: Step, args: list[Bounds]) -> Bounds:
         return discrete.predicate(step.op, spans)
     if not source.is_float:
         return discrete.apply(step, spans)
+    if step.op == "divide" and step.value == BY_RECIPROCAL:
+        return widened(arithmetic.divide(step.dtype, *spans), step.dtype, 1)
     if step.op in arithmetic.RULES:
         return arithmetic.RULES[step.op](step.dtype, *spans)
     return library.apply(step, spans)
