@@ -108,7 +108,7 @@ class _Analyser:
             limit = [formula.groups.limit] if isinstance(formula, GroupedFormula) else []
             roots = [(value, host.TRUE) for value in (*limit, *formula.outputs.values())]
             own = (*checks.under(roots, scope.written), *empty_axis_checks(formula.outputs.values()))
-            formula = replace(formula, checks=own, branch_types=scope.branch_types)
+            formula = replace(formula, checks=own, branch_types=scope.branch_types, stored_types=scope.stored_types)
             formulas[signature] = formula if self.problems else with_means(formula, self.shapes)
         return formulas
 
@@ -150,10 +150,14 @@ class _Analyser:
             case ast.Assign(targets=[ast.Tuple(elts=targets)]) if all(isinstance(each, ast.Name) for each in targets):
                 names = [ast.unparse(target) for target in targets]
                 values = dict(zip(names, self._unpacked(reader, tree.value, len(names)), strict=True))
+                reader.scope.storage.assign(names, tree.value, unpacks=True)
             case ast.Assign(targets=[ast.Name(id=name)], value=expression):
                 values = {name: reader.read(expression)}
+                reader.scope.storage.assign([name], expression, unpacks=False)
             case ast.AugAssign(target=ast.Name(id=name) as target):
-                values = {name: reader.read(ast.copy_location(ast.BinOp(target, tree.op, tree.value), tree))}
+                expression = ast.copy_location(ast.BinOp(target, tree.op, tree.value), tree)
+                values = {name: reader.read(expression)}
+                reader.scope.storage.assign([name], expression, unpacks=False)
             case ast.If():
                 reader.fail(tree.test, "a formula has no if statement; write y = a if condition else b")
             case _:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from opgen.dtypes import DType
 from opgen.formula.graph import Node, Type, walk
 from opgen.formula.shapes import STRUCTURAL
 from opgen.spec.problems import Place
@@ -37,6 +38,8 @@ class Formula:
     checks: tuple[Check, ...] = field(default=(), kw_only=True)
     # For each `if` whose branches differ in type, the type that they are brought to.
     branch_types: Mapping[Place, Type] = field(default_factory=dict, kw_only=True)
+    # For each float32 operand of a comparison or a remainder that counts as a stored half, that half.
+    stored_types: Mapping[Place, DType] = field(default_factory=dict, kw_only=True)
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,7 @@ from opgen.formula.host import FormulaError, describe
 
 _SIGNED = {dtype.size: dtype for dtype in DType if dtype.category == "signed"}
 _COUNTS_BOOLS = ("floor_divide", "remainder", "fmod", "power", "left_shift", "right_shift")
-_HALVES = (DType.FLOAT16, DType.BFLOAT16)
-_SHIFTS_ELEMENTS = ("split", "slice", "reshape", "transpose", "strided", "share", "join")
+HALVES = (DType.FLOAT16, DType.BFLOAT16)
 MUST_FIT = "must fit"
 """The value of a `cast` of a host integer that the formula does not ask for. It may not wrap: see `host_checks.py`."""
 
@@ -130,9 +129,6 @@ class Numbers:
             require_number(arg)
         if all(isinstance(arg.type, Host) for arg in args):
             return host.apply(function, args)
-        if function.rule is Rule.COMPARE or name in ("remainder", "fmod"):
-            first = self._as_stored_in(args[0], args[1]) if function.rule is Rule.COMPARE else args[0]
-            args = [first, self._as_stored_in(args[1], args[0])]
         dtype = self._common(args)
         if dtype.category == "complex" and not function.complex:
             raise FormulaError(f"{name} is not defined for {dtype}")
@@ -145,7 +141,7 @@ class Numbers:
     def convert(self, value: Node, to: DType) -> Node:
         """The formula's `cast`, which also rounds a scalar input to its own narrow type."""
         result = cast(value, to)
-        if to.widened is not to and self._is_scalar(result):
+        if to.widened is not to and self.is_scalar(result):
             return node("cast", (cast(result, DType.FLOAT32),), to)
         return result
 
@@ -170,10 +166,8 @@ class Numbers:
         elif isinstance(a.type, DType) or isinstance(b.type, DType):
             require_number(a)
             require_number(b)
-            dtype, half = self._common([a, b]), self._stored_half(a)
-            # Both branches are widened, so the node's value says how they were stored.
-            stored = half if half is self._stored_half(b) else None
-            return node("if", (condition, self._meet(a, dtype), self._meet(b, dtype)), dtype, stored)
+            dtype = self._common([a, b])
+            return node("if", (condition, self._meet(a, dtype), self._meet(b, dtype)), dtype)
         elif a.type is not b.type or a.type is Host.TENSORS:
             raise FormulaError(f"one branch is {describe(a)} and the other {describe(b)}")
         return node("if", (condition, a, b), a.type)
@@ -187,24 +181,16 @@ class Numbers:
             "not_equal", [host.length(value) if value.type in host.ITEM_TYPES else value, host.literal(0)]
         )
 
-    def _is_scalar(self, value: Node) -> bool:
+    def is_scalar(self, value: Node) -> bool:
         return value.op == "input" and value.value in self.scalars
 
-    def _stored_half(self, value: Node) -> DType | None:
-        """float16 or bfloat16, if the value is a tensor of that dtype on which nothing has been computed."""
-        while value.op in _SHIFTS_ELEMENTS and value.type not in _HALVES:
-            value = value.args[0]
-        stored = value.value if value.op == "if" else value.type
-        return DType(stored) if stored in _HALVES and not self._is_scalar(value) else None
-
-    def _as_stored_in(self, number: Node, tensor: Node) -> Node:
-        """A float that comes from no tensor, rounded as the tensor's own elements are."""
-        half = self._stored_half(tensor)
+    def rounded_to(self, number: Node, half: DType) -> Node:
+        """A float that comes from no tensor, rounded as a tensor's own elements are. Anything else is left as it is."""
         is_float = number.type is Host.FLOAT or (isinstance(number.type, DType) and number.type.is_float)
-        if half is None or not is_float or number.level is Level.TENSOR or self._stored_half(number):
+        if not is_float or number.level is Level.TENSOR:
             return number
         parts = walk([number], stop=lambda part: part.level < Level.UNIFORM)
-        if any(part.op == "input" and not self._is_scalar(part) for part in parts):
+        if any(part.op == "input" and not self.is_scalar(part) for part in parts):
             return number
         if number.op == "const":
             return const(to_half(number.value, half), number.type)

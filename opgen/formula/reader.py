@@ -8,7 +8,7 @@ from typing import NoReturn
 from opgen.dtypes import DType
 from opgen.formula import host, shapes, views
 from opgen.formula.calls import CALLS, Call
-from opgen.formula.functions import OPERATORS
+from opgen.formula.functions import FUNCTIONS, OPERATORS, Rule
 from opgen.formula.graph import Host, Level, Node, node, walk
 from opgen.formula.host import FormulaError, describe
 from opgen.formula.numbers import Numbers, require_number
@@ -48,6 +48,7 @@ class Reader:
                 self._checked.add(part)
         except FormulaError as error:
             self.fail(tree, str(error))
+        self.scope.storage.note(tree, value, self.numbers)
         self.scope.written.setdefault(value, (self.source, tree))
         for part in (value, *value.args) if value.op in ("tensors", "reshape") else (value,):
             if part not in self.places:
@@ -78,7 +79,7 @@ class Reader:
             case ast.Constant(value=value):
                 return host.literal(value)
             case ast.BinOp(left=left, op=op, right=right) if type(op) in OPERATORS:
-                return self.numbers.apply(OPERATORS[type(op)], self.read_all([left, right]))
+                return self._apply(OPERATORS[type(op)], [left, right], self.read_all([left, right]))
             case ast.Call(func=ast.Name(id="len"), args=[ast.Name(id=name)], keywords=[]) if self._is_input_list(name):
                 return self.scope.lists.count(name)  # which a condition may ask, though it cannot see the elements
             case ast.Call(func=ast.Name() as function):
@@ -106,6 +107,24 @@ class Reader:
             case ast.Subscript():
                 return self._subscript(tree)
         raise FormulaError("the formula language has no such expression")
+
+    def _apply(self, name: str, trees: list[ast.expr], args: list[Node]) -> Node:
+        return self.numbers.apply(name, self._rounded(name, trees, args))
+
+    def _rounded(self, name: str, trees: list[ast.expr], args: list[Node]) -> list[Node]:
+        """A host float takes the dtype of a stored half that it is compared with, or divides."""
+        compares = name in FUNCTIONS and FUNCTIONS[name].rule is Rule.COMPARE
+        if not compares and name not in ("remainder", "fmod"):
+            return args
+        first, second = halves = [self.scope.storage.half(tree) for tree in trees]
+        for tree, arg, half in zip(trees, args, halves, strict=True):
+            if half and arg.type is not half:
+                self.scope.stored_types[self.source.place(tree)] = half
+        if first and not second:
+            return [args[0], self.numbers.rounded_to(args[1], first)]
+        if second and not first and compares:
+            return [self.numbers.rounded_to(args[0], second), args[1]]
+        return args
 
     def _name(self, tree: ast.Name) -> Node:
         name = tree.id
@@ -140,6 +159,7 @@ class Reader:
             if given.setdefault(name, keyword.value) is not keyword.value:
                 self.fail(keyword, f"{function.id} is given '{name}' twice")
         args = self.read_all([*tree.args[: call.arity], *given.values()])
+        args = self._rounded(function.id, tree.args, args)
         named = {**call.keywords, **dict(zip(given, args[call.arity :], strict=True))}
         for name, value in named.items():
             if value is None:
@@ -233,7 +253,7 @@ class Reader:
             self._check_choice(a, b, right)
             self._check_choice(b, a, left)
             return host.equality(a, b) if isinstance(op, ast.Eq) else host.negation(host.equality(a, b))
-        return self.numbers.apply(OPERATORS[type(op)], [a, b])
+        return self._apply(OPERATORS[type(op)], [left, right], [a, b])
 
     def _check_choice(self, attr: Node, text: Node, tree: ast.expr) -> None:
         choices = self.scope.choices.get(attr.value) if attr.op == "attr" else None

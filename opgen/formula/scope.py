@@ -8,6 +8,7 @@ from opgen.formula import host
 from opgen.formula.functions import CONSTANTS
 from opgen.formula.graph import Host, Level, Node, Type, node
 from opgen.formula.lists import Lists
+from opgen.formula.storage import Storage
 from opgen.formula.syntax import Source
 from opgen.spec.model import Spec, Tensor
 from opgen.spec.problems import Place
@@ -35,6 +36,8 @@ class Scope:
         self.values: dict[str, Node | None] = {}
         self.written: dict[Node, tuple[Source, ast.expr]] = {}  # the first text of each value, for messages
         self.branch_types: dict[Place, Type] = {}
+        self.storage = Storage()
+        self.stored_types: dict[Place, DType] = {}
 
     def __contains__(self, name: str) -> bool:
         return name in self.values or name in BUILT_IN

@@ -1,7 +1,8 @@
-"""Finds the means that a formula spells as a sum over its length, so that they get the care that `mean` gets."""
+"""Finds the means that a formula spells as a sum over its length or times the reciprocal, and makes them `mean`."""
 
 from collections.abc import Mapping, Sequence
 
+from opgen.dtypes import DType
 from opgen.formula import host, shapes
 from opgen.formula.analysis import Formula, ShapePattern
 from opgen.formula.graph import Host, Level, Node, node
@@ -14,25 +15,55 @@ Patterns = Mapping[str, Sequence[ShapePattern]]
 
 def with_means(formula: Formula, patterns: Patterns) -> Formula:
     def change(written: Node, value: Node) -> Node:
-        if value.op != "divide" or not value.dtype.is_float or value.args[1].level > Level.HOST:
+        if value.op not in ("divide", "multiply") or not value.dtype.is_float:
             return value
-        total, divisor = value.args
+        at = int(value.op == "multiply" and value.args[0].level <= Level.HOST)
+        total, number, written_total = value.args[at], value.args[1 - at], written.args[at]
+        if number.level > Level.HOST:
+            return value
+        kind: object
         if total.op == "reduce" and total.value == "sum":
-            return _as(total, "mean") if _is_among(divisor, _lengths(written.args[0], patterns)) else value
-        if isinstance(formula, GroupedFormula) and total.op == "block_reduce" and total.value[0] == "sum":
-            block, row = (formula.layouts[each].unit for each in (written.args[0], written.args[0].args[0]))
-            return _as(total, ("mean", total.value[1])) if _is_among(divisor, [host.literal(block // row)]) else value
+            kind, lengths = "mean", _lengths(written_total, patterns)
+        elif isinstance(formula, GroupedFormula) and total.op == "block_reduce" and total.value[0] == "sum":
+            block, row = (formula.layouts[each].unit for each in (written_total, written_total.args[0]))
+            kind, lengths = ("mean", total.value[1]), [host.literal(block // row)]
+        else:
+            return value
+        matches = _is_length if value.op == "divide" else _is_reciprocal
+        if any(matches(number, length, value.dtype) for length in lengths):
+            return node(total.op, total.args, total.type, kind, total.level)
         return value
 
     return rewritten(formula, change)
 
 
-def _as(total: Node, kind: object) -> Node:
-    return node(total.op, total.args, total.type, kind, total.level)
+def _uncast(number: Node, dtype: DType) -> Node:
+    """Without the casts that lose no more than one to `dtype` does."""
+    while number.op == "cast" and number.type in (Host.FLOAT, DType.FLOAT64, dtype):
+        number = number.args[0]
+    return number
 
 
-def _is_among(divisor: Node, lengths: Sequence[Node]) -> bool:
-    return any(cast(length, divisor.dtype) is divisor for length in lengths)
+def _is_length(number: Node, length: Node, dtype: DType) -> bool:
+    number = _uncast(number, dtype)
+    if number.op == "cast" and number.type is DType.INT64 and number.args[0].type is Host.INT:
+        number = number.args[0]
+    return number is length or (length.op == "const" and _is_constant(number, length.value))
+
+
+def _is_reciprocal(number: Node, length: Node, dtype: DType) -> bool:
+    number = _uncast(number, dtype)
+    if number.op == "divide":
+        return _is_constant(_uncast(number.args[0], dtype), 1) and _is_length(number.args[1], length, dtype)
+    if number.op == "power":
+        return _is_constant(_uncast(number.args[1], dtype), -1) and _is_length(number.args[0], length, dtype)
+    if number.op == length.op == "const" and length.value > 0:
+        return cast(number, dtype) is cast(host.literal(1 / length.value), dtype)
+    return False
+
+
+def _is_constant(number: Node, value: int) -> bool:
+    return number.op == "const" and number.value == value
 
 
 def _lengths(total: Node, patterns: Patterns) -> list[Node]:
@@ -55,8 +86,18 @@ def _lengths(total: Node, patterns: Patterns) -> list[Node]:
 
 
 def _declared(shape: Node, axis: int, patterns: Patterns) -> Node | None:
+    if shape.op == "reshaped" and shape.args[1].op == "tuple":
+        return _reshaped(shape.args[1].args, axis)
     forms = patterns.get(shape.value, ()) if shape.op == "shape" else ()
     if len(forms) != 1 or not -len(forms[0].dims) <= axis < len(forms[0].dims):
         return None
     passed = forms[0].dims[axis:] if axis < 0 else forms[0].dims[: axis + 1]
     return forms[0].dims[axis] if all(dim.type is Host.INT for dim in passed) else None
+
+
+def _reshaped(sizes: Sequence[Node], axis: int) -> Node | None:
+    """A size is the axis's length unless it is -1, which only one of them can be."""
+    if not -len(sizes) <= axis < len(sizes) or _is_constant(size := sizes[axis], -1):
+        return None
+    is_dim = size.op in ("const", "dim") or (size.op == "item" and size.args[0].op == "shape")
+    return size if is_dim or any(_is_constant(each, -1) for each in sizes) else None

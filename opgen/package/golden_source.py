@@ -4,13 +4,14 @@ The formula keeps its lines and names. Each operator and function in it becomes 
 """
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from opgen.dtypes import DTYPE_NAMES, DType
 from opgen.emit.templating import render_template
+from opgen.formula.analysis import Formula
 from opgen.formula.functions import CONSTANTS, OPERATORS
-from opgen.formula.graph import Host, Node
+from opgen.formula.graph import Host, Node, Type
 from opgen.formula.operator import Operator
 from opgen.formula.patterns import written_forms
 from opgen.formula.syntax import Source
@@ -171,8 +172,8 @@ class _Program(ast.NodeTransformer):
                 code = f"_unpacked({self._line(self.visit(value))}, {len(names)})"
             case ast.Assign([target], value):
                 code = self._line(self.visit(value))
-            case ast.AugAssign(ast.Name(name) as target, op, value):
-                code = self._line(self.visit(ast.BinOp(ast.Name(name), op, value)))
+            case ast.AugAssign(ast.Name() as target, op, value):
+                code = self._line(self.visit(ast.BinOp(target, op, value)))
             case _:
                 raise NotImplementedError(f"golden.py cannot say '{ast.unparse(tree)}'")
         self._assigned(target)
@@ -189,7 +190,7 @@ class _Program(ast.NodeTransformer):
         return _call(f"_f.{name}", *args)
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
-        name, args = ast.unparse(node.func), list(map(self.visit, node.args))
+        name, args = ast.unparse(node.func), list(map(self._operand, node.args))
         if name in TAKE_LISTS and self.has_lists:
             args[0] = _call("_whole", _deferred(args[0]))
         if name == "where":  # between host numbers, only the one that is taken need exist
@@ -199,7 +200,7 @@ class _Program(ast.NodeTransformer):
         return call
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
-        return self._function(OPERATORS[type(node.op)], self.visit(node.left), self.visit(node.right))
+        return self._function(OPERATORS[type(node.op)], self._operand(node.left), self._operand(node.right))
 
     def visit_UnaryOp(self, node: ast.UnaryOp) -> ast.expr:
         operand: ast.expr = self.visit(node.operand)
@@ -217,7 +218,7 @@ class _Program(ast.NodeTransformer):
         if isinstance(op, ast.Is | ast.IsNot):
             test = ast.In() if isinstance(op, ast.Is) else ast.NotIn()
             return ast.Compare(ast.Constant(ast.unparse(node.left)), [test], [ast.Name("_absent")])
-        left, *rest = map(self.visit, [node.left, *node.comparators])
+        left, *rest = map(self._operand, [node.left, *node.comparators])
         if (
             isinstance(op, ast.In | ast.NotIn)
             and isinstance(rest[0], ast.Call)
@@ -231,15 +232,23 @@ class _Program(ast.NodeTransformer):
     def visit_IfExp(self, node: ast.IfExp) -> ast.expr:
         """The branch that is taken gets the type that both share."""
         place = self._source.place(node)
+        return self._converted(self.generic_visit(node), lambda formula: formula.branch_types.get(place))
+
+    def _operand(self, node: ast.expr) -> ast.expr:
+        """One that counts as a stored half, as `abs(x)` does, gets that dtype back where it decides a rounding."""
+        place = self._source.place(node)
+        return self._converted(self.visit(node), lambda formula: formula.stored_types.get(place))
+
+    def _converted(self, node: ast.AST, type_in: Callable[[Formula], Type | None]) -> ast.expr:
+        assert isinstance(node, ast.expr)
         types = {
-            tuple(dtype.value for _, dtype in signature.bindings): formula.branch_types.get(place)
+            tuple(dtype.value for _, dtype in signature.bindings): type_in(formula)
             for signature, formula in self._analysis.formulas.items()
         }
         names = {
             key: _PYTHON_TYPES[type_] if isinstance(type_, Host) else type_ and type_.value
             for key, type_ in types.items()
         }
-        self.generic_visit(node)
         if not any(names.values()):
             return node
         self.converts_branches = True

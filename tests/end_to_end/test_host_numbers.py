@@ -26,6 +26,20 @@ compute: |
   flags += 64 * (cast(x, float32) == 0.1) + 128 * (s == 0.1) + 256 * (cast(s, T) == x) + 512 * (x < 1e5)
   rests = x % 0.1 if limit > 0 else fmod(x, s)
 """
+# Each is compared with 0.3: the first as halves, and the others in float32.
+KEPT = [
+    "abs(x)",
+    "-x",
+    "maximum(x, 0)",
+    "minimum(-x, abs(x))",
+    "clip(x, -1, 0.5)",
+    "where(x > 0, x, -inf)",
+    "concatenate((a, -b))",
+    "(abs(x) if p > 0 else 0)",
+    "max(abs(x)[:2])",
+    "-min(x[:2])",
+]
+COMPUTED = ["x * 1", "cast(abs(x), float32)", "abs(cast(x, float32))", "minimum(x, 0.7)", "minimum(x, p + 1)", "c"]
 INTEGERS = """\
 spec: 1
 name: Integers
@@ -105,6 +119,32 @@ def test_a_float_is_rounded_to_the_half_that_it_is_compared_with_or_divides(halv
     for results in (run.outputs, halves.golden(x, 0.1, limit=limit, on_cpu=on_cpu)):
         np.testing.assert_array_equal(results[0], expected)
         np.testing.assert_array_equal(results[1], rests.astype(np.float32))
+
+
+@pytest.fixture(scope="module")
+def kept(write_spec):
+    lines = ["a, b = split(abs(x), 2)", "c = abs(x)", "c += 0", "flags = x != x"]
+    lines += [f"flags += {1 << bit} * ({text} == p)" for bit, text in enumerate([*KEPT, *COMPUTED])]
+    head = "spec: 1\nname: Kept\ndtypes: {T: {aicpu: [float16, bfloat16]}}\ninputs: {x: T}\noutputs: {flags: int32}\n"
+    with opgen.load(write_spec(head + "attrs: {p: {type: float}}\ncompute: |\n  " + "\n  ".join(lines))) as op:
+        yield op
+
+
+@pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])
+def test_what_only_picks_or_negates_elements_is_compared_as_stored(kept, dtype):
+    x = np.array([0.3, -0.3, 0.298, 0.303, 0, 2], dtype)
+    names = {**vars(np), "x": x, "p": 0.3, "a": abs(x)[:3], "b": abs(x)[3:]}
+    expected = sum(np.int32(eval(text, names).astype(dtype) == dtype(0.3)) << bit for bit, text in enumerate(KEPT))
+    assert np.bitwise_or.reduce(expected) == (1 << len(KEPT)) - 1
+    np.testing.assert_array_equal(kept(x, p=0.3), expected)
+    np.testing.assert_array_equal(kept.golden(x, p=0.3), expected)
+
+
+def test_a_threshold_on_the_vector_unit_is_as_in_numpy(write_spec):
+    spec = "spec: 1\nname: Shrink\ninputs: {x: float16}\noutputs: {y: float16}\nattrs: {lam: {type: float}}\n"
+    op = opgen.load(write_spec(spec + "compute: y = where(abs(x) <= lam, 0.0, x)"))
+    x = np.float16([0.3, -0.3, 0.3003, 0.2998])
+    assert outcome(op, x, lam=0.3) == np.where(abs(x) <= 0.3, 0, x).tolist() == [0, 0, x[2], 0]
 
 
 @pytest.mark.parametrize("name", EXACT)

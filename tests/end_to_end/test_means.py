@@ -11,6 +11,8 @@ import opgen
 from opgen import pipeline
 from opgen.cli import main
 from opgen.formula.graph import walk
+from opgen.verify.golden import describe, plan_call
+from opgen.verify.judge import judge
 
 CONSTANTS = np.float32([30000.7, -0.1, 1e-30, 7e29, *np.random.default_rng(0).uniform(1, 2, 36)])
 
@@ -90,6 +92,24 @@ def test_special_values_are_as_in_numpy(centring, dtype):
         ("sum(x * w, axis=-1, keepdims=True) / x.shape[-1]", "mean"),
         ("sum(x, axis=0) / len(x)", "mean"),
         ("sum(x) / x.size", "mean"),
+        ("sum(x, axis=-1, keepdims=True) * (1.0 / H)", "mean"),
+        ("(1 / R) * sum(x, axis=0)", "mean"),
+        ("sum(x, axis=0) * R ** -1", "mean"),
+        ("sum(x, axis=0) * (1 / cast(R, float32))", "mean"),
+        ("sum(x, axis=0) / cast(R, int64)", "mean"),
+        ("sum(reshape(x, (-1, 12)), axis=-1) / 12", "mean"),
+        ("sum(reshape(x, (-1, 12)), axis=-1) * (1 / 12)", "mean"),
+        ("sum(reshape(x, (100, H)), axis=0) * 0.01", "mean"),
+        ("sum(reshape(x, (-1, H // 2)), axis=1) / (H // 2)", "mean"),
+        ("sum(reshape(x, (R, H - 2)), axis=1) / (H - 2)", "sum"),  # which may be -1
+        ("sum(reshape(x, (-1, 12)), axis=0) / -1", "sum"),
+        ("sum(reshape(x, (-1, 12)), axis=0) * (1 / 12)", "sum"),
+        ("sum(reshape(x, (-1, 12)), axis=1) * 0.0833", "sum"),
+        ("sum(x, axis=0) * (1 / cast(R, float16))", "sum"),
+        ("sum(x, axis=0) * (2 / R)", "sum"),
+        ("sum(x, axis=0) * R", "sum"),
+        ("sum(x, axis=0) / (1 / R)", "sum"),
+        ("R / sum(x, axis=0)", "sum"),
         ("sum(x, axis=0) / H", "sum"),
         ("sum(x, axis=-1, keepdims=True) / (H - 1)", "sum"),
         ("sum(x * w, axis=0) / len(w)", "sum"),
@@ -100,6 +120,24 @@ def test_a_sum_over_its_own_length_is_a_mean(spec_for, quotient, kind):
     operator = pipeline.compile_spec(spec_for(f"y = x * w - {quotient}", inputs, "{y: float32}")).operator
     (formula,) = operator.analysis.formulas.values()
     assert [value.value for value in walk(formula.outputs.values()) if value.op == "reduce"] == [kind]
+
+
+@pytest.mark.parametrize(
+    ("dim", "factor", "is_mean"),
+    [("H", "1.0 / H", True), ("H", "1 / cast(H, float32)", True), ("41", "1 / 41", True), ("H", "scale", False)],
+)
+def test_a_sum_times_the_reciprocal_is_within_the_goldens_bounds(spec_for, dim, factor, is_mean):
+    """Whole numbers add exactly, so the bounds are tight, and 41 * float32(1 / 41) is not 1."""
+    compute = f"inv = {factor}\ny = x - sum(x, axis=-1, keepdims=True) * inv"
+    inputs, attrs = (
+        f"{{x: {{dtype: float32, shape: [M, {dim}]}}}}",
+        f"attrs: {{scale: {{type: float, default: {1 / 41}}}}}",
+    )
+    op = opgen.load(spec_for(compute, inputs, "{y: float32}", attrs))
+    x = np.concatenate([constant_rows(40, 41), np.ones((1, 41)), np.random.default_rng(0).integers(0, 99, (200, 41))])
+    y = op(x := x.astype(np.float32))
+    assert y[:41].any() != is_mean
+    assert not judge(plan_call(op.spec, {"x": describe(x)}), {"x": x}, {"y": y}, None, ()).wrong
 
 
 def test_other_ways_to_cancel_a_mean_in_the_members_of_a_list(spec_for):

@@ -79,6 +79,11 @@ STRUCTURED = {
 }
 RULES = [
     "y = (f == 0.1) + 2 * (h == 0.1) + 4 * (cast(h, float32) == 0.1) + 8 * (s == h) + 16 * (i < 300)",
+    "y = (abs(h) == 0.1) + 2 * (-p == -h) + 4 * (max(h[:, :2]) == 3.5001) + 8 * (cast(abs(h), float32) == 0.1)",
+    "y = (clip(h, 0, 1) == p) + 2 * (minimum(h, 0.3) == p) + 4 * (where(b, 0, h) == p) + 8 * (h * 1 == p)",
+    "y = (h if n > 1 else 0) == p\n  y += 2 * ((abs(h) if n > 1 else f) == p) + 4 * equal(stack((h, -h)), p)",
+    "y = abs(h)\n  y %= p",
+    "y = (abs(h if T == float16 else f) == p) + 2 * (abs(f if T == float16 else h) == p)",
     "y = (i if n > 1 else f) * 100",
     "y = (h if n > 1 else f) == 0.1",
     "y = i * (100 if n > 1 else 0.5)",
@@ -96,7 +101,12 @@ SHAPES = [
     "[...D, N, ...D]",
     "[*w.shape[:rank], N]",
 ]
-ON_LISTS = ["y = x / x.shape[0] * len(x)", "t = sum(x, axis=0)\n  y = t - max(concatenate(x))", "y = split(f, 2)"]
+ON_LISTS = [
+    "y = x / x.shape[0] * len(x)",
+    "t = sum(x, axis=0)\n  y = t - max(concatenate(x))",
+    "y = split(f, 2)",
+    "y = abs(cast(x / 10, T)) == p",
+]
 
 
 def assert_goldens_agree(formula, shape="[...]", is_list=False):

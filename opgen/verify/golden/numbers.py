@@ -1,5 +1,6 @@
 """The number rules: which dtype each operation computes in, and the steps that bring its operands there."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -10,7 +11,9 @@ from opgen.dtypes import DType
 from opgen.verify.golden import host
 from opgen.verify.golden.casts import convert, describe, is_inexact, numpy_dtype
 from opgen.verify.golden.functions import COMPARISONS, FUNCTIONS
-from opgen.verify.golden.steps import InvalidCall, Known, Shape, Step, Value
+from opgen.verify.golden.steps import BY_RECIPROCAL, InvalidCall, Known, Shape, Step, Value
+
+_HALVES = (DType.FLOAT16, DType.BFLOAT16)
 
 
 def broadcast(*shapes: Shape) -> Shape:
@@ -41,14 +44,38 @@ def _from_host(*values: Value) -> bool:
     return all(isinstance(value, Known) or value.from_host for value in values)
 
 
+def stored_half(*choices: Value) -> DType | None:
+    """float16 or bfloat16, if each choice has only stored elements of it, or is a constant that it holds."""
+    halves = {each.dtype if each.dtype in _HALVES else each.keeps for each in choices if isinstance(each, Step)}
+    if len(halves) != 1 or (half := halves.pop()) is None:
+        return None
+    for number in (each for each in choices if isinstance(each, Known)):
+        held = float(cast(number, half).value[0])
+        if not number.constant or (held != number.value and not math.isnan(held)):
+            return None
+    return half
+
+
 def _rounded_like(number: Value, tensor: Value) -> Value:
     """A float that comes from no tensor, if it meets a stored float16 or bfloat16, takes that dtype first."""
-    halves = (DType.FLOAT16, DType.BFLOAT16)
-    if not isinstance(tensor, Step) or tensor.dtype not in halves or not _from_host(number):
+    half = stored_half(tensor)
+    if half is None or not _from_host(number):
         return number
     if isinstance(number, Known):
-        return cast(cast(number, DType.FLOAT32), tensor.dtype) if isinstance(number.value, float) else number
-    return cast(number, tensor.dtype) if number.dtype.is_float and number.dtype not in halves else number
+        return cast(cast(number, DType.FLOAT32), half) if isinstance(number.value, float) else number
+    return cast(number, half) if number.dtype.is_float and stored_half(number) is None else number
+
+
+def _as_mean(total: Step, factor: Step) -> Step | None:
+    """A float sum times the rounded reciprocal of its length. A kernel may divide or multiply."""
+    if total.op != "reduce" or total.value is None or total.value[0] != "sum" or not total.dtype.is_float:
+        return None
+    length = math.prod(total.args[0].shape[axis] for axis in total.value[1])
+    if length.bit_count() < 2:  # the reciprocal of a power of two is exact
+        return None
+    if factor.op != "constant" or factor.value[0] != cast(Known(1 / length), total.dtype).value[0]:
+        return None
+    return Step("divide", (total, cast(Known(length), total.dtype)), total.dtype, total.shape, BY_RECIPROCAL)
 
 
 def _join(first: DType, second: DType) -> DType:
@@ -107,7 +134,10 @@ class Numbers:
         if name == "abs" and dtype.category == "complex":
             result = DType.FLOAT32 if dtype is DType.COMPLEX64 else DType.FLOAT64
         args = tuple(self._meet(value, dtype) for value in values)
-        return Step(name, args, result, shape, from_host=_from_host(*values))
+        if name == "multiply" and (mean := _as_mean(*args) or _as_mean(*args[::-1])):
+            return mean
+        keeps = stored_half(*values) if name in ("abs", "negative", "minimum", "maximum") else None
+        return Step(name, args, result, shape, from_host=_from_host(*values), keeps=keeps)
 
     def where(self, condition: Value, if_true: Value, if_false: Value) -> Value:
         if isinstance(condition, Known) and isinstance(if_true, Known) and isinstance(if_false, Known):
@@ -116,14 +146,18 @@ class Numbers:
             return Known(_like_both(taken, other).value, constant)
         dtype = self.common_type((if_true, if_false))
         args = (cast(condition, DType.BOOL), self._meet(if_true, dtype), self._meet(if_false, dtype))
-        return Step("where", args, dtype, broadcast(*(arg.shape for arg in args)), from_host=_from_host(*args))
+        shape = broadcast(*(arg.shape for arg in args))
+        return Step("where", args, dtype, shape, from_host=_from_host(*args), keeps=stored_half(if_true, if_false))
 
     def branch(self, taken: Value, other: Value) -> Value:
         """The branch taken by an `if` that depends on the call, in the type that both branches share."""
         if isinstance(taken, Known) and isinstance(other, Known):
             return _like_both(taken, other)
+        half = stored_half(taken, other)
         if not (isinstance(taken, Step) and isinstance(other, Step) and taken.dtype is other.dtype):
             taken = self._meet(taken, self.common_type((taken, other)))
+        if stored_half(taken) is not half:
+            taken = replace(taken, keeps=half)
         return replace(taken, from_host=False) if taken.from_host and not _from_host(other) else taken
 
 

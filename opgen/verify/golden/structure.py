@@ -9,7 +9,7 @@ import numpy as np
 
 from opgen.dtypes import DType
 from opgen.verify.golden.casts import is_inexact
-from opgen.verify.golden.numbers import Numbers, cast
+from opgen.verify.golden.numbers import Numbers, cast, stored_half
 from opgen.verify.golden.steps import Array, InvalidCall, Known, Shape, Step, Value
 
 REDUCTIONS = ("sum", "mean", "max", "min", "prod", "any", "all", "argmax", "argmin")
@@ -28,15 +28,16 @@ class Structure:
             kind = {"max": "any", "min": "all"}.get(kind, kind)
         operand = cast(value, _accumulator(kind, value.dtype))
         dtype = DType.INT64 if kind.startswith("arg") else operand.dtype
+        keeps = stored_half(value) if kind in ("max", "min") else None
         if self._types_only:
-            return Step("reduce", (operand,), dtype, ())
+            return Step("reduce", (operand,), dtype, (), keeps=keeps)
         listed = range(len(value.shape)) if axis.value is None else _several(axis.value)
         axes = tuple(sorted(each for each in _axes(listed, max(len(value.shape), 1)) if each < len(value.shape)))
         length = math.prod(value.shape[each] for each in axes)
         shape = tuple(
             1 if at in axes else size for at, size in enumerate(value.shape) if keepdims.value or at not in axes
         )
-        result = Step("reduce", (operand,), dtype, shape, ("sum" if kind == "mean" else kind, axes))
+        result = Step("reduce", (operand,), dtype, shape, ("sum" if kind == "mean" else kind, axes), keeps=keeps)
         return self._numbers.apply("divide", [result, Known(length, constant=False)]) if kind == "mean" else result
 
     def split(self, value: Step, parts: Known, axis: Known = _ZERO) -> Known:
@@ -100,11 +101,11 @@ class Structure:
 
     def concatenate(self, pieces: Known, axis: Known = _ZERO) -> Step:
         self._check([axis.value], len(pieces.value[0].shape))
-        return self._join(np.concatenate, self._alike(pieces.value), axis.value)
+        return self._join(np.concatenate, pieces.value, axis.value)
 
     def stack(self, pieces: Known, axis: Known = _ZERO) -> Step:
         self._check([axis.value], len(pieces.value[0].shape) + 1)
-        return self._join(np.stack, self._alike(pieces.value), axis.value)
+        return self._join(np.stack, pieces.value, axis.value)
 
     def _join(self, join: Callable[..., Array], pieces: Sequence[Step], axis: int) -> Step:
         """numpy would visit each element to join them, even if they take no memory. So they get an empty axis more."""
@@ -113,7 +114,8 @@ class Structure:
             rank = arrays[0].ndim + (join is np.stack)
             return np.empty(join([np.empty((*each.shape, 0), []) for each in arrays], axis % rank).shape[:-1], [])
 
-        return replace(self._view(pieces, blank), value=lambda *arrays: join(arrays, axis))
+        joined = self._view(self._alike(pieces), blank)
+        return replace(joined, value=lambda *arrays: join(arrays, axis), keeps=stored_half(*pieces))
 
     def _alike(self, pieces: Sequence[Step]) -> list[Step]:
         dtypes = {piece.dtype for piece in pieces}
@@ -129,7 +131,7 @@ class Structure:
             shape = () if self._types_only else arrange(*(np.empty(each.shape, []) for each in operands)).shape
         except (ValueError, IndexError) as error:
             raise InvalidCall("shape", str(error)) from None
-        return Step("arrange", tuple(operands), operands[0].dtype, shape, arrange)
+        return Step("arrange", tuple(operands), operands[0].dtype, shape, arrange, keeps=operands[0].keeps)
 
 
 def _several(value: int | Shape) -> Shape:

@@ -57,6 +57,11 @@ def _view(_: Numbers, value: Step, dtype: Known) -> Value:
     return Step("view", (cast(value, value.dtype.widened),), dtype.value, value.shape, from_host=value.from_host)
 
 
+def _cast(_: Numbers, value: Value, dtype: Known) -> Value:
+    result = cast(value, dtype.value)
+    return replace(result, keeps=None) if result.keeps else result
+
+
 def _clip(numbers: Numbers, value: Value, least: Value, greatest: Value) -> Value:
     return numbers.apply("minimum", (numbers.apply("maximum", (value, least)), greatest))
 
@@ -82,7 +87,7 @@ def _length(numbers: Numbers, value: Value) -> Value:
 FORMS: dict[str, Callable[..., Value]] = {
     "where": Numbers.where,
     "clip": _clip,
-    "cast": lambda _, value, dtype: cast(value, dtype.value),
+    "cast": _cast,
     "view": _view,
     "len": _length,
     "range": _range,
@@ -315,8 +320,8 @@ class Tracer:
         if name in self._derived:
             if (key := (name, self._types_only)) not in self._derived_values:
                 expression, is_float = self._derived[name]
-                number = self.known(parse_expression(expression)).value
-                self._derived_values[key] = Known(float(number) if is_float else number, constant=False)
+                number = self.known(parse_expression(expression))
+                self._derived_values[key] = replace(number, value=float(number.value)) if is_float else number
             return self._derived_values[key]
         if name in self._absent:
             if self._types_only:
