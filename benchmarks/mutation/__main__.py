@@ -26,7 +26,7 @@ def report(findings: Sequence[Finding]) -> float:
         print(f"| {kind} | {counts['killed']} | {counts['survived']} | {counts['unchanged']} |")
     share = counts["killed"] / max(counts["killed"] + counts["survived"], 1)
     specs = len({each.seed for each in findings if each.kind})
-    print(f"\n{share:.1%} killed (target {TARGET:.0%}), on {specs} specs; {counts['broken']} more failed unmutated")
+    print(f"\n{share:.1%} killed (target {TARGET:.0%}), on {specs} specs; {counts['broken']} also failed unmutated")
     return share
 
 

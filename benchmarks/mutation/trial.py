@@ -1,4 +1,4 @@
-"""One random spec: its own operator must pass the generated cases, and then its mutants meet them."""
+"""One random spec, whose generated cases its mutants meet."""
 
 import itertools
 import tempfile
@@ -18,6 +18,7 @@ from benchmarks.mutation.witness import any_calls, calls_that_take, find_witness
 from opgen import pipeline
 from opgen.errors import SpecError
 from opgen.sim import CompileError
+from opgen.verify.cases.case import Case
 from opgen.verify.cases.computation import Computation
 from opgen.verify.cases.generated import generated_cases
 from opgen.verify.cases.stated import Example
@@ -33,21 +34,18 @@ class Finding:
     seed: int
     family: str
     kind: str
-    # "unchanged": it passed, and no call was found on which it is wrong. "broken": the spec's own operator failed.
+    # "unchanged": it passed, and no call was found on which it is wrong. "broken": the original fails too.
     verdict: Literal["killed", "survived", "unchanged", "broken"]
     change: str
     evidence: str
     spec: str
 
 
-def first_failure(harness: Harness) -> str:
+def _cases(harness: Harness) -> Iterator[Case]:
     """A random formula is often badly conditioned, so no standard applies: only the formula's own bounds kill."""
     for case in generated_cases(harness):
         if not isinstance(case, Example):
-            result = run_case(replace(case, standards=()) if isinstance(case, Computation) else case, harness, 0)
-            if result.outcome.status == "failed":
-                return f"{result.case}: {result.description}: {result.outcome.message}"
-    return ""
+            yield replace(case, standards=()) if isinstance(case, Computation) else case
 
 
 def _text(document: Mapping[str, Any]) -> str:
@@ -79,8 +77,6 @@ def try_spec(seed: int, per_side: int = 2) -> list[Finding]:
                 break
         found = Finding(seed, family, "", "broken", "", "", _text(spec.document))
         with closing(_harness(compiled, _files(compiled))) as original:
-            if failure := first_failure(original):
-                return [replace(found, evidence=failure)]
             trial = _Trial(spec, compiled, original, Path(name), found)
             turns = range(seed // 2 * per_side, (seed // 2 + 1) * per_side)
             formula_kinds = [formulas.KINDS[turn % len(formulas.KINDS)] for turn in turns]
@@ -90,7 +86,7 @@ def try_spec(seed: int, per_side: int = 2) -> list[Finding]:
             return [finding for findings in each_kind for finding in itertools.islice(findings, 1)]
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Trial:
     """A mutant is drawn again if no call reaches it, or if it is too easy: it does not build, or refuses a call."""
 
@@ -99,6 +95,9 @@ class _Trial:
     original: Harness
     folder: Path
     blank: Finding
+
+    def __post_init__(self) -> None:
+        self._cases = _cases(self.original)  # made once, and only as far as a mutant gets
 
     def of_formula(self, kind: str, random: Random) -> Iterator[Finding]:
         for _ in range(_TRIES):
@@ -121,7 +120,12 @@ class _Trial:
     def _judged(self, kind: str, change: str, files: Mapping[str, str], calls: Iterable[Form]) -> Finding:
         finding = replace(self.blank, kind=kind, change=change)
         with closing(_harness(self.compiled, files)) as mutant:
-            if failure := first_failure(mutant):
-                return replace(finding, verdict="killed", evidence=failure)
+            mutant.ranges = self.original.ranges
+            self._cases, cases = itertools.tee(self._cases)
+            for case in cases:
+                if (outcome := run_case(case, mutant, 0).outcome).status == "failed":
+                    passes = run_case(case, self.original, 0).outcome.status == "passed"
+                    evidence = f"{case.name}: {case.description}: {outcome.message}"
+                    return replace(finding, verdict="killed" if passes else "broken", evidence=evidence)
             witness = find_witness(self.original, mutant, calls)
         return replace(finding, verdict="survived" if witness else "unchanged", evidence=witness)
