@@ -79,9 +79,8 @@ def _choices(explorer: Explorer, base: Subject) -> Iterator[_Probe]:
 def _bounds(base: Subject) -> Iterator[_Probe]:
     """Each size at, and beside, each number that a condition holds it to."""
     spec, texts = base.spec, list[str]()
-    for part in (
-        node for each in conditions(spec) for clause in clauses(ast.unparse(each)) for node in ast.walk(clause)
-    ):
+    parts = (clause for each in conditions(spec) for clause in clauses(ast.unparse(each)))
+    for part in itertools.chain.from_iterable(map(ast.walk, parts)):
         if isinstance(part, ast.Compare) and names_in([part]) - {*spec.attrs, *spec.dtypes}:
             left, right = ast.unparse(part.left), part.comparators[0]
             if isinstance(part.ops[0], _ORDERINGS):

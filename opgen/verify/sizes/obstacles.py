@@ -117,9 +117,8 @@ class Problem:
         yield from self._of_its_sizes(form, call, point)
 
     def _of_its_sizes(self, form: Form, call: Call, point: Point) -> Iterator[Obstacle]:
-        shapes = [info.shape for info in (*form.inputs.values(), *call.outputs.values())] + [
-            step.shape for step in call.steps
-        ]
+        shapes = [info.shape for info in (*form.inputs.values(), *call.outputs.values())]
+        shapes += [step.shape for step in call.steps]
         work = max(map(math.prod, shapes))
         if work > self.wish.fair_work:
             weight = _COSTLY if work > self.wish.most_work else _BLEMISH

@@ -114,7 +114,7 @@ class Solver:
         return None
 
     def _starts(self, problem: Problem) -> Iterator[list[Point]]:
-        """In rounds: the wished shape, the calls that are known, and then other ranks, the most promising first."""
+        """In rounds: the wished shape, the most promising other ranks, and then the calls that are known."""
         unknowns, wish = problem.unknowns, problem.wish
         seen: list[Point] = []
 
