@@ -50,6 +50,11 @@ class Values(ABC):
         return flat.reshape(shape)
 
 
+def repeated(block: Array, count: int) -> Array:
+    """`np.resize` alone is slow for a short block."""
+    return np.resize(np.tile(block, math.ceil(count / max(block.size, 1))), count)
+
+
 def finite_limits(dtype: DType) -> tuple[float, float]:
     if not dtype.is_float:
         return dtype.limits
@@ -246,9 +251,9 @@ class Given(Values):
     numbers: tuple[float, ...]
 
     def draw(self, random: Random, count: int, dtype: DType) -> Array:
-        return np.resize(convert(self.numbers, dtype), count)
+        return repeated(convert(self.numbers, dtype), count)
 
     def make(self, random: Random, shape: Sequence[int], dtype: DType) -> Array:
         if dtype.category == "complex":
-            return np.resize(np.array(self.numbers, dtype.value), shape)
+            return repeated(np.array(self.numbers, dtype.value), math.prod(shape)).reshape(shape)
         return self.draw(random, math.prod(shape), dtype).reshape(shape)
