@@ -201,3 +201,63 @@ def test_explain_makes_the_other_inputs_follow_the_named_dims(capsys):
     assert main(["explain", str(SPECS / "gdn_gating.yaml"), "--shape", "a=8,32", "--json"]) == 0
     inputs = json.loads(capsys.readouterr().out)["inputs"]
     assert [each["shape"] for each in inputs.values()] == [[32], [8, 32], [8, 32], [32]]
+
+
+SCALED_SUM = """
+    spec: 1
+    name: ScaledSum
+    dtypes: {T: [float32]}
+    inputs: {x: {dtype: T, shape: [M, H]}, s: {dtype: T, shape: [M, 1]}}
+    outputs: {y: T}
+    attrs: {alpha: {type: float}}
+    compute: y = sum(x * s + alpha, axis=-1, keepdims=True)
+    """
+
+
+@pytest.mark.parametrize(
+    ("file", "check", "cases"),
+    [
+        ("op_host/scaled_sum_call.h", r'return "s must have the shape[^;]*;', {"single-s", "full-s"}),
+        ("op_api/aclnn_scaled_sum.cpp", r"CHECK_RET\(opapi::CheckAliases[^;]*;", {"alias-s"}),
+        ("op_api/aclnn_scaled_sum.cpp", r"CHECK_RET\(opapi::CheckFloatAttr[^;]*;", {"huge-alpha"}),
+    ],
+)
+def test_an_operator_that_takes_a_forbidden_call_fails(file, check, cases, write_spec, tmp_path, opgen_test):
+    spec = write_spec(SCALED_SUM)
+    edit(rendered(spec, tmp_path) / "scaled_sum" / file, check, "")
+    assert cases <= failed(opgen_test(spec, "--source", tmp_path, "--case", "*/*-s", "--case", "*/huge-*")).keys()
+
+
+def test_a_mistake_that_takes_two_branches_to_show_fails(write_spec, tmp_path, opgen_test):
+    spec = """
+        spec: 1
+        name: Paired
+        dtypes: {T: {aicpu: [float32]}}
+        inputs: {x: T}
+        outputs: {y: T}
+        attrs: {clipped: {type: bool, default: false}, n: {type: int, default: 2}}
+        compute: |
+          v = clip(x, -1, 1) if clipped else x
+          y = v * 2 if n > 4 else sign(v)
+        """
+    wrong = rendered(write_spec(spec.replace("-1, 1)", "-1, 1 + (x.size > 30000))")), tmp_path)
+    assert failed(opgen_test(write_spec(spec), "--source", wrong, "--case", "*/wide*"))
+
+
+def test_each_signature_runs_the_code_that_only_streamed_rows_reach(write_spec, opgen_test):
+    spec = """
+        spec: 1
+        name: Rescaled
+        dtypes: {T: [bfloat16, float16, float32]}
+        inputs: {x: T}
+        outputs: {y: T}
+        compute: y = exp(x) / sum(exp(x), axis=-1, keepdims=True)
+        """
+    report = opgen_test(write_spec(spec), "--case", "*/rows-streamed", "--case", "*/rows-one-row")
+    passed = {case["name"] for case in report["cases"] if case["status"] == "passed"}
+    assert {
+        "bfloat16/rows-streamed",
+        "float16/rows-streamed",
+        "float32/rows-streamed",
+        "float32/rows-one-row",
+    } <= passed

@@ -62,7 +62,7 @@ def generated_cases(harness: Harness) -> Iterator[Case]:
         if is_first("conditions", key):
             yield from refusals.condition_cases(subjects[0], settings.refused)
         if is_first("refusals"):
-            yield from refusals.refusal_cases(subjects[0])
+            yield from refusals.refusal_cases(subjects[0], accepted)
             yield from lists.refusal_cases(subjects[0])
             yield from movement.refusal_cases(subjects[0])
         if is_first("probes", key, harness.support[signature], tuple(each.category for _, each in signature.bindings)):

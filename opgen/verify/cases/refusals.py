@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -14,12 +14,14 @@ from opgen.spec.signatures import Signature
 from opgen.verify.cases.case import NULL_POINTER, Case, Refusal
 from opgen.verify.cases.subject import Subject, case_word, signature_label
 from opgen.verify.cases.views import runs_in_place
-from opgen.verify.forms import Form, reshaped, retyped
+from opgen.verify.forms import Form, has_lists, reshaped, retyped
 from opgen.verify.golden import TensorInfo, numpy_dtype, owner
 from opgen.verify.golden.call import MAX_RANK
+from opgen.verify.golden.steps import STRUCTURAL
 from opgen.verify.sizes import principal_shape
 
 _MOST_COMBINATIONS = 12
+_PAST_FLOAT32 = 1e39
 _POINTER_ATTRS = ("str", "ints", "floats")
 
 Item = TypeVar("Item")
@@ -35,7 +37,7 @@ def condition_cases(subject: Subject, refused: Sequence[Form]) -> Iterator[Case]
         yield subject.refusal(f"require-{number + 1}", retyped(subject.spec, form, subject.signature))
 
 
-def refusal_cases(subject: Subject) -> Iterator[Case]:
+def refusal_cases(subject: Subject, accepted: Sequence[Form]) -> Iterator[Case]:
     form = subject.form
     yield from _null_pointers(subject, form, inplace=False)
     if runs_in_place(subject, form):
@@ -45,10 +47,25 @@ def refusal_cases(subject: Subject) -> Iterator[Case]:
     )
     for name, wrong in forms:
         if not subject.harness.accepts(wrong):
-            yield subject.refusal(case_word(name), wrong)
+            yield _with_valid_outputs(subject, subject.refusal(case_word(name), wrong))
     yield from _wrong_outputs(subject, form)
     yield from _private_formats(subject, form)
     yield from _overlaps(subject, form)
+    if "aicore" in subject.harness.support.values() and not has_lists(subject.spec):
+        yield from _aliases(subject, accepted)
+
+
+def _with_valid_outputs(subject: Subject, case: Case) -> Case:
+    """Where outputs do not have the inputs' shape, a guess at theirs would be refused, whatever else is checked."""
+    call = subject.harness.predict(subject.form)
+    if not isinstance(case, Refusal) or not any(step.op in STRUCTURAL for step in call.steps):
+        return case
+    outputs = {
+        name: replace(guess, shape=info.shape)
+        for name, info in call.outputs.items()
+        if name not in subject.form.inputs and isinstance(guess := case.arguments.get(name), sim.Placeholder)
+    }
+    return replace(case, arguments={**case.arguments, **outputs})
 
 
 def _null_pointers(subject: Subject, form: Form, inplace: bool) -> Iterator[Case]:
@@ -112,13 +129,17 @@ def _wrong_input_shapes(subject: Subject, form: Form) -> Iterator[tuple[str, For
         for name, info in _last_members(form.inputs).items()
         if not subject.spec.inputs[owner(name)].scalar
     }
-    too_deep = (*(1,) * (MAX_RANK + 1), *principal_shape(subject.spec, form))[-MAX_RANK - 1 :]
+    principal = principal_shape(subject.spec, form)
+    too_deep = (*(1,) * (MAX_RANK + 1), *principal)[-MAX_RANK - 1 :]
     yield f"rank-{MAX_RANK + 1}", subject.literal(too_deep)
     for name, shape in tensors.items():
         yield f"longer-{name}", reshaped(form, {name: _longer(shape)})
-        # These two would broadcast, so only a shape pattern or an update in place refuses them.
+        # These would broadcast, so only a shape pattern or an update in place refuses them.
         yield f"shorter-{name}", reshaped(form, {name: (*shape[:-1], 1)})
         yield f"deeper-{name}", reshaped(form, {name: (2, *shape)})
+        yield f"shallower-{name}", reshaped(form, {name: shape[1:]})
+        yield f"single-{name}", reshaped(form, {name: (1, *shape[1:])})
+        yield f"full-{name}", reshaped(form, {name: principal})
 
 
 def _longer(shape: tuple[int, ...]) -> tuple[int, ...]:
@@ -129,6 +150,8 @@ def _wrong_attrs(subject: Subject, form: Form) -> Iterator[tuple[str, Form]]:
     for name, attr in subject.spec.attrs.items():
         if attr.choices and attr.value is None:
             yield f"unknown-{name}", replace(form, attrs={**form.attrs, name: f"{attr.choices[0]}?"})
+        if attr.type == "float" and attr.value is None:
+            yield f"huge-{name}", replace(form, attrs={**form.attrs, name: _PAST_FLOAT32})
 
 
 def _wrong_outputs(subject: Subject, form: Form) -> Iterator[Case]:
@@ -167,18 +190,44 @@ def _private_formats(subject: Subject, form: Form) -> Iterator[Case]:
 
 def _overlaps(subject: Subject, form: Form) -> Iterator[Case]:
     """The first output starts a little way into another tensor, so one core could overwrite what another reads."""
-    harness = subject.harness
-    infos = {**form.inputs, **harness.predict(form).outputs}
-    output = next(iter(harness.predict(form).outputs))
-    sizes = {name: math.prod(info.shape) * info.dtype.size for name, info in infos.items()}
+    outputs = subject.harness.predict(form).outputs
+    infos, output = {**form.inputs, **outputs}, next(iter(outputs))
     shift = max(info.dtype.size for info in infos.values())
-    for other in (name for name in _last_members(infos) if name != output and sizes[name] > shift):
-        memory = np.zeros(shift + max(sizes.values()), np.uint8)
-        arguments = harness.attr_arguments(form.attrs)
-        for name, info in infos.items():
-            buffer = {other: memory, output: memory[shift:]}.get(name, np.zeros(sizes[name], np.uint8))
-            array = buffer[: sizes[name]].view(numpy_dtype(info.dtype)).reshape(info.shape)
-            arguments[name] = harness.input_argument(name, array) if name in form.inputs else sim.Tensor(array, "out")
+    for other in (name for name in _last_members(infos) if name != output and _bytes(infos[name]) > shift):
+        arguments = _sharing(subject, form, other, output, shift)
         yield Refusal(
             f"{subject.label}/overlap-{case_word(other)}", f"{form}; {output} overlaps {other} in part", arguments
         )
+
+
+def _aliases(subject: Subject, accepted: Sequence[Form]) -> Iterator[Case]:
+    """An output is exactly an input that is broadcast beside a reduction, so that other results still need it."""
+    found: dict[str, tuple[Form, str]] = {}
+    for form in accepted:
+        call = subject.harness.predict(form)
+        reduced = max((math.prod(step.args[0].shape) for step in call.steps if step.op == "reduce"), default=0)
+        for (name, read), (output, written) in itertools.product(form.inputs.items(), call.outputs.items()):
+            is_apart = name not in call.outputs and output not in form.inputs
+            is_tensor = not subject.spec.inputs[owner(name)].scalar
+            if is_apart and is_tensor and 0 < math.prod(read.shape) < reduced and _bytes(read) == _bytes(written):
+                found.setdefault(name, (form, output))
+    for name, (form, output) in _last_members(found).items():
+        arguments = _sharing(subject, form, name, output, 0)
+        yield Refusal(f"{subject.label}/alias-{case_word(name)}", f"{form}; {output} is also {name}", arguments)
+
+
+def _bytes(info: TensorInfo) -> int:
+    return math.prod(info.shape) * info.dtype.size
+
+
+def _sharing(subject: Subject, form: Form, other: str, output: str, shift: int) -> dict[str, Any]:
+    """Arguments in which the output starts so many bytes into the other tensor."""
+    harness = subject.harness
+    infos = {**form.inputs, **harness.predict(form).outputs}
+    memory = np.zeros(shift + max(map(_bytes, infos.values())), np.uint8)
+    arguments = harness.attr_arguments(form.attrs)
+    for name, info in infos.items():
+        buffer = {other: memory, output: memory[shift:]}.get(name, np.zeros(_bytes(info), np.uint8))
+        array = buffer[: _bytes(info)].view(numpy_dtype(info.dtype)).reshape(info.shape)
+        arguments[name] = harness.input_argument(name, array) if name in form.inputs else sim.Tensor(array, "out")
+    return arguments

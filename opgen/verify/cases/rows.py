@@ -19,6 +19,7 @@ _Plan = tuple[Wish, int | None]
 _USUAL: dict[str, _Plan] = {"tiles": (Wish((131, 389), size=at_least(25000)), 1)}
 _EDGES: dict[str, _Plan] = {
     "one": (Wish((1, 1), last=exactly(1), size=at_least(1)), None),
+    "one-row": (Wish((1, 134), last=at_least(65), rows=exactly(1)), None),
     "no-rows": (Wish((0, 6), rows=exactly(0)), None),
     "empty-rows": (Wish((6, 0), last=exactly(0)), None),
     "short": (Wish((3001, 7), last=between(2, 15), rows=at_least(1000)), 2),
@@ -49,15 +50,14 @@ class _Strategy:
     otherwise: str  # what the case is called if none does
 
 
-_SHARED = {
+# These run instructions of their own, which differ from signature to signature.
+_LONG = {
     "long-shared": _Strategy(
         "each row split across cores", ((2, 20011), (2, 70001), (1, 70001), (1, 16001)), 5, "long-cores"
-    )
-}
-_LONG = {
-    "resident": _Strategy("resident in UB", ((3, 12301), (3, 6007), (3, 24007)), 1, "long"),
+    ),
     "streamed": _Strategy("streamed in each pass", ((3, 70001),), 1, "longest"),
 }
+_RESIDENT = {"resident": _Strategy("resident in UB", ((3, 12301), (3, 6007), (3, 24007)), 1, "long")}
 
 
 def shape_cases(subject: Subject, explorer: Explorer, *, every_shape: bool, thorough: bool) -> Iterator[Case]:
@@ -81,7 +81,7 @@ def shape_cases(subject: Subject, explorer: Explorer, *, every_shape: bool, thor
             yield from _cases(subject, kind, number, form, cores, is_exacting=is_exacting)
         if not found:
             yield from subject.instead(f"rows-{kind}", subject.literal(wish.shape), subject.why_not(wish))
-    for kind, strategy in (_SHARED | (_LONG if thorough else {})).items() if on_core else ():
+    for kind, strategy in (_LONG | (_RESIDENT if thorough else {})).items() if on_core else ():
         yield from _strategy_cases(subject, explorer, kind, strategy, is_exacting=every_shape)
     if thorough:
         yield from operand_cases(subject, _BROADCASTS)

@@ -217,6 +217,7 @@ class Explorer:
         """What a call exercises. It is worth cases of its own if it has a feature that no earlier one had."""
         setting = Setting.of(self.spec, form)
         found: set[Hashable] = {*call.branches, ("falls back", call.falls_back), structure(call)}
+        found.update(itertools.combinations(sorted(call.branches), 2))  # one branch may hide a mistake in another
         found |= {("absent", name, name in setting.absent) for name in self.optional}
         for name, value in setting.attrs.items():
             if self.attrs[name].type in ("bool", "str") or value in self.bounds[name]:
