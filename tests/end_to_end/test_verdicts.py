@@ -55,6 +55,7 @@ def test_a_kernel_that_is_wrong_on_long_rows_fails(name, mistake, folder, opgen_
         ("x - peak", "x - peak * (H < 4096)", "long-H-scales"),
         ("x - peak", "x - peak + (H == 151936)", "bound-"),
         ("x - peak", "x - peak + (M > 32 and H > 8192)", "wide-and-tall"),
+        ("x - peak", "x - peak + (step == 1 and H > 30000)", "long-H-2"),
         ("x - peak", "x - peak + (step > 10000)", "step=100003"),
     ],
 )

@@ -61,14 +61,15 @@ def _with_peaks(subject: Subject, name: str, form: Form, cores: int | None = Non
 
 
 def long_cases(subject: Subject, accepted: Sequence[Form]) -> Iterator[Case]:
-    """Each size long by itself, in each branch."""
-    for number, usual in enumerate(spanning(accepted, subject.harness.predict)):
+    """Each size long by itself, in each branch and with the defaults."""
+    branches = spanning(accepted, subject.harness.predict)
+    for number, usual in enumerate(branches + [form for form in accepted[:1] if form not in branches]):
         own, suffix = subject.like(usual), f"-{number + 1}" if number else ""
         for word, expression in sizes_of(own).items() if _has_free_lengths(subject.spec) else ():
             if form := long_form(own, expression):
                 yield from _with_peaks(own, f"long-{word}{suffix}", form)
                 call = own.harness.accepts(form)
-                if call and not call.only_moves and not 0 < row_length(call) < _LENGTHS[-1]:
+                if call and usual in branches and not call.only_moves and not 0 < row_length(call) < _LENGTHS[-1]:
                     yield scales_case(own, f"long-{word}{suffix}-scales", form, is_large=True)
             else:
                 yield from own.instead(f"long-{word}{suffix}")
