@@ -262,3 +262,16 @@ def test_each_signature_runs_the_code_that_only_streamed_rows_reach(write_spec, 
         "float32/rows-streamed",
         "float32/rows-one-row",
     } <= passed
+
+
+def test_a_branch_that_one_size_takes_is_run_with_another_size_long(write_spec, tmp_path, opgen_test):
+    spec = """
+        spec: 1
+        name: Widened
+        dtypes: {T: {aicpu: [float32]}}
+        inputs: {x: {dtype: T, shape: [M, H]}}
+        outputs: {y: T}
+        compute: y = x * 2 if H > 256 else x + 1
+        """
+    wrong = rendered(write_spec(spec.replace("x * 2", "x * (2 + (M > 500))")), tmp_path)
+    assert failed(opgen_test(write_spec(spec), "--source", wrong, "--case", "*/long-M*"))

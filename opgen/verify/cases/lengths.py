@@ -1,10 +1,12 @@
 """Cases for what goes wrong only past some size: each size long by itself, and each setting in a large call."""
 
+import ast
 import itertools
 import math
 from collections.abc import Iterator, Sequence
 
 from opgen.spec.model import Spec
+from opgen.verify.cases.attr_values import branch_conditions
 from opgen.verify.cases.case import Case
 from opgen.verify.cases.extremes import scales_case
 from opgen.verify.cases.settings import spanning
@@ -19,14 +21,17 @@ _LARGE = {"wide": ((5, 8209), (1, 1024)), "tall": ((4099, 11), (64, 1)), "wide-a
 _SHORT_ROWS = ((997, 2), (2, 997))
 _SMALL_SHAPE = (5, 3, 7)
 _MOST_SETTINGS = 16
+_FEW_CORES = 2
 
 
-def long_form(subject: Subject, expression: str, lengths: Sequence[int] = _LENGTHS) -> Form | None:
+def long_form(
+    subject: Subject, expression: str, lengths: Sequence[int] = _LENGTHS, kept: Sequence[str] = ()
+) -> Form | None:
     """A call in which one size is long, and the others are as small as they can be and still matter."""
     small = _small_form(subject)
     shape = principal_shape(subject.spec, small)
     for length in lengths:
-        wish = Wish(shape, exactly(len(shape)), size=at_least(1), conditions=(f"{expression} >= {length}",))
+        wish = Wish(shape, exactly(len(shape)), size=at_least(1), conditions=(f"{expression} >= {length}", *kept))
         if form := subject.solve(wish, near=small):
             return form
     return None
@@ -60,6 +65,22 @@ def _with_peaks(subject: Subject, name: str, form: Form, cores: int | None = Non
         yield subject.case(f"{name}-peaks", form, core_count=cores, peaks=True)
 
 
+def _branches_taken(subject: Subject) -> Iterator[str]:
+    """As conditions for the solver."""
+    taken = subject.harness.predict(subject.form).branches
+    for condition, holds in itertools.product(branch_conditions(subject.spec), (True, False)):
+        if (condition.lineno, condition.col_offset, holds) in taken:
+            yield ast.unparse(condition) if holds else f"not ({ast.unparse(condition)})"
+
+
+def _in_own_branch(subject: Subject, name: str, expression: str, found: Form) -> Iterator[Case]:
+    """Making the other sizes small may have left a branch that depends on them."""
+    call, usual = subject.harness.accepts(found), subject.harness.predict(subject.form)
+    if call and call.branches != usual.branches:
+        form = long_form(subject, expression, _LENGTHS[1:3], list(_branches_taken(subject)))
+        yield from _with_peaks(subject, name, form, _FEW_CORES if subject.engine == "aicore" else None) if form else ()
+
+
 def long_cases(subject: Subject, accepted: Sequence[Form]) -> Iterator[Case]:
     """Each size long by itself, in each branch and with the defaults."""
     branches = spanning(accepted, subject.harness.predict)
@@ -68,6 +89,7 @@ def long_cases(subject: Subject, accepted: Sequence[Form]) -> Iterator[Case]:
         for word, expression in sizes_of(own).items() if _has_free_lengths(subject.spec) else ():
             if form := long_form(own, expression):
                 yield from _with_peaks(own, f"long-{word}{suffix}", form)
+                yield from _in_own_branch(own, f"long-{word}{suffix}-branch", expression, form)
                 call = own.harness.accepts(form)
                 if call and usual in branches and not call.only_moves and not 0 < row_length(call) < _LENGTHS[-1]:
                     yield scales_case(own, f"long-{word}{suffix}-scales", form, is_large=True)
@@ -83,7 +105,7 @@ def large_cases(subject: Subject, accepted: Sequence[Form]) -> Iterator[Case]:
         for kind, (shape, least) in list(_LARGE.items())[: None if usual == subject.form else 2]:
             wish = Wish(shape, rank, at_least(least[1]), at_least(least[0]), at_least(math.prod(shape) // 2))
             if form := own.solve(wish):
-                cases = _with_peaks(own, f"{kind}{suffix}", form, 2 if own.engine == "aicore" else None)
+                cases = _with_peaks(own, f"{kind}{suffix}", form, _FEW_CORES if own.engine == "aicore" else None)
                 yield from itertools.islice(cases, 1 if number else None)  # peaks for the defaults alone
             else:
                 yield from own.instead(f"{kind}{suffix}")
