@@ -5,6 +5,7 @@
 
 extern "C" __global__ __aicore__ void add_n(GM_ADDR x, GM_ADDR y, [[maybe_unused]] GM_ADDR workspace, GM_ADDR tiling)
 {
+    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
     REGISTER_TILING_DEFAULT(opgen::AddNTilingData);
     GET_TILING_DATA_WITH_STRUCT(opgen::AddNTilingData, tilingData, tiling);
     AscendC::TPipe pipe;

@@ -6,6 +6,9 @@
 extern "C" __global__ __aicore__ void apply_adam_w(GM_ADDR var, GM_ADDR grad, GM_ADDR m, GM_ADDR v, GM_ADDR y,
                                                    [[maybe_unused]] GM_ADDR workspace, GM_ADDR tiling)
 {
+#if __CCE_AICORE__ != 200 // the 310P has no separate vector cores
+    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
+#endif
     REGISTER_TILING_DEFAULT(opgen::ApplyAdamWTilingData);
     GET_TILING_DATA_WITH_STRUCT(opgen::ApplyAdamWTilingData, tilingData, tiling);
     AscendC::TPipe pipe;

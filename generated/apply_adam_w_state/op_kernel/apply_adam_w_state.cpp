@@ -10,6 +10,9 @@ extern "C" __global__ __aicore__ void apply_adam_w_state(GM_ADDR var, GM_ADDR m,
                                                          GM_ADDR vRef, [[maybe_unused]] GM_ADDR workspace,
                                                          GM_ADDR tiling)
 {
+#if __CCE_AICORE__ != 200 // the 310P has no separate vector cores
+    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
+#endif
     REGISTER_TILING_DEFAULT(opgen::ApplyAdamWStateTilingData);
     GET_TILING_DATA_WITH_STRUCT(opgen::ApplyAdamWStateTilingData, tilingData, tiling);
     AscendC::TPipe pipe;

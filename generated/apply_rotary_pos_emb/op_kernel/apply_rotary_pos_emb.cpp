@@ -7,6 +7,7 @@ extern "C" __global__ __aicore__ void apply_rotary_pos_emb(GM_ADDR query, GM_ADD
                                                            GM_ADDR queryOut, GM_ADDR keyOut, GM_ADDR workspace,
                                                            GM_ADDR tiling)
 {
+    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
     REGISTER_TILING_DEFAULT(opgen::ApplyRotaryPosEmbTilingData);
     GET_TILING_DATA_WITH_STRUCT(opgen::ApplyRotaryPosEmbTilingData, tilingData, tiling);
     AscendC::TPipe pipe;

@@ -7,6 +7,9 @@ extern "C" __global__ __aicore__ void complex_mul_add(GM_ADDR aReal, GM_ADDR aIm
                                                       GM_ADDR cReal, GM_ADDR cImag, GM_ADDR yReal, GM_ADDR yImag,
                                                       [[maybe_unused]] GM_ADDR workspace, GM_ADDR tiling)
 {
+#if __CCE_AICORE__ != 200 // the 310P has no separate vector cores
+    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
+#endif
     REGISTER_TILING_DEFAULT(opgen::ComplexMulAddTilingData);
     GET_TILING_DATA_WITH_STRUCT(opgen::ComplexMulAddTilingData, tilingData, tiling);
     AscendC::TPipe pipe;

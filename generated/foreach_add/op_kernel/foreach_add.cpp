@@ -6,6 +6,7 @@
 extern "C" __global__ __aicore__ void foreach_add(GM_ADDR x1, GM_ADDR x2, GM_ADDR alpha, GM_ADDR y,
                                                   [[maybe_unused]] GM_ADDR workspace, GM_ADDR tiling)
 {
+    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
     REGISTER_TILING_DEFAULT(opgen::ForeachAddTilingData);
     GET_TILING_DATA_WITH_STRUCT(opgen::ForeachAddTilingData, tilingData, tiling);
     AscendC::TPipe pipe;

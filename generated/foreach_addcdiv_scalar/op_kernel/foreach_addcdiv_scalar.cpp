@@ -7,6 +7,7 @@ extern "C" __global__ __aicore__ void foreach_addcdiv_scalar(GM_ADDR x1, GM_ADDR
                                                              GM_ADDR y, [[maybe_unused]] GM_ADDR workspace,
                                                              GM_ADDR tiling)
 {
+    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
     REGISTER_TILING_DEFAULT(opgen::ForeachAddcdivScalarTilingData);
     GET_TILING_DATA_WITH_STRUCT(opgen::ForeachAddcdivScalarTilingData, tilingData, tiling);
     AscendC::TPipe pipe;

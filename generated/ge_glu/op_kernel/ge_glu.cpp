@@ -5,6 +5,7 @@
 
 extern "C" __global__ __aicore__ void ge_glu(GM_ADDR x, GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling)
 {
+    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
     REGISTER_TILING_DEFAULT(opgen::GeGluTilingData);
     GET_TILING_DATA_WITH_STRUCT(opgen::GeGluTilingData, tilingData, tiling);
     AscendC::TPipe pipe;

@@ -190,67 +190,6 @@ public:
         return As<T>(areas_.scratch[tiling_->rowsOffsetBytes + index * tiling_->rowBytes]);
     }
 
-    template <Fold FOLD, typename T>
-    __aicore__ inline void Start(const LocalTensor<T>& results) const
-    {
-        PipeBarrier<PIPE_V>();
-        Duplicate(results, Identity<FOLD, T>(), RowCount());
-    }
-
-    // Takes a chunk into its rows' results.
-    template <Fold FOLD, typename T>
-    __aicore__ inline void Reduce(const LocalTensor<T>& results, const LocalTensor<T>& tile, bool isNeeded = true) const
-    {
-        const Folder<FOLD, T> folder(As<T>(areas_.work), As<T>(areas_.blocks));
-        PipeBarrier<PIPE_V>();
-        if (tiling_->areEmpty || !isNeeded) {
-            return;
-        }
-        if (tiling_->isAcross) {
-            folder.Across(results, tile, chunk_.lines);
-        } else {
-            folder.Along(results, tile, chunk_.lines);
-        }
-        PipeBarrier<PIPE_V>();
-    }
-
-    // Where cores share the rows, each combines the results of all parts, in one order. After the last pass only the
-    // core that stores them need do so.
-    template <Fold FOLD, typename T>
-    __aicore__ inline void Finish(const LocalTensor<T>& results, bool isLastPass = false)
-    {
-        if (!tiling_->sharesRows) {
-            return;
-        }
-        const uint32_t bytes = RowCount() * sizeof(T);
-        const uint32_t pitch = RoundUp(tiling_->kept.steps * tiling_->kept.stepElements, BLOCK_LANES);
-        const uint32_t gapBytes = pitch * sizeof(T) - bytes;
-        GlobalTensor<T> gm;
-        gm.SetGlobalBuffer(reinterpret_cast<__gm__ T*>(GetUserWorkspace(workspace_)));
-        const uint64_t firstPart = sharedResults_++ * GetBlockNum() + GetBlockIdx() - part_;
-        Await<HardEvent::V_MTE3>();
-        DataCopyPad(gm[(firstPart + part_) * pitch], results, DataCopyExtParams{1, bytes, 0, 0, 0});
-        SyncAll();
-        if (isLastPass && part_ != 0) {
-            return;
-        }
-        Start<FOLD>(results);
-        const LocalTensor<T> work = As<T>(areas_.work);
-        const uint32_t parts = static_cast<uint32_t>(tiling_->parts);
-        const uint32_t most = areas_.workBytes / sizeof(T) / pitch;
-        for (uint32_t done = 0; done < parts; done += most) {
-            const uint16_t count = static_cast<uint16_t>(Lesser(parts - done, most));
-            Await<HardEvent::V_MTE2>();
-            DataCopyPad(work, gm[(firstPart + done) * pitch],
-                        DataCopyExtParams{count, bytes, gapBytes, gapBytes / BLOCK_BYTES, 0},
-                        DataCopyPadExtParams<T>{false, 0, 0, 0});
-            Await<HardEvent::MTE2_V>();
-            PipeBarrier<PIPE_V>();
-            Folder<FOLD, T>(work, work).Across(results, work, Lines{count, RowCount(), pitch});
-        }
-        PipeBarrier<PIPE_V>();
-    }
-
     // Repeats each row's value over its lanes of the chunk.
     template <typename T>
     __aicore__ inline void Spread(const LocalTensor<T>& tile, const LocalTensor<T>& values) const
@@ -289,14 +228,6 @@ private:
     __aicore__ inline static bool Has(uint64_t operands, uint32_t operand)
     {
         return (operands >> operand & 1) != 0;
-    }
-
-    template <HardEvent EVENT>
-    __aicore__ inline static void Await()
-    {
-        const event_t id = static_cast<event_t>(GetTPipePtr()->FetchEventID(EVENT));
-        SetFlag<EVENT>(id);
-        WaitFlag<EVENT>(id);
     }
 
     __aicore__ inline Mover MoverOf(uint32_t operand) const
@@ -364,8 +295,7 @@ private:
     uint64_t nextChunk_ = 0;
     uint64_t endChunk_ = 0;
     uint64_t unpacked_ = 0; // the inputs whose tiles hold this chunk already
-    uint64_t sharedResults_ = 0;
-    uint32_t held_ = 0; // the chunk's place among those in the queue buffer
+    uint32_t held_ = 0;     // the chunk's place among those in the queue buffer
     bool isFirstTile_ = false;
     bool hasTables_ = false;
 };

@@ -7,6 +7,7 @@ extern "C" __global__ __aicore__ void grouped_dynamic_mx_quant(GM_ADDR x, GM_ADD
                                                                GM_ADDR mxscale, [[maybe_unused]] GM_ADDR workspace,
                                                                GM_ADDR tiling)
 {
+    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
     REGISTER_TILING_DEFAULT(opgen::GroupedDynamicMxQuantTilingData);
     GET_TILING_DATA_WITH_STRUCT(opgen::GroupedDynamicMxQuantTilingData, tilingData, tiling);
     AscendC::TPipe pipe;

@@ -6,6 +6,7 @@
 extern "C" __global__ __aicore__ void grouped_mx_quant_ceil(GM_ADDR x, GM_ADDR groupIndex, GM_ADDR y, GM_ADDR mxscale,
                                                             [[maybe_unused]] GM_ADDR workspace, GM_ADDR tiling)
 {
+    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
     REGISTER_TILING_DEFAULT(opgen::GroupedMxQuantCeilTilingData);
     GET_TILING_DATA_WITH_STRUCT(opgen::GroupedMxQuantCeilTilingData, tilingData, tiling);
     AscendC::TPipe pipe;

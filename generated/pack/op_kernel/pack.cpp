@@ -5,6 +5,7 @@
 
 extern "C" __global__ __aicore__ void pack(GM_ADDR x, GM_ADDR y, [[maybe_unused]] GM_ADDR workspace, GM_ADDR tiling)
 {
+    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
     REGISTER_TILING_DEFAULT(opgen::PackTilingData);
     GET_TILING_DATA_WITH_STRUCT(opgen::PackTilingData, tilingData, tiling);
     AscendC::TPipe pipe;

@@ -5,6 +5,9 @@
 
 extern "C" __global__ __aicore__ void sign(GM_ADDR x, GM_ADDR y, [[maybe_unused]] GM_ADDR workspace, GM_ADDR tiling)
 {
+#if __CCE_AICORE__ != 200 // the 310P has no separate vector cores
+    KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
+#endif
     REGISTER_TILING_DEFAULT(opgen::SignTilingData);
     GET_TILING_DATA_WITH_STRUCT(opgen::SignTilingData, tilingData, tiling);
     AscendC::TPipe pipe;

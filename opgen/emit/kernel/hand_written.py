@@ -22,6 +22,7 @@ from opgen.schedule.tiling_data import Member, Struct
 
 _MOST_ITEMS = 8  # of a list in the tiling struct
 _TYPES = {Host.BOOL: DType.BOOL, Host.INT: DType.INT64, Host.FLOAT: DType.FLOAT32}
+_CORE_SYNCS = {"SyncAll", "CrossCoreSetFlag", "CrossCoreWaitFlag"}  # these need a kernel of a MIX type
 _UB_BYTES = Member("ubBytes", DType.INT64, "of one core's UB")
 
 
@@ -45,6 +46,7 @@ class _View:
     max_cores: int | None
     workspace: str
     syncs_cores: bool
+    has_block_copies: bool
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,8 @@ class HandWrittenKernel(Interface):
             sizes.get("cores", ""),
             None if spec.tiling.max_cores == "auto" else spec.tiling.max_cores,
             sizes.get("workspace", ""),
-            "SyncAll" in identifiers(analysis.sources["aicore"]),
+            not _CORE_SYNCS.isdisjoint(identifiers(analysis.sources["aicore"])),
+            self.has_block_copies,
         )
 
     def _arguments(self) -> list[Argument]:

@@ -74,7 +74,7 @@ class RowsKernel(Interface):
         return [name for name in self.strategies if layout.STRATEGIES[name](fields)]
 
     def files(self) -> dict[str, str]:
-        device = Device(self, {"Is", "Infinity"})
+        device = Device(self, {"Is", "Infinity", "Folds"} if self.reduces else {"Is", "Infinity"})
         found = device.files(
             "rows_kernel.h",
             ["lane_tables", "lines", "line_arithmetic", "rows_movement", "rows"],
