@@ -34,7 +34,7 @@ from opgen.verify.golden import (
     plan_call,
 )
 from opgen.verify.golden.ranks import on_rank
-from opgen.verify.handwritten import KernelHarness, has_aclnn
+from opgen.verify.handwritten import FolderHarness, KernelHarness, has_aclnn
 from opgen.verify.harness import Arguments, Harness, choose_chip
 from opgen.verify.values import Array
 
@@ -160,6 +160,7 @@ class Source:
     entry: Literal["aclnn", "kernel"] | None = None  # None is aclnn, if the folder has the spec's function
     auto_sync: bool = False
     padded_allocations: bool = False
+    includes: tuple[Path, ...] = ()  # the folders of the headers that it shares with other operators
 
 
 def open_harness(compiled: pipeline.Compiled, chip: Chip, source: Source | None = None) -> Harness:
@@ -172,7 +173,8 @@ def open_harness(compiled: pipeline.Compiled, chip: Chip, source: Source | None 
     at_aclnn = source.entry == "aclnn" or (source.entry is None and has_aclnn(folder, operator.spec))
     options = {"auto_sync": source.auto_sync, "padded_allocations": source.padded_allocations}
     is_generated = any(folder.glob("op_kernel/opgen_*_layout.h"))
-    return (Harness if at_aclnn else KernelHarness)(operator, folder, chip, paths if is_generated else None, **options)
+    kind = FolderHarness if at_aclnn else KernelHarness
+    return kind(operator, folder, chip, paths if is_generated else None, source.includes, **options)
 
 
 def source_folder(source: Path, spec: Spec) -> Path:

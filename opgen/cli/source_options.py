@@ -13,6 +13,15 @@ def add_source_options(parser: argparse.ArgumentParser) -> None:
     add(
         "--entry", choices=("aclnn", "kernel"), help="where to enter it (default: aclnn, if it has the spec's function)"
     )
+    add(
+        "-I",
+        type=Path,
+        action="append",
+        default=[],
+        dest="includes",
+        metavar="DIR",
+        help="also look here for its headers; may be repeated",
+    )
     add("--auto-sync", action="store_true", help="take the compiler to insert the barriers that it can")
     add(
         "--padded-allocations",
@@ -22,10 +31,14 @@ def add_source_options(parser: argparse.ArgumentParser) -> None:
 
 
 def read_source(arguments: argparse.Namespace) -> Source | None:
+    includes = tuple(arguments.includes)
     if arguments.source is not None:
-        return Source(arguments.source, arguments.entry, arguments.auto_sync, arguments.padded_allocations)
-    if arguments.entry or arguments.auto_sync or arguments.padded_allocations:
-        raise UsageError("--entry, --auto-sync and --padded-allocations apply to a folder; name one with --source")
+        for folder in includes:
+            if not folder.is_dir():
+                raise UsageError(f"-I {folder}: there is no such folder")
+        return Source(arguments.source, arguments.entry, arguments.auto_sync, arguments.padded_allocations, includes)
+    if arguments.entry or includes or arguments.auto_sync or arguments.padded_allocations:
+        raise UsageError("--entry, -I, --auto-sync and --padded-allocations apply to a folder; name one with --source")
     return None
 
 
@@ -33,4 +46,5 @@ def source_words(source: Source) -> list[str]:
     """The command line that gives it."""
     switches = {"--auto-sync": source.auto_sync, "--padded-allocations": source.padded_allocations}
     entry = ["--entry", source.entry] if source.entry else []
-    return ["--source", str(source.folder), *entry, *(switch for switch, is_on in switches.items() if is_on)]
+    includes = [word for folder in source.includes for word in ("-I", str(folder))]
+    return ["--source", str(source.folder), *includes, *entry, *(switch for switch, is_on in switches.items() if is_on)]

@@ -21,6 +21,7 @@ from opgen.sim.runtime import unknown_includes
 from opgen.sim.simulator import Simulator
 from opgen.sim.staging import POISON_BYTE
 from opgen.sim.traces import PIPE_CODES, Trace
+from opgen.sim.trees import Tree
 
 __all__ = [
     "FORMAT_FRACTAL_NZ",
@@ -46,6 +47,7 @@ __all__ = [
     "Tensor",
     "TensorList",
     "Trace",
+    "Tree",
     "UbBuffer",
     "build_helper",
     "build_operator",

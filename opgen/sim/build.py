@@ -38,12 +38,17 @@ from opgen.sim.runtime import (
     headers_digest,
     simulator_sources,
 )
+from opgen.sim.trees import Tree, only_operator, shared_kernel_headers
 
 # Parsing these would take most of the time that host code needs to compile. CANN's own headers include them too.
 _PRECOMPILED = {
     "host": ("cmath", "cstdint", "cstdio", "cstring", "vector"),
     "aicpu": ("cmath", "cstdint", "cstdio", "cstring", "limits", "memory", "string", "vector"),
+    "logging": ("algorithm", "cinttypes", "cmath", "cstring", "map", "memory", "set", "sstream", "string", "vector"),
 }
+_BRINGS_CONTAINERS = re.compile(r"log/log\.h|register/tilingdata_base\.h")
+# The vendor's source trees name CANN's headers from these folders too.
+_TREE_INCLUDES = tuple(f"-I{CPP}/include/{name}" for name in ("op_common", "op_common/op_host", "exe_graph"))
 # The library leaves the runtime's symbols undefined, so it outlives changes to the runtime. The standard library's
 # come with those, which saves most of the time of linking. Its own names it binds to itself.
 _LINK_PART = ("-shared", "-nodefaultlibs", "-Wl,-Bsymbolic", "-lm", "-lgcc", "-o", "part.so")
@@ -71,6 +76,7 @@ def build_operator(
     variants: Sequence[Variant] | Callable[[Definition], Sequence[Variant]] = lambda definition: definition.variants,
     *,
     with_api: bool = True,
+    tree: Tree | None = None,
 ) -> BuiltOperator:
     """Compiles whatever the cache lacks, with one kernel for each variant.
 
@@ -85,24 +91,33 @@ def build_operator(
     sources = for_family(sources, chip.family)
     if not with_api:
         sources = {path: text for path, text in sources.items() if not _ABOVE_THE_KERNEL.search(path)}
+    tree, only, shared = tree or Tree(), "", {}
+    if folder is not None:
+        sources, only = only_operator(sources, tree.op_type, folder)
+        shared = shared_kernel_headers(sources, folder, tree.includes)
     compiler = find_compiler()
-    parts = kernel_parts(sources, chip.family, () if callable(variants) else variants)
-    parts += host_parts(sources, separately=folder is not None)
-    built = BuiltOperator(chip, sources, folder, build_runtime(compiler), _build_parts(compiler, parts, folder))
+    build = functools.partial(_build_parts, compiler, folder, tree.includes)
+    kernels = functools.partial(kernel_parts, {**sources, **shared}, chip.family)
+    parts = kernels(() if callable(variants) else variants)
+    parts += host_parts(sources, separately=folder is not None, only=only)
+    built = BuiltOperator(chip, sources, folder, build_runtime(compiler), build(parts))
     if callable(variants):
         with WorkerProcess(chip, built.runtime, built.libraries) as worker:
-            parts = kernel_parts(sources, chip.family, variants(worker.definition), worker.definition.inputs)
-        built = replace(built, libraries=_build_parts(compiler, parts, folder) + built.libraries)
+            parts = kernels(variants(worker.definition), worker.definition)
+        built = replace(built, libraries=build(parts) + built.libraries)
     return built
 
 
-def _build_parts(compiler: Compiler, parts: Sequence[Part], origin: Path | None) -> tuple[Path, ...]:
+def _build_parts(
+    compiler: Compiler, origin: Path | None, shared: Sequence[Path], parts: Sequence[Part]
+) -> tuple[Path, ...]:
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        return tuple(pool.map(functools.partial(_build_part, compiler, origin), parts))
+        return tuple(pool.map(functools.partial(_build_part, compiler, origin, shared), parts))
 
 
-def _build_part(compiler: Compiler, origin: Path | None, part: Part) -> Path:
+def _build_part(compiler: Compiler, origin: Path | None, shared: Sequence[Path], part: Part) -> Path:
     options = ["-std=c++17", *COMMON_FLAGS, *part.flags]
+    searched = [f"-I{folder.absolute()}" for folder in shared]
     if origin is not None:
         options += [f"-idirafter{folder}" for folder in folders_with_more(part.files, origin)]
 
@@ -114,14 +129,15 @@ def _build_part(compiler: Compiler, origin: Path | None, part: Part) -> Path:
         if part.kind == "kernel":
             preludes, includes = [], [*KERNEL_INCLUDES, HOST_INCLUDES[0]]
         else:
-            preludes = [str(_precompile_standard_headers(compiler, part.kind))]
-            includes = [*HOST_INCLUDES, f"-I{CPP}/include/op_host", "-include", *preludes]
+            logs = part.kind == "host" and any(map(_BRINGS_CONTAINERS.search, part.files.values()))
+            preludes = [str(_precompile_standard_headers(compiler, "logging" if logs else part.kind))]
+            includes = [*HOST_INCLUDES, *_TREE_INCLUDES, "-include", *preludes]
         subject = str(origin or "The operator")
-        read = compiler.compile([*options, *own, *includes, *units], folder, subject)
+        read = compiler.compile([*options, *own, *includes, *searched, *units], folder, subject)
         compiler.link(_LINK_PART, folder, subject)
         return read + preludes
 
-    key = digest(compiler, options, _LINK_PART, part, headers_digest(kernel=part.kind == "kernel"))
+    key = digest(compiler, options, searched, _LINK_PART, part, headers_digest(kernel=part.kind == "kernel"))
     return cached(part.kind, key, produce) / "part.so"
 
 

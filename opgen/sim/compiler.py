@@ -13,12 +13,14 @@ from pathlib import Path
 
 from opgen.cache.dependencies import files_read
 from opgen.errors import MissingToolError, OpgenError
+from opgen.sim.missing import what_is_missing
 
 Sources = Mapping[str, str]
 """The text of each file, by its relative path."""
 
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">\n]+)[">]', re.MULTILINE)
 _MACRO_INCLUDE = re.compile(r"^[ \t]*#[ \t]*include[ \t]+\w", re.MULTILINE)
+_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _SHOWN_LINES = 40
 _LINES_BEFORE = 4  # the first error, which say how the compiler came to it
 
@@ -64,7 +66,7 @@ class Compiler:
             lines = done.stdout.splitlines()
             first_error = next((number for number, line in enumerate(lines) if " error: " in line), 0)
             shown = "\n".join(lines[max(first_error - _LINES_BEFORE, 0) :][:_SHOWN_LINES])
-            raise CompileError(f"{subject} does not compile:\n{shown}")
+            raise CompileError(f"{subject} does not compile:\n{shown}{what_is_missing(done.stdout)}")
         return done.stdout
 
 
@@ -84,6 +86,10 @@ def find_compiler() -> Compiler:
         (os.path.realpath(found), status.st_size, status.st_mtime_ns),
         tuple(os.environ.get(name, "") for name in ("CPATH", "CPLUS_INCLUDE_PATH")),
     )
+
+
+def without_comments(text: str) -> str:
+    return _COMMENT.sub("", text)
 
 
 def includes_of(text: str) -> list[str]:
@@ -128,10 +134,15 @@ def folders_with_more(files: Sources, origin: Path) -> list[Path]:
     return sorted(folders)
 
 
+def read_source(path: Path) -> str:
+    """Bytes that are not UTF-8 stay as they are."""
+    return path.read_text("utf-8-sig", "surrogateescape")
+
+
 def read_sources(folder: Path) -> dict[str, str]:
-    """The C++ and JSON files under a folder, but for its tests. Bytes that are not UTF-8 stay as they are."""
+    """The C++ and JSON files under a folder, but for its tests."""
     return {
-        path.relative_to(folder).as_posix(): path.read_text("utf-8-sig", "surrogateescape")
+        path.relative_to(folder).as_posix(): read_source(path)
         for path in sorted(folder.rglob("*"))
         if path.suffix in (".cpp", ".h", ".hpp", ".inc", ".json")
         and path.is_file()

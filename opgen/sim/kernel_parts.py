@@ -2,13 +2,16 @@
 
 import posixpath
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from opgen.dtypes import DType
 from opgen.hardware.socs import Family
-from opgen.sim.compiler import CompileError, Sources, includes_of, reachable
+from opgen.sim.compiler import CompileError, Sources, includes_of, reachable, without_comments
 from opgen.sim.parts import Part, include_all, units_in
+from opgen.sim.results import Definition
+from opgen.sim.tiling_structs import tiling_structs
 
 Variant = Mapping[str, DType]
 """One AI Core signature: the dtype of each tensor, by its name in the OpDef."""
@@ -16,7 +19,6 @@ Variant = Mapping[str, DType]
 _ENTRY = re.compile(
     r"(?:template\s*<([^<>;]*)>\s*)?__global__[^;(){}]*?(\w+)\s*\(([^;(){}]*?(?:GM_ADDR|__gm__)[^;(){}]*)\)"
 )
-_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _STANDARD_INCLUDE = re.compile(r"^[ \t]*#[ \t]*include[ \t]*<(\w+|std\w+\.h|math\.h|limits\.h)>", re.MULTILINE)
 
 
@@ -29,20 +31,26 @@ class _Entry:
 
 
 def kernel_parts(
-    sources: Sources, family: Family, variants: Sequence[Variant], inputs: Sequence[str] = (), op_type: str = ""
+    sources: Sources,
+    family: Family,
+    variants: Sequence[Variant],
+    definition: Definition | None = None,
+    op_type: str = "",
 ) -> list[Part]:
-    """`inputs` names the OpDef's, which a template tiling key may refer to by position.
+    """A kernel that opgen generated needs no `definition`, so it can be compiled beside its OpDef.
 
     `op_type` keeps the kernels apart where one process loads several operators.
     """
     if not variants:
         return []
-    entry = _find_entry(sources, family)
+    entry = _find_entry(sources, family, definition)
     files = reachable(sources, [entry.path])
-    code = {path: _COMMENT.sub("", text) for path, text in files.items()}
+    code = {path: without_comments(text) for path, text in files.items()}
     defines = (f"-D{define}" for define in family.kernel_defines)
     flags = ("-O0", "-fvisibility-inlines-hidden", "-Werror=double-promotion", *defines)
-    opening = _opening(entry, "\n".join(code.values()))
+    all_code = "\n".join(code.values())
+    opening = _opening(entry, all_code) + (tiling_structs(definition, all_code) if definition else "")
+    inputs = definition.inputs if definition else ()
     source = include_all([entry.path])
     bodies = [_with_macros(each, source + _register(entry, each, inputs, op_type)) for each in variants]
 
@@ -50,30 +58,52 @@ def kernel_parts(
     included = [name for name in includes_of(code[entry.path]) if name != "kernel_operator.h"]
     headers = [posixpath.normpath(posixpath.join(posixpath.dirname(entry.path), name)) for name in included]
     preamble = code[entry.path].rpartition("#include")[0]
-    reads_macros = any(re.search(r"\b(ORIG_)?DTYPE_", text) for path, text in code.items() if path != entry.path)
+    reads_macros = any(
+        re.search(r"\b((ORIG_)?DTYPE|FORMAT)_", text) for path, text in code.items() if path != entry.path
+    )
     if reads_macros or not files.keys() >= set(headers) or re.search(r"#\s*(if|define)", preamble):
         return [Part("kernel", (opening + body,), files, flags) for body in bodies]
     spaces = "".join(f"namespace simVariant{index} {{\n{body}}}\n" for index, body in enumerate(bodies))
     return [Part("kernel", (opening + include_all(headers) + spaces,), files, flags)]
 
 
-def _find_entry(sources: Sources, family: Family) -> _Entry:
-    entries = []
-    for path in units_in(sources, "op_kernel"):
-        # A file with two forms keeps the plain one for ops-math's unit tests.
-        if match := max(_ENTRY.finditer(_COMMENT.sub("", sources[path])), key=lambda m: bool(m[1]), default=None):
-            parameters = match[1].split(",") if match[1] else []
-            takes_types = tuple(parameter.split()[0] in ("typename", "class") for parameter in parameters)
-            entries.append(_Entry(path, match[2], match[3].count(",") + 1, takes_types))
+def _find_entry(sources: Sources, family: Family, definition: Definition | None) -> _Entry:
+    entries = [entry for path in units_in(sources, "op_kernel") for entry in _entries_in(path, sources[path])]
+    if definition is not None:
+        entries = _named_by(definition, entries)
     # ops-math names a kernel for its architecture, and `_apt` is that of the 950.
     own = (*family.source_folders, *["_apt."] * family.register_based)
     others = [entry for entry in entries if not re.search(r"arch\d+|_apt\.", entry.path)]
-    entries = [entry for entry in entries if any(tag in entry.path for tag in own)] or others
-    if len(entries) != 1:
+    if len(entries) > 1:
+        entries = [entry for entry in entries if any(tag in entry.path for tag in own)] or others
+    # A file with two forms keeps the plain one for ops-math's unit tests.
+    by_file = {entry.path: entry for entry in sorted(reversed(entries), key=lambda entry: bool(entry.takes_types))}
+    if len(by_file) != 1:
         raise CompileError(
-            f"op_kernel must have one .cpp file with a __global__ entry for {family.name}, but has {len(entries)}."
+            f"op_kernel must have one .cpp file with a __global__ entry for {family.name}, but has {len(by_file)}."
         )
-    return entries[0]
+    return by_file.popitem()[1]
+
+
+def _entries_in(path: str, text: str) -> Iterator[_Entry]:
+    for match in _ENTRY.finditer(without_comments(text)):
+        parameters = match[1].split(",") if match[1] else []
+        takes_types = tuple(parameter.split()[0] in ("typename", "class") for parameter in parameters)
+        yield _Entry(path, match[2], match[3].count(",") + 1, takes_types)
+
+
+def _named_by(definition: Definition, entries: list[_Entry]) -> list[_Entry]:
+    """The OpDef may name the file and the function. Otherwise those of the operator's name come first."""
+    plain = definition.op_type.replace("_", "").lower()
+    for key, what, name_of in (
+        ("opFile.value", "file", lambda entry: PurePosixPath(entry.path).stem),
+        ("opInterface.value", "function", lambda entry: entry.name),
+    ):
+        if wanted := definition.settings.get(key):
+            entries = [entry for entry in entries if name_of(entry) == PurePosixPath(wanted).name]
+            if not entries:
+                raise CompileError(f"The OpDef's {key} is {wanted}, but no __global__ entry's {what} has that name.")
+    return [entry for entry in entries if entry.name.replace("_", "").lower() == plain] or entries
 
 
 def _opening(entry: _Entry, code: str) -> str:
@@ -116,6 +146,7 @@ static bool simRegistered = ::simhost::RegisterKernel(
 
 def _with_macros(variant: Variant, body: str) -> str:
     macros = {f"DTYPE_{name.upper()}": dtype.device for name, dtype in variant.items()}
+    macros |= {f"FORMAT_{name.upper()}": "FORMAT_ND" for name in variant}
     macros |= {f"ORIG_DTYPE_{name.upper()}": f"DT_{dtype.cann}" for name, dtype in variant.items()}
     defines = "".join(f"#define {name} {value}\n" for name, value in macros.items())
     return defines + body + "".join(f"#undef {name}\n" for name in macros)

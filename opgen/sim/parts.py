@@ -41,15 +41,19 @@ def for_family(sources: Sources, family: Family) -> Sources:
     }
 
 
-def host_parts(sources: Sources, *, separately: bool) -> list[Part]:
+def host_parts(sources: Sources, *, separately: bool, only: str = "") -> list[Part]:
     """The API, the OpDef with inference and tiling, and the AI CPU kernel.
 
     One translation unit for a folder compiles sooner, but its files must not share a file-local name.
+    `only` is the OpDef to keep, where there are several.
     """
     parts = []
     for folder in ("op_api", "op_host"):
         if units := units_in(sources, folder):
             texts = [include_all([unit]) for unit in units] if separately else [include_all(units)]
+            if only:
+                keep = f'[[maybe_unused]] static bool simKept = simhost::KeepOnlyDefinition("{only}");\n'
+                texts = [text + include_all(["sim/registration.h"]) + keep for text in texts]
             parts.append(Part("host", tuple(texts), reachable(sources, units), ("-O0",)))
     if units := units_in(sources, "op_kernel_aicpu"):
         unity = include_all(units) + _register_cpu_types(sources)

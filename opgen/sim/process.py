@@ -29,7 +29,7 @@ _START_SECONDS = 10
 @functools.cache
 def describe_chip(chip: Chip) -> str:
     """The text that sim_select_chip takes."""
-    return f"{chip.family.name}\nl2_bytes {chip.l2_bytes}\n\n{describe(chip)}"
+    return f"{chip.family.name}\nl2_bytes {chip.l2_bytes}\ncube_cores {chip.cube_cores}\n\n{describe(chip)}"
 
 
 def _stop(owner: int, process: "subprocess.Popen[bytes]", files: Sequence[IO[bytes]]) -> None:

@@ -105,6 +105,22 @@ class AttrDefinition:
 
 
 @dataclass(frozen=True)
+class TilingField:
+    type: str
+    name: str
+    count: int  # 0 unless it is an array
+    is_struct: bool
+
+
+@dataclass(frozen=True)
+class TilingLayout:
+    """What BEGIN_TILING_DATA_DEF declares, with its padding as fields."""
+
+    name: str
+    fields: tuple[TilingField, ...]
+
+
+@dataclass(frozen=True)
 class Definition:
     """The OpDef, for the simulated SoC."""
 
@@ -113,6 +129,8 @@ class Definition:
     outputs: tuple[str, ...]
     variants: tuple[dict[str, DType], ...]
     attrs: tuple[AttrDefinition, ...]
+    settings: dict[str, str]  # from ExtendCfgInfo
+    layouts: dict[str, TilingLayout]  # by the first argument of REGISTER_TILING_DATA_CLASS
 
     @classmethod
     def from_report(cls, report: dict[str, Any]) -> Self:
@@ -132,4 +150,9 @@ class Definition:
             if names and _DTYPES.keys() >= set(codes.values())
         )
         attrs = tuple(AttrDefinition(*attr) for attr in report["attrs"])
-        return cls(report["type"], names[: report["inputs"]], names[report["inputs"] :], variants, attrs)
+        layouts = {
+            key: TilingLayout(name, tuple(TilingField(*field) for field in fields))
+            for key, name, fields in report["layouts"]
+        }
+        inputs, outputs = names[: report["inputs"]], names[report["inputs"] :]
+        return cls(report["type"], inputs, outputs, variants, attrs, dict(report["settings"]), layouts)

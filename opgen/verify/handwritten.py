@@ -1,4 +1,4 @@
-"""An operator's folder that opgen did not generate, entered at its tiling and kernel."""
+"""An operator's folder that opgen did not generate, entered at its aclnn function or at its tiling and kernel."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -31,13 +31,30 @@ def has_aclnn(folder: Path, spec: Spec) -> bool:
     return bool(found and found[1].count(",") == len(function.arguments) + 1 and not sim.unknown_includes(api, sources))
 
 
-class KernelHarness(Harness):
-    """It serves the signatures that the spec and the folder's OpDef both have."""
+class FolderHarness(Harness):
+    """The folder's own OpDef says which kernels there are, since it may not be the one that the spec gives."""
 
     def __init__(
-        self, operator: Operator, sources: Path, chip: Chip, kernel_paths: KernelPaths | None, **options: Any
+        self,
+        operator: Operator,
+        sources: Path,
+        chip: Chip,
+        kernel_paths: KernelPaths | None,
+        includes: tuple[Path, ...],
+        **options: Any,
     ) -> None:
+        self._tree = sim.Tree(operator.spec.name, includes)
         super().__init__(operator, sources, chip, kernel_paths, **options)
+
+    def _build(self) -> sim.BuiltOperator:
+        return sim.build_operator(self.sources, self.chip, tree=self._tree)
+
+
+class KernelHarness(FolderHarness):
+    """It serves the signatures that the spec and the folder's OpDef both have."""
+
+    def __init__(self, operator: Operator, *arguments: Any, **options: Any) -> None:
+        super().__init__(operator, *arguments, **options)
         definition = self.simulator.definition
         self.support = {signature: "aicore" for signature in self.support if self._variant(signature, definition)}
         self.operator = replace(operator, support={self.family.name: self.support})
@@ -53,7 +70,7 @@ class KernelHarness(Harness):
                 raise UsageError(f"{self.sources}: the OpDef has none of the spec's dtypes on {self.family.name}")
             return found
 
-        return sim.build_operator(self.sources, self.chip, variants, with_api=False)
+        return sim.build_operator(self.sources, self.chip, variants, with_api=False, tree=self._tree)
 
     def _variant(self, signature: Signature, definition: sim.Definition) -> dict[str, Any] | None:
         spec = self.spec

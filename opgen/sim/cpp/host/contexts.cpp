@@ -74,6 +74,31 @@ size_t RuntimeAttrs::GetAttrNum() const
     return node_.attrs.size();
 }
 
+size_t ComputeNodeInfo::GetIrInputsNum() const
+{
+    return node_.inputs.parameters.size();
+}
+
+size_t ComputeNodeInfo::GetInputsNum() const
+{
+    return node_.inputs.views.size();
+}
+
+size_t ComputeNodeInfo::GetOutputsNum() const
+{
+    return node_.outputs.views.size();
+}
+
+const AnchorInstanceInfo* ComputeNodeInfo::GetInputInstanceInfo(size_t irIndex) const
+{
+    return At(node_.inputs.parameters, irIndex);
+}
+
+const AnchorInstanceInfo* ComputeNodeInfo::GetOutputInstanceInfo(size_t irIndex) const
+{
+    return At(node_.outputs.parameters, irIndex);
+}
+
 const Tensor* ExtendedKernelContext::GetInputTensor(size_t index) const
 {
     return At(node_.inputs.views, index);
@@ -123,22 +148,22 @@ const CompileTimeTensorDesc* ExtendedKernelContext::GetOutputDesc(size_t index) 
 
 const AnchorInstanceInfo* ExtendedKernelContext::GetIrInputInstanceInfo(size_t irIndex) const
 {
-    return At(node_.inputs.parameters, irIndex);
+    return info_.GetInputInstanceInfo(irIndex);
 }
 
 const AnchorInstanceInfo* ExtendedKernelContext::GetIrOutputInstanceInfo(size_t irIndex) const
 {
-    return At(node_.outputs.parameters, irIndex);
+    return info_.GetOutputInstanceInfo(irIndex);
 }
 
 size_t ExtendedKernelContext::GetComputeNodeInputNum() const
 {
-    return node_.inputs.views.size();
+    return info_.GetInputsNum();
 }
 
 size_t ExtendedKernelContext::GetComputeNodeOutputNum() const
 {
-    return node_.outputs.views.size();
+    return info_.GetOutputsNum();
 }
 
 const char* ExtendedKernelContext::GetNodeType() const

@@ -171,3 +171,8 @@ std::string ge::TypeUtils::DataTypeToSerialString(DataType type)
 {
     return op::ToString(type).GetString();
 }
+
+std::string ge::TypeUtils::FormatToSerialString(Format format)
+{
+    return op::ToString(format).GetString();
+}

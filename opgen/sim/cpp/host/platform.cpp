@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "host/session.h"
+#include "platform/platform_info.h"
 #include "tiling/platform/platform_ascendc.h"
 
 namespace simhost {
@@ -12,34 +13,40 @@ struct FamilyVersions {
     const char* name;
     op::SocVersion api;
     platform_ascendc::SocVersion tiling;
+    NpuArch arch;
+    const char* shortName;
 };
 
 constexpr FamilyVersions kFamilies[] = {
-    {"ascend910b", op::SocVersion::ASCEND910B, platform_ascendc::SocVersion::ASCEND910B},
-    {"ascend910_93", op::SocVersion::ASCEND910_93, platform_ascendc::SocVersion::ASCEND910B},
-    {"ascend950", op::SocVersion::ASCEND950, platform_ascendc::SocVersion::ASCEND950},
-    {"ascend310p", op::SocVersion::ASCEND310P, platform_ascendc::SocVersion::ASCEND310P},
+    {"ascend910b", op::SocVersion::ASCEND910B, platform_ascendc::SocVersion::ASCEND910B, NpuArch::DAV_2201,
+     "Ascend910B"},
+    {"ascend910_93", op::SocVersion::ASCEND910_93, platform_ascendc::SocVersion::ASCEND910B, NpuArch::DAV_2201,
+     "Ascend910_93"},
+    {"ascend950", op::SocVersion::ASCEND950, platform_ascendc::SocVersion::ASCEND950, NpuArch::DAV_3510, "Ascend950"},
+    {"ascend310p", op::SocVersion::ASCEND310P, platform_ascendc::SocVersion::ASCEND310P, NpuArch::DAV_2002,
+     "Ascend310P"},
 };
 
-FamilyVersions VersionsOf(const fe::PlatFormInfos& platform)
+FamilyVersions Versions()
 {
     for (const FamilyVersions& family : kFamilies) {
-        if (platform.family == family.name) {
+        if (Platform().family == family.name) {
             return family;
         }
     }
-    return {"unknown", op::SocVersion::RESERVED_VERSION, platform_ascendc::SocVersion::RESERVED_VERSION};
+    return {"unknown", op::SocVersion::RESERVED_VERSION, platform_ascendc::SocVersion::RESERVED_VERSION,
+            NpuArch::DAV_RESV, ""};
 }
 
-uint32_t CoreCount(const fe::PlatFormInfos& platform)
+uint32_t CoreCount()
 {
-    return CurrentCall().coreCount != 0 ? CurrentCall().coreCount : platform.vectorCores;
+    return CurrentCall().coreCount != 0 ? CurrentCall().coreCount : Platform().vectorCores;
 }
 } // namespace
 
-fe::PlatFormInfos& Platform()
+ChipFacts& Platform()
 {
-    static fe::PlatFormInfos platform;
+    static ChipFacts platform;
     return platform;
 }
 
@@ -49,12 +56,14 @@ void SelectChip(const std::string& description)
         const size_t start = description.find("\n" + name + " ") + name.size() + 2;
         return description.substr(start, description.find('\n', start) - start);
     };
-    fe::PlatFormInfos& platform = Platform();
+    ChipFacts& platform = Platform();
     platform.family = description.substr(0, description.find('\n'));
     platform.l2Bytes = std::stoul(field("l2_bytes"));
     platform.chip = field("name");
     platform.vectorCores = std::stoul(field("vector_cores"));
-    platform.ubBytes = std::stoul(field("ub_reported"));
+    platform.cubeCores = std::stoul(field("cube_cores"));
+    platform.ubPhysical = std::stoul(field("ub_physical"));
+    platform.ubReported = std::stoul(field("ub_reported"));
     platform.systemWorkspace = std::stoul(field("system_workspace"));
     platform.hasCopyPad = field("has_copy_pad") == "1";
     opgen::device::SelectChip(description.substr(description.find("\n\n") + 2));
@@ -64,12 +73,12 @@ void SelectChip(const std::string& description)
 namespace op {
 SocVersion PlatformInfo::GetSocVersion() const
 {
-    return simhost::VersionsOf(simhost::Platform()).api;
+    return simhost::Versions().api;
 }
 
 uint32_t PlatformInfo::GetVectorCoreNum() const
 {
-    return simhost::CoreCount(simhost::Platform());
+    return simhost::CoreCount();
 }
 
 const PlatformInfo& GetCurrentPlatformInfo()
@@ -89,29 +98,98 @@ ge::AscendString ToString(SocVersion version)
 }
 } // namespace op
 
+namespace fe {
+using simhost::Platform;
+
+uint32_t PlatFormInfos::GetCoreNum() const
+{
+    return simhost::CoreCount();
+}
+
+uint32_t PlatFormInfos::GetCoreNumByType(const std::string& coreType)
+{
+    return coreType == "VectorCore" ? simhost::CoreCount() : Platform().cubeCores;
+}
+
+void PlatFormInfos::GetLocalMemSize(const LocalMemType& memType, uint64_t& size)
+{
+    size = memType == LocalMemType::UB ? Platform().ubPhysical : memType == LocalMemType::L2 ? Platform().l2Bytes : 0;
+}
+
+bool PlatFormInfos::GetPlatformRes(const std::string& label, const std::string& key, std::string& value)
+{
+    const std::map<std::string, std::string> known = {
+        {"version SoC_version", Platform().chip},
+        {"version Short_SoC_version", simhost::Versions().shortName},
+        {"SoCInfo ai_core_cnt", std::to_string(Platform().cubeCores)},
+        {"SoCInfo cube_core_cnt", std::to_string(Platform().cubeCores)},
+        {"SoCInfo vector_core_cnt", std::to_string(simhost::CoreCount())},
+    };
+    const auto found = known.find(label + " " + key);
+    if (found != known.end()) {
+        value = found->second;
+    }
+    return found != known.end();
+}
+
+PlatformInfoManager& PlatformInfoManager::Instance()
+{
+    static PlatformInfoManager manager;
+    return manager;
+}
+
+uint32_t PlatformInfoManager::GetPlatformInfoWithOutSocVersion(PlatformInfo& platformInfo, OptionalInfo& optionalInfo)
+{
+    platformInfo.str_info.short_soc_version = simhost::Versions().shortName;
+    optionalInfo.soc_version = Platform().chip;
+    return ge::GRAPH_SUCCESS;
+}
+} // namespace fe
+
 namespace platform_ascendc {
+using simhost::Platform;
+
 uint32_t PlatformAscendC::GetCoreNum() const
 {
-    return GetCoreNumAiv();
+    return platformInfo_->GetCoreNum();
+}
+
+uint32_t PlatformAscendC::GetCoreNumAic() const
+{
+    return platformInfo_->GetCoreNumByType("AiCore");
 }
 
 uint32_t PlatformAscendC::GetCoreNumAiv() const
 {
-    return simhost::CoreCount(*platformInfo_);
+    return platformInfo_->GetCoreNumByType("VectorCore");
 }
 
 uint32_t PlatformAscendC::GetLibApiWorkSpaceSize() const
 {
-    return platformInfo_->systemWorkspace;
+    return Platform().systemWorkspace;
 }
 
 void PlatformAscendC::GetCoreMemSize(const CoreMemType& memType, uint64_t& size) const
 {
-    size = memType == CoreMemType::UB ? platformInfo_->ubBytes : platformInfo_->l2Bytes;
+    platformInfo_->GetLocalMemSize(static_cast<fe::LocalMemType>(memType), size);
+    if (memType == CoreMemType::UB) {
+        size = Platform().ubReported;
+    }
 }
 
 SocVersion PlatformAscendC::GetSocVersion() const
 {
-    return simhost::VersionsOf(*platformInfo_).tiling;
+    return simhost::Versions().tiling;
+}
+
+NpuArch PlatformAscendC::GetCurNpuArch() const
+{
+    return simhost::Versions().arch;
+}
+
+PlatformAscendC* PlatformAscendCManager::GetInstance()
+{
+    static PlatformAscendC platform(&Platform());
+    return &platform;
 }
 } // namespace platform_ascendc

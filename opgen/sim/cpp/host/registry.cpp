@@ -99,6 +99,14 @@ bool RegisterKernel(const char* opType, const char* signature, KernelThunk thunk
     return true;
 }
 
+bool KeepOnlyDefinition(const char* opType)
+{
+    for (auto& [type, definition] : Operators()) {
+        definition.defined = definition.defined && type == opType;
+    }
+    return true;
+}
+
 bool RegisterCpuTypes(const char* opType, const char* entry, uint64_t mask)
 {
     OperatorNamed(opType).cpuTypes[entry] = mask;
@@ -121,10 +129,20 @@ OpImplRegisterV2& OpImplRegisterV2::InferDataType(InferDataTypeKernelFunc functi
     return *this;
 }
 
+OpImplRegisterV2& OpImplRegisterV2::InferOutDataTypeSameWithFirstInput()
+{
+    return InferDataType([](InferDataTypeContext* context) {
+        for (size_t index = 0; index < context->GetComputeNodeOutputNum(); ++index) {
+            context->SetOutputDataType(index, context->GetInputDataType(0));
+        }
+        return ge::GRAPH_SUCCESS;
+    });
+}
+
 OpImplRegisterV2& OpImplRegisterV2::Tiling(TilingKernelFunc function, size_t maxTilingDataSize)
 {
     operator_->tiling = function;
-    operator_->tilingCapacity = maxTilingDataSize;
+    operator_->tilingCapacity = std::max(operator_->tilingCapacity, maxTilingDataSize);
     return *this;
 }
 
@@ -213,7 +231,7 @@ OpAttrDef& OpAttrDef::ListInt(Items<int64_t> values)
     return WithDefault(attr_, &array);
 }
 
-OpAICoreConfig::OpAICoreConfig()
+OpAICoreConfig::OpAICoreConfig(const char*)
 {
     static std::list<Prototype> prototypes;
     prototype_ = &prototypes.emplace_back();
@@ -227,6 +245,12 @@ OpParamDef& OpAICoreConfig::Input(const char* name)
 OpParamDef& OpAICoreConfig::Output(const char* name)
 {
     return HandleNamed(prototype_->outputs, name);
+}
+
+OpAICoreConfig& OpAICoreConfig::ExtendCfgInfo(const char* key, const char* value)
+{
+    prototype_->settings[key] = value;
+    return *this;
 }
 
 OpAICoreDef& OpAICoreDef::SetTiling(gert::OpImplRegisterV2::TilingKernelFunc function)

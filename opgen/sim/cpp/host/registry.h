@@ -8,6 +8,7 @@
 
 #include "opdev/op_arg_def.h"
 #include "register/op_def.h"
+#include "register/tilingdata_base.h"
 #include "sim/registration.h"
 
 namespace aicpu {
@@ -56,6 +57,7 @@ struct Parameter {
 struct Prototype {
     std::list<Parameter> inputs;
     std::list<Parameter> outputs;
+    std::map<std::string, std::string> settings; // from ExtendCfgInfo
 };
 
 struct Operator {
@@ -89,5 +91,6 @@ struct KernelVariant {
 std::map<std::string, Operator>& Operators();
 Operator& OperatorNamed(const std::string& type);
 std::vector<KernelVariant>& KernelVariants();
+std::map<std::string, TilingLayout>& TilingLayouts(); // by the key of their registration
 const char* NameOf(ArgKind kind);
 } // namespace simhost

@@ -85,6 +85,24 @@ std::string GmRangesJson(const device::Launch& launch, const std::vector<device:
     });
 }
 
+std::string LayoutJson(const std::pair<const std::string, TilingLayout>& entry)
+{
+    const std::string fields = List(entry.second.fields, [](const TilingField& field) {
+        return Format("[%s,%s,%zu,%s]", Quote(field.type).c_str(), Quote(field.name).c_str(), field.count,
+                      field.isStruct ? "true" : "false");
+    });
+    return "[" + Quote(entry.first) + "," + Quote(entry.second.name) + "," + fields + "]";
+}
+
+std::string SettingsJson(const Operator& definition)
+{
+    const auto config = definition.configs.find(Platform().family);
+    const auto pair = [](const auto& setting) {
+        return "[" + Quote(setting.first) + "," + Quote(setting.second) + "]";
+    };
+    return config == definition.configs.end() ? "[]" : List(config->second->settings, pair);
+}
+
 // Where the events stand in the file, and the names that they index.
 std::string SaveTrace(const device::Result& result)
 {
@@ -138,7 +156,8 @@ std::string ReportDefinition(const Operator& definition)
         return Format(R"([%s,"%s",%s])", Quote(attr.name).c_str(), NameOf(attr.fallback.kind),
                       attr.required ? "true" : "false");
     });
-    return Format(R"({"type":%s,"inputs":%zu,"tensors":%s,"attrs":%s})", Quote(definition.type).c_str(),
-                  definition.prototype.inputs.size(), tensors.c_str(), attrs.c_str());
+    return Format(R"({"type":%s,"inputs":%zu,"tensors":%s,"attrs":%s,"settings":%s,"layouts":%s})",
+                  Quote(definition.type).c_str(), definition.prototype.inputs.size(), tensors.c_str(), attrs.c_str(),
+                  SettingsJson(definition).c_str(), List(TilingLayouts(), LayoutJson).c_str());
 }
 } // namespace simhost

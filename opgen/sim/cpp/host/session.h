@@ -6,21 +6,9 @@
 #include <vector>
 
 #include "device/device.h"
+#include "host/platform.h"
 #include "opdev/op_arg_def.h"
 #include "opdev/op_log.h"
-
-namespace fe {
-class PlatFormInfos {
-public:
-    std::string chip;
-    std::string family;
-    uint32_t vectorCores = 0;
-    uint64_t ubBytes = 0;
-    uint64_t l2Bytes = 0;
-    uint32_t systemWorkspace = 0;
-    bool hasCopyPad = false;
-};
-} // namespace fe
 
 namespace simhost {
 // As a float of any width this is large and finite, so it passes for neither a zero nor a NaN.
@@ -48,9 +36,6 @@ struct Call {
 std::unique_lock<std::recursive_mutex> LockMachine();
 
 Call& CurrentCall();
-fe::PlatFormInfos& Platform();
-// Takes the family's name, the facts that only the host needs, an empty line and the device's description.
-void SelectChip(const std::string& description);
 
 std::string Format(const char* format, ...) __attribute__((format(printf, 1, 2)));
 

@@ -32,6 +32,11 @@ enum DataType : int {
     DT_STRING = 13,
     DT_COMPLEX64 = 16,
     DT_COMPLEX128 = 17,
+    DT_QINT8 = 18,
+    DT_QINT16 = 19,
+    DT_QINT32 = 20,
+    DT_QUINT8 = 21,
+    DT_QUINT16 = 22,
     DT_BF16 = 27,
     DT_UNDEFINED = 28,
     DT_INT4 = 29,
@@ -41,6 +46,10 @@ enum DataType : int {
     DT_FLOAT8_E5M2 = 35,
     DT_FLOAT8_E4M3FN = 36,
     DT_FLOAT8_E8M0 = 37,
+    DT_FLOAT6_E3M2 = 38,
+    DT_FLOAT6_E2M3 = 39,
+    DT_FLOAT4_E2M1 = 40,
+    DT_FLOAT4_E1M2 = 41,
     DT_MAX = 42,
 };
 
@@ -59,9 +68,16 @@ enum Format : int {
     FORMAT_NDC1HWC0 = 32,
     FORMAT_FRACTAL_Z_3D = 33,
     FORMAT_NC = 35,
+    FORMAT_RESERVED = 40,
     FORMAT_NCL = 47,
     FORMAT_MAX = 0xff,
 };
+
+// The upper bytes of a format may hold its details.
+inline int32_t GetPrimaryFormat(int32_t format)
+{
+    return format & 0xff;
+}
 
 enum UnknowShapeOpType { DEPEND_IN_SHAPE = 1, DEPEND_CONST_VALUE, DEPEND_SHAPE_RANGE, DEPEND_COMPUTE };
 

@@ -49,6 +49,18 @@ public:
     {
         return *this;
     }
+    OpParamDef& ScalarList()
+    {
+        return *this;
+    }
+    OpParamDef& IgnoreContiguous()
+    {
+        return *this;
+    }
+    OpParamDef& Version(uint32_t)
+    {
+        return *this;
+    }
 
 private:
     simhost::Parameter& parameter_;
@@ -58,6 +70,10 @@ class OpAttrDef {
 public:
     explicit OpAttrDef(simhost::AttrDef& attr) : attr_(attr) {}
     OpAttrDef& AttrType(Option option);
+    OpAttrDef& Version(uint32_t)
+    {
+        return *this;
+    }
     OpAttrDef& Bool(bool value = false);
     OpAttrDef& Float(float value = 0);
     OpAttrDef& Int(int64_t value = 0);
@@ -72,7 +88,7 @@ private:
 // Replaces, for some SoCs, the tensors that it names. Its flags steer only the device compiler.
 class OpAICoreConfig {
 public:
-    OpAICoreConfig();
+    explicit OpAICoreConfig(const char* soc = nullptr);
     OpParamDef& Input(const char* name);
     OpParamDef& Output(const char* name);
     OpAICoreConfig& DynamicCompileStaticFlag(bool)
@@ -99,10 +115,7 @@ public:
     {
         return *this;
     }
-    OpAICoreConfig& ExtendCfgInfo(const char*, const char*)
-    {
-        return *this;
-    }
+    OpAICoreConfig& ExtendCfgInfo(const char* key, const char* value);
 
 private:
     friend class OpAICoreDef;

@@ -21,6 +21,7 @@ public:
     explicit OpImplRegisterV2(const char* opType);
     OpImplRegisterV2& InferShape(InferShapeKernelFunc function);
     OpImplRegisterV2& InferDataType(InferDataTypeKernelFunc function);
+    OpImplRegisterV2& InferOutDataTypeSameWithFirstInput();
     OpImplRegisterV2& Tiling(TilingKernelFunc function, size_t maxTilingDataSize = 2048);
     template <typename T>
     OpImplRegisterV2& TilingParse(TilingParseFunc function)
@@ -37,6 +38,16 @@ public:
     {
         return *this;
     }
+    // The simulator chooses a binary by the OpDef alone, and passes no attrs but the OpDef's.
+    OpImplRegisterV2& GenSimplifiedKey(ge::graphStatus (*)(TilingContext*, char*))
+    {
+        return *this;
+    }
+    template <typename... Value>
+    OpImplRegisterV2& PrivateAttr(const char*, const Value&...)
+    {
+        return *this;
+    }
 
 private:
     OpImplRegisterV2& TilingParse(TilingParseFunc function, void* compileInfo);
@@ -48,3 +59,4 @@ private:
     gert::OpImplRegisterV2 name __attribute__((unused)) = gert::OpImplRegisterV2(#opType)
 #define IMPL_OP_INFERSHAPE(opType) SIM_REGISTER_IMPL(simInferShapeOf##opType, opType)
 #define IMPL_OP_OPTILING(opType) SIM_REGISTER_IMPL(simTilingOf##opType, opType)
+#define IMPL_OP(opType) SIM_REGISTER_IMPL(simImplOf##opType, opType)

@@ -29,9 +29,22 @@ private:
     size_t count_;
 };
 
+class ComputeNodeInfo {
+public:
+    explicit ComputeNodeInfo(const simhost::Node& node) : node_(node) {}
+    size_t GetIrInputsNum() const;
+    size_t GetInputsNum() const;
+    size_t GetOutputsNum() const;
+    const AnchorInstanceInfo* GetInputInstanceInfo(size_t irIndex) const;
+    const AnchorInstanceInfo* GetOutputInstanceInfo(size_t irIndex) const;
+
+private:
+    const simhost::Node& node_;
+};
+
 class ExtendedKernelContext {
 public:
-    explicit ExtendedKernelContext(const simhost::Node& node) : node_(node), attrs_(node) {}
+    explicit ExtendedKernelContext(const simhost::Node& node) : node_(node), attrs_(node), info_(node) {}
 
     const CompileTimeTensorDesc* GetInputDesc(size_t index) const;
     const CompileTimeTensorDesc* GetOptionalInputDesc(size_t irIndex) const;
@@ -45,6 +58,10 @@ public:
     const RuntimeAttrs* GetAttrs() const
     {
         return &attrs_;
+    }
+    const ComputeNodeInfo* GetComputeNodeInfo() const
+    {
+        return &info_;
     }
     const char* GetNodeType() const;
     const char* GetNodeName() const
@@ -62,5 +79,6 @@ protected:
 
 private:
     RuntimeAttrs attrs_;
+    ComputeNodeInfo info_;
 };
 } // namespace gert

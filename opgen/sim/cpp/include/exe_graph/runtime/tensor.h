@@ -4,13 +4,9 @@
 #include "exe_graph/runtime/storage_shape.h"
 
 namespace gert {
-class CompileTimeTensorDesc {
+class StorageFormat {
 public:
-    CompileTimeTensorDesc(ge::DataType dataType, ge::Format format) : dataType_(dataType), format_(format) {}
-    ge::DataType GetDataType() const
-    {
-        return dataType_;
-    }
+    explicit StorageFormat(ge::Format format) : format_(format) {}
     ge::Format GetStorageFormat() const
     {
         return format_;
@@ -21,8 +17,23 @@ public:
     }
 
 private:
-    ge::DataType dataType_;
     ge::Format format_;
+};
+
+class CompileTimeTensorDesc : public StorageFormat {
+public:
+    CompileTimeTensorDesc(ge::DataType dataType, ge::Format format) : StorageFormat(format), dataType_(dataType) {}
+    ge::DataType GetDataType() const
+    {
+        return dataType_;
+    }
+    const StorageFormat& GetFormat() const
+    {
+        return *this;
+    }
+
+private:
+    ge::DataType dataType_;
 };
 
 class Tensor : public CompileTimeTensorDesc {
@@ -52,6 +63,10 @@ public:
     const T* GetData() const
     {
         return static_cast<const T*>(hostData_);
+    }
+    const void* GetAddr() const
+    {
+        return hostData_;
     }
 
 private:

@@ -70,6 +70,21 @@ public:
     uint32_t GetBlockDim() const;
     ge::graphStatus SetScheduleMode(uint32_t scheduleMode);
     uint32_t GetScheduleMode() const;
+    // Whether the user has asked for deterministic results. CANN's default is 0.
+    int32_t GetDeterministic() const
+    {
+        return 0;
+    }
+    // Only a graph acts on it.
+    ge::graphStatus SetNeedAtomic(bool)
+    {
+        return ge::GRAPH_SUCCESS;
+    }
+    // The UB that the 950's SIMT threads leave to the kernel, which is not modelled.
+    ge::graphStatus SetLocalMemorySize(uint32_t)
+    {
+        return ge::GRAPH_SUCCESS;
+    }
     size_t* GetWorkspaceSizes(size_t count);
     size_t GetWorkspaceNum() const;
 

@@ -14,5 +14,6 @@ struct TypeUtils {
     }
 
     static std::string DataTypeToSerialString(DataType type);
+    static std::string FormatToSerialString(Format format);
 };
 } // namespace ge

@@ -1,0 +1,37 @@
+"""The structs that CANN's operator compiler gives a kernel for the tiling data that its host code registers."""
+
+import re
+
+from opgen.sim.compiler import CompileError
+from opgen.sim.results import Definition, TilingLayout
+
+
+def tiling_structs(definition: Definition, code: str) -> str:
+    """The operator's default struct, and that of each tiling key which the kernel's code names."""
+    layouts = definition.layouts
+    if definition.op_type not in layouts or "REGISTER_TILING_DEFAULT" in code:
+        return ""
+    default = layouts[definition.op_type]
+    keys = (f"{definition.op_type}_{number}" for number in re.findall(r"\b(\d+)[uUlL]*\b", code))
+    structs: dict[str, str] = {}
+    for layout in (default, *(layouts[key] for key in keys if key in layouts)):
+        _declare(layout, layouts, structs)
+    return "".join(structs.values()) + f"REGISTER_TILING_DEFAULT({default.name});\n"
+
+
+def _declare(layout: TilingLayout, layouts: dict[str, TilingLayout], structs: dict[str, str]) -> None:
+    members = []
+    for field in layout.fields:
+        scope = ""
+        if field.is_struct and f"{field.type}OpApi" in layouts:
+            scope = "::AscendC::"
+        elif field.is_struct and f"{field.type}Op" in layouts:
+            _declare(layouts[f"{field.type}Op"], layouts, structs)
+        elif field.is_struct:
+            raise CompileError(
+                f"{layout.name} holds a {field.type}, which the kernel cannot see. "
+                f"Add REGISTER_TILING_DATA_CLASS({field.type}Op, {field.type})."
+            )
+        extent = f"[{field.count}]" if field.count else ""
+        members.append(f"    {scope}{field.type} {field.name}{extent};\n")
+    structs.setdefault(layout.name, f"class {layout.name} {{\npublic:\n{''.join(members)}}};\n")
