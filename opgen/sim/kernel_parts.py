@@ -76,13 +76,12 @@ def _find_entry(sources: Sources, family: Family, definition: Definition | None)
     others = [entry for entry in entries if not re.search(r"arch\d+|_apt\.", entry.path)]
     if len(entries) > 1:
         entries = [entry for entry in entries if any(tag in entry.path for tag in own)] or others
-    # A file with two forms keeps the plain one for ops-math's unit tests.
-    by_file = {entry.path: entry for entry in sorted(reversed(entries), key=lambda entry: bool(entry.takes_types))}
-    if len(by_file) != 1:
+    if (files := len({entry.path for entry in entries})) != 1:
         raise CompileError(
-            f"op_kernel must have one .cpp file with a __global__ entry for {family.name}, but has {len(by_file)}."
+            f"op_kernel must have one .cpp file with a __global__ entry for {family.name}, but has {files}."
         )
-    return by_file.popitem()[1]
+    # A file with two forms keeps the plain one for ops-math's unit tests.
+    return max(entries, key=lambda entry: bool(entry.takes_types))
 
 
 def _entries_in(path: str, text: str) -> Iterator[_Entry]:
