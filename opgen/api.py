@@ -161,6 +161,7 @@ class Source:
     auto_sync: bool = False
     padded_allocations: bool = False
     includes: tuple[Path, ...] = ()  # the folders of the headers that it shares with other operators
+    defines: tuple[str, ...] = ()  # macros, as NAME or NAME=VALUE
 
 
 def open_harness(compiled: pipeline.Compiled, chip: Chip, source: Source | None = None) -> Harness:
@@ -174,7 +175,8 @@ def open_harness(compiled: pipeline.Compiled, chip: Chip, source: Source | None 
     options = {"auto_sync": source.auto_sync, "padded_allocations": source.padded_allocations}
     is_generated = any(folder.glob("op_kernel/opgen_*_layout.h"))
     kind = FolderHarness if at_aclnn else KernelHarness
-    return kind(operator, folder, chip, paths if is_generated else None, source.includes, **options)
+    tree = sim.Tree(operator.spec.name, source.includes, source.defines)
+    return kind(operator, folder, chip, paths if is_generated else None, tree, **options)
 
 
 def source_folder(source: Path, spec: Spec) -> Path:

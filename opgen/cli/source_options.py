@@ -22,6 +22,7 @@ def add_source_options(parser: argparse.ArgumentParser) -> None:
         metavar="DIR",
         help="also look here for its headers; may be repeated",
     )
+    add("-D", action="append", default=[], dest="defines", metavar="NAME[=VALUE]", help="define a macro for it")
     add("--auto-sync", action="store_true", help="take the compiler to insert the barriers that it can")
     add(
         "--padded-allocations",
@@ -31,20 +32,26 @@ def add_source_options(parser: argparse.ArgumentParser) -> None:
 
 
 def read_source(arguments: argparse.Namespace) -> Source | None:
-    includes = tuple(arguments.includes)
-    if arguments.source is not None:
-        for folder in includes:
-            if not folder.is_dir():
-                raise UsageError(f"-I {folder}: there is no such folder")
-        return Source(arguments.source, arguments.entry, arguments.auto_sync, arguments.padded_allocations, includes)
-    if arguments.entry or includes or arguments.auto_sync or arguments.padded_allocations:
-        raise UsageError("--entry, -I, --auto-sync and --padded-allocations apply to a folder; name one with --source")
-    return None
+    includes, defines = tuple(arguments.includes), tuple(arguments.defines)
+    options = (arguments.entry, arguments.auto_sync, arguments.padded_allocations, includes, defines)
+    if arguments.source is None:
+        if any(options):
+            raise UsageError(
+                "--entry, -I, -D, --auto-sync and --padded-allocations apply to a folder; name one with --source"
+            )
+        return None
+    for folder in includes:
+        if not folder.is_dir():
+            raise UsageError(f"-I {folder}: there is no such folder")
+    for define in defines:
+        if not define.partition("=")[0].isidentifier():
+            raise UsageError(f"-D {define}: write NAME or NAME=VALUE")
+    return Source(arguments.source, *options)
 
 
 def source_words(source: Source) -> list[str]:
     """The command line that gives it."""
     switches = {"--auto-sync": source.auto_sync, "--padded-allocations": source.padded_allocations}
     entry = ["--entry", source.entry] if source.entry else []
-    includes = [word for folder in source.includes for word in ("-I", str(folder))]
-    return ["--source", str(source.folder), *includes, *entry, *(switch for switch, is_on in switches.items() if is_on)]
+    tree = [*(f"-I{folder}" for folder in source.includes), *(f"-D{define}" for define in source.defines)]
+    return ["--source", str(source.folder), *tree, *entry, *(switch for switch, is_on in switches.items() if is_on)]

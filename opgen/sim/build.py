@@ -27,7 +27,7 @@ from opgen.sim.compiler import (
 )
 from opgen.sim.kernel_parts import Variant, kernel_parts
 from opgen.sim.parts import Part, for_family, host_parts
-from opgen.sim.process import WorkerProcess, describe_chip
+from opgen.sim.process import UndefinedSymbol, WorkerProcess, describe_chip
 from opgen.sim.results import Definition
 from opgen.sim.runtime import (
     COMMON_FLAGS,
@@ -38,15 +38,17 @@ from opgen.sim.runtime import (
     headers_digest,
     simulator_sources,
 )
-from opgen.sim.trees import Tree, only_operator, shared_kernel_headers
+from opgen.sim.trees import Tree, only_operator, shared_host_sources, shared_kernel_headers
 
 # Parsing these would take most of the time that host code needs to compile. CANN's own headers include them too.
 _PRECOMPILED = {
     "host": ("cmath", "cstdint", "cstdio", "cstring", "vector"),
     "aicpu": ("cmath", "cstdint", "cstdio", "cstring", "limits", "memory", "string", "vector"),
-    "logging": ("algorithm", "cinttypes", "cmath", "cstring", "map", "memory", "set", "sstream", "string", "vector"),
+    "hand-written": (
+        *("algorithm", "array", "cinttypes", "cmath", "cstring", "functional", "iostream", "limits", "map", "memory"),
+        *("set", "sstream", "string", "unordered_map", "unordered_set", "vector"),
+    ),
 }
-_BRINGS_CONTAINERS = re.compile(r"log/log\.h|register/tilingdata_base\.h")
 # The vendor's source trees name CANN's headers from these folders too.
 _TREE_INCLUDES = tuple(f"-I{CPP}/include/{name}" for name in ("op_common", "op_common/op_host", "exe_graph"))
 # The library leaves the runtime's symbols undefined, so it outlives changes to the runtime. The standard library's
@@ -96,28 +98,37 @@ def build_operator(
         sources, only = only_operator(sources, tree.op_type, folder)
         shared = shared_kernel_headers(sources, folder, tree.includes)
     compiler = find_compiler()
-    build = functools.partial(_build_parts, compiler, folder, tree.includes)
+    build = functools.partial(_build_parts, compiler, folder, tree)
     kernels = functools.partial(kernel_parts, {**sources, **shared}, chip.family)
-    parts = kernels(() if callable(variants) else variants)
-    parts += host_parts(sources, separately=folder is not None, only=only)
+    hosts = functools.partial(host_parts, sources, separately=folder is not None, only=only)
+    parts = kernels(() if callable(variants) else variants) + hosts()
     built = BuiltOperator(chip, sources, folder, build_runtime(compiler), build(parts))
-    if callable(variants):
-        with WorkerProcess(chip, built.runtime, built.libraries) as worker:
-            parts = kernels(variants(worker.definition), worker.definition)
-        built = replace(built, libraries=build(parts) + built.libraries)
-    return built
+    if not callable(variants):
+        return built
+    try:
+        definition = _definition_of(built)
+    except UndefinedSymbol:
+        # Only now, since most of these files serve other chips, and may need what the simulator lacks.
+        if folder is None or not (borrowed := shared_host_sources(sources, folder, tree.includes)):
+            raise
+        built = replace(built, libraries=build(hosts(borrowed=borrowed)))
+        definition = _definition_of(built)
+    return replace(built, libraries=build(kernels(variants(definition), definition)) + built.libraries)
 
 
-def _build_parts(
-    compiler: Compiler, origin: Path | None, shared: Sequence[Path], parts: Sequence[Part]
-) -> tuple[Path, ...]:
+def _definition_of(built: BuiltOperator) -> Definition:
+    with WorkerProcess(built.chip, built.runtime, built.libraries) as worker:
+        return worker.definition
+
+
+def _build_parts(compiler: Compiler, origin: Path | None, tree: Tree, parts: Sequence[Part]) -> tuple[Path, ...]:
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        return tuple(pool.map(functools.partial(_build_part, compiler, origin, shared), parts))
+        return tuple(pool.map(functools.partial(_build_part, compiler, origin, tree), parts))
 
 
-def _build_part(compiler: Compiler, origin: Path | None, shared: Sequence[Path], part: Part) -> Path:
-    options = ["-std=c++17", *COMMON_FLAGS, *part.flags]
-    searched = [f"-I{folder.absolute()}" for folder in shared]
+def _build_part(compiler: Compiler, origin: Path | None, tree: Tree, part: Part) -> Path:
+    options = ["-std=c++17", *COMMON_FLAGS, *part.flags, *(f"-D{define}" for define in tree.defines)]
+    searched = [f"-I{folder.absolute()}" for folder in tree.includes]
     if origin is not None:
         options += [f"-idirafter{folder}" for folder in folders_with_more(part.files, origin)]
 
@@ -129,8 +140,8 @@ def _build_part(compiler: Compiler, origin: Path | None, shared: Sequence[Path],
         if part.kind == "kernel":
             preludes, includes = [], [*KERNEL_INCLUDES, HOST_INCLUDES[0]]
         else:
-            logs = part.kind == "host" and any(map(_BRINGS_CONTAINERS.search, part.files.values()))
-            preludes = [str(_precompile_standard_headers(compiler, "logging" if logs else part.kind))]
+            headers = "hand-written" if part.kind == "host" and origin is not None else part.kind
+            preludes = [str(_precompile_standard_headers(compiler, headers))]
             includes = [*HOST_INCLUDES, *_TREE_INCLUDES, "-include", *preludes]
         subject = str(origin or "The operator")
         read = compiler.compile([*options, *own, *includes, *searched, *units], folder, subject)

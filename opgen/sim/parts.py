@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from opgen.dtypes import DType
@@ -41,16 +42,18 @@ def for_family(sources: Sources, family: Family) -> Sources:
     }
 
 
-def host_parts(sources: Sources, *, separately: bool, only: str = "") -> list[Part]:
+def host_parts(sources: Sources, *, separately: bool, only: str = "", borrowed: Sequence[Path] = ()) -> list[Part]:
     """The API, the OpDef with inference and tiling, and the AI CPU kernel.
 
     One translation unit for a folder compiles sooner, but its files must not share a file-local name.
-    `only` is the OpDef to keep, where there are several.
+    `only` is the OpDef to keep, where there are several. `borrowed` are files on disk to add to op_host.
     """
     parts = []
     for folder in ("op_api", "op_host"):
         if units := units_in(sources, folder):
             texts = [include_all([unit]) for unit in units] if separately else [include_all(units)]
+            if folder == "op_host":
+                texts += [include_all([str(path)]) for path in borrowed]
             if only:
                 keep = f'[[maybe_unused]] static bool simKept = simhost::KeepOnlyDefinition("{only}");\n'
                 texts = [text + include_all(["sim/registration.h"]) + keep for text in texts]

@@ -6,6 +6,7 @@ import json
 import os
 import re
 import select
+import shutil
 import signal
 import subprocess
 import sys
@@ -22,8 +23,18 @@ from opgen.sim.compiler import CompileError
 from opgen.sim.results import Definition, SimulatorFault
 
 _FATAL = re.compile(r"^fatal ([\w-]+): (.*)\n", re.MULTILINE)
+_UNDEFINED = re.compile(r"undefined symbol: (\w+)")
 _KEPT_OUTPUT_BYTES = 4000
 _START_SECONDS = 10
+
+
+class UndefinedSymbol(CompileError):
+    """A library uses something that was only declared."""
+
+
+def _readable(symbol: str) -> str:
+    tool = shutil.which("c++filt")
+    return subprocess.run([tool, symbol], capture_output=True, text=True).stdout.strip() if tool else symbol
 
 
 @functools.cache
@@ -83,6 +94,11 @@ class Worker:
             self.close()
             raise
         if "error" in reply:
+            if symbol := _UNDEFINED.search(reply["error"]):
+                raise UndefinedSymbol(
+                    f"The operator cannot be used: undefined symbol: {_readable(symbol[1])}. Neither its sources nor "
+                    "the simulator define it."
+                )
             raise CompileError(f"The operator cannot be used: {reply['error']}.")
         return reply | {"output": self._take_output()}
 

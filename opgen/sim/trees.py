@@ -8,6 +8,7 @@ from pathlib import Path
 
 from opgen.errors import UsageError
 from opgen.sim.compiler import Sources, includes_of, read_source, without_comments
+from opgen.sim.parts import units_in
 
 _DEFINITION = re.compile(r"\bOP_ADD\s*\(\s*(\w+)")
 
@@ -16,6 +17,7 @@ _DEFINITION = re.compile(r"\bOP_ADD\s*\(\s*(\w+)")
 class Tree:
     op_type: str = ""  # the one to build, if the folder defines several
     includes: tuple[Path, ...] = ()  # the folders of shared headers
+    defines: tuple[str, ...] = ()  # the macros that its build sets, as NAME or NAME=VALUE
 
 
 def only_operator(sources: Sources, op_type: str, folder: Path) -> tuple[Sources, str]:
@@ -49,10 +51,8 @@ def shared_kernel_headers(sources: Sources, folder: Path, includes: Sequence[Pat
             place = posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
             if place in sources or place in found or place.startswith(("../", "/")):
                 continue
-            header = next((each for each in _candidates(name, on_disk, folder, includes) if each.is_file()), None)
-            if header is None:
+            if (header := _find(name, on_disk, folder, includes)) is None:
                 continue
-            header = header.resolve()
             if header.is_relative_to(folder.resolve()):
                 first_name.setdefault(header, header.relative_to(folder.resolve()).as_posix())
             if header in first_name:  # a second copy would defeat `#pragma once`
@@ -65,8 +65,23 @@ def shared_kernel_headers(sources: Sources, folder: Path, includes: Sequence[Pat
     return found
 
 
-def _candidates(name: str, includer: Path, folder: Path, includes: Sequence[Path]) -> list[Path]:
+def shared_host_sources(sources: Sources, folder: Path, includes: Sequence[Path]) -> list[Path]:
+    """The `x.cpp` beside each `x.h` that op_host includes from outside the folder, or that those include in turn."""
+    own = folder.resolve()
+    pending = [own / path for path in units_in(sources, "op_host")]
+    seen = set(pending)
+    while pending:
+        includer = pending.pop()
+        for name in includes_of(read_source(includer)):
+            if header := _find(name, includer, folder, includes):
+                fresh = {path for path in (header, header.with_suffix(".cpp")) if path.is_file()} - seen
+                seen |= fresh
+                pending += fresh
+    return sorted(path for path in seen if path.suffix == ".cpp" and not path.is_relative_to(own))
+
+
+def _find(name: str, includer: Path, folder: Path, includes: Sequence[Path]) -> Path | None:
     places = [includer.parent / name, *(each / name for each in includes)]
     if beside := re.fullmatch(r"(?:\.\./)+([^./][^/]*)/(.+)", name):
         places += [parent / beside[1] / "op_kernel" / beside[2] for parent in (folder.resolve().parent, *includes)]
-    return places
+    return next((place.resolve() for place in places if place.is_file()), None)

@@ -40,10 +40,10 @@ class FolderHarness(Harness):
         sources: Path,
         chip: Chip,
         kernel_paths: KernelPaths | None,
-        includes: tuple[Path, ...],
+        tree: sim.Tree,
         **options: Any,
     ) -> None:
-        self._tree = sim.Tree(operator.spec.name, includes)
+        self._tree = tree
         super().__init__(operator, sources, chip, kernel_paths, **options)
 
     def _build(self) -> sim.BuiltOperator:

@@ -17,3 +17,9 @@ inline errno_t memcpy_s(void* target, size_t room, const void* source, size_t by
     return target != nullptr && source != nullptr && bytes <= room ? (memcpy(target, source, bytes), EOK)
                                                                    : kSimOutOfRange;
 }
+
+inline errno_t strcat_s(char* target, size_t room, const char* source)
+{
+    const size_t used = strnlen(target, room);
+    return memcpy_s(target + used, room - used, source, strlen(source) + 1);
+}

@@ -4,3 +4,6 @@
 #include "graph/tensor.h"
 #include "register/tilingdata_base.h"
 #include "tiling/platform/platform_ascendc.h"
+
+namespace AscendC {
+}

@@ -20,6 +20,14 @@ struct StorageShape {
     {
         return storage_;
     }
+    bool operator==(const StorageShape& other) const
+    {
+        return origin_ == other.origin_ && storage_ == other.storage_;
+    }
+    bool operator!=(const StorageShape& other) const
+    {
+        return !(*this == other);
+    }
 
 private:
     Shape origin_;

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "graph/ascend_string.h"
 #include "graph/types.h"
 
 namespace ge {
@@ -14,6 +15,10 @@ struct TypeUtils {
     }
 
     static std::string DataTypeToSerialString(DataType type);
+    static AscendString DataTypeToAscendString(DataType type)
+    {
+        return DataTypeToSerialString(type).c_str();
+    }
     static std::string FormatToSerialString(Format format);
 };
 } // namespace ge
