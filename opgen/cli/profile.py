@@ -65,6 +65,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _facts(result: Profile) -> dict[str, Any]:
+    assert result.launch.trace is not None
     return {
         "estimated_us": round(result.estimated_us, 3),
         "limit_us": round(result.limit_us, 3),
@@ -76,6 +77,7 @@ def _facts(result: Profile) -> dict[str, Any]:
         "bank_conflict_us": round(result.conflicts_us, 3),
         "scaled_from": None if result.machine.is_calibrated else result.machine.timing.chip,
         "left_out": list(result.builtins),
+        "underpriced": result.launch.trace.high_level_calls,
     }
 
 
@@ -97,3 +99,5 @@ def _summary(facts: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield "Note", f"bandwidths are scaled from {facts['scaled_from']}, since none are published for this chip"
     if facts["left_out"]:
         yield "Note", f"aclnn also launches CANN's {', '.join(facts['left_out'])}, which the estimate leaves out"
+    if calls := ", ".join(facts["underpriced"]):
+        yield "Note", f"the estimate is too low: it cannot price the high-level {calls}, and counts one pass for each"

@@ -33,7 +33,8 @@ EVENT = np.dtype(
         ("source_dtype", "u1"),
         ("bypasses_l2", "u1"),
         ("atomic", "u1"),
-        ("reserved", "u1", 6),
+        ("high_level", "u1"),
+        ("reserved", "u1", 5),
     ]
 )
 PIPE_CODES = (0, 1, 4, 5)
@@ -44,6 +45,11 @@ PIPE_CODES = (0, 1, 4, 5)
 class Trace:
     events: NDArray[Any]  # each core's in its program order
     names: tuple[str, ...]  # what `file` and `name` index
+
+    @property
+    def high_level_calls(self) -> list[str]:
+        """The calls that have one event for all their instructions."""
+        return sorted({self.names[name] for name in np.unique(self.events["name"][self.events["high_level"] != 0])})
 
 
 class TraceFile:

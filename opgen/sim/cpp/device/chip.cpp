@@ -38,6 +38,7 @@ constexpr TypeFacts kTypeFacts[] = {
     {Type::kUint64, "uint64", 8},
     {Type::kFloat64, "float64", 8},
     {Type::kBool, "bool", 1},
+    {Type::kInt4, "int4", 1},
     {Type::kFloat8E5M2, "float8_e5m2", 1},
     {Type::kFloat8E4M3, "float8_e4m3fn", 1},
     {Type::kFloat8E8M0, "float8_e8m0fnu", 1},
@@ -71,6 +72,13 @@ size_t IndexOfName(const char* const (&names)[size], const std::string& name)
         }
     }
     throw std::invalid_argument("the simulator does not know " + name);
+}
+
+void RequireModelled(Type type)
+{
+    if (type == Type::kInt4) {
+        Fail("unsupported", "the simulator does not model int4b_t");
+    }
 }
 
 } // namespace
@@ -146,6 +154,7 @@ int64_t SizeOf(Type type)
 
 void RequireInstruction(Op op, Type type)
 {
+    RequireModelled(type);
     const uint64_t types = chip.instructionTypes[static_cast<size_t>(op)];
     if (types == 0) {
         Fail("unsupported", "%s lacks this instruction", chip.name.c_str());
@@ -157,6 +166,8 @@ void RequireInstruction(Op op, Type type)
 
 void RequireCast(Type source, Type target, RoundMode mode)
 {
+    RequireModelled(source);
+    RequireModelled(target);
     const uint8_t modes = chip.castModes[static_cast<size_t>(source)][static_cast<size_t>(target)];
     if (modes == 0) {
         Fail("unsupported", "%s cannot cast %s to %s", chip.name.c_str(), NameOf(source), NameOf(target));

@@ -79,6 +79,11 @@ int64_t BlockCount()
     return session.launch->blockDim;
 }
 
+uint64_t TilingKey()
+{
+    return session.launch->tilingKey;
+}
+
 bool TilingKeyIs(uint64_t key, Site site)
 {
     Core& core = Enter("TILING_KEY_IS", site);
@@ -92,6 +97,10 @@ bool TilingKeyIs(uint64_t key, Site site)
 
 void DeclareKernelType(KernelMetaType type, Site site)
 {
+    if (type == KERNEL_TYPE_AIC_ONLY || (type >= KERNEL_TYPE_MIX_AIC_1_0 && type <= KERNEL_TYPE_MIX_AIC_1_2)) {
+        Enter("KERNEL_TASK_TYPE", site);
+        Fail("unsupported", "this type starts cube cores, which the simulator does not model");
+    }
     if (!running->kernelTypeIsForKey) {
         running->kernelType = type;
         running->kernelTypeDeclaration = {"KERNEL_TASK_TYPE", site};
@@ -104,6 +113,11 @@ void DeclareKernelTypeForKey(uint64_t key, KernelMetaType type, Site site)
         DeclareKernelType(type, site);
         running->kernelTypeIsForKey = true;
     }
+}
+
+Site LastSite()
+{
+    return running->call.site;
 }
 
 void TrapKernel(Site site)

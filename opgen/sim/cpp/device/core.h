@@ -80,6 +80,8 @@ struct Core {
     std::vector<Buffer> buffers;
     size_t retiredBuffers = 0; // the first ones, which an earlier TPipe or a Reset left behind
     std::vector<Queue> queues;
+    std::unique_ptr<Buffer> loose; // all of UB, for the tensors that no InitBuffer laid out; made for the first
+    int64_t ubPlaced = 0;          // the end of the highest tensor that the kernel gave an address
 
     Ordering ordering;
     std::array<std::array<std::optional<Flag>, kMaxEventIds>, kEventCodes> flags;
@@ -87,6 +89,8 @@ struct Core {
 
     MaskRegister mask;
     std::optional<Atomic> atomic;
+    std::optional<float> dequantScale;
+    std::optional<uint64_t> accumulator;       // none if no sum is there, or one of undefined data
     std::map<uintptr_t, uint32_t> cachedLines; // of the scalar unit: address -> when it was loaded
 
     std::unique_ptr<Peer> peer; // made at its first access to a window

@@ -98,7 +98,8 @@ struct TraceEvent {
     uint8_t sourceDtype; // of src0
     uint8_t bypassesL2;
     uint8_t atomic;
-    uint8_t reserved[6];
+    uint8_t highLevel; // one event stands for all the instructions of a high-level call
+    uint8_t reserved[5];
 };
 static_assert(sizeof(TraceEvent) == 96);
 

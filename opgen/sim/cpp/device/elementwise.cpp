@@ -5,6 +5,7 @@
 #include "arithmetic.h"
 #include "events.h"
 #include "lanes.h"
+#include "opgen_kernel/half_bits.h"
 #include "shadows.h"
 #include "trace.h"
 
@@ -146,6 +147,15 @@ void Execute(const LaneCall& call, const LaneShape& shape)
     Evaluate(call.op, dst, OrNull(src0), OrNull(src1), call.scalar, shape.Count());
 }
 
+void Dequantise(uint8_t* results, const int32_t* values, int64_t count)
+{
+    float* scaled = Scratch<float>(count);
+    for (int64_t lane = 0; lane < count; ++lane) {
+        scaled[lane] = static_cast<float>(values[lane]) * *running->dequantScale;
+    }
+    Narrow(Type::kFloat16, results, scaled, count);
+}
+
 } // namespace
 
 void MapLanes(Op op, const Local& dst, const Local* src0, const Local* src1, const void* scalar, const Lanes& lanes,
@@ -170,8 +180,14 @@ void MapLanes(Op op, const Local& dst, const Local* src0, const Local* src1, con
 
 void CastLanes(const Local& dst, const Local& src, RoundMode mode, const Lanes& lanes, Site site)
 {
-    Enter("Cast", site);
-    RequireCast(src.type, dst.type, mode);
+    const Core& core = Enter("Cast", site);
+    // This cast ignores its round mode.
+    const bool dequantises = src.type == Type::kInt32 && dst.type == Type::kFloat16;
+    if (!dequantises) {
+        RequireCast(src.type, dst.type, mode);
+    } else if (!core.dequantScale) {
+        Fail("undefined-data", "from int32 to float16 it multiplies by a scale, which no SetDeqScale has set");
+    }
     const LaneShape shape(lanes, std::max(SizeOf(dst.type), SizeOf(src.type)));
     TraceVector(shape.Repeats(), shape.Count(), lanes, dst, &src);
     if (session.options.timingOnly) {
@@ -183,8 +199,22 @@ void CastLanes(const Local& dst, const Local& src, RoundMode mode, const Lanes& 
     Access(kVectorPipe, &target, {&source});
     PropagateByLane(target, {&source}, shape.Count());
     uint8_t* results = target.Target();
-    Convert(dst.type, results, src.type, source.Read(), mode, shape.Count());
+    if (dequantises) {
+        Dequantise(results, reinterpret_cast<const int32_t*>(source.Read()), shape.Count());
+    } else {
+        Convert(dst.type, results, src.type, source.Read(), mode, shape.Count());
+    }
     target.Commit(results);
+}
+
+void SetDequantScale(uint16_t halfBits, Site site)
+{
+    Enter("SetDeqScale", site).dequantScale = HalfToFloat(halfBits);
+}
+
+void CastScalar(void* result, Type target, float value, RoundMode mode)
+{
+    Convert(target, static_cast<uint8_t*>(result), Type::kFloat32, reinterpret_cast<const uint8_t*>(&value), mode, 1);
 }
 
 void NumberLanes(const Local& dst, const void* first, const Lanes& lanes, Site site)

@@ -7,6 +7,11 @@ namespace opgen::device {
 
 namespace {
 
+Buffer& BufferOf(uint32_t number)
+{
+    return number == kLooseBuffer ? *running->loose : running->buffers[number - 1];
+}
+
 void CheckAgainst(const Buffer& buffer, Pipe pipe, const Operand& operand, bool writes)
 {
     for (Pipe other : kPipes) {
@@ -22,8 +27,12 @@ void CheckAgainst(const Buffer& buffer, Pipe pipe, const Operand& operand, bool 
 
 void CheckHazards(Pipe pipe, const Operand& operand, bool writes)
 {
-    CheckAgainst(running->buffers[operand.buffer - 1], pipe, operand, writes);
-    for (size_t index = 0; index < running->retiredBuffers; ++index) {
+    const bool isLoose = operand.buffer == kLooseBuffer;
+    CheckAgainst(BufferOf(operand.buffer), pipe, operand, writes);
+    if (running->loose && !isLoose) {
+        CheckAgainst(*running->loose, pipe, operand, writes);
+    }
+    for (size_t index = 0; index < (isLoose ? running->buffers.size() : running->retiredBuffers); ++index) {
         if (running->buffers[index].span.Meets(operand.footprint.Hull())) {
             CheckAgainst(running->buffers[index], pipe, operand, writes);
         }
@@ -32,7 +41,7 @@ void CheckHazards(Pipe pipe, const Operand& operand, bool writes)
 
 void RecordAccess(Pipe pipe, const Operand& operand, bool writes)
 {
-    Buffer& buffer = running->buffers[operand.buffer - 1];
+    Buffer& buffer = BufferOf(operand.buffer);
     (writes ? buffer.writes : buffer.reads)[pipe].Add(operand.footprint, running->ordering.Epoch(pipe), running->call);
 }
 
@@ -40,10 +49,10 @@ void RecordAccess(Pipe pipe, const Operand& operand, bool writes)
 
 void CheckTensor(const char* role, const Local& tensor, int64_t bytes, int64_t alignment)
 {
-    if (tensor.buffer == 0 || tensor.buffer > running->buffers.size()) {
+    if (tensor.buffer == 0 || (tensor.buffer > running->buffers.size() && tensor.buffer != kLooseBuffer)) {
         Fail("queue-misuse", "%s was never given a buffer", role);
     }
-    const Buffer& buffer = running->buffers[tensor.buffer - 1];
+    const Buffer& buffer = BufferOf(tensor.buffer);
     if (buffer.state == Buffer::kFree || buffer.state == Buffer::kRetired || buffer.generation != tensor.generation) {
         Fail("use-after-free", "%s has been freed; its buffer last changed hands in %s", role,
              Describe(buffer.lastChange).c_str());

@@ -25,6 +25,24 @@ const char* PositionOfQueue(TPosition source, TPosition target)
     return target == TPosition::GM ? "VECOUT" : "VECIN-VECOUT";
 }
 
+// Before the 950, a vector kernel may also use the little that tiling is not told of.
+int64_t UsableUb()
+{
+    return chip.registerBased ? chip.ubReported : chip.ubPhysical;
+}
+
+void ViewLoose(Local& tensor, const Span& span)
+{
+    Core& core = *running;
+    if (!core.loose) {
+        core.loose = std::make_unique<Buffer>();
+        core.loose->span = {0, UsableUb()};
+        core.ub->definedness.Undefine({core.ubUsed, UsableUb()});
+    }
+    core.loose->created = core.call;
+    tensor = {span.begin, span.end, kLooseBuffer, 0, tensor.type};
+}
+
 // Returns its number, counted from 1.
 uint32_t LayOutBuffer(int64_t bytes, const char* position, bool queued, uint32_t slot)
 {
@@ -37,11 +55,9 @@ uint32_t LayOutBuffer(int64_t bytes, const char* position, bool queued, uint32_t
         Fail("queue-misuse", "a kernel may have at most %zu buffers", kMaxBuffers);
     }
     const Span span{core.ubUsed, core.ubUsed + RoundUpToBlock(bytes)};
-    // Before the 950, a vector kernel may also use the little that tiling is not told of.
-    const int64_t available = chip.registerBased ? chip.ubReported : chip.ubPhysical;
-    if (span.end > available) {
+    if (span.end > UsableUb()) {
         Fail("ub-overflow", "the buffers need %" PRId64 " bytes so far, but %s has %" PRId64, span.end,
-             chip.name.c_str(), available);
+             chip.name.c_str(), UsableUb());
     }
     core.ubUsed = span.end;
     core.ub->definedness.Undefine(span);
@@ -203,6 +219,41 @@ void ViewBuffer(Local& tensor, uint32_t buffer, int64_t offset, int64_t bytes, S
     if (bytes >= 0) {
         CheckTensor("the view", tensor, bytes);
         tensor.end = tensor.address + bytes;
+    }
+}
+
+void PlaceTensor(Local& tensor, int64_t address, int64_t bytes, Site site)
+{
+    Core& core = Enter("LocalTensor", site);
+    if (address + bytes > UsableUb()) {
+        Fail("ub-overflow", "the tensor ends at byte %" PRId64 ", but %s has %" PRId64, address + bytes,
+             chip.name.c_str(), UsableUb());
+    }
+    core.ubPlaced = std::max(core.ubPlaced, address + bytes);
+    ViewLoose(tensor, {address, address + bytes});
+    CheckTensor("the tensor", tensor, bytes);
+}
+
+void ViewFreeUb(Local& tensor, const char* call, Site site)
+{
+    Core& core = Enter(call, site);
+    if (!core.pipeOpen) {
+        Fail("queue-misuse", "there is no TPipe to take free UB from");
+    }
+    // The 910B, the one chip that reduces on the scalar pipe, keeps the end of UB for a message to the cube core.
+    constexpr int64_t kMessageBytes = 64;
+    const Span free{core.ubUsed, UsableUb() - (chip.reducesOnScalarPipe ? kMessageBytes : 0)};
+    if (free.Size() < kBlockBytes) {
+        Fail("ub-overflow", "it works in the UB that the buffers leave free, and they leave none");
+    }
+    ViewLoose(tensor, free);
+}
+
+void CheckQueueConfig(int64_t buffers, int64_t bytes, uint32_t setBuffers, uint32_t setBytes, Site site)
+{
+    Enter("InitBuffer", site);
+    if ((setBuffers != 0 && setBuffers != buffers) || (setBytes != 0 && setBytes != bytes)) {
+        Fail("bad-argument", "the queue's TQueConfig has bufferNumber %u and bufferLen %u", setBuffers, setBytes);
     }
 }
 

@@ -268,9 +268,9 @@ void TransposeBlocks(const Local* dst, const Local* src, const TransposeShape& s
     Permute(target, source, indices);
 }
 
-Local TensorAt(uint64_t address, Type type, Site site)
+Local TensorAt(uint64_t address, Type type, const char* call, Site site)
 {
-    const Core& core = Enter("TransDataTo5HD", site);
+    const Core& core = Enter(call, site);
     const auto start = static_cast<int64_t>(address);
     for (size_t index = core.retiredBuffers; index < core.buffers.size(); ++index) {
         const Buffer& buffer = core.buffers[index];

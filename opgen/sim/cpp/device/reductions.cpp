@@ -1,4 +1,6 @@
 // Reductions. Sums are pairwise trees in the element type, as on the hardware.
+#include "reductions.h"
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -295,6 +297,11 @@ void ReduceAll(Op op, const Local& dst, const Local& src, const Local& work, con
             fold == Fold::kSum ? SumAll(source, shape, inSequence) : FoldGroups(fold, source, shape, 1, total);
         running->ub->definedness.Undefine(scratch.footprint.Hull());
         WriteResults(target, source, folded, 1, order, false);
+        if (fold == Fold::kSum && lanes.mask == nullptr) {
+            uint64_t bits = 0;
+            std::memcpy(&bits, folded.values, size);
+            running->accumulator = folded.undefined[0] != 0 ? std::nullopt : std::optional(bits);
+        }
     }
     if (endsOnScalarPipe) {
         OrderPipes(kVectorPipe, kScalarPipe);
@@ -304,6 +311,21 @@ void ReduceAll(Op op, const Local& dst, const Local& src, const Local& work, con
         OrderPipes(kScalarPipe, kVectorPipe);
         OrderPipes(kScalarPipe, kStorePipe);
     }
+}
+
+uint64_t ReadAccumulator(Site site)
+{
+    const Core& core = Enter("GetAccVal", site);
+    if (!core.accumulator && !session.options.timingOnly) {
+        Fail("undefined-data", "no ReduceSum with a count has left a defined sum for it");
+    }
+    return core.accumulator.value_or(0);
+}
+
+void SumInto(const Operand& dst, const Operand& source)
+{
+    const LaneShape shape({source.footprint.Bytes() / SizeOf(source.type)}, SizeOf(source.type));
+    WriteResults(dst, source, SumAll(source, shape, false), 1, ReduceOrder::ORDER_ONLY_VALUE, false);
 }
 
 } // namespace opgen::device

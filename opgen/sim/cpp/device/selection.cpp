@@ -139,9 +139,10 @@ void SelectLanes(const Local& dst, const Local& bitmap, const Local& src0, const
         Fail("bad-argument", "VSEL_TENSOR_SCALAR_MODE goes with a scalar, and the other modes with two tensors");
     }
     const bool reusesBits = mode == SELMODE::VSEL_CMPMASK_SPR;
-    if (!reusesBits && core.ubUsed > chip.ubSafe) {
+    const int64_t reach = std::max(core.ubUsed, core.ubPlaced);
+    if (!reusesBits && reach > chip.ubSafe) {
         Fail("ub-overflow", "it overwrites UB from byte %" PRId64 ", but the buffers reach %" PRId64, chip.ubSafe,
-             core.ubUsed);
+             reach);
     }
     const int64_t size = SizeOf(dst.type);
     const LaneShape shape(lanes, size);

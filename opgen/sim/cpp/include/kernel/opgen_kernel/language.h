@@ -6,8 +6,9 @@
 #define __global__
 #define __aicore__
 #define __ubuf__
-// As with an address space, no reinterpret_cast or implicit conversion can drop this qualifier.
-#define __gm__ volatile
+// As with an address space, no reinterpret_cast or implicit conversion can drop this qualifier. Its spelling lets the
+// build drop the `volatile` of a kernel that writes both.
+#define __gm__ __volatile__
 #define GM_ADDR __gm__ uint8_t*
 
 #define ASCEND_IS_AIV constexpr(true)
@@ -28,6 +29,7 @@
 #define DT_DOUBLE 11
 #define DT_BOOL 12
 #define DT_BF16 27
+#define DT_INT4 29
 #define DT_FLOAT8_E5M2 35
 #define DT_FLOAT8_E4M3FN 36
 #define DT_FLOAT8_E8M0 37

@@ -5,6 +5,19 @@
 
 namespace AscendC {
 
+// A queue may take the address of one in place of its mask.
+struct TQueConfig {
+    bool nd2nz = false;
+    bool nz2nd = false;
+    bool scmBlockGroup = false;
+    uint32_t bufferLen = 0;
+    uint32_t bufferNumber = 0;
+    uint32_t consumerSize = 0;
+    TPosition consumer[8] = {};
+    bool enableStaticEvtId = false;
+    bool enableLoopQueue = false;
+};
+
 template <TPosition source, TPosition target, int32_t depth, auto mask = 0>
 class TQueBind {
     static_assert(depth > 0, "the simulator does not model the in-place queues of depth 0");
@@ -50,6 +63,12 @@ public:
     LocalTensor<T> DeQue(simKernel::Site site = simKernel::Site())
     {
         return DeQue<T>(site);
+    }
+
+    // For a caller that still has the tensor. The vendor's gives a handle to it.
+    void DeQue(simKernel::Site site = simKernel::Site())
+    {
+        DeQue<uint8_t>(site);
     }
 
     int32_t GetTensorCountInQue(simKernel::Site site = simKernel::Site())
@@ -153,6 +172,9 @@ public:
     bool InitBuffer(TQueBind<source, target, depth, mask>& queue, int64_t buffers, int64_t bytes,
                     simKernel::Site site = simKernel::Site())
     {
+        if constexpr (IsSameType<decltype(mask), const TQueConfig*>::value) {
+            simDevice::CheckQueueConfig(buffers, bytes, mask->bufferNumber, mask->bufferLen, site);
+        }
         queue.queue_ = simDevice::CreateQueue(source, target, depth, buffers, bytes, site);
         return true;
     }

@@ -137,8 +137,8 @@ void TransDataTo5HD(uint64_t* dstAddresses, uint64_t* srcAddresses, const TransD
     simKernel::Local dstViews[NCHW_CONV_ADDR_LIST_SIZE];
     simKernel::Local srcViews[NCHW_CONV_ADDR_LIST_SIZE];
     for (int32_t i = 0; i < NCHW_CONV_ADDR_LIST_SIZE; ++i) {
-        dstViews[i] = simDevice::TensorAt(dstAddresses[i], simKernel::TypeOf<T>::value, site);
-        srcViews[i] = simDevice::TensorAt(srcAddresses[i], simKernel::TypeOf<T>::value, site);
+        dstViews[i] = simDevice::TensorAt(dstAddresses[i], simKernel::TypeOf<T>::value, "TransDataTo5HD", site);
+        srcViews[i] = simDevice::TensorAt(srcAddresses[i], simKernel::TypeOf<T>::value, "TransDataTo5HD", site);
     }
     simDevice::TransposeBlocks(dstViews, srcViews, params.ToShape(), site);
 }

@@ -5,8 +5,13 @@
 
 enum KernelMetaType : uint8_t {
     KERNEL_TYPE_AIV_ONLY,
+    KERNEL_TYPE_AIC_ONLY,
     KERNEL_TYPE_MIX_AIV_1_0,
+    KERNEL_TYPE_MIX_AIC_1_0,
+    KERNEL_TYPE_MIX_AIC_1_1,
+    KERNEL_TYPE_MIX_AIC_1_2,
     KERNEL_TYPE_AICORE,
+    KERNEL_TYPE_MIX_VECTOR_CORE,
 };
 
 namespace opgen::device {
@@ -15,12 +20,15 @@ using namespace kernel;
 
 int64_t BlockIndex();
 int64_t BlockCount();
+uint64_t TilingKey();
 bool TilingKeyIs(uint64_t key, Site site = Site());
 void LoadTiling(void* target, size_t bytes, const volatile void* source, Site site = Site());
 void DeclareKernelType(KernelMetaType type, Site site = Site());
 void DeclareKernelTypeForKey(uint64_t key, KernelMetaType type, Site site = Site());
 uint8_t* UserWorkspace();
 [[noreturn]] void TrapKernel(Site site);
+// Of the call before, for one that cannot know its own place.
+Site LastSite();
 
 uint64_t ListMember(const volatile void* list, uint32_t index, Site site);
 // Gives the rank.
@@ -34,6 +42,11 @@ uint32_t CreateQueue(TPosition source, TPosition target, int32_t depth, int64_t 
 uint32_t CreateBuffer(int64_t bytes, Site site);
 // A negative size means the whole buffer.
 void ViewBuffer(Local& tensor, uint32_t buffer, int64_t offset, int64_t bytes, Site site);
+// UB that no InitBuffer laid out: at an address of the kernel's choice, or all that lies above the buffers.
+void PlaceTensor(Local& tensor, int64_t address, int64_t bytes, Site site);
+void ViewFreeUb(Local& tensor, const char* call, Site site);
+// A setting of 0 allows any value.
+void CheckQueueConfig(int64_t buffers, int64_t bytes, uint32_t setBuffers, uint32_t setBytes, Site site);
 void AllocateTensor(Local& tensor, uint32_t queue, Site site);
 void FreeTensor(const Local& tensor, uint32_t queue, Site site);
 void Enqueue(const Local& tensor, uint32_t queue, TPosition source, TPosition target, Site site);
@@ -70,6 +83,8 @@ void SetMaskLength(int64_t length, size_t elementBytes, Site site);
 void MapLanes(Op op, const Local& dst, const Local* src0, const Local* src1, const void* scalar, const Lanes& lanes,
               Site site);
 void CastLanes(const Local& dst, const Local& src, RoundMode mode, const Lanes& lanes, Site site);
+void SetDequantScale(uint16_t halfBits, Site site);
+void CastScalar(void* result, Type target, float value, RoundMode mode);
 void NumberLanes(const Local& dst, const void* first, const Lanes& lanes, Site site);
 void CompareLanes(const Local& dst, const Local& src0, const Local* src1, const void* scalar, CMPMODE mode,
                   const Lanes& lanes, Site site);
@@ -82,12 +97,14 @@ uint64_t CompactLanes(const Local& dst, const Local& src, const Local* bitmap, u
 void BroadcastBlocks(const Local& dst, const Local& src, int64_t repeats, Strides strides, Site site);
 void TransposeTile(const Local& dst, const Local& src, Site site);
 void TransposeBlocks(const Local* dst, const Local* src, const TransposeShape& shape, Site site);
-Local TensorAt(uint64_t address, Type type, Site site);
+Local TensorAt(uint64_t address, Type type, const char* call, Site site);
 
 // Here lanes.dst.repeat counts the results of one repeat.
 void ReduceRepeats(Op op, const Local& dst, const Local& src, const Lanes& lanes, ReduceOrder order, Site site);
 void ReduceBlocks(Op op, const Local& dst, const Local& src, const Lanes& lanes, Site site);
 void ReduceAll(Op op, const Local& dst, const Local& src, const Local& work, const Lanes& lanes, bool withIndex,
                Site site);
+// The bits of the last sum that ReduceSum made from a count.
+uint64_t ReadAccumulator(Site site);
 
 } // namespace opgen::device

@@ -38,6 +38,13 @@ class LocalTensor {
 public:
     using PrimType = T;
 
+    LocalTensor() = default;
+
+    LocalTensor(TPosition, uint32_t address, uint32_t size, simKernel::Site site = simKernel::Site())
+    {
+        simDevice::PlaceTensor(view, address, static_cast<int64_t>(size * sizeof(T)), site);
+    }
+
     LocalTensor operator[](uint32_t offset) const
     {
         LocalTensor result = *this;
@@ -48,7 +55,9 @@ public:
     template <typename U>
     LocalTensor<U> ReinterpretCast() const
     {
-        return {{view.address, view.end, view.buffer, view.generation, simKernel::TypeOf<U>::value}};
+        LocalTensor<U> result;
+        result.view = {view.address, view.end, view.buffer, view.generation, simKernel::TypeOf<U>::value};
+        return result;
     }
 
     T GetValue(uint32_t index, simKernel::Site site = simKernel::Site()) const

@@ -31,6 +31,7 @@ enum class Type : uint8_t {
     kFloat64 = 11,
     kBool = 12,
     kBfloat16 = 27,
+    kInt4 = 29,
     kFloat8E5M2 = 35,
     kFloat8E4M3 = 36,
     kFloat8E8M0 = 37,
@@ -57,7 +58,10 @@ enum class RoundMode : uint8_t { CAST_NONE, CAST_RINT, CAST_FLOOR, CAST_CEIL, CA
 enum class CMPMODE : uint8_t { LT, GT, EQ, LE, GE, NE };
 enum class SELMODE : uint8_t { VSEL_CMPMASK_SPR, VSEL_TENSOR_SCALAR_MODE, VSEL_TENSOR_TENSOR_MODE };
 enum class ReduceOrder : uint8_t { ORDER_VALUE_INDEX, ORDER_INDEX_VALUE, ORDER_ONLY_VALUE, ORDER_ONLY_INDEX };
-enum class TPosition : uint8_t { GM, VECIN, VECOUT, VECCALC, LCM = VECCALC };
+enum class TPosition : uint8_t { GM, VECIN, VECOUT, VECCALC, LCM = VECCALC, MAX };
+
+// The number of the buffer that stands for UB which a kernel uses without InitBuffer.
+constexpr uint32_t kLooseBuffer = UINT32_MAX;
 
 // A view of UB.
 struct Local {
