@@ -1,5 +1,6 @@
 """Looks for a call on which a surviving mutant is wrong, by brute force and without the generated cases."""
 
+import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -64,11 +65,11 @@ def _values(random: Random, form: Form) -> Values:
     return random.choice([usual, usual, rare, apart, apart, Counts(), Ties(), Given((random.choice([0, 1, 3, 20]),))])
 
 
-def _case(harness: Harness, form: Form, random: Random) -> Case:
+def _case(harness: Harness, form: Form, valid: Form, random: Random) -> Case:
     try:
         harness.predict(form)
     except InvalidCall as reason:
-        return refusal_of(harness, "witness", form, reason)
+        return refusal_of(harness, "witness", form, reason, valid)
     shared = _values(random, form)
     values = {name: shared if random.random() < 0.5 else _values(random, form) for name in form.inputs}
     is_small = math.prod(form.inputs["x"].shape) < 10_000
@@ -78,9 +79,11 @@ def _case(harness: Harness, form: Form, random: Random) -> Case:
 
 def find_witness(original: Harness, mutant: Harness, forms: Iterable[Form]) -> str:
     """A call that the original passes and the mutant fails, or nothing."""
-    random = Random(0)
-    for seed, form in zip(range(_CALLS), forms, strict=False):
-        case = _case(original, form, random)
+    random, forms = Random(0), list(itertools.islice(forms, _CALLS))
+    if (valid := next(filter(original.accepts, forms), None)) is None:
+        return ""
+    for seed, form in enumerate(forms):
+        case = _case(original, form, valid, random)
         with np.errstate(all="ignore"):
             outcome = run_case(case, mutant, seed).outcome
             if outcome.status == "failed" and run_case(case, original, seed).outcome.status == "passed":

@@ -131,13 +131,8 @@ def is_single(tensor: Tensor) -> bool:
     return tensor.scalar or (isinstance(tensor.shape, tuple) and all(dim == "1" for dim in tensor.shape))
 
 
-def plausible_outputs(spec: Spec, form: Form) -> dict[str, TensorInfo]:
+def plausible_outputs(spec: Spec, form: Form, shapes: Mapping[str, Shape] | None = None) -> dict[str, TensorInfo]:
     """The outputs to pass with a call that is not valid, so that they are not what aclnn refuses."""
-    shapes = [info.shape for info in form.inputs.values()]
-    try:
-        shape = np.broadcast_shapes(*shapes)
-    except ValueError:
-        shape = shapes[0]
     bound = dict((form.signature or signatures(spec)[0]).bindings)
     if form.signature is None:
         for name, info in reversed(list(form.inputs.items())):
@@ -147,10 +142,20 @@ def plausible_outputs(spec: Spec, form: Form) -> dict[str, TensorInfo]:
     dtypes = {
         name: out.dtype if isinstance(out.dtype, DType) else bound[out.dtype] for name, out in spec.outputs.items()
     }
+    dtypes |= form.output_dtypes
+    return {name: TensorInfo(shape, dtypes[owner(name)]) for name, shape in (shapes or _broadcast(spec, form)).items()}
+
+
+def _broadcast(spec: Spec, form: Form) -> dict[str, Shape]:
+    """The outputs' shapes, if the formula were elementwise."""
+    shapes = [info.shape for info in form.inputs.values()]
+    try:
+        shape = np.broadcast_shapes(*shapes)
+    except ValueError:
+        shape = shapes[0]
     leading = next((each for each in by_owner(form.inputs).values() if isinstance(each, list)), None)
     members = [info.shape for info in leading] if leading else [shape]
-    outputs: dict[str, TensorInfo] = {}
-    for name, dtype in (dtypes | dict(form.output_dtypes)).items():
-        each_shape = as_members(name, members) if spec.outputs[name].list else {name: shape}
-        outputs |= {key: TensorInfo(each, dtype) for key, each in each_shape.items()}
+    outputs: dict[str, Shape] = {}
+    for name, tensor in spec.outputs.items():
+        outputs |= as_members(name, members) if tensor.list else {name: shape}
     return outputs

@@ -16,7 +16,7 @@ from opgen.spec.signatures import Engine
 from opgen.verify.coverage import KernelPaths, all_paths
 from opgen.verify.coverage import Path as OperatorPath
 from opgen.verify.data.ranges import RangeChooser
-from opgen.verify.forms import Form, ends_input, engine_of, plausible_outputs, predict
+from opgen.verify.forms import Form, Shape, ends_input, engine_of, plausible_outputs, predict
 from opgen.verify.golden import Call, InvalidCall, TensorInfo, members_of, owner
 from opgen.verify.second_reference import Reference, load_reference
 from opgen.verify.values import Array, convert
@@ -125,10 +125,13 @@ class Harness:
             return sim.Scalar(array.item(), DTYPE_NAMES[array.dtype.name])
         return sim.Tensor(array, "inout" if owner(name) in self.spec.outputs else "in")
 
-    def placeholders(self, form: Form) -> Arguments:
-        """Every argument of a call, with no memory behind the tensors, but for group ends."""
+    def placeholders(self, form: Form, shapes: Mapping[str, Shape] | None = None) -> Arguments:
+        """Every argument of a call, with no memory behind the tensors, but for group ends.
+
+        `shapes` are those of the outputs, for a call that is not valid.
+        """
         call = self.accepts(form)
-        outputs = call.outputs if call else plausible_outputs(self.spec, form)
+        outputs = call.outputs if call else plausible_outputs(self.spec, form, shapes)
         tensors: dict[str, TensorInfo] = {**outputs, **form.inputs}
         arguments = self.attr_arguments(form.attrs)
         for name, info in tensors.items():

@@ -17,7 +17,7 @@ from opgen.hardware.socs import FAMILIES
 from opgen.verify.cases.computation import Computation
 from opgen.verify.cases.generated import generated_cases
 from opgen.verify.cases.stated import Example
-from opgen.verify.cases.subject import typical_values
+from opgen.verify.data.ranges import typical_values
 from opgen.verify.harness import choose_chip
 from opgen.verify.running import run_case
 from opgen.verify.sizes import form_with_shapes

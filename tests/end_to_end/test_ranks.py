@@ -14,7 +14,7 @@ from opgen.cli import main
 from opgen.hardware.socs import find_chip
 from opgen.spec.finding import find_spec
 from opgen.verify.cases.computation import Computation
-from opgen.verify.cases.subject import typical_values
+from opgen.verify.data.ranges import typical_values
 from opgen.verify.harness import Harness
 from opgen.verify.sizes import form_with_shapes
 

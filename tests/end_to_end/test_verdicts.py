@@ -275,3 +275,43 @@ def test_a_branch_that_one_size_takes_is_run_with_another_size_long(write_spec, 
         """
     wrong = rendered(write_spec(spec.replace("x * 2", "x * (2 + (M > 500))")), tmp_path)
     assert failed(opgen_test(write_spec(spec), "--source", wrong, "--case", "*/long-M*"))
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "case"),
+    [
+        ("1.75", "(1.75 + flag)", "choices-"),
+        ("1.75", "(1.75 + (H > 199) / 4)", "wide"),
+        ("1.75", "(1.75 + 9 * (H > 199 and axis == -1))", "wide"),
+    ],
+)
+def test_a_mistake_inside_a_branch_that_the_defaults_skip_fails(right, wrong, case, write_spec, tmp_path, opgen_test):
+    spec = """
+        spec: 1
+        name: Within
+        dtypes: {T: {aicpu: [float32]}}
+        inputs: {x: {dtype: T, shape: [M, H]}}
+        outputs: {y: bool}
+        attrs: {n: {type: int, default: 2}, flag: {type: bool, default: false}, axis: {type: int, default: -1}}
+        compute: |
+          floor_ = where(x > 20, x, 1.75) if n > 4 else x + 1
+          y = all(floor_ < x, axis=axis)
+        """
+    out = rendered(write_spec(spec.replace(right, wrong)), tmp_path)
+    assert failed(opgen_test(write_spec(spec), "--source", out, "--case", f"*/{case}*"))
+
+
+def test_an_attr_that_is_rounded_the_wrong_way_at_a_tie_fails(write_spec, tmp_path, opgen_test):
+    spec = write_spec(
+        """
+        spec: 1
+        name: Below
+        dtypes: {T: [float16]}
+        inputs: {x: T}
+        outputs: {y: bool}
+        attrs: {limit: {type: float, default: 0.5}}
+        compute: y = x <= limit
+        """
+    )
+    edit(rendered(spec, tmp_path) / "below/op_kernel/below.h", "CAST_RINT", "CAST_ROUND")
+    assert list(failed(opgen_test(spec, "--source", tmp_path, "--case", "*/*ties*"))) == ["attr-ties-2"]

@@ -19,7 +19,7 @@ from opgen.spec.loader import load_spec
 from opgen.verify.casefiles import read_rows
 from opgen.verify.casefiles.binding import row_form
 from opgen.verify.casefiles.table import literal
-from opgen.verify.cases.subject import typical_values
+from opgen.verify.data.ranges import typical_values
 from opgen.verify.forms import ends_input, predict
 from opgen.verify.golden import as_members, by_owner, evaluate, owner
 

@@ -24,6 +24,11 @@ def branch_conditions(spec: Spec) -> list[ast.expr]:
     return branches + ([_parsed(spec.fallback.when)] if spec.fallback else [])
 
 
+def as_text(condition: ast.expr, holds: bool) -> str:
+    """One side of it, for the solver."""
+    return ast.unparse(condition) if holds else f"not ({ast.unparse(condition)})"
+
+
 def conditions(spec: Spec) -> list[ast.expr]:
     return [*map(_parsed, spec.require), *branch_conditions(spec)]
 

@@ -13,6 +13,7 @@ from opgen.spec.model import Spec
 from opgen.verify.cases.case import INVALID_PARAMETER, Case, Refusal
 from opgen.verify.cases.comparing import combined, compare
 from opgen.verify.data.peaks import peak_draws
+from opgen.verify.data.ranges import typical_values
 from opgen.verify.data.variety import is_varied, pooled, telling_outputs
 from opgen.verify.forms import Form, ends_input
 from opgen.verify.golden import Call, InvalidCall, check_scalars, numpy_dtype, owner
@@ -23,7 +24,7 @@ from opgen.verify.layouts import Layout
 from opgen.verify.outcomes import Outcome
 from opgen.verify.second_reference import Ranks
 from opgen.verify.standards import Standard
-from opgen.verify.values import Array, Given, Random, Values, convert
+from opgen.verify.values import Array, Given, Random, Sprinkled, Values, convert
 
 Data = dict[str, Array]
 _REFUSED = (INVALID_PARAMETER, 561103)  # by a check of the arguments, or by the tiling
@@ -120,10 +121,14 @@ class Computation(Case):
         if not self.adapts or max(each.size for each in data.values()) < _FEW_ELEMENTS:
             return
         # A row's truth value may be the same for all rows while the output still varies.
-        if not self.peaks and (
-            is_dull() or any(step.op == "reduce" and step.dtype is DType.BOOL for step in call.steps)
-        ):
+        has_truth_values = any(step.op == "reduce" and step.dtype is DType.BOOL for step in call.steps)
+        if not self.peaks and (is_dull() or has_truth_values):
             yield from peak_draws(call, data, random, fixed)
+        # A range that was chosen for one threshold may lie far from another.
+        usual = typical_values(spec)
+        if has_truth_values and (others := {name: rule for name, rule in usual.items() if rule != self.values[name]}):
+            mixed = {name: Sprinkled(self.values[name], rule, 0.5) for name, rule in others.items()}
+            yield from peak_draws(call, self._draw(self.form, {**self.values, **mixed}, random), random, fixed)
         if is_dull() and (better := harness.ranges.choose(call, self.form, self.values)) != self.values:
             yield (data := self._draw(self.form, better, random))
             if is_dull():

@@ -1,17 +1,18 @@
 """Cases for what goes wrong only past some size: each size long by itself, and each setting in a large call."""
 
-import ast
 import itertools
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from opgen.spec.model import Spec
-from opgen.verify.cases.attr_values import branch_conditions
+from opgen.verify.cases.attr_values import as_text, branch_conditions
 from opgen.verify.cases.case import Case
 from opgen.verify.cases.extremes import scales_case
 from opgen.verify.cases.settings import spanning
 from opgen.verify.cases.subject import Subject
 from opgen.verify.forms import Form, row_length
+from opgen.verify.harness import Harness
 from opgen.verify.sizes import Wish, at_least, exactly, principal_shape, size_expressions
 
 # Longer than UB holds, or else as long as the spec and the work allow.
@@ -70,7 +71,7 @@ def _branches_taken(subject: Subject) -> Iterator[str]:
     taken = subject.harness.predict(subject.form).branches
     for condition, holds in itertools.product(branch_conditions(subject.spec), (True, False)):
         if (condition.lineno, condition.col_offset, holds) in taken:
-            yield ast.unparse(condition) if holds else f"not ({ast.unparse(condition)})"
+            yield as_text(condition, holds)
 
 
 def _in_own_branch(subject: Subject, name: str, expression: str, found: Form) -> Iterator[Case]:
@@ -97,9 +98,23 @@ def long_cases(subject: Subject, accepted: Sequence[Form]) -> Iterator[Case]:
                 yield from own.instead(f"long-{word}{suffix}")
 
 
+def _nearest_the_defaults(harness: Harness, form: Form) -> Form:
+    """Most real calls leave most attrs alone. This one takes the same branches."""
+    branches = harness.predict(form).branches
+    for name, attr in harness.spec.attrs.items():
+        if attr.default is not None and name in form.attrs:
+            changed = replace(form, attrs={**form.attrs, name: attr.default})
+            form = changed if (call := harness.accepts(changed)) and call.branches == branches else form
+    return form
+
+
 def large_cases(subject: Subject, accepted: Sequence[Form]) -> Iterator[Case]:
     """Each setting over several tiles, once with long rows and once with many."""
-    for number, usual in enumerate(accepted[:_MOST_SETTINGS] if _has_free_lengths(subject.spec) else ()):
+    harness, settings = subject.harness, list(accepted[:_MOST_SETTINGS])
+    for branch in spanning(accepted, harness.predict):
+        if (nearest := _nearest_the_defaults(harness, branch)) not in settings:
+            settings.append(nearest)
+    for number, usual in enumerate(settings if _has_free_lengths(subject.spec) else ()):
         own, suffix = subject.like(usual), f"-{number + 1}" if number else ""
         rank = exactly(len(principal_shape(subject.spec, usual)))
         for kind, (shape, least) in list(_LARGE.items())[: None if usual == subject.form else 2]:

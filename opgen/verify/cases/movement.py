@@ -6,7 +6,7 @@ from typing import Any
 
 from opgen.dtypes import DType
 from opgen.spec.model import Spec
-from opgen.verify.cases.case import Case, Refusal, refusal_of
+from opgen.verify.cases.case import Case, refusal_of
 from opgen.verify.cases.far_rows import far_row_cases
 from opgen.verify.cases.roles import Role, attr_roles
 from opgen.verify.cases.subject import Subject
@@ -112,7 +112,7 @@ def _form(subject: Subject, shape: Shape, given: Mapping[Role, Any]) -> Form | N
 
 
 def refusal_cases(subject: Subject) -> Iterator[Case]:
-    """One attr of a valid call goes wrong. The outputs stay those of that call, so that they are not at fault."""
+    """One attr of a valid call goes wrong."""
     harness, roles = subject.harness, attr_roles(subject.spec)
     form = subject.form
     if has_index_attrs(subject.spec):
@@ -134,7 +134,6 @@ def refusal_cases(subject: Subject) -> Iterator[Case]:
             try:
                 harness.predict(changed)
             except InvalidCall as reason:
-                refusal: Refusal = refusal_of(harness, f"{subject.label}/{how}-{name}", changed, reason)
-                arguments = harness.placeholders(form) | harness.attr_arguments(changed.attrs)
+                refusal = refusal_of(harness, f"{subject.label}/{how}-{name}", changed, reason, form)
                 # A permutation of the wrong length has two faults, and the log may name either.
-                yield replace(refusal, arguments=arguments, logged="" if how == "long" else refusal.logged)
+                yield replace(refusal, logged="") if how == "long" else refusal

@@ -1,20 +1,27 @@
 """Cases about values: ordinary ones, special ones, every magnitude, exact ties, each branch, and promotion."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
+
+import numpy as np
 
 from opgen.dtypes import DType
 from opgen.verify.cases.case import Case
 from opgen.verify.cases.extremes import landmarks, scales_case, sprinkled, varying_inputs
 from opgen.verify.cases.lengths import with_short_rows
-from opgen.verify.cases.subject import Subject, case_word, typical_values
+from opgen.verify.cases.settings import spanning
+from opgen.verify.cases.subject import Subject, case_word
+from opgen.verify.data.ranges import typical_values
 from opgen.verify.forms import Form, row_length
 from opgen.verify.golden import TensorInfo, owner
 from opgen.verify.standards import spec_standard
-from opgen.verify.values import AnyBits, EveryMagnitude, Ties
+from opgen.verify.values import AnyBits, EveryMagnitude, Given, Sprinkled, Ties, convert
 
 _SPECIAL_SCALAR_CASES = 3
 _SHARE_IN_SHORT_ROWS = 0.25
+_NARROW = {DType.FLOAT16, DType.BFLOAT16}
 
 
 def value_cases(subject: Subject, accepted: Sequence[Form]) -> Iterator[Case]:
@@ -38,9 +45,31 @@ def value_cases(subject: Subject, accepted: Sequence[Form]) -> Iterator[Case]:
                 yield own.case(f"special-short{suffix}", short, sprinkled(own, short, _SHARE_IN_SHORT_ROWS))
         yield own.case(f"magnitudes{suffix}", form, dict.fromkeys(varying_inputs(form), EveryMagnitude()))
         yield own.case(f"ties{suffix}", form, dict.fromkeys(form.inputs, Ties()))
+    for number, (form, ends) in enumerate(_attr_ties(subject, accepted)):
+        own = subject.like(form)
+        values = {name: Sprinkled(own.values[owner(name)], Given(ends), 0.5) for name in varying_inputs(form)}
+        yield own.case(f"attr-ties-{number + 1}", form, values)
     form = subject.form
     for number in range(_SPECIAL_SCALAR_CASES if len(varying_inputs(form)) < len(form.inputs) else 0):
         yield subject.case(f"special-scalars-{number + 1}", form, landmarks(subject, form, list(form.inputs)))
+
+
+def _attr_ties(subject: Subject, accepted: Sequence[Form]) -> Iterator[tuple[Form, tuple[float, ...]]]:
+    """Calls in each branch whose float attrs lie halfway between two values of a 16-bit input, and those values."""
+    harness, narrow = subject.harness, {info.dtype for info in subject.form.inputs.values()} & _NARROW
+    names = [name for name, attr in subject.spec.attrs.items() if attr.type == "float" and attr.value is None]
+    forms = spanning(accepted, harness.predict) if names else ()
+    for dtype, form, side in product(sorted(narrow), forms, (-math.inf, math.inf)):
+        branches, ends = harness.predict(form).branches, list[float]()
+        for name in names:
+            near, far = convert([form.attrs[name], side], dtype)
+            with np.errstate(all="ignore"):
+                pair = float(near), float(np.nextafter(near, far))
+            tied = replace(form, attrs={**form.attrs, name: sum(pair) / 2})
+            if all(map(math.isfinite, pair)) and (call := harness.accepts(tied)) and call.branches == branches:
+                form, ends = tied, [*ends, *pair]
+        if ends:
+            yield form, tuple(ends)
 
 
 def promotion_cases(subject: Subject) -> Iterator[Case]:

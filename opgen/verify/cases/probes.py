@@ -2,7 +2,7 @@
 
 import ast
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from random import Random
 from typing import Any
@@ -32,7 +32,8 @@ def probe_cases(subject: Subject, explorer: Explorer, accepted: Sequence[Form]) 
     by_branches = {harness.predict(form).branches: subject.like(form) for form in reversed(accepted)}
     bases = [subject.like(form) for form in spanning(accepted, harness.predict)]
     usual = subject.like(accepted[min(1, len(accepted) - 1)])
-    for name, form in itertools.chain(_notable_values(explorer, bases), _choices(explorer, usual), _bounds(usual)):
+    probes = _notable_values(explorer, bases), _choices(explorer, usual, bases), _bounds(usual)
+    for name, form in itertools.chain(*probes):
         if form and form not in accepted and (call := harness.accepts(form)):
             like = by_branches.setdefault(call.branches, subject.like(form))
             new = set(call.thresholds) - set(harness.predict(like.form).thresholds)
@@ -45,8 +46,8 @@ def _solve(base: Subject, setting: Setting, wish: Wish, *, move_attrs: bool = Fa
 
 
 def _telling_shape(base: Subject) -> Wish:
-    """An index or a truth value says little of a row, so it takes many short ones."""
-    form = (base.harness.predict(base.form).decides_by_row and with_short_rows(base)) or base.form
+    """An index, a truth value or a product says little of a long row, so it takes many short ones."""
+    form = (base.harness.predict(base.form).saturates and with_short_rows(base)) or base.form
     return of_rank(principal_shape(base.spec, form))
 
 
@@ -64,16 +65,21 @@ def _notable_values(explorer: Explorer, bases: Sequence[Subject]) -> Iterator[_P
                 yield f"{name}={value}" + (f"-{number + 1}" if number else ""), form
 
 
-def _choices(explorer: Explorer, base: Subject) -> Iterator[_Probe]:
-    """Combinations of the attrs that choose, and of the optional inputs."""
+def _choices(explorer: Explorer, usual: Subject, bases: Sequence[Subject]) -> Iterator[_Probe]:
+    """Combinations of the attrs that choose, and of the optional inputs, in each branch that numbers choose."""
     choosing = {name: explorer.choices[name] for name, attr in explorer.attrs.items() if attr.type in ("bool", "str")}
     options: list[list[Any]] = [*choosing.values(), *([(), (name,)] for name in explorer.optional)]
     random = Random(0)
-    drawn = [tuple(map(random.choice, options)) for _ in range(4 * _MOST_COMBINATIONS if len(options) > 1 else 0)]
-    for number, each in enumerate(list(dict.fromkeys(drawn))[:_MOST_COMBINATIONS]):
-        absent = frozenset(itertools.chain(*each[len(choosing) :]))
-        setting = replace(base.setting.with_attrs(dict(zip(choosing, each, strict=False))), absent=absent)
-        yield f"choices-{number + 1}", _solve(base, setting, _telling_shape(base))
+    drawn = [tuple(map(random.choice, options)) for _ in range(4 * _MOST_COMBINATIONS if options else 0)]
+    found: dict[Hashable, Form] = {}
+    for base in (usual, *bases):
+        wish = _telling_shape(base)
+        for each in list(dict.fromkeys(drawn))[:_MOST_COMBINATIONS]:
+            absent = frozenset(itertools.chain(*each[len(choosing) :]))
+            setting = replace(base.setting.with_attrs(dict(zip(choosing, each, strict=False))), absent=absent)
+            if (form := _solve(base, setting, wish)) and (call := base.harness.accepts(form)):
+                found.setdefault((each, call.branches, call.falls_back), form)
+    return ((f"choices-{number + 1}", form) for number, form in enumerate(found.values()))
 
 
 def _bounds(base: Subject) -> Iterator[_Probe]:

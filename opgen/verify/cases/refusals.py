@@ -17,7 +17,6 @@ from opgen.verify.cases.views import runs_in_place
 from opgen.verify.forms import Form, has_lists, reshaped, retyped
 from opgen.verify.golden import TensorInfo, numpy_dtype, owner
 from opgen.verify.golden.call import MAX_RANK
-from opgen.verify.golden.steps import STRUCTURAL
 from opgen.verify.sizes import principal_shape
 
 _MOST_COMBINATIONS = 12
@@ -47,25 +46,12 @@ def refusal_cases(subject: Subject, accepted: Sequence[Form]) -> Iterator[Case]:
     )
     for name, wrong in forms:
         if not subject.harness.accepts(wrong):
-            yield _with_valid_outputs(subject, subject.refusal(case_word(name), wrong))
+            yield subject.refusal(case_word(name), wrong)
     yield from _wrong_outputs(subject, form)
     yield from _private_formats(subject, form)
     yield from _overlaps(subject, form)
     if "aicore" in subject.harness.support.values() and not has_lists(subject.spec):
         yield from _aliases(subject, accepted)
-
-
-def _with_valid_outputs(subject: Subject, case: Case) -> Case:
-    """Where outputs do not have the inputs' shape, a guess at theirs would be refused, whatever else is checked."""
-    call = subject.harness.predict(subject.form)
-    if not isinstance(case, Refusal) or not any(step.op in STRUCTURAL for step in call.steps):
-        return case
-    outputs = {
-        name: replace(guess, shape=info.shape)
-        for name, info in call.outputs.items()
-        if name not in subject.form.inputs and isinstance(guess := case.arguments.get(name), sim.Placeholder)
-    }
-    return replace(case, arguments={**case.arguments, **outputs})
 
 
 def _null_pointers(subject: Subject, form: Form, inplace: bool) -> Iterator[Case]:

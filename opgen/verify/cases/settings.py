@@ -10,6 +10,7 @@ from random import Random
 from opgen.spec.signatures import Signature
 from opgen.verify.cases.attr_values import (
     ORDINARY,
+    as_text,
     bounds_of,
     branch_conditions,
     choices_of,
@@ -207,7 +208,7 @@ class Explorer:
         for condition, holds in itertools.product(branch_conditions(self.spec), (True, False)):
             is_fallback = self.spec.fallback and ast.dump(condition) == ast.dump(branch_conditions(self.spec)[-1])
             feature = ("falls back", holds) if is_fallback else (condition.lineno, condition.col_offset, holds)
-            text = ast.unparse(condition) if holds else f"not ({ast.unparse(condition)})"
+            text = as_text(condition, holds)
             for form in list(accepted):
                 if feature not in seen:
                     wish = replace(_FIRST_WISH, shape=principal_shape(self.spec, form), conditions=(text,))

@@ -12,7 +12,8 @@ from opgen.spec.model import Spec
 from opgen.spec.signatures import Signature
 from opgen.verify.cases.case import Case, Settled
 from opgen.verify.cases.computation import Computation
-from opgen.verify.cases.subject import signature_label, typical_values
+from opgen.verify.cases.subject import signature_label
+from opgen.verify.data.ranges import typical_values
 from opgen.verify.forms import Form, ends_input, with_ends
 from opgen.verify.golden import InvalidCall, as_members, members_of, plan_call
 from opgen.verify.harness import Harness

@@ -11,24 +11,18 @@ from opgen.spec.signatures import Engine, Signature
 from opgen.verify.cases.case import Case, Settled, refusal_of
 from opgen.verify.cases.computation import Computation
 from opgen.verify.cases.roles import attr_roles
+from opgen.verify.data.ranges import typical_values
 from opgen.verify.forms import Form, Shape, reshaped
 from opgen.verify.golden import InvalidCall, owner
 from opgen.verify.harness import Harness
 from opgen.verify.outcomes import Outcome
 from opgen.verify.sizes import Setting, Solver, Wish
 from opgen.verify.sizes.unknowns import pattern_ranks, principal_input
-from opgen.verify.values import Distinct, Typical, Values
+from opgen.verify.values import Values
 
 NO_SUCH_CALL = "found no call of this kind that the spec allows, at a size that a test can afford"
 NO_SUCH_RANK = "found no call of this rank, since the spec's shapes rule it out"
 _MOST_BODY_ELEMENTS = 1 << 22  # the output of a gather grows as the product of its inputs
-
-
-def typical_values(spec: Spec) -> dict[str, Values]:
-    return {
-        name: (Distinct if name in spec.tests.distinct else Typical)(spec.tests.ranges.get(name))
-        for name in spec.inputs
-    }
 
 
 def signature_label(signature: Signature) -> str:
@@ -130,7 +124,7 @@ class Subject:
         try:
             self.harness.predict(form)
         except InvalidCall as reason:
-            return refusal_of(self.harness, f"{self.label}/{name}", form, reason)
+            return refusal_of(self.harness, f"{self.label}/{name}", form, reason, self.form)
         raise AssertionError(f"{name} is a valid call: {form}")
 
     def case(self, name: str, form: Form, values: Mapping[str, Values] | None = None, **options: Any) -> Case:

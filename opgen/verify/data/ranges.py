@@ -14,7 +14,7 @@ from opgen.verify.golden import Call, convert, owner, owners
 from opgen.verify.golden.functions import FUNCTIONS
 from opgen.verify.golden.steps import Array, Step
 from opgen.verify.golden.whole import step_values
-from opgen.verify.values import Counts, Given, Sprinkled, Typical, Values
+from opgen.verify.values import Counts, Distinct, Given, Sprinkled, Typical, Values
 
 _FLOAT_RANGES = ((0.1, 5), (-1, 1), (0.05, 1), (1, 5), (-5, -0.1), (-0.1, 0.1), (-100, 100), (5, 100), (0.9, 1.1))
 _INTEGER_RANGES = ((0, 7), (-7, 7), (1, 100), (0, 1), (-30000, 30000))
@@ -26,6 +26,13 @@ _ENOUGH_VARIETY, _ENOUGH_BALANCE = 0.3, 0.1
 _MOST_WORK = 1 << 23  # elements computed in a whole search
 _TRIAL_ELEMENTS = 1024
 _FEW = 4
+
+
+def typical_values(spec: Spec) -> dict[str, Values]:
+    return {
+        name: (Distinct if name in spec.tests.distinct else Typical)(spec.tests.ranges.get(name))
+        for name in spec.inputs
+    }
 
 
 class RangeChooser:

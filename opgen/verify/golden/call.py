@@ -51,9 +51,10 @@ class Call:
         return any(step.op in STRUCTURAL for step in self.steps)
 
     @property
-    def decides_by_row(self) -> bool:
-        """Whether it reduces rows to truth values or indices."""
-        return any(step.op == "reduce" and step.value[0] in ("any", "all", "argmax", "argmin") for step in self.steps)
+    def saturates(self) -> bool:
+        """Whether it reduces rows to truth values, indices or products."""
+        kinds = ("any", "all", "argmax", "argmin", "prod")
+        return any(step.op == "reduce" and step.value[0] in kinds for step in self.steps)
 
     @property
     def only_moves(self) -> bool:
