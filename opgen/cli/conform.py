@@ -1,4 +1,4 @@
-"""`opgen conform`: compile-checks the sources against an installed CANN's own headers."""
+"""`opgen conform`: checks the sources with an installed CANN's own headers and build tools."""
 
 import argparse
 import os
@@ -12,6 +12,7 @@ from pathlib import Path
 from opgen import pipeline
 from opgen.batch import render_specs
 from opgen.cli.arguments import add_specs
+from opgen.conform.binaries import intent_of
 from opgen.conform.checking import Checker, Report, Subject
 from opgen.conform.toolkit import find_toolkit
 from opgen.errors import MissingToolError, UsageError
@@ -20,6 +21,7 @@ from opgen.spec.finding import find_specs
 
 _SHOWN_LINES = 30  # of the compiler's output for one file
 _INCLUDE_CHAIN = re.compile(r"(In file included| {16}) from ")  # in the toolkit these run to dozens of lines
+_JOINS_OP_DEF = re.compile(r"\bJOIN_OP_DEF\s+True\b")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--source",
         type=Path,
         metavar="DIR",
-        help="check these sources in place of rendered ones: an operator's folder, or a folder of them",
+        help="check these sources in place of rendered ones: an operator's folder, a folder of them, or a package",
     )
     parser.add_argument("--soc", help="check the kernel for this SoC only (default: each of the spec's)")
     cores = os.cpu_count() or 1
@@ -56,7 +58,8 @@ def run(arguments: argparse.Namespace) -> int:
     toolkit = find_toolkit(arguments.cann)
     checker = Checker(toolkit)
     rendered = render_specs(find_specs(arguments.specs))
-    operators = {each.folder: pipeline.compile_spec(each.path).operator for each in rendered}
+    compiled = {each.folder: pipeline.compile_spec(each.path) for each in rendered}
+    operators = {folder: each.operator for folder, each in compiled.items()}
     if soc is not None:
         elsewhere = [operator.spec.name for operator in operators.values() if soc not in operator.support]
         if elsewhere and (arguments.specs or len(elsewhere) == len(operators)):
@@ -72,9 +75,13 @@ def run(arguments: argparse.Namespace) -> int:
                 folder = _written(Path(scratch, each.folder), each.files)
             else:
                 folder = _source_folder(arguments.source, each.folder)
-            subjects.append(Subject(operators[each.folder], folder, list(each.files)))
-        print(f"Checking against {toolkit.path}", flush=True)
-        return _print_reports(checker.check(subjects, soc, arguments.jobs))
+            kernel = compiled[each.folder].kernel
+            intent = intent_of(kernel, each.files) if kernel else None
+            subjects.append(
+                Subject(operators[each.folder], folder, list(each.files), intent, _builds_every_type(folder))
+            )
+        print(f"Checking against {toolkit.path}, with {', '.join(checker.judges)}", flush=True)
+        return _print_reports(checker.check(subjects, soc, arguments.jobs), checker.absent_judges)
 
 
 def _written(folder: Path, files: Mapping[str, str]) -> Path:
@@ -85,13 +92,21 @@ def _written(folder: Path, files: Mapping[str, str]) -> Path:
 
 
 def _source_folder(source: Path, name: str) -> Path:
-    for folder in (source / name, source):
+    for folder in (source / name, source / "operators" / name, source):
         if any((folder / "op_api" / file).is_file() for file in (f"{name}.h", f"aclnn_{name}.cpp")):
             return folder.absolute()
     raise UsageError(f"{source}: no sources of '{name}' here; --source takes an operator's folder, or a folder of them")
 
 
-def _print_reports(reports: Iterable[Report]) -> int:
+def _builds_every_type(folder: Path) -> bool:
+    """Whether an operator is in a packaged project whose CMake lets CANN build kernels that no OpDef lists."""
+    script = folder.parent.parent / "cmake/ascend.cmake"
+    if folder.parent.name != "operators" or not script.is_file():
+        return False
+    return not _JOINS_OP_DEF.search(re.sub("#.*", "", script.read_text("utf-8", "replace")))
+
+
+def _print_reports(reports: Iterable[Report], absent_judges: Mapping[str, str]) -> int:
     passed = failed = 0
     not_checked: Counter[tuple[str, str]] = Counter()
     for report in reports:
@@ -101,26 +116,31 @@ def _print_reports(reports: Iterable[Report]) -> int:
         not_checked.update(report.not_checked.items())
     for (soc, reason), count in not_checked.items():
         print(f"Not checked for {soc}: {_counted(count, 'kernel')}; {reason}")
+    for judge, reason in absent_judges.items():
+        print(f"Not checked with {judge}: {reason}")
     print(f"{passed} passed, {failed} failed")
     return 1 if failed else 0
 
 
 def _print_report(report: Report) -> None:
     details = [_counted(report.files, "source")]
-    details += [f"{soc} {_counted(count, 'signature')}" for soc, count in report.signatures.items()]
+    for soc, count in report.signatures.items():
+        built = f" in {_counted(report.binaries[soc], 'binary', 'binaries')}" if soc in report.binaries else ""
+        details.append(f"{soc} {_counted(count, 'signature')}{built}")
     details += [f"{soc} not checked" for soc in report.not_checked]
     print(f"{'FAIL' if report.failures else 'ok  '} {report.name}: {', '.join(details)}", flush=True)
     shown = set()
     for failure in report.failures:
-        print(f"  {report.name}/{failure.file}" + (f" ({failure.label})" if failure.label else ""))
+        label = ", ".join(filter(None, [failure.label, failure.tool]))
+        print(f"  {report.name}/{failure.file}" + (f" ({label})" if label else ""))
         # A kernel's other signatures mostly fail in the same way.
-        if failure.file not in shown:
-            shown.add(failure.file)
+        if (failure.file, failure.tool) not in shown:
+            shown.add((failure.file, failure.tool))
             lines = [line for line in failure.output.splitlines() if not _INCLUDE_CHAIN.match(line)]
             if len(lines) > _SHOWN_LINES:
                 lines[_SHOWN_LINES:] = [f"... and {len(lines) - _SHOWN_LINES} more lines"]
             print(textwrap.indent("\n".join(lines), "    "), flush=True)
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
+def _counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count} {noun if count == 1 else plural or noun + 's'}"

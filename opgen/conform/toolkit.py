@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -83,22 +84,26 @@ class Toolkit:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Changes when a header does. It goes by size and time, since the headers are too many to read on each run."""
-        digest = hashlib.sha256()
-        pending = [str(folder) for part in INCLUDE_FOLDERS for folder in self.include_folders(part)]
-        seen = set()
-        while pending:
-            folder = os.path.realpath(pending.pop())
-            if folder in seen or not os.access(folder, os.R_OK):
-                continue
-            seen.add(folder)
-            for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-                if entry.is_dir():
-                    pending.append(entry.path)
-                elif entry.is_file():
-                    status = entry.stat()
-                    digest.update(os.fsencode(f"{entry.path} {status.st_size} {status.st_mtime_ns}\n"))
-        return digest.hexdigest()
+        return fingerprint_of(folder for part in INCLUDE_FOLDERS for folder in self.include_folders(part))
+
+
+def fingerprint_of(folders: Iterable[Path]) -> str:
+    """Changes when a file does. It goes by size and time, since the files are too many to read on each run."""
+    digest = hashlib.sha256()
+    pending = list(map(str, folders))
+    seen = set()
+    while pending:
+        folder = os.path.realpath(pending.pop())
+        if folder in seen or folder.endswith("/__pycache__") or not os.access(folder, os.R_OK):
+            continue
+        seen.add(folder)
+        for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+            if entry.is_dir():
+                pending.append(entry.path)
+            elif entry.is_file():
+                status = entry.stat()
+                digest.update(os.fsencode(f"{entry.path} {status.st_size} {status.st_mtime_ns}\n"))
+    return digest.hexdigest()
 
 
 def find_toolkit(folder: Path) -> Toolkit:

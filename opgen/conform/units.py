@@ -13,7 +13,7 @@ from opgen.dtypes import DType
 _CPP11 = ("-std=c++11", "-Werror", "-Wno-deprecated-declarations")
 _OPTIONS: dict[Part, tuple[str, ...]] = {
     "op_kernel": ("-std=c++17", "-DASCENDC_CPU_DEBUG=1", "-D__CCE_KT_TEST__=1"),
-    "op_host": _CPP11,
+    "op_host": (*_CPP11, "-fPIC", "-D_GLIBCXX_USE_CXX11_ABI=0"),  # op_build loads the OpDefs
     "op_api": ("-std=c++17",),
     "op_kernel_aicpu": _CPP11,
     "examples": ("-std=c++17",),
@@ -27,7 +27,11 @@ KERNEL_PREAMBLE = """\
 
 _INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*"([^"\n]+)"', re.MULTILINE)
 _STANDARD_INCLUDE = re.compile(r"^#include <\w+>$", re.MULTILINE)
+_ENTRY = re.compile(rb"__global__[^;(){}]*?(\w+)\s*\(")
 _DTYPE_MACRO = re.compile(rb"\b(?:ORIG_)?DTYPE_\w+")
+
+Contents = tuple[tuple[str, bytes], ...]
+"""Files, by their paths in an operator's folder."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,14 @@ class Variant:
 
     label: str
     dtypes: Mapping[str, DType]
+
+    @property
+    def macros(self) -> dict[str, str]:
+        macros = {}
+        for name, dtype in self.dtypes.items():
+            macros[f"DTYPE_{name.upper()}"] = dtype.device
+            macros[f"ORIG_DTYPE_{name.upper()}"] = f"DT_{dtype.cann}"
+        return macros
 
 
 @dataclass(frozen=True)
@@ -48,7 +60,7 @@ class Unit:
     preamble: str  # what the real build puts before the file
     includes: str  # the toolkit's headers that the file includes, which may be precompiled
     text: str
-    contents: tuple[tuple[str, bytes], ...]  # the operator's own files that it reads
+    contents: Contents  # the operator's own files that it reads
     label: str = ""
     # If this unit stands for several builds and fails, these give the verdict, and show which of them are at fault.
     parts: tuple["Unit", ...] = ()
@@ -71,9 +83,11 @@ def host_units(toolkit: Toolkit, folder: Path) -> list[Unit]:
             continue
         own = ("op_api",) if part == "examples" else ()  # as its installed package would supply
         options = (*compiler_options(toolkit, part), *(f"-iquote{name}" for name in own))
-        for path in sorted((folder / part).rglob("*.cpp")):
+        # No source includes the graph prototype. It is built with the shape inference of op_host.
+        prototypes = sorted(folder.glob("op_graph/*.h")) if part == "op_host" else []
+        for path in sorted((folder / part).rglob("*.cpp")) + prototypes:
             file = path.relative_to(folder).as_posix()
-            contents, includes = _read(folder, file, own)
+            contents, includes = read_source(folder, file, own)
             if part == "examples":  # acl's headers are light, so the standard library's are what takes the time
                 standard = _STANDARD_INCLUDE.findall(contents[0][1].decode(errors="replace"))
                 includes = "".join(f"{line}\n" for line in standard) + includes
@@ -82,34 +96,32 @@ def host_units(toolkit: Toolkit, folder: Path) -> list[Unit]:
 
 
 def kernel_units(
-    toolkit: Toolkit, folder: Path, entry: str, defines: Sequence[str], socs: str, variants: Sequence[Variant]
+    toolkit: Toolkit, folder: Path, name: str, defines: Sequence[str], socs: str, variants: Sequence[Variant]
 ) -> list[Unit]:
     """The kernel for one architecture: all variants in one unit where that checks the same, otherwise one each."""
-    file = f"op_kernel/{entry}.cpp"
-    contents, includes = _read(folder, file, ())
+    file = f"op_kernel/{name}.cpp"
+    contents, includes = read_source(folder, file)
     options = compiler_options(toolkit, "op_kernel", defines)
-    used = {macro.decode() for _, content in contents for macro in _DTYPE_MACRO.findall(content)}
+    used = macros_used(contents)
+    entry = next((found[1].decode() for _, content in contents if (found := _ENTRY.search(content))), name)
     distinct: dict[tuple[tuple[str, str], ...], str] = {}
     for variant in variants:
-        distinct.setdefault(tuple(item for item in _macros(variant).items() if item[0] in used), variant.label)
+        distinct.setdefault(tuple(item for item in variant.macros.items() if item[0] in used), variant.label)
 
     def unit(text: str, label: str, parts: tuple[Unit, ...] = ()) -> Unit:
         return Unit(folder, file, options, KERNEL_PREAMBLE, includes, text, contents, label, parts)
 
     alone = [unit(_inclusion(file, entry, 0, macros), f"{socs} {label}".strip()) for macros, label in distinct.items()]
     # A header is read only once in a unit, so it would see the macros of the first variant alone.
-    if len(alone) < 2 or any(_DTYPE_MACRO.search(content) for name, content in contents if name != file):
+    if len(alone) < 2 or any(_DTYPE_MACRO.search(content) for path, content in contents if path != file):
         return alone
     joint = "".join(_inclusion(file, entry, index, macros) for index, macros in enumerate(distinct))
     return [unit(joint, socs, tuple(alone))]
 
 
-def _macros(variant: Variant) -> dict[str, str]:
-    macros = {}
-    for name, dtype in variant.dtypes.items():
-        macros[f"DTYPE_{name.upper()}"] = dtype.device
-        macros[f"ORIG_DTYPE_{name.upper()}"] = f"DT_{dtype.cann}"
-    return macros
+def macros_used(contents: Contents) -> set[str]:
+    """The `DTYPE_` and `ORIG_DTYPE_` macros in some files."""
+    return {macro.decode() for _, content in contents for macro in _DTYPE_MACRO.findall(content)}
 
 
 def _inclusion(file: str, entry: str, index: int, macros: Sequence[tuple[str, str]]) -> str:
@@ -125,7 +137,7 @@ def _inclusion(file: str, entry: str, index: int, macros: Sequence[tuple[str, st
     return "\n".join(lines) + "\n"
 
 
-def _read(folder: Path, file: str, search: Sequence[str]) -> tuple[tuple[tuple[str, bytes], ...], str]:
+def read_source(folder: Path, file: str, search: Sequence[str] = ()) -> tuple[Contents, str]:
     """The operator's files that a source includes, itself first, and its includes of the toolkit's, in their order.
 
     Only these may be precompiled: any more would hide a missing include.
