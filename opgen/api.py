@@ -4,7 +4,7 @@ import itertools
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from pathlib import Path
 from types import TracebackType
@@ -14,8 +14,11 @@ import numpy as np
 
 from opgen import pipeline, sim
 from opgen.dtypes import DTYPE_NAMES, DType, float32_holds
+from opgen.emit.prefixed_sources import generated_folders
 from opgen.errors import UsageError
+from opgen.formula.operator import Operator
 from opgen.hardware.socs import Chip
+from opgen.spec.arguments import with_prefix
 from opgen.spec.finding import find_spec
 from opgen.spec.model import Attr, Spec
 from opgen.spec.naming import snake_case
@@ -170,7 +173,8 @@ def open_harness(compiled: pipeline.Compiled, chip: Chip, source: Source | None 
     if source is None:
         (files,) = pipeline.render([compiled]).values()
         return Harness(operator, files, chip, paths)
-    folder = source_folder(source.folder, operator.spec)
+    folder, prefix = source_folder(source.folder, operator)
+    operator = replace(operator, spec=with_prefix(operator.spec, prefix))
     at_aclnn = source.entry == "aclnn" or (source.entry is None and has_aclnn(folder, operator.spec))
     options = {"auto_sync": source.auto_sync, "padded_allocations": source.padded_allocations}
     is_generated = any(folder.glob("op_kernel/opgen_*_layout.h"))
@@ -179,12 +183,15 @@ def open_harness(compiled: pipeline.Compiled, chip: Chip, source: Source | None 
     return kind(operator, folder, chip, paths if is_generated else None, tree, **options)
 
 
-def source_folder(source: Path, spec: Spec) -> Path:
-    """An operator's own folder, given that or the folder that `opgen render` wrote it into."""
+def source_folder(source: Path, operator: Operator) -> tuple[Path, str]:
+    """An operator's own folder, given that or a folder that opgen wrote it into; and the prefix that it has there."""
+    spec = operator.spec
+    if generated := generated_folders(source, operator.path, spec.name):
+        return next(iter(generated.items()))
     nested = source / snake_case(spec.name)
     for folder in (source, nested):
         if (folder / "op_host").is_dir():
-            return folder
+            return folder, ""
     raise UsageError(f"no sources of {spec.name}: neither {source} nor {nested} has a folder op_host")
 
 

@@ -1,10 +1,11 @@
 """Compiles and renders many specs, on every core when there are enough of them."""
 
+import functools
 import math
 import os
 import signal
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,11 +28,11 @@ class RenderedSpec:
     files: dict[str, str]
 
 
-def render_specs(paths: Sequence[Path]) -> list[RenderedSpec]:
+def render_specs(paths: Sequence[Path], prefixes: Mapping[Path, str] | None = None) -> list[RenderedSpec]:
     """The specs' files, in their order. Raises one `SpecError` with the errors of all of them."""
     rendered: dict[str, RenderedSpec] = {}
     errors = []
-    for outcome in _outcomes(paths):
+    for outcome in _outcomes(paths, prefixes or {}):
         if isinstance(outcome, SpecError):
             errors.append(outcome)
         elif (first := rendered.setdefault(outcome.folder, outcome)) is not outcome:
@@ -47,10 +48,10 @@ def name_conflict(path: Path, other: Path, folder: str) -> SpecError:
     return SpecError(f"{error}\n{read_spec(other).message(name, 'note: the other is here')}")
 
 
-def _outcomes(paths: Sequence[Path]) -> Iterator[RenderedSpec | SpecError]:
+def _outcomes(paths: Sequence[Path], prefixes: Mapping[Path, str]) -> Iterator[RenderedSpec | SpecError]:
     processes = min(usable_cores(), len(paths) // _SPECS_PER_PROCESS)
     if processes <= 1:
-        yield from _render(paths)
+        yield from _render(paths, prefixes)
         return
 
     from concurrent.futures import ProcessPoolExecutor
@@ -59,7 +60,8 @@ def _outcomes(paths: Sequence[Path]) -> Iterator[RenderedSpec | SpecError]:
     size = math.ceil(len(paths) / (processes * rounds))
     pool = ProcessPoolExecutor(processes, initializer=_start_worker)
     try:
-        tasks = pool.map(_render, [paths[start : start + size] for start in range(0, len(paths), size)])
+        shares = [paths[start : start + size] for start in range(0, len(paths), size)]
+        tasks = pool.map(functools.partial(_render, prefixes=prefixes), shares)
         outcomes = (outcome for task in tasks for outcome in task)
         if len(paths) >= _SPECS_FOR_PROGRESS and sys.stderr.isatty():
             from tqdm import tqdm
@@ -85,14 +87,14 @@ def _start_worker() -> None:
     threading.Thread(target=follow_parent, daemon=True).start()
 
 
-def _render(paths: Sequence[Path]) -> list[RenderedSpec | SpecError]:
+def _render(paths: Sequence[Path], prefixes: Mapping[Path, str]) -> list[RenderedSpec | SpecError]:
     """One outcome for each path. Rendering the specs together lets them share one run of clang-format."""
     outcomes: dict[Path, RenderedSpec | SpecError] = {}
     compiled = {}
     folders = {}
     for path in paths:
         try:
-            one = pipeline.compile_spec(path)
+            one = pipeline.compile_spec(path, prefixes.get(path, ""))
         except SpecError as error:
             outcomes[path] = error
         else:

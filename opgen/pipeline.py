@@ -16,6 +16,7 @@ from opgen.emit.names import name_problems
 from opgen.formula.operator import Operator
 from opgen.schedule.tiling_data import Struct
 from opgen.scheduling import scheduled
+from opgen.spec.arguments import with_prefix
 from opgen.spec.loader import read_spec
 from opgen.spec.model import Spec, Tiling
 from opgen.spec.naming import snake_case
@@ -58,14 +59,15 @@ class KernelPaths:
         return ()
 
 
-def compile_spec(path: Path | str) -> Compiled:
-    """Raises `SpecError` with all that is wrong."""
+def compile_spec(path: Path | str, prefix: str = "") -> Compiled:
+    """Raises `SpecError` with all that is wrong. A prefix goes before the op type and the aclnn functions' names."""
     file = read_spec(path)
     if file.spec is None:
         raise file.error()
-    problems = name_problems(file.spec)
+    spec = with_prefix(file.spec, prefix) if prefix else file.spec
+    problems = name_problems(spec)
     try:
-        compiled = _compile(file.path, file.spec)
+        compiled = _compile(file.path, spec)
     except SpecProblems as error:
         raise file.error([*problems, *error.problems]) from None
     if problems or file.problems:

@@ -8,15 +8,17 @@ import sys
 from pathlib import Path
 
 from opgen.cli.arguments import add_specs
+from opgen.emit.builtin_names import builtin_clash
 from opgen.emit.checking import header_of
 from opgen.emit.ownership import Ownership
 from opgen.errors import UsageError
+from opgen.formula.operator import Operator
 from opgen.package.members import Member, load_members
-from opgen.package.ops_math import contribution_files
-from opgen.package.project import project_files
+from opgen.package.ops_math import contribution_files, refuse_the_trees_own_folders
+from opgen.package.project import Project, former_folders, moved_paths, project_files
 from opgen.package.writing import Changes, write_package
 from opgen.spec.finding import find_specs
-from opgen.spec.naming import snake_case
+from opgen.spec.naming import upper_camel_case
 from opgen.spec.settings import Settings, load_settings
 
 _DEFAULT_VENDOR = "customize"  # as in CANN's own projects
@@ -37,6 +39,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="its Python package, and its place in torch.ops (default: the vendor's name)",
     )
     add("--vendor", metavar="NAME", help=f"the package's name under CANN's vendors/ (default: {_DEFAULT_VENDOR})")
+    naming = parser.add_mutually_exclusive_group().add_argument
+    naming(
+        "--prefix",
+        metavar="NAME",
+        help="put this before every op type and aclnn function (default: the vendor's name, where CANN has the name)",
+    )
+    naming("--replace-builtin", action="store_true", help="keep names that CANN has, so that yours replace its own")
     add("--force", action="store_true", help="replace files that this project did not write, or that were edited")
 
 
@@ -50,15 +59,29 @@ def run(arguments: argparse.Namespace) -> int:
     namespace = _identifier("--namespace", arguments.namespace, vendor) if arguments.torch else ""
     if keyword.iskeyword(namespace) or namespace in (*_PYTORCH_NAMES, *sys.stdlib_module_names):
         raise UsageError(f"Python or PyTorch already uses the name '{namespace}'; choose another with --namespace")
-    members, settings = load_members(find_specs(arguments.specs)), load_settings()
-    files = project_files(members, vendor, namespace, settings) if is_project else contribution_files(members, settings)
-    specs = {snake_case(member.op_type): member.operator.path for member in members}
-    ownership = Ownership(arguments.out, settings)
-    objection = functools.partial(_objection, ownership, specs, settings)
+    prefix = _as_prefix(_identifier("--prefix", arguments.prefix, vendor))
+    # What goes into ops-math is meant to become CANN's own.
+    avoids_builtins = is_project and not arguments.replace_builtin
+
+    def prefix_of(operator: Operator) -> str:
+        return prefix if arguments.prefix or (avoids_builtins and builtin_clash(operator)) else ""
+
+    out, members, settings = arguments.out, load_members(find_specs(arguments.specs), prefix_of), load_settings()
+    if is_project:
+        files = project_files(Project(members, vendor, namespace, arguments.replace_builtin), settings)
+        former = former_folders(out, members)
+    else:
+        refuse_the_trees_own_folders(out, members)
+        files, former = contribution_files(members, settings), {}
+    specs = {member.folder: member.operator.path for member in members}
+    ownership = Ownership(out, settings)
+    former_specs = {folder: member.operator.path for folder, member in former.items()}
+    objection = functools.partial(_objection, ownership, specs | former_specs, settings)
     # An ops-math tree holds other operators, which may have been packaged earlier.
-    changes = write_package(arguments.out, files, objection, force=arguments.force, prune=is_project)
-    ownership.claim(specs)
-    _print_changes(arguments.out, members, changes)
+    changes = write_package(out, files, objection, force=arguments.force, prune=is_project, moves=moved_paths(former))
+    ownership.claim(specs, former)
+    _print_names(members, is_chosen=bool(arguments.prefix))
+    _print_changes(out, members, changes)
     return 0
 
 
@@ -83,6 +106,21 @@ def _identifier(option: str, given: str | None, default: str) -> str:
     if given is not None and not re.fullmatch("[A-Za-z]([A-Za-z0-9_]*[A-Za-z0-9])?", given):
         raise UsageError(f"{option} {given!r}: expected letters, digits and inner underscores, starting with a letter")
     return given or default
+
+
+def _as_prefix(name: str) -> str:
+    """`my_ops` and `MY_OPS` give `MyOps`. CANN's build and its run time split a run of capitals differently."""
+    return upper_camel_case(name.lower() if name.isupper() else name)
+
+
+def _print_names(members: list[Member], *, is_chosen: bool) -> None:
+    for member in members:
+        if member.prefix:
+            why = "" if is_chosen else ", since CANN has one of its names"
+            functions = " and ".join(member.public_names.functions)
+            print(f"{member.spec_name} is packaged as {member.op_type}, with {functions}{why}")
+        elif clash := builtin_clash(member.operator):
+            print(f"{member.op_type} will replace CANN's own operator wherever it is installed: both have {clash}")
 
 
 def _print_changes(out: Path, members: list[Member], changes: Changes) -> None:

@@ -76,7 +76,7 @@ class Planner:
     def _add(self, operator: Operator, rows: tuple[Row, ...], *, strict: bool) -> None:
         """Among several operators, one that does not list a SoC is skipped. For one alone that is an error."""
         if self.options.source is not None:
-            source_folder(self.options.source.folder, operator.spec)
+            source_folder(self.options.source.folder, operator)
         socs = [each for soc in self.socs for each in (operator.spec.socs if soc == ALL_SOCS else [soc])]
         for chip in dict.fromkeys(map(find_chip, socs or operator.spec.socs[:1])):
             if strict or chip.family.name in operator.spec.socs:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from opgen.dtypes import DType
+from opgen.emit.builtin_names import builtin_clash
 from opgen.emit.host.prototypes import Function, attr_text, c_functions
 from opgen.emit.names import names_of
 from opgen.emit.templating import render_template
@@ -46,6 +47,7 @@ class ReadmeView:
     name: str
     snake: str
     aclnn: str
+    is_builtin: bool  # whether CANN has one of its names
     summary: str
     formula: str
     golden: str  # of a hand-written body, which has no formula
@@ -100,6 +102,7 @@ def _view(operator: Operator) -> ReadmeView:
         name=spec.name,
         snake=names.snake,
         aclnn=names.aclnn,
+        is_builtin=builtin_clash(operator) is not None,
         summary=spec.summary,
         formula=spec.compute,
         golden=spec.body.golden if spec.body else "",

@@ -18,17 +18,20 @@ _LARGE = (257, 1024)
 _USUAL_RANGE = (-5, 5)
 
 
-def case_file(member: Member, engines: Collection[Engine]) -> str:
-    """A small and a large call for each signature. It is empty if none runs on these engines."""
-    operator = member.operator
+def case_file(member: Member, engines: Collection[Engine], op_name: str = "") -> str:
+    """A small and a large call for each signature. It is empty if none runs on these engines.
+
+    The rows name the operator by its folder, unless `op_name` is given.
+    """
+    operator, op_name = member.operator, op_name or member.folder
     rows: list[dict[str, Any]] = []
     for signature in operator.analysis.formulas:
         socs = [soc for soc, served in operator.support.items() if served.get(signature) in engines]
         samples = sample_forms(operator, FAMILIES[socs[0]], signature, _LARGE) if socs else ()
         for form, call in samples:
             if "aicpu" in engines or not call.falls_back:
-                name = f"{member.folder}_{len(rows) + 1}"
-                rows.append({"testcase_name": name, "op_name": member.folder} | _cells(operator.spec, form, call))
+                name = f"{op_name}_{len(rows) + 1}"
+                rows.append({"testcase_name": name, "op_name": op_name} | _cells(operator.spec, form, call))
     text = io.StringIO()
     if rows:
         writer = csv.DictWriter(text, rows[0], lineterminator="\n")

@@ -1,25 +1,41 @@
-"""The operators that go into a package."""
+"""The operators that go into a package, and the names that they have there."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from opgen import pipeline
 from opgen.batch import render_specs
-from opgen.errors import UsageError
+from opgen.emit.builtin_names import PublicNames, builtin_clash, public_names
+from opgen.errors import SpecError, UsageError
 from opgen.formula.operator import Operator
-from opgen.spec.arguments import aclnn_functions
+from opgen.package.bodies import with_renamed_bodies
+from opgen.spec.naming import snake_case
 
 
 @dataclass(frozen=True)
 class Member:
-    operator: Operator
-    folder: str  # its name in snake_case
+    operator: Operator  # with the prefix on its names
+    folder: str  # its op type in snake_case
     files: Mapping[str, str]  # as `opgen render` writes them
+    prefix: str = ""
 
     @property
     def op_type(self) -> str:
         return self.operator.spec.name
+
+    @property
+    def spec_name(self) -> str:
+        return self.op_type.removeprefix(self.prefix)
+
+    @property
+    def name(self) -> str:
+        """That of its spec and its case file, and its name in run.sh and in torch.ops. No prefix changes it."""
+        return snake_case(self.spec_name)
+
+    @property
+    def public_names(self) -> PublicNames:
+        return public_names(self.operator)
 
     @property
     def socs(self) -> list[str]:
@@ -30,17 +46,46 @@ class Member:
         return [soc for soc, served in self.operator.support.items() if "aicore" in served.values()]
 
 
-def load_members(paths: Sequence[Path]) -> list[Member]:
-    return [Member(pipeline.compile_spec(each.path).operator, each.folder, each.files) for each in render_specs(paths)]
+def load_members(paths: Sequence[Path], prefix_of: Callable[[Operator], str]) -> list[Member]:
+    operators, prefixes, errors = {}, {}, []
+    for path in paths:
+        try:
+            operators[path] = pipeline.compile_spec(path).operator
+            prefixes[path] = prefix_of(operators[path])
+            if prefixes[path]:
+                operators[path] = _prefixed(path, prefixes[path])
+        except SpecError as error:
+            errors.append(str(error))
+    if errors:
+        raise SpecError("\n".join(errors))
+    _refuse_shared_names(operators, prefixes)
+    members = []
+    for each in render_specs(list(operators), prefixes):
+        operator, prefix, files = operators[each.path], prefixes[each.path], each.files
+        if prefix and operator.spec.body:
+            files = with_renamed_bodies(files, operator.spec.name.removeprefix(prefix), operator.spec.name)
+        members.append(Member(operator, each.folder, files, prefix))
+    return members
 
 
-def refuse_shared_functions(members: Sequence[Member]) -> None:
-    """One library cannot define a function twice."""
-    owners: dict[str, Member] = {}
-    for member in members:
-        for function in aclnn_functions(member.operator.spec):
-            if (first := owners.setdefault(function.name, member)) is not member:
-                raise UsageError(
-                    f"{first.operator.path} and {member.operator.path} both define {function.name}; "
-                    "give one another `name` under `aclnn`, or package them apart"
-                )
+def _prefixed(path: Path, prefix: str) -> Operator:
+    operator = pipeline.compile_spec(path, prefix).operator
+    if clash := builtin_clash(operator):
+        raise UsageError(f"{path}: with the prefix {prefix} it has {clash}, and so has CANN; choose another --prefix")
+    return operator
+
+
+def _refuse_shared_names(operators: Mapping[Path, Operator], prefixes: Mapping[Path, str]) -> None:
+    owners: dict[str, Path] = {}
+    for path, operator in operators.items():
+        own = f"the name {snake_case(operator.spec.name.removeprefix(prefixes[path]))}"
+        for name in (own, *public_names(operator).described):
+            if (first := owners.setdefault(name, path)) == path:
+                continue
+            if name != own and prefixes[first] != prefixes[path]:
+                remedy = "one of them has it from its prefix, so choose another --prefix"
+            elif name.startswith("the function"):
+                remedy = "give one another `name` under `aclnn`, or package them apart"
+            else:
+                remedy = "rename one"
+            raise UsageError(f"{first} and {path} both define {name}; {remedy}")

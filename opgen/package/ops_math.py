@@ -1,8 +1,10 @@
 """An operator's folder as a contribution to CANN's ops-math tree."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from opgen.emit import readme
+from opgen.emit.checking import header_of
 from opgen.emit.names import names_of
 from opgen.errors import UsageError
 from opgen.package.case_file import case_file
@@ -27,3 +29,18 @@ def contribution_files(members: Sequence[Member], settings: Settings) -> dict[st
         own = {**member.files, **licensed(added, settings.licence)}
         files |= {f"{member.folder}/{path}": text for path, text in own.items()}
     return files
+
+
+def refuse_the_trees_own_folders(out: Path, members: Sequence[Member]) -> None:
+    """Even --force must not mix our files with those of an operator that the tree already has."""
+    folders = [out / member.folder for member in members]
+    theirs = [
+        str(folder)
+        for folder in folders
+        if (folder / "CMakeLists.txt").exists() and not any(map(header_of, folder.rglob("*")))
+    ]
+    if theirs:
+        raise UsageError(
+            f"nothing was written: opgen did not write the operator in {', '.join(theirs)}, and never replaces it; "
+            "give yours another name, in its spec or with --prefix"
+        )

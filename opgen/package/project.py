@@ -1,21 +1,27 @@
 """The files of a CMake project that builds the operators for CANN or for the simulator."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from opgen.conform.toolkit import INCLUDE_FOLDERS
 from opgen.emit.formatting import format_sources
+from opgen.emit.prefixed_sources import generated_folders
 from opgen.emit.templating import render_template
 from opgen.hardware.socs import CHIPS, FAMILIES, Chip, find_chip
 from opgen.package import simulated, torch_extension
 from opgen.package.case_file import case_file
 from opgen.package.licensing import licensed
-from opgen.package.members import Member, refuse_shared_functions
+from opgen.package.members import Member
+from opgen.sim.npu import FUNCTION_NAMES
+from opgen.spec.arguments import aclnn_functions
+from opgen.spec.loader import load_spec
 from opgen.spec.settings import Settings
 
-_TEMPLATED = ("CMakeLists.txt", "README.md", "cmake/ascend.cmake", "run.sh")
+_TEMPLATED = ("CMakeLists.txt", "README.md", "cmake/ascend.cmake", "cmake/builtin_names.cmake", "run.sh")
+_SEARCH_PATH = "aicpu/search_path.cpp"
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,7 @@ class Project:
     members: Sequence[Member]
     vendor: str  # the package's folder under vendors/, and the name of the CMake project
     namespace: str  # of the PyTorch extension, if there is one
+    replaces_builtins: bool = False  # whether its operators keep names that CANN has
 
     @property
     def subdirectories(self) -> list[str]:
@@ -38,7 +45,7 @@ class Project:
         return {family: [name for name in chips if chips[name].family_name == family] for family in self.families}
 
     def served_by(self, family: str) -> list[str]:
-        return [member.folder for member in self.members if family in member.socs]
+        return [member.name for member in self.members if family in member.socs]
 
     @property
     def families(self) -> list[str]:
@@ -66,23 +73,54 @@ class Project:
         return {part: folders for part, folders in INCLUDE_FOLDERS.items() if part != "op_kernel"}
 
     @property
+    def function_names_file(self) -> str:
+        return FUNCTION_NAMES
+
+    @property
     def aicpu_library(self) -> str:
         return f"lib{self.vendor}_aicpu_kernels.so"
 
 
-def project_files(members: Sequence[Member], vendor: str, namespace: str, settings: Settings) -> dict[str, str]:
-    refuse_shared_functions(members)
-    project = Project(members, vendor, namespace)
+def project_files(project: Project, settings: Settings) -> dict[str, str]:
+    members, namespace = project.members, project.namespace
     files = {name: render_template(f"package/{name}", project) for name in _TEMPLATED}
     files |= simulated.build_files(members, project.chips) | _aicpu_descriptions(project)
+    files[FUNCTION_NAMES] = json.dumps(_function_names(members), indent=4) + "\n"
+    if any(path.startswith("aicpu/") for path in files):
+        files |= format_sources({_SEARCH_PATH: render_template(f"package/{_SEARCH_PATH}", project)}, settings.cpp_style)
     if namespace:
         files |= format_sources(torch_extension.extension_files(members, namespace), settings.cpp_style)
     files = licensed(files, settings.licence) | simulated.runtime_files() | {".gitignore": "/build/\n/out/\n"}
     for member in members:
         files |= {f"operators/{member.folder}/{path}": text for path, text in member.files.items()}
-        files |= {f"specs/{member.folder}/{path}": text for path, text in _spec_files(member).items()}
-        files[f"cases/{member.folder}.csv"] = case_file(member, ["aicore", "aicpu"])
+        files |= {f"specs/{member.name}/{path}": text for path, text in _spec_files(member).items()}
+        files[f"cases/{member.name}.csv"] = case_file(member, ["aicore", "aicpu"], member.name)
     return files
+
+
+def former_folders(out: Path, members: Sequence[Member]) -> dict[str, Member]:
+    """Those in an earlier package that hold a member under another prefix, or none."""
+    current = {member.folder for member in members}
+    return {
+        folder.name: member
+        for member in members
+        for folder in generated_folders(out / "operators", member.operator.path, member.spec_name)
+        if folder.name not in current
+    }
+
+
+def moved_paths(former: Mapping[str, Member]) -> dict[str, str]:
+    places = ("operators/{}", f"{torch_extension.FOLDER}/operators/{{}}.cpp")
+    return {place.format(old): place.format(member.folder) for old, member in former.items() for place in places}
+
+
+def _function_names(members: Sequence[Member]) -> dict[str, str]:
+    """For each aclnn function of a spec, its name in the library."""
+    names: dict[str, str] = {}
+    for member in members:
+        given = [function.name for function in aclnn_functions(load_spec(member.operator.path))]
+        names |= dict(zip(given, member.public_names.functions, strict=True))
+    return names
 
 
 def _spec_files(member: Member) -> dict[str, str]:
@@ -92,7 +130,7 @@ def _spec_files(member: Member) -> dict[str, str]:
     for name in spec.body.files if spec.body else ():
         inside = "/".join("parent" if part == ".." else part for part in name.split("/"))
         files[inside], text = (path.parent / name).read_text("utf-8", "surrogateescape"), text.replace(name, inside)
-    return files | {f"{member.folder}.yaml": text}
+    return files | {f"{member.name}.yaml": text}
 
 
 def _aicpu_descriptions(project: Project) -> dict[str, str]:

@@ -100,6 +100,7 @@ class _Variant:
 @dataclass(frozen=True)
 class _OperatorView:
     namespace: str
+    spec_name: str
     names: Names
     parameters: list[_Parameter]
     device_source: str
@@ -152,6 +153,7 @@ def _operator_view(member: Member, namespace: str) -> _OperatorView:
     tensors = [values[name] for name, tensor in spec.inputs.items() if not tensor.scalar]
     return _OperatorView(
         namespace,
+        member.spec_name,
         names,
         list(parameters.values()),
         ", ".join(tensors),
@@ -159,7 +161,7 @@ def _operator_view(member: Member, namespace: str) -> _OperatorView:
         {variable: _deduction(spec, variable, values) for variable in spec.dtypes},
         assignments,
         symbolic_view(operator, members),
-        [variant(names.snake + suffix, function) for suffix, function in zip(("", "_"), functions, strict=False)],
+        [variant(member.name + suffix, function) for suffix, function in zip(("", "_"), functions, strict=False)],
     )
 
 

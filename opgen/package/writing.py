@@ -8,7 +8,7 @@ import contextlib
 import hashlib
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
@@ -30,11 +30,18 @@ class Changes:
 
 
 def write_package(
-    out: Path, files: Mapping[str, str], objection: Callable[[Path], str | None], *, force: bool, prune: bool
+    out: Path,
+    files: Mapping[str, str],
+    objection: Callable[[Path], str | None],
+    *,
+    force: bool,
+    prune: bool,
+    moves: Mapping[str, str] | None = None,
 ) -> Changes:
     """Changes nothing if a user's file is in the way, unless forced. Without `prune`, other folders stay.
 
-    `objection` says why a file that opgen wrote is not this project's to change.
+    `objection` says why a file that opgen wrote is not this project's to change. `moves` gives the new place of
+    each file or folder that has been renamed.
     """
     contents = {name: text.encode(errors="surrogateescape") for name, text in files.items()}
     wanted = {name: [_hash(content)] for name, content in contents.items()}
@@ -61,6 +68,7 @@ def write_package(
             obstacles.append(f"{path} {why}")
     if not force:
         obstacles += filter(None, (objection(out / name) for name in changes.written + changes.removed))
+        obstacles += _left_behind(out, moves or {}, known, changes.removed)
     if obstacles:
         raise UsageError(_refusal(list(dict.fromkeys(obstacles))))
 
@@ -75,6 +83,18 @@ def write_package(
                 (out / folder).rmdir()
     _write_record(out, others | wanted)
     return changes
+
+
+def _left_behind(out: Path, moves: Mapping[str, str], known: Record, removed: Collection[str]) -> Iterator[str]:
+    """The user's work in a place that the build is about to leave."""
+    for old, new in moves.items():
+        if not any(PurePosixPath(name).is_relative_to(old) for name in known):
+            continue
+        for path in sorted([out / old, *(out / old).rglob("*")]):
+            name = path.relative_to(out).as_posix()
+            if path.is_file() and name not in removed:
+                why = "has been edited" if name in known else "was not written by opgen"
+                yield f"{path} {why}, and would no longer be built: {old} is now {new}"
 
 
 def _hash(content: bytes) -> str:

@@ -1,6 +1,7 @@
 """Calls the aclnn functions of a built operator package, through the simulator's driver but by acl's API alone."""
 
 import contextlib
+import json
 import os
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from opgen.sim.traces import TraceFile
 
 LIBRARY = "libcust_opapi.so"
 SEARCH_PATH = "ASCEND_CUSTOM_OPP_PATH"
+FUNCTION_NAMES = "aclnn_names.json"  # beside the library
 # In CPU seconds. CANN reads its whole operator library before the first launch.
 PATIENCE = 120
 
@@ -37,6 +39,18 @@ def find_package(folder: Path | None) -> Path:
         if found:
             return found[0].absolute()
     raise UsageError(f"{folder} has no {LIBRARY}; build and install the package first, as its run.sh does")
+
+
+def function_names(library: Path) -> dict[str, str]:
+    """The name that each aclnn function has in a package, which may have given it a prefix. Without a record, none."""
+    path = library.with_name(FUNCTION_NAMES)
+    try:
+        names = json.loads(path.read_bytes()) if path.exists() else {}
+    except ValueError:
+        names = None
+    if not isinstance(names, dict) or not all(isinstance(name, str) for name in names.values()):
+        raise UsageError(f"{path} is damaged; build and install the package again")
+    return names
 
 
 class _NpuProcess(Worker):

@@ -40,3 +40,9 @@ def aclnn_functions(spec: Spec) -> tuple[AclnnFunction, ...]:
     roles[next(iter(spec.inputs))] = "ref"
     order.remove(next(iter(spec.outputs)))
     return ordinary, AclnnFunction(f"aclnnInplace{stem}", tuple(Argument(name, roles[name]) for name in order))
+
+
+def with_prefix(spec: Spec, prefix: str) -> Spec:
+    """The same operator, with a prefix on its op type and its functions. Its other names derive from those."""
+    aclnn = spec.aclnn.model_copy(update={"name": spec.aclnn.name and prefix + spec.aclnn.name})
+    return spec.model_copy(update={"name": prefix + spec.name, "aclnn": aclnn})

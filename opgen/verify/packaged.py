@@ -8,7 +8,7 @@ from typing import Any
 from opgen import sim
 from opgen.formula.operator import Operator
 from opgen.hardware.socs import Chip
-from opgen.sim.npu import PATIENCE, Npu
+from opgen.sim.npu import PATIENCE, Npu, function_names
 from opgen.verify.cases.case import Case, Refusal, Settled
 from opgen.verify.cases.computation import Computation
 from opgen.verify.cases.tolerance import BluntTolerance
@@ -24,6 +24,7 @@ class PackageHarness(Harness):
     def __init__(self, operator: Operator, sources: Sources, chip: Chip, library: Path) -> None:
         super().__init__(operator, sources, chip)
         self._npu = Npu(library)
+        self._packaged_names = function_names(library)
 
     @property
     def note(self) -> str:
@@ -42,7 +43,8 @@ class PackageHarness(Harness):
             return super()._enter(arguments, inplace, plan, options)
         ordered = [self._argument(name, arguments) for name in self.parameters(inplace)]
         options = {"timeout": PATIENCE, **options}
-        return self._npu.call(self._functions[inplace].name, ordered, **options)
+        function = self._functions[inplace].name
+        return self._npu.call(self._packaged_names.get(function, function), ordered, **options)
 
     def reachable(self, cases: Iterable[Case]) -> Iterator[Case]:
         """A device has its own number of cores, and can neither inject failures nor run some cores alone."""

@@ -74,3 +74,17 @@ def test_a_folder_has_all_that_a_contribution_needs(tmp_path, monkeypatch, opgen
         assert "Copyright Acme" in (folder / name).read_text()[:40]
     report = opgen_test("log", "--source", folder, "--cases", folder / "tests/st/ttk_kernel_log_st.csv")
     assert (report["passed"], {case["engine"] for case in report["cases"]}) == (6, {"aicore"})
+
+
+def test_an_operator_that_the_tree_has_is_never_written_over(tmp_path, capsys):
+    (tmp_path / "log").mkdir()
+    (tmp_path / "log/CMakeLists.txt").write_text("theirs")
+    command = ["package", "log", "--layout", "ops-math", "--force", "--out", str(tmp_path)]
+    assert main(command) == 2
+    assert "opgen did not write the operator in" in capsys.readouterr().err
+    assert main([*command, "--prefix", "my"]) == 0
+    (tmp_path / ".opgen-package.json").unlink()  # as in another clone of the tree
+    assert main([*command, "--prefix", "my"]) == 0
+    assert [path.read_text() for path in (tmp_path / "log").iterdir()] == ["theirs"]
+    assert "OPTYPE my_log " in (tmp_path / "my_log/CMakeLists.txt").read_text()
+    assert ",my_log," in (tmp_path / "my_log/tests/st/ttk_kernel_my_log_st.csv").read_text()

@@ -42,7 +42,7 @@ def built(run_sh):
 
 def test_it_builds_without_a_warning_and_its_examples_run(project, built, build_environment):
     assert "warning" not in built.lower()
-    assert (project / "out/vendors/acme/op_api/include/aclnn_sqrt.h").is_file()
+    assert (project / "out/vendors/acme/op_api/include/aclnn_acme_sqrt.h").is_file()
     (build,) = (project / "build").iterdir()
     finished = subprocess.run(["ctest"], cwd=build, env=build_environment, capture_output=True, text=True)
     assert (finished.returncode, finished.stdout.count(" Passed ")) == (0, 3), finished.stdout
@@ -66,6 +66,13 @@ def test_the_generated_cases_pass_through_the_built_library(project, built, opge
     assert report["passed"] > 100
     reasons = {reason for suite in report["suites"] for reason in suite["skip_reasons"]}
     assert {reason for reason in reasons if not reason.startswith("found no call")} == {"only the simulator can run it"}
+
+
+def test_a_package_from_before_prefixes_has_no_record_of_them(project, built, opgen_test, tmp_path):
+    libraries = shutil.copytree(project / "out/vendors/acme/op_api/lib", tmp_path / "lib")
+    (libraries / "aclnn_names.json").unlink()
+    row = ("--cases", project / "cases/quant_all_reduce.csv", "--line", 2)
+    assert opgen_test("quant_all_reduce", *row, "--device", "npu", "--package", libraries)["passed"] == 1
 
 
 def test_a_package_that_differs_from_its_spec_fails(project, built, opgen_test, write_spec):
@@ -121,11 +128,11 @@ def test_packaging_again_keeps_the_users_files_and_removes_its_own(tmp_path, cap
     (tmp_path / "notes.txt").write_text("mine")
     assert main(["package", "log", *out]) == 0
     assert [(tmp_path / name).read_text() for name in ("cases/log.csv", "notes.txt")] == ["mine", "mine"]
-    assert not (tmp_path / "operators/abs").exists()
+    assert not list(tmp_path.glob("operators/*abs"))
     (tmp_path / "run.sh").write_text("mine")
     assert main(["package", "log", "abs", *out]) == 2
     assert "run.sh has been edited" in capsys.readouterr().err
-    assert not (tmp_path / "operators/abs").exists()
+    assert not list(tmp_path.glob("operators/*abs"))
 
 
 def test_a_body_from_outside_the_specs_folder_comes_along(tmp_path, opgen_test):

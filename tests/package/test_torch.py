@@ -158,7 +158,7 @@ def test_meta_tensors_give_shapes_and_dtypes(ops):
         (lambda ops: ops.log(tensor(3), base=1.0), "Log: the call must satisfy: base == -1"),
         (lambda ops: ops.log(tensor(3).int()), "Log has no kernel for the dtypes"),
         (lambda ops: ops.rms_norm(tensor(3, 4), tensor(5)), "gamma must have the shape"),
-        (lambda ops: ops.rms_norm(tensor(3, 4), tensor(4).half()), "aclnnRmsNorm returned 161002: .*gamma"),
+        (lambda ops: ops.rms_norm(tensor(3, 4), tensor(4).half()), "aclnnCustomizeRmsNorm returned 161002: .*gamma"),
         (lambda ops: ops.rms_norm(tensor(3, 4), tensor(4).to("meta")), "on both cpu and meta"),
         (lambda ops: ops.log(tensor(3).requires_grad_()).sum().backward(), "not implemented"),
         (lambda ops: ops.log(tensor(3), scale=1e-60), "cannot hold 1e-60"),
