@@ -19,6 +19,7 @@ Variant = Mapping[str, DType]
 _ENTRY = re.compile(
     r"(?:template\s*<([^<>;]*)>\s*)?__global__[^;(){}]*?(\w+)\s*\(([^;(){}]*?(?:GM_ADDR|__gm__)[^;(){}]*)\)"
 )
+_LAUNCH = re.compile(r"(?<=[\w>])<<<[^;{}]*?>>>(?=\s*\()")
 _STANDARD_INCLUDE = re.compile(r"^[ \t]*#[ \t]*include[ \t]*<(\w+|std\w+\.h|math\.h|limits\.h)>", re.MULTILINE)
 
 
@@ -46,6 +47,8 @@ def kernel_parts(
     entry = _find_entry(sources, family, definition)
     files = reachable(sources, [entry.path])
     code = {path: without_comments(text) for path, text in files.items()}
+    # The device compiler's syntax for a launch becomes a plain call. Nothing here runs it.
+    files = {path: _LAUNCH.sub(lambda match: "\n" * match[0].count("\n"), text) for path, text in files.items()}
     defines = (f"-D{define}" for define in family.kernel_defines)
     flags = ("-O0", "-fvisibility-inlines-hidden", "-Werror=double-promotion", *defines)
     # The copy of a hand-written body has the notice too, and `#line` to name the user's file.

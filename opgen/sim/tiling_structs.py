@@ -9,9 +9,12 @@ from opgen.sim.results import Definition, TilingLayout
 def tiling_structs(definition: Definition, code: str) -> str:
     """The operator's default struct, and that of each tiling key which the kernel's code names."""
     layouts = definition.layouts
-    if definition.op_type not in layouts or "REGISTER_TILING_DEFAULT" in code:
+    if definition.op_type not in layouts:
         return ""
     default = layouts[definition.op_type]
+    # A kernel that registers a struct gets none. But it may do so only for another chip, with a struct of another name.
+    if "REGISTER_TILING_DEFAULT" in code and re.search(rf"\b(struct|class)\s+{default.name}\s*\{{", code):
+        return ""
     keys = (f"{definition.op_type}_{number}" for number in re.findall(r"\b(\d+)[uUlL]*\b", code))
     structs: dict[str, str] = {}
     for layout in (default, *(layouts[key] for key in keys if key in layouts)):
