@@ -52,6 +52,7 @@ def test_our_own_headers_never_stand_in(project, empty_toolkit, capsys):
     output = capsys.readouterr().out
     assert "cpu_kernel.h: No such file" in output or "'cpu_kernel.h' file not found" in output
     assert "ascend950 not checked" in output
+    assert "Not checked with op_build and the operator compiler: " in output
     assert "0 passed, 1 failed" in output
 
 

@@ -1,13 +1,17 @@
 """Finding a toolkit, and the compiler's caches, on a made-up toolkit of a few lines."""
 
+import shutil
+
 import pytest
 
-from opgen.conform.checking import Checker
-from opgen.conform.compiler import Compiler
+from opgen import pipeline
+from opgen.conform.checking import Checker, Subject
+from opgen.conform.compiler import Compiler, find_clang
 from opgen.conform.toolkit import find_toolkit
 from opgen.conform.units import Variant, host_units, kernel_units
 from opgen.dtypes import DType
 from opgen.errors import MissingToolError
+from opgen.spec.finding import find_spec
 
 HEADERS = {
     "x86_64-linux/include/register/op_def_registry.h": "#pragma once\nint Register();\n",
@@ -151,3 +155,27 @@ def test_a_pass_is_remembered_and_a_damaged_precompiled_header_is_made_again(ins
     assert host_failures(installed, write(tmp_path / "op", sources(2))) == []
     monkeypatch.delattr(Compiler, "_run")
     assert host_failures(installed, write(tmp_path / "elsewhere", sources(2))) == []
+
+
+def test_a_graph_prototype_is_compiled_though_nothing_includes_it(installed, tmp_path):
+    folder = write(tmp_path / "op", {"op_graph/op_proto.h": '#include "other.h"\nint a = Other();\n'})
+    assert host_failures(installed, folder) == []
+    write(folder, {"op_graph/op_proto.h": "float limit = inf;\n"})
+    assert [failure.file for failure in host_failures(installed, folder)] == ["op_graph/op_proto.h"]
+
+
+@pytest.mark.skipif(not (find_clang() and shutil.which("g++")), reason="needs both g++ and clang")
+def test_kernels_are_checked_with_clang_too_if_it_takes_the_headers(installed, tmp_path, monkeypatch):
+    def report(kernel):
+        subject = Subject(operator, write(tmp_path / "log", {"op_kernel/log.cpp": kernel}), [], None)
+        return next(Checker(find_toolkit(installed)).check([subject], "ascend910b"))
+
+    monkeypatch.delenv("CXX", raising=False)
+    operator = pipeline.compile_spec(find_spec("log")).operator
+    narrowing = "int Narrow(long wide) { return int{wide}; }\n"  # g++ only warns
+    assert ["narrow" in failure.output for failure in report(narrowing).failures] == [True]
+    assert len(report("both refuse this").failures) == 1
+    write(installed, {"tools/tikicpulib/lib/include/tikicpulib.h": "#ifdef __clang__\n#error not for clang\n#endif\n"})
+    without = report(narrowing)
+    assert without.failures == []
+    assert "not for clang" in without.not_checked["ascend910b with clang"]
