@@ -11,19 +11,23 @@ from opgen.sim import CompileError, Simulator, SimulatorFault, Tensor, build_ope
 from opgen.sim.compiler import read_sources
 
 FOLDER = Path(__file__).parent / "broken"
-SOURCE = FOLDER / "op_kernel/mistakes.h"
 
 
-def read_mistakes():
-    """For each name: the line that selects it, the kind of its fault and that fault's line."""
-    text = SOURCE.read_text()
+def read_mistakes(name, sign):
+    """For each name: the signed line that selects it, the kind of its fault, and that fault's line and file."""
+    path = FOLDER / "op_kernel" / name
+    text = path.read_text()
+
+    def line(position):
+        return text.count("\n", 0, position) + 1
+
     return {
-        match[1]: (text.count("\n", 0, match.start()) + 1, match[2], text.count("\n", 0, match.end()) + 1)
+        match[1]: (sign * line(match.start()), match[2], line(match.end()), path)
         for match in re.finditer(r"^MISTAKE\((\w+)\).*?// ([a-z-]+)$", text, re.MULTILINE | re.DOTALL)
     }
 
 
-MISTAKES = read_mistakes()
+MISTAKES = read_mistakes("mistakes.h", 1) | read_mistakes("hand_written_mistakes.h", -1)
 
 
 @pytest.fixture(scope="module")
@@ -44,8 +48,8 @@ def test_a_mistake_is_a_fault_at_its_line(simulator, name):
     assert run(simulator, name, wrong=False).warnings == ()
     with pytest.raises(SimulatorFault) as caught:
         run(simulator, name, wrong=True)
-    fault, (_, kind, line) = caught.value, MISTAKES[name]
-    assert (fault.kind, Path(fault.file), fault.line) == (kind, SOURCE, line), str(fault)
+    fault, (_, kind, line, file) = caught.value, MISTAKES[name]
+    assert (fault.kind, Path(fault.file), fault.line) == (kind, file, line), str(fault)
 
 
 def test_a_hazard_names_both_parties(simulator):
@@ -96,7 +100,8 @@ def test_a_mixed_kernel_needs_a_workspace():
 
 
 def with_mistake(statement):
-    return read_sources(FOLDER) | {"op_kernel/mistakes.h": f"if (line == 0) {{\n{statement}\n}}\n"}
+    block = f"if (line == 0) {{\n{statement}\n}}\n"
+    return read_sources(FOLDER) | {"op_kernel/mistakes.h": block, "op_kernel/hand_written_mistakes.h": ""}
 
 
 def test_the_310p_lacks_data_copy_pad():
@@ -116,6 +121,8 @@ def test_the_310p_lacks_data_copy_pad():
         "half h = 1.0f; stored = h + h;",
         "Adds(a, b, 1, kShare);",
         "PipeBarrier<PIPE_S>();",
+        "ScalarCast<float, int32_t, RoundMode::CAST_ODD>(1.0f);",
+        "Sigmoid(a.ReinterpretCast<int32_t>(), b.ReinterpretCast<int32_t>());",
     ],
 )
 def test_what_the_device_compiler_refuses_does_not_compile(statement):

@@ -275,6 +275,14 @@ void Move(const Local& dst, const Local& src, const Rows& rows, Site site)
     target.Commit(source.Read());
 }
 
+void CheckBfloatPadding(float value, Site site)
+{
+    Enter("DataCopyPadExtParams", site);
+    if (value != 0) {
+        Fail("unsupported", "a float does not convert to bfloat16_t by itself; call ToBfloat16");
+    }
+}
+
 void SetAtomic(Op op, Type type, Site site)
 {
     Core& core = Enter(NameOf(op), site);

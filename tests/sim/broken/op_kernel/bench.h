@@ -32,6 +32,9 @@ public:
     {
 #define MISTAKE(name) if (line == __LINE__)
 #include "mistakes.h"
+#undef MISTAKE
+#define MISTAKE(name) if (line == -__LINE__)
+#include "hand_written_mistakes.h"
         PipeBarrier<PIPE_ALL>();
         if (stored != 0) {
             DataCopy(y, result, stored);

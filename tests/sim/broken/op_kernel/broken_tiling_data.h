@@ -6,6 +6,6 @@ constexpr uint32_t kCores = 2;
 constexpr uint32_t kShare = 128; // elements of each tensor for each core
 
 struct BrokenTilingData {
-    int64_t line; // of the mistake, in mistakes.h
+    int64_t line; // of the mistake in mistakes.h, or less than 0 for one in hand_written_mistakes.h
     int64_t wrong;
 };

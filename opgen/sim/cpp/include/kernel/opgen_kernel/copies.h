@@ -42,6 +42,15 @@ struct DataCopyPadExtParams {
         : isPad(hasValue), leftPadding(left), rightPadding(right), paddingValue(value)
     {
     }
+    // bfloat16_t takes no number but a zero, which the vendor's kernels may spell as a float.
+    template <typename Number,
+              bool (*)[IsSameType<T, bfloat16_t>::value && IsSameType<Number, float>::value ? 1 : -1] = nullptr>
+    DataCopyPadExtParams(bool hasValue, uint8_t left, uint8_t right, Number zero,
+                         simKernel::Site site = simKernel::Site())
+        : isPad(hasValue), leftPadding(left), rightPadding(right)
+    {
+        simDevice::CheckBfloatPadding(zero, site);
+    }
     bool isPad = false;
     uint8_t leftPadding = 0;
     uint8_t rightPadding = 0;

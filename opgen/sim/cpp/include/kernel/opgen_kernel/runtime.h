@@ -66,6 +66,7 @@ void SyncCoresBySoftware(const Global& flags, const Local& work, int32_t cores, 
 void Load(const Local& dst, const Global& src, const Rows& rows, const Padding* padding, Site site);
 void Store(const Global& dst, const Local& src, const Rows& rows, Site site);
 void Move(const Local& dst, const Local& src, const Rows& rows, Site site);
+void CheckBfloatPadding(float value, Site site);
 void SetAtomic(Op op, Type type, Site site);
 void ClearAtomic();
 
