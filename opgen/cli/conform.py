@@ -15,13 +15,16 @@ from opgen.cli.arguments import add_specs
 from opgen.conform.binaries import intent_of
 from opgen.conform.checking import Checker, Report, Subject
 from opgen.conform.toolkit import find_toolkit
+from opgen.emit.prefixed_sources import generated_folders
 from opgen.errors import MissingToolError, UsageError
+from opgen.formula.operator import Operator
 from opgen.hardware.socs import find_chip
 from opgen.spec.finding import find_specs
+from opgen.spec.naming import snake_case
 
 _SHOWN_LINES = 30  # of the compiler's output for one file
 _INCLUDE_CHAIN = re.compile(r"(In file included| {16}) from ")  # in the toolkit these run to dozens of lines
-_JOINS_OP_DEF = re.compile(r"\bJOIN_OP_DEF\s+True\b")
+_SOURCES = "an operator's folder, a folder of them, or a packaged project"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--source",
         type=Path,
         metavar="DIR",
-        help="check these sources in place of rendered ones: an operator's folder, a folder of them, or a package",
+        help=f"check these sources in place of rendered ones: {_SOURCES}",
     )
     parser.add_argument("--soc", help="check the kernel for this SoC only (default: each of the spec's)")
     cores = os.cpu_count() or 1
@@ -57,31 +60,33 @@ def run(arguments: argparse.Namespace) -> int:
     soc = find_chip(arguments.soc).family.name if arguments.soc else None
     toolkit = find_toolkit(arguments.cann)
     checker = Checker(toolkit)
-    rendered = render_specs(find_specs(arguments.specs))
-    compiled = {each.folder: pipeline.compile_spec(each.path) for each in rendered}
-    operators = {folder: each.operator for folder, each in compiled.items()}
+    rendered = {each.path: each for each in render_specs(find_specs(arguments.specs))}
+    compiled = {path: pipeline.compile_spec(path) for path in rendered}
     if soc is not None:
-        elsewhere = [operator.spec.name for operator in operators.values() if soc not in operator.support]
-        if elsewhere and (arguments.specs or len(elsewhere) == len(operators)):
+        elsewhere = [each.operator.spec.name for each in compiled.values() if soc not in each.operator.support]
+        if elsewhere and (arguments.specs or len(elsewhere) == len(compiled)):
             raise UsageError(f"{soc} is not among the socs of {', '.join(elsewhere)}")
-        rendered = [each for each in rendered if soc in operators[each.folder].support]
+        compiled = {path: each for path, each in compiled.items() if soc in each.operator.support}
         if obstacle := checker.obstacle(soc):
             raise MissingToolError(f"{soc} cannot be checked with {toolkit.path}: {obstacle}")
 
     with tempfile.TemporaryDirectory(prefix="opgen-conform-") as scratch:
-        subjects = []
-        for each in rendered:
-            if arguments.source is None:
-                folder = _written(Path(scratch, each.folder), each.files)
-            else:
-                folder = _source_folder(arguments.source, each.folder)
-            kernel = compiled[each.folder].kernel
-            intent = intent_of(kernel, each.files) if kernel else None
-            subjects.append(
-                Subject(operators[each.folder], folder, list(each.files), intent, _builds_every_type(folder))
-            )
+        if arguments.source is None:
+            folders = {path: _written(Path(scratch, rendered[path].folder), rendered[path].files) for path in compiled}
+        else:
+            found = {path: _source_folder(arguments.source, each.operator) for path, each in compiled.items()}
+            folders = {path: folder.absolute() for path, (folder, _) in found.items()}
+            prefixes = {path: prefix for path, (_, prefix) in found.items() if prefix}
+            rendered |= {each.path: each for each in render_specs(list(prefixes), prefixes)}
+            compiled |= {path: pipeline.compile_spec(path, prefix) for path, prefix in prefixes.items()}
+        subjects = [_subject(each, folders[path], rendered[path].files) for path, each in compiled.items()]
         print(f"Checking against {toolkit.path}, with {', '.join(checker.judges)}", flush=True)
         return _print_reports(checker.check(subjects, soc, arguments.jobs), checker.absent_judges)
+
+
+def _subject(compiled: pipeline.Compiled, folder: Path, files: Mapping[str, str]) -> Subject:
+    intent = intent_of(compiled.kernel, files) if compiled.kernel else None
+    return Subject(compiled.operator, folder, list(files), intent)
 
 
 def _written(folder: Path, files: Mapping[str, str]) -> Path:
@@ -91,19 +96,15 @@ def _written(folder: Path, files: Mapping[str, str]) -> Path:
     return folder
 
 
-def _source_folder(source: Path, name: str) -> Path:
+def _source_folder(source: Path, operator: Operator) -> tuple[Path, str]:
+    """An operator's folder, and the prefix that a package has given it."""
+    if generated := generated_folders(source, operator.path, operator.spec.name):
+        return next(iter(generated.items()))
+    name = snake_case(operator.spec.name)
     for folder in (source / name, source / "operators" / name, source):
         if any((folder / "op_api" / file).is_file() for file in (f"{name}.h", f"aclnn_{name}.cpp")):
-            return folder.absolute()
-    raise UsageError(f"{source}: no sources of '{name}' here; --source takes an operator's folder, or a folder of them")
-
-
-def _builds_every_type(folder: Path) -> bool:
-    """Whether an operator is in a packaged project whose CMake lets CANN build kernels that no OpDef lists."""
-    script = folder.parent.parent / "cmake/ascend.cmake"
-    if folder.parent.name != "operators" or not script.is_file():
-        return False
-    return not _JOINS_OP_DEF.search(re.sub("#.*", "", script.read_text("utf-8", "replace")))
+            return folder, ""
+    raise UsageError(f"{source}: no sources of '{name}' here; --source takes {_SOURCES}")
 
 
 def _print_reports(reports: Iterable[Report], absent_judges: Mapping[str, str]) -> int:

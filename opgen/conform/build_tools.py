@@ -18,6 +18,7 @@ from opgen.cache.dependencies import files_read
 from opgen.cache.entries import cached, digest
 from opgen.conform import front_end, preprocessor
 from opgen.conform.binaries import Binary, Reading
+from opgen.conform.code_gen import code_gen_of
 from opgen.conform.compiler import Compiler, Failure, Refused
 from opgen.conform.toolkit import Toolkit, fingerprint_of
 from opgen.conform.units import Contents, Unit, read_source
@@ -60,17 +61,16 @@ class BuildTools:
             loaded = self._run(_python(front_end.__file__), Path(scratch))
         return f"the operator compiler does not load ({_last_line(loaded.stdout)})" if loaded.returncode else None
 
-    def describe(self, definitions: Unit, socs: Sequence[str], *, every_type: bool) -> dict[str, str]:
-        """The text of each SoC's description of the op types, empty if none has a kernel there.
-
-        With `every_type`, op_build is told the SoCs, and so gives a kernel to op types that do not list them too.
-        """
-        option = [f"--compute_unit={';'.join(socs)}"] if every_type else []
+    def describe(self, definitions: Unit, socs: Sequence[str]) -> dict[str, str]:
+        """The text of each SoC's description of the op types, empty if none has a kernel there."""
+        code_gen = code_gen_of(definitions.folder)
+        option = [] if code_gen.joins_op_def else [f"--compute_unit={';'.join(socs)}"]
+        libraries = [*code_gen.link_options, f"-L{self._toolkit.root / 'lib64'}", *_LIBRARIES]
 
         def produce(entry: Path) -> list[str]:
             with tempfile.TemporaryDirectory(prefix="opgen-conform-") as scratch:
                 library = Path(scratch, "libascend_all_ops.so")
-                read = self._compiler.link(definitions, library, [f"-L{self._toolkit.root / 'lib64'}", *_LIBRARIES])
+                read = self._compiler.link(definitions, library, libraries)
                 command = [str(self._toolkit.path / _OP_BUILD), str(library), scratch, *option]
                 result = self._run(command, Path(scratch), OPS_ACLNN_GEN="0", OPS_PRODUCT_NAME=";".join(socs))
                 if result.returncode != 0:
@@ -80,7 +80,7 @@ class BuildTools:
             return read
 
         key = digest(
-            self._identity, definitions.options, _sources_key(definitions.folder, definitions.contents), socs, option
+            self._identity, definitions.options, _sources_key(definitions.folder, definitions.contents), socs, code_gen
         )
         entry = cached("passed", key, produce)
         paths = {soc: entry / _description(soc) for soc in socs}

@@ -40,7 +40,6 @@ class Subject:
     folder: Path
     expected: Sequence[str]  # relative paths; a folder without one of them fails
     intent: Intent | None  # None without an AI Core kernel
-    builds_every_type: bool = False  # its project asks CANN for a kernel for op types that do not list the SoC too
 
     @property
     def name(self) -> str:
@@ -183,7 +182,7 @@ class Checker:
     ) -> list[Failure]:
         """What CANN's own tools object to, and what they would build otherwise than it is meant."""
         try:
-            descriptions = self._tools.describe(definitions, list(socs), every_type=subject.builds_every_type)
+            descriptions = self._tools.describe(definitions, list(socs))
         except Refused as refusal:
             return refusal.failures
         failures = []

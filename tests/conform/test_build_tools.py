@@ -169,6 +169,20 @@ def test_op_build_is_called_as_a_package_calls_it(installed, shift, tmp_path, ca
     assert ("FileNotFoundError: no kernel for Helper" in output) == fails
 
 
+def test_the_opdefs_are_linked_with_a_package_s_options(checker, shift, tmp_path):
+    write(tmp_path, {"cmake/ascend.cmake": "npu_op_code_gen(JOIN_OP_DEF True LINK_OPTIONS -Wl,--no-such-option)"})
+    (report,) = checker.check([Subject(shift, write(tmp_path / "operators/shift", sources()), [], None)])
+    assert "--no-such-option" in complaints(report)
+
+
+def test_a_packaged_operator_is_checked_under_its_prefix(installed, tmp_path, capsys):
+    assert main(["package", "log", "--prefix", "Mine", "--out", str(tmp_path)]) == 0
+    main(["conform", "log", "--cann", str(installed), "--source", str(tmp_path), "--soc", "ascend910b"])
+    output = capsys.readouterr().out
+    assert "mine_log/op_host/mine_log_def.cpp" in output  # the stand-in's headers are empty
+    assert "not found in" not in output
+
+
 def test_answers_are_remembered_until_a_source_or_a_tool_changes(check, tmp_path, monkeypatch):
     toolkit = install(tmp_path / "cann")
     files = sources(f'{KERNEL}\n#define MORE "more.h"\n#include MORE') | {"op_kernel/more.h": ""}
