@@ -23,6 +23,7 @@ class Lists:
     def __init__(self, spec: Spec | None = None) -> None:
         self.inputs = [name for name, tensor in spec.inputs.items() if tensor.list] if spec else []
         self.outputs = [name for name, tensor in spec.outputs.items() if tensor.list] if spec else []
+        self._counts: dict[Node, list[Node]] = {}
 
     def __bool__(self) -> bool:
         return bool(self.inputs or self.outputs)
@@ -35,13 +36,16 @@ class Lists:
 
     def counts(self, *values: Node) -> list[Node]:
         """The length of each list whose members the values stand for."""
-        found: dict[Node, None] = {}
-        for part in walk(values, stop=lambda part: part.op in _JOINS):
-            if part.op in ("input", "shape") and part.value in self:
-                found[self.count(part.value)] = None
-            elif part.op == "share":
-                found[part.args[2]] = None
-        return list(found)
+        known = self._counts
+        for part in walk(values, stop=lambda part: part.op in _JOINS or part in known):
+            if part not in known:
+                found = [] if part.op in _JOINS else [count for arg in part.args for count in known[arg]]
+                if part.op in ("input", "shape") and part.value in self:
+                    found.append(self.count(part.value))
+                elif part.op == "share":
+                    found.append(part.args[2])
+                known[part] = list(dict.fromkeys(found))
+        return list(dict.fromkeys(count for value in values for count in known[value]))
 
     def calls(self) -> Mapping[str, Call]:
         """The functions that take a list whole."""

@@ -64,3 +64,22 @@ def test_twice_the_lines_take_about_twice_the_steps(name, write_spec):
     paths = [write_spec(SPEC.format(**setting) + "".join(f"  {line}\n" for line in lines(n))) for n in (1, 8, 16)]
     _, short, long = map(python_calls, paths)  # the first also loads the templates
     assert long < 2.5 * short
+
+
+@pytest.mark.parametrize(
+    ("setting", "line"),
+    [
+        (PLAIN, "y = sum(x * y, axis=-1, keepdims=True)"),
+        (ON_CPU, CENTRE),
+        (ON_CPU, "y = y - sum(y, axis=-1, keepdims=True) / y.size"),
+    ],
+)
+def test_a_late_reduction_costs_no_more_than_an_early_one(setting, line, write_spec):
+    def calls(count):
+        path = write_spec(SPEC.format(**setting) + "  y = x\n" + f"  {line}\n" * count)
+        with cProfile.Profile() as profile:
+            pipeline.render([pipeline.compile_spec(path)])
+        return sum(entry.callcount for entry in profile.getstats())
+
+    _, first, second, third = map(calls, (2, 4, 34, 64))
+    assert third - second < 1.15 * (second - first)

@@ -1,6 +1,7 @@
 """An AI CPU function for a formula with reductions, views or lists: elementwise loops, with arrays between them."""
 
 import copy
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -72,6 +73,9 @@ class _Stager:
         self.scope = Scope([*elementwise.OWN_NAMES, "filled"])
         self.needed = conditions(formula.outputs.values())
         self.statements = {statement.value: statement for statement in reversed(formula.statements)}
+        self.lines: defaultdict[Node, list[int]] = defaultdict(list)  # the statements of each value, whole or cut
+        for number, statement in enumerate(formula.statements):
+            self.lines[statement.value].append(number)
         self.arrays: dict[Node, str] = {}
         self.cut: dict[Node, Node] = {}  # each value, with an input in place of each reduction and view under it
         self.shapes: dict[Node, str] = {}  # that an array is sure to have by now
@@ -115,6 +119,7 @@ class _Stager:
                 self.cut[value] = node(
                     value.op, tuple(self.cut.get(arg, arg) for arg in value.args), value.type, value.value
                 )
+                self.lines[self.cut[value]] = self.lines[value]
 
     def _for_members(self, roots: Sequence[Node]) -> "_Stager":
         """A stager for the body of a loop. What it finds is not known after the loop."""
@@ -185,9 +190,8 @@ class _Stager:
         array, filler = self.scope.new(f"{name}_array"), self.scope.new(f"fill_{name}")
         result = self.cut.get(value, value)
         reached = set(walk([result]))
-        cut = (
-            Statement(each.text, each.name, self.cut.get(each.value, each.value)) for each in self.formula.statements
-        )
+        whole = (self.formula.statements[at] for at in sorted({at for part in reached for at in self.lines[part]}))
+        cut = (Statement(each.text, each.name, self.cut.get(each.value, each.value)) for each in whole)
         statements = tuple(each for each in cut if each.value in reached and each.value.op != "input")
         loop = elementwise.body(
             Formula(statements, {name: result}, {}),

@@ -5,6 +5,7 @@ a second argument is skipped unless that host condition holds.
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -25,6 +26,9 @@ FIRST_POSITION = 1 << 23
 POSITION = node("input", (), _F32, "position#", Level.TENSOR)
 """Each element's index within its row, as the bits of a float counted from the least normal one. Floats are in the
 order of their bits, and only they have reduce instructions."""
+
+_Line = tuple[int, bool, int, Statement]
+"""A statement, after its order: the formula's line, whether it finishes an output, and its turn among those."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +75,11 @@ class _Cutter:
         self.placements: dict[Node, list[Node]] = {}
         for (value, _), placed in self.placed.values.items():
             self.placements.setdefault(value, []).append(placed)
-        self.reached = {value: set(walk([value])) for value in self.names}
+        self.first_lines: dict[Node, int] = {}  # that needs each node
+        for number, statement in enumerate(formula.statements):
+            for value in list(walk([statement.value], stop=self.first_lines.__contains__)):
+                self.first_lines.setdefault(value, number)
+        self.lines: defaultdict[Node, list[_Line]] = defaultdict(list)  # that name each cut value
         self.cut_values: dict[Node, Node] = {}
         self.depth: dict[Node, int] = {}  # how many passes must come first
         self.row_valued: set[Node] = set()
@@ -92,19 +100,15 @@ class _Cutter:
         stores = tuple(store for store in self.placed.stores if store not in row_stores)
         full = {name: self._over_row(value) for name, value in self._outputs(stores)}
         self._drop_unread_rows([*full.values(), *(value for _, value in self._outputs(row_stores))])
-        folds = [value for value, row in self.rows.items() if row.fold]
-        count = max((self._depth(value) + 1 for value in (*folds, *full.values())), default=1)
-        stages = []
-        for number in range(count):
-            is_last = number == count - 1
-            in_pass = {self.rows[value].value.value: value for value in folds if self._depth(value) == number}
-            on_row = {
-                row.value.value: value
-                for value, row in self.rows.items()
-                if not row.fold and self._depth(value) == number + 1
-            }
-            stages.append(self._stage(Kind.PASS, in_pass | (full if is_last else {})))
-            stages.append(self._stage(Kind.ROWS, on_row | (dict(self._outputs(row_stores)) if is_last else {})))
+        self._find_lines()
+        made: defaultdict[tuple[int, Kind], dict[str, Node]] = defaultdict(dict)
+        for value, row in self.rows.items():
+            when = (self._depth(value), Kind.PASS) if row.fold else (self._depth(value) - 1, Kind.ROWS)
+            made[when][row.value.value] = value
+        last = max([0, *(number for number, kind in made if kind is Kind.PASS), *map(self._depth, full.values())])
+        made[last, Kind.PASS] |= full
+        made[last, Kind.ROWS] |= dict(self._outputs(row_stores))
+        stages = [self._stage(kind, made[at, kind]) for at in range(last + 1) for kind in (Kind.PASS, Kind.ROWS)]
         kept, carries = with_carries([stage for stage in stages if stage.outputs])
         return Passes(self.placed, kept, tuple(self.rows.values()), carries, stores, row_stores)
 
@@ -209,27 +213,34 @@ class _Cutter:
                 self.depth[part] = max((self.depth[arg] for arg in part.args), default=0)
         return self.depth[value]
 
-    def _stage(self, kind: Kind, outputs: Mapping[str, Node]) -> Stage:
-        """Each output is finished by the first line of the formula that needs it."""
-        pending = {
-            name: self.written_by.get(value) or self.formula.outputs[name.split(".")[0]]
-            for name, value in outputs.items()
-        }
-        statements = []
-        for statement in self.formula.statements:
+    def _find_lines(self) -> None:
+        for number, statement in enumerate(self.formula.statements):
             made = self.placements.get(statement.value, [statement.value])
-            for value in dict.fromkeys(self.cut_values.get(placed, placed) for placed in made):
-                statements.append(Statement(statement.text, statement.name, value))
-            reached = self.reached[statement.value]
-            for name, source in list(pending.items()):
-                is_stored = outputs[name] not in self.written_by
-                if source in reached or (
-                    is_stored and reached & {*source.args} and name.startswith(f"{statement.name}.")
-                ):
-                    statements.append(Statement(statement.text, name, outputs[name]))
-                    del pending[name]
-        places = self.formula.places
-        own = {value: places[origin] for value, origin in self.origins.items() if origin in places}
-        stage = Stage(kind, tuple(statements), outputs, {**places, **own})
-        held = {value: row.value for value, row in self.rows.items() if not row.fold and row.value.value not in outputs}
+            for at, value in enumerate(dict.fromkeys(self.cut_values.get(placed, placed) for placed in made)):
+                self.lines[value].append((number, False, at, Statement(statement.text, statement.name, value)))
+
+    def _finishing_line(self, name: str, value: Node) -> int:
+        """The first line of the formula that needs an output of a stage, or else the last."""
+        last = len(self.formula.statements) - 1
+        if value in self.written_by:
+            return self.first_lines.get(self.written_by[value], last)
+        source = self.formula.outputs[tensor := name.split(".")[0]]
+        assigned = [(at, each.value) for at, each in enumerate(self.formula.statements) if each.name == tensor]
+        readers = set(source.args)
+        for part in walk(each for _, each in assigned):
+            if not readers.isdisjoint(part.args):
+                readers.add(part)
+        return min([self.first_lines.get(source, last), *(at for at, each in assigned if each in readers)])
+
+    def _stage(self, kind: Kind, outputs: Mapping[str, Node]) -> Stage:
+        reached, known = list(walk(outputs.values())), self.formula.places
+        lines = [line for value in reached for line in self.lines[value]]
+        for at, (name, value) in enumerate(outputs.items()):
+            number = self._finishing_line(name, value)
+            lines.append((number, True, at, Statement(self.formula.statements[number].text, name, value)))
+        statements = tuple(line[-1] for line in sorted(lines, key=lambda line: line[:-1]))
+        origins = ((value, origin) for value in reached for origin in (value, self.origins.get(value, value)))
+        stage = Stage(kind, statements, outputs, {value: known[origin] for value, origin in origins if origin in known})
+        rows = ((value, self.rows[value]) for value in reached if value in self.rows)
+        held = {value: row.value for value, row in rows if not row.fold and row.value.value not in outputs}
         return stage.reading(held) if kind is Kind.ROWS else stage
