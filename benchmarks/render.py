@@ -4,6 +4,7 @@ Every figure is the wall time of a whole process, and the median of runs that al
 """
 
 import argparse
+import os
 import re
 import shutil
 import statistics
@@ -16,6 +17,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 BASELINE = [sys.executable, "-c", "from pydantic import BaseModel; import jinja2, yaml"]
 RENDER = [sys.executable, "-m", "opgen", "render"]
+# An installed package has its bytecode, as the baseline's do.
+ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 FORMULA_SPEC = """\
 spec: 1
 name: Chain
@@ -33,7 +36,7 @@ def seconds(*commands: list[str], runs: int) -> list[float]:
     for _ in range(runs):
         for command, samples in zip(commands, times, strict=True):
             start = time.perf_counter()
-            subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
+            subprocess.run(command, cwd=ROOT, env=ENVIRONMENT, check=True, stdout=subprocess.DEVNULL)
             samples.append(time.perf_counter() - start)
     return [statistics.median(samples) for samples in times]
 
