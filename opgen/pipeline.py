@@ -20,7 +20,7 @@ from opgen.spec.arguments import with_prefix
 from opgen.spec.loader import read_spec
 from opgen.spec.model import Spec, Tiling
 from opgen.spec.naming import snake_case
-from opgen.spec.problems import SpecProblems
+from opgen.spec.problems import Place, Problem, SpecProblems
 from opgen.spec.settings import Settings, load_settings
 
 
@@ -109,6 +109,9 @@ def _compile(path: Path, spec: Spec) -> Compiled:
 
 def _sources(compiled: Compiled, settings: Settings) -> dict[str, str]:
     operator = compiled.operator
+    if operator.spec.body and operator.spec.body.is_golden_only:
+        message = "'body' needs a file under 'aicore' or 'aicpu'; with only a golden, it serves `opgen test --source`"
+        raise read_spec(operator.path).error([Problem(Place(("body",), on_key=True), message)])
     files = host.files(operator) | aicpu.files(operator) | example.files(operator)
     files |= readme.files(operator, settings.readme_language)
     if compiled.kernel:

@@ -44,7 +44,9 @@ def scheduled(path: Path, spec: Spec) -> Scheduled:
     """Raises `SpecProblems` with all that is wrong."""
     if spec.body:
         operator = Operator(path, spec, analyse_body(spec), place_body(spec))
-        return operator, HandWrittenKernel.of(operator) if operator.signatures_on("aicore") else None
+        return operator, HandWrittenKernel.of(operator) if spec.body.aicore and operator.signatures_on(
+            "aicore"
+        ) else None
     return _Scheduler(path, spec, analyse(spec)).choose()
 
 

@@ -47,7 +47,8 @@ def analyse_body(spec: Spec) -> BodyAnalysis:
 
     # The two sizes are typed as derived attrs are.
     stated = {name: Attr(type="int", value=text) for name, key in _SIZES.items() if (text := getattr(body, key))}
-    blanks = "\n".join(f"{name} = 0" for name in spec.outputs)
+    any_list = next((name for name, tensor in spec.inputs.items() if tensor.list and not tensor.optional), None)
+    blanks = "\n".join(f"{name} = {any_list if tensor.list else 0}" for name, tensor in spec.outputs.items())
     try:
         analysis = analyse(spec.model_copy(update={"compute": blanks, "attrs": spec.attrs | stated}))
     except SpecProblems as error:

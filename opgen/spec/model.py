@@ -130,6 +130,11 @@ class Body(_Model):
         self._folder = folder
 
     @property
+    def is_golden_only(self) -> bool:
+        """Such a spec renders nothing. It says what the C++ in some folder must compute."""
+        return not self.aicore and not self.aicpu
+
+    @property
     def files(self) -> tuple[str, ...]:
         """The names of the files that go with the spec."""
         return tuple(dict.fromkeys(filter(None, (self.aicore, self.aicpu, self.golden.rpartition(":")[0]))))

@@ -27,21 +27,26 @@ def check(spec: Spec) -> Iterator[Problem]:
 
 
 def _unserved(spec: Spec) -> Iterator[tuple[str, ...]]:
+    assert spec.body
     if spec.ranks:
         yield ("ranks",)
+    # A golden gives an output list as many members as the input lists have.
+    takes_lists = spec.body.is_golden_only and any(
+        tensor.list and not tensor.optional for tensor in spec.inputs.values()
+    )
+    keys = ("ends",) if takes_lists else ("list", "ends")
     for section, tensors in (("inputs", spec.inputs), ("outputs", spec.outputs)):
         for name, tensor in tensors.items():
-            yield from ((section, name, key) for key in ("list", "ends") if getattr(tensor, key))
+            yield from ((section, name, key) for key in keys if getattr(tensor, key))
 
 
 def _engines(spec: Spec) -> Iterator[Problem]:
     assert spec.body
-    if not spec.body.aicore and not spec.body.aicpu:
-        yield Problem(_BODY, "'body' needs a file under 'aicore' or 'aicpu'")
-        return
     users = {body_engine(spec, each): str(each) for each in reversed(signatures(spec))}
     if spec.fallback:
         users.setdefault("aicpu", "a call that meets 'fallback'")
+    if spec.body.is_golden_only:
+        users.clear()
     for engine, title in _ENGINES.items():
         if engine in users and not getattr(spec.body, engine):
             advice = f"name a file under '{engine}', or list the dtypes under the other engine"
