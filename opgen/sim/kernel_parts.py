@@ -2,33 +2,21 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import PurePosixPath
+from collections.abc import Mapping, Sequence
 
 from opgen.dtypes import DType
 from opgen.hardware.socs import Family
-from opgen.sim.compiler import CompileError, Sources, includes_of, reachable, without_comments
-from opgen.sim.parts import Part, include_all, units_in
+from opgen.sim.compiler import Sources, includes_of, reachable, without_comments
+from opgen.sim.kernel_entry import Entry, find_entry
+from opgen.sim.parts import Part, include_all
 from opgen.sim.results import Definition
 from opgen.sim.tiling_structs import tiling_structs
 
 Variant = Mapping[str, DType]
 """One AI Core signature: the dtype of each tensor, by its name in the OpDef."""
 
-_ENTRY = re.compile(
-    r"(?:template\s*<([^<>;]*)>\s*)?__global__[^;(){}]*?(\w+)\s*\(([^;(){}]*?(?:GM_ADDR|__gm__)[^;(){}]*)\)"
-)
 _LAUNCH = re.compile(r"(?<=[\w>])<<<[^;{}]*?>>>(?=\s*\()")
 _STANDARD_INCLUDE = re.compile(r"^[ \t]*#[ \t]*include[ \t]*<(\w+|std\w+\.h|math\.h|limits\.h)>", re.MULTILINE)
-
-
-@dataclass(frozen=True)
-class _Entry:
-    path: str
-    name: str
-    pointers: int
-    takes_types: tuple[bool, ...]  # for each template parameter
 
 
 def kernel_parts(
@@ -44,7 +32,7 @@ def kernel_parts(
     """
     if not variants:
         return []
-    entry = _find_entry(sources, family, definition)
+    entry = find_entry(sources, family, definition)
     files = reachable(sources, [entry.path])
     code = {path: without_comments(text) for path, text in files.items()}
     # The device compiler's syntax for a launch becomes a plain call. Nothing here runs it.
@@ -67,51 +55,15 @@ def kernel_parts(
     reads_macros = any(
         re.search(r"\b((ORIG_)?DTYPE|FORMAT)_", text) for path, text in code.items() if path != entry.path
     )
-    if reads_macros or not files.keys() >= set(headers) or re.search(r"#\s*(if|define)", preamble):
+    # Inside another namespace, `namespace AscendC {` would open a new one, which hides the first.
+    reopens = re.search(r"\bnamespace\s+[\w:]+\s*\{", code[entry.path])
+    if reads_macros or reopens or not files.keys() >= set(headers) or re.search(r"#\s*(if|define)", preamble):
         return [Part("kernel", (opening + body,), files, flags) for body in bodies]
     spaces = "".join(f"namespace simVariant{index} {{\n{body}}}\n" for index, body in enumerate(bodies))
     return [Part("kernel", (opening + include_all(headers) + spaces,), files, flags)]
 
 
-def _find_entry(sources: Sources, family: Family, definition: Definition | None) -> _Entry:
-    entries = [entry for path in units_in(sources, "op_kernel") for entry in _entries_in(path, sources[path])]
-    if definition is not None:
-        entries = _named_by(definition, entries)
-    # ops-math names a kernel for its architecture, and `_apt` is that of the 950.
-    own = (*family.source_folders, *["_apt."] * family.register_based)
-    others = [entry for entry in entries if not re.search(r"arch\d+|_apt\.", entry.path)]
-    if len(entries) > 1:
-        entries = [entry for entry in entries if any(tag in entry.path for tag in own)] or others
-    if (files := len({entry.path for entry in entries})) != 1:
-        raise CompileError(
-            f"op_kernel must have one .cpp file with a __global__ entry for {family.name}, but has {files}."
-        )
-    # A file with two forms keeps the plain one for ops-math's unit tests.
-    return max(entries, key=lambda entry: bool(entry.takes_types))
-
-
-def _entries_in(path: str, text: str) -> Iterator[_Entry]:
-    for match in _ENTRY.finditer(without_comments(text)):
-        parameters = match[1].split(",") if match[1] else []
-        takes_types = tuple(parameter.split()[0] in ("typename", "class") for parameter in parameters)
-        yield _Entry(path, match[2], match[3].count(",") + 1, takes_types)
-
-
-def _named_by(definition: Definition, entries: list[_Entry]) -> list[_Entry]:
-    """The OpDef may name the file and the function. Otherwise those of the operator's name come first."""
-    plain = definition.op_type.replace("_", "").lower()
-    for key, what, name_of in (
-        ("opFile.value", "file", lambda entry: PurePosixPath(entry.path).stem),
-        ("opInterface.value", "function", lambda entry: entry.name),
-    ):
-        if wanted := definition.settings.get(key):
-            entries = [entry for entry in entries if name_of(entry) == PurePosixPath(wanted).name]
-            if not entries:
-                raise CompileError(f"The OpDef's {key} is {wanted}, but no __global__ entry's {what} has that name.")
-    return [entry for entry in entries if entry.name.replace("_", "").lower() == plain] or entries
-
-
-def _opening(entry: _Entry, code: str) -> str:
+def _opening(entry: Entry, code: str) -> str:
     # The standard library comes first, while `double` is still a type. The vendor's headers bring its traits.
     standard = _STANDARD_INCLUDE.findall(code) + ["limits", "type_traits"] * ("std::" in code)
     text = "".join(f"#include <{header}>\n" for header in dict.fromkeys(standard))
@@ -127,7 +79,7 @@ def _opening(entry: _Entry, code: str) -> str:
     return text + '#undef __global__\n#define __global__ extern "C++"\n'
 
 
-def _register(entry: _Entry, variant: Variant, inputs: Sequence[str], op_type: str) -> str:
+def _register(entry: Entry, variant: Variant, inputs: Sequence[str], op_type: str) -> str:
     signature = "".join(f" {name}={dtype.code}" for name, dtype in variant.items()) + " "
     key = f'"{op_type}", "{signature}"'
     pointers = ", ".join(f"arguments[{index}]" for index in range(entry.pointers))
