@@ -11,6 +11,8 @@ _PATHS = (
     "op_api/api_lists.h",
     "op_api/api_promotion.h",
     "op_api/api_ranks.h",
+    "op_api/api_sharing.h",
+    "op_api/api_tasks.h",
     "op_api/api_checks.h",
     "op_host/host_lists.h",
     "op_host/host_numbers.h",

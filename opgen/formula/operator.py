@@ -28,10 +28,12 @@ class Operator:
         )
 
     def kernel_variants(self, soc: str) -> list[dict[str, DType]]:
-        """The dtype of each tensor, for each AI Core kernel that a SoC family needs."""
+        """The dtype of each tensor, for each AI Core binary of a SoC family: one for each set of required dtypes."""
         tensors = self.spec.inputs | self.spec.outputs
-        return [
-            {name: signature.dtype_of(tensor) for name, tensor in tensors.items()}
-            for signature, engine in self.support[soc].items()
-            if engine == "aicore"
-        ]
+        required = [name for name, tensor in tensors.items() if name in self.spec.outputs or not tensor.optional]
+        variants: dict[tuple[DType, ...], dict[str, DType]] = {}
+        for signature, engine in self.support[soc].items():
+            if engine == "aicore":
+                dtypes = {name: signature.dtype_of(tensor) for name, tensor in tensors.items()}
+                variants.setdefault(tuple(dtypes[name] for name in required), dtypes)
+        return list(variants.values())

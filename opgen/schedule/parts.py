@@ -30,10 +30,12 @@ MEMBERS = Struct(
     (
         Member("markPositions", _U64, "where each marked member begins", _MARKS),
         Member("markRecords", _U32, "the word of the list at which its dims are", _MARKS),
+        Member("markScalars", _U32, "the 0-d members before it, each of which takes a word more in a graph", _MARKS),
         Member("divisor", _U64, "a member's size is its number of elements, times the factor and over this"),
         Member("factor", _U32),
         Member("granule", _U32, "if not 0, each member takes up a whole number of these, and one at least"),
         Member("marks", _U32),
         Member("membersPerMark", _U32),
+        Member("firstScalarRecord", _U32, "the word at which the first 0-d member has its rank"),
     ),
 )

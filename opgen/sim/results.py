@@ -89,6 +89,7 @@ class CallResult:
     builtins: tuple[str, ...]  # CANN's own l0ops, where they had data to move
     warnings: tuple[SimulatorFault, ...]
     steps: int  # the allocations and launches of the first phase
+    cached: bool = False  # the executor came from the cache, so the first phase returned at once
 
     def check(self) -> Self:
         """Raises AclnnError unless the call succeeded."""

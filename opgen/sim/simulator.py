@@ -45,6 +45,7 @@ class Options(TypedDict, total=False):
     auto_sync: bool  # take the device compiler to insert the barriers that it can
     padded_allocations: bool  # an access to the padding after a tensor is a warning, not a fault
     failing_step: int  # make this one of CallResult.steps fail, counted from 1
+    repeats: int  # make the executor repeatable, and run the second phase this many times; not with ranks
     ranks: int  # make the call on this many devices, which form a group; the result has rank 0's launches
     window_mb: int  # the group's HCCL_BUFFSIZE
     seed: int  # of the order in which the simulated ranks take turns
@@ -133,6 +134,7 @@ class Driver(ABC, Generic[AnyWorker]):
                     options.get("seed", 0),
                     trace_file and trace_file.path.encode(),
                 ),
+                "repeats": options.get("repeats", 0),
                 "group": (ranks, options.get("window_mb", 0)),
                 "null_workspace_size": options.get("null_workspace_size", False),
                 "null_executor": options.get("null_executor", False),
@@ -198,6 +200,7 @@ class Simulator(Driver[WorkerProcess]):
             tuple(report["builtins"]),
             tuple(self._located(*warning) for warning in report["warnings"]),
             report["steps"],
+            report["cached"],
         )
 
     def _located(self, kind: str, message: str, file: str, line: int, core: int) -> SimulatorFault:

@@ -163,7 +163,11 @@ class _Device:
 
     def _call(self, first_phase: "Any", second_phase: "Any", request: "dict[str, Any]") -> tuple[int, int]:
         status, (workspace, size, executor) = self._prepare(first_phase, request, request["arguments"], 0)
-        status = status or second_phase(workspace, size, executor, self.stream)
+        if status == 0 and request["repeats"]:
+            self.cleanups.append((self.runtime.aclDestroyAclOpExecutor, executor))
+            status = self.runtime.aclSetAclOpExecutorRepeatable(executor)
+        for _ in range(request["repeats"] or 1):
+            status = status or second_phase(workspace, size, executor, self.stream)
         return status or self.runtime.aclrtSynchronizeStream(self.stream), size.value
 
     def _call_ranks(self, first_phase: "Any", second_phase: "Any", request: "dict[str, Any]") -> tuple[int, int]:

@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_lists.h"
+#include "api_sharing.h"
 #include "add_n.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -28,7 +29,9 @@ static const l0op::generated::AddNSignature* CheckDtypes(const aclTensorList* x,
 aclnnStatus aclnnAddNGetWorkspaceSize(const aclTensorList* x, aclTensor* y, uint64_t* workspaceSize,
                                       aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnAddN, DFX_IN(x), DFX_OUT(y));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(x, y);
+    L2_DFX_PHASE_1(aclnnAddN, DFX_IN(x, sharing.c_str()), DFX_OUT(y));
 
     OP_CHECK_NULL(y, return ACLNN_ERR_PARAM_NULLPTR);
     if (const aclnnStatus status = opapi::CheckList("x", x); status != ACLNN_SUCCESS) {

@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_checks.h"
+#include "api_sharing.h"
 #include "add_rms_norm.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -34,7 +35,9 @@ aclnnStatus aclnnAddRmsNormGetWorkspaceSize(const aclTensor* x1, const aclTensor
                                             double epsilon, aclTensor* y, aclTensor* rstd, aclTensor* x,
                                             uint64_t* workspaceSize, aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnAddRmsNorm, DFX_IN(x1, x2, gamma, epsilon), DFX_OUT(y, rstd, x));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(x1, x2, gamma, y, rstd, x);
+    L2_DFX_PHASE_1(aclnnAddRmsNorm, DFX_IN(x1, x2, gamma, epsilon, sharing.c_str()), DFX_OUT(y, rstd, x));
 
     OP_CHECK_NULL(x1, return ACLNN_ERR_PARAM_NULLPTR);
     OP_CHECK_NULL(x2, return ACLNN_ERR_PARAM_NULLPTR);

@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_checks.h"
+#include "api_sharing.h"
 #include "add_rms_norm_dynamic_quant.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -35,7 +36,9 @@ aclnnStatus aclnnAddRmsNormDynamicQuantGetWorkspaceSize(const aclTensor* x1, con
                                                         aclTensor* x, aclTensor* scale, uint64_t* workspaceSize,
                                                         aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnAddRmsNormDynamicQuant, DFX_IN(x1, x2, gamma, epsilon), DFX_OUT(y, x, scale));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(x1, x2, gamma, y, x, scale);
+    L2_DFX_PHASE_1(aclnnAddRmsNormDynamicQuant, DFX_IN(x1, x2, gamma, epsilon, sharing.c_str()), DFX_OUT(y, x, scale));
 
     OP_CHECK_NULL(x1, return ACLNN_ERR_PARAM_NULLPTR);
     OP_CHECK_NULL(x2, return ACLNN_ERR_PARAM_NULLPTR);

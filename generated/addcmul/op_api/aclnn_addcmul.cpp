@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_checks.h"
+#include "api_sharing.h"
 #include "addcmul.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -32,7 +33,9 @@ aclnnStatus aclnnAddcmulGetWorkspaceSize(const aclTensor* inputData, const aclTe
                                          const aclTensor* value, aclTensor* y, uint64_t* workspaceSize,
                                          aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnAddcmul, DFX_IN(inputData, x1, x2, value), DFX_OUT(y));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(inputData, x1, x2, value, y);
+    L2_DFX_PHASE_1(aclnnAddcmul, DFX_IN(inputData, x1, x2, value, sharing.c_str()), DFX_OUT(y));
 
     OP_CHECK_NULL(inputData, return ACLNN_ERR_PARAM_NULLPTR);
     OP_CHECK_NULL(x1, return ACLNN_ERR_PARAM_NULLPTR);

@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_checks.h"
+#include "api_sharing.h"
 #include "apply_adam_w.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -33,7 +34,10 @@ aclnnStatus aclnnApplyAdamWGetWorkspaceSize(const aclTensor* var, const aclTenso
                                             double weightDecay, double epsilon, int64_t step, bool maximize,
                                             aclTensor* y, uint64_t* workspaceSize, aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnApplyAdamW, DFX_IN(var, grad, m, v, lr, beta1, beta2, weightDecay, epsilon, step, maximize),
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(var, grad, m, v, y);
+    L2_DFX_PHASE_1(aclnnApplyAdamW,
+                   DFX_IN(var, grad, m, v, lr, beta1, beta2, weightDecay, epsilon, step, maximize, sharing.c_str()),
                    DFX_OUT(y));
 
     OP_CHECK_NULL(var, return ACLNN_ERR_PARAM_NULLPTR);

@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_checks.h"
+#include "api_sharing.h"
 #include "apply_adam_w_state.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -45,9 +46,12 @@ aclnnStatus aclnnApplyAdamWStateGetWorkspaceSize(aclTensor* var, aclTensor* m, a
                                                  const aclTensor* maxGradNorm, bool amsgrad, bool maximize,
                                                  uint64_t* workspaceSize, aclOpExecutor** executor)
 {
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(var, m, v, beta1Power, beta2Power, lr, weightDecay, beta1, beta2,
+                                                       epsilon, grad, maxGradNorm);
     L2_DFX_PHASE_1(aclnnApplyAdamWState,
                    DFX_IN(var, m, v, beta1Power, beta2Power, lr, weightDecay, beta1, beta2, epsilon, grad, maxGradNorm,
-                          amsgrad, maximize),
+                          amsgrad, maximize, sharing.c_str()),
                    DFX_OUT(var, m, v));
 
     OP_CHECK_NULL(var, return ACLNN_ERR_PARAM_NULLPTR);
@@ -124,11 +128,11 @@ aclnnStatus aclnnApplyAdamWStateGetWorkspaceSize(aclTensor* var, aclTensor* m, a
         maxGradNormContiguous, amsgrad, maximize, uniqueExecutor.get());
     CHECK_RET(results[0] != nullptr, ACLNN_ERR_INNER_NULLPTR);
 
-    const aclTensor* varCopied = l0op::ViewCopy(results[0], var, uniqueExecutor.get());
+    const aclTensor* varCopied = opapi::CopyBack(results[0], var, uniqueExecutor.get());
     CHECK_RET(varCopied != nullptr, ACLNN_ERR_INNER_NULLPTR);
-    const aclTensor* mCopied = l0op::ViewCopy(results[1], m, uniqueExecutor.get());
+    const aclTensor* mCopied = opapi::CopyBack(results[1], m, uniqueExecutor.get());
     CHECK_RET(mCopied != nullptr, ACLNN_ERR_INNER_NULLPTR);
-    const aclTensor* vCopied = l0op::ViewCopy(results[2], v, uniqueExecutor.get());
+    const aclTensor* vCopied = opapi::CopyBack(results[2], v, uniqueExecutor.get());
     CHECK_RET(vCopied != nullptr, ACLNN_ERR_INNER_NULLPTR);
 
     *workspaceSize = uniqueExecutor->GetWorkspaceSize();

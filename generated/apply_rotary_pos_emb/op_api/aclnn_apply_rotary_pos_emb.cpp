@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_checks.h"
+#include "api_sharing.h"
 #include "apply_rotary_pos_emb.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -37,7 +38,10 @@ aclnnStatus aclnnApplyRotaryPosEmbGetWorkspaceSize(const aclTensor* query, const
 {
     // The profiling macro reads strings.
     CHECK_COND(rotaryMode != nullptr, ACLNN_ERR_PARAM_NULLPTR, "rotaryMode must not be null.");
-    L2_DFX_PHASE_1(aclnnApplyRotaryPosEmb, DFX_IN(query, key, cos, sin, layout, rotaryMode), DFX_OUT(queryOut, keyOut));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(query, key, cos, sin, queryOut, keyOut);
+    L2_DFX_PHASE_1(aclnnApplyRotaryPosEmb, DFX_IN(query, key, cos, sin, layout, rotaryMode, sharing.c_str()),
+                   DFX_OUT(queryOut, keyOut));
 
     OP_CHECK_NULL(query, return ACLNN_ERR_PARAM_NULLPTR);
     OP_CHECK_NULL(key, return ACLNN_ERR_PARAM_NULLPTR);

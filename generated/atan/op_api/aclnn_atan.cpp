@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_checks.h"
+#include "api_sharing.h"
 #include "atan.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -27,7 +28,9 @@ static const l0op::generated::AtanSignature* CheckDtypes(const aclTensor* x, acl
 aclnnStatus aclnnAtanGetWorkspaceSize(const aclTensor* x, aclTensor* y, uint64_t* workspaceSize,
                                       aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnAtan, DFX_IN(x), DFX_OUT(y));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(x, y);
+    L2_DFX_PHASE_1(aclnnAtan, DFX_IN(x, sharing.c_str()), DFX_OUT(y));
 
     OP_CHECK_NULL(x, return ACLNN_ERR_PARAM_NULLPTR);
     OP_CHECK_NULL(y, return ACLNN_ERR_PARAM_NULLPTR);

@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_checks.h"
+#include "api_sharing.h"
 #include "bitwise_and.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -28,7 +29,9 @@ static const l0op::generated::BitwiseAndSignature* CheckDtypes(const aclTensor* 
 aclnnStatus aclnnBitwiseAndGetWorkspaceSize(const aclTensor* x1, const aclTensor* x2, aclTensor* y,
                                             uint64_t* workspaceSize, aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnBitwiseAnd, DFX_IN(x1, x2), DFX_OUT(y));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(x1, x2, y);
+    L2_DFX_PHASE_1(aclnnBitwiseAnd, DFX_IN(x1, x2, sharing.c_str()), DFX_OUT(y));
 
     OP_CHECK_NULL(x1, return ACLNN_ERR_PARAM_NULLPTR);
     OP_CHECK_NULL(x2, return ACLNN_ERR_PARAM_NULLPTR);

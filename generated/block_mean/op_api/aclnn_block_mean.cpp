@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_checks.h"
+#include "api_sharing.h"
 #include "block_mean.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -27,7 +28,9 @@ static const l0op::generated::BlockMeanSignature* CheckDtypes(const aclTensor* k
 aclnnStatus aclnnBlockMeanGetWorkspaceSize(const aclTensor* keys, int64_t blockSize, aclTensor* means,
                                            uint64_t* workspaceSize, aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnBlockMean, DFX_IN(keys, blockSize), DFX_OUT(means));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(keys, means);
+    L2_DFX_PHASE_1(aclnnBlockMean, DFX_IN(keys, blockSize, sharing.c_str()), DFX_OUT(means));
 
     OP_CHECK_NULL(keys, return ACLNN_ERR_PARAM_NULLPTR);
     OP_CHECK_NULL(means, return ACLNN_ERR_PARAM_NULLPTR);

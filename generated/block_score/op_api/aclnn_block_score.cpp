@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_checks.h"
+#include "api_sharing.h"
 #include "block_score.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -29,7 +30,9 @@ static const l0op::generated::BlockScoreSignature* CheckDtypes(const aclTensor* 
 aclnnStatus aclnnBlockScoreGetWorkspaceSize(const aclTensor* means, const aclTensor* query, aclTensor* scores,
                                             uint64_t* workspaceSize, aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnBlockScore, DFX_IN(means, query), DFX_OUT(scores));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(means, query, scores);
+    L2_DFX_PHASE_1(aclnnBlockScore, DFX_IN(means, query, sharing.c_str()), DFX_OUT(scores));
 
     OP_CHECK_NULL(means, return ACLNN_ERR_PARAM_NULLPTR);
     OP_CHECK_NULL(query, return ACLNN_ERR_PARAM_NULLPTR);

@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_checks.h"
+#include "api_sharing.h"
 #include "clip_by_value.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -31,7 +32,9 @@ aclnnStatus aclnnClipByValueGetWorkspaceSize(const aclTensor* x, const aclTensor
                                              const aclTensor* clipValueMax, aclTensor* y, uint64_t* workspaceSize,
                                              aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnClipByValue, DFX_IN(x, clipValueMin, clipValueMax), DFX_OUT(y));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(x, clipValueMin, clipValueMax, y);
+    L2_DFX_PHASE_1(aclnnClipByValue, DFX_IN(x, clipValueMin, clipValueMax, sharing.c_str()), DFX_OUT(y));
 
     OP_CHECK_NULL(x, return ACLNN_ERR_PARAM_NULLPTR);
     OP_CHECK_NULL(clipValueMin, return ACLNN_ERR_PARAM_NULLPTR);

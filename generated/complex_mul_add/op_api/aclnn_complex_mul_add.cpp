@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_checks.h"
+#include "api_sharing.h"
 #include "complex_mul_add.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -38,7 +39,10 @@ aclnnStatus aclnnComplexMulAddGetWorkspaceSize(const aclTensor* aReal, const acl
                                                aclTensor* yReal, aclTensor* yImag, uint64_t* workspaceSize,
                                                aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnComplexMulAdd, DFX_IN(aReal, aImag, bReal, bImag, cReal, cImag), DFX_OUT(yReal, yImag));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(aReal, aImag, bReal, bImag, cReal, cImag, yReal, yImag);
+    L2_DFX_PHASE_1(aclnnComplexMulAdd, DFX_IN(aReal, aImag, bReal, bImag, cReal, cImag, sharing.c_str()),
+                   DFX_OUT(yReal, yImag));
 
     OP_CHECK_NULL(aReal, return ACLNN_ERR_PARAM_NULLPTR);
     OP_CHECK_NULL(aImag, return ACLNN_ERR_PARAM_NULLPTR);

@@ -10,6 +10,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_lists.h"
+#include "api_sharing.h"
 #include "concat_d.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -33,7 +34,9 @@ static const l0op::generated::ConcatDSignature* CheckDtypes(const aclTensorList*
 aclnnStatus aclnnCatGetWorkspaceSize(const aclTensorList* x, int64_t concatDim, aclTensor* y, uint64_t* workspaceSize,
                                      aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnCat, DFX_IN(x, concatDim), DFX_OUT(y));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(x, y);
+    L2_DFX_PHASE_1(aclnnCat, DFX_IN(x, concatDim, sharing.c_str()), DFX_OUT(y));
 
     OP_CHECK_NULL(y, return ACLNN_ERR_PARAM_NULLPTR);
     if (const aclnnStatus status = opapi::CheckList("x", x); status != ACLNN_SUCCESS) {

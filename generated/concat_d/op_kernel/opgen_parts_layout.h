@@ -34,11 +34,13 @@ struct QueuesTiling {
 struct MembersTiling {
     uint64_t markPositions[32]; // where each marked member begins
     uint32_t markRecords[32];   // the word of the list at which its dims are
+    uint32_t markScalars[32];   // the 0-d members before it, each of which takes a word more in a graph
     uint64_t divisor;           // a member's size is its number of elements, times the factor and over this
     uint32_t factor;
     uint32_t granule; // if not 0, each member takes up a whole number of these, and one at least
     uint32_t marks;
     uint32_t membersPerMark;
+    uint32_t firstScalarRecord; // the word at which the first 0-d member has its rank
 };
 
 } // namespace opgen

@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_checks.h"
+#include "api_sharing.h"
 #include "dequant_swiglu_quant.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -36,7 +37,10 @@ aclnnStatus aclnnDequantSwigluQuantGetWorkspaceSize(const aclTensor* x, const ac
                                                     bool activateLeft, aclTensor* y, aclTensor* scale,
                                                     uint64_t* workspaceSize, aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnDequantSwigluQuant, DFX_IN(x, weightScale, activationScale, quantScale, activateLeft),
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(x, weightScale, activationScale, quantScale, y, scale);
+    L2_DFX_PHASE_1(aclnnDequantSwigluQuant,
+                   DFX_IN(x, weightScale, activationScale, quantScale, activateLeft, sharing.c_str()),
                    DFX_OUT(y, scale));
 
     OP_CHECK_NULL(x, return ACLNN_ERR_PARAM_NULLPTR);

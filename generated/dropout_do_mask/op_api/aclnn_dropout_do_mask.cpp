@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_checks.h"
+#include "api_sharing.h"
 #include "dropout_do_mask.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -29,7 +30,9 @@ static const l0op::generated::DropoutDoMaskSignature* CheckDtypes(const aclTenso
 aclnnStatus aclnnDropoutDoMaskGetWorkspaceSize(const aclTensor* x, const aclTensor* keep, double p, aclTensor* y,
                                                uint64_t* workspaceSize, aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnDropoutDoMask, DFX_IN(x, keep, p), DFX_OUT(y));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(x, keep, y);
+    L2_DFX_PHASE_1(aclnnDropoutDoMask, DFX_IN(x, keep, p, sharing.c_str()), DFX_OUT(y));
 
     OP_CHECK_NULL(x, return ACLNN_ERR_PARAM_NULLPTR);
     OP_CHECK_NULL(keep, return ACLNN_ERR_PARAM_NULLPTR);

@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_lists.h"
+#include "api_sharing.h"
 #include "foreach_add.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -30,7 +31,9 @@ static const l0op::generated::ForeachAddSignature* CheckDtypes(const aclTensorLi
 aclnnStatus aclnnForeachAddGetWorkspaceSize(const aclTensorList* x1, const aclTensorList* x2, const aclScalar* alpha,
                                             aclTensorList* y, uint64_t* workspaceSize, aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnForeachAdd, DFX_IN(x1, x2, alpha), DFX_OUT(y));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(x1, x2, y);
+    L2_DFX_PHASE_1(aclnnForeachAdd, DFX_IN(x1, x2, alpha, sharing.c_str()), DFX_OUT(y));
 
     OP_CHECK_NULL(alpha, return ACLNN_ERR_PARAM_NULLPTR);
     if (const aclnnStatus status = opapi::CheckList("x1", x1); status != ACLNN_SUCCESS) {

@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_lists.h"
+#include "api_sharing.h"
 #include "foreach_addcdiv_scalar.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -34,7 +35,9 @@ aclnnStatus aclnnForeachAddcdivScalarGetWorkspaceSize(const aclTensorList* x1, c
                                                       aclTensorList* y, uint64_t* workspaceSize,
                                                       aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnForeachAddcdivScalar, DFX_IN(x1, x2, x3, scalar), DFX_OUT(y));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(x1, x2, x3, y);
+    L2_DFX_PHASE_1(aclnnForeachAddcdivScalar, DFX_IN(x1, x2, x3, scalar, sharing.c_str()), DFX_OUT(y));
 
     OP_CHECK_NULL(scalar, return ACLNN_ERR_PARAM_NULLPTR);
     if (const aclnnStatus status = opapi::CheckList("x1", x1); status != ACLNN_SUCCESS) {

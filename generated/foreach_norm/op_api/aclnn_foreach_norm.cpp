@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_lists.h"
+#include "api_sharing.h"
 #include "foreach_norm.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -28,7 +29,9 @@ static const l0op::generated::ForeachNormSignature* CheckDtypes(const aclTensorL
 aclnnStatus aclnnForeachNormGetWorkspaceSize(const aclTensorList* x, double scalar, aclTensorList* y,
                                              uint64_t* workspaceSize, aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnForeachNorm, DFX_IN(x, scalar), DFX_OUT(y));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(x, y);
+    L2_DFX_PHASE_1(aclnnForeachNorm, DFX_IN(x, scalar, sharing.c_str()), DFX_OUT(y));
 
     if (const aclnnStatus status = opapi::CheckList("x", x); status != ACLNN_SUCCESS) {
         return status;

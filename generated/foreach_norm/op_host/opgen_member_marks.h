@@ -21,10 +21,15 @@ inline uint64_t MarkMembers(const opcall::Shapes& shapes, MembersTiling& tiling)
     tiling.marks = static_cast<uint32_t>(CeilDiv(shapes.size(), perMark));
     uint64_t position = 0;
     uint64_t record = 1;
+    uint32_t scalars = 0;
     for (size_t member = 0; member < shapes.size(); ++member) {
         if (member % perMark == 0) {
             tiling.markPositions[member / perMark] = position;
             tiling.markRecords[member / perMark] = static_cast<uint32_t>(record);
+            tiling.markScalars[member / perMark] = scalars;
+        }
+        if (shapes[member].empty() && scalars++ == 0) {
+            tiling.firstScalarRecord = static_cast<uint32_t>(record);
         }
         const uint64_t size = opcall::ElementCount(shapes[member]) * tiling.factor / tiling.divisor;
         position += tiling.granule == 0 ? size : CeilTo(Greatest(size, 1), tiling.granule);

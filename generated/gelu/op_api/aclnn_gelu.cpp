@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_checks.h"
+#include "api_sharing.h"
 #include "gelu.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -29,7 +30,9 @@ aclnnStatus aclnnGeluGetWorkspaceSize(const aclTensor* x, const char* approximat
 {
     // The profiling macro reads strings.
     CHECK_COND(approximate != nullptr, ACLNN_ERR_PARAM_NULLPTR, "approximate must not be null.");
-    L2_DFX_PHASE_1(aclnnGelu, DFX_IN(x, approximate), DFX_OUT(y));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(x, y);
+    L2_DFX_PHASE_1(aclnnGelu, DFX_IN(x, approximate, sharing.c_str()), DFX_OUT(y));
 
     OP_CHECK_NULL(x, return ACLNN_ERR_PARAM_NULLPTR);
     OP_CHECK_NULL(y, return ACLNN_ERR_PARAM_NULLPTR);

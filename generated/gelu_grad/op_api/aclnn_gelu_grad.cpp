@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_checks.h"
+#include "api_sharing.h"
 #include "gelu_grad.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -30,7 +31,9 @@ aclnnStatus aclnnGeluGradGetWorkspaceSize(const aclTensor* dy, const aclTensor* 
 {
     // The profiling macro reads strings.
     CHECK_COND(approximate != nullptr, ACLNN_ERR_PARAM_NULLPTR, "approximate must not be null.");
-    L2_DFX_PHASE_1(aclnnGeluGrad, DFX_IN(dy, x, approximate), DFX_OUT(dx));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(dy, x, dx);
+    L2_DFX_PHASE_1(aclnnGeluGrad, DFX_IN(dy, x, approximate, sharing.c_str()), DFX_OUT(dx));
 
     OP_CHECK_NULL(dy, return ACLNN_ERR_PARAM_NULLPTR);
     OP_CHECK_NULL(x, return ACLNN_ERR_PARAM_NULLPTR);

@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_checks.h"
+#include "api_sharing.h"
 #include "group_norm.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -31,7 +32,9 @@ aclnnStatus aclnnGroupNormGetWorkspaceSize(const aclTensor* x, const aclTensor* 
                                            int64_t numGroups, double epsilon, aclTensor* y, uint64_t* workspaceSize,
                                            aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnGroupNorm, DFX_IN(x, gamma, beta, numGroups, epsilon), DFX_OUT(y));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(x, gamma, beta, y);
+    L2_DFX_PHASE_1(aclnnGroupNorm, DFX_IN(x, gamma, beta, numGroups, epsilon, sharing.c_str()), DFX_OUT(y));
 
     OP_CHECK_NULL(x, return ACLNN_ERR_PARAM_NULLPTR);
     OP_CHECK_NULL(gamma, return ACLNN_ERR_PARAM_NULLPTR);

@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_checks.h"
+#include "api_sharing.h"
 #include "grouped_block_quant.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -30,7 +31,9 @@ static const l0op::generated::GroupedBlockQuantSignature* CheckDtypes(const aclT
 aclnnStatus aclnnGroupedBlockQuantGetWorkspaceSize(const aclTensor* x, const aclTensor* groupIndex, aclTensor* y,
                                                    aclTensor* scale, uint64_t* workspaceSize, aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnGroupedBlockQuant, DFX_IN(x, groupIndex), DFX_OUT(y, scale));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(x, groupIndex, y, scale);
+    L2_DFX_PHASE_1(aclnnGroupedBlockQuant, DFX_IN(x, groupIndex, sharing.c_str()), DFX_OUT(y, scale));
 
     OP_CHECK_NULL(x, return ACLNN_ERR_PARAM_NULLPTR);
     OP_CHECK_NULL(groupIndex, return ACLNN_ERR_PARAM_NULLPTR);

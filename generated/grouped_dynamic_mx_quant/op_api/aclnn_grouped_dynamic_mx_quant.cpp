@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_checks.h"
+#include "api_sharing.h"
 #include "grouped_dynamic_mx_quant.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -36,7 +37,9 @@ aclnnStatus aclnnGroupedDynamicMxQuantGetWorkspaceSize(const aclTensor* x, const
 {
     // The profiling macro reads strings.
     CHECK_COND(roundMode != nullptr, ACLNN_ERR_PARAM_NULLPTR, "roundMode must not be null.");
-    L2_DFX_PHASE_1(aclnnGroupedDynamicMxQuant, DFX_IN(x, groupIndex, roundMode, dstType, blocksize),
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(x, groupIndex, y, mxscale);
+    L2_DFX_PHASE_1(aclnnGroupedDynamicMxQuant, DFX_IN(x, groupIndex, roundMode, dstType, blocksize, sharing.c_str()),
                    DFX_OUT(y, mxscale));
 
     OP_CHECK_NULL(x, return ACLNN_ERR_PARAM_NULLPTR);

@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_checks.h"
+#include "api_sharing.h"
 #include "grouped_mx_quant_ceil.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -31,7 +32,9 @@ aclnnStatus aclnnGroupedMxQuantCeilGetWorkspaceSize(const aclTensor* x, const ac
                                                     aclTensor* mxscale, uint64_t* workspaceSize,
                                                     aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnGroupedMxQuantCeil, DFX_IN(x, groupIndex), DFX_OUT(y, mxscale));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(x, groupIndex, y, mxscale);
+    L2_DFX_PHASE_1(aclnnGroupedMxQuantCeil, DFX_IN(x, groupIndex, sharing.c_str()), DFX_OUT(y, mxscale));
 
     OP_CHECK_NULL(x, return ACLNN_ERR_PARAM_NULLPTR);
     OP_CHECK_NULL(groupIndex, return ACLNN_ERR_PARAM_NULLPTR);

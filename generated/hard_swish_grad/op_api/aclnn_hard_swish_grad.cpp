@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_checks.h"
+#include "api_sharing.h"
 #include "hard_swish_grad.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -29,7 +30,9 @@ static const l0op::generated::HardSwishGradSignature* CheckDtypes(const aclTenso
 aclnnStatus aclnnHardSwishGradGetWorkspaceSize(const aclTensor* dy, const aclTensor* x, aclTensor* dx,
                                                uint64_t* workspaceSize, aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnHardSwishGrad, DFX_IN(dy, x), DFX_OUT(dx));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(dy, x, dx);
+    L2_DFX_PHASE_1(aclnnHardSwishGrad, DFX_IN(dy, x, sharing.c_str()), DFX_OUT(dx));
 
     OP_CHECK_NULL(dy, return ACLNN_ERR_PARAM_NULLPTR);
     OP_CHECK_NULL(x, return ACLNN_ERR_PARAM_NULLPTR);

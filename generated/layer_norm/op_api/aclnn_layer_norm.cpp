@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_checks.h"
+#include "api_sharing.h"
 #include "layer_norm.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -35,7 +36,10 @@ aclnnStatus aclnnLayerNormGetWorkspaceSize(const aclTensor* x, const aclIntArray
                                            aclTensor* mean, aclTensor* rstd, uint64_t* workspaceSize,
                                            aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnLayerNorm, DFX_IN(x, normalizedShape, gamma, beta, epsilon), DFX_OUT(y, mean, rstd));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(x, gamma, beta, y, mean, rstd);
+    L2_DFX_PHASE_1(aclnnLayerNorm, DFX_IN(x, normalizedShape, gamma, beta, epsilon, sharing.c_str()),
+                   DFX_OUT(y, mean, rstd));
 
     OP_CHECK_NULL(x, return ACLNN_ERR_PARAM_NULLPTR);
     OP_CHECK_NULL(normalizedShape, return ACLNN_ERR_PARAM_NULLPTR);

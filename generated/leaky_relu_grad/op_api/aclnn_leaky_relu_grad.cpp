@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_checks.h"
+#include "api_sharing.h"
 #include "leaky_relu_grad.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -29,7 +30,9 @@ static const l0op::generated::LeakyReluGradSignature* CheckDtypes(const aclTenso
 aclnnStatus aclnnLeakyReluGradGetWorkspaceSize(const aclTensor* dy, const aclTensor* x, double negativeSlope,
                                                aclTensor* dx, uint64_t* workspaceSize, aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnLeakyReluGrad, DFX_IN(dy, x, negativeSlope), DFX_OUT(dx));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(dy, x, dx);
+    L2_DFX_PHASE_1(aclnnLeakyReluGrad, DFX_IN(dy, x, negativeSlope, sharing.c_str()), DFX_OUT(dx));
 
     OP_CHECK_NULL(dy, return ACLNN_ERR_PARAM_NULLPTR);
     OP_CHECK_NULL(x, return ACLNN_ERR_PARAM_NULLPTR);

@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_checks.h"
+#include "api_sharing.h"
 #include "lerp.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -30,7 +31,9 @@ static const l0op::generated::LerpSignature* CheckDtypes(const aclTensor* start,
 aclnnStatus aclnnLerpGetWorkspaceSize(const aclTensor* start, const aclTensor* end, const aclTensor* weight,
                                       aclTensor* y, uint64_t* workspaceSize, aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnLerp, DFX_IN(start, end, weight), DFX_OUT(y));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(start, end, weight, y);
+    L2_DFX_PHASE_1(aclnnLerp, DFX_IN(start, end, weight, sharing.c_str()), DFX_OUT(y));
 
     OP_CHECK_NULL(start, return ACLNN_ERR_PARAM_NULLPTR);
     OP_CHECK_NULL(end, return ACLNN_ERR_PARAM_NULLPTR);

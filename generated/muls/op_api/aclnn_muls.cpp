@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_checks.h"
+#include "api_sharing.h"
 #include "muls.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -27,7 +28,9 @@ static const l0op::generated::MulsSignature* CheckDtypes(const aclTensor* x, acl
 aclnnStatus aclnnMulsGetWorkspaceSize(const aclTensor* x, double value, aclTensor* y, uint64_t* workspaceSize,
                                       aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnMuls, DFX_IN(x, value), DFX_OUT(y));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(x, y);
+    L2_DFX_PHASE_1(aclnnMuls, DFX_IN(x, value, sharing.c_str()), DFX_OUT(y));
 
     OP_CHECK_NULL(x, return ACLNN_ERR_PARAM_NULLPTR);
     OP_CHECK_NULL(y, return ACLNN_ERR_PARAM_NULLPTR);

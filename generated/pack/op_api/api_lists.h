@@ -224,7 +224,7 @@ inline const aclTensorList* Cast(const aclTensorList* list, const aclTensorList*
 inline const aclTensorList* ViewCopy(const aclTensorList* from, const aclTensorList* to, aclOpExecutor* executor)
 {
     for (uint64_t member = 0; member < to->Size(); ++member) {
-        if (!(*to)[member]->IsEmpty() && l0op::ViewCopy((*from)[member], (*to)[member], executor) == nullptr) {
+        if (!(*to)[member]->IsEmpty() && CopyBack((*from)[member], (*to)[member], executor) == nullptr) {
             return nullptr;
         }
     }

@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_lists.h"
+#include "api_sharing.h"
 #include "pack_scaled.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -28,7 +29,9 @@ static const l0op::generated::PackScaledSignature* CheckDtypes(const aclTensorLi
 aclnnStatus aclnnPackScaledGetWorkspaceSize(const aclTensorList* x, int64_t axis, double scale, aclTensor* y,
                                             uint64_t* workspaceSize, aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnPackScaled, DFX_IN(x, axis, scale), DFX_OUT(y));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(x, y);
+    L2_DFX_PHASE_1(aclnnPackScaled, DFX_IN(x, axis, scale, sharing.c_str()), DFX_OUT(y));
 
     OP_CHECK_NULL(y, return ACLNN_ERR_PARAM_NULLPTR);
     if (const aclnnStatus status = opapi::CheckList("x", x); status != ACLNN_SUCCESS) {

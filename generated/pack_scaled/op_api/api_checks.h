@@ -11,6 +11,7 @@
 #include <initializer_list>
 #include <vector>
 
+#include "aclnn_kernels/contiguous.h"
 #include "opdev/common_types.h"
 #include "opdev/data_type_utils.h"
 #include "opdev/format_utils.h"
@@ -158,6 +159,13 @@ inline bool CheckShape(const char* name, const aclTensor* tensor, const opcall::
         return false;
     }
     return true;
+}
+
+// Only a result in the workspace needs a copy: any other is an updated input's own memory. A ViewCopy
+// onto itself would keep the call out of the executor cache, and make aclSetAclOpExecutorRepeatable fail.
+inline const aclTensor* CopyBack(const aclTensor* result, const aclTensor* output, aclOpExecutor* executor)
+{
+    return result->IsFromWorkspace() ? l0op::ViewCopy(result, output, executor) : output;
 }
 
 // The bytes that a kernel reaches directly. A strided tensor has none, since the kernel works on a copy of it.

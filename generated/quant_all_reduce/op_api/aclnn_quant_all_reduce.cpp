@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_checks.h"
+#include "api_sharing.h"
 #include "quant_all_reduce.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -33,7 +34,9 @@ aclnnStatus aclnnQuantAllReduceGetWorkspaceSize(const aclTensor* x, const aclTen
 {
     // The profiling macro reads strings.
     CHECK_COND(group != nullptr, ACLNN_ERR_PARAM_NULLPTR, "group must not be null.");
-    L2_DFX_PHASE_1(aclnnQuantAllReduce, DFX_IN(x, scales, group, outputDtype), DFX_OUT(y));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(x, scales, y);
+    L2_DFX_PHASE_1(aclnnQuantAllReduce, DFX_IN(x, scales, group, outputDtype, sharing.c_str()), DFX_OUT(y));
 
     OP_CHECK_NULL(x, return ACLNN_ERR_PARAM_NULLPTR);
     OP_CHECK_NULL(scales, return ACLNN_ERR_PARAM_NULLPTR);

@@ -74,6 +74,8 @@ const aclTensor* QuantAllReduce(const aclTensor* x, const aclTensor* scales, con
     CHECK_RET(ResolveQuantAllReduceCall(x, scales, call), nullptr);
     const int64_t hcclContext = opapi::HcclContext(group, {2, 4, 8});
     CHECK_RET(hcclContext != 0, nullptr);
+    // The executor cache would keep the context, and a later group may have the same name.
+    executor->AbandonCache();
 
     const aclTensor* y = executor->AllocTensor(opapi::ToOpShape(call.yShape), signature->typeO);
     CHECK_RET(y != nullptr, nullptr);

@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_checks.h"
+#include "api_sharing.h"
 #include "quant_all_reduce_bias.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -35,7 +36,9 @@ aclnnStatus aclnnQuantAllReduceBiasGetWorkspaceSize(const aclTensor* x, const ac
 {
     // The profiling macro reads strings.
     CHECK_COND(group != nullptr, ACLNN_ERR_PARAM_NULLPTR, "group must not be null.");
-    L2_DFX_PHASE_1(aclnnQuantAllReduceBias, DFX_IN(x, scales, bias, residual, group), DFX_OUT(y));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(x, scales, bias, residual, y);
+    L2_DFX_PHASE_1(aclnnQuantAllReduceBias, DFX_IN(x, scales, bias, residual, group, sharing.c_str()), DFX_OUT(y));
 
     OP_CHECK_NULL(x, return ACLNN_ERR_PARAM_NULLPTR);
     OP_CHECK_NULL(scales, return ACLNN_ERR_PARAM_NULLPTR);

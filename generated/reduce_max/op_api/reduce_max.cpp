@@ -7,6 +7,7 @@
 #include "opdev/make_op_executor.h"
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
+#include "api_tasks.h"
 
 namespace l0op::generated {
 
@@ -70,9 +71,10 @@ static aclnnStatus ReduceMaxAiCpu(const aclTensor* x, const aclIntArray* axes, b
                                   aclOpExecutor* executor)
 {
     L0_DFX(ReduceMaxAiCpu, x, axes, keepDims, y);
+    const int64_t taskKey = opapi::TaskKey(x, axes, keepDims, y);
     static op::internal::AicpuTaskSpace space("ReduceMax");
-    return ADD_TO_LAUNCHER_LIST_AICPU(ReduceMax, OP_ATTR_NAMES({"axes", "keep_dims"}), OP_INPUT(x), OP_OUTPUT(y),
-                                      OP_ATTR(axes, keepDims));
+    return ADD_TO_LAUNCHER_LIST_AICPU(ReduceMax, OP_ATTR_NAMES({"opgen_task_key", "axes", "keep_dims"}), OP_INPUT(x),
+                                      OP_OUTPUT(y), OP_ATTR(taskKey, axes, keepDims));
 }
 
 const aclTensor* ReduceMax(const aclTensor* x, const aclIntArray* axes, bool keepDims, aclOpExecutor* executor)

@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_checks.h"
+#include "api_sharing.h"
 #include "rms_norm.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -30,7 +31,9 @@ static const l0op::generated::RmsNormSignature* CheckDtypes(const aclTensor* x, 
 aclnnStatus aclnnRmsNormGetWorkspaceSize(const aclTensor* x, const aclTensor* gamma, double epsilon, aclTensor* y,
                                          aclTensor* rstd, uint64_t* workspaceSize, aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnRmsNorm, DFX_IN(x, gamma, epsilon), DFX_OUT(y, rstd));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(x, gamma, y, rstd);
+    L2_DFX_PHASE_1(aclnnRmsNorm, DFX_IN(x, gamma, epsilon, sharing.c_str()), DFX_OUT(y, rstd));
 
     OP_CHECK_NULL(x, return ACLNN_ERR_PARAM_NULLPTR);
     OP_CHECK_NULL(gamma, return ACLNN_ERR_PARAM_NULLPTR);

@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_checks.h"
+#include "api_sharing.h"
 #include "selu_grad.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -28,7 +29,9 @@ static const l0op::generated::SeluGradSignature* CheckDtypes(const aclTensor* dy
 aclnnStatus aclnnSeluGradGetWorkspaceSize(const aclTensor* dy, const aclTensor* y, aclTensor* dx,
                                           uint64_t* workspaceSize, aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnSeluGrad, DFX_IN(dy, y), DFX_OUT(dx));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(dy, y, dx);
+    L2_DFX_PHASE_1(aclnnSeluGrad, DFX_IN(dy, y, sharing.c_str()), DFX_OUT(dx));
 
     OP_CHECK_NULL(dy, return ACLNN_ERR_PARAM_NULLPTR);
     OP_CHECK_NULL(y, return ACLNN_ERR_PARAM_NULLPTR);

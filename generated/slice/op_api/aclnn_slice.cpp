@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_checks.h"
+#include "api_sharing.h"
 #include "slice.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -28,7 +29,9 @@ aclnnStatus aclnnSliceGetWorkspaceSize(const aclTensor* x, const aclIntArray* be
                                        const aclIntArray* axes, const aclIntArray* steps, aclTensor* y,
                                        uint64_t* workspaceSize, aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnSlice, DFX_IN(x, begin, end, axes, steps), DFX_OUT(y));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(x, y);
+    L2_DFX_PHASE_1(aclnnSlice, DFX_IN(x, begin, end, axes, steps, sharing.c_str()), DFX_OUT(y));
 
     OP_CHECK_NULL(x, return ACLNN_ERR_PARAM_NULLPTR);
     OP_CHECK_NULL(begin, return ACLNN_ERR_PARAM_NULLPTR);

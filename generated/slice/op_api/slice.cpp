@@ -7,6 +7,7 @@
 #include "opdev/make_op_executor.h"
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
+#include "api_tasks.h"
 
 namespace l0op::generated {
 
@@ -89,9 +90,10 @@ static aclnnStatus SliceAiCpu(const aclTensor* x, const aclIntArray* begin, cons
                               aclOpExecutor* executor)
 {
     L0_DFX(SliceAiCpu, x, begin, end, axes, steps, y);
+    const int64_t taskKey = opapi::TaskKey(x, begin, end, axes, steps, y);
     static op::internal::AicpuTaskSpace space("Slice");
-    return ADD_TO_LAUNCHER_LIST_AICPU(Slice, OP_ATTR_NAMES({"begin", "end", "axes", "steps"}), OP_INPUT(x),
-                                      OP_OUTPUT(y), OP_ATTR(begin, end, axes, steps));
+    return ADD_TO_LAUNCHER_LIST_AICPU(Slice, OP_ATTR_NAMES({"opgen_task_key", "begin", "end", "axes", "steps"}),
+                                      OP_INPUT(x), OP_OUTPUT(y), OP_ATTR(taskKey, begin, end, axes, steps));
 }
 
 const aclTensor* Slice(const aclTensor* x, const aclIntArray* begin, const aclIntArray* end, const aclIntArray* axes,

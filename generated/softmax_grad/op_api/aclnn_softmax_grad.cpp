@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_checks.h"
+#include "api_sharing.h"
 #include "softmax_grad.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -29,7 +30,9 @@ static const l0op::generated::SoftmaxGradSignature* CheckDtypes(const aclTensor*
 aclnnStatus aclnnSoftmaxGradGetWorkspaceSize(const aclTensor* softmax, const aclTensor* gradSoftmax, int64_t dim,
                                              aclTensor* gradX, uint64_t* workspaceSize, aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnSoftmaxGrad, DFX_IN(softmax, gradSoftmax, dim), DFX_OUT(gradX));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(softmax, gradSoftmax, gradX);
+    L2_DFX_PHASE_1(aclnnSoftmaxGrad, DFX_IN(softmax, gradSoftmax, dim, sharing.c_str()), DFX_OUT(gradX));
 
     OP_CHECK_NULL(softmax, return ACLNN_ERR_PARAM_NULLPTR);
     OP_CHECK_NULL(gradSoftmax, return ACLNN_ERR_PARAM_NULLPTR);

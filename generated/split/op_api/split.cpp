@@ -7,6 +7,7 @@
 #include "opdev/make_op_executor.h"
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
+#include "api_tasks.h"
 
 namespace l0op::generated {
 
@@ -85,11 +86,10 @@ static aclnnStatus SplitAiCpu(const aclTensor* x, int64_t splitDim, int64_t numS
                               aclOpExecutor* executor)
 {
     L0_DFX(SplitAiCpu, x, splitDim, numSplit, y);
-    // CANN reuses the task of an earlier call if the inputs and the attrs are alike, whatever the number of outputs.
-    const int64_t members = static_cast<int64_t>(y->Size());
+    const int64_t taskKey = opapi::TaskKey(x, splitDim, numSplit, y);
     static op::internal::AicpuTaskSpace space("Split");
-    return ADD_TO_LAUNCHER_LIST_AICPU(Split, OP_ATTR_NAMES({"split_dim", "num_split", "opgen_output_members"}),
-                                      OP_INPUT(x), OP_OUTPUT(y), OP_ATTR(splitDim, numSplit, members));
+    return ADD_TO_LAUNCHER_LIST_AICPU(Split, OP_ATTR_NAMES({"opgen_task_key", "split_dim", "num_split"}), OP_INPUT(x),
+                                      OP_OUTPUT(y), OP_ATTR(taskKey, splitDim, numSplit));
 }
 
 const aclTensorList* Split(const aclTensor* x, int64_t splitDim, int64_t numSplit, aclOpExecutor* executor)

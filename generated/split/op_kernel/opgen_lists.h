@@ -3,6 +3,7 @@
 
 // Reads the words in which CANN passes a tensor list: the byte offset of the addresses; for each member its rank, in
 // the low half of a word, and its dims; then the addresses. ListTensorDesc cannot step over members of mixed rank.
+// Under aclnn a 0-d member has rank 0, but a graph writes it as [1].
 
 #ifndef OPGEN_LISTS_H
 #define OPGEN_LISTS_H
@@ -40,11 +41,16 @@ public:
         return gm;
     }
 
+    __aicore__ inline uint32_t RankAt(uint32_t record) const
+    {
+        return static_cast<uint32_t>(words_.GetValue(record));
+    }
+
     // Of the member whose record starts at this word, which it moves on to the next record.
     __aicore__ inline uint64_t ReadElementCount(uint32_t& record) const
     {
         uint64_t count = 1;
-        for (uint32_t dims = static_cast<uint32_t>(words_.GetValue(record++)); dims > 0; --dims) {
+        for (uint32_t dims = RankAt(record++); dims > 0; --dims) {
             count *= words_.GetValue(record++);
         }
         return count;
@@ -70,6 +76,9 @@ public:
             }
             next_ = mark * tiling.membersPerMark;
             record_ = tiling.markRecords[mark];
+            if (tiling.markScalars[mark] != 0 && list.RankAt(tiling.firstScalarRecord) != 0) {
+                record_ += tiling.markScalars[mark];
+            }
             end = tiling.markPositions[mark];
         }
         while (end <= position) {

@@ -10,6 +10,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_promotion.h"
+#include "api_sharing.h"
 #include "tanh_grad.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -34,7 +35,9 @@ static const l0op::generated::TanhGradSignature* CheckDtypes(const aclTensor* y,
 aclnnStatus aclnnTanhGradGetWorkspaceSize(const aclTensor* y, const aclTensor* dy, aclTensor* z,
                                           uint64_t* workspaceSize, aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnTanhGrad, DFX_IN(y, dy), DFX_OUT(z));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(y, dy, z);
+    L2_DFX_PHASE_1(aclnnTanhGrad, DFX_IN(y, dy, sharing.c_str()), DFX_OUT(z));
 
     OP_CHECK_NULL(y, return ACLNN_ERR_PARAM_NULLPTR);
     OP_CHECK_NULL(dy, return ACLNN_ERR_PARAM_NULLPTR);

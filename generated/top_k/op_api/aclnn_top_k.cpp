@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_checks.h"
+#include "api_sharing.h"
 #include "top_k.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -28,7 +29,9 @@ static const l0op::generated::TopKSignature* CheckDtypes(const aclTensor* x, acl
 aclnnStatus aclnnTopKGetWorkspaceSize(const aclTensor* x, int64_t k, int64_t dim, bool largest, aclTensor* values,
                                       aclTensor* indices, uint64_t* workspaceSize, aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnTopK, DFX_IN(x, k, dim, largest), DFX_OUT(values, indices));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(x, values, indices);
+    L2_DFX_PHASE_1(aclnnTopK, DFX_IN(x, k, dim, largest, sharing.c_str()), DFX_OUT(values, indices));
 
     OP_CHECK_NULL(x, return ACLNN_ERR_PARAM_NULLPTR);
     OP_CHECK_NULL(values, return ACLNN_ERR_PARAM_NULLPTR);

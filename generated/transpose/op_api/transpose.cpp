@@ -7,6 +7,7 @@
 #include "opdev/make_op_executor.h"
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
+#include "api_tasks.h"
 
 namespace l0op::generated {
 
@@ -83,8 +84,10 @@ static aclnnStatus TransposeAiCpu(const aclTensor* x, const aclIntArray* perm, c
                                   aclOpExecutor* executor)
 {
     L0_DFX(TransposeAiCpu, x, perm, y);
+    const int64_t taskKey = opapi::TaskKey(x, perm, y);
     static op::internal::AicpuTaskSpace space("Transpose");
-    return ADD_TO_LAUNCHER_LIST_AICPU(Transpose, OP_ATTR_NAMES({"perm"}), OP_INPUT(x), OP_OUTPUT(y), OP_ATTR(perm));
+    return ADD_TO_LAUNCHER_LIST_AICPU(Transpose, OP_ATTR_NAMES({"opgen_task_key", "perm"}), OP_INPUT(x), OP_OUTPUT(y),
+                                      OP_ATTR(taskKey, perm));
 }
 
 const aclTensor* Transpose(const aclTensor* x, const aclIntArray* perm, aclOpExecutor* executor)

@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_promotion.h"
+#include "api_sharing.h"
 #include "trunc_divs.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -27,7 +28,9 @@ static const l0op::generated::TruncDivsSignature* CheckDtypes(const aclTensor* x
 aclnnStatus aclnnTruncDivsGetWorkspaceSize(const aclTensor* x, const aclScalar* divisor, aclTensor* y,
                                            uint64_t* workspaceSize, aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnTruncDivs, DFX_IN(x, divisor), DFX_OUT(y));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(x, y);
+    L2_DFX_PHASE_1(aclnnTruncDivs, DFX_IN(x, divisor, sharing.c_str()), DFX_OUT(y));
 
     OP_CHECK_NULL(x, return ACLNN_ERR_PARAM_NULLPTR);
     OP_CHECK_NULL(divisor, return ACLNN_ERR_PARAM_NULLPTR);

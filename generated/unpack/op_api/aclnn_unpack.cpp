@@ -9,6 +9,7 @@
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
 #include "api_lists.h"
+#include "api_sharing.h"
 #include "unpack.h"
 
 // For the check macros, which name CANN's functions without their namespace.
@@ -27,7 +28,9 @@ static const l0op::generated::UnpackSignature* CheckDtypes(const aclTensor* x, a
 aclnnStatus aclnnUnpackGetWorkspaceSize(const aclTensor* x, int64_t axis, aclTensorList* y, uint64_t* workspaceSize,
                                         aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnUnpack, DFX_IN(x, axis), DFX_OUT(y));
+    // On finding an earlier call with the same key, the macro returns at once.
+    const std::string sharing = opapi::DescribeSharing(x, y);
+    L2_DFX_PHASE_1(aclnnUnpack, DFX_IN(x, axis, sharing.c_str()), DFX_OUT(y));
 
     OP_CHECK_NULL(x, return ACLNN_ERR_PARAM_NULLPTR);
     if (const aclnnStatus status = opapi::CheckList("y", y); status != ACLNN_SUCCESS) {

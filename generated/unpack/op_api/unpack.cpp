@@ -7,6 +7,7 @@
 #include "opdev/make_op_executor.h"
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
+#include "api_tasks.h"
 
 namespace l0op::generated {
 
@@ -81,11 +82,10 @@ static aclnnStatus UnpackAiCore(const aclTensor* x, int64_t axis, const aclTenso
 static aclnnStatus UnpackAiCpu(const aclTensor* x, int64_t axis, const aclTensorList* y, aclOpExecutor* executor)
 {
     L0_DFX(UnpackAiCpu, x, axis, y);
-    // CANN reuses the task of an earlier call if the inputs and the attrs are alike, whatever the number of outputs.
-    const int64_t members = static_cast<int64_t>(y->Size());
+    const int64_t taskKey = opapi::TaskKey(x, axis, y);
     static op::internal::AicpuTaskSpace space("Unpack");
-    return ADD_TO_LAUNCHER_LIST_AICPU(Unpack, OP_ATTR_NAMES({"axis", "opgen_output_members"}), OP_INPUT(x),
-                                      OP_OUTPUT(y), OP_ATTR(axis, members));
+    return ADD_TO_LAUNCHER_LIST_AICPU(Unpack, OP_ATTR_NAMES({"opgen_task_key", "axis"}), OP_INPUT(x), OP_OUTPUT(y),
+                                      OP_ATTR(taskKey, axis));
 }
 
 const aclTensorList* Unpack(const aclTensor* x, int64_t axis, aclOpExecutor* executor)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from opgen.dtypes import DType
 from opgen.emit.aicpu.statements import Definition
 from opgen.emit.escaping import cpp_string
-from opgen.emit.host.members import members_of
+from opgen.emit.host.members import members_of, presence_attr
 from opgen.emit.names import Scope
 from opgen.formula.operator import Operator
 from opgen.spec.model import Spec
@@ -57,7 +57,7 @@ def fields(operator: Operator) -> Iterator[Field]:
     for name in spec.inputs:
         condition = ""
         if name in members.presence:
-            yield Field(members.presence[name], f"IsPresent({_input(spec, name)})")
+            yield Field(members.presence[name], _is_present(spec, name))
             condition = f"call.{members.presence[name]}"
         if name in members.lists:
             yield Field(members.shapes[name], f"ctx.InputShapes({list(spec.inputs).index(name)})")
@@ -101,7 +101,11 @@ def _selector(spec: Spec, role: str, name: str) -> Selector:
         return Selector(name, f"{_attr(name)}->GetInt()")
     tensor = _input(spec, name) if role == "input" else _output(spec, name)
     optional = role == "input" and spec.inputs[name].optional
-    return Selector(name, f"{tensor}->GetDataType()", f"IsPresent({tensor})" if optional else "")
+    return Selector(name, f"{tensor}->GetDataType()", _is_present(spec, name) if optional else "")
+
+
+def _is_present(spec: Spec, name: str) -> str:
+    return f"IsPresent({_input(spec, name)}, ctx.GetAttr({cpp_string(presence_attr(name))}))"
 
 
 def _input(spec: Spec, name: str) -> str:

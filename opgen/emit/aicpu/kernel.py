@@ -186,7 +186,9 @@ def _description(operator: Operator, signatures: Sequence[Signature]) -> str:
     spec = operator.spec
     inputs = {f"input{index}": entry(*item) for index, item in enumerate(spec.inputs.items())}
     outputs = {f"output{index}": entry(*item) for index, item in enumerate(spec.outputs.items())}
-    described = {spec.name: {"opInfo": _OP_INFO, **inputs, **outputs}}
+    # Without this, a graph leaves an absent input out, and the later ones move up.
+    keeps_places = {"optionalInputPlaceholder": "True"} if any(each.optional for each in spec.inputs.values()) else {}
+    described = {spec.name: {"opInfo": _OP_INFO | keeps_places, **inputs, **outputs}}
     if types := list_rules.bundling(operator):
         dtypes = ",".join(f"DT_{dtype.cann}" for dtype in list_rules.member_dtypes(operator))
         copied = {"input0": {"name": "members", "type": dtypes}, "output0": {"name": "bundle", "type": dtypes}}

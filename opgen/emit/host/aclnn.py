@@ -56,6 +56,7 @@ class AclnnView:
     sized_shapes: Sequence[str]  # the call has nothing to do if all of these are empty
     forbids_aliases: bool
     aliases: Aliases
+    sharing: str  # the variable that tells the executor cache how the tensors share memory
     loads: Sequence[Step]
     l0op_arguments: Sequence[str]
     results: Sequence[str]
@@ -150,6 +151,7 @@ def _view(operator: Operator, members: Members, l0op: L0opView) -> AclnnView:
         ],
         forbids_aliases=operator.analysis.has_views,
         aliases=aliases_of(operator, members, function, scope),
+        sharing=scope.new("sharing"),
         loads=[step for steps in loads.values() for step in steps],
         l0op_arguments=[passed.get(parameter.name, parameter.name) for parameter in l0op.parameters],
         results=results,
@@ -181,8 +183,9 @@ def _load(spec: Spec, names: Names, name: str, fields: Mapping[str, str], scope:
 
 
 def _step(tensor: Tensor, variable: str, function: str, arguments: Sequence[str], source: str = "") -> Step:
-    """One of CANN's l0ops, or its namesake for lists."""
-    code = f"{'opapi' if tensor.list else 'l0op'}::{function}({', '.join(arguments)}, uniqueExecutor.get())"
+    """One of CANN's l0ops, or what our headers put around it."""
+    space = "opapi" if tensor.list or function == "CopyBack" else "l0op"
+    code = f"{space}::{function}({', '.join(arguments)}, uniqueExecutor.get())"
     return Step(variable, code, source, handle_type(tensor))
 
 
@@ -192,5 +195,6 @@ def _store(spec: Spec, names: Names, name: str, value: str, scope: Scope) -> Sto
         like = parameter if tensor.list else f"{parameter}->GetDataType()"
         steps.append(_step(tensor, scope.new(f"{name}_converted"), "Cast", [value, like]))
         value = steps[-1].variable
-    steps.append(_step(tensor, scope.new(f"{name}_copied"), "ViewCopy", [value, parameter]))
+    copy = "CopyBack" if name in spec.inputs and not tensor.list else "ViewCopy"
+    steps.append(_step(tensor, scope.new(f"{name}_copied"), copy, [value, parameter]))
     return Store(parameter, spec.inputs.get(name, spec.outputs[name]).optional, steps)

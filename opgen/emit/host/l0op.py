@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from opgen.dtypes import DType
 from opgen.emit.host import dtype_checks, rules
 from opgen.emit.host.dtype_checks import Deduction
 from opgen.emit.host.list_rules import Bundling, bundling
-from opgen.emit.host.members import Members
-from opgen.emit.host.spelling import ATTRS, Parameter, ge_dtype, handle_type, soc_bit
+from opgen.emit.host.members import Members, dtype_source, presence_attr
+from opgen.emit.host.spelling import ATTRS, POINTER_ATTRS, Parameter, ge_dtype, handle_type, soc_bit
 from opgen.emit.host_expression import host_code, includes
-from opgen.emit.names import Names, names_of
+from opgen.emit.names import Names, Scope, names_of
 from opgen.emit.templating import render_template
 from opgen.formula import host
 from opgen.formula.operator import Operator
@@ -89,6 +90,7 @@ class L0opView:
     input_lists: Mapping[str, str]  # each with the dtype that its members must have
     bundling: Bundling | None
     ranks: Sequence[int]
+    spec: Spec
 
     @property
     def output_lists(self) -> list[str]:
@@ -117,6 +119,20 @@ class L0opView:
     def launch_parameters(self) -> list[Parameter]:
         fresh = [output for output in self.outputs if output.variable != output.updates]
         return [*self.inputs, *self.attrs.values(), *(Parameter(output.type, output.variable) for output in fresh)]
+
+    @property
+    def task_attrs(self) -> dict[str, Derived]:
+        """What a launch on the AI CPU has before the OpDef's attrs, by name."""
+        spec, scope = self.spec, Scope(parameter.name for parameter in self.launch_parameters)
+        if not self.has_aicpu or not _may_share_tasks(spec):
+            return {}
+        key = f"opapi::TaskKey({', '.join(parameter.name for parameter in self.launch_parameters)})"
+        found = {"opgen_task_key": Derived(Parameter("int64_t", scope.new("task_key")), key, False)}
+        for name, tensor in spec.inputs.items():
+            if tensor.optional:
+                flag = Parameter("bool", scope.new(f"has_{name}"))
+                found[presence_attr(name)] = Derived(flag, f"{self.names[name]} != nullptr", False)
+        return found
 
 
 def files(operator: Operator, members: Members) -> dict[str, str]:
@@ -178,6 +194,7 @@ def l0op_view(operator: Operator, members: Members) -> L0opView:
         },
         bundling=bundling(operator),
         ranks=spec.ranks,
+        spec=spec,
     )
 
 
@@ -195,6 +212,17 @@ def _dtype_argument(spec: Spec, names: Names, variable: str) -> str | None:
             return dtype_checks.own_dtype(names[name], tensor)
     stating = (name for name, attr in spec.attrs.items() if attr.of == variable and attr.value is None)
     return next((dtype_checks.attr_dtype(names[name]) for name in stating), None)
+
+
+def _may_share_tasks(spec: Spec) -> bool:
+    """Whether two launches on the AI CPU can differ in what CANN's key for a task leaves out."""
+    variables = (tensor.dtype for tensor in spec.outputs.values() if not isinstance(tensor.dtype, DType))
+    return (
+        any(tensor.optional for tensor in spec.inputs.values())
+        or any(tensor.list for tensor in spec.outputs.values())
+        or any(dtype_source(spec, variable)[0] == "output" for variable in variables)
+        or any(attr.type in POINTER_ATTRS for attr in spec.attrs.values())
+    )
 
 
 def _socs(families: Sequence[str]) -> str:

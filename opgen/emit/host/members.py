@@ -94,6 +94,11 @@ def members_of(operator: Operator) -> Members:
     )
 
 
+def presence_attr(name: str) -> str:
+    """The attr in which the l0op tells an AI CPU kernel whether an optional input is there. The OpDef lacks it."""
+    return f"opgen_has_{name}"
+
+
 def dtype_source(spec: Spec, variable: str) -> DtypeSource:
     """The argument that tells a type variable best: one that is always there, and has not been widened."""
     ranked: list[tuple[int, DtypeSource]] = []

@@ -9,7 +9,8 @@ from opgen.emit.kernel.dispatch import Key, conditions
 from opgen.emit.kernel.fields import scalars_of
 from opgen.emit.kernel.interface import Argument, Interface
 from opgen.emit.kernel.layout import layout_header
-from opgen.emit.names import Scope, dtype_macro
+from opgen.emit.kernel.signature_choice import SignatureChoice, signature_choice
+from opgen.emit.names import Scope
 from opgen.emit.templating import render_template
 from opgen.lower.conversions import scalar_type
 from opgen.lower.machine import CARRIERS, carrier
@@ -41,7 +42,7 @@ class _KernelView:
     parameters: list[str]  # of the entry
     passed: list[str]  # those that the class takes
     macros: list[str]
-    macro_defaults: dict[str, str]
+    choice: SignatureChoice | None
     uniforms: list[_Uniform]
     bodies: Sequence[tuple[str, Body]]
     routines: list[RoutineView]
@@ -135,18 +136,13 @@ class Device:
         self.helpers.update(*(routine.body.helpers for routine in routines))
         arguments, uniforms = [*interface.inputs.values(), *interface.outputs.values()], interface.uniforms()
         members = interface.scope.child()
-        first = interface.key(next(iter(interface.programs)))
         view = _KernelView(
             interface,
             parameters=[argument.variable for argument in arguments],
             passed=[each.variable for each in arguments if each in (*moved, *uniforms)]
             + ["workspace"] * takes_workspace,
-            macros=[dtype_macro(parameter.source.name) for parameter in interface.template_parameters],
-            macro_defaults={
-                dtype_macro(parameter.source.name): dtype.device
-                for parameter, dtype in zip(interface.template_parameters, first, strict=False)
-                if parameter.source.tensor.optional and not parameter.source.is_output
-            },
+            macros=[parameter.macro for parameter in interface.template_parameters],
+            choice=signature_choice(interface) if interface.template_parameters else None,
             uniforms=[self._uniform(argument, members) for argument in uniforms],
             bodies=bodies,
             routines=routines,

@@ -9,9 +9,11 @@ from opgen.emit.aicpu.scalars import identifiers
 from opgen.emit.body_copy import body_copy, body_namespace
 from opgen.emit.host.members import members_of
 from opgen.emit.host_expression import host_code, includes
-from opgen.emit.kernel.interface import Argument, Interface, common_parts
+from opgen.emit.kernel.dispatch import Key
+from opgen.emit.kernel.interface import Argument, Interface, TypeParameter, common_parts
 from opgen.emit.kernel.layout import layout_header
-from opgen.emit.names import Names, dtype_macro, lower_camel
+from opgen.emit.kernel.signature_choice import SignatureChoice, signature_choice
+from opgen.emit.names import Names, lower_camel
 from opgen.emit.templating import render_template
 from opgen.formula import host
 from opgen.formula.graph import Host, Level, Node, node
@@ -40,7 +42,7 @@ class _View:
     includes: list[str]
     fields: list[_Field]
     tensors: list[tuple[str, str]]  # each parameter of the entry, and its element type
-    macro_defaults: dict[str, str]
+    choice: SignatureChoice | None
     output_sizes: list[str]
     cores: str
     max_cores: int | None
@@ -59,7 +61,15 @@ class HandWrittenKernel(Interface):
         return [_UB_BYTES, *(field.member for field in self._fields())]
 
     def tiling_struct(self) -> Struct:
-        return Struct(f"{self.names.op_type}TilingData", "", tuple(self.schedule_members()))
+        return Struct(f"{self.names.op_type}TilingData", "", (*self.schedule_members(), *self.signature_members()))
+
+    @property
+    def template_parameters(self) -> tuple[TypeParameter, ...]:
+        return tuple(self._parameters().values())
+
+    @property
+    def chooses_signature(self) -> bool:
+        return not all(parameter.macro for parameter in self.template_parameters)
 
     def strategy(self, tiling_key: int, fields: Mapping[str, Any]) -> str:
         return "the hand-written body"
@@ -79,7 +89,6 @@ class HandWrittenKernel(Interface):
         assert isinstance(analysis, BodyAnalysis)
         members, fields = members_of(self.operator), self._fields()
         sizes = {key: host_code(value, members.variables("call.")) for key, value in analysis.sizes.items()}
-        first = self.operator.signatures_on("aicore")[0]
         elements = {field.code: field.member.name for field in fields}
         tensors = [(each.variable, self._element_type(each)) for each in self._arguments()]
         return _View(
@@ -88,11 +97,7 @@ class HandWrittenKernel(Interface):
             includes([*sizes.values(), *(field.code for field in fields)]),
             fields,
             tensors,
-            {
-                dtype_macro(name): first.dtype_of(tensor).device
-                for name, tensor in spec.inputs.items()
-                if tensor.optional and dtype_macro(name) in dict(tensors).values()
-            },
+            signature_choice(self),
             [elements[_element_count(members.shapes[name])] for name in spec.outputs],
             sizes.get("cores", ""),
             None if spec.tiling.max_cores == "auto" else spec.tiling.max_cores,
@@ -104,17 +109,22 @@ class HandWrittenKernel(Interface):
     def _arguments(self) -> list[Argument]:
         return [*self.inputs.values(), *self.outputs.values()]
 
+    def _dtypes(self, argument: Argument) -> Key:
+        return tuple(signature.dtype_of(argument.tensor) for signature in self.operator.signatures_on("aicore"))
+
+    def _parameters(self) -> dict[Key, TypeParameter]:
+        """One for all tensors that have the same dtype in each signature, unless that never changes."""
+        found: dict[Key, TypeParameter] = {}
+        for argument in sorted(self._arguments(), key=lambda each: each.may_be_absent):
+            if len(set(dtypes := self._dtypes(argument))) > 1:
+                found.setdefault(dtypes, TypeParameter(argument.tensor.dtype, f"Type{len(found)}", argument))
+        return found
+
     def _element_type(self, argument: Argument) -> str:
-        """An optional input has no macro when it is absent, so it borrows that of a tensor with the same dtypes."""
-
-        def dtypes(each: Argument) -> list[DType]:
-            return [signature.dtype_of(each.tensor) for signature in self.operator.signatures_on("aicore")]
-
-        own = dtypes(argument)
-        if len(set(own)) == 1:
-            return own[0].device
-        alike = (each for each in self._arguments() if dtypes(each) == own)
-        return dtype_macro(min(alike, key=lambda each: each.tensor.optional and not each.is_output).name)
+        own = self._dtypes(argument)
+        if parameter := self._parameters().get(own):
+            return parameter.name if self.chooses_signature else parameter.macro
+        return own[0].device
 
     def _fields(self) -> list[_Field]:
         """Each has the name that it has in the call struct, if it is there."""

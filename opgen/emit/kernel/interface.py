@@ -9,7 +9,7 @@ from typing import Any
 from opgen.dtypes import DType
 from opgen.emit.kernel.dispatch import Key
 from opgen.emit.kernel.fields import Field, fields_of, scalars_of
-from opgen.emit.names import Names, Scope, names_of
+from opgen.emit.names import Names, Scope, dtype_macro, names_of
 from opgen.formula.graph import Node
 from opgen.formula.operator import Operator
 from opgen.hardware.socs import FAMILIES
@@ -36,6 +36,10 @@ class Argument:
         return f"{'OUT' if self.is_output else 'IN'}_{self.name.upper()}"
 
     @property
+    def may_be_absent(self) -> bool:
+        return self.tensor.optional and not self.is_output
+
+    @property
     def storage(self) -> Storage:
         return Storage("output" if self.is_output else "input", self.name)
 
@@ -44,7 +48,15 @@ class Argument:
 class TypeParameter:
     variable: str
     name: str
-    source: Argument  # the tensor whose dtype it is
+    source: Argument | None  # the tensor whose dtype it is; without one, a dtype attr tells it
+
+    @property
+    def macro(self) -> str:
+        """The one that CANN's build defines for it, if it is the same throughout a binary."""
+        return dtype_macro(self.source.name) if self.source and not self.source.may_be_absent else ""
+
+    def dtype_in(self, signature: Signature) -> DType:
+        return signature.dtype_of(self.source.tensor) if self.source else signature[self.variable]
 
 
 @dataclass(frozen=True)
@@ -66,8 +78,16 @@ class Interface(ABC):
     def template_parameters(self) -> tuple[TypeParameter, ...]:
         return self.types
 
+    @property
+    def chooses_signature(self) -> bool:
+        """Whether a type variable is one that only optional inputs or attrs tell."""
+        return not all(parameter.macro for parameter in self.types)
+
+    def signature_members(self) -> list[Member]:
+        return [Member("signature", DType.UINT32, "its row in tiling's table")] if self.chooses_signature else []
+
     def key(self, signature: Signature) -> Key:
-        return tuple(signature.dtype_of(parameter.source.tensor) for parameter in self.types)
+        return tuple(parameter.dtype_in(signature) for parameter in self.types)
 
     def all_programs(self) -> list[Program]:
         return [program for stages in self.programs.values() for program in stages]
@@ -81,7 +101,7 @@ class Interface(ABC):
         return [argument for argument in self.uniforms() if argument.tensor.optional]
 
     def tiling_struct(self) -> Struct:
-        members = self.schedule_members()
+        members = self.schedule_members() + self.signature_members()
         members += [Member(each.variable, DType.BOOL, "whether it is there") for each in self.guarded_uniforms()]
         members += [Member(field.name, node.dtype, field.doc) for node, field in self.fields.items()]
         return Struct(f"{self.names.op_type}TilingData", "", tuple(members))
@@ -126,11 +146,13 @@ def common_parts(
     types: list[TypeParameter] = []
     for variable in spec.dtypes:
         typed = [argument for argument in (*inputs.values(), *outputs.values()) if argument.tensor.dtype == variable]
-        if typed:
-            source = min(typed, key=lambda each: (each.tensor.optional and not each.is_output, each.tensor.scalar))
-            is_plain = re.fullmatch("[A-HJ-Z][0-9]?", variable)
-            name = variable if is_plain else f"{upper_camel_case(variable)}Type{len(types)}"
-            types.append(TypeParameter(variable, name, source))
+        # A scalar arrives widened, so it tells less than any tensor, or than an attr.
+        if any(attr.of == variable for attr in spec.attrs.values()):
+            typed = [each for each in typed if not each.tensor.scalar]
+        source = min(typed, key=lambda each: (each.tensor.scalar, each.may_be_absent), default=None)
+        is_plain = re.fullmatch("[A-HJ-Z][0-9]?", variable)
+        name = variable if is_plain else f"{upper_camel_case(variable)}Type{len(types)}"
+        types.append(TypeParameter(variable, name, source))
     formulas = operator.analysis.formulas
     lowered = [(formulas[signature], program) for signature, stages in programs.items() for program in stages]
     return {

@@ -12,6 +12,7 @@ from opgen.emit.host.spelling import ge_dtype
 from opgen.emit.host_expression import Local, host_code, host_locals, includes
 from opgen.emit.kernel.dispatch import Key, conditions
 from opgen.emit.kernel.interface import Argument, Interface, TypeParameter
+from opgen.emit.kernel.signature_choice import SignatureChoice, signature_choice
 from opgen.emit.names import Names, Scope
 from opgen.emit.templating import render_template
 from opgen.formula import host
@@ -27,9 +28,9 @@ Code = TypeVar("Code")
 @dataclass(frozen=True)
 class _Type:
     name: str
-    desc: str
-    getter: str
-    default: str  # for an optional input
+    code: str
+    desc: str = ""  # the variable that the code needs, if any
+    getter: str = ""
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class _TilingView:
     tiler: str  # the header
     includes: list[str]
     choices: dict[str, str]
+    choice: SignatureChoice | None
     types: list[_Type]
     locals: list[Local]
     fields: dict[str, str]
@@ -63,6 +65,7 @@ class Tiling:
         self.scope = Scope(["cores", "machine", "platform", "tiler", "workspaceBytes", *words])
         self._type_names = [self.scope.new(f"type_{parameter.variable}") for parameter in interface.types]
         self._used_types: set[int] = set()
+        self._choice = signature_choice(interface)
 
     def files(
         self, template: str, headers: Sequence[str], buffers: str, own: object, code: Iterable[str]
@@ -79,6 +82,7 @@ class Tiling:
             f"opgen_{headers[-1]}.h",
             includes([*printed.values(), *(local.code for local in shared), *code]),
             self._choices(buffers),
+            self._choice,
             [self._type(index, interface.types[index]) for index in sorted(self._used_types)],
             shared,
             printed,
@@ -154,12 +158,13 @@ class Tiling:
         }
 
     def _type(self, index: int, parameter: TypeParameter) -> _Type:
-        source, default = parameter.source, ""
-        spec = self.interface.operator.spec
+        source, spec = parameter.source, self.interface.operator.spec
+        if source is None or source.may_be_absent:
+            assert self._choice is not None
+            return _Type(self._type_names[index], self._choice.dtype_of(parameter))
         getter = output_description(spec, source.name) if source.is_output else input_getter(spec, source.name, "Desc")
-        if source.tensor.optional and not source.is_output:
-            default = ge_dtype(self.interface.key(next(iter(self.interface.programs)))[index])
-        return _Type(self._type_names[index], self.scope.new(f"{source.variable}_desc"), getter, default)
+        desc = self.scope.new(f"{source.variable}_desc")
+        return _Type(self._type_names[index], f"{desc}->GetDataType()", desc, getter)
 
     def _test(self, index: int, dtypes: Sequence[DType]) -> list[str]:
         self._used_types.add(index)

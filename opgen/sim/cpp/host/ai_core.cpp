@@ -82,23 +82,41 @@ bool FitsColumn(const Binding& binding, size_t column)
     });
 }
 
+bool HasType(const KernelVariant& variant, const Parameter& parameter, ge::DataType type)
+{
+    return variant.signature.find(Format(" %s=%d ", parameter.name.c_str(), type)) != std::string::npos;
+}
+
+// CANN's key for a binary leaves optional tensors out.
 bool FitsVariant(const Binding& binding, const KernelVariant& variant)
 {
-    if (binding.count == 0) {
-        return true;
+    return binding.parameter->option == ops::OPTIONAL ||
+           HasType(variant, *binding.parameter, binding.side->views[binding.first].GetDataType());
+}
+
+// The first column of the OpDef that has the variant's dtypes, or else the number of columns.
+size_t ColumnOf(const KernelVariant& variant, const std::vector<Binding>& bindings, size_t columns)
+{
+    for (size_t column = 0; column < columns; ++column) {
+        if (std::all_of(bindings.begin(), bindings.end(), [&](const Binding& binding) {
+                const Parameter& parameter = *binding.parameter;
+                return !parameter.typesOfAllColumns.empty() || HasType(variant, parameter, parameter.types[column]);
+            })) {
+            return column;
+        }
     }
-    const ge::DataType type = binding.side->views[binding.first].GetDataType();
-    return variant.signature.find(Format(" %s=%d ", binding.parameter->name.c_str(), type)) != std::string::npos;
+    return columns;
 }
 
 const KernelVariant& FindKernel(const Node& node, const std::vector<Binding>& bindings)
 {
     bool listed = false;
-    for (size_t column = CountColumns(bindings); column-- > 0 && !listed;) {
+    const size_t columns = CountColumns(bindings);
+    for (size_t column = columns; column-- > 0 && !listed;) {
         listed = std::all_of(bindings.begin(), bindings.end(),
                              [&](const Binding& binding) { return FitsColumn(binding, column); });
     }
-    // Of the variants that fit, the shortest has no DTYPE_ macro for an absent tensor.
+    // Of the columns with the same required tensors, CANN's build compiles only the first.
     const KernelVariant* best = nullptr;
     for (const KernelVariant& variant : KernelVariants()) {
         if (!variant.opType.empty() && variant.opType != node.definition.type) {
@@ -106,7 +124,7 @@ const KernelVariant& FindKernel(const Node& node, const std::vector<Binding>& bi
         }
         const bool fits = std::all_of(bindings.begin(), bindings.end(),
                                       [&](const Binding& binding) { return FitsVariant(binding, variant); });
-        if (fits && (best == nullptr || variant.signature.size() < best->signature.size())) {
+        if (fits && (best == nullptr || ColumnOf(variant, bindings, columns) < ColumnOf(*best, bindings, columns))) {
             best = &variant;
         }
     }
@@ -154,12 +172,14 @@ Tiling RunTiling(const Node& node)
 }
 
 // A list reaches the kernel as 64-bit words: the byte offset of the addresses; for each member its rank, with 1 in the
-// upper half, and its dims; then the addresses. That of an empty member may be null, and here it is.
-std::vector<uint64_t> DescribeList(const Binding& binding, CallSite site)
+// upper half, and its dims; then the addresses. That of an empty member may be null, and here it is. The graph engine
+// writes a 0-d member as [1], though tiling sees it as it is.
+std::vector<uint64_t> DescribeList(const Binding& binding, bool isGraph, CallSite site)
 {
     std::vector<uint64_t> words = {0};
     for (size_t index = binding.first; index < binding.first + binding.count; ++index) {
-        const gert::Shape& shape = binding.side->views[index].GetStorageShape();
+        const gert::Shape& own = binding.side->views[index].GetStorageShape();
+        const gert::Shape shape = isGraph && own.GetDimNum() == 0 ? gert::Shape({1}) : own;
         words.push_back(shape.GetDimNum() | (uint64_t{1} << 32));
         words.insert(words.end(), &shape[0], &shape[0] + shape.GetDimNum());
     }
@@ -193,7 +213,8 @@ device::Role RoleOf(const Binding& binding, size_t member, const std::vector<Bin
     return updates ? device::Role::kInOut : device::Role::kOutput;
 }
 
-void RunKernel(const Node& node, const KernelVariant& kernel, Tiling& tiling, const aclTensor* workspace, int32_t rank)
+void RunKernel(const Node& node, const KernelVariant& kernel, Tiling& tiling, const aclTensor* workspace, int32_t rank,
+               bool isGraph)
 {
     Call& call = CurrentCall();
     device::Launch launch;
@@ -218,7 +239,7 @@ void RunKernel(const Node& node, const KernelVariant& kernel, Tiling& tiling, co
             argument = pass(binding.side->names[index], tensor->GetData(), BytesOf(tensor), role);
         }
         if (binding.parameter->option == ops::DYNAMIC) {
-            std::vector<uint64_t>& words = lists.emplace_back(DescribeList(binding, node.site));
+            std::vector<uint64_t>& words = lists.emplace_back(DescribeList(binding, isGraph, node.site));
             argument =
                 pass(binding.parameter->name, words.data(), words.size() * sizeof(uint64_t), device::Role::kList);
         }
@@ -257,7 +278,8 @@ void QueueOnAiCore(const Operator& definition, const Arguments& arguments, CallS
     const int32_t rank = RankWhoseContextIsIn(tiling->data);
     executor.needsRanks = executor.needsRanks || rank >= 0;
     executor.Queue({definition.type, node->inputs.tensors, node->outputs.tensors,
-                    [=] { RunKernel(*node, *kernel, *tiling, workspace, rank); }, site});
+                    [=, isGraph = executor.isGraph] { RunKernel(*node, *kernel, *tiling, workspace, rank, isGraph); },
+                    site});
 }
 
 aclnnStatus QueueAiCore(const char* opType, CallSite site, aclOpExecutor* executor,

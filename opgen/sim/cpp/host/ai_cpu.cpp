@@ -1,5 +1,6 @@
 // A launch on the AI CPU, and the classes that its kernel sees.
 #include "aicpu/cpu_kernel.h"
+#include "host/cpu_tasks.h"
 #include "host/crashes.h"
 #include "host/guarded_buffer.h"
 #include "host/node.h"
@@ -22,13 +23,16 @@ using AddressOf = std::function<uint8_t*(const aclTensor*)>;
 constexpr uint64_t kMostGuardedBytes = 32 << 20;
 // CANN keys a task by 2 bytes for each input tensor and a few more, in a buffer of 1,024 whose end it does not check.
 constexpr size_t kMostInputTensors = 500;
+// CANN fills an input's record with spaces, and leaves it so if the input is absent.
+constexpr size_t kRecordDims = 8;
+constexpr int64_t kUnsetDim = 0x2020202020202020;
 
 std::vector<aicpu::Tensor> CpuTensors(const Side& side, const AddressOf& addressOf)
 {
     std::vector<aicpu::Tensor> tensors;
     for (const gert::AnchorInstanceInfo& parameter : side.parameters) {
         if (parameter.GetInstanceNum() == 0) {
-            tensors.emplace_back(nullptr, aicpu::DT_FLOAT, std::vector<int64_t>());
+            tensors.emplace_back(nullptr, aicpu::DT_FLOAT, std::vector<int64_t>(kRecordDims, kUnsetDim));
         }
         for (size_t member = 0; member < parameter.GetInstanceNum(); ++member) {
             const size_t index = parameter.GetInstanceStart() + member;
@@ -211,6 +215,7 @@ aclnnStatus op::internal::AicpuTaskSpace::Queue(const char* registeredType, Call
                    "No such AI CPU kernel is registered for " + definition.type + ".");
         }
         Arguments arguments(groups);
+        const std::vector<AttrValue> passed = arguments.attrs;
         const NamedAttrs attrs = NameAttrs(definition, attrNames, arguments, site);
         const Node* node = Executor::Of(executor).Own(new Node(definition, arguments, site));
         if (!JsonLists(definition, node->inputs, "input") || !JsonLists(definition, node->outputs, "output")) {
@@ -225,6 +230,8 @@ aclnnStatus op::internal::AicpuTaskSpace::Queue(const char* registeredType, Call
                 site);
         }
         node->CheckLaunch();
+        CheckTaskReuse(*node, passed);
+        executor->AbandonCache();
         Executor::Of(executor).Queue(
             {definition.type, node->inputs.tensors, node->outputs.tensors, [=] { RunCpuKernel(*node, attrs); }, site});
     });
@@ -257,7 +264,9 @@ int64_t TensorShape::NumElements() const
 {
     int64_t count = 1;
     for (int64_t dim : dims_) {
-        count *= dim;
+        if (__builtin_mul_overflow(count, dim, &count)) {
+            return -1;
+        }
     }
     return count;
 }

@@ -70,6 +70,12 @@ const aclTensor* QueueBuiltin(const char* name, void (*work)(const aclTensor*, c
     return status == ACLNN_SUCCESS ? target : nullptr;
 }
 
+// Without DataCopyPad a kernel may store a whole last block, so CANN wants an output to end where its storage does.
+bool EndIsSafe(const aclTensor* output)
+{
+    return Platform().hasCopyPad || output->GetViewOffset() + output->Numel() == output->Size();
+}
+
 // Whether the kernel that produces x can write into y instead.
 bool CanWriteDirectly(const aclTensor* x, const aclTensor* y)
 {
@@ -77,9 +83,7 @@ bool CanWriteDirectly(const aclTensor* x, const aclTensor* y)
         return false;
     }
     const Storage& storage = StorageOf(x);
-    // Without DataCopyPad a kernel may store a whole last block, so CANN wants y to end where its storage does.
-    const bool endIsSafe = Platform().hasCopyPad || y->GetViewOffset() + y->Numel() == y->Size();
-    return storage.written && BytesOf(storage.owner) == BytesOf(x) && endIsSafe;
+    return storage.written && BytesOf(storage.owner) == BytesOf(x) && EndIsSafe(y);
 }
 } // namespace
 
@@ -107,10 +111,15 @@ const aclTensor* ViewCopy(const aclTensor* x, const aclTensor* y, aclOpExecutor*
     if (CanWriteDirectly(x, y)) {
         StorageOf(x).place = Place::Device;
         StorageOf(x).address = DataOf(y);
+        StorageOf(x).target = y;
         return y;
     }
     if (!x->IsFromWorkspace() && op::IsContiguous(x) && op::IsContiguous(y) && x->GetData() == y->GetData()) {
+        executor->AbandonCache(true); // at other addresses there would be something to copy
         return y;
+    }
+    if (x->IsFromWorkspace() && op::IsContiguous(x) && op::IsContiguous(y) && !EndIsSafe(y)) {
+        executor->AbandonCache(); // CANN queues a plain memory copy, which it cannot keep
     }
     return QueueBuiltin("ViewCopy", CopyElements, x, y, executor);
 }

@@ -1,10 +1,11 @@
 #include "host/executor.h"
 
 #include <cstring>
-#include <set>
+#include <map>
 
 #include "host/acl_runtime.h"
 #include "host/conversion.h"
+#include "host/executor_cache.h"
 #include "host/hccl.h"
 #include "opdev/shape_utils.h"
 #include "opdev/tensor_view_utils.h"
@@ -16,11 +17,12 @@ constexpr uint64_t kAlignment = 512;
 // A load on a chip without DataCopyPad may run this far past a tensor.
 constexpr uint64_t kPadding = 32;
 
-std::set<const aclOpExecutor*> liveExecutors;
+std::map<const aclOpExecutor*, std::shared_ptr<Executor>> liveExecutors;
 
-bool StepFails()
+bool StepFails(aclOpExecutor* executor)
 {
     const auto lock = LockMachine();
+    ++Executor::Of(executor).steps;
     Call& call = CurrentCall();
     const bool fails = ++call.steps == call.failingStep;
     if (fails) {
@@ -67,6 +69,13 @@ const aclTensor* VectorTensor(aclOpExecutor* executor, const void* values, op::D
 } // namespace
 
 namespace simhost {
+Executor& NewExecutor()
+{
+    const auto executor = std::make_shared<Executor>();
+    liveExecutors.emplace(executor.get(), executor);
+    return *executor;
+}
+
 aclTensor* Executor::NewTensor(Place place, const op::Shape& shape, op::DataType dataType, op::Format format)
 {
     Storage& storage = storages.emplace_back(Storage{place});
@@ -89,7 +98,7 @@ aclTensor* Executor::NewHostTensor(const void* values, op::DataType from, const 
                 op::ToString(to).GetString());
         return nullptr;
     }
-    CHECK_RET(!StepFails(), nullptr);
+    CHECK_RET(!StepFails(this), nullptr);
     aclTensor* tensor = NewTensor(Place::Host, shape, to);
     Storage& storage = StorageOf(tensor);
     storage.hostBytes.resize(BytesOf(tensor) + kPadding, kPoison);
@@ -105,7 +114,7 @@ aclTensor* Executor::NewKernelWorkspace(uint64_t bytes)
 
 void Executor::Queue(Task task)
 {
-    if (StepFails()) {
+    if (StepFails(this)) {
         throw Refusal{ACLNN_ERR_INNER};
     }
     for (const aclTensor* input : task.inputs) {
@@ -128,7 +137,9 @@ void Executor::Run(uint8_t* workspace, uint64_t workspaceSize)
                                        needed, workspace == nullptr ? 0 : workspaceSize));
     }
     for (Storage& storage : storages) {
-        if (storage.place == Place::Workspace) {
+        if (storage.target != nullptr) {
+            storage.address = DataOf(storage.target);
+        } else if (storage.place == Place::Workspace) {
             storage.address = workspace;
             workspace += SlotBytes(storage);
             if (storage.written && CurrentCall().mode == Mode::Run && CurrentCall().cores.empty()) {
@@ -157,7 +168,7 @@ void RequireContiguous(const aclTensor* tensor, const std::string& name, CallSit
 
 aclTensor* aclOpExecutor::AllocTensor(const op::Shape& shape, op::DataType dataType, op::Format format)
 {
-    CHECK_RET(!StepFails(), nullptr);
+    CHECK_RET(!StepFails(this), nullptr);
     return Executor::Of(this).NewTensor(Place::Workspace, shape, dataType, format);
 }
 
@@ -178,25 +189,25 @@ aclTensor* aclOpExecutor::AllocTensor(op::DataType dataType, op::Format storageF
 
 aclTensor* aclOpExecutor::CreateView(const aclTensor* tensor, const op::Shape& shape, int64_t offset)
 {
-    CHECK_RET(!StepFails(), nullptr);
+    CHECK_RET(!StepFails(this), nullptr);
     return Executor::Of(this).NewView(tensor, shape, offset);
 }
 
 aclIntArray* aclOpExecutor::AllocIntArray(const int64_t* values, uint64_t size)
 {
-    CHECK_RET(!StepFails(), nullptr);
+    CHECK_RET(!StepFails(this), nullptr);
     return Executor::Of(this).Own(new aclIntArray(values, size));
 }
 
 aclFloatArray* aclOpExecutor::AllocFloatArray(const float* values, uint64_t size)
 {
-    CHECK_RET(!StepFails(), nullptr);
+    CHECK_RET(!StepFails(this), nullptr);
     return Executor::Of(this).Own(new aclFloatArray(values, size));
 }
 
 aclTensorList* aclOpExecutor::AllocTensorList(const aclTensor* const* tensors, uint64_t size)
 {
-    CHECK_RET(!StepFails(), nullptr);
+    CHECK_RET(!StepFails(this), nullptr);
     return Executor::Of(this).Own(new aclTensorList(tensors, size));
 }
 
@@ -244,12 +255,22 @@ uint64_t aclOpExecutor::GetWorkspaceSize() const
     return total;
 }
 
+void aclOpExecutor::AbandonCache(bool disableRepeat)
+{
+    Executor& executor = Executor::Of(this);
+    executor.key.clear();
+    executor.repeat = disableRepeat ? Repeat::Impossible : executor.repeat;
+}
+
 UniqueExecutor::UniqueExecutor(const char*) : executor_(nullptr)
 {
     const auto lock = LockMachine();
-    if (!StepFails()) {
-        executor_ = new Executor();
-        liveExecutors.insert(executor_);
+    Executor& executor = NewExecutor();
+    if (StepFails(&executor)) {
+        aclDestroyAclOpExecutor(&executor);
+    } else {
+        TakeCallKey(executor);
+        executor_ = &executor;
     }
 }
 
@@ -270,18 +291,41 @@ aclnnStatus aclDestroyAclOpExecutor(aclOpExecutor* executor)
 {
     const auto lock = LockMachine();
     CHECK_RET(liveExecutors.erase(executor) != 0, ACLNN_ERR_PARAM_NULLPTR);
-    delete &Executor::Of(executor);
+    return ACLNN_SUCCESS;
+}
+
+aclnnStatus aclSetAclOpExecutorRepeatable(aclOpExecutor* executor)
+{
+    const auto lock = LockMachine();
+    CHECK_RET(liveExecutors.count(executor) != 0, ACLNN_ERR_INNER_NULLPTR);
+    Executor& own = Executor::Of(executor);
+    CHECK_COND(own.cached == nullptr, ACLNN_ERR_INNER, "An executor from the cache cannot be made repeatable.");
+    CHECK_COND(own.repeat != Repeat::Impossible && CanMove(own), ACLNN_ERR_INNER,
+               "The executor cannot be repeated: its work depends on the addresses of the first phase.");
+    own.AbandonCache();
+    own.repeat = Repeat::Asked;
     return ACLNN_SUCCESS;
 }
 
 aclnnStatus CommonOpExecutorRun(void* workspace, uint64_t workspaceSize, aclOpExecutor* executor, aclrtStream)
 {
     return StatusOf([&] {
-        if (liveExecutors.erase(executor) == 0) {
+        const auto found = liveExecutors.find(executor);
+        if (found == liveExecutors.end()) {
             RaiseFault("executor",
                        "the first phase did not release this executor to its caller, or it has run already");
         }
-        const std::shared_ptr<Executor> owned(&Executor::Of(executor));
-        RunOrDefer([=] { owned->Run(static_cast<uint8_t*>(workspace), workspaceSize); }, owned->needsRanks);
+        const std::shared_ptr<Executor> owned = found->second;
+        if (owned->repeat != Repeat::Asked) {
+            liveExecutors.erase(found);
+        }
+        const auto run = [=] {
+            if (owned->cached != nullptr) {
+                return RunCached(*owned, static_cast<uint8_t*>(workspace), workspaceSize);
+            }
+            owned->Run(static_cast<uint8_t*>(workspace), workspaceSize);
+            KeepForLaterCalls(owned);
+        };
+        RunOrDefer(run, owned->needsRanks);
     });
 }

@@ -18,6 +18,8 @@ struct Task {
     CallSite site = {"", 0};
 };
 
+enum class Repeat { Possible, Impossible, Asked };
+
 struct Executor : aclOpExecutor {
     static Executor& Of(aclOpExecutor* executor)
     {
@@ -43,7 +45,19 @@ struct Executor : aclOpExecutor {
     std::list<Storage> storages;
     std::vector<Task> tasks;
     bool needsRanks = false; // a kernel of its is given an HCCL context
+    bool isGraph = false;    // it stands for the graph engine, which lays out lists in its own way
+    uint32_t steps = 0;      // of its first phase
+    Repeat repeat = Repeat::Possible;
+
+    std::string key;                                         // in the cache, or empty if it is not to be kept
+    std::vector<std::shared_ptr<const aclTensor>> arguments; // the caller's tensors, in the key's order
+    // One that comes from the cache has only these: the kept work, and this call's address for each of its arguments.
+    std::shared_ptr<Executor> cached;
+    std::vector<uint8_t*> addresses;
 };
+
+// It lasts until it has run, or until aclDestroyAclOpExecutor.
+Executor& NewExecutor();
 
 // A kernel takes a tensor for one dense run of elements, whatever its strides say.
 void RequireContiguous(const aclTensor* tensor, const std::string& name, CallSite site);

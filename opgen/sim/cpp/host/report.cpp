@@ -139,8 +139,9 @@ void RecordAiCpuLaunch(const std::string& opType)
 std::string ReportCall()
 {
     const Call& call = CurrentCall();
-    return Format(R"({"steps":%u,"fault":%s,"warnings":%s,"launches":%s,"builtins":%s})", call.steps,
-                  call.fault ? FaultJson(*call.fault).c_str() : "null", List(call.warnings, FaultJson).c_str(),
+    return Format(R"({"steps":%u,"cached":%s,"fault":%s,"warnings":%s,"launches":%s,"builtins":%s})", call.steps,
+                  call.cached ? "true" : "false", call.fault ? FaultJson(*call.fault).c_str() : "null",
+                  List(call.warnings, FaultJson).c_str(),
                   List(call.launches, [](const std::string& json) { return json; }).c_str(),
                   List(call.builtins, Quote).c_str());
 }

@@ -25,7 +25,8 @@ struct Call {
     uint64_t seed = 0;        // of the order in which ranks take turns
     std::string traceFile;    // that each launch appends its trace to, unless empty
 
-    uint32_t steps = 0; // allocations and queued launches, any of which can fail in CANN
+    uint32_t steps = 0;  // allocations and queued launches, any of which can fail in CANN
+    bool cached = false; // the executor came from the cache
     std::optional<opgen::device::Fault> fault;
     std::vector<opgen::device::Fault> warnings;
     std::vector<std::string> launches; // JSON objects

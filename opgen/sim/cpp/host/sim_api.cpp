@@ -96,7 +96,7 @@ const char* sim_report_definition()
     return report.c_str();
 }
 
-// With sim_launch, stands for the aclnn pair of an operator that has none. The arguments are the inputs, the outputs
+// With sim_launch, stands for the graph engine, which needs no aclnn function. The arguments are the inputs, the outputs
 // and every attr, in the OpDef's order. A null tensor in the place of an attr asks for its default.
 aclnnStatus sim_launchGetWorkspaceSize(const Arg* args, uint64_t inputCount, uint64_t outputCount,
                                        uint64_t* workspaceSize, aclOpExecutor** result)
@@ -104,6 +104,7 @@ aclnnStatus sim_launchGetWorkspaceSize(const Arg* args, uint64_t inputCount, uin
     return StatusOf([&] {
         UniqueExecutor owner(__func__);
         Executor& executor = Executor::Of(owner.get());
+        executor.isGraph = true;
         Arguments arguments;
         for (uint64_t index = 0; index < inputCount + outputCount; ++index) {
             (index < inputCount ? arguments.inputs : arguments.outputs).push_back(AsKernelArgument(*args++, executor));

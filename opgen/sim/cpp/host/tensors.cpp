@@ -153,6 +153,10 @@ aclTensor* aclCreateTensor(const int64_t* viewDims, uint64_t viewDimsNum, aclDat
     op::ToShape(storageDims, storageDimsNum, shape);
     auto* storage = new Storage{Place::Device, static_cast<uint8_t*>(tensorData)};
     auto* tensor = new aclTensor(storage, shape, op::ToOpDataType(dataType), static_cast<op::Format>(format));
+    storage->handle.reset(tensor, [storage](const aclTensor* unused) {
+        delete unused;
+        delete storage;
+    });
     op::ToShape(viewDims, viewDimsNum, shape);
     tensor->SetViewShape(shape);
     tensor->SetViewOffset(offset);
@@ -190,9 +194,9 @@ aclTensorList* aclCreateTensorList(const aclTensor* const* value, uint64_t size)
 aclnnStatus aclDestroyTensor(const aclTensor* tensor)
 {
     if (tensor != nullptr) {
-        delete &StorageOf(tensor);
+        const auto last = std::move(StorageOf(tensor).handle); // which may take the storage with it
     }
-    return Destroy(tensor);
+    return ACLNN_SUCCESS;
 }
 
 aclnnStatus aclDestroyScalar(const aclScalar* scalar)

@@ -1,6 +1,7 @@
 // The memory behind an aclTensor.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -15,7 +16,9 @@ struct Storage {
     uint8_t* address = nullptr; // in the workspace, known only in the second phase
     const aclTensor* owner = nullptr;
     std::vector<uint8_t> hostBytes = {};
-    bool written = false; // by the work queued so far
+    bool written = false;              // by the work queued so far
+    const aclTensor* target = nullptr; // the caller's tensor that ViewCopy put in the place of this memory
+    std::shared_ptr<const aclTensor> handle = nullptr; // until aclDestroyTensor; a kept executor shares it
 };
 
 struct TensorAccess {

@@ -37,7 +37,7 @@ aclnnStatus Scale(const aclTensor* x, double factor, const char* mistake, const 
 aclnnStatus aclnnScaleGetWorkspaceSize(const aclTensor* x, double factor, const char* mistake, aclTensor* y,
                                        uint64_t* workspaceSize, aclOpExecutor** executor)
 {
-    L2_DFX_PHASE_1(aclnnScale, DFX_IN(x, factor), DFX_OUT(y));
+    L2_DFX_PHASE_1(aclnnScale, DFX_IN(x, factor, mistake), DFX_OUT(y));
     if (!Is(mistake, "no null check")) {
         OP_CHECK_NULL(x, return ACLNN_ERR_PARAM_NULLPTR);
     }

@@ -31,5 +31,7 @@ aclnnStatus aclDestroyFloatArray(const aclFloatArray* array);
 aclnnStatus aclDestroyBoolArray(const aclBoolArray* array);
 // Destroys the members too.
 aclnnStatus aclDestroyTensorList(const aclTensorList* array);
+// The second phase may then run any number of times, and the caller destroys the executor.
+aclnnStatus aclSetAclOpExecutorRepeatable(aclOpExecutor* executor);
 aclnnStatus aclDestroyAclOpExecutor(aclOpExecutor* executor);
 }

@@ -89,7 +89,7 @@ public:
     explicit CpuKernelContext(simhost::CpuLaunch& launch) : launch_(launch) {}
     CpuKernelContext(const CpuKernelContext&) = delete;
     std::string GetOpType() const;
-    // An absent optional tensor keeps its place, with rank 0 and no data.
+    // An absent optional input keeps its place. It has no data, and its dims mean nothing.
     Tensor* Input(uint32_t index) const;
     Tensor* Output(uint32_t index) const;
     AttrValue* GetAttr(std::string name) const;

@@ -53,6 +53,8 @@ struct aclOpExecutor {
     const aclTensor* ConvertToTensor(const double* values, uint64_t size, op::DataType dataType);
 
     uint64_t GetWorkspaceSize() const;
+    // Keeps the executor out of the cache.
+    void AbandonCache(bool disableRepeat = false);
 
 private:
     friend struct simhost::Executor;
@@ -78,5 +80,5 @@ private:
     aclOpExecutor* executor_;
 };
 
-// Runs the executor's work and destroys it.
+// Runs the executor's work, and destroys it unless it is repeatable.
 aclnnStatus CommonOpExecutorRun(void* workspace, uint64_t workspaceSize, aclOpExecutor* executor, aclrtStream stream);
