@@ -68,11 +68,12 @@ def test_the_generated_cases_pass_through_the_built_library(project, built, opge
     assert {reason for reason in reasons if not reason.startswith("found no call")} == {"only the simulator can run it"}
 
 
-def test_a_package_from_before_prefixes_has_no_record_of_them(project, built, opgen_test, tmp_path):
+def test_a_package_from_before_prefixes_has_no_record_of_them(project, built, opgen_test, write_spec, tmp_path):
     libraries = shutil.copytree(project / "out/vendors/acme/op_api/lib", tmp_path / "lib")
     (libraries / "aclnn_names.json").unlink()
-    row = ("--cases", project / "cases/quant_all_reduce.csv", "--line", 2)
-    assert opgen_test("quant_all_reduce", *row, "--device", "npu", "--package", libraries)["passed"] == 1
+    spec = write_spec((project / "specs/sqrt/sqrt.yaml").read_text().replace("name: Sqrt", "name: AcmeSqrt"))
+    row = ("--cases", project / "cases/sqrt.csv", "--line", 2)
+    assert opgen_test(spec, *row, "--device", "npu", "--package", libraries)["passed"] == 1
 
 
 def test_a_package_that_differs_from_its_spec_fails(project, built, opgen_test, write_spec):

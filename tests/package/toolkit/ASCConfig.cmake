@@ -6,7 +6,7 @@ endfunction()
 
 # Each OpDef gets a kernel. With JOIN_OP_DEF, only one that lists the SoC does.
 function(npu_op_code_gen)
-    cmake_parse_arguments(arg "" "PACKAGE;OUT_DIR;JOIN_OP_DEF" "SRC;COMPILE_OPTIONS;OPTIONS" ${ARGN})
+    cmake_parse_arguments(arg "" "PACKAGE;OUT_DIR;JOIN_OP_DEF" "SRC;COMPILE_OPTIONS;LINK_OPTIONS;OPTIONS" ${ARGN})
     foreach(source IN LISTS arg_SRC)
         file(STRINGS "${source}" lines REGEX "OP_ADD|AddConfig")
         foreach(line IN LISTS lines)
