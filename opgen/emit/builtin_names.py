@@ -3,6 +3,7 @@
 import csv
 import functools
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from opgen.spec.arguments import aclnn_functions
 from opgen.spec.naming import snake_case
 
 _TABLE = Path(__file__).with_suffix(".csv")  # docs/packaging.md says where its names come from
+_KINDS = ("op_type", "function", "kernel_file")
 _LOOKUP_WORD_STARTS = (re.compile("(?<=.)(?=[A-Z0-9])"), re.compile("(?<=[^0-9])(?=[A-Z])"))
 
 
@@ -43,7 +45,11 @@ def public_names(operator: Operator) -> PublicNames:
 
 def builtin_clash(operator: Operator) -> str | None:
     """The first of the operator's names that CANN has too, in words."""
-    return next((name for name in public_names(operator).described if name in _builtin_names()), None)
+    own = public_names(operator)
+    alike = [row for name in (*own.op_types, *own.functions) for row in _rows().get(_letters(name), ())]
+    op_types, functions, files = (tuple(name for kind, name in alike if kind == each) for each in _KINDS)
+    taken = {*PublicNames(op_types, functions).described, *(f"the kernel file {name}" for name in files)}
+    return next((name for name in own.described if name in taken), None)
 
 
 def _kernel_files(op_type: str) -> list[str]:
@@ -51,10 +57,14 @@ def _kernel_files(op_type: str) -> list[str]:
     return [snake_case(op_type), *(start.sub("_", op_type).lower() for start in _LOOKUP_WORD_STARTS)]
 
 
+def _letters(name: str) -> str:
+    return name.replace("_", "").lower()
+
+
 @functools.cache
-def _builtin_names() -> frozenset[str]:
-    names: dict[str, list[str]] = {"op_type": [], "function": [], "kernel_file": []}
-    for row in csv.DictReader(_TABLE.read_text("utf-8").splitlines()):
-        names[row["kind"]].append(row["name"])
-    derived = PublicNames(tuple(names["op_type"]), tuple(names["function"])).described
-    return frozenset([*derived, *(f"the kernel file {name}" for name in names["kernel_file"])])
+def _rows() -> dict[str, list[list[str]]]:
+    """The table by the letters of each name. Only names with the same letters can clash."""
+    rows = defaultdict(list)
+    for row in csv.reader(_TABLE.read_text("utf-8").splitlines()[1:]):
+        rows[_letters(row[1])].append(row)
+    return dict(rows)

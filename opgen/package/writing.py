@@ -88,7 +88,7 @@ def write_package(
 def _left_behind(out: Path, moves: Mapping[str, str], known: Record, removed: Collection[str]) -> Iterator[str]:
     """The user's work in a place that the build is about to leave."""
     for old, new in moves.items():
-        if not any(PurePosixPath(name).is_relative_to(old) for name in known):
+        if not any(f"{name}/".startswith(f"{old}/") for name in known):
             continue
         for path in sorted([out / old, *(out / old).rglob("*")]):
             name = path.relative_to(out).as_posix()
