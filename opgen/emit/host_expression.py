@@ -18,7 +18,16 @@ from opgen.formula.graph import Host, Node, walk
 from opgen.formula.host import is_beyond_int64
 from opgen.formula.ranges import can_overflow
 
-__all__ = ["VIEW_HELPERS", "Local", "cpp_type", "host_code", "host_locals", "includes", "unqualified"]
+__all__ = [
+    "SEQUENCE_HELPERS",
+    "VIEW_HELPERS",
+    "Local",
+    "cpp_type",
+    "host_code",
+    "host_locals",
+    "includes",
+    "unqualified",
+]
 
 _MOST_REPEATED_NODES = 24  # in one expression, before its shared parts get names
 VIEW_HELPERS = {
@@ -40,7 +49,7 @@ VIEW_HELPERS = {
         "has_bad_size",
     )
 }
-_SEQUENCE_HELPERS = {
+SEQUENCE_HELPERS = {
     **VIEW_HELPERS,
     "len": "Length",
     "product": "ElementCount",
@@ -51,7 +60,6 @@ _SEQUENCE_HELPERS = {
     "broadcast": "Broadcast",
     "is_shape": "IsShape",
     "is_list_length": "IsListLength",
-    "matches": "Matches",
     "any_negative": "AnyNegative",
 }
 _NUMBER_HELPERS = (
@@ -175,8 +183,8 @@ def _one(value: Node, args: list[Code], printed: Mapping[Node, Code], variables:
             return _comparison(opposite, test_node.args, [printed[arg] for arg in test_node.args])
         case "overflows":
             return cpp.call(f"opcall::{cpp.OVERFLOW_HELPERS[value.value]}", *args)
-        case op if op in _SEQUENCE_HELPERS:
-            return cpp.call(f"opcall::{_SEQUENCE_HELPERS[op]}", *args)
+        case op if op in SEQUENCE_HELPERS:
+            return cpp.call(f"opcall::{SEQUENCE_HELPERS[op]}", *args)
         case op if op in cpp.INFIX and cpp.INFIX[op][1] is Binding.COMPARISON:
             return _comparison(op, value.args, args)
     return _arithmetic(value, args)

@@ -8,6 +8,7 @@ from itertools import count
 
 from opgen.emit import reserved
 from opgen.spec.arguments import GROUP, HCCL_CONTEXT, aclnn_functions
+from opgen.spec.cann_names import kernel_entry
 from opgen.spec.model import Spec
 from opgen.spec.naming import snake_case
 from opgen.spec.problems import Place, Problem
@@ -67,6 +68,11 @@ class Names:
         return "OPGEN_" + re.sub("[^A-Z0-9]+", "_", path.upper())
 
     @property
+    def entry(self) -> str:
+        """The kernel's function."""
+        return kernel_entry(self.op_type)
+
+    @property
     def call_type(self) -> str:
         return f"opcall::{self.op_type}Call"
 
@@ -98,7 +104,7 @@ def _operator_problems(spec: Spec) -> Iterator[Problem]:
     if snake in reserved.KEYWORDS | reserved.MACROS | reserved.TYPES_AND_NAMESPACES:
         reason = f"its kernel would be called '{snake}', which has another meaning in C++"
     elif spec.name in reserved.OP_TYPES:
-        reason = "its OpDef class would clash with a name in CANN's headers"
+        reason = "its class would clash with a name in CANN's headers"
     elif snake in reserved.HEADERS:
         reason = f"its header would hide {snake}.h"
     else:
@@ -120,3 +126,8 @@ def _tensor_problems(spec: Spec) -> Iterator[Problem]:
             if first != name:
                 message = f"'{name}' and '{first}' differ only in case, so CANN would give both {dtype_macro(name)}"
                 yield Problem(place, message, first_place)
+    for name in (name for name in spec.outputs if name in spec.inputs):
+        other, place = owners.get(dtype_macro(f"{name}_ref"), owners[dtype_macro(name)])
+        if (spec.inputs | spec.outputs)[other].dtype != spec.outputs[name].dtype:
+            message = f"CANN gives {dtype_macro(other)} to the updated '{name}', so '{other}' needs another name"
+            yield Problem(place, message, Place(("outputs", name), on_key=True))

@@ -35,14 +35,16 @@ GENERATED = _words(
 RESERVED = KEYWORDS | MACROS | TYPES_AND_NAMESPACES | GENERATED
 
 OP_TYPES = _words(
-    """AICore Attr DYNAMIC EOF I IGNORE INFINITY Input MC2 NAN NULL OPTIONAL OpAICoreConfig OpAICoreDef OpAttrDef OpDef
-    OpDefFactory OpParamDef Option Output REQUIRED VIRTUAL"""
+    """AICore ATTR AscendString Attr DATATYPE DYNAMIC EOF GRAPH I IGNORE INFINITY INPUT Input MC2 NAN NULL OPTIONAL
+    OUTPUT OpAICoreConfig OpAICoreDef OpAttrDef OpBool OpDef OpDefFactory OpFloat OpInt OpListFloat OpListInt
+    OpParamDef OpReg OpString Option Output REQUIRED TensorDesc VIRTUAL"""
 )
-"""The OpDef's class must have the op type's name, so that cannot be a macro or a name in its surroundings."""
+"""The classes of the OpDef and of REG_OP have the op type's name, so that cannot be a macro or a name around them."""
 
 HEADERS = _words(
-    """alloca api_checks api_lists api_promotion assert ctype endian errno features fenv float limits locale math
-    pthread sched securec signal stdarg stddef stdint stdio stdlib string strings time unistd wchar wctype"""
+    """alloca api_checks api_lists api_promotion api_ranks api_sharing api_tasks assert ctype endian errno features fenv
+    float limits locale math pthread sched securec signal stdarg stddef stdint stdio stdlib string strings time unistd
+    wchar wctype"""
 )
 """An operator's `<snake>.h` would hide the header of the same name."""
 

@@ -16,6 +16,11 @@ class Operator:
     analysis: Analysis
     support: Support
 
+    @property
+    def served_signatures(self) -> tuple[Signature, ...]:
+        """Those that at least one SoC runs, on either engine, in the spec's order."""
+        return tuple(each for each in self.analysis.formulas if any(each in served for served in self.support.values()))
+
     def signatures_on(self, engine: Engine) -> tuple[Signature, ...]:
         """The signatures that need a kernel for this engine on at least one SoC, in the spec's order."""
         diverted = engine == "aicpu" and self.spec.fallback is not None

@@ -121,6 +121,11 @@ def _definition_of(built: BuiltOperator) -> Definition:
         return worker.definition
 
 
+def with_part(built: BuiltOperator, part: Part) -> BuiltOperator:
+    """The same operator with one more library."""
+    return replace(built, libraries=(*built.libraries, _build_part(find_compiler(), built.folder, Tree(), part)))
+
+
 def _build_parts(compiler: Compiler, origin: Path | None, tree: Tree, parts: Sequence[Part]) -> tuple[Path, ...]:
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         return tuple(pool.map(functools.partial(_build_part, compiler, origin, tree), parts))

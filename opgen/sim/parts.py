@@ -59,12 +59,12 @@ def host_parts(sources: Sources, *, separately: bool, only: str = "", borrowed: 
                 texts = [text + include_all(["sim/registration.h"]) + keep for text in texts]
             parts.append(Part("host", tuple(texts), reachable(sources, units), ("-O0",)))
     if units := units_in(sources, "op_kernel_aicpu"):
-        unity = include_all(units) + _register_cpu_types(sources)
+        unity = include_all(units) + register_cpu_types(sources)
         parts.append(Part("aicpu", (unity,), reachable(sources, units), ("-O0",)))
     return parts
 
 
-def _register_cpu_types(sources: Sources) -> str:
+def register_cpu_types(sources: Sources) -> str:
     calls = []
     for path, text in sources.items():
         if not (path.startswith("op_kernel_aicpu/") and path.endswith(".json")):

@@ -291,6 +291,18 @@ class _Simulated(_Device):
     def describe(self) -> "dict[str, Any]":
         return {"definition": self.runtime.sim_report_definition()}
 
+    def serve(self, request: "dict[str, Any]") -> "dict[str, Any]":
+        if "node" not in request:
+            return super().serve(request)
+        self.runtime.sim_compile_node.restype = c_char_p
+        answer = self.runtime.sim_compile_node(request["node"])
+        self.runtime.fflush(None)
+        return {
+            "answer": answer,
+            "log": self.runtime.aclGetRecentErrMsg() or b"",
+            "report": self.runtime.sim_report_call(),
+        }
+
     def _library_of(self, function: str) -> ctypes.CDLL | None:
         return next((each for each in self.libraries if hasattr(each, function)), None)
 

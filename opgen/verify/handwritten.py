@@ -11,6 +11,7 @@ from opgen.errors import UsageError
 from opgen.formula.operator import Operator
 from opgen.hardware.socs import Chip
 from opgen.spec.arguments import aclnn_functions
+from opgen.spec.cann_names import attr_names
 from opgen.spec.model import Spec
 from opgen.spec.signatures import Signature
 from opgen.verify.cases.case import Case, Settled
@@ -59,7 +60,8 @@ class KernelHarness(FolderHarness):
         self.support = {signature: "aicore" for signature in self.support if self._variant(signature, definition)}
         self.operator = replace(operator, support={self.family.name: self.support})
         self.has_example = False
-        self._attrs = {attr.name for attr in definition.attrs}
+        defined = {attr.name for attr in definition.attrs}
+        self._attrs = {name for name, given in attr_names(self.spec).items() if given in defined}
         self._spec_names = dict(zip(definition.outputs, self.spec.outputs, strict=True))
         self._spec_names |= zip(definition.inputs, self.spec.inputs, strict=True)
 

@@ -11,6 +11,7 @@ from opgen.errors import UsageError
 from opgen.formula.operator import Operator
 from opgen.hardware.socs import Chip, find_chip
 from opgen.spec.arguments import GROUP, aclnn_functions
+from opgen.spec.cann_names import attr_names
 from opgen.spec.model import Attr
 from opgen.spec.signatures import Engine
 from opgen.verify.coverage import KernelPaths, all_paths
@@ -165,7 +166,11 @@ class Harness:
     def launch(self, arguments: Arguments, **options: Any) -> sim.CallResult:
         """Enters at the tiling. The spec's tensors meet the OpDef's by position, and its attrs by name."""
         defined = {attr.name for attr in self.simulator.definition.attrs}
-        attrs = {name: arguments[name] for name in defined & self.spec.attrs.keys() & arguments.keys()}
+        attrs = {
+            given: arguments[name]
+            for name, given in attr_names(self.spec).items()
+            if given in defined and name in arguments
+        }
         inputs, outputs = (
             [self._argument(name, arguments) for name in side] for side in (self.spec.inputs, self.spec.outputs)
         )

@@ -1,4 +1,4 @@
-"""The call's header by itself, as C++11 without CANN: its checks, and inference with known and unknown dims."""
+"""The call's header by itself, as C++11 without CANN: its checks, and its output shapes."""
 
 import subprocess
 
@@ -42,8 +42,6 @@ CASES = [
     ("Pick", "aShape={2,1} bShape={5,3} flag=true", "the shapes of a, b and c do not broadcast"),
     ("Pick", "aShape={0,1} cShape={4} hasC=true", "0 4"),
     ("Pick", "aShape={0,1} cShape={4} hasC=true typeT=1", "0 1"),
-    ("Pick", "aShape={-1,-1,-1,7} bShape={1,3,-1,-1} flag=true", "-1 3 -1 7"),
-    ("Pick", "aShape={2} bShape={3} cShape={-1} hasC=true flag=true", "the shapes of a, b and c do not broadcast"),
     ("Rows", "xShape={5,4} wShape={4} n=2", "2 5 4"),
     ("Rows", "xShape={5,3,4} wShape={3,1} tail={3} n=1", "1 5 3 4"),
     ("Rows", "xShape={5,3,4} wShape={4} tail={3}", "w must have the shape [K] or [...tail, 1]"),

@@ -40,7 +40,7 @@ def test_an_operator_may_share_a_name_with_a_built_in(name):
 
 @pytest.mark.parametrize(
     ("name", "reason"),
-    [("And", "kernel would be called 'and'"), ("Input", "OpDef class"), ("Math", "math.h"), ("Init", "aclnnInit")],
+    [("And", "kernel would be called 'and'"), ("Input", "its class"), ("Math", "math.h"), ("Init", "aclnnInit")],
 )
 def test_an_operator_name_that_cann_cannot_take_is_refused(name, reason):
     (problem,) = name_problems(spec_of(name))

@@ -85,7 +85,7 @@ struct ApplyAdamWStateCall {
         if (!IsShape(shape)) {
             return "the shapes of var and beta1_power do not broadcast";
         }
-        if (!Matches(shape, varShape)) {
+        if (shape != varShape) {
             return "var is updated in place, so the result must have its shape";
         }
         return nullptr;

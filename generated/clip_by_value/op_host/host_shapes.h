@@ -91,13 +91,7 @@ inline bool IsShape(const Shape& shape)
 
 inline int64_t BroadcastDim(int64_t a, int64_t b)
 {
-    if (a == b || a == 1 || b == 1) {
-        return a == 1 ? b : a;
-    }
-    if (a == kUnknownDim || b == kUnknownDim) {
-        return a == kUnknownDim ? b : a;
-    }
-    return kConflict;
+    return a == 1 ? b : a == b || b == 1 ? a : kConflict;
 }
 
 // As numpy broadcasts. IsShape tells whether it could.
@@ -121,16 +115,6 @@ Shape Broadcast(const Shapes&... operands)
         }
     }
     return result;
-}
-
-// Whether two shapes are equal, or may turn out to be.
-inline bool Matches(const Shape& a, const Shape& b)
-{
-    bool matches = a.size() == b.size();
-    for (size_t axis = 0; matches && axis < a.size(); ++axis) {
-        matches = a[axis] == b[axis] || a[axis] == kUnknownDim || b[axis] == kUnknownDim;
-    }
-    return matches;
 }
 
 // From a gert::Shape.

@@ -34,7 +34,7 @@ struct ComplexMulAddCall {
         if (!IsShape(yImagShape)) {
             return "the shapes of a_real, a_imag, b_real, b_imag and c_imag do not broadcast";
         }
-        if (!Matches(yImagShape, yRealShape)) {
+        if (yImagShape != yRealShape) {
             return "y_imag and y_real must come out with the same shape";
         }
         return nullptr;

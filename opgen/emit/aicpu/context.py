@@ -9,6 +9,7 @@ from opgen.emit.escaping import cpp_string
 from opgen.emit.host.members import members_of, presence_attr
 from opgen.emit.names import Scope
 from opgen.formula.operator import Operator
+from opgen.spec.cann_names import attr_names
 from opgen.spec.model import Spec
 from opgen.spec.signatures import Signature
 
@@ -48,7 +49,7 @@ def required(operator: Operator) -> list[str]:
     return [
         *(_input(spec, name) for name, tensor in spec.inputs.items() if not tensor.optional),
         *(_output(spec, name) for name in spec.outputs),
-        *(_attr(name) for name, attr in spec.attrs.items() if name in read or attr.of),
+        *(_attr(spec, name) for name, attr in spec.attrs.items() if name in read or attr.of),
     ]
 
 
@@ -67,7 +68,7 @@ def fields(operator: Operator) -> Iterator[Field]:
     yield from (Field(member, "true") for name, member in members.presence.items() if name not in spec.inputs)
     for name, member in members.attrs.items():
         kind = spec.attrs[name].type
-        code = f"{_attr(name)}->{_GETTERS[kind]}()"
+        code = f"{_attr(spec, name)}->{_GETTERS[kind]}()"
         if kind == "str":
             holder = Definition(scope.new(f"{name}_text"), code)
             yield Field(member, f"{holder.name}.c_str()", holder=holder)
@@ -98,7 +99,7 @@ def selected_by(spec: Spec, signature: Signature) -> tuple[DType, ...]:
 
 def _selector(spec: Spec, role: str, name: str) -> Selector:
     if role == "attr":
-        return Selector(name, f"{_attr(name)}->GetInt()")
+        return Selector(name, f"{_attr(spec, name)}->GetInt()")
     tensor = _input(spec, name) if role == "input" else _output(spec, name)
     optional = role == "input" and spec.inputs[name].optional
     return Selector(name, f"{tensor}->GetDataType()", _is_present(spec, name) if optional else "")
@@ -116,5 +117,5 @@ def _output(spec: Spec, name: str) -> str:
     return f"ctx.Output({list(spec.outputs).index(name)})"
 
 
-def _attr(name: str) -> str:
-    return f"ctx.GetAttr({cpp_string(name)})"
+def _attr(spec: Spec, name: str) -> str:
+    return f"ctx.GetAttr({cpp_string(attr_names(spec)[name])})"

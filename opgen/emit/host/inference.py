@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from opgen.dtypes import DType
-from opgen.emit.host import list_rules, rules
+from opgen.emit.host import list_rules
 from opgen.emit.host.members import Members, dtype_source
 from opgen.emit.host.spelling import ATTRS, ge_dtype
 from opgen.emit.names import Names, Scope, names_of
@@ -51,9 +51,7 @@ class InferenceView:
     input_shapes: Sequence[str]
     output_shapes: Sequence[OutputShape]
     output_members: str  # the length of the output lists, if there are any
-    binds_dims: bool
-    has_checks: bool
-    needs_sizes: bool
+    makes_lists: bool
     dtype_attrs: Mapping[str, int]  # the variable for each that the outputs' dtypes need, and its position
     output_dtypes: Sequence[OutputDtype]
 
@@ -73,9 +71,7 @@ def files(operator: Operator, members: Members) -> dict[str, str]:
             for name, tensor in spec.outputs.items()
         ],
         list_rules.output_members(spec.outputs) if members.lists.outputs else "",
-        bool(members.dims or members.runs),
-        any(rules.checks(operator, members)),
-        bool(members.lists) or rules.needs_sizes(rules.inference(operator, members)),
+        members.makes_lists,
         dtype_attrs,
         output_dtypes,
     )

@@ -16,6 +16,7 @@ from opgen.formula import host
 from opgen.formula.operator import Operator
 from opgen.hardware.socs import FAMILIES
 from opgen.spec.arguments import GROUP, HCCL_CONTEXT
+from opgen.spec.cann_names import attr_names
 from opgen.spec.model import Spec
 
 _TENSOR, _LIST = "const aclTensor*", "const aclTensorList*"
@@ -187,7 +188,8 @@ def l0op_view(operator: Operator, members: Members) -> L0opView:
         dtype_arguments=dtype_arguments,
         assignments=assignments(members, names, fields),
         derived=derived,
-        attrs=attrs | ({HCCL_CONTEXT: Parameter("int64_t", names[HCCL_CONTEXT])} if spec.ranks else {}),
+        attrs={given: attrs[name] for name, given in attr_names(spec).items()}
+        | ({HCCL_CONTEXT: Parameter("int64_t", names[HCCL_CONTEXT])} if spec.ranks else {}),
         outputs=_outputs(members, names, fields),
         input_lists={
             names[name]: dtype_checks.signature_dtype(spec.inputs[name], fields) for name in members.lists.inputs

@@ -33,6 +33,11 @@ class Members:
         return Lists(self.spec)
 
     @property
+    def makes_lists(self) -> bool:
+        """Whether some output list updates no input, so that it has a length of its own."""
+        return any(name not in self.spec.inputs for name in self.lists.outputs)
+
+    @property
     def output_shape(self) -> str:
         """The member with the shape that all outputs have."""
         return self.shapes[next(iter(self.spec.outputs))]

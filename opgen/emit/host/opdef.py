@@ -1,18 +1,21 @@
-"""The OpDef: an operator's tensors, its attrs, and the dtypes for which each SoC's kernels are compiled."""
+"""The OpDef: an operator's tensors, attrs and dtypes, and those for which each SoC's AI Core kernels are compiled."""
 
+import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from opgen.dtypes import DType
-from opgen.emit.host import list_rules
+from opgen.emit.host import graph_engine, list_rules
 from opgen.emit.host.spelling import ATTRS, ge_dtype
-from opgen.emit.host_expression import includes
 from opgen.emit.host_functions import literal
 from opgen.emit.names import Names, Scope, names_of
 from opgen.emit.templating import render_template
 from opgen.formula.graph import Host
+from opgen.formula.numbers import to_float32
 from opgen.formula.operator import Operator
 from opgen.spec.arguments import HCCL_CONTEXT
+from opgen.spec.cann_names import attr_names
 from opgen.spec.model import Attr, Spec
 from opgen.spec.signatures import Signature
 
@@ -37,7 +40,8 @@ class AttrDef:
 class Config:
     variable: str
     socs: Sequence[str]
-    tensors: Sequence[TensorDef]  # none if these SoCs have all of the signatures
+    tensors: Sequence[TensorDef]  # none if these SoCs run every signature on the AI Core
+    checks_support: bool
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,7 @@ class Companion:
 @dataclass(frozen=True)
 class OpDefView:
     names: Names
-    includes: Sequence[str]
+    checks_support: bool
     tensors: Sequence[TensorDef]
     attrs: Sequence[AttrDef]
     configs: Sequence[Config]
@@ -62,24 +66,25 @@ class OpDefView:
 
 def files(operator: Operator) -> dict[str, str]:
     spec, names = operator.spec, names_of(operator.spec)
-    tensors = _tensors(spec, operator.signatures_on("aicore") or operator.signatures_on("aicpu"))
-    socs_with: dict[tuple[TensorDef, ...], list[str]] = {}
+    tensors = _tensors(spec, operator.served_signatures)
+    checked = graph_engine.checked_socs(operator)
+    socs_with: dict[tuple[tuple[TensorDef, ...], bool], list[str]] = {}
     for soc, served in operator.support.items():
         if on_core := [signature for signature in operator.analysis.formulas if served.get(signature) == "aicore"]:
-            socs_with.setdefault(_tensors(spec, on_core), []).append(soc)
+            socs_with.setdefault((_tensors(spec, on_core), soc in checked), []).append(soc)
     scope = Scope()
     configs = [
-        Config(scope.new("config"), socs, ()) if own == tensors else Config(scope.new(f"{socs[0]}_config"), socs, own)
-        for own, socs in socs_with.items()
+        Config(
+            scope.new("config" if own == tensors or len(socs_with) == 1 else f"{socs[0]}_config"),
+            socs,
+            () if own == tensors else own,
+            is_checked,
+        )
+        for (own, is_checked), socs in socs_with.items()
     ]
-    attrs = [
-        AttrDef(name, attr.default is not None, ATTRS[attr.type].opdef, _default(attr))
-        for name, attr in spec.attrs.items()
-    ]
+    attrs = [_attr(given, spec.attrs[name]) for name, given in attr_names(spec).items()]
     attrs += [AttrDef(HCCL_CONTEXT, False, ATTRS["int"].opdef, "")] if spec.ranks else []
-    view = OpDefView(
-        names, includes(attr.default for attr in attrs), tensors, attrs, configs, _companions(operator, attrs)
-    )
+    view = OpDefView(names, bool(checked), tensors, attrs, configs, _companions(operator, attrs))
     return {f"op_host/{names.snake}_def.cpp": render_template("op_host/def.cpp", view)}
 
 
@@ -113,7 +118,26 @@ def _tensors(spec: Spec, signatures: Iterable[Signature]) -> tuple[TensorDef, ..
     )
 
 
-def _default(attr: Attr) -> str:
+def _attr(name: str, attr: Attr) -> AttrDef:
+    """A default that op_build would garble is left to the prototype."""
+    values = attr.default if isinstance(attr.default, tuple) else (attr.default,)
+    is_optional = attr.default is not None and all(map(_survives_op_build, values))
+    return AttrDef(name, is_optional, ATTRS[attr.type].opdef, default_code(attr) if is_optional else "")
+
+
+def _survives_op_build(value: object) -> bool:
+    """It prints a default into C++, Python and an INI file: a float with six digits, and a str with no escapes."""
+    match value:
+        case float():
+            return math.isfinite(single := to_float32(value)) and to_float32(float(f"{single:.6g}")) == single
+        case DType():
+            return True
+        case str():
+            return re.fullmatch("[A-Za-z0-9_.+-]+", value) is not None
+    return value != -(1 << 63)  # which C++ cannot write as a literal
+
+
+def default_code(attr: Attr) -> str:
     item_type = DType.FLOAT32 if attr.type in ("float", "floats") else Host.INT
     match attr.default:
         case None:

@@ -35,15 +35,35 @@ def bindings(operator: Operator) -> list[Assignment]:
     found: list[Assignment] = []
     certain: set[Node] = set()
     for name, forms in operator.analysis.input_shapes.items():
-        reached = _present(operator, name)
-        for form in forms:
-            when = host.conjunction(reached, form.when or host.TRUE)
-            reached = host.conjunction(reached, host.negation(form.when or host.TRUE))
+        for form, when in _applicable(operator, name, forms):
             sizes = _sizes(form, shape_of(name), certain)
             found += [Assignment(target, value, when) for target, value in sizes.items()]
         if not operator.spec.inputs[name].optional:
             certain |= set.intersection(*(set(form.names) for form in forms))
     return found
+
+
+def agreements(operator: Operator) -> Iterator[Assignment]:
+    """Values that are equal in a valid call: each name and every place that has it, then each input and its pattern."""
+    patterns = operator.analysis.input_shapes
+    for name, forms in patterns.items():
+        for form, when in _applicable(operator, name, forms):
+            runs = [dim for dim in dict.fromkeys(form.dims) if dim.op == "run"]
+            sizes: dict[Node, Node] = {}
+            for others in [{*runs} - {run} for run in runs] or [set()]:
+                sizes |= _sizes(form, shape_of(name), others)
+            yield from (Assignment(target, value, when) for target, value in sizes.items())
+    yield from (
+        Assignment(shape_of(name), _stated(forms), _present(operator, name)) for name, forms in patterns.items()
+    )
+
+
+def _applicable(operator: Operator, name: str, forms: Sequence[ShapePattern]) -> Iterator[tuple[ShapePattern, Node]]:
+    """Each of an input's patterns, with the condition under which it is the one that applies."""
+    reached = _present(operator, name)
+    for form in forms:
+        yield form, host.conjunction(reached, form.when or host.TRUE)
+        reached = host.conjunction(reached, host.negation(form.when or host.TRUE))
 
 
 def checks(operator: Operator, members: Members) -> Iterator[Refusal]:
@@ -67,7 +87,7 @@ def checks(operator: Operator, members: Members) -> Iterator[Refusal]:
 
 
 def inference(operator: Operator, members: Members) -> list[Assignment | Refusal]:
-    """Sets the outputs' shapes. These steps allow for unknown dims, unless `needs_sizes` says otherwise."""
+    """Sets the outputs' shapes."""
     steps: list[Assignment | Refusal] = []
     held: dict[Node, Node] = {}  # an expression, and the member that has its value
     outcomes = []
@@ -89,14 +109,14 @@ def inference(operator: Operator, members: Members) -> list[Assignment | Refusal
             operands = _listed([shape.value for shape in parts])
             steps.append(Refusal(host.negation(_test("is_shape", value)), f"the shapes of {operands} do not broadcast"))
         if forms and value is not SCALAR:
-            fits = _test("matches", node("broadcast", (value, result), Host.INTS), result)
+            fits = host.equality(node("broadcast", (value, result), Host.INTS), result)
             steps.append(Refusal(host.negation(fits), f"the value of {name} does not broadcast to its stated shape"))
         if updated is not None:
             steps += _in_place(operator, name, result)
         outcomes.append(result if updated is None or updated.optional else shape_of(representative(operator, name)))
         if outcomes[-1] is not outcomes[0] and not (operator.analysis.reduces or members.lists):
             first = next(iter(members.output_parts))
-            differs = host.negation(_test("matches", own, shape_of(first)))
+            differs = host.negation(host.equality(own, shape_of(first)))
             steps.append(Refusal(differs, f"{name} and {first} must come out with the same shape"))
     distinct: dict[Node | Assignment, Assignment | Refusal] = {}
     for step in steps:
@@ -123,21 +143,10 @@ def _mistakes(expression: Node, shape: Node) -> Iterator[Refusal]:
 def _in_place(operator: Operator, name: str, result: Node) -> Iterator[Assignment | Refusal]:
     before, present = shape_of(representative(operator, name)), _present(operator, name)
     if result is not before:
-        changes = host.conjunction(present, host.negation(_test("matches", result, before)))
+        changes = host.conjunction(present, host.negation(host.equality(result, before)))
         yield Refusal(changes, f"{name} is updated in place, so the result must have its shape")
     if present is not host.TRUE:
         yield Assignment(shape_of(name), result, absent(name))
-
-
-def needs_sizes(steps: Sequence[Assignment | Refusal]) -> bool:
-    """Whether the steps compute with dims, which they cannot do while a dim is unknown."""
-    roots = [step.when for step in steps] + [step.value for step in steps if isinstance(step, Assignment)]
-    parts = list(walk(roots))
-    tests = [part.args[0] for part in parts if part.op == "if"]
-    sized = walk(tests, stop=lambda value: value.op == "len")
-    return any(part.op in ("any_negative", *VIEW_HELPERS) for part in parts) or any(
-        part.op in ("shape", "dim", "run") for part in sized
-    )
 
 
 def broadcasts(operator: Operator, members: Members) -> Node:

@@ -1,5 +1,7 @@
 #include "host/registry.h"
 
+#include "graph/ascend_string.h"
+
 namespace simhost {
 namespace {
 template <typename Definition>
@@ -123,6 +125,12 @@ OpImplRegisterV2& OpImplRegisterV2::InferShape(InferShapeKernelFunc function)
     return *this;
 }
 
+OpImplRegisterV2& OpImplRegisterV2::InferShapeRange(InferShapeRangeKernelFunc function)
+{
+    operator_->inferShapeRange = function;
+    return *this;
+}
+
 OpImplRegisterV2& OpImplRegisterV2::InferDataType(InferDataTypeKernelFunc function)
 {
     operator_->inferDataType = function;
@@ -153,6 +161,14 @@ OpImplRegisterV2& OpImplRegisterV2::TilingParse(TilingParseFunc function, void* 
     return *this;
 }
 } // namespace gert
+
+optiling::OpCheckFuncHelper::OpCheckFuncHelper(const ge::AscendString& checkType, const ge::AscendString& opType,
+                                               OP_CHECK_FUNC function)
+{
+    if (std::string(checkType.GetString()) == FUNC_CHECK_SUPPORTED) {
+        simhost::OperatorNamed(opType.GetString()).checkSupport = function;
+    }
+}
 
 namespace ops {
 using namespace simhost;
@@ -250,6 +266,18 @@ OpParamDef& OpAICoreConfig::Output(const char* name)
 OpAICoreConfig& OpAICoreConfig::ExtendCfgInfo(const char* key, const char* value)
 {
     prototype_->settings[key] = value;
+    return *this;
+}
+
+OpAICoreConfig& OpAICoreConfig::NeedCheckSupportFlag(bool isNeeded)
+{
+    prototype_->needsSupportCheck = isNeeded;
+    return *this;
+}
+
+OpAICoreDef& OpAICoreDef::SetCheckSupport(optiling::OP_CHECK_FUNC function)
+{
+    operator_.checkSupport = function;
     return *this;
 }
 

@@ -58,6 +58,7 @@ struct Prototype {
     std::list<Parameter> inputs;
     std::list<Parameter> outputs;
     std::map<std::string, std::string> settings; // from ExtendCfgInfo
+    bool needsSupportCheck = false;
 };
 
 struct Operator {
@@ -68,6 +69,8 @@ struct Operator {
     std::map<std::string, const Prototype*> configs; // by SoC family
 
     gert::OpImplRegisterV2::InferShapeKernelFunc inferShape = nullptr;
+    gert::OpImplRegisterV2::InferShapeRangeKernelFunc inferShapeRange = nullptr;
+    optiling::OP_CHECK_FUNC checkSupport = nullptr;
     gert::OpImplRegisterV2::InferDataTypeKernelFunc inferDataType = nullptr;
     gert::OpImplRegisterV2::TilingKernelFunc tiling = nullptr;
     gert::OpImplRegisterV2::TilingParseFunc tilingParse = nullptr;

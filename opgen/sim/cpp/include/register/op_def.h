@@ -24,6 +24,22 @@ struct Items {
 };
 } // namespace simhost
 
+namespace ge {
+class AscendString;
+class Operator;
+} // namespace ge
+
+#define FUNC_CHECK_SUPPORTED "check_supported"
+
+namespace optiling {
+using OP_CHECK_FUNC = ge::graphStatus (*)(const ge::Operator& op, ge::AscendString& result);
+
+class OpCheckFuncHelper {
+public:
+    OpCheckFuncHelper(const ge::AscendString& checkType, const ge::AscendString& opType, OP_CHECK_FUNC function);
+};
+} // namespace optiling
+
 namespace ops {
 enum Option { IGNORE = 0, OPTIONAL = 1, REQUIRED = 2, DYNAMIC = 3, VIRTUAL = 4 };
 
@@ -85,7 +101,7 @@ private:
     simhost::AttrDef& attr_;
 };
 
-// Replaces, for some SoCs, the tensors that it names. Its flags steer only the device compiler.
+// Replaces, for some SoCs, the tensors that it names. Most of its flags steer only the device compiler.
 class OpAICoreConfig {
 public:
     explicit OpAICoreConfig(const char* soc = nullptr);
@@ -107,10 +123,7 @@ public:
     {
         return *this;
     }
-    OpAICoreConfig& NeedCheckSupportFlag(bool)
-    {
-        return *this;
-    }
+    OpAICoreConfig& NeedCheckSupportFlag(bool isNeeded);
     OpAICoreConfig& PrecisionReduceFlag(bool)
     {
         return *this;
@@ -126,6 +139,7 @@ class OpAICoreDef {
 public:
     explicit OpAICoreDef(simhost::Operator& owner) : operator_(owner) {}
     OpAICoreDef& SetTiling(gert::OpImplRegisterV2::TilingKernelFunc function);
+    OpAICoreDef& SetCheckSupport(optiling::OP_CHECK_FUNC function);
     OpAICoreDef& AddConfig(const char* soc);
     OpAICoreDef& AddConfig(const char* soc, OpAICoreConfig& config);
 

@@ -3,6 +3,7 @@
 
 #include "exe_graph/runtime/infer_datatype_context.h"
 #include "exe_graph/runtime/infer_shape_context.h"
+#include "exe_graph/runtime/infer_shape_range_context.h"
 #include "exe_graph/runtime/tiling_context.h"
 #include "exe_graph/runtime/tiling_parse_context.h"
 
@@ -14,12 +15,14 @@ namespace gert {
 class OpImplRegisterV2 {
 public:
     using InferShapeKernelFunc = ge::graphStatus (*)(InferShapeContext*);
+    using InferShapeRangeKernelFunc = ge::graphStatus (*)(InferShapeRangeContext*);
     using InferDataTypeKernelFunc = ge::graphStatus (*)(InferDataTypeContext*);
     using TilingKernelFunc = ge::graphStatus (*)(TilingContext*);
     using TilingParseFunc = ge::graphStatus (*)(TilingParseContext*);
 
     explicit OpImplRegisterV2(const char* opType);
     OpImplRegisterV2& InferShape(InferShapeKernelFunc function);
+    OpImplRegisterV2& InferShapeRange(InferShapeRangeKernelFunc function);
     OpImplRegisterV2& InferDataType(InferDataTypeKernelFunc function);
     OpImplRegisterV2& InferOutDataTypeSameWithFirstInput();
     OpImplRegisterV2& Tiling(TilingKernelFunc function, size_t maxTilingDataSize = 2048);
