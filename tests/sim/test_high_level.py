@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from opgen.hardware.socs import find_chip
-from opgen.sim import CompileError, Simulator, Tensor, build_operator
+from opgen.sim import CompileError, Simulator, SimulatorFault, Tensor, build_operator
 from opgen.sim.compiler import read_sources
 from opgen.sim.kernel_parts import kernel_parts
 
@@ -65,6 +65,7 @@ CALLS = {
     "const auto bits = b.ReinterpretCast<uint8_t>(); Compares(bits, a, 1.0f, CMPMODE::GT, kShare);"
     "Select(result, bits, a, 0.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, kShare);": lambda x: np.where(x > 1, x, 0),
     "result.SetValue(0, ScalarCast<float, int32_t, RoundMode::CAST_ROUND>(sqrt(6.25f)));": lambda x: with_front(x, 3),
+    "Adds(result, a, 1.0f, 0); Div(result, a, b, 64, 0, {}); WholeReduceSum(result, a, 64, 0, 1, 1, 8);": lambda x: x,
     "InitOutput(y, kShare, 7.0f); stored = 0;": lambda _: np.full(128, 7),
 }
 
@@ -97,12 +98,31 @@ def test_a_trace_names_the_calls_that_the_estimate_cannot_price(simulator, state
     assert result.launches[0].trace.high_level_calls == calls
 
 
-def test_a_generated_kernel_cannot_use_a_high_level_call():
+def as_generated(sources):
     notice = GENERATED["op_kernel/log.h"].partition("\n")[0]
-    sources = bench_with(["Sigmoid(result, a);"])
-    sources |= {path: f"{notice}\n{text}" for path, text in sources.items() if path.startswith("op_kernel/")}
+    return sources | {path: f"{notice}\n{text}" for path, text in sources.items() if path.startswith("op_kernel/")}
+
+
+def test_a_generated_kernel_cannot_use_a_high_level_call():
     with pytest.raises(CompileError, match="Not declared: Sigmoid"):
-        build_operator(sources, CHIP)
+        build_operator(as_generated(bench_with(["Sigmoid(result, a);"])), CHIP)
+
+
+@pytest.mark.parametrize(("soc", "prepare"), [("ascend910b", as_generated), ("ascend310p", dict)])
+def test_a_count_of_0_is_only_for_hand_written_kernels_on_the_910b(soc, prepare):
+    with (
+        Simulator(build_operator(prepare(bench_with(["Adds(result, a, 1.0f, 0);"])), find_chip(soc))) as simulator,
+        pytest.raises(SimulatorFault, match="the count is 0"),
+    ):
+        run(simulator, 0)
+
+
+def test_a_pointer_into_ub_is_named_when_it_is_followed():
+    with (
+        Simulator(build_operator(bench_with(["stored = *(__ubuf__ uint32_t*)b.GetPhyAddr();"]), CHIP)) as simulator,
+        pytest.raises(SimulatorFault, match="GetPhyAddr"),
+    ):
+        run(simulator, 0)
 
 
 def test_a_hand_written_body_may_use_high_level_calls():

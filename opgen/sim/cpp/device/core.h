@@ -75,6 +75,7 @@ struct Core {
     Call call; // the one in progress, or the last
     UnifiedBuffer* ub = nullptr;
 
+    bool isGenerated = false; // by opgen, and so held to what every SoC allows
     bool pipeOpen = false;
     int64_t ubUsed = 0;
     std::vector<Buffer> buffers;

@@ -171,7 +171,10 @@ void MapLanes(Op op, const Local& dst, const Local* src0, const Local* src1, con
     if (op == Op::kShiftLeft || op == Op::kShiftRight) {
         CheckShiftDistance(dst.type, call.scalar);
     }
-    const LaneShape shape(lanes, SizeOf(dst.type));
+    const LaneShape shape(lanes, SizeOf(dst.type), true);
+    if (shape.Repeats() == 0) {
+        return;
+    }
     TraceVector(shape.Repeats(), shape.Count(), lanes, dst, src0, src1);
     if (!session.options.timingOnly) {
         Execute(call, shape);
@@ -188,7 +191,10 @@ void CastLanes(const Local& dst, const Local& src, RoundMode mode, const Lanes& 
     } else if (!core.dequantScale) {
         Fail("undefined-data", "from int32 to float16 it multiplies by a scale, which no SetDeqScale has set");
     }
-    const LaneShape shape(lanes, std::max(SizeOf(dst.type), SizeOf(src.type)));
+    const LaneShape shape(lanes, std::max(SizeOf(dst.type), SizeOf(src.type)), true);
+    if (shape.Repeats() == 0) {
+        return;
+    }
     TraceVector(shape.Repeats(), shape.Count(), lanes, dst, &src);
     if (session.options.timingOnly) {
         return;

@@ -138,6 +138,14 @@ void ReleaseEventId(uint8_t event, int32_t id, Site site)
     reserved &= ~(1U << id);
 }
 
+void AwaitScalarAccesses(Site site)
+{
+    Core& core = Enter("DataSyncBarrier", site);
+    for (Pipe later : kPipes) {
+        core.ordering.Order(kScalarPipe, later);
+    }
+}
+
 void Barrier(Pipe pipe, Site site)
 {
     Core& core = Enter("PipeBarrier", site);

@@ -146,6 +146,14 @@ const uint8_t* Broadcasted(const uint8_t* source, Matrix to, Matrix from, int64_
     return results;
 }
 
+bool Holds(const Operand& operand, const void* element)
+{
+    const int64_t bytes = operand.footprint.Bytes();
+    uint8_t* filled = Scratch(bytes);
+    Fill(filled, element, SizeOf(operand.type), bytes / SizeOf(operand.type));
+    return !operand.MayBeUndefined() && std::memcmp(operand.Read(), filled, bytes) == 0;
+}
+
 } // namespace
 
 void MapFunction(const char* name, const Local& dst, const Local& src, const Local* scratch, int64_t count,
@@ -299,7 +307,11 @@ void FillGlobal(const Global& dst, const void* value, int64_t count, bool isInit
     const int64_t size = SizeOf(dst.type);
     const int64_t most = kMaxRepeats * (isInitOutput ? kBlockBytes : kRepeatBytes);
     const int64_t piece = std::min(most, staged.end - staged.address) / size;
-    MapLanes(Op::kDuplicate, staged, nullptr, nullptr, value, {piece}, site);
+    // The documents ask for an event between two calls only if their values differ.
+    if (!Holds(Operand("the scratch", staged, piece * size), value)) {
+        MapLanes(Op::kDuplicate, staged, nullptr, nullptr, value, {piece}, site);
+    }
+    running->mask = MaskRegister();
     OrderPipes(kVectorPipe, kStorePipe);
     Global next = dst;
     for (int64_t done = 0; done < count; done += piece, next.address += piece * size) {

@@ -52,12 +52,13 @@ void SetMaskLength(int64_t length, size_t elementBytes, Site site)
     SetLeadingLanes(length, std::min(kMaskBits, kRepeatBytes / static_cast<int64_t>(elementBytes)));
 }
 
-LaneShape::LaneShape(const Lanes& lanes, int64_t widestBytes)
+LaneShape::LaneShape(const Lanes& lanes, int64_t widestBytes, bool mayBeEmpty)
     : strided_(lanes.mask != nullptr), lanesPerRepeat_(kRepeatBytes / widestBytes)
 {
+    // Only on the 910B, the one chip that reduces on the scalar pipe, is a count of 0 documented to do nothing.
+    const int64_t least = mayBeEmpty && chip.reducesOnScalarPipe && !running->isGenerated ? 0 : 1;
     if (!strided_) {
-        // A count of 0 is not a no-op on every chip.
-        RequireRange("the count", lanes.count, 1, INT32_MAX);
+        RequireRange("the count", lanes.count, least, INT32_MAX);
         denseCount_ = lanes.count;
         repeats_ = CeilDivide(denseCount_, lanesPerRepeat_);
         running->mask = MaskRegister();
@@ -73,10 +74,10 @@ LaneShape::LaneShape(const Lanes& lanes, int64_t widestBytes)
         RequireRange("a block stride", strides.block, 0, UINT16_MAX);
         RequireRange("a repeat stride", strides.repeat, 0, UINT16_MAX);
     }
-    ReadMaskRegister(lanes.count);
+    ReadMaskRegister(lanes.count, least);
 }
 
-void LaneShape::ReadMaskRegister(int64_t repeats)
+void LaneShape::ReadMaskRegister(int64_t repeats, int64_t least)
 {
     const MaskRegister& mask = running->mask;
     if (mask.counting) {
@@ -88,7 +89,7 @@ void LaneShape::ReadMaskRegister(int64_t repeats)
     if (repeats > kMaxRepeats) {
         Fail("truncated-count", "%" PRId64 " repeats do not fit in the instruction, which takes 255", repeats);
     }
-    RequireRange("the number of repeats", repeats, 1, kMaxRepeats);
+    RequireRange("the number of repeats", repeats, least, kMaxRepeats);
     repeats_ = repeats;
     for (int64_t lane = 0; lane < lanesPerRepeat_; ++lane) {
         if ((mask.words[lane / 64] >> lane % 64 & 1) == 0) {

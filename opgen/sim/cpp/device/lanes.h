@@ -10,7 +10,8 @@ namespace opgen::device {
 class LaneShape {
 public:
     // Checks the arguments and updates the mask register. The widest operand decides how many lanes a repeat has.
-    LaneShape(const Lanes& lanes, int64_t widestBytes);
+    // Where the instruction `mayBeEmpty`, a count of 0 gives a shape of no repeats, on a chip that allows it.
+    LaneShape(const Lanes& lanes, int64_t widestBytes, bool mayBeEmpty = false);
 
     // The active lanes, of all repeats.
     int64_t Count() const;
@@ -64,7 +65,7 @@ public:
     Operand PlaceDst(const Local& tensor, Strides strides) const;
 
 private:
-    void ReadMaskRegister(int64_t repeats);
+    void ReadMaskRegister(int64_t repeats, int64_t least);
 
     bool strided_;
     int64_t lanesPerRepeat_;

@@ -142,13 +142,14 @@ void RetireBuffers()
 
 } // namespace
 
-void OpenPipe(Site site)
+void OpenPipe(bool isGenerated, Site site)
 {
     Core& core = Enter("TPipe", site);
     if (core.pipeOpen) {
         Fail("queue-misuse", "another TPipe is still alive");
     }
     core.pipeOpen = true;
+    core.isGenerated = isGenerated;
     core.buffers.reserve(16);
 }
 

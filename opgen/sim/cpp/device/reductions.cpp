@@ -182,7 +182,8 @@ LaneShape StartReduction(Op op, const Local& dst, const Local& src, const Lanes&
     if (FoldOf(op) == Fold::kSum && !IsFloat(src.type) && SizeOf(src.type) == 2) {
         Fail("unsupported", "the simulator does not model the 32-bit sums of 16-bit integers");
     }
-    const LaneShape shape(lanes, SizeOf(src.type));
+    const bool ofWholeTensor = op == Op::kReduceSum || op == Op::kReduceMax || op == Op::kReduceMin;
+    const LaneShape shape(lanes, SizeOf(src.type), !ofWholeTensor);
     TraceVector(shape.Repeats(), shape.Count(), lanes, dst, &src);
     return shape;
 }
@@ -226,7 +227,7 @@ void ReduceRepeats(Op op, const Local& dst, const Local& src, const Lanes& lanes
     if (FoldOf(op) != Fold::kSum && order >= ReduceOrder::ORDER_ONLY_VALUE && !chip.hasCopyPad) {
         Fail("unsupported", "%s gives only a value together with its index", chip.name.c_str());
     }
-    if (session.options.timingOnly) {
+    if (session.options.timingOnly || shape.Repeats() == 0) {
         return;
     }
     const int64_t bytes = ResultBytes(order, SizeOf(dst.type));
@@ -241,7 +242,7 @@ void ReduceRepeats(Op op, const Local& dst, const Local& src, const Lanes& lanes
 void ReduceBlocks(Op op, const Local& dst, const Local& src, const Lanes& lanes, Site site)
 {
     const LaneShape shape = StartReduction(op, dst, src, lanes, site);
-    if (session.options.timingOnly) {
+    if (session.options.timingOnly || shape.Repeats() == 0) {
         return;
     }
     constexpr int64_t kResults = kRepeatBytes / kBlockBytes;

@@ -95,7 +95,10 @@ void CompareLanes(const Local& dst, const Local& src0, const Local* src1, const 
     if (src0.type == Type::kInt32 && mode != CMPMODE::EQ && !chip.registerBased) {
         Fail("unsupported", "%s compares int32 only with EQ", chip.name.c_str());
     }
-    LaneShape shape(lanes, SizeOf(src0.type));
+    LaneShape shape(lanes, SizeOf(src0.type), op == Op::kCompare);
+    if (shape.Repeats() == 0) {
+        return;
+    }
     if (lanes.mask == nullptr && shape.Count() % shape.LanesPerRepeat() != 0) {
         Fail("truncated-count", "%" PRId64 " elements are not a multiple of 256 bytes, and the hardware skips the rest",
              shape.Count());
@@ -145,7 +148,10 @@ void SelectLanes(const Local& dst, const Local& bitmap, const Local& src0, const
              reach);
     }
     const int64_t size = SizeOf(dst.type);
-    const LaneShape shape(lanes, size);
+    const LaneShape shape(lanes, size, true);
+    if (shape.Repeats() == 0) {
+        return;
+    }
     const int64_t count = shape.Count();
     TraceVector(shape.Repeats(), count, lanes, dst, &src0, src1);
     if (session.options.timingOnly) {

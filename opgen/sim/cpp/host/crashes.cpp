@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include <cstdint>
 #include <cstring>
 
 namespace simhost {
@@ -19,7 +20,7 @@ void Print(std::initializer_list<const char*> pieces)
     }
 }
 
-void OnFatalSignal(int number)
+void OnFatalSignal(int number, siginfo_t* details, void*)
 {
     const char* kind = "crash";
     const char* event = " aborted";
@@ -31,6 +32,13 @@ void OnFatalSignal(int number)
     } else if (number == SIGSEGV || number == SIGBUS) {
         kind = current != nullptr ? current->accessKind : kind;
         event = " touched memory that is not its own";
+        // The simulator's pointers into UB are offsets.
+        constexpr uintptr_t kUbBytes = 256 * 1024;
+        if (reinterpret_cast<uintptr_t>(details->si_addr) < kUbBytes) {
+            event =
+                " touched memory that is not its own, through a null pointer or one from a LocalTensor's GetPhyAddr, "
+                "which the simulator cannot follow";
+        }
     }
     Print({"\nfatal ", kind, ": ", current != nullptr ? current->name.c_str() : "the aclnn function", event, "\n"});
     _exit(128 + number);
@@ -55,8 +63,8 @@ void ReportFatalSignals()
     sigaltstack(&stack, nullptr);
 
     struct sigaction action = {};
-    action.sa_handler = OnFatalSignal;
-    action.sa_flags = SA_ONSTACK;
+    action.sa_sigaction = OnFatalSignal;
+    action.sa_flags = SA_ONSTACK | SA_SIGINFO;
     for (int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGPROF}) {
         sigaction(number, &action, nullptr);
     }

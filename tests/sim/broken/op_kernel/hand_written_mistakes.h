@@ -156,3 +156,15 @@ MISTAKE(LoadOverWhatInitOutputStores) {
     pipe.InitBuffer(later, 32);
     DataCopy(later.Get<float>(), x, 8); // missing-event
 }
+
+MISTAKE(TwoInitOutputsOfDifferentValues) {
+    InitOutput(y, 8, 0.0f);
+    PipeBarrier<PIPE_V>();
+    InitOutput(y[8], 8, wrong ? 1.0f : 0.0f); // missing-event
+}
+
+MISTAKE(ScalarWriteWithoutDataSyncBarrier) {
+    a.SetValue(0, 1.0f);
+    wrong ? DataSyncBarrier<MemDsbT::DDR>() : DataSyncBarrier<MemDsbT::UB>();
+    Abs(fresh, a, 8); // missing-event
+}

@@ -157,7 +157,11 @@ class TPipe {
 public:
     TPipe(simKernel::Site site = simKernel::Site())
     {
-        simDevice::OpenPipe(site);
+#ifdef OPGEN_GENERATED_KERNEL
+        simDevice::OpenPipe(true, site);
+#else
+        simDevice::OpenPipe(false, site);
+#endif
     }
 
     ~TPipe()

@@ -35,7 +35,7 @@ uint64_t ListMember(const volatile void* list, uint32_t index, Site site);
 uint32_t ListMemberShape(uint64_t* dims, const volatile void* list, uint32_t index, Site site);
 uint32_t ListSize(const volatile void* list, Site site);
 
-void OpenPipe(Site site);
+void OpenPipe(bool isGenerated, Site site);
 void ResetPipe(Site site);
 void ClosePipe() noexcept;
 uint32_t CreateQueue(TPosition source, TPosition target, int32_t depth, int64_t buffers, int64_t bytes, Site site);
@@ -60,6 +60,7 @@ void WaitEvent(uint8_t event, int32_t id, Site site);
 int8_t FindEventId(uint8_t event, bool reserve, Site site);
 void ReleaseEventId(uint8_t event, int32_t id, Site site);
 void Barrier(Pipe pipe, Site site);
+void AwaitScalarAccesses(Site site);
 void SyncCoresByHardware(bool vectorCoresOnly, Site site);
 void SyncCoresBySoftware(const Global& flags, const Local& work, int32_t cores, Site site);
 

@@ -91,6 +91,17 @@ inline bfloat16_t Cast(const float& value)
 }
 
 #if __NPU_ARCH__ != 2002
+enum class MemDsbT { ALL, DDR, UB, SEQ };
+
+// It is documented for the scalar unit's accesses, so it is taken to wait for no others.
+template <MemDsbT memory>
+void DataSyncBarrier(OPGEN_SITE)
+{
+    if constexpr (memory == MemDsbT::ALL || memory == MemDsbT::UB) {
+        simDevice::AwaitScalarAccesses(site);
+    }
+}
+
 template <typename T = int64_t>
 T GetAccVal(OPGEN_SITE)
 {
