@@ -21,7 +21,7 @@ COMMANDS = {
     "explain": "Show the engine, core split, tiles and UB map of one call.",
     "profile": "Estimate the time of one call, and show what bounds it.",
     "tune": "Search a spec's tiling for the lowest estimate.",
-    "conform": "Compile-check the sources against an installed CANN's own headers.",
+    "conform": "Check the sources with an installed CANN's own headers and build tools.",
     "package": "Write a CMake project for the operators, or their folders for ops-math.",
     "diff": "Summarise, in Markdown, how the operators differ from a git revision.",
     "init-ci": "Write a pre-commit hook and a GitHub Actions workflow that check the operators.",

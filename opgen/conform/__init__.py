@@ -1,1 +1,1 @@
-"""Compile-checks an operator's sources against the headers of an installed CANN toolkit, never against our own."""
+"""Checks an operator's sources with the headers and build tools of an installed CANN toolkit, never with our own."""

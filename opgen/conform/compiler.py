@@ -123,7 +123,9 @@ class Compiler:
 
         def produce(folder: Path) -> list[str]:
             (folder / "toolkit.h").write_text(text, encoding="utf-8", errors="surrogateescape")
-            result = self._run(unit, precompiling("toolkit.h", is_clang=self.is_clang), text, folder)
+            # Without this, clang instantiates the headers' own templates again for each unit, in thrice the time.
+            once = ["-fpch-instantiate-templates"] if self.is_clang else []
+            result = self._run(unit, [*once, *precompiling("toolkit.h", is_clang=self.is_clang)], text, folder)
             if result.returncode != 0:
                 self._demand[key] = 0  # the unit itself will show the error, at its own line
                 raise Refused
