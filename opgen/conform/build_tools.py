@@ -76,6 +76,11 @@ class BuildTools:
                 if result.returncode != 0:
                     raise Refused([Failure(definitions.file, "", _message(result), "op_build")])
                 for path in Path(scratch).glob("aic-*-ops-info.ini"):
+                    try:
+                        kernel_files(path.read_text("utf-8", "surrogateescape"))
+                    except configparser.Error as error:  # CANN's CMake reads it in the same way
+                        output = f"it wrote a {path.name} that cannot be read: {error}"
+                        raise Refused([Failure(definitions.file, "", output, "op_build")]) from None
                     shutil.copy(path, entry)
             return read
 
@@ -164,9 +169,9 @@ class BuildTools:
 
 def kernel_files(description: str) -> dict[str, str]:
     """For each op type in a SoC's description, the file from which CANN builds its kernel."""
-    parser = configparser.ConfigParser(interpolation=None, strict=False)
+    parser = configparser.ConfigParser(interpolation=None)
     parser.read_string(description)
-    return {op_type: f"op_kernel/{parser[op_type]['opFile.value']}.cpp" for op_type in parser.sections()}
+    return {op_type: f"op_kernel/{parser.get(op_type, 'opFile.value')}.cpp" for op_type in parser.sections()}
 
 
 def _sources_key(folder: Path, contents: Contents) -> tuple[Contents, Path | None]:

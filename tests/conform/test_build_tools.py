@@ -147,9 +147,10 @@ def test_a_named_type_counts_and_not_the_text(check):
         ),
         (f"Shift shift ascend950 {TENSORS}", ["the op type gets no AI Core kernel"]),
         ("Shift shift ascend910b", ["Shift has no tensors"]),
+        (f"{DEFINITION}\n{DEFINITION}", ["aic-ascend910b-ops-info.ini that cannot be read"]),
         (f"{DEFINITION}\nLambda shift ascend910b x=FLOAT", ["invalid syntax"]),
     ],
-    ids=["other dtypes", "another SoC", "op_build refuses", "the adapter is broken"],
+    ids=["other dtypes", "another SoC", "op_build refuses", "unreadable", "the adapter is broken"],
 )
 def test_an_opdef_that_does_not_give_the_signatures_their_binaries_fails(check, definitions, expected):
     said = complaints(check(sources(definitions=definitions)))

@@ -2,10 +2,13 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
 from opgen.cli import main
+from opgen.conform.checking import Checker
+from opgen.conform.toolkit import find_toolkit
 
 CANN = os.environ.get("OPGEN_CANN", "")
 needs_toolkit = pytest.mark.skipif(not CANN, reason="set OPGEN_CANN to the folder of an installed CANN toolkit")
@@ -92,7 +95,24 @@ def test_a_fault_in_any_part_fails(project, tmp_path, capsys):
     for name, fault in faults.items():
         (folder / name).write_text((folder / name).read_text() + fault + "\n")
     (folder / "op_host/root_def.cpp").unlink()
-    assert conform(project, CANN, "--source", folder) == 1
+    assert conform(project, CANN, "--source", folder, "--soc", "ascend910b") == 1
     named = {line.strip() for line in capsys.readouterr().out.splitlines() if line.startswith("  root/")}
     expected = {f"root/{name}" for name in (*list(faults)[1:], "op_host/root_def.cpp")}
     assert named == expected | {"root/op_kernel/root.cpp (ascend910b T=float32)"}
+
+
+@needs_toolkit
+def test_the_toolkit_s_own_tools_find_what_the_headers_cannot(project, tmp_path, capsys):
+    if absent := Checker(find_toolkit(Path(CANN))).absent_judges.get("op_build and the operator compiler"):
+        pytest.skip(absent)
+    folder = shutil.copytree(project / "generated/root", tmp_path / "mine")
+    edits = {
+        "op_kernel/root.cpp": ("kernel.Process();", "if (TILING_KEY_IS(3)) { kernel.Process(); }"),
+        "op_host/root_def.cpp": ("ge::DT_FLOAT16", "ge::DT_INT16"),
+    }
+    for name, edit in edits.items():
+        (folder / name).write_text((folder / name).read_text().replace(*edit))
+    assert conform(project, CANN, "--source", folder, "--soc", "ascend910b") == 1
+    output = capsys.readouterr().out
+    assert "T=float16 gets no binary" in output
+    assert "built for the tiling keys 3, but tiling chooses among 0" in output
