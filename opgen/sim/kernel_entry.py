@@ -14,12 +14,14 @@ from opgen.sim.results import Definition
 _ENTRY = re.compile(
     r"(?:template\s*<([^<>;]*)>\s*)?__global__[^;(){}]*?(\w+)\s*\(([^;(){}]*?(?:GM_ADDR|__gm__)[^;(){}]*)\)"
 )
+_BRACE = re.compile(r"\bnamespace\s+([\w:]+)\s*\{|[{}]")
 _INCLUDE_LINE = re.compile(r"^[ \t]*#[ \t]*include.*", re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class Entry:
     path: str
+    scope: str  # its namespaces, as in `outer::inner::`
     name: str
     pointers: int
     takes_types: tuple[bool, ...]  # for each template parameter
@@ -46,10 +48,21 @@ def find_entry(sources: Sources, family: Family, definition: Definition | None) 
 
 
 def _entries_in(path: str, text: str) -> Iterator[Entry]:
-    for match in _ENTRY.finditer(without_comments(text)):
+    code = without_comments(text)
+    for match in _ENTRY.finditer(code):
         parameters = match[1].split(",") if match[1] else []
         takes_types = tuple(parameter.split()[0] in ("typename", "class") for parameter in parameters)
-        yield Entry(path, match[2], match[3].count(",") + 1, takes_types)
+        yield Entry(path, _scope_after(code[: match.start()]), match[2], match[3].count(",") + 1, takes_types)
+
+
+def _scope_after(code: str) -> str:
+    scopes: list[str] = []
+    for brace in _BRACE.finditer(code):
+        if brace[0] == "}":
+            del scopes[-1:]
+        else:
+            scopes.append(f"{brace[1]}::" if brace[1] else "")
+    return "".join(scopes)
 
 
 def _active_text(text: str, family: Family) -> str:

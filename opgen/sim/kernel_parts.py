@@ -84,7 +84,7 @@ def _register(entry: Entry, variant: Variant, inputs: Sequence[str], op_type: st
     key = f'"{op_type}", "{signature}"'
     pointers = ", ".join(f"arguments[{index}]" for index in range(entry.pointers))
     if not entry.takes_types:
-        thunk = f"[](uint8_t* const* arguments) {{ {entry.name}({pointers}); }}"
+        thunk = f"[](uint8_t* const* arguments) {{ {entry.scope}{entry.name}({pointers}); }}"
         return f"static bool simRegistered = ::simhost::RegisterKernel({key}, {thunk}, {entry.pointers});\n"
     values = [f"::simkeys::Argument(simSelectedKeys, number, {index})" for index in range(len(entry.takes_types))]
     chosen = (f"::simkeys::Type<{v}>" if is_type else v for v, is_type in zip(values, entry.takes_types, strict=True))
@@ -96,7 +96,7 @@ struct SimInstance {{
     static constexpr bool fits =
         ::simkeys::Fits(simDeclaredKeys, simSelectedKeys, number, {{{input_codes}}}, {{{output_codes}}});
     static constexpr uint64_t key = simDeclaredKeys.Encode({{{", ".join(values)}}});
-    static void Run(uint8_t* const* arguments) {{ {entry.name}<{", ".join(chosen)}>({pointers}); }}
+    static void Run(uint8_t* const* arguments) {{ {entry.scope}{entry.name}<{", ".join(chosen)}>({pointers}); }}
 }};
 static bool simRegistered = ::simhost::RegisterKernel(
     {key}, ::simkeys::Dispatch<SimInstance, ::simkeys::CountInstances(simSelectedKeys)>, {entry.pointers});

@@ -74,8 +74,9 @@ bool FitsColumn(const Binding& binding, size_t column)
         // ND stands for every format that keeps the elements in their plain order.
         const ge::Format format =
             op::IsPrivateFormat(tensor.GetStorageFormat()) ? tensor.GetStorageFormat() : ge::FORMAT_ND;
+        const auto takes = [&](ge::Format each) { return each == format || each == tensor.GetStorageFormat(); };
         const bool formatFits =
-            anyColumn.empty() ? format == listed : std::count(anyColumn.begin(), anyColumn.end(), format) > 0;
+            anyColumn.empty() ? takes(listed) : std::any_of(anyColumn.begin(), anyColumn.end(), takes);
         const std::vector<ge::DataType>& anyType = parameter.typesOfAllColumns;
         return formatFits && (anyType.empty() ? tensor.GetDataType() == parameter.types[column]
                                               : std::count(anyType.begin(), anyType.end(), tensor.GetDataType()) > 0);
@@ -269,7 +270,10 @@ void RunKernel(const Node& node, const KernelVariant& kernel, Tiling& tiling, co
 
 void QueueOnAiCore(const Operator& definition, const Arguments& arguments, CallSite site, Executor& executor)
 {
-    const Node* node = executor.Own(new Node(definition, arguments, site));
+    Node* node = executor.Own(new Node(definition, arguments, site));
+    if (executor.isGraph) {
+        node->PresentAsInGraph();
+    }
     const KernelVariant* kernel = &FindKernel(*node, Bind(*node));
     node->CheckLaunch();
     Tiling* tiling = executor.Own(new Tiling(RunTiling(*node)));

@@ -1,7 +1,10 @@
 #include "host/node.h"
 
+#include <algorithm>
+
 #include "aclnn_kernels/common/op_error_check.h"
 #include "host/crashes.h"
+#include "opdev/format_utils.h"
 #include "opdev/make_op_executor.h"
 
 namespace simhost {
@@ -55,6 +58,15 @@ Side MatchSide(const std::list<Parameter>& parameters, const std::vector<Arg>& a
         ++arg;
     }
     return side;
+}
+
+ge::Format FormatFor(const Parameter& parameter, ge::Format given)
+{
+    const std::vector<ge::Format>& listed =
+        parameter.formats.empty() ? parameter.formatsOfAllColumns : parameter.formats;
+    const auto plain = std::find_if_not(listed.begin(), listed.end(), op::IsPrivateFormat);
+    const bool stays = given != ge::FORMAT_ND || std::count(listed.begin(), listed.end(), given) > 0;
+    return stays || plain == listed.end() ? given : *plain;
 }
 
 void CheckShapes(const Node& node)
@@ -121,6 +133,24 @@ Node::Node(const Operator& definition, const Arguments& arguments, CallSite site
         attrLists.push_back(attr.kind == ArgKind::Ints
                                 ? gert::ContinuousVector(attr.ints.data(), attr.ints.size())
                                 : gert::ContinuousVector(attr.floats.data(), attr.floats.size()));
+    }
+}
+
+void Node::PresentAsInGraph()
+{
+    const std::vector<const Parameter*> parameters = definition.ParametersOn(Platform().family);
+    for (size_t index = 0; index < parameters.size(); ++index) {
+        const bool isInput = index < inputs.parameters.size();
+        Side& side = isInput ? inputs : outputs;
+        const gert::AnchorInstanceInfo& info = side.parameters[isInput ? index : index - inputs.parameters.size()];
+        const bool isRead = isInput && (parameters[index]->isValueRead || definition.readInputs.count(index) > 0);
+        for (size_t at = info.GetInstanceStart(); at < info.GetInstanceStart() + info.GetInstanceNum(); ++at) {
+            gert::Tensor& view = side.views[at];
+            // The tensors of a plan have no memory.
+            const void* data = isRead && CurrentCall().mode == Mode::Run ? side.tensors[at]->GetData() : view.GetAddr();
+            view = {
+                view.GetShape(), {view.GetDataType(), FormatFor(*parameters[index], view.GetStorageFormat())}, data};
+        }
     }
 }
 

@@ -25,6 +25,9 @@ struct Node {
     Node(const Operator& definition, const Arguments& arguments, CallSite site);
     Node(const Node&) = delete;
 
+    // A graph brings to the host the inputs whose values the operator asks for. And its tensors have a format that the
+    // OpDef lists, such as NCDHW, where ours are all ND.
+    void PresentAsInGraph();
     std::vector<gert::Shape> InferShapes() const;
     // Faults unless the tensors are contiguous, and shape and dtype inference agree with the outputs.
     void CheckLaunch() const;

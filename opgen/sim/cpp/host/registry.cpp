@@ -154,6 +154,12 @@ OpImplRegisterV2& OpImplRegisterV2::Tiling(TilingKernelFunc function, size_t max
     return *this;
 }
 
+OpImplRegisterV2& OpImplRegisterV2::InputsDataDependency(std::initializer_list<int32_t> inputs)
+{
+    operator_->readInputs.insert(inputs.begin(), inputs.end());
+    return *this;
+}
+
 OpImplRegisterV2& OpImplRegisterV2::TilingParse(TilingParseFunc function, void* compileInfo)
 {
     operator_->tilingParse = function;
@@ -206,6 +212,12 @@ OpParamDef& OpParamDef::FormatList(Items<ge::Format> formats)
 OpParamDef& OpParamDef::UnknownShapeFormat(Items<ge::Format> formats)
 {
     parameter_.unknownShapeFormats = ToVector(formats);
+    return *this;
+}
+
+OpParamDef& OpParamDef::ValueDepend(Option)
+{
+    parameter_.isValueRead = true;
     return *this;
 }
 

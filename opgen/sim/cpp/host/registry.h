@@ -3,6 +3,7 @@
 
 #include <list>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -46,6 +47,7 @@ struct Parameter {
     explicit Parameter(const char* name) : name(name), handle(*this) {}
     std::string name;
     ops::Option option = ops::REQUIRED;
+    bool isValueRead = false; // by ValueDepend
     std::vector<ge::DataType> types;
     std::vector<ge::DataType> typesOfAllColumns;
     std::vector<ge::Format> formats;
@@ -74,6 +76,7 @@ struct Operator {
     gert::OpImplRegisterV2::InferDataTypeKernelFunc inferDataType = nullptr;
     gert::OpImplRegisterV2::TilingKernelFunc tiling = nullptr;
     gert::OpImplRegisterV2::TilingParseFunc tilingParse = nullptr;
+    std::set<size_t> readInputs; // those whose values inference or tiling reads, by IR index
     void* compileInfo = nullptr;
     size_t tilingCapacity = 0;
 

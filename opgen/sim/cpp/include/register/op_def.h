@@ -52,12 +52,9 @@ public:
     OpParamDef& Format(simhost::Items<ge::Format> formats);
     OpParamDef& FormatList(simhost::Items<ge::Format> formats);
     OpParamDef& UnknownShapeFormat(simhost::Items<ge::Format> formats);
+    OpParamDef& ValueDepend(Option option);
     // These steer only the aclnn code that CANN can generate from a definition.
     OpParamDef& AutoContiguous()
-    {
-        return *this;
-    }
-    OpParamDef& ValueDepend(Option)
     {
         return *this;
     }

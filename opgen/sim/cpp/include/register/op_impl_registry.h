@@ -32,14 +32,10 @@ public:
         static T compileInfo;
         return TilingParse(function, &compileInfo);
     }
-    // Host tensors are always readable here, so these two have nothing to record.
-    OpImplRegisterV2& InputsDataDependency(std::initializer_list<int32_t>)
+    OpImplRegisterV2& InputsDataDependency(std::initializer_list<int32_t> inputs);
+    OpImplRegisterV2& TilingInputsDataDependency(std::initializer_list<int32_t> inputs)
     {
-        return *this;
-    }
-    OpImplRegisterV2& TilingInputsDataDependency(std::initializer_list<int32_t>)
-    {
-        return *this;
+        return InputsDataDependency(inputs);
     }
     // The simulator chooses a binary by the OpDef alone, and passes no attrs but the OpDef's.
     OpImplRegisterV2& GenSimplifiedKey(ge::graphStatus (*)(TilingContext*, char*))
