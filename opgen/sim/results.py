@@ -132,6 +132,7 @@ class Definition:
     attrs: tuple[AttrDefinition, ...]
     settings: dict[str, str]  # from ExtendCfgInfo
     layouts: dict[str, TilingLayout]  # by the first argument of REGISTER_TILING_DATA_CLASS
+    read_inputs: tuple[str, ...]  # those whose values inference or tiling asks for
 
     @classmethod
     def from_report(cls, report: dict[str, Any]) -> Self:
@@ -156,4 +157,5 @@ class Definition:
             for key, name, fields in report["layouts"]
         }
         inputs, outputs = names[: report["inputs"]], names[report["inputs"] :]
-        return cls(report["type"], inputs, outputs, variants, attrs, dict(report["settings"]), layouts)
+        settings, read_inputs = dict(report["settings"]), tuple(report["read"])
+        return cls(report["type"], inputs, outputs, variants, attrs, settings, layouts, read_inputs)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from opgen import sim
-from opgen.errors import UsageError
+from opgen.errors import KernelFault, UsageError
 from opgen.formula.operator import Operator
 from opgen.hardware.socs import Chip
 from opgen.spec.arguments import aclnn_functions
@@ -21,7 +21,10 @@ from opgen.verify.cases.tolerance import BluntTolerance
 from opgen.verify.coverage import KernelPaths
 from opgen.verify.golden import owner
 from opgen.verify.harness import Arguments, Harness
+from opgen.verify.outcomes import Outcome
 from opgen.verify.values import Array
+
+_NO_DRY_RUN = "the tiling reads the values of an input, and a dry run has none"
 
 
 def has_aclnn(folder: Path, spec: Spec) -> bool:
@@ -95,6 +98,8 @@ class KernelHarness(FolderHarness):
         )
 
     def _enter(self, arguments: Arguments, inplace: bool, plan: bool, options: dict[str, Any]) -> sim.CallResult:
+        if plan and self.simulator.definition.read_inputs:
+            raise KernelFault(_NO_DRY_RUN)
         scalars = {name: each for name, each in arguments.items() if isinstance(each, sim.Scalar)}
         tensors = {name: sim.Placeholder((1,), scalar.dtype) for name, scalar in scalars.items()}
         result = self.launch(arguments | tensors, plan=plan, **options)
@@ -107,7 +112,9 @@ class KernelHarness(FolderHarness):
     def reachable(self, cases: Iterable[Case]) -> Iterator[Case]:
         """Leaves out what only an aclnn function does: refusals, views, promotion, empty calls and the AI CPU."""
         for case in cases:
-            if isinstance(case, Settled | BluntTolerance):
+            if isinstance(case, Settled) and case.outcome.message == _NO_DRY_RUN:
+                yield replace(case, outcome=Outcome("skipped", _NO_DRY_RUN))
+            elif isinstance(case, Settled | BluntTolerance):
                 yield case
             elif isinstance(case, EmptyLaunch):
                 yield replace(case, may_refuse=True)

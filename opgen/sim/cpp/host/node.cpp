@@ -143,7 +143,7 @@ void Node::PresentAsInGraph()
         const bool isInput = index < inputs.parameters.size();
         Side& side = isInput ? inputs : outputs;
         const gert::AnchorInstanceInfo& info = side.parameters[isInput ? index : index - inputs.parameters.size()];
-        const bool isRead = isInput && (parameters[index]->isValueRead || definition.readInputs.count(index) > 0);
+        const bool isRead = isInput && definition.ReadsValuesOf(index);
         for (size_t at = info.GetInstanceStart(); at < info.GetInstanceStart() + info.GetInstanceNum(); ++at) {
             gert::Tensor& view = side.views[at];
             // The tensors of a plan have no memory.

@@ -66,6 +66,11 @@ const char* NameOf(ArgKind kind)
     return names[static_cast<int>(kind)];
 }
 
+bool Operator::ReadsValuesOf(size_t irIndex) const
+{
+    return readInputs.count(irIndex) > 0 || std::next(prototype.inputs.begin(), irIndex)->isValueRead;
+}
+
 std::vector<const Parameter*> Operator::ParametersOn(const std::string& family) const
 {
     std::vector<const Parameter*> result;

@@ -83,6 +83,7 @@ struct Operator {
     aicpu::CpuKernel* (*createCpuKernel)() = nullptr;
     std::map<std::string, uint64_t> cpuTypes;
 
+    bool ReadsValuesOf(size_t irIndex) const;
     // The inputs and then the outputs as a SoC family has them. None if the OpDef does not list it.
     std::vector<const Parameter*> ParametersOn(const std::string& family) const;
 };

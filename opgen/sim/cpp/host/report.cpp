@@ -157,8 +157,16 @@ std::string ReportDefinition(const Operator& definition)
         return Format(R"([%s,"%s",%s])", Quote(attr.name).c_str(), NameOf(attr.fallback.kind),
                       attr.required ? "true" : "false");
     });
-    return Format(R"({"type":%s,"inputs":%zu,"tensors":%s,"attrs":%s,"settings":%s,"layouts":%s})",
+    std::vector<std::string> read;
+    size_t index = 0;
+    for (const Parameter& input : definition.prototype.inputs) {
+        if (definition.ReadsValuesOf(index++)) {
+            read.push_back(input.name);
+        }
+    }
+    return Format(R"({"type":%s,"inputs":%zu,"tensors":%s,"attrs":%s,"settings":%s,"layouts":%s,"read":%s})",
                   Quote(definition.type).c_str(), definition.prototype.inputs.size(), tensors.c_str(), attrs.c_str(),
-                  SettingsJson(definition).c_str(), List(TilingLayouts(), LayoutJson).c_str());
+                  SettingsJson(definition).c_str(), List(TilingLayouts(), LayoutJson).c_str(),
+                  List(read, Quote).c_str());
 }
 } // namespace simhost
