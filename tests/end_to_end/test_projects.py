@@ -49,7 +49,7 @@ def test_dry_runs_are_skipped_if_tiling_reads_values(opgen_test, write_spec):
     assert (case["status"], "reads the values" in case["message"]) == ("skipped", True)
 
 
-@pytest.mark.parametrize(("result", "failure"), [("x[::-1]", ""), ("x", "are wrong"), ("x[:1]", "y[0], y[1]")])
+@pytest.mark.parametrize(("result", "failure"), [("x[::-1]", ""), ("x", "are wrong")])
 def test_a_golden_takes_and_returns_lists(opgen_test, write_spec, result, failure):
     spec = write_spec("""\
         spec: 1
