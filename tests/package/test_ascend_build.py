@@ -45,8 +45,14 @@ def test_kernels_are_built_for_the_ai_core_types_alone_and_none_is_left_from_bef
     finished = configure(project, toolkit)
     assert finished.returncode == 0, finished.stdout
     assert sorted(path.name for path in kernels.iterdir()) == ["AcmePack.o", "BlockMean.o"]
-    assert not list(project.glob("build/autogen/aclnn_*.h"))
     assert "describes no operators" in finished.stdout
+
+
+def test_our_headers_are_installed_in_place_of_those_that_cann_generates(project, toolkit):
+    assert configure(project, toolkit).returncode == 0
+    assert not list(project.glob("build/autogen/aclnn_*.h"))
+    prototypes = (project / "build/autogen/op_proto.h").read_text()
+    assert sorted(re.findall(r"REG_OP\((\w+)\)", prototypes)) == ["AcmePack", "AcmeTopK", "BlockMean"]
 
 
 @pytest.mark.parametrize(

@@ -70,7 +70,7 @@ def test_a_folder_has_all_that_a_contribution_needs(tmp_path, monkeypatch, opgen
     folder = Path("math/log")
     assert "add_all_modules_sources(OPTYPE log ACLNNTYPE aclnn_exclude)" in (folder / "CMakeLists.txt").read_text()
     assert "## 函数原型" in (folder / "docs/aclnnLog.md").read_text()
-    for name in ("docs/aclnnLog.md", "examples/test_aclnn_log.cpp", "tests/assets/golden.py"):
+    for name in ("docs/aclnnLog.md", "examples/test_aclnn_log.cpp", "op_graph/log_proto.h", "tests/assets/golden.py"):
         assert "Copyright Acme" in (folder / name).read_text()[:40]
     report = opgen_test("log", "--source", folder, "--cases", folder / "tests/st/ttk_kernel_log_st.csv")
     assert (report["passed"], {case["engine"] for case in report["cases"]}) == (6, {"aicore"})
