@@ -11,7 +11,7 @@ import pytest
 from opgen import pipeline
 from opgen.dtypes import DType
 from opgen.hardware.socs import find_chip
-from opgen.sim import IntArray, Scalar, Simulator, SimulatorFault, Tensor, TensorList, build_operator
+from opgen.sim import Each, Group, IntArray, Scalar, Simulator, SimulatorFault, Tensor, TensorList, build_operator
 
 INVALID, INNER, TILING_ERROR = 161002, 561000, 561002
 SPECS, CATALOGUE = Path(__file__).parent / "specs", Path(__file__).parents[2] / "op_specs"
@@ -105,6 +105,17 @@ def test_a_copy_onto_itself_is_neither_cached_nor_repeatable():
         assert update.call("aclnnUpdate", arguments, repeats=2).status == INNER
 
 
+def test_an_hccl_context_may_not_be_cached():
+    def keep(text):
+        return text.replace("executor->AbandonCache();", "")
+
+    x, y = (Each([Tensor(ones(), role) for _ in range(2)]) for role in ("in", "out"))
+    with simulator("summed", "ascend950") as summed:
+        summed.call("aclnnSummed", [x, Group(), y], ranks=2).check()
+    with simulator("summed", "ascend950", edit=keep) as summed, pytest.raises(SimulatorFault, match="HCCL context"):
+        summed.call("aclnnSummed", [x, Group(), y], ranks=2)
+
+
 def test_a_call_in_place_is_cached_and_repeatable():
     data = ones()
     arguments = [Tensor(data, "inout"), Tensor(ones()), ONE]
@@ -158,6 +169,14 @@ def test_a_body_gets_the_dtype_of_an_optional_input():
             told = np.empty(8, np.int32)
             running.call("aclnnBiasBytes", [Tensor(ones()), bias, Tensor(told, "out")]).check()
             assert set(told) == {wanted}
+
+
+def test_a_list_that_needs_bundles_is_updated_on_the_ai_cpu():
+    x = [np.full(2, index, float) for index in range(300)]
+    with simulator("step_all") as running:
+        for factor in (None, Tensor(np.full(1, 2.0))):
+            running.call("aclnnStepAll", [members(x, "inout"), factor]).check()
+    assert [each.tolist() for each in x] == [[2 * index + 2] * 2 for index in range(300)]
 
 
 def cpu_task(running, a=None, b=None, first=(0,), second=(0,)):

@@ -69,16 +69,17 @@ static aclnnStatus AddNBundlerAiCpu(const aclTensorList* members, const aclTenso
 
 static aclnnStatus AddNOfBundlesAiCpu(const aclTensorList* x, int64_t n, const aclTensor* y, aclOpExecutor* executor)
 {
+    const aclTensorList* xBundles = opapi::Bundles(x, executor, AddNBundlerAiCpu);
+    CHECK_RET(xBundles != nullptr, ACLNN_ERR_INNER_NULLPTR);
     L0_DFX(AddNOfBundlesAiCpu, x, n, y);
     static op::internal::AicpuTaskSpace space("AddNOfBundles");
-    return ADD_TO_LAUNCHER_LIST_AICPU(AddNOfBundles, OP_ATTR_NAMES({"N"}), OP_INPUT(x), OP_OUTPUT(y), OP_ATTR(n));
+    return ADD_TO_LAUNCHER_LIST_AICPU(AddNOfBundles, OP_ATTR_NAMES({"N"}), OP_INPUT(xBundles), OP_OUTPUT(y),
+                                      OP_ATTR(n));
 }
 
 static aclnnStatus AddNAiCpu(const aclTensorList* x, int64_t n, const aclTensor* y, aclOpExecutor* executor)
 {
     if (x->Size() > opcall::kMostAiCpuInputs) {
-        x = opapi::Bundles(x, executor, AddNBundlerAiCpu);
-        CHECK_RET(x != nullptr, ACLNN_ERR_INNER_NULLPTR);
         return AddNOfBundlesAiCpu(x, n, y, executor);
     }
     L0_DFX(AddNAiCpu, x, n, y);

@@ -92,18 +92,18 @@ static aclnnStatus ConcatDBundlerAiCpu(const aclTensorList* members, const aclTe
 static aclnnStatus ConcatDOfBundlesAiCpu(const aclTensorList* x, int64_t concatDim, int64_t n, const aclTensor* y,
                                          aclOpExecutor* executor)
 {
+    const aclTensorList* xBundles = opapi::Bundles(x, executor, ConcatDBundlerAiCpu);
+    CHECK_RET(xBundles != nullptr, ACLNN_ERR_INNER_NULLPTR);
     L0_DFX(ConcatDOfBundlesAiCpu, x, concatDim, n, y);
     static op::internal::AicpuTaskSpace space("ConcatDOfBundles");
-    return ADD_TO_LAUNCHER_LIST_AICPU(ConcatDOfBundles, OP_ATTR_NAMES({"concat_dim", "N"}), OP_INPUT(x), OP_OUTPUT(y),
-                                      OP_ATTR(concatDim, n));
+    return ADD_TO_LAUNCHER_LIST_AICPU(ConcatDOfBundles, OP_ATTR_NAMES({"concat_dim", "N"}), OP_INPUT(xBundles),
+                                      OP_OUTPUT(y), OP_ATTR(concatDim, n));
 }
 
 static aclnnStatus ConcatDAiCpu(const aclTensorList* x, int64_t concatDim, int64_t n, const aclTensor* y,
                                 aclOpExecutor* executor)
 {
     if (x->Size() > opcall::kMostAiCpuInputs) {
-        x = opapi::Bundles(x, executor, ConcatDBundlerAiCpu);
-        CHECK_RET(x != nullptr, ACLNN_ERR_INNER_NULLPTR);
         return ConcatDOfBundlesAiCpu(x, concatDim, n, y, executor);
     }
     L0_DFX(ConcatDAiCpu, x, concatDim, n, y);

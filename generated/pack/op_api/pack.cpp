@@ -91,9 +91,11 @@ static aclnnStatus PackBundlerAiCpu(const aclTensorList* members, const aclTenso
 static aclnnStatus PackOfBundlesAiCpu(const aclTensorList* x, int64_t axis, int64_t n, const aclTensor* y,
                                       aclOpExecutor* executor)
 {
+    const aclTensorList* xBundles = opapi::Bundles(x, executor, PackBundlerAiCpu);
+    CHECK_RET(xBundles != nullptr, ACLNN_ERR_INNER_NULLPTR);
     L0_DFX(PackOfBundlesAiCpu, x, axis, n, y);
     static op::internal::AicpuTaskSpace space("PackOfBundles");
-    return ADD_TO_LAUNCHER_LIST_AICPU(PackOfBundles, OP_ATTR_NAMES({"axis", "N"}), OP_INPUT(x), OP_OUTPUT(y),
+    return ADD_TO_LAUNCHER_LIST_AICPU(PackOfBundles, OP_ATTR_NAMES({"axis", "N"}), OP_INPUT(xBundles), OP_OUTPUT(y),
                                       OP_ATTR(axis, n));
 }
 
@@ -101,8 +103,6 @@ static aclnnStatus PackAiCpu(const aclTensorList* x, int64_t axis, int64_t n, co
                              aclOpExecutor* executor)
 {
     if (x->Size() > opcall::kMostAiCpuInputs) {
-        x = opapi::Bundles(x, executor, PackBundlerAiCpu);
-        CHECK_RET(x != nullptr, ACLNN_ERR_INNER_NULLPTR);
         return PackOfBundlesAiCpu(x, axis, n, y, executor);
     }
     L0_DFX(PackAiCpu, x, axis, n, y);

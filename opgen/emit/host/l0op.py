@@ -122,6 +122,12 @@ class L0opView:
         return [*self.inputs, *self.attrs.values(), *(Parameter(output.type, output.variable) for output in fresh)]
 
     @property
+    def bundles(self) -> dict[str, str]:
+        """For each input list, the variable with its bundles. An updated list is still written member by member."""
+        scope = Scope(parameter.name for parameter in self.launch_parameters)
+        return {name: scope.new(f"{name}_bundles") for name in self.input_lists}
+
+    @property
     def task_attrs(self) -> dict[str, Derived]:
         """What a launch on the AI CPU has before the OpDef's attrs, by name."""
         spec, scope = self.spec, Scope(parameter.name for parameter in self.launch_parameters)
