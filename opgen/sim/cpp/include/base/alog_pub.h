@@ -13,3 +13,9 @@ enum { OP = 63 }; // the one module that operators log under
 
 extern "C" int32_t AlogRecord(uint32_t moduleId, uint32_t logType, int32_t level, const char* format, ...)
     __attribute__((weak, format(printf, 4, 5)));
+
+// 1 if messages of that level are logged.
+inline int32_t AlogCheckDebugLevel(uint32_t, int32_t level)
+{
+    return level == DLOG_ERROR;
+}

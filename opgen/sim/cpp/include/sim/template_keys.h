@@ -33,7 +33,11 @@
 
 #define ASCENDC_TPL_ARGS_DECL(opType, ...) static constexpr ::simkeys::Parameters simDeclaredKeys({__VA_ARGS__})
 #define ASCENDC_TPL_ARGS_SEL(...) ::simkeys::Parameters({__VA_ARGS__})
+#ifdef __CCE_AICORE__
 #define ASCENDC_TPL_SEL(...) static constexpr ::simkeys::Parameters simSelectedKeys[] = {__VA_ARGS__}
+#else
+#define ASCENDC_TPL_SEL(...) static_assert(true) // host code never reads the selection
+#endif
 #define GET_TPL_TILING_KEY(...) simDeclaredKeys.Encode({__VA_ARGS__})
 #define ASCENDC_TPL_SEL_PARAM(context, ...) (context)->SetTilingKey(GET_TPL_TILING_KEY(__VA_ARGS__))
 

@@ -15,6 +15,11 @@ public:
     {
         return static_cast<T*>(compileInfo_);
     }
+    // What the operator compiler recorded for the binary, which is nothing for an AscendC kernel.
+    const char* GetCompiledJson() const
+    {
+        return "{}";
+    }
     fe::PlatFormInfos* GetPlatformInfo() const;
 
 private:
