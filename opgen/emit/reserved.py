@@ -35,11 +35,13 @@ GENERATED = _words(
 RESERVED = KEYWORDS | MACROS | TYPES_AND_NAMESPACES | GENERATED
 
 OP_TYPES = _words(
-    """AICore ATTR AscendString Attr DATATYPE DYNAMIC EOF GRAPH I IGNORE INFINITY INPUT Input MC2 NAN NULL OPTIONAL
-    OUTPUT OpAICoreConfig OpAICoreDef OpAttrDef OpBool OpDef OpDefFactory OpFloat OpInt OpListFloat OpListInt
-    OpParamDef OpReg OpString Option Output REQUIRED TensorDesc VIRTUAL"""
+    """AICore ATTR AscendString Attr CONCAT DATATYPE DYNAMIC EOF GRAPH I IGNORE INFINITY INPUT Input LEAF MC2 N NAN NTH
+    NTHNL NULL OPTIONAL OUTPUT OpAICoreConfig OpAICoreDef OpAttrDef OpBool OpDef OpDefFactory OpFloat OpInt
+    OpListFloat OpListInt OpParamDef OpReg OpString Option Output P PMT REQUIRED STRING THROW THROWNL TensorDesc
+    VIRTUAL"""
 )
-"""The classes of the OpDef and of REG_OP have the op type's name, so that cannot be a macro or a name around them."""
+"""The classes of the OpDef and of REG_OP have the op type's name, so that cannot be a macro or a name around them.
+REG_OP also puts two underscores before it, which makes a macro of `N` and a few more."""
 
 HEADERS = _words(
     """alloca api_checks api_lists api_promotion api_ranks api_sharing api_tasks assert ctype endian errno features fenv

@@ -98,7 +98,7 @@ class Attr(_Model):
     choices: Annotated[kinds.OneOrMore[kinds.Text], _about("The values that a str attr accepts.")] = ()
     of: Annotated[kinds.Text | None, _about("The type variable that a dtype attr sets.")] = None
     value: Annotated[kinds.Expression | None, _about("An expression that derives it. aclnn then hides it.")] = None
-    input: Annotated[kinds.Position | None, _about("Its position as a constant tensor among the OpDef's inputs.")] = (
+    input: Annotated[kinds.Position | None, _about("Its position among the inputs of case files, as a constant.")] = (
         None
     )
     doc: Annotated[kinds.Text, _about("What it is, for the README and the aclnn header.")] = ""

@@ -51,4 +51,4 @@ def _keys(spec: Spec, name: str, attr: Attr) -> Iterator[Problem]:
         if attr.type in ("str", "dtype"):
             yield Problem(at("input", on_key=True), f"a {attr.type} attr cannot be a constant tensor", at("type"))
         elif attr.input >= count:
-            yield Problem(at("input"), f"the OpDef has {count} inputs, so the last position is {count - 1}")
+            yield Problem(at("input"), f"that makes {count} inputs, so the last position is {count - 1}")
