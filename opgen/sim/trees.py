@@ -66,7 +66,7 @@ def shared_kernel_headers(sources: Sources, folder: Path, includes: Sequence[Pat
 
 
 def shared_host_sources(sources: Sources, folder: Path, includes: Sequence[Path]) -> list[Path]:
-    """The `x.cpp` beside each `x.h` that op_host includes from outside the folder, or that those include in turn."""
+    """The `x.cpp` of each `x.h` that op_host includes from outside the folder, or that those include in turn."""
     own = folder.resolve()
     pending = [own / path for path in units_in(sources, "op_host")]
     seen = set(pending)
@@ -74,10 +74,17 @@ def shared_host_sources(sources: Sources, folder: Path, includes: Sequence[Path]
         includer = pending.pop()
         for name in includes_of(read_source(includer)):
             if header := _find(name, includer, folder, includes):
-                fresh = {path for path in (header, header.with_suffix(".cpp")) if path.is_file()} - seen
+                fresh = {path for path in (header, *_places_of_source(header)) if path.is_file()} - seen
                 seen |= fresh
                 pending += fresh
     return sorted(path for path in seen if path.suffix == ".cpp" and not path.is_relative_to(own))
+
+
+def _places_of_source(header: Path) -> list[Path]:
+    """Beside the header, or in the same place under `src` as that has under `include` or `inc`."""
+    source = header.with_suffix(".cpp")
+    tops = [top for top in source.parents if top.name in ("include", "inc")]
+    return [source, *(top.with_name("src") / source.relative_to(top) for top in tops)]
 
 
 def _find(name: str, includer: Path, folder: Path, includes: Sequence[Path]) -> Path | None:

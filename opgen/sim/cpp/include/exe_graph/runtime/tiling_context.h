@@ -31,6 +31,21 @@ public:
     {
         return data_;
     }
+    template <typename T>
+    ge::graphStatus Append(const T* items, size_t count)
+    {
+        if (size_ > capacity_ || count > (capacity_ - size_) / sizeof(T)) {
+            return ge::GRAPH_FAILED;
+        }
+        __builtin_memcpy(static_cast<char*>(data_) + size_, items, count * sizeof(T));
+        size_ += count * sizeof(T);
+        return ge::GRAPH_SUCCESS;
+    }
+    template <typename T>
+    ge::graphStatus Append(const T& item)
+    {
+        return Append(&item, 1);
+    }
 
 private:
     void* data_;

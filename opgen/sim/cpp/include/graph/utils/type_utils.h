@@ -20,5 +20,9 @@ struct TypeUtils {
         return DataTypeToSerialString(type).c_str();
     }
     static std::string FormatToSerialString(Format format);
+    static AscendString FormatToAscendString(Format format)
+    {
+        return FormatToSerialString(format).c_str();
+    }
 };
 } // namespace ge
