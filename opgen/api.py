@@ -108,7 +108,7 @@ class LoadedOperator:
     def _gathered(self, outputs: Sequence[Mapping[str, Array]]) -> tuple[Any, ...]:
         if self.spec.ranks:
             return tuple([own[name] for own in outputs] for name in outputs[0])
-        return tuple(by_owner(outputs[0]).values())
+        return tuple(map(by_owner(outputs[0]).get, self.spec.outputs))
 
     def _bound(self, inputs: tuple[Any, ...], attrs: Mapping[str, Any]) -> _Bound:
         harness = self._harness

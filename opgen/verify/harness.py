@@ -89,9 +89,6 @@ class Harness:
         _ = self.simulator
 
     def _build(self) -> sim.BuiltOperator:
-        # A folder's own OpDef says which kernels there are, since it may not be the one that the spec gives.
-        if isinstance(self.sources, Path):
-            return sim.build_operator(self.sources, self.chip)
         return sim.build_operator(self.sources, self.chip, self.operator.kernel_variants(self.family.name))
 
     def close(self) -> None:

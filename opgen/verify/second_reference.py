@@ -18,7 +18,7 @@ from opgen.verify.golden.casts import convert, describe, is_inexact, precise
 from opgen.verify.golden.chunks import CHUNK_ELEMENTS, chunks
 from opgen.verify.golden.groups import kept_ends
 from opgen.verify.golden.intervals.propagation import propagate, stored
-from opgen.verify.golden.names import as_members, by_owner, owner
+from opgen.verify.golden.names import as_members, by_owner, owner, owners
 from opgen.verify.golden.points import expected
 from opgen.verify.golden.staging import elementwise_calls
 from opgen.verify.golden.steps import Array, Shape
@@ -141,6 +141,8 @@ def _results(title: str, call: Call, returned: Any, ranks: Ranks | None) -> dict
     results: dict[str, Array] = {}
     try:
         for (name, tensor), each in zip(outputs.items(), several, strict=True):
+            if name not in owners(call.outputs):
+                continue
             own = each[ranks.own] if ranks and isinstance(each, tuple | list) else each
             members = as_members(name, own) if tensor.list else {name: own}
             results |= {key: np.asarray(value) for key, value in members.items()}

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import opgen
 from opgen.cli import main
 
 SPECS = Path(__file__).parent / "verdicts"
@@ -315,3 +316,25 @@ def test_an_attr_that_is_rounded_the_wrong_way_at_a_tie_fails(write_spec, tmp_pa
     )
     edit(rendered(spec, tmp_path) / "below/op_kernel/below.h", "CAST_RINT", "CAST_ROUND")
     assert list(failed(opgen_test(spec, "--source", tmp_path, "--case", "*/*ties*"))) == ["attr-ties-2"]
+
+
+@pytest.mark.parametrize("outputs", ["y: T, m: T", "m: T"])
+def test_an_optional_input_is_updated_only_where_it_is_passed(outputs, write_spec, opgen_test):
+    spec = write_spec(
+        f"""
+        spec: 1
+        name: Remember
+        dtypes: {{T: {{aicpu: [float32]}}}}
+        inputs: {{x: T, m: {{dtype: T, optional: true}}}}
+        outputs: {{{outputs}}}
+        compute: |
+          y = x + 1 if m is None else x + m
+          m = y * 2
+        """
+    )
+    report = opgen_test(spec, "--case", "*/typical*", "--case", "*/wide*")
+    assert report["ok"], report["failures"]
+    assert any("m: " not in case["description"] for case in report["cases"])
+    with opgen.load(spec) as op:
+        x = np.array([3], np.float32)
+        assert op(x) == op.golden(x) == (([4], None) if "y" in outputs else None)

@@ -131,7 +131,7 @@ def _subjects(harness: Harness, solver: Solver, signature: Signature, accepted: 
     # The defaults come last, so that they lose a draw.
     for form in (*accepted[1:], *accepted[:1]):
         call = harness.predict(form)
-        if len(call.steps) > best.get(harness.engine(call), (0,))[0]:
+        if call.outputs and len(call.steps) > best.get(harness.engine(call), (0,))[0]:
             best[harness.engine(call)] = len(call.steps), form
     usual, label = harness.support[signature], signature_label(signature)
     return [

@@ -43,6 +43,8 @@ class RangeChooser:
         self._chosen: dict[Hashable, dict[str, Values]] = {}
 
     def choose(self, call: Call, form: Form, values: Mapping[str, Values]) -> dict[str, Values]:
+        if not call.results:
+            return dict(values)
         inputs = tuple((name, info if call.is_structural else info.dtype) for name, info in form.inputs.items())
         key = (
             call.signature,

@@ -43,8 +43,8 @@ class Call:
 
     @property
     def shape(self) -> Shape:
-        """The shape of the first output."""
-        return next(iter(self.outputs.values())).shape
+        """The shape of the first output. A call that leaves out every input that it could update has none."""
+        return next((info.shape for info in self.outputs.values()), (0,))
 
     @property
     def is_structural(self) -> bool:
@@ -134,6 +134,9 @@ def plan_call(
     _check_output_shapes(outputs, results, present)
     check_extremes(results.values())
     steps = in_order(results.values())
+    absent = spec.inputs.keys() - set(owners(present))  # an optional input is updated only where it is passed
+    outputs = {name: info for name, info in outputs.items() if owner(name) not in absent}
+    results = {name: results[name] for name in outputs}
     branches, lines = frozenset(tracer.branches), tuple(tracer.lines)
     return Call(
         spec, signature, values, dims, falls_back, outputs, results, steps, branches, ends or (), gaps, limit, lines
