@@ -41,12 +41,14 @@ def _holds_tensors(known: Known) -> bool:
 
 
 def _needed(steps: tuple[Step, ...], positions: Array) -> dict[Step, Array]:
-    """For each step, the flat positions that the last one reads. Of several ways there, the narrowest counts."""
-    needed = {steps[-1]: positions}
+    """For each step, the flat positions that the last one reads. Of several ways there, the narrowest count."""
+    needed, widths = {steps[-1]: positions}, dict[Step, int]()
     for step in reversed(steps):
         for arg, own in zip(step.args, _read(step, needed[step]), strict=True) if step in needed else ():
-            if own.size and (arg not in needed or own.size < needed[arg].size):
-                needed[arg] = own
+            if own.size and own.size == widths.get(arg):
+                needed[arg] = np.union1d(needed[arg], own)
+            elif 0 < own.size < widths.get(arg, math.inf):
+                needed[arg], widths[arg] = own, own.size
     return needed
 
 

@@ -30,7 +30,11 @@ def _suite_lines(suite: Suite, verbose: bool) -> Iterator[str]:
                 yield f"FAILED {suite.operator} {result.case}\n{textwrap.indent(_failure(result), '  ')}"
         elif verbose:
             yield f"{result.outcome.status} {result.case}: {result.outcome.message or result.description}"
-    undecided = f"; {100 * suite.undecided_share:.2g}% of elements undecided" if suite.undecided_share else ""
+    undecided = (
+        f"; {100 * suite.undecided_share:.2g}% of elements undecided (held to an interval)"
+        if suite.undecided_share
+        else ""
+    )
     yield f"{suite.title}: {_counts([suite])} in {suite.seconds:.1f} s{undecided}"
     if failures > _FAILURES_SHOWN and not verbose:
         yield f"  {failures - _FAILURES_SHOWN} more failed; --verbose shows them"

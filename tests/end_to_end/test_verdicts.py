@@ -338,3 +338,27 @@ def test_an_optional_input_is_updated_only_where_it_is_passed(outputs, write_spe
     with opgen.load(spec) as op:
         x = np.array([3], np.float32)
         assert op(x) == op.golden(x) == (([4], None) if "y" in outputs else None)
+
+
+@pytest.mark.parametrize(
+    ("check", "weaker", "case"),
+    [
+        ("shape: [H]", "shape: ['...', H]", "row-w"),
+        ("H % 64", "H % 32", "require-"),
+        ("eps > 0", "not eps <= 0", "nan"),
+    ],
+)
+def test_a_check_that_is_a_little_too_weak_fails(check, weaker, case, write_spec, tmp_path, opgen_test):
+    spec = """
+        spec: 1
+        name: Checked
+        dtypes: {T: {aicpu: [float32]}}
+        inputs: {x: {dtype: T, shape: [M, H]}, w: {dtype: T, shape: [H]}}
+        outputs: {y: T}
+        attrs: {eps: {type: float, default: 0.5}}
+        require: [H % 64 == 0, eps > 0]
+        compute: y = x * w + eps
+        """
+    out = rendered(write_spec(spec.replace(check, weaker)), tmp_path)
+    messages = failed(opgen_test(write_spec(spec), "--source", out, "--case", f"*/{case}*")).values()
+    assert any("expected status 161002, got 0" in message for message in messages)

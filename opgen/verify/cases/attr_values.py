@@ -33,6 +33,20 @@ def conditions(spec: Spec) -> list[ast.expr]:
     return [*map(_parsed, spec.require), *branch_conditions(spec)]
 
 
+def near_multiples(clause: ast.expr) -> list[str]:
+    """For `H % 48 == 0`, the conditions that a check with a factor missing would hold to: `H % 24` and `H % 16`."""
+    match clause:
+        case ast.Compare(ast.BinOp(size, ast.Mod(), unit), [ast.Eq()], [ast.Constant(0)]):
+            whole, part = ast.unparse(size), ast.unparse(unit)
+            return [f"({whole}) > 0 and ({whole}) * {factor} % ({part}) == 0" for factor in _factors(unit)]
+    return []
+
+
+def _factors(unit: ast.expr) -> list[int]:
+    number = unit.value if isinstance(unit, ast.Constant) and isinstance(unit.value, int) else 2
+    return [prime for prime in (2, 3, 5, 7) if number % prime == 0]
+
+
 def _parsed(text: str) -> ast.expr:
     return ast.parse(f"({text}\n)", mode="eval").body
 

@@ -28,7 +28,7 @@ from opgen.verify.values import Array, Given, Random, Sprinkled, Values, convert
 
 Data = dict[str, Array]
 _REFUSED = (INVALID_PARAMETER, 561103)  # by a check of the arguments, or by the tiling
-_ALLOWED = "the formula allows this call; if you do not need it, rule it out with the inputs' `shape` or with `require`"
+_ALLOWED = "the formula allows this call; correct the operator, or rule the call out with `shape` or `require`"
 _SMALL = 2
 _FEW_ELEMENTS = 8  # too few to expect variety of
 

@@ -126,6 +126,9 @@ def _wrong_input_shapes(subject: Subject, form: Form) -> Iterator[tuple[str, For
         yield f"shallower-{name}", reshaped(form, {name: shape[1:]})
         yield f"single-{name}", reshaped(form, {name: (1, *shape[1:])})
         yield f"full-{name}", reshaped(form, {name: principal})
+        # These have the right number of elements.
+        for how, same in {"row": (1, *shape), "column": (*shape, 1), "reversed": shape[::-1]}.items():
+            yield f"{how}-{name}", reshaped(form, {name: same})
 
 
 def _longer(shape: tuple[int, ...]) -> tuple[int, ...]:
@@ -137,7 +140,8 @@ def _wrong_attrs(subject: Subject, form: Form) -> Iterator[tuple[str, Form]]:
         if attr.choices and attr.value is None:
             yield f"unknown-{name}", replace(form, attrs={**form.attrs, name: f"{attr.choices[0]}?"})
         if attr.type == "float" and attr.value is None:
-            yield f"huge-{name}", replace(form, attrs={**form.attrs, name: _PAST_FLOAT32})
+            for how, value in {"huge": _PAST_FLOAT32, "nan": math.nan, "infinite": math.inf}.items():
+                yield f"{how}-{name}", replace(form, attrs={**form.attrs, name: value})
 
 
 def _wrong_outputs(subject: Subject, form: Form) -> Iterator[Case]:

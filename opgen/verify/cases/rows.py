@@ -149,7 +149,7 @@ def _strategy_cases(
         if is_exacting and not number:
             yield scales_case(subject, f"rows-{kind}-scales", form, is_large=True, cores=strategy.cores)
     if not taking and row_length(subject.harness.predict(subject.form)):
-        yield from subject.instead(f"rows-{kind}", reason="found no call with few long rows that takes this strategy")
+        yield from subject.instead(f"rows-{kind}", reason="found no call that takes this strategy with long rows")
     for number, form in enumerate(_distinct(iter(others))):
         yield from _cases(subject, strategy.otherwise, number, form, strategy.cores, is_exacting=is_exacting)
 

@@ -15,6 +15,7 @@ from opgen.verify.cases.attr_values import (
     branch_conditions,
     choices_of,
     conditions,
+    near_multiples,
     numbers_in,
 )
 from opgen.verify.cases.stated import stated_form
@@ -234,9 +235,10 @@ class Explorer:
         others = (each for each in self._neighbours(setting) if each.attrs == setting.attrs)
         near += [self.solver.literal(self.signature, each, shape) for each in others]
         broken = [
-            self.solver.solve(self.signature, setting, Wish(shape), move_attrs=True, breaking=(text, number))
+            self.solver.solve(self.signature, setting, wish, move_attrs=True, breaking=(text, number))
             for text in self.spec.require
-            for number in range(len(clauses(text)))
+            for number, clause in enumerate(clauses(text))
+            for wish in (Wish(shape), *(Wish(shape, conditions=(each,)) for each in near_multiples(clause)))
         ]
         counts: Counter[str] = Counter()
         for each in {str(each): each for each in (*broken, *near) if each}.values():

@@ -16,7 +16,7 @@ from opgen.verify.golden import Call, InvalidCall, as_members, members_of, owner
 from opgen.verify.sizes.obstacles import Problem
 from opgen.verify.sizes.search import Search, Solution
 from opgen.verify.sizes.unknowns import Point, Setting, Unknowns, principal_input, with_rank
-from opgen.verify.sizes.wish import Wish
+from opgen.verify.sizes.wish import Wish, exactly
 from opgen.verify.values import Distinct
 
 _MOST_RANKS_SEARCHED = 3
@@ -124,7 +124,7 @@ class Solver:
             return seen[count:]
 
         def of_shape(shape: Shape) -> list[Point]:
-            ones = len(wish.shape) == 1  # such a wish is about the number of elements
+            ones = len(wish.shape) == 1 or wish.rows == exactly(1)  # more axes must add no rows
             return new([unknowns.start(shape, aligned=aligned, ones=ones) for aligned in (False, True)])
 
         def places(start: Point) -> set[Hashable]:
