@@ -175,7 +175,7 @@ def open_harness(compiled: pipeline.Compiled, chip: Chip, source: Source | None 
         return Harness(operator, files, chip, paths)
     folder, prefix = source_folder(source.folder, operator)
     operator = replace(operator, spec=with_prefix(operator.spec, prefix))
-    at_aclnn = source.entry == "aclnn" or (source.entry is None and has_aclnn(folder, operator.spec))
+    at_aclnn = source.entry == "aclnn" or (source.entry is None and has_aclnn(folder, operator.spec, source.includes))
     options = {"auto_sync": source.auto_sync, "padded_allocations": source.padded_allocations}
     is_generated = any(folder.glob("op_kernel/opgen_*_layout.h"))
     kind = FolderHarness if at_aclnn else KernelHarness

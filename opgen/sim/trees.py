@@ -9,6 +9,7 @@ from pathlib import Path
 from opgen.errors import UsageError
 from opgen.sim.compiler import Sources, includes_of, read_source, without_comments
 from opgen.sim.parts import units_in
+from opgen.sim.runtime import simulator_sources
 
 _DEFINITION = re.compile(r"\bOP_ADD\s*\(\s*(\w+)")
 
@@ -51,7 +52,8 @@ def shared_kernel_headers(sources: Sources, folder: Path, includes: Sequence[Pat
             place = posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
             if place in sources or place in found or place.startswith(("../", "/")):
                 continue
-            if (header := _find(name, on_disk, folder, includes)) is None:
+            is_canns = f"include/kernel/{name}" in simulator_sources()  # as for host code, the simulator's comes first
+            if (header := _find(name, on_disk, folder, () if is_canns else includes)) is None:
                 continue
             if header.is_relative_to(folder.resolve()):
                 first_name.setdefault(header, header.relative_to(folder.resolve()).as_posix())

@@ -1,7 +1,7 @@
 """An operator's folder that opgen did not generate, entered at its aclnn function or at its tiling and kernel."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -27,12 +27,13 @@ from opgen.verify.values import Array
 _NO_DRY_RUN = "the tiling reads the values of an input, and a dry run has none"
 
 
-def has_aclnn(folder: Path, spec: Spec) -> bool:
+def has_aclnn(folder: Path, spec: Spec, includes: Sequence[Path]) -> bool:
     """Whether the folder has the spec's aclnn function, built on nothing that the simulator lacks."""
     function, sources = aclnn_functions(spec)[0], sim.read_sources(folder)
     api = {path: text for path, text in sources.items() if path.startswith("op_api/")}
     found = re.search(rf"\b{function.name}GetWorkspaceSize\s*\(([^()]*)\)\s*\{{", "".join(api.values()))
-    return bool(found and found[1].count(",") == len(function.arguments) + 1 and not sim.unknown_includes(api, sources))
+    has_headers = all(any((each / name).is_file() for each in includes) for name in sim.unknown_includes(api, sources))
+    return bool(found and found[1].count(",") == len(function.arguments) + 1 and has_headers)
 
 
 class FolderHarness(Harness):

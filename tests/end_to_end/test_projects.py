@@ -31,6 +31,11 @@ def test_each_tiling_key_gets_its_struct(opgen_test):
     assert (report["failures"], report["passed"]) == ("", 2)
 
 
+def test_a_shared_folder_cannot_replace_the_simulators_headers(opgen_test, tmp_path):
+    (tmp_path / "kernel_operator.h").write_text("#error this is for the device\n")
+    assert opgen_test(SPEC, *options(), f"-I{tmp_path}", "--case", "*-constant")["passed"] == 1
+
+
 def test_a_refusal_shows_the_log_and_how_to_repeat_it(opgen_test):
     failures = opgen_test(SPEC, *options(), "--case", "*-too-long")["failures"]
     assert "Invalid size; coefficients; 9; at most 8" in failures
