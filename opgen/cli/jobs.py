@@ -24,6 +24,7 @@ from opgen.verify.casefiles.binding import row_case
 from opgen.verify.casefiles.row import Row
 from opgen.verify.cases.case import Case, Settled
 from opgen.verify.cases.generated import generated_cases
+from opgen.verify.cases.stated import stated_cases
 from opgen.verify.handwritten import KernelHarness
 from opgen.verify.harness import Harness
 from opgen.verify.outcomes import Outcome, Result, Suite
@@ -118,7 +119,8 @@ def _chosen_cases(job: Job, harness: Harness) -> Iterator[Case]:
     options = job.options
     # Every row is read before the first runs, so that a bad one costs no time.
     rows = [row_case(row, harness, max_elements=options.max_elements, max_bytes=options.max_bytes) for row in job.rows]
-    cases = rows or generated_cases(harness)
+    only_stated = options.patterns and all("/spec-" in pattern for pattern in options.patterns)  # they need no search
+    cases = rows or (stated_cases if only_stated else generated_cases)(harness)
     for case in harness.reachable(cases) if isinstance(harness, KernelHarness | PackageHarness) else cases:
         # A failure while making cases may be why the wanted one is missing.
         broken = isinstance(case, Settled) and case.outcome.status == "failed"
