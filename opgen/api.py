@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -152,7 +153,11 @@ def load(
     """
     compiled = pipeline.compile_spec(find_spec(spec))
     chip = choose_chip(compiled.operator, soc)
-    return LoadedOperator(open_harness(compiled, chip, None if source is None else Source(Path(source))))
+    harness = open_harness(compiled, chip, None if source is None else Source(Path(source)))
+    if isinstance(harness, FolderHarness):
+        for mistake in filter(None, (harness.misnamed_function(), harness.misnamed_file())):
+            warnings.warn(mistake, stacklevel=2)
+    return LoadedOperator(harness)
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ from opgen.verify.casefiles.row import Row
 from opgen.verify.cases.case import Case, Settled
 from opgen.verify.cases.generated import generated_cases
 from opgen.verify.cases.stated import stated_cases
-from opgen.verify.handwritten import KernelHarness
+from opgen.verify.handwritten import FolderHarness, KernelHarness
 from opgen.verify.harness import Harness
 from opgen.verify.outcomes import Outcome, Result, Suite
 from opgen.verify.packaged import PackageHarness
@@ -101,11 +101,20 @@ def run_job(job: Job, case_done: Callable[[], None]) -> Suite:
                 case_done()
                 if job.options.stop_at_failure and result.outcome.status == "failed":
                     break
+            if isinstance(harness, FolderHarness):
+                _check_names(harness, job, suite)
             suite.notes += [_AT_THE_KERNEL] * isinstance(harness, KernelHarness)
             suite.notes += [harness.note] if isinstance(harness, PackageHarness) else []
             suite.notes += [f"warning: {text}" for text in harness.warnings.values()]
     suite.seconds = time.perf_counter() - started
     return suite
+
+
+def _check_names(harness: FolderHarness, job: Job, suite: Suite) -> None:
+    if mistake := harness.misnamed_function():
+        suite.results.append(Result("build", "", Outcome("failed", mistake), repeat=job.repeat_command("")))
+    if mistake := harness.misnamed_file():
+        suite.notes.append(f"warning: {mistake}")
 
 
 def _open(compiled: pipeline.Compiled, job: Job) -> Harness:

@@ -25,6 +25,7 @@ from opgen.sim.compiler import (
     read_sources,
     write_sources,
 )
+from opgen.sim.kernel_entry import Entry, find_entry
 from opgen.sim.kernel_parts import Variant, kernel_parts
 from opgen.sim.parts import Part, for_family, host_parts
 from opgen.sim.process import UndefinedSymbol, WorkerProcess, describe_chip
@@ -38,6 +39,7 @@ from opgen.sim.runtime import (
     headers_digest,
     simulator_sources,
 )
+from opgen.sim.tiling_structs import why_no_struct
 from opgen.sim.trees import Tree, only_operator, shared_host_sources, shared_kernel_headers
 
 # Parsing these would take most of the time that host code needs to compile. CANN's own headers include them too.
@@ -65,6 +67,7 @@ class BuiltOperator:
     folder: Path | None  # where the sources came from, if from disk
     runtime: Path
     libraries: tuple[Path, ...]
+    entry: Entry | None = None  # of the kernel, if that was built after the OpDef
 
     @property
     def warnings(self) -> str:
@@ -113,7 +116,14 @@ def build_operator(
             raise
         built = replace(built, libraries=build(hosts(borrowed=borrowed)))
         definition = _definition_of(built)
-    return replace(built, libraries=build(kernels(variants(definition), definition)) + built.libraries)
+    chosen = variants(definition)
+    try:
+        built = replace(built, libraries=build(kernels(chosen, definition)) + built.libraries)
+    except CompileError as error:
+        if reason := why_no_struct(definition, sources, str(error)):
+            raise CompileError(f"{folder or 'The operator'} does not compile:\n{reason}") from error
+        raise
+    return replace(built, entry=find_entry(sources, chip.family, definition) if chosen else None)
 
 
 def _definition_of(built: BuiltOperator) -> Definition:

@@ -24,6 +24,10 @@ def what_is_missing(output: str) -> str:
     return ""
 
 
+def is_undeclared(name: str, output: str) -> bool:
+    return any(name in groups for groups in _NAME.findall(output))
+
+
 def _found(pattern: re.Pattern[str], output: str) -> str:
     names = dict.fromkeys("".join(groups) for groups in pattern.findall(output))
     return ", ".join(list(names)[:_MOST_NAMES])

@@ -2,7 +2,8 @@
 
 import re
 
-from opgen.sim.compiler import CompileError
+from opgen.sim.compiler import CompileError, Sources
+from opgen.sim.missing import is_undeclared
 from opgen.sim.results import Definition, TilingLayout
 
 
@@ -20,6 +21,23 @@ def tiling_structs(definition: Definition, code: str) -> str:
     for layout in (default, *(layouts[key] for key in keys if key in layouts)):
         _declare(layout, layouts, structs)
     return "".join(structs.values()) + f"REGISTER_TILING_DEFAULT({default.name});\n"
+
+
+def why_no_struct(definition: Definition, sources: Sources, errors: str) -> str:
+    """The user's mistake, if the compiler's errors come from tiling data that the operator has not registered."""
+    op_type = definition.op_type
+    defined = re.findall(r"BEGIN_TILING_DATA_DEF\(\s*(\w+)", "".join(sources.values()))
+    missed = [name for name in ("OpgenDefaultTiling", *defined) if is_undeclared(name, errors)]
+    if op_type in definition.layouts or not missed:
+        return ""
+    struct = defined[0] if len(defined) == 1 else "YourStruct"
+    others = ", ".join(key for key in definition.layouts if not key.endswith(("Op", "OpApi")))
+    return (
+        f"The kernel reads tiling data, but no struct is registered for {op_type}"
+        + (f", only for {others}. " if others else ". ")
+        + f"Write REGISTER_TILING_DATA_CLASS({op_type}, {struct}) after END_TILING_DATA_DEF in op_host. "
+        "For a plain struct, write REGISTER_TILING_DEFAULT in the kernel, before GET_TILING_DATA."
+    )
 
 
 def _declare(layout: TilingLayout, layouts: dict[str, TilingLayout], structs: dict[str, str]) -> None:

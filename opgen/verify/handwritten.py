@@ -13,6 +13,7 @@ from opgen.hardware.socs import Chip
 from opgen.spec.arguments import aclnn_functions
 from opgen.spec.cann_names import attr_names
 from opgen.spec.model import Spec
+from opgen.spec.naming import snake_case
 from opgen.spec.signatures import Signature
 from opgen.verify.cases.case import Case, Settled
 from opgen.verify.cases.computation import Computation
@@ -53,6 +54,31 @@ class FolderHarness(Harness):
 
     def _build(self) -> sim.BuiltOperator:
         return sim.build_operator(self.sources, self.chip, tree=self._tree)
+
+    def misnamed_function(self) -> str:
+        """Why CANN's operator compiler would not find the kernel, if it would not. It looks after preprocessing."""
+        entry, definition = self.built.entry, self.simulator.definition
+        wanted = snake_case(definition.op_type)
+        if entry is None or entry.name == wanted or "opInterface.value" in definition.settings:
+            return ""
+        if re.search(rf"#\s*define\s+{entry.name}\s+{wanted}\b", "\n".join(self.built.sources.values())):
+            return ""
+        return (
+            f"{entry.path}: the kernel function is named {entry.name}, but CANN's compiler looks for {wanted}, and "
+            f'refuses the operator. Rename it, or add ExtendCfgInfo("opInterface.value", "{entry.name}") to the '
+            "AI Core config of the OpDef."
+        )
+
+    def misnamed_file(self) -> str:
+        """The same for the file, which a tree such as ops-nn can also name in its CMake files."""
+        entry, definition = self.built.entry, self.simulator.definition
+        wanted = snake_case(definition.op_type)
+        if entry is None or (stem := Path(entry.path).stem) == wanted or "opFile.value" in definition.settings:
+            return ""
+        return (
+            f"the kernel is in {entry.path}, but CANN's build looks for {wanted}.cpp. Unless your build names the file "
+            f'itself, rename it, or add ExtendCfgInfo("opFile.value", "{stem}") to the AI Core config of the OpDef.'
+        )
 
 
 class KernelHarness(FolderHarness):

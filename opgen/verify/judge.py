@@ -188,7 +188,10 @@ class _OutputJudge:
         at = int(errors.argmax())
         if errors[at] > self.worst_error:
             self.worst_error = float(errors[at])
-            self.worst = self._miss(offsets[at], inputs, at, actual[at], golden[at], allowed.describe(at))
+            limits = allowed.describe(at)
+            if self.tolerance is not None:
+                limits += f", or within the spec's rtol {self.tolerance.rtol:g} and atol {self.tolerance.atol:g}"
+            self.worst = self._miss(offsets[at], inputs, at, actual[at], golden[at], limits)
 
     def _miss(
         self, offset: int, inputs: Mapping[str, Array], at: int, actual: Any, golden: Any, allowed: str = ""

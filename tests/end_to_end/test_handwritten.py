@@ -1,6 +1,7 @@
 """`--source` on a folder that is written by hand in the manner of ops-math, with no aclnn function."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -67,6 +68,17 @@ def test_a_spec_that_does_not_fit_the_folder_is_named(write_spec, capsys, old, n
 def test_load_is_strict(write_spec):
     with opgen.load(write_spec(SPEC), source=FOLDER) as op, pytest.raises(opgen.KernelFault, match="missing-barrier"):
         op(np.ones(64, np.float32))
+
+
+def test_load_warns_of_names_that_cann_would_not_find(write_spec, tmp_path):
+    folder = shutil.copytree(FOLDER, tmp_path / "copy")
+    kernel = (folder / "op_kernel/square_plus.cpp").rename(folder / "op_kernel/main.cpp")
+    kernel.write_text(kernel.read_text().replace("void square_plus(", "void squared("))
+    with pytest.warns(UserWarning, match="looks for square_plus") as caught:
+        opgen.load(write_spec(SPEC), source=folder).close()
+    function, file = (str(each.message) for each in caught)
+    assert "named squared" in function
+    assert "is in op_kernel/main.cpp" in file
 
 
 def test_profile_holds_it_to_the_same_limit_as_ours(write_spec, capsys):

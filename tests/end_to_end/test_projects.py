@@ -84,10 +84,28 @@ def test_a_fault_in_a_shared_header_names_that_file(opgen_test, edited):
         ("op_host/polynomial.cpp", '"horner"', '"estrin"', "opFile.value is estrin, but no __global__ entry's file"),
         ("op_host/polynomial.cpp", '#include "shares.h"', "int ShareOf(int, int);", "symbol: ShareOf(int, int)."),
         ("op_host/polynomial_tiling.h", "(CoreSplitOp,", "(Split,", "Add REGISTER_TILING_DATA_CLASS(CoreSplitOp, "),
+        ("op_host/polynomial_tiling.h", "(Polynomial,", "(Polynomal,", "for Polynomial, only for Polynomal"),
+        ("op_host/polynomial.cpp", "data.SaveToBuffer(", "(void)std::make_pair(", "tiling data was never written"),
+        ("op_host/polynomial.cpp", "SetDataSize(data.GetDataSize())", "GetData()", "tiling data has 0 bytes"),
     ],
 )
 def test_what_is_missing_is_named(opgen_test, edited, path, old, new, message):
-    assert message in opgen_test(SPEC, *options(edited(f"project/{path}", old, new)))["failures"]
+    tree = edited(f"project/{path}", old, new)
+    assert message in opgen_test(SPEC, *options(tree), "--case", "*-constant")["failures"]
+
+
+def test_a_null_attr_is_traced_to_its_line(opgen_test, edited):
+    tree = edited("project/op_host/polynomial.cpp", "cores(3)", "cores(*context->GetAttrs()->GetInt(0))")
+    failures = opgen_test(SPEC, *options(tree), "--case", "*-constant")["failures"]
+    assert "the tiling of Polynomial touched memory that is not its own, through a null pointer." in failures
+    assert "op_host/polynomial.cpp:13 for attr 0" in failures
+
+
+def test_a_kernel_that_cann_would_not_find_runs_but_fails(opgen_test, edited):
+    tree = edited("project/op_kernel/horner.cpp", " polynomial", " Polynomial")
+    report = opgen_test(SPEC, *options(tree), "--case", "*-constant")
+    assert (report["ok"], report["passed"]) == (False, 1)
+    assert "is named Polynomial, but CANN's compiler looks for polynomial" in report["failures"]
 
 
 def test_the_name_of_the_spec_chooses_the_operator(opgen_test, edited, capsys):

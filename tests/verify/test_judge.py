@@ -180,7 +180,9 @@ def test_a_specs_tolerance_stands_in_for_the_interval():
     call = plan("x", "float32", inputs, tolerance={"rtol": 0.01})
     standards = [spec_standard(call.spec)]
     assert judge(call, inputs, {"y": inputs["x"] * 1.005}, standards=standards).passed
-    assert not judge(call, inputs, {"y": inputs["x"] * 1.02}, standards=standards).passed
+    beyond = judge(call, inputs, {"y": inputs["x"] * 1.02}, standards=standards)
+    assert not beyond.passed
+    assert ", or within the spec's rtol 0.01 and atol 0)" in beyond.explain()
 
 
 def test_zero_over_a_row_of_zeros_is_only_nan():

@@ -148,7 +148,7 @@ const KernelVariant& FindKernel(const Node& node, const std::vector<Binding>& bi
 Tiling RunTiling(const Node& node)
 {
     const Operator& definition = node.definition;
-    const Activity activity("the tiling of " + definition.type);
+    Activity activity("the tiling of " + definition.type);
     gert::TilingParseContext parseContext(node, definition.compileInfo);
     Tiling tiling;
     tiling.data.resize(definition.tilingCapacity, kPoison);
@@ -214,6 +214,19 @@ device::Role RoleOf(const Binding& binding, size_t member, const std::vector<Bin
     return updates ? device::Role::kInOut : device::Role::kOutput;
 }
 
+// Why the kernel has no tiling data, if it has none. That is no fault in itself, since a kernel may need none.
+std::string WhyNoTilingData(const Tiling& tiling)
+{
+    if (tiling.data.empty()) {
+        return "The tiling data has 0 bytes: the tiling function must call GetRawTilingData()->SetDataSize.";
+    }
+    if (std::all_of(tiling.data.begin(), tiling.data.end(), [](uint8_t byte) { return byte == kPoison; })) {
+        return "The tiling data was never written: the tiling function must call SaveToBuffer, or fill the struct "
+               "that GetTilingData gives.";
+    }
+    return "";
+}
+
 void RunKernel(const Node& node, const KernelVariant& kernel, Tiling& tiling, const aclTensor* workspace, int32_t rank,
                bool isGraph)
 {
@@ -256,9 +269,21 @@ void RunKernel(const Node& node, const KernelVariant& kernel, Tiling& tiling, co
         launch.options.timingOnly = false; // the flags must really be stored
     }
 
-    const Activity activity("the AI Core kernel of " + node.definition.type);
-    const device::Result result = call.mode == Mode::TilingOnly ? device::Result() : device::Run(launch);
+    Activity activity("the AI Core kernel of " + node.definition.type);
+    activity.isAiCore = true;
+    const std::string lack = WhyNoTilingData(tiling);
+    if (!lack.empty() && !tiling.data.empty()) {
+        activity.clue = lack;
+        device::Fault& warning = call.warnings.emplace_back();
+        warning.kind = "tiling";
+        warning.message = lack;
+    }
+    device::Result result = call.mode == Mode::TilingOnly ? device::Result() : device::Run(launch);
     if (result.fault) {
+        // Of empty tiling data, only the attempt to load it is a consequence.
+        if (!activity.clue.empty() || (!lack.empty() && result.fault->message.rfind("GET_TILING_DATA", 0) == 0)) {
+            result.fault->message += ". " + lack;
+        }
         throw *result.fault;
     }
     call.warnings.insert(call.warnings.end(), result.warnings.begin(), result.warnings.end());

@@ -51,7 +51,7 @@ void Compute(const Node& node, const NamedAttrs& attrs, const AddressOf& address
     for (const auto& [name, value] : attrs) {
         launch.attrs.emplace(name, aicpu::AttrValue(value));
     }
-    const Activity activity("the AI CPU kernel of " + node.definition.type, "aicpu-out-of-bounds");
+    Activity activity("the AI CPU kernel of " + node.definition.type, "aicpu-out-of-bounds");
     aicpu::CpuKernelContext context(launch);
     const uint32_t status = std::unique_ptr<aicpu::CpuKernel>(node.definition.createCpuKernel())->Compute(context);
     if (status != 0) {

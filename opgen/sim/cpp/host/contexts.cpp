@@ -1,4 +1,5 @@
 // What shape inference, dtype inference and tiling can ask about a launch.
+#include "host/crashes.h"
 #include "host/node.h"
 
 using namespace simhost;
@@ -33,6 +34,9 @@ const void* RuntimeAttrs::Find(size_t index, bool asFloat, const char* file, int
 {
     const AttrValue* attr = At(node_.attrs, index);
     if (attr == nullptr) {
+        const std::string place = line == 0 ? "" : Format(" at %s:%d", file, line);
+        NoteNullPointer(Format("It got one%s for attr %zu: attrs count from 0, and the operator has %zu.",
+                               place.c_str(), index, node_.attrs.size()));
         return nullptr;
     }
     // CANN would hand over the bytes as they are.

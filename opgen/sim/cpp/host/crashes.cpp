@@ -24,6 +24,7 @@ void OnFatalSignal(int number, siginfo_t* details, void*)
 {
     const char* kind = "crash";
     const char* event = " aborted";
+    const char* clue = current != nullptr ? current->clue.c_str() : "";
     if (number == SIGPROF) {
         kind = "hang";
         event = " did not finish in time";
@@ -34,13 +35,18 @@ void OnFatalSignal(int number, siginfo_t* details, void*)
         event = " touched memory that is not its own";
         // The simulator's pointers into UB are offsets.
         constexpr uintptr_t kUbBytes = 256 * 1024;
-        if (reinterpret_cast<uintptr_t>(details->si_addr) < kUbBytes) {
+        const bool isLow = reinterpret_cast<uintptr_t>(details->si_addr) < kUbBytes;
+        if (isLow && current != nullptr && current->isAiCore) {
             event =
                 " touched memory that is not its own, through a null pointer or one from a LocalTensor's GetPhyAddr, "
                 "which the simulator cannot follow";
+        } else if (isLow) {
+            event = " touched memory that is not its own, through a null pointer";
+            clue = current != nullptr ? current->nullClue.c_str() : "";
         }
     }
-    Print({"\nfatal ", kind, ": ", current != nullptr ? current->name.c_str() : "the aclnn function", event, "\n"});
+    Print({"\nfatal ", kind, ": ", current != nullptr ? current->name.c_str() : "the aclnn function", event,
+           *clue != 0 ? ". " : "", clue, "\n"});
     _exit(128 + number);
 }
 } // namespace
@@ -84,5 +90,12 @@ Activity::~Activity()
         link = &(*link)->outer_;
     }
     *link = outer_;
+}
+
+void NoteNullPointer(std::string origin)
+{
+    if (current != nullptr) {
+        current->nullClue = std::move(origin);
+    }
 }
 } // namespace simhost

@@ -18,8 +18,14 @@ public:
 
     const std::string name;
     const char* const accessKind;
+    bool isAiCore = false; // so it may hold pointers into UB
+    std::string clue;      // follows the report of any crash or hang
+    std::string nullClue;  // follows that of an access through a null pointer
 
 private:
     Activity* outer_;
 };
+
+// Says which call last gave the running code a null pointer, in case it follows one.
+void NoteNullPointer(std::string origin);
 } // namespace simhost

@@ -221,7 +221,7 @@ bool AiCpuTakes(const Node& node)
 std::string Compile(std::istream& words)
 {
     const Operator& definition = OperatorNamed(Read<std::string>(words));
-    const Activity activity("the graph compiler, on " + definition.type);
+    Activity activity("the graph compiler, on " + definition.type);
     const GraphPrototype& prototype = PrototypeOf(definition);
     Edges edges;
     Arguments arguments;

@@ -85,7 +85,7 @@ void CheckShapes(const Node& node)
 
 void CheckDataTypes(const Node& node)
 {
-    const Activity activity("the dtype inference of " + node.definition.type);
+    Activity activity("the dtype inference of " + node.definition.type);
     std::vector<ge::DataType> inferred(node.outputs.tensors.size(), ge::DT_UNDEFINED);
     gert::InferDataTypeContext context(node, inferred.data());
     if (node.definition.inferDataType(&context) != ge::GRAPH_SUCCESS) {
@@ -156,7 +156,7 @@ void Node::PresentAsInGraph()
 
 std::vector<gert::Shape> Node::InferShapes() const
 {
-    const Activity activity("the shape inference of " + definition.type);
+    Activity activity("the shape inference of " + definition.type);
     std::vector<gert::Shape> shapes(outputs.tensors.size());
     gert::InferShapeContext context(*this, shapes.data());
     if (definition.inferShape == nullptr || definition.inferShape(&context) != ge::GRAPH_SUCCESS) {
