@@ -16,6 +16,7 @@ from opgen.formula.operator import Operator
 from opgen.package.members import Member, load_members
 from opgen.package.ops_math import contribution_files, refuse_the_trees_own_folders
 from opgen.package.project import Project, former_folders, moved_paths, project_files
+from opgen.package.repackaging import losses, repeat_command, vendor_of
 from opgen.package.writing import Changes, write_package
 from opgen.spec.finding import find_specs
 from opgen.spec.naming import upper_camel_case
@@ -68,7 +69,8 @@ def run(arguments: argparse.Namespace) -> int:
 
     out, members, settings = arguments.out, load_members(find_specs(arguments.specs), prefix_of), load_settings()
     if is_project:
-        files = project_files(Project(members, vendor, namespace, arguments.replace_builtin), settings)
+        command = repeat_command(arguments.specs, out, _project_options(arguments), settings.root)
+        files = project_files(Project(members, vendor, namespace, command, arguments.replace_builtin), settings)
         former = former_folders(out, members)
     else:
         refuse_the_trees_own_folders(out, members)
@@ -77,12 +79,26 @@ def run(arguments: argparse.Namespace) -> int:
     ownership = Ownership(out, settings)
     former_specs = {folder: member.operator.path for folder, member in former.items()}
     objection = functools.partial(_objection, ownership, specs | former_specs, settings)
+    former_vendor = vendor_of(out) if is_project else None
     # An ops-math tree holds other operators, which may have been packaged earlier.
     changes = write_package(out, files, objection, force=arguments.force, prune=is_project, moves=moved_paths(former))
     ownership.claim(specs, former)
     _print_names(members, is_chosen=bool(arguments.prefix))
+    if former_vendor not in (None, vendor):
+        print(f"the vendor was {former_vendor}, and is now {vendor}; --vendor chooses it")
+    for line in (*losses(changes.dropped, former, namespace), *changes.forced):
+        print(line)
     _print_changes(out, members, changes)
     return 0
+
+
+def _project_options(arguments: argparse.Namespace) -> list[str]:
+    """Those that were given, and that decide what a project holds."""
+    words = ["--torch"] * arguments.torch + ["--replace-builtin"] * arguments.replace_builtin
+    for option in ("vendor", "namespace", "prefix"):
+        if value := getattr(arguments, option):
+            words += [f"--{option}", value]
+    return words
 
 
 def _objection(ownership: Ownership, specs: dict[str, Path], settings: Settings, path: Path) -> str | None:

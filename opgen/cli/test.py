@@ -18,6 +18,7 @@ from opgen.cli.sharding import Shard, read_shard
 from opgen.cli.source_options import add_source_options, read_source
 from opgen.cli.targets import ALL_SOCS, Plan, Planner
 from opgen.errors import UsageError
+from opgen.package.functions import refuse_other_functions
 from opgen.verify import reports
 from opgen.verify.outcomes import Suite, succeeded
 
@@ -70,6 +71,8 @@ def run(arguments: argparse.Namespace) -> int:
     has_work = bool(plan.jobs)
     plan = replace(plan, jobs=arguments.shard.of(plan.jobs), skipped=arguments.shard.of(plan.skipped))
     is_idle = has_work and not plan.jobs  # there are more shards than work
+    if options.package:
+        refuse_other_functions(options.package, [job.spec for job in plan.jobs])
     if arguments.junit:
         arguments.junit.parent.mkdir(parents=True, exist_ok=True)
         arguments.junit.open("a").close()  # so that a path that cannot be written stops the run now, not at its end

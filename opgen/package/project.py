@@ -13,11 +13,10 @@ from opgen.emit.templating import render_template
 from opgen.hardware.socs import CHIPS, FAMILIES, Chip, find_chip
 from opgen.package import simulated, torch_extension
 from opgen.package.case_file import case_file
+from opgen.package.functions import functions_record
 from opgen.package.licensing import licensed
 from opgen.package.members import Member
 from opgen.sim.npu import FUNCTION_NAMES
-from opgen.spec.arguments import aclnn_functions
-from opgen.spec.loader import load_spec
 from opgen.spec.settings import Settings
 
 _TEMPLATED = ("CMakeLists.txt", "README.md", "cmake/ascend.cmake", "cmake/builtin_names.cmake", "run.sh")
@@ -29,6 +28,7 @@ class Project:
     members: Sequence[Member]
     vendor: str  # the package's folder under vendors/, and the name of the CMake project
     namespace: str  # of the PyTorch extension, if there is one
+    command: str  # that writes it again
     replaces_builtins: bool = False  # whether its operators keep names that CANN has
 
     @property
@@ -85,7 +85,7 @@ def project_files(project: Project, settings: Settings) -> dict[str, str]:
     members, namespace = project.members, project.namespace
     files = {name: render_template(f"package/{name}", project) for name in _TEMPLATED}
     files |= simulated.build_files(members, project.chips) | _aicpu_descriptions(project)
-    files[FUNCTION_NAMES] = json.dumps(_function_names(members), indent=4) + "\n"
+    files[FUNCTION_NAMES] = functions_record(members)
     if any(path.startswith("aicpu/") for path in files):
         files |= format_sources({_SEARCH_PATH: render_template(f"package/{_SEARCH_PATH}", project)}, settings.cpp_style)
     if namespace:
@@ -112,15 +112,6 @@ def former_folders(out: Path, members: Sequence[Member]) -> dict[str, Member]:
 def moved_paths(former: Mapping[str, Member]) -> dict[str, str]:
     places = ("operators/{}", f"{torch_extension.FOLDER}/operators/{{}}.cpp")
     return {place.format(old): place.format(member.folder) for old, member in former.items() for place in places}
-
-
-def _function_names(members: Sequence[Member]) -> dict[str, str]:
-    """For each aclnn function of a spec, its name in the library."""
-    names: dict[str, str] = {}
-    for member in members:
-        given = [function.name for function in aclnn_functions(load_spec(member.operator.path))]
-        names |= dict(zip(given, member.public_names.functions, strict=True))
-    return names
 
 
 def _spec_files(member: Member) -> dict[str, str]:

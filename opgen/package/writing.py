@@ -16,7 +16,6 @@ from opgen.errors import UsageError
 from opgen.replacing import link_above, replace_file
 
 RECORD = ".opgen-package.json"
-_MOST_LISTED = 20
 
 Record = dict[str, list[str]]
 """For each file, the hashes that it may have. There are two while a run is under way."""
@@ -27,6 +26,43 @@ class Changes:
     written: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
     kept: list[str] = field(default_factory=list)  # edited or moved since opgen wrote them
+    dropped: list[str] = field(default_factory=list)  # no longer part of the package, whether removed or not
+    forced: list[str] = field(default_factory=list)  # in words, all that was done only because of `force`
+
+
+@dataclass
+class _Objections:
+    """Each is a line of text."""
+
+    blockers: list[str] = field(default_factory=list)  # force does not help
+    replaced: list[str] = field(default_factory=list)  # the user's files that are in the way
+    edited: list[str] = field(default_factory=list)  # those that are in nobody's way, but that force replaces too
+    foreign: list[str] = field(default_factory=list)
+    left_behind: list[str] = field(default_factory=list)
+
+    def refusal(self, force: bool) -> str | None:
+        if not self.blockers and (force or not (self.replaced or self.foreign or self.left_behind)):
+            return None
+        sections = {
+            "These are in the way, even with --force": self.blockers,
+            "--force would replace these files": self.replaced + self.edited,
+            "--force would replace or remove these operators": self.foreign,
+            "--force would leave these files where they are": self.left_behind,
+        }
+        text = "".join(
+            f"{heading}:\n" + "".join(f"  {line}\n" for line in dict.fromkeys(lines))
+            for heading, lines in sections.items()
+            if lines
+        )
+        return f"nothing was written.\n{text}Move them, or choose another --out."
+
+    def overruled(self) -> list[str]:
+        actions = {
+            "replaced a file": self.replaced + self.edited,
+            "replaced or removed an operator": self.foreign,
+            "left a file behind": self.left_behind,
+        }
+        return [f"--force {action}: {line}" for action, lines in actions.items() for line in dict.fromkeys(lines)]
 
 
 def write_package(
@@ -45,32 +81,36 @@ def write_package(
     """
     contents = {name: text.encode(errors="surrogateescape") for name, text in files.items()}
     wanted = {name: [_hash(content)] for name, content in contents.items()}
-    known = _read_record(out / RECORD, force)
+    known, damage = _read_record(out / RECORD)
+    changes, objections = Changes(), _Objections(replaced=[damage] if damage else [])
     folders = {name.partition("/")[0] for name in wanted}
     others = {name: hashes for name, hashes in known.items() if not prune and name.partition("/")[0] not in folders}
-    changes, obstacles = Changes(), []
     for name in sorted((wanted.keys() | known.keys()) - others.keys()):
         path, found = out / name, _hash_of(out / name)
         if name not in wanted:
+            changes.dropped.append(name)
             if found is not None:
                 is_own = found in known[name] and not link_above(path, out)
                 (changes.removed if is_own else changes.kept).append(name)
         elif [found] == wanted[name]:
             continue
         elif blocker := _blocker(path, out):
-            obstacles.append(blocker)
-        elif found is None or found in known.get(name, ()) or force:
+            objections.blockers.append(blocker)
+        elif found is None or found in known.get(name, ()):
             changes.written.append(name)
         elif known.get(name) == wanted[name]:
-            changes.kept.append(name)
+            objections.edited.append(f"{path} has been edited")
+            (changes.written if force else changes.kept).append(name)
         else:
-            why = "has been edited, and opgen has a new version" if name in known else "was not written by opgen"
-            obstacles.append(f"{path} {why}")
-    if not force:
-        obstacles += filter(None, (objection(out / name) for name in changes.written + changes.removed))
-        obstacles += _left_behind(out, moves or {}, known, changes.removed)
-    if obstacles:
-        raise UsageError(_refusal(list(dict.fromkeys(obstacles))))
+            unknown = "may have been edited" if damage else "was not written by opgen"
+            why = "has been edited, and opgen has a new version" if name in known else unknown
+            objections.replaced.append(f"{path} {why}")
+            changes.written.append(name)
+    objections.foreign += filter(None, (objection(out / name) for name in changes.written + changes.removed))
+    objections.left_behind += _left_behind(out, moves or {}, known, changes.removed)
+    if refusal := objections.refusal(force):
+        raise UsageError(refusal)
+    changes.forced = objections.overruled() if force else []
 
     # A run that is killed leaves old and new files, and the next must know both as its own.
     _write_record(out, known | {name: [*known.get(name, ()), *wanted[name]] for name in changes.written})
@@ -119,24 +159,17 @@ def _blocker(path: Path, out: Path) -> str | None:
     return None if os.access(parent, os.W_OK) else f"{parent} is not writable"
 
 
-def _refusal(obstacles: list[str]) -> str:
-    more = [f"and {len(obstacles) - _MOST_LISTED} more"] * (len(obstacles) > _MOST_LISTED)
-    lines = "".join(f"  {line}\n" for line in obstacles[:_MOST_LISTED] + more)
-    return f"nothing was written:\n{lines}Move them, choose another --out, or replace files with --force."
-
-
-def _read_record(path: Path, force: bool) -> Record:
+def _read_record(path: Path) -> tuple[Record, str | None]:
+    """A damaged one is empty, and comes with the reason."""
     if not path.is_file():
-        return {}
+        return {}, None
     try:
         record = {name: list(hashes) for name, hashes in json.loads(path.read_bytes()).items()}
         if any(PurePosixPath(name).is_absolute() or ".." in PurePosixPath(name).parts for name in record):
             raise ValueError("it names a file outside its folder")
     except (ValueError, AttributeError, TypeError) as error:
-        if force:
-            return {}
-        raise UsageError(f"{path} is damaged ({error}); --force replaces it, and the package's files") from None
-    return record
+        return {}, f"{path} is damaged ({error})"
+    return record, None
 
 
 def _write_record(out: Path, record: Record) -> None:

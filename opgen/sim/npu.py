@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -41,16 +42,21 @@ def find_package(folder: Path | None) -> Path:
     raise UsageError(f"{folder} has no {LIBRARY}; build and install the package first, as its run.sh does")
 
 
-def function_names(library: Path) -> dict[str, str]:
-    """The name that each aclnn function has in a package, which may have given it a prefix. Without a record, none."""
+@dataclass(frozen=True)
+class PackagedFunction:
+    name: str  # with any prefix
+    parameters: dict[str, str]  # the C type of each that comes before workspaceSize, in order
+
+
+def packaged_functions(library: Path) -> dict[str, PackagedFunction]:
+    """A package's aclnn functions, by their names both with and without its prefix. Without a record, none."""
     path = library.with_name(FUNCTION_NAMES)
     try:
-        names = json.loads(path.read_bytes()) if path.exists() else {}
-    except ValueError:
-        names = None
-    if not isinstance(names, dict) or not all(isinstance(name, str) for name in names.values()):
-        raise UsageError(f"{path} is damaged; build and install the package again")
-    return names
+        record = json.loads(path.read_bytes()) if path.exists() else {}
+        functions = {key: PackagedFunction(str(each["name"]), {**each["parameters"]}) for key, each in record.items()}
+    except (ValueError, AttributeError, TypeError, KeyError):
+        raise UsageError(f"{path} is damaged; package, build and install it again") from None
+    return {function.name: function for function in functions.values()} | functions
 
 
 class _NpuProcess(Worker):
@@ -80,6 +86,10 @@ class Npu(Driver[_NpuProcess]):
     @property
     def is_simulated(self) -> bool:
         return bool(self._running_worker().facts["simulated"])
+
+    def defines(self, function: str) -> bool:
+        """Whether the package itself has both phases of an aclnn function."""
+        return bool(self._running_worker().ask({"defines": function}, PATIENCE)["answer"])
 
     def close(self) -> None:
         if self._worker is not None and self._worker.usable:

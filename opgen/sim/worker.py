@@ -345,6 +345,11 @@ class _Npu(_Device):
         name = self.runtime.aclrtGetSocName() or b""
         return {"chip": name.decode(), "simulated": hasattr(self.runtime, "sim_select_chip")}
 
+    def serve(self, request: "dict[str, Any]") -> "dict[str, Any]":
+        if name := request.get("defines"):
+            return {"answer": all(map(self._library_of, (f"{name}GetWorkspaceSize", name)))}
+        return super().serve(request)
+
     def _library_of(self, function: str) -> ctypes.CDLL | None:
         # A look-up goes on into the package's dependencies, where CANN may have its own function of this name.
         if not hasattr(self.package, function):

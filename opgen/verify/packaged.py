@@ -8,7 +8,7 @@ from typing import Any
 from opgen import sim
 from opgen.formula.operator import Operator
 from opgen.hardware.socs import Chip
-from opgen.sim.npu import PATIENCE, Npu, function_names
+from opgen.sim.npu import PATIENCE, Npu, packaged_functions
 from opgen.verify.cases.case import Case, Refusal, Settled
 from opgen.verify.cases.computation import Computation
 from opgen.verify.cases.tolerance import BluntTolerance
@@ -24,7 +24,7 @@ class PackageHarness(Harness):
     def __init__(self, operator: Operator, sources: Sources, chip: Chip, library: Path) -> None:
         super().__init__(operator, sources, chip)
         self._npu = Npu(library)
-        self._packaged_names = function_names(library)
+        self._packaged_names = {name: function.name for name, function in packaged_functions(library).items()}
 
     @property
     def note(self) -> str:

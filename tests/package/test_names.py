@@ -11,7 +11,7 @@ from opgen import pipeline
 from opgen.cli import main
 from opgen.emit.builtin_names import builtin_clash
 from opgen.errors import UsageError
-from opgen.sim.npu import function_names
+from opgen.sim.npu import packaged_functions
 
 HERE = Path(__file__).parent
 
@@ -144,8 +144,8 @@ def test_work_in_a_folder_that_moves_is_not_dropped_silently(earlier, name, caps
     assert mine.read_text() == "mine"
 
 
-@pytest.mark.parametrize("text", ["{", "[]", '{"aclnnAbs": 1}'])
+@pytest.mark.parametrize("text", ["{", "[]", '{"aclnnAbs": 1}', '{"aclnnAbs": {"name": "aclnnAbs"}}'])
 def test_a_damaged_record_of_function_names_is_named(text, tmp_path):
     (tmp_path / "aclnn_names.json").write_text(text)
     with pytest.raises(UsageError, match=r"aclnn_names\.json is damaged"):
-        function_names(tmp_path / "libcust_opapi.so")
+        packaged_functions(tmp_path / "libcust_opapi.so")

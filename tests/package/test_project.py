@@ -68,12 +68,57 @@ def test_the_generated_cases_pass_through_the_built_library(project, built, opge
     assert {reason for reason in reasons if not reason.startswith("found no call")} == {"only the simulator can run it"}
 
 
-def test_a_package_from_before_prefixes_has_no_record_of_them(project, built, opgen_test, write_spec, tmp_path):
+def test_a_package_from_before_prefixes_has_no_record(project, built, opgen_test, write_spec, tmp_path, capsys):
     libraries = shutil.copytree(project / "out/vendors/acme/op_api/lib", tmp_path / "lib")
     (libraries / "aclnn_names.json").unlink()
     spec = write_spec((project / "specs/sqrt/sqrt.yaml").read_text().replace("name: Sqrt", "name: AcmeSqrt"))
     row = ("--cases", project / "cases/sqrt.csv", "--line", 2)
     assert opgen_test(spec, *row, "--device", "npu", "--package", libraries)["passed"] == 1
+    assert main(["test", "sqrt", "--device", "npu", "--package", str(libraries)]) == 2
+    assert "lacks Sqrt's function aclnnSqrt" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            "inputs: {x: float32}\nattrs: {gain: {type: float, default: 1}}\ncompute: y = x * gain",
+            "built for (const aclTensor* x, aclTensor* y), but the spec gives (const aclTensor* x, double gain, ",
+        ),
+        ("inputs: {x: float32}\naclnn: {args: [y, x]}\ncompute: y = x", "the spec gives (aclTensor* y, const"),
+    ],
+)
+def test_a_package_is_not_called_with_other_functions_than_it_has(project, built, write_spec, capsys, text, message):
+    spec = write_spec(f"spec: 1\nname: Sqrt\nsocs: [ascend950]\noutputs: {{y: float32}}\n{text}\n")
+    absent = spec.with_name("absent.yaml")
+    absent.write_text(spec.read_text().replace("Sqrt", "Log"))
+    assert main(["test", str(spec), str(absent), "--device", "npu", "--package", str(project)]) == 2
+    printed = capsys.readouterr()
+    assert [printed.err.count(each) for each in (message, "lacks Log's function aclnnLog", str(project))] == [1] * 3
+    assert not printed.out
+
+
+def test_run_sh_removes_only_what_it_installed_and_keeps_to_the_parallel_level(
+    project, run_sh, built, build_environment, tmp_path
+):
+    out = project / "out"
+    stale, changed, mine = out / "vendors/old/lib/stale.so", out / "vendors/changed.h", out / "vendors/mine.h"
+    stale.parent.mkdir(parents=True)
+    for path in (stale, changed, mine, elsewhere := tmp_path / "elsewhere.h"):
+        path.touch()
+    (manifest,) = project.glob("build/*/install_manifest_operators.txt")
+    installed = manifest.read_text().splitlines()
+    manifest.write_text("\n".join(map(str, [*installed, changed, elsewhere, stale])))
+    while changed.stat().st_ctime_ns <= manifest.stat().st_mtime_ns:
+        changed.write_text("mine")
+    cmake = shutil.which("cmake", path=build_environment["PATH"])
+    (tmp_path / "cmake").write_text(f'#!/bin/sh\necho "cmake $*"\n[ "$1" != --install ] || exec "{cmake}" "$@"')
+    (tmp_path / "cmake").chmod(0o755)
+    variables = {"PATH": f"{tmp_path}:{build_environment['PATH']}", "CMAKE_BUILD_PARALLEL_LEVEL": "37"}
+    finished = run_sh("-v", "ascend950pr_9599", "-r", "OFF", **variables)
+    assert (finished.returncode, "--parallel 37\n" in finished.stdout) == (0, True), finished.stdout
+    assert not (out / "vendors/old").exists()
+    assert all(Path(path).is_file() for path in (*installed, changed, mine, elsewhere))
 
 
 def test_a_package_that_differs_from_its_spec_fails(project, built, opgen_test, write_spec):
