@@ -24,7 +24,7 @@ from opgen.spec.naming import snake_case
 
 _SHOWN_LINES = 30  # of the compiler's output for one file
 _INCLUDE_CHAIN = re.compile(r"(In file included| {16}) from ")  # in the toolkit these run to dozens of lines
-_SOURCES = "an operator's folder, a folder of them, or a packaged project"
+_SOURCES = "an operator's folder that opgen wrote, a folder of them, or a packaged project"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
