@@ -36,7 +36,9 @@ def configure(project, toolkit):
     command = ["cmake", "-S", project, "-B", project / "build", "-G", "Unix Makefiles"]
     command += ["-DRUNTIME_ENVIRONMENT=ascend", "-DBUILD_TORCH=OFF"]
     environment = os.environ | {"ASCEND_HOME_PATH": str(toolkit), "ASCEND_OPP_PATH": ""}
-    return subprocess.run(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    finished = subprocess.run(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    finished.stdout = " ".join(finished.stdout.split())  # CMake wraps its messages
+    return finished
 
 
 def test_kernels_are_built_for_the_ai_core_types_alone_and_none_is_left_from_before(project, toolkit):
@@ -72,7 +74,7 @@ def test_a_name_that_only_the_toolkit_has_stops_the_build(project, toolkit, file
     (newer / file).write_text(text)
     finished = configure(project, newer)
     assert finished.returncode != 0
-    assert f"under these names: {name}, in {newer / file} Run" in " ".join(finished.stdout.split())
+    assert f"under these names: {name}, in {newer / file} Run" in finished.stdout
 
 
 def test_replace_builtin_lets_it_go_on(toolkit, tmp_path):
