@@ -125,8 +125,8 @@ class Computation(Case):
         if not self.peaks and (is_dull() or has_truth_values):
             yield from peak_draws(call, data, random, fixed)
         # A range that was chosen for one threshold may lie far from another.
-        usual = typical_values(spec)
-        if has_truth_values and (others := {name: rule for name, rule in usual.items() if rule != self.values[name]}):
+        usual = typical_values(spec) if has_truth_values else {}
+        if others := {name: rule for name, rule in usual.items() if rule != self.values[name]}:
             mixed = {name: Sprinkled(self.values[name], rule, 0.5) for name, rule in others.items()}
             yield from peak_draws(call, self._draw(self.form, {**self.values, **mixed}, random), random, fixed)
         if is_dull() and (better := harness.ranges.choose(call, self.form, self.values)) != self.values:

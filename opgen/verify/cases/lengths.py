@@ -3,7 +3,6 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from opgen.spec.model import Spec
 from opgen.verify.cases.attr_values import as_text, branch_conditions
@@ -12,7 +11,6 @@ from opgen.verify.cases.extremes import scales_case
 from opgen.verify.cases.settings import spanning
 from opgen.verify.cases.subject import Subject
 from opgen.verify.forms import Form, row_length
-from opgen.verify.harness import Harness
 from opgen.verify.sizes import Wish, at_least, exactly, principal_shape, size_expressions
 
 # Longer than UB holds, or else as long as the spec and the work allow.
@@ -98,21 +96,19 @@ def long_cases(subject: Subject, accepted: Sequence[Form]) -> Iterator[Case]:
                 yield from own.instead(f"long-{word}{suffix}")
 
 
-def _nearest_the_defaults(harness: Harness, form: Form) -> Form:
+def _nearest_the_defaults(subject: Subject, form: Form) -> Form:
     """Most real calls leave most attrs alone. This one takes the same branches."""
-    branches = harness.predict(form).branches
-    for name, attr in harness.spec.attrs.items():
+    for name, attr in subject.spec.attrs.items():
         if attr.default is not None and name in form.attrs:
-            changed = replace(form, attrs={**form.attrs, name: attr.default})
-            form = changed if (call := harness.accepts(changed)) and call.branches == branches else form
+            form = subject.with_attr(form, name, attr.default) or form
     return form
 
 
 def large_cases(subject: Subject, accepted: Sequence[Form]) -> Iterator[Case]:
     """Each setting over several tiles, once with long rows and once with many."""
-    harness, settings = subject.harness, list(accepted[:_MOST_SETTINGS])
-    for branch in spanning(accepted, harness.predict):
-        if (nearest := _nearest_the_defaults(harness, branch)) not in settings:
+    settings = list(accepted[:_MOST_SETTINGS])
+    for branch in spanning(accepted, subject.harness.predict):
+        if (nearest := _nearest_the_defaults(subject, branch)) not in settings:
             settings.append(nearest)
     for number, usual in enumerate(settings if _has_free_lengths(subject.spec) else ()):
         own, suffix = subject.like(usual), f"-{number + 1}" if number else ""

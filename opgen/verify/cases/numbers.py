@@ -56,17 +56,16 @@ def value_cases(subject: Subject, accepted: Sequence[Form]) -> Iterator[Case]:
 
 def _attr_ties(subject: Subject, accepted: Sequence[Form]) -> Iterator[tuple[Form, tuple[float, ...]]]:
     """Calls in each branch whose float attrs lie halfway between two values of a 16-bit input, and those values."""
-    harness, narrow = subject.harness, {info.dtype for info in subject.form.inputs.values()} & _NARROW
+    narrow = {info.dtype for info in subject.form.inputs.values()} & _NARROW
     names = [name for name, attr in subject.spec.attrs.items() if attr.type == "float" and attr.value is None]
-    forms = spanning(accepted, harness.predict) if names else ()
+    forms = spanning(accepted, subject.harness.predict) if names else ()
     for dtype, form, side in product(sorted(narrow), forms, (-math.inf, math.inf)):
-        branches, ends = harness.predict(form).branches, list[float]()
+        ends: list[float] = []
         for name in names:
             near, far = convert([form.attrs[name], side], dtype)
             with np.errstate(all="ignore"):
                 pair = float(near), float(np.nextafter(near, far))
-            tied = replace(form, attrs={**form.attrs, name: sum(pair) / 2})
-            if all(map(math.isfinite, pair)) and (call := harness.accepts(tied)) and call.branches == branches:
+            if all(map(math.isfinite, pair)) and (tied := subject.with_attr(form, name, sum(pair) / 2)):
                 form, ends = tied, [*ends, *pair]
         if ends:
             yield form, tuple(ends)

@@ -71,10 +71,11 @@ def _choices(explorer: Explorer, usual: Subject, bases: Sequence[Subject]) -> It
     options: list[list[Any]] = [*choosing.values(), *([(), (name,)] for name in explorer.optional)]
     random = Random(0)
     drawn = [tuple(map(random.choice, options)) for _ in range(4 * _MOST_COMBINATIONS if options else 0)]
+    combinations = list(dict.fromkeys(drawn))[:_MOST_COMBINATIONS]
     found: dict[Hashable, Form] = {}
     for base in (usual, *bases):
         wish = _telling_shape(base)
-        for each in list(dict.fromkeys(drawn))[:_MOST_COMBINATIONS]:
+        for each in combinations:
             absent = frozenset(itertools.chain(*each[len(choosing) :]))
             setting = replace(base.setting.with_attrs(dict(zip(choosing, each, strict=False))), absent=absent)
             if (form := _solve(base, setting, wish)) and (call := base.harness.accepts(form)):

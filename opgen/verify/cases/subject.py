@@ -69,6 +69,12 @@ class Subject:
         """For another valid call."""
         return replace(self, form=form, engine=self.harness.engine(self.harness.predict(form)))
 
+    def with_attr(self, form: Form, name: str, value: Any) -> Form | None:
+        """A valid call with one attr changed, if it then still takes the same branches."""
+        branches, changed = self.harness.predict(form).branches, replace(form, attrs={**form.attrs, name: value})
+        call = self.harness.accepts(changed)
+        return changed if call and call.branches == branches else None
+
     def solve(
         self, wish: Wish, setting: Setting | None = None, *, move_attrs: bool = True, near: Form | None = None
     ) -> Form | None:
