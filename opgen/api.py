@@ -15,6 +15,7 @@ import numpy as np
 
 from opgen import pipeline, sim
 from opgen.dtypes import DTYPE_NAMES, DType, float32_holds
+from opgen.emit.checking import header_of
 from opgen.emit.prefixed_sources import generated_folders
 from opgen.errors import UsageError
 from opgen.formula.operator import Operator
@@ -182,7 +183,7 @@ def open_harness(compiled: pipeline.Compiled, chip: Chip, source: Source | None 
     operator = replace(operator, spec=with_prefix(operator.spec, prefix))
     at_aclnn = source.entry == "aclnn" or (source.entry is None and has_aclnn(folder, operator.spec, source.includes))
     options = {"auto_sync": source.auto_sync, "padded_allocations": source.padded_allocations}
-    is_generated = any(folder.glob("op_kernel/opgen_*_layout.h"))
+    is_generated = any(map(header_of, folder.glob("op_kernel/*_tiling_data.h")))
     kind = FolderHarness if at_aclnn else KernelHarness
     tree = sim.Tree(operator.spec.name, source.includes, source.defines)
     return kind(operator, folder, chip, paths if is_generated else None, tree, **options)

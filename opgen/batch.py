@@ -17,7 +17,7 @@ from opgen.spec.naming import snake_case
 from opgen.spec.problems import Place
 
 _SPECS_PER_PROCESS = 4  # fewer than this do not repay starting one
-_SPECS_PER_TASK = 32  # each task formats the shared helper files anew, and an interrupt waits for the tasks under way
+_SPECS_PER_TASK = 32  # an interrupt waits for the tasks under way
 _SPECS_FOR_PROGRESS = 100
 
 
@@ -28,11 +28,13 @@ class RenderedSpec:
     files: dict[str, str]
 
 
-def render_specs(paths: Sequence[Path], prefixes: Mapping[Path, str] | None = None) -> list[RenderedSpec]:
+def render_specs(
+    paths: Sequence[Path], prefixes: Mapping[Path, str] | None = None, *, shared: bool = False
+) -> list[RenderedSpec]:
     """The specs' files, in their order. Raises one `SpecError` with the errors of all of them."""
     rendered: dict[str, RenderedSpec] = {}
     errors = []
-    for outcome in _outcomes(paths, prefixes or {}):
+    for outcome in _outcomes(paths, prefixes or {}, shared):
         if isinstance(outcome, SpecError):
             errors.append(outcome)
         elif (first := rendered.setdefault(outcome.folder, outcome)) is not outcome:
@@ -48,10 +50,10 @@ def name_conflict(path: Path, other: Path, folder: str) -> SpecError:
     return SpecError(f"{error}\n{read_spec(other).message(name, 'note: the other is here')}")
 
 
-def _outcomes(paths: Sequence[Path], prefixes: Mapping[Path, str]) -> Iterator[RenderedSpec | SpecError]:
+def _outcomes(paths: Sequence[Path], prefixes: Mapping[Path, str], shared: bool) -> Iterator[RenderedSpec | SpecError]:
     processes = min(usable_cores(), len(paths) // _SPECS_PER_PROCESS)
     if processes <= 1:
-        yield from _render(paths, prefixes)
+        yield from _render(paths, prefixes, shared)
         return
 
     from concurrent.futures import ProcessPoolExecutor
@@ -61,7 +63,7 @@ def _outcomes(paths: Sequence[Path], prefixes: Mapping[Path, str]) -> Iterator[R
     pool = ProcessPoolExecutor(processes, initializer=_start_worker)
     try:
         shares = [paths[start : start + size] for start in range(0, len(paths), size)]
-        tasks = pool.map(functools.partial(_render, prefixes=prefixes), shares)
+        tasks = pool.map(functools.partial(_render, prefixes=prefixes, shared=shared), shares)
         outcomes = (outcome for task in tasks for outcome in task)
         if len(paths) >= _SPECS_FOR_PROGRESS and sys.stderr.isatty():
             from tqdm import tqdm
@@ -87,7 +89,7 @@ def _start_worker() -> None:
     threading.Thread(target=follow_parent, daemon=True).start()
 
 
-def _render(paths: Sequence[Path], prefixes: Mapping[Path, str]) -> list[RenderedSpec | SpecError]:
+def _render(paths: Sequence[Path], prefixes: Mapping[Path, str], shared: bool) -> list[RenderedSpec | SpecError]:
     """One outcome for each path. Rendering the specs together lets them share one run of clang-format."""
     outcomes: dict[Path, RenderedSpec | SpecError] = {}
     compiled = {}
@@ -100,5 +102,5 @@ def _render(paths: Sequence[Path], prefixes: Mapping[Path, str]) -> list[Rendere
         else:
             folders[path] = snake_case(one.operator.spec.name)
             compiled[folders[path]] = one
-    files = pipeline.render(list(compiled.values()))
+    files = pipeline.render(list(compiled.values()), shared=shared)
     return [outcomes.get(path) or RenderedSpec(path, folders[path], files[folders[path]]) for path in paths]

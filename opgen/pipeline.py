@@ -1,19 +1,21 @@
 """From a spec file to the text of its operator's files."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from opgen.emit import example, host, readme, shared_headers
+from opgen.emit import example, host, library, readme
 from opgen.emit.aicpu import kernel as aicpu
 from opgen.emit.formatting import format_sources
 from opgen.emit.header import add_headers
 from opgen.emit.kernel.interface import Interface
 from opgen.emit.names import name_problems
+from opgen.emit.templating import render_template
 from opgen.formula.operator import Operator
+from opgen.resources import CPP_STYLE, SHARED_FOLDER
 from opgen.schedule.tiling_data import Struct
 from opgen.scheduling import scheduled
 from opgen.spec.arguments import with_prefix
@@ -84,22 +86,41 @@ def retiled(compiled: Compiled, tiling: Tiling) -> Compiled:
         raise read_spec(operator.path).error(error.problems) from None
 
 
-def render(operators: Sequence[Compiled], settings: Settings | None = None) -> dict[str, dict[str, str]]:
-    """Each operator's folder, and the text of each file in it. By default the settings are the working folder's."""
+def render(
+    operators: Sequence[Compiled], settings: Settings | None = None, *, shared: bool = False
+) -> dict[str, dict[str, str]]:
+    """Each operator's folder, and the text of each file in it. By default the settings are the working folder's.
+
+    The folders are self-contained, unless they are to stand beside a `shared` one, which `render_shared` gives.
+    """
     settings = settings or load_settings()
     folders = {snake_case(compiled.operator.spec.name): compiled for compiled in operators}
-    sources = {folder: _sources(compiled, settings) for folder, compiled in folders.items()}
-    formatted = format_sources(
-        {f"{folder}/{path}": text for folder in sources for path, text in sources[folder].items()}, settings.cpp_style
-    )
+    sources = {folder: _sources(compiled, settings, shared) for folder, compiled in folders.items()}
+    for folder, files in sources.items():
+        sources[folder] = library.using_shared_folder(files) if shared else files | library.copies_for(files)
     return {
-        folder: add_headers(
-            {path: formatted[f"{folder}/{path}"] for path in sources[folder]},
-            compiled.operator.path.name,
-            folder,
-            settings.licence,
-        )
-        for folder, compiled in folders.items()
+        folder: add_headers(files, folders[folder].operator.path.name, folder, settings.licence)
+        for folder, files in _formatted(sources, settings).items()
+    }
+
+
+def render_shared(settings: Settings) -> dict[str, str]:
+    """The text of each file in the shared folder."""
+    files = library.whole_library() | {"CMakeLists.txt": render_template("shared_CMakeLists.txt", SHARED_FOLDER)}
+    return add_headers(_formatted({SHARED_FOLDER: files}, settings)[SHARED_FOLDER], "", SHARED_FOLDER, settings.licence)
+
+
+def _formatted(folders: Mapping[str, Mapping[str, str]], settings: Settings) -> dict[str, dict[str, str]]:
+    rough = {
+        f"{folder}/{path}": text
+        for folder, files in folders.items()
+        for path, text in files.items()
+        if settings.cpp_style != CPP_STYLE or not library.is_plain(path)
+    }
+    formatted = format_sources(rough, settings.cpp_style)
+    return {
+        folder: {path: formatted.get(f"{folder}/{path}", text) for path, text in files.items()}
+        for folder, files in folders.items()
     }
 
 
@@ -107,13 +128,13 @@ def _compile(path: Path, spec: Spec) -> Compiled:
     return Compiled(*scheduled(path, spec))
 
 
-def _sources(compiled: Compiled, settings: Settings) -> dict[str, str]:
+def _sources(compiled: Compiled, settings: Settings, shared: bool) -> dict[str, str]:
     operator = compiled.operator
     if operator.spec.body and operator.spec.body.is_golden_only:
         message = "'body' needs a file under 'aicore' or 'aicpu'; with only a golden, it serves `opgen test --source`"
         raise read_spec(operator.path).error([Problem(Place(("body",), on_key=True), message)])
     files = host.files(operator) | aicpu.files(operator) | example.files(operator)
-    files |= readme.files(operator, settings.readme_language)
+    files |= readme.files(operator, settings.readme_language, shared=shared)
     if compiled.kernel:
         files |= compiled.kernel.files()
-    return files | shared_headers.files(files)
+    return files

@@ -13,6 +13,7 @@ import sys
 from collections.abc import Sequence
 
 from opgen.errors import MissingToolError, OpgenError, SpecError, UsageError
+from opgen.resources import VERSION
 
 COMMANDS = {
     "new-op": "Write a commented spec to start from.",
@@ -70,9 +71,7 @@ def _run(argv: Sequence[str]) -> int:
             status: int = module.run(command.parse_intermixed_args(argv[1:]))
             return status
     if parser.parse_args(argv).version:
-        from importlib.metadata import version
-
-        print("opgen", version("opgen"))
+        print("opgen", VERSION)
         return 0
     parser.print_help(sys.stderr)
     return UsageError.exit_status

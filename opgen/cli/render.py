@@ -7,14 +7,18 @@ from pathlib import Path
 
 from opgen.batch import RenderedSpec, name_conflict, render_specs
 from opgen.cli.arguments import add_specs
-from opgen.emit.checking import Difference, Rendered, differences, header_of, operators_in
+from opgen.emit.checking import Difference, Rendered, differences, header_of, operators_in, uses_shared_folder
 from opgen.emit.ownership import Ownership
 from opgen.emit.writing import write_operators
 from opgen.errors import UsageError
+from opgen.pipeline import render_shared
+from opgen.resources import SHARED_FOLDER
 from opgen.spec.finding import find_specs
 from opgen.spec.loader import read_spec
 from opgen.spec.naming import snake_case
 from opgen.spec.settings import load_settings
+
+_MOST_NAMED = 3
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,8 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    specs = render_specs(find_specs(arguments.specs))
     settings = load_settings()
+    specs = render_specs(find_specs(arguments.specs), shared=not settings.self_contained)
     out, is_everything = arguments.out or settings.out, not arguments.specs
     if not is_everything:
         for spec in specs:
@@ -39,11 +43,18 @@ def run(arguments: argparse.Namespace) -> int:
     # In the project's own folder, an operator that nobody is known to have written is most likely left over.
     is_own = ownership.is_projects_out and ownership.is_in_project
     strays = [folder for folder in unlisted if is_own and folder not in obsolete and not ownership.foreign_spec(folder)]
+    # The operators that stay as they are, and need the shared folder to stay as it is.
+    others = [folder for folder in present if folder not in {*rendered, *obsolete} and uses_shared_folder(out / folder)]
+    if not settings.self_contained:
+        rendered[SHARED_FOLDER] = render_shared(settings)
+    elif not others:
+        obsolete.append(SHARED_FOLDER)
     if arguments.check:
         changes = differences(out, rendered, obsolete)
     else:
         rivals = _rivals(specs, ownership, present)
         _refuse_to_change(rivals, out, rendered)
+        _refuse_to_leave_behind(others, out, rendered)
         changes = write_operators(out, rendered, obsolete)
         ownership.claim({spec.folder: spec.path for spec in specs if spec.folder not in rivals}, removed=obsolete)
         ownership.record(operators_in(out))
@@ -80,6 +91,20 @@ def _refuse_to_change(rivals: dict[str, str], out: Path, rendered: Rendered) -> 
     ]
     if obstacles:
         raise UsageError("\n".join(["nothing was written:", *obstacles]))
+
+
+def _refuse_to_leave_behind(others: list[str], out: Path, rendered: Rendered) -> None:
+    """An operator's code fits only the library that it was rendered with."""
+    if not others or SHARED_FOLDER not in rendered:
+        return
+    if any(change.found is not None for change in differences(out, {SHARED_FOLDER: rendered[SHARED_FOLDER]})):
+        more = f" and {len(others) - _MOST_NAMED} more" if len(others) > _MOST_NAMED else ""
+        raise UsageError(
+            f"nothing was written: {out / SHARED_FOLDER} would change, and operators that are not being rendered "
+            f"use it ({', '.join(others[:_MOST_NAMED])}{more}).\n"
+            "  Render them all at once: `opgen render` without names does. If they are another project's, delete "
+            f"{SHARED_FOLDER} and render each project, or set `self-contained = true` in [tool.opgen]."
+        )
 
 
 def _refuse_folder_of_another_spec(out: Path, spec: RenderedSpec) -> None:

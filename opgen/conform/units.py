@@ -150,10 +150,10 @@ def read_source(folder: Path, file: str, search: Sequence[str] = ()) -> tuple[Co
         for included in map(os.fsdecode, _INCLUDE.findall(contents[name])):
             candidates = [os.path.normpath(Path(place, included)) for place in (os.path.dirname(name), *search)]
             found = next((candidate for candidate in candidates if (folder / candidate).is_file()), None)
-            if found is None:
-                external[f'#include "{included}"\n'] = None
-            elif found not in contents:
+            if found is not None and found not in contents:
                 visit(found)
+            elif found is None and not included.startswith("../"):  # that is the operator's, in another layout
+                external[f'#include "{included}"\n'] = None
 
     visit(file)
     return tuple(contents.items()), "".join(external)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from opgen.emit.header import HEADER_BYTES, SUFFIXES_WITH_HEADER, Header, read_header
+from opgen.resources import SHARED_FOLDER
 
 Rendered = Mapping[str, Mapping[str, str]]
 """For each operator's folder, the text of each file in it."""
@@ -59,13 +60,19 @@ def is_generated(path: Path, out: Path) -> bool:
 
 
 def operators_in(out: Path) -> dict[str, str]:
-    """Each folder that holds generated files, with the name of their spec."""
+    """Each folder that holds an operator's generated files, with the name of their spec."""
     entries = sorted(out.iterdir()) if out.is_dir() else ()
     found = {}
     for folder in (entry.name for entry in entries if entry.is_dir() and not entry.is_symlink()):
-        if header := next(filter(None, map(header_of, _own_files(out, folder, known={}))), None):
+        if (header := next(filter(None, map(header_of, _own_files(out, folder, known={}))), None)) and header.spec:
             found[folder] = header.spec
     return found
+
+
+def uses_shared_folder(folder: Path) -> bool:
+    """Whether a generated operator takes the library from the folder beside it."""
+    sources = (path.read_bytes() for path in folder.glob("op_host/*.h") if header_of(path))
+    return any(f'#include "../../{SHARED_FOLDER}/'.encode() in source for source in sources)
 
 
 def _header_in_place(path: Path, out: Path) -> Header | None:

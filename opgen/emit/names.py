@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import count
 
 from opgen.emit import reserved
+from opgen.resources import LIBRARY, SHARED_FOLDER
 from opgen.spec.arguments import GROUP, HCCL_CONTEXT, aclnn_functions
 from opgen.spec.cann_names import kernel_entry
 from opgen.spec.model import Spec
@@ -105,7 +106,9 @@ def _operator_problems(spec: Spec) -> Iterator[Problem]:
         reason = f"its kernel would be called '{snake}', which has another meaning in C++"
     elif spec.name in reserved.OP_TYPES:
         reason = "its class would clash with a name in CANN's headers"
-    elif snake in reserved.HEADERS:
+    elif snake == SHARED_FOLDER:
+        reason = "its folder would be the one that holds opgen's C++ library"
+    elif snake in reserved.HEADERS or any(LIBRARY.glob(f"*/{snake}.h")):
         reason = f"its header would hide {snake}.h"
     else:
         reason = ""

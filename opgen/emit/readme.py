@@ -11,6 +11,7 @@ from opgen.emit.templating import render_template
 from opgen.formula.operator import Operator
 from opgen.formula.scope import is_uniform
 from opgen.hardware.socs import FAMILIES
+from opgen.resources import SHARED_FOLDER
 from opgen.spec.arguments import Argument, aclnn_functions
 from opgen.spec.model import Spec
 
@@ -77,11 +78,11 @@ class ReadmeView:
     has_several_outputs: bool
 
 
-def files(operator: Operator, language: str = "en") -> dict[str, str]:
+def files(operator: Operator, language: str = "en", *, shared: bool = False) -> dict[str, str]:
     view = _view(operator)
     return {
         "README.md": render_template("README.md" if language == "en" else f"README.{language}.md", view),
-        "CMakeLists.txt": render_template("CMakeLists.txt", view),
+        "CMakeLists.txt": render_template("CMakeLists.txt", (view.snake, SHARED_FOLDER if shared else "")),
     }
 
 

@@ -44,9 +44,8 @@ OP_TYPES = _words(
 REG_OP also puts two underscores before it, which makes a macro of `N` and a few more."""
 
 HEADERS = _words(
-    """alloca api_checks api_lists api_promotion api_ranks api_sharing api_tasks assert ctype endian errno features fenv
-    float limits locale math pthread sched securec signal stdarg stddef stdint stdio stdlib string strings time unistd
-    wchar wctype"""
+    """alloca assert ctype endian errno features fenv float limits locale math pthread sched securec signal stdarg
+    stddef stdint stdio stdlib string strings time unistd wchar wctype"""
 )
 """An operator's `<snake>.h` would hide the header of the same name."""
 

@@ -70,7 +70,7 @@ def changes(old: Mapping[str, Version], new: Mapping[str, Version], *, with_cost
             state = "added" if before is None else "removed" if after is None else "changed"
             functions = _function_changes(_functions(old_files), _functions(new_files))
             dtypes = None if before and not before.compiled else _dtype_changes(before, after)
-            runs_anew = any(path.startswith(("op_kernel/", "op_host/")) for path in files)
+            runs_anew = any(re.search(r"(^|/)op_(kernel|host)/", path) for path in files)
             costs = compare_costs(before, after) if with_costs and after and runs_anew else []
             found.append(Change(folder, state, files, functions, dtypes, behaviour, costs))
     return found

@@ -3,13 +3,15 @@
 import io
 import subprocess
 import tarfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from opgen import pipeline
 from opgen.emit.header import read_header
 from opgen.errors import MissingToolError, SpecError, UsageError
+from opgen.resources import SHARED_FOLDER
+from opgen.sim.compiler import reachable
 from opgen.spec.finding import specs_in
 from opgen.spec.naming import snake_case
 from opgen.spec.settings import Settings, load_settings
@@ -23,7 +25,7 @@ class Version:
 
 def current_versions(settings: Settings) -> dict[str, Version]:
     operators = list(map(pipeline.compile_spec, specs_in(settings.specs)))
-    rendered = pipeline.render(operators, settings)
+    rendered = _rendered(operators, settings)
     return {_folder(each): Version(each, rendered[_folder(each)]) for each in operators}
 
 
@@ -36,15 +38,30 @@ def base_versions(revision: str, settings: Settings, scratch: Path) -> dict[str,
     (scratch / ".git").touch()  # settings are looked for no higher
     (root := scratch / settings.root.resolve().relative_to(top.resolve())).mkdir(parents=True, exist_ok=True)
     old, versions = load_settings(root), {}
+    shared = {f"../{SHARED_FOLDER}/{path}": text for path, text in _read(old.out / SHARED_FOLDER).items()}
     for path in specs_in(old.specs):
         try:
             compiled = pipeline.compile_spec(path)
         except SpecError:
             compiled = None
         folder = _folder(compiled) if compiled else path.stem
-        files = _read(old.out / folder) or (pipeline.render([compiled], old)[folder] if compiled else {})
+        committed = _with_reached(_read(old.out / folder), shared)
+        files = committed or (_rendered([compiled], old)[folder] if compiled else {})
         versions[folder] = Version(compiled, files)
     return versions
+
+
+def _rendered(operators: Sequence[pipeline.Compiled], settings: Settings) -> dict[str, dict[str, str]]:
+    """As `opgen render` would write them, each with the headers that it takes from the shared folder."""
+    if settings.self_contained:
+        return pipeline.render(operators, settings)
+    shared = {f"../{SHARED_FOLDER}/{path}": text for path, text in pipeline.render_shared(settings).items()}
+    rendered = pipeline.render(operators, settings, shared=True)
+    return {folder: _with_reached(files, shared) for folder, files in rendered.items()}
+
+
+def _with_reached(files: Mapping[str, str], shared: Mapping[str, str]) -> dict[str, str]:
+    return {**files, **reachable({**files, **shared}, files)}
 
 
 def _folder(compiled: pipeline.Compiled) -> str:

@@ -149,9 +149,12 @@ def _build_part(compiler: Compiler, origin: Path | None, tree: Tree, part: Part)
 
     def produce(folder: Path) -> list[str]:
         units = {f"unit{number}.cpp": text for number, text in enumerate(part.units)}
-        write_sources({**part.files, **aliases(part.files), **units}, folder)
+        root = write_sources({**part.files, **aliases(part.files)}, folder)
+        write_sources(units, folder)
         # A file is found from its includer, and else in any of the operator's folders.
-        own = [f"-iquote{name or '.'}" for name in sorted({"", *map(posixpath.dirname, part.files)})]
+        own = [
+            f"-iquote{posixpath.join(root, name) or '.'}" for name in sorted({"", *map(posixpath.dirname, part.files)})
+        ]
         if part.kind == "kernel":
             preludes, includes = [], [*KERNEL_INCLUDES, HOST_INCLUDES[0]]
         else:
@@ -201,12 +204,13 @@ def run_example(built: BuiltOperator, timeout: float = 60) -> subprocess.Complet
         raise CompileError("The operator has no examples/test_aclnn_*.cpp.")
     compiler = find_compiler()
     files = reachable(built.sources, programs[:1])
-    options = ["-std=c++17", *COMMON_FLAGS, "-Werror", "-iquote", "op_api", programs[0], "-o", "example.o"]
+    options = ["-std=c++17", *COMMON_FLAGS, "-Werror", "-o", "example.o"]
 
     def compile_program(folder: Path) -> list[str]:
-        write_sources(files, folder)
+        root = write_sources(files, folder)
+        own = ["-iquote", posixpath.join(root, "op_api"), posixpath.join(root, programs[0])]
         prelude = str(_precompile_standard_headers(compiler, "host"))
-        return [*compiler.compile([*HOST_INCLUDES, "-include", prelude, *options], folder, programs[0]), prelude]
+        return [*compiler.compile([*HOST_INCLUDES, "-include", prelude, *options, *own], folder, programs[0]), prelude]
 
     compiled = cached("example", digest(compiler, options, files, headers_digest(kernel=False)), compile_program)
     # Nothing names the kernels' libraries: they register themselves when they are loaded.

@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from opgen.cache.dependencies import files_read
-from opgen.errors import MissingToolError, OpgenError
+from opgen.errors import MissingToolError, OpgenError, UsageError
+from opgen.resources import SHARED_FOLDER
 from opgen.sim.missing import what_is_missing
 
 Sources = Mapping[str, str]
@@ -140,18 +141,42 @@ def read_source(path: Path) -> str:
 
 
 def read_sources(folder: Path) -> dict[str, str]:
-    """The C++ and JSON files under a folder, but for its tests."""
-    return {
+    """The C++ and JSON files under a folder, but for its tests, and what those take from opgen's shared folder."""
+    sources = {
         path.relative_to(folder).as_posix(): read_source(path)
         for path in sorted(folder.rglob("*"))
         if path.suffix in (".cpp", ".h", ".hpp", ".inc", ".json")
         and path.is_file()
         and path.relative_to(folder).parts[0] != "tests"
     }
+    return with_shared_headers(sources, folder)
 
 
-def write_sources(sources: Sources, folder: Path) -> None:
+def with_shared_headers(sources: Sources, folder: Path) -> dict[str, str]:
+    """An operator's files, and the headers that they reach in the shared folder, by their paths from `folder`."""
+    found, pending = dict(sources), list(sources)
+    while pending:
+        includer = pending.pop()
+        for name in includes_of(found[includer]):
+            path = posixpath.normpath(posixpath.join(posixpath.dirname(includer), name))
+            if path in found or not path.startswith(f"../{SHARED_FOLDER}/"):
+                continue
+            if (folder / path).is_file():
+                found[path] = read_source(folder / path)
+                pending.append(path)
+            elif not includer.startswith("../"):  # the library's own includes may be CANN's
+                raise UsageError(
+                    f"{folder / includer} includes {name}, which is not there. Keep {SHARED_FOLDER} beside the "
+                    "operator's folder, or render with `self-contained = true` in [tool.opgen]."
+                )
+    return found
+
+
+def write_sources(sources: Sources, folder: Path) -> str:
+    """Returns where in the folder they start: one level down, if some belong beside the operator's own folder."""
+    root = "operator" if any(name.startswith("../") for name in sources) else ""
     for name, text in sources.items():
-        path = folder / name
+        path = folder / posixpath.normpath(posixpath.join(root, name))
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, "utf-8", "surrogateescape")
+    return root

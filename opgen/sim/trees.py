@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from opgen.errors import UsageError
+from opgen.resources import SHARED_FOLDER
 from opgen.sim.compiler import Sources, includes_of, read_source, without_comments
 from opgen.sim.parts import units_in
 from opgen.sim.runtime import simulator_sources
@@ -48,7 +49,10 @@ def shared_kernel_headers(sources: Sources, folder: Path, includes: Sequence[Pat
     pending = [(path, text, folder / path) for path, text in sources.items() if path.startswith("op_kernel/")]
     while pending:
         path, text, on_disk = pending.pop()
-        for name in includes_of(text):
+        names = includes_of(text)
+        for name in names:
+            if _in_tree(name) in names:  # the file has both forms, and takes that one where it exists
+                continue
             place = posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
             if place in sources or place in found or place.startswith(("../", "/")):
                 continue
@@ -80,6 +84,12 @@ def shared_host_sources(sources: Sources, folder: Path, includes: Sequence[Path]
                 seen |= fresh
                 pending += fresh
     return sorted(path for path in seen if path.suffix == ".cpp" and not path.is_relative_to(own))
+
+
+def _in_tree(name: str) -> str | None:
+    """How a kernel includes a header of opgen's shared folder before the vendor's build has moved them."""
+    header = name.removeprefix(f"../{SHARED_FOLDER}/")
+    return f"../../{SHARED_FOLDER}/op_kernel/{header}" if header != name else None
 
 
 def _places_of_source(header: Path) -> list[Path]:

@@ -17,7 +17,8 @@ PROJECT_FILE = "pyproject.toml"
 LANGUAGES = ("en", "zh")
 MAX_LICENCE_BYTES = 4096
 
-_KEYS = ("specs", "out", "license-header", "license-header-file", "clang-format", "readme-language")
+_SWITCHES = ("self-contained",)
+_KEYS = (*_SWITCHES, "specs", "out", "license-header", "license-header-file", "clang-format", "readme-language")
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Settings:
     licence: str = ""  # plain text, without comment marks
     cpp_style: Path = CPP_STYLE
     readme_language: str = "en"
+    self_contained: bool = False  # each rendered operator has its own copy of the C++ library
 
 
 def load_settings(start: Path = Path()) -> Settings:
@@ -80,6 +82,9 @@ class _Table:
         for key, value in self.values.items():
             if key not in _KEYS:
                 self._complain(key, unknown("setting", key, _KEYS))
+            elif key in _SWITCHES:
+                if not isinstance(value, bool):
+                    self._complain(key, f"'{key}' must be true or false, without quotes")
             elif not isinstance(value, str) or not value.strip():
                 self._complain(key, f"'{key}' must be a string that is not empty")
             elif re.search(r"[\x00-\x1f\\]", value) and key != "license-header":
@@ -96,6 +101,7 @@ class _Table:
             self._licence(given),
             self._file("clang-format", given) or CPP_STYLE,
             language,
+            self.values.get("self-contained") is True,
         )
         if self.mistakes:
             raise UsageError("\n".join(self.mistakes))

@@ -18,7 +18,7 @@ from opgen.spec.finding import find_spec
 from opgen.verify.harness import choose_chip
 
 ONE_OF_EACH = ("log", "add", "softmax", "transpose", "foreach_add", "grouped_block_quant", "quant_all_reduce", "top_k")
-WITH_KERNEL = sorted(folder.parent for folder in (Path(__file__).parents[2] / "generated").glob("*/op_kernel"))
+WITH_KERNEL = sorted({path.parents[1] for path in (Path(__file__).parents[2] / "generated").glob("*/op_kernel/*.cpp")})
 
 
 @pytest.mark.parametrize("name", ONE_OF_EACH)

@@ -34,7 +34,7 @@ def contents(folder):
 
 
 def names(folder):
-    return sorted(path.name for path in Path(folder).iterdir())
+    return sorted(path.name for path in Path(folder).iterdir() if path.name != "opgen_common")
 
 
 def forget():

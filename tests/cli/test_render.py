@@ -89,7 +89,7 @@ def test_two_specs_with_one_name_are_refused(first, specs, capsys):
 def test_a_renamed_operator_leaves_nothing_behind(first):
     edit(first, "name: First", "name: Renamed")
     assert main(["render"]) == 0
-    assert [path.name for path in Path("generated").iterdir()] == ["renamed"]
+    assert sorted(path.name for path in Path("generated").iterdir()) == ["opgen_common", "renamed"]
 
 
 def test_a_pool_of_processes_gives_the_same_files_and_errors(first, monkeypatch, capsys):

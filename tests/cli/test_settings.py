@@ -73,7 +73,7 @@ def test_files_under_a_licence_header_are_still_known_as_opgens():
     configure('license-header = "Copyright 2027"')
     Path("op_specs/my_op.yaml").unlink()
     assert main(["new-op", "Other"]) == main(["render"]) == 0
-    assert [path.name for path in Path("generated").iterdir()] == ["other"]
+    assert sorted(path.name for path in Path("generated").iterdir()) == ["opgen_common", "other"]
     configure()
     assert main(["render", "--check"]) == 1
     assert main(["render"]) == main(["render", "--check"]) == 0

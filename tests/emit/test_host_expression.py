@@ -11,11 +11,11 @@ import scipy.special
 
 from opgen.dtypes import DType
 from opgen.emit.host_expression import host_code
-from opgen.emit.templating import render_template
 from opgen.formula import host
 from opgen.formula.functions import FUNCTIONS, Rule
 from opgen.formula.graph import Host, Level, node
 from opgen.formula.numbers import Numbers, cast
+from opgen.resources import LIBRARY
 
 A, B, M, N = (
     node("attr", (), type_, name, Level.HOST)
@@ -87,7 +87,7 @@ with np.errstate(all="ignore"):
 def results(tmp_path_factory):
     folder = tmp_path_factory.mktemp("expressions")
     for header in ("host_numbers.h", "host_shapes.h"):
-        (folder / header).write_text(render_template(f"op_host/{header}", None))
+        (folder / header).write_text((LIBRARY / "op_host" / header).read_text())
     floats = ", ".join(host_code(host.literal(value), {}) for value in FLOATS)
     integers = ", ".join(host_code(host.literal(value), {}) for value in INTEGERS)
     lines = [

@@ -142,14 +142,14 @@ def test_argmax_takes_the_first_of_equals_and_of_nans(dtype):
     [
         ("opgen_lines.h", "FillLastBlock(src, lines);", ""),
         ("opgen_lines.h", "count % 2 != 0", "false"),
-        ("opgen_rows.h", "SyncAll();", ""),
+        ("opgen_rows_finish.h", "SyncAll();", ""),
         ("opgen_rows.h", "Lesser(taker, total % takers)", "0"),
         ("log_softmax.h", "Reduce<Fold::MAX>", "Reduce<Fold::MIN>"),
     ],
 )
 def test_the_generated_cases_catch_a_broken_strategy(tmp_path, opgen_test, path, old, new):
     assert main(["render", "log_softmax", "--out", str(tmp_path)]) == 0
-    broken = tmp_path / "log_softmax/op_kernel" / path
+    broken = next(tmp_path.glob(f"*/op_kernel/{path}"))
     assert old in broken.read_text()
     broken.write_text(broken.read_text().replace(old, new))
     report = opgen_test("log_softmax", "--source", tmp_path / "log_softmax", "--exit-first", "--case", "float32/*")

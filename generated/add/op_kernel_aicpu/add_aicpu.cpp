@@ -5,7 +5,7 @@
 // The AI CPU kernel of Add.
 #include "cpu_kernel.h"
 #include "../op_host/add_call.h"
-#include "aicpu_elementwise.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_elementwise.h"
 #include "add_scalars.h"
 
 namespace aicpu {

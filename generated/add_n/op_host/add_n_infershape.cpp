@@ -2,8 +2,8 @@
 // File: add_n/op_host/add_n_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "add_n_context.h"
 #include "add_n_node.h"
 

@@ -5,7 +5,7 @@
 #ifndef OPGEN_OP_HOST_ADD_N_NODE_H
 #define OPGEN_OP_HOST_ADD_N_NODE_H
 
-#include "graph_views.h"
+#include "../../opgen_common/op_host/graph_views.h"
 #include "add_n_call.h"
 
 namespace opgraph {

@@ -5,7 +5,11 @@
 #define OPGEN_OP_KERNEL_ADD_N_H
 
 #include "kernel_operator.h"
-#include "opgen_across.h"
+#if __has_include("../../opgen_common/op_kernel/opgen_across.h")
+#include "../../opgen_common/op_kernel/opgen_across.h"
+#else // as CANN's build lays kernels out
+#include "../opgen_common/opgen_across.h"
+#endif
 #include "add_n_tiling_data.h"
 
 namespace opgen {

@@ -8,7 +8,11 @@
 
 #include <stdint.h>
 
-#include "opgen_across_layout.h"
+#if __has_include("../../opgen_common/op_kernel/opgen_across_layout.h")
+#include "../../opgen_common/op_kernel/opgen_across_layout.h"
+#else // as CANN's build lays kernels out
+#include "../opgen_common/opgen_across_layout.h"
+#endif
 
 namespace opgen {
 

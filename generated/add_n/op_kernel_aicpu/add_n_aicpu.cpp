@@ -3,12 +3,12 @@
 // Also generated, with no room for a comment: add_n.json
 
 // The AI CPU kernel of AddN.
-#include "../op_host/host_views.h"
+#include "../../opgen_common/op_host/host_views.h"
 #include "cpu_kernel.h"
 #include "../op_host/add_n_call.h"
-#include "aicpu_elementwise.h"
-#include "aicpu_arrays.h"
-#include "aicpu_lists.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_elementwise.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_arrays.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_lists.h"
 #include "add_n_scalars.h"
 
 namespace aicpu {

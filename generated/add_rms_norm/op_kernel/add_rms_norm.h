@@ -5,7 +5,11 @@
 #define OPGEN_OP_KERNEL_ADD_RMS_NORM_H
 
 #include "kernel_operator.h"
-#include "opgen_rows.h"
+#if __has_include("../../opgen_common/op_kernel/opgen_rows_finish.h")
+#include "../../opgen_common/op_kernel/opgen_rows_finish.h"
+#else // as CANN's build lays kernels out
+#include "../opgen_common/opgen_rows_finish.h"
+#endif
 #include "add_rms_norm_tiling_data.h"
 
 namespace opgen {

@@ -2,8 +2,8 @@
 // File: addcmul/op_host/addcmul_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "addcmul_context.h"
 #include "addcmul_node.h"
 

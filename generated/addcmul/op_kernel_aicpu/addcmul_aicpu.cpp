@@ -5,7 +5,7 @@
 // The AI CPU kernel of Addcmul.
 #include "cpu_kernel.h"
 #include "../op_host/addcmul_call.h"
-#include "aicpu_elementwise.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_elementwise.h"
 #include "addcmul_scalars.h"
 
 namespace aicpu {

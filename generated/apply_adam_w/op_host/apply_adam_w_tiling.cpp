@@ -6,8 +6,8 @@
 #include "register/op_impl_registry.h"
 #include "tiling/platform/platform_ascendc.h"
 #include "../op_kernel/apply_adam_w_tiling_data.h"
-#include "opgen_broadcast_tiler.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/opgen_broadcast_tiler.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "apply_adam_w_context.h"
 
 namespace optiling {

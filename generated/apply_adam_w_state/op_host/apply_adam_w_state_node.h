@@ -5,7 +5,7 @@
 #ifndef OPGEN_OP_HOST_APPLY_ADAM_W_STATE_NODE_H
 #define OPGEN_OP_HOST_APPLY_ADAM_W_STATE_NODE_H
 
-#include "graph_dims.h"
+#include "../../opgen_common/op_host/graph_dims.h"
 #include "apply_adam_w_state_call.h"
 
 namespace opgraph {

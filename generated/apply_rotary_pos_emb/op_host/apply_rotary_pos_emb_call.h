@@ -7,9 +7,9 @@
 #define OPGEN_OP_HOST_APPLY_ROTARY_POS_EMB_CALL_H
 
 #include <cstring>
-#include "host_views.h"
-#include "host_numbers.h"
-#include "host_shapes.h"
+#include "../../opgen_common/op_host/host_views.h"
+#include "../../opgen_common/op_host/host_numbers.h"
+#include "../../opgen_common/op_host/host_shapes.h"
 
 namespace opcall {
 

@@ -2,8 +2,8 @@
 // File: apply_rotary_pos_emb/op_host/apply_rotary_pos_emb_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "apply_rotary_pos_emb_context.h"
 #include "apply_rotary_pos_emb_node.h"
 

@@ -6,7 +6,7 @@
 #define OPGEN_OP_HOST_APPLY_ROTARY_POS_EMB_NODE_H
 
 #include <cstring>
-#include "graph_views.h"
+#include "../../opgen_common/op_host/graph_views.h"
 #include "apply_rotary_pos_emb_call.h"
 
 namespace opgraph {

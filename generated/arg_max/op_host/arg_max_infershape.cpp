@@ -2,8 +2,8 @@
 // File: arg_max/op_host/arg_max_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "arg_max_context.h"
 #include "arg_max_node.h"
 

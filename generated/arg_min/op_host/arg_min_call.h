@@ -6,8 +6,8 @@
 #ifndef OPGEN_OP_HOST_ARG_MIN_CALL_H
 #define OPGEN_OP_HOST_ARG_MIN_CALL_H
 
-#include "host_views.h"
-#include "host_shapes.h"
+#include "../../opgen_common/op_host/host_views.h"
+#include "../../opgen_common/op_host/host_shapes.h"
 
 namespace opcall {
 

@@ -2,8 +2,8 @@
 // File: atan2/op_host/atan2_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "atan2_context.h"
 #include "atan2_node.h"
 

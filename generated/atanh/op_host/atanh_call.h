@@ -6,7 +6,7 @@
 #ifndef OPGEN_OP_HOST_ATANH_CALL_H
 #define OPGEN_OP_HOST_ATANH_CALL_H
 
-#include "host_shapes.h"
+#include "../../opgen_common/op_host/host_shapes.h"
 
 namespace opcall {
 

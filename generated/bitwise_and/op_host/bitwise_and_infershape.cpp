@@ -2,8 +2,8 @@
 // File: bitwise_and/op_host/bitwise_and_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "bitwise_and_context.h"
 #include "bitwise_and_node.h"
 

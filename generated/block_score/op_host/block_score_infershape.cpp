@@ -2,8 +2,8 @@
 // File: block_score/op_host/block_score_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "block_score_context.h"
 #include "block_score_node.h"
 

@@ -6,7 +6,7 @@
 
 #include "opdev/op_executor.h"
 #include "../op_host/cast_call.h"
-#include "api_checks.h"
+#include "../../opgen_common/op_api/api_checks.h"
 
 // Apart from CANN's own l0ops, one of which may have the same name.
 namespace l0op::generated {

@@ -2,8 +2,8 @@
 // File: ceil/op_host/ceil_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "ceil_context.h"
 #include "ceil_node.h"
 

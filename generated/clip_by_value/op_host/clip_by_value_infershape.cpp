@@ -2,8 +2,8 @@
 // File: clip_by_value/op_host/clip_by_value_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "clip_by_value_context.h"
 #include "clip_by_value_node.h"
 

@@ -5,7 +5,7 @@
 #ifndef OPGEN_OP_HOST_CLIP_BY_VALUE_NODE_H
 #define OPGEN_OP_HOST_CLIP_BY_VALUE_NODE_H
 
-#include "graph_dims.h"
+#include "../../opgen_common/op_host/graph_dims.h"
 #include "clip_by_value_call.h"
 
 namespace opgraph {

@@ -2,8 +2,8 @@
 // File: concat_d/op_host/concat_d_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "concat_d_context.h"
 #include "concat_d_node.h"
 

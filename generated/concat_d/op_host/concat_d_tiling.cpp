@@ -4,8 +4,8 @@
 #include "register/op_impl_registry.h"
 #include "tiling/platform/platform_ascendc.h"
 #include "../op_kernel/concat_d_tiling_data.h"
-#include "opgen_ragged_tiler.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/opgen_ragged_tiler.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "concat_d_context.h"
 
 namespace optiling {

@@ -5,7 +5,11 @@
 #define OPGEN_OP_KERNEL_CONCAT_D_H
 
 #include "kernel_operator.h"
-#include "opgen_ragged_mover.h"
+#if __has_include("../../opgen_common/op_kernel/opgen_ragged_mover.h")
+#include "../../opgen_common/op_kernel/opgen_ragged_mover.h"
+#else // as CANN's build lays kernels out
+#include "../opgen_common/opgen_ragged_mover.h"
+#endif
 #include "concat_d_tiling_data.h"
 
 namespace opgen {

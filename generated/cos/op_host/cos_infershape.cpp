@@ -2,8 +2,8 @@
 // File: cos/op_host/cos_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "cos_context.h"
 #include "cos_node.h"
 

@@ -2,8 +2,8 @@
 // File: cosine_similarity/op_host/cosine_similarity_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "cosine_similarity_context.h"
 #include "cosine_similarity_node.h"
 

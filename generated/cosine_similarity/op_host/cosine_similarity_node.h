@@ -5,7 +5,7 @@
 #ifndef OPGEN_OP_HOST_COSINE_SIMILARITY_NODE_H
 #define OPGEN_OP_HOST_COSINE_SIMILARITY_NODE_H
 
-#include "graph_views.h"
+#include "../../opgen_common/op_host/graph_views.h"
 #include "cosine_similarity_call.h"
 
 namespace opgraph {

@@ -2,8 +2,8 @@
 // File: dequant_swiglu_quant/op_host/dequant_swiglu_quant_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "dequant_swiglu_quant_context.h"
 #include "dequant_swiglu_quant_node.h"
 

@@ -4,8 +4,8 @@
 #include "register/op_impl_registry.h"
 #include "tiling/platform/platform_ascendc.h"
 #include "../op_kernel/div_tiling_data.h"
-#include "opgen_broadcast_tiler.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/opgen_broadcast_tiler.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "div_context.h"
 
 namespace optiling {

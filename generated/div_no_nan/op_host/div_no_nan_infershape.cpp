@@ -2,8 +2,8 @@
 // File: div_no_nan/op_host/div_no_nan_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "div_no_nan_context.h"
 #include "div_no_nan_node.h"
 

@@ -2,8 +2,8 @@
 // File: dropout_do_mask/op_host/dropout_do_mask_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "dropout_do_mask_context.h"
 #include "dropout_do_mask_node.h"
 

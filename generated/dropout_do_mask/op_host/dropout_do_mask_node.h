@@ -5,7 +5,7 @@
 #ifndef OPGEN_OP_HOST_DROPOUT_DO_MASK_NODE_H
 #define OPGEN_OP_HOST_DROPOUT_DO_MASK_NODE_H
 
-#include "graph_dims.h"
+#include "../../opgen_common/op_host/graph_dims.h"
 #include "dropout_do_mask_call.h"
 
 namespace opgraph {

@@ -2,8 +2,8 @@
 // File: expm1/op_host/expm1_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "expm1_context.h"
 #include "expm1_node.h"
 

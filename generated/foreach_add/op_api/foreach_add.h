@@ -6,7 +6,7 @@
 
 #include "opdev/op_executor.h"
 #include "../op_host/foreach_add_call.h"
-#include "api_lists.h"
+#include "../../opgen_common/op_api/api_lists.h"
 
 // Apart from CANN's own l0ops, one of which may have the same name.
 namespace l0op::generated {

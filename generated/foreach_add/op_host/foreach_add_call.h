@@ -6,8 +6,8 @@
 #ifndef OPGEN_OP_HOST_FOREACH_ADD_CALL_H
 #define OPGEN_OP_HOST_FOREACH_ADD_CALL_H
 
-#include "host_lists.h"
-#include "host_shapes.h"
+#include "../../opgen_common/op_host/host_lists.h"
+#include "../../opgen_common/op_host/host_shapes.h"
 
 namespace opcall {
 

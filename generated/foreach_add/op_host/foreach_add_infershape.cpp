@@ -2,8 +2,8 @@
 // File: foreach_add/op_host/foreach_add_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "foreach_add_context.h"
 #include "foreach_add_node.h"
 

@@ -5,7 +5,11 @@
 #define OPGEN_OP_KERNEL_FOREACH_ADD_H
 
 #include "kernel_operator.h"
-#include "opgen_foreach.h"
+#if __has_include("../../opgen_common/op_kernel/opgen_foreach.h")
+#include "../../opgen_common/op_kernel/opgen_foreach.h"
+#else // as CANN's build lays kernels out
+#include "../opgen_common/opgen_foreach.h"
+#endif
 #include "foreach_add_tiling_data.h"
 
 namespace opgen {

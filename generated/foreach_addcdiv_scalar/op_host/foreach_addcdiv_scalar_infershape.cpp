@@ -2,8 +2,8 @@
 // File: foreach_addcdiv_scalar/op_host/foreach_addcdiv_scalar_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "foreach_addcdiv_scalar_context.h"
 #include "foreach_addcdiv_scalar_node.h"
 

@@ -8,8 +8,8 @@
 #include "opdev/make_op_executor.h"
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
-#include "api_lists.h"
-#include "api_sharing.h"
+#include "../../opgen_common/op_api/api_lists.h"
+#include "../../opgen_common/op_api/api_sharing.h"
 #include "foreach_norm.h"
 
 // For the check macros, which name CANN's functions without their namespace.

@@ -7,9 +7,9 @@
 #define OPGEN_OP_HOST_FOREACH_NORM_CALL_H
 
 #include <cmath>
-#include "host_views.h"
-#include "host_lists.h"
-#include "host_shapes.h"
+#include "../../opgen_common/op_host/host_views.h"
+#include "../../opgen_common/op_host/host_lists.h"
+#include "../../opgen_common/op_host/host_shapes.h"
 
 namespace opcall {
 

@@ -6,7 +6,11 @@
 
 #include "kernel_operator.h"
 #include "opgen_routines.h"
-#include "opgen_foreach_folds.h"
+#if __has_include("../../opgen_common/op_kernel/opgen_foreach_folds.h")
+#include "../../opgen_common/op_kernel/opgen_foreach_folds.h"
+#else // as CANN's build lays kernels out
+#include "../opgen_common/opgen_foreach_folds.h"
+#endif
 #include "foreach_norm_tiling_data.h"
 
 namespace opgen {

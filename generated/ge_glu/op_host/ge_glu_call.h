@@ -7,8 +7,8 @@
 #define OPGEN_OP_HOST_GE_GLU_CALL_H
 
 #include <cstring>
-#include "host_views.h"
-#include "host_shapes.h"
+#include "../../opgen_common/op_host/host_views.h"
+#include "../../opgen_common/op_host/host_shapes.h"
 
 namespace opcall {
 

@@ -2,8 +2,8 @@
 // File: ge_glu/op_host/ge_glu_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "ge_glu_context.h"
 #include "ge_glu_node.h"
 

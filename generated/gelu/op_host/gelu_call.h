@@ -7,7 +7,7 @@
 #define OPGEN_OP_HOST_GELU_CALL_H
 
 #include <cstring>
-#include "host_shapes.h"
+#include "../../opgen_common/op_host/host_shapes.h"
 
 namespace opcall {
 

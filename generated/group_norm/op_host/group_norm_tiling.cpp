@@ -4,10 +4,10 @@
 #include "register/op_impl_registry.h"
 #include "tiling/platform/platform_ascendc.h"
 #include "../op_kernel/group_norm_tiling_data.h"
-#include "host_views.h"
-#include "host_numbers.h"
-#include "opgen_rows_tiler.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/host_views.h"
+#include "../../opgen_common/op_host/host_numbers.h"
+#include "../../opgen_common/op_host/opgen_rows_tiler.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "group_norm_context.h"
 
 namespace optiling {

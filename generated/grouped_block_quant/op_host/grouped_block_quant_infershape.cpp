@@ -2,8 +2,8 @@
 // File: grouped_block_quant/op_host/grouped_block_quant_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "grouped_block_quant_context.h"
 #include "grouped_block_quant_node.h"
 

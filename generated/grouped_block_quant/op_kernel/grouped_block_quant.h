@@ -5,7 +5,11 @@
 #define OPGEN_OP_KERNEL_GROUPED_BLOCK_QUANT_H
 
 #include "kernel_operator.h"
-#include "opgen_groups.h"
+#if __has_include("../../opgen_common/op_kernel/opgen_groups.h")
+#include "../../opgen_common/op_kernel/opgen_groups.h"
+#else // as CANN's build lays kernels out
+#include "../opgen_common/opgen_groups.h"
+#endif
 #include "grouped_block_quant_tiling_data.h"
 
 namespace opgen {

@@ -7,8 +7,8 @@
 #define OPGEN_OP_HOST_GROUPED_DYNAMIC_MX_QUANT_CALL_H
 
 #include <cstring>
-#include "host_numbers.h"
-#include "host_shapes.h"
+#include "../../opgen_common/op_host/host_numbers.h"
+#include "../../opgen_common/op_host/host_shapes.h"
 
 namespace opcall {
 

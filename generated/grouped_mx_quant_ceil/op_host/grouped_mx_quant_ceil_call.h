@@ -6,8 +6,8 @@
 #ifndef OPGEN_OP_HOST_GROUPED_MX_QUANT_CEIL_CALL_H
 #define OPGEN_OP_HOST_GROUPED_MX_QUANT_CEIL_CALL_H
 
-#include "host_numbers.h"
-#include "host_shapes.h"
+#include "../../opgen_common/op_host/host_numbers.h"
+#include "../../opgen_common/op_host/host_shapes.h"
 
 namespace opcall {
 

@@ -2,8 +2,8 @@
 // File: grouped_mx_quant_ceil/op_host/grouped_mx_quant_ceil_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "grouped_mx_quant_ceil_context.h"
 #include "grouped_mx_quant_ceil_node.h"
 

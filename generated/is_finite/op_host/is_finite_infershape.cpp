@@ -2,8 +2,8 @@
 // File: is_finite/op_host/is_finite_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "is_finite_context.h"
 #include "is_finite_node.h"
 

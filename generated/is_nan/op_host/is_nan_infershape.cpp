@@ -2,8 +2,8 @@
 // File: is_nan/op_host/is_nan_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "is_nan_context.h"
 #include "is_nan_node.h"
 

@@ -5,8 +5,8 @@
 #ifndef OPGEN_OP_HOST_LAYER_NORM_NODE_H
 #define OPGEN_OP_HOST_LAYER_NORM_NODE_H
 
-#include "host_views.h"
-#include "graph_views.h"
+#include "../../opgen_common/op_host/host_views.h"
+#include "../../opgen_common/op_host/graph_views.h"
 #include "layer_norm_call.h"
 
 namespace opgraph {

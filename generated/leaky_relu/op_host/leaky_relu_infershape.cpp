@@ -2,8 +2,8 @@
 // File: leaky_relu/op_host/leaky_relu_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "leaky_relu_context.h"
 #include "leaky_relu_node.h"
 

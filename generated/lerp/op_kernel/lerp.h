@@ -5,7 +5,11 @@
 #define OPGEN_OP_KERNEL_LERP_H
 
 #include "kernel_operator.h"
-#include "opgen_broadcast.h"
+#if __has_include("../../opgen_common/op_kernel/opgen_broadcast.h")
+#include "../../opgen_common/op_kernel/opgen_broadcast.h"
+#else // as CANN's build lays kernels out
+#include "../opgen_common/opgen_broadcast.h"
+#endif
 #include "lerp_tiling_data.h"
 
 namespace opgen {

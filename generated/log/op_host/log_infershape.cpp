@@ -2,8 +2,8 @@
 // File: log/op_host/log_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "log_context.h"
 #include "log_node.h"
 

@@ -2,8 +2,8 @@
 // File: log_sigmoid/op_host/log_sigmoid_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "log_sigmoid_context.h"
 #include "log_sigmoid_node.h"
 

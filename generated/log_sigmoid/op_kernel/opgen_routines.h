@@ -8,7 +8,11 @@
 #define OPGEN_ROUTINES_H
 
 #include "kernel_operator.h"
-#include "opgen_vector_ops.h"
+#if __has_include("../../opgen_common/op_kernel/opgen_vector_ops.h")
+#include "../../opgen_common/op_kernel/opgen_vector_ops.h"
+#else // as CANN's build lays kernels out
+#include "../opgen_common/opgen_vector_ops.h"
+#endif
 
 namespace opgen {
 namespace routines {

@@ -2,8 +2,8 @@
 // File: masked_scale/op_host/masked_scale_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "masked_scale_context.h"
 #include "masked_scale_node.h"
 

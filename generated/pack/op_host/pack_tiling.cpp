@@ -4,9 +4,9 @@
 #include "register/op_impl_registry.h"
 #include "tiling/platform/platform_ascendc.h"
 #include "../op_kernel/pack_tiling_data.h"
-#include "host_views.h"
-#include "opgen_box_tiler.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/host_views.h"
+#include "../../opgen_common/op_host/opgen_box_tiler.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "pack_context.h"
 
 namespace optiling {

@@ -2,8 +2,8 @@
 // File: pack_scaled/op_host/pack_scaled_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "pack_scaled_context.h"
 #include "pack_scaled_node.h"
 

@@ -2,8 +2,8 @@
 // File: pow/op_host/pow_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "pow_context.h"
 #include "pow_node.h"
 

@@ -6,8 +6,8 @@
 
 #include "opdev/op_executor.h"
 #include "../op_host/quant_all_reduce_call.h"
-#include "api_checks.h"
-#include "api_ranks.h"
+#include "../../opgen_common/op_api/api_checks.h"
+#include "../../opgen_common/op_api/api_ranks.h"
 
 // Apart from CANN's own l0ops, one of which may have the same name.
 namespace l0op::generated {

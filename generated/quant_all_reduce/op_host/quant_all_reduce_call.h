@@ -6,9 +6,9 @@
 #ifndef OPGEN_OP_HOST_QUANT_ALL_REDUCE_CALL_H
 #define OPGEN_OP_HOST_QUANT_ALL_REDUCE_CALL_H
 
-#include "host_views.h"
-#include "host_numbers.h"
-#include "host_shapes.h"
+#include "../../opgen_common/op_host/host_views.h"
+#include "../../opgen_common/op_host/host_numbers.h"
+#include "../../opgen_common/op_host/host_shapes.h"
 
 namespace opcall {
 

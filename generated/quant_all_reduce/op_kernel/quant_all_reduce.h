@@ -5,7 +5,11 @@
 #define OPGEN_OP_KERNEL_QUANT_ALL_REDUCE_H
 
 #include "kernel_operator.h"
-#include "opgen_ranks.h"
+#if __has_include("../../opgen_common/op_kernel/opgen_ranks.h")
+#include "../../opgen_common/op_kernel/opgen_ranks.h"
+#else // as CANN's build lays kernels out
+#include "../opgen_common/opgen_ranks.h"
+#endif
 #include "quant_all_reduce_tiling_data.h"
 
 namespace opgen {

@@ -2,8 +2,8 @@
 // File: quant_all_reduce_bias/op_host/quant_all_reduce_bias_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "quant_all_reduce_bias_context.h"
 #include "quant_all_reduce_bias_node.h"
 

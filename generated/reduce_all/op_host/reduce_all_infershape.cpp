@@ -2,8 +2,8 @@
 // File: reduce_all/op_host/reduce_all_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "reduce_all_context.h"
 #include "reduce_all_node.h"
 

@@ -7,7 +7,7 @@
 #include "opdev/make_op_executor.h"
 #include "opdev/op_dfx.h"
 #include "opdev/op_log.h"
-#include "api_tasks.h"
+#include "../../opgen_common/op_api/api_tasks.h"
 
 namespace l0op::generated {
 

@@ -2,8 +2,8 @@
 // File: reduce_prod/op_host/reduce_prod_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "reduce_prod_context.h"
 #include "reduce_prod_node.h"
 

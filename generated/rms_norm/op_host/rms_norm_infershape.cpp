@@ -2,8 +2,8 @@
 // File: rms_norm/op_host/rms_norm_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "rms_norm_context.h"
 #include "rms_norm_node.h"
 

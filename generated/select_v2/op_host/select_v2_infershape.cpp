@@ -2,8 +2,8 @@
 // File: select_v2/op_host/select_v2_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "select_v2_context.h"
 #include "select_v2_node.h"
 

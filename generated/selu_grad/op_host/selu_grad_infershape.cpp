@@ -2,8 +2,8 @@
 // File: selu_grad/op_host/selu_grad_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "selu_grad_context.h"
 #include "selu_grad_node.h"
 

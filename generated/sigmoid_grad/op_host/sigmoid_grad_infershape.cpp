@@ -2,8 +2,8 @@
 // File: sigmoid_grad/op_host/sigmoid_grad_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "sigmoid_grad_context.h"
 #include "sigmoid_grad_node.h"
 

@@ -4,8 +4,8 @@
 #include "register/op_impl_registry.h"
 #include "tiling/platform/platform_ascendc.h"
 #include "../op_kernel/sign_tiling_data.h"
-#include "opgen_elementwise_tiler.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/opgen_elementwise_tiler.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "sign_context.h"
 
 namespace optiling {

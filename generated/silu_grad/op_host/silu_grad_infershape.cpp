@@ -2,8 +2,8 @@
 // File: silu_grad/op_host/silu_grad_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "silu_grad_context.h"
 #include "silu_grad_node.h"
 

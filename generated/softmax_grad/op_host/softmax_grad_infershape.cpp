@@ -2,8 +2,8 @@
 // File: softmax_grad/op_host/softmax_grad_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "softmax_grad_context.h"
 #include "softmax_grad_node.h"
 

@@ -6,9 +6,9 @@
 #ifndef OPGEN_OP_HOST_SPLIT_CALL_H
 #define OPGEN_OP_HOST_SPLIT_CALL_H
 
-#include "host_views.h"
-#include "host_lists.h"
-#include "host_shapes.h"
+#include "../../opgen_common/op_host/host_views.h"
+#include "../../opgen_common/op_host/host_lists.h"
+#include "../../opgen_common/op_host/host_shapes.h"
 
 namespace opcall {
 

@@ -5,7 +5,11 @@
 #define OPGEN_OP_KERNEL_SPLIT_H
 
 #include "kernel_operator.h"
-#include "opgen_box_mover.h"
+#if __has_include("../../opgen_common/op_kernel/opgen_box_mover.h")
+#include "../../opgen_common/op_kernel/opgen_box_mover.h"
+#else // as CANN's build lays kernels out
+#include "../opgen_common/opgen_box_mover.h"
+#endif
 #include "split_tiling_data.h"
 
 namespace opgen {

@@ -5,7 +5,11 @@
 #define OPGEN_OP_KERNEL_SQRT_H
 
 #include "kernel_operator.h"
-#include "opgen_elementwise.h"
+#if __has_include("../../opgen_common/op_kernel/opgen_elementwise.h")
+#include "../../opgen_common/op_kernel/opgen_elementwise.h"
+#else // as CANN's build lays kernels out
+#include "../opgen_common/opgen_elementwise.h"
+#endif
 #include "sqrt_tiling_data.h"
 
 namespace opgen {

@@ -2,8 +2,8 @@
 // File: squared_difference/op_host/squared_difference_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "squared_difference_context.h"
 #include "squared_difference_node.h"
 

@@ -2,8 +2,8 @@
 // File: swi_glu/op_host/swi_glu_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "swi_glu_context.h"
 #include "swi_glu_node.h"
 

@@ -5,7 +5,11 @@
 #define OPGEN_OP_KERNEL_SWI_GLU_H
 
 #include "kernel_operator.h"
-#include "opgen_rows.h"
+#if __has_include("../../opgen_common/op_kernel/opgen_rows.h")
+#include "../../opgen_common/op_kernel/opgen_rows.h"
+#else // as CANN's build lays kernels out
+#include "../opgen_common/opgen_rows.h"
+#endif
 #include "swi_glu_tiling_data.h"
 
 namespace opgen {

@@ -2,8 +2,8 @@
 // File: tanh/op_host/tanh_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "tanh_context.h"
 #include "tanh_node.h"
 

@@ -2,8 +2,8 @@
 // File: top_k/op_host/top_k_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "top_k_context.h"
 #include "top_k_node.h"
 

@@ -3,7 +3,7 @@
 
 // A copy of the hand-written top_k_aicpu.h, beside the spec. That is the file to edit.
 #include "../op_host/top_k_call.h"
-#include "aicpu_elements.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_elements.h"
 
 // clang-format off
 #line 1 "top_k_aicpu.h"

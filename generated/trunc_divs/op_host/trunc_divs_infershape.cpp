@@ -2,8 +2,8 @@
 // File: trunc_divs/op_host/trunc_divs_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "trunc_divs_context.h"
 #include "trunc_divs_node.h"
 

@@ -5,7 +5,7 @@
 #ifndef OPGEN_OP_HOST_TRUNC_DIVS_NODE_H
 #define OPGEN_OP_HOST_TRUNC_DIVS_NODE_H
 
-#include "graph_dims.h"
+#include "../../opgen_common/op_host/graph_dims.h"
 #include "trunc_divs_call.h"
 
 namespace opgraph {

@@ -2,8 +2,8 @@
 // File: unpack/op_host/unpack_infershape.cpp
 
 #include "register/op_impl_registry.h"
-#include "graph_inference.h"
-#include "host_log.h"
+#include "../../opgen_common/op_host/graph_inference.h"
+#include "../../opgen_common/op_host/host_log.h"
 #include "unpack_context.h"
 #include "unpack_node.h"
 

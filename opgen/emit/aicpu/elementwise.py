@@ -14,7 +14,7 @@ from opgen.formula.needs import input_conditions
 from opgen.spec.model import Spec
 
 TEMPLATE = "op_kernel_aicpu/elementwise_body.cpp"
-HEADERS = {"aicpu_elementwise.h": "op_kernel_aicpu/elementwise.h"}
+HEADERS = ("aicpu_elementwise.h",)
 OWN_NAMES = ("ctx", "call", "total", "done", "count", "i")
 
 

@@ -36,7 +36,6 @@ def files(operator: Operator) -> dict[str, str]:
     includes = [f"../op_host/{names.snake}_call.h", _ELEMENTS]
     usings = ["namespace aicpu::opgen", f"Call = {names.call_type}"]
     return {
-        _ELEMENTS: render_template("op_kernel_aicpu/elements.h", None),
         f"{names.snake}_aicpu_body.h": body_copy(operator, "aicpu", includes, usings),
     }
 

@@ -111,7 +111,7 @@ def files(operator: Operator) -> dict[str, str]:
         f"{_FOLDER}/{names.snake}_aicpu.cpp": kernel,
         f"{_FOLDER}/{scalars}": render_template(f"{_FOLDER}/scalars.h", helpers),
         f"{_FOLDER}/{names.snake}.json": _description(operator, list(distinct.values())),
-    } | {f"{_FOLDER}/{name}": render_template(template, None) for name, template in shared.items()}
+    }
 
 
 class _FunctionPrinter:
@@ -158,12 +158,11 @@ class _FunctionPrinter:
         return host_expression.host_code(value, {**self._leaves, **variables})
 
 
-def _shared_headers(operator: Operator) -> dict[str, str]:
-    """By name, with the template of each."""
+def _shared_headers(operator: Operator) -> tuple[str, ...]:
     if operator.spec.body:
-        return {}
+        return ()
     headers = staged.HEADERS if _is_staged(operator) else elementwise.HEADERS
-    return headers | {"aicpu_lists.h": f"{_FOLDER}/lists.h"} if Lists(operator.spec) else headers
+    return (*headers, "aicpu_lists.h") if Lists(operator.spec) else headers
 
 
 def _is_staged(operator: Operator) -> bool:

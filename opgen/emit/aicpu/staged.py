@@ -19,7 +19,7 @@ from opgen.formula.shapes import STRUCTURAL, input_shape, shape_of
 from opgen.spec.model import Spec
 
 TEMPLATE = "op_kernel_aicpu/staged_body.cpp"
-HEADERS = {**elementwise.HEADERS, "aicpu_arrays.h": "op_kernel_aicpu/arrays.h"}
+HEADERS = (*elementwise.HEADERS, "aicpu_arrays.h")
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,7 @@ from opgen.formula.lists import Lists
 from opgen.formula.operator import Operator
 from opgen.spec.model import Tensor
 
-
-@dataclass(frozen=True)
-class ListConstants:
-    most_members: int = 4096  # so that the bundles of any likely number of lists fit one AI CPU launch
-
-
-CONSTANTS = ListConstants()
+MOST_MEMBERS = 4096  # as in host_lists.h: the bundles of any likely number of lists then fit one AI CPU launch
 
 
 @dataclass(frozen=True)
@@ -97,7 +91,7 @@ def output_members(outputs: Mapping[str, Tensor]) -> str:
 
 def _bad_length(length: Node, subject: str) -> Refusal:
     fits = node("is_list_length", (length,), Host.BOOL, level=Level.HOST)
-    return Refusal(host.negation(fits), f"{subject} must have 1 to {CONSTANTS.most_members} members")
+    return Refusal(host.negation(fits), f"{subject} must have 1 to {MOST_MEMBERS} members")
 
 
 def _unequal(a: Node, b: Node, message: str) -> Refusal:

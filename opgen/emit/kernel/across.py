@@ -9,7 +9,6 @@ from opgen.emit.host_expression import host_code
 from opgen.emit.kernel.body import Body, joined
 from opgen.emit.kernel.device import Device, Tile
 from opgen.emit.kernel.interface import Argument, Interface, common_parts
-from opgen.emit.kernel.layout import layout_header, parts_header
 from opgen.emit.kernel.tiling import Tiling
 from opgen.formula import host
 from opgen.formula.needs import absent
@@ -59,15 +58,12 @@ class AcrossKernel(Interface):
         device = Device(self, {"Is", "Infinity"})
         found = device.files(
             "across_kernel.h",
-            ["tile_copies", "queues", "lists", "lines", "across", *["ranks"] * bool(self.operator.spec.ranks)],
             "opgen_across_layout",
             moved=list(self.operands.values()),
             bodies=device.bodies(lambda key: joined(self._blocks(device, key, is_term=False))),
             own=device.bodies(lambda key: joined(self._blocks(device, key, is_term=True))),
         )
-        doc = "The parts of the tiling data that every operator has which reduces over members or ranks."
-        layout = layout_header("opgen_across_layout", doc, [across.OPERAND, across.ACROSS], ["opgen_parts_layout.h"])
-        return found | parts_header() | layout | self._tiling_files()
+        return found | self._tiling_files()
 
     def _blocks(self, device: Device, signature: Signature, *, is_term: bool) -> Iterator[Body | str]:
         cut, scope = self.cuts[signature], self.scope.child()
@@ -103,9 +99,8 @@ class AcrossKernel(Interface):
     def _tiling_files(self) -> dict[str, str]:
         tiling = Tiling(self, ())
         cases = tiling.by_signature({signature: tuple(self._tiler_calls(tiling, signature)) for signature in self.cuts})
-        headers = ["dealing", "across_tiler"]
         waits = bool(self.operator.spec.ranks)
-        return tiling.planned("AcrossTiler", "tiling->across", headers, cases, starts_together=waits)
+        return tiling.planned("AcrossTiler", "tiling->across", "across_tiler", cases, starts_together=waits)
 
     def _tiler_calls(self, tiling: Tiling, signature: Signature) -> Iterator[str]:
         cut, programs, spec = self.cuts[signature], self.programs[signature], self.operator.spec

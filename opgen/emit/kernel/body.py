@@ -30,16 +30,6 @@ _SYMBOLS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
 _SUFFIXES = {machine.MASK: "mask", machine.F32: "float", machine.F16: "half"}
 _BIT_HELPERS = {"BitAnd": "And", "BitOr": "Or", "BitNot": "Not", "Copy": "Copy"}
 _ROW_METHODS = {"Spread": "Spread", "Fold": "Reduce<Fold::{}>", "WithRows": "WithRows<Arithmetic::{}>"}
-_HELPER_NEEDS = {
-    **{f"Bit{op}": ("WordsOf",) for op in _BIT_HELPERS.values()},
-    **{f"Mask{op}": ("MaskWords",) for op in _BIT_HELPERS.values()},
-    "FillMask": ("MaskWords",),
-    "SelectBitsScalar": ("BitCast",),
-    machine.TILE_TEST: ("BitCast",),
-    "Infinity": ("BitCast",),
-    "NotANumber": ("BitCast",),
-    "ReadScalar": ("BitCast", "Is", "ReadUniform"),
-}
 
 
 @dataclass(frozen=True)
@@ -80,10 +70,6 @@ def joined(parts: Iterable[Body | str]) -> Body:
     bodies = [Body((part,), frozenset(), frozenset()) if isinstance(part, str) else part for part in parts]
     lines = tuple(line for body in bodies for line in body.lines)
     return Body(lines, frozenset(helper for body in bodies for helper in body.helpers), frozenset())
-
-
-def with_needs(helpers: set[str]) -> set[str]:
-    return helpers | {need for helper in helpers for need in _HELPER_NEEDS.get(helper, ())}
 
 
 @cache

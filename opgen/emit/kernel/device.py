@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from opgen.dtypes import DType
-from opgen.emit.kernel.body import Body, RoutineView, Surroundings, body_of, routine_view, with_needs
+from opgen.emit.kernel.body import Body, RoutineView, Surroundings, body_of, routine_view
 from opgen.emit.kernel.dispatch import Key, conditions
 from opgen.emit.kernel.fields import scalars_of
 from opgen.emit.kernel.interface import Argument, Interface
@@ -49,12 +49,6 @@ class _KernelView:
     paths: Sequence[str]
     syncs_cores: bool
     own: object  # what only the schedule's template knows of
-
-
-@dataclass(frozen=True)
-class _HelpersView:
-    helpers: set[str]
-    has_block_copies: bool
 
 
 class Device:
@@ -119,7 +113,6 @@ class Device:
     def files(
         self,
         template: str,
-        headers: Sequence[str],
         layout: str,
         *,
         moved: Sequence[Argument],
@@ -129,7 +122,7 @@ class Device:
         takes_workspace: bool = False,
         syncs_cores: bool = False,
     ) -> dict[str, str]:
-        """The kernel, its entry and its tiling struct, with the shared `headers`. `layout` is the struct's include."""
+        """The kernel, its entry and its tiling struct. `layout` is the struct's include."""
         interface, snake = self.interface, self.interface.names.snake
         calls = (call for program in interface.all_programs() for call in program.routines())
         routines = [routine_view(key, self._nearest) for key in dict.fromkeys(call.value for call in calls)]
@@ -150,13 +143,10 @@ class Device:
             syncs_cores=syncs_cores,
             own=own,
         )
-        shared = _HelpersView(with_needs(self.helpers), interface.has_block_copies)
         found = {
-            f"op_kernel/opgen_{name}.h": render_template(f"op_kernel/{name}.h", shared)
-            for name in ("platform", "vector_ops", *headers)
+            f"op_kernel/{snake}.h": render_template(f"op_kernel/{template}", view),
+            f"op_kernel/{snake}.cpp": render_template("op_kernel/entry.cpp", view),
         }
-        found[f"op_kernel/{snake}.h"] = render_template(f"op_kernel/{template}", view)
-        found[f"op_kernel/{snake}.cpp"] = render_template("op_kernel/entry.cpp", view)
         if routines:
             found["op_kernel/opgen_routines.h"] = render_template("op_kernel/routines.h", view)
         doc = "What tiling tells the kernel."

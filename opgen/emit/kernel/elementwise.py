@@ -8,7 +8,6 @@ from opgen.emit.host_expression import host_code
 from opgen.emit.kernel.body import Body, body_of
 from opgen.emit.kernel.device import Device
 from opgen.emit.kernel.interface import Argument, Interface, common_parts
-from opgen.emit.kernel.layout import layout_header
 from opgen.emit.kernel.tiling import Tiling
 from opgen.formula import host
 from opgen.formula.needs import absent
@@ -95,15 +94,8 @@ class ElementwiseKernel(Interface):
         return [self.strategy(tiling_key, fields)]
 
     def files(self) -> dict[str, str]:
-        doc = "The parts of the tiling data that every elementwise operator has."
-        layout = "opgen_elementwise_layout"
-        found = layout_header(layout, doc, [elementwise.SPLIT, elementwise.BUFFERS, elementwise.OPERAND])
-        if self.plan.broadcasts:
-            types = (broadcast.PATH, broadcast.EXPANSION, broadcast.AXES, broadcast.INPUT)
-            doc = "The parts of the tiling data that describe broadcasting."
-            found |= layout_header("opgen_broadcast_layout", doc, types, [f"{layout}.h"])
-            layout = "opgen_broadcast_layout"
-        return found | self._device_files(layout) | self._tiling_files()
+        layout = "opgen_broadcast_layout" if self.plan.broadcasts else "opgen_elementwise_layout"
+        return self._device_files(layout) | self._tiling_files()
 
     def _device_files(self, layout: str) -> dict[str, str]:
         broadcasts = self.plan.broadcasts
@@ -128,7 +120,6 @@ class ElementwiseKernel(Interface):
         has_scratch = broadcasts or any(any(program.scratch) for program in self.all_programs())
         return device.files(
             "kernel.h",
-            ["elementwise", *(["lane_tables", "broadcast"] if broadcasts else [])],
             layout,
             moved=moved,
             bodies=bodies,
@@ -148,9 +139,9 @@ class ElementwiseKernel(Interface):
             [_Operand(output.variable, tiling.element_bytes(output)) for output in self.outputs.values()],
             tiling.members.output_shape,
         )
-        headers = ["elementwise_tiler", *(["broadcast_tiler"] if broadcasts else [])]
+        header = "broadcast_tiler" if broadcasts else "elementwise_tiler"
         code = [each.condition for each in view.inputs]
-        return tiling.files("elementwise_tiling.cpp", headers, str(self.plan.buffers), view, code)
+        return tiling.files("elementwise_tiling.cpp", header, str(self.plan.buffers), view, code)
 
     def _input(self, tiling: Tiling, argument: Argument) -> _Operand:
         present = host.negation(absent(argument.name)) if argument.tensor.optional else host.TRUE

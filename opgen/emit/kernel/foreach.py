@@ -8,7 +8,6 @@ from opgen.emit.host_expression import host_code
 from opgen.emit.kernel.body import Body, joined
 from opgen.emit.kernel.device import Device, Tile
 from opgen.emit.kernel.interface import Argument, Interface, common_parts
-from opgen.emit.kernel.layout import layout_header, parts_header
 from opgen.emit.kernel.tiling import Tiling
 from opgen.formula import host
 from opgen.formula.needs import input_conditions
@@ -66,7 +65,6 @@ class ForeachKernel(Interface):
             own = _KernelView(device.bodies(lambda key: self._terms(device, key)), device.bodies(self._folds))
         found = device.files(
             "foreach_kernel.h",
-            ["tile_copies", "queues", "lists", "foreach", *["lines", "foreach_folds"] * self.reduces],
             "opgen_foreach_layout",
             moved=self.operands,
             bodies=device.bodies(lambda key: self._results(device, key)),
@@ -74,10 +72,7 @@ class ForeachKernel(Interface):
             takes_workspace=self.reduces,
             syncs_cores=self.reduces,
         )
-        doc = "The parts of the tiling data that every operator has which works member by member."
-        types = [foreach.OPERAND, foreach.FOREACH]
-        layout = layout_header("opgen_foreach_layout", doc, types, ["opgen_parts_layout.h"])
-        return found | parts_header() | layout | self._tiling_files()
+        return found | self._tiling_files()
 
     def _tiles(self, device: Device) -> dict[Storage, Tile]:
         return {
@@ -111,8 +106,7 @@ class ForeachKernel(Interface):
     def _tiling_files(self) -> dict[str, str]:
         tiling = Tiling(self, ())
         cases = tiling.by_signature({signature: self._tiler_calls(tiling, signature) for signature in self.cuts})
-        headers = ["dealing", "member_marks", "foreach_tiler"]
-        return tiling.planned("ForeachTiler", "tiling->foreach", headers, cases, syncs_cores=self.reduces)
+        return tiling.planned("ForeachTiler", "tiling->foreach", "foreach_tiler", cases, syncs_cores=self.reduces)
 
     def _tiler_calls(self, tiling: Tiling, signature: Signature) -> tuple[str, ...]:
         cut, programs = self.cuts[signature], self.programs[signature]

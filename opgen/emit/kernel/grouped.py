@@ -8,7 +8,6 @@ from opgen.emit.host_expression import host_code
 from opgen.emit.kernel.body import Body, joined
 from opgen.emit.kernel.device import Device, Tile
 from opgen.emit.kernel.interface import Argument, Interface, common_parts
-from opgen.emit.kernel.layout import layout_header, parts_header
 from opgen.emit.kernel.tiling import Tiling
 from opgen.formula import host
 from opgen.formula.needs import absent
@@ -76,18 +75,15 @@ class GroupedKernel(Interface):
         per_group = {each.variable: device.type_of(each) for each in self.uniforms() if not is_uniform(each.tensor)}
         found = device.files(
             "grouped_kernel.h",
-            ["tile_copies", "queues", "lane_tables", "lines", "group_dealer", "groups"],
             "opgen_grouped_layout",
             moved=[self.ends, *self.operands.values()],
             bodies=device.bodies(lambda signature: joined(self._steps(device, signature))),
             own=_KernelView(device.type_of(self.ends), per_group),
         )
-        doc = "The parts of the tiling data that every operator with groups has."
-        header = layout_header("opgen_grouped_layout", doc, layout.TYPES, ["opgen_parts_layout.h"])
         tiling = Tiling(self, ())
         cases = tiling.by_signature({signature: tuple(self._tiler_calls(tiling, signature)) for signature in self.cuts})
-        tiler = tiling.planned("GroupedTiler", "tiling->groups", ["dealing", "grouped_tiler"], cases)
-        return found | parts_header() | header | tiler
+        tiler = tiling.planned("GroupedTiler", "tiling->groups", "grouped_tiler", cases)
+        return found | tiler
 
     def _tiles(self, device: Device, cut: Grouped) -> dict[Buffer, Tile]:
         scope, tiles = self.scope.child(), dict[Buffer, Tile]()

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 
 from opgen.dtypes import DType
 from opgen.emit.templating import render_template
-from opgen.schedule import parts
+from opgen.schedule import across, broadcast, elementwise, foreach, parts
+from opgen.schedule.grouped import layout as grouped
+from opgen.schedule.movement import layout as movement
+from opgen.schedule.rows import layout as rows
 from opgen.schedule.tiling_data import Enumeration, Member, Struct
 
 
@@ -38,9 +41,28 @@ def layout_header(
     return {f"op_kernel/{name}.h": render_template("op_kernel/layout.h", view)}
 
 
-def parts_header() -> dict[str, str]:
-    doc = "The parts of the tiling data that several schedules have."
-    return layout_header("opgen_parts_layout", doc, [parts.DEAL, parts.QUEUES, parts.MEMBERS])
+def library_layouts() -> dict[str, str]:
+    """The library's headers that are written from the structs that Python declares."""
+    on_parts = ["opgen_parts_layout.h"]
+    headers: tuple[tuple[str, str, Sequence[Enumeration | Struct], list[str]], ...] = (
+        ("parts", "several schedules", [parts.DEAL, parts.QUEUES, parts.MEMBERS], []),
+        ("elementwise", "elementwise work", [elementwise.SPLIT, elementwise.BUFFERS, elementwise.OPERAND], []),
+        (
+            "broadcast",
+            "broadcasting",
+            [broadcast.PATH, broadcast.EXPANSION, broadcast.AXES, broadcast.INPUT],
+            ["opgen_elementwise_layout.h"],
+        ),
+        ("rows", "reductions and views", rows.TYPES, []),
+        ("movement", "moving elements", movement.TYPES, on_parts),
+        ("foreach", "work member by member", [foreach.OPERAND, foreach.FOREACH], on_parts),
+        ("across", "reductions over members or ranks", [across.OPERAND, across.ACROSS], on_parts),
+        ("grouped", "groups", grouped.TYPES, on_parts),
+    )
+    found: dict[str, str] = {}
+    for name, subject, types, includes in headers:
+        found |= layout_header(f"opgen_{name}_layout", f"The tiling data for {subject}.", types, includes)
+    return found
 
 
 def _declaration(member: Member) -> str:

@@ -7,7 +7,6 @@ from typing import Any
 from opgen.emit.host_expression import host_code
 from opgen.emit.kernel.device import Device, Tile
 from opgen.emit.kernel.interface import Argument, Interface, TypeParameter, common_parts
-from opgen.emit.kernel.layout import layout_header, parts_header
 from opgen.emit.kernel.tiling import Tiling
 from opgen.formula.operator import Operator
 from opgen.lower.program import Program
@@ -76,9 +75,7 @@ class MovementKernel(Interface):
         return [layout.STAGINGS[bool(fields["staging.gathers"])]]
 
     def files(self) -> dict[str, str]:
-        doc = "The parts of the tiling data that every operator has which moves elements."
-        header = layout_header("opgen_movement_layout", doc, layout.TYPES, ["opgen_parts_layout.h"])
-        return parts_header() | header | self._device_files() | self._tiling_files()
+        return self._device_files() | self._tiling_files()
 
     def _device_files(self) -> dict[str, str]:
         device, ragged = Device(self, set()), self.route.may_be_ragged
@@ -92,7 +89,6 @@ class MovementKernel(Interface):
             bodies = device.bodies(lambda key: device.block(self.programs[key][0], tiles, clear_padding=clear))
         return device.files(
             "movement_kernel.h",
-            ["tile_copies", "queues", "lane_tables", "lists", "staging", "box_mover", *["ragged_mover"] * ragged],
             "opgen_movement_layout",
             moved=[self.source, self.target],
             bodies=bodies,
@@ -113,6 +109,5 @@ class MovementKernel(Interface):
             "".join(f".{method}({', '.join(args)})" for method, args in calls),
             calls[0][1][0] if route.may_be_ragged else "",
         )
-        headers = ["dealing", "strided_view", "staging_planner", "box_tiler"]
-        headers += ["member_marks", "ragged_tiler"] * route.may_be_ragged
-        return tiling.files("movement_tiling.cpp", headers, tiling.buffers(), view, [view.shape, view.steps])
+        header = "ragged_tiler" if route.may_be_ragged else "box_tiler"
+        return tiling.files("movement_tiling.cpp", header, tiling.buffers(), view, [view.shape, view.steps])

@@ -9,7 +9,6 @@ from opgen.emit.kernel import rows_tiling
 from opgen.emit.kernel.body import Body, body_of
 from opgen.emit.kernel.device import Device
 from opgen.emit.kernel.interface import Argument, Interface, common_parts
-from opgen.emit.kernel.layout import layout_header
 from opgen.formula.operator import Operator
 from opgen.lower.machine import carrier
 from opgen.lower.program import Program, Storage
@@ -77,19 +76,13 @@ class RowsKernel(Interface):
         device = Device(self, {"Is", "Infinity", "Folds"} if self.reduces else {"Is", "Infinity"})
         found = device.files(
             "rows_kernel.h",
-            ["lane_tables", "lines", "line_arithmetic", "rows_movement", "rows"],
             "opgen_rows_layout",
             moved=[operand.tensor for operand in self.operands if operand.tensor],
             bodies=device.bodies(lambda signature: _Writer(self, device, signature).body()),
             takes_workspace=True,
             syncs_cores=self.reduces,
         )
-        doc = "The parts of the tiling data that every operator with reductions or views has."
-        return (
-            found
-            | layout_header("opgen_rows_layout", doc, layout.TYPES)
-            | rows_tiling.files(self, self.passes, self.numbers)
-        )
+        return found | rows_tiling.files(self, self.passes, self.numbers)
 
 
 class _Writer:

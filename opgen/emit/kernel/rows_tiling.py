@@ -41,7 +41,7 @@ def files(interface: Interface, passes: Mapping[Signature, Passes], numbers: Map
     buffers = interface.operator.spec.tiling.buffers
     return tiling.files(
         "rows_tiling.cpp",
-        ["rows_views", "rows_movement_planner", "rows_strategy", "rows_ub_planner", "rows_pricer", "rows_tiler"],
+        "rows_tiler",
         "opgen::AUTO" if buffers == "auto" else str(buffers),
         view,
         [*(local.code for local in view.locals), *(line for _, lines in view.layouts for line in lines)],

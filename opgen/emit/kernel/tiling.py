@@ -67,10 +67,8 @@ class Tiling:
         self._used_types: set[int] = set()
         self._choice = signature_choice(interface)
 
-    def files(
-        self, template: str, headers: Sequence[str], buffers: str, own: object, code: Iterable[str]
-    ) -> dict[str, str]:
-        """The function and the shared `headers`, of which it includes the last. `code` is the C++ in `own`."""
+    def files(self, template: str, header: str, buffers: str, own: object, code: Iterable[str]) -> dict[str, str]:
+        """The function, which includes the tiler's `header`. `code` is the C++ in `own`."""
         interface = self.interface
         fields = {field.name: field.value for field in interface.fields.values()}
         fields |= {each.variable: host.negation(absent(each.name)) for each in interface.guarded_uniforms()}
@@ -79,7 +77,7 @@ class Tiling:
         printed = {name: host_code(value, variables) for name, value in fields.items()}
         view = _TilingView(
             interface.names,
-            f"opgen_{headers[-1]}.h",
+            f"opgen_{header}.h",
             includes([*printed.values(), *(local.code for local in shared), *code]),
             self._choices(buffers),
             self._choice,
@@ -88,17 +86,13 @@ class Tiling:
             printed,
             own,
         )
-        found = {
-            f"op_host/opgen_{name}.h": render_template(f"op_host/{name}.h", None)
-            for name in ("tiling_basics", *headers)
-        }
-        return found | {f"op_host/{interface.names.snake}_tiling.cpp": render_template(f"op_host/{template}", view)}
+        return {f"op_host/{interface.names.snake}_tiling.cpp": render_template(f"op_host/{template}", view)}
 
     def planned(
         self,
         tiler: str,
         target: str,
-        headers: Sequence[str],
+        header: str,
         cases: list[tuple[str, tuple[str, ...]]],
         *,
         syncs_cores: bool = False,
@@ -107,7 +101,7 @@ class Tiling:
         """A function that describes each signature to a tiler, in the statements of its case, and lets it finish."""
         own = _PlannedView(tiler, target, cases, syncs_cores, syncs_cores or starts_together)
         code = [line for _, lines in cases for line in lines]
-        return self.files("planned_tiling.cpp", headers, self.buffers(), own, code)
+        return self.files("planned_tiling.cpp", header, self.buffers(), own, code)
 
     def buffers(self) -> str:
         """For a schedule that overlaps its copies unless the spec says otherwise."""

@@ -1,0 +1,230 @@
+// The shapes of reductions and views. Given a bad argument, each yields a shape whose one dim names the mistake,
+// and each passes such a shape on.
+#ifndef OPGEN_HOST_VIEWS_H
+#define OPGEN_HOST_VIEWS_H
+
+#include "host_shapes.h"
+
+namespace opcall {
+
+constexpr int64_t kBadAxis = kConflict + 1;
+constexpr int64_t kBadSize = kConflict + 2;
+
+inline bool HasBadAxis(const Shape& shape)
+{
+    return Contains(shape, kBadAxis);
+}
+
+inline bool HasBadSize(const Shape& shape)
+{
+    return Contains(shape, kBadSize);
+}
+
+// The axis counted from the front, or -1 if there is no such axis.
+inline int64_t Axis(int64_t axis, int64_t rank)
+{
+    return axis < -rank || axis >= rank ? -1 : axis < 0 ? axis + rank : axis;
+}
+
+inline Shape Range(int64_t start, int64_t stop, int64_t step)
+{
+    constexpr int64_t kLongest = 65; // one more than a call may have, so that its checks can tell
+    Shape items;
+    for (int64_t item = start; (step > 0 ? item < stop : step < 0 && item > stop) && Length(items) < kLongest;) {
+        items.push_back(item);
+        if (__builtin_add_overflow(item, step, &item)) {
+            break;
+        }
+    }
+    return items;
+}
+
+// What Python's slice takes of an axis.
+struct Stretch {
+    Stretch(int64_t size, int64_t start, int64_t stop, int64_t step) : first(Clamped(start, size, step))
+    {
+        const int64_t span = step > 0 ? Clamped(stop, size, step) - first : first - Clamped(stop, size, step);
+        count = span > 0 ? (step > 0 ? (span - 1) / step : -((span - 1) / step)) + 1 : 0;
+    }
+
+    static int64_t Clamped(int64_t bound, int64_t size, int64_t step)
+    {
+        const int64_t least = step > 0 ? 0 : -1;
+        const int64_t position = bound < 0 ? bound + size : bound;
+        return position < least ? least : position > size + least ? size + least : position;
+    }
+
+    int64_t first;
+    int64_t count;
+};
+
+template <typename T>
+std::vector<T> Part(const std::vector<T>& items, int64_t start, int64_t stop, int64_t step)
+{
+    const Stretch stretch(Length(items), start, stop, step);
+    std::vector<T> part;
+    for (int64_t index = 0; index < stretch.count; ++index) {
+        part.push_back(Item(items, stretch.first + index * step));
+    }
+    return part;
+}
+
+// Which axes are listed: 1 or 0 for each. A tensor of rank 0 may be reduced over axis 0 or -1.
+inline Shape Marked(const Shape& shape, const Shape& axes)
+{
+    Shape marks(shape.empty() ? 1 : shape.size(), 0);
+    for (const int64_t listed : axes) {
+        const int64_t axis = Axis(listed, Length(marks));
+        if (axis < 0 || marks[axis]++ > 0) {
+            return {kBadAxis};
+        }
+    }
+    marks.resize(shape.size());
+    return marks;
+}
+
+inline Shape Reduced(const Shape& shape, const Shape& axes, bool keepsDims)
+{
+    const Shape marks = Marked(shape, axes);
+    if (!IsShape(shape) || !IsShape(marks)) {
+        return IsShape(shape) ? marks : shape;
+    }
+    Shape result;
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+        if (marks[axis] == 0 || keepsDims) {
+            result.push_back(marks[axis] == 0 ? shape[axis] : 1);
+        }
+    }
+    return result;
+}
+
+// Of each part of a split.
+inline Shape Divided(Shape shape, int64_t axis, int64_t parts)
+{
+    axis = Axis(axis, Length(shape));
+    if (!IsShape(shape) || axis < 0 || parts < 1 || shape[axis] % parts != 0) {
+        return IsShape(shape) ? Shape{axis < 0 ? kBadAxis : kBadSize} : shape;
+    }
+    shape[axis] /= parts;
+    return shape;
+}
+
+inline Shape Sliced(Shape shape, int64_t axis, int64_t start, int64_t stop, int64_t step)
+{
+    axis = Axis(axis, Length(shape));
+    if (!IsShape(shape) || axis < 0) {
+        return IsShape(shape) ? Shape{kBadAxis} : shape;
+    }
+    shape[axis] = Stretch(shape[axis], start, stop, step).count;
+    return shape;
+}
+
+// Sliced along each of the axes.
+inline Shape StridedShape(Shape shape, const Shape& axes, const Shape& begins, const Shape& ends, const Shape& steps)
+{
+    if (!IsShape(shape) || !IsShape(Marked(shape, axes))) {
+        return IsShape(shape) ? Shape{kBadAxis} : shape;
+    }
+    if (begins.size() != axes.size() || ends.size() != axes.size() || steps.size() != axes.size() ||
+        Contains(steps, 0)) {
+        return {kBadSize};
+    }
+    for (size_t i = 0; i < axes.size(); ++i) {
+        shape = Sliced(shape, axes[i], begins[i], ends[i], steps[i]);
+    }
+    return shape;
+}
+
+// Without an axis, of which one position is taken.
+inline Shape Indexed(Shape shape, int64_t axis, int64_t position)
+{
+    axis = Axis(axis, Length(shape));
+    if (!IsShape(shape) || axis < 0 || Axis(position, shape[axis]) < 0) {
+        return IsShape(shape) ? Shape{axis < 0 ? kBadAxis : kBadSize} : shape;
+    }
+    shape.erase(shape.begin() + axis);
+    return shape;
+}
+
+// With a new axis of size 1.
+inline Shape Expanded(Shape shape, int64_t axis)
+{
+    axis = Axis(axis, Length(shape) + 1);
+    if (!IsShape(shape) || axis < 0) {
+        return IsShape(shape) ? Shape{kBadAxis} : shape;
+    }
+    shape.insert(shape.begin() + axis, 1);
+    return shape;
+}
+
+// One dim of the target may be -1, which takes what the others leave.
+inline Shape Reshaped(const Shape& shape, Shape target)
+{
+    if (!IsShape(shape) || !IsShape(target)) {
+        return IsShape(shape) ? target : shape;
+    }
+    int64_t* open = nullptr;
+    int64_t known = 1;
+    for (int64_t& dim : target) {
+        if (dim == -1 && open == nullptr) {
+            open = &dim;
+        } else if (dim < 0 || __builtin_mul_overflow(known, dim, &known)) {
+            return {kBadSize};
+        }
+    }
+    const int64_t elements = ElementCount(shape);
+    if (open == nullptr ? known != elements : known == 0 || elements % known != 0) {
+        return {kBadSize};
+    }
+    if (open != nullptr) {
+        *open = elements / known;
+    }
+    return target;
+}
+
+inline Shape Transposed(const Shape& shape, const Shape& axes)
+{
+    if (!IsShape(shape) || axes.size() != shape.size() || !IsShape(Marked(shape, axes))) {
+        return IsShape(shape) ? Shape{kBadAxis} : shape;
+    }
+    Shape result;
+    for (const int64_t axis : axes) {
+        result.push_back(Item(shape, axis));
+    }
+    return result;
+}
+
+// Of tensors that are concatenated.
+template <typename... Shapes>
+Shape Joined(int64_t axis, Shape result, const Shapes&... rest)
+{
+    axis = Axis(axis, Length(result));
+    if (!IsShape(result) || axis < 0) {
+        return IsShape(result) ? Shape{kBadAxis} : result;
+    }
+    for (Shape piece : std::vector<Shape>{rest...}) {
+        if (!IsShape(piece) || piece.size() != result.size()) {
+            return IsShape(piece) ? Shape{kBadSize} : piece;
+        }
+        result[axis] = piece[axis] += result[axis];
+        if (piece != result) {
+            return {kBadSize};
+        }
+    }
+    return result;
+}
+
+// Of a list that is concatenated.
+template <typename ShapeOfMember>
+Shape JoinedMembers(int64_t axis, int64_t count, ShapeOfMember shapeOf)
+{
+    Shape result = Joined(axis, shapeOf(0));
+    for (int64_t member = 1; member < count; ++member) {
+        result = Joined(axis, result, shapeOf(member));
+    }
+    return result;
+}
+
+} // namespace opcall
+
+#endif // OPGEN_HOST_VIEWS_H

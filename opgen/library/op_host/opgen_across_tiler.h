@@ -1,0 +1,181 @@
+// Deals an output to the cores that reduce it over members or ranks, sizes its tiles, and lays out UB.
+
+#ifndef OPGEN_ACROSS_TILER_H
+#define OPGEN_ACROSS_TILER_H
+
+#include <utility>
+#include "../op_kernel/opgen_across_layout.h"
+#include "host_shapes.h"
+#include "opgen_dealing.h"
+
+namespace opgen {
+// Private to each operator's tiling, since several operators may be linked together, each with its own copy.
+namespace {
+
+class AcrossTiler {
+public:
+    // Each operand's shape on the way to the output, with the shape that it is broadcast to.
+    using Broadcasts = std::vector<std::pair<opcall::Shape, opcall::Shape>>;
+
+    AcrossTiler(const Machine& machine, const Choices& choices, AcrossTiling& tiling)
+        : machine_(machine), choices_(choices), tiling_(tiling)
+    {
+    }
+
+    void OverRanks(const int64_t* context)
+    {
+        error_ =
+            context == nullptr || *context == 0 ? "it needs the HCCL context that its aclnn function passes" : error_;
+        tiling_.context = context == nullptr ? 0 : *context;
+    }
+
+    void LoadTerm(RepeatedTiling& operand, uint64_t elementBytes, const std::vector<opcall::Shape>& members,
+                  const Broadcasts& broadcasts, bool isRead)
+    {
+        tiling_.members = static_cast<uint32_t>(members.size());
+        for (const opcall::Shape& member : members) {
+            const bool isAlike = broadcasts.empty() || member == members[0];
+            error_ = isAlike ? error_ : "the members of a list that broadcasts must have one shape";
+        }
+        LoadTerm(operand, elementBytes, members[0], broadcasts, isRead);
+    }
+
+    // These come before the other inputs.
+    void LoadTerm(RepeatedTiling& operand, uint64_t elementBytes, const opcall::Shape& shape,
+                  const Broadcasts& broadcasts, bool isRead)
+    {
+        Load(operand, elementBytes, shape, broadcasts, isRead);
+        termOperands_ = inputs_.size();
+    }
+
+    void Load(RepeatedTiling& operand, uint64_t elementBytes, const opcall::Shape& shape, const Broadcasts& broadcasts,
+              bool isRead)
+    {
+        operand.elementBytes = static_cast<uint32_t>(isRead ? elementBytes : 0);
+        operand.period = Greatest(opcall::ElementCount(shape), 1);
+        operand.repeat = 1;
+        operand.isWidened = !broadcasts.empty() && elementBytes < sizeof(float);
+        for (size_t at = 0; isRead && at < broadcasts.size(); ++at) {
+            operand.repeat *= Repeat(broadcasts[at].first, broadcasts[at].second);
+        }
+        inputs_.push_back({&operand, elementBytes});
+    }
+
+    void Store(RepeatedTiling& operand, uint64_t elementBytes, const opcall::Shape& shape)
+    {
+        tiling_.totalElements = opcall::ElementCount(shape);
+        operand.elementBytes = static_cast<uint32_t>(elementBytes);
+        outputs_.push_back({&operand, elementBytes});
+    }
+
+    void Need(const ComputeNeed& need, uint64_t folds)
+    {
+        need_ = need;
+        folds_ = folds;
+    }
+
+    // Returns the number of cores to launch, or 0 if it fails. Every rank comes to the same tiles.
+    uint32_t Finish()
+    {
+        constexpr uint64_t LIKELY_RANKS = 8;
+        const uint64_t total = tiling_.totalElements;
+        const uint64_t sources = tiling_.context == 0 ? tiling_.members : LIKELY_RANKS;
+        uint64_t readBytes = 0;
+        for (size_t at = 0; at < inputs_.size(); ++at) {
+            readBytes += (at < termOperands_ ? sources : 1) * total / inputs_[at].tiling->repeat *
+                         inputs_[at].tiling->elementBytes;
+        }
+        const uint64_t computing =
+            sources * (total / REPEAT_ELEMENTS * (need_.cyclesPerRepeat + folds_) + LATENCY_CYCLES / 2);
+        const uint64_t most =
+            CoresFor(Greatest(readBytes / LINK_BYTES_PER_CYCLE, computing), readBytes, machine_, choices_);
+        tiling_.granule = LANE_GROUP;
+        const uint32_t cores = Deal(CeilDiv(total, LANE_GROUP), tiling_.context == 0 ? most : Least(most, WINDOW_CORES),
+                                    choices_, tiling_.deal);
+        const uint64_t share = Greatest(tiling_.deal.tilesPerCore + (tiling_.deal.bigCores > 0), 1) * LANE_GROUP;
+        const auto fits = [this](uint64_t tile) { return LayOut(tile); };
+        tiling_.tileElements = static_cast<uint32_t>(EvenTile(share, LANE_GROUP, machine_, choices_, fits));
+        tiling_.bypassesL2 = ShouldBypassL2(readBytes + total * outputs_[0].elementBytes, machine_, choices_);
+        error_ = tiling_.tileElements == 0 ? "the smallest tile does not fit in UB" : error_;
+        return error_ == nullptr ? cores : 0;
+    }
+
+    const char* Error() const
+    {
+        return error_;
+    }
+
+private:
+    // As in the kernel's Ranks.
+    static constexpr uint64_t WINDOW_CORES = 64;
+    static constexpr uint64_t MOST_SENT_BYTES = 32768;
+
+    struct Operand {
+        RepeatedTiling* tiling;
+        uint64_t elementBytes;
+    };
+
+    // The size of the trailing axes that are broadcast. The only others may be leading ones.
+    uint64_t Repeat(const opcall::Shape& shape, const opcall::Shape& result)
+    {
+        uint64_t repeat = 1;
+        uint64_t kept = 1;
+        bool isPastKept = false;
+        for (int64_t axis = -1; axis >= -opcall::Length(result); --axis) {
+            const uint64_t size = Greatest(opcall::Item(result, axis), 1);
+            if (opcall::Item(shape, axis) > 1) {
+                kept *= size;
+                error_ = isPastKept ? "an operand may be broadcast along leading and trailing axes only" : error_;
+            } else {
+                repeat *= kept == 1 ? size : 1;
+                isPastKept = isPastKept || (kept > 1 && size > 1);
+            }
+        }
+        return repeat;
+    }
+
+    bool LayOut(uint64_t tile)
+    {
+        UbPlan ub(need_, tile);
+        const uint64_t wideBytes = ub.lanes * sizeof(float);
+        uint64_t blockBytes = 0;
+        for (size_t at = 0; at < inputs_.size(); ++at) {
+            RepeatedTiling& operand = *inputs_[at].tiling;
+            const uint64_t values = CeilTo(CeilDiv(ub.lanes, operand.repeat), LANE_GROUP);
+            operand.queueOffsetBytes = ub.in.Take(values * inputs_[at].elementBytes);
+            operand.wideOffsetBytes = ub.scratch.Take(operand.isWidened ? values * sizeof(float) : 0);
+            operand.spreadOffsetBytes = ub.scratch.Take(operand.repeat > 1 ? wideBytes : 0);
+            blockBytes = Greatest(blockBytes, operand.repeat > 1 ? Least(values * UB_BLOCK_BYTES, wideBytes) : 0);
+            tiling_.termOperandBytes =
+                at < termOperands_ ? static_cast<uint32_t>(ub.in.Bytes()) : tiling_.termOperandBytes;
+        }
+        for (const Operand& output : outputs_) {
+            output.tiling->queueOffsetBytes = ub.out.Take(ub.lanes * output.elementBytes);
+        }
+        tiling_.foldBytes = static_cast<uint32_t>(Staggered(wideBytes));
+        tiling_.foldsOffsetBytes = ub.scratch.Take(2 * folds_ * tiling_.foldBytes);
+        tiling_.blocksOffsetBytes = ub.scratch.Take(blockBytes);
+        if (tiling_.context == 0) {
+            return ub.Finish(machine_, choices_.buffers, tiling_.queues);
+        }
+        // Ranks also has two buffers for what it sends, and one for flags.
+        constexpr uint64_t FLAGS_BYTES = 4096;
+        ub.need.reservedBytes += 2 * tiling_.termOperandBytes + FLAGS_BYTES;
+        return tiling_.termOperandBytes <= MOST_SENT_BYTES && ub.Finish(machine_, choices_.buffers, tiling_.queues);
+    }
+
+    Machine machine_;
+    Choices choices_;
+    AcrossTiling& tiling_;
+    ComputeNeed need_ = ComputeNeed();
+    std::vector<Operand> inputs_;
+    std::vector<Operand> outputs_;
+    size_t termOperands_ = 0;
+    uint64_t folds_ = 0;
+    const char* error_ = nullptr;
+};
+
+} // namespace
+} // namespace opgen
+
+#endif // OPGEN_ACROSS_TILER_H

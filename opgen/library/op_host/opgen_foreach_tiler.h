@@ -1,0 +1,130 @@
+// Deals the members of some lists to the cores, sizes the tiles, and lays out UB.
+
+#ifndef OPGEN_FOREACH_TILER_H
+#define OPGEN_FOREACH_TILER_H
+
+#include "../op_kernel/opgen_foreach_layout.h"
+#include "opgen_member_marks.h"
+
+namespace opgen {
+// Private to each operator's tiling, since several operators may be linked together, each with its own copy.
+namespace {
+
+class ForeachTiler {
+public:
+    ForeachTiler(const Machine& machine, const Choices& choices, ForeachTiling& tiling)
+        : machine_(machine), choices_(choices), tiling_(tiling)
+    {
+    }
+
+    // The kernel reads the members' sizes from the first list that this is called for.
+    void Load(ListTiling& list, uint64_t elementBytes, const opcall::Shapes& shapes, bool isRead)
+    {
+        shapes_ = inputs_.empty() ? &shapes : shapes_;
+        areAlike_ = areAlike_ && shapes == *shapes_;
+        list.elementBytes = static_cast<uint32_t>(isRead ? elementBytes : 0);
+        inputs_.push_back({&list, elementBytes});
+        readBytes_ += list.elementBytes;
+    }
+
+    void Store(ListTiling& list, uint64_t elementBytes)
+    {
+        list.elementBytes = static_cast<uint32_t>(elementBytes);
+        outputs_.push_back({&list, elementBytes});
+        writtenBytes_ += elementBytes;
+    }
+
+    // With the work on its terms.
+    void Reduce(const ComputeNeed& work, bool isNeeded)
+    {
+        tiling_.neededFolds |= static_cast<uint32_t>(isNeeded) << tiling_.folds++;
+        foldCycles_ += isNeeded ? work.cyclesPerRepeat + 1 : 0;
+    }
+
+    void Need(const ComputeNeed& need)
+    {
+        need_ = need;
+    }
+
+    // Returns the number of cores to launch, or 0 if it fails.
+    uint32_t Finish()
+    {
+        if (!areAlike_) {
+            return 0;
+        }
+        MembersTiling& members = tiling_.members;
+        members.divisor = members.factor = 1;
+        members.granule = REPEAT_ELEMENTS;
+        const uint64_t elements = MarkMembers(*shapes_, members);
+        const uint64_t writtenBytes = tiling_.folds > 0 ? 0 : writtenBytes_;
+        const uint64_t copying = elements * Greatest(readBytes_, writtenBytes) / LINK_BYTES_PER_CYCLE;
+        const uint64_t computing = elements / REPEAT_ELEMENTS * (need_.cyclesPerRepeat + foldCycles_);
+        const uint64_t cycles = Greatest(copying, computing) + shapes_->size() * LATENCY_CYCLES / 2;
+        const uint64_t most = CoresFor(cycles, elements * readBytes_, machine_, choices_);
+        // The parts of a member that cores share are reduced as one tile.
+        cores_ = Deal(elements / members.granule, tiling_.folds > 0 ? Least(most, LANE_GROUP) : most, choices_,
+                      tiling_.deal);
+        const uint64_t share = (tiling_.deal.tilesPerCore + (tiling_.deal.bigCores > 0)) * members.granule;
+        const auto fits = [this](uint64_t tile) { return LayOut(tile); };
+        tiling_.tileElements = static_cast<uint32_t>(EvenTile(share, members.granule, machine_, choices_, fits));
+        tiling_.bypassesL2 = ShouldBypassL2(elements * (readBytes_ + writtenBytes), machine_, choices_);
+        return tiling_.tileElements == 0 ? 0 : cores_;
+    }
+
+    const char* Error() const
+    {
+        return areAlike_ ? "the smallest tile does not fit in UB"
+                         : "the AI Core does not broadcast the members of lists";
+    }
+
+    uint64_t WorkspaceBytes() const
+    {
+        return tiling_.folds * cores_ * sizeof(uint32_t);
+    }
+
+private:
+    struct List {
+        ListTiling* tiling;
+        uint64_t elementBytes;
+    };
+
+    bool LayOut(uint64_t tile)
+    {
+        UbPlan ub(need_, tile);
+        for (const List& list : inputs_) {
+            list.tiling->queueOffsetBytes = ub.in.Take(ub.lanes * list.elementBytes);
+        }
+        for (const List& list : outputs_) {
+            list.tiling->queueOffsetBytes =
+                ub.out.Take((tiling_.folds > 0 ? LANE_GROUP : ub.lanes) * list.elementBytes);
+        }
+        if (tiling_.folds > 0) {
+            // There are totals for the member that an earlier core began, totals for any other, and a member's length.
+            const uint64_t totalBytes = LANE_GROUP * sizeof(uint32_t);
+            tiling_.termsBytes = static_cast<uint32_t>(ub.lanes * sizeof(uint32_t));
+            tiling_.termsOffsetBytes = ub.scratch.Take(tiling_.folds * tiling_.termsBytes);
+            tiling_.totalsOffsetBytes = ub.scratch.Take((2 * tiling_.folds + 1) * totalBytes);
+            tiling_.workOffsetBytes = ub.scratch.Take(tiling_.termsBytes);
+            tiling_.blocksOffsetBytes = ub.scratch.Take(totalBytes);
+        }
+        return ub.Finish(machine_, choices_.buffers, tiling_.queues);
+    }
+
+    Machine machine_;
+    Choices choices_;
+    ForeachTiling& tiling_;
+    ComputeNeed need_ = ComputeNeed();
+    const opcall::Shapes* shapes_ = nullptr;
+    std::vector<List> inputs_;
+    std::vector<List> outputs_;
+    uint64_t readBytes_ = 0; // for each element
+    uint64_t writtenBytes_ = 0;
+    uint64_t foldCycles_ = 0;
+    uint32_t cores_ = 0;
+    bool areAlike_ = true;
+};
+
+} // namespace
+} // namespace opgen
+
+#endif // OPGEN_FOREACH_TILER_H

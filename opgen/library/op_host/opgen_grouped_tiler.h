@@ -1,0 +1,176 @@
+// Sizes the tiles of an operator with groups, and lays out UB. Only the kernel can deal them, since it alone sees the ends.
+
+#ifndef OPGEN_GROUPED_TILER_H
+#define OPGEN_GROUPED_TILER_H
+
+#include "../op_kernel/opgen_grouped_layout.h"
+#include "host_shapes.h"
+#include "opgen_dealing.h"
+
+namespace opgen {
+// Private to each operator's tiling, since several operators may be linked together, each with its own copy.
+namespace {
+
+class GroupedTiler {
+public:
+    struct Slice {
+        uint32_t divisor;
+        uint32_t perQuotient;
+        uint32_t perGroup;
+        uint32_t offset;
+        uint32_t span;
+        uint32_t unit;
+        uint32_t weave;
+    };
+
+    GroupedTiler(const Machine& machine, const Choices& choices, GroupsTiling& tiling)
+        : machine_(machine), choices_(choices), tiling_(tiling)
+    {
+    }
+
+    void Groups(int64_t groups, int64_t rows, int64_t columns, uint32_t period)
+    {
+        tiling_.groups = groups;
+        tiling_.rows = rows < 0 ? 0 : rows;
+        tiling_.columns = columns;
+        tiling_.period = period;
+    }
+
+    void Load(SliceTiling& tiling, uint64_t elementBytes, const Slice& slice, bool isRead)
+    {
+        Describe(tiling, isRead ? elementBytes : 0, slice);
+        inputs_.push_back({&tiling, elementBytes});
+    }
+
+    void Store(SliceTiling& tiling, uint64_t elementBytes, const Slice& slice, const opcall::Shape& shape)
+    {
+        Describe(tiling, elementBytes, slice);
+        tiling.lines = opcall::ElementCount(shape) / Greatest(tiling_.columns * slice.weave, 1);
+        outputs_.push_back({&tiling, elementBytes});
+    }
+
+    void Keep(BufferOfLines& buffer, uint64_t elementBytes, uint32_t unit)
+    {
+        buffer.unit = unit;
+        kept_.push_back({&buffer, elementBytes});
+    }
+
+    void Need(const ComputeNeed& need)
+    {
+        need_ = need;
+    }
+
+    // Returns the number of cores to launch: 0 if UB is too small.
+    uint32_t Finish()
+    {
+        const uint64_t cores = choices_.maxCores == AUTO ? machine_.cores : Least(machine_.cores, choices_.maxCores);
+        if (!Cut(cores, choices_.buffers) && !Cut(cores, 1)) {
+            return 0;
+        }
+        tiling_.bypassesL2 = ShouldBypassL2(tiling_.rows * tiling_.columns * rowBytes_, machine_, choices_);
+        const uint64_t mostBands = Least(tiling_.rows, tiling_.rows / tiling_.tileRows + tiling_.groups);
+        return static_cast<uint32_t>(
+            Greatest(Least(cores, mostBands * CeilDiv(tiling_.columns, tiling_.tileColumns)), 1));
+    }
+
+    const char* Error() const
+    {
+        return "the smallest tile does not fit in UB";
+    }
+
+private:
+    template <typename Tiling>
+    struct Sized {
+        Tiling* tiling;
+        uint64_t elementBytes;
+    };
+
+    void Describe(SliceTiling& tiling, uint64_t elementBytes, const Slice& slice)
+    {
+        tiling = SliceTiling{0,
+                             slice.divisor,
+                             slice.perQuotient,
+                             slice.perGroup,
+                             slice.offset,
+                             slice.span,
+                             slice.unit,
+                             slice.weave,
+                             static_cast<uint32_t>(elementBytes),
+                             0,
+                             0};
+        rowBytes_ += slice.unit == 1 ? elementBytes : 0;
+    }
+
+    // The widest tile of one period, and then, if that has every column, as many periods as leave each core some tiles.
+    bool Cut(uint64_t cores, uint64_t buffers)
+    {
+        constexpr uint64_t FEWEST_COLUMNS = UB_BLOCK_BYTES; // so that every line is whole blocks
+        constexpr uint64_t MOST_COLUMNS = 2048;             // so that it is within the strides of a repeat
+        const uint64_t period = tiling_.period;
+        const uint64_t columns = Greatest(tiling_.columns, 1);
+        const uint64_t most = choices_.tileElements == AUTO ? machine_.ubBytes : choices_.tileElements;
+        uint64_t width =
+            Greatest(Least(Least(most / period, MOST_COLUMNS), CeilTo(columns, FEWEST_COLUMNS)) / FEWEST_COLUMNS, 1) *
+            FEWEST_COLUMNS;
+        while (width > 0 && !LayOut(period, width, buffers)) {
+            width -= FEWEST_COLUMNS;
+        }
+        if (width == 0) {
+            return false;
+        }
+        width = CeilTo(CeilDiv(columns, CeilDiv(columns, width)), FEWEST_COLUMNS);
+        const uint64_t share =
+            Least(tiling_.rows * CeilDiv(columns, width) / (2 * cores), tiling_.rows / Greatest(tiling_.groups, 1));
+        uint64_t periods = Greatest(Least(Greatest(share, MIN_COPY_BYTES / 4 / width), most / width) / period, 1);
+        while (!LayOut(periods * period, width, buffers)) {
+            periods -= CeilDiv(periods, 8);
+        }
+        return true;
+    }
+
+    bool LayOut(uint64_t rows, uint64_t columns, uint64_t buffers)
+    {
+        constexpr uint64_t ZEROS_BYTES = 2048;
+        constexpr uint64_t MOST_GATHERED_LANES = 255 * REPEAT_ELEMENTS;
+        const auto lanes = [=](uint64_t unit) {
+            return CeilTo(unit == 0 ? columns : rows / unit * columns, LANE_GROUP);
+        };
+        UbPlan ub(need_, rows * columns);
+        for (const Sized<SliceTiling>& input : inputs_) {
+            input.tiling->queueOffsetBytes = ub.in.Take(lanes(input.tiling->unit) * input.elementBytes);
+        }
+        uint64_t workBytes = 0;
+        bool isInReach = true;
+        for (const Sized<SliceTiling>& output : outputs_) {
+            const uint64_t woven = output.tiling->weave > 1 ? columns * output.tiling->weave : 0;
+            output.tiling->queueOffsetBytes = ub.out.Take(lanes(output.tiling->unit) * output.elementBytes);
+            output.tiling->tableOffsetBytes = ub.scratch.Take(woven * sizeof(uint32_t));
+            workBytes = Greatest(workBytes,
+                                 woven == 0 ? 0 : Greatest(2 * woven, lanes(output.tiling->unit)) * sizeof(uint32_t));
+            isInReach = isInReach && woven <= MOST_GATHERED_LANES;
+        }
+        for (const Sized<BufferOfLines>& buffer : kept_) {
+            buffer.tiling->offsetBytes = ub.scratch.Take(lanes(buffer.tiling->unit) * buffer.elementBytes);
+        }
+        tiling_.workOffsetBytes = ub.scratch.Take(workBytes);
+        tiling_.zerosOffsetBytes = ub.scratch.Take(ZEROS_BYTES);
+        tiling_.zerosBytes = ZEROS_BYTES;
+        tiling_.tileRows = static_cast<uint32_t>(rows);
+        tiling_.tileColumns = static_cast<uint32_t>(columns);
+        return isInReach && ub.Finish(machine_, buffers, tiling_.queues);
+    }
+
+    Machine machine_;
+    Choices choices_;
+    GroupsTiling& tiling_;
+    std::vector<Sized<SliceTiling>> inputs_;
+    std::vector<Sized<SliceTiling>> outputs_;
+    std::vector<Sized<BufferOfLines>> kept_;
+    ComputeNeed need_ = ComputeNeed();
+    uint64_t rowBytes_ = 0; // that move for each element of a row
+};
+
+} // namespace
+} // namespace opgen
+
+#endif // OPGEN_GROUPED_TILER_H

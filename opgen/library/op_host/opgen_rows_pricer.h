@@ -1,0 +1,106 @@
+// Prices one strategy, once its moves are planned and UB is laid out.
+
+#ifndef OPGEN_ROWS_PRICER_H
+#define OPGEN_ROWS_PRICER_H
+
+#include "opgen_rows_strategy.h"
+
+namespace opgen {
+namespace {
+
+constexpr uint64_t SYNC_CYCLES = 2000;
+
+class Pricer {
+public:
+    Pricer(const Machine& machine, const RowsJob& job, const RowsTiling& rows)
+        : machine_(machine), job_(job), rows_(rows)
+    {
+    }
+
+    // The cycles of the slowest core, or of the memory.
+    uint64_t Cost(const Strategy& strategy) const
+    {
+        const uint64_t chunks = CeilDiv(strategy.reduced.stretches, strategy.parts);
+        const uint64_t items = CeilDiv(strategy.kept.stretches * strategy.parts, strategy.cores);
+        uint64_t vector = WorkCycles(job_.passes) + (strategy.keepsCarries ? 0 : WorkCycles(job_.refills)) +
+                          job_.need.passes * CALL_CYCLES + job_.positionPlan.vectorCycles +
+                          job_.need.slowFolds * FoldCycles(strategy.isAcross, true) +
+                          (job_.need.folds - job_.need.slowFolds) * FoldCycles(strategy.isAcross, false);
+        uint64_t link[] = {0, 0};
+        uint64_t gmBytes = 0;
+        uint64_t once = strategy.cores * CORE_START_CYCLES;
+        if (rows_.sharesRows) {
+            // All cores load all parts' results, unless there is only one pass.
+            const uint64_t loading =
+                CeilDiv(strategy.parts * CeilTo(strategy.kept.Elements(), BLOCK_LANES) * sizeof(float),
+                        rows_.workBytes) *
+                LATENCY_CYCLES;
+            const uint64_t bytes = strategy.parts * Greatest(strategy.kept.Elements() * sizeof(float), GM_LINE_BYTES);
+            once += items * job_.need.folds *
+                    (SYNC_CYCLES + loading +
+                     bytes / (job_.need.passes > 1 ? MEMORY_BYTES_PER_CYCLE : LINK_BYTES_PER_CYCLE));
+        }
+        for (const Operand& operand : job_.operands) {
+            const MovedTiling& moved = operand.plan.tiling;
+            const uint64_t loads = moved.isFixed ? 0 : strategy.isResident ? 1 : operand.passes;
+            vector += operand.plan.vectorCycles * (chunks > 1 ? operand.passes : loads);
+            link[operand.isOutput ? 1 : 0] += loads * operand.plan.linkCycles;
+            gmBytes += loads * operand.plan.gmBytes;
+            once += (moved.table.terms + 1) * moved.table.lanes / 8 +
+                    (moved.isFixed ? chunks * operand.plan.linkCycles : 0);
+        }
+        const uint64_t perTile =
+            (job_.need.rowCalls + job_.need.folds) * (CALL_CYCLES + strategy.kept.Elements() / REPEAT_ELEMENTS);
+        const uint64_t computing = items * (chunks * vector + perTile);
+        const uint64_t memory =
+            strategy.kept.stretches * strategy.reduced.stretches * gmBytes / (machine_.cores * MEMORY_BYTES_PER_CYCLE);
+        const uint64_t waits = items * (strategy.isResident ? 1 : chunks * job_.need.passes);
+        const uint64_t moving =
+            Greatest(items * chunks * Greatest(link[0], link[1]) + waits * LATENCY_CYCLES / strategy.buffers, memory);
+        // Nothing is loaded ahead of a wait for other cores.
+        const uint64_t exposed = rows_.sharesRows ? items * (strategy.isResident ? 1 : job_.need.passes) : 1;
+        const uint64_t overlapped = strategy.buffers > 1 ? Least(computing, moving) * (waits - exposed) / waits : 0;
+        // Traffic that hides behind arithmetic still costs other kernels their share of the memory.
+        return once + computing + moving - overlapped * 7 / 8 + memory / 2;
+    }
+
+private:
+    uint64_t FoldCycles(bool isAcross, bool isSlow) const
+    {
+        const uint64_t repeats = job_.tile.lines * job_.tile.pitch / REPEAT_ELEMENTS;
+        uint64_t cycles = (isSlow && !isAcross ? 13 : 3) * CALL_CYCLES;
+        if (isAcross) {
+            for (uint64_t lines = job_.tile.lines; lines > 1; lines /= 2) {
+                cycles += (1 + lines % 2) * CALL_CYCLES;
+            }
+            return cycles + 2 * repeats;
+        }
+        uint64_t width = job_.tile.width;
+        if (isSlow || width > REPEAT_ELEMENTS) {
+            const bool byBlocks = !isSlow && job_.tile.pitch % REPEAT_ELEMENTS == 0;
+            cycles += byBlocks ? repeats + CALL_CYCLES : LineCopyCycles(job_.tile.lines, width * sizeof(float));
+            width = byBlocks ? CeilDiv(width, BLOCK_LANES) : width;
+        }
+        for (; width > (isSlow ? BLOCK_LANES : REPEAT_ELEMENTS); width = CeilDiv(width, 2)) {
+            cycles += LineCopyCycles(job_.tile.lines, width * sizeof(float) / 2) + job_.tile.lines;
+        }
+        return cycles + job_.tile.lines * (isSlow ? 3 : 7);
+    }
+
+    uint64_t WorkCycles(const ChunkWork& work) const
+    {
+        const uint64_t repeats = CeilDiv(job_.tile.lines * job_.tile.pitch, REPEAT_ELEMENTS);
+        const uint64_t byLines = LineCopyCycles(job_.tile.lines, job_.tile.width * sizeof(float)) -
+                                 job_.tile.lines * job_.tile.width / REPEAT_ELEMENTS;
+        return repeats * work.compute.cyclesPerRepeat + work.compute.calls * CALL_CYCLES + work.spreads * byLines;
+    }
+
+    const Machine& machine_;
+    const RowsJob& job_;
+    const RowsTiling& rows_;
+};
+
+} // namespace
+} // namespace opgen
+
+#endif // OPGEN_ROWS_PRICER_H

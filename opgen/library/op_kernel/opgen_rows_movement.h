@@ -1,0 +1,287 @@
+// Moves a view of a tensor between GM and the tile of a chunk.
+
+#ifndef OPGEN_ROWS_MOVEMENT_H
+#define OPGEN_ROWS_MOVEMENT_H
+
+#include "kernel_operator.h"
+#include "opgen_lane_tables.h"
+#include "opgen_lines.h"
+#include "opgen_rows_layout.h"
+
+namespace opgen {
+using namespace AscendC;
+
+// A stretch of the kept axes, or of the reduced ones.
+struct Stretch {
+    __aicore__ inline void MoveTo(const GroupTiling& group, uint64_t index)
+    {
+        rank = group.rank;
+        counts = group.counts;
+        const uint64_t along = index % group.counts[rank - 1] * group.steps;
+        first = (index / group.counts[rank - 1] * group.splitSize + along) * group.stepElements;
+        steps = static_cast<uint32_t>(Lesser<uint64_t>(group.steps, group.splitSize - along));
+        elements = steps * group.stepElements;
+        for (uint32_t axis = rank; axis-- > 0; index /= group.counts[axis]) {
+            indices[axis] = index % group.counts[axis];
+        }
+    }
+
+    __aicore__ inline uint64_t Offset(const uint64_t* strides) const
+    {
+        uint64_t offset = 0;
+        for (uint32_t axis = 0; axis < rank; ++axis) {
+            offset += indices[axis] * strides[axis];
+        }
+        return offset;
+    }
+
+    // Whether a later stretch has the same offset.
+    __aicore__ inline bool IsRepeated(const uint64_t* strides) const
+    {
+        for (uint32_t axis = 0; axis < rank; ++axis) {
+            if (indices[axis] + 1 != counts[axis] && strides[axis] == 0) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    uint64_t indices[sizeof(GroupTiling::counts) / sizeof(uint64_t)];
+    const uint64_t* counts;
+    uint64_t first; // element, counted through all of the group's axes
+    uint32_t rank;
+    uint32_t steps;
+    uint32_t elements;
+};
+
+struct Chunk {
+    Stretch kept;
+    Stretch reduced;
+    Lines lines;
+};
+
+// The parts of UB that all operands use.
+struct Areas {
+    LocalTensor<uint8_t> scratch;
+    LocalTensor<uint8_t> work;
+    LocalTensor<uint8_t> blocks;
+    uint32_t workBytes;
+};
+
+class Mover {
+public:
+    __aicore__ inline Mover(const MovedTiling& tiling, const Chunk& chunk, const Areas& areas)
+        : tiling_(tiling), chunk_(chunk), areas_(areas)
+    {
+    }
+
+    // In blocks of half the work area, which holds the lanes' middles and their steps.
+    __aicore__ inline void BuildTable() const
+    {
+        const TableTiling& terms = tiling_.table;
+        const uint32_t most = areas_.workBytes / 2 / sizeof(float) / REPEAT_LANES * REPEAT_LANES;
+        const LocalTensor<float> middles = As<float>(areas_.work);
+        const LocalTensor<float> steps = middles[most];
+        for (uint32_t done = 0; done < terms.lanes; done += most) {
+            const uint32_t lanes = Lesser(terms.lanes - done, most);
+            const LocalTensor<int32_t> table = Table<int32_t>()[done];
+            FillWithMiddles(middles, lanes);
+            Adds(middles, middles, static_cast<float>(static_cast<int32_t>(done)), lanes);
+            Duplicate(table, 0, lanes);
+            PipeBarrier<PIPE_V>();
+            for (uint32_t term = 0; term < terms.terms; ++term) {
+                if (term == terms.lineTerms && terms.pitch < terms.lanes) {
+                    KeepColumns(middles, steps, lanes);
+                }
+                AddSteps(table, middles, steps, terms.stepLanes[term], terms.stepBytes[term], lanes);
+            }
+            Mins(table, table, terms.lastOffsetBytes, lanes);
+            PipeBarrier<PIPE_V>();
+        }
+    }
+
+    __aicore__ inline void Load(const LocalTensor<uint8_t>& copy, GM_ADDR address) const
+    {
+        const DataCopyPadExtParams<uint8_t> noPadding{false, 0, 0, 0};
+        const Runs runs = RunsOfChunk();
+        for (uint32_t piece = 0; piece < SeparateCopies(); ++piece) {
+            DataCopyPad(copy[piece * tiling_.copyPieceBytes], InGm(address, piece),
+                        DataCopyExtParams{runs.count, runs.bytes, runs.gmGapBytes, runs.ubGapBlocks, 0}, noPadding);
+        }
+    }
+
+    // An output that lacks an axis is stored from the last stretch along it, since it may update an input of the others.
+    __aicore__ inline void Store(GM_ADDR address, const LocalTensor<uint8_t>& copy) const
+    {
+        if (tiling_.movement == Movement::NONE || chunk_.kept.IsRepeated(tiling_.keptStrides) ||
+            chunk_.reduced.IsRepeated(tiling_.reducedStrides)) {
+            return;
+        }
+        const Runs runs = RunsOfChunk();
+        for (uint32_t piece = 0; piece < SeparateCopies(); ++piece) {
+            DataCopyPad(InGm(address, piece), copy[piece * tiling_.copyPieceBytes],
+                        DataCopyExtParams{runs.count, runs.bytes, runs.ubGapBlocks, runs.gmGapBytes, 0});
+        }
+    }
+
+    // Where the formula finds a piece.
+    __aicore__ inline LocalTensor<uint8_t> Tile(const LocalTensor<uint8_t>& copy, uint32_t piece) const
+    {
+        if (tiling_.movement == Movement::DIRECT || tiling_.movement == Movement::ROWS) {
+            return copy[piece * tiling_.copyPieceBytes];
+        }
+        return areas_.scratch[tiling_.tileOffsetBytes + piece * tiling_.tileBytes];
+    }
+
+    // From the copy of an input to its tiles.
+    __aicore__ inline void Unpack(const LocalTensor<uint8_t>& copy) const
+    {
+        const Lines& lines = chunk_.lines;
+        const uint32_t lanes = (lines.count - 1) * lines.pitch + lines.width;
+        for (uint32_t piece = 0; piece < tiling_.pieces; ++piece) {
+            const LocalTensor<uint8_t> tile = Tile(copy, piece);
+            const uint32_t from = piece * tiling_.copyPieceBytes;
+            if (tiling_.movement == Movement::LINES) {
+                CopyBands<true>(tile, copy[from]);
+            } else if (tiling_.movement == Movement::GATHER) {
+                GatherLanes(tile, lanes, copy, tiling_.copyBytes, from);
+            } else if (tiling_.movement == Movement::POSITION) {
+                Adds(As<int32_t>(tile), Table<int32_t>(), static_cast<int32_t>(tiling_.offset + chunk_.reduced.first),
+                     lanes);
+            } else if (tiling_.movement == Movement::FILL && tiling_.elementBytes == sizeof(uint32_t)) {
+                Fill<uint32_t>(tile, copy[from]);
+            } else if (tiling_.movement == Movement::FILL) {
+                Fill<uint16_t>(tile, copy[from]);
+            }
+        }
+    }
+
+    // From the tiles of an output to its copy.
+    __aicore__ inline void Pack(const LocalTensor<uint8_t>& copy) const
+    {
+        if (tiling_.movement == Movement::GATHER) {
+            const Runs runs = RunsOfChunk();
+            const uint32_t bytes = (runs.count - 1) * tiling_.runBytes + runs.bytes;
+            GatherLanes(copy, bytes / tiling_.elementBytes, Tile(copy, 0), tiling_.pieces * tiling_.tileBytes, 0);
+        }
+        for (uint32_t piece = 0; tiling_.movement == Movement::LINES && piece < tiling_.pieces; ++piece) {
+            CopyBands<false>(Tile(copy, piece), copy[piece * tiling_.copyPieceBytes]);
+        }
+    }
+
+private:
+    struct Runs {
+        uint16_t count;
+        uint32_t bytes;
+        uint32_t gmGapBytes;
+        uint32_t ubGapBlocks;
+    };
+
+    __aicore__ inline uint32_t Length(const LengthTiling& length) const
+    {
+        return length.least + (chunk_.kept.steps - 1) * length.perKeptStep +
+               (chunk_.reduced.steps - 1) * length.perReducedStep;
+    }
+
+    __aicore__ inline Runs RunsOfChunk() const
+    {
+        const uint16_t count = static_cast<uint16_t>(Length(tiling_.runs));
+        const uint32_t bytes = Length(tiling_.runElements) * tiling_.elementBytes;
+        if (count == 1) {
+            return {count, bytes, 0, 0};
+        }
+        const uint32_t gmGapBytes = static_cast<uint32_t>(tiling_.runStride * tiling_.elementBytes - bytes);
+        return {count, bytes, gmGapBytes, (tiling_.runBytes - bytes) / BLOCK_BYTES};
+    }
+
+    // Pieces that lie within the same runs have no stride of their own.
+    __aicore__ inline uint32_t SeparateCopies() const
+    {
+        return tiling_.pieceStride == 0 ? 1 : tiling_.pieces;
+    }
+
+    __aicore__ inline GlobalTensor<uint8_t> InGm(GM_ADDR address, uint32_t piece) const
+    {
+        const uint64_t offset = tiling_.offset + chunk_.kept.Offset(tiling_.keptStrides) +
+                                chunk_.reduced.Offset(tiling_.reducedStrides) + piece * tiling_.pieceStride;
+        GlobalTensor<uint8_t> gm;
+        gm.SetGlobalBuffer(address);
+        if (tiling_.bypassesL2) {
+            gm.SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE);
+        }
+        return gm[offset * tiling_.elementBytes];
+    }
+
+    template <typename T>
+    __aicore__ inline LocalTensor<T> Table() const
+    {
+        return As<T>(areas_.scratch[tiling_.table.offsetBytes]);
+    }
+
+    // Takes the whole lines out of each lane's index.
+    __aicore__ inline void KeepColumns(const LocalTensor<float>& middles, const LocalTensor<float>& lines,
+                                       uint32_t lanes) const
+    {
+        const float pitch = static_cast<float>(static_cast<int32_t>(tiling_.table.pitch));
+        Muls(lines, middles, 1.0f / pitch, lanes);
+        PipeBarrier<PIPE_V>();
+        Cast(lines, lines, RoundMode::CAST_FLOOR, lanes);
+        PipeBarrier<PIPE_V>();
+        Axpy(middles, lines, -pitch, lanes);
+        PipeBarrier<PIPE_V>();
+    }
+
+    template <bool TO_TILE>
+    __aicore__ inline void CopyBands(const LocalTensor<uint8_t>& tile, const LocalTensor<uint8_t>& copy) const
+    {
+        const Lines& lines = chunk_.lines;
+        const uint32_t width = DivideUp(lines.width * tiling_.elementBytes, sizeof(uint16_t));
+        const uint32_t tilePitch = lines.pitch * tiling_.elementBytes / sizeof(uint16_t);
+        const uint32_t copyPitch = tiling_.copyLineBytes / sizeof(uint16_t);
+        for (uint32_t line = 0; line < lines.count; line += tiling_.bandLines) {
+            const uint32_t count = Lesser(lines.count - line, tiling_.bandLines);
+            const LocalTensor<uint16_t> inTile = As<uint16_t>(tile)[line * tilePitch];
+            const LocalTensor<uint16_t> inCopy = As<uint16_t>(copy[line / tiling_.bandLines * tiling_.copyBandBytes]);
+            if constexpr (TO_TILE) {
+                CopyLines(inTile, Lines{count, width, tilePitch}, inCopy, copyPitch, 1);
+            } else {
+                CopyLines(inCopy, Lines{count, width, copyPitch}, inTile, tilePitch, 1);
+            }
+        }
+    }
+
+    template <typename T>
+    __aicore__ inline void Fill(const LocalTensor<uint8_t>& tile, const LocalTensor<uint8_t>& values) const
+    {
+        FillLines(As<T>(tile), chunk_.lines, As<T>(values), As<T>(areas_.blocks));
+        PipeBarrier<PIPE_V>();
+    }
+
+    // Gather moves 16 or 32 bits a lane, so a byte travels as a half.
+    __aicore__ inline void GatherLanes(const LocalTensor<uint8_t>& dst, uint32_t lanes, const LocalTensor<uint8_t>& src,
+                                       uint32_t srcBytes, uint32_t fromBytes) const
+    {
+        if (tiling_.elementBytes == sizeof(uint32_t)) {
+            Gather(As<uint32_t>(dst), As<uint32_t>(src), Table<uint32_t>(), fromBytes, lanes);
+        } else if (tiling_.elementBytes == sizeof(uint16_t)) {
+            Gather(As<uint16_t>(dst), As<uint16_t>(src), Table<uint32_t>(), fromBytes, lanes);
+        } else {
+            const LocalTensor<half> widened = As<half>(areas_.work);
+            const LocalTensor<half> gathered = widened[srcBytes];
+            Cast(widened, src, RoundMode::CAST_NONE, srcBytes);
+            PipeBarrier<PIPE_V>();
+            Gather(gathered, widened, Table<uint32_t>(), fromBytes * sizeof(half), lanes);
+            PipeBarrier<PIPE_V>();
+            Cast(dst, gathered, RoundMode::CAST_NONE, lanes);
+            PipeBarrier<PIPE_V>();
+        }
+    }
+
+    const MovedTiling& tiling_;
+    const Chunk& chunk_;
+    const Areas& areas_;
+};
+
+} // namespace opgen
+
+#endif // OPGEN_ROWS_MOVEMENT_H
