@@ -26,14 +26,16 @@ from opgen.spec.model import Attr, Spec
 from opgen.spec.naming import snake_case
 from opgen.spec.problems import suggestion
 from opgen.spec.signatures import Engine
-from opgen.verify.forms import Form, ends_input, plausible_outputs
+from opgen.verify.forms import Form, plausible_outputs
 from opgen.verify.golden import (
     InvalidCall,
     as_members,
     by_owner,
     check_scalars,
     describe,
+    ends_from,
     evaluate,
+    groups_input,
     numpy_dtype,
     owner,
     plan_call,
@@ -255,12 +257,12 @@ def _bind(spec: Spec, inputs: tuple[Any, ...], keywords: Mapping[str, Any]) -> t
         if attr.default is None and name not in values:
             raise TypeError(f"{spec.name} needs the attr '{name}'")
     defaults = {name: attr.default for name, attr in attrs.items()}
-    ends = arrays.get(ends_input(spec))
+    ends = arrays.get(groups_input(spec))
     return arrays, Form(
         {name: describe(array) for name, array in arrays.items()},
         defaults | values,
         output_dtypes,
-        ends=tuple(ends.ravel().tolist()) if ends is not None and ends.dtype.kind in "iu" else None,
+        ends=ends_from(spec, ends.ravel().tolist()) if ends is not None and ends.dtype.kind in "iu" else None,
     )
 
 

@@ -14,7 +14,8 @@ from opgen.hardware.socs import Family
 from opgen.spec.model import Attr, Spec
 from opgen.spec.problems import suggestion
 from opgen.spec.signatures import Signature
-from opgen.verify.forms import Form, Shape, ends_input, predict
+from opgen.verify.forms import Form, Shape, predict
+from opgen.verify.golden import groups_input
 from opgen.verify.sizes import form_with_shapes
 
 _MOST_MEMBERS = 1 << 16
@@ -55,7 +56,7 @@ def read_call(arguments: argparse.Namespace, operator: Operator, family: Family)
         if attr.of and name in attrs and bound.setdefault(attr.of, attrs[name]) is not attrs[name]:
             raise UsageError(f"--attr {name}={attrs[name]} contradicts --dtype {attr.of}={bound[attr.of]}")
     ends = None if arguments.ends is None else _ends(spec, arguments.ends)
-    shapes |= {} if ends is None else {ends_input(spec): (len(ends),)}
+    shapes |= {} if ends is None else {groups_input(spec): (len(ends),)}
     form = replace(
         form_with_shapes(spec, _signature(operator, family, bound), attrs, shapes), ends=ends, ranks=arguments.ranks
     )
@@ -112,7 +113,7 @@ def _shape(name: str, text: str) -> Shape | None:
 
 
 def _ends(spec: Spec, text: str) -> tuple[int, ...]:
-    if not ends_input(spec):
+    if not groups_input(spec):
         raise UsageError(f"--ends: {spec.name} has no groups")
     if not all(item.isdecimal() for item in _items(text)):
         raise UsageError(f"--ends {text}: expected integers of 0 or more, as in 10,64,100")

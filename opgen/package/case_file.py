@@ -10,8 +10,8 @@ from opgen.hardware.socs import FAMILIES
 from opgen.package.members import Member
 from opgen.spec.model import Spec, Tensor
 from opgen.spec.signatures import Engine, Signature
-from opgen.verify.forms import Form, ends_input
-from opgen.verify.golden import Call, TensorInfo, by_owner
+from opgen.verify.forms import Form
+from opgen.verify.golden import Call, TensorInfo, by_owner, elements_for, groups_input
 from opgen.verify.sample_forms import sample_forms
 
 _LARGE = (257, 1024)
@@ -52,7 +52,7 @@ def _cells(spec: Spec, form: Form, call: Call) -> dict[str, Any]:
             f"{side}_ori_formats": formats,
         }
     attrs = {name: _attr(value) for name, value in call.attrs.items()}
-    cells["attributes"] = attrs | ({ends_input(spec): list(call.ends)} if call.ends else {})
+    cells["attributes"] = attrs | ({groups_input(spec): list(elements_for(spec, call.ends))} if call.ends else {})
     cells["input_data_ranges"] = tuple(tuple(spec.tests.ranges.get(name, _USUAL_RANGE)) for name in spec.inputs)
     return cells
 

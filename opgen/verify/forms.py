@@ -18,6 +18,7 @@ from opgen.verify.golden import (
     TensorInfo,
     as_members,
     by_owner,
+    groups_input,
     owner,
     plan_call,
 )
@@ -68,12 +69,7 @@ def retyped(spec: Spec, form: Form, signature: Signature) -> Form:
 
 def with_ends(spec: Spec, form: Form, ends: Sequence[int]) -> Form:
     """The call in which the groups end here. Other inputs with an entry for each group must have as many already."""
-    return replace(reshaped(form, {ends_input(spec): (len(ends),)}), ends=tuple(ends))
-
-
-def ends_input(spec: Spec) -> str:
-    """The input of group ends, or nothing."""
-    return next((name for name, tensor in spec.inputs.items() if tensor.ends), "")
+    return replace(reshaped(form, {groups_input(spec): (len(ends),)}), ends=tuple(ends))
 
 
 def with_lists(form: Form, lists: Mapping[str, Sequence[Shape]]) -> Form:

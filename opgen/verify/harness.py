@@ -17,8 +17,16 @@ from opgen.spec.signatures import Engine
 from opgen.verify.coverage import KernelPaths, all_paths
 from opgen.verify.coverage import Path as OperatorPath
 from opgen.verify.data.ranges import RangeChooser
-from opgen.verify.forms import Form, Shape, ends_input, engine_of, plausible_outputs, predict
-from opgen.verify.golden import Call, InvalidCall, TensorInfo, members_of, owner
+from opgen.verify.forms import Form, Shape, engine_of, plausible_outputs, predict
+from opgen.verify.golden import (
+    Call,
+    InvalidCall,
+    TensorInfo,
+    elements_for,
+    groups_input,
+    members_of,
+    owner,
+)
 from opgen.verify.second_reference import Reference, load_reference
 from opgen.verify.values import Array, convert
 
@@ -136,8 +144,8 @@ class Harness:
             scalar = name in self.spec.inputs and self.spec.inputs[name].scalar
             arguments[name] = sim.Scalar(1, info.dtype) if scalar else sim.Placeholder(info.shape, info.dtype)
         if call and call.ends:  # they steer the kernel
-            name = ends_input(self.spec)
-            arguments[name] = sim.Tensor(convert(call.ends, tensors[name].dtype), "in")
+            name = groups_input(self.spec)
+            arguments[name] = sim.Tensor(convert(elements_for(self.spec, call.ends), tensors[name].dtype), "in")
         return arguments
 
     def parameters(self, inplace: bool = False) -> list[str]:

@@ -12,7 +12,7 @@ import numpy as np
 from opgen.dtypes import DType
 from opgen.errors import UsageError
 from opgen.spec.model import Spec
-from opgen.verify.forms import ends_input
+from opgen.verify.golden import elements_for, groups_input
 from opgen.verify.golden.call import Call
 from opgen.verify.golden.casts import convert, describe, is_inexact, precise
 from opgen.verify.golden.chunks import CHUNK_ELEMENTS, chunks
@@ -118,8 +118,8 @@ def _run(reference: Reference, call: Call, inputs: Sequence[Tensors], width: DTy
 
     def passed(name: str, array: Array) -> Array:
         dtype = call.signature.dtype_of(spec.inputs[owner(name)])
-        if name == ends_input(spec):
-            return np.array(kept_ends(call.ends, call.end_limit), array.dtype)
+        if name == groups_input(spec):
+            return np.array(elements_for(spec, kept_ends(spec, call.ends, call.end_limit)), array.dtype)
         if width is not None:
             array = convert(np.asarray(array), width if dtype.is_float and dtype.size < width.size else dtype)
         # A copy, since the reference of an in-place operator may well write to its arguments.

@@ -8,7 +8,8 @@ from opgen.formula import analyse
 from opgen.resources import CATALOGUE
 from opgen.spec.finding import specs_in
 from opgen.spec.loader import load_spec
-from opgen.verify.forms import ends_input, has_lists
+from opgen.verify.forms import has_lists
+from opgen.verify.golden import groups_input
 
 torch = pytest.importorskip("torch")
 functional = torch.nn.functional
@@ -143,7 +144,7 @@ LIST_REFERENCES = {
 }
 SPECS = {path: load_spec(path) for path in specs_in(CATALOGUE)}
 # PyTorch has nothing like those with groups or ranks. A body has its own test.
-PLAIN = [path for path, spec in SPECS.items() if not (has_lists(spec) or ends_input(spec) or spec.ranks or spec.body)]
+PLAIN = [path for path, spec in SPECS.items() if not (has_lists(spec) or groups_input(spec) or spec.ranks or spec.body)]
 
 
 @pytest.mark.parametrize("name", LIST_REFERENCES)

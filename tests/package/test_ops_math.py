@@ -20,8 +20,15 @@ from opgen.verify.casefiles import read_rows
 from opgen.verify.casefiles.binding import row_form
 from opgen.verify.casefiles.table import literal
 from opgen.verify.data.ranges import typical_values
-from opgen.verify.forms import ends_input, predict
-from opgen.verify.golden import as_members, by_owner, evaluate, owner
+from opgen.verify.forms import predict
+from opgen.verify.golden import (
+    as_members,
+    by_owner,
+    elements_for,
+    evaluate,
+    groups_input,
+    owner,
+)
 
 TESTS = Path(__file__).parents[1]
 SPECS = [*specs_in(CATALOGUE), *specs_in(TESTS / "emit/specs/lists"), *specs_in(TESTS / "package/specs")]
@@ -43,8 +50,8 @@ def test_golden_py_agrees_with_opgens_own_on_the_small_rows(path, tmp_path):
         call = predict(operator, family, form := row_form(row, operator, family))
         values = typical_values(spec)
         inputs = {name: values[owner(name)].make(random, each.shape, each.dtype) for name, each in form.inputs.items()}
-        if ends := ends_input(spec):
-            inputs[ends] = np.array(call.ends, form.inputs[ends].dtype.value)
+        if ends := groups_input(spec):
+            inputs[ends] = np.array(elements_for(spec, call.ends), form.inputs[ends].dtype.value)
         keywords = {name: literal(cells[name]) for name in ("input_dtypes", "output_dtypes", "output_ori_shapes")}
         attrs = {name: value for name, value in row.attrs.items() if name in spec.attrs}
         results = golden(*map(by_owner(inputs).get, spec.inputs), **attrs, **keywords)

@@ -15,8 +15,16 @@ from opgen.verify.casefiles.row import Row, RowInput, RowTensor, Uncovered, entr
 from opgen.verify.casefiles.translation import translated
 from opgen.verify.cases.case import Case, Settled
 from opgen.verify.cases.computation import Computation
-from opgen.verify.forms import Form, ends_input, has_lists, predict, with_ends
-from opgen.verify.golden import Call, InvalidCall, TensorInfo, as_members, owner
+from opgen.verify.forms import Form, has_lists, predict, with_ends
+from opgen.verify.golden import (
+    Call,
+    InvalidCall,
+    TensorInfo,
+    as_members,
+    ends_from,
+    groups_input,
+    owner,
+)
 from opgen.verify.golden.groups import uneven_ends
 from opgen.verify.harness import Harness
 from opgen.verify.layouts import Layout
@@ -66,14 +74,14 @@ def row_form(row: Row, operator: Operator, family: Family) -> Form:
 
 def _form(row: Row, operator: Operator, family: Family, tensors: Mapping[str, RowTensor]) -> Form:
     """Group ends are those that the row states, or else valid ones at random: a range cannot say that they rise."""
-    spec, name = operator.spec, ends_input(operator.spec)
+    spec, name = operator.spec, groups_input(operator.spec)
     inputs = {name: TensorInfo(tensor.shape, row_dtype(tensor.dtype)) for name, tensor in tensors.items()}
     outputs = _output_dtypes(row, spec)
     chosen = {spec.outputs[output].dtype: dtype for output, dtype in outputs.items() if row.ranks}
     attrs = {key: chosen[attr.of] for key, attr in spec.attrs.items() if attr.of and attr.of in chosen}
     form = Form(inputs, attrs | _attrs(row, spec), outputs, ranks=row.ranks)
     if name in row.attrs:
-        return with_ends(spec, form, _converted(row, name, Attr(type="ints"), row.attrs[name]))
+        return with_ends(spec, form, ends_from(spec, _converted(row, name, Attr(type="ints"), row.attrs[name])))
     even = predict(operator, family, form).ends if name else ()
     return with_ends(spec, form, uneven_ends(len(even), even[-1], row.record.line)) if even else form
 

@@ -15,8 +15,16 @@ from opgen.verify.cases.comparing import combined, compare
 from opgen.verify.data.peaks import peak_draws
 from opgen.verify.data.ranges import typical_values
 from opgen.verify.data.variety import is_varied, pooled, telling_outputs
-from opgen.verify.forms import Form, ends_input
-from opgen.verify.golden import Call, InvalidCall, check_scalars, numpy_dtype, owner
+from opgen.verify.forms import Form
+from opgen.verify.golden import (
+    Call,
+    InvalidCall,
+    check_scalars,
+    elements_for,
+    groups_input,
+    numpy_dtype,
+    owner,
+)
 from opgen.verify.golden.names import rank_name
 from opgen.verify.golden.ranks import on_rank
 from opgen.verify.harness import Arguments, Harness
@@ -106,7 +114,7 @@ class Computation(Case):
     def _draws(self, harness: Harness, random: Random, results: list[Data]) -> Iterator[Data]:
         """The data of each call. `results` grows by the outputs of each."""
         spec, call = harness.spec, harness.predict(self.form)
-        fixed = {*spec.tests.distinct, ends_input(spec)}
+        fixed = {*spec.tests.distinct, groups_input(spec)}
 
         def is_dull() -> bool:
             every, last = pooled(results), pooled(results[-1:])
@@ -174,8 +182,8 @@ class Computation(Case):
     def _bind(self, form: Form, harness: Harness, data: Data) -> _Bound:
         call = harness.predict(form)
         inputs = {name: self._arrange(name, array) for name, array in data.items()}
-        if name := ends_input(harness.spec):
-            ends = convert(call.ends, form.inputs[name].dtype)
+        if name := groups_input(harness.spec):
+            ends = convert(elements_for(harness.spec, call.ends), form.inputs[name].dtype)
             inputs[name] = ends if self.layouts.get(name) is Layout.EXPANDED else self._arrange(name, ends)
         arguments = harness.attr_arguments(form.attrs)
         arguments |= {name: harness.input_argument(name, array) for name, array in inputs.items()}

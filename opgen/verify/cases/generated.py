@@ -30,7 +30,8 @@ from opgen.verify.cases.settings import Explorer, Settings
 from opgen.verify.cases.stated import Example, stated_cases
 from opgen.verify.cases.subject import Subject, signature_label
 from opgen.verify.cases.tolerance import BluntTolerance
-from opgen.verify.forms import Form, ends_input, has_lists, retyped
+from opgen.verify.forms import Form, has_lists, retyped
+from opgen.verify.golden import groups_input
 from opgen.verify.harness import Harness
 from opgen.verify.outcomes import Outcome, Status
 from opgen.verify.sizes import Solver
@@ -112,7 +113,7 @@ def _family_cases(subject: Subject, explorer: Explorer, *, moves_anew: bool, tho
         return
     if spec.ranks:
         yield from ranks.shape_cases(subject, every_shape=moves_anew, thorough=thorough)
-    elif ends_input(spec):
+    elif groups_input(spec):
         yield from groups.shape_cases(subject, every_shape=moves_anew, thorough=thorough)
     elif has_lists(spec):
         yield from lists.shape_cases(subject, every_shape=moves_anew, thorough=thorough)

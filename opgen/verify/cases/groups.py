@@ -6,7 +6,8 @@ from itertools import accumulate
 
 from opgen.verify.cases.case import Case
 from opgen.verify.cases.subject import Subject
-from opgen.verify.forms import ends_input, with_ends
+from opgen.verify.forms import with_ends
+from opgen.verify.golden import group_limit, groups_input
 from opgen.verify.sizes import Wish
 
 # The rows of each group, the columns, and the cores that tiling is told of.
@@ -34,7 +35,7 @@ def shape_cases(subject: Subject, *, every_shape: bool, thorough: bool) -> Itera
     plans = _USUAL | (_EDGES if every_shape else {}) | (_LARGE if thorough else {})
     for kind, (sizes, columns, cores) in plans.items():
         yield from _cases(subject, f"groups-{kind}", tuple(accumulate(sizes)), (sum(sizes), columns), cores)
-    least, most = subject.signature.dtype_of(subject.spec.inputs[ends_input(subject.spec)]).limits
+    least, most = subject.signature.dtype_of(subject.spec.inputs[groups_input(subject.spec)]).limits
     for kind, ends in (_BAD_ENDS | {"extreme": (least, 2, most, least)}).items() if every_shape else ():
         if min(ends) >= least:
             yield from _cases(subject, f"ends-{kind}", ends, (_BAD_ROWS, 37), None)
@@ -45,7 +46,7 @@ def _cases(
 ) -> Iterator[Case]:
     """The last group takes any rows that the spec's conditions add."""
     spec, setting, rows = subject.spec, replace(subject.setting, members=len(ends)), shape[0]
-    limit, like = spec.inputs[ends_input(spec)].ends, Wish.like(shape)
+    limit, like = group_limit(spec.inputs[groups_input(spec)]), Wish.like(shape)
     wish = Wish(shape, last=like.last, conditions=(f"({limit}) {'>=' if rows else '=='} {rows}",))
     if form := subject.solve(wish, setting):
         if ends[-1] == rows:

@@ -20,7 +20,7 @@ from opgen.verify.cases.attr_values import (
 )
 from opgen.verify.cases.stated import stated_form
 from opgen.verify.forms import Form
-from opgen.verify.golden import Call, InvalidCall, members_of
+from opgen.verify.golden import Call, InvalidCall, group_limit, members_of
 from opgen.verify.golden.steps import STRUCTURAL
 from opgen.verify.sizes import USUAL, Setting, Solver, Wish, at_least, exactly, principal_shape
 from opgen.verify.sizes.obstacles import clauses
@@ -92,7 +92,7 @@ class Explorer:
         }
         self.optional = [name for name, tensor in spec.inputs.items() if tensor.optional]
         counted = [f"len({name})" for name, tensor in spec.inputs.items() if tensor.list]
-        counted += [tensor.shape[0] for tensor in spec.inputs.values() if tensor.ends and tensor.shape]
+        counted += [tensor.shape[0] for tensor in spec.inputs.values() if group_limit(tensor) and tensor.shape]
         about = (each for each in conditions(spec) if any(text in ast.unparse(each) for text in counted))
         near = (int(number) + side for number in numbers_in(about) for side in (0, 1, -1))
         self.lengths = sorted({length for length in near if 1 <= length <= _MOST_MEMBERS})

@@ -14,8 +14,15 @@ from opgen.verify.cases.case import Case, Settled
 from opgen.verify.cases.computation import Computation
 from opgen.verify.cases.subject import signature_label
 from opgen.verify.data.ranges import typical_values
-from opgen.verify.forms import Form, ends_input, with_ends
-from opgen.verify.golden import InvalidCall, as_members, members_of, plan_call
+from opgen.verify.forms import Form, with_ends
+from opgen.verify.golden import (
+    InvalidCall,
+    as_members,
+    ends_from,
+    groups_input,
+    members_of,
+    plan_call,
+)
 from opgen.verify.harness import Harness
 from opgen.verify.outcomes import Outcome
 from opgen.verify.sizes import form_with_shapes
@@ -54,8 +61,8 @@ def stated_form(spec: Spec, signature: Signature, stated: model.Case) -> tuple[F
     shapes: dict[str, Any] = {name: given[name].shape for name in spec.inputs if name in given and given[name].ndim}
     shapes |= {name: [each.shape for each in members] for name in spec.inputs if (members := members_of(name, given))}
     form = form_with_shapes(spec, signature, stated.attrs, shapes | stated.shapes)
-    if (ends := ends_input(spec)) in given:
-        form = with_ends(spec, form, [int(end) for end in given[ends].flat])
+    if (ends := groups_input(spec)) in given:
+        form = with_ends(spec, form, ends_from(spec, given[ends].flat))
     return form, {name: Given(tuple(array.flat)) for name, array in given.items()}
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from opgen.dtypes import DType
 from opgen.spec.model import Spec
 from opgen.verify.data.variety import finite_share, sample, variety
-from opgen.verify.forms import Form, ends_input
-from opgen.verify.golden import Call, convert, owner, owners
+from opgen.verify.forms import Form
+from opgen.verify.golden import Call, convert, groups_input, owner, owners
 from opgen.verify.golden.functions import FUNCTIONS
 from opgen.verify.golden.steps import Array, Step
 from opgen.verify.golden.whole import step_values
@@ -39,7 +39,7 @@ class RangeChooser:
     """`choose_ranges` for the calls of one operator. Elementwise calls that differ only in size share a search."""
 
     def __init__(self, spec: Spec) -> None:
-        self._free = spec.inputs.keys() - {*spec.tests.ranges, *spec.tests.distinct, ends_input(spec)}
+        self._free = spec.inputs.keys() - {*spec.tests.ranges, *spec.tests.distinct, groups_input(spec)}
         self._chosen: dict[Hashable, dict[str, Values]] = {}
 
     def choose(self, call: Call, form: Form, values: Mapping[str, Values]) -> dict[str, Values]:

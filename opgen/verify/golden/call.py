@@ -10,13 +10,15 @@ from opgen.spec.model import Spec
 from opgen.spec.signatures import Signature
 from opgen.verify.golden.binding import find_signature, input_step, make_tracer, read_attrs
 from opgen.verify.golden.empty_axes import check_extremes
-from opgen.verify.golden.groups import Ends, bounds, even_ends
+from opgen.verify.golden.groups import Ends, bounds, even_ends, group_limit, groups_input, kept_ends
 from opgen.verify.golden.hand_written import body_results
 from opgen.verify.golden.lists import Members, as_list
 from opgen.verify.golden.names import as_members, by_owner, owner, owners
 from opgen.verify.golden.numbers import broadcast, cast, meet
 from opgen.verify.golden.patterns import match_shapes, shape_of
+from opgen.verify.golden.statements import Runner
 from opgen.verify.golden.steps import STRUCTURAL, InvalidCall, Line, Shape, Step, TensorInfo, Value, in_order
+from opgen.verify.golden.stores import blank, unassigned_rows
 from opgen.verify.golden.tracing import Branch, Tracer, parse_expression
 
 MAX_RANK = 8
@@ -36,7 +38,7 @@ class Call:
     results: Mapping[str, Step]  # each output's last step, in the output's dtype
     steps: tuple[Step, ...]  # all that the results need, arguments first
     branches: frozenset[Branch]  # the way that the call takes through the formula
-    ends: Ends = ()  # of the groups
+    ends: Ends = ()  # of the groups, as given
     gaps: Mapping[str, Sequence[slice]] = field(default_factory=dict)  # of outputs' first axes, which no group assigns
     end_limit: int = 0  # that they may rise to
     lines: tuple[Line, ...] = ()  # what each assignment gave
@@ -100,7 +102,7 @@ def plan_call(
     signature = signature or find_signature(spec, present, values, output_dtypes or {})
 
     tensors = {name: _input(spec, signature, name, info) for name, info in present.items()}
-    tracer = make_tracer(spec, signature, values, tensors, Tracer)
+    tracer = make_tracer(spec, signature, values, tensors, Runner)
     dims = match_shapes(spec, {name: step.shape for name, step in tensors.items()}, tracer)
     for name, attr in spec.attrs.items():
         if attr.value is not None:
@@ -111,18 +113,8 @@ def plan_call(
             raise InvalidCall("require", f"the call breaks the condition: {condition}")
     falls_back = spec.fallback is not None and tracer.holds(spec.fallback.when)
 
-    stated = {name: shape_of(tensor, tracer) for name, tensor in spec.outputs.items() if tensor.shape is not None}
-    limit = 0
-    for name, tensor in spec.inputs.items():
-        if tensor.ends:
-            limit = max(tracer.known(parse_expression(tensor.ends)).value, 0)
-            ends = even_ends(present[name].shape[0], limit) if ends is None else ends
-            tracer.groups = [] if all(0 in shape for shape in stated.values()) else list(bounds(ends, limit))
-    tracer.assign_all(spec.compute)
-    gaps = {}
-    for name, tensor in spec.outputs.items() if ends is not None else ():
-        tracer.names[name] = tracer.slices[name].assembled(stated[name], signature.dtype_of(tensor))
-        gaps[name] = tracer.slices[name].gaps(stated[name][0])
+    stated = stated_shapes(spec, tracer)
+    ends, limit = run_formula(spec, signature, tracer, stated, ends)
     if spec.body:
         tracer.names |= body_results(spec, signature, tensors, values, stated)
     results = {
@@ -137,10 +129,30 @@ def plan_call(
     absent = spec.inputs.keys() - set(owners(present))  # an optional input is updated only where it is passed
     outputs = {name: info for name, info in outputs.items() if owner(name) not in absent}
     results = {name: results[name] for name in outputs}
+    gaps = {name: unassigned_rows(step) for name, step in results.items() if groups_input(spec)}
     branches, lines = frozenset(tracer.branches), tuple(tracer.lines)
-    return Call(
-        spec, signature, values, dims, falls_back, outputs, results, steps, branches, ends or (), gaps, limit, lines
-    )
+    return Call(spec, signature, values, dims, falls_back, outputs, results, steps, branches, ends, gaps, limit, lines)
+
+
+def stated_shapes(spec: Spec, tracer: Tracer) -> dict[str, Shape]:
+    return {name: shape_of(tensor, tracer) for name, tensor in spec.outputs.items() if tensor.shape is not None}
+
+
+def run_formula(
+    spec: Spec, signature: Signature, runner: Runner, stated: Mapping[str, Shape], ends: Ends | None = None
+) -> tuple[Ends, int]:
+    """Leaves each name's last value in the runner. Returns the ends of the groups, and their limit."""
+    for name, shape in stated.items():
+        if name not in spec.inputs and not spec.outputs[name].list:
+            runner.names[name] = blank(shape, signature.dtype_of(spec.outputs[name]))
+    if not (name := groups_input(spec)):
+        runner.assign_all(spec.compute)
+        return (), 0
+    limit = max(runner.known(parse_expression(group_limit(spec.inputs[name]) or "")).value, 0)
+    if ends is None:
+        ends = even_ends(runner.known(parse_expression(f"len({name})")).value, limit)
+    runner.assign_all(spec.compute, list(bounds(kept_ends(spec, ends, limit))))
+    return ends, limit
 
 
 def _input(spec: Spec, signature: Signature, name: str, info: TensorInfo) -> Step:

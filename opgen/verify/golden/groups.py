@@ -1,17 +1,40 @@
-"""The loop over groups, which is traced for one call's ends."""
+"""Where the groups of a call end.
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+A call holds running totals, also where its input has counts. They are as given, and so may fall or pass the limit.
+"""
+
+from collections.abc import Iterable, Iterator
 from itertools import accumulate, pairwise
 
 import numpy as np
 
-from opgen.dtypes import DType
-from opgen.verify.golden.casts import numpy_dtype
-from opgen.verify.golden.numbers import meet
-from opgen.verify.golden.steps import Array, Shape, Step, Value
+from opgen.spec.model import Spec, Tensor
 
 Ends = tuple[int, ...]
+
+
+def group_limit(tensor: Tensor) -> str | None:
+    """For an input that gives the groups: the expression for their rows in all."""
+    return tensor.ends or getattr(tensor, "counts", None)
+
+
+def groups_input(spec: Spec) -> str:
+    """The name of that input, or nothing."""
+    return next((name for name, tensor in spec.inputs.items() if group_limit(tensor)), "")
+
+
+def _has_counts(spec: Spec) -> bool:
+    return not spec.inputs[groups_input(spec)].ends
+
+
+def ends_from(spec: Spec, elements: Iterable[int]) -> Ends:
+    """From the elements of the input that gives the groups."""
+    return tuple(accumulate(map(int, elements)) if _has_counts(spec) else map(int, elements))
+
+
+def elements_for(spec: Spec, ends: Ends) -> tuple[int, ...]:
+    """The reverse."""
+    return tuple(hi - lo for lo, hi in pairwise((0, *ends))) if _has_counts(spec) else ends
 
 
 def even_ends(groups: int, limit: int) -> Ends:
@@ -23,35 +46,13 @@ def uneven_ends(groups: int, limit: int, seed: int) -> Ends:
     return (*sorted(inner.tolist()), limit)[:groups]
 
 
-def kept_ends(ends: Ends, limit: int) -> Ends:
-    """Each end is taken between the one before and the limit."""
+def kept_ends(spec: Spec, ends: Ends, limit: int) -> Ends:
+    """A negative count is 0, and each end is taken between the one before and the limit."""
+    if _has_counts(spec):
+        ends = tuple(accumulate(max(count, 0) for count in elements_for(spec, ends)))
     return tuple(accumulate((0, *ends), lambda lo, end: max(lo, min(end, limit))))[1:]
 
 
-def bounds(ends: Ends, limit: int) -> Iterator[tuple[int, int, int]]:
-    """The number, first row and end of each group that has rows."""
-    return ((group, lo, hi) for group, (lo, hi) in enumerate(pairwise((0, *kept_ends(ends, limit)))) if hi > lo)
-
-
-@dataclass
-class Slices:
-    """What the groups assign to one output, along its first axis."""
-
-    pieces: list[tuple[slice, Value]] = field(default_factory=list)
-
-    def assembled(self, shape: Shape, dtype: DType) -> Step:
-        """With zero bits where nothing is assigned."""
-        blank = Step("constant", (), dtype, (), np.zeros(1, numpy_dtype(dtype)))
-        places = [place for place, _ in self.pieces]
-
-        def assemble(zero: Array, *pieces: Array) -> Array:
-            whole = np.full(shape, zero.reshape(()))
-            for place, piece in zip(places, pieces, strict=True):
-                whole[place] = piece
-            return whole
-
-        return Step("arrange", (blank, *(meet(value, dtype) for _, value in self.pieces)), dtype, shape, assemble)
-
-    def gaps(self, size: int) -> Sequence[slice]:
-        edges = [0, *(edge for place, _ in self.pieces for edge in (place.start, place.stop)), size]
-        return [slice(*pair) for pair in zip(edges[::2], edges[1::2], strict=True) if pair[0] < pair[1]]
+def bounds(kept: Ends) -> Iterator[tuple[int, int, int]]:
+    """The number, first row and end of each group."""
+    return ((group, lo, hi) for group, (lo, hi) in enumerate(pairwise((0, *kept))))

@@ -20,7 +20,8 @@ _COMPARE = {
     "greater_equal": operator.ge,
 }
 
-_INT64 = range(-(2**63), 2**63)
+INT64 = range(-(2**63), 2**63)
+LONGEST_LIST = 64  # that a formula may make by counting
 
 
 def _power(base: int, exponent: int) -> int | None:
@@ -60,6 +61,9 @@ def apply(name: str, args: Sequence[Known], *, types_only: bool = False) -> Know
         values[0] = float(values[0])
     if name == "add" and isinstance(values[0], tuple):
         return Known(values[0] + values[1], constant)
+    if name == "multiply" and any(isinstance(value, tuple) for value in values):
+        items, count = values if isinstance(values[0], tuple) else values[::-1]
+        return listed(items * min(count, LONGEST_LIST + 1), constant, types_only=types_only)
     if name.startswith("bitwise") and all(type(value) is bool for value in values):
         return Known(_ON_INTEGERS[name](*values), constant)
     if name == "invert" and type(values[0]) is bool:
@@ -67,11 +71,17 @@ def apply(name: str, args: Sequence[Known], *, types_only: bool = False) -> Know
     if name not in _ON_INTEGERS or not all(isinstance(value, int) for value in values):
         return Known(_compute(name, *values), constant)
     exact = _ON_INTEGERS[name](*map(int, values))
-    if exact is not None and (constant or exact in _INT64):  # a constant may also be a uint64
+    if exact is not None and (constant or exact in INT64):  # a constant may also be a uint64
         return Known(exact, constant)
     if types_only:
         return Known(1, constant=False)
     raise InvalidCall("number", f"{name}({', '.join(map(str, values))}) is no integer of 64 bits")
+
+
+def listed(items: tuple[Any, ...], constant: bool, *, types_only: bool) -> Known:
+    if len(items) > LONGEST_LIST and not types_only:
+        raise InvalidCall("number", f"a list comes out with more than {LONGEST_LIST} items")
+    return Known(items, constant)
 
 
 def _compute(name: str, *values: Any) -> Any:

@@ -96,7 +96,7 @@ class Numbers:
     plain_integer: DType
     types_only: bool = False  # nothing is evaluated, so no number makes the call invalid
 
-    def _meet(self, value: Value, dtype: DType) -> Step:
+    def meet(self, value: Value, dtype: DType) -> Step:
         return cast(value, dtype) if self.types_only else meet(value, dtype)
 
     def common_type(self, values: Sequence[Value]) -> DType:
@@ -133,7 +133,7 @@ class Numbers:
         result = DType.BOOL if typing == "test" else dtype
         if name == "abs" and dtype.category == "complex":
             result = DType.FLOAT32 if dtype is DType.COMPLEX64 else DType.FLOAT64
-        args = tuple(self._meet(value, dtype) for value in values)
+        args = tuple(self.meet(value, dtype) for value in values)
         if name == "multiply" and (mean := _as_mean(*args) or _as_mean(*args[::-1])):
             return mean
         keeps = stored_half(*values) if name in ("abs", "negative", "minimum", "maximum") else None
@@ -145,7 +145,7 @@ class Numbers:
             constant = condition.constant and taken.constant and other.constant
             return Known(_like_both(taken, other).value, constant)
         dtype = self.common_type((if_true, if_false))
-        args = (cast(condition, DType.BOOL), self._meet(if_true, dtype), self._meet(if_false, dtype))
+        args = (cast(condition, DType.BOOL), self.meet(if_true, dtype), self.meet(if_false, dtype))
         shape = broadcast(*(arg.shape for arg in args))
         return Step("where", args, dtype, shape, from_host=_from_host(*args), keeps=stored_half(if_true, if_false))
 
@@ -155,7 +155,7 @@ class Numbers:
             return _like_both(taken, other)
         half = stored_half(taken, other)
         if not (isinstance(taken, Step) and isinstance(other, Step) and taken.dtype is other.dtype):
-            taken = self._meet(taken, self.common_type((taken, other)))
+            taken = self.meet(taken, self.common_type((taken, other)))
         if stored_half(taken) is not half:
             taken = replace(taken, keeps=half)
         return replace(taken, from_host=False) if taken.from_host and not _from_host(other) else taken

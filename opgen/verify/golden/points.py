@@ -59,6 +59,8 @@ def apply_step(step: Step, args: list[Array], inputs: Mapping[str, Array], *, ex
             return _hold(args[0], step.dtype, exact)
         case "cast":
             return narrow(args[0], step.args[0].dtype, step.dtype)
+        case "loose" | "either":
+            return args[0]
         case "view":
             return convert(args[0], step.args[0].dtype).view(numpy_dtype(step.dtype))
     held = [_hold(values, arg.dtype, exact) for values, arg in zip(args, step.args, strict=True)]

@@ -5,6 +5,7 @@ departure. See `steps.held_key`.
 """
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -64,6 +65,9 @@ class _Stager:
         self.call, self.departures = call, departures
         self.arrays = {name: np.asarray(array) for name, array in inputs.items() if array is not None}
         self._cut: dict[Step, Step] = {}
+        # Every group or member may take its own part of one value, which is then worked out once.
+        self._readers = Counter(arg for step in call.steps if step.op == "arrange" for arg in step.args)
+        self._shared: dict[Step, Parts | None] = {}
 
     def call_for(self, name: str, result: Step, shape: Shape) -> Call:
         outputs = {name: TensorInfo(shape, result.dtype)}
@@ -74,6 +78,8 @@ class _Stager:
             if step not in self._cut:
                 whole = replace(step, args=tuple(self._cut[arg] for arg in step.args))
                 self._cut[step] = self._work_out(whole) if step.op in STRUCTURAL else whole
+                if self._readers[step] > 1:
+                    self._shared[self._cut[step]] = None
         return self._cut[result]
 
     def _work_out(self, step: Step) -> Step:
@@ -84,13 +90,19 @@ class _Stager:
             )
             return Step("input", (), step.dtype, step.shape, name)
         if step.op == "arrange":
-            operands = [self._whole(arg) for arg in step.args]
+            operands = [self._operand(arg) for arg in step.args]
             parts = {part: step.value(*(each[part] for each in operands)) for part in operands[0]}
         else:
             find = self._first_extreme if step.value[0].startswith("arg") else self._reduced
             parts = {part: array.reshape(step.shape) for part, array in find(step.args[0], *step.value).items()}
         self.arrays |= {held_key(name, part): array for part, array in parts.items()}
         return Step("held", (), step.dtype, step.shape, name)
+
+    def _operand(self, step: Step) -> Parts:
+        parts = self._shared.get(step) or self._whole(step)
+        if step in self._shared:
+            self._shared[step] = parts
+        return parts
 
     def _pieces(self, step: Step) -> Iterator[tuple[Chunk, Parts]]:
         """A step's parts, chunk by chunk."""
@@ -100,7 +112,7 @@ class _Stager:
             if self.departures is not None:
                 bounds = propagate(call.steps, chunk.inputs)
                 parts["same"] = held_values(call, chunk.inputs, exact=False)[""]
-                parts |= {end: getattr(bounds[step], end) for end in _ENDS}
+                parts |= vars(bounds[step])
                 parts |= {
                     reason: affected(bounds, reason, each, chunk.inputs)[step]
                     for reason, each in self.departures.items()
@@ -112,8 +124,11 @@ class _Stager:
         held = precise(np.zeros(0, numpy_dtype(step.dtype)), step.dtype).dtype
         types = {"value": held}
         if self.departures is not None:
-            types |= {"same": numpy_dtype(step.dtype.widened), "low": held, "high": held}
-            types |= dict.fromkeys(["nan", *self.departures], np.dtype(bool))
+            types |= {"same": numpy_dtype(step.dtype.widened)} | dict.fromkeys(self.departures, np.dtype(bool))
+            if step.dtype.category == "complex":
+                types |= {"centre": held, "radius": np.dtype(np.float64)}
+            else:
+                types |= {"low": held, "high": held, "nan": np.dtype(bool)}
         return {part: np.zeros(shape, dtype) for part, dtype in types.items()}
 
     def _whole(self, step: Step) -> Parts:

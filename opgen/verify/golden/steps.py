@@ -14,6 +14,7 @@ Shape = tuple[int, ...]
 Refusal = Literal["missing", "dtype", "attr", "shape", "axis", "require", "number"]
 Result = TypeVar("Result")
 STRUCTURAL = ("reduce", "arrange")
+ALLOWANCES = ("loose", "either")
 BY_RECIPROCAL = "by reciprocal"
 """The `value` of a `divide` that may also be worked out as a product with the divisor's rounded reciprocal."""
 
@@ -52,6 +53,9 @@ class Step:
 
     It may also be `reduce` (`value` is the kind and the axes) or `arrange` (`value` is a numpy function that moves the
     arguments' elements). Once worked out, either becomes `held`, a leaf that has bounds (`value` is its name).
+
+    Two give their first argument's value, and only widen its bounds: `loose` by `value` ULP, and `either` to those of
+    its other arguments.
     """
 
     op: str
@@ -64,6 +68,12 @@ class Step:
 
 
 Value = Known | Step
+
+
+def as_tensor(value: Value) -> Step:
+    """For a value that the language allows to be nothing else."""
+    assert isinstance(value, Step), f"{value} is no tensor"
+    return value
 
 
 @dataclass(frozen=True)

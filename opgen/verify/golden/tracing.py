@@ -1,4 +1,4 @@
-"""Walks Python's own syntax tree of a formula or a condition for one call.
+"""Walks Python's own syntax tree of an expression for one call.
 
 What the host knows is computed on the spot. Work on tensors becomes steps. The spec has passed the generator's checks,
 so the only errors here are those of the call.
@@ -6,24 +6,23 @@ so the only errors here are those of the call.
 
 import ast
 import math
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, lru_cache, partial
 from typing import Any
 
-from opgen.dtypes import DTYPE_NAMES, DType
-from opgen.verify.golden.groups import Slices
+from opgen.dtypes import DTYPE_NAMES
+from opgen.verify.golden import host
+from opgen.verify.golden.calls import function_named, range_bounds
 from opgen.verify.golden.lists import Cursor, Members, as_list
-from opgen.verify.golden.numbers import Numbers, cast
-from opgen.verify.golden.steps import InvalidCall, Known, Line, Step, Value
-from opgen.verify.golden.structure import REDUCTIONS, Structure
+from opgen.verify.golden.numbers import Numbers
+from opgen.verify.golden.steps import InvalidCall, Known, Step, Value, as_tensor
+from opgen.verify.golden.stores import Index, load
+from opgen.verify.golden.views import Views
 
 Branch = tuple[int, int, bool]
 """The line and column of an `if`'s condition, and whether it held."""
-
-_Attempt = tuple[Value | Members, InvalidCall | None]
 
 _OPERATORS: dict[type[ast.AST], str] = {
     ast.Add: "add",
@@ -47,53 +46,8 @@ _OPERATORS: dict[type[ast.AST], str] = {
     ast.Gt: "greater",
     ast.GtE: "greater_equal",
 }
-_VIEWS = ("split", "unstack", "reshape", "transpose", "concatenate", "stack", "strided_slice", "blocks")
 _TAKE_LISTS = ("len", "stack", "concatenate")
-_LONGEST_RANGE = 64
 _CONSTANTS = {"pi": math.pi, "e": math.e, "inf": math.inf, "nan": math.nan} | DTYPE_NAMES
-
-
-def _view(_: Numbers, value: Step, dtype: Known) -> Value:
-    return Step("view", (cast(value, value.dtype.widened),), dtype.value, value.shape, from_host=value.from_host)
-
-
-def _cast(_: Numbers, value: Value, dtype: Known) -> Value:
-    result = cast(value, dtype.value)
-    return replace(result, keeps=None) if result.keeps else result
-
-
-def _clip(numbers: Numbers, value: Value, least: Value, greatest: Value) -> Value:
-    return numbers.apply("minimum", (numbers.apply("maximum", (value, least)), greatest))
-
-
-def _bounds(start: Known, stop: Known | None = None, step: Known | None = None) -> tuple[int, int, int]:
-    return (start.value if stop else 0), (stop or start).value, step.value if step else 1
-
-
-def _range(numbers: Numbers, *args: Known, **named: Known) -> Value:
-    first, last, stride = _bounds(*args, **named)
-    items = tuple(range(first, last, stride)[: _LONGEST_RANGE + 1]) if stride else ()
-    if (stride == 0 or len(items) > _LONGEST_RANGE) and not numbers.types_only:
-        raise InvalidCall("number", f"range({first}, {last}, {stride}) is no list of up to {_LONGEST_RANGE} items")
-    return Known(items, constant=False)
-
-
-def _length(numbers: Numbers, value: Value) -> Value:
-    if isinstance(value, Step) and not value.shape and not numbers.types_only:
-        raise InvalidCall("shape", "a tensor of rank 0 has no len")
-    return Known(len(value.value) if isinstance(value, Known) else (*value.shape, 1)[0], constant=False)
-
-
-FORMS: dict[str, Callable[..., Value]] = {
-    "where": Numbers.where,
-    "clip": _clip,
-    "cast": _cast,
-    "view": _view,
-    "len": _length,
-    "range": _range,
-    "all_reduce": lambda _, value: Step("all_reduce", (cast(value, DType.FLOAT32),), DType.FLOAT32, value.shape),
-}
-"""The calls that are not rows of `FUNCTIONS`. Each takes the number rules, then the call's arguments and keywords."""
 
 
 @lru_cache(maxsize=1024)
@@ -101,25 +55,18 @@ def parse_expression(text: str) -> ast.expr:
     return ast.parse(f"({text}\n)", mode="eval").body
 
 
-@lru_cache(maxsize=256)
-def _parse_statements(text: str) -> list[ast.stmt]:
-    return ast.parse(text.strip()).body
-
-
 class Tracer:
     def __init__(self, numbers: Numbers, names: Mapping[str, Value | Members], absent: Mapping[str, Step]) -> None:
         self._numbers = {False: numbers, True: replace(numbers, types_only=True)}
         self.names = dict(names)
         self._absent = absent
-        self._faults: dict[str, InvalidCall | None] = {}
+        self.faults: dict[str, InvalidCall | None] = {}
         self._derived: dict[str, tuple[str, bool]] = {}
         self._derived_values: dict[tuple[str, bool], Known] = {}
         self._types_only = False
         self._cursor = Cursor()
         self.branches: set[Branch] = set()
-        self.lines: list[Line] = []
-        self.groups: list[tuple[int, int, int]] = []  # what the formula's loop runs over
-        self.slices: defaultdict[str, Slices] = defaultdict(Slices)
+        self._items: tuple[int, ...] = ()  # of the comprehensions under way
 
     @property
     def numbers(self) -> Numbers:
@@ -127,7 +74,7 @@ class Tracer:
 
     def learn(self, name: str, value: object) -> None:
         """Names a host value that depends on the call."""
-        self.names[name] = Known(value, constant=False)
+        self.names[name], self.faults[name] = Known(value, constant=False), None
 
     def derive(self, name: str, expression: str, *, is_float: bool) -> None:
         """Names a derived attr, which is worked out when first read: patterns may read it and bind its dims."""
@@ -144,54 +91,6 @@ class Tracer:
 
     def whole(self, expression: ast.expr) -> Value | Members:
         return self._cursor.over_members(lambda: self.value(expression))
-
-    def assign_all(self, formula: str) -> None:
-        self.branches.clear()
-        self._run(_parse_statements(formula))
-
-    def _run(self, statements: list[ast.stmt]) -> None:
-        for statement in statements:
-            match statement:
-                case ast.For(ast.Tuple(variables), _, body):
-                    for group in self.groups:
-                        for variable, number in zip(variables, group, strict=True):
-                            self.learn(ast.unparse(variable), number)
-                        self._run(body)
-                    continue
-                case ast.Assign([ast.Subscript(ast.Name(output), place)], expression):
-                    first = self._index(place.elts[0] if isinstance(place, ast.Tuple) else place)
-                    self.slices[output].pieces.append((first, self.value(expression)))
-                    continue
-                case ast.Assign([ast.Tuple(targets)], ast.Tuple(items)):
-                    results = [self._attempt(item) for item in items]
-                case ast.Assign([ast.Tuple(targets)], expression):
-                    whole, fault = self._attempt(expression)
-                    results = self._unpacked(whole, fault, len(targets))
-                case ast.Assign(targets, expression):
-                    results = [self._attempt(expression)] * len(targets)
-                case ast.AugAssign(target, op, expression):
-                    targets, results = [target], [self._attempt(ast.BinOp(target, op, expression))]
-                case _:
-                    raise NotImplementedError(f"the golden cannot evaluate '{ast.unparse(statement)}'")
-            for name, result in zip(map(ast.unparse, targets), results, strict=True):
-                self.names[name], self._faults[name] = value, fault = result
-                members = (as_list(value) or Members((value,))).values if fault is None else ()  # type: ignore[arg-type]
-                self.lines += [Line(statement.lineno, name, member) for member in members]
-
-    def _unpacked(self, whole: Value | Members, fault: InvalidCall | None, count: int) -> list[_Attempt]:
-        rows = [each.value for each in (whole.values if isinstance(whole, Members) else (whole,))]
-        if fault is None and any(len(row) != count for row in rows):
-            fault = InvalidCall("shape", f"{len(rows[0])} pieces are given {count} names")
-        columns = [tuple(row[index % len(row)] for row in rows) for index in range(count)]
-        return [(Members(column) if isinstance(whole, Members) else column[0], fault) for column in columns]
-
-    def _attempt(self, expression: ast.expr) -> _Attempt:
-        """What is wrong with a line makes the call invalid only if its value is read."""
-        try:
-            return self.whole(expression), None
-        except InvalidCall as fault:
-            with self._for_types_only():
-                return self.whole(expression), fault
 
     def known(self, expression: ast.expr) -> Known:
         value = self.value(expression)
@@ -212,32 +111,37 @@ class Tracer:
             case ast.UnaryOp(ast.UAdd(), operand):
                 return self.value(operand)
             case ast.UnaryOp(op, operand):
-                return self.numbers.apply(_OPERATORS[type(op)], [self._operand(operand)])
+                return self.numbers.apply(_OPERATORS[type(op)], [self.operand(operand)])
             case ast.BinOp(left, op, right):
-                return self.numbers.apply(_OPERATORS[type(op)], [self._operand(left), self._operand(right)])
+                return self.numbers.apply(_OPERATORS[type(op)], [self.operand(left), self.operand(right)])
             case ast.BoolOp(op, operands):
                 return self._short_circuit(
                     [partial(self.value, each) for each in operands], stop_at=isinstance(op, ast.Or)
                 )
             case ast.Compare(left, [op], [right]):
-                return self._compare(left, op, right, self._operand)
+                return self._compare(left, op, right, self.operand)
             case ast.Compare(left, ops, rights):
                 links = zip([left, *rights], ops, rights, strict=False)
-                once = cache(self._operand)  # which two links share
+                once = cache(self.operand)  # which two links share
                 return self._short_circuit([partial(self._compare, *link, once) for link in links], stop_at=False)
             case ast.IfExp():
                 return self._choose(expression)
             case ast.Attribute(owner, "shape" | "ndim" | "size" as attribute):
-                tensor = self._operand(owner)
+                tensor = self.operand(owner)
                 shape = tensor.shape if isinstance(tensor, Step) else ()
                 return Known({"shape": shape, "ndim": len(shape), "size": math.prod(shape)}[attribute], constant=False)
+            case ast.Attribute(owner, "T" | "mT" as attribute):
+                return self._transposed(owner, attribute)
+            case ast.ListComp(element, loops) | ast.GeneratorExp(element, loops):
+                return self._comprehension(element, loops)
             case ast.Subscript():
                 return self._subscript(expression)
             case ast.Call(ast.Name(name), args, keywords):
-                return self._cursor.once((expression, self._types_only), lambda: self._call(name, args, keywords))
+                key = expression, self._types_only, self._items
+                return self._cursor.once(key, lambda: self._call(name, args, keywords))
         raise NotImplementedError(f"the golden cannot evaluate '{ast.unparse(expression)}'")
 
-    def _operand(self, expression: ast.expr) -> Value:
+    def operand(self, expression: ast.expr) -> Value:
         """Where a tensor is wanted, the pieces of a split are a list like any other."""
         value = self.value(expression)
         pieces = as_list(value)
@@ -252,9 +156,9 @@ class Tracer:
             if isinstance(first, Members):
                 first = Known(first.values, constant=False) if as_list(first) else self.value(args[0])
             values.append(first)
-        values += map(self._operand, args[len(values) :])
+        values += map(self.operand, args[len(values) :])
         named = {str(keyword.arg): self.value(keyword.value) for keyword in keywords}
-        return self._function(name)(*values, **named)
+        return self.function(name)(*values, **named)
 
     def _where(self, args: list[ast.expr]) -> Value:
         """Between host numbers it is an `if`, so only the one that it takes must exist."""
@@ -262,24 +166,51 @@ class Tracer:
         faults: dict[int, InvalidCall] = {}
         for position, arg in enumerate(args):
             try:
-                values.append(self._operand(arg))
+                values.append(self.operand(arg))
             except InvalidCall as fault:
                 faults[position] = fault
-                with self._for_types_only():
-                    values.append(self._operand(arg))
+                with self.for_types_only():
+                    values.append(self.operand(arg))
         if all(isinstance(value, Known) for value in values):
             faults.pop(2 if values[0].value else 1, None)
         if faults:
             raise next(iter(faults.values()))
         return self.numbers.where(*values)
 
-    def _function(self, name: str) -> Callable[..., Value]:
-        structure = Structure(self.numbers, self._types_only)
-        if name in REDUCTIONS:
-            return partial(structure.reduce, name)
-        if name in _VIEWS:
-            return partial(getattr(structure, name))
-        return partial(FORMS[name], self.numbers) if name in FORMS else lambda *values: self.numbers.apply(name, values)
+    def function(self, name: str) -> Callable[..., Value]:
+        return function_named(name, self.numbers)
+
+    def _transposed(self, owner: ast.expr, attribute: str) -> Value:
+        views, tensor = Views(self.numbers), as_tensor(self.operand(owner))
+        return views.transpose(tensor) if attribute == "T" else views.swapaxes(tensor, Known(-1), Known(-2))
+
+    def _comprehension(self, element: ast.expr, loops: list[ast.comprehension]) -> Known:
+        if not loops:
+            return self._listed([element])
+        sequence, items = self.known(loops[0].iter), list[object]()
+        constant, name = sequence.constant, ast.unparse(loops[0].target)
+        # For its type alone, one item stands for a sequence that may have none.
+        given = sequence.value if isinstance(sequence.value, tuple) else ()
+        for position, item in enumerate(given or (1,) * self._types_only):
+            with self._naming(name, item if isinstance(item, Step) else Known(item, sequence.constant), position):
+                tests = [partial(self.value, test) for test in loops[0].ifs]
+                kept = self._short_circuit(tests, stop_at=False)
+                constant &= kept.constant
+                if kept.value or (self._types_only and not kept.constant):
+                    inner = self._comprehension(element, loops[1:])
+                    items += inner.value
+                    constant &= inner.constant
+        return host.listed(tuple(items), constant, types_only=self._types_only)
+
+    @contextmanager
+    def _naming(self, name: str, value: Value, position: int) -> Iterator[None]:
+        outer = self.names, self.faults, self._items
+        self.names, self.faults = self.names | {name: value}, self.faults | {name: None}
+        self._items += (position,)
+        try:
+            yield
+        finally:
+            self.names, self.faults, self._items = outer
 
     def _listed(self, items: list[ast.expr]) -> Known:
         """Several tensors are a `Known` too, which holds their steps."""
@@ -294,6 +225,9 @@ class Tracer:
                 members.append(value)
         return Known(tuple(members), constant)
 
+    def place(self, subscript: ast.expr) -> Index:
+        return tuple(map(self._index, subscript.elts if isinstance(subscript, ast.Tuple) else [subscript]))
+
     def _index(self, item: ast.expr) -> Any:
         if isinstance(item, ast.Slice):
             return slice(*(part and self.known(part).value for part in (item.lower, item.upper, item.step)))
@@ -302,15 +236,16 @@ class Tracer:
     def _subscript(self, expression: ast.Subscript) -> Value:
         owner, inner = self.value(expression.value), expression.slice
         if isinstance(owner, Step):
-            items = inner.elts if isinstance(inner, ast.Tuple) else [inner]
-            return Structure(self.numbers, self._types_only).subscript(owner, tuple(map(self._index, items)))
+            return load(self.numbers, owner, self.place(inner))
         if isinstance(inner, ast.Slice):
-            return Known(owner.value[self._index(inner)], constant=False)
+            if (index := self._index(inner)).step == 0 and not self._types_only:
+                raise InvalidCall("shape", f"'{ast.unparse(expression)}' has a step of 0")
+            return Known(owner.value[index] if index.step != 0 else owner.value, constant=False)
         item = self._item(owner, self.known(inner), expression)
         return item.value if isinstance(item.value, Step) else item
 
     def look_up(self, name: str) -> Value:
-        if (fault := self._faults.get(name)) and not self._types_only:
+        if (fault := self.faults.get(name)) and not self._types_only:
             raise fault
         if name in self.names:
             value = self.names[name]
@@ -337,7 +272,7 @@ class Tracer:
         stopped, constant = False, True
         for operand in operands:
             # Past the stop, an operand can still show that no call could have had another answer.
-            with self._for_types_only(stopped):
+            with self.for_types_only(stopped):
                 condition = operand()
             assert isinstance(condition, Known)
             stops = bool(condition.value) == stop_at
@@ -347,7 +282,7 @@ class Tracer:
         return Known(stop_at == stopped, constant)
 
     @contextmanager
-    def _for_types_only(self, wanted: bool = True) -> Iterator[None]:
+    def for_types_only(self, wanted: bool = True) -> Iterator[None]:
         """For what is not evaluated: its shapes and absent inputs cannot make the call invalid."""
         outer = self._types_only
         self._types_only = outer or wanted
@@ -375,7 +310,7 @@ class Tracer:
                 step = values[2] if values[2:] else named.get("step", Known(1))
                 if step.constant and step.value:
                     constant = all(each.constant for each in (*values, *named.values()))
-                    return Known(range(*_bounds(*values, **named)), constant)
+                    return Known(range(*range_bounds(*values, **named)), constant)
         return self.known(expression)
 
     def _choose(self, choice: ast.IfExp) -> Value:
@@ -386,7 +321,7 @@ class Tracer:
         value = self.value(taken)
         if condition.constant:
             return value
-        with self._for_types_only():
+        with self.for_types_only():
             unused = self.value(other)
         return self.numbers.branch(value, unused)
 

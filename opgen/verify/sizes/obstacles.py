@@ -11,6 +11,7 @@ from functools import cached_property, lru_cache
 
 from opgen.verify.forms import Form
 from opgen.verify.golden import Call, InvalidCall, plan_call
+from opgen.verify.golden.call import run_formula, stated_shapes
 from opgen.verify.golden.tracing import parse_expression
 from opgen.verify.sizes.unknowns import Point, Unknowns
 from opgen.verify.sizes.watcher import Watcher
@@ -105,16 +106,20 @@ class Problem:
             call = plan_call(spec, form.inputs, form.attrs, form.signature)
         except InvalidCall as fault:
             with suppress(InvalidCall):
-                tracer.assign_all(spec.compute)
+                self._run(tracer)
             (line, column), sizes = tracer.stops.get(str(fault), ((1 << 16, 0), _all_sizes(point)))
             yield Obstacle(fault.kind, (line, column), sizes, _FORMULA - 0.4 * (1 - 1 / (1 + line + column / 1000)))
             return
         if late := tuple(each for each in self.wish.conditions if each not in self._early_conditions):
-            tracer.assign_all(spec.compute)
+            self._run(tracer)
             for name, tensor in self.unknowns.present.items():  # the formula may have used an input's name again
                 self.unknowns.introduce(tracer, name, form.inputs[f"{name}[0]" if tensor.list else name].shape)
             yield from _broken(tracer, late, _LATE)
         yield from self._of_its_sizes(form, call, point)
+
+    def _run(self, tracer: Watcher) -> None:
+        spec = self.unknowns.spec
+        run_formula(spec, self.unknowns.signature, tracer, stated_shapes(spec, tracer))
 
     def _of_its_sizes(self, form: Form, call: Call, point: Point) -> Iterator[Obstacle]:
         shapes = [info.shape for info in (*form.inputs.values(), *call.outputs.values())]

@@ -12,7 +12,7 @@ from opgen.dtypes import DType
 from opgen.spec.model import Spec
 from opgen.spec.signatures import Signature
 from opgen.verify.forms import USUAL_MEMBERS, USUAL_SHAPE, Form, Shape, is_single, reshaped, with_lists
-from opgen.verify.golden import Call, InvalidCall, as_members, members_of, owner
+from opgen.verify.golden import Call, InvalidCall, as_members, groups_input, members_of, owner
 from opgen.verify.sizes.obstacles import Problem
 from opgen.verify.sizes.search import Search, Solution
 from opgen.verify.sizes.unknowns import Point, Setting, Unknowns, principal_input, with_rank
@@ -175,9 +175,9 @@ def form_with_shapes(
         if (shape := shapes.get(name, leading if tensor.list and tensor.shape is None else None)) is not None:
             present |= as_members(name, shape) if tensor.list else {name: shape}
     given = {owner(name): tuple(shape) for name, shape in reversed(present.items())}
-    sized = [shape for name, shape in given.items() if not (is_single(spec.inputs[name]) or spec.inputs[name].ends)]
+    sized = [shape for name, shape in given.items() if not is_single(spec.inputs[name]) and name != groups_input(spec)]
     largest = max(sized, key=lambda shape: (len(shape), math.prod(shape)), default=USUAL_SHAPE)
-    groups = next((math.prod(shape) for name, shape in given.items() if spec.inputs[name].ends), None)
+    groups = next((math.prod(shape) for name, shape in given.items() if name == groups_input(spec)), None)
     absent = frozenset(name for name, shape in shapes.items() if shape is None)
     setting = Setting(attrs, absent, len(leading) or USUAL_MEMBERS if groups is None else groups)
     form = Solver(spec).solve(signature, setting, Wish(largest, room=_UNLIMITED), given=given)

@@ -12,7 +12,7 @@ from typing import Any
 from opgen.spec.model import Spec, Tensor
 from opgen.spec.signatures import Signature
 from opgen.verify.forms import USUAL_MEMBERS, Form, Shape, is_single
-from opgen.verify.golden import InvalidCall, TensorInfo, as_members, by_owner, owner
+from opgen.verify.golden import InvalidCall, TensorInfo, as_members, by_owner, group_limit, groups_input, owner
 from opgen.verify.golden.binding import input_step, make_tracer, read_attrs
 from opgen.verify.golden.call import MAX_RANK
 from opgen.verify.golden.lists import Members
@@ -39,7 +39,7 @@ class Setting:
     def of(spec: Spec, form: Form) -> "Setting":
         tensors = by_owner(form.inputs)
         lengths = [len(each) for each in tensors.values() if isinstance(each, list)]
-        lengths += [math.prod(info.shape) for name, info in form.inputs.items() if spec.inputs[owner(name)].ends]
+        lengths += [math.prod(info.shape) for name, info in form.inputs.items() if name == groups_input(spec)]
         attrs = {name: value for name, value in form.attrs.items() if spec.attrs[name].of is None}
         return Setting(attrs, frozenset(spec.inputs.keys() - tensors.keys()), next(iter(lengths), USUAL_MEMBERS))
 
@@ -73,7 +73,7 @@ def principal_input(spec: Spec, absent: frozenset[str] = frozenset()) -> str:
 
     def freedom(name: str) -> tuple[bool, ...] | tuple[bool, bool, int]:
         tensor = spec.inputs[name]
-        if name in absent or is_single(tensor) or tensor.ends:
+        if name in absent or is_single(tensor) or group_limit(tensor):
             return (False,)
         if tensor.shape is None:
             return True, True, 0
@@ -92,10 +92,11 @@ def size_expressions(spec: Spec, form: Form) -> dict[str, str]:
     """For each size that a call may choose, a word for a case's name and an expression."""
     found: dict[str, str] = {}
     principal = principal_input(spec)
-    settled = {*spec.dtypes, *(name for each in spec.inputs.values() if each.ends for name, _ in _pattern_names(each))}
+    counted = (name for each in spec.inputs.values() if group_limit(each) for name, _ in _pattern_names(each))
+    settled = {*spec.dtypes, *counted}
     for key, info in form.inputs.items():
         name = key.removesuffix("[0]")
-        if (tensor := spec.inputs.get(name)) is None or is_single(tensor) or tensor.ends:
+        if (tensor := spec.inputs.get(name)) is None or is_single(tensor) or group_limit(tensor):
             continue
         names = _pattern_names(tensor)
         found |= {each: each for each, is_run in names if not is_run and each not in settled}
@@ -136,7 +137,7 @@ class Unknowns:
         self._blanks = {name: input_step(spec, signature, name, ()) for name in self.present}
         self.settled = self._bound_by(given)
         for tensor in self.present.values():
-            if tensor.ends:
+            if group_limit(tensor):
                 self.settled = self._laid(tensor, (setting.members,), self.settled) | self.settled
 
     def may_change_rank(self, name: str) -> bool:

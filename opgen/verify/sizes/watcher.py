@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from opgen.verify.golden.lists import Members
+from opgen.verify.golden.statements import Runner
 from opgen.verify.golden.steps import InvalidCall, Known, Step, Value
-from opgen.verify.golden.tracing import Tracer
 
 # Of a long list, the first members stand for the rest.
 _MOST_ITEMS = 9
 _MOST_SIZES = 14
 
 
-class Watcher(Tracer):
+class Watcher(Runner):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._met: list[Value] = []

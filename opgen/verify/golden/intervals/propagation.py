@@ -1,6 +1,7 @@
 """Carries bounds through a call's steps."""
 
 from collections.abc import Mapping, Sequence
+from functools import reduce
 
 import numpy as np
 
@@ -21,6 +22,8 @@ def propagate(steps: Sequence[Step], inputs: Mapping[str, Array]) -> dict[Step, 
     def apply(step: Step, args: list[Bounds]) -> Bounds:
         if step.args:
             return _apply(step, args)
+        if step.op == "held" and step.dtype.category == "complex":
+            return Disc(*(inputs[held_key(step.value, part)] for part in ("centre", "radius")))
         if step.op == "held":
             return Span(*(inputs[held_key(step.value, end)] for end in ("low", "high", "nan")))
         values = precise(inputs[step.value] if step.op == "input" else step.value, step.dtype)
@@ -46,6 +49,10 @@ def _apply(step: Step, args: list[Bounds]) -> Bounds:
         return _view(args[0], source, step.dtype)
     if step.op == "where":
         return _where_complex(spans[0], *discs) if discs else _where(*spans)
+    if step.op == "loose":
+        return widened(spans[0], step.dtype, step.value)
+    if step.op == "either":
+        return reduce(_either, spans)
     if discs:
         return disc.apply(step, discs)
     if FUNCTIONS[step.op].typing == "test":
@@ -63,8 +70,11 @@ def _where(condition: Span, if_true: Span, if_false: Span) -> Span:
     chosen = select(condition.low, if_true, if_false)
     if not condition.is_wide.any():
         return chosen
-    either = Span(lesser(if_true.low, if_false.low), greater(if_true.high, if_false.high), if_true.nan | if_false.nan)
-    return select(condition.is_wide, either, chosen)
+    return select(condition.is_wide, _either(if_true, if_false), chosen)
+
+
+def _either(first: Span, second: Span) -> Span:
+    return Span(lesser(first.low, second.low), greater(first.high, second.high), first.nan | second.nan)
 
 
 def _where_complex(condition: Span, if_true: Disc, if_false: Disc) -> Disc:
