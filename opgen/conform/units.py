@@ -89,7 +89,7 @@ def host_units(toolkit: Toolkit, folder: Path) -> list[Unit]:
             file = path.relative_to(folder).as_posix()
             contents, includes = read_source(folder, file, own)
             if part == "examples":  # acl's headers are light, so the standard library's are what takes the time
-                standard = _STANDARD_INCLUDE.findall(contents[0][1].decode(errors="replace"))
+                standard = _STANDARD_INCLUDE.findall(b"".join(text for _, text in contents).decode(errors="replace"))
                 includes = "".join(f"{line}\n" for line in standard) + includes
             units.append(Unit(folder, file, options, "", includes, f'#include "{file}"\n', contents))
     return units

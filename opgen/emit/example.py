@@ -1,12 +1,12 @@
 """The example program: one valid call through the public acl API."""
 
 import math
+import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from opgen.dtypes import DType
-from opgen.emit.aicpu.scalars import identifiers, scalars_view
-from opgen.emit.aicpu.types import converter, cpp_type
+from opgen.emit.aicpu.types import cpp_type
 from opgen.emit.escaping import cpp_string
 from opgen.emit.names import Scope, names_of
 from opgen.emit.sample_call import SampleCall, Shape, sample_call
@@ -15,8 +15,7 @@ from opgen.formula.operator import Operator
 from opgen.spec.arguments import Argument, aclnn_functions
 from opgen.spec.model import Spec
 
-_HEADERS = ("<cstdint>", "<cstdio>", "<cstdlib>", "<iostream>", "<vector>")
-_LIST_HEADERS = ("<algorithm>", "<memory>", "<string>", "<utility>")
+_SCALAR_HELPER = re.compile(r"\b(B?Float\d\w*|Infinity|NotANumber)\b")  # of host_scalars.h
 _STEPS = (1, 3, 5, 7, 2, 6, 4)  # eighths of an input's range; seven, so that rows differ
 _PLAIN_ATTRS = {"float": "double", "int": "int64_t", "bool": "bool", "str": "char*", "dtype": "int64_t"}
 
@@ -42,8 +41,7 @@ class ExampleView:
     is_valid: bool
     ranks: int
     headers: list[str]
-    definitions: list[str]
-    has_narrow_floats: bool
+    has_scalar_helpers: bool
     arguments: list[ExampleArgument]
     shown_before: list[ExampleArgument]
     shown_after: list[ExampleArgument]
@@ -53,23 +51,16 @@ def files(operator: Operator) -> dict[str, str]:
     spec, names, call = operator.spec, names_of(operator.spec), sample_call(operator)
     scope = names.scope()
     arguments = [_argument(spec, call, each, names[each.name], scope) for each in aclnn_functions(spec)[0].arguments]
-    dtypes = [call.signature.dtype_of(tensor) for tensor in (*spec.inputs.values(), *spec.outputs.values())]
-    narrow = [dtype for dtype in dtypes if dtype.widened is not dtype]
-    used = identifiers(" ".join(text for argument in arguments for text in (argument.type, *argument.values)))
-    if "Convert" in used:
-        used.update(map(converter, narrow))
-    helpers = scalars_view("", used | {"Widen"} if narrow else used)
+    code = " ".join(text for argument in arguments for text in (argument.type, *argument.values))
+    headers = {"<complex>": "std::complex" in code, "<cstdint>": True, "<thread>": bool(spec.ranks), "<vector>": True}
     tensors = [argument for argument in arguments if argument.kind == "tensor"]
     view = ExampleView(
         snake=names.snake,
         aclnn=names.aclnn,
         is_valid=call.is_valid,
         ranks=min(spec.ranks, default=0),
-        headers=sorted(
-            {*_HEADERS, *helpers.headers, *(_LIST_HEADERS if call.members else ()), *["<thread>"] * bool(spec.ranks)}
-        ),
-        definitions=helpers.definitions,
-        has_narrow_floats=bool(narrow),
+        headers=[header for header, is_needed in headers.items() if is_needed],
+        has_scalar_helpers=bool(_SCALAR_HELPER.search(code)),
         arguments=arguments,
         shown_before=[argument for argument in tensors if argument.name in spec.inputs],
         shown_after=[argument for argument in tensors if argument.name in spec.outputs],
@@ -87,7 +78,7 @@ def _argument(spec: Spec, call: SampleCall, argument: Argument, variable: str, s
     dtype, shape = call.signature.dtype_of(tensor), call.inputs.get(name, call.outputs.get(name, ()))
     if shape is None:
         return ExampleArgument("absent", name, variable, "aclScalar" if tensor.scalar else "aclTensor")
-    type_name = "uint8_t" if dtype is DType.BOOL else cpp_type(dtype)  # a vector of bool has no bytes to copy
+    type_name = "uint8_t" if dtype is DType.BOOL else _element_type(dtype)  # a vector of bool has no bytes to copy
     values = () if argument.role == "output" else _elements(spec, name, dtype)[: math.prod(shape)]
     if tensor.ends:
         values = tuple(str((group + 1) * call.last_end // shape[0]) for group in range(shape[0]))
@@ -119,8 +110,14 @@ def _elements(spec: Spec, name: str, dtype: DType) -> tuple[str, ...]:
         return tuple(_literal(low + (high - low + 1) * step // 8) for step in steps)
     numbers = [_literal(float(f"{low + (high - low) * step / 8:.6g}")) for step in steps]
     if dtype.category == "complex":
-        return tuple(f"{cpp_type(dtype)}({real}, {numbers[index - 1]})" for index, real in enumerate(numbers))
+        return tuple(f"{_element_type(dtype)}({real}, {numbers[index - 1]})" for index, real in enumerate(numbers))
     return tuple(number if dtype.widened is dtype else f"Convert<{cpp_type(dtype)}>({number})" for number in numbers)
+
+
+def _element_type(dtype: DType) -> str:
+    if dtype.category == "complex":
+        return "std::complex<float>" if dtype is DType.COMPLEX64 else "std::complex<double>"
+    return cpp_type(dtype)
 
 
 def _acl_dtype(dtype: DType) -> str:

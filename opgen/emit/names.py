@@ -90,6 +90,11 @@ def names_of(spec: Spec) -> Names:
     return Names(spec.name, snake_case(spec.name), aclnn_functions(spec)[0].name, variables)
 
 
+def identifiers(code: str) -> set[str]:
+    """Those in C++ text, outside its comments and strings."""
+    return set(re.findall(r'"(?:\\.|[^"\\])*"|//.*|(\w+)', code)) - {""}
+
+
 def dtype_macro(tensor: str) -> str:
     """The macro that CANN's operator compiler defines as a tensor's element type."""
     return f"DTYPE_{tensor.upper()}"

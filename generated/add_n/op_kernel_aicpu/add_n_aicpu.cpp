@@ -9,7 +9,7 @@
 #include "../../opgen_common/op_kernel_aicpu/aicpu_elementwise.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_arrays.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_lists.h"
-#include "add_n_scalars.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_functions.h"
 
 namespace aicpu {
 namespace {

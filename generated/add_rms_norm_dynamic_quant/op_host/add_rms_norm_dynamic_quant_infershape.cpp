@@ -15,16 +15,6 @@ static ge::graphStatus Refuse(const char* reason)
     return ge::GRAPH_FAILED;
 }
 
-static ge::graphStatus SetOutputShape(gert::InferShapeContext* context, size_t index, const opcall::Shape& dims)
-{
-    gert::Shape* shape = context->GetOutputShape(index);
-    if (shape == nullptr) {
-        return ge::GRAPH_FAILED;
-    }
-    opcall::CopyDims(dims, *shape);
-    return ge::GRAPH_SUCCESS;
-}
-
 static ge::graphStatus InferShapeForAddRmsNormDynamicQuant(gert::InferShapeContext* context)
 {
     opcall::AddRmsNormDynamicQuantCall call;
@@ -41,13 +31,13 @@ static ge::graphStatus InferShapeForAddRmsNormDynamicQuant(gert::InferShapeConte
     if (const char* error = call.Resolve()) {
         return Refuse(error);
     }
-    if (SetOutputShape(context, 0, call.yShape) != ge::GRAPH_SUCCESS) {
+    if (opgraph::SetOutputShape(context, 0, call.yShape) != ge::GRAPH_SUCCESS) {
         return ge::GRAPH_FAILED;
     }
-    if (SetOutputShape(context, 1, call.xShape) != ge::GRAPH_SUCCESS) {
+    if (opgraph::SetOutputShape(context, 1, call.xShape) != ge::GRAPH_SUCCESS) {
         return ge::GRAPH_FAILED;
     }
-    return SetOutputShape(context, 2, call.scaleShape);
+    return opgraph::SetOutputShape(context, 2, call.scaleShape);
 }
 
 // Without this, CANN infers shapes from the ends of the ranges, which need not make valid calls.

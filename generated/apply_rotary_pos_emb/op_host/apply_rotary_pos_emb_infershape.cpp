@@ -15,16 +15,6 @@ static ge::graphStatus Refuse(const char* reason)
     return ge::GRAPH_FAILED;
 }
 
-static ge::graphStatus SetOutputShape(gert::InferShapeContext* context, size_t index, const opcall::Shape& dims)
-{
-    gert::Shape* shape = context->GetOutputShape(index);
-    if (shape == nullptr) {
-        return ge::GRAPH_FAILED;
-    }
-    opcall::CopyDims(dims, *shape);
-    return ge::GRAPH_SUCCESS;
-}
-
 static ge::graphStatus InferShapeForApplyRotaryPosEmb(gert::InferShapeContext* context)
 {
     opcall::ApplyRotaryPosEmbCall call;
@@ -41,10 +31,10 @@ static ge::graphStatus InferShapeForApplyRotaryPosEmb(gert::InferShapeContext* c
     if (const char* error = call.Resolve()) {
         return Refuse(error);
     }
-    if (SetOutputShape(context, 0, call.queryOutShape) != ge::GRAPH_SUCCESS) {
+    if (opgraph::SetOutputShape(context, 0, call.queryOutShape) != ge::GRAPH_SUCCESS) {
         return ge::GRAPH_FAILED;
     }
-    return SetOutputShape(context, 1, call.keyOutShape);
+    return opgraph::SetOutputShape(context, 1, call.keyOutShape);
 }
 
 // Without this, CANN infers shapes from the ends of the ranges, which need not make valid calls.

@@ -8,7 +8,7 @@
 #include "../op_host/arg_min_call.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_elementwise.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_arrays.h"
-#include "arg_min_scalars.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_functions.h"
 
 namespace aicpu {
 namespace {

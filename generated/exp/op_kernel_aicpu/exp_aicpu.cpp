@@ -7,7 +7,7 @@
 #include "cpu_kernel.h"
 #include "../op_host/exp_call.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_elementwise.h"
-#include "exp_scalars.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_functions.h"
 
 namespace aicpu {
 namespace {

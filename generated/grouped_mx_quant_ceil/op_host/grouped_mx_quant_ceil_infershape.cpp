@@ -15,16 +15,6 @@ static ge::graphStatus Refuse(const char* reason)
     return ge::GRAPH_FAILED;
 }
 
-static ge::graphStatus SetOutputShape(gert::InferShapeContext* context, size_t index, const opcall::Shape& dims)
-{
-    gert::Shape* shape = context->GetOutputShape(index);
-    if (shape == nullptr) {
-        return ge::GRAPH_FAILED;
-    }
-    opcall::CopyDims(dims, *shape);
-    return ge::GRAPH_SUCCESS;
-}
-
 static ge::graphStatus InferShapeForGroupedMxQuantCeil(gert::InferShapeContext* context)
 {
     opcall::GroupedMxQuantCeilCall call;
@@ -40,10 +30,10 @@ static ge::graphStatus InferShapeForGroupedMxQuantCeil(gert::InferShapeContext* 
     if (const char* error = call.Resolve()) {
         return Refuse(error);
     }
-    if (SetOutputShape(context, 0, call.yShape) != ge::GRAPH_SUCCESS) {
+    if (opgraph::SetOutputShape(context, 0, call.yShape) != ge::GRAPH_SUCCESS) {
         return ge::GRAPH_FAILED;
     }
-    return SetOutputShape(context, 1, call.mxscaleShape);
+    return opgraph::SetOutputShape(context, 1, call.mxscaleShape);
 }
 
 // Without this, CANN infers shapes from the ends of the ranges, which need not make valid calls.

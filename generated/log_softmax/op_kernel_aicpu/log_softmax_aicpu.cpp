@@ -9,7 +9,7 @@
 #include "../op_host/log_softmax_call.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_elementwise.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_arrays.h"
-#include "log_softmax_scalars.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_functions.h"
 
 namespace aicpu {
 namespace {

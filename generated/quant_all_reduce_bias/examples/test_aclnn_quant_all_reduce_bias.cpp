@@ -3,199 +3,20 @@
 
 // Calls aclnnQuantAllReduceBias once and prints what it gives. The exit status is 0 if every step succeeded.
 #include <cstdint>
-#include <cstdio>
-#include <cstdlib>
-#include <cstring>
-#include <iostream>
 #include <thread>
-#include <type_traits>
 #include <vector>
 
 #include "acl/acl.h"
 #include "aclnn_quant_all_reduce_bias.h"
 #include "hccl/hccl.h"
-
-#define CHECK_STATUS(call) ExitOnFailure((call), #call)
+#include "../../opgen_common/examples/opgen_example.h"
 
 namespace {
 
-template <typename To, typename From>
-inline To BitCast(From value)
-{
-    static_assert(sizeof(To) == sizeof(From), "a view keeps the width");
-    To result;
-    std::memcpy(static_cast<void*>(&result), &value, sizeof(To));
-    return result;
-}
-
-// The base of the floats that are only stored. Each has `bits`, `ToFloat` and `FromFloat`.
-struct NarrowFloat {};
-
-template <typename T>
-using IsNarrow = std::is_base_of<NarrowFloat, T>;
-
-template <typename T>
-inline typename std::enable_if<!IsNarrow<T>::value, T>::type Widen(T value)
-{
-    return value;
-}
-
-template <typename T>
-inline typename std::enable_if<IsNarrow<T>::value, float>::type Widen(T value)
-{
-    return value.ToFloat();
-}
-
-constexpr uint32_t kFloatSign = 0x80000000U;
-constexpr uint32_t kFloatInfinity = 0x7F800000U;
-constexpr uint32_t kFloatQuietNan = 0x7FC00000U;
-constexpr uint32_t kFloatMantissaBits = 23;
-constexpr uint32_t kFloatBias = 127;
-
-// Without a branch, into which the compiler would move float arithmetic and then not vectorise the loop.
-inline uint32_t Choose(bool condition, uint32_t ifTrue, uint32_t ifFalse)
-{
-    const uint32_t mask = 0U - static_cast<uint32_t>(condition);
-    return (ifTrue & mask) | (ifFalse & ~mask);
-}
-
-// The upper half of a float32.
-struct BFloat16 : NarrowFloat {
-    static constexpr uint32_t kDroppedBits = 16;
-
-    uint16_t bits;
-
-    float ToFloat() const
-    {
-        return BitCast<float>(static_cast<uint32_t>(bits) << kDroppedBits);
-    }
-
-    static BFloat16 FromFloat(float value)
-    {
-        const uint32_t whole = BitCast<uint32_t>(value);
-        const uint32_t tieToEven = (1U << (kDroppedBits - 1)) - 1 + ((whole >> kDroppedBits) & 1);
-        // Rounding could carry a NaN into an infinity or a zero. It keeps its payload, if any is in the upper half.
-        const bool isNan = (whole & ~kFloatSign) > kFloatInfinity;
-        const bool hasPayload = (whole & ~kFloatSign & ~kFloatInfinity) >> kDroppedBits != 0;
-        const uint32_t nan = Choose(hasPayload, whole, whole | kFloatQuietNan);
-        BFloat16 result;
-        result.bits = static_cast<uint16_t>(Choose(isNan, nan, whole + tieToEven) >> kDroppedBits);
-        return result;
-    }
-};
-
-// To float32, float64 or complex.
-template <typename To, typename = void>
-struct Converter {
-    template <typename From>
-    static To Apply(From value)
-    {
-        return static_cast<To>(value);
-    }
-};
-
-// `cast`, by the formula's number rules.
-template <typename To, typename From>
-inline To Convert(From value)
-{
-    return Converter<To>::Apply(Widen(value));
-}
-
-template <typename To>
-struct Converter<To, typename std::enable_if<IsNarrow<To>::value>::type> {
-    template <typename From>
-    static To Apply(From value)
-    {
-        return To::FromFloat(static_cast<float>(value));
-    }
-
-    // Rounding twice to nearest could land on a false tie, so the step to float32 truncates and marks what it lost.
-    static To Apply(double value)
-    {
-        const float nearest = static_cast<float>(value);
-        const bool inexact = nearest < value || nearest > value;
-        const bool roundedAway = value < 0 ? nearest < value : nearest > value;
-        return To::FromFloat(BitCast<float>((BitCast<uint32_t>(nearest) - roundedAway) | inexact));
-    }
-};
+using namespace opgen;
+using namespace aicpu::opgen; // the narrow float types
 
 constexpr int32_t kRanks = 2;
-constexpr size_t kMostPrinted = 16;
-
-void ExitOnFailure(int status, const char* call)
-{
-    if (status != ACL_SUCCESS) {
-        std::fprintf(stderr, "%s returned %d\n", call, status);
-        std::exit(EXIT_FAILURE);
-    }
-}
-
-template <typename Handle>
-Handle* Created(Handle* handle)
-{
-    if (handle == nullptr) {
-        std::fputs("an argument could not be created\n", stderr);
-        std::exit(EXIT_FAILURE);
-    }
-    return handle;
-}
-
-// A contiguous tensor in device memory, filled by repeating some values.
-template <typename T>
-class DeviceTensor {
-public:
-    DeviceTensor(const std::vector<int64_t>& shape, aclDataType dtype, const std::vector<T>& values = {T()})
-    {
-        std::vector<int64_t> strides(shape.size());
-        for (size_t axis = shape.size(); axis-- > 0;) {
-            strides[axis] = static_cast<int64_t>(count_);
-            count_ *= static_cast<size_t>(shape[axis]);
-        }
-        std::vector<T> elements(count_);
-        for (size_t i = 0; i < count_; ++i) {
-            elements[i] = values[i % values.size()];
-        }
-        CHECK_STATUS(aclrtMalloc(&memory_, Bytes(), ACL_MEM_MALLOC_HUGE_FIRST));
-        CHECK_STATUS(aclrtMemcpy(memory_, Bytes(), elements.data(), Bytes(), ACL_MEMCPY_HOST_TO_DEVICE));
-        handle_ = Created(aclCreateTensor(shape.data(), shape.size(), dtype, strides.data(), 0, ACL_FORMAT_ND,
-                                          shape.data(), shape.size(), memory_));
-    }
-
-    DeviceTensor(const DeviceTensor&) = delete;
-    DeviceTensor& operator=(const DeviceTensor&) = delete;
-
-    ~DeviceTensor()
-    {
-        aclDestroyTensor(handle_);
-        aclrtFree(memory_);
-    }
-
-    aclTensor* Handle() const
-    {
-        return handle_;
-    }
-
-    void Print(const char* name) const
-    {
-        std::vector<T> elements(count_);
-        CHECK_STATUS(aclrtMemcpy(elements.data(), Bytes(), memory_, Bytes(), ACL_MEMCPY_DEVICE_TO_HOST));
-        std::cout << name << " =";
-        for (size_t i = 0; i < count_ && i < kMostPrinted; ++i) {
-            std::cout << ' ' << +Widen(elements[i]); // the plus prints a byte as a number
-        }
-        std::cout << (count_ > kMostPrinted ? " ...\n" : "\n");
-    }
-
-private:
-    size_t Bytes() const
-    {
-        return count_ * sizeof(T);
-    }
-
-    size_t count_ = 1;
-    void* memory_ = nullptr;
-    aclTensor* handle_ = nullptr;
-};
 
 void Run(aclrtStream stream, const char* group, bool isFirstRank)
 {

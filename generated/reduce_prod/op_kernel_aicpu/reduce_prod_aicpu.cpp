@@ -8,7 +8,7 @@
 #include "../op_host/reduce_prod_call.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_elementwise.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_arrays.h"
-#include "reduce_prod_scalars.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_functions.h"
 
 namespace aicpu {
 namespace {

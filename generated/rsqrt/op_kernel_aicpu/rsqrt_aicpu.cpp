@@ -6,7 +6,7 @@
 #include "cpu_kernel.h"
 #include "../op_host/rsqrt_call.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_elementwise.h"
-#include "rsqrt_scalars.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_functions.h"
 
 namespace aicpu {
 namespace {

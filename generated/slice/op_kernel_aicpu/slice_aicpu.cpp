@@ -8,7 +8,8 @@
 #include "../op_host/slice_call.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_elementwise.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_arrays.h"
-#include "slice_scalars.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_functions.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_complex.h"
 
 namespace aicpu {
 namespace {

@@ -9,7 +9,7 @@
 #include "../op_host/softmax_call.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_elementwise.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_arrays.h"
-#include "softmax_scalars.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_functions.h"
 
 namespace aicpu {
 namespace {

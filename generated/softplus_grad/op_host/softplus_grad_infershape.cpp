@@ -15,16 +15,6 @@ static ge::graphStatus Refuse(const char* reason)
     return ge::GRAPH_FAILED;
 }
 
-static ge::graphStatus SetOutputShape(gert::InferShapeContext* context, size_t index, const opcall::Shape& dims)
-{
-    gert::Shape* shape = context->GetOutputShape(index);
-    if (shape == nullptr) {
-        return ge::GRAPH_FAILED;
-    }
-    opcall::CopyDims(dims, *shape);
-    return ge::GRAPH_SUCCESS;
-}
-
 static ge::graphStatus InferShapeForSoftplusGrad(gert::InferShapeContext* context)
 {
     opcall::SoftplusGradCall call;
@@ -40,7 +30,7 @@ static ge::graphStatus InferShapeForSoftplusGrad(gert::InferShapeContext* contex
     if (const char* error = call.Resolve()) {
         return Refuse(error);
     }
-    return SetOutputShape(context, 0, call.dxShape);
+    return opgraph::SetOutputShape(context, 0, call.dxShape);
 }
 
 // Without this, CANN infers shapes from the ends of the ranges, which need not make valid calls.

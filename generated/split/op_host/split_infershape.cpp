@@ -15,38 +15,6 @@ static ge::graphStatus Refuse(const char* reason)
     return ge::GRAPH_FAILED;
 }
 
-static ge::graphStatus SetOutputShape(gert::InferShapeContext* context, size_t index, const opcall::Shape& dims)
-{
-    gert::Shape* shape = context->GetOutputShape(index);
-    if (shape == nullptr) {
-        return ge::GRAPH_FAILED;
-    }
-    opcall::CopyDims(dims, *shape);
-    return ge::GRAPH_SUCCESS;
-}
-
-static ge::graphStatus SetOutputShapes(gert::InferShapeContext* context, size_t first, size_t members,
-                                       const opcall::Shapes& shapes)
-{
-    for (size_t member = 0; member < members; ++member) {
-        if (shapes.size() != members || SetOutputShape(context, first + member, shapes[member]) != ge::GRAPH_SUCCESS) {
-            return ge::GRAPH_FAILED;
-        }
-    }
-    return ge::GRAPH_SUCCESS;
-}
-
-static ge::graphStatus SetOutputDataTypes(gert::InferDataTypeContext* context, size_t first, size_t members,
-                                          ge::DataType dtype)
-{
-    for (size_t member = 0; member < members; ++member) {
-        if (context->SetOutputDataType(first + member, dtype) != ge::GRAPH_SUCCESS) {
-            return ge::GRAPH_FAILED;
-        }
-    }
-    return ge::GRAPH_SUCCESS;
-}
-
 static ge::graphStatus InferShapeForSplit(gert::InferShapeContext* context)
 {
     opcall::SplitCall call;
@@ -63,7 +31,7 @@ static ge::graphStatus InferShapeForSplit(gert::InferShapeContext* context)
     if (const char* error = call.Resolve()) {
         return Refuse(error);
     }
-    return SetOutputShapes(context, 0, members, call.yShapes);
+    return opgraph::SetOutputShapes(context, 0, members, call.yShapes);
 }
 
 // Without this, CANN infers shapes from the ends of the ranges, which need not make valid calls.
@@ -86,7 +54,7 @@ static ge::graphStatus InferDataTypeForSplit(gert::InferDataTypeContext* context
         return ge::GRAPH_FAILED;
     }
     const size_t members = opcall::MembersAmong(context->GetComputeNodeOutputNum(), 0, 1);
-    return SetOutputDataTypes(context, 0, members, context->GetRequiredInputDataType(0));
+    return opgraph::SetOutputDataTypes(context, 0, members, context->GetRequiredInputDataType(0));
 }
 
 IMPL_OP_INFERSHAPE(Split)

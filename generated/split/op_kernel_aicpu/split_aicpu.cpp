@@ -9,7 +9,8 @@
 #include "../../opgen_common/op_kernel_aicpu/aicpu_elementwise.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_arrays.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_lists.h"
-#include "split_scalars.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_functions.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_complex.h"
 
 namespace aicpu {
 namespace {

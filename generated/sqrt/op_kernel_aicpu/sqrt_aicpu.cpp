@@ -7,7 +7,7 @@
 #include "cpu_kernel.h"
 #include "../op_host/sqrt_call.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_elementwise.h"
-#include "sqrt_scalars.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_functions.h"
 
 namespace aicpu {
 namespace {

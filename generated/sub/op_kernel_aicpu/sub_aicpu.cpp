@@ -6,7 +6,8 @@
 #include "cpu_kernel.h"
 #include "../op_host/sub_call.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_elementwise.h"
-#include "sub_scalars.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_functions.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_complex.h"
 
 namespace aicpu {
 namespace {

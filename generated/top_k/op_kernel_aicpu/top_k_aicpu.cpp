@@ -5,7 +5,7 @@
 // The AI CPU kernel of TopK.
 #include "cpu_kernel.h"
 #include "../op_host/top_k_call.h"
-#include "top_k_scalars.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_functions.h"
 #include "top_k_aicpu_body.h"
 
 namespace aicpu {

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from opgen.dtypes import DType
 from opgen.emit.aicpu.statements import Definition, HostPrinter, StatementPrinter
 from opgen.emit.aicpu.types import Types
 from opgen.emit.names import Scope
@@ -44,7 +43,6 @@ class Body:
     once: tuple[Definition, ...]
     each: tuple[Definition, ...]
     outputs: tuple[Output, ...]
-    converted_to: frozenset[DType]
 
     @property
     def chunked_inputs(self) -> list[Input]:
@@ -93,5 +91,4 @@ def body(
         tuple(printer.once[len(opening) :]),
         tuple(printer.each),
         tuple(outputs),
-        frozenset(printer.converted_to),
     )

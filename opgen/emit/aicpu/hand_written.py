@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from opgen.dtypes import DType
-from opgen.emit.aicpu.types import Alias, SharedTypes, converter, cpp_type
+from opgen.emit.aicpu.types import Alias, SharedTypes, cpp_type
 from opgen.emit.body_copy import body_copy, body_namespace
 from opgen.emit.names import names_of
 from opgen.emit.templating import render_template
-from opgen.formula.hand_written import BodyAnalysis
 from opgen.formula.operator import Operator
 from opgen.spec.signatures import Signature
 
@@ -42,7 +40,7 @@ def files(operator: Operator) -> dict[str, str]:
 
 def function(
     operator: Operator, signatures: Sequence[Signature]
-) -> tuple[str, list[str], list[Alias], str, dict[Signature, str], frozenset[DType]]:
+) -> tuple[str, list[str], list[Alias], str, dict[Signature, str]]:
     """The fields of the kernel's one `Function`, after its name."""
     spec = operator.spec
     declared = [("Input", *each) for each in enumerate(spec.inputs.items())]
@@ -59,9 +57,5 @@ def function(
     for index, signature in enumerate(signatures):
         arguments = ", ".join(cpp_type(column[index]) for column in types.parameters)
         instances[signature] = f"Evaluate<{arguments}>" if arguments else "Evaluate"
-    # A body that converts at all may convert to any of its tensors' types.
-    by_converter = {converter(dtype): dtype for row in taken for dtype in row}
-    assert isinstance(operator.analysis, BodyAnalysis)
-    converted_to = frozenset(by_converter.values() if "Convert" in operator.analysis.sources["aicpu"] else ())
     parameters, aliases = list(types.parameters.values()), list(types.aliases.values())
-    return "Calls the hand-written body.", parameters, aliases, text, instances, converted_to
+    return "Calls the hand-written body.", parameters, aliases, text, instances

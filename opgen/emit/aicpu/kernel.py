@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from opgen.dtypes import DType
 from opgen.emit import host_expression
 from opgen.emit.aicpu import context, elementwise, hand_written, staged
-from opgen.emit.aicpu.scalars import identifiers, scalars_view
-from opgen.emit.aicpu.types import Alias, BlankTypes, SharedTypes, Types, converter, cpp_type, enumerator
+from opgen.emit.aicpu.types import Alias, BlankTypes, SharedTypes, Types, cpp_type, enumerator
 from opgen.emit.host import list_rules
 from opgen.emit.host.members import members_of
-from opgen.emit.names import Scope, names_of
+from opgen.emit.names import Scope, identifiers, names_of
 from opgen.emit.templating import render_template
 from opgen.formula.graph import Node
 from opgen.formula.lists import Lists
@@ -43,7 +42,6 @@ class Function:
     aliases: list[Alias]
     body: str
     instances: Mapping[Signature, str]
-    converted_to: frozenset[DType]
 
 
 @dataclass(frozen=True)
@@ -81,11 +79,13 @@ def files(operator: Operator) -> dict[str, str]:
 
     functions = _FunctionPrinter(operator).functions(list(distinct.values()))
     instances = {signature: name for function in functions for signature, name in function.instances.items()}
-    scalars = f"{names.snake}_scalars.h"
     call_headers = host_expression.includes([function.body for function in functions], "../op_host/")
     shared = _shared_headers(operator)
     body_files = hand_written.files(operator) if spec.body else {}
-    own_headers = ["cpu_kernel.h", f"../op_host/{names.snake}_call.h", *shared, scalars, *body_files]
+    code = [text for each in functions for text in (each.body, *each.instances.values(), *map(str, each.aliases))]
+    has_complex = any(name.startswith("Complex") for name in identifiers("\n".join([*code, *body_files.values()])))
+    scalars = ["aicpu_functions.h", "aicpu_complex.h"] if has_complex else ["aicpu_functions.h"]
+    own_headers = ["cpu_kernel.h", f"../op_host/{names.snake}_call.h", *shared, *scalars, *body_files]
     view = KernelView(
         title=f"The AI CPU kernel of {spec.name}.",
         headers=[*call_headers, *(f'"{header}"' for header in own_headers)],
@@ -102,14 +102,9 @@ def files(operator: Operator) -> dict[str, str]:
         list_flags=tuple([each.list for each in side.values()] for side in (spec.inputs, spec.outputs) if Lists(spec)),
         bundling=list_rules.bundling(operator),
     )
-    kernel = render_template(f"{_FOLDER}/kernel.cpp", view)
-    used = identifiers(kernel) | {converter(dtype) for function in functions for dtype in function.converted_to}
-    used = used.union(*map(identifiers, body_files.values()))
-    helpers = scalars_view(names.guard(f"{_FOLDER}/{scalars}"), used)
     return {
         **{f"{_FOLDER}/{name}": text for name, text in body_files.items()},
-        f"{_FOLDER}/{names.snake}_aicpu.cpp": kernel,
-        f"{_FOLDER}/{scalars}": render_template(f"{_FOLDER}/scalars.h", helpers),
+        f"{_FOLDER}/{names.snake}_aicpu.cpp": render_template(f"{_FOLDER}/kernel.cpp", view),
         f"{_FOLDER}/{names.snake}.json": _description(operator, list(distinct.values())),
     }
 
@@ -144,7 +139,7 @@ class _FunctionPrinter:
             instances[signature] = f"{name}<{arguments}>" if arguments else name
         aliases = [alias for alias in types.aliases.values() if alias.name in used]
         parameters = list(types.parameters.values())
-        return Function(name, _served(signatures), parameters, aliases, text, instances, body.converted_to)
+        return Function(name, _served(signatures), parameters, aliases, text, instances)
 
     def _body(self, signature: Signature, types: Types) -> elementwise.Body | staged.Body:
         spec, formula = self._operator.spec, self._operator.analysis.formulas[signature]

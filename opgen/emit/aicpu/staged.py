@@ -2,7 +2,7 @@
 
 import copy
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from opgen.dtypes import DType
@@ -47,18 +47,6 @@ class MemberLoop:
 class Body:
     stages: tuple[Stage | MemberLoop, ...]
     copies: tuple[str, ...]
-
-    @property
-    def converted_to(self) -> frozenset[DType]:
-        return frozenset(dtype for loop in _loops(self.stages) for dtype in loop.converted_to)
-
-
-def _loops(stages: Iterable[Stage | MemberLoop]) -> Iterator[elementwise.Body]:
-    for stage in stages:
-        if isinstance(stage, MemberLoop):
-            yield from _loops(stage.stages)
-        elif stage.loop:
-            yield stage.loop
 
 
 def body(spec: Spec, formula: Formula, types: Types, print_host: HostPrinter) -> Body:

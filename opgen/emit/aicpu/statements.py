@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from opgen.dtypes import DType
 from opgen.emit.aicpu import functions
-from opgen.emit.aicpu.scalars import identifiers
 from opgen.emit.aicpu.types import Types
 from opgen.emit.host_functions import Binding, Code, cpp_type
+from opgen.emit.names import identifiers
 from opgen.formula.analysis import Formula
 from opgen.formula.graph import Host, Level, Node, walk
 from opgen.formula.numbers import to_float32
@@ -35,7 +35,6 @@ class StatementPrinter:
     def __init__(self, formula: Formula, types: Types, print_host: HostPrinter, new_name: Callable[[str], str]) -> None:
         self.once: list[Definition] = []
         self.each: list[Definition] = []
-        self.converted_to: set[DType] = set()
         self._formula = formula
         self._types = types
         self._print_host = print_host
@@ -140,7 +139,6 @@ class StatementPrinter:
         sources, targets = self._types.column(source), self._types.column(to)
         if targets and sources == targets and isinstance(value.type, DType):
             return code
-        self.converted_to.update(targets)
         return Code(f"Convert<{self._types.name(targets)}>({code.text})")
 
     def _type(self, dtype: DType) -> str:

@@ -32,13 +32,6 @@ def cpp_type(dtype: DType) -> str:
     return _NAMES.get(dtype, dtype.device)
 
 
-def converter(dtype: DType) -> str:
-    """The scalar helper without which `Convert` to this dtype would be a bare `static_cast`."""
-    if dtype.is_integer or dtype is DType.BOOL:
-        return "ConvertToInteger" if dtype.is_integer else "ConvertToBool"
-    return "Convert" if dtype.widened is dtype else "ConvertToNarrow"
-
-
 def enumerator(dtype: DType) -> str:
     """The dtype as an `aicpu::DataType`. That of 8.1 has no names for fp8."""
     if dtype.is_float and dtype.size == 1:

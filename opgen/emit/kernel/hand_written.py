@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from opgen.dtypes import DType
-from opgen.emit.aicpu.scalars import identifiers
 from opgen.emit.body_copy import body_copy, body_namespace
 from opgen.emit.host.members import members_of
 from opgen.emit.host_expression import host_code, includes
@@ -13,7 +12,7 @@ from opgen.emit.kernel.dispatch import Key
 from opgen.emit.kernel.interface import Argument, Interface, TypeParameter, common_parts
 from opgen.emit.kernel.layout import layout_header
 from opgen.emit.kernel.signature_choice import SignatureChoice, signature_choice
-from opgen.emit.names import Names, lower_camel
+from opgen.emit.names import Names, identifiers, lower_camel
 from opgen.emit.templating import render_template
 from opgen.formula import host
 from opgen.formula.graph import Host, Level, Node, node

@@ -105,6 +105,38 @@ private:
     bool isUpper_;
 };
 
+inline ge::graphStatus SetOutputShape(gert::InferShapeContext* context, size_t index, const opcall::Shape& dims)
+{
+    gert::Shape* shape = context->GetOutputShape(index);
+    if (shape == nullptr) {
+        return ge::GRAPH_FAILED;
+    }
+    opcall::CopyDims(dims, *shape);
+    return ge::GRAPH_SUCCESS;
+}
+
+inline ge::graphStatus SetOutputShapes(gert::InferShapeContext* context, size_t first, size_t members,
+                                       const std::vector<opcall::Shape>& shapes)
+{
+    for (size_t member = 0; member < members; ++member) {
+        if (shapes.size() != members || SetOutputShape(context, first + member, shapes[member]) != ge::GRAPH_SUCCESS) {
+            return ge::GRAPH_FAILED;
+        }
+    }
+    return ge::GRAPH_SUCCESS;
+}
+
+inline ge::graphStatus SetOutputDataTypes(gert::InferDataTypeContext* context, size_t first, size_t members,
+                                          ge::DataType dtype)
+{
+    for (size_t member = 0; member < members; ++member) {
+        if (context->SetOutputDataType(first + member, dtype) != ge::GRAPH_SUCCESS) {
+            return ge::GRAPH_FAILED;
+        }
+    }
+    return ge::GRAPH_SUCCESS;
+}
+
 } // namespace opgraph
 
 #endif // OPGEN_GRAPH_INFERENCE_H

@@ -1,4 +1,16 @@
-//: BitCast <cstring>
+// The narrow float types, and conversions by the formula's number rules. For AI CPU kernels and example programs.
+
+#ifndef OPGEN_HOST_SCALARS_H
+#define OPGEN_HOST_SCALARS_H
+
+#include <cstdint>
+#include <cstring>
+#include <limits>
+#include <type_traits>
+
+namespace aicpu {
+namespace opgen {
+
 template <typename To, typename From>
 inline To BitCast(From value)
 {
@@ -8,19 +20,16 @@ inline To BitCast(From value)
     return result;
 }
 
-//: NarrowFloat IsNarrow <type_traits>
 // The base of the floats that are only stored. Each has `bits`, `ToFloat` and `FromFloat`.
 struct NarrowFloat {};
 
 template <typename T>
 using IsNarrow = std::is_base_of<NarrowFloat, T>;
 
-//: Widened <type_traits>
 // The type that the formula computes in.
 template <typename T>
 using Widened = typename std::conditional<IsNarrow<T>::value, float, T>::type;
 
-//: Widen <type_traits>
 template <typename T>
 inline typename std::enable_if<!IsNarrow<T>::value, T>::type Widen(T value)
 {
@@ -33,14 +42,12 @@ inline typename std::enable_if<IsNarrow<T>::value, float>::type Widen(T value)
     return value.ToFloat();
 }
 
-//: kFloatInfinity kFloatSign kFloatMantissaBits kFloatBias kFloatQuietNan
 constexpr uint32_t kFloatSign = 0x80000000U;
 constexpr uint32_t kFloatInfinity = 0x7F800000U;
 constexpr uint32_t kFloatQuietNan = 0x7FC00000U;
 constexpr uint32_t kFloatMantissaBits = 23;
 constexpr uint32_t kFloatBias = 127;
 
-//: Choose
 // Without a branch, into which the compiler would move float arithmetic and then not vectorise the loop.
 inline uint32_t Choose(bool condition, uint32_t ifTrue, uint32_t ifFalse)
 {
@@ -48,7 +55,6 @@ inline uint32_t Choose(bool condition, uint32_t ifTrue, uint32_t ifFalse)
     return (ifTrue & mask) | (ifFalse & ~mask);
 }
 
-//: SmallFloat
 // A float with a shorter exponent than float32's. The last three parameters are codes without their sign: what a
 // finite value that is too large becomes, what an infinity becomes, and a NaN. A NaN keeps its payload both ways, so
 // that one which is only moved has the same bits afterwards.
@@ -91,18 +97,14 @@ struct SmallFloat : NarrowFloat {
     }
 };
 
-//: Float16
 using Float16 = SmallFloat<uint16_t, 10, 0x7C00, 0x7C00, 0x7E00>;
 
-//: Float8E5M2
 // Finite values saturate.
 using Float8E5M2 = SmallFloat<uint8_t, 2, 0x7B, 0x7C, 0x7E>;
 
-//: Float8E4M3
 // Finite values saturate. It has no infinity, so one becomes NaN.
 using Float8E4M3 = SmallFloat<uint8_t, 3, 0x7E, 0x7F, 0x7F>;
 
-//: BFloat16
 // The upper half of a float32.
 struct BFloat16 : NarrowFloat {
     static constexpr uint32_t kDroppedBits = 16;
@@ -128,11 +130,10 @@ struct BFloat16 : NarrowFloat {
     }
 };
 
-//: Float8E8M0
 // A float32's exponent alone. Finite values saturate, zero and negative ones at the least. An infinity becomes NaN.
 struct Float8E8M0 : NarrowFloat {
     static constexpr uint32_t kNan = 0xFF;
-    static constexpr uint32_t kHalf = 1U << (kFloatMantissaBits - 1);  // also the bits of 2^-127, which code 0 means
+    static constexpr uint32_t kHalf = 1U << (kFloatMantissaBits - 1); // also the bits of 2^-127, which code 0 means
 
     uint8_t bits;
 
@@ -145,7 +146,8 @@ struct Float8E8M0 : NarrowFloat {
     static Float8E8M0 FromFloat(float value)
     {
         const uint32_t whole = BitCast<uint32_t>(value);
-        uint32_t code = Choose(whole < kHalf + kHalf / 2 || whole >= kFloatSign, 0, (whole + kHalf) >> kFloatMantissaBits);
+        uint32_t code =
+            Choose(whole < kHalf + kHalf / 2 || whole >= kFloatSign, 0, (whole + kHalf) >> kFloatMantissaBits);
         code = Choose(code == kNan, kNan - 1, code);
         Float8E8M0 result;
         result.bits = static_cast<uint8_t>(Choose((whole & ~kFloatSign) >= kFloatInfinity, kNan, code));
@@ -153,7 +155,6 @@ struct Float8E8M0 : NarrowFloat {
     }
 };
 
-//: Convert Converter
 // To float32, float64 or complex.
 template <typename To, typename = void>
 struct Converter {
@@ -171,7 +172,6 @@ inline To Convert(From value)
     return Converter<To>::Apply(Widen(value));
 }
 
-//: ConvertToBool
 template <>
 struct Converter<bool> {
     template <typename From>
@@ -181,7 +181,6 @@ struct Converter<bool> {
     }
 };
 
-//: ConvertToInteger <limits> <type_traits>
 template <typename To>
 struct Converter<To, typename std::enable_if<std::is_integral<To>::value && !std::is_same<To, bool>::value>::type> {
     template <typename From>
@@ -205,7 +204,6 @@ struct Converter<To, typename std::enable_if<std::is_integral<To>::value && !std
     }
 };
 
-//: ConvertToNarrow <type_traits>
 template <typename To>
 struct Converter<To, typename std::enable_if<IsNarrow<To>::value>::type> {
     template <typename From>
@@ -223,3 +221,20 @@ struct Converter<To, typename std::enable_if<IsNarrow<To>::value>::type> {
         return To::FromFloat(BitCast<float>((BitCast<uint32_t>(nearest) - roundedAway) | inexact));
     }
 };
+
+template <typename T>
+constexpr T Infinity()
+{
+    return std::numeric_limits<T>::infinity();
+}
+
+template <typename T>
+constexpr T NotANumber()
+{
+    return std::numeric_limits<T>::quiet_NaN();
+}
+
+} // namespace opgen
+} // namespace aicpu
+
+#endif // OPGEN_HOST_SCALARS_H

@@ -1,65 +1,69 @@
-//: Unsigned <type_traits>
+// The formula's functions of single integers and floats, where C++ has none or other number rules.
+
+#ifndef OPGEN_AICPU_FUNCTIONS_H
+#define OPGEN_AICPU_FUNCTIONS_H
+
+#include <cmath>
+#include <cstdint>
+#include <type_traits>
+
+#include "../op_host/host_scalars.h"
+
+namespace aicpu {
+namespace opgen {
+
 // Overflow is defined only for unsigned types, and those narrower than int would be promoted to a signed one.
 template <typename T>
 using Unsigned = typename std::conditional<sizeof(T) <= sizeof(uint32_t), uint32_t, uint64_t>::type;
 
-//: IsNegative <type_traits>
 template <typename T>
 inline bool IsNegative(T value)
 {
     return std::is_signed<T>::value && static_cast<typename std::make_signed<T>::type>(value) < 0;
 }
 
-//: WrappingAdd
 template <typename T>
 inline T WrappingAdd(T a, T b)
 {
     return static_cast<T>(static_cast<Unsigned<T>>(a) + static_cast<Unsigned<T>>(b));
 }
 
-//: WrappingSubtract
 template <typename T>
 inline T WrappingSubtract(T a, T b)
 {
     return static_cast<T>(static_cast<Unsigned<T>>(a) - static_cast<Unsigned<T>>(b));
 }
 
-//: WrappingMultiply
 template <typename T>
 inline T WrappingMultiply(T a, T b)
 {
     return static_cast<T>(static_cast<Unsigned<T>>(a) * static_cast<Unsigned<T>>(b));
 }
 
-//: WrappingNegate
 template <typename T>
 inline T WrappingNegate(T value)
 {
     return WrappingSubtract(T(0), value);
 }
 
-//: WrappingAbs
 template <typename T>
 inline T WrappingAbs(T value)
 {
     return IsNegative(value) ? WrappingNegate(value) : value;
 }
 
-//: IntegerSign
 template <typename T>
 inline T IntegerSign(T value)
 {
     return static_cast<T>(IsNegative(value) ? -1 : value != 0);
 }
 
-//: IsMinusOne
 template <typename T>
 inline bool IsMinusOne(T value)
 {
     return IsNegative(value) && value == static_cast<T>(-1);
 }
 
-//: IntegerFmod
 // The least value divided by -1 would trap, as would a zero divisor.
 template <typename T>
 inline T IntegerFmod(T a, T b)
@@ -67,7 +71,6 @@ inline T IntegerFmod(T a, T b)
     return static_cast<T>(b == 0 || IsMinusOne(b) ? 0 : a % b);
 }
 
-//: IntegerRemainder
 template <typename T>
 inline T IntegerRemainder(T a, T b)
 {
@@ -75,7 +78,6 @@ inline T IntegerRemainder(T a, T b)
     return static_cast<T>(truncated != 0 && IsNegative(truncated) != IsNegative(b) ? truncated + b : truncated);
 }
 
-//: IntegerFloorDivide
 template <typename T>
 inline T IntegerFloorDivide(T a, T b)
 {
@@ -83,12 +85,11 @@ inline T IntegerFloorDivide(T a, T b)
         return 0;
     }
     if (IsMinusOne(b)) {
-        return WrappingNegate(a);  // dividing the least value would trap
+        return WrappingNegate(a); // dividing the least value would trap
     }
     return static_cast<T>(a / b - (a % b != 0 && IsNegative(a) != IsNegative(b)));
 }
 
-//: IntegerPower
 template <typename T>
 inline T IntegerPower(T base, T exponent)
 {
@@ -106,7 +107,6 @@ inline T IntegerPower(T base, T exponent)
     return result;
 }
 
-//: ShiftsAllOut
 // A negative count is a very large one when read as unsigned.
 template <typename T>
 inline bool ShiftsAllOut(T count)
@@ -114,14 +114,12 @@ inline bool ShiftsAllOut(T count)
     return static_cast<Unsigned<T>>(count) >= 8 * sizeof(T);
 }
 
-//: ShiftLeft
 template <typename T>
 inline T ShiftLeft(T value, T count)
 {
     return static_cast<T>(ShiftsAllOut(count) ? 0 : static_cast<Unsigned<T>>(value) << count);
 }
 
-//: ShiftRight
 template <typename T>
 inline T ShiftRight(T value, T count)
 {
@@ -129,86 +127,146 @@ inline T ShiftRight(T value, T count)
     return ShiftsAllOut(count) ? fill : static_cast<T>(value >> count);
 }
 
-//: BitwiseAnd
 template <typename T>
 inline T BitwiseAnd(T a, T b)
 {
     return static_cast<T>(a & b);
 }
 
-//: BitwiseOr
 template <typename T>
 inline T BitwiseOr(T a, T b)
 {
     return static_cast<T>(a | b);
 }
 
-//: BitwiseXor
 template <typename T>
 inline T BitwiseXor(T a, T b)
 {
     return static_cast<T>(a ^ b);
 }
 
-//: BitwiseNot
 template <typename T>
 inline T BitwiseNot(T value)
 {
     return static_cast<T>(~value);
 }
 
-//: IntegerMinimum
 template <typename T>
 inline T IntegerMinimum(T a, T b)
 {
     return a < b ? a : b;
 }
 
-//: IntegerMaximum
 template <typename T>
 inline T IntegerMaximum(T a, T b)
 {
     return a > b ? a : b;
 }
 
-//: IsEqual
 template <typename T>
 inline bool IsEqual(T a, T b)
 {
     return a == b;
 }
 
-//: IsNotEqual
 template <typename T>
 inline bool IsNotEqual(T a, T b)
 {
     return a != b;
 }
 
-//: IsLess
 template <typename T>
 inline bool IsLess(T a, T b)
 {
     return a < b;
 }
 
-//: IsLessEqual
 template <typename T>
 inline bool IsLessEqual(T a, T b)
 {
     return a <= b;
 }
 
-//: IsGreater
 template <typename T>
 inline bool IsGreater(T a, T b)
 {
     return a > b;
 }
 
-//: IsGreaterEqual
 template <typename T>
 inline bool IsGreaterEqual(T a, T b)
 {
     return a >= b;
 }
+
+// A NaN in either place is the result.
+template <typename T>
+inline T FloatMinimum(T a, T b)
+{
+    const T least = a < b ? a : b;
+    return std::isnan(a) ? a : least;
+}
+
+// A NaN in either place is the result.
+template <typename T>
+inline T FloatMaximum(T a, T b)
+{
+    const T greatest = a > b ? a : b;
+    return std::isnan(a) ? a : greatest;
+}
+
+template <typename T>
+inline T FloatSign(T value)
+{
+    const T sign = static_cast<T>((value > 0) - (value < 0));
+    return std::isnan(value) ? value : sign;
+}
+
+// It has the divisor's sign.
+template <typename T>
+inline T FloatRemainder(T a, T b)
+{
+    const T truncated = std::fmod(a, b);
+    if (truncated == 0) {
+        return std::copysign(T(0), b);
+    }
+    return (truncated < 0) != (b < 0) ? truncated + b : truncated;
+}
+
+// From the exact remainder, as numpy does it: floor(a / b) is wrong where the quotient rounds up to an integer.
+template <typename T>
+inline T FloatFloorDivide(T a, T b)
+{
+    if (b == 0) {
+        return a / b;
+    }
+    const T truncated = std::fmod(a, b);
+    T quotient = (a - truncated) / b;
+    if (truncated != 0 && (truncated < 0) != (b < 0)) {
+        quotient -= 1;
+    }
+    if (quotient == 0) {
+        return std::copysign(T(0), a / b);
+    }
+    const T floored = std::floor(quotient);
+    return quotient - floored > T(0.5) ? floored + 1 : floored;
+}
+
+template <typename T>
+inline T Rsqrt(T value)
+{
+    return 1 / std::sqrt(value);
+}
+
+// The exponent is never positive: an overflow would lose the smallest results.
+template <typename T>
+inline T Sigmoid(T value)
+{
+    const T power = std::exp(-std::abs(value));
+    return (value < 0 ? power : T(1)) / (1 + power);
+}
+
+} // namespace opgen
+} // namespace aicpu
+
+#endif // OPGEN_AICPU_FUNCTIONS_H

@@ -1,10 +1,20 @@
-//: Complex64 <complex>
+// The formula's functions of single complex numbers.
+
+#ifndef OPGEN_AICPU_COMPLEX_H
+#define OPGEN_AICPU_COMPLEX_H
+
+#include <cmath>
+#include <complex>
+#include <cstdint>
+#include <limits>
+
+namespace aicpu {
+namespace opgen {
+
 using Complex64 = std::complex<float>;
 
-//: Complex128 <complex>
 using Complex128 = std::complex<double>;
 
-//: ComplexMultiply <complex>
 // As numpy does it. The operator of std::complex calls a library to turn some NaNs into infinities. The work is in
 // double, where the products of two floats are exact.
 template <typename T>
@@ -15,7 +25,6 @@ inline std::complex<T> ComplexMultiply(std::complex<T> left, std::complex<T> rig
     return {T(a.real() * b.real() - a.imag() * b.imag()), T(a.real() * b.imag() + a.imag() * b.real())};
 }
 
-//: ComplexDivide <cmath> <complex>
 // Smith's method, as in numpy: it scales by the divisor's larger part, so no square can overflow. The work is in
 // double, where the sums of two floats cannot overflow either.
 template <typename T>
@@ -36,7 +45,6 @@ inline std::complex<T> ComplexDivide(std::complex<T> dividend, std::complex<T> d
     return {T((a.real() * ratio + a.imag()) / scale), T((a.imag() * ratio - a.real()) / scale)};
 }
 
-//: ComplexPower <cmath> <complex> <limits>
 // Small integer powers multiply, as in numpy. The work is in double, since the exponent magnifies each rounding.
 template <typename T>
 inline std::complex<T> ComplexPower(std::complex<T> base, std::complex<T> exponent)
@@ -64,14 +72,12 @@ inline std::complex<T> ComplexPower(std::complex<T> base, std::complex<T> expone
     return std::complex<T>(exponent.real() < 0 ? ComplexDivide(Complex128(1), product) : product);
 }
 
-//: ComplexRsqrt <complex>
 template <typename T>
 inline std::complex<T> ComplexRsqrt(std::complex<T> value)
 {
     return ComplexDivide(std::complex<T>(1), std::sqrt(value));
 }
 
-//: ComplexSigmoid <complex>
 // In double, since the divisor cancels near the poles.
 template <typename T>
 inline std::complex<T> ComplexSigmoid(std::complex<T> value)
@@ -79,23 +85,25 @@ inline std::complex<T> ComplexSigmoid(std::complex<T> value)
     return std::complex<T>(ComplexDivide(Complex128(1), Complex128(1) + std::exp(-Complex128(value))));
 }
 
-//: ComplexIsNan <cmath> <complex>
 template <typename T>
 inline bool ComplexIsNan(std::complex<T> value)
 {
     return std::isnan(value.real()) || std::isnan(value.imag());
 }
 
-//: ComplexIsInf <cmath> <complex>
 template <typename T>
 inline bool ComplexIsInf(std::complex<T> value)
 {
     return std::isinf(value.real()) || std::isinf(value.imag());
 }
 
-//: ComplexIsFinite <cmath> <complex>
 template <typename T>
 inline bool ComplexIsFinite(std::complex<T> value)
 {
     return std::isfinite(value.real()) && std::isfinite(value.imag());
 }
+
+} // namespace opgen
+} // namespace aicpu
+
+#endif // OPGEN_AICPU_COMPLEX_H
