@@ -45,6 +45,8 @@ VIEW_HELPERS = {
         "transposed",
         "joined",
         "joined_members",
+        "stretched",
+        "updated",
         "has_bad_axis",
         "has_bad_size",
     )

@@ -21,7 +21,7 @@ from opgen.formula.reader import Reader, Reported
 from opgen.formula.scope import Scope, attr_type, spec_scope
 from opgen.formula.spelled_means import with_means
 from opgen.formula.syntax import Source
-from opgen.formula.views import MAX_PARTS
+from opgen.formula.views import MAX_PARTS, is_each_piece
 from opgen.spec.model import Spec
 from opgen.spec.problems import Place, Problem, SpecProblems
 from opgen.spec.signatures import Signature, signatures
@@ -170,7 +170,7 @@ class _Analyser:
             values = reader.read_all(tree.elts)
         elif (whole := reader.read(tree)).type is Host.TENSORS:
             values = list(whole.args)
-        elif whole.op == "share":
+        elif is_each_piece(whole):
             reader.fail(tree, f"to be unpacked, a split needs a constant number of parts, up to {MAX_PARTS}")
         else:
             reader.fail(tree, f"cannot unpack {host.describe(whole)}")

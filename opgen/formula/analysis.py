@@ -6,7 +6,7 @@ from functools import cached_property
 
 from opgen.dtypes import DType
 from opgen.formula.graph import Node, Type, walk
-from opgen.formula.shapes import STRUCTURAL
+from opgen.formula.ops import STRUCTURAL
 from opgen.spec.problems import Place
 from opgen.spec.signatures import Signature
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from opgen.dtypes import DType
-from opgen.formula import host, reductions, shapes, views
+from opgen.formula import host, ops, reductions, shapes, views
 from opgen.formula.functions import FUNCTIONS, Function
-from opgen.formula.graph import Host, Level, Node, node
+from opgen.formula.graph import Host, Node
 from opgen.formula.host import FormulaError, describe
 from opgen.formula.numbers import Numbers, cast, view
 
@@ -45,7 +45,7 @@ def _length(_: Numbers, args: list[Node]) -> Node:
 def _all_reduce(_: Numbers, args: list[Node]) -> Node:
     if not isinstance(args[0].type, DType):
         raise FormulaError(f"all_reduce sums a tensor, not {describe(args[0])}")
-    return node("all_reduce", (cast(args[0], DType.FLOAT32),), DType.FLOAT32, level=Level.TENSOR)
+    return ops.make("all_reduce", cast(args[0], DType.FLOAT32))
 
 
 def _range(_: Numbers, args: list[Node]) -> Node:

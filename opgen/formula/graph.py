@@ -1,39 +1,6 @@
 """The typed expression graph: one interned node type, so that equal subexpressions are one object.
 
-A node's `op` is the name of a row in `functions.py` (numpy's name: `add`, `less`, `where`, `exp`) or one of these:
-
-| op | args | value | gives |
-|---|---|---|---|
-| `const` | | the Python value | itself |
-| `attr` | | name | the attr; a float has already been rounded to float32 |
-| `typevar` | | name | a type variable's dtype; in a formula it is a `const`, since the signature is known |
-| `dim`, `run` | | name | a named dim, or a run of them (`...` has the name "") |
-| `absent` | | name | whether an optional tensor is None |
-| `shape` | | name | an input's shape |
-| `len`, `product` | a sequence | | its length, or the product of its items |
-| `item` | a sequence, an index | | one item; a negative index counts from the end |
-| `tuple` | items | | a sequence |
-| `contains` | a sequence, an item | | `item in sequence` |
-| `overflows` | two host integers | a function's name | whether its exact result leaves int64 |
-| `not`, `and`, `or` | conditions | | host logic; `and` and `or` stop early |
-| `if` | a host condition, two branches | | the branch taken; the other is not evaluated |
-| `input` | | name | a tensor, in the dtype in which it is stored |
-| `cast`, `view` | one value | | that value, or its bits, in the node's type |
-| `reduce` | a tensor, its axes, keepdims | `sum`, `argmax`, ... | the reduction; an index runs over all of the axes |
-| `split` | a tensor, an axis | (index, parts) | one of the equal parts |
-| `slice` | a tensor, an axis, start, stop | the step | as in Python, along one axis |
-| `reshape` | a tensor, the resulting shape | | also stands for `None` and an integer in a subscript |
-| `transpose` | a tensor, its axes | | as in numpy |
-| `concatenate` | an axis, tensors | | as in numpy; `stack` is this with a `reshape` of each |
-| `strided` | a tensor, its axes, begins, ends, steps | | a `slice` along each of the axes |
-| `all_reduce` | a float32 tensor | | its sum over the ranks |
-| `count` | | a list's name | its length; the `input` and the `shape` of a list stand for each member in turn |
-| `member` | | | the index of that member |
-| `share` | a tensor, an axis, parts | | a list: of that many equal parts, each in turn |
-| `join` | a list, an axis, its length | | all of its members, concatenated |
-| `range`, `part`, `chain` | as `range`; a sequence, start, stop, step; sequences | | a host sequence |
-
-`shapes.py` has the ops that compute shapes, and `grouped` those of a loop over groups.
+A node's `op` names a row of `ops.py`, which says what its args and its payload (`value`) are.
 
 Conversions are explicit: a function's arguments already have the one dtype that it computes in (but for the condition
 of `where`), so a narrow float only ever meets `cast`. A host value that meets a tensor passes through `cast` too, or is
@@ -41,7 +8,7 @@ a `const` of the tensor's dtype. Host arithmetic uses the same function names ov
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from enum import IntEnum, StrEnum
 from typing import Any
 from weakref import WeakValueDictionary
@@ -101,12 +68,22 @@ def node(op: str, args: tuple[Node, ...], type_: Type, value: Any = None, level:
     """The one node with these parts. Only a leaf needs to state its level."""
     for arg in args:
         level = max(level, arg.level)
-    # By repr, so that 0.0 and -0.0 are two constants and NaN is one.
-    key = (op, args, type_, repr(value), level)
+    key = (op, args, type_, _identity(value), level)
     found = _interned.get(key)
     if found is None:
         found = _interned[key] = Node(op, args, type_, value, level)
     return found
+
+
+def _identity(payload: Any) -> object:
+    """Equal for equal payloads. A number goes by its repr, so that 0.0 and -0.0 are two constants and NaN is one."""
+    if payload is None or isinstance(payload, Node):
+        return payload
+    if isinstance(payload, tuple | frozenset):
+        return (tuple if isinstance(payload, tuple) else frozenset)(map(_identity, payload))
+    if is_dataclass(payload):
+        return type(payload), *(_identity(getattr(payload, each.name)) for each in fields(payload) if each.compare)
+    return repr(payload)
 
 
 def const(value: Any, type_: Type) -> Node:

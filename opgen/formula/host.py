@@ -9,6 +9,7 @@ from opgen.formula.graph import Host, Level, Node, const, node
 TRUE = const(True, Host.BOOL)
 FALSE = const(False, Host.BOOL)
 NONE = const(None, Host.NONE)
+MEMBER = node("member", (), Host.INT, level=Level.HOST)
 FAR = (1 << 63) - 1  # as a bound of a slice, beyond any end
 LONGEST_RANGE = 64  # that is used as a list
 NUMBERS = (Host.BOOL, Host.INT, Host.FLOAT)

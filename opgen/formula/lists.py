@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from opgen.dtypes import DType
-from opgen.formula import views
+from opgen.formula import host, views
 from opgen.formula.analysis import Analysis
 from opgen.formula.calls import CALLS, Call
 from opgen.formula.graph import Host, Level, Node, node, walk
@@ -13,7 +13,7 @@ from opgen.formula.numbers import Numbers
 from opgen.spec.model import Spec
 from opgen.spec.problems import Place, Problem
 
-MEMBER = node("member", (), Host.INT, level=Level.HOST)
+MEMBER = host.MEMBER
 _JOINS = ("join", "joined_members")
 
 
@@ -42,7 +42,7 @@ class Lists:
                 found = [] if part.op in _JOINS else [count for arg in part.args for count in known[arg]]
                 if part.op in ("input", "shape") and part.value in self:
                     found.append(self.count(part.value))
-                elif part.op == "share":
+                elif views.is_each_piece(part):
                     found.append(part.args[2])
                 known[part] = list(dict.fromkeys(found))
         return list(dict.fromkeys(count for value in values for count in known[value]))
@@ -104,5 +104,5 @@ def problems(spec: Spec, analysis: Analysis) -> Iterator[Problem]:
             where = formula.places.get(value, Place(("compute",)))
             if value.op == "if" and value.level is Level.TENSOR and lists.counts(value.args[0]):
                 yield Problem(where, f"a condition that chooses between tensors {advice}")
-            elif value.op == "share" and lists.counts(*value.args):
+            elif views.is_each_piece(value) and lists.counts(*value.args):
                 yield Problem(where, "this would be a list of lists; split one tensor, into one number of parts")

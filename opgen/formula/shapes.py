@@ -3,14 +3,14 @@
 An operation that is given a bad axis or size yields a shape that says so, and every later one passes that on.
 """
 
+from typing import assert_never
 from weakref import WeakKeyDictionary
 
 from opgen.formula import host
 from opgen.formula.graph import Host, Level, Node, node, walk
+from opgen.formula.ops import OPS, Kind, kind_of
 
 SCALAR = host.sequence([])
-STRUCTURAL = frozenset({"reduce", "split", "slice", "reshape", "transpose", "concatenate", "strided", "share", "join"})
-"""The ops whose elements do not each come from the same place in their operands."""
 
 _known: WeakKeyDictionary[Node, Node] = WeakKeyDictionary()
 
@@ -34,6 +34,10 @@ def operation(op: str, *args: Node) -> Node:
     return node(op, args, Host.INTS, level=Level.HOST)
 
 
+def choice(condition: Node, first: Node, second: Node) -> Node:
+    return first if first is second else operation("if", condition, first, second)
+
+
 def broadcast(shapes: list[Node]) -> Node:
     parts = {part: None for shape in shapes for part in (shape.args if shape.op == "broadcast" else [shape])}
     parts.pop(SCALAR, None)
@@ -55,43 +59,42 @@ def _without_own_reduction(shape: Node, axes: Node) -> Node:
 
 
 def checked(root: Node) -> Node:
-    """The same for a call that has passed its checks, where a shape absorbs its own reductions."""
+    """The same for a call that has passed its checks, without what only checks or is absorbed by a broadcast."""
     plain: dict[Node, Node] = {}
     for value in walk([root]):
         args = tuple(plain[arg] for arg in value.args)
         if value.op == "broadcast":
             absorbed = [arg for arg in args if arg.op == "reduced" and arg.args[2] is host.TRUE and arg.args[0] in args]
             plain[value] = broadcast([arg for arg in args if arg not in absorbed])
+        elif value.op in ("stretched", "updated"):
+            plain[value] = args[1 if value.op == "stretched" else 0]
         else:
             plain[value] = node(value.op, args, value.type, value.value, value.level)
     return plain[root]
 
 
 def _shape(value: Node) -> Node:
-    tensors = [_known.get(arg, SCALAR) for arg in value.args]
-    match value.op:
-        case "input":
+    operands, rule = [_known.get(arg, SCALAR) for arg in value.args], OPS[value.op].shape
+    match kind := kind_of(value):
+        case Kind.HOST:
+            return SCALAR
+        case Kind.INPUT:
             return input_shape(value.value)
-        case "assigned":
-            return SCALAR  # such an output has the shape that it states
-        case "if":
-            return tensors[1] if tensors[1] is tensors[2] else operation("if", value.args[0], *tensors[1:])
-        case "reduce":
-            return operation("reduced", _without_own_reduction(tensors[0], value.args[1]), *value.args[1:])
-        case "split":
-            return operation("divided", tensors[0], value.args[1], host.literal(value.value[1]))
-        case "slice":
-            return operation("sliced", tensors[0], *value.args[1:], host.literal(value.value))
-        case "reshape":
-            return value.args[1]
-        case "transpose":
-            return operation("transposed", tensors[0], value.args[1])
-        case "concatenate":
-            return operation("joined", value.args[0], *tensors[1:])
-        case "strided":
-            return operation("strided_shape", tensors[0], *value.args[1:])
-        case "share":
-            return operation("divided", tensors[0], *value.args[1:])
-        case "join":
-            return operation("joined_members", *value.args[1:], tensors[0])
-    return broadcast(tensors)
+        case Kind.ELEMENTWISE | Kind.COLLECTIVE:
+            return SCALAR if value.op == "assigned" else broadcast(operands)  # which has the shape that it states
+        case Kind.CHOICE:
+            return choice(value.args[0], *operands[1:])
+        case Kind.VIEW:
+            # All pieces have one shape, whichever is taken.
+            arguments = value.args[1:-1] if value.op == "piece" else value.args[1:]
+            return operation(rule, operands[0], *arguments) if rule else value.args[1]
+        case Kind.REDUCTION:
+            return operation(rule, _without_own_reduction(operands[0], value.args[1]), *value.args[1:])
+        case Kind.CONCATENATION:
+            return operation(rule, value.args[0], *operands[1:])
+        case Kind.JOIN:
+            return operation(rule, *value.args[1:], operands[0])
+        case Kind.ASSIGNMENT:
+            return operation(rule, *operands)
+        case _:
+            assert_never(kind)

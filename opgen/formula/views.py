@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import reduce
 
 from opgen.dtypes import DType
-from opgen.formula import host, shapes
-from opgen.formula.graph import Host, Level, Node, node
+from opgen.formula import host, ops, shapes
+from opgen.formula.graph import Host, Node
 from opgen.formula.host import FormulaError, describe
 from opgen.formula.numbers import Numbers, cast, promote
 
@@ -28,25 +28,30 @@ def split(_: Numbers, args: list[Node]) -> Node:
     if parts.type is not Host.INT or (parts.op == "const" and parts.value < 1):
         raise FormulaError("split takes a number of equal parts, 1 or more")
     if parts.op != "const" or parts.value > MAX_PARTS:
-        return _view("share", value, _integer(axis, "axis"), parts)
-    pieces = (_view("split", value, _integer(axis, "axis"), value=(index, parts.value)) for index in range(parts.value))
-    return host.tensors(list(pieces))
+        return _view("piece", value, _integer(axis, "axis"), parts, host.MEMBER)
+    indices = map(host.literal, range(parts.value))
+    return host.tensors([_view("piece", value, _integer(axis, "axis"), parts, index) for index in indices])
+
+
+def is_each_piece(value: Node) -> bool:
+    """Whether it is a list, whose members are the equal parts of one tensor."""
+    return value.op == "piece" and value.args[3] is host.MEMBER
 
 
 def as_list(parts: Node) -> Node:
     """The parts of a split into a constant number, as one value that stands for each."""
     first = parts.args[0]
-    if first.op != "split" or parts is not split(
+    if first.op != "piece" or parts is not split(
         Numbers(), [first.args[0], host.literal(len(parts.args)), first.args[1]]
     ):
         raise FormulaError("tensors in brackets cannot fill a list; split or unstack can")
-    return _view("share", *first.args, host.literal(len(parts.args)))
+    return _view("piece", *first.args[:3], host.MEMBER)
 
 
 def unstack(_: Numbers, args: list[Node]) -> Node:
     value, axis = args[0], _integer(args[1], "axis")
     whole = shapes.shape_of(value)
-    part = _view("share", value, axis, host.item(whole, axis))
+    part = _view("piece", value, axis, host.item(whole, axis), host.MEMBER)
     return _reshaped(part, shapes.operation("indexed", shapes.shape_of(part), axis, host.literal(0)))
 
 
@@ -77,7 +82,7 @@ def transpose(_: Numbers, args: list[Node]) -> Node:
 
 def concatenate(_: Numbers, args: list[Node]) -> Node:
     pieces, axis = _pieces(args[0]), _integer(args[1], "axis")
-    return node("concatenate", (axis, *pieces), pieces[0].type, level=Level.TENSOR)
+    return ops.make("concatenate", axis, *pieces)
 
 
 def stack(numbers: Numbers, args: list[Node]) -> Node:
@@ -115,12 +120,12 @@ def _indexed(value: Node, index: Node | Slice, axis: Node) -> Node:
     if isinstance(index, Slice):
         start, stop, step = bounds(index)
         is_whole = (start, stop, step) == (host.literal(0), host.literal(host.FAR), 1)
-        return value if is_whole else _view("slice", value, axis, start, stop, value=step)
+        return value if is_whole else _view("slice", value, axis, start, stop, host.literal(step))
     if index is host.NONE:
         return with_new_axis(value, axis)
     position = _integer(index, "an index")
     # From the position to the end, in a step that no axis is long enough for.
-    one = _view("slice", value, axis, position, host.literal(host.FAR), value=host.FAR)
+    one = _view("slice", value, axis, position, host.literal(host.FAR), host.literal(host.FAR))
     return _reshaped(one, shapes.operation("indexed", shapes.shape_of(value), axis, position))
 
 
@@ -132,10 +137,10 @@ def _reshaped(value: Node, shape: Node) -> Node:
     return _view("reshape", value.args[0] if value.op == "reshape" else value, shape)
 
 
-def _view(op: str, operand: Node, *args: Node, value: object = None) -> Node:
+def _view(op: str, operand: Node, *args: Node) -> Node:
     if not isinstance(operand.type, DType):
         raise FormulaError(f"{op} needs a tensor, not {describe(operand)}")
-    return node(op, (operand, *args), operand.type, value, Level.TENSOR)
+    return ops.make(op, operand, *args)
 
 
 def _pieces(value: Node) -> list[Node]:

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from opgen.dtypes import DType
-from opgen.formula import host, shapes
+from opgen.formula import host, ops, shapes
 from opgen.formula.analysis import Formula
 from opgen.formula.graph import Level, Node, node
 from opgen.formula.lists import Lists
@@ -133,7 +133,7 @@ class _Cutter:
     def _cut(self, value: Node, chain: Chain, is_term: bool, stacked: Node | None) -> Node:
         if value.op == "join" and stacked is value.args[1] and _has_new_axis(value.args[0], stacked):
             return self._lanes(value.args[0], chain, is_term)
-        if stacked and value.op in (*shapes.STRUCTURAL, "input"):
+        if stacked and value.op in (*ops.STRUCTURAL, "input"):
             raise Misfit(value, "a list is reduced along the axis that it is stacked on, with nothing else beside it")
         if value.op == "input":
             is_scalar = self.spec.inputs[value.value].scalar
@@ -144,7 +144,7 @@ class _Cutter:
             return self._lanes(value.args[0], chain, is_term)
         if value.op in ("reduce", "all_reduce"):
             return self._reduction(value, chain, is_term)
-        if value.op in shapes.STRUCTURAL:
+        if value.op in ops.STRUCTURAL:
             raise Misfit(value, "beside a reduction over members or ranks, the only view is reshape")
         shape, args = shapes.shape_of(value), []
         for arg in value.args:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from opgen.formula.analysis import Analysis
 from opgen.formula.graph import walk
-from opgen.formula.shapes import STRUCTURAL
+from opgen.formula.ops import STRUCTURAL
 from opgen.hardware.socs import FAMILIES
 from opgen.spec.arguments import GROUP, HCCL_CONTEXT
 from opgen.spec.model import Spec

@@ -13,9 +13,11 @@ from opgen.emit.names import Scope
 from opgen.formula import host
 from opgen.formula.analysis import Formula, Statement
 from opgen.formula.graph import Level, Node, node, walk
-from opgen.formula.lists import MEMBER, Lists
+from opgen.formula.lists import Lists
 from opgen.formula.needs import conditions
-from opgen.formula.shapes import STRUCTURAL, input_shape, shape_of
+from opgen.formula.ops import STRUCTURAL
+from opgen.formula.shapes import input_shape, shape_of
+from opgen.formula.views import is_each_piece
 from opgen.spec.model import Spec
 
 TEMPLATE = "op_kernel_aicpu/staged_body.cpp"
@@ -99,7 +101,7 @@ class _Stager:
             if value in self.cut:
                 continue
             if self.lists.counts(value) and not with_members:
-                if value.op == "share":
+                if is_each_piece(value):
                     self._array(value.args[0])
             elif value.op in STRUCTURAL:
                 self._structural(value)
@@ -120,6 +122,8 @@ class _Stager:
     def _structural(self, value: Node) -> None:
         statement = self.statements.get(value)
         name = statement.name if statement else value.value if value.op == "reduce" else value.op
+        if not statement and value.op == "piece":
+            name = "share" if is_each_piece(value) else "split"
         comments = (statement.text,) if statement else ()
         if value.op == "join":
             array = self._join(value, name, comments)
@@ -143,12 +147,8 @@ class _Stager:
                 arguments[2] = f"fold::{value.value.capitalize()}<{self._type(value.args[0])}>"
             case "reshape":
                 del arguments[1]
-            case "slice":
-                arguments.append(self._host(host.literal(value.value)))
-            case "split":
-                arguments.append(str(value.value[0]))
-            case "share":
-                return "Split", ", ".join([*arguments[:2], self._host(MEMBER)])
+            case "piece":
+                return "Split", ", ".join([*arguments[:2], arguments[3]])
         return value.op.capitalize(), ", ".join(arguments)
 
     def _join(self, value: Node, name: str, comments: tuple[str, ...]) -> str:

@@ -4,18 +4,19 @@ A shape is kept as the shapes that broadcast to it, each with the condition unde
 the steps of a long formula collapse, and signatures that differ only in their casts come out equal.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, reduce
+from typing import assert_never
 
 from opgen.formula import host, shapes
 from opgen.formula.analysis import Check
 from opgen.formula.graph import Host, Level, Node, const, node, walk
 from opgen.formula.needs import can_hold
 from opgen.formula.operator import Operator
+from opgen.formula.ops import Kind, kind_of
 from opgen.spec.signatures import Signature
 
 Parts = Mapping[Node, Node]
-Rule = Callable[[Node, Sequence[Parts]], Parts]
 
 SCALAR = node("tuple", (), Host.INTS)
 
@@ -34,10 +35,8 @@ def output_parts(operator: Operator) -> dict[str, Parts]:
     for signature, formula in operator.analysis.formulas.items():
         known: dict[Node, Parts] = {}
         for value in walk(formula.outputs.values(), stop=lambda value: value.level < Level.UNIFORM):
-            if value.level < Level.UNIFORM or (value.op == "input" and operator.spec.inputs[value.value].scalar):
-                known[value] = {}
-            else:
-                known[value] = _RULES.get(value.op, _elementwise)(value, [known[arg] for arg in value.args])
+            is_scalar = value.op == "input" and operator.spec.inputs[value.value].scalar
+            known[value] = {} if is_scalar else _parts(value, [known.get(arg, {}) for arg in value.args])
         for name, value in formula.outputs.items():
             parts = _merged(operator, known[value])
             groups.setdefault(name, {}).setdefault(tuple(parts.items()), []).append(signature)
@@ -81,29 +80,26 @@ def choice(condition: Node, first: Node, second: Node) -> Node:
     return first if first is second else node("if", (condition, first, second), first.type)
 
 
-def _input(value: Node, _: Sequence[Parts]) -> Parts:
-    return {shape_of(value.value): host.TRUE}
+def _parts(value: Node, operands: Sequence[Parts]) -> Parts:
+    match kind := kind_of(value):
+        case Kind.HOST:
+            return {}
+        case Kind.ELEMENTWISE | Kind.COLLECTIVE:
+            return {} if value.op == "assigned" else _union(operands)
+        case Kind.CHOICE:
+            return _either(value.args[0], operands[1], operands[2])
+        case Kind.INPUT | Kind.VIEW | Kind.REDUCTION | Kind.CONCATENATION | Kind.JOIN | Kind.ASSIGNMENT:
+            return {shapes.shape_of(value): host.TRUE}
+        case _:
+            assert_never(kind)
 
 
-def _elementwise(_: Node, operands: Sequence[Parts]) -> Parts:
+def _union(operands: Sequence[Parts]) -> Parts:
     union: dict[Node, Node] = {}
     for parts in operands:
         for shape, when in parts.items():
             union[shape] = host.disjunction(union.get(shape, host.FALSE), when)
     return union
-
-
-def _branch_taken(value: Node, operands: Sequence[Parts]) -> Parts:
-    return _either(value.args[0], operands[1], operands[2])
-
-
-def _structural(value: Node, _: Sequence[Parts]) -> Parts:
-    return {shapes.shape_of(value): host.TRUE}
-
-
-_RULES: dict[str, Rule] = {"input": _input, "if": _branch_taken, "assigned": lambda *_: {}}
-_RULES |= dict.fromkeys(shapes.STRUCTURAL, _structural)
-"""By a node's op. The rest are elementwise."""
 
 
 def _either(condition: Node, first: Parts, second: Parts) -> Parts:

@@ -182,6 +182,25 @@ inline Shape Reshaped(const Shape& shape, Shape target)
     return target;
 }
 
+// The target, if the shape broadcasts to it.
+inline Shape Stretched(const Shape& shape, const Shape& target)
+{
+    if (!IsShape(shape) || !IsShape(target)) {
+        return IsShape(shape) ? target : shape;
+    }
+    return AnyNegative(target) ? Shape{kBadSize} : Broadcast(shape, target) == target ? target : Shape{kConflict};
+}
+
+// The base of an assignment, if the value broadcasts to the region. As in numpy, it may have more leading axes of size 1.
+inline Shape Updated(const Shape& base, Shape value, const Shape& region)
+{
+    while (value.size() > region.size() && value.front() == 1) {
+        value.erase(value.begin());
+    }
+    const Shape filled = Stretched(value, region);
+    return IsShape(filled) ? base : filled;
+}
+
 inline Shape Transposed(const Shape& shape, const Shape& axes)
 {
     if (!IsShape(shape) || axes.size() != shape.size() || !IsShape(Marked(shape, axes))) {

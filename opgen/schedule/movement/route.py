@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from opgen.formula import host, shapes
+from opgen.formula import host, ops, shapes
 from opgen.formula.analysis import Formula
 from opgen.formula.graph import Level, Node, walk
 from opgen.formula.lists import Lists
@@ -48,7 +48,7 @@ def movement_of(spec: Spec, formula: Formula, *, always_computes: bool = False) 
             continue
         if value.op == "input":
             routes[value], lanes[value] = Route(value.value, shapes.shape_of(value)), tile(value.value, value)
-        elif value.op in shapes.STRUCTURAL:
+        elif value.op in ops.STRUCTURAL:
             if value.op in ("reduce", "concatenate") or value.args[0] not in routes:
                 raise Misfit(value, "beside the views of a list, there can be only elementwise work on that list")
             routes[value], lanes[value] = _through(value, routes[value.args[0]], spec), lanes[value.args[0]]
@@ -100,11 +100,9 @@ def _through(view: Node, route: Route, spec: Spec) -> Route:
         case "strided":
             step = Step("Slice", tuple(args))
         case "slice":
-            step = Step("Slice", tuple(host.sequence([each]) for each in (*args, host.literal(view.value))))
-        case "split":
-            step = Step("Piece", (args[0], host.literal(view.value[1]), host.literal(view.value[0])))
-        case "share":
-            step = Step("Share", tuple(args))
+            step = Step("Slice", tuple(host.sequence([each]) for each in args))
+        case "piece":
+            step = Step("Share", tuple(args[:2])) if args[2] is host.MEMBER else Step("Piece", tuple(args))
         case _:
             step, shape = Step("Join", (args[0],)), shapes.shape_of(operand)
             if not (shape.op == "expanded" and shape.args[1] is args[0]):

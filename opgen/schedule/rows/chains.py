@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from opgen.formula import host, shapes
+from opgen.formula import host, ops, shapes
 from opgen.formula.graph import Node
 from opgen.schedule.misfit import Misfit
 
@@ -43,13 +43,13 @@ def through_view(view: Node, chain: Chain) -> Chain:
         return reshaped(operand, args[0], chain)
     if view.op == "transpose":
         return (Step("Transpose", tuple(args)), *chain)
-    if view.op == "split":
-        return (Step("Piece", (args[0], host.literal(view.value[1]), host.FALSE), view.value[0]), *chain)
+    if view.op == "piece":
+        return (Step("Piece", (args[0], args[1], host.FALSE), args[2].value), *chain)
     if view.op == "strided":
         raise Misfit(view, "beside reductions or several inputs, a slice is written as a subscript")
-    if view.value < 0:
+    if args[3].value < 0:
         raise Misfit(view, "it cannot copy backwards, which a negative step needs")
-    return (Step("Slice", (*args, host.literal(view.value))), *chain)
+    return (Step("Slice", tuple(args)), *chain)
 
 
 def reshaped(operand: Node, shape: Node, chain: Chain) -> Chain:
@@ -97,7 +97,7 @@ def pieces_of(value: Node, known: dict[Node, Pieces]) -> Pieces | None:
         return Pieces(len(value.args) - 1, host.FALSE)
     if not inner:
         return None
-    if value.op in shapes.STRUCTURAL:
+    if value.op in ops.STRUCTURAL:
         kind = value.value if value.op == "reduce" else value.op
         raise Misfit(value, f"{kind} cannot take joined tensors; apply it to each of them")
     if len({*inner}) == 1:

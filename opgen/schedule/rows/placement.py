@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from opgen.dtypes import DType
-from opgen.formula import host, shapes
+from opgen.formula import host, ops, shapes
 from opgen.formula.analysis import Formula
 from opgen.formula.graph import Level, Node, node, walk
 from opgen.schedule.misfit import Misfit
@@ -76,7 +76,7 @@ class _Placer:
         self.reductions = [value for value in self.order if value.op == "reduce"]
         # Values that meet a reduction, or its operand, with no view between: they lie over the space as they are.
         operands = [reduction.args[0] for reduction in self.reductions]
-        self.anchored = set(walk(operands, stop=lambda value: value.op in shapes.STRUCTURAL))
+        self.anchored = set(walk(operands, stop=lambda value: value.op in ops.STRUCTURAL))
         self.reduced: set[Node] = set()  # the values that depend on a reduction
         self.row_valued: set[Node] = set()  # those that depend on no other tensor
         self.pieces: dict[Node, Pieces] = {}
@@ -92,7 +92,7 @@ class _Placer:
             self.reduced.add(value)
             if value.op == "reduce" or self.row_valued.issuperset(tensors):
                 self.row_valued.add(value)
-        if value.op not in shapes.STRUCTURAL and not self.anchored.isdisjoint(tensors):
+        if value.op not in ops.STRUCTURAL and not self.anchored.isdisjoint(tensors):
             self.anchored.add(value)
         if pieces := chains.pieces_of(value, self.pieces):
             self.pieces[value] = pieces
@@ -150,7 +150,7 @@ class _Placer:
             self._reduction(value, chain, guard)
         elif value.op == "concatenate" or chains.interleaved_stack(value):
             self.sources[value, chain] = [self._reach(self._piece(value, chain, guard), guard)]
-        elif value.op in shapes.STRUCTURAL:
+        elif value.op in ops.STRUCTURAL:
             self.sources[value, chain] = [self._reach((value.args[0], chains.through_view(value, chain)), guard)]
         else:
             guards = [guard] * len(value.args)
@@ -226,7 +226,7 @@ class _Placer:
         name = str(value.value)
         for statement in self.formula.statements if is_piece else ():
             view = statement.value
-            if view.op in shapes.STRUCTURAL and any(
+            if view.op in ops.STRUCTURAL and any(
                 (value, chain) in self.sources.get((view, each), ()) for each in self.guards[view]
             ):
                 name = statement.name
@@ -237,7 +237,7 @@ class _Placer:
         args = tuple(values.get(site, site[0]) for site in self.sources[value, chain])
         if value.op == "reduce":
             return node("reduce", args, value.type, value.value, Level.TENSOR)
-        if args and (value.op in shapes.STRUCTURAL or self.sources[value, chain][0][0] is value):
+        if args and (value.op in ops.STRUCTURAL or self.sources[value, chain][0][0] is value):
             return args[0]
         return node(value.op, args, value.type, value.value, Level.TENSOR)
 
