@@ -86,12 +86,11 @@ with np.errstate(all="ignore"):
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
     folder = tmp_path_factory.mktemp("expressions")
-    for header in ("host_numbers.h", "host_shapes.h"):
-        (folder / header).write_text((LIBRARY / "op_host" / header).read_text())
     floats = ", ".join(host_code(host.literal(value), {}) for value in FLOATS)
     integers = ", ".join(host_code(host.literal(value), {}) for value in INTEGERS)
     lines = [
-        '#include <cstdio>\n#include "host_numbers.h"\n#include "host_shapes.h"',
+        "#include <cstdio>",
+        *(f'#include "{LIBRARY}/op_host/{header}"' for header in ("host_numbers.h", "host_shapes.h")),
         f"const double floats[] = {{{floats}}};\nconst int64_t integers[] = {{{integers}}};",
         "int main() {",
     ]
