@@ -16,14 +16,11 @@ import numpy as np
 from opgen import pipeline, sim
 from opgen.dtypes import DTYPE_NAMES, DType, float32_holds
 from opgen.emit.checking import header_of
-from opgen.emit.prefixed_sources import generated_folders
-from opgen.errors import UsageError
-from opgen.formula.operator import Operator
+from opgen.emit.prefixed_sources import source_folder
 from opgen.hardware.socs import Chip
 from opgen.spec.arguments import with_prefix
 from opgen.spec.finding import find_spec
 from opgen.spec.model import Attr, Spec
-from opgen.spec.naming import snake_case
 from opgen.spec.problems import suggestion
 from opgen.spec.signatures import Engine
 from opgen.verify.forms import Form, plausible_outputs
@@ -189,18 +186,6 @@ def open_harness(compiled: pipeline.Compiled, chip: Chip, source: Source | None 
     kind = FolderHarness if at_aclnn else KernelHarness
     tree = sim.Tree(operator.spec.name, source.includes, source.defines)
     return kind(operator, folder, chip, paths if is_generated else None, tree, **options)
-
-
-def source_folder(source: Path, operator: Operator) -> tuple[Path, str]:
-    """An operator's own folder, given that or a folder that opgen wrote it into; and the prefix that it has there."""
-    spec = operator.spec
-    if generated := generated_folders(source, operator.path, spec.name):
-        return next(iter(generated.items()))
-    nested = source / snake_case(spec.name)
-    for folder in (source, nested):
-        if (folder / "op_host").is_dir():
-            return folder, ""
-    raise UsageError(f"no sources of {spec.name}: neither {source} nor {nested} has a folder op_host")
 
 
 def _one_or_all(outputs: tuple[Any, ...]) -> Any:

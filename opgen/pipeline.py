@@ -12,6 +12,7 @@ from opgen.emit.aicpu import kernel as aicpu
 from opgen.emit.formatting import format_sources
 from opgen.emit.header import add_headers
 from opgen.emit.kernel.interface import Interface
+from opgen.emit.library import Placement
 from opgen.emit.names import name_problems
 from opgen.emit.templating import render_template
 from opgen.formula.operator import Operator
@@ -87,17 +88,12 @@ def retiled(compiled: Compiled, tiling: Tiling) -> Compiled:
 
 
 def render(
-    operators: Sequence[Compiled], settings: Settings | None = None, *, shared: bool = False
+    operators: Sequence[Compiled], settings: Settings | None = None, *, placement: Placement = "scratch"
 ) -> dict[str, dict[str, str]]:
-    """Each operator's folder, and the text of each file in it. By default the settings are the working folder's.
-
-    The folders are self-contained, unless they are to stand beside a `shared` one, which `render_shared` gives.
-    """
+    """Each operator's folder, and the text of each file in it. By default the settings are the working folder's."""
     settings = settings or load_settings()
     folders = {snake_case(compiled.operator.spec.name): compiled for compiled in operators}
-    sources = {folder: _sources(compiled, settings, shared) for folder, compiled in folders.items()}
-    for folder, files in sources.items():
-        sources[folder] = library.using_shared_folder(files) if shared else files | library.copies_for(files)
+    sources = {folder: _sources(compiled, settings, placement) for folder, compiled in folders.items()}
     return {
         folder: add_headers(files, folders[folder].operator.path.name, folder, settings.licence)
         for folder, files in _formatted(sources, settings).items()
@@ -128,13 +124,13 @@ def _compile(path: Path, spec: Spec) -> Compiled:
     return Compiled(*scheduled(path, spec))
 
 
-def _sources(compiled: Compiled, settings: Settings, shared: bool) -> dict[str, str]:
+def _sources(compiled: Compiled, settings: Settings, placement: Placement) -> dict[str, str]:
     operator = compiled.operator
     if operator.spec.body and operator.spec.body.is_golden_only:
         message = "'body' needs a file under 'aicore' or 'aicpu'; with only a golden, it serves `opgen test --source`"
         raise read_spec(operator.path).error([Problem(Place(("body",), on_key=True), message)])
     files = host.files(operator) | aicpu.files(operator) | example.files(operator)
-    files |= readme.files(operator, settings.readme_language, shared=shared)
+    files |= readme.files(operator, settings.readme_language, shared=placement == "shared")
     if compiled.kernel:
         files |= compiled.kernel.files()
-    return files
+    return library.with_library(files, placement)

@@ -10,17 +10,15 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from opgen import pipeline
-from opgen.batch import render_specs
+from opgen.batch import compile_specs, render_compiled
 from opgen.cli.arguments import add_specs
 from opgen.conform.binaries import intent_of
 from opgen.conform.checking import Checker, Report, Subject
 from opgen.conform.toolkit import find_toolkit
-from opgen.emit.prefixed_sources import generated_folders
+from opgen.emit.prefixed_sources import source_folder
 from opgen.errors import MissingToolError, UsageError
-from opgen.formula.operator import Operator
 from opgen.hardware.socs import find_chip
 from opgen.spec.finding import find_specs
-from opgen.spec.naming import snake_case
 
 _SHOWN_LINES = 30  # of the compiler's output for one file
 _INCLUDE_CHAIN = re.compile(r"(In file included| {16}) from ")  # in the toolkit these run to dozens of lines
@@ -60,8 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
     soc = find_chip(arguments.soc).family.name if arguments.soc else None
     toolkit = find_toolkit(arguments.cann)
     checker = Checker(toolkit)
-    rendered = {each.path: each for each in render_specs(find_specs(arguments.specs))}
-    compiled = {path: pipeline.compile_spec(path) for path in rendered}
+    compiled = compile_specs(find_specs(arguments.specs))
     if soc is not None:
         elsewhere = [each.operator.spec.name for each in compiled.values() if soc not in each.operator.support]
         if elsewhere and (arguments.specs or len(elsewhere) == len(compiled)):
@@ -70,16 +67,17 @@ def run(arguments: argparse.Namespace) -> int:
         if obstacle := checker.obstacle(soc):
             raise MissingToolError(f"{soc} cannot be checked with {toolkit.path}: {obstacle}")
 
+    folders: dict[Path, Path] = {}
+    if arguments.source is not None:
+        found = {path: source_folder(arguments.source, each.operator) for path, each in compiled.items()}
+        folders = {path: folder.absolute() for path, (folder, _) in found.items()}
+        prefixes = {path: prefix for path, (_, prefix) in found.items() if prefix}
+        compiled |= compile_specs(list(prefixes), prefixes)
     with tempfile.TemporaryDirectory(prefix="opgen-conform-") as scratch:
-        if arguments.source is None:
-            folders = {path: _written(Path(scratch, rendered[path].folder), rendered[path].files) for path in compiled}
-        else:
-            found = {path: _source_folder(arguments.source, each.operator) for path, each in compiled.items()}
-            folders = {path: folder.absolute() for path, (folder, _) in found.items()}
-            prefixes = {path: prefix for path, (_, prefix) in found.items() if prefix}
-            rendered |= {each.path: each for each in render_specs(list(prefixes), prefixes)}
-            compiled |= {path: pipeline.compile_spec(path, prefix) for path, prefix in prefixes.items()}
-        subjects = [_subject(each, folders[path], rendered[path].files) for path, each in compiled.items()]
+        subjects = []
+        for each in render_compiled(compiled):
+            folder = folders.get(each.path) or _written(Path(scratch, each.folder), each.files)
+            subjects.append(_subject(compiled[each.path], folder, each.files))
         print(f"Checking against {toolkit.path}, with {', '.join(checker.judges)}", flush=True)
         return _print_reports(checker.check(subjects, soc, arguments.jobs), checker.absent_judges)
 
@@ -94,17 +92,6 @@ def _written(folder: Path, files: Mapping[str, str]) -> Path:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text, encoding="utf-8")
     return folder
-
-
-def _source_folder(source: Path, operator: Operator) -> tuple[Path, str]:
-    """An operator's folder, and the prefix that a package has given it."""
-    if generated := generated_folders(source, operator.path, operator.spec.name):
-        return next(iter(generated.items()))
-    name = snake_case(operator.spec.name)
-    for folder in (source / name, source / "operators" / name, source):
-        if any((folder / "op_api" / file).is_file() for file in (f"{name}.h", f"aclnn_{name}.cpp")):
-            return folder, ""
-    raise UsageError(f"{source}: no sources of '{name}' here; --source takes {_SOURCES}")
 
 
 def _print_reports(reports: Iterable[Report], absent_judges: Mapping[str, str]) -> int:

@@ -22,5 +22,11 @@ def run(arguments: argparse.Namespace) -> int:
     with tempfile.TemporaryDirectory(prefix="opgen-diff-") as scratch:
         old = base_versions(arguments.base, settings, Path(scratch))
         found = changes(old, current_versions(settings), with_costs=not arguments.no_estimates)
-    print(render_template("diff.md", {"base": arguments.base, "changes": found}), end="")
+    view = {
+        "base": arguments.base,
+        "changes": [change for change in found if not change.is_only_shared],
+        "shared": sorted({path for change in found for path in change.shared}),
+        "only_shared": [change.folder for change in found if change.is_only_shared],
+    }
+    print(render_template("diff.md", view), end="")
     return int(arguments.fail_on_breaking and any(change.is_breaking for change in found))

@@ -7,18 +7,16 @@ from pathlib import Path
 
 from opgen.batch import RenderedSpec, name_conflict, render_specs
 from opgen.cli.arguments import add_specs
-from opgen.emit.checking import Difference, Rendered, differences, header_of, operators_in, uses_shared_folder
+from opgen.cli.shared_folder import SharedFolder
+from opgen.emit.checking import Difference, Rendered, differences, header_of, operators_in
 from opgen.emit.ownership import Ownership
 from opgen.emit.writing import write_operators
 from opgen.errors import UsageError
-from opgen.pipeline import render_shared
 from opgen.resources import SHARED_FOLDER
 from opgen.spec.finding import find_specs
 from opgen.spec.loader import read_spec
 from opgen.spec.naming import snake_case
 from opgen.spec.settings import load_settings
-
-_MOST_NAMED = 3
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,8 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    settings = load_settings()
-    specs = render_specs(find_specs(arguments.specs), shared=not settings.self_contained)
+    settings, paths = load_settings(), find_specs(arguments.specs)
+    specs = render_specs(paths, "copied" if settings.self_contained else "shared")
     out, is_everything = arguments.out or settings.out, not arguments.specs
     if not is_everything:
         for spec in specs:
@@ -43,18 +41,21 @@ def run(arguments: argparse.Namespace) -> int:
     # In the project's own folder, an operator that nobody is known to have written is most likely left over.
     is_own = ownership.is_projects_out and ownership.is_in_project
     strays = [folder for folder in unlisted if is_own and folder not in obsolete and not ownership.foreign_spec(folder)]
-    # The operators that stay as they are, and need the shared folder to stay as it is.
-    others = [folder for folder in present if folder not in {*rendered, *obsolete} and uses_shared_folder(out / folder)]
-    if not settings.self_contained:
-        rendered[SHARED_FOLDER] = render_shared(settings)
-    elif not others:
+    staying = present.keys() - {*rendered, *obsolete, *strays}
+    shared = SharedFolder(out, settings, {folder: ownership.is_ours(folder, present[folder]) for folder in staying})
+    if shared.is_taken:
+        print(f"{shared.path} serves another project and differs from this one's, so each operator gets its own copy")
+        rendered = {spec.folder: spec.files for spec in render_specs(paths, "copied")}
+    elif shared.files:
+        rendered[SHARED_FOLDER] = shared.files
+    elif not shared.users:
         obsolete.append(SHARED_FOLDER)
     if arguments.check:
         changes = differences(out, rendered, obsolete)
     else:
         rivals = _rivals(specs, ownership, present)
         _refuse_to_change(rivals, out, rendered)
-        _refuse_to_leave_behind(others, out, rendered)
+        shared.refuse_to_leave_users_behind()
         changes = write_operators(out, rendered, obsolete)
         ownership.claim({spec.folder: spec.path for spec in specs if spec.folder not in rivals}, removed=obsolete)
         ownership.record(operators_in(out))
@@ -91,20 +92,6 @@ def _refuse_to_change(rivals: dict[str, str], out: Path, rendered: Rendered) -> 
     ]
     if obstacles:
         raise UsageError("\n".join(["nothing was written:", *obstacles]))
-
-
-def _refuse_to_leave_behind(others: list[str], out: Path, rendered: Rendered) -> None:
-    """An operator's code fits only the library that it was rendered with."""
-    if not others or SHARED_FOLDER not in rendered:
-        return
-    if any(change.found is not None for change in differences(out, {SHARED_FOLDER: rendered[SHARED_FOLDER]})):
-        more = f" and {len(others) - _MOST_NAMED} more" if len(others) > _MOST_NAMED else ""
-        raise UsageError(
-            f"nothing was written: {out / SHARED_FOLDER} would change, and operators that are not being rendered "
-            f"use it ({', '.join(others[:_MOST_NAMED])}{more}).\n"
-            "  Render them all at once: `opgen render` without names does. If they are another project's, delete "
-            f"{SHARED_FOLDER} and render each project, or set `self-contained = true` in [tool.opgen]."
-        )
 
 
 def _refuse_folder_of_another_spec(out: Path, spec: RenderedSpec) -> None:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from opgen import pipeline
-from opgen.api import source_folder
 from opgen.cli.jobs import Job, Options
+from opgen.emit.prefixed_sources import source_folder
 from opgen.errors import SpecError, UsageError
 from opgen.formula.operator import Operator
 from opgen.hardware.socs import find_chip

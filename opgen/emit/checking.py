@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Literal
 
 from opgen.emit.header import HEADER_BYTES, SUFFIXES_WITH_HEADER, Header, read_header
-from opgen.resources import SHARED_FOLDER
 
 Rendered = Mapping[str, Mapping[str, str]]
 """For each operator's folder, the text of each file in it."""
@@ -67,12 +66,6 @@ def operators_in(out: Path) -> dict[str, str]:
         if (header := next(filter(None, map(header_of, _own_files(out, folder, known={}))), None)) and header.spec:
             found[folder] = header.spec
     return found
-
-
-def uses_shared_folder(folder: Path) -> bool:
-    """Whether a generated operator takes the library from the folder beside it."""
-    sources = (path.read_bytes() for path in folder.glob("op_host/*.h") if header_of(path))
-    return any(f'#include "../../{SHARED_FOLDER}/'.encode() in source for source in sources)
 
 
 def _header_in_place(path: Path, out: Path) -> Header | None:

@@ -9,6 +9,7 @@ import hashlib
 import posixpath
 import re
 from collections.abc import Mapping
+from typing import Literal
 
 from opgen.emit.kernel.layout import library_layouts
 from opgen.resources import LIBRARY, SHARED_FOLDER, VERSION
@@ -17,17 +18,39 @@ _INCLUDE = re.compile(r'^#include "([^"\n]+)"', re.MULTILINE)
 _SHARED_KERNEL_INCLUDES = re.compile(rf'(?:^#include "\.\./\.\./{SHARED_FOLDER}/op_kernel/.*\n)+', re.MULTILINE)
 _NAMESPACE = re.compile(r"^namespace (opapi|opcall|opgen|opgraph) \{\n(.*?)^\} // namespace \1$", re.M | re.DOTALL)
 
+Placement = Literal["shared", "copied", "scratch"]
+"""In the shared folder; in the operator's own; or there too, but only to be compiled for the simulator."""
+
 
 def whole_library() -> dict[str, str]:
-    """The files of the shared folder. Its namespace is named for the release, so that an edit changes one file."""
-    return _in_namespace(_headers(), f"v{VERSION.replace('.', '_')}")
+    """The files of the shared folder."""
+    return _in_namespace(_headers(), _namespace("shared"))
 
 
-def copies_for(files: Mapping[str, str]) -> dict[str, str]:
-    """The headers that an operator's files reach.
+def with_library(files: Mapping[str, str], placement: Placement) -> dict[str, str]:
+    """An operator's files, with copies of the headers that they reach, or pointed at the shared folder."""
+    if placement == "shared":
+        return {path: _pointed(path, text) if path.endswith((".cpp", ".h")) else text for path, text in files.items()}
+    return {**files, **_in_namespace(_reached(files), _namespace(placement))}
 
-    Their namespace is named for their text: one process may load copies of any age, and must not mix them.
+
+def is_plain(path: str) -> bool:
+    """Whether a header is written by hand, and so already has opgen's own style."""
+    return path in _plain_headers()
+
+
+@functools.cache
+def _namespace(placement: Placement) -> str:
+    """One process may load copies of any age and must not mix them, so theirs is named for the library's whole text.
+
+    The others have the release's name. An edit to one header then changes one file, and rebuilds only what includes it.
     """
+    if placement == "copied":
+        return f"v{hashlib.sha256(repr(_headers()).encode()).hexdigest()[:12]}"
+    return f"v{VERSION.replace('.', '_')}"
+
+
+def _reached(files: Mapping[str, str]) -> dict[str, str]:
     found: dict[str, str] = {}
     pending = list(files.items())
     while pending:
@@ -36,18 +59,7 @@ def copies_for(files: Mapping[str, str]) -> dict[str, str]:
             if (header := _header(path, name)) and header not in found:
                 found[header] = _headers()[header]
                 pending.append((header, found[header]))
-    found = dict(sorted(found.items()))
-    return _in_namespace(found, f"v{hashlib.sha256(repr(found).encode()).hexdigest()[:12]}")
-
-
-def using_shared_folder(files: Mapping[str, str]) -> dict[str, str]:
-    """An operator's files, with their includes of the library pointed at the folder beside the operator's."""
-    return {path: _pointed(path, text) if path.endswith((".cpp", ".h")) else text for path, text in files.items()}
-
-
-def is_plain(path: str) -> bool:
-    """Whether a header is written by hand, and so already has opgen's own style."""
-    return path in _plain_headers()
+    return dict(sorted(found.items()))
 
 
 def _pointed(path: str, text: str) -> str:

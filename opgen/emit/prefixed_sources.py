@@ -1,10 +1,23 @@
-"""Finds an operator's generated folder, to which a package may have given a prefix."""
+"""Finds an operator's folder, to which a package may have given a prefix."""
 
 import re
 from pathlib import Path
 
 from opgen.emit.checking import header_of
+from opgen.errors import UsageError
+from opgen.formula.operator import Operator
 from opgen.spec.naming import snake_case
+
+
+def source_folder(source: Path, operator: Operator) -> tuple[Path, str]:
+    """An operator's own folder, given that or one that holds it; and the prefix that it has there."""
+    if generated := generated_folders(source, operator.path, operator.spec.name):
+        return next(iter(generated.items()))
+    name = snake_case(operator.spec.name)
+    for folder in (source, source / name, source / "operators" / name):
+        if (folder / "op_host").is_dir():
+            return folder, ""
+    raise UsageError(f"no sources of {operator.spec.name}: neither {source} nor {source / name} has a folder op_host")
 
 
 def generated_folders(source: Path, spec_file: Path, name: str) -> dict[Path, str]:

@@ -1,6 +1,6 @@
 """An operator's README.md and CMakeLists.txt. The view holds facts only: the words are in the template."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from opgen.dtypes import DType
@@ -76,13 +76,14 @@ class ReadmeView:
     has_patterns: bool
     has_output_patterns: bool
     has_several_outputs: bool
+    shared: str = ""  # the folder of headers beside the operator's, if it needs one
 
 
 def files(operator: Operator, language: str = "en", *, shared: bool = False) -> dict[str, str]:
-    view = _view(operator)
+    view = replace(_view(operator), shared=SHARED_FOLDER if shared else "")
     return {
         "README.md": render_template("README.md" if language == "en" else f"README.{language}.md", view),
-        "CMakeLists.txt": render_template("CMakeLists.txt", (view.snake, SHARED_FOLDER if shared else "")),
+        "CMakeLists.txt": render_template("CMakeLists.txt", view),
     }
 
 

@@ -4,10 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from opgen import pipeline
-from opgen.batch import render_specs
+from opgen.batch import compile_specs, render_compiled
 from opgen.emit.builtin_names import PublicNames, builtin_clash, public_names
-from opgen.errors import SpecError, UsageError
+from opgen.errors import UsageError
 from opgen.formula.operator import Operator
 from opgen.package.bodies import with_renamed_bodies
 from opgen.spec.naming import snake_case
@@ -17,7 +16,7 @@ from opgen.spec.naming import snake_case
 class Member:
     operator: Operator  # with the prefix on its names
     folder: str  # its op type in snake_case
-    files: Mapping[str, str]  # as `opgen render` writes them
+    files: Mapping[str, str]  # self-contained
     prefix: str = ""
 
     @property
@@ -47,20 +46,14 @@ class Member:
 
 
 def load_members(paths: Sequence[Path], prefix_of: Callable[[Operator], str]) -> list[Member]:
-    operators, prefixes, errors = {}, {}, []
-    for path in paths:
-        try:
-            operators[path] = pipeline.compile_spec(path).operator
-            prefixes[path] = prefix_of(operators[path])
-            if prefixes[path]:
-                operators[path] = _prefixed(path, prefixes[path])
-        except SpecError as error:
-            errors.append(str(error))
-    if errors:
-        raise SpecError("\n".join(errors))
+    plain = compile_specs(paths)
+    prefixes = {path: prefix_of(each.operator) for path, each in plain.items()}
+    compiled = plain | compile_specs([path for path in paths if prefixes[path]], prefixes)
+    operators = {path: each.operator for path, each in compiled.items()}
+    _refuse_builtin_names(operators, prefixes)
     _refuse_shared_names(operators, prefixes)
     members = []
-    for each in render_specs(list(operators), prefixes):
+    for each in render_compiled(compiled):
         operator, prefix, files = operators[each.path], prefixes[each.path], each.files
         if prefix and operator.spec.body:
             files = with_renamed_bodies(files, operator.spec.name.removeprefix(prefix), operator.spec.name)
@@ -68,11 +61,12 @@ def load_members(paths: Sequence[Path], prefix_of: Callable[[Operator], str]) ->
     return members
 
 
-def _prefixed(path: Path, prefix: str) -> Operator:
-    operator = pipeline.compile_spec(path, prefix).operator
-    if clash := builtin_clash(operator):
-        raise UsageError(f"{path}: with the prefix {prefix} it has {clash}, and so has CANN; choose another --prefix")
-    return operator
+def _refuse_builtin_names(operators: Mapping[Path, Operator], prefixes: Mapping[Path, str]) -> None:
+    for path, operator in operators.items():
+        if (prefix := prefixes[path]) and (clash := builtin_clash(operator)):
+            raise UsageError(
+                f"{path}: with the prefix {prefix} it has {clash}, and so has CANN; choose another --prefix"
+            )
 
 
 def _refuse_shared_names(operators: Mapping[Path, Operator], prefixes: Mapping[Path, str]) -> None:

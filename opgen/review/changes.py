@@ -46,11 +46,18 @@ class DtypeChange:
 class Change:
     folder: str
     state: str  # added, removed or changed
-    files: list[str]
+    files: list[str]  # of its own folder
+    shared: list[str]  # the headers that it takes from the shared folder, before and after, and that differ
     functions: list[FunctionChange]
     dtypes: list[DtypeChange] | None  # None if the old spec does not load
     behaviour: list[BehaviourChange]
     costs: list[Costs] = field(default_factory=list)
+
+    @property
+    def is_only_shared(self) -> bool:
+        """Whether the names of those headers are all that there is to say."""
+        has_news = self.files or self.behaviour or self.dtypes != [] or any(each.old != each.new for each in self.costs)
+        return not has_news
 
     @property
     def is_breaking(self) -> bool:
@@ -72,7 +79,10 @@ def changes(old: Mapping[str, Version], new: Mapping[str, Version], *, with_cost
             dtypes = None if before and not before.compiled else _dtype_changes(before, after)
             runs_anew = any(re.search(r"(^|/)op_(kernel|host)/", path) for path in files)
             costs = compare_costs(before, after) if with_costs and after and runs_anew else []
-            found.append(Change(folder, state, files, functions, dtypes, behaviour, costs))
+            own = [path for path in files if not path.startswith("../")]
+            on_both_sides = old_files.keys() & new_files.keys()
+            shared = [path.removeprefix("../") for path in files if path in on_both_sides and path not in own]
+            found.append(Change(folder, state, own, shared, functions, dtypes, behaviour, costs))
     return found
 
 

@@ -54,9 +54,9 @@ def base_versions(revision: str, settings: Settings, scratch: Path) -> dict[str,
 def _rendered(operators: Sequence[pipeline.Compiled], settings: Settings) -> dict[str, dict[str, str]]:
     """As `opgen render` would write them, each with the headers that it takes from the shared folder."""
     if settings.self_contained:
-        return pipeline.render(operators, settings)
+        return pipeline.render(operators, settings, placement="copied")
     shared = {f"../{SHARED_FOLDER}/{path}": text for path, text in pipeline.render_shared(settings).items()}
-    rendered = pipeline.render(operators, settings, shared=True)
+    rendered = pipeline.render(operators, settings, placement="shared")
     return {folder: _with_reached(files, shared) for folder, files in rendered.items()}
 
 

@@ -58,9 +58,25 @@ def test_the_workflow_holds_the_requirement_as_text_and_existing_files_stay(caps
     assert "opgen render --check" in capsys.readouterr().out
 
 
+@pytest.mark.parametrize("out", ["generated", "my ops/[a]*", '#"b"'])
+def test_git_folds_the_shared_folder_alone_and_the_users_attributes_stay(out):
+    def attributes(path):
+        return subprocess.check_output(["git", "check-attr", "-az", path], text=True).split("\0")[1::3]
+
+    Path("pyproject.toml").write_text(f"[tool.opgen]\nout = '{out}'\n")
+    Path(".gitattributes").write_bytes(b"# caf\xe9\n*.bin -text")
+    assert main(["init-ci", "--install", "."]) == 0
+    written = Path(".gitattributes").read_bytes()
+    assert written.startswith(b"# caf\xe9\n*.bin -text\n")
+    assert attributes(f"{out}/opgen_common/op_host/a.h") == ["linguist-generated", "gitlab-generated"]
+    assert attributes(f"{out}/log/op_host/a.h") == attributes("my ops/ab/opgen_common/op_host/a.h") == []
+    assert main(["init-ci", "--install", "."]) == 0
+    assert Path(".gitattributes").read_bytes() == written
+
+
 def test_this_repository_uses_todays_hook_and_workflow():
     assert main(["init-ci", "--install", "."]) == 0
-    for path in (WORKFLOW, Path(".pre-commit-config.yaml")):
+    for path in (WORKFLOW, Path(".pre-commit-config.yaml"), Path(".gitattributes")):
         assert (ROOT / path).read_text() == path.read_text()
 
 

@@ -157,6 +157,22 @@ def test_committed_sources_are_the_base_so_that_an_upgrade_shows(diff):
     assert "- aclnnScale(const aclTensor* x, float gain" in diff()[1]
 
 
+def test_a_change_in_the_shared_folder_is_named_once_and_priced(diff):
+    assert main(["render"]) == 0
+    header = Path("generated/opgen_common/op_host/opgen_tiling_basics.h")
+    header.write_text(header.read_text() + "// an older library\n")
+    commit()
+    assert diff()[1].splitlines()[2:] == [
+        "Shared headers that changed: `opgen_common/op_host/opgen_tiling_basics.h`.",
+        "",
+        "Nothing else differs in `scale`.",
+    ]
+    header.write_text(header.read_text() + "#error\n")
+    commit()
+    assert "| `scale` | changed | 0 | compatible |" in (text := diff()[1])
+    assert "does not compile →" in text
+
+
 def test_an_old_spec_that_does_not_load_is_said_so(diff):
     PATH.write_text("spec: [")
     commit()

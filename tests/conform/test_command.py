@@ -64,7 +64,7 @@ def test_our_own_headers_never_stand_in(project, empty_toolkit, capsys):
     [
         (["--soc", "ascend950"], 3, "cannot be checked"),
         (["--soc", "Ascend310P3"], 2, "not among the socs of Root"),
-        (["--source", "nowhere"], 2, "no sources of 'root'"),
+        (["--source", "nowhere"], 2, "no sources of Root"),
         (["-j", "0"], 2, "at least 1"),
     ],
 )

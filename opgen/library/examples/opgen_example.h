@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "acl/acl.h"
+#include "aclnn/acl_meta.h"
 #include "../op_host/host_scalars.h"
 
 #define CHECK_STATUS(call) ::opgen::ExitOnFailure((call), #call)

@@ -3,6 +3,8 @@
 #ifndef OPGEN_ROWS_MOVEMENT_PLANNER_H
 #define OPGEN_ROWS_MOVEMENT_PLANNER_H
 
+#include <initializer_list>
+
 #include "../op_kernel/opgen_rows_layout.h"
 #include "opgen_tiling_basics.h"
 
