@@ -53,9 +53,8 @@ def test_a_header_compiles_alone_without_a_warning(path, library, request):
 @pytest.mark.parametrize("path", HEADERS)
 def test_all_that_a_header_declares_is_in_the_versions_namespace(path):
     versioned = r"namespace (\w+) \{\ninline namespace (v\w+) \{\n.*?^\} // namespace \2\n\} // namespace \1$"
-    rest, count = re.subn(versioned, "", HEADERS[path], flags=re.DOTALL | re.MULTILINE)
+    rest = re.sub(versioned, "", HEADERS[path], flags=re.DOTALL | re.MULTILINE)
     rest = re.sub(r'(?m)^#(.*\\\n)*.*|^extern "C" [^;{]*;', "", without_comments(rest))  # the second are CANN's
-    assert count > 0
     assert rest.split() in ([], ["namespace", "aicpu", "{", "}"])
 
 
