@@ -8,7 +8,7 @@ from opgen.formula import host
 from opgen.formula.analysis import Formula
 from opgen.formula.graph import Node, walk
 from opgen.formula.numbers import Numbers, cast
-from opgen.schedule import means
+from opgen.plan import means
 from opgen.schedule.misfit import Misfit
 from opgen.schedule.work import tile
 

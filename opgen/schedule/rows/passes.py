@@ -14,7 +14,7 @@ from opgen.formula import host
 from opgen.formula.analysis import Formula, Statement
 from opgen.formula.graph import Host, Level, Node, const, node, walk
 from opgen.formula.numbers import Numbers, cast, view
-from opgen.schedule import means
+from opgen.plan import means
 from opgen.schedule.misfit import Misfit
 from opgen.schedule.rows.placement import Placed, Transfer, place
 from opgen.schedule.rows.stages import Kind, Stage, with_carries

@@ -1,0 +1,224 @@
+"""Views, elementwise operations and reductions on inline values. What cannot stay inline goes to a temporary."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+from opgen.formula import host, shapes
+from opgen.formula.graph import Level, Node, node
+from opgen.plan.model import Access, IndexStep, Outer, Span, is_tile
+from opgen.plan.proofs import Proofs, implies
+from opgen.plan.temporaries import Temporaries
+from opgen.plan.values import Inline, Lanes, Space, broadcast_to, either, reshape_to, row_valued, tensors
+
+MOST_LOADS = 32  # of one value
+_MOST_COPIED_NODES = 48  # each view of a value repeats its work, in the kernel's text as well
+_MOST_COPIED_LOADS = 8
+_MOST_PASSES = 6  # a pass over a streamed row may have to repeat the work of all before it
+_MOST_REPEATED_NODES = 12
+_CHEAP = ("input", "cast", "add", "subtract", "multiply", "negative", "abs", "minimum", "maximum", "where", "if")
+
+
+class Inliner:
+    """`origin` is always the formula's value that is being planned."""
+
+    def __init__(self, proofs: Proofs, lanes: Lanes, temporaries: Temporaries, needed: Mapping[Node, Node]) -> None:
+        self._proofs, self._lanes, self._temporaries, self._needed = proofs, lanes, temporaries, needed
+        self._spaces: list[Space] = []
+        self._certain: set[Node] = set()  # shapes that every call has
+        self._passes: dict[Node, int] = {}
+
+    def note_certain(self, shape: Node) -> None:
+        self._certain.add(shape)
+
+    def viewed(self, value: Inline, step: IndexStep, origin: Node) -> Inline:
+        if step.op == "reshape" or (step.op == "broadcast_to" and self._proofs.same(value.shape, step.shape)):
+            return self._inline(value.lanes, step.shape, value.base, value.space, value.outer)
+        stays = not value.space or self._proofs.within(step.shape, value.space.shape)
+        if step.op == "broadcast_to" and stays and not value.is_reshaped:
+            return replace(value, shape=step.shape, base=step.shape)
+        value = self.detached(value, origin)
+        parts = tensors([value.lanes])
+        if len(parts) > _MOST_COPIED_NODES or sum(map(is_tile, parts)) > _MOST_COPIED_LOADS:
+            value = self._temporaries.spilled(value, origin)
+        steps = [broadcast_to(value.shape), step]
+        return Inline(self._through(value, steps, origin), step.shape, step.shape, None, value.outer)
+
+    def settled(self, value: Inline, origin: Node) -> Inline:
+        """With its loads in the shape that the formula sees."""
+        if not value.is_reshaped:
+            return value
+        lanes = self._through(self.detached(value, origin), [], origin)
+        return Inline(lanes, value.shape, value.shape, None, value.outer)
+
+    def settles_for_sure(self, value: Inline) -> bool:
+        return not value.space and self._is_affine(value, [])
+
+    def combined(
+        self, origin: Node, args: Sequence[Inline], shape: Node, outer: Outer | None, when: Node = host.TRUE
+    ) -> Inline:
+        """An elementwise operation, of which `shape` is the result's, for the calls in which `when` holds."""
+        args = self._with_few_loads(args, origin)
+        space, base = self._ground(args, shape, outer, host.conjunction(self._needed[origin], when))
+        lanes = [self._laid(arg, shape, base, space, origin) for arg in args]
+        return self._inline(node(origin.op, tuple(lanes), origin.type, origin.value), shape, base, space, outer)
+
+    def chosen(self, origin: Node, a: Inline, b: Inline, shape: Node, outer: Outer | None) -> Inline | None:
+        """An `if`, unless its branches need stages of their own. Neither branch's shape has a meaning in the other."""
+        condition, when, space = origin.args[0], self._needed[origin], a.space or b.space
+        base = shape
+        if space is None:
+            a, b = (self.settled(each, origin) for each in self._with_few_loads([a, b], origin))
+        elif not implies(when, space.when) or {a.space, b.space, None} != {space, None} or space.outer != outer:
+            return None
+        elif a.is_reshaped or b.is_reshaped:
+            if a.space is not b.space or not (
+                self._proofs.same(a.shape, b.shape) and self._proofs.same(a.base, b.base)
+            ):
+                return None
+            base = either(condition, a.base, b.base)
+        elif not (a.space is b.space or self._proofs.within(shape, space.shape)):
+            return None
+        return self._inline(node("if", (condition, a.lanes, b.lanes), origin.type), shape, base, space, outer)
+
+    def reduced(self, origin: Node, value: Inline, outer: Outer | None) -> Inline:
+        space = self._space(origin, value, outer)
+        if value.space is space and self._passes_before(value.lanes) >= _MOST_PASSES:
+            value = self._temporaries.spilled(value, origin)
+        if value.space is not space or value.is_reshaped:
+            value = self.settled(self.detached(value, origin), origin)
+        result = node("reduce", (value.lanes,), origin.type, (origin.value, self._spaces.index(space)), Level.TENSOR)
+        rows = shapes.operation("reduced", value.shape, origin.args[1], host.TRUE)
+        return self._inline(result, shapes.shape_of(origin), rows, space, outer)
+
+    def detached(self, value: Inline, origin: Node) -> Inline:
+        """For any stage: it loads its reductions' results and repeats the rest, or if that is dear, loads it all."""
+        if value.space is None:
+            return value
+        space, of_rows = value.space, row_valued([value.lanes])
+        rest = [each for each in tensors([value.lanes], of_rows.__contains__) if each not in of_rows]
+        is_dear = len(rest) > _MOST_REPEATED_NODES or any(each.op not in _CHEAP for each in rest)
+        if is_dear and span_of(value, self._proofs) is Span.DOMAIN:
+            return self._temporaries.spilled(value, origin)
+
+        def loaded(part: Node) -> Node | None:
+            if part not in of_rows:
+                return None
+            return self._temporaries.spilled(Inline(part, space.rows, space.rows, space, space.outer), origin).lanes
+
+        lanes = self._lanes.replaced(value.lanes, loaded, lambda part: part in of_rows or is_tile(part))
+        return replace(value, lanes=lanes, space=None)
+
+    def spilled(self, value: Inline, origin: Node) -> Inline:
+        """The same value, loaded from a temporary."""
+        return self._temporaries.spilled(self.storable(value, origin), origin)
+
+    def storable(self, value: Inline, origin: Node) -> Inline:
+        """A stage is sure to manage a store with an element for each of its elements, or for each of its rows."""
+        is_sure = span_of(value, self._proofs) is not Span.UNKNOWN
+        return value if is_sure or self._proofs.may_assume else self.detached(value, origin)
+
+    def _inline(self, lanes: Node, shape: Node, base: Node, space: Space | None, outer: Outer | None) -> Inline:
+        return Inline(lanes, shape, shape if self._proofs.same(shape, base) else base, space, outer)
+
+    def _space(self, origin: Node, value: Inline, outer: Outer | None) -> Space:
+        proofs, shape, axes = self._proofs, value.shape, origin.args[1]
+        own = Space(shape, axes, outer, self._needed[origin])
+        if shape in self._certain and all(item.op != "reduced" for item in proofs.sizes.dims(own.rows)):
+            own.when = host.TRUE  # the axes are seen to exist
+        others = [each for each in self._spaces if each.outer == outer]
+        for space in others:
+            if proofs.same(shape, space.shape) and proofs.same(own.rows, space.rows):
+                space.admit(shape, axes, own.when)
+                return space
+        for space in sorted(others, key=lambda each: each is not value.space):
+            alike = proofs.look_alike(shape, space.shape) and proofs.look_alike(own.rows, space.rows)
+            if proofs.may_assume and alike and implies(own.when, space.when):
+                proofs.assume_equal(shape, space.shape, own.when, "the reductions are over one shape")
+                if axes is not space.axes:
+                    proofs.assume_equal(own.rows, space.rows, own.when, "the reductions are over the same axes")
+                return space
+        self._spaces.append(own)
+        return own
+
+    def _passes_before(self, lanes: Node) -> int:
+        for value in tensors([lanes], self._passes.__contains__):
+            deepest = max((self._passes.get(arg, 0) for arg in value.args), default=0)
+            self._passes.setdefault(value, deepest + (value.op == "reduce"))
+        return self._passes.get(lanes, 0)
+
+    def _with_few_loads(self, args: Sequence[Inline], origin: Node) -> Sequence[Inline]:
+        if sum(arg.lanes.level is Level.TENSOR for arg in args) < 2 or len(self._lanes.accesses) <= MOST_LOADS:
+            return args
+        loads = [self._lanes.loads_of(arg.lanes) for arg in args]
+        if len(set().union(*loads)) <= MOST_LOADS:
+            return args
+        spill = self.spilled
+        return [spill(arg, origin) if len(own) > MOST_LOADS // 3 else arg for arg, own in zip(args, loads, strict=True)]
+
+    def _ground(
+        self, args: Sequence[Inline], shape: Node, outer: Outer | None, when: Node
+    ) -> tuple[Space | None, Node]:
+        """The space in which an operation can stay, and the base over which it is computed."""
+        proofs = self._proofs
+        held = [(arg, arg.space) for arg in args if arg.space and arg.space.outer == outer]
+        held.sort(key=lambda pair: not proofs.same(pair[0].shape, shape))
+        for arg, space in held:
+            if not arg.is_reshaped and proofs.within(shape, space.shape):
+                return space, shape
+            if arg.is_reshaped and proofs.same(arg.shape, shape) and self._all_reach(args, shape, arg.base):
+                return space, arg.base
+        for arg, space in held if proofs.may_assume else ():
+            if not arg.is_reshaped and proofs.may_lie_within(shape, space.shape):
+                proofs.assume_within(shape, space.shape, when)
+                return space, shape
+            if arg.is_reshaped and proofs.may_lie_within(shape, arg.shape):
+                if not proofs.same(shape, arg.shape):
+                    proofs.assume_equal(shape, arg.shape, when, "no operand is larger than a reduction's result")
+                return space, arg.base
+        bases = [arg.base for arg in args if arg.is_reshaped and not arg.space and proofs.same(arg.shape, shape)]
+        if bases and all(not arg.space and self._lies_over(arg, shape, bases[0]) for arg in args):
+            return None, bases[0]
+        if bases and not all(map(self.settles_for_sure, args)):
+            return None, next((base for base in bases if self._all_reach(args, shape, base)), shape)
+        return None, shape
+
+    def _all_reach(self, args: Sequence[Inline], shape: Node, base: Node) -> bool:
+        """Whether all are sure to come to a base. One of the full shape can, if need be from a temporary."""
+        steps = [broadcast_to(shape), reshape_to(base)]
+        return all(
+            self._lies_over(arg, shape, base)
+            or (self._proofs.same(arg.shape, shape) if arg.space else self._is_affine(arg, steps))
+            for arg in args
+        )
+
+    def _lies_over(self, value: Inline, shape: Node, base: Node) -> bool:
+        if base is shape or value.lanes.level < Level.TENSOR:
+            return not value.is_reshaped or value.lanes.level < Level.TENSOR
+        return value.base is base or (self._proofs.same(value.shape, shape) and self._proofs.same(value.base, base))
+
+    def _laid(self, value: Inline, shape: Node, base: Node, space: Space | None, origin: Node) -> Node:
+        if value.space in (space, None) and self._lies_over(value, shape, base):
+            return value.lanes
+        steps = [] if base is shape else [broadcast_to(shape), reshape_to(base)]
+        return self._through(self.detached(value, origin), steps, origin)
+
+    def _through(self, value: Inline, steps: Sequence[IndexStep], origin: Node) -> Node:
+        """The lanes of a value that has no space, as the formula sees it and then after some steps."""
+        if not self._proofs.may_assume and not self._is_affine(value, steps):
+            value = self._temporaries.spilled(value, origin)
+        extend = self._extension(value, steps)
+        return self._lanes.replaced(value.lanes, lambda load: self._lanes.load(extend(load)), is_tile)
+
+    def _is_affine(self, value: Inline, steps: Sequence[IndexStep]) -> bool:
+        extend = self._extension(value, steps)
+        return all(self._proofs.is_affine(extend(load)) for load in self._lanes.loads_of(value.lanes))
+
+    def _extension(self, value: Inline, steps: Sequence[IndexStep]) -> Callable[[Node], Access]:
+        own = [broadcast_to(value.base), reshape_to(value.shape)] if value.is_reshaped else []
+        return lambda load: self._proofs.extended(self._lanes.accesses[load], *own, *steps)
+
+
+def span_of(value: Inline, proofs: Proofs) -> Span:
+    if value.space is None or proofs.within(value.space.shape, value.base):
+        return Span.DOMAIN
+    return Span.ROWS if proofs.same(value.base, value.space.rows) else Span.UNKNOWN

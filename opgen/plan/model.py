@@ -1,0 +1,162 @@
+"""A plan: stages that follow one another, each a loop nest with loads, work on lanes, and stores.
+
+Ranks, sizes and axes come with a call, so every shape here is an expression that the host evaluates.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import ClassVar
+
+from opgen.dtypes import DType
+from opgen.formula import host
+from opgen.formula.analysis import Statement
+from opgen.formula.graph import Level, Node, node, walk
+from opgen.spec.problems import Place
+
+
+@dataclass(frozen=True)
+class Members:
+    """An outer axis: one iteration for each member of a list."""
+
+    count: Node
+    noun: ClassVar[str] = "member"
+
+
+Outer = Members
+
+
+class Role(Enum):
+    INPUT = "input"
+    OUTPUT = "output"
+    TEMPORARY = "temporary"
+
+
+@dataclass(frozen=True)
+class Buffer:
+    """Contiguous elements in GM. With an outer axis, there is one such array for each iteration."""
+
+    role: Role
+    name: str
+    dtype: DType
+    shape: Node
+    outer: Outer | None = None
+
+
+@dataclass(frozen=True)
+class IndexStep:
+    """A view from the table of ops, with its arguments after the tensor."""
+
+    op: str
+    args: tuple[Node, ...]
+    shape: Node = field(compare=False)  # of its result
+
+
+@dataclass(frozen=True)
+class Access:
+    """A view of a buffer. After its last step it broadcasts to the domain; leading axes of size 1 do not count."""
+
+    buffer: Buffer
+    steps: tuple[IndexStep, ...] = ()
+
+    @property
+    def shape(self) -> Node:
+        return self.steps[-1].shape if self.steps else self.buffer.shape
+
+    @property
+    def is_contiguous(self) -> bool:
+        return all(step.op == "reshape" for step in self.steps)
+
+
+@dataclass(frozen=True)
+class Domain:
+    """The elements that a stage goes through. A row is those that reduce to one result."""
+
+    shape: Node
+    axes: Node | None = None  # that its reductions are over
+    outer: Outer | None = None
+
+
+@dataclass(frozen=True)
+class Load:
+    tile: Node  # the `input` node by which the lanes read it
+    access: Access
+    when: Node  # given that the stage runs
+
+    @property
+    def name(self) -> str:
+        return str(self.tile.value)
+
+
+class Span(Enum):
+    """What a store has an element for."""
+
+    DOMAIN = "each element"
+    ROWS = "each row"
+    UNKNOWN = "each element, each row, or something between"
+
+
+@dataclass(frozen=True)
+class Store:
+    name: str
+    access: Access
+    value: Node
+    span: Span = Span.DOMAIN
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Its lanes are elementwise nodes over the loads' tiles, and `reduce` nodes, which have their terms as the one
+    argument. Such a node stands for its row's result at every element of the row."""
+
+    domain: Domain
+    loads: tuple[Load, ...]
+    stores: tuple[Store, ...]
+    statements: tuple[Statement, ...]  # the formula's lines, with what each became; a store's has the store's name
+    places: Mapping[Node, Place]
+    when: Node = host.TRUE
+    waits: bool = False  # for all cores to finish the stages before it
+    exact_means: frozenset[Node] = frozenset()  # see `means.py`
+
+    @property
+    def outputs(self) -> dict[str, Node]:
+        return {store.name: store.value for store in self.stores}
+
+    @property
+    def uniforms(self) -> list[str]:
+        """The inputs of one element, which are read as numbers and not loaded."""
+        reached = walk(self.outputs.values())
+        return [value.value for value in reached if value.op == "input" and value.level is Level.UNIFORM]
+
+
+@dataclass(frozen=True)
+class Assumption:
+    """What a plan needs of a call. One with no condition is about strides, and shows when the stage is tiled."""
+
+    text: str
+    condition: Node = host.TRUE
+
+
+@dataclass(frozen=True)
+class Plan:
+    stages: tuple[Stage, ...]
+    assumptions: tuple[Assumption, ...] = ()
+
+    @property
+    def temporaries(self) -> dict[Buffer, Node]:
+        """Each with the condition under which a call uses it."""
+        found: dict[Buffer, Node] = {}
+        for stage in self.stages:
+            for buffer in (store.access.buffer for store in stage.stores):
+                if buffer.role is Role.TEMPORARY:
+                    found[buffer] = host.disjunction(found.get(buffer, host.FALSE), stage.when)
+        return found
+
+
+def tile(name: str, dtype: DType) -> Node:
+    """The node by which lanes read a buffer in UB."""
+    return node("input", (), dtype, name, Level.TENSOR)
+
+
+def is_tile(value: Node) -> bool:
+    return value.op == "input" and value.level is Level.TENSOR

@@ -1,0 +1,154 @@
+"""Goes through a formula once, and finds the stores that it takes: those of its outputs, and of temporaries."""
+
+from dataclasses import replace
+from typing import assert_never
+
+from opgen.formula import host, shapes
+from opgen.formula.analysis import Analysis, Formula
+from opgen.formula.graph import Level, Node, walk
+from opgen.formula.lists import Lists
+from opgen.formula.needs import conditions
+from opgen.formula.ops import Kind, kind_of
+from opgen.plan.inlining import Inliner
+from opgen.plan.lines import Lines
+from opgen.plan.model import Access, Buffer, IndexStep, Members, Outer, Plan, Role
+from opgen.plan.parts import Joiner, step_of
+from opgen.plan.proofs import Proofs
+from opgen.plan.sizes import MINUS_ONE, ONE, Sizes, is_interleaved
+from opgen.plan.staging import Stager
+from opgen.plan.temporaries import Temporaries
+from opgen.plan.values import Inline, Lanes, Parts, Value, Write, broadcast_to, reshape_to
+from opgen.plan.verifier import verified
+from opgen.spec.model import Spec
+
+
+def plans_of(spec: Spec, analysis: Analysis, formula: Formula, *, is_one_loop: bool = False) -> tuple[Plan, ...]:
+    """The fused plan and, if that assumes anything, the general one.
+
+    `is_one_loop` assumes that all outputs have one shape, even where the spec sets them apart.
+    """
+    fused = _Planner(spec, analysis, formula, may_assume=True).plan(is_one_loop=is_one_loop)
+    return (fused, general_plan(spec, analysis, formula)) if fused.assumptions else (fused,)
+
+
+def general_plan(spec: Spec, analysis: Analysis, formula: Formula) -> Plan:
+    """One that serves every call."""
+    return _Planner(spec, analysis, formula, may_assume=False).plan(is_one_loop=False)
+
+
+class _Planner:
+    def __init__(self, spec: Spec, analysis: Analysis, formula: Formula, *, may_assume: bool) -> None:
+        self._spec, self._formula, self._lists = spec, formula, Lists(spec)
+        self._needed = conditions(formula.outputs.values())
+        self._proofs = Proofs(Sizes(spec, analysis), may_assume=may_assume)
+        self._lanes, self._lines = Lanes(), Lines(formula.statements)
+        self._temporaries = Temporaries(self._lanes, self._lines, [*spec.inputs, *spec.outputs])
+        self._inliner = Inliner(self._proofs, self._lanes, self._temporaries, self._needed)
+        self._joiner = Joiner(self._proofs, self._lanes, self._lines, self._temporaries, self._inliner, self._needed)
+        self._values: dict[Node, Value] = {}
+
+    def plan(self, *, is_one_loop: bool) -> Plan:
+        order = list(walk(self._formula.outputs.values(), stop=lambda value: value.level < Level.TENSOR))
+        self._note_facts(order)
+        read = set(self._formula.outputs.values())
+        for value in reversed(order):
+            if value in read:  # an assignment's region only says where it stores
+                read.update(value.args[:2] if value.op == "assign" else value.args)
+        for value in (value for value in order if value in read):
+            planned = self._values[value] = replace(self._planned(value), outer=self._outer(value))
+            if isinstance(planned, Inline) and value.level is Level.TENSOR:
+                self._lanes.note(planned.lanes, [value])
+        outputs = [write for name, value in self._formula.outputs.items() for write in self._output(name, value)]
+        stager = Stager(self._spec, self._formula, self._proofs, self._lanes, self._lines, self._temporaries)
+        return verified(Plan(stager.stages(outputs, is_one_loop=is_one_loop), self._proofs.assumptions))
+
+    def _note_facts(self, order: list[Node]) -> None:
+        """What the call's checks have found."""
+        sizes = self._proofs.sizes
+        for value in (value for value in order if value.level is Level.TENSOR and self._needed[value] is host.TRUE):
+            self._inliner.note_certain(shapes.shape_of(value))
+            if value.op == "piece":
+                sizes.note_multiple(host.item(shapes.shape_of(value.args[0]), value.args[1]), value.args[2])
+        for name, value in self._formula.outputs.items():
+            own, result, updated = shapes.input_shape(name), shapes.shape_of(value), self._spec.inputs.get(name)
+            if self._spec.outputs[name].shape is None and updated is None:
+                sizes.equate(own, result)
+            elif self._spec.outputs[name].shape is None:
+                sizes.equate(result, own)
+
+    def _outer(self, value: Node) -> Outer | None:
+        counts = self._lists.counts(value) if self._lists else []
+        return Members(counts[0]) if counts else None
+
+    def _planned(self, value: Node) -> Value:
+        shape, kind = shapes.shape_of(value), kind_of(value)
+        if value.level < Level.TENSOR:
+            return Inline(value, shape, shape)
+        args, outer = [self._values[arg] for arg in value.args if arg in self._values], self._outer(value)
+        match kind:
+            case Kind.INPUT:
+                buffer = Buffer(Role.INPUT, value.value, value.dtype, shape, outer)
+                return Inline(self._lanes.load(Access(buffer)), shape, shape)
+            case Kind.ELEMENTWISE:
+                return self._elementwise(value, args, outer)
+            case Kind.CHOICE:
+                return self._choice(value, args[1], args[2], outer)
+            case Kind.VIEW:
+                return self._view(value, args[0])
+            case Kind.REDUCTION:
+                return self._inliner.reduced(value, self._joiner.whole(args[0], value.args[0]), outer)
+            case Kind.CONCATENATION:
+                return self._joiner.concatenated(value, args[1:])
+            case Kind.JOIN:
+                return self._joiner.joined(value, args[0])
+            case Kind.ASSIGNMENT:
+                return self._joiner.assigned(value, args[0], args[1])
+            case Kind.COLLECTIVE | Kind.HOST:
+                raise NotImplementedError(value.op)
+            case _:
+                assert_never(kind)
+
+    def _elementwise(self, value: Node, args: list[Value], outer: Outer | None) -> Value:
+        if any(isinstance(arg, Parts) for arg in args) and (mapped := self._joiner.mapped(value, args, outer)):
+            return mapped
+        operands = [self._joiner.whole(*pair) for pair in zip(args, value.args, strict=True)]
+        return self._inliner.combined(value, operands, shapes.shape_of(value), outer)
+
+    def _choice(self, value: Node, a: Value, b: Value, outer: Outer | None) -> Value:
+        chosen = None
+        if isinstance(a, Inline) and isinstance(b, Inline):
+            chosen = self._inliner.chosen(value, a, b, shapes.shape_of(value), outer)
+        return chosen or self._joiner.branches(value, a, b)
+
+    def _view(self, value: Node, operand: Value) -> Value:
+        if isinstance(operand, Parts) and value.op == "reshape":
+            return self._joiner.reshaped(operand, step_of(value), value)
+        result = self._joiner.whole(operand, value.args[0])
+        for step in self._steps(value):
+            result = self._inliner.viewed(result, step, value)
+        return result
+
+    def _steps(self, view: Node) -> list[IndexStep]:
+        """`x[..., 0::2]` and `x[..., 1::2]` become pieces of an axis of pairs, so that one copy can bring both."""
+        if view.op != "slice" or not is_interleaved(*view.args[2:]) or not self._is_last_axis(view):
+            return [step_of(view)]
+        whole, (start, _, count) = shapes.shape_of(view.args[0]), view.args[2:]
+        size = host.item(whole, MINUS_ONE)
+        if not self._proofs.is_or_assume_multiple(size, count, self._needed[view]):
+            return [step_of(view)]
+        piece = shapes.operation("divided", whole, MINUS_ONE, count)
+        pairs, single = (host.chain([piece, host.sequence([last])]) for last in (count, ONE))
+        return [reshape_to(pairs), IndexStep("piece", (MINUS_ONE, count, start), single), reshape_to(piece)]
+
+    def _is_last_axis(self, view: Node) -> bool:
+        last = host.offset(shapes.rank_of(view.args[0]), -1)
+        return view.args[1] is MINUS_ONE or self._proofs.identical(
+            *(host.sequence([at]) for at in (view.args[1], last))
+        )
+
+    def _output(self, name: str, value: Node) -> list[Write]:
+        planned, shape = self._values[value], shapes.input_shape(name)
+        outer = (self._outer(value) or Members(self._lists.count(name))) if name in self._lists else None
+        if not self._proofs.identical(planned.shape, shape):
+            planned = self._inliner.viewed(self._joiner.whole(planned, value), broadcast_to(shape), value)
+        return self._joiner.writes(Buffer(Role.OUTPUT, name, value.dtype, shape, outer), planned, value)

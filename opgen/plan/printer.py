@@ -1,0 +1,93 @@
+"""A plan as text, for `opgen explain --plan` and for snapshots."""
+
+from collections.abc import Iterator, Sequence
+
+from opgen.formula import host
+from opgen.formula.graph import Host, Node
+from opgen.plan.model import Access, Plan, Span, Stage
+from opgen.plan.sizes import Sizes, is_size
+
+_DEEPEST = 6  # of an expression, below which it is left out
+_SYMBOLS = {
+    "add": "+", "subtract": "-", "multiply": "*", "divide": "/", "floor_divide": "//", "remainder": "%",
+    "equal": "==", "not_equal": "!=", "less": "<", "less_equal": "<=", "greater": ">", "greater_equal": ">=",
+    "and": "and", "or": "or",
+}
+
+
+class PlanPrinter:
+    def __init__(self, sizes: Sizes) -> None:
+        self._sizes = sizes
+
+    def lines(self, plan: Plan, strategies: Sequence[str]) -> Iterator[str]:
+        """With the name of each stage's strategy."""
+        yield from (f"assumes that {text}" for text in dict.fromkeys(each.text for each in plan.assumptions))
+        for buffer, when in plan.temporaries.items():
+            each = f" for each {buffer.outer.noun}" if buffer.outer else ""
+            yield f"temporary {buffer.name}: {buffer.dtype} {self._shape(buffer.shape)}{each}{self._when(when)}"
+        for number, (stage, strategy) in enumerate(zip(plan.stages, strategies, strict=True), 1):
+            if stage.waits:
+                yield "all cores wait"
+            yield f"stage {number} ({strategy}){self._when(stage.when)}"
+            yield from (f"  {line}" for line in self._stage(stage))
+
+    def _stage(self, stage: Stage) -> Iterator[str]:
+        domain = stage.domain
+        reduced = f", reducing axes {self._shape(domain.axes)}" if domain.axes else ""
+        yield f"over {f'each {domain.outer.noun}, ' if domain.outer else ''}{self._shape(domain.shape)}{reduced}"
+        yield from (f"load {self._access(load.access)}{self._when(load.when)}" for load in stage.loads)
+        yield from (f"read {name}" for name in stage.uniforms)
+        yield from (f"| {text}" for text in dict.fromkeys(statement.text for statement in stage.statements))
+        for store in stage.stores:
+            yield f"store {self._access(store.access)}{f', for {store.span.value}' * (store.span is not Span.DOMAIN)}"
+
+    def _access(self, access: Access) -> str:
+        calls = (f".{step.op}({', '.join(map(self._argument, step.args))})" for step in access.steps)
+        return access.buffer.name + "".join(calls)
+
+    def _argument(self, value: Node) -> str:
+        return self._shape(value) if value.type is Host.INTS else self._shape(host.sequence([value]))[1:-1]
+
+    def _shape(self, shape: Node) -> str:
+        return _listed(self._sizes.dims(shape), _DEEPEST)
+
+    def _when(self, condition: Node) -> str:
+        return "" if condition is host.TRUE else f", if {_text(condition, _DEEPEST)}"
+
+
+def _listed(items: Sequence[Node], depth: int) -> str:
+    if len(items) == 1 and items[0].type is Host.INTS and items[0].op != "run":
+        return _text(items[0], depth)
+    return f"[{', '.join(('' if is_size(each) or each.op == 'run' else '*') + _text(each, depth) for each in items)}]"
+
+
+def _text(value: Node, depth: int) -> str:
+    def term(arg: Node) -> str:
+        is_compound = arg.op == "if" or (arg.op in _SYMBOLS and (arg.type is value.type or value.op == "not"))
+        return f"({_text(arg, depth - 1)})" if is_compound and depth > 1 else _text(arg, depth - 1)
+
+    if value.op in ("chain", "tuple"):
+        return _listed(value.args, depth)
+    if value.args and depth <= 0:
+        return "?"
+    match value.op:
+        case "const":
+            return "end" if value.type is Host.INT and abs(value.value) == host.FAR else repr(value.value)
+        case "run":
+            return f"...{value.value}"
+        case "shape" | "count" | "absent":
+            return {"shape": "{}.shape", "count": "len({})", "absent": "{} is None"}[value.op].format(value.value)
+        case "if":
+            return "{1} if {0} else {2}".format(*map(term, value.args))
+        case "not":
+            return (
+                f"{value.args[0].value} is not None" if value.args[0].op == "absent" else f"not {term(value.args[0])}"
+            )
+        case op if op in _SYMBOLS:
+            return f" {_SYMBOLS[op]} ".join(map(term, value.args))
+    arguments = ", ".join(_text(arg, depth - 1) for arg in value.args)
+    return (
+        f"{'broadcast' if value.op == 'mixed' else value.op}({arguments})"
+        if value.args
+        else str(value.value or value.op)
+    )

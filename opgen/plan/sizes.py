@@ -1,0 +1,300 @@
+"""Shapes in a normal form, in which equal ones are mostly the same nodes.
+
+A shape becomes `Dims`: sizes, and runs whose length only a call tells. What the rules cannot look into stays as one
+opaque size or run. The forms hold for a call that has passed its checks and needs the value; they are never printed.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import dropwhile
+
+from opgen.formula import host, shapes
+from opgen.formula.analysis import Analysis, ShapePattern
+from opgen.formula.functions import FUNCTIONS
+from opgen.formula.graph import Host, Node, node, walk
+from opgen.spec.model import Spec
+
+Dims = tuple[Node, ...]
+ZERO, ONE, MINUS_ONE, FAR = map(host.literal, (0, 1, -1, host.FAR))
+_REVERSAL = (MINUS_ONE, host.literal(-host.FAR), MINUS_ONE)
+_LISTS = ("attr", "range", "part", "if", "tuple", "chain")  # sequences that need not be a tensor's shape
+
+
+def is_size(item: Node) -> bool:
+    return item.type is Host.INT
+
+
+def atoms(item: Node) -> tuple[Node, ...]:
+    """The sizes that broadcast to a size."""
+    return item.args if item.op == "mixed" else () if item is ONE else (item,)
+
+
+def _chain(dims: Iterable[Node]) -> Node:
+    return node("chain", tuple(dims), Host.INTS)
+
+
+def _apply(name: str, *args: Node) -> Node:
+    return host.apply(FUNCTIONS[name], list(args))
+
+
+def _position(dims: Dims, axis: Node) -> int | None:
+    """Which item an axis is, if no run stands between it and the end that it counts from."""
+    if axis.op != "const" or not -len(dims) <= axis.value < len(dims):
+        return None
+    passed = dims[axis.value :] if axis.value < 0 else dims[: axis.value + 1]
+    return int(axis.value % len(dims)) if all(map(is_size, passed)) else None
+
+
+def _cut(dims: Dims, bound: Node) -> int | None:
+    """The same for a place between items, as a bound of a slice names it."""
+    if bound.op == "const" and all(map(is_size, dims)):
+        return len(dims[: bound.value])
+    if bound in (ZERO, FAR):
+        return 0 if bound is ZERO else len(dims)
+    at = _position(dims, bound if bound.op != "const" or bound.value < 0 else host.offset(bound, -1))
+    return at if at is None or bound.value < 0 else at + 1
+
+
+class Sizes:
+    def __init__(self, spec: Spec, analysis: Analysis) -> None:
+        self._patterns = {**analysis.output_shapes, **analysis.input_shapes}
+        self._known = {shapes.input_shape(name): _chain(()) for name, each in spec.inputs.items() if each.scalar}
+        self._equal: dict[Node, Node] = {}
+        self._ranks: dict[Node, int] = {}  # an order of atoms
+        self._multiples: set[tuple[Node, Node]] = set()
+        self._natural: set[Node] = set()
+        self._rules: Mapping[str, Callable[..., Dims | Node | None]] = {
+            "tuple": lambda *items: items,
+            "chain": lambda *parts: tuple(item for part in parts for item in part.args),
+            "broadcast": lambda *parts: self.broadcast([part.args for part in parts]),
+            "if": self._choice,
+            "stretched": lambda _, result: result,
+            "updated": lambda base, *_: base,
+            "given": lambda shape, *_: shape,
+            "len": lambda shape: host.literal(len(shape.args)) if all(map(is_size, shape.args)) else None,
+            "item": lambda shape, axis: None if (at := _position(shape.args, axis)) is None else shape.args[at],
+            "part": _part,
+            "range": _range,
+            "reduced": _reduced,
+            "divided": lambda shape, axis, n: _changed(shape, axis, lambda size: (_apply("floor_divide", size, n),)),
+            "sliced": self._sliced,
+            "indexed": lambda shape, axis, _: _changed(shape, axis, lambda _: ()),
+            "expanded": self._expanded,
+            "reshaped": self._reshaped,
+            "transposed": _transposed,
+            "joined": self._joined,
+        }
+        for condition in analysis.requires:
+            for fact in walk([condition.value], stop=lambda part: part.op != "and"):
+                self._learn(fact)
+
+    def dims(self, shape: Node) -> Dims:
+        return self.normal(shape).args
+
+    def equate(self, shape: Node, other: Node) -> None:
+        """The first is the second in every call."""
+        if (own := self.normal(shape)) is not (target := self.normal(other)):
+            self._equal[own] = target
+
+    def note_multiple(self, size: Node, factor: Node) -> None:
+        self._multiples.add((self.normal(size), self.normal(factor)))
+
+    def is_multiple(self, size: Node, factor: Node) -> bool:
+        size = self.normal(size)
+        return (size, factor) in self._multiples or (size.op == factor.op == "const" and not size.value % factor.value)
+
+    def broadcast(self, parts: Sequence[Dims]) -> Dims:
+        whole = dict.fromkeys(each for part in parts for each in unmixed(part))
+        rows = [part for part in whole if len(part) == 1 and part[0].op == "reduced" and part[0].args[2] is host.TRUE]
+        result = self._merged([part for part in whole if part not in rows])
+        # The results of a reduction that keeps its dims lie within what it reduces.
+        beyond = [part for part in rows if self.broadcast([part[0].args[0].args, result]) != result]
+        return self._resolved(_chain(self._merged([result, *beyond]))).args
+
+    def bare(self, dims: Dims) -> Dims:
+        """Without leading axes of size 1, which change nothing in a broadcast."""
+        dims = tuple(dropwhile(lambda item: item is ONE, dims))
+        if len(parts := unmixed(dims[:1])) > 1:
+            return (*self._merged([self.bare(part) for part in parts]), *dims[1:])
+        return dims
+
+    def without_ones(self, dims: Dims) -> Iterator[Node]:
+        """Shapes for which this is the same differ only in axes of size 1."""
+        for item in self.bare(dims):
+            if item.op == "expanded":
+                yield from self.without_ones(item.args[0].args)
+            elif item.op == "reduced":
+                yield node("reduced", (*item.args[:2], host.FALSE), Host.INTS)
+            elif item.op == "indexed" or (item.op == "sliced" and item.args[-1] is FAR):
+                yield node("indexed", item.args[:3], Host.INTS)
+            elif item is not ONE and not (item.op == "slice_length" and item.args[-1] is FAR):
+                yield item
+
+    def _merged(self, parts: list[Dims]) -> Dims:
+        tail: Dims = ()
+        while len(parts := list(dict.fromkeys(each for part in parts for each in unmixed(part) if each))) > 1:
+            last = {part[-1] for part in parts}
+            if all(map(is_size, last)):
+                tail = (self._mixed([atom for size in last for atom in atoms(size)], Host.INT), *tail)
+            elif len(last) == 1:
+                tail = (*last, *tail)
+            else:
+                return (self._mixed(map(_chain, parts), Host.INTS), *tail)
+            parts = [part[:-1] for part in parts]
+        return (*(parts[0] if parts else ()), *tail)
+
+    def _mixed(self, parts: Iterable[Node], type_: Host) -> Node:
+        ordered = sorted(set(parts), key=lambda part: self._ranks.setdefault(part, len(self._ranks)))
+        return node("mixed", tuple(ordered), type_) if len(ordered) > 1 else next(iter(ordered), ONE)
+
+    def _learn(self, fact: Node) -> None:
+        match fact.op, fact.args:
+            case "equal", (a, b) if a.type is Host.INTS:
+                self.equate(b, a)
+            case "equal", (a, b) if a.op == "remainder" and b is ZERO:
+                self.note_multiple(*a.args)
+            case (("greater" | "greater_equal"), (large, small)) | (("less" | "less_equal"), (small, large)):
+                if self._is_natural(self.normal(small)):
+                    self._natural.add(self.normal(large))
+
+    def normal(self, root: Node) -> Node:
+        if root not in self._known:
+            for value in walk([root], stop=self._known.__contains__):
+                if value not in self._known:
+                    self._known[value] = self._rewritten(value)
+        return self._resolved(self._known[root])
+
+    def _resolved(self, value: Node) -> Node:
+        while value in self._equal:
+            value = self._equal[value]
+        return value
+
+    def _rewritten(self, value: Node) -> Node:
+        args = tuple(self._resolved(self._known[arg]) for arg in value.args)
+        if value.op == "shape" and value.value in self._patterns:
+            self._known[value] = _chain((value,))  # for a pattern that mentions the shape itself
+            return self.normal(_stated(self._patterns[value.value]))
+        if value.op in FUNCTIONS and value.type is Host.INT:
+            return _apply(value.op, *args)
+        rule = self._rules.get(value.op) if value.type in (Host.INT, Host.INTS) else None
+        if (result := rule(*args) if rule else None) is not None:
+            return result if isinstance(result, Node) else _chain(result)
+        opaque = node(value.op, args, value.type, value.value, value.level)
+        return _chain((opaque,)) if value.type is Host.INTS else opaque
+
+    def _choice(self, condition: Node, a: Node, b: Node) -> Dims | Node | None:
+        if a is b:
+            return a
+        if a.type is Host.INT or len(a.args) != len(b.args):
+            return None
+        pairs = list(zip(a.args, b.args, strict=True))
+        if not all(x is y or (is_size(x) and is_size(y)) for x, y in pairs):
+            return None
+        return tuple(x if x is y else node("if", (condition, x, y), Host.INT) for x, y in pairs)
+
+    def _sliced(self, shape: Node, axis: Node, *bounds: Node) -> Dims | None:
+        def length(size: Node) -> Dims:
+            if all(each.op == "const" for each in (size, *bounds)) and bounds[2].value:
+                return (host.literal(len(range(size.value)[slice(*(each.value for each in bounds))])),)
+            if is_interleaved(*bounds) and self.is_multiple(size, bounds[2]):
+                return (_apply("floor_divide", size, bounds[2]),)
+            return (node("slice_length", (size, *bounds), Host.INT),)
+
+        return shape.args if bounds == _REVERSAL else _changed(shape, axis, length)
+
+    def _expanded(self, shape: Node, axis: Node) -> Dims | None:
+        dims = shape.args
+        if len(dims) == 1 and dims[0].op == "reduced" and dims[0].args[1:] == (_chain((axis,)), host.FALSE):
+            # As if it had kept its dims, but that an operand of rank 0 gains one.
+            return self._merged([(node("reduced", (*dims[0].args[:2], host.TRUE), Host.INTS),), (ONE,)])
+        is_from_end = axis.op == "const" and axis.value < 0
+        at = _cut(dims, FAR if axis is MINUS_ONE else host.offset(axis, 1) if is_from_end else axis)
+        return None if at is None else (*dims[:at], ONE, *dims[at:])
+
+    def _reshaped(self, shape: Node, target: Node) -> Dims | None:
+        """An item of the target is the size itself unless it may be the -1."""
+        if MINUS_ONE in target.args:
+            rest = node("rest", (shape, target), Host.INT)
+            return tuple(rest if item is MINUS_ONE else item for item in target.args)
+        return target.args if all(map(self._is_natural, target.args)) else None
+
+    def _is_natural(self, item: Node) -> bool:
+        """Whether a size, or every size in a run, is seen not to be negative."""
+        if item.op == "const":
+            return item.type is Host.INT and item.value >= 0
+        if item.op in ("add", "multiply", "floor_divide", "minimum", "maximum", "chain"):
+            return all(map(self._is_natural, item.args))
+        if item.op in ("item", "part", "product"):
+            return self._is_natural(item.args[0])
+        if item.op == "if":
+            return all(map(self._is_natural, item.args[1:]))
+        is_shape = item.type is Host.INTS and item.op in (*self._rules, "shape", "run") and item.op not in _LISTS
+        return is_shape or item in self._natural or item.op in ("dim", "len", "mixed", "rest", "slice_length")
+
+    def _joined(self, axis: Node, *pieces: Node) -> Dims | None:
+        first, count = pieces[0], host.literal(len(pieces))
+        if len(set(pieces)) == 1 and len(first.args) == 1 and first.args[0].op == "divided":
+            whole, *division = first.args[0].args
+            return whole.args if division == [axis, count] else None
+        positions = [_position(piece.args, axis) for piece in pieces]
+        sizes = [piece.args[at] for piece, at in zip(pieces, positions, strict=True) if at is not None]
+        if len(sizes) < len(pieces):
+            return None
+        total = sizes[0]
+        if len(set(sizes)) == 1 and total.op == "floor_divide" and total.args[1] is count:
+            total = total.args[0] if self.is_multiple(*total.args) else _apply("multiply", total, count)
+        else:
+            for size in sizes[1:]:
+                total = _apply("add", total, size)
+        return _changed(first, axis, lambda _: (total,))
+
+
+def is_interleaved(start: Node, stop: Node, step: Node) -> bool:
+    """Whether a slice takes one of a few pieces that take turns along the whole axis."""
+    return start.op == step.op == "const" and 0 <= start.value < step.value <= 4 and step.value > 1 and stop is FAR
+
+
+def unmixed(dims: Dims) -> list[Dims]:
+    """The shapes that broadcast to it, if its rank is not known to be that of any one."""
+    is_mixed_run = len(dims) == 1 and dims[0].op == "mixed" and not is_size(dims[0])
+    return [part.args for part in dims[0].args] if is_mixed_run else [dims]
+
+
+def _stated(forms: Sequence[ShapePattern]) -> Node:
+    shape = None
+    for form in reversed(forms):
+        own = _chain(host.sequence([dim]) if is_size(dim) else dim for dim in form.dims)
+        shape = node("if", (form.when, own, shape), Host.INTS) if shape and form.when else own
+    assert shape
+    return shape
+
+
+def _changed(shape: Node, axis: Node, change: Callable[[Node], Dims]) -> Dims | None:
+    dims, at = shape.args, _position(shape.args, axis)
+    return None if at is None else (*dims[:at], *change(dims[at]), *dims[at + 1 :])
+
+
+def _part(shape: Node, start: Node, stop: Node, step: Node) -> Dims | None:
+    first, end = _cut(shape.args, start), _cut(shape.args, stop)
+    return None if first is None or end is None or step is not ONE else shape.args[first:end]
+
+
+def _range(*bounds: Node) -> Dims | None:
+    if not all(bound.op == "const" for bound in bounds) or bounds[2] is ZERO:
+        return None
+    return tuple(map(host.literal, range(*(bound.value for bound in bounds))[: host.LONGEST_RANGE]))
+
+
+def _reduced(shape: Node, axes: Node, keepdims: Node) -> Dims | None:
+    dims = shape.args
+    every = host.integer_range(ZERO, node("len", (shape,), Host.INT), ONE)
+    if axes.args == (every,) and keepdims is host.FALSE:
+        return ()
+    marked = [_position(dims, axis) for axis in axes.args]
+    if None in marked or len(set(marked)) < len(marked) or keepdims.op != "const":
+        return None
+    return tuple(ONE if at in marked else item for at, item in enumerate(dims) if keepdims.value or at not in marked)
+
+
+def _transposed(shape: Node, axes: Node) -> Dims | None:
+    order = [at for axis in axes.args if (at := _position(shape.args, axis)) is not None]
+    return tuple(shape.args[at] for at in order) if len(order) == len(axes.args) == len(shape.args) else None

@@ -1,0 +1,133 @@
+"""Makes a stage of some stores: it names their tiles, and finds the formula's lines for their lanes."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from opgen.formula import host
+from opgen.formula.analysis import Formula, Statement
+from opgen.formula.graph import Level, Node, node, walk
+from opgen.formula.needs import conditions
+from opgen.plan import means
+from opgen.plan.inlining import span_of
+from opgen.plan.lines import Lines, Namer
+from opgen.plan.model import Access, Domain, Load, Span, Stage, Store, is_tile, tile
+from opgen.plan.proofs import Proofs, implies
+from opgen.plan.values import Lanes, Write, rebuilt, reshape_to, tensors
+
+_TRIGONOMETRY = ("sin", "cos", "tan")
+
+
+def specialised(root: Node, when: Node, lanes: Lanes) -> Node:
+    """Without the branches that a condition rules out."""
+    new: dict[Node, Node] = {}
+    for value in tensors([root]) if when is not host.TRUE else ():
+        new[value] = value if is_tile(value) else rebuilt(value, new)
+        if value.op == "if" and implies(when, value.args[0]):
+            new[value] = new[value].args[1]
+        elif value.op == "if" and implies(when, host.negation(value.args[0])):
+            new[value] = new[value].args[2]
+        lanes.note(new[value], list(lanes.origins.get(value, ())))
+    return new.get(root, root)
+
+
+class StageWriter:
+    def __init__(self, formula: Formula, proofs: Proofs, lanes: Lanes, lines: Lines) -> None:
+        self._formula, self._proofs, self._lanes, self._lines = formula, proofs, lanes, lines
+
+    @cached_property
+    def _cancelled(self) -> set[Node]:
+        return means.cancelled_values(self._formula)
+
+    def stage(self, domain: Domain, writes: Sequence[Write], when: Node, *, waits: bool) -> Stage:
+        writes = self._with_equal_loads_merged(writes)
+        roots = [write.value.lanes for write in writes]
+        needed = conditions(roots)
+        final = self._final_lanes(roots, needed)
+        loads = [Load(new, self._lanes.accesses[old], needed[old]) for old, new in final.items() if is_tile(old)]
+        names = Namer()
+        stores = [self._store(write, names, final, domain) for write in writes]
+        if not all(map(self._proofs.is_affine, [load.access for load in loads] + [each.access for each in stores])):
+            self._proofs.assume("strides describe each reshape of a view")
+        if any(store.span is Span.UNKNOWN for store in stores):
+            self._proofs.assume("a result with elements has rows to come from")
+        origins = {value: self._lanes.origins.get(value, {value: None}) for value in walk(roots)}
+        known = self._formula.places
+        places = {
+            final.get(old, old): known[each] for old in origins for each in reversed(origins[old]) if each in known
+        }
+        exact = (
+            new for old, new in final.items() if old.op == "reduce" and not self._cancelled.isdisjoint(origins[old])
+        )
+        statements = self._statements(origins, final, writes, stores)
+        return Stage(domain, tuple(loads), tuple(stores), statements, places, when, waits, frozenset(exact))
+
+    def _with_equal_loads_merged(self, writes: Sequence[Write]) -> Sequence[Write]:
+        """Views that spell one shape in different ways. Each spelling has a meaning only where it is needed."""
+        roots, first, merged = [write.value.lanes for write in writes], dict[object, Node](), dict[Node, Node]()
+        viewed = [value for value in tensors(roots) if is_tile(value) and self._lanes.accesses[value].steps]
+        needed = conditions(roots) if len(viewed) > 1 else {}
+        for load in viewed if needed else ():
+            key = self._proofs.form_of(self._lanes.accesses[load]), needed[load]
+            if first.setdefault(key, load) is not load:
+                merged[load] = first[key]
+        return (
+            [
+                replace(write, value=replace(write.value, lanes=self._lanes.replaced(root, merged.get, is_tile)))
+                for write, root in zip(writes, roots, strict=True)
+            ]
+            if merged
+            else writes
+        )
+
+    def _final_lanes(self, roots: Sequence[Node], needed: Mapping[Node, Node]) -> dict[Node, Node]:
+        """With tiles by their names, and trigonometry only where its angles are loaded.
+
+        A value that only some calls need is sometimes computed in the others too, from whatever UB holds. That is
+        harmless for arithmetic, but trigonometry branches on the largest angle of a tile.
+        """
+        order, final, doubtful = tensors(roots), dict[Node, Node](), set[Node]()
+        views = Counter(self._lanes.accesses[value].buffer for value in order if is_tile(value))
+        names = Namer(buffer.name for buffer, count in views.items() if count == 1)
+        for value in order:
+            if is_tile(value):
+                buffer = self._lanes.accesses[value].buffer
+                own = self._lines.name_of(list(self._lanes.origins.get(value, ()))[1:])
+                final[value] = tile(buffer.name if views[buffer] == 1 else names.new(own or buffer.name), value.dtype)
+            elif value.op == "reduce":
+                terms = final.get(value.args[0], value.args[0])
+                final[value] = node("reduce", (terms,), value.type, value.value[0], Level.TENSOR)
+            else:
+                final[value] = rebuilt(value, final)
+            is_optional = needed[value] is not host.TRUE
+            if is_optional and (is_tile(value) or not doubtful.isdisjoint(value.args)):
+                doubtful.add(value)
+                if value.op in _TRIGONOMETRY:
+                    final[value] = node("if", (needed[value], final[value], final[value].args[0]), value.type)
+        return final
+
+    def _store(self, write: Write, names: Namer, final: Mapping[Node, Node], domain: Domain) -> Store:
+        access, lanes, span = write.access, write.value.lanes, span_of(write.value, self._proofs)
+        if access.steps and access.steps[-1].op == "reshape" and self._proofs.identical(access.shape, domain.shape):
+            # So that the pieces of one output differ in nothing but their index.
+            access = Access(access.buffer, (*access.steps[:-1], reshape_to(domain.shape)))
+        return Store(names.new(access.buffer.name), access, final.get(lanes, lanes), span)
+
+    def _statements(
+        self,
+        origins: Mapping[Node, Mapping[Node, None]],
+        final: Mapping[Node, Node],
+        writes: Sequence[Write],
+        stores: Sequence[Store],
+    ) -> tuple[Statement, ...]:
+        written, found = self._lines.statements, dict[Statement, tuple[int, bool]]()
+        for value, own in origins.items():
+            for number in (number for origin in own for number in self._lines.naming.get(origin, ())):
+                found[Statement(written[number].text, written[number].name, final.get(value, value))] = number, False
+        for write, store in zip(writes, stores, strict=True):
+            rounded = store.value.args[:1] if store.value.op == "cast" else ()
+            if not any(each.name == store.name and each.value in (store.value, *rounded) for each in found):
+                number = self._lines.number(write.origin)
+                found[Statement(written[number].text, store.name, store.value)] = number, True
+        return tuple(sorted(found, key=found.__getitem__))

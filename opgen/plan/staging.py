@@ -1,0 +1,209 @@
+"""Gathers stores into stages, and puts those in an order in which each finds what it reads."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from opgen.formula import host
+from opgen.formula.analysis import Formula
+from opgen.formula.graph import Level, Node, walk
+from opgen.formula.needs import can_hold, conditions
+from opgen.plan.inlining import span_of
+from opgen.plan.lines import Lines
+from opgen.plan.model import Access, Buffer, Domain, IndexStep, Outer, Role, Span, Stage, is_tile
+from opgen.plan.proofs import Proofs, implies
+from opgen.plan.stages import StageWriter, specialised
+from opgen.plan.temporaries import Temporaries
+from opgen.plan.values import Inline, Lanes, Space, Write
+from opgen.spec.model import Spec
+
+MOST_OPERANDS = 64  # of a stage
+
+
+def updates_of(spec: Spec) -> list[tuple[str, str]]:
+    """Each input with the output that may be written over it."""
+    pairs = [(name, name) for name in spec.outputs if name in spec.inputs]
+    if spec.aclnn.inplace:
+        pairs.append((next(iter(spec.inputs)), next(iter(spec.outputs))))
+    return list(dict.fromkeys(pairs))
+
+
+@dataclass
+class _Draft:
+    """A stage. Those of one level need nothing of one another."""
+
+    shape: Node
+    space: Space | None
+    outer: Outer | None
+    when: Node
+    level: int
+    writes: list[Write] = field(default_factory=list)
+    reads: dict[Access, None] = field(default_factory=dict)
+
+    def reads_of(self, name: str) -> list[Access]:
+        return [each for each in self.reads if (each.buffer.role, each.buffer.name) == (Role.INPUT, name)]
+
+
+class Stager:
+    def __init__(
+        self, spec: Spec, formula: Formula, proofs: Proofs, lanes: Lanes, lines: Lines, temporaries: Temporaries
+    ) -> None:
+        self._proofs, self._lanes, self._temporaries = proofs, lanes, temporaries
+        self._writer = StageWriter(formula, proofs, lanes, lines)
+        self._updated: defaultdict[str, list[str]] = defaultdict(list)  # the inputs under each output
+        for name, output in updates_of(spec):
+            self._updated[output].append(name)
+        self._drafts: list[_Draft] = []
+        self._merges: list[tuple[Node, Node, Node]] = []  # shapes that are assumed to be equal, and when
+        self._is_one_loop = False
+
+    def stages(self, outputs: Sequence[Write], *, is_one_loop: bool) -> tuple[Stage, ...]:
+        self._is_one_loop = is_one_loop
+        changes = [write for write in outputs if not self._changes_nothing(write)]
+        writes = self._needed([*self._temporaries.writes, *(changes or outputs)])
+        writes.sort(key=lambda write: (write.access.buffer.role is Role.OUTPUT) + bool(self._overwrites(write)))
+        while unsafe := self._place(writes):
+            writes = list(self._by_way_of_temporaries(writes, unsafe))
+        for a, b, when in self._merges:
+            self._proofs.assume_equal(a, b, when, "the results have one shape")
+        drafts = sorted(self._drafts, key=lambda draft: draft.level)
+        return tuple(
+            self._writer.stage(_domain(draft), draft.writes, draft.when, waits=draft.level > before.level)
+            for before, draft in zip([drafts[0], *drafts], drafts, strict=False)
+        )
+
+    def _changes_nothing(self, write: Write) -> bool:
+        """Whether it is the part of an updated input that keeps its elements."""
+        load, target = self._lanes.accesses.get(write.value.lanes), write.access.buffer
+        is_own = load is not None and (load.buffer.role, load.buffer.name) == (Role.INPUT, target.name)
+        return load is not None and is_own and write.turn == 0 and self._is_same_view(load, write.access)
+
+    def _needed(self, writes: Sequence[Write]) -> list[Write]:
+        """Each under the condition that a call reads what it stores."""
+        wanted: defaultdict[Buffer, Node] = defaultdict(lambda: host.FALSE)
+        found = []
+        for write in reversed(writes):
+            is_output = write.access.buffer.role is Role.OUTPUT
+            when = write.when if is_output else _plain(host.conjunction(wanted[write.access.buffer], write.when))
+            if when is not host.FALSE:
+                lanes = specialised(write.value.lanes, when, self._lanes)
+                found.append(replace(write, when=when, value=replace(write.value, lanes=lanes)))
+                for value, condition in conditions([lanes]).items() if self._temporaries.writes else ():
+                    if is_tile(value):
+                        buffer = self._lanes.accesses[value].buffer
+                        wanted[buffer] = _either(wanted[buffer], host.conjunction(when, condition))
+        return found[::-1]
+
+    def _overwrites(self, write: Write) -> list[str]:
+        return self._updated.get(write.access.buffer.name, []) if write.access.buffer.role is Role.OUTPUT else []
+
+    def _reads(self, write: Write) -> Iterator[Access]:
+        for value in walk([write.value.lanes], stop=lambda value: value.level < Level.UNIFORM):
+            if is_tile(value):
+                yield self._lanes.accesses[value]
+            elif value.op == "input":
+                yield Access(Buffer(Role.INPUT, value.value, value.dtype, host.sequence([])))
+
+    def _place(self, writes: Sequence[Write]) -> set[Buffer]:
+        """Returns the outputs that would overwrite an input too soon."""
+        self._drafts, self._merges = [], []
+        stored: defaultdict[Buffer, list[tuple[int, int]]] = defaultdict(list)  # the turn and level of each write
+        for write in writes:
+            reads, target = list(self._reads(write)), write.access.buffer
+            before = [level for each in reads for _, level in stored[each.buffer]]
+            before += [level for turn, level in stored[target] if turn < write.turn]
+            draft = self._draft_for(write, reads, max(before, default=-1) + 1)
+            draft.writes.append(write)
+            draft.reads.update(dict.fromkeys(reads))
+            stored[target].append((write.turn, draft.level))
+        return {each.access.buffer for draft in self._drafts for each in draft.writes if not self._is_safe(each, draft)}
+
+    def _draft_for(self, write: Write, reads: Sequence[Access], level: int) -> _Draft:
+        value, readers = write.value, self._readers(write)
+        shape = value.space.shape if value.space else value.base
+        is_output = write.access.buffer.role is Role.OUTPUT
+        fitting = [
+            draft
+            for draft in self._drafts
+            if (draft.level == level or (draft.level > level and is_output))
+            and draft.outer == value.outer
+            and (draft.space is value.space or None in (draft.space, value.space))
+            and implies(draft.when, write.when)
+            and implies(write.when, draft.when)
+            and len({*draft.reads, *reads}) + len(draft.writes) < MOST_OPERANDS
+            and all(other is draft or other.level < draft.level for other in readers)
+            and (draft not in readers or self._is_safe(write, draft))
+        ]
+        buffers = {each.buffer for each in reads}
+        fitting.sort(key=lambda draft: draft.reads.keys().isdisjoint(reads))
+        found = next((draft for draft in fitting if self._proofs.same(shape, draft.shape)), None)
+        for draft in fitting if self._proofs.may_assume and not found else ():
+            shares = any(each.buffer in buffers for each in draft.reads)
+            if self._is_one_loop or (shares and self._proofs.look_alike(shape, draft.shape)):
+                self._merges.append((shape, draft.shape, write.when))
+                found = draft
+                break
+        if found is None:
+            level = max([level, *(other.level + 1 for other in readers)])
+            self._drafts.append(found := _Draft(shape, None, value.outer, write.when, level))
+        found.space = found.space or value.space
+        return found
+
+    def _readers(self, write: Write) -> list[_Draft]:
+        """The stages that read what it overwrites."""
+        reading = (draft for draft in self._drafts if any(map(draft.reads_of, self._overwrites(write))))
+        return [draft for draft in reading if can_hold(host.conjunction(draft.when, write.when))]
+
+    def _is_safe(self, write: Write, draft: _Draft) -> bool:
+        """Earlier stages may read an input as they like. The one that updates it must read each element where it
+        stores it."""
+        if not self._overwrites(write):
+            return True
+        if any(other is not draft and other.level >= draft.level for other in self._readers(write)):
+            return False
+        reads = [each for name in self._overwrites(write) for each in draft.reads_of(name)]
+        is_placed = span_of(write.value, self._proofs) is not Span.UNKNOWN
+        return all(is_placed and self._is_own_or_apart(each, write.access) for each in reads)
+
+    def _is_own_or_apart(self, load: Access, store: Access) -> bool:
+        if self._is_same_view(load, store):
+            return True
+        own, other = ([step for step in each.steps if step.op != "broadcast_to"] for each in (load, store))
+        return bool(own and other) and own[:-1] == other[:-1] and _are_siblings(own[-1], other[-1])
+
+    def _is_same_view(self, load: Access, store: Access) -> bool:
+        if load.is_contiguous and store.is_contiguous and (load.steps or store.steps):
+            return self._proofs.same(load.shape, store.shape)
+        return load.steps == store.steps
+
+    def _by_way_of_temporaries(self, writes: Sequence[Write], outputs: set[Buffer]) -> Iterator[Write]:
+        """Each store into these outputs goes to a temporary, and is copied from there when all else is done."""
+        copies = []
+        for write in writes:
+            if write.access.buffer not in outputs:
+                yield write
+                continue
+            value, target = write.value, write.access.buffer
+            buffer = self._temporaries.new(f"new_{target.name}", target.dtype, value.base, value.outer)
+            yield replace(write, access=Access(buffer), turn=0)
+            loaded = Inline(self._lanes.load(Access(buffer)), value.base, value.base, None, value.outer)
+            copies.append(replace(write, value=loaded))
+        yield from copies
+
+
+def _are_siblings(a: IndexStep, b: IndexStep) -> bool:
+    return a.op == b.op == "piece" and a.args[:-1] == b.args[:-1] and a.args[-1].op == b.args[-1].op == "const"
+
+
+def _domain(draft: _Draft) -> Domain:
+    if draft.space:
+        return Domain(draft.space.shape, draft.space.axes, draft.outer)
+    return Domain(draft.shape, None, draft.outer)
+
+
+def _plain(condition: Node) -> Node:
+    return host.FALSE if not can_hold(condition) else condition if can_hold(host.negation(condition)) else host.TRUE
+
+
+def _either(a: Node, b: Node) -> Node:
+    return a if implies(b, a) else b if implies(a, b) else host.disjunction(a, b)

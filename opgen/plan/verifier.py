@@ -1,0 +1,81 @@
+"""Checks that a plan is well formed. A failure is a fault of the planner, never of a spec."""
+
+from collections.abc import Iterator
+
+from opgen.errors import OpgenError
+from opgen.formula.graph import Host, Level
+from opgen.formula.ops import OPS, Kind, kind_of, type_by_rule
+from opgen.plan.model import Buffer, Plan, Role, Span, Stage, is_tile
+from opgen.plan.values import tensors
+
+_LANE_KINDS = (Kind.INPUT, Kind.ELEMENTWISE, Kind.CHOICE, Kind.REDUCTION)
+
+
+class BadPlan(OpgenError):
+    def __init__(self, faults: list[str]) -> None:
+        super().__init__(f"opgen made a wrong plan for this formula; please report that: {'; '.join(faults)}")
+
+
+def verified(plan: Plan) -> Plan:
+    if faults := [*_order_faults(plan), *(f"stage {at}: {each}" for at, each in _stage_faults(plan))]:
+        raise BadPlan(faults)
+    return plan
+
+
+def _stage_faults(plan: Plan) -> Iterator[tuple[int, str]]:
+    for number, stage in enumerate(plan.stages, 1):
+        yield from ((number, fault) for fault in (*_access_faults(stage), *_lane_faults(stage)))
+
+
+def _access_faults(stage: Stage) -> Iterator[str]:
+    if not stage.stores:
+        yield "it stores nothing"
+    for kind, transfers in (("loads", stage.loads), ("stores", stage.stores)):
+        if len({each.name for each in transfers}) < len(transfers):
+            yield f"two {kind} have one name"
+        for each in transfers:
+            buffer = each.access.buffer
+            if buffer.role is (Role.OUTPUT if kind == "loads" else Role.INPUT):
+                yield f"it {kind} the {buffer.role.value} {buffer.name}"
+            if buffer.outer is not None and stage.domain.outer is None:
+                yield f"{buffer.name} has an outer axis, and the domain has none"
+            for step in each.access.steps:
+                if OPS[step.op].kind is not Kind.VIEW or not all(isinstance(arg.type, Host) for arg in step.args):
+                    yield f"{step.op} of {buffer.name} is no view that the host knows"
+    for store in stage.stores:
+        if store.value.type is not store.access.buffer.dtype:
+            yield f"it stores {store.value.type} into {store.name}, which is {store.access.buffer.dtype}"
+        if any(step.op == "broadcast_to" for step in store.access.steps):
+            yield f"several elements of {store.name} go to one place"
+        if store.span is not Span.DOMAIN and stage.domain.axes is None:
+            yield f"{store.name} is stored by rows, and the domain has none"
+
+
+def _lane_faults(stage: Stage) -> Iterator[str]:
+    lanes = tensors(stage.outputs.values())
+    if {value for value in lanes if is_tile(value)} != {load.tile for load in stage.loads}:
+        yield "its loads are not the tiles that it reads"
+    for value in lanes:
+        if kind_of(value) not in _LANE_KINDS:
+            yield f"{value.op} is no work on lanes"
+        elif value.op == "reduce" and (stage.domain.axes is None or len(value.args) != 1):
+            yield "a reduction is not over the domain's axes"
+        elif value.op == "if" and value.args[0].level > Level.HOST:
+            yield "the host does not know a branch's condition"
+        elif type_by_rule(value.op, value.args) not in (None, value.type):
+            yield f"{value.op} has the wrong type, {value.type}"
+
+
+def _order_faults(plan: Plan) -> Iterator[str]:
+    """A temporary is read only once every core has finished all stores into it."""
+    finished, pending, read = set[Buffer](), set[Buffer](), set[Buffer]()
+    for number, stage in enumerate(plan.stages, 1):
+        if stage.waits:
+            finished, pending = finished | pending, set()
+        for buffer in (load.access.buffer for load in stage.loads if load.access.buffer.role is Role.TEMPORARY):
+            read.add(buffer)
+            if buffer in pending or buffer not in finished:
+                yield f"stage {number} reads {buffer.name} too soon"
+        pending.update(store.access.buffer for store in stage.stores)
+        yield from (f"stage {number} stores {buffer.name} too late" for buffer in pending & read)
+    yield from (f"nothing reads {buffer.name}" for buffer in plan.temporaries if buffer not in read)
