@@ -4,7 +4,7 @@ summary: The remainder that has the sign of the divisor. Integers give 0 for a z
 socs: [ascend910b, ascend910_93, ascend950, ascend310p]
 dtypes:
   T:
-    aicore: [float16, bfloat16, float32, int32]
+    aicore: [float16, bfloat16, float32, int32, int64]
     aicpu: [int64]
 inputs:
   x1: T

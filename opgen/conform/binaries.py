@@ -63,7 +63,8 @@ def signature_problems(binaries: Sequence[Binary], variants: Sequence[Variant], 
             yield f"{variant.label} gets no binary"
             continue
         for name, value in variant.macros.items():
-            if name in used and binary.macros.get(name) != value:
+            # Where CANN has no type for a dtype, a kernel cannot use the macro's value, and so goes by ORIG_DTYPE_.
+            if name in used and binary.macros.get(name) not in (value, "unknown"):
                 built = f"with {name}={binary.macros[name]}" if name in binary.macros else f"without {name}"
                 yield f"{variant.label} would run a binary that is built {built}, and needs {value}"
     for binary in binaries:

@@ -1,7 +1,6 @@
 """Which dtypes each instruction takes, and which casts exist. Instructions go by their AscendC names."""
 
 from opgen.dtypes import DType
-from opgen.hardware.socs import FAMILIES
 from opgen.hardware.tables import read_table
 
 INSTRUCTIONS: dict[tuple[int, str], frozenset[DType]] = {
@@ -17,16 +16,3 @@ CASTS: dict[tuple[int, DType, DType], frozenset[str]] = {
     for target in row["targets"].split()
 }
 """(arch, source, target) -> its round modes. int32 to float16 is left out: it is a scaled dequantisation."""
-
-_NAMES = frozenset(instruction for _, instruction in INSTRUCTIONS)
-
-
-def supports(family_name: str, instruction: str, dtype: DType) -> bool:
-    if instruction not in _NAMES:
-        raise KeyError(f"no SoC has an instruction named {instruction}")
-    return dtype in INSTRUCTIONS.get((FAMILIES[family_name].arch, instruction), ())
-
-
-def cast_modes(family_name: str, src: DType, dst: DType) -> frozenset[str]:
-    """The round modes (`NONE`, `RINT`, ...) of a cast; empty if the SoC lacks it."""
-    return CASTS.get((FAMILIES[family_name].arch, src, dst), frozenset())

@@ -25,6 +25,8 @@ from opgen.lower.program import (
 _NOUNS = {
     "Duplicate": "filled",
     "FillMask": "filled",
+    machine.FILL_WIDE: "filled",
+    machine.JOIN: "joined",
     "Select": "chosen",
     "SelectBits": "chosen",
     machine.TILE_TEST: "sizes",
@@ -94,10 +96,12 @@ class Assembler:
                 steps += self._declaration(arg.variable)
         callee = self._routine(task.node) if task.node.op == "call" else None
         in_use = self._scratch_in_use(task)
-        extra = callee.scratch if callee else ScratchSize(slots=int(task.node.op == machine.TILE_TEST))
+        extra = callee.scratch if callee else ScratchSize(slots=machine.WORK_SLOTS.get(task.node.op, 0))
         self._scratch = ScratchSize(*(max(a, b + c) for a, b, c in zip(self._scratch, in_use, extra, strict=True)))
         if result.storage.kind == "slot":
             self._lane_bytes = max(self._lane_bytes, result.dtype.size)
+        if callee:
+            self._lane_bytes = max(self._lane_bytes, callee.lane_bytes)
         return [*steps, *_legal_form(Instruction(task.node, Operand(result, task.node.dtype), args, callee, in_use))]
 
     def _declaration(self, variable: Variable) -> list[Step]:
@@ -146,6 +150,9 @@ class Assembler:
             return known
         if value.op == "Spread":
             return f"{value.args[0].value}_spread"
+        if value.op in ("LowWords", "HighWords"):
+            tile = value.args[0]
+            return f"{tile.value if tile.op == 'input' else self._name(tile)}_{value.op.removesuffix('Words').lower()}"
         if value.op == "Cast":
             source = storage_owner(value.args[0])
             while source.op == "Cast" and source not in self._names:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from opgen.lower.machine import ROW_OPS, TILE_TEST
+from opgen.lower.machine import JOIN, ROW_OPS, TILE_TEST
 from opgen.lower.program import (
     Accesses,
     Barrier,
@@ -16,6 +16,7 @@ from opgen.lower.program import (
     Program,
     Step,
     Storage,
+    for_targets,
 )
 
 
@@ -25,6 +26,9 @@ def with_barriers(steps: Sequence[Step]) -> tuple[tuple[Step, ...], Edges]:
 
 def repeatable(program: Program) -> Program:
     """A program that may run again at once on other inputs and outputs, but the same scratch."""
+    if program.variants:
+        variants = {repeatable(variant): targets for variant, targets in program.variants.items()}
+        return for_targets({target: variant for variant, targets in variants.items() for target in targets})
     tail = program.edges.tail
     in_scratch = Accesses(*(frozenset(filter(_is_scratch, places)) for places in (tail.reads, tail.writes)))
     if not in_scratch.conflicts_with(program.edges.head):
@@ -76,7 +80,7 @@ def _edges(instruction: Instruction) -> Edges:
     sources = [arg.variable.storage for arg in instruction.args if isinstance(arg, Operand)]
     target = instruction.result.variable.storage
     callee = instruction.callee
-    if instruction.node.op in ROW_OPS:  # each begins and ends with a barrier
+    if instruction.node.op in (*ROW_OPS, JOIN):  # each begins and ends with a barrier
         return Edges(Accesses(), Accesses(), has_barrier=True)
     if callee is None:
         accesses = Accesses(frozenset(sources), frozenset([target]))

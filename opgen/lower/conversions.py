@@ -8,21 +8,23 @@ from collections.abc import Callable
 
 from opgen.dtypes import DType
 from opgen.formula.graph import Node
-from opgen.lower import machine
-from opgen.lower.machine import F16, F32, I16, I32, I64, MASK, carrier, cast, is_scalar, number
+from opgen.lower import machine, words
+from opgen.lower.machine import F16, F32, I16, I32, I64, MASK, MOVED_ONLY, carrier, cast, is_scalar, number
 
 _FLOAT8_LIMITS = {DType.FLOAT8_E5M2: 57344.0, DType.FLOAT8_E4M3FN: 448.0}
 
 
 class Conversions:
-    def __init__(self, call: Callable[[str, DType, Node], Node]) -> None:
-        self._call = call
+    def __init__(self, call: Callable[[str, DType, Node], Node], wide: words.WideLanes) -> None:
+        self._call, self._wide = call, wide
         # Forms that a stored value was made from, so that the next operation need not widen it again.
         self._halves: dict[Node, Node] = {}
         self._low_bits: dict[Node, Node] = {}
 
     def convert(self, value: Node, source: DType, target: DType) -> Node | None:
         """The formula's `cast`, or None if the AI Core cannot do it."""
+        if source in MOVED_ONLY or target in MOVED_ONLY:
+            return self._by_bits(value, source, target)
         if target is DType.BOOL:
             return self._nonzero(value, source)
         if source is DType.BOOL:
@@ -101,6 +103,22 @@ class Conversions:
             return cast(value, dtype, "NEAREST")
         return machine.vector(machine.convert(value, carrier(dtype)))
 
+    def _by_bits(self, value: Node, source: DType, target: DType) -> Node | None:
+        """The conversions of float64 and complex64 that integer instructions can do."""
+        if source is DType.FLOAT64 and target in (I64, DType.UINT64):
+            return self._call(f"float64_to_{target}", I64, value)
+        if target is DType.FLOAT64 and (source.is_integer or source is DType.BOOL):
+            wide = DType.UINT64 if source is DType.UINT64 else I64
+            whole = value if source is wide else self.convert(value, source, wide)
+            return whole and self._call(f"{wide}_to_float64", wide, whole)
+        if source is DType.COMPLEX64 and target not in (*MOVED_ONLY, DType.BOOL):
+            real = machine.view(words.split(value)[0], F32)
+            return real if target is F32 else self.convert(real, F32, target)
+        if target is DType.COMPLEX64 and source not in MOVED_ONLY:
+            single = value if source is F32 else self.convert(value, source, F32)
+            return single and words.join(machine.view(single, I32), number(0, I32))
+        return None
+
     def _power_of_two(self, code: Node) -> Node:
         """An e8m0 is a float32's exponent field, but that 0 stands for 2^-127, and 255 for NaN: infinity times 0."""
         field = machine.shift("ShiftLeft", self.widen(machine.view(code, DType.UINT8), DType.UINT8, I32), 23)
@@ -119,12 +137,12 @@ class Conversions:
             value = cast(machine.view(value, I32 if source.size == 4 else I64), F32, "NEAREST")
         return machine.compare("NE", value, number(0, value.dtype))
 
-    def _to_float32(self, value: Node, source: DType) -> Node | None:
+    def _to_float32(self, value: Node, source: DType) -> Node:
         if source.size < 4:
             return self.widen(value, source, F32)
-        if source is DType.UINT32:
-            return self._call("uint32_to_float32", source, value)
-        return None if source is DType.UINT64 else cast(value, F32, "NEAREST")
+        if source.category == "unsigned":
+            return self._call(f"{source}_to_float32", source, value)
+        return cast(value, F32, "NEAREST")
 
     def _from_float32(self, value: Node, target: DType) -> Node | None:
         if target in _FLOAT8_LIMITS:
@@ -133,8 +151,8 @@ class Conversions:
             return cast(value, target, "NEAREST")
         if target in (F16, DType.BFLOAT16):
             return cast(value, target, "NEAREST")
-        if target is DType.UINT32:
-            return self._call("float32_to_uint32", F32, value)
+        if target in (DType.UINT32, DType.UINT64):
+            return self._call(f"float32_to_{target}", F32, value)
         if target is DType.UINT16:
             return self.wrap(_clamp(cast(value, I32, "TRUNC"), *target.limits), target)
         if target.is_integer and target.size == 1:
@@ -149,8 +167,7 @@ class Conversions:
         if source.size == target.size:
             return machine.view(value, carrier(target))
         if source.size == 8:
-            low = machine.shift("ShiftRight", machine.shift("ShiftLeft", machine.view(value, I64), 32), 32)
-            return self._between_integers(cast(low, I32), I32, target)
+            return self._between_integers(self._low_word(value), I32, target)
         if target.size < source.size:
             return self.wrap(value, target)
         if target.size < 8:
@@ -160,10 +177,15 @@ class Conversions:
             wide = machine.binary("BitAnd", wide, number(0xFFFFFFFF, I64))
         return machine.view(wide, target)
 
+    def _low_word(self, value: Node) -> Node:
+        if not self._wide.are_native():
+            return words.split(value)[0]
+        return cast(machine.shift("ShiftRight", machine.shift("ShiftLeft", machine.view(value, I64), 32), 32), I32)
+
 
 def scalar_type(dtype: DType) -> DType:
     """The type in which the scalar unit holds a value of this dtype."""
-    return I32 if dtype.is_integer and dtype.size <= 4 else dtype.widened
+    return I32 if dtype.is_integer and dtype.size <= 4 else carrier(dtype) if dtype in MOVED_ONLY else dtype.widened
 
 
 def _ones_and_zeros(mask: Node, lanes: DType) -> Node:

@@ -136,6 +136,14 @@ def _round(dtype: DType, _: Numbers, args: list[Node]) -> Node:
     return node("round_cast", (value,), dtype, mode.value.upper())
 
 
+def _word(index: int, _: Numbers, args: list[Node]) -> Node:
+    return node("word", tuple(args), DType.INT32, index)
+
+
+def _from_words(_: Numbers, args: list[Node]) -> Node:
+    return node("from_words", tuple(cast(arg, DType.INT32) for arg in args), DType.INT64)
+
+
 def _horner(numbers: Numbers, args: list[Node]) -> Node:
     variable, coefficients = args
     total, *rest = coefficients.args
@@ -166,6 +174,10 @@ _INTRINSICS = {
     "add_product": Call(3, _add_product),
     "if_any_above": Call(4, _if_any_above),
     "to_int": Call(2, partial(_round, DType.INT32)),
+    "to_int64": Call(2, partial(_round, DType.INT64)),
+    "low_word": Call(1, partial(_word, 0)),
+    "high_word": Call(1, partial(_word, 1)),
+    "from_words": Call(2, _from_words),
     "to_integral": Call(2, partial(_round, DType.FLOAT32)),
     "horner": Call(2, _horner),
 }

@@ -1,6 +1,6 @@
 """A formula, or a routine, to a program."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -10,8 +10,10 @@ from opgen.formula.graph import Node
 from opgen.lower import library, machine
 from opgen.lower.assembly import Assembler
 from opgen.lower.ordering import Line, storage_owner
-from opgen.lower.program import Program
+from opgen.lower.program import Program, for_targets
 from opgen.lower.selection import Selector
+from opgen.lower.target import TARGETS, Target
+from opgen.lower.words import WideLanes
 
 
 @dataclass(frozen=True)
@@ -20,21 +22,50 @@ class Lowered:
     selected: Mapping[Node, Node]  # the formula's nodes, arguments first, and what each became
 
 
-def lower(statements: Sequence[Statement], outputs: Mapping[str, Node]) -> Lowered:
-    """Computes the outputs lane by lane. Raises `Unsupported` if no SoC has the instructions."""
-    selector = Selector()
-    selector.select(outputs.values())
-    stored = {name: selector.conversions.stored(selector.selected[v], v.dtype) for name, v in outputs.items()}
-    return Lowered(_assembler(statements, selector, stored).assemble(()), selector.selected)
+def lower(
+    statements: Sequence[Statement], outputs: Mapping[str, Node], targets: Iterable[Target]
+) -> dict[Target, Lowered]:
+    """Computes the outputs lane by lane. Raises `Unsupported` if no target has the instructions."""
+
+    def results(selector: Selector) -> dict[str, Node]:
+        selector.select(outputs.values())
+        return {name: selector.conversions.stored(selector.selected[v], v.dtype) for name, v in outputs.items()}
+
+    return _for_each(targets, statements, (), results)
 
 
 @cache
 def routine_program(key: library.RoutineKey) -> Program:
+    """For every target, so that a routine is the same in every kernel."""
     routine = library.routine(key)
-    selector = Selector()
-    selector.select(routine.results)
-    stored = {"result": machine.vector(selector.selected[routine.results[0]])}
-    return _assembler(routine.statements, selector, stored).assemble(routine.parameters)
+
+    def results(selector: Selector) -> dict[str, Node]:
+        selector.select(routine.results)
+        return {"result": machine.vector(selector.selected[routine.results[0]])}
+
+    lowered = _for_each(TARGETS, routine.statements, routine.parameters, results)
+    return for_targets({target: each.program for target, each in lowered.items()})
+
+
+def _for_each(
+    targets: Iterable[Target],
+    statements: Sequence[Statement],
+    parameters: Sequence[str],
+    results: Callable[[Selector], Mapping[str, Node]],
+) -> dict[Target, Lowered]:
+    """Targets that get the same instructions share one program."""
+    found: dict[Target, Lowered] = {}
+    by_results: dict[tuple[Node, ...], Lowered] = {}
+    for target in (targets := list(targets)):
+        wide = WideLanes(target)
+        selector = Selector(wide)
+        stored = results(selector)
+        if (key := tuple(stored.values())) not in by_results:
+            by_results[key] = Lowered(_assembler(statements, selector, stored).assemble(parameters), selector.selected)
+        if not wide.was_asked:
+            return dict.fromkeys(targets, by_results[key])
+        found[target] = by_results[key]
+    return found
 
 
 def _assembler(statements: Sequence[Statement], selector: Selector, stored: Mapping[str, Node]) -> Assembler:
@@ -55,6 +86,11 @@ def _assembler(statements: Sequence[Statement], selector: Selector, stored: Mapp
     for value, result in selected.items():
         if hint := _hint(value):
             hints.setdefault(storage_owner(result), hint)
+    for known in (names, hints):
+        for joined in [value for value in known if value.op == machine.JOIN]:
+            for word, part in zip(joined.args, ("low", "high"), strict=True):
+                if word.op not in ("LowWords", "HighWords"):
+                    hints.setdefault(storage_owner(word), f"{known[joined]}_{part}")
     return Assembler(lines, names, hints, lambda call: routine_program(call.value))
 
 

@@ -1,6 +1,6 @@
 """The graph of machine operations that a formula is rewritten to. It uses the formula's node type.
 
-A vector node's `op` is an AscendC instruction, one of the bit helpers of `vector_ops.h`, or `input`, `view`, `call` or
+A vector node's `op` is an AscendC instruction, one of the helpers of `vector_ops.h`, or `input`, `view`, `call` or
 `if`; its `value` is the instruction's mode. Its type is that of its lanes, and bool means a mask of one bit a lane.
 A node below `Level.TENSOR` is a scalar: a `const`, a `field` of the tiling data, a `uniform` input, a `convert`, or
 `scalar` arithmetic.
@@ -18,11 +18,21 @@ ROW_OPS = ("Spread", "Fold", "WithRows")
 arithmetic between a chunk and its rows' values."""
 TILE_TEST = "AnyAbove"
 """Whether any element of a tile exceeds the node's value in size. Only an `if` reads it; its buffer is for work."""
+JOIN = "JoinWords"
+"""Makes 64-bit elements from a tile of their low words and a tile of their high words."""
+FILL_WIDE = "FillWide"
+"""Duplicate, for elements of 8 or 16 bytes."""
+WORD_OPS = ("LowWords", "HighWords", JOIN, FILL_WIDE)
+"""The helpers of `opgen_words.h`."""
+WORK_SLOTS = {TILE_TEST: 1, JOIN: 3}
+"""The free scratch that a helper needs."""
 F16, F32 = DType.FLOAT16, DType.FLOAT32
 I16, I32, I64 = DType.INT16, DType.INT32, DType.INT64
 
 # Most instructions lack these types. Their bits travel in the signed type, where +, - and * give the same bits.
-CARRIERS = {DType.BOOL: DType.INT8, DType.UINT16: I16, DType.UINT32: I32}
+CARRIERS = {DType.BOOL: DType.INT8, DType.UINT16: I16, DType.UINT32: I32, DType.FLOAT64: I64, DType.COMPLEX64: I64}
+MOVED_ONLY = (DType.FLOAT64, DType.COMPLEX64, DType.COMPLEX128)
+"""No chip computes in these."""
 _LARGEST_HALF = 65504
 _MIRRORED = {"EQ": "EQ", "NE": "NE", "LT": "GT", "LE": "GE", "GT": "LT", "GE": "LE"}
 
@@ -37,6 +47,11 @@ class Unsupported(Exception):
 
 def carrier(dtype: DType) -> DType:
     return CARRIERS.get(dtype, dtype)
+
+
+def lanes_of(dtype: DType) -> tuple[DType, int]:
+    """The lanes in which instructions see a machine node's elements, and how many of them one element takes."""
+    return (I64, 2) if dtype is DType.COMPLEX128 else (dtype, 1)
 
 
 def is_scalar(value: Node) -> bool:
@@ -75,7 +90,8 @@ def scalar_arithmetic(name: str, *args: Node) -> Node:
 def vector(value: Node) -> Node:
     if not is_scalar(value):
         return value
-    return instruction("FillMask" if value.type is MASK else "Duplicate", (value,), value.dtype)
+    op = "FillMask" if value.type is MASK else FILL_WIDE if value.dtype.size >= 8 else "Duplicate"
+    return instruction(op, (value,), value.dtype)
 
 
 def view(value: Node, dtype: DType) -> Node:
@@ -103,6 +119,12 @@ def commutative(op: str, a: Node, b: Node) -> Node:
     """Add, Mul, Max or Min, in its scalar form where it can be."""
     if is_scalar(a):
         a, b = b, a
+    if b.op == "const" and b.type is I32 and op in ("Add", "Mul"):
+        # The words of a 64-bit constant are often 0.
+        if a.op == "const":
+            return number(a.value + b.value if op == "Add" else a.value * b.value, I32)
+        if b.value == 0:
+            return a if op == "Add" else b
     return instruction(f"{op}s", (vector(a), b), a.dtype) if is_scalar(b) else binary(op, a, b)
 
 
@@ -129,6 +151,11 @@ def bit_xor(a: Node, b: Node) -> Node:
     return binary("BitAnd", binary("BitOr", a, b), bit_not(binary("BitAnd", a, b)))
 
 
+def blend(mask: Node, a: Node, b: Node) -> Node:
+    """The bits of a where the mask's are set, and elsewhere those of b."""
+    return binary("BitOr", binary("BitAnd", mask, a), binary("BitAnd", bit_not(mask), b))
+
+
 def compare(mode: str, a: Node, b: Node) -> Node:
     if is_scalar(a):
         mode, a, b = _MIRRORED[mode], b, a
@@ -143,7 +170,7 @@ def select(mask: Node, a: Node, b: Node) -> Node:
     if mask.op == "BitNot" and (is_scalar(a) or not is_scalar(b)):
         mask, a, b = mask.args[0], b, a
     if a.type is MASK:
-        return binary("BitOr", binary("BitAnd", mask, a), binary("BitAnd", bit_not(mask), b))
+        return blend(mask, a, b)
     if is_scalar(a) and not is_scalar(b):
         mask, a, b = bit_not(mask), b, a  # only the second choice may be a scalar, and a mask is cheap to invert
     op = "SelectBits" if a.type in (I16, I32) else "Select"

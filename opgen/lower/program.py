@@ -1,11 +1,12 @@
 """A lowered formula: the vector instructions for one tile, with their buffers and barriers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from opgen.dtypes import DType
 from opgen.formula.graph import Node
+from opgen.lower.target import Target
 
 
 class Storage(NamedTuple):
@@ -73,7 +74,14 @@ class Branch:
     otherwise: tuple["Step", ...]
 
 
-Step = Instruction | Declaration | ScalarDefinition | Comment | Barrier | Branch
+@dataclass(frozen=True)
+class Variants:
+    """The one step of a program that differs between targets. The device compiler keeps its own target's."""
+
+    targets: Mapping["Program", tuple[Target, ...]]
+
+
+Step = Instruction | Declaration | ScalarDefinition | Comment | Barrier | Branch | Variants
 
 
 @dataclass(frozen=True)
@@ -105,7 +113,17 @@ class Program:
     lane_bytes: int  # the width of a slot's lanes
     edges: Edges
 
+    @property
+    def variants(self) -> Mapping["Program", tuple[Target, ...]]:
+        """Empty if it is the same for all of its targets."""
+        return next((step.targets for step in self.steps if isinstance(step, Variants)), {})
+
+    def on(self, target: Target) -> "Program":
+        """What one target runs. One that it was not lowered for gets the whole."""
+        return next((program for program, targets in self.variants.items() if target in targets), self)
+
     def instructions(self) -> Iterator[Instruction]:
+        """Those of every variant."""
         return (step for step in flatten(self.steps) if isinstance(step, Instruction))
 
     def routines(self) -> dict[Node, "Program"]:
@@ -118,9 +136,32 @@ class Program:
         return {call: callee for callee, call in found.items()}
 
 
+def for_targets(programs: Mapping[Target, Program]) -> Program:
+    """One program that is each of these on its target, and has room for any of them."""
+    targets: dict[Program, tuple[Target, ...]] = {}
+    for target, program in sorted(programs.items(), reverse=True):
+        targets[program] = (*targets.get(program, ()), target)
+    first, *others = targets
+    if not others:
+        return first
+    head, tail = first.edges.head, first.edges.tail
+    for other in others:
+        head, tail = head | other.edges.head, tail | other.edges.tail
+    return Program(
+        (Variants(targets),),
+        first.inputs,
+        ScratchSize(*map(max, zip(*(program.scratch for program in targets), strict=True))),
+        max(program.lane_bytes for program in targets),
+        Edges(head, tail, all(program.edges.has_barrier for program in targets)),
+    )
+
+
 def flatten(steps: tuple[Step, ...]) -> Iterator[Step]:
     for step in steps:
         yield step
         if isinstance(step, Branch):
             yield from flatten(step.then)
             yield from flatten(step.otherwise)
+        elif isinstance(step, Variants):
+            for program in step.targets:
+                yield from flatten(program.steps)

@@ -1,20 +1,24 @@
-"""Instruction selection: each node of a formula becomes machine nodes. The choice is the same for every SoC."""
+"""Instruction selection: each node of a formula becomes machine nodes."""
 
 import math
+import struct
 from collections.abc import Iterable, Mapping
 from functools import reduce
 
 from opgen.dtypes import DType
+from opgen.formula import numbers
 from opgen.formula.functions import FUNCTIONS
 from opgen.formula.graph import Host, Level, Node, node, walk
 from opgen.formula.moves import is_choice, moved_dtype
-from opgen.lower import library, machine
+from opgen.lower import library, machine, words
 from opgen.lower.conversions import Conversions, scalar_type
-from opgen.lower.machine import F16, F32, I16, I32, I64, MASK, Unsupported, carrier, is_scalar, number
+from opgen.lower.machine import F16, F32, I16, I32, I64, MASK, MOVED_ONLY, Unsupported, carrier, is_scalar, number
 
 _COMMUTATIVE = {"add": "Add", "multiply": "Mul", "minimum": "Min", "maximum": "Max"}
 _UNARY = {"abs": "Abs", "sqrt": "Sqrt", "exp": "Exp", "log": "Ln"}
 _BITWISE = {"bitwise_and": "BitAnd", "bitwise_or": "BitOr"}
+_BIT_FUNCTIONS = (*_BITWISE, "bitwise_xor", "invert")
+_SHIFTS = ("left_shift", "right_shift")
 _COMPARISONS = {
     "equal": "EQ",
     "not_equal": "NE",
@@ -24,6 +28,7 @@ _COMPARISONS = {
     "greater_equal": "GE",
 }
 _RING = ("add", "subtract", "multiply", "negative")  # their low bits depend on their operands' low bits alone
+_SIGNLESS = (*_RING, "equal", "not_equal", "left_shift")  # the same bits for signed and unsigned operands
 _SCALAR_UNIT = (*_RING, "divide")
 MAX_MULTIPLIED_POWER = 64
 
@@ -31,10 +36,11 @@ MAX_MULTIPLIED_POWER = 64
 class Selector:
     """Selects for one graph. `given` holds the machine nodes of an inlined routine's arguments."""
 
-    def __init__(self, given: Mapping[Node, Node] | None = None) -> None:
+    def __init__(self, wide: words.WideLanes, given: Mapping[Node, Node] | None = None) -> None:
+        self._wide = wide
         self.selected: dict[Node, Node] = dict(given or {})
         self._narrow: dict[tuple[Node, DType], Node] = {}
-        self.conversions = Conversions(lambda name, dtype, value: self._call((name, (dtype,)), [value])[0])
+        self.conversions = Conversions(lambda name, dtype, value: self._call((name, (dtype,)), [value])[0], wide)
 
     def select(self, roots: Iterable[Node]) -> None:
         for value in walk(roots, stop=lambda value: value in self.selected or _is_field(value)):
@@ -46,8 +52,8 @@ class Selector:
 
     def _select(self, value: Node) -> Node | None:
         dtype = DType.BOOL if value.type is Host.BOOL else value.dtype
-        if dtype is DType.FLOAT64 or dtype.category == "complex":
-            return None
+        if dtype in MOVED_ONLY and (value.op == "const" or _is_field(value)):
+            return _host_bits(value)
         if value.op == "const":
             return number(value.value, scalar_type(dtype))
         if _is_field(value):
@@ -75,12 +81,16 @@ class Selector:
                 return exponent and _two_to_the(exponent)
             case "round_cast":
                 return machine.cast(args[0], dtype, value.value)
+            case "word":
+                return words.split(args[0])[value.value]
+            case "from_words":
+                return words.join(*args)
             case "add_product":
                 return machine.instruction("Axpy", (machine.vector(args[0]), machine.vector(args[1]), args[2]), F32)
             case "if_any_above":
                 return machine.choose_by_size(args[0], value.value, args[1], args[2])
             case "spread":
-                return machine.unary("Spread", args[0]) if dtype.size == 4 else None
+                return machine.unary("Spread", args[0]) if dtype.size >= 4 else None
             case "fold":
                 folded = (machine.vector(args[0]), *args[1:])
                 return machine.instruction("Fold", folded, dtype, value.value) if dtype in (F32, I32) else None
@@ -98,6 +108,8 @@ class Selector:
         return self.conversions.convert(stored, DType.INT8, MASK) if value.type is DType.BOOL else stored
 
     def _choice(self, dtype: DType, condition: Node, a: Node, b: Node) -> Node:
+        if dtype.size >= 8 and not is_scalar(condition) and not (dtype.size == 8 and self._wide.are_native()):
+            return words.select(condition, a, b)
         if not dtype.is_integer or dtype.size >= 4 or all(map(is_scalar, (condition, a, b))):
             return machine.select(condition, a, b)
         if is_scalar(condition) or dtype.size == 2:
@@ -124,15 +136,38 @@ class Selector:
         return self._narrow.setdefault((value, dtype), chosen)
 
     def _function(self, name: str, dtype: DType, args: list[Node]) -> Node | None:
+        if dtype in MOVED_ONLY:
+            return None
         if name == "power" and args[1].op == "const" and (product := self._integer_power(dtype, *args)):
             return product
         if dtype is DType.BOOL:
             return _logic(name, args)
         if dtype.size < 4:
             return self._small_integers(name, dtype, args)
+        if dtype.size == 8:
+            return self._wide_integers(name, dtype, args)
         single = _float32(name, args) if dtype is F32 else _integers(name, dtype, args)
+        return single or self._routine(name, dtype, args)
+
+    def _wide_integers(self, name: str, dtype: DType, args: list[Node]) -> Node | None:
+        if name in _BIT_FUNCTIONS:
+            return _logic(name, args)
+        if self._wide.are_native() and (single := _integers(name, dtype, args)):
+            return single
+        if name in _SHIFTS and args[1].op == "const":
+            count = _shift_count(name, dtype, args[1].value)
+            return number(0, dtype) if count is None else words.shift(name, dtype, args[0], count)
+        if name in ("less", "greater", "less_equal"):
+            is_at_least = self._routine("greater_equal", dtype, args if name == "less" else args[::-1])
+            return is_at_least and (is_at_least if name == "less_equal" else machine.bit_not(is_at_least))
+        if dtype is not I64 and name in _SIGNLESS:
+            result = self._routine(name, I64, [machine.view(arg, I64) for arg in args])
+            return result and (result if result.type is MASK else machine.view(result, dtype))
+        return self._routine(name, dtype, args)
+
+    def _routine(self, name: str, dtype: DType, args: list[Node]) -> Node | None:
         key = name, (dtype,) * len(args)
-        return single or (self._call(key, args)[0] if library.exists(key) else None)
+        return self._call(key, args)[0] if library.exists(key) else None
 
     def _integer_power(self, dtype: DType, base: Node, exponent: Node) -> Node | None:
         power = exponent.value
@@ -142,15 +177,20 @@ class Selector:
             return None
         if power == 0:
             return number(1, carrier(dtype))
+
+        def times(a: Node, b: Node) -> Node:
+            wide = self._wide_integers("multiply", dtype, [a, b]) if dtype.size == 8 else None
+            return wide or machine.commutative("Mul", a, b)
+
         product = base
         for bit in f"{abs(int(power)):b}"[1:]:
             factors = [product, product, base] if bit == "1" else [product, product]
-            product = reduce(lambda a, b: machine.commutative("Mul", a, b), factors)
+            product = reduce(times, factors)
         return machine.binary("Div", number(1, F32), product) if power < 0 else product
 
     def _small_integers(self, name: str, dtype: DType, args: list[Node]) -> Node | None:
         conversions = self.conversions
-        if name in _BITWISE or name in ("bitwise_xor", "invert"):
+        if name in _BIT_FUNCTIONS:
             return _logic(name, [conversions.stored(arg, dtype) for arg in args])
         if name in _COMPARISONS:
             lanes = F16 if dtype.size == 1 else F32
@@ -174,7 +214,8 @@ class Selector:
             lanes = dtype if dtype is MASK else carrier(dtype)
             return [machine.instruction("call", tuple(map(machine.vector, args)), lanes, key)]
         parameters = zip(routine.parameters, key[1], args, strict=True)
-        inner = Selector({node("input", (), dtype, name, Level.TENSOR): arg for name, dtype, arg in parameters})
+        given = {node("input", (), dtype, name, Level.TENSOR): arg for name, dtype, arg in parameters}
+        inner = Selector(self._wide, given)
         inner.select(routine.results)
         return [inner.selected[result] for result in routine.results]
 
@@ -191,6 +232,17 @@ class Field:
 
 def _is_field(value: Node) -> bool:
     return isinstance(value.type, Host) or (value.op == "cast" and isinstance(value.args[0].type, Host))
+
+
+def _host_bits(value: Node) -> Node:
+    """A real number of the host's, as the bits of a float64 or complex element."""
+    real = numbers.cast(value.args[0] if value.args else value, F32 if value.type is DType.COMPLEX64 else DType.FLOAT64)
+    if real.op == "const":
+        bits = number(int.from_bytes(struct.pack("<f" if real.type is F32 else "<d", real.value), "little"), I64)
+    else:
+        source = numbers.cast(numbers.view(real, DType.UINT32 if real.type is F32 else I64), I64)
+        bits = node("field", (), I64, Field(source), Level.HOST)
+    return node("convert", (bits,), value.type) if value.type is DType.COMPLEX128 else bits
 
 
 def _is_power_of_two(power: Node) -> bool:
@@ -256,14 +308,14 @@ def _float32(name: str, args: list[Node]) -> Node | None:
 
 def _integers(name: str, dtype: DType, args: list[Node]) -> Node | None:
     """What instructions do directly for integers of 16 bits and more."""
-    if name in _BITWISE or name == "invert" or (name == "bitwise_xor" and dtype.size == 8):
+    if name in _BITWISE or name == "invert":
         return _logic(name, args)
     if name in ("equal", "not_equal"):
         equal = machine.compare("EQ", *args)
         return equal if name == "equal" else machine.bit_not(equal)
     if name in _COMPARISONS and dtype.size == 8:
         return machine.compare(_COMPARISONS[name], *args)
-    if name in ("left_shift", "right_shift") and args[1].op == "const":
+    if name in _SHIFTS and args[1].op == "const":
         return _shift(name, dtype, args[0], args[1].value)
     if name == "abs" and dtype in (I16, I64):
         return machine.commutative("Max", args[0], machine.negative(args[0]))
@@ -272,14 +324,19 @@ def _integers(name: str, dtype: DType, args: list[Node]) -> Node | None:
     return None if dtype is DType.UINT32 and name not in _RING else _arithmetic(name, args)
 
 
-def _shift(name: str, dtype: DType, value: Node, count: int) -> Node:
-    bits = 8 * dtype.size
-    if name == "right_shift" and dtype.category == "signed":
-        return machine.shift("ShiftRight", value, count if 0 <= count < bits else bits - 1)
-    if not 0 <= count < bits:
+def _shift_count(name: str, dtype: DType, count: int) -> int | None:
+    """The count within the width that gives the same result, or None if the result is 0."""
+    if 0 <= count < 8 * dtype.size:
+        return count
+    return 8 * dtype.size - 1 if name == "right_shift" and dtype.category == "signed" else None
+
+
+def _shift(name: str, dtype: DType, value: Node, written_count: int) -> Node:
+    count = _shift_count(name, dtype, written_count)
+    if count is None:
         return machine.vector(number(0, carrier(dtype)))
-    if name == "left_shift":
-        return machine.shift("ShiftLeft", value, count)
+    if name == "left_shift" or dtype.category == "signed":
+        return machine.shift("ShiftLeft" if name == "left_shift" else "ShiftRight", value, count)
     return machine.view(machine.shift("ShiftRight", machine.view(value, dtype), count), carrier(dtype))
 
 

@@ -1,6 +1,6 @@
 """Decides, for each SoC and signature, whether the AI Core or the AI CPU runs it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -11,7 +11,8 @@ from opgen.hardware.socs import FAMILIES
 from opgen.lower.legality import obstacle, runs_on
 from opgen.lower.lowering import Lowered, lower
 from opgen.lower.machine import Unsupported
-from opgen.lower.program import Program
+from opgen.lower.program import Program, for_targets
+from opgen.lower.target import Target
 from opgen.spec.model import Spec
 from opgen.spec.problems import Place, Problem, SpecProblems
 from opgen.spec.signatures import Engine, Signature, Support, allows_aicore, allows_aicpu
@@ -44,30 +45,36 @@ def place(spec: Spec, analysis: Analysis, stages: Mapping[Signature, Sequence[St
     support: dict[str, dict[Signature, Engine]] = {soc: {} for soc in spec.socs}
     programs: dict[Signature, tuple[Program, ...]] = {}
     problems: dict[tuple[Place, object], Problem] = {}
+    targets = {soc: Target.of(soc) for soc in spec.socs}
     for signature in analysis.formulas:
         dtypes = {signature.dtype_of(tensor) for tensor in (*spec.inputs.values(), *spec.outputs.values())}
         cut = stages[signature] if allows_aicore(spec, signature) else None
-        lowered = dict(enumerate(map(_lowered, cut))) if isinstance(cut, Sequence) else {}
-        for soc in spec.socs:
+        lowered = [_lowered(stage, targets.values()) for stage in cut] if isinstance(cut, Sequence) else []
+        running: dict[Target, list[Program]] = {}
+        for soc, target in targets.items():
             if not dtypes | {dtype for _, dtype in signature.bindings} <= FAMILIES[soc].dtypes:
                 continue
             fit = {
-                at: each.program
-                for at, each in lowered.items()
-                if isinstance(each, Lowered) and runs_on(each.program, soc)
+                at: each[target].program
+                for at, each in enumerate(lowered)
+                if not isinstance(each, Node) and runs_on(each[target].program, target)
             }
             if isinstance(cut, Sequence) and len(fit) == len(lowered):
                 support[soc][signature] = "aicore"
-                programs[signature] = tuple(fit.values())
+                running[target] = list(fit.values())
             elif cut is None or allows_aicpu(spec, signature):
                 support[soc][signature] = "aicpu"
             elif isinstance(cut, Problem):
                 problems.setdefault((cut.place, None), cut)
             else:
-                failed = lowered[at := min(lowered.keys() - fit.keys())]
-                value, lack = obstacle(failed, soc) if isinstance(failed, Lowered) else (failed, "")
+                failed = lowered[at := min(range(len(lowered)) - fit.keys())]
+                value, lack = (failed, "") if isinstance(failed, Node) else obstacle(failed[target], target)
                 where = cut[at].places.get(value) or Place(("compute",))
                 problems.setdefault((where, value.type), Problem(where, _refusal(value, lack, soc, signature)))
+        if running:
+            programs[signature] = tuple(
+                for_targets({target: each[at] for target, each in running.items()}) for at in range(len(lowered))
+            )
     if not problems:
         for index, soc in enumerate(spec.socs):
             if not support[soc]:
@@ -78,10 +85,10 @@ def place(spec: Spec, analysis: Analysis, stages: Mapping[Signature, Sequence[St
     return Placement(support, programs)
 
 
-def _lowered(stage: Stage) -> Lowered | Node:
-    """The program, or the node that no SoC can compute."""
+def _lowered(stage: Stage, targets: Iterable[Target]) -> Mapping[Target, Lowered] | Node:
+    """The program for each target, or the node that none can compute."""
     try:
-        return lower(stage.statements, stage.outputs)
+        return lower(stage.statements, stage.outputs, targets)
     except Unsupported as refusal:
         return refusal.value
 

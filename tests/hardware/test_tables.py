@@ -2,8 +2,9 @@ import pytest
 
 from opgen.dtypes import DType
 from opgen.errors import UsageError
-from opgen.hardware.instructions import CASTS, INSTRUCTIONS, cast_modes, supports
+from opgen.hardware.instructions import CASTS, INSTRUCTIONS
 from opgen.hardware.socs import CHIPS, FAMILIES, find_chip
+from opgen.lower.target import Target
 
 
 def test_a_family_name_finds_its_default_chip():
@@ -31,16 +32,16 @@ def test_ub_sizes_nest():
 
 
 def test_instructions_differ_by_family():
-    assert [name for name in FAMILIES if supports(name, "Add", DType.INT64)] == ["ascend950"]
-    assert [name for name in FAMILIES if not supports(name, "DataCopyPad", DType.FLOAT32)] == ["ascend310p"]
+    assert [name for name in FAMILIES if Target.of(name).has("Add", DType.INT64)] == ["ascend950"]
+    assert [name for name in FAMILIES if not Target.of(name).has("DataCopyPad", DType.FLOAT32)] == ["ascend310p"]
     with pytest.raises(KeyError):
-        supports("ascend910b", "Tanh", DType.FLOAT32)
+        Target.of("ascend910b").has("Tanh", DType.FLOAT32)
 
 
 def test_cast_modes():
-    assert cast_modes("ascend310p", DType.FLOAT32, DType.FLOAT16) == {"NONE", "ODD"}
-    assert "NONE" not in cast_modes("ascend910b", DType.FLOAT32, DType.BFLOAT16)
-    assert not cast_modes("ascend910b", DType.INT8, DType.FLOAT32)
+    assert Target.of("ascend310p").cast_modes(DType.FLOAT32, DType.FLOAT16) == {"NONE", "ODD"}
+    assert "NONE" not in Target.of("ascend910b").cast_modes(DType.FLOAT32, DType.BFLOAT16)
+    assert not Target.of("ascend910b").cast_modes(DType.INT8, DType.FLOAT32)
 
 
 @pytest.mark.parametrize("family", FAMILIES.values(), ids=FAMILIES)

@@ -5,20 +5,22 @@ import pytest
 from opgen.formula import analyse
 from opgen.lower.lowering import lower
 from opgen.lower.program import Barrier, Instruction, flatten
+from opgen.lower.target import Target
 from opgen.spec.loader import parse_spec
 
 
-def program_of(compute, dtype="float32"):
+def program_of(compute, dtype="float32", soc="ascend910b"):
+    target = Target.of(soc)
     file = parse_spec(
         f"spec: 1\nname: Subject\ninputs: {{a: {dtype}, b: {dtype}}}\noutputs: {{y: {dtype}}}\n"
         f"attrs: {{p: {{type: float, default: 2.0}}}}\ncompute: {compute}\n"
     )
     (formula,) = analyse(file.spec).formulas.values()
-    return lower(formula.statements, formula.outputs).program
+    return lower(formula.statements, formula.outputs, [target])[target].program
 
 
-def listing(compute, dtype="float32"):
-    steps = [step for step in flatten(program_of(compute, dtype).steps) if isinstance(step, Instruction | Barrier)]
+def listing(compute, dtype="float32", soc="ascend910b"):
+    steps = [step for step in flatten(program_of(compute, dtype, soc).steps) if isinstance(step, Instruction | Barrier)]
     return " ".join("|" if isinstance(step, Barrier) else step.node.op for step in steps)
 
 

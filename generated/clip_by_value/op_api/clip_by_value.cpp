@@ -22,7 +22,7 @@ static constexpr ClipByValueSignature kSignatures[] = {
     {ge::DT_INT32, opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950 | opapi::kAscend310P,
      opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950 | opapi::kAscend310P},
     {ge::DT_INT64, opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950 | opapi::kAscend310P,
-     opapi::kAscend950},
+     opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950},
 };
 
 const ClipByValueSignature* FindClipByValueSignature(op::DataType typeT)

@@ -11,6 +11,7 @@
 namespace optiling {
 namespace {
 
+using platform_ascendc::SocVersion;
 using ClipByValueTiler = opgen::ElementwiseTiler<10>;
 
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
@@ -39,7 +40,7 @@ opgen::Choices ChoicesForClipByValue()
 }
 
 // The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForClipByValue(ge::DataType typeT)
+opgen::ComputeNeed NeedForClipByValue(ge::DataType typeT, SocVersion soc)
 {
     if (typeT == ge::DT_FLOAT16) {
         return {0, 4, 0, 0, 2, 1};
@@ -48,7 +49,8 @@ opgen::ComputeNeed NeedForClipByValue(ge::DataType typeT)
         return {2, 4, 0, 0, 6, 6};
     }
     if (typeT == ge::DT_INT64) {
-        return {0, 4, 0, 0, 2, 4};
+        return soc == SocVersion::ASCEND910B ? opgen::ComputeNeed{7, 8, 3, opgen::SELECT_BYTES, 50, 70}
+                                             : opgen::ComputeNeed{0, 4, 0, 0, 2, 4};
     }
     return {0, 4, 0, 0, 2, 2};
 }
@@ -73,11 +75,12 @@ ge::graphStatus TilingForClipByValue(gert::TilingContext* context)
     workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
+    const SocVersion soc = platform.GetSocVersion();
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
 
-    ClipByValueTiler tiler(machine, ChoicesForClipByValue(), NeedForClipByValue(typeT),
+    ClipByValueTiler tiler(machine, ChoicesForClipByValue(), NeedForClipByValue(typeT, soc),
                            opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {

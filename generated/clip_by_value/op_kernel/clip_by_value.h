@@ -7,8 +7,10 @@
 #include "kernel_operator.h"
 #if __has_include("../../opgen_common/op_kernel/opgen_broadcast.h")
 #include "../../opgen_common/op_kernel/opgen_broadcast.h"
+#include "../../opgen_common/op_kernel/opgen_words.h"
 #else // as CANN's build lays kernels out
 #include "../opgen_common/opgen_broadcast.h"
+#include "../opgen_common/opgen_words.h"
 #endif
 #include "clip_by_value_tiling_data.h"
 
@@ -92,6 +94,137 @@ private:
 
             // The next tile reuses the scratch.
             PipeBarrier<PIPE_V>();
+        } else if constexpr (IS<T, int64_t>) {
+#if __CCE_AICORE__ == 310
+            // y = maximum(minimum(x, clip_value_max), clip_value_min)
+            Min(y, x, clipValueMax, count);
+            PipeBarrier<PIPE_V>();
+            Max(y, y, clipValueMin, count);
+#else
+            // y = maximum(minimum(x, clip_value_max), clip_value_min)
+            const LocalTensor<int32_t> xLow = scratch_.Slot<int32_t>(0);
+            LowWords(xLow, x, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<int32_t> term = scratch_.Slot<int32_t>(1);
+            Adds(term, xLow, static_cast<int32_t>(0x80000000), count);
+            const LocalTensor<int32_t> clipValueMaxLow = scratch_.Slot<int32_t>(2);
+            LowWords(clipValueMaxLow, clipValueMax, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<int32_t> term2 = scratch_.Slot<int32_t>(4);
+            Adds(term2, clipValueMaxLow, static_cast<int32_t>(0x80000000), count);
+            PipeBarrier<PIPE_V>();
+            Min(term, term, term2, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<uint8_t> mask = scratch_.Mask(0);
+            Compare(mask, term, term2, CMPMODE::EQ, WholeRepeats(count));
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<int32_t> xHigh = scratch_.Slot<int32_t>(1);
+            HighWords(xHigh, x, count);
+            const LocalTensor<int32_t> clipValueMaxHigh = scratch_.Slot<int32_t>(4);
+            HighWords(clipValueMaxHigh, clipValueMax, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<uint8_t> mask2 = scratch_.Mask(1);
+            Compare(mask2, xHigh, clipValueMaxHigh, CMPMODE::EQ, WholeRepeats(count));
+            PipeBarrier<PIPE_V>();
+            MaskAnd(mask, mask2, mask, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<uint8_t> mask3 = scratch_.Mask(1);
+            MaskNot(mask3, mask2, count);
+            const LocalTensor<int32_t> term3 = scratch_.Slot<int32_t>(3);
+            Min(term3, xHigh, clipValueMaxHigh, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<uint8_t> mask4 = scratch_.Mask(2);
+            Compare(mask4, term3, clipValueMaxHigh, CMPMODE::EQ, WholeRepeats(count));
+            PipeBarrier<PIPE_V>();
+            MaskAnd(mask3, mask3, mask4, count);
+            PipeBarrier<PIPE_V>();
+            MaskOr(mask, mask, mask3, count);
+            const LocalTensor<int32_t> filled = scratch_.Slot<int32_t>(3);
+            Duplicate(filled, -1, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<int32_t> chosen = scratch_.Slot<int32_t>(5);
+            SelectBitsScalar(chosen, mask, filled, 0, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<int32_t> term4 = scratch_.Slot<int32_t>(6);
+            BitNot(term4, chosen, count);
+            PipeBarrier<PIPE_V>();
+            BitAnd(term4, term4, xLow, count);
+            const LocalTensor<int32_t> term5 = scratch_.Slot<int32_t>(2);
+            BitAnd(term5, chosen, clipValueMaxLow, count);
+            PipeBarrier<PIPE_V>();
+            BitOr(term5, term5, term4, count);
+            PipeBarrier<PIPE_V>();
+            Adds(term5, term5, static_cast<int32_t>(0x80000000), count);
+            const LocalTensor<int32_t> term6 = scratch_.Slot<int32_t>(0);
+            LowWords(term6, clipValueMin, count);
+            PipeBarrier<PIPE_V>();
+            Adds(term6, term6, static_cast<int32_t>(0x80000000), count);
+            PipeBarrier<PIPE_V>();
+            Min(term5, term5, term6, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<uint8_t> mask5 = scratch_.Mask(0);
+            Compare(mask5, term5, term6, CMPMODE::EQ, WholeRepeats(count));
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<int32_t> term7 = scratch_.Slot<int32_t>(0);
+            ShiftRight(term7, chosen, 31, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<int32_t> term8 = scratch_.Slot<int32_t>(2);
+            BitNot(term8, term7, count);
+            PipeBarrier<PIPE_V>();
+            BitAnd(term8, term8, xHigh, count);
+            const LocalTensor<int32_t> term9 = scratch_.Slot<int32_t>(0);
+            BitAnd(term9, term7, clipValueMaxHigh, count);
+            PipeBarrier<PIPE_V>();
+            BitOr(term9, term9, term8, count);
+            const LocalTensor<int32_t> clipValueMinHigh = scratch_.Slot<int32_t>(1);
+            HighWords(clipValueMinHigh, clipValueMin, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<uint8_t> mask6 = scratch_.Mask(1);
+            Compare(mask6, term9, clipValueMinHigh, CMPMODE::EQ, WholeRepeats(count));
+            PipeBarrier<PIPE_V>();
+            MaskAnd(mask5, mask6, mask5, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<uint8_t> mask7 = scratch_.Mask(1);
+            MaskNot(mask7, mask6, count);
+            const LocalTensor<int32_t> term10 = scratch_.Slot<int32_t>(0);
+            Min(term10, term9, clipValueMinHigh, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<uint8_t> mask8 = scratch_.Mask(2);
+            Compare(mask8, term10, clipValueMinHigh, CMPMODE::EQ, WholeRepeats(count));
+            PipeBarrier<PIPE_V>();
+            MaskAnd(mask7, mask7, mask8, count);
+            PipeBarrier<PIPE_V>();
+            MaskOr(mask5, mask5, mask7, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<int32_t> chosen2 = scratch_.Slot<int32_t>(3);
+            SelectBitsScalar(chosen2, mask5, filled, 0, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<int64_t> chosenInt64 = As<int64_t>(y);
+            Cast(chosenInt64, chosen2, RoundMode::CAST_NONE, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<int64_t> term11 = scratch_.Slot<int64_t>(0);
+            BitNot(term11, chosenInt64, count);
+            PipeBarrier<PIPE_V>();
+            BitAnd(term11, term11, clipValueMin, count);
+            const LocalTensor<int64_t> chosenInt64V2 = scratch_.Slot<int64_t>(1);
+            Cast(chosenInt64V2, chosen, RoundMode::CAST_NONE, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<int64_t> term12 = scratch_.Slot<int64_t>(2);
+            BitNot(term12, chosenInt64V2, count);
+            PipeBarrier<PIPE_V>();
+            BitAnd(term12, term12, x, count);
+            const LocalTensor<int64_t> least = scratch_.Slot<int64_t>(1);
+            BitAnd(least, chosenInt64V2, clipValueMax, count);
+            PipeBarrier<PIPE_V>();
+            BitOr(least, least, term12, count);
+            PipeBarrier<PIPE_V>();
+            BitAnd(y, chosenInt64, least, count);
+            PipeBarrier<PIPE_V>();
+            BitOr(y, y, term11, count);
+
+            // The next tile reuses the scratch.
+            PipeBarrier<PIPE_V>();
+#endif
         } else {
             // y = maximum(minimum(x, clip_value_max), clip_value_min)
             Min(y, x, clipValueMax, count);

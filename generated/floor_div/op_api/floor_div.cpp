@@ -25,7 +25,8 @@ static constexpr FloorDivSignature kSignatures[] = {
      opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950 | opapi::kAscend310P},
     {ge::DT_INT32, opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950 | opapi::kAscend310P,
      opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950 | opapi::kAscend310P},
-    {ge::DT_INT64, opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950 | opapi::kAscend310P, opapi::kNoSoc},
+    {ge::DT_INT64, opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950 | opapi::kAscend310P,
+     opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950},
 };
 
 const FloorDivSignature* FindFloorDivSignature(op::DataType typeT)

@@ -47,6 +47,9 @@ opgen::ComputeNeed NeedForFloorDiv(ge::DataType typeT)
     if (typeT == ge::DT_INT32) {
         return {2, 4, 1, opgen::SELECT_BYTES, 19, 22};
     }
+    if (typeT == ge::DT_INT64) {
+        return {13, 8, 1, opgen::SELECT_BYTES, 246, 367};
+    }
     if (typeT == ge::DT_FLOAT16 || typeT == ge::DT_BF16) {
         return {12, 4, 2, opgen::SELECT_BYTES, 61, 63};
     }

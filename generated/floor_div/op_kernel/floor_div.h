@@ -11,6 +11,11 @@
 #include "../opgen_common/opgen_broadcast.h"
 #endif
 #include "opgen_routines.h"
+#if __has_include("../../opgen_common/op_kernel/opgen_words.h")
+#include "../../opgen_common/op_kernel/opgen_words.h"
+#else // as CANN's build lays kernels out
+#include "../opgen_common/opgen_words.h"
+#endif
 #include "floor_div_tiling_data.h"
 
 namespace opgen {
@@ -135,6 +140,12 @@ private:
         } else if constexpr (IS<T, int32_t>) {
             // y = x1 // x2
             routines::FloorDivideInt32(y, x1, x2, scratch_, count);
+        } else if constexpr (IS<T, int64_t>) {
+            // y = x1 // x2
+            routines::FloorDivideInt64(y, x1, x2, scratch_, count);
+
+            // The next tile reuses the scratch.
+            PipeBarrier<PIPE_V>();
         } else {
             // y = x1 // x2
             const LocalTensor<float> x1Float = scratch_.Slot<float>(0);

@@ -8,10 +8,10 @@
 #define OPGEN_ROUTINES_H
 
 #include "kernel_operator.h"
-#if __has_include("../../opgen_common/op_kernel/opgen_vector_ops.h")
-#include "../../opgen_common/op_kernel/opgen_vector_ops.h"
+#if __has_include("../../opgen_common/op_kernel/opgen_words.h")
+#include "../../opgen_common/op_kernel/opgen_words.h"
 #else // as CANN's build lays kernels out
-#include "../opgen_common/opgen_vector_ops.h"
+#include "../opgen_common/opgen_words.h"
 #endif
 
 namespace opgen {
@@ -204,6 +204,327 @@ __aicore__ inline void FloorDivide(const LocalTensor<float>& result, const Local
     CompareScalar(isBelow, magnitude3, 67108864.0f, CMPMODE::LT, WholeRepeats(count));
     PipeBarrier<PIPE_V>();
     Select(result, isBelow, floored2, huge, SELMODE::VSEL_TENSOR_TENSOR_MODE, count);
+}
+
+// The upper word of the unsigned product, from the products of 16-bit halves.
+template <typename = void>
+__aicore__ inline void HighProduct(const LocalTensor<int32_t>& result, const LocalTensor<int32_t>& a,
+                                   const LocalTensor<int32_t>& b, const Scratch& scratch, uint32_t count)
+{
+    // a_low = a & 0xFFFF
+    const LocalTensor<int32_t> filled = scratch.Slot<int32_t>(0);
+    Duplicate(filled, 0xFFFF, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<int32_t> aLow = scratch.Slot<int32_t>(1);
+    BitAnd(aLow, a, filled, count);
+
+    // b_low = b & 0xFFFF
+    const LocalTensor<int32_t> bLow = scratch.Slot<int32_t>(2);
+    BitAnd(bLow, b, filled, count);
+    PipeBarrier<PIPE_V>();
+
+    // first = shifted_down(a_low * b_low) + shifted_down(a) * b_low
+    const LocalTensor<int32_t> product = scratch.Slot<int32_t>(3);
+    Mul(product, aLow, bLow, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<uint32_t> shiftedDownValue = scratch.Slot<uint32_t>(3);
+    ShiftRight(shiftedDownValue, As<uint32_t>(product), static_cast<uint32_t>(16), count);
+    const LocalTensor<uint32_t> shiftedDownValue2 = As<uint32_t>(result);
+    ShiftRight(shiftedDownValue2, As<uint32_t>(a), static_cast<uint32_t>(16), count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<int32_t> product2 = scratch.Slot<int32_t>(2);
+    Mul(product2, As<int32_t>(shiftedDownValue2), bLow, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<int32_t> first = scratch.Slot<int32_t>(3);
+    Add(first, As<int32_t>(shiftedDownValue), product2, count);
+    PipeBarrier<PIPE_V>();
+
+    // second = (first & 0xFFFF) + a_low * shifted_down(b)
+    const LocalTensor<int32_t> second = scratch.Slot<int32_t>(0);
+    BitAnd(second, first, filled, count);
+    const LocalTensor<uint32_t> shiftedDownValue3 = scratch.Slot<uint32_t>(2);
+    ShiftRight(shiftedDownValue3, As<uint32_t>(b), static_cast<uint32_t>(16), count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<int32_t> product3 = scratch.Slot<int32_t>(1);
+    Mul(product3, aLow, As<int32_t>(shiftedDownValue3), count);
+    PipeBarrier<PIPE_V>();
+    Add(second, second, product3, count);
+    PipeBarrier<PIPE_V>();
+
+    // return shifted_down(a) * shifted_down(b) + shifted_down(first) + shifted_down(second)
+    const LocalTensor<uint32_t> shiftedDownValue4 = scratch.Slot<uint32_t>(0);
+    ShiftRight(shiftedDownValue4, As<uint32_t>(second), static_cast<uint32_t>(16), count);
+    const LocalTensor<uint32_t> shiftedDownValue5 = scratch.Slot<uint32_t>(3);
+    ShiftRight(shiftedDownValue5, As<uint32_t>(first), static_cast<uint32_t>(16), count);
+    Mul(result, As<int32_t>(shiftedDownValue2), As<int32_t>(shiftedDownValue3), count);
+    PipeBarrier<PIPE_V>();
+    Add(result, result, As<int32_t>(shiftedDownValue5), count);
+    PipeBarrier<PIPE_V>();
+    Add(result, result, As<int32_t>(shiftedDownValue4), count);
+}
+
+// -1 where the unsigned sum of a and b, which is total, has wrapped; otherwise 0.
+template <typename = void>
+__aicore__ inline void Carry(const LocalTensor<int32_t>& result, const LocalTensor<int32_t>& a,
+                             const LocalTensor<int32_t>& b, const LocalTensor<int32_t>& total, const Scratch& scratch,
+                             uint32_t count)
+{
+    // return ((a & b) | ((a | b) & ~total)) >> 31
+    const LocalTensor<int32_t> both = scratch.Slot<int32_t>(0);
+    BitOr(both, a, b, count);
+    const LocalTensor<int32_t> inverted = scratch.Slot<int32_t>(1);
+    BitNot(inverted, total, count);
+    PipeBarrier<PIPE_V>();
+    BitAnd(both, both, inverted, count);
+    BitAnd(result, a, b, count);
+    PipeBarrier<PIPE_V>();
+    BitOr(result, result, both, count);
+    PipeBarrier<PIPE_V>();
+    ShiftRight(result, result, 31, count);
+}
+
+// total - a * b.
+template <typename = void>
+__aicore__ inline void MinusProduct(const LocalTensor<int64_t>& result, const LocalTensor<int64_t>& total,
+                                    const LocalTensor<int64_t>& a, const LocalTensor<int64_t>& b,
+                                    const Scratch& scratch, uint32_t count)
+{
+#if __CCE_AICORE__ == 310
+    // return total - a * b
+    Mul(result, a, b, count);
+    PipeBarrier<PIPE_V>();
+    Sub(result, total, result, count);
+#else
+    // return total - a * b
+    const LocalTensor<int32_t> aLow = scratch.Slot<int32_t>(0);
+    LowWords(aLow, a, count);
+    const LocalTensor<int32_t> bLow = scratch.Slot<int32_t>(1);
+    LowWords(bLow, b, count);
+    const LocalTensor<int32_t> productHigh = scratch.Slot<int32_t>(2);
+    routines::HighProduct(productHigh, aLow, bLow, scratch.Above(3, 0), count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<int32_t> term = scratch.Slot<int32_t>(3);
+    HighWords(term, a, count);
+    PipeBarrier<PIPE_V>();
+    Mul(term, term, bLow, count);
+    PipeBarrier<PIPE_V>();
+    Add(productHigh, productHigh, term, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<int32_t> term2 = scratch.Slot<int32_t>(3);
+    HighWords(term2, b, count);
+    PipeBarrier<PIPE_V>();
+    Mul(term2, aLow, term2, count);
+    PipeBarrier<PIPE_V>();
+    Add(productHigh, productHigh, term2, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<int32_t> resultHigh = scratch.Slot<int32_t>(3);
+    HighWords(resultHigh, total, count);
+    PipeBarrier<PIPE_V>();
+    Sub(resultHigh, resultHigh, productHigh, count);
+    const LocalTensor<int32_t> productLow = scratch.Slot<int32_t>(0);
+    Mul(productLow, aLow, bLow, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<int32_t> totalLow = scratch.Slot<int32_t>(1);
+    LowWords(totalLow, total, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<int32_t> resultLow = scratch.Slot<int32_t>(2);
+    Sub(resultLow, totalLow, productLow, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<int32_t> term3 = scratch.Slot<int32_t>(4);
+    routines::Carry(term3, resultLow, productLow, totalLow, scratch.Above(5, 0), count);
+    PipeBarrier<PIPE_V>();
+    Add(resultHigh, resultHigh, term3, count);
+    JoinWords(result, resultLow, resultHigh, scratch.Above(4, 0), count);
+#endif
+}
+
+// Divides in float32, then three times divides the exact remainder, which corrects 22 more bits of the
+// quotient.
+template <typename = void>
+__aicore__ inline void FloorDivideInt64(const LocalTensor<int64_t>& result, const LocalTensor<int64_t>& a,
+                                        const LocalTensor<int64_t>& b, const Scratch& scratch, uint32_t count)
+{
+#if __CCE_AICORE__ == 310
+    // divisor = cast(b, float32)
+    const LocalTensor<float> divisor = scratch.Slot<float>(0);
+    Cast(divisor, b, ROUND_NEAREST, count);
+    PipeBarrier<PIPE_V>();
+
+    // divisor = where(abs(divisor) > 0.0, divisor, inf)
+    const LocalTensor<float> magnitude = scratch.Slot<float>(1);
+    Abs(magnitude, divisor, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<uint8_t> isAbove = scratch.Mask(0);
+    CompareScalar(isAbove, magnitude, 0.0f, CMPMODE::GT, WholeRepeats(count));
+    PipeBarrier<PIPE_V>();
+    Select(divisor, isAbove, divisor, Infinity(), SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+
+    // quotient = to_int64(cast(a, float32) / divisor, "trunc")
+    const LocalTensor<float> quotient = scratch.Slot<float>(1);
+    Cast(quotient, a, ROUND_NEAREST, count);
+    PipeBarrier<PIPE_V>();
+    Div(quotient, quotient, divisor, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<int64_t> quotient2 = As<int64_t>(result);
+    Cast(quotient2, quotient, RoundMode::CAST_TRUNC, count);
+    PipeBarrier<PIPE_V>();
+
+    // quotient = quotient + to_int64(cast(minus_product(a, quotient, b), float32) / divisor, "rint")
+    const LocalTensor<int64_t> minusProductValue = scratch.Slot<int64_t>(1);
+    routines::MinusProduct(minusProductValue, a, quotient2, b, scratch.Above(2, 0), count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<float> quotient3 = scratch.Slot<float>(2);
+    Cast(quotient3, minusProductValue, ROUND_NEAREST, count);
+    PipeBarrier<PIPE_V>();
+    Div(quotient3, quotient3, divisor, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<int64_t> quotientInt64 = scratch.Slot<int64_t>(1);
+    Cast(quotientInt64, quotient3, RoundMode::CAST_RINT, count);
+    PipeBarrier<PIPE_V>();
+    Add(quotient2, quotient2, quotientInt64, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<int64_t> minusProductValue2 = scratch.Slot<int64_t>(1);
+    routines::MinusProduct(minusProductValue2, a, quotient2, b, scratch.Above(2, 0), count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<float> quotient4 = scratch.Slot<float>(2);
+    Cast(quotient4, minusProductValue2, ROUND_NEAREST, count);
+    PipeBarrier<PIPE_V>();
+    Div(quotient4, quotient4, divisor, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<int64_t> quotientInt64V2 = scratch.Slot<int64_t>(1);
+    Cast(quotientInt64V2, quotient4, RoundMode::CAST_RINT, count);
+    PipeBarrier<PIPE_V>();
+    Add(quotient2, quotient2, quotientInt64V2, count);
+    PipeBarrier<PIPE_V>();
+
+    // return quotient + to_int64(cast(minus_product(a, quotient, b), float32) / divisor, "floor")
+    const LocalTensor<int64_t> minusProductValue3 = scratch.Slot<int64_t>(1);
+    routines::MinusProduct(minusProductValue3, a, quotient2, b, scratch.Above(2, 0), count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<float> quotient5 = scratch.Slot<float>(2);
+    Cast(quotient5, minusProductValue3, ROUND_NEAREST, count);
+    PipeBarrier<PIPE_V>();
+    Div(quotient5, quotient5, divisor, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<int64_t> quotientInt64V3 = scratch.Slot<int64_t>(0);
+    Cast(quotientInt64V3, quotient5, RoundMode::CAST_FLOOR, count);
+    PipeBarrier<PIPE_V>();
+    Add(result, quotient2, quotientInt64V3, count);
+#else
+    // divisor = cast(b, float32)
+    const LocalTensor<float> divisor = scratch.Slot<float>(0);
+    Cast(divisor, b, ROUND_NEAREST, count);
+    PipeBarrier<PIPE_V>();
+
+    // divisor = where(abs(divisor) > 0.0, divisor, inf)
+    const LocalTensor<float> magnitude = scratch.Slot<float>(1);
+    Abs(magnitude, divisor, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<uint8_t> isAbove = scratch.Mask(0);
+    CompareScalar(isAbove, magnitude, 0.0f, CMPMODE::GT, WholeRepeats(count));
+    PipeBarrier<PIPE_V>();
+    Select(divisor, isAbove, divisor, Infinity(), SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+
+    // quotient = to_int64(cast(a, float32) / divisor, "trunc")
+    const LocalTensor<float> quotient = scratch.Slot<float>(1);
+    Cast(quotient, a, ROUND_NEAREST, count);
+    PipeBarrier<PIPE_V>();
+    Div(quotient, quotient, divisor, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<int64_t> quotient2 = scratch.Slot<int64_t>(2);
+    Cast(quotient2, quotient, RoundMode::CAST_TRUNC, count);
+    PipeBarrier<PIPE_V>();
+
+    // quotient = quotient + to_int64(cast(minus_product(a, quotient, b), float32) / divisor, "rint")
+    const LocalTensor<int64_t> minusProductValue = scratch.Slot<int64_t>(1);
+    routines::MinusProduct(minusProductValue, a, quotient2, b, scratch.Above(3, 0), count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<float> quotient3 = scratch.Slot<float>(3);
+    Cast(quotient3, minusProductValue, ROUND_NEAREST, count);
+    PipeBarrier<PIPE_V>();
+    Div(quotient3, quotient3, divisor, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<int64_t> quotientInt64 = scratch.Slot<int64_t>(1);
+    Cast(quotientInt64, quotient3, RoundMode::CAST_RINT, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<int32_t> quotientInt64Low = scratch.Slot<int32_t>(3);
+    LowWords(quotientInt64Low, quotientInt64, count);
+    const LocalTensor<int32_t> quotientLow = scratch.Slot<int32_t>(4);
+    LowWords(quotientLow, quotient2, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<int32_t> quotientLow2 = scratch.Slot<int32_t>(5);
+    Add(quotientLow2, quotientLow, quotientInt64Low, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<int32_t> term = scratch.Slot<int32_t>(6);
+    routines::Carry(term, quotientLow, quotientInt64Low, quotientLow2, scratch.Above(7, 0), count);
+    const LocalTensor<int32_t> quotientInt64High = scratch.Slot<int32_t>(3);
+    HighWords(quotientInt64High, quotientInt64, count);
+    const LocalTensor<int32_t> quotientHigh = scratch.Slot<int32_t>(4);
+    HighWords(quotientHigh, quotient2, count);
+    PipeBarrier<PIPE_V>();
+    Add(quotientHigh, quotientHigh, quotientInt64High, count);
+    PipeBarrier<PIPE_V>();
+    Sub(quotientHigh, quotientHigh, term, count);
+    const LocalTensor<int64_t> quotient4 = scratch.Slot<int64_t>(1);
+    JoinWords(quotient4, quotientLow2, quotientHigh, scratch.Above(6, 0), count);
+    const LocalTensor<int64_t> minusProductValue2 = scratch.Slot<int64_t>(2);
+    routines::MinusProduct(minusProductValue2, a, quotient4, b, scratch.Above(6, 0), count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<float> quotient5 = scratch.Slot<float>(1);
+    Cast(quotient5, minusProductValue2, ROUND_NEAREST, count);
+    PipeBarrier<PIPE_V>();
+    Div(quotient5, quotient5, divisor, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<int64_t> quotientInt64V2 = scratch.Slot<int64_t>(2);
+    Cast(quotientInt64V2, quotient5, RoundMode::CAST_RINT, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<int32_t> quotientInt64Low2 = scratch.Slot<int32_t>(6);
+    LowWords(quotientInt64Low2, quotientInt64V2, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<int32_t> quotientLow3 = scratch.Slot<int32_t>(1);
+    Add(quotientLow3, quotientLow2, quotientInt64Low2, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<int32_t> term2 = scratch.Slot<int32_t>(3);
+    routines::Carry(term2, quotientLow2, quotientInt64Low2, quotientLow3, scratch.Above(7, 0), count);
+    const LocalTensor<int32_t> quotientInt64High2 = scratch.Slot<int32_t>(5);
+    HighWords(quotientInt64High2, quotientInt64V2, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<int32_t> quotientHigh2 = scratch.Slot<int32_t>(4);
+    Add(quotientHigh2, quotientHigh, quotientInt64High2, count);
+    PipeBarrier<PIPE_V>();
+    Sub(quotientHigh2, quotientHigh2, term2, count);
+    const LocalTensor<int64_t> quotient6 = scratch.Slot<int64_t>(2);
+    JoinWords(quotient6, quotientLow3, quotientHigh2, scratch.Above(5, 0), count);
+
+    // return quotient + to_int64(cast(minus_product(a, quotient, b), float32) / divisor, "floor")
+    const LocalTensor<int64_t> minusProductValue3 = scratch.Slot<int64_t>(3);
+    routines::MinusProduct(minusProductValue3, a, quotient6, b, scratch.Above(5, 0), count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<float> quotient7 = scratch.Slot<float>(5);
+    Cast(quotient7, minusProductValue3, ROUND_NEAREST, count);
+    PipeBarrier<PIPE_V>();
+    Div(quotient7, quotient7, divisor, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<int64_t> quotientInt64V3 = scratch.Slot<int64_t>(0);
+    Cast(quotientInt64V3, quotient7, RoundMode::CAST_FLOOR, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<int32_t> quotientInt64Low3 = scratch.Slot<int32_t>(2);
+    LowWords(quotientInt64Low3, quotientInt64V3, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<int32_t> resultLow = scratch.Slot<int32_t>(3);
+    Add(resultLow, quotientLow3, quotientInt64Low3, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<int32_t> term3 = scratch.Slot<int32_t>(5);
+    routines::Carry(term3, quotientLow3, quotientInt64Low3, resultLow, scratch.Above(6, 0), count);
+    const LocalTensor<int32_t> quotientInt64High3 = scratch.Slot<int32_t>(1);
+    HighWords(quotientInt64High3, quotientInt64V3, count);
+    PipeBarrier<PIPE_V>();
+    const LocalTensor<int32_t> resultHigh = scratch.Slot<int32_t>(4);
+    Add(resultHigh, quotientHigh2, quotientInt64High3, count);
+    PipeBarrier<PIPE_V>();
+    Sub(resultHigh, resultHigh, term3, count);
+    JoinWords(result, resultLow, resultHigh, scratch.Above(5, 0), count);
+#endif
 }
 
 } // namespace routines

@@ -21,7 +21,8 @@ static constexpr FloorModSignature kSignatures[] = {
      opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950 | opapi::kAscend310P},
     {ge::DT_INT32, opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950 | opapi::kAscend310P,
      opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950 | opapi::kAscend310P},
-    {ge::DT_INT64, opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950 | opapi::kAscend310P, opapi::kNoSoc},
+    {ge::DT_INT64, opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950 | opapi::kAscend310P,
+     opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950},
 };
 
 const FloorModSignature* FindFloorModSignature(op::DataType typeT)

@@ -47,6 +47,9 @@ opgen::ComputeNeed NeedForFloorMod(ge::DataType typeT)
     if (typeT == ge::DT_INT32) {
         return {2, 4, 1, opgen::SELECT_BYTES, 25, 28};
     }
+    if (typeT == ge::DT_INT64) {
+        return {15, 8, 2, opgen::SELECT_BYTES, 307, 458};
+    }
     return {14, 4, 3, opgen::SELECT_BYTES, 123, 123};
 }
 

@@ -11,6 +11,7 @@
 namespace optiling {
 namespace {
 
+using platform_ascendc::SocVersion;
 using GreaterTiler = opgen::ElementwiseTiler<7>;
 
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
@@ -39,7 +40,7 @@ opgen::Choices ChoicesForGreater()
 }
 
 // The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForGreater(ge::DataType typeT)
+opgen::ComputeNeed NeedForGreater(ge::DataType typeT, SocVersion soc)
 {
     if (typeT == ge::DT_FLOAT16) {
         return {1, 4, 1, opgen::SELECT_BYTES, 4, 2};
@@ -56,10 +57,15 @@ opgen::ComputeNeed NeedForGreater(ge::DataType typeT)
     if (typeT == ge::DT_INT32) {
         return {1, 4, 1, opgen::SELECT_BYTES, 5, 4};
     }
-    if (typeT == ge::DT_INT8 || typeT == ge::DT_UINT8) {
-        return {2, 4, 1, opgen::SELECT_BYTES, 6, 3};
+    if (typeT == ge::DT_INT64) {
+        return soc == SocVersion::ASCEND910B ? opgen::ComputeNeed{2, 4, 3, opgen::SELECT_BYTES, 18, 25}
+                                             : opgen::ComputeNeed{1, 4, 1, opgen::SELECT_BYTES, 4, 4};
     }
-    return {1, 4, 1, opgen::SELECT_BYTES, 4, 4};
+    if (typeT == ge::DT_UINT64) {
+        return soc == SocVersion::ASCEND910B ? opgen::ComputeNeed{2, 4, 3, opgen::SELECT_BYTES, 20, 27}
+                                             : opgen::ComputeNeed{1, 4, 1, opgen::SELECT_BYTES, 4, 4};
+    }
+    return {2, 4, 1, opgen::SELECT_BYTES, 6, 3};
 }
 
 ge::graphStatus TilingForGreater(gert::TilingContext* context)
@@ -82,11 +88,12 @@ ge::graphStatus TilingForGreater(gert::TilingContext* context)
     workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
+    const SocVersion soc = platform.GetSocVersion();
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
 
-    GreaterTiler tiler(machine, ChoicesForGreater(), NeedForGreater(typeT), opcall::ElementCount(call.yShape));
+    GreaterTiler tiler(machine, ChoicesForGreater(), NeedForGreater(typeT, soc), opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(ge::DT_BOOL));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x1, opgen::BytesOf(typeT), &call.x1Shape},

@@ -7,8 +7,10 @@
 #include "kernel_operator.h"
 #if __has_include("../../opgen_common/op_kernel/opgen_broadcast.h")
 #include "../../opgen_common/op_kernel/opgen_broadcast.h"
+#include "../../opgen_common/op_kernel/opgen_words.h"
 #else // as CANN's build lays kernels out
 #include "../opgen_common/opgen_broadcast.h"
+#include "../opgen_common/opgen_words.h"
 #endif
 #include "greater_tiling_data.h"
 
@@ -112,25 +114,6 @@ private:
 
             // The next tile reuses the scratch.
             PipeBarrier<PIPE_V>();
-        } else if constexpr (IS<T, int8_t, uint8_t>) {
-            // y = x1 > x2
-            const LocalTensor<half> x1Half = scratch_.Slot<half>(0);
-            Cast(x1Half, x1, RoundMode::CAST_NONE, count);
-            const LocalTensor<half> x2Half = scratch_.Slot<half>(1);
-            Cast(x2Half, x2, RoundMode::CAST_NONE, count);
-            PipeBarrier<PIPE_V>();
-            const LocalTensor<uint8_t> yMask = scratch_.Mask(0);
-            Compare(yMask, x1Half, x2Half, CMPMODE::GT, WholeRepeats(count));
-            PipeBarrier<PIPE_V>();
-            const LocalTensor<half> chosen = scratch_.Slot<half>(0);
-            Duplicate(chosen, static_cast<half>(1.0f), count);
-            PipeBarrier<PIPE_V>();
-            Select(chosen, yMask, chosen, static_cast<half>(0.0f), SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
-            PipeBarrier<PIPE_V>();
-            Cast(y, chosen, RoundMode::CAST_TRUNC, count);
-
-            // The next tile reuses the scratch.
-            PipeBarrier<PIPE_V>();
         } else if constexpr (IS<T, int32_t>) {
             // y = x1 > x2
             const LocalTensor<int32_t> term = scratch_.Slot<int32_t>(0);
@@ -148,10 +131,155 @@ private:
 
             // The next tile reuses the scratch.
             PipeBarrier<PIPE_V>();
-        } else {
+        } else if constexpr (IS<T, int64_t>) {
+#if __CCE_AICORE__ == 310
             // y = x1 > x2
             const LocalTensor<uint8_t> yMask = scratch_.Mask(0);
             Compare(yMask, x1, x2, CMPMODE::GT, WholeRepeats(count));
+            const LocalTensor<half> chosen = scratch_.Slot<half>(0);
+            Duplicate(chosen, static_cast<half>(1.0f), count);
+            PipeBarrier<PIPE_V>();
+            Select(chosen, yMask, chosen, static_cast<half>(0.0f), SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+            PipeBarrier<PIPE_V>();
+            Cast(y, chosen, RoundMode::CAST_TRUNC, count);
+
+            // The next tile reuses the scratch.
+            PipeBarrier<PIPE_V>();
+#else
+            // y = x1 > x2
+            const LocalTensor<int32_t> term = scratch_.Slot<int32_t>(0);
+            LowWords(term, x2, count);
+            PipeBarrier<PIPE_V>();
+            Adds(term, term, static_cast<int32_t>(0x80000000), count);
+            const LocalTensor<int32_t> term2 = scratch_.Slot<int32_t>(1);
+            LowWords(term2, x1, count);
+            PipeBarrier<PIPE_V>();
+            Adds(term2, term2, static_cast<int32_t>(0x80000000), count);
+            PipeBarrier<PIPE_V>();
+            Min(term, term, term2, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<uint8_t> mask = scratch_.Mask(0);
+            Compare(mask, term, term2, CMPMODE::EQ, WholeRepeats(count));
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<int32_t> x2High = scratch_.Slot<int32_t>(0);
+            HighWords(x2High, x2, count);
+            const LocalTensor<int32_t> x1High = scratch_.Slot<int32_t>(1);
+            HighWords(x1High, x1, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<uint8_t> mask2 = scratch_.Mask(1);
+            Compare(mask2, x2High, x1High, CMPMODE::EQ, WholeRepeats(count));
+            PipeBarrier<PIPE_V>();
+            MaskAnd(mask, mask2, mask, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<uint8_t> mask3 = scratch_.Mask(1);
+            MaskNot(mask3, mask2, count);
+            const LocalTensor<int32_t> term3 = scratch_.Slot<int32_t>(0);
+            Min(term3, x2High, x1High, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<uint8_t> mask4 = scratch_.Mask(2);
+            Compare(mask4, term3, x1High, CMPMODE::EQ, WholeRepeats(count));
+            PipeBarrier<PIPE_V>();
+            MaskAnd(mask3, mask3, mask4, count);
+            PipeBarrier<PIPE_V>();
+            MaskOr(mask, mask, mask3, count);
+            const LocalTensor<half> chosen = scratch_.Slot<half>(0);
+            Duplicate(chosen, static_cast<half>(0.0f), count);
+            PipeBarrier<PIPE_V>();
+            Select(chosen, mask, chosen, static_cast<half>(1.0f), SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+            PipeBarrier<PIPE_V>();
+            Cast(y, chosen, RoundMode::CAST_TRUNC, count);
+
+            // The next tile reuses the scratch.
+            PipeBarrier<PIPE_V>();
+#endif
+        } else if constexpr (IS<T, uint64_t>) {
+#if __CCE_AICORE__ == 310
+            // y = x1 > x2
+            const LocalTensor<uint8_t> yMask = scratch_.Mask(0);
+            Compare(yMask, x1, x2, CMPMODE::GT, WholeRepeats(count));
+            const LocalTensor<half> chosen = scratch_.Slot<half>(0);
+            Duplicate(chosen, static_cast<half>(1.0f), count);
+            PipeBarrier<PIPE_V>();
+            Select(chosen, yMask, chosen, static_cast<half>(0.0f), SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+            PipeBarrier<PIPE_V>();
+            Cast(y, chosen, RoundMode::CAST_TRUNC, count);
+
+            // The next tile reuses the scratch.
+            PipeBarrier<PIPE_V>();
+#else
+            // y = x1 > x2
+            const LocalTensor<int32_t> term = scratch_.Slot<int32_t>(0);
+            LowWords(term, x2, count);
+            PipeBarrier<PIPE_V>();
+            Adds(term, term, static_cast<int32_t>(0x80000000), count);
+            const LocalTensor<int32_t> term2 = scratch_.Slot<int32_t>(1);
+            LowWords(term2, x1, count);
+            PipeBarrier<PIPE_V>();
+            Adds(term2, term2, static_cast<int32_t>(0x80000000), count);
+            PipeBarrier<PIPE_V>();
+            Min(term, term, term2, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<uint8_t> mask = scratch_.Mask(0);
+            Compare(mask, term, term2, CMPMODE::EQ, WholeRepeats(count));
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<int32_t> term3 = scratch_.Slot<int32_t>(0);
+            HighWords(term3, x2, count);
+            PipeBarrier<PIPE_V>();
+            Adds(term3, term3, static_cast<int32_t>(0x80000000), count);
+            const LocalTensor<int32_t> term4 = scratch_.Slot<int32_t>(1);
+            HighWords(term4, x1, count);
+            PipeBarrier<PIPE_V>();
+            Adds(term4, term4, static_cast<int32_t>(0x80000000), count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<uint8_t> mask2 = scratch_.Mask(1);
+            Compare(mask2, term3, term4, CMPMODE::EQ, WholeRepeats(count));
+            PipeBarrier<PIPE_V>();
+            MaskAnd(mask, mask2, mask, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<uint8_t> mask3 = scratch_.Mask(1);
+            MaskNot(mask3, mask2, count);
+            const LocalTensor<int32_t> term5 = scratch_.Slot<int32_t>(0);
+            Min(term5, term3, term4, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<uint8_t> mask4 = scratch_.Mask(2);
+            Compare(mask4, term5, term4, CMPMODE::EQ, WholeRepeats(count));
+            PipeBarrier<PIPE_V>();
+            MaskAnd(mask3, mask3, mask4, count);
+            PipeBarrier<PIPE_V>();
+            MaskOr(mask, mask, mask3, count);
+            const LocalTensor<half> chosen = scratch_.Slot<half>(0);
+            Duplicate(chosen, static_cast<half>(0.0f), count);
+            PipeBarrier<PIPE_V>();
+            Select(chosen, mask, chosen, static_cast<half>(1.0f), SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+            PipeBarrier<PIPE_V>();
+            Cast(y, chosen, RoundMode::CAST_TRUNC, count);
+
+            // The next tile reuses the scratch.
+            PipeBarrier<PIPE_V>();
+#endif
+        } else if constexpr (IS<T, half, float>) {
+            // y = x1 > x2
+            const LocalTensor<uint8_t> yMask = scratch_.Mask(0);
+            Compare(yMask, x1, x2, CMPMODE::GT, WholeRepeats(count));
+            const LocalTensor<half> chosen = scratch_.Slot<half>(0);
+            Duplicate(chosen, static_cast<half>(1.0f), count);
+            PipeBarrier<PIPE_V>();
+            Select(chosen, yMask, chosen, static_cast<half>(0.0f), SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+            PipeBarrier<PIPE_V>();
+            Cast(y, chosen, RoundMode::CAST_TRUNC, count);
+
+            // The next tile reuses the scratch.
+            PipeBarrier<PIPE_V>();
+        } else {
+            // y = x1 > x2
+            const LocalTensor<half> x1Half = scratch_.Slot<half>(0);
+            Cast(x1Half, x1, RoundMode::CAST_NONE, count);
+            const LocalTensor<half> x2Half = scratch_.Slot<half>(1);
+            Cast(x2Half, x2, RoundMode::CAST_NONE, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<uint8_t> yMask = scratch_.Mask(0);
+            Compare(yMask, x1Half, x2Half, CMPMODE::GT, WholeRepeats(count));
+            PipeBarrier<PIPE_V>();
             const LocalTensor<half> chosen = scratch_.Slot<half>(0);
             Duplicate(chosen, static_cast<half>(1.0f), count);
             PipeBarrier<PIPE_V>();

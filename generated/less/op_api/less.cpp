@@ -28,9 +28,9 @@ static constexpr LessSignature kSignatures[] = {
     {ge::DT_INT32, opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950 | opapi::kAscend310P,
      opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950},
     {ge::DT_INT64, opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950 | opapi::kAscend310P,
-     opapi::kAscend950},
+     opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950},
     {ge::DT_UINT64, opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950 | opapi::kAscend310P,
-     opapi::kAscend950},
+     opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950},
 };
 
 const LessSignature* FindLessSignature(op::DataType typeT)

@@ -7,8 +7,10 @@
 #include "kernel_operator.h"
 #if __has_include("../../opgen_common/op_kernel/opgen_broadcast.h")
 #include "../../opgen_common/op_kernel/opgen_broadcast.h"
+#include "../../opgen_common/op_kernel/opgen_words.h"
 #else // as CANN's build lays kernels out
 #include "../opgen_common/opgen_broadcast.h"
+#include "../opgen_common/opgen_words.h"
 #endif
 #include "maximum_tiling_data.h"
 
@@ -94,6 +96,66 @@ private:
 
             // The next tile reuses the scratch.
             PipeBarrier<PIPE_V>();
+        } else if constexpr (IS<T, int64_t>) {
+#if __CCE_AICORE__ == 310
+            // y = maximum(x1, x2)
+            Max(y, x1, x2, count);
+#else
+            // y = maximum(x1, x2)
+            const LocalTensor<int32_t> term = scratch_.Slot<int32_t>(0);
+            LowWords(term, x1, count);
+            PipeBarrier<PIPE_V>();
+            Adds(term, term, static_cast<int32_t>(0x80000000), count);
+            const LocalTensor<int32_t> term2 = scratch_.Slot<int32_t>(1);
+            LowWords(term2, x2, count);
+            PipeBarrier<PIPE_V>();
+            Adds(term2, term2, static_cast<int32_t>(0x80000000), count);
+            PipeBarrier<PIPE_V>();
+            Min(term, term, term2, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<uint8_t> mask = scratch_.Mask(0);
+            Compare(mask, term, term2, CMPMODE::EQ, WholeRepeats(count));
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<int32_t> x1High = scratch_.Slot<int32_t>(0);
+            HighWords(x1High, x1, count);
+            const LocalTensor<int32_t> x2High = scratch_.Slot<int32_t>(1);
+            HighWords(x2High, x2, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<uint8_t> mask2 = scratch_.Mask(1);
+            Compare(mask2, x1High, x2High, CMPMODE::EQ, WholeRepeats(count));
+            PipeBarrier<PIPE_V>();
+            MaskAnd(mask, mask2, mask, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<uint8_t> mask3 = scratch_.Mask(1);
+            MaskNot(mask3, mask2, count);
+            const LocalTensor<int32_t> term3 = scratch_.Slot<int32_t>(0);
+            Min(term3, x1High, x2High, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<uint8_t> mask4 = scratch_.Mask(2);
+            Compare(mask4, term3, x2High, CMPMODE::EQ, WholeRepeats(count));
+            PipeBarrier<PIPE_V>();
+            MaskAnd(mask3, mask3, mask4, count);
+            PipeBarrier<PIPE_V>();
+            MaskOr(mask, mask, mask3, count);
+            const LocalTensor<int32_t> chosen = scratch_.Slot<int32_t>(0);
+            Duplicate(chosen, -1, count);
+            PipeBarrier<PIPE_V>();
+            SelectBitsScalar(chosen, mask, chosen, 0, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<int64_t> chosenInt64 = As<int64_t>(y);
+            Cast(chosenInt64, chosen, RoundMode::CAST_NONE, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<int64_t> term4 = scratch_.Slot<int64_t>(0);
+            BitNot(term4, chosenInt64, count);
+            PipeBarrier<PIPE_V>();
+            BitAnd(term4, term4, x2, count);
+            BitAnd(y, chosenInt64, x1, count);
+            PipeBarrier<PIPE_V>();
+            BitOr(y, y, term4, count);
+
+            // The next tile reuses the scratch.
+            PipeBarrier<PIPE_V>();
+#endif
         } else {
             // y = maximum(x1, x2)
             Max(y, x1, x2, count);

@@ -11,6 +11,7 @@
 namespace optiling {
 namespace {
 
+using platform_ascendc::SocVersion;
 using MinimumTiler = opgen::ElementwiseTiler<7>;
 
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
@@ -39,13 +40,14 @@ opgen::Choices ChoicesForMinimum()
 }
 
 // The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForMinimum(ge::DataType typeT)
+opgen::ComputeNeed NeedForMinimum(ge::DataType typeT, SocVersion soc)
 {
     if (typeT == ge::DT_BF16) {
         return {2, 4, 0, 0, 4, 4};
     }
     if (typeT == ge::DT_INT64) {
-        return {0, 4, 0, 0, 1, 2};
+        return soc == SocVersion::ASCEND910B ? opgen::ComputeNeed{2, 8, 3, opgen::SELECT_BYTES, 22, 35}
+                                             : opgen::ComputeNeed{0, 4, 0, 0, 1, 2};
     }
     if (typeT == ge::DT_INT8 || typeT == ge::DT_UINT8) {
         return {2, 4, 0, 0, 4, 2};
@@ -73,11 +75,12 @@ ge::graphStatus TilingForMinimum(gert::TilingContext* context)
     workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
+    const SocVersion soc = platform.GetSocVersion();
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
 
-    MinimumTiler tiler(machine, ChoicesForMinimum(), NeedForMinimum(typeT), opcall::ElementCount(call.yShape));
+    MinimumTiler tiler(machine, ChoicesForMinimum(), NeedForMinimum(typeT, soc), opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x1, opgen::BytesOf(typeT), &call.x1Shape},

@@ -30,7 +30,7 @@ static constexpr MulSignature kSignatures[] = {
     {ge::DT_INT32, opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950 | opapi::kAscend310P,
      opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950 | opapi::kAscend310P},
     {ge::DT_INT64, opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950 | opapi::kAscend310P,
-     opapi::kAscend950},
+     opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950},
     {ge::DT_DOUBLE, opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950 | opapi::kAscend310P, opapi::kNoSoc},
     {ge::DT_COMPLEX64, opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950 | opapi::kAscend310P,
      opapi::kNoSoc},

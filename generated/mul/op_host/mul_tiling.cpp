@@ -11,6 +11,7 @@
 namespace optiling {
 namespace {
 
+using platform_ascendc::SocVersion;
 using MulTiler = opgen::ElementwiseTiler<7>;
 
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
@@ -39,7 +40,7 @@ opgen::Choices ChoicesForMul()
 }
 
 // The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForMul(ge::DataType typeT)
+opgen::ComputeNeed NeedForMul(ge::DataType typeT, SocVersion soc)
 {
     if (typeT == ge::DT_BF16) {
         return {2, 4, 0, 0, 4, 4};
@@ -48,7 +49,8 @@ opgen::ComputeNeed NeedForMul(ge::DataType typeT)
         return {1, 4, 2, opgen::SELECT_BYTES, 8, 4};
     }
     if (typeT == ge::DT_INT64) {
-        return {0, 4, 0, 0, 1, 2};
+        return soc == SocVersion::ASCEND910B ? opgen::ComputeNeed{8, 4, 0, 0, 40, 57}
+                                             : opgen::ComputeNeed{0, 4, 0, 0, 1, 2};
     }
     if (typeT == ge::DT_INT8 || typeT == ge::DT_UINT8) {
         return {2, 4, 0, 0, 9, 5};
@@ -76,11 +78,12 @@ ge::graphStatus TilingForMul(gert::TilingContext* context)
     workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
+    const SocVersion soc = platform.GetSocVersion();
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
 
-    MulTiler tiler(machine, ChoicesForMul(), NeedForMul(typeT), opcall::ElementCount(call.yShape));
+    MulTiler tiler(machine, ChoicesForMul(), NeedForMul(typeT, soc), opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x1, opgen::BytesOf(typeT), &call.x1Shape},

@@ -10,6 +10,12 @@
 #else // as CANN's build lays kernels out
 #include "../opgen_common/opgen_broadcast.h"
 #endif
+#include "opgen_routines.h"
+#if __has_include("../../opgen_common/op_kernel/opgen_words.h")
+#include "../../opgen_common/op_kernel/opgen_words.h"
+#else // as CANN's build lays kernels out
+#include "../opgen_common/opgen_words.h"
+#endif
 #include "mul_tiling_data.h"
 
 namespace opgen {
@@ -160,6 +166,35 @@ private:
 
             // The next tile reuses the scratch.
             PipeBarrier<PIPE_V>();
+        } else if constexpr (IS<T, int64_t>) {
+#if __CCE_AICORE__ == 310
+            // y = x1 * x2
+            Mul(y, x1, x2, count);
+#else
+            // y = x1 * x2
+            const LocalTensor<int32_t> x1Low = scratch_.Slot<int32_t>(0);
+            LowWords(x1Low, x1, count);
+            const LocalTensor<int32_t> x2Low = scratch_.Slot<int32_t>(1);
+            LowWords(x2Low, x2, count);
+            const LocalTensor<int32_t> yHigh = scratch_.Slot<int32_t>(3);
+            routines::HighProduct(yHigh, x1Low, x2Low, scratch_.Above(4, 0), count);
+            const LocalTensor<int32_t> term = scratch_.Slot<int32_t>(2);
+            HighWords(term, x1, count);
+            PipeBarrier<PIPE_V>();
+            Mul(term, term, x2Low, count);
+            PipeBarrier<PIPE_V>();
+            Add(yHigh, yHigh, term, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<int32_t> term2 = scratch_.Slot<int32_t>(2);
+            HighWords(term2, x2, count);
+            PipeBarrier<PIPE_V>();
+            Mul(term2, x1Low, term2, count);
+            PipeBarrier<PIPE_V>();
+            Add(yHigh, yHigh, term2, count);
+            const LocalTensor<int32_t> yLow = scratch_.Slot<int32_t>(0);
+            Mul(yLow, x1Low, x2Low, count);
+            JoinWords(y, yLow, yHigh, scratch_.Above(4, 0), count);
+#endif
         } else {
             // y = x1 * x2
             Mul(y, x1, x2, count);

@@ -11,6 +11,7 @@
 namespace optiling {
 namespace {
 
+using platform_ascendc::SocVersion;
 using NotEqualTiler = opgen::ElementwiseTiler<7>;
 
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
@@ -39,7 +40,7 @@ opgen::Choices ChoicesForNotEqual()
 }
 
 // The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForNotEqual(ge::DataType typeT)
+opgen::ComputeNeed NeedForNotEqual(ge::DataType typeT, SocVersion soc)
 {
     if (typeT == ge::DT_FLOAT16) {
         return {1, 4, 1, opgen::SELECT_BYTES, 4, 2};
@@ -56,7 +57,8 @@ opgen::ComputeNeed NeedForNotEqual(ge::DataType typeT)
     if (typeT == ge::DT_INT8 || typeT == ge::DT_UINT8) {
         return {2, 4, 1, opgen::SELECT_BYTES, 6, 3};
     }
-    return {1, 4, 1, opgen::SELECT_BYTES, 4, 4};
+    return soc == SocVersion::ASCEND910B ? opgen::ComputeNeed{2, 4, 2, opgen::SELECT_BYTES, 10, 20}
+                                         : opgen::ComputeNeed{1, 4, 1, opgen::SELECT_BYTES, 4, 4};
 }
 
 ge::graphStatus TilingForNotEqual(gert::TilingContext* context)
@@ -79,11 +81,12 @@ ge::graphStatus TilingForNotEqual(gert::TilingContext* context)
     workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
+    const SocVersion soc = platform.GetSocVersion();
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
 
-    NotEqualTiler tiler(machine, ChoicesForNotEqual(), NeedForNotEqual(typeT), opcall::ElementCount(call.yShape));
+    NotEqualTiler tiler(machine, ChoicesForNotEqual(), NeedForNotEqual(typeT, soc), opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(ge::DT_BOOL));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x1, opgen::BytesOf(typeT), &call.x1Shape},

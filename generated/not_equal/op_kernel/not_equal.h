@@ -7,8 +7,10 @@
 #include "kernel_operator.h"
 #if __has_include("../../opgen_common/op_kernel/opgen_broadcast.h")
 #include "../../opgen_common/op_kernel/opgen_broadcast.h"
+#include "../../opgen_common/op_kernel/opgen_words.h"
 #else // as CANN's build lays kernels out
 #include "../opgen_common/opgen_broadcast.h"
+#include "../opgen_common/opgen_words.h"
 #endif
 #include "not_equal_tiling_data.h"
 
@@ -137,6 +139,49 @@ private:
 
             // The next tile reuses the scratch.
             PipeBarrier<PIPE_V>();
+        } else if constexpr (IS<T, int64_t, uint64_t>) {
+#if __CCE_AICORE__ == 310
+            // y = x1 != x2
+            const LocalTensor<uint8_t> mask = scratch_.Mask(0);
+            Compare(mask, x1, x2, CMPMODE::EQ, WholeRepeats(count));
+            const LocalTensor<half> chosen = scratch_.Slot<half>(0);
+            Duplicate(chosen, static_cast<half>(0.0f), count);
+            PipeBarrier<PIPE_V>();
+            Select(chosen, mask, chosen, static_cast<half>(1.0f), SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+            PipeBarrier<PIPE_V>();
+            Cast(y, chosen, RoundMode::CAST_TRUNC, count);
+
+            // The next tile reuses the scratch.
+            PipeBarrier<PIPE_V>();
+#else
+            // y = x1 != x2
+            const LocalTensor<int32_t> x1Low = scratch_.Slot<int32_t>(0);
+            LowWords(x1Low, x1, count);
+            const LocalTensor<int32_t> x2Low = scratch_.Slot<int32_t>(1);
+            LowWords(x2Low, x2, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<uint8_t> mask = scratch_.Mask(0);
+            Compare(mask, x1Low, x2Low, CMPMODE::EQ, WholeRepeats(count));
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<int32_t> x1High = scratch_.Slot<int32_t>(0);
+            HighWords(x1High, x1, count);
+            const LocalTensor<int32_t> x2High = scratch_.Slot<int32_t>(1);
+            HighWords(x2High, x2, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<uint8_t> mask2 = scratch_.Mask(1);
+            Compare(mask2, x1High, x2High, CMPMODE::EQ, WholeRepeats(count));
+            PipeBarrier<PIPE_V>();
+            MaskAnd(mask, mask, mask2, count);
+            const LocalTensor<half> chosen = scratch_.Slot<half>(0);
+            Duplicate(chosen, static_cast<half>(0.0f), count);
+            PipeBarrier<PIPE_V>();
+            Select(chosen, mask, chosen, static_cast<half>(1.0f), SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+            PipeBarrier<PIPE_V>();
+            Cast(y, chosen, RoundMode::CAST_TRUNC, count);
+
+            // The next tile reuses the scratch.
+            PipeBarrier<PIPE_V>();
+#endif
         } else {
             // y = x1 != x2
             const LocalTensor<uint8_t> mask = scratch_.Mask(0);

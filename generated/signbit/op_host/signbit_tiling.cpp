@@ -11,6 +11,7 @@
 namespace optiling {
 namespace {
 
+using platform_ascendc::SocVersion;
 using SignbitTiler = opgen::ElementwiseTiler<2>;
 
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
@@ -39,13 +40,14 @@ opgen::Choices ChoicesForSignbit()
 }
 
 // The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForSignbit(ge::DataType typeT)
+opgen::ComputeNeed NeedForSignbit(ge::DataType typeT, SocVersion soc)
 {
     if (typeT == ge::DT_BOOL) {
         return {1, 4, 1, opgen::SELECT_BYTES, 9, 7};
     }
     if (typeT == ge::DT_INT64) {
-        return {1, 4, 1, opgen::SELECT_BYTES, 4, 4};
+        return soc == SocVersion::ASCEND910B ? opgen::ComputeNeed{1, 4, 3, opgen::SELECT_BYTES, 15, 16}
+                                             : opgen::ComputeNeed{1, 4, 1, opgen::SELECT_BYTES, 4, 4};
     }
     if (typeT == ge::DT_FLOAT16 || typeT == ge::DT_BF16) {
         return {1, 4, 1, opgen::SELECT_BYTES, 6, 5};
@@ -76,11 +78,12 @@ ge::graphStatus TilingForSignbit(gert::TilingContext* context)
     workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
+    const SocVersion soc = platform.GetSocVersion();
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
 
-    SignbitTiler tiler(machine, ChoicesForSignbit(), NeedForSignbit(typeT), opcall::ElementCount(call.yShape));
+    SignbitTiler tiler(machine, ChoicesForSignbit(), NeedForSignbit(typeT, soc), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(ge::DT_BOOL));
     const uint32_t cores = tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);

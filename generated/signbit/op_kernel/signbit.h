@@ -7,8 +7,10 @@
 #include "kernel_operator.h"
 #if __has_include("../../opgen_common/op_kernel/opgen_elementwise.h")
 #include "../../opgen_common/op_kernel/opgen_elementwise.h"
+#include "../../opgen_common/op_kernel/opgen_words.h"
 #else // as CANN's build lays kernels out
 #include "../opgen_common/opgen_elementwise.h"
+#include "../opgen_common/opgen_words.h"
 #endif
 #include "signbit_tiling_data.h"
 
@@ -121,6 +123,7 @@ private:
             // The next tile reuses the scratch.
             PipeBarrier<PIPE_V>();
         } else if constexpr (IS<T, int64_t>) {
+#if __CCE_AICORE__ == 310
             // y = signbit(x)
             const LocalTensor<uint8_t> yMask = scratch_.Mask(0);
             CompareScalar(yMask, x, static_cast<int64_t>(0), CMPMODE::LT, WholeRepeats(count));
@@ -133,6 +136,47 @@ private:
 
             // The next tile reuses the scratch.
             PipeBarrier<PIPE_V>();
+#else
+            // y = signbit(x)
+            const LocalTensor<int32_t> term = scratch_.Slot<int32_t>(0);
+            LowWords(term, x, count);
+            PipeBarrier<PIPE_V>();
+            Adds(term, term, static_cast<int32_t>(0x80000000), count);
+            PipeBarrier<PIPE_V>();
+            Mins(term, term, static_cast<int32_t>(0x80000000), count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<uint8_t> mask = scratch_.Mask(0);
+            CompareScalar(mask, term, static_cast<int32_t>(0x80000000), CMPMODE::EQ, WholeRepeats(count));
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<int32_t> xHigh = scratch_.Slot<int32_t>(0);
+            HighWords(xHigh, x, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<uint8_t> mask2 = scratch_.Mask(1);
+            CompareScalar(mask2, xHigh, 0, CMPMODE::EQ, WholeRepeats(count));
+            PipeBarrier<PIPE_V>();
+            MaskAnd(mask, mask2, mask, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<uint8_t> mask3 = scratch_.Mask(1);
+            MaskNot(mask3, mask2, count);
+            const LocalTensor<int32_t> term2 = scratch_.Slot<int32_t>(0);
+            Mins(term2, xHigh, 0, count);
+            PipeBarrier<PIPE_V>();
+            const LocalTensor<uint8_t> mask4 = scratch_.Mask(2);
+            CompareScalar(mask4, term2, 0, CMPMODE::EQ, WholeRepeats(count));
+            PipeBarrier<PIPE_V>();
+            MaskAnd(mask3, mask3, mask4, count);
+            PipeBarrier<PIPE_V>();
+            MaskOr(mask, mask, mask3, count);
+            const LocalTensor<half> chosen = scratch_.Slot<half>(0);
+            Duplicate(chosen, static_cast<half>(0.0f), count);
+            PipeBarrier<PIPE_V>();
+            Select(chosen, mask, chosen, static_cast<half>(1.0f), SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+            PipeBarrier<PIPE_V>();
+            Cast(y, chosen, RoundMode::CAST_TRUNC, count);
+
+            // The next tile reuses the scratch.
+            PipeBarrier<PIPE_V>();
+#endif
         } else if constexpr (IS<T, half, bfloat16_t>) {
             // y = signbit(x)
             const LocalTensor<float> xFloat = scratch_.Slot<float>(0);

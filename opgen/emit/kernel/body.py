@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
+from typing import assert_never
 
 from opgen.dtypes import DType
 from opgen.emit.escaping import cpp_comment
-from opgen.emit.kernel.literals import literal
+from opgen.emit.kernel.architectures import in_kernel
+from opgen.emit.kernel.literals import element_type, literal
 from opgen.emit.names import Scope
 from opgen.formula.graph import Node
 from opgen.lower import library, machine
@@ -23,10 +25,11 @@ from opgen.lower.program import (
     Step,
     Storage,
     Variable,
+    Variants,
 )
 from opgen.spec.naming import upper_camel_case
 
-_SYMBOLS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/"}
+_SYMBOLS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "right_shift": ">>"}
 _SUFFIXES = {machine.MASK: "mask", machine.F32: "float", machine.F16: "half"}
 _BIT_HELPERS = {"BitAnd": "And", "BitOr": "Or", "BitNot": "Not", "Copy": "Copy"}
 _ROW_METHODS = {"Spread": "Spread", "Fold": "Reduce<Fold::{}>", "WithRows": "WithRows<Arithmetic::{}>"}
@@ -78,7 +81,7 @@ def routine_view(key: library.RoutineKey, nearest: str) -> RoutineView:
     scope = Scope(["scratch", "result"])
     buffers = {Storage("output", "result"): "result"} | {Storage("input", n): scope.new(n) for n in routine.parameters}
     dtypes = (routine.results[0].dtype, *key[1])
-    lanes = [_lane_type(dtype if dtype is machine.MASK else machine.carrier(dtype)) for dtype in dtypes]
+    lanes = [lane_type(dtype if dtype is machine.MASK else machine.carrier(dtype)) for dtype in dtypes]
     body = body_of(program, Surroundings(scope, buffers, nearest=nearest))
     parameters = tuple(zip(lanes, buffers.values(), strict=True))
     return RoutineView(_routine_name(key), routine.summary, parameters, any(program.scratch), body)
@@ -89,8 +92,8 @@ def _routine_name(key: library.RoutineKey) -> str:
     return upper_camel_case(f"{name}_{dtypes[0]}" if dtypes[0].is_integer and library.is_overloaded(name) else name)
 
 
-def _lane_type(dtype: DType) -> str:
-    return "uint8_t" if dtype is machine.MASK else dtype.device
+def lane_type(dtype: DType) -> str:
+    return "uint8_t" if dtype is machine.MASK else machine.lanes_of(dtype)[0].device
 
 
 class _Writer:
@@ -113,18 +116,36 @@ class _Writer:
                 case Barrier():
                     lines.append("PipeBarrier<PIPE_V>();")
                 case Declaration(variable=variable):
-                    lanes = _lane_type(variable.dtype)
+                    lanes = lane_type(variable.dtype)
                     lines.append(f"const LocalTensor<{lanes}> {self._variable(variable)} = {self._place(variable)};")
                 case ScalarDefinition(value=value):
                     code, self._scalars[value] = self._scalar(value), self._scope.new(step.name)
-                    lines.append(f"const {value.dtype.device} {self._scalars[value]} = {code};")
+                    lines.append(f"const {element_type(value.dtype)} {self._scalars[value]} = {code};")
                 case Instruction() if step.node.op == machine.TILE_TEST:
                     lines += self._tile_test(step)
                 case Instruction():
                     lines.append(self._instruction(step))
                 case Branch():
                     lines += self._branch(step)
+                case Variants():
+                    lines += self._variants(step)
+                case _:
+                    assert_never(step)
         return lines
+
+    def _variants(self, variants: Variants) -> list[str]:
+        bodies = [body_of(program, self._around) for program in variants.targets]
+        self.helpers.update(*(body.helpers for body in bodies))
+        self.buffers.update(*(body.buffers for body in bodies))
+        lines = []
+        for body, targets in zip(bodies, variants.targets.values(), strict=True):
+            test = in_kernel(target.arch for target in targets)
+            lines.append(f"#if {test}" if body is bodies[0] else "#else" if body is bodies[-1] else f"#elif {test}")
+            lines += [
+                f"static_cast<void>({self._around.buffers[each]});" for each in sorted(self.buffers - body.buffers)
+            ]
+            lines += body.lines
+        return [*lines, "#endif"]
 
     def _branch(self, branch: Branch) -> list[str]:
         then, otherwise = self.lines(branch.then), self.lines(branch.otherwise)
@@ -153,7 +174,7 @@ class _Writer:
         return self._around.scratch + (f".Above({in_use.slots}, {in_use.masks})" if any(in_use) else "")
 
     def _place(self, variable: Variable) -> str:
-        storage, lanes = variable.storage, _lane_type(variable.dtype)
+        storage, lanes = variable.storage, lane_type(variable.dtype)
         if storage.kind == "mask":
             return f"{self._around.scratch}.Mask({storage.key})"
         if storage.kind == "slot":
@@ -176,11 +197,13 @@ class _Writer:
         if isinstance(operand, Node):
             return self._scalar(operand)
         name = self._variable(operand.variable)
-        return name if operand.dtype is operand.variable.dtype else f"As<{operand.dtype.device}>({name})"
+        return name if operand.dtype is operand.variable.dtype else f"As<{lane_type(operand.dtype)}>({name})"
 
     def _instruction(self, instruction: Instruction) -> str:
         name, mode = instruction.node.op, instruction.node.value
-        args, count = [self._operand(arg) for arg in (instruction.result, *instruction.args)], "count"
+        args = [self._operand(arg) for arg in (instruction.result, *instruction.args)]
+        _, lanes = machine.lanes_of(instruction.node.dtype)
+        count = "count" if lanes == 1 else f"{lanes} * count"
         ends_in_scalar = isinstance(instruction.args[-1], Node)
         if name in machine.ROW_OPS:
             method = _ROW_METHODS[name].format(str(mode).upper())
@@ -189,6 +212,8 @@ class _Writer:
             name = f"routines::{_routine_name(mode)}"
             if any(instruction.callee.scratch):
                 args.append(self._free_scratch(instruction))
+        elif name == machine.JOIN:
+            args.append(self._free_scratch(instruction))
         elif name == "Cast":
             args.append(self._around.nearest if mode == "NEAREST" else f"RoundMode::CAST_{mode}")
         elif name in ("Compare", "CompareScalar"):
@@ -214,7 +239,7 @@ class _Writer:
         if value.op == "const":
             return literal(value.value, value.dtype, self.helpers)
         if value.op == "convert":
-            return f"static_cast<{value.dtype.device}>({self._scalar(value.args[0])})"
+            return f"static_cast<{element_type(value.dtype)}>({self._scalar(value.args[0])})"
         terms = [self._term(arg) for arg in value.args]
         if value.value == "if":
             return "{} ? {} : {}".format(*terms)

@@ -4,16 +4,17 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from opgen.dtypes import DType
-from opgen.emit.kernel.body import Body, RoutineView, Surroundings, body_of, routine_view
+from opgen.emit.kernel.body import Body, RoutineView, Surroundings, body_of, lane_type, routine_view
 from opgen.emit.kernel.dispatch import Key, conditions
 from opgen.emit.kernel.fields import scalars_of
 from opgen.emit.kernel.interface import Argument, Interface
 from opgen.emit.kernel.layout import layout_header
+from opgen.emit.kernel.literals import element_type
 from opgen.emit.kernel.signature_choice import SignatureChoice, signature_choice
 from opgen.emit.names import Scope
 from opgen.emit.templating import render_template
 from opgen.lower.conversions import scalar_type
-from opgen.lower.machine import CARRIERS, carrier
+from opgen.lower.machine import CARRIERS, MOVED_ONLY, WORD_OPS, carrier
 from opgen.lower.program import Program, Storage
 from opgen.spec.signatures import Signature
 
@@ -42,10 +43,12 @@ class _KernelView:
     parameters: list[str]  # of the entry
     passed: list[str]  # those that the class takes
     macros: list[str]
+    moved_types: dict[str, dict[str, str]]  # for a macro, our type for each dtype that is only moved
     choice: SignatureChoice | None
     uniforms: list[_Uniform]
     bodies: Sequence[tuple[str, Body]]
     routines: list[RoutineView]
+    has_words: bool
     paths: Sequence[str]
     syncs_cores: bool
     own: object  # what only the schedule's template knows of
@@ -92,20 +95,20 @@ class Device:
 
         def test(index: int, dtypes: Sequence[DType]) -> list[str]:
             self.helpers.add("Is")
-            return [f"IS<{self.interface.types[index].name}, {', '.join(dtype.device for dtype in dtypes)}>"]
+            return [f"IS<{self.interface.types[index].name}, {', '.join(map(element_type, dtypes))}>"]
 
         return list(zip(conditions([groups[body] for body in ordered], test), ordered, strict=True))
 
     def type_of(self, argument: Argument) -> str:
         dtype = argument.tensor.dtype
         if isinstance(dtype, DType):
-            return (dtype.widened if argument.tensor.scalar else dtype).device
+            return element_type(dtype.widened if argument.tensor.scalar else dtype)
         return next(parameter.name for parameter in self.interface.types if parameter.variable == dtype)
 
     def lane_of(self, argument: Argument) -> str:
         if isinstance(argument.tensor.dtype, DType):
-            return carrier(argument.tensor.dtype).device
-        if self._dtypes(argument).isdisjoint(CARRIERS):
+            return lane_type(carrier(argument.tensor.dtype))
+        if self._dtypes(argument).isdisjoint((*CARRIERS, *MOVED_ONLY)):
             return self.type_of(argument)
         self.helpers.add("Lane")
         return f"Lane<{self.type_of(argument)}>"
@@ -126,6 +129,7 @@ class Device:
         interface, snake = self.interface, self.interface.names.snake
         calls = (call for program in interface.all_programs() for call in program.routines())
         routines = [routine_view(key, self._nearest) for key in dict.fromkeys(call.value for call in calls)]
+        programs = [each for program in interface.all_programs() for each in (program, *program.routines().values())]
         self.helpers.update(*(routine.body.helpers for routine in routines))
         arguments, uniforms = [*interface.inputs.values(), *interface.outputs.values()], interface.uniforms()
         members = interface.scope.child()
@@ -135,10 +139,12 @@ class Device:
             passed=[each.variable for each in arguments if each in (*moved, *uniforms)]
             + ["workspace"] * takes_workspace,
             macros=[parameter.macro for parameter in interface.template_parameters],
+            moved_types=self._moved_types(),
             choice=signature_choice(interface) if interface.template_parameters else None,
             uniforms=[self._uniform(argument, members) for argument in uniforms],
             bodies=bodies,
             routines=routines,
+            has_words=any(each.node.op in WORD_OPS for program in programs for each in program.instructions()),
             paths=paths,
             syncs_cores=syncs_cores,
             own=own,
@@ -152,15 +158,23 @@ class Device:
         doc = "What tiling tells the kernel."
         return found | layout_header(f"{snake}_tiling_data", doc, [interface.tiling_struct()], [f"{layout}.h"])
 
+    def _moved_types(self) -> dict[str, dict[str, str]]:
+        found: dict[str, dict[str, str]] = {}
+        for parameter in self.interface.template_parameters:
+            for dtype in map(parameter.dtype_in, self.interface.programs):
+                if parameter.macro and dtype in MOVED_ONLY:
+                    found.setdefault(parameter.macro, {})[f"DT_{dtype.cann}"] = element_type(dtype, "opgen::")
+        return found
+
     def _dtypes(self, argument: Argument) -> set[DType]:
         return {signature.dtype_of(argument.tensor) for signature in self.interface.programs}
 
     def _uniform(self, argument: Argument, members: Scope) -> _Uniform:
         dtypes, stored = self._dtypes(argument), self.type_of(argument)
-        scalars = {scalar_type(dtype).device for dtype in dtypes}
+        scalars = {element_type(scalar_type(dtype)) for dtype in dtypes}
         self.helpers.update(["ReadUniform", "ReadScalar"])
         if argument.tensor.scalar and not isinstance(argument.tensor.dtype, DType):
-            stored = dtypes.pop().device if len(dtypes) == 1 else f"Widened<{stored}>"
+            stored = element_type(dtypes.pop()) if len(dtypes) == 1 else f"Widened<{stored}>"
         scalar = scalars.pop() if len(scalars) == 1 else f"ScalarOf<{stored}>"
         return _Uniform(
             argument.variable,

@@ -24,7 +24,9 @@ def fields_of(lowered: Iterable[tuple[Formula, Program]], compute: str, scope: S
         for scalar in scalars_of(program):
             if scalar.op == "field" and scalar not in fields:
                 value = scalar.value.source
-                written = value.args[0] if value.op == "cast" else value
+                written = value
+                while written.op in ("cast", "view"):
+                    written = written.args[0]
                 place = formula.places.get(written)
                 text = compute[place.offset :][: place.length] if place and written.op != "attr" else ""
                 fields[scalar] = Field(scope.new(_hint(formula, written)), value, text)

@@ -1,11 +1,17 @@
-"""Constants in device code, where a scalar must have exactly its instruction's type and nothing may be a double."""
+"""Types and constants in device code, where a scalar has exactly its instruction's type and nothing is a double."""
 
 import math
 
 from opgen.dtypes import DType
 from opgen.formula.numbers import to_float32
+from opgen.lower.machine import MOVED_ONLY
 
 _LARGEST_DECIMAL = 0xFFFE  # anything larger is a pattern of bits
+
+
+def element_type(dtype: DType, namespace: str = "") -> str:
+    """The dtypes that are only moved have structs of `opgen_vector_ops.h`."""
+    return namespace + dtype.value.capitalize() if dtype in MOVED_ONLY else dtype.device
 
 
 def literal(value: float, dtype: DType, helpers: set[str]) -> str:

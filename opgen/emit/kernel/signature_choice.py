@@ -3,29 +3,18 @@
 Where only an optional input or an attr tells a dtype, tiling finds the signature, and the entry runs its kernel.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from opgen.dtypes import DType
 from opgen.emit.host.inference import input_getter, output_description
 from opgen.emit.host.spelling import ge_dtype
+from opgen.emit.kernel.architectures import in_kernel, in_tiling
 from opgen.emit.kernel.dispatch import Key
 from opgen.emit.kernel.interface import Argument, Interface, TypeParameter
+from opgen.emit.kernel.literals import element_type
 from opgen.hardware.socs import FAMILIES
 from opgen.spec.signatures import Signature
-
-# For each architecture, how tiling and the device compiler test for it. CANN 8 has no name for the 950 in tiling.
-_IN_TILING = {
-    2002: "soc == SocVersion::ASCEND310P",
-    2201: "soc == SocVersion::ASCEND910B",
-    3510: "(soc != SocVersion::ASCEND310P && soc != SocVersion::ASCEND910B)",
-}
-_IN_KERNEL = {
-    family.arch: define.replace("=", " == ")
-    for family in FAMILIES.values()
-    for define in family.kernel_defines
-    if define.startswith("__CCE_AICORE__=")
-}
 
 
 @dataclass(frozen=True)
@@ -72,15 +61,15 @@ def signature_choice(interface: Interface) -> SignatureChoice | None:
     types: dict[Key, list[str]] = {}
     for signature in operator.signatures_on("aicore"):
         key = tuple(column.dtype_in(signature) for column in columns)
-        types.setdefault(key, [parameter.dtype_in(signature).device for parameter in parameters])
+        types.setdefault(key, [element_type(parameter.dtype_in(signature), "opgen::") for parameter in parameters])
         socs = (soc for soc, served in operator.support.items() if served.get(signature) == "aicore")
         archs.setdefault(key, set()).update(FAMILIES[soc].arch for soc in socs)
     every = set().union(*archs.values())
 
-    def test(tests: Mapping[int, str], key: Key) -> str:
-        return "" if archs[key] == every else " || ".join(tests[arch] for arch in sorted(archs[key]))
+    def test(condition: Callable[[set[int]], str], key: Key) -> str:
+        return "" if archs[key] == every else condition(archs[key])
 
-    rows = [Row(list(map(ge_dtype, key)), types[key], test(_IN_TILING, key), test(_IN_KERNEL, key)) for key in types]
+    rows = [Row(list(map(ge_dtype, key)), types[key], test(in_tiling, key), test(in_kernel, key)) for key in types]
     return SignatureChoice(f"k{interface.names.op_type}Signatures", columns, rows, parameters)
 
 

@@ -10,6 +10,7 @@ from opgen.emit.host.inference import input_getter, output_description
 from opgen.emit.host.members import members_of
 from opgen.emit.host.spelling import ge_dtype
 from opgen.emit.host_expression import Local, host_code, host_locals, includes
+from opgen.emit.kernel.architectures import in_tiling
 from opgen.emit.kernel.dispatch import Key, conditions
 from opgen.emit.kernel.interface import Argument, Interface, TypeParameter
 from opgen.emit.kernel.signature_choice import SignatureChoice, signature_choice
@@ -17,9 +18,9 @@ from opgen.emit.names import Names, Scope
 from opgen.emit.templating import render_template
 from opgen.formula import host
 from opgen.formula.needs import absent
-from opgen.hardware.socs import FAMILIES
 from opgen.lower.effort import effort_of
 from opgen.lower.program import Program
+from opgen.lower.target import Target
 from opgen.spec.signatures import Signature
 
 Code = TypeVar("Code")
@@ -41,6 +42,7 @@ class _TilingView:
     choices: dict[str, str]
     choice: SignatureChoice | None
     types: list[_Type]
+    asks_soc: bool
     locals: list[Local]
     fields: dict[str, str]
     own: object  # what only the schedule's template knows of
@@ -62,9 +64,10 @@ class Tiling:
         self.interface = interface
         self.members = members_of(interface.operator)
         self.variables = self.members.variables("call.", index="0")
-        self.scope = Scope(["cores", "machine", "platform", "tiler", "workspaceBytes", *words])
+        self.scope = Scope(["cores", "machine", "platform", "soc", "tiler", "workspaceBytes", *words])
         self._type_names = [self.scope.new(f"type_{parameter.variable}") for parameter in interface.types]
         self._used_types: set[int] = set()
+        self._asks_soc = False
         self._choice = signature_choice(interface)
 
     def files(self, template: str, header: str, buffers: str, own: object, code: Iterable[str]) -> dict[str, str]:
@@ -82,6 +85,7 @@ class Tiling:
             self._choices(buffers),
             self._choice,
             [self._type(index, interface.types[index]) for index in sorted(self._used_types)],
+            self._asks_soc,
             shared,
             printed,
             own,
@@ -123,14 +127,16 @@ class Tiling:
 
     def compute_need(self, programs: Sequence[Program], timed: Sequence[Program]) -> str:
         """A `ComputeNeed` with room for each program, and the work of those that are `timed`."""
-        arch = FAMILIES[self.interface.operator.spec.socs[0]].arch
-        if not programs:
-            return "{0, 0, 0, 0, 0, 0}"
-        cycles, calls = effort_of(tuple(step for program in timed for step in program.steps), arch)
-        slots, masks = map(max, zip(*(program.scratch for program in programs), strict=True))
-        reserved = "opgen::SELECT_BYTES" if any(map(_selects, programs)) else "0"
-        lane_bytes = max(program.lane_bytes for program in programs)
-        return f"{{{slots}, {lane_bytes}, {masks}, {reserved}, {calls}, {math.ceil(cycles)}}}"
+        targets = sorted({target for program in programs for each in program.variants.values() for target in each})
+        archs: dict[str, list[int]] = {}
+        for target in targets or [Target.of(self.interface.operator.spec.socs[0])]:
+            archs.setdefault(_need(programs, timed, target), []).append(target.arch)
+        *others, last = archs
+        if not others:
+            return last
+        self._asks_soc = True
+        tested = "".join(f"{in_tiling(archs[need])} ? opgen::ComputeNeed{need} : " for need in others)
+        return f"{tested}opgen::ComputeNeed{last}"
 
     def element_bytes(self, argument: Argument) -> str:
         dtype = argument.tensor.dtype
@@ -163,6 +169,17 @@ class Tiling:
     def _test(self, index: int, dtypes: Sequence[DType]) -> list[str]:
         self._used_types.add(index)
         return [f"{self._type_names[index]} == {ge_dtype(dtype)}" for dtype in dtypes]
+
+
+def _need(programs: Sequence[Program], timed: Sequence[Program], target: Target) -> str:
+    if not programs:
+        return "{0, 0, 0, 0, 0, 0}"
+    programs = [program.on(target) for program in programs]
+    cycles, calls = effort_of(tuple(step for program in timed for step in program.steps), target.arch)
+    slots, masks = map(max, zip(*(program.scratch for program in programs), strict=True))
+    reserved = "opgen::SELECT_BYTES" if any(map(_selects, programs)) else "0"
+    lane_bytes = max(program.lane_bytes for program in programs)
+    return f"{{{slots}, {lane_bytes}, {masks}, {reserved}, {calls}, {math.ceil(cycles)}}}"
 
 
 def _selects(program: Program) -> bool:

@@ -132,7 +132,7 @@ private:
         }
     }
 
-    // Gather moves 16 or 32 bits a lane: a byte travels as a half, and a 64-bit element in two parts.
+    // Gather moves 16 or 32 bits a lane: a byte travels as a half, and a wider element in several parts.
     __aicore__ inline uint32_t PartBytes() const
     {
         return elementBytes_ <= sizeof(uint16_t) ? sizeof(uint16_t) : sizeof(uint32_t);
@@ -140,7 +140,7 @@ private:
 
     __aicore__ inline uint32_t PartsPerElement() const
     {
-        return elementBytes_ == sizeof(uint64_t) ? 2 : 1;
+        return elementBytes_ > sizeof(uint32_t) ? elementBytes_ / sizeof(uint32_t) : 1;
     }
 
     __aicore__ inline void GatherTile(const LocalTensor<uint8_t>& source, uint32_t elements,

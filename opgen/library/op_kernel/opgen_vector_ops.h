@@ -19,7 +19,21 @@ __aicore__ inline LocalTensor<To> As(const LocalTensor<From>& tensor)
 template <typename T, typename... Choices>
 constexpr bool IS = (IsSameType<T, Choices>::value || ...);
 
-// Most instructions lack these types, so their bits travel in the signed type of the same width.
+// Elements that are only moved. Device code may not compute in double, and has a complex type only on the 950.
+struct Float64 {
+    int64_t bits;
+};
+struct Complex64 {
+    int64_t bits;
+};
+struct Complex128 {
+    __aicore__ inline Complex128(int64_t real = 0, int64_t imaginary = 0) : realBits(real), imaginaryBits(imaginary) {}
+
+    int64_t realBits;
+    int64_t imaginaryBits;
+};
+
+// Most instructions lack these types, so their bits travel in a signed type. A Complex128 takes two lanes.
 template <typename T>
 struct LaneOf {
     using Type = T;
@@ -35,6 +49,18 @@ struct LaneOf<uint16_t> {
 template <>
 struct LaneOf<uint32_t> {
     using Type = int32_t;
+};
+template <>
+struct LaneOf<Float64> {
+    using Type = int64_t;
+};
+template <>
+struct LaneOf<Complex64> {
+    using Type = int64_t;
+};
+template <>
+struct LaneOf<Complex128> {
+    using Type = int64_t;
 };
 template <typename T>
 using Lane = typename LaneOf<T>::Type;
@@ -78,8 +104,10 @@ __aicore__ inline auto ReadScalar(GM_ADDR address)
         return ReadUniform<float, T>(address);
     } else if constexpr (IS<T, int8_t, uint8_t, int16_t, uint16_t, int32_t, uint32_t>) {
         return ReadUniform<int32_t, T>(address);
-    } else if constexpr (IS<T, int64_t, uint64_t>) {
-        return ReadUniform<T, T>(address);
+    } else if constexpr (IS<T, int64_t, uint64_t, Float64, Complex64>) {
+        return ReadUniform<Lane<T>, Lane<T>>(address);
+    } else if constexpr (IS<T, Complex128>) {
+        return T(ReadUniform<int64_t, int64_t>(address), ReadUniform<int64_t, int64_t>(address + sizeof(int64_t)));
     } else {
         // bfloat16, which has no conversion, is the upper half of a float.
         return BitCast<float>(ReadUniform<uint32_t, uint16_t>(address) << 16);

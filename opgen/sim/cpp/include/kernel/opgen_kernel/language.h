@@ -28,6 +28,8 @@
 #define DT_UINT64 10
 #define DT_DOUBLE 11
 #define DT_BOOL 12
+#define DT_COMPLEX64 16
+#define DT_COMPLEX128 17
 #define DT_BF16 27
 #define DT_INT4 29
 #define DT_FLOAT8_E5M2 35
