@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from opgen.dtypes import DType
@@ -32,6 +32,7 @@ class ExampleArgument:
     holder: str = ""  # the variable from which a handle is made
     handle: str = ""  # follows aclCreate and aclDestroy
     members: int = 0  # of a list
+    member_shapes: tuple[Shape, ...] = ()  # if they differ
 
 
 @dataclass(frozen=True)
@@ -82,11 +83,13 @@ def _argument(spec: Spec, call: SampleCall, argument: Argument, variable: str, s
     values = () if argument.role == "output" else _elements(spec, name, dtype)[: math.prod(shape)]
     if tensor.ends:
         values = tuple(str((group + 1) * call.last_end // shape[0]) for group in range(shape[0]))
+    if tensor.counts:
+        values = (str(call.last_end // shape[0]),) * shape[0]
     if tensor.scalar:
         holder = scope.new(f"{name}_value")
         return ExampleArgument("scalar", name, variable, type_name, values, (), _acl_dtype(dtype), holder, "Scalar")
-    members = call.members.get(name, 0)
-    return ExampleArgument("tensor", name, variable, type_name, values, shape, _acl_dtype(dtype), members=members)
+    whole = ExampleArgument("tensor", name, variable, type_name, values, shape, _acl_dtype(dtype))
+    return replace(whole, members=call.members.get(name, 0), member_shapes=tuple(call.unlike_members.get(name, ())))
 
 
 def _attr(name: str, variable: str, kind: str, value: Any, scope: Scope) -> ExampleArgument:

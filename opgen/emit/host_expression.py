@@ -17,6 +17,7 @@ from opgen.formula.functions import FUNCTIONS
 from opgen.formula.graph import Host, Node, walk
 from opgen.formula.host import is_beyond_int64
 from opgen.formula.ranges import can_overflow
+from opgen.formula.sequences import depends_on, free_elements
 
 __all__ = [
     "SEQUENCE_HELPERS",
@@ -45,8 +46,11 @@ VIEW_HELPERS = {
         "transposed",
         "joined",
         "joined_members",
-        "stretched",
-        "updated",
+        "each",
+        "stretches",
+        "fills",
+        "are_axes",
+        "total",
         "has_bad_axis",
         "has_bad_size",
     )
@@ -119,10 +123,13 @@ def host_locals(
     uses = Counter([*roots, *(arg for part in order for arg in part.args)])
     found = []
     per_member = {leaf for leaf, code in variables.items() if not in_member_loop and _MEMBER.search(code)}
+    bound = {id(leaf) for leaf in variables if leaf.op == "element"}
     for part in order:
         if part.op != "joined_members" and not per_member.isdisjoint(part.args):
             per_member.add(part)  # it has a value only inside a loop over the members
             continue
+        if not free_elements(part) <= bound:
+            continue  # likewise, inside a comprehension
         is_small = part.op not in FUNCTIONS and all(not arg.args or arg in variables for arg in part.args)
         if part in hints or (uses[part] > 1 and not (is_small and part.op != "broadcast")):
             name = scope.new(hints.get(part) or _noun(part))
@@ -150,7 +157,7 @@ def _noun(value: Node) -> str:
 
 def _print(root: Node, variables: Mapping[Node, str]) -> Code:
     printed: dict[Node, Code] = {}
-    for part in walk([root], stop=lambda part: part in variables or part.op == "joined_members"):
+    for part in walk([root], stop=lambda part: part in variables or part.op in ("joined_members", "each")):
         if part in variables:
             text = variables[part]
             printed[part] = Code(text, Binding.PREFIX if text.startswith("!") else Binding.ATOM)
@@ -158,9 +165,22 @@ def _print(root: Node, variables: Mapping[Node, str]) -> Code:
             axis, count, shape = (host_code(arg, variables) for arg in part.args)
             index = "int64_t member" if _MEMBER.search(shape) else "int64_t"
             printed[part] = Code(f"opcall::JoinedMembers({axis}, {count}, [&]({index}) {{ return {shape}; }})")
+        elif part.op == "each":
+            printed[part] = _each(part, variables)
         else:
             printed[part] = _one(part, [printed[arg] for arg in part.args], printed, variables)
     return printed[root]
+
+
+def _each(value: Node, variables: Mapping[Node, str]) -> Code:
+    element, body = value.args
+    name = Scope(re.findall(r"\w+", " ".join(variables.values()))).new(element.value)
+    # What has a name for an item of another comprehension over the same list is not for this one.
+    inner = {known: code for known, code in variables.items() if not depends_on(known, element)} | {element: name}
+    parameter = "opcall::Dim" if element.type is Host.INT else cpp_type(element.type)
+    parameter += f" {name}" if depends_on(body, element) else ""
+    items = host_code(element.args[0], variables)
+    return Code(f"opcall::Each({items}, [&]({parameter}) {{ return {host_code(body, inner)}; }})")
 
 
 def _one(value: Node, args: list[Code], printed: Mapping[Node, Code], variables: Mapping[Node, str]) -> Code:

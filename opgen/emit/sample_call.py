@@ -14,11 +14,11 @@ from typing import Any
 from opgen.dtypes import DType, float32_holds
 from opgen.formula import host, shape_values
 from opgen.formula.analysis import ShapePattern
-from opgen.formula.functions import FUNCTIONS
 from opgen.formula.graph import Host, Node, walk
 from opgen.formula.grouped import GroupedFormula
+from opgen.formula.host_values import MOST_MEMBERS, NO_VALUE, HostValues
 from opgen.formula.lists import Lists
-from opgen.formula.numbers import to_float32, wrap
+from opgen.formula.numbers import to_float32
 from opgen.formula.operator import Operator
 from opgen.formula.patterns import MAX_RANK
 from opgen.formula.shapes import shape_of
@@ -29,9 +29,7 @@ Shape = tuple[int, ...]
 _Key = tuple[str, str]  # a node's op and the name in it
 _COMMON: _Key = ("shape", "")  # the shape of each input that has no pattern and no shape of its own
 _MOST_ELEMENTS = 1 << 24
-_MOST_MEMBERS = 64
 _MOST_TRIALS = 6000
-_NO_VALUE = (ArithmeticError, ValueError, IndexError)
 _COUNT: _Key = ("count", "")  # the length of the input lists, whose members are all alike
 
 
@@ -42,6 +40,7 @@ class SampleCall:
     inputs: Mapping[str, Shape | None]  # None for an absent one
     outputs: Mapping[str, Shape]
     members: Mapping[str, int]  # the length of each list; its shape is that of every member
+    unlike_members: Mapping[str, list[Shape]]  # or else the shape of each
     last_end: int  # of the groups, if there are any
     is_valid: bool  # False if the search gave up; this is then the nearest miss
 
@@ -125,7 +124,7 @@ def _choices(operator: Operator) -> dict[_Key, list[Any]]:
 
     choices: dict[_Key, list[Any]] = {_COMMON: shapes}
     if Lists(spec).inputs:
-        choices[_COUNT] = [count for count in ints if 0 < count <= _MOST_MEMBERS]
+        choices[_COUNT] = [count for count in ints if 0 < count <= MOST_MEMBERS]
     for name, attr in spec.attrs.items():
         if attr.value is None and attr.type != "dtype":
             stated = [attr.default, *(case.attrs.get(name) for case in spec.tests.cases)]
@@ -167,9 +166,10 @@ class _Trial:
         self._signature: Signature = chosen["signature", ""]
         self._outputs: dict[str, Shape] = {}
         self._shapes: dict[str, Shape] = {}
+        self._unlike: dict[str, list[Shape]] = {}
         self._lists = Lists(operator.spec)
         self._members = dict.fromkeys([*self._lists.inputs, *self._lists.outputs], chosen.get(_COUNT, 1))
-        self._values: dict[Node, Any] = {}  # or the error that it raises
+        self._value = HostValues(self._leaf)
         analysis = operator.analysis
         checks = (*analysis.checks, *analysis.formulas[self._signature].checks)
         conditions = _conjuncts([each.value for each in analysis.requires])
@@ -185,12 +185,14 @@ class _Trial:
         }
         formula = self._operator.analysis.formulas[self._signature]
         last_end = self._value(formula.groups.limit) if isinstance(formula, GroupedFormula) and not self.misses else 0
-        return SampleCall(self._signature, attrs, inputs, self._outputs, self._members, last_end, not self.misses)
+        return SampleCall(
+            self._signature, attrs, inputs, self._outputs, self._members, self._unlike, last_end, not self.misses
+        )
 
     def _holds(self, condition: Node | None) -> bool:
         try:
             return bool(self._value(condition)) if condition else self._shapes_agree()
-        except _NO_VALUE:
+        except NO_VALUE:
             return False
 
     def _shapes_agree(self) -> bool:
@@ -207,15 +209,13 @@ class _Trial:
                 agree &= len({self._value(count) for count in self._lists.counts(mapped)}) <= 1
             if name in self._lists:
                 self._members[name] = self._value(self._lists.counts(value)[0])
-                agree &= 0 < self._members[name] <= _MOST_MEMBERS
-        outputs = set(self._outputs.values())
-        return (
-            agree
-            and (analysis.reduces or bool(self._lists) or len(outputs) == 1)
-            and all(
-                len(shape) <= MAX_RANK and min(shape, default=1) > 0 and math.prod(shape) <= _MOST_ELEMENTS
-                for shape in (*shapes, *outputs)
-            )
+                each = self._value.of_members(shape_of(value), self._members[name])
+                if len(set(each)) > 1 and not stated:
+                    self._unlike[name] = each
+        outputs = [*self._outputs.values(), *itertools.chain(*self._unlike.values())]
+        return agree and all(
+            len(shape) <= MAX_RANK and min(shape, default=1) > 0 and math.prod(shape) <= _MOST_ELEMENTS
+            for shape in (*shapes, *outputs)
         )
 
     def _shape(self, name: str) -> Shape:
@@ -234,28 +234,12 @@ class _Trial:
         runs = (self._value(dim) if dim.type is Host.INTS else (self._value(dim),) for dim in pattern.dims)
         return tuple(int(size) for run in runs for size in run)
 
-    def _value(self, value: Node) -> Any:
-        """Each node is worked out once. An error is raised only on use, so that `if` and `or` can avoid it."""
-        for part in walk([value], stop=self._values.__contains__):
-            if part not in self._values:
-                try:
-                    self._values[part] = self._computed(part)
-                except _NO_VALUE as error:
-                    self._values[part] = error
-        return self._known(value)
-
-    def _known(self, value: Node) -> Any:
-        if isinstance(found := self._values[value], Exception):
-            raise found.with_traceback(None)
-        return found
-
-    def _computed(self, value: Node) -> Any:
-        args = map(self._known, value.args)
+    def _leaf(self, value: Node) -> Any:
         match value.op:
-            case "const":
-                return value.value
             case "count":
                 return self.chosen[_COUNT]
+            case "member":
+                return 0
             case "typevar":
                 return self._signature[value.value]
             case "shape":
@@ -264,20 +248,7 @@ class _Trial:
                 return self._attr(value)
             case "dim" | "run" | "absent":
                 return self.chosen.get((value.op, value.value), False)
-            case "if":
-                return self._known(value.args[1 if next(args) else 2])
-            case "and":
-                return all(args)
-            case "or":
-                return any(args)
-            case "tuple":
-                return tuple(args)
-            case "cast":
-                return (float if value.type is Host.FLOAT else int)(next(args))
-            case "overflows":
-                return wrap(exact := FUNCTIONS[value.value].fold(*args), DType.INT64) != exact
-        result = (_SEQUENCE_FUNCTIONS.get(value.op) or FUNCTIONS[value.op].fold)(*args)
-        return wrap(result, DType.INT64) if value.type is Host.INT else result
+        raise KeyError(value.op)
 
     def _attr(self, value: Node) -> Any:
         if variable := self._operator.spec.attrs[value.value].of:
@@ -286,17 +257,6 @@ class _Trial:
         if value.type is Host.FLOATS:
             return tuple(map(to_float32, chosen))
         return to_float32(chosen) if value.type is Host.FLOAT else chosen
-
-
-_SEQUENCE_FUNCTIONS: dict[str, Any] = {
-    **shape_values.OPERATIONS,
-    "not": lambda condition: not condition,
-    "is_shape": lambda _: True,  # or it would have raised
-    "len": len,
-    "product": math.prod,
-    "item": lambda items, index: items[index],
-    "contains": lambda items, item: item in items,
-}
 
 
 def _conjuncts(conditions: list[Node]) -> list[Node]:

@@ -8,20 +8,22 @@ from functools import reduce
 
 from opgen.dtypes import DType
 from opgen.formula import host, lists
-from opgen.formula.analysis import Analysis, Condition, Formula, ShapePattern, Statement
+from opgen.formula.analysis import Analysis, Condition, Formula, ShapePattern, stated_shape
 from opgen.formula.empty_axes import empty_axis_checks
 from opgen.formula.graph import Host, Level, Node
 from opgen.formula.grouped import GroupedFormula, LoopReader, is_grouped
+from opgen.formula.guards import unguarded
 from opgen.formula.host import FormulaError
 from opgen.formula.host_checks import HostChecks
+from opgen.formula.named_views import zeros
 from opgen.formula.needs import absent, can_hold, input_conditions
 from opgen.formula.numbers import Numbers, fitted
 from opgen.formula.patterns import Patterns
 from opgen.formula.reader import Reader, Reported
 from opgen.formula.scope import Scope, attr_type, spec_scope
 from opgen.formula.spelled_means import with_means
+from opgen.formula.statements import assigned_names, read_statement
 from opgen.formula.syntax import Source
-from opgen.formula.views import MAX_PARTS, is_each_piece
 from opgen.spec.model import Spec
 from opgen.spec.problems import Place, Problem, SpecProblems
 from opgen.spec.signatures import Signature, signatures
@@ -58,6 +60,7 @@ class _Analyser:
         evaluated = [*(each.value for each in (*requires, fallback) if each), *derived.values()]
         roots = [*checks.pattern_roots(*shapes), *((value, host.TRUE) for value in evaluated)]
         analysis = Analysis(formulas, requires, fallback, derived, *shapes, checks.under(roots, scope.written))
+        analysis = unguarded(analysis) if scope.has_guards else analysis
         if found := {problem.place: problem for problem in lists.problems(spec, analysis)}:
             raise SpecProblems(found.values())
         return analysis
@@ -109,6 +112,7 @@ class _Analyser:
             roots = [(value, host.TRUE) for value in (*limit, *formula.outputs.values())]
             own = (*checks.under(roots, scope.written), *empty_axis_checks(formula.outputs.values()))
             formula = replace(formula, checks=own, branch_types=scope.branch_types, stored_types=scope.stored_types)
+            formula = unguarded(formula) if scope.has_guards else formula
             formulas[signature] = formula if self.problems else with_means(formula, self.shapes)
         return formulas
 
@@ -116,17 +120,17 @@ class _Analyser:
         setting = self.compute, scope, self._numbers(signature), self.problems
         if is_grouped(self.spec, trees):
             loop = LoopReader(*setting, self.shapes)
-            formula = loop.formula(self.spec, signature, trees, self._statements)
+            formula = loop.formula(self.spec, signature, trees, read_statement)
             self._check_optional_inputs(loop, formula.outputs, required)
             return formula
         reader = Reader(*setting)
-        statements = []
+        statements, blanks = [], self._blanks(trees, signature)
         for tree in trees:
             try:
-                statements += self._statements(reader, tree)
+                statements += read_statement(reader, tree, blanks)
             except Reported:
-                reader.scope.values.update(dict.fromkeys(_assigned([tree])))
-        assigned, outputs = _assigned(trees), {}
+                reader.scope.values.update(dict.fromkeys(assigned_names([tree])))
+        assigned, outputs = assigned_names(trees), {}
         for name, tensor in self.spec.outputs.items():
             if name not in assigned:
                 self.problems.append(Problem(Place(("outputs", name), on_key=True), f"compute never assigns '{name}'"))
@@ -145,38 +149,15 @@ class _Analyser:
             scalars=frozenset(name for name, tensor in self.spec.inputs.items() if tensor.scalar),
         )
 
-    def _statements(self, reader: Reader, tree: ast.stmt) -> list[Statement]:
-        match tree:
-            case ast.Assign(targets=[ast.Tuple(elts=targets)]) if all(isinstance(each, ast.Name) for each in targets):
-                names = [ast.unparse(target) for target in targets]
-                values = dict(zip(names, self._unpacked(reader, tree.value, len(names)), strict=True))
-                reader.scope.storage.assign(names, tree.value, unpacks=True)
-            case ast.Assign(targets=[ast.Name(id=name)], value=expression):
-                values = {name: reader.read(expression)}
-                reader.scope.storage.assign([name], expression, unpacks=False)
-            case ast.AugAssign(target=ast.Name(id=name) as target):
-                expression = ast.copy_location(ast.BinOp(target, tree.op, tree.value), tree)
-                values = {name: reader.read(expression)}
-                reader.scope.storage.assign([name], expression, unpacks=False)
-            case ast.If():
-                reader.fail(tree.test, "a formula has no if statement; write y = a if condition else b")
-            case _:
-                reader.fail(tree, "each line of a formula assigns to a name, as in y = x + 1")
-        reader.scope.values.update(values)
-        return [Statement(self.compute.excerpt(tree), name, value) for name, value in values.items()]
-
-    def _unpacked(self, reader: Reader, tree: ast.expr, count: int) -> list[Node]:
-        if isinstance(tree, ast.Tuple):
-            values = reader.read_all(tree.elts)
-        elif (whole := reader.read(tree)).type is Host.TENSORS:
-            values = list(whole.args)
-        elif is_each_piece(whole):
-            reader.fail(tree, f"to be unpacked, a split needs a constant number of parts, up to {MAX_PARTS}")
-        else:
-            reader.fail(tree, f"cannot unpack {host.describe(whole)}")
-        if len(values) != count:
-            reader.fail(tree, f"this gives {len(values)} values for {count} names")
-        return values
+    def _blanks(self, trees: list[ast.stmt], signature: Signature) -> dict[str, Node]:
+        """An output that states its shape is zeros until a part of it is assigned."""
+        parts = (part for tree in trees for part in ast.walk(tree) if isinstance(part, ast.Subscript))
+        stored = {ast.unparse(part.value) for part in parts if isinstance(part.ctx, ast.Store)}
+        return {
+            name: zeros(Numbers(), stated_shape(self.shapes[name]), host.literal(signature.dtype_of(tensor)))
+            for name, tensor in self.spec.outputs.items()
+            if name in stored and name in self.shapes and not tensor.list and name not in self.spec.inputs
+        }
 
     def _output(self, reader: Reader, target: ast.Name, value: Node, dtype: DType) -> Node:
         if value.type is not Host.NONE and value.level < Level.UNIFORM and self.spec.outputs[target.id].shape is None:
@@ -196,9 +177,3 @@ class _Analyser:
             if self.spec.inputs[name].optional and can_hold(reduce(host.conjunction, (absent(name), read, required))):
                 message = f"'{name}' is optional, but is read even when absent; write a if {name} is None else b"
                 self.problems.append(Problem(places[name], message))
-
-
-def _assigned(trees: list[ast.stmt]) -> dict[str, ast.Name]:
-    """The last assignment to each name."""
-    names = (part for tree in trees for part in ast.walk(tree) if isinstance(part, ast.Name))
-    return {name.id: name for name in names if isinstance(name.ctx, ast.Store)}

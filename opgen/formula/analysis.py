@@ -1,11 +1,13 @@
 """What is known of a spec once all of its expressions have been read and typed."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
 
 from opgen.dtypes import DType
-from opgen.formula.graph import Node, Type, walk
+from opgen.formula import host
+from opgen.formula.graph import Host, Node, Type, walk
 from opgen.formula.ops import STRUCTURAL
 from opgen.spec.problems import Place
 from opgen.spec.signatures import Signature
@@ -65,6 +67,22 @@ class ShapePattern:
     def names(self) -> tuple[Node, ...]:
         """The dims and runs that it can bind."""
         return tuple(dim for dim in self.dims if dim.op in ("dim", "run"))
+
+
+def stated_shape(forms: Sequence[ShapePattern]) -> Node:
+    """The shape that a tensor's patterns ask for."""
+    shape = _joined(forms[-1].dims)
+    for form in reversed(forms[:-1]):
+        shape = host.choice(form.when or host.TRUE, _joined(form.dims), shape)
+    return shape
+
+
+def _joined(dims: Sequence[Node]) -> Node:
+    pieces: list[Node] = []
+    for is_run, group in groupby(dims, key=lambda dim: dim.type is Host.INTS):
+        alike = list(group)
+        pieces += alike if is_run else [host.sequence(alike)]
+    return host.chain(pieces) if len(pieces) > 1 else next(iter(pieces), host.sequence([]))
 
 
 @dataclass(frozen=True)

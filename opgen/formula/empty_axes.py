@@ -43,6 +43,8 @@ def _size(value: Node) -> Node:
 
 def _needed_args(value: Node) -> Iterable[Node]:
     """A formula can say what stands in for a missing extreme. Kernels give -inf for a `max`, and inf for a `min`."""
+    if value.op == "or_identity":
+        return []
     if value.op in _BOUNDS and value.dtype.is_float:
         return [arg for arg in value.args if not (_is_extreme(arg) and arg.value == _BOUNDS[value.op])]
     if value.op == "where" and value.args[0].op in ("isfinite", "isinf"):

@@ -9,6 +9,7 @@ from opgen.formula.graph import Host, Level, Node, const, node
 TRUE = const(True, Host.BOOL)
 FALSE = const(False, Host.BOOL)
 NONE = const(None, Host.NONE)
+ZERO, ONE = const(0, Host.INT), const(1, Host.INT)
 MEMBER = node("member", (), Host.INT, level=Level.HOST)
 FAR = (1 << 63) - 1  # as a bound of a slice, beyond any end
 LONGEST_RANGE = 64  # that is used as a list
@@ -112,6 +113,17 @@ def apply(function: Function, args: list[Node]) -> Node:
     return node(function.name, tuple(args), result, level=Level.HOST)
 
 
+def call(name: str, *args: Node | float) -> Node:
+    return apply(FUNCTIONS[name], [arg if isinstance(arg, Node) else literal(arg) for arg in args])
+
+
+def choice(condition: Node, first: Node, second: Node) -> Node:
+    """`first if condition else second`, for values of one type."""
+    if first is second or condition.op == "const":
+        return first if first is second or condition.value else second
+    return node("if", (condition, first, second), first.type)
+
+
 def equality(a: Node, b: Node) -> Node:
     """`a == b` for strings, dtypes and sequences."""
     if a.type is not b.type or a.type in (Host.NONE, Host.TENSORS):
@@ -177,21 +189,17 @@ def integer_range(start: Node, stop: Node, step: Node) -> Node:
 
 def in_range(value: Node, start: Node, stop: Node, step: int) -> Node:
     """Without making the list, so that the range may have any length."""
-
-    def test(name: str, a: Node, b: Node) -> Node:
-        return apply(FUNCTIONS[name], [a, b])
-
     if step > 0:
-        between = conjunction(test("less_equal", start, value), test("less", value, stop))
+        between = conjunction(call("less_equal", start, value), call("less", value, stop))
     else:
-        between = conjunction(test("less", stop, value), test("less_equal", value, start))
+        between = conjunction(call("less", stop, value), call("less_equal", value, start))
     if abs(step) == 1:
         return between
-    return conjunction(between, test("equal", *(test("remainder", each, literal(step)) for each in (value, start))))
+    return conjunction(between, call("equal", *(call("remainder", each, literal(step)) for each in (value, start))))
 
 
 def offset(value: Node, by: int) -> Node:
-    return apply(FUNCTIONS["add"], [value, literal(by)])
+    return call("add", value, by)
 
 
 def length(values: Node) -> Node:

@@ -9,13 +9,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import reduce
 
 from opgen.dtypes import DType
-from opgen.formula import host
+from opgen.formula import host, sequences
 from opgen.formula.analysis import Check, ShapePattern
 from opgen.formula.functions import FUNCTIONS
 from opgen.formula.graph import Host, Level, Node, node, walk
 from opgen.formula.needs import absent, can_hold
 from opgen.formula.numbers import MUST_FIT
 from opgen.formula.ranges import can_overflow, range_of
+from opgen.formula.shapes import always_exists
 from opgen.formula.syntax import Source
 from opgen.spec.model import Spec
 
@@ -25,6 +26,7 @@ Root = tuple[Node, Node]
 """A value, and the condition under which a call evaluates it."""
 
 _LONGEST_QUOTE = 80
+_BINDING = ("each", "element")  # an `each` has the checks of its sequence, and those of its body for every item
 
 
 class HostChecks:
@@ -50,13 +52,13 @@ class HostChecks:
     def under(self, roots: Iterable[Root], written: Written) -> tuple[Check, ...]:
         """Operands come first, so the first check that fails names the cause."""
         roots = list(roots)
-        order = list(walk(value for value, _ in roots))
+        order = list(walk((value for value, _ in roots), stop=lambda value: value.op in _BINDING))
         of_loop: set[Node] = set()  # only a kernel knows these
         found: list[tuple[Node, Check]] = []
         for value in order:
             if value.op == "loop" or not of_loop.isdisjoint(value.args):
                 of_loop.add(value)
-            elif value.level is Level.HOST:
+            elif value.level is Level.HOST or value.op == "given":
                 found += [(value, check) for check in self._own(value, written) if check.fails is not host.FALSE]
         guards = _guards(roots, order) if found else {}
         checks = (Check(host.conjunction(guards[value], check.fails), check.message) for value, check in found)
@@ -66,6 +68,15 @@ class HostChecks:
         return host.negation(absent(name)) if self._spec.inputs[name].optional else host.TRUE
 
     def _own(self, value: Node, written: Written) -> Iterator[Check]:
+        if value.op == "given":
+            yield Check(host.negation(value.args[1]), value.value)
+        elif value.op == "each":
+            element, body = value.args
+            yield from self.under([(element.args[0], host.TRUE)], written)
+            for check in self.under([(body, host.TRUE)], written):
+                yield Check(sequences.for_any(element, check.fails), check.message)
+        if value.level is not Level.HOST:
+            return
         if value in written and (shape := _computed_shape(value, written[value][1])):
             message = f"{_quoted(value, written)} does not exist: an axis is out of range, or shapes do not suit"
             yield Check(host.negation(node("is_shape", (shape,), Host.BOOL)), message)
@@ -82,12 +93,12 @@ class HostChecks:
         elif value in self._bound:
             message = f"no input of the call gives the size of {value.value or '...'}"
             yield Check(host.negation(self._bound[value]), message)
-        elif value.type is Host.INT:
+        elif value.type is Host.INT and value in written:
             if value.op == "power":
                 base, exponent = value.args
                 is_fraction = host.conjunction(
                     _outside(exponent, 0, DType.INT64.limits[1]),
-                    host.conjunction(*(_compared("not_equal", base, unit) for unit in (1, -1))),
+                    host.conjunction(*(host.call("not_equal", base, unit) for unit in (1, -1))),
                 )
                 yield Check(is_fraction, f"{_quoted(value, written)} is no integer, since the exponent is negative")
             if can_overflow(value):
@@ -108,7 +119,7 @@ def _guards(roots: list[Root], order: list[Node]) -> dict[Node, Node]:
     guards = {}
     for value in reversed(order):
         guard = guards[value] = reduce(host.disjunction, uses[value])
-        for position, arg in enumerate(value.args):
+        for position, arg in enumerate(() if value.op in _BINDING else value.args):
             taken = host.TRUE
             if position and value.op in ("if", "and", "or"):
                 taken = host.negation(value.args[0]) if position == 2 or value.op == "or" else value.args[0]
@@ -121,31 +132,27 @@ def _computed_shape(value: Node, tree: ast.expr) -> Node | None:
     match tree:
         case ast.Attribute(attr="shape"):
             shape = value
-        case ast.Attribute():
+        case ast.Attribute(attr="ndim" | "size") if value.args:
             shape = value.args[0]
         case ast.Call(func=ast.Name(id="len")) if value.op == "item":
             shape = value.args[0]
         case _:
             return None
-    return None if shape.op in ("shape", "tuple") else shape
-
-
-def _compared(name: str, value: Node, number: int) -> Node:
-    return host.apply(FUNCTIONS[name], [value, host.literal(number)])
+    return None if always_exists(shape) else shape
 
 
 def _outside(value: Node, least: int, greatest: int) -> Node:
     low, high = range_of(value)
     return host.disjunction(
-        _compared("less", value, least) if low < least else host.FALSE,
-        _compared("greater", value, greatest) if high > greatest else host.FALSE,
+        host.call("less", value, least) if low < least else host.FALSE,
+        host.call("greater", value, greatest) if high > greatest else host.FALSE,
     )
 
 
 def _lacks_item(items: Node, index: Node) -> Node:
     length = host.length(items)
     if index.op == "const":
-        return _compared("less_equal", length, index.value if index.value >= 0 else ~index.value)
+        return host.call("less_equal", length, index.value if index.value >= 0 else ~index.value)
     # As a `require` would put it, which then makes this check needless.
     from_first = host.apply(FUNCTIONS["less_equal"], [host.apply(FUNCTIONS["negative"], [length]), index])
     return host.negation(host.conjunction(from_first, host.apply(FUNCTIONS["less"], [index, length])))
@@ -153,17 +160,17 @@ def _lacks_item(items: Node, index: Node) -> Node:
 
 def _is_bad_range(value: Node) -> Node:
     ends = [end for bound in value.args[:2] for end in range_of(bound)]
-    is_long = _compared("greater", host.length(value), host.LONGEST_RANGE)
+    is_long = host.call("greater", host.length(value), host.LONGEST_RANGE)
     may_be_long = max(ends) - min(ends) > host.LONGEST_RANGE
-    return host.disjunction(_compared("equal", value.args[2], 0), is_long if may_be_long else host.FALSE)
+    return host.disjunction(host.call("equal", value.args[2], 0), is_long if may_be_long else host.FALSE)
 
 
 def _overflows(value: Node) -> Node:
-    is_least = _compared("equal", value.args[0], DType.INT64.limits[0])
+    is_least = host.call("equal", value.args[0], DType.INT64.limits[0])
     if value.op in ("negative", "abs"):
         return is_least
     if value.op == "floor_divide":
-        return host.conjunction(is_least, _compared("equal", value.args[1], -1))
+        return host.conjunction(is_least, host.call("equal", value.args[1], -1))
     return node("overflows", value.args, Host.BOOL, value.op, Level.HOST)
 
 

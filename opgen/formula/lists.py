@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from opgen.dtypes import DType
-from opgen.formula import host, views
+from opgen.formula import host, named_views, views
 from opgen.formula.analysis import Analysis
 from opgen.formula.calls import CALLS, Call
 from opgen.formula.graph import Host, Level, Node, node, walk
@@ -44,6 +44,8 @@ class Lists:
                     found.append(self.count(part.value))
                 elif views.is_each_piece(part):
                     found.append(part.args[2])
+                elif part.op == "item" and part.args[1] is MEMBER:
+                    found.append(host.length(part.args[0]))
                 known[part] = list(dict.fromkeys(found))
         return list(dict.fromkeys(count for value in values for count in known[value]))
 
@@ -55,7 +57,7 @@ class Lists:
     def stored(self, name: str, value: Node) -> Node:
         """The value as this output takes it."""
         if name in self.outputs and value.type is Host.TENSORS:
-            value = views.as_list(value)
+            value = named_views.as_list(value)
         if isinstance(value.type, DType) and bool(self.counts(value)) != (name in self.outputs):
             if name in self.outputs:
                 raise FormulaError(f"'{name}' is a list, but this is one tensor; split or unstack makes a list")
@@ -71,15 +73,15 @@ class Lists:
     def _concatenate(self, numbers: Numbers, args: list[Node]) -> Node:
         value, axis = args
         if not self._is_list(value):
-            return views.concatenate(numbers, args)
+            return named_views.concatenate(value, axis)
         if self.counts(axis):
             raise FormulaError("the axis must be the same for all members")
-        return views.join(value, axis, self.counts(value)[0])
+        return views.view("join", value, views.integer(axis, "axis"), self.counts(value)[0])
 
     def _stack(self, numbers: Numbers, args: list[Node]) -> Node:
         value, axis = args
         if not self._is_list(value):
-            return views.stack(numbers, args)
+            return named_views.stack(value, axis)
         return self._concatenate(numbers, [views.with_new_axis(value, axis), axis])
 
 
@@ -104,5 +106,5 @@ def problems(spec: Spec, analysis: Analysis) -> Iterator[Problem]:
             where = formula.places.get(value, Place(("compute",)))
             if value.op == "if" and value.level is Level.TENSOR and lists.counts(value.args[0]):
                 yield Problem(where, f"a condition that chooses between tensors {advice}")
-            elif views.is_each_piece(value) and lists.counts(*value.args):
+            elif (split := named_views.split_into_list(value)) and lists.counts(*split):
                 yield Problem(where, "this would be a list of lists; split one tensor, into one number of parts")

@@ -5,7 +5,7 @@ import struct
 from dataclasses import dataclass
 
 from opgen.dtypes import DType
-from opgen.formula import host
+from opgen.formula import host, sequences
 from opgen.formula.functions import FUNCTIONS, MIRRORED, Function, Rule
 from opgen.formula.graph import Host, Level, Node, const, node, walk
 from opgen.formula.host import FormulaError, describe
@@ -125,11 +125,16 @@ class Numbers:
         function = FUNCTIONS[name]
         if name == "add" and args[0].type is Host.INTS:
             return host.chain(args)
+        if name == "multiply" and any(arg.type in host.ITEM_TYPES for arg in args):
+            items, count = args if args[0].type in host.ITEM_TYPES else args[::-1]
+            if count.type is not Host.INT:
+                raise FormulaError(f"a list is repeated by an integer that the host knows, not by {describe(count)}")
+            return sequences.bounded(sequences.repeated(items, count))
         for arg in args:
             require_number(arg)
         if all(isinstance(arg.type, Host) for arg in args):
             return host.apply(function, args)
-        dtype = self._common(args)
+        dtype = self.common(args)
         if dtype.category == "complex" and not function.complex:
             raise FormulaError(f"{name} is not defined for {dtype}")
         if dtype.is_float or dtype.category == "complex":
@@ -150,7 +155,7 @@ class Numbers:
             require_number(arg)
         if all(isinstance(arg.type, Host) for arg in (condition, a, b)):
             return self.choose(self.truth(condition), a, b)
-        dtype = self._common([a, b])
+        dtype = self.common([a, b])
         return node("where", (cast(condition, DType.BOOL), self._meet(a, dtype), self._meet(b, dtype)), dtype)
 
     def choose(self, condition: Node, a: Node, b: Node) -> Node:
@@ -166,7 +171,7 @@ class Numbers:
         elif isinstance(a.type, DType) or isinstance(b.type, DType):
             require_number(a)
             require_number(b)
-            dtype = self._common([a, b])
+            dtype = self.common([a, b])
             return node("if", (condition, self._meet(a, dtype), self._meet(b, dtype)), dtype)
         elif a.type is not b.type or a.type is Host.TENSORS:
             raise FormulaError(f"one branch is {describe(a)} and the other {describe(b)}")
@@ -196,9 +201,10 @@ class Numbers:
             return const(to_half(number.value, half), number.type)
         return self.convert(number, half)
 
-    def _common(self, args: list[Node]) -> DType:
+    def common(self, args: list[Node]) -> DType:
         dtype = DType.BOOL
         for arg in args:
+            require_number(arg)
             if isinstance(arg.type, DType):
                 dtype = promote(dtype, arg.type)
         types = [arg.type for arg in args]

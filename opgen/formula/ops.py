@@ -39,7 +39,7 @@ class Op:
     kind: Kind
     type: TypeRule
     # The host op that gives the result's shape. `shapes.py` says what each kind passes to it. A view that names none
-    # has that shape as its argument.
+    # has that shape as its argument, and an assignment has its base's.
     shape: str = ""
     method: str = ""  # of a view: the method of the C++ `View` that takes its host args
 
@@ -89,7 +89,7 @@ _TENSOR_OPS = [
     Op("join", Kind.JOIN, _FIRST, "joined_members"),  # a list, an axis, its length
     # A base, a value of its dtype, and a region: a chain of views of the base. The value broadcasts to the region,
     # but may have more axes, if those have size 1. The result is the base with the region's elements replaced.
-    Op("assign", Kind.ASSIGNMENT, _FIRST, "updated"),
+    Op("assign", Kind.ASSIGNMENT, _FIRST),
 ]
 _HOST_OPS = [
     *_host(None, "const"),  # ; the Python value
@@ -105,19 +105,23 @@ _HOST_OPS = [
     *_host(Host.BOOL, "is_list_length"),  # an integer
     *_host(None, "tuple"),  # numbers
     *_host(Host.TENSORS, "tensors"),  # tensors in brackets, which are never an operand
-    *_host(Host.INT, "len", "product"),  # a sequence
+    *_host(Host.INT, "len", "product", "total"),  # a sequence
     *_host(_item_type, "item"),  # a sequence, an index
     *_host(Host.BOOL, "contains"),  # a sequence, an item
     *_host(_FIRST, "part"),  # a sequence, start, stop, step
     *_host(Host.INTS, "range"),  # start, stop, step
-    *_host(Host.INTS, "chain"),  # sequences
+    *_host(_FIRST, "chain"),  # sequences
+    *_host(_item_type, "element"),  # a sequence; a name. It stands for each item in turn, within an `each`
+    *_host(_SECOND, "each"),  # an element, and the sequence that each item gives. These are put end to end
     *_host(Host.INTS, "trim"),  # a sequence, and how many items to drop from its front and its back
     *_host(Host.BOOL, "is_shape", "any_negative", "has_bad_axis", "has_bad_size"),  # a shape
+    *_host(Host.BOOL, "stretches"),  # a shape, and one of a possible tensor to which it must broadcast
+    *_host(Host.BOOL, "fills"),  # the shapes of an assignment's value and region
+    *_host(Host.BOOL, "are_axes"),  # some axes, which must differ, and a rank
 ]
 # Given a bad axis or size, each of these yields a shape that says so, and each passes such a shape on.
 _SHAPE_OPS = [
     *_host(Host.INTS, "broadcast"),  # shapes
-    *_host(Host.INTS, "stretched"),  # a shape, and the result, to which it must broadcast
     *_host(Host.INTS, "reshaped"),  # a shape, and a target that may hold a -1
     *_host(Host.INTS, "expanded"),  # a shape, the new axis
     *_host(Host.INTS, "indexed"),  # a shape, the axis that goes, a position on it
@@ -125,7 +129,11 @@ _SHAPE_OPS = [
     *_host(Host.INTS, "divided"),  # a shape, an axis, a count
     *_host(Host.INTS, "joined"),  # an axis, shapes
     *_host(Host.INTS, "joined_members"),  # an axis, a list's length, the shape of each member
-    *_host(Host.INTS, "updated"),  # the shapes of an assignment's base, value and region
+]
+# See `guards.py`.
+_GUARD_OPS = [
+    Op("given", Kind.ELEMENTWISE, _FIRST),  # any value, a condition; the message for a call that breaks it
+    Op("or_identity", Kind.ELEMENTWISE, _FIRST, "broadcast"),  # a `max` or a `min`
 ]
 # What `grouped` makes. These have layouts in place of shapes.
 _GROUPED_OPS = [
@@ -134,7 +142,9 @@ _GROUPED_OPS = [
     Op("assigned", Kind.ELEMENTWISE, _FIRST),
 ]
 
-OPS = {row.name: row for row in (*_TENSOR_OPS, *_HOST_OPS, *_SHAPE_OPS, *_GROUPED_OPS)}
+OPS = {row.name: row for row in (*_TENSOR_OPS, *_HOST_OPS, *_SHAPE_OPS, *_GUARD_OPS, *_GROUPED_OPS)}
+SHAPE_OPS = frozenset(row.name for row in _SHAPE_OPS)
+GUARDS = frozenset(row.name for row in _GUARD_OPS)
 
 _LOCAL_KINDS = (Kind.HOST, Kind.INPUT, Kind.ELEMENTWISE, Kind.CHOICE, Kind.COLLECTIVE)
 STRUCTURAL = frozenset(name for name, row in OPS.items() if row.kind not in _LOCAL_KINDS)

@@ -1,11 +1,13 @@
-"""The least and the greatest value that a host integer can have in any call."""
+"""The least and the greatest value that a host integer can have in any call, and the greatest length of a list."""
 
 import itertools
+import math
 from weakref import WeakKeyDictionary
 
 from opgen.dtypes import DType
 from opgen.formula.functions import FUNCTIONS
 from opgen.formula.graph import Host, Node, walk
+from opgen.spec.limits import MAX_RANK
 
 Range = tuple[int, int]
 
@@ -14,6 +16,7 @@ _SIZE = 0, _GREATEST
 _RANK = 0, 25  # the most that CANN's shapes can hold
 _LENGTH = 0, DType.INT32.limits[1]  # of a list of dims, axes or tensors
 _known: WeakKeyDictionary[Node, Range] = WeakKeyDictionary()
+_longest: WeakKeyDictionary[Node, float] = WeakKeyDictionary()
 
 
 def range_of(value: Node) -> Range:
@@ -29,6 +32,37 @@ def can_overflow(value: Node) -> bool:
     return value.type is Host.INT and value.op in FUNCTIONS and not _fits(_exact_range(value))
 
 
+def most_items(items: Node) -> float:
+    """How long a shape or another list of integers can be."""
+    for part in walk([items], stop=lambda part: part in _longest or part.type is not Host.INTS):
+        if part not in _longest and part.type is Host.INTS:
+            _longest[part] = _most_items(part, [_longest[arg] for arg in part.args if arg.type is Host.INTS])
+    return _longest[items]
+
+
+def _most_items(items: Node, operands: list[float]) -> float:
+    match items.op:
+        case "shape" | "run":
+            return MAX_RANK
+        case "tuple":
+            return len(items.args)
+        case "chain":
+            return sum(operands)
+        case "broadcast" | "if" | "joined" | "joined_members":
+            return max(operands)
+        case "expanded":
+            return operands[0] + 1
+        case "reshaped":
+            return operands[1]
+        case "given" | "part" | "reduced" | "divided" | "sliced" | "strided_shape" | "indexed" | "transposed":
+            return operands[0]
+        case "each" if items.args[0].args[0].type is Host.INTS and operands[0]:
+            return most_items(items.args[0].args[0]) * operands[0]
+        case "range" if items.args[0].value == 0 and items.args[1].op == "len" and items.args[2].value == 1:
+            return most_items(items.args[1].args[0]) if items.args[1].args[0].type is Host.INTS else math.inf
+    return math.inf
+
+
 def _fits(bounds: Range) -> bool:
     return bounds[0] >= _LEAST and bounds[1] <= _GREATEST
 
@@ -37,15 +71,20 @@ def _exact_range(value: Node) -> Range:
     match value.op:
         case "const":
             return value.value, value.value
-        case "cast":
-            return 0, 1  # of a bool
+        case "cast" if value.args[0].type is Host.BOOL:
+            return 0, 1
+        case "given":
+            return range_of(value.args[0])
+        case "element" if value.args[0].op == "range":
+            ends = [end for bound in value.args[0].args[:2] for end in range_of(bound)]
+            return min(ends), max(ends)
         case "len" if value.args[0].op in ("shape", "run"):
             return _RANK
         case "len" | "count" | "member":
             return _LENGTH
         case "dim":
             return _SIZE
-        case "item" | "product" if value.args[0].op in ("shape", "run"):
+        case "item" | "product" | "element" if value.args[0].op in ("shape", "run"):
             return _SIZE
         case "if":
             ends = [end for branch in value.args[1:] for end in range_of(branch)]

@@ -6,14 +6,16 @@ from functools import reduce
 from typing import NoReturn
 
 from opgen.dtypes import DType
-from opgen.formula import host, shapes, views
+from opgen.formula import host, named_views, sequences, shapes, views
 from opgen.formula.calls import CALLS, Call
 from opgen.formula.functions import FUNCTIONS, OPERATORS, Rule
 from opgen.formula.graph import Host, Level, Node, node, walk
 from opgen.formula.host import FormulaError, describe
 from opgen.formula.numbers import Numbers, require_number
+from opgen.formula.ops import GUARDS, make
 from opgen.formula.scope import Scope
-from opgen.formula.syntax import Source
+from opgen.formula.syntax import MAX_OPERATIONS, Source
+from opgen.formula.unknown_functions import unknown_function
 from opgen.spec.problems import Place, Problem, suggestion
 
 
@@ -31,7 +33,7 @@ class Reader:
         self.problems = problems
         self.calls = {**CALLS, **scope.lists.calls()}
         self.places: dict[Node, Place] = {}
-        self._checked: set[Node] = set()
+        self._turns = 0  # of comprehensions that are written out
         self._compared: dict[ast.expr, Node] = {}  # a chain or an `in` uses an operand several times
 
     def fail(self, tree: ast.expr | ast.stmt | ast.keyword, message: str) -> NoReturn:
@@ -43,17 +45,23 @@ class Reader:
             return self._compared[tree]
         try:
             value = self._read(tree)
-            for part in walk([value], stop=self._checked.__contains__):
-                host.check_operands(part)
-                self._checked.add(part)
+            self.note(tree, value)
         except FormulaError as error:
             self.fail(tree, str(error))
         self.scope.storage.note(tree, value, self.numbers)
         self.scope.written.setdefault(value, (self.source, tree))
-        for part in (value, *value.args) if value.op in ("tensors", "reshape") else (value,):
-            if part not in self.places:
-                self.places[part] = self.source.place(tree)
         return value
+
+    def note(self, tree: ast.expr, value: Node) -> None:
+        """Checks and places the nodes that an expression has made."""
+        if value in self.places:
+            return
+        place = self.source.place(tree)
+        for part in walk([value], stop=self.places.__contains__):
+            if part not in self.places:
+                host.check_operands(part)
+                self.scope.has_guards |= part.op in GUARDS
+                self.places[part] = place
 
     def read_all(self, trees: Sequence[ast.expr]) -> list[Node]:
         values = []
@@ -104,6 +112,8 @@ class Reader:
                 return self._attribute(tree)
             case ast.Tuple(elts=items) | ast.List(elts=items):
                 return self._listed(items)
+            case ast.ListComp(elt=item, generators=loops) | ast.GeneratorExp(elt=item, generators=loops):
+                return sequences.bounded(self._comprehension(item, loops))
             case ast.Subscript():
                 return self._subscript(tree)
         raise FormulaError("the formula language has no such expression")
@@ -143,13 +153,12 @@ class Reader:
     def _call(self, tree: ast.Call, function: ast.Name) -> Node:
         call: Call | None = self.calls.get(function.id)
         if call is None:
-            message = f"unknown function '{function.id}'{suggestion(function.id, self.calls)}"
-            self.problems.append(Problem(self.source.place(function), message))
+            self.problems.append(Problem(self.source.place(function), unknown_function(function.id, self.calls)))
             self.read_all(tree.args)
             raise Reported
-        most = call.arity + len(call.keywords)
+        most = call.arity + len(call.keywords) - call.only_by_name
         if not call.arity <= len(tree.args) <= most:
-            wanted = f"{call.arity} to {most} arguments" if call.keywords else f"{most} argument{'s' * (most > 1)}"
+            wanted = f"{call.arity} to {most} arguments" if most > call.arity else f"{most} argument{'s' * (most > 1)}"
             self.fail(function, f"{function.id} takes {wanted}, not {len(tree.args)}")
         given = dict(zip(call.keywords, tree.args[call.arity :], strict=False))
         for keyword in tree.keywords:
@@ -175,18 +184,41 @@ class Reader:
             )
         return host.tensors(values) if any(isinstance(value.type, DType) for value in values) else host.sequence(values)
 
+    def _comprehension(self, item: ast.expr, loops: list[ast.comprehension]) -> Node:
+        if not loops:
+            return host.sequence([self.read(item)])
+        loop, *inner = loops
+        if not isinstance(loop.target, ast.Name) or loop.is_async:
+            self.fail(loop.target, "each 'for' of a comprehension has one name, as in [n + 1 for n in x.shape]")
+        name, outer = loop.target.id, self.scope.values
+
+        def body(element: Node) -> Node:
+            self._turns += 1
+            if self._turns > MAX_OPERATIONS:
+                raise FormulaError(f"this passes the limit of {MAX_OPERATIONS} operations in one formula")
+            self.scope.values = outer | {name: element}
+            try:
+                kept = reduce(host.conjunction, map(self.condition, loop.ifs), host.TRUE)
+                return (
+                    sequences.EMPTY if kept is host.FALSE else sequences.only_if(kept, self._comprehension(item, inner))
+                )
+            finally:
+                self.scope.values = outer
+
+        return sequences.each(sequences.written_out(self.read(loop.iter)), body, name)
+
+    def indices(self, tree: ast.Subscript) -> list[views.Index]:
+        return [self._index(item) for item in (tree.slice.elts if isinstance(tree.slice, ast.Tuple) else [tree.slice])]
+
     def _subscript(self, tree: ast.Subscript) -> Node:
-        value = self.read(tree.value)
-        items = tree.slice.elts if isinstance(tree.slice, ast.Tuple) else [tree.slice]
-        indices = [self._index(item) for item in items]
+        value, indices = self.read(tree.value), self.indices(tree)
         if isinstance(value.type, DType):
             return views.subscript(value, indices)
         match indices:
             case [Node() as index] if value.type in host.ITEM_TYPES or value.type is Host.TENSORS:
                 return host.item(value, index)
             case [views.Slice() as part] if value.type in host.ITEM_TYPES:
-                start, stop, step = views.bounds(part)
-                return node("part", (value, start, stop, host.literal(step)), value.type, level=Level.HOST)
+                return make("part", value, *views.bounds(part))
         raise FormulaError(f"cannot index {describe(value)} like this")
 
     def _index(self, tree: ast.expr) -> views.Index:
@@ -211,8 +243,10 @@ class Reader:
         return chosen
 
     def _attribute(self, tree: ast.Attribute) -> Node:
+        if tree.attr in named_views.ATTRIBUTES:
+            return named_views.ATTRIBUTES[tree.attr](views.tensor(self.read(tree.value), f".{tree.attr}"))
         if tree.attr not in ("shape", "ndim", "size"):
-            raise FormulaError(f"unknown attribute '{tree.attr}'; a tensor has .shape, .ndim and .size")
+            raise FormulaError(f"unknown attribute '{tree.attr}'; a tensor has .shape, .ndim, .size, .T and .mT")
         if isinstance(tree.value, ast.Name) and self._is_input(tree.value.id):
             shape = shapes.input_shape(tree.value.id)
         elif isinstance((value := self.read(tree.value)).type, DType):

@@ -24,7 +24,7 @@ def reduce(kind: str, numbers: Numbers, args: list[Node]) -> Node:
         kind = _ON_BOOL.get(kind, kind)
     operand = cast(value, _accumulator(kind, value.type))
     result = DType.INT64 if kind.startswith("arg") else operand.dtype
-    return node("reduce", (operand, _axes(axis, operand), numbers.truth(keepdims)), result, kind, Level.TENSOR)
+    return node("reduce", (operand, listed_axes(axis, operand), numbers.truth(keepdims)), result, kind, Level.TENSOR)
 
 
 def _accumulator(kind: str, dtype: DType) -> DType:
@@ -39,7 +39,7 @@ def _accumulator(kind: str, dtype: DType) -> DType:
     return DType.FLOAT32 if kind == "mean" else DType.INT8 if dtype is DType.BOOL else dtype
 
 
-def _axes(axis: Node, operand: Node) -> Node:
+def listed_axes(axis: Node, operand: Node) -> Node:
     """As a list, in which None has become every axis."""
     lists: dict[Node, Node] = {}
     for part in walk([axis], stop=lambda part: part.type is not Host.NONE):

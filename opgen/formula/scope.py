@@ -36,6 +36,7 @@ class Scope:
         self.values: dict[str, Node | None] = {}
         self.written: dict[Node, tuple[Source, ast.expr]] = {}  # the first text of each value, for messages
         self.branch_types: dict[Place, Type] = {}
+        self.has_guards = False
         self.storage = Storage()
         self.stored_types: dict[Place, DType] = {}
 

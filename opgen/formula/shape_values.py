@@ -1,8 +1,9 @@
-"""The ops of `shapes.py` on actual shapes. A bad axis or size raises `ValueError` or `IndexError`."""
+"""The host's ops on actual lists and shapes. A bad axis or size raises `ValueError` or `IndexError`."""
 
 import itertools
 import math
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from opgen.formula.host import LONGEST_RANGE
 
@@ -77,7 +78,21 @@ def _joined(axis: int, *shapes: Shape) -> Shape:
     return _replaced(shapes[0], axis, sum(shape[axis] for shape in shapes))
 
 
-OPERATIONS: dict[str, Callable[..., Shape]] = {
+def _stretches(shape: Shape, target: Shape) -> bool:
+    return min(target, default=0) >= 0 and broadcast(shape, target) == target
+
+
+OPERATIONS: dict[str, Callable[..., Any]] = {
+    "not": lambda condition: not condition,
+    "len": len,
+    "product": math.prod,
+    "total": sum,
+    "item": lambda items, index: items[index] if -len(items) <= index < len(items) else 0,
+    "contains": lambda items, item: item in items,
+    "is_shape": lambda _: True,  # or it would have raised
+    "stretches": _stretches,
+    "fills": lambda value, region: _stretches(value, (1,) * (len(value) - len(region)) + region),
+    "are_axes": lambda axes, rank: len(_marked(rank, axes)) == len(axes),
     "broadcast": broadcast,
     "reduced": _reduced,
     "divided": _divided,
@@ -88,7 +103,6 @@ OPERATIONS: dict[str, Callable[..., Shape]] = {
     "reshaped": _reshaped,
     "transposed": _transposed,
     "joined": _joined,
-    "joined_members": lambda axis, count, shape: _joined(axis, *[shape] * count),  # of members that are alike
     "range": lambda *bounds: tuple(range(*bounds)[: LONGEST_RANGE + 1]),
     "part": lambda items, *bounds: tuple(items[slice(*bounds)]),
     "chain": lambda *parts: tuple(itertools.chain(*parts)),

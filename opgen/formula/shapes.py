@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 from opgen.formula import host
 from opgen.formula.graph import Host, Level, Node, node, walk
-from opgen.formula.ops import OPS, Kind, kind_of
+from opgen.formula.ops import OPS, Kind, kind_of, make
 
 SCALAR = host.sequence([])
 
@@ -34,8 +34,11 @@ def operation(op: str, *args: Node) -> Node:
     return node(op, args, Host.INTS, level=Level.HOST)
 
 
-def choice(condition: Node, first: Node, second: Node) -> Node:
-    return first if first is second else operation("if", condition, first, second)
+def always_exists(shape: Node) -> bool:
+    """Whether it is seen that no mistake in a call can show in this shape."""
+    while shape.op == "given" and shape.args[1].op not in ("is_shape", "stretches"):
+        shape = shape.args[0]
+    return shape.op in ("given", "shape", "tuple", "chain", "each")
 
 
 def broadcast(shapes: list[Node]) -> Node:
@@ -59,15 +62,13 @@ def _without_own_reduction(shape: Node, axes: Node) -> Node:
 
 
 def checked(root: Node) -> Node:
-    """The same for a call that has passed its checks, without what only checks or is absorbed by a broadcast."""
+    """The same for a call that has passed its checks, where a shape absorbs its own reductions."""
     plain: dict[Node, Node] = {}
     for value in walk([root]):
         args = tuple(plain[arg] for arg in value.args)
         if value.op == "broadcast":
             absorbed = [arg for arg in args if arg.op == "reduced" and arg.args[2] is host.TRUE and arg.args[0] in args]
             plain[value] = broadcast([arg for arg in args if arg not in absorbed])
-        elif value.op in ("stretched", "updated"):
-            plain[value] = args[1 if value.op == "stretched" else 0]
         else:
             plain[value] = node(value.op, args, value.type, value.value, value.level)
     return plain[root]
@@ -80,10 +81,12 @@ def _shape(value: Node) -> Node:
             return SCALAR
         case Kind.INPUT:
             return input_shape(value.value)
+        case Kind.ELEMENTWISE if value.op == "given" and value.value:
+            return make("given", operands[0], value.args[1], value=value.value)
         case Kind.ELEMENTWISE | Kind.COLLECTIVE:
             return SCALAR if value.op == "assigned" else broadcast(operands)  # which has the shape that it states
         case Kind.CHOICE:
-            return choice(value.args[0], *operands[1:])
+            return host.choice(value.args[0], *operands[1:])
         case Kind.VIEW:
             # All pieces have one shape, whichever is taken.
             arguments = value.args[1:-1] if value.op == "piece" else value.args[1:]
@@ -95,6 +98,6 @@ def _shape(value: Node) -> Node:
         case Kind.JOIN:
             return operation(rule, *value.args[1:], operands[0])
         case Kind.ASSIGNMENT:
-            return operation(rule, *operands)
+            return operands[0]
         case _:
             assert_never(kind)

@@ -8,16 +8,15 @@ import ast
 import math
 
 from opgen.dtypes import DType
-from opgen.formula import host
+from opgen.formula import host, named_views
 from opgen.formula.graph import Host, Node
 from opgen.formula.numbers import HALVES, Numbers, to_half
 
 Kept = DType | float | tuple["Kept", ...] | None
 """The half whose elements an expression keeps, the constant that it is, or that of each of several tensors."""
 
-_VIEWS = ("split", "unstack", "reshape", "transpose", "strided_slice", "blocks")
 _KEEPING = {
-    **dict.fromkeys(("abs", "negative", "max", "min", *_VIEWS), slice(1)),
+    **dict.fromkeys(("abs", "negative", "max", "min", "relu", "blocks"), slice(1)),
     **dict.fromkeys(("minimum", "maximum", "clip"), slice(None)),
     "where": slice(1, None),
 }
@@ -37,6 +36,12 @@ class Storage:
         if unpacks and isinstance(tree, ast.Tuple):
             kept = tuple(map(self._kept.get, tree.elts))
         self._kept.update(zip(names, kept if unpacks and isinstance(kept, tuple) else [kept] * len(names), strict=True))
+
+    def store(self, name: str, target: ast.expr, tree: ast.expr, base: Node) -> None:
+        """After an assignment to a part of a name. A half rounds what it is given."""
+        self._kept[name] = (
+            self._kept[target] if base.type in HALVES else _shared([self._kept[target], self._kept[tree]])
+        )
 
     def note(self, tree: ast.expr, value: Node, numbers: Numbers) -> None:
         """Its operands have been noted."""
@@ -62,9 +67,11 @@ class Storage:
                 return kept[at] if isinstance(kept, tuple) and isinstance(at, int) else kept
             case ast.IfExp(body=first, orelse=second):
                 return _shared([self._kept[branch] for branch in (first, second) if branch in self._kept])
-            case ast.Call(func=ast.Name(id="concatenate" | "stack"), args=[pieces, *_]):
-                kept = self._kept[pieces]
-                return _shared(list(kept)) if isinstance(kept, tuple) else kept
+            case ast.Attribute(value=owner):
+                return self._kept.get(owner, own)
+            case ast.Call(func=ast.Name(id=name), args=args) if name in named_views.SOURCES:
+                kept = self._kept.get(args[at]) if (at := named_views.SOURCES[name]) < len(args) else None
+                return (own if at else None) or _shared(list(kept) if isinstance(kept, tuple) else [kept])
             case ast.Call(func=ast.Name(id=name), args=args) if name in _KEEPING:
                 return _shared([self._kept.get(arg, own) for arg in args[_KEEPING[name]]])
         return own

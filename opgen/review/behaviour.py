@@ -126,8 +126,8 @@ class _Side:
 
     def _of_tensor(self, subject: str, tensor: Tensor, forms: Sequence[ShapePattern]) -> Iterator[tuple[str, _Facet]]:
         yield f"presence of {subject}", _setting("optional", tensor.optional, ["absence"] if tensor.optional else [])
-        if tensor.ends:
-            yield f"ends of {subject}", _setting("ends", tensor.ends)
+        if key := tensor.groups_key:
+            yield f"{key} of {subject}", _setting(key, getattr(tensor, key))
         if forms:
             meaning = tuple((*map(self._meaning, form.dims), form.when and self._meaning(form.when)) for form in forms)
             yield f"shape of {subject}", _Facet(_setting("shape", tensor.shape).lines, meaning)

@@ -43,7 +43,7 @@ def _holds_code(path: KeyPath) -> bool:
     match path:
         case ("compute" | "require",) | ("fallback", "when") | ("body", "cores" | "workspace"):
             return True
-        case ("inputs" | "outputs", _, "shape" | "ends") | ("attrs", _, "value"):
+        case ("inputs" | "outputs", _, "shape" | "ends" | "counts") | ("attrs", _, "value"):
             return True
         case ("tests", "case_files", "when") | ("tests", "case_files", "attrs", _):
             return True

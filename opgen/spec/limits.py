@@ -7,6 +7,7 @@ MAX_DECLARATIONS = 64  # each of type variables, inputs, outputs and attrs
 MAX_SIGNATURES = 1024
 MAX_NAME_LENGTH = 64
 MAX_RANK = 8
+MAX_VALUE_RANK = 2 * MAX_RANK  # inside a formula
 MAX_TILE_ELEMENTS = 1 << 20
 MAX_CORES = 1024
 MAX_WORLD_SIZE = 1024

@@ -82,7 +82,15 @@ class Tensor(_Model):
     optional: Annotated[kinds.Flag, _about("A call may leave it out.")] = False
     scalar: Annotated[kinds.Flag, _about("An input that aclnn takes as an aclScalar.")] = False
     ends: Annotated[kinds.Expression | None, _about("An input of cumulative group ends, up to this dim.")] = None
+    counts: Annotated[kinds.Expression | None, _about("An input of group sizes, which add up to at most this dim.")] = (
+        None
+    )
     doc: Annotated[kinds.Text, _about("What it is, for the README and the aclnn header.")] = ""
+
+    @property
+    def groups_key(self) -> str | None:
+        """`ends` or `counts`, if this input gives the groups."""
+        return "ends" if self.ends else "counts" if self.counts else None
 
     @classmethod
     def _expand(cls, short: object) -> object:

@@ -90,7 +90,8 @@ aclnnStatus aclnnApplyAdamWStateGetWorkspaceSize(aclTensor* var, aclTensor* m, a
 
     auto uniqueExecutor = CREATE_EXECUTOR();
     CHECK_RET(uniqueExecutor.get() != nullptr, ACLNN_ERR_INNER_CREATE_EXECUTOR);
-    if (opcall::ElementCount(call.varShape) == 0) {
+    if (opcall::ElementCount(call.varShape) == 0 && opcall::ElementCount(call.mShape) == 0 &&
+        opcall::ElementCount(call.vShape) == 0) {
         *workspaceSize = 0;
         uniqueExecutor.ReleaseTo(executor);
         return ACLNN_SUCCESS;

@@ -67,7 +67,7 @@ aclnnStatus aclnnApplyRotaryPosEmbGetWorkspaceSize(const aclTensor* query, const
 
     auto uniqueExecutor = CREATE_EXECUTOR();
     CHECK_RET(uniqueExecutor.get() != nullptr, ACLNN_ERR_INNER_CREATE_EXECUTOR);
-    if (opcall::ElementCount(call.queryOutShape) == 0) {
+    if (opcall::ElementCount(call.queryOutShape) == 0 && opcall::ElementCount(call.keyOutShape) == 0) {
         *workspaceSize = 0;
         uniqueExecutor.ReleaseTo(executor);
         return ACLNN_SUCCESS;

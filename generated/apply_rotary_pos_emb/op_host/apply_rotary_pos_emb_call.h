@@ -123,9 +123,6 @@ struct ApplyRotaryPosEmbCall {
         if (!IsShape(keyOutShape)) {
             return "the operands' shapes do not broadcast";
         }
-        if (keyOutShape != queryOutShape) {
-            return "key_out and query_out must come out with the same shape";
-        }
         return nullptr;
     }
 };

@@ -72,7 +72,7 @@ aclnnStatus aclnnComplexMulAddGetWorkspaceSize(const aclTensor* aReal, const acl
 
     auto uniqueExecutor = CREATE_EXECUTOR();
     CHECK_RET(uniqueExecutor.get() != nullptr, ACLNN_ERR_INNER_CREATE_EXECUTOR);
-    if (opcall::ElementCount(call.yRealShape) == 0) {
+    if (opcall::ElementCount(call.yRealShape) == 0 && opcall::ElementCount(call.yImagShape) == 0) {
         *workspaceSize = 0;
         uniqueExecutor.ReleaseTo(executor);
         return ACLNN_SUCCESS;

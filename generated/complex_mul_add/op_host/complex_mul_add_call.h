@@ -34,9 +34,6 @@ struct ComplexMulAddCall {
         if (!IsShape(yImagShape)) {
             return "the shapes of a_real, a_imag, b_real, b_imag and c_imag do not broadcast";
         }
-        if (yImagShape != yRealShape) {
-            return "y_imag and y_real must come out with the same shape";
-        }
         return nullptr;
     }
 };

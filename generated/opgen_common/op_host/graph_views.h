@@ -53,6 +53,16 @@ inline Dims Part(const Dims& items, const Dim& start, const Dim& stop, const Dim
     return Picked(items, opcall::Part(Labels(items), start.Value(), stop.Value(), step.Value()));
 }
 
+template <typename ItemsOf>
+Dims Each(const Dims& items, ItemsOf itemsOf)
+{
+    Dims all = items.hasRank ? Listed({}) : UnknownAfter(items);
+    for (const Dim& item : items.items) {
+        all = Concatenate({all, itemsOf(item)});
+    }
+    return all;
+}
+
 inline Dims Reduced(const Dims& shape, const Dims& axes, const Dim& keepsDims)
 {
     if (keepsDims.Is(0) && !shape.hasRank && Length(axes).Is(Length(shape))) {

@@ -67,14 +67,14 @@ OPGEN_INLINE Shape Trim(const Shape& shape, int64_t front, int64_t back)
     return rest;
 }
 
-template <typename... Shapes>
-OPGEN_INLINE Shape Concatenate(const Shapes&... pieces)
+template <typename T, typename... Rest>
+OPGEN_INLINE Vector<T> Concatenate(const Vector<T>& first, const Rest&... rest)
 {
-    Shape joined;
-    const Shape* const all[] = {&pieces...};
-    for (const Shape* piece : all) {
-        for (const int64_t dim : *piece) {
-            joined.push_back(dim);
+    Vector<T> joined;
+    const Vector<T>* const all[] = {&first, &rest...};
+    for (const Vector<T>* piece : all) {
+        for (const T item : *piece) {
+            joined.push_back(item);
         }
     }
     return joined;

@@ -145,7 +145,8 @@ template <typename T>
 using Vector = std::vector<T>;
 #endif
 
-using Shape = Vector<int64_t>;
+using Dim = int64_t;
+using Shape = Vector<Dim>;
 
 } // namespace v0_1_0
 } // namespace opcall

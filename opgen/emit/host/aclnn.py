@@ -146,9 +146,7 @@ def _view(operator: Operator, members: Members, l0op: L0opView) -> AclnnView:
         assignments={**l0op.assignments, **{member: f"{names[name]} != nullptr" for name, member in asked.items()}},
         resolve_arguments=[attrs.get(each.name, each.name) for each in l0op.resolution.parameters],
         output_shapes=[(names[name], members.shapes[name]) for name in spec.outputs if name not in spec.inputs],
-        sized_shapes=[members.shapes[name] for name in spec.outputs][
-            : None if operator.analysis.reduces or members.lists else 1
-        ],
+        sized_shapes=[members.shapes[name] for name in spec.outputs],
         forbids_aliases=operator.analysis.has_views,
         aliases=aliases_of(operator, members, function, scope),
         sharing=scope.new("sharing"),

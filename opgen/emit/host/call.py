@@ -33,7 +33,7 @@ _SYMBOLIC = {
         "greater_equal",
     ),
     *("add", "subtract", "multiply", "negative", "floor_divide", "remainder", "minimum", "maximum"),
-    *("len", "product", "item", "contains", "trim", "chain", "broadcast", "range", "part"),
+    *("len", "product", "item", "contains", "trim", "chain", "broadcast", "range", "part", "each", "element"),
     *("reduced", "divided", "sliced", "strided_shape", "indexed", "expanded", "reshaped", "transposed"),
     *("joined", "joined_members"),
 }

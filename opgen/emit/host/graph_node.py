@@ -19,10 +19,12 @@ from opgen.formula import host
 from opgen.formula.graph import Host, Level, Node, node, walk
 from opgen.formula.lists import MEMBER
 from opgen.formula.operator import Operator
+from opgen.formula.ops import SHAPE_OPS
+from opgen.formula.sequences import depends_on, free_elements
 
 _TYPES = {Host.BOOL: "Dim", Host.INT: "Dim", Host.INTS: "Dims"}
 _HELPERS = {
-    **VIEW_HELPERS,
+    **{op: name for op, name in VIEW_HELPERS.items() if op in (*SHAPE_OPS, "range", "part", "each")},
     **{op: SEQUENCE_HELPERS[op] for op in ("len", "product", "item", "trim", "chain", "broadcast")},
     "tuple": "Listed",
     "if": "Choice",
@@ -105,7 +107,8 @@ class _Printer:
         for name in (*self._lists.inputs, *self._lists.outputs):
             self._leaves[shape_of(name)] = f"Member({members.shapes[name]}, member)"
             self._exact[node("count", (), Host.INT, name, Level.HOST)] = f"opcall::Length({members.shapes[name]})"
-        self._is_partial: dict[Node, bool] = {}  # it reads a shape
+        self._reads_shape: dict[Node, bool] = {}
+        self._is_partial: dict[Node, bool] = {}  # it reads a shape, or the item of a comprehension
         self._varies: dict[Node, bool] = {}  # from member to member
 
     def statements(self, steps: Sequence[Assignment], *, merges: bool = False) -> list[str]:
@@ -140,7 +143,8 @@ class _Printer:
         for part in walk(roots, stop=self._is_partial.__contains__):
             if part not in self._is_partial:
                 is_member = part is MEMBER or (part.op == "shape" and part.value in self._lists)
-                self._is_partial[part] = part in self._leaves or any(self._is_partial[arg] for arg in part.args)
+                self._reads_shape[part] = part in self._leaves or any(self._reads_shape[arg] for arg in part.args)
+                self._is_partial[part] = self._reads_shape[part] or bool(free_elements(part))
                 self._varies[part] = is_member or (
                     part.op != "joined_members" and any(self._varies[arg] for arg in part.args)
                 )
@@ -152,7 +156,7 @@ class _Printer:
         """What must be known for an op without a helper: the nearest integers and shapes that may not be."""
 
         def is_operand(part: Node) -> bool:
-            return not self._is_partial[part] or part.type in _TYPES
+            return not self._is_partial[part] or (part.type in _TYPES and free_elements(part) <= free_elements(value))
 
         return [part for part in walk(value.args, stop=is_operand) if is_operand(part) and self._is_partial[part]]
 
@@ -169,15 +173,17 @@ class _Printer:
         def is_passed(part: Node) -> bool:
             return part in named or (of_member and not self._varies[part])
 
+        bound = {id(part) for part in named if part.op == "element"}
         for part in walk(roots, stop=is_passed):
-            if part in shared and part not in named and self._varies[part] == of_member:
+            is_due = self._varies[part] == of_member and free_elements(part) <= bound
+            if part in shared and part not in named and is_due:
                 code = self._code(part, shared, named)
                 named[part] = self._scope.new("shape" if part.type is Host.INTS else "term")
                 yield f"const {_TYPES[Host(part.type)]} {named[part]} = {code};"
 
     def _code(self, root: Node, shared: set[Node], named: dict[Node, str]) -> str:
         def is_whole(part: Node) -> bool:
-            return part in named or not self._is_partial[part] or part.op == "joined_members"
+            return part in named or not self._is_partial[part] or part.op in ("joined_members", "each")
 
         printed: dict[Node, str] = {}
         for part in walk([root], stop=lambda part: is_whole(part) or not self._has_helper(part)):
@@ -187,6 +193,8 @@ class _Printer:
                 printed[part] = host_code(part, self._exact)
             elif part.op == "joined_members":
                 printed[part] = self._join(part, shared, named)
+            elif part.op == "each" and self._has_helper(part):
+                printed[part] = self._each(part, shared, named)
             elif self._has_helper(part):
                 args = [printed[arg] for arg in part.args]
                 if (first := _FIRST_LISTED.get(part.op)) is not None:
@@ -203,6 +211,15 @@ class _Printer:
         index = "int64_t member" if self._varies[shape] else "int64_t"
         each = f"[&]({index}) -> Dims {{ {body}return {self._code(shape, shared, inner)}; }}"
         return f"JoinedMembers({self._code(axis, shared, named)}, {self._code(count, shared, named)}, {each})"
+
+    def _each(self, value: Node, shared: set[Node], named: dict[Node, str]) -> str:
+        element, body = value.args
+        inner = {known: code for known, code in named.items() if not depends_on(known, element)}
+        name = inner[element] = self._scope.new(element.value)
+        lines = [line for varies in (False, True) for line in self._locals([body], shared, inner, of_member=varies)]
+        parameter = f"const Dim& {name}" if depends_on(body, element) else "const Dim&"
+        each = f"[&]({parameter}) -> Dims {{ {''.join(lines)}return {self._code(body, shared, inner)}; }}"
+        return f"Each({self._code(element.args[0], shared, named)}, {each})"
 
     def _if_all_known(self, value: Node, named: dict[Node, str]) -> str:
         operands, kind = self._operands(value), _TYPES[Host(value.type)]

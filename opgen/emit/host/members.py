@@ -60,7 +60,8 @@ class Members:
         found = {shape_of(name): prefix + member for name, member in self.shapes.items()}
         for name in (*self.lists.inputs, *self.lists.outputs):
             found[node("count", (), Host.INT, name, Level.HOST)] = f"opcall::Length({prefix}{self.shapes[name]})"
-            found |= {shape_of(name): f"{prefix}{self.shapes[name]}[{index}]", MEMBER: index}
+            found[shape_of(name)] = f"{prefix}{self.shapes[name]}[{index}]"
+        found[MEMBER] = index
         found |= {shape_of(name): host_code(SCALAR, {}) for name in self.spec.inputs if name not in self.shapes}
         found |= {absent(name): f"!{prefix}{member}" for name, member in self.presence.items()}
         found |= {type_variable(name): prefix + member for name, member in self.dtypes.items()}

@@ -3,18 +3,20 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from itertools import groupby, pairwise
+from itertools import pairwise
 
 from opgen.emit.host.members import Members
-from opgen.emit.host.shapes import SCALAR, choice, expression, formula_checks, representative, shape_of
-from opgen.emit.host_expression import VIEW_HELPERS
+from opgen.emit.host.shapes import SCALAR, expression, formula_checks, representative, shape_of
 from opgen.formula import host
-from opgen.formula.analysis import ShapePattern
+from opgen.formula.analysis import ShapePattern, stated_shape
 from opgen.formula.functions import FUNCTIONS
 from opgen.formula.graph import Host, Level, Node, node, walk
 from opgen.formula.needs import absent
 from opgen.formula.operator import Operator
+from opgen.formula.ops import SHAPE_OPS
 from opgen.formula.scope import is_uniform
+
+_WITH_AXES = SHAPE_OPS - {"broadcast", "reshaped"}
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ def agreements(operator: Operator) -> Iterator[Assignment]:
                 sizes |= _sizes(form, shape_of(name), others)
             yield from (Assignment(target, value, when) for target, value in sizes.items())
     yield from (
-        Assignment(shape_of(name), _stated(forms), _present(operator, name)) for name, forms in patterns.items()
+        Assignment(shape_of(name), stated_shape(forms), _present(operator, name)) for name, forms in patterns.items()
     )
 
 
@@ -69,7 +71,7 @@ def _applicable(operator: Operator, name: str, forms: Sequence[ShapePattern]) ->
 def checks(operator: Operator, members: Members) -> Iterator[Refusal]:
     bound = {assignment.target: assignment for assignment in bindings(operator)}
     for name, forms in operator.analysis.input_shapes.items():
-        wanted, shape, present = _stated(forms), shape_of(name), _present(operator, name)
+        wanted, shape, present = stated_shape(forms), shape_of(name), _present(operator, name)
         if name in members.lists or bound.get(wanted) != Assignment(wanted, shape, present):
             differs = host.conjunction(present, host.negation(host.equality(shape, wanted)))
             subject = f"each member of {name}" if name in members.lists else name
@@ -90,11 +92,10 @@ def inference(operator: Operator, members: Members) -> list[Assignment | Refusal
     """Sets the outputs' shapes."""
     steps: list[Assignment | Refusal] = []
     held: dict[Node, Node] = {}  # an expression, and the member that has its value
-    outcomes = []
     for name, parts in members.output_parts.items():
         value, own = expression(parts), shape_of(name)
         forms = operator.analysis.output_shapes.get(name, ())
-        result = _stated(forms) if forms else value
+        result = stated_shape(forms) if forms else value
         updated = operator.spec.inputs.get(name)
         if updated is None:
             steps.append(Assignment(own, held.get(result, result)))
@@ -113,11 +114,6 @@ def inference(operator: Operator, members: Members) -> list[Assignment | Refusal
             steps.append(Refusal(host.negation(fits), f"the value of {name} does not broadcast to its stated shape"))
         if updated is not None:
             steps += _in_place(operator, name, result)
-        outcomes.append(result if updated is None or updated.optional else shape_of(representative(operator, name)))
-        if outcomes[-1] is not outcomes[0] and not (operator.analysis.reduces or members.lists):
-            first = next(iter(members.output_parts))
-            differs = host.negation(host.equality(own, shape_of(first)))
-            steps.append(Refusal(differs, f"{name} and {first} must come out with the same shape"))
     distinct: dict[Node | Assignment, Assignment | Refusal] = {}
     for step in steps:
         distinct.setdefault(step.when if isinstance(step, Refusal) else step, step)
@@ -127,7 +123,7 @@ def inference(operator: Operator, members: Members) -> list[Assignment | Refusal
 def _mistakes(expression: Node, shape: Node) -> Iterator[Refusal]:
     """A reduction or a view that is given something wrong yields a shape that says what."""
     ops = {part.op for part in walk([expression])}
-    if ops & {*VIEW_HELPERS} - {"range", "part", "reshaped"}:
+    if ops & _WITH_AXES:
         yield Refusal(_test("has_bad_axis", shape), "an axis is out of range, or is repeated")
     if ops & {"divided", "indexed", "reshaped", "joined", "joined_members"}:
         yield Refusal(
@@ -190,22 +186,6 @@ def _listed(names: Sequence[str]) -> str:
 
 def _is_computed(dim: Node) -> bool:
     return dim.op not in ("const", "dim", "run", "shape")
-
-
-def _stated(forms: Sequence[ShapePattern]) -> Node:
-    """The shape that a tensor's patterns ask for."""
-    shape = _joined(forms[-1].dims)
-    for form in reversed(forms[:-1]):
-        shape = choice(form.when or host.TRUE, _joined(form.dims), shape)
-    return shape
-
-
-def _joined(dims: Sequence[Node]) -> Node:
-    pieces: list[Node] = []
-    for is_run, group in groupby(dims, key=lambda dim: dim.type is Host.INTS):
-        alike = list(group)
-        pieces += alike if is_run else [host.sequence(alike)]
-    return host.chain(pieces) if len(pieces) > 1 else next(iter(pieces), SCALAR)
 
 
 def _sizes(form: ShapePattern, shape: Node, certain: set[Node]) -> dict[Node, Node]:

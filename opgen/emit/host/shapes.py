@@ -72,12 +72,8 @@ def representative(operator: Operator, name: str) -> str:
 
 
 def expression(parts: Parts) -> Node:
-    operands = [shape if when is host.TRUE else choice(when, shape, SCALAR) for shape, when in parts.items()]
+    operands = [shape if when is host.TRUE else host.choice(when, shape, SCALAR) for shape, when in parts.items()]
     return node("broadcast", tuple(operands), Host.INTS) if len(operands) > 1 else next(iter(operands), SCALAR)
-
-
-def choice(condition: Node, first: Node, second: Node) -> Node:
-    return first if first is second else node("if", (condition, first, second), first.type)
 
 
 def _parts(value: Node, operands: Sequence[Parts]) -> Parts:

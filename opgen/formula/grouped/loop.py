@@ -38,7 +38,7 @@ def is_grouped(spec: Spec, trees: Sequence[ast.stmt]) -> bool:
     """Whether a spec has any part of a loop over groups."""
     calls = {ast.unparse(part.func) for tree in trees for part in ast.walk(tree) if isinstance(part, ast.Call)}
     return (
-        any(tensor.ends for tensor in spec.inputs.values())
+        any(tensor.groups_key for tensor in spec.inputs.values())
         or any(isinstance(tree, ast.For) for tree in trees)
         or bool(calls & {"blocks", "groups"})
     )

@@ -60,15 +60,12 @@ class ValueReader(Reader):
 
     def slice_of_group(self, part: views.Slice) -> tuple[Start, layouts.Along]:
         start, stop, step = views.bounds(part)
-        if step != 1:
+        if step is not host.ONE:
             raise FormulaError("a slice of a group's rows takes no step")
         if part.stop is host.NONE:
             raise FormulaError("a slice of a group's rows needs its end, as in [lo:hi]")
         axis = sliced_axis(self.numbers.apply("subtract", [stop, start]))
         return start_of(start, axis), axis
-
-    def indices(self, tree: ast.Subscript) -> list[views.Index]:
-        return [self._index(item) for item in (tree.slice.elts if isinstance(tree.slice, ast.Tuple) else [tree.slice])]
 
     def _read(self, tree: ast.expr) -> Node:
         value = super()._read(tree)
@@ -215,7 +212,7 @@ def _kept(axis: Axis, index: Node | views.Slice) -> Axis:
         return axis
     if isinstance(index, views.Slice) and not isinstance(axis, Across):
         start, stop, step = views.bounds(index)
-        if (start, step) == (host.literal(0), 1):
+        if (start, step) == (host.ZERO, host.ONE):
             return layouts.shortened(axis, stop)
     raise FormulaError("in a loop over groups, a subscript can add axes and cut off padding, but not pick elements")
 

@@ -14,14 +14,19 @@
 
 namespace opgen {
 
-// Tensors of one shape. Each member starts one place further into the values.
+// Each member starts one place further into the values.
 template <typename T>
 class DeviceList {
 public:
     DeviceList(size_t length, const std::vector<int64_t>& shape, aclDataType dtype, std::vector<T> values = {T()})
+        : DeviceList(std::vector<std::vector<int64_t>>(length, shape), dtype, values)
+    {
+    }
+
+    DeviceList(const std::vector<std::vector<int64_t>>& shapes, aclDataType dtype, std::vector<T> values = {T()})
     {
         std::vector<const aclTensor*> handles;
-        while (members_.size() < length) {
+        for (const std::vector<int64_t>& shape : shapes) {
             members_.emplace_back(new DeviceTensor<T>(shape, dtype, values));
             handles.push_back(members_.back()->ReleaseHandle());
             std::rotate(values.begin(), values.begin() + 1, values.end());

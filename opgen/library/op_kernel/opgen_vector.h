@@ -141,7 +141,8 @@ template <typename T>
 using Vector = std::vector<T>;
 #endif
 
-using Shape = Vector<int64_t>;
+using Dim = int64_t;
+using Shape = Vector<Dim>;
 
 } // namespace opcall
 

@@ -40,7 +40,7 @@ struct Stretch {
     OPGEN_INLINE Stretch(int64_t size, int64_t start, int64_t stop, int64_t step) : first(Clamped(start, size, step))
     {
         const int64_t span = step > 0 ? Clamped(stop, size, step) - first : first - Clamped(stop, size, step);
-        count = span > 0 ? (step > 0 ? (span - 1) / step : -((span - 1) / step)) + 1 : 0;
+        count = span > 0 && step != 0 ? (step > 0 ? (span - 1) / step : -((span - 1) / step)) + 1 : 0;
     }
 
     OPGEN_INLINE static int64_t Clamped(int64_t bound, int64_t size, int64_t step)
@@ -63,6 +63,15 @@ OPGEN_INLINE Vector<T> Part(const Vector<T>& items, int64_t start, int64_t stop,
         part.push_back(Item(items, stretch.first + index * step));
     }
     return part;
+}
+
+OPGEN_INLINE int64_t Total(const Shape& items)
+{
+    uint64_t total = 0;
+    for (const int64_t item : items) {
+        total += static_cast<uint64_t>(item);
+    }
+    return static_cast<int64_t>(total);
 }
 
 // Which axes are listed: 1 or 0 for each. A tensor of rank 0 may be reduced over axis 0 or -1.
@@ -180,25 +189,6 @@ OPGEN_INLINE Shape Reshaped(const Shape& shape, Shape target)
         *open = elements / known;
     }
     return target;
-}
-
-// The target, if the shape broadcasts to it.
-OPGEN_INLINE Shape Stretched(const Shape& shape, const Shape& target)
-{
-    if (!IsShape(shape) || !IsShape(target)) {
-        return IsShape(shape) ? target : shape;
-    }
-    return AnyNegative(target) ? Shape{kBadSize} : Broadcast(shape, target) == target ? target : Shape{kConflict};
-}
-
-// The base of an assignment, if the value broadcasts to the region. As in numpy, it may have more leading axes of size 1.
-OPGEN_INLINE Shape Updated(const Shape& base, Shape value, const Shape& region)
-{
-    while (value.size() > region.size() && value[0] == 1) {
-        value.erase(value.begin());
-    }
-    const Shape filled = Stretched(value, region);
-    return IsShape(filled) ? base : filled;
 }
 
 OPGEN_INLINE Shape Transposed(const Shape& shape, const Shape& axes)

@@ -34,7 +34,7 @@ def _unserved(spec: Spec) -> Iterator[tuple[str, ...]]:
     takes_lists = spec.body.is_golden_only and any(
         tensor.list and not tensor.optional for tensor in spec.inputs.values()
     )
-    keys = ("ends",) if takes_lists else ("list", "ends")
+    keys = ("ends", "counts") if takes_lists else ("list", "ends", "counts")
     for section, tensors in (("inputs", spec.inputs), ("outputs", spec.outputs)):
         for name, tensor in tensors.items():
             yield from ((section, name, key) for key in keys if getattr(tensor, key))

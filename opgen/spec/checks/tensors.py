@@ -14,7 +14,7 @@ def check(spec: Spec) -> Iterator[Problem]:
     for name, tensor in spec.inputs.items():
         yield from _input(spec, name, tensor)
     for name, tensor in spec.outputs.items():
-        for key in ("scalar", "ends"):
+        for key in ("scalar", "ends", "counts"):
             if getattr(tensor, key):
                 yield Problem(Place(("outputs", name, key), on_key=True), f"only an input can have '{key}'")
         if name in spec.inputs:
@@ -31,14 +31,17 @@ def _input(spec: Spec, name: str, tensor: Tensor) -> Iterator[Problem]:
     def key(word: str) -> Place:
         return Place(("inputs", name, word), on_key=True)
 
+    groups = tensor.groups_key
     if tensor.scalar:
-        for other, present in (("list", tensor.list), ("shape", tensor.shape is not None), ("ends", tensor.ends)):
-            if present:
+        for other in ("list", "shape", "ends", "counts"):
+            if getattr(tensor, other) not in (None, False):
                 yield Problem(key(other), f"a scalar cannot have '{other}'", key("scalar"))
-    elif tensor.ends and tensor.list:
-        yield Problem(key("ends"), "group ends are one tensor, not a list", key("list"))
-    elif tensor.ends and not all(dtype.is_integer for dtype in possible_dtypes(spec, tensor)):
-        yield Problem(key("ends"), "group ends need an integer dtype", Place(("inputs", name, "dtype")))
+    elif tensor.ends and tensor.counts:
+        yield Problem(key("counts"), "an input holds the groups' ends or their counts, not both", key("ends"))
+    elif groups and tensor.list:
+        yield Problem(key(groups), f"group {groups} are one tensor, not a list", key("list"))
+    elif groups and not all(dtype.is_integer for dtype in possible_dtypes(spec, tensor)):
+        yield Problem(key(groups), f"group {groups} need an integer dtype", Place(("inputs", name, "dtype")))
 
 
 def _updated_input(name: str, before: Tensor, after: Tensor) -> Iterator[Problem]:

@@ -42,8 +42,8 @@ def _distinct(spec: Spec) -> Iterator[Problem]:
         if others := [dtype for dtype in dtypes if not dtype.is_integer]:
             declared = Place(("inputs", name, "dtype"))
             yield Problem(place, f"'distinct' is for integer inputs, and '{name}' can be {others[0]}", declared)
-        elif tensor.list or tensor.scalar or tensor.ends is not None:
-            kind = "a list" if tensor.list else "a scalar" if tensor.scalar else "group ends"
+        elif tensor.list or tensor.scalar or tensor.groups_key:
+            kind = "a list" if tensor.list else "a scalar" if tensor.scalar else f"group {tensor.groups_key}"
             yield Problem(place, f"'distinct' is for plain tensors, and '{name}' is {kind}")
 
 

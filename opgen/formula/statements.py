@@ -1,0 +1,92 @@
+"""The lines of a formula: assignments to names, and to subscripts of them."""
+
+import ast
+from collections.abc import Mapping, Sequence
+
+from opgen.formula import guards, host, named_views, views
+from opgen.formula.analysis import Statement
+from opgen.formula.graph import Host, Node
+from opgen.formula.host import FormulaError
+from opgen.formula.reader import Reader
+
+
+def read_statement(reader: Reader, tree: ast.stmt, blanks: Mapping[str, Node] | None = None) -> list[Statement]:
+    """Gives the names their new values. `blanks` has what some are before a part of them is first assigned."""
+    storage = reader.scope.storage
+    match tree:
+        case ast.Assign(targets=[ast.Tuple(elts=targets)]) if all(isinstance(each, ast.Name) for each in targets):
+            names = [ast.unparse(target) for target in targets]
+            values = dict(zip(names, _unpacked(reader, tree.value, len(names)), strict=True))
+            storage.assign(names, tree.value, unpacks=True)
+        case ast.Assign(targets=[ast.Name(id=name)]) | ast.AugAssign(target=ast.Name(id=name)):
+            values = {name: reader.read(expression := _right_side(tree))}
+            storage.assign([name], expression, unpacks=False)
+        case (
+            ast.Assign(targets=[ast.Subscript(value=ast.Name(id=name)) as target])
+            | ast.AugAssign(target=ast.Subscript(value=ast.Name(id=name)) as target)
+        ):
+            if blanks and name in blanks:
+                reader.scope.values.setdefault(name, blanks[name])
+            values = {name: _stored(reader, target, _right_side(tree))}
+        case ast.If():
+            reader.fail(tree.test, "a formula has no if statement; write y = a if condition else b")
+        case _:
+            reader.fail(tree, "each line of a formula assigns to a name or a part of one, as in y = x + 1 or y[0] = 1")
+    reader.scope.values.update(values)
+    return [Statement(reader.source.excerpt(tree), name, value) for name, value in values.items()]
+
+
+def assigned_names(trees: Sequence[ast.stmt]) -> dict[str, ast.Name]:
+    """The last assignment to each name, or to a part of it."""
+    parts = [part for tree in trees for part in ast.walk(tree)]
+    stored = (part for part in parts if isinstance(part, ast.Name | ast.Subscript) and isinstance(part.ctx, ast.Store))
+    bound = {part.target for part in parts if isinstance(part, ast.comprehension)}
+    names = (part.value if isinstance(part, ast.Subscript) else part for part in stored if part not in bound)
+    return {name.id: name for name in names if isinstance(name, ast.Name)}
+
+
+def _right_side(tree: ast.Assign | ast.AugAssign) -> ast.expr:
+    if isinstance(tree, ast.Assign):
+        return tree.value
+    return ast.copy_location(ast.BinOp(tree.target, tree.op, tree.value), tree)
+
+
+def _stored(reader: Reader, target: ast.Subscript, expression: ast.expr) -> Node:
+    name, scope = ast.unparse(target.value), reader.scope
+    if name in scope.tensors and name not in scope.values:
+        reader.fail(target.value, f"'{name}' has no value yet; begin with {name} = zeros(...), or give it a 'shape'")
+    base, value = reader.read_all([target.value, expression])
+    try:
+        result = views.assigned(base, reader.indices(target), value)
+    except FormulaError as error:
+        reader.fail(target, str(error))
+    scope.storage.store(name, target.value, expression, base)
+    reader.note(target, result)
+    return result
+
+
+def _unpacked(reader: Reader, tree: ast.expr, count: int) -> list[Node]:
+    if isinstance(tree, ast.Tuple):
+        values = reader.read_all(tree.elts)
+    else:
+        try:
+            values = _parts(reader.read(tree), count)
+        except FormulaError as error:
+            reader.fail(tree, str(error))
+        for value in values:
+            reader.note(tree, value)
+    if len(values) != count:
+        reader.fail(tree, f"this gives {len(values)} values for {count} names")
+    return values
+
+
+def _parts(whole: Node, count: int) -> list[Node]:
+    if whole.type is Host.TENSORS or whole.op == "tuple":
+        return list(whole.args)
+    if whole.type in host.ITEM_TYPES:
+        message = f"a list that is unpacked must have {count} items, one for each name"
+        whole = guards.given(whole, host.call("equal", host.length(whole), count), message)
+        return [host.item(whole, host.literal(index)) for index in range(count)]
+    if split := named_views.split_into_list(whole):
+        return named_views.unpacked(*split, count)
+    raise FormulaError(f"cannot unpack {host.describe(whole)}")
