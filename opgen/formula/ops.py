@@ -97,6 +97,7 @@ _HOST_OPS = [
     *_host(Host.DTYPE, "typevar"),  # ; its name. In a formula it is a `const`, since the signature is known
     *_host(Host.INT, "dim", "count"),  # ; the name of a dim, or of the list whose length this is
     *_host(Host.INT, "member"),  # the index of a list's member
+    *_host(Host.INT, "total_before"),  # an integer, `member`. Its sum over the earlier members; only a plan has it
     *_host(Host.INTS, "run", "shape"),  # ; the name of a run of dims ("" for `...`), or of a tensor
     *_host(Host.BOOL, "absent"),  # ; the name of an optional tensor
     *_host(Host.BOOL, "falls_back"),  # whether a graph's node goes to the AI CPU

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from opgen.formula import host, shapes
+from opgen.formula import host, ops, shapes
 from opgen.formula.functions import FUNCTIONS
 from opgen.formula.graph import Level, Node
-from opgen.formula.lists import MEMBER
+from opgen.formula.lists import MEMBER, Lists
 from opgen.formula.needs import can_hold
 from opgen.formula.numbers import cast
 from opgen.plan.inlining import Inliner
@@ -51,10 +51,19 @@ class Joiner:
             start = stop
         return Parts(tuple(parts), shapes.shape_of(origin))
 
-    def joined(self, origin: Node, members: Value) -> Parts:
+    def joined(self, origin: Node, members: Value, lists: Lists) -> Parts:
         source, axis, count = origin.args
-        step = IndexStep("piece", (axis, count, MEMBER), shapes.shape_of(source))
-        return Parts(tuple(self._inside([step], members, source, shapes.shape_of(origin))), shapes.shape_of(origin))
+        shape = shapes.shape_of(source)
+        size = host.item(shape, axis)
+        is_stack = shape.op == "expanded" and shape.args[1] is axis
+        if is_stack or not lists.counts(self._proofs.sizes.normal(size)):
+            step = IndexStep("piece", (axis, count, MEMBER), shape)
+        else:
+            start = ops.make("total_before", size, MEMBER)
+            step = IndexStep("slice", (axis, start, _add(start, size), ONE), shape)
+        parts = self._inside([step], members, source, shapes.shape_of(origin))
+        each = (replace(part, value=replace(part.value, outer=members.outer)) for part in parts)
+        return Parts(tuple(each), shapes.shape_of(origin))
 
     def assigned(self, origin: Node, base: Value, value: Value) -> Parts:
         whole, source, region = origin.args
@@ -129,7 +138,7 @@ class Joiner:
             if own.is_reshaped and not is_sure and (self._inliner.settles_for_sure(own) or not self._proofs.may_assume):
                 own = self._inliner.settled(own, origin)
             access = self._proofs.extended(region, reshape_to(own.base)) if own.is_reshaped else region
-            stored = replace(own, lanes=cast(own.lanes, buffer.dtype), shape=own.base)
+            stored = replace(own, lanes=cast(own.lanes, buffer.dtype), shape=own.base, outer=buffer.outer or own.outer)
             found.append(Write(access, stored, part.when, part.turn, origin))
         return found
 

@@ -84,7 +84,8 @@ class _Planner:
         shape, kind = shapes.shape_of(value), kind_of(value)
         if value.level < Level.TENSOR:
             return Inline(value, shape, shape)
-        args, outer = [self._values[arg] for arg in value.args if arg in self._values], self._outer(value)
+        outer = self._outer(value)
+        args = [self._operand(arg, outer) for arg in value.args if arg in self._values]
         match kind:
             case Kind.INPUT:
                 buffer = Buffer(Role.INPUT, value.value, value.dtype, shape, outer)
@@ -100,13 +101,19 @@ class _Planner:
             case Kind.CONCATENATION:
                 return self._joiner.concatenated(value, args[1:])
             case Kind.JOIN:
-                return self._joiner.joined(value, args[0])
+                return self._joiner.joined(value, args[0], self._lists)
             case Kind.ASSIGNMENT:
                 return self._joiner.assigned(value, args[0], args[1])
             case Kind.COLLECTIVE | Kind.HOST:
                 raise NotImplementedError(value.op)
             case _:
                 assert_never(kind)
+
+    def _operand(self, arg: Node, outer: Outer | None) -> Value:
+        """Each member of a list needs the whole of a join, not the part that it gave itself."""
+        value = self._values[arg]
+        is_join = isinstance(value, Parts) and not value.outer and any(part.value.outer for part in value.parts)
+        return self._joiner.whole(value, arg) if outer and is_join else value
 
     def _elementwise(self, value: Node, args: list[Value], outer: Outer | None) -> Value:
         if any(isinstance(arg, Parts) for arg in args) and (mapped := self._joiner.mapped(value, args, outer)):
