@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from random import Random
 
 _OWN_KERNEL = r"op_kernel/mutated\.h"
-_LIBRARY = r"op_kernel/opgen_(elementwise|broadcast|rows|lines|line_arithmetic|rows_movement)\.h"
+_LIBRARY = r"op_kernel/opgen_(elementwise|broadcast|rows|rows_finish|lines|line_arithmetic|rows_movement)\.h"
 _API, _CALL = r"op_api/(aclnn_)?mutated\.cpp", r"op_host/mutated_call\.h"
 _SWAPS = {"Add": "Sub", "Sub": "Add", "Mul": "Add", "Div": "Mul", "Max": "Min", "Min": "Max"}
 _SWAPS |= {"Adds": "Muls", "Muls": "Adds", "Maxs": "Mins", "Mins": "Maxs"}
@@ -40,7 +40,11 @@ RULES: dict[str, list[tuple[str, str, str]]] = {
             r"(?<=folder\.Across\(results, tile, )chunk_\.lines",
             "Lines{chunk_.lines.count - (chunk_.lines.count > 2), chunk_.lines.width, chunk_.lines.pitch}",
         ),
-        (r"op_kernel/opgen_rows\.h", r"(?<=Lines\{)count(?=, RowCount\(\), pitch)", "count - (count > 1 ? 1U : 0U)"),
+        (
+            r"op_kernel/opgen_rows_finish\.h",
+            r"(?<=Lines\{)count(?=, RowCount\(\), pitch)",
+            "count - (count > 1 ? 1U : 0U)",
+        ),
     ],
     "the library": [
         (_LIBRARY, r"(?<=[\w)]) \+ 1\b", ""),

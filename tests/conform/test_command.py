@@ -81,7 +81,7 @@ def test_rendered_sources_pass(project, capsys):
 
 @needs_toolkit
 def test_a_fault_in_any_part_fails(project, tmp_path, capsys):
-    folder = shutil.copytree(project / "generated/root", tmp_path / "mine")
+    folder = shutil.copytree(project / "generated", tmp_path / "mine") / "root"
     faults = {
         # The 910B has no integer logarithm. Only the second signature asks for one.
         "op_kernel/root.cpp": "using Bad = std::conditional_t<sizeof(DTYPE_X) == 4, int32_t, half>;\n"
@@ -105,7 +105,7 @@ def test_a_fault_in_any_part_fails(project, tmp_path, capsys):
 def test_the_toolkit_s_own_tools_find_what_the_headers_cannot(project, tmp_path, capsys):
     if absent := Checker(find_toolkit(Path(CANN))).absent_judges.get("op_build and the operator compiler"):
         pytest.skip(absent)
-    folder = shutil.copytree(project / "generated/root", tmp_path / "mine")
+    folder = shutil.copytree(project / "generated", tmp_path / "mine") / "root"
     edits = {
         "op_kernel/root.cpp": ("kernel.Process();", "if (TILING_KEY_IS(3)) { kernel.Process(); }"),
         "op_host/root_def.cpp": ("ge::DT_FLOAT16", "ge::DT_INT16"),
