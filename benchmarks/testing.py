@@ -30,17 +30,19 @@ compute: y = a + b
 """
 
 
-def edit_to_verdict(scratch: Path) -> bool:
-    text = (ROOT / "op_specs" / "log.yaml").read_text(encoding="utf-8")
-    spec = scratch / "log.yaml"
+def edit_to_verdict(scratch: Path, name: str, last_factor: str) -> bool:
+    text = (ROOT / "op_specs" / f"{name}.yaml").read_text(encoding="utf-8")
+    spec = scratch / f"{name}.yaml"
     samples = []
     for _ in range(6):
         # A formula that no run has compiled before.
-        spec.write_text(text.replace("* factor", f"* factor + 0.{uuid.uuid4().int % 10**9}"), encoding="utf-8")
+        edited = text.replace(f"* {last_factor}", f"* {last_factor} + 0.{uuid.uuid4().int % 10**9}")
+        assert edited != text
+        spec.write_text(edited, encoding="utf-8")
         samples.append(seconds(BASELINE, [sys.executable, "-m", "opgen", "test", str(spec)], runs=1))
     baseline, verdict = map(statistics.median, zip(*samples[1:], strict=True))  # the first may build the runtime
     return report(
-        f"edit to verdict, {verdict:.2f} s", verdict / baseline, f"times the baseline of {baseline:.3f} s", 25
+        f"edit to verdict of {name}, {verdict:.2f} s", verdict / baseline, f"times the baseline of {baseline:.3f} s", 25
     )
 
 
@@ -82,7 +84,9 @@ def large_addition(scratch: Path) -> bool:
 
 def main() -> int:
     with tempfile.TemporaryDirectory(prefix="opgen-benchmark-") as folder:
-        return 0 if all([edit_to_verdict(Path(folder)), large_addition(Path(folder))]) else 1
+        scratch = Path(folder)
+        met = [edit_to_verdict(scratch, "log", "factor"), edit_to_verdict(scratch, "rms_norm", "gamma")]
+        return 0 if all([*met, large_addition(scratch)]) else 1
 
 
 if __name__ == "__main__":

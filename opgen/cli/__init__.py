@@ -25,7 +25,7 @@ COMMANDS = {
     "conform": "Check the sources with an installed CANN's own headers and build tools.",
     "package": "Write a CMake project for the operators, or their folders for ops-math.",
     "diff": "Summarise, in Markdown, how the operators differ from a git revision.",
-    "init-ci": "Write a pre-commit hook and a GitHub Actions workflow that check the operators.",
+    "init-ci": "Write a pre-commit hook and a GitHub workflow that check the operators, and a .gitattributes.",
     "schema": "Print the JSON Schema of a spec.",
 }
 
