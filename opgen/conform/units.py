@@ -23,6 +23,7 @@ _OPTIONS: dict[Part, tuple[str, ...]] = {
 KERNEL_PREAMBLE = """\
 #include "tikicpulib.h"
 #define GET_TILING_DATA_WITH_STRUCT(Struct, name, address) const Struct name = *reinterpret_cast<Struct*>(address)
+#define GET_TILING_DATA_MEMBER(Struct, part, name, address) const auto name = reinterpret_cast<Struct*>(address)->part
 """
 
 _INCLUDE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*"([^"\n]+)"', re.MULTILINE)

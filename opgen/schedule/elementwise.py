@@ -9,6 +9,7 @@ from opgen.formula.needs import input_conditions
 from opgen.formula.operator import Operator
 from opgen.formula.scope import is_uniform
 from opgen.hardware.socs import CHIPS, FAMILIES
+from opgen.schedule.parts import DEAL
 from opgen.schedule.tiling_data import Member, Struct
 from opgen.spec.problems import Place, Problem
 from opgen.spec.signatures import Signature
@@ -20,26 +21,13 @@ _BANK_CYCLE_BYTES = 512
 
 SPLIT = Struct(
     "SplitTiling",
-    "Each core takes one stretch of the output: the big shares come first, and the last core takes what is left.",
+    "Each core takes a run of blocks of the output, and the last one also what is left after the whole blocks.",
     (
+        Member("blocks", DEAL),
         Member("totalElements", _U64),
-        Member("bigShareElements", _U64),
-        Member("smallShareElements", _U64),
         Member("runElements", _U64, "no tile crosses a multiple of this"),
-        Member("bigCores", _U32),
+        Member("blockElements", _U32),
         Member("tileElements", _U32),
-    ),
-)
-BUFFERS = Struct(
-    "BufferTiling",
-    "All inputs of a tile share one queue buffer, and all outputs another, since a position has only 8.",
-    (
-        Member("inQueueBytes", _U32),
-        Member("outQueueBytes", _U32),
-        Member("scratchBytes", _U32),
-        Member("slotBytes", _U32),
-        Member("maskBytes", _U32),
-        Member("masksOffsetBytes", _U32, "in the scratch"),
     ),
 )
 OPERAND = Struct(

@@ -34,6 +34,7 @@ FOREACH = Struct(
     (
         Member("members", MEMBERS),
         Member("deal", DEAL),
+        Member("partsOffsetBytes", DType.UINT64, "in the user workspace, of the totals of members that cores share"),
         Member("queues", QUEUES),
         Member("tileElements", _U32),
         Member("folds", _U32, "the number of reductions; the offsets that follow are in the scratch"),

@@ -7,9 +7,14 @@ _U32, _U64 = DType.UINT32, DType.UINT64
 _MARKS = 32
 
 DEAL = Struct(
-    "DealTiling",
+    "CoreSplitTiling",
     "Each core takes a run of tiles. The first `bigCores` take one more, and the last may take fewer.",
-    (Member("tiles", _U64), Member("tilesPerCore", _U64), Member("bigCores", _U32)),
+    (
+        Member("tiles", _U64),
+        Member("tilesPerCore", _U64),
+        Member("bigCores", _U32),
+        Member("cores", _U32, "that have tiles; the launch may have more"),
+    ),
 )
 QUEUES = Struct(
     "QueuesTiling",

@@ -38,7 +38,7 @@ KINDS = {
         (KERNEL, r"(?<=begin_ = )ShareBegin\(core\)", r"\g<0> + (core == 1)"),
         (KERNEL, r"(?<=begin_ = )ShareBegin\(core\)", r"\g<0> - (core == 1)"),
         (KERNEL, r"ShareBegin\(core \+ 1\)", r"\g<0> + 1"),
-        (KERNEL, r"split_->bigShareElements", "split_->smallShareElements"),
+        (KERNEL, r"Least\(core, split\.bigCores\)", "0"),
     ],
     "narrow an offset": [(KERNEL, r"(?:tile\.)?offset \* elementBytes_", r"static_cast<uint32_t>(\g<0>)")],
     "swap operands": [
@@ -57,7 +57,7 @@ KINDS = {
 # Mutants that no call can tell from the original: the kind, a pattern for the mutant's name, and the reason.
 EQUIVALENT = [
     ("drop a barrier", "Expand 1", "this formula's Compute ends with a barrier of its own"),
-    ("shift an offset", "ShareBegin 1", "the shares still meet, and the last core takes more"),
+    ("shift an offset", "FirstTile 1", "the shares still meet, and the last core takes more"),
     ("narrow an offset", "Fill", "each element fills a row of 256 or more, so the output would exceed a terabyte"),
     ("drop an aclnn check", "CheckDtypes 1", "nothing reads the signature before it is returned and checked again"),
     ("drop an aclnn check", r"Subject 1: .*signature", "aclnn has looked the signature up already"),

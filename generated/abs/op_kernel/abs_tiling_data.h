@@ -18,7 +18,7 @@ namespace opgen {
 
 struct AbsTilingData {
     SplitTiling split;
-    BufferTiling buffers;
+    QueuesTiling buffers;
     OperandTiling x;
     OperandTiling y;
 };

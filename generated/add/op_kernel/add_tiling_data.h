@@ -18,7 +18,7 @@ namespace opgen {
 
 struct AddTilingData {
     SplitTiling split;
-    BufferTiling buffers;
+    QueuesTiling buffers;
     AxesTiling axes;
     BroadcastTiling x1;
     BroadcastTiling x2;

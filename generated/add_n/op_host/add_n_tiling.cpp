@@ -59,18 +59,16 @@ ge::graphStatus TilingForAddN(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForAddN());
 
     // In braces, what the kernel needs: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-    opgen::AcrossTiler tiler(machine, ChoicesForAddN(), tiling->across);
+    opgen::AcrossTiler tiler(launch, tiling->across);
     tiler.LoadTerm(tiling->operands[0], opgen::BytesOf(typeT), call.xShapes, {}, true);
     tiler.Store(tiling->operands[1], opgen::BytesOf(typeT), call.yShape);
     tiler.Need({0, 4, 0, 0, 2, 2}, /* folds */ 1);
-    const uint32_t cores = tiler.Finish();
-    if (cores == 0) {
-        return RefuseAddN(tiler.Error());
-    }
+    tiler.Finish();
     context->SetTilingKey(0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseAddN(launch.Error());
 }
 
 } // namespace

@@ -60,12 +60,13 @@ ge::graphStatus TilingForAddRmsNorm(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForAddRmsNorm());
 
     const opcall::Shape xShape = opcall::Broadcast(call.x1Shape, call.x2Shape);
     const opcall::Shape rstdShape = opcall::Reduced(xShape, opcall::Shape{-1}, true);
     const opcall::Shape yShape = opcall::Broadcast(call.x1Shape, call.x2Shape, rstdShape, call.gammaShape);
     opgen::Space space;
-    opgen::RowsTiler tiler(machine, ChoicesForAddRmsNorm(), space, tiling->rows);
+    opgen::RowsTiler tiler(launch, space, tiling->rows);
     if (typeT == ge::DT_FLOAT) {
         space.Reduce(xShape, opcall::Shape{-1});
         space.Confirm(space.Fit(opgen::View(yShape).Broadcast(call.yShape)), yShape);
@@ -99,19 +100,11 @@ ge::graphStatus TilingForAddRmsNorm(gert::TilingContext* context)
     } else {
         tiler.Need({2, 2, 1, 7, 1, 0}, {{2, 4, 0, 0, 10, 10}, 1}, {{2, 4, 0, 0, 3, 3}, 0});
     }
-    const uint32_t cores = tiler.Finish();
-    if (cores == 0) {
-        return RefuseAddRmsNorm(space.Error());
-    }
-    if (tiling->rows.sharesRows) {
-        // Cores that wait for one another must all start together.
-        constexpr uint32_t BATCH_MODE = 1;
-        context->SetScheduleMode(BATCH_MODE);
-    }
+    tiler.Finish();
     // The kernel's MIX type needs a workspace even where the cores share nothing.
-    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
+    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();
     context->SetTilingKey(0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseAddRmsNorm(launch.Error());
 }
 
 } // namespace

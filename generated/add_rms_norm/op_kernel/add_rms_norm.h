@@ -190,7 +190,7 @@ private:
     enum Operand : uint32_t { IN_X1, IN_X2, IN_GAMMA, OUT_Y, OUT_X, OUT_RSTD };
 
     const AddRmsNormTilingData* tiling_ = nullptr;
-    Rows<6> rows_;
+    SharedRows<6> rows_;
     Scratch scratch_;
 };
 

@@ -60,6 +60,7 @@ ge::graphStatus TilingForAddRmsNormDynamicQuant(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForAddRmsNormDynamicQuant());
 
     const opcall::Shape weightedShape = opcall::Broadcast(call.x1Shape, call.x2Shape, call.gammaShape);
     const opcall::Shape xShape = opcall::Broadcast(call.x1Shape, call.x2Shape);
@@ -69,7 +70,7 @@ ge::graphStatus TilingForAddRmsNormDynamicQuant(gert::TilingContext* context)
     const opcall::Shape stepShape = opcall::Broadcast(shape, rstdShape);
     const opcall::Shape scaleShape = opcall::Reshaped(stepShape, opcall::Part(call.x1Shape, 0, -1, 1));
     opgen::Space space;
-    opgen::RowsTiler tiler(machine, ChoicesForAddRmsNormDynamicQuant(), space, tiling->rows);
+    opgen::RowsTiler tiler(launch, space, tiling->rows);
     space.Reduce(weightedShape, opcall::Shape{-1});
     space.Reduce(xShape, opcall::Shape{-1});
     space.Confirm(space.Fit(opgen::View(xShape).Broadcast(call.xShape)), xShape);
@@ -90,19 +91,11 @@ ge::graphStatus TilingForAddRmsNormDynamicQuant(gert::TilingContext* context)
 
     // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
     tiler.Need({2, 3, 2, 21, 2, 0}, {{2, 4, 0, 0, 14, 14}, 1}, {{2, 4, 0, 0, 5, 5}, 0});
-    const uint32_t cores = tiler.Finish();
-    if (cores == 0) {
-        return RefuseAddRmsNormDynamicQuant(space.Error());
-    }
-    if (tiling->rows.sharesRows) {
-        // Cores that wait for one another must all start together.
-        constexpr uint32_t BATCH_MODE = 1;
-        context->SetScheduleMode(BATCH_MODE);
-    }
+    tiler.Finish();
     // The kernel's MIX type needs a workspace even where the cores share nothing.
-    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
+    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();
     context->SetTilingKey(0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseAddRmsNormDynamicQuant(launch.Error());
 }
 
 } // namespace

@@ -18,7 +18,7 @@ namespace opgen {
 
 struct AddcdivTilingData {
     SplitTiling split;
-    BufferTiling buffers;
+    QueuesTiling buffers;
     AxesTiling axes;
     BroadcastTiling inputData;
     BroadcastTiling x1;

@@ -71,8 +71,9 @@ ge::graphStatus TilingForAddcmul(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForAddcmul());
 
-    AddcmulTiler tiler(machine, ChoicesForAddcmul(), NeedForAddcmul(typeT), opcall::ElementCount(call.yShape));
+    AddcmulTiler tiler(launch, NeedForAddcmul(typeT), opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->inputData, opgen::BytesOf(typeT), &call.inputDataShape},
@@ -84,12 +85,9 @@ ge::graphStatus TilingForAddcmul(gert::TilingContext* context)
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseAddcmul("the 310P does not broadcast");
     }
-    const uint32_t cores = tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    if (cores == 0) {
-        return RefuseAddcmul("the smallest tile does not fit in UB");
-    }
+    tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
     context->SetTilingKey(static_cast<uint64_t>(path));
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseAddcmul(launch.Error());
 }
 
 } // namespace

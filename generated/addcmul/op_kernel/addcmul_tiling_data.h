@@ -18,7 +18,7 @@ namespace opgen {
 
 struct AddcmulTilingData {
     SplitTiling split;
-    BufferTiling buffers;
+    QueuesTiling buffers;
     AxesTiling axes;
     BroadcastTiling inputData;
     BroadcastTiling x1;

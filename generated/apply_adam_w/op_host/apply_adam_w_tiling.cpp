@@ -72,6 +72,7 @@ ge::graphStatus TilingForApplyAdamW(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForApplyAdamW());
 
     tiling->beta1 = static_cast<float>(call.beta1);
     tiling->beta1Difference = static_cast<float>(1.0 - call.beta1);
@@ -84,7 +85,7 @@ ge::graphStatus TilingForApplyAdamW(gert::TilingContext* context)
     tiling->weightDecay = static_cast<float>(call.weightDecay);
     tiling->maximizeLrTerm = static_cast<float>(call.maximize ? call.lr : -call.lr);
 
-    ApplyAdamWTiler tiler(machine, ChoicesForApplyAdamW(), NeedForApplyAdamW(typeT), opcall::ElementCount(call.yShape));
+    ApplyAdamWTiler tiler(launch, NeedForApplyAdamW(typeT), opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->var, opgen::BytesOf(typeT), &call.varShape},
@@ -97,12 +98,9 @@ ge::graphStatus TilingForApplyAdamW(gert::TilingContext* context)
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseApplyAdamW("the 310P does not broadcast");
     }
-    const uint32_t cores = tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    if (cores == 0) {
-        return RefuseApplyAdamW("the smallest tile does not fit in UB");
-    }
+    tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
     context->SetTilingKey(static_cast<uint64_t>(path));
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseApplyAdamW(launch.Error());
 }
 
 } // namespace

@@ -18,7 +18,7 @@ namespace opgen {
 
 struct ApplyAdamWTilingData {
     SplitTiling split;
-    BufferTiling buffers;
+    QueuesTiling buffers;
     AxesTiling axes;
     BroadcastTiling var;
     BroadcastTiling grad;

@@ -70,12 +70,12 @@ ge::graphStatus TilingForApplyAdamWState(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForApplyAdamWState());
 
     tiling->maximize = call.maximize;
     tiling->amsgrad = call.amsgrad;
 
-    ApplyAdamWStateTiler tiler(machine, ChoicesForApplyAdamWState(), NeedForApplyAdamWState(typeT),
-                               opcall::ElementCount(call.varShape));
+    ApplyAdamWStateTiler tiler(launch, NeedForApplyAdamWState(typeT), opcall::ElementCount(call.varShape));
     tiler.AddInput(tiling->var, opgen::BytesOf(typeT), true);
     tiler.AddInput(tiling->m, opgen::BytesOf(typeT), true);
     tiler.AddInput(tiling->v, opgen::BytesOf(typeT), true);
@@ -84,12 +84,9 @@ ge::graphStatus TilingForApplyAdamWState(gert::TilingContext* context)
     tiler.AddOutput(tiling->varRef, opgen::BytesOf(typeT));
     tiler.AddOutput(tiling->mRef, opgen::BytesOf(typeT));
     tiler.AddOutput(tiling->vRef, opgen::BytesOf(typeT));
-    const uint32_t cores = tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
-    if (cores == 0) {
-        return RefuseApplyAdamWState("the smallest tile does not fit in UB");
-    }
+    tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
     context->SetTilingKey(0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseApplyAdamWState(launch.Error());
 }
 
 } // namespace

@@ -42,7 +42,7 @@ public:
         mRef_.Init(mRef, sizeof(T), tiling.mRef);
         vRef_.Init(vRef, sizeof(T), tiling.vRef);
 
-        const BufferTiling& buffers = tiling.buffers;
+        const QueuesTiling& buffers = tiling.buffers;
         pipe.InitBuffer(inQueue_, BUFFER_NUM, buffers.inQueueBytes);
         pipe.InitBuffer(outQueue_, BUFFER_NUM, buffers.outQueueBytes);
         pipe.InitBuffer(scratchBuffer_, buffers.scratchBytes);

@@ -18,7 +18,7 @@ namespace opgen {
 
 struct ApplyAdamWStateTilingData {
     SplitTiling split;
-    BufferTiling buffers;
+    QueuesTiling buffers;
     OperandTiling var;
     OperandTiling m;
     OperandTiling v;

@@ -64,6 +64,7 @@ ge::graphStatus TilingForApplyRotaryPosEmb(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForApplyRotaryPosEmb());
 
     const bool isEqual = std::strcmp(call.rotaryMode, "half") == 0;
     const opcall::Shape k0Shape =
@@ -84,7 +85,7 @@ ge::graphStatus TilingForApplyRotaryPosEmb(gert::TilingContext* context)
     const opcall::Shape shape3 = opcall::Broadcast(q0Shape, cShape, q1Shape, sShape);
     const opcall::Shape shape4 = opcall::Broadcast(q1Shape, cShape, q0Shape, sShape);
     opgen::Space space;
-    opgen::RowsTiler tiler(machine, ChoicesForApplyRotaryPosEmb(), space, tiling->rows);
+    opgen::RowsTiler tiler(launch, space, tiling->rows);
     space.Default(opgen::View(call.queryOutShape).Pieces(-1, 2, !isEqual));
     space.Require(isEqual || opcall::Divided(opcall::Reshaped(opcall::Joined(-1, opcall::Expanded(shape, -1),
                                                                              opcall::Expanded(shape2, -1)),
@@ -133,12 +134,9 @@ ge::graphStatus TilingForApplyRotaryPosEmb(gert::TilingContext* context)
     } else {
         tiler.Need({1, 0, 0, 0, 0, 0}, {{8, 4, 0, 0, 22, 22}, 0});
     }
-    const uint32_t cores = tiler.Finish();
-    if (cores == 0) {
-        return RefuseApplyRotaryPosEmb(space.Error());
-    }
+    tiler.Finish();
     context->SetTilingKey(0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseApplyRotaryPosEmb(launch.Error());
 }
 
 } // namespace

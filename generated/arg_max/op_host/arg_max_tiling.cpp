@@ -60,10 +60,11 @@ ge::graphStatus TilingForArgMax(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForArgMax());
 
     const opcall::Shape yShape = opcall::Reduced(call.xShape, opcall::Shape{call.dim}, call.keepdim);
     opgen::Space space;
-    opgen::RowsTiler tiler(machine, ChoicesForArgMax(), space, tiling->rows);
+    opgen::RowsTiler tiler(launch, space, tiling->rows);
     space.Reduce(call.xShape, opcall::Shape{call.dim});
     space.Confirm(space.Fit(opgen::View(yShape).Broadcast(call.yShape)),
                   opcall::Reduced(call.xShape, opcall::Shape{call.dim}, true));
@@ -79,19 +80,11 @@ ge::graphStatus TilingForArgMax(gert::TilingContext* context)
     } else {
         tiler.Need({2, 2, 0, 2, 2, 0}, {{2, 4, 2, opgen::SELECT_BYTES, 10, 8}, 1});
     }
-    const uint32_t cores = tiler.Finish();
-    if (cores == 0) {
-        return RefuseArgMax(space.Error());
-    }
-    if (tiling->rows.sharesRows) {
-        // Cores that wait for one another must all start together.
-        constexpr uint32_t BATCH_MODE = 1;
-        context->SetScheduleMode(BATCH_MODE);
-    }
+    tiler.Finish();
     // The kernel's MIX type needs a workspace even where the cores share nothing.
-    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
+    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();
     context->SetTilingKey(0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseArgMax(launch.Error());
 }
 
 } // namespace

@@ -230,7 +230,7 @@ private:
     enum Operand : uint32_t { IN_X, OUT_Y, POSITIONS };
 
     const ArgMaxTilingData* tiling_ = nullptr;
-    Rows<3> rows_;
+    SharedRows<3> rows_;
     Scratch scratch_;
 };
 

@@ -62,6 +62,7 @@ ge::graphStatus TilingForBlockMean(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForBlockMean());
 
     const opcall::Shape blocksShape = opcall::Reshaped(
         call.keysShape, opcall::Concatenate(opcall::Part(call.keysShape, 0, -2, 1),
@@ -69,7 +70,7 @@ ge::graphStatus TilingForBlockMean(gert::TilingContext* context)
                                             opcall::Shape{call.blockSize}, opcall::Shape{call.dimD}));
     const opcall::Shape meansShape = opcall::Reduced(blocksShape, opcall::Shape{-2}, false);
     opgen::Space space;
-    opgen::RowsTiler tiler(machine, ChoicesForBlockMean(), space, tiling->rows);
+    opgen::RowsTiler tiler(launch, space, tiling->rows);
     space.Reduce(blocksShape, opcall::Shape{-2});
     space.Confirm(space.Fit(opgen::View(meansShape).Broadcast(call.meansShape)),
                   opcall::Reduced(blocksShape, opcall::Shape{-2}, true));
@@ -84,19 +85,11 @@ ge::graphStatus TilingForBlockMean(gert::TilingContext* context)
     } else {
         tiler.Need({1, 1, 0, 3, 1, 0}, {{1, 4, 0, 0, 2, 2}, 0});
     }
-    const uint32_t cores = tiler.Finish();
-    if (cores == 0) {
-        return RefuseBlockMean(space.Error());
-    }
-    if (tiling->rows.sharesRows) {
-        // Cores that wait for one another must all start together.
-        constexpr uint32_t BATCH_MODE = 1;
-        context->SetScheduleMode(BATCH_MODE);
-    }
+    tiler.Finish();
     // The kernel's MIX type needs a workspace even where the cores share nothing.
-    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
+    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();
     context->SetTilingKey(0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseBlockMean(launch.Error());
 }
 
 } // namespace

@@ -88,7 +88,7 @@ private:
     enum Operand : uint32_t { IN_KEYS, OUT_MEANS };
 
     const BlockMeanTilingData* tiling_ = nullptr;
-    Rows<2> rows_;
+    SharedRows<2> rows_;
     Scratch scratch_;
 };
 

@@ -61,11 +61,12 @@ ge::graphStatus TilingForBlockScore(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForBlockScore());
 
     const opcall::Shape shape = opcall::Broadcast(call.meansShape, opcall::Expanded(call.queryShape, -2));
     const opcall::Shape scoresShape = opcall::Reduced(shape, opcall::Shape{-1}, false);
     opgen::Space space;
-    opgen::RowsTiler tiler(machine, ChoicesForBlockScore(), space, tiling->rows);
+    opgen::RowsTiler tiler(launch, space, tiling->rows);
     space.Reduce(shape, opcall::Shape{-1});
     space.Confirm(space.Fit(opgen::View(scoresShape).Broadcast(call.scoresShape)),
                   opcall::Reduced(shape, opcall::Shape{-1}, true));
@@ -80,19 +81,11 @@ ge::graphStatus TilingForBlockScore(gert::TilingContext* context)
     } else {
         tiler.Need({1, 1, 0, 1, 1, 0}, {{2, 4, 0, 0, 4, 4}, 0});
     }
-    const uint32_t cores = tiler.Finish();
-    if (cores == 0) {
-        return RefuseBlockScore(space.Error());
-    }
-    if (tiling->rows.sharesRows) {
-        // Cores that wait for one another must all start together.
-        constexpr uint32_t BATCH_MODE = 1;
-        context->SetScheduleMode(BATCH_MODE);
-    }
+    tiler.Finish();
     // The kernel's MIX type needs a workspace even where the cores share nothing.
-    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
+    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();
     context->SetTilingKey(0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseBlockScore(launch.Error());
 }
 
 } // namespace

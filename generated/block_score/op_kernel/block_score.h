@@ -91,7 +91,7 @@ private:
     enum Operand : uint32_t { IN_MEANS, IN_QUERY, OUT_SCORES };
 
     const BlockScoreTilingData* tiling_ = nullptr;
-    Rows<3> rows_;
+    SharedRows<3> rows_;
     Scratch scratch_;
 };
 

@@ -18,7 +18,7 @@ namespace opgen {
 
 struct CastTilingData {
     SplitTiling split;
-    BufferTiling buffers;
+    QueuesTiling buffers;
     OperandTiling x;
     OperandTiling y;
 };

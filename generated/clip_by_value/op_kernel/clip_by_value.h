@@ -31,7 +31,7 @@ public:
         clipValueMax_.Init(clipValueMax, sizeof(T), tiling.axes, tiling.clipValueMax);
         y_.Init(y, sizeof(T), tiling.y);
 
-        const BufferTiling& buffers = tiling.buffers;
+        const QueuesTiling& buffers = tiling.buffers;
         pipe.InitBuffer(inQueue_, BUFFER_NUM, buffers.inQueueBytes);
         pipe.InitBuffer(outQueue_, BUFFER_NUM, buffers.outQueueBytes);
         pipe.InitBuffer(scratchBuffer_, buffers.scratchBytes);

@@ -18,7 +18,7 @@ namespace opgen {
 
 struct ClipByValueTilingData {
     SplitTiling split;
-    BufferTiling buffers;
+    QueuesTiling buffers;
     AxesTiling axes;
     BroadcastTiling x;
     BroadcastTiling clipValueMin;

@@ -71,9 +71,9 @@ ge::graphStatus TilingForComplexMulAdd(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForComplexMulAdd());
 
-    ComplexMulAddTiler tiler(machine, ChoicesForComplexMulAdd(), NeedForComplexMulAdd(typeT),
-                             opcall::ElementCount(call.yRealShape));
+    ComplexMulAddTiler tiler(launch, NeedForComplexMulAdd(typeT), opcall::ElementCount(call.yRealShape));
     tiler.AddOutput(tiling->yReal, opgen::BytesOf(typeT));
     tiler.AddOutput(tiling->yImag, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
@@ -89,12 +89,9 @@ ge::graphStatus TilingForComplexMulAdd(gert::TilingContext* context)
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseComplexMulAdd("the 310P does not broadcast");
     }
-    const uint32_t cores = tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    if (cores == 0) {
-        return RefuseComplexMulAdd("the smallest tile does not fit in UB");
-    }
+    tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
     context->SetTilingKey(static_cast<uint64_t>(path));
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseComplexMulAdd(launch.Error());
 }
 
 } // namespace

@@ -34,7 +34,7 @@ public:
         yReal_.Init(yReal, sizeof(T), tiling.yReal);
         yImag_.Init(yImag, sizeof(T), tiling.yImag);
 
-        const BufferTiling& buffers = tiling.buffers;
+        const QueuesTiling& buffers = tiling.buffers;
         pipe.InitBuffer(inQueue_, BUFFER_NUM, buffers.inQueueBytes);
         pipe.InitBuffer(outQueue_, BUFFER_NUM, buffers.outQueueBytes);
         pipe.InitBuffer(scratchBuffer_, buffers.scratchBytes);

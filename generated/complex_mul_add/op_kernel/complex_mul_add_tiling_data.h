@@ -18,7 +18,7 @@ namespace opgen {
 
 struct ComplexMulAddTilingData {
     SplitTiling split;
-    BufferTiling buffers;
+    QueuesTiling buffers;
     AxesTiling axes;
     BroadcastTiling aReal;
     BroadcastTiling aImag;

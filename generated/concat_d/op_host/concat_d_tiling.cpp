@@ -59,24 +59,20 @@ ge::graphStatus TilingForConcatD(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForConcatD());
 
-    const opgen::MoveJob job{machine,
-                             ChoicesForConcatD(),
-                             opgen::BytesOf(typeT),
-                             opgen::BytesOf(typeT),
-                             /* computes */ false,
+    const opgen::MoveJob job{launch, opgen::BytesOf(typeT), opgen::BytesOf(typeT), /* computes */ false,
                              opgen::ComputeNeed()};
     opgen::StridedView source(call.xShapes[0], opcall::Length(call.xShapes));
     const bool isRagged = opgen::IsRagged(call.xShapes);
-    const uint32_t cores =
-        isRagged ? opgen::RaggedTiler(job, call.xShapes, call.xShapes[0], call.concatDim)
-                       .Finish(tiling->deal, tiling->staging, tiling->ragged, tiling->members)
-                 : opgen::BoxTiler(job, source.Join(call.concatDim)).Finish(tiling->deal, tiling->staging, tiling->box);
-    if (cores == 0) {
-        return RefuseConcatD("the smallest tile does not fit in UB");
+    if (isRagged) {
+        opgen::RaggedTiler(job, call.xShapes, call.xShapes[0], call.concatDim)
+            .Finish(tiling->deal, tiling->staging, tiling->ragged, tiling->members);
+    } else {
+        opgen::BoxTiler(job, source.Join(call.concatDim)).Finish(tiling->deal, tiling->staging, tiling->box);
     }
     context->SetTilingKey(isRagged ? 1 : 0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseConcatD(launch.Error());
 }
 
 } // namespace

@@ -17,7 +17,7 @@
 namespace opgen {
 
 struct ConcatDTilingData {
-    DealTiling deal;
+    CoreSplitTiling deal;
     StagingTiling staging;
     BoxTiling box;
     RaggedTiling ragged;

@@ -60,6 +60,7 @@ ge::graphStatus TilingForCosineSimilarity(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForCosineSimilarity());
 
     const opcall::Shape shape = opcall::Broadcast(call.x1Shape, call.x2Shape);
     const opcall::Shape scale2Shape = opcall::Reduced(call.x2Shape, opcall::Shape{call.dim}, true);
@@ -67,7 +68,7 @@ ge::graphStatus TilingForCosineSimilarity(gert::TilingContext* context)
     const opcall::Shape shape2 = opcall::Broadcast(scale1Shape, scale2Shape);
     const opcall::Shape dotShape = opcall::Reduced(shape, opcall::Shape{call.dim}, false);
     opgen::Space space;
-    opgen::RowsTiler tiler(machine, ChoicesForCosineSimilarity(), space, tiling->rows);
+    opgen::RowsTiler tiler(launch, space, tiling->rows);
     space.Reduce(call.x2Shape, opcall::Shape{call.dim});
     space.Reduce(call.x1Shape, opcall::Shape{call.dim});
     space.Reduce(shape, opcall::Shape{call.dim});
@@ -95,19 +96,11 @@ ge::graphStatus TilingForCosineSimilarity(gert::TilingContext* context)
     } else {
         tiler.Need({2, 7, 0, 12, 5, 0}, {{3, 4, 0, 0, 16, 18}, 2});
     }
-    const uint32_t cores = tiler.Finish();
-    if (cores == 0) {
-        return RefuseCosineSimilarity(space.Error());
-    }
-    if (tiling->rows.sharesRows) {
-        // Cores that wait for one another must all start together.
-        constexpr uint32_t BATCH_MODE = 1;
-        context->SetScheduleMode(BATCH_MODE);
-    }
+    tiler.Finish();
     // The kernel's MIX type needs a workspace even where the cores share nothing.
-    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
+    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();
     context->SetTilingKey(0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseCosineSimilarity(launch.Error());
 }
 
 } // namespace

@@ -254,7 +254,7 @@ private:
     enum Operand : uint32_t { IN_X1, IN_X2, OUT_Y };
 
     const CosineSimilarityTilingData* tiling_ = nullptr;
-    Rows<3> rows_;
+    SharedRows<3> rows_;
     Scratch scratch_;
 };
 

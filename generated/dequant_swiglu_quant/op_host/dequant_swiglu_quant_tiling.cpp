@@ -60,6 +60,7 @@ ge::graphStatus TilingForDequantSwigluQuant(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForDequantSwigluQuant());
 
     const opcall::Shape weightedShape =
         !call.hasWeightScale ? call.xShape : opcall::Broadcast(call.xShape, call.weightScaleShape);
@@ -73,7 +74,7 @@ ge::graphStatus TilingForDequantSwigluQuant(gert::TilingContext* context)
     const opcall::Shape yShape = opcall::Broadcast(smoothShape, opcall::Expanded(scaleShape, 1));
     const opcall::Shape shape = opcall::Reduced(smoothShape, opcall::Shape{-1}, true);
     opgen::Space space;
-    opgen::RowsTiler tiler(machine, ChoicesForDequantSwigluQuant(), space, tiling->rows);
+    opgen::RowsTiler tiler(launch, space, tiling->rows);
     space.Reduce(smoothShape, opcall::Shape{-1});
     space.Confirm(space.Fit(opgen::View(yShape).Broadcast(call.yShape)), yShape);
     space.Confirm(space.Fit(opgen::View(scaleShape).Broadcast(call.scaleShape)), shape);
@@ -111,19 +112,11 @@ ge::graphStatus TilingForDequantSwigluQuant(gert::TilingContext* context)
 
     // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
     tiler.Need({2, 2, 1, 4, 1, 0}, {{4, 4, 0, 0, 21, 24}, 1}, {{4, 4, 0, 0, 15, 17}, 0});
-    const uint32_t cores = tiler.Finish();
-    if (cores == 0) {
-        return RefuseDequantSwigluQuant(space.Error());
-    }
-    if (tiling->rows.sharesRows) {
-        // Cores that wait for one another must all start together.
-        constexpr uint32_t BATCH_MODE = 1;
-        context->SetScheduleMode(BATCH_MODE);
-    }
+    tiler.Finish();
     // The kernel's MIX type needs a workspace even where the cores share nothing.
-    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
+    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();
     context->SetTilingKey(0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseDequantSwigluQuant(launch.Error());
 }
 
 } // namespace

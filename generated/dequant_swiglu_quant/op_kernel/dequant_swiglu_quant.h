@@ -445,7 +445,7 @@ private:
     enum Operand : uint32_t { IN_X, IN_WEIGHT_SCALE, IN_ACTIVATION_SCALE, IN_QUANT_SCALE, OUT_Y, OUT_SCALE };
 
     const DequantSwigluQuantTilingData* tiling_ = nullptr;
-    Rows<6> rows_;
+    SharedRows<6> rows_;
     Scratch scratch_;
 };
 

@@ -76,8 +76,9 @@ ge::graphStatus TilingForDiv(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForDiv());
 
-    DivTiler tiler(machine, ChoicesForDiv(), NeedForDiv(typeT), opcall::ElementCount(call.yShape));
+    DivTiler tiler(launch, NeedForDiv(typeT), opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x1, opgen::BytesOf(typeT), &call.x1Shape},
@@ -88,12 +89,9 @@ ge::graphStatus TilingForDiv(gert::TilingContext* context)
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseDiv("the 310P does not broadcast");
     }
-    const uint32_t cores = tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    if (cores == 0) {
-        return RefuseDiv("the smallest tile does not fit in UB");
-    }
+    tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
     context->SetTilingKey(static_cast<uint64_t>(path));
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseDiv(launch.Error());
 }
 
 } // namespace

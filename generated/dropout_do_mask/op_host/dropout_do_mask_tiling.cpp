@@ -70,11 +70,11 @@ ge::graphStatus TilingForDropoutDoMask(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForDropoutDoMask());
 
     tiling->scale = static_cast<float>(call.p == 1.0 ? 0.0 : 1.0 / (1.0 - call.p));
 
-    DropoutDoMaskTiler tiler(machine, ChoicesForDropoutDoMask(), NeedForDropoutDoMask(typeT),
-                             opcall::ElementCount(call.yShape));
+    DropoutDoMaskTiler tiler(launch, NeedForDropoutDoMask(typeT), opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x, opgen::BytesOf(typeT), &call.xShape},
@@ -85,12 +85,9 @@ ge::graphStatus TilingForDropoutDoMask(gert::TilingContext* context)
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseDropoutDoMask("the 310P does not broadcast");
     }
-    const uint32_t cores = tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    if (cores == 0) {
-        return RefuseDropoutDoMask("the smallest tile does not fit in UB");
-    }
+    tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
     context->SetTilingKey(static_cast<uint64_t>(path));
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseDropoutDoMask(launch.Error());
 }
 
 } // namespace

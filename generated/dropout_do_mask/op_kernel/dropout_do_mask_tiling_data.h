@@ -18,7 +18,7 @@ namespace opgen {
 
 struct DropoutDoMaskTilingData {
     SplitTiling split;
-    BufferTiling buffers;
+    QueuesTiling buffers;
     AxesTiling axes;
     BroadcastTiling x;
     BroadcastTiling keep;

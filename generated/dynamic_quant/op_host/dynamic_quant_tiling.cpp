@@ -60,11 +60,12 @@ ge::graphStatus TilingForDynamicQuant(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForDynamicQuant());
 
     const opcall::Shape stepShape = opcall::Reduced(call.xShape, opcall::Shape{-1}, true);
     const opcall::Shape scaleShape = opcall::Reshaped(stepShape, opcall::Part(call.xShape, 0, -1, 1));
     opgen::Space space;
-    opgen::RowsTiler tiler(machine, ChoicesForDynamicQuant(), space, tiling->rows);
+    opgen::RowsTiler tiler(launch, space, tiling->rows);
     space.Reduce(call.xShape, opcall::Shape{-1});
     space.Confirm(space.Fit(opgen::View(call.xShape).Broadcast(call.yShape)), call.xShape);
     space.Confirm(space.Fit(opgen::View(stepShape).Reshape(scaleShape).Broadcast(call.scaleShape)), stepShape);
@@ -74,19 +75,11 @@ ge::graphStatus TilingForDynamicQuant(gert::TilingContext* context)
 
     // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
     tiler.Need({2, 2, 0, 4, 1, 0}, {{2, 4, 0, 0, 8, 9}, 1});
-    const uint32_t cores = tiler.Finish();
-    if (cores == 0) {
-        return RefuseDynamicQuant(space.Error());
-    }
-    if (tiling->rows.sharesRows) {
-        // Cores that wait for one another must all start together.
-        constexpr uint32_t BATCH_MODE = 1;
-        context->SetScheduleMode(BATCH_MODE);
-    }
+    tiler.Finish();
     // The kernel's MIX type needs a workspace even where the cores share nothing.
-    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
+    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();
     context->SetTilingKey(0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseDynamicQuant(launch.Error());
 }
 
 } // namespace

@@ -91,7 +91,7 @@ private:
     enum Operand : uint32_t { IN_X, OUT_Y, OUT_SCALE };
 
     const DynamicQuantTilingData* tiling_ = nullptr;
-    Rows<3> rows_;
+    SharedRows<3> rows_;
     Scratch scratch_;
 };
 

@@ -18,7 +18,7 @@ namespace opgen {
 
 struct EluTilingData {
     SplitTiling split;
-    BufferTiling buffers;
+    QueuesTiling buffers;
     OperandTiling x;
     OperandTiling y;
     float alpha;

@@ -72,20 +72,18 @@ ge::graphStatus TilingForExp(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForExp());
 
     tiling->scale = static_cast<float>(call.scale);
     tiling->shift = static_cast<float>(call.shift);
     tiling->factor = static_cast<float>(call.base == -1.0 ? 1.0 : std::log(call.base));
 
-    ExpTiler tiler(machine, ChoicesForExp(), NeedForExp(typeT), opcall::ElementCount(call.yShape));
+    ExpTiler tiler(launch, NeedForExp(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
-    const uint32_t cores = tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
-    if (cores == 0) {
-        return RefuseExp("the smallest tile does not fit in UB");
-    }
+    tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
     context->SetTilingKey(0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseExp(launch.Error());
 }
 
 } // namespace

@@ -59,9 +59,10 @@ ge::graphStatus TilingForForeachAddcdivScalar(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForForeachAddcdivScalar());
 
     // In braces, what the kernel needs: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-    opgen::ForeachTiler tiler(machine, ChoicesForForeachAddcdivScalar(), tiling->foreach);
+    opgen::ForeachTiler tiler(launch, tiling->foreach);
     if (typeT == ge::DT_FLOAT) {
         tiler.Load(tiling->lists[0], opgen::BytesOf(typeT), call.x1Shapes, true);
         tiler.Load(tiling->lists[1], opgen::BytesOf(typeT), call.x2Shapes, true);
@@ -75,12 +76,9 @@ ge::graphStatus TilingForForeachAddcdivScalar(gert::TilingContext* context)
         tiler.Store(tiling->lists[3], opgen::BytesOf(typeT));
         tiler.Need({2, 4, 0, 0, 7, 8});
     }
-    const uint32_t cores = tiler.Finish();
-    if (cores == 0) {
-        return RefuseForeachAddcdivScalar(tiler.Error());
-    }
+    tiler.Finish();
     context->SetTilingKey(0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseForeachAddcdivScalar(launch.Error());
 }
 
 } // namespace

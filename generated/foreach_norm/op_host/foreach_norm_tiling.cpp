@@ -61,6 +61,7 @@ ge::graphStatus TilingForForeachNorm(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForForeachNorm());
 
     const bool isEqual = call.scalar == 1.0;
     const bool isEqual2 = call.scalar == 0.0;
@@ -74,7 +75,7 @@ ge::graphStatus TilingForForeachNorm(gert::TilingContext* context)
     tiling->scalarQuotient = static_cast<float>(1.0 / call.scalar);
 
     // In braces, what the kernel needs: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-    opgen::ForeachTiler tiler(machine, ChoicesForForeachNorm(), tiling->foreach);
+    opgen::ForeachTiler tiler(launch, tiling->foreach);
     if (typeT == ge::DT_FLOAT) {
         tiler.Load(tiling->lists[0], opgen::BytesOf(typeT), call.xShapes, true);
         tiler.Store(tiling->lists[1], opgen::BytesOf(typeT));
@@ -100,16 +101,10 @@ ge::graphStatus TilingForForeachNorm(gert::TilingContext* context)
                          (call.scalar != HUGE_VAL && call.scalar != -HUGE_VAL && call.scalar == 2.0));
         tiler.Need({15, 4, 2, opgen::SELECT_BYTES, 0, 0});
     }
-    const uint32_t cores = tiler.Finish();
-    if (cores == 0) {
-        return RefuseForeachNorm(tiler.Error());
-    }
-    // Cores that wait for others must all start together.
-    constexpr uint32_t BATCH_MODE = 1;
-    context->SetScheduleMode(BATCH_MODE);
-    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
+    tiler.Finish();
+    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();
     context->SetTilingKey(0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseForeachNorm(launch.Error());
 }
 
 } // namespace

@@ -61,9 +61,10 @@ ge::graphStatus TilingForGeGlu(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForGeGlu());
 
     opgen::Space space;
-    opgen::RowsTiler tiler(machine, ChoicesForGeGlu(), space, tiling->rows);
+    opgen::RowsTiler tiler(launch, space, tiling->rows);
     space.Default(opgen::View(call.yShape));
     tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape).Pieces(call.dim, 2, false), 1);
     tiler.Store(tiling->operands[1], opgen::BytesOf(typeT), opgen::View(call.yShape));
@@ -76,12 +77,9 @@ ge::graphStatus TilingForGeGlu(gert::TilingContext* context)
     } else {
         tiler.Need({1, 0, 0, 0, 0, 0}, {{9, 4, 1, opgen::SELECT_BYTES, 56, 60}, 0});
     }
-    const uint32_t cores = tiler.Finish();
-    if (cores == 0) {
-        return RefuseGeGlu(space.Error());
-    }
+    tiler.Finish();
     context->SetTilingKey(0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseGeGlu(launch.Error());
 }
 
 } // namespace

@@ -18,7 +18,7 @@ namespace opgen {
 
 struct GeluTilingData {
     SplitTiling split;
-    BufferTiling buffers;
+    QueuesTiling buffers;
     OperandTiling x;
     OperandTiling y;
     bool approximateIsNone; // approximate == "none"

@@ -28,7 +28,7 @@ public:
         x_.Init(x, sizeof(T), tiling.axes, tiling.x);
         dx_.Init(dx, sizeof(T), tiling.dx);
 
-        const BufferTiling& buffers = tiling.buffers;
+        const QueuesTiling& buffers = tiling.buffers;
         pipe.InitBuffer(inQueue_, BUFFER_NUM, buffers.inQueueBytes);
         pipe.InitBuffer(outQueue_, BUFFER_NUM, buffers.outQueueBytes);
         pipe.InitBuffer(scratchBuffer_, buffers.scratchBytes);

@@ -18,7 +18,7 @@ namespace opgen {
 
 struct GeluGradTilingData {
     SplitTiling split;
-    BufferTiling buffers;
+    QueuesTiling buffers;
     AxesTiling axes;
     BroadcastTiling dy;
     BroadcastTiling x;

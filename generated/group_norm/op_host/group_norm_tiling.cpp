@@ -61,6 +61,7 @@ ge::graphStatus TilingForGroupNorm(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForGroupNorm());
 
     const int64_t quotient = opcall::FloorDivide(call.dimC, call.numGroups);
     const opcall::Shape groupsShape = opcall::Reshaped(
@@ -72,7 +73,7 @@ ge::graphStatus TilingForGroupNorm(gert::TilingContext* context)
                                                   opcall::Reshaped(call.betaShape, channels));
     const opcall::Shape yShape = opcall::Reshaped(shape, call.xShape);
     opgen::Space space;
-    opgen::RowsTiler tiler(machine, ChoicesForGroupNorm(), space, tiling->rows);
+    opgen::RowsTiler tiler(launch, space, tiling->rows);
     space.Reduce(groupsShape, opcall::Shape{2, 3});
     space.Confirm(space.Fit(opgen::View(shape).Reshape(yShape).Broadcast(call.yShape)), shape);
     tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape).Reshape(groupsShape), 3);
@@ -92,19 +93,11 @@ ge::graphStatus TilingForGroupNorm(gert::TilingContext* context)
     } else {
         tiler.Need({3, 6, 1, 14, 4, 0}, {{2, 4, 0, 0, 14, 14}, 2}, {{2, 4, 0, 0, 2, 2}, 1});
     }
-    const uint32_t cores = tiler.Finish();
-    if (cores == 0) {
-        return RefuseGroupNorm(space.Error());
-    }
-    if (tiling->rows.sharesRows) {
-        // Cores that wait for one another must all start together.
-        constexpr uint32_t BATCH_MODE = 1;
-        context->SetScheduleMode(BATCH_MODE);
-    }
+    tiler.Finish();
     // The kernel's MIX type needs a workspace even where the cores share nothing.
-    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
+    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();
     context->SetTilingKey(0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseGroupNorm(launch.Error());
 }
 
 } // namespace

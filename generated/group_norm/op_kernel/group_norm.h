@@ -248,7 +248,7 @@ private:
     enum Operand : uint32_t { IN_X, IN_GAMMA, IN_BETA, OUT_Y };
 
     const GroupNormTilingData* tiling_ = nullptr;
-    Rows<4> rows_;
+    SharedRows<4> rows_;
     Scratch scratch_;
 };
 

@@ -62,9 +62,10 @@ ge::graphStatus TilingForGroupedDynamicMxQuant(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForGroupedDynamicMxQuant());
 
     // In braces, what the kernel needs: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-    opgen::GroupedTiler tiler(machine, ChoicesForGroupedDynamicMxQuant(), tiling->groups);
+    opgen::GroupedTiler tiler(launch, tiling->groups);
     tiler.Groups(call.dimG, call.dimM, call.dimN, /* period */ 64);
     // In braces, the fields of SliceTiling from divisor to weave.
     tiler.Load(tiling->slices[0], opgen::BytesOf(typeT), {1, 1, 0, 0, 1, 1, 1}, true);
@@ -80,12 +81,9 @@ ge::graphStatus TilingForGroupedDynamicMxQuant(gert::TilingContext* context)
     tiler.Keep(tiling->kept[7], /* bytes */ 1, /* unit */ 32);
     tiler.Keep(tiling->kept[8], /* bytes */ 1, /* unit */ 32);
     tiler.Need({2, 4, 1, opgen::SELECT_BYTES, 0, 0});
-    const uint32_t cores = tiler.Finish();
-    if (cores == 0) {
-        return RefuseGroupedDynamicMxQuant(tiler.Error());
-    }
+    tiler.Finish();
     context->SetTilingKey(0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseGroupedDynamicMxQuant(launch.Error());
 }
 
 } // namespace

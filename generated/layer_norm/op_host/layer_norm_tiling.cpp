@@ -60,13 +60,14 @@ ge::graphStatus TilingForLayerNorm(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForLayerNorm());
 
     const opcall::Shape axes = opcall::Range(-opcall::Length(call.normalizedShape), 0, 1);
     const opcall::Shape nShape = !call.hasGamma ? call.xShape : opcall::Broadcast(call.xShape, call.gammaShape);
     const opcall::Shape yShape = !call.hasBeta ? nShape : opcall::Broadcast(nShape, call.betaShape);
     const opcall::Shape meanShape = opcall::Reduced(call.xShape, axes, true);
     opgen::Space space;
-    opgen::RowsTiler tiler(machine, ChoicesForLayerNorm(), space, tiling->rows);
+    opgen::RowsTiler tiler(launch, space, tiling->rows);
     space.Reduce(call.xShape, axes);
     space.Confirm(space.Fit(opgen::View(yShape).Broadcast(call.yShape)), yShape);
     space.Confirm(space.Fit(opgen::View(meanShape).Broadcast(call.rstdShape)), meanShape);
@@ -98,19 +99,11 @@ ge::graphStatus TilingForLayerNorm(gert::TilingContext* context)
     } else {
         tiler.Need({3, 6, 1, 16, 4, 0}, {{2, 4, 0, 0, 14, 14}, 2}, {{2, 4, 0, 0, 2, 2}, 1});
     }
-    const uint32_t cores = tiler.Finish();
-    if (cores == 0) {
-        return RefuseLayerNorm(space.Error());
-    }
-    if (tiling->rows.sharesRows) {
-        // Cores that wait for one another must all start together.
-        constexpr uint32_t BATCH_MODE = 1;
-        context->SetScheduleMode(BATCH_MODE);
-    }
+    tiler.Finish();
     // The kernel's MIX type needs a workspace even where the cores share nothing.
-    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
+    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();
     context->SetTilingKey(0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseLayerNorm(launch.Error());
 }
 
 } // namespace

@@ -292,7 +292,7 @@ private:
     enum Operand : uint32_t { IN_X, IN_GAMMA, IN_BETA, OUT_Y, OUT_MEAN, OUT_RSTD };
 
     const LayerNormTilingData* tiling_ = nullptr;
-    Rows<6> rows_;
+    SharedRows<6> rows_;
     Scratch scratch_;
 };
 

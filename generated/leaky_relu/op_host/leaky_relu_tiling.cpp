@@ -70,18 +70,16 @@ ge::graphStatus TilingForLeakyRelu(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForLeakyRelu());
 
     tiling->negativeSlope = static_cast<float>(call.negativeSlope);
 
-    LeakyReluTiler tiler(machine, ChoicesForLeakyRelu(), NeedForLeakyRelu(typeT), opcall::ElementCount(call.yShape));
+    LeakyReluTiler tiler(launch, NeedForLeakyRelu(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
-    const uint32_t cores = tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
-    if (cores == 0) {
-        return RefuseLeakyRelu("the smallest tile does not fit in UB");
-    }
+    tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
     context->SetTilingKey(0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseLeakyRelu(launch.Error());
 }
 
 } // namespace

@@ -73,11 +73,11 @@ ge::graphStatus TilingForLeakyReluGrad(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForLeakyReluGrad());
 
     tiling->negativeSlope = static_cast<float>(call.negativeSlope);
 
-    LeakyReluGradTiler tiler(machine, ChoicesForLeakyReluGrad(), NeedForLeakyReluGrad(typeT),
-                             opcall::ElementCount(call.dxShape));
+    LeakyReluGradTiler tiler(launch, NeedForLeakyReluGrad(typeT), opcall::ElementCount(call.dxShape));
     tiler.AddOutput(tiling->dx, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->dy, opgen::BytesOf(typeT), &call.dyShape},
@@ -88,12 +88,9 @@ ge::graphStatus TilingForLeakyReluGrad(gert::TilingContext* context)
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseLeakyReluGrad("the 310P does not broadcast");
     }
-    const uint32_t cores = tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    if (cores == 0) {
-        return RefuseLeakyReluGrad("the smallest tile does not fit in UB");
-    }
+    tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
     context->SetTilingKey(static_cast<uint64_t>(path));
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseLeakyReluGrad(launch.Error());
 }
 
 } // namespace

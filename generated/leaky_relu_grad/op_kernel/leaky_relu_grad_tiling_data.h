@@ -18,7 +18,7 @@ namespace opgen {
 
 struct LeakyReluGradTilingData {
     SplitTiling split;
-    BufferTiling buffers;
+    QueuesTiling buffers;
     AxesTiling axes;
     BroadcastTiling dy;
     BroadcastTiling x;

@@ -29,7 +29,7 @@ public:
         weight_.Init(weight, sizeof(W), tiling.axes, tiling.weight);
         y_.Init(y, sizeof(T), tiling.y);
 
-        const BufferTiling& buffers = tiling.buffers;
+        const QueuesTiling& buffers = tiling.buffers;
         pipe.InitBuffer(inQueue_, BUFFER_NUM, buffers.inQueueBytes);
         pipe.InitBuffer(outQueue_, BUFFER_NUM, buffers.outQueueBytes);
         pipe.InitBuffer(scratchBuffer_, buffers.scratchBytes);

@@ -18,7 +18,7 @@ namespace opgen {
 
 struct LerpTilingData {
     SplitTiling split;
-    BufferTiling buffers;
+    QueuesTiling buffers;
     AxesTiling axes;
     BroadcastTiling start;
     BroadcastTiling end;

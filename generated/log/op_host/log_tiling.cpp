@@ -72,20 +72,18 @@ ge::graphStatus TilingForLog(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForLog());
 
     tiling->scale = static_cast<float>(call.scale);
     tiling->shift = static_cast<float>(call.shift);
     tiling->factor = static_cast<float>(call.base == -1.0 ? 1.0 : 1.0 / std::log(call.base));
 
-    LogTiler tiler(machine, ChoicesForLog(), NeedForLog(typeT), opcall::ElementCount(call.yShape));
+    LogTiler tiler(launch, NeedForLog(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
-    const uint32_t cores = tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
-    if (cores == 0) {
-        return RefuseLog("the smallest tile does not fit in UB");
-    }
+    tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
     context->SetTilingKey(0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseLog(launch.Error());
 }
 
 } // namespace

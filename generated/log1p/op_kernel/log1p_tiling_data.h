@@ -18,7 +18,7 @@ namespace opgen {
 
 struct Log1pTilingData {
     SplitTiling split;
-    BufferTiling buffers;
+    QueuesTiling buffers;
     OperandTiling x;
     OperandTiling y;
 };

@@ -27,7 +27,7 @@ public:
         x_.Init(x, sizeof(T), tiling.x);
         y_.Init(y, sizeof(T), tiling.y);
 
-        const BufferTiling& buffers = tiling.buffers;
+        const QueuesTiling& buffers = tiling.buffers;
         pipe.InitBuffer(inQueue_, BUFFER_NUM, buffers.inQueueBytes);
         pipe.InitBuffer(outQueue_, BUFFER_NUM, buffers.outQueueBytes);
         pipe.InitBuffer(scratchBuffer_, buffers.scratchBytes);

@@ -18,7 +18,7 @@ namespace opgen {
 
 struct LogSigmoidTilingData {
     SplitTiling split;
-    BufferTiling buffers;
+    QueuesTiling buffers;
     OperandTiling x;
     OperandTiling y;
 };

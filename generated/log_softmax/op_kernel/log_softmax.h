@@ -144,7 +144,7 @@ private:
     enum Operand : uint32_t { IN_X, OUT_Y };
 
     const LogSoftmaxTilingData* tiling_ = nullptr;
-    Rows<2> rows_;
+    SharedRows<2> rows_;
     Scratch scratch_;
 };
 

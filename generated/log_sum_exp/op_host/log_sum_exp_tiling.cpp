@@ -60,11 +60,12 @@ ge::graphStatus TilingForLogSumExp(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForLogSumExp());
 
     const opcall::Shape totalShape = opcall::Reduced(call.xShape, call.axes, call.keepDims);
     const opcall::Shape peakShape = opcall::Reduced(call.xShape, call.axes, true);
     opgen::Space space;
-    opgen::RowsTiler tiler(machine, ChoicesForLogSumExp(), space, tiling->rows);
+    opgen::RowsTiler tiler(launch, space, tiling->rows);
     space.Reduce(call.xShape, call.axes);
     space.Confirm(space.Fit(opgen::View(totalShape).Broadcast(call.yShape)), peakShape);
     space.Confirm(
@@ -79,19 +80,11 @@ ge::graphStatus TilingForLogSumExp(gert::TilingContext* context)
     } else {
         tiler.Need({2, 3, 0, 6, 2, 0}, {{1, 4, 1, opgen::SELECT_BYTES, 6, 7}, 1});
     }
-    const uint32_t cores = tiler.Finish();
-    if (cores == 0) {
-        return RefuseLogSumExp(space.Error());
-    }
-    if (tiling->rows.sharesRows) {
-        // Cores that wait for one another must all start together.
-        constexpr uint32_t BATCH_MODE = 1;
-        context->SetScheduleMode(BATCH_MODE);
-    }
+    tiler.Finish();
     // The kernel's MIX type needs a workspace even where the cores share nothing.
-    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
+    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();
     context->SetTilingKey(0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseLogSumExp(launch.Error());
 }
 
 } // namespace

@@ -140,7 +140,7 @@ private:
     enum Operand : uint32_t { IN_X, OUT_Y };
 
     const LogSumExpTilingData* tiling_ = nullptr;
-    Rows<2> rows_;
+    SharedRows<2> rows_;
     Scratch scratch_;
 };
 

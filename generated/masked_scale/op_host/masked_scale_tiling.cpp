@@ -82,11 +82,11 @@ ge::graphStatus TilingForMaskedScale(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForMaskedScale());
 
     tiling->scale = static_cast<float>(call.scale);
 
-    MaskedScaleTiler tiler(machine, ChoicesForMaskedScale(), NeedForMaskedScale(typeT, typeM),
-                           opcall::ElementCount(call.yShape));
+    MaskedScaleTiler tiler(launch, NeedForMaskedScale(typeT, typeM), opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x, opgen::BytesOf(typeT), &call.xShape},
@@ -97,12 +97,9 @@ ge::graphStatus TilingForMaskedScale(gert::TilingContext* context)
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseMaskedScale("the 310P does not broadcast");
     }
-    const uint32_t cores = tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    if (cores == 0) {
-        return RefuseMaskedScale("the smallest tile does not fit in UB");
-    }
+    tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
     context->SetTilingKey(static_cast<uint64_t>(path));
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseMaskedScale(launch.Error());
 }
 
 } // namespace

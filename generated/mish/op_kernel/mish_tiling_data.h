@@ -18,7 +18,7 @@ namespace opgen {
 
 struct MishTilingData {
     SplitTiling split;
-    BufferTiling buffers;
+    QueuesTiling buffers;
     OperandTiling x;
     OperandTiling y;
 };

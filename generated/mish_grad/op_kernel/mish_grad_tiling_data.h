@@ -18,7 +18,7 @@ namespace opgen {
 
 struct MishGradTilingData {
     SplitTiling split;
-    BufferTiling buffers;
+    QueuesTiling buffers;
     AxesTiling axes;
     BroadcastTiling dy;
     BroadcastTiling x;

@@ -82,8 +82,9 @@ ge::graphStatus TilingForMul(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForMul());
 
-    MulTiler tiler(machine, ChoicesForMul(), NeedForMul(typeT, soc), opcall::ElementCount(call.yShape));
+    MulTiler tiler(launch, NeedForMul(typeT, soc), opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x1, opgen::BytesOf(typeT), &call.x1Shape},
@@ -94,12 +95,9 @@ ge::graphStatus TilingForMul(gert::TilingContext* context)
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseMul("the 310P does not broadcast");
     }
-    const uint32_t cores = tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    if (cores == 0) {
-        return RefuseMul("the smallest tile does not fit in UB");
-    }
+    tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
     context->SetTilingKey(static_cast<uint64_t>(path));
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseMul(launch.Error());
 }
 
 } // namespace

@@ -18,7 +18,7 @@ namespace opgen {
 
 struct NegTilingData {
     SplitTiling split;
-    BufferTiling buffers;
+    QueuesTiling buffers;
     OperandTiling x;
     OperandTiling y;
 };

@@ -18,7 +18,7 @@ namespace opgen {
 
 struct NotEqualTilingData {
     SplitTiling split;
-    BufferTiling buffers;
+    QueuesTiling buffers;
     AxesTiling axes;
     BroadcastTiling x1;
     BroadcastTiling x2;

@@ -21,15 +21,13 @@ public:
     // Each operand's shape on the way to the output, with the shape that it is broadcast to.
     using Broadcasts = std::vector<std::pair<opcall::Shape, opcall::Shape>>;
 
-    AcrossTiler(const Machine& machine, const Choices& choices, AcrossTiling& tiling)
-        : machine_(machine), choices_(choices), tiling_(tiling)
-    {
-    }
+    AcrossTiler(Launch& launch, AcrossTiling& tiling) : launch_(launch), tiling_(tiling) {}
 
     void OverRanks(const int64_t* context)
     {
-        error_ =
-            context == nullptr || *context == 0 ? "it needs the HCCL context that its aclnn function passes" : error_;
+        launch_.Require(context != nullptr && *context != 0,
+                        "it needs the HCCL context that its aclnn function passes");
+        launch_.StartTogether();
         tiling_.context = context == nullptr ? 0 : *context;
     }
 
@@ -39,7 +37,7 @@ public:
         tiling_.members = static_cast<uint32_t>(members.size());
         for (const opcall::Shape& member : members) {
             const bool isAlike = broadcasts.empty() || member == members[0];
-            error_ = isAlike ? error_ : "the members of a list that broadcasts must have one shape";
+            launch_.Require(isAlike, "the members of a list that broadcasts must have one shape");
         }
         LoadTerm(operand, elementBytes, members[0], broadcasts, isRead);
     }
@@ -78,8 +76,8 @@ public:
         folds_ = folds;
     }
 
-    // Returns the number of cores to launch, or 0 if it fails. Every rank comes to the same tiles.
-    uint32_t Finish()
+    // Every rank comes to the same tiles.
+    void Finish()
     {
         constexpr uint64_t LIKELY_RANKS = 8;
         const uint64_t total = tiling_.totalElements;
@@ -91,22 +89,15 @@ public:
         }
         const uint64_t computing =
             sources * (total / REPEAT_ELEMENTS * (need_.cyclesPerRepeat + folds_) + LATENCY_CYCLES / 2);
-        const uint64_t most =
-            CoresFor(Greatest(readBytes / LINK_BYTES_PER_CYCLE, computing), readBytes, machine_, choices_);
+        const uint64_t most = launch_.CoresFor(Greatest(readBytes / LINK_BYTES_PER_CYCLE, computing), readBytes);
         tiling_.granule = LANE_GROUP;
-        const uint32_t cores = Deal(CeilDiv(total, LANE_GROUP), tiling_.context == 0 ? most : Least(most, WINDOW_CORES),
-                                    choices_, tiling_.deal);
-        const uint64_t share = Greatest(tiling_.deal.tilesPerCore + (tiling_.deal.bigCores > 0), 1) * LANE_GROUP;
+        tiling_.deal =
+            launch_.Split(CeilDiv(total, LANE_GROUP), tiling_.context == 0 ? most : Least(most, WINDOW_CORES));
+        const uint64_t share = Greatest(FirstTile(tiling_.deal, 1), 1) * LANE_GROUP;
         const auto fits = [this](uint64_t tile) { return LayOut(tile); };
-        tiling_.tileElements = static_cast<uint32_t>(EvenTile(share, LANE_GROUP, machine_, choices_, fits));
-        tiling_.bypassesL2 = ShouldBypassL2(readBytes + total * outputs_[0].elementBytes, machine_, choices_);
-        error_ = tiling_.tileElements == 0 ? "the smallest tile does not fit in UB" : error_;
-        return error_ == nullptr ? cores : 0;
-    }
-
-    const char* Error() const
-    {
-        return error_;
+        tiling_.tileElements = static_cast<uint32_t>(EvenTile(share, LANE_GROUP, launch_, fits));
+        tiling_.bypassesL2 = launch_.BypassesL2(readBytes + total * outputs_[0].elementBytes);
+        launch_.RequireFit(tiling_.tileElements != 0);
     }
 
 private:
@@ -129,7 +120,7 @@ private:
             const uint64_t size = Greatest(opcall::Item(result, axis), 1);
             if (opcall::Item(shape, axis) > 1) {
                 kept *= size;
-                error_ = isPastKept ? "an operand may be broadcast along leading and trailing axes only" : error_;
+                launch_.Require(!isPastKept, "an operand may be broadcast along leading and trailing axes only");
             } else {
                 repeat *= kept == 1 ? size : 1;
                 isPastKept = isPastKept || (kept > 1 && size > 1);
@@ -160,23 +151,22 @@ private:
         tiling_.foldsOffsetBytes = ub.scratch.Take(2 * folds_ * tiling_.foldBytes);
         tiling_.blocksOffsetBytes = ub.scratch.Take(blockBytes);
         if (tiling_.context == 0) {
-            return ub.Finish(machine_, choices_.buffers, tiling_.queues);
+            return ub.Finish(launch_.machine, launch_.choices.Buffers(), tiling_.queues);
         }
         // Ranks also has two buffers for what it sends, and one for flags.
         constexpr uint64_t FLAGS_BYTES = 4096;
         ub.need.reservedBytes += 2 * tiling_.termOperandBytes + FLAGS_BYTES;
-        return tiling_.termOperandBytes <= MOST_SENT_BYTES && ub.Finish(machine_, choices_.buffers, tiling_.queues);
+        return tiling_.termOperandBytes <= MOST_SENT_BYTES &&
+               ub.Finish(launch_.machine, launch_.choices.Buffers(), tiling_.queues);
     }
 
-    Machine machine_;
-    Choices choices_;
+    Launch& launch_;
     AcrossTiling& tiling_;
     ComputeNeed need_ = ComputeNeed();
     std::vector<Operand> inputs_;
     std::vector<Operand> outputs_;
     size_t termOperands_ = 0;
     uint64_t folds_ = 0;
-    const char* error_ = nullptr;
 };
 
 } // namespace

@@ -24,8 +24,7 @@ public:
         DescribeInWords(view);
     }
 
-    // Returns the number of cores to launch: 0 if UB is too small.
-    uint32_t Finish(DealTiling& deal, StagingTiling& staging, BoxTiling& box)
+    void Finish(CoreSplitTiling& deal, StagingTiling& staging, BoxTiling& box)
     {
         constexpr uint64_t LONG_RUN_BYTES = 4096; // rows that waste too little for gathering to pay
         constexpr int SIZES_TO_TRY = 5;
@@ -41,11 +40,13 @@ public:
                     Try(lanes, sourceRun, Least(targetRun, lanes), true);
                 }
             }
-            sizesLeft -= best_.cycles == before && best_.tiles >= job_.machine.cores;
+            sizesLeft -= best_.cycles == before && best_.tiles >= job_.launch.machine.cores;
         }
         staging = best_.staging;
         box = best_.box;
-        return best_.cores == 0 ? 0 : Deal(totalWords_ == 0 ? 0 : best_.tiles, best_.cores, job_.choices, deal);
+        if (job_.launch.RequireFit(best_.cores != 0)) {
+            deal = job_.launch.Split(totalWords_ == 0 ? 0 : best_.tiles, best_.cores);
+        }
     }
 
 private:
@@ -284,7 +285,7 @@ private:
         const uint64_t vector = planner_.VectorCycles(out.ubWords, tried.staging.gathers);
         const uint64_t serial = in.cycles + vector + out.cycles + LATENCY_CYCLES;
         const uint64_t perTile =
-            Greatest(Greatest(Greatest(in.cycles, out.cycles), vector), serial / job_.choices.buffers);
+            Greatest(Greatest(Greatest(in.cycles, out.cycles), vector), serial / job_.launch.choices.Buffers());
         const uint64_t table =
             TABLE_CALLS * CALL_CYCLES + tried.box.runLanes / REPEAT_ELEMENTS * TABLE_CYCLES_PER_REPEAT;
         // Stores end in L2, but for what they waste.
@@ -292,16 +293,14 @@ private:
         const uint64_t fullWords = Greatest(out.ubWords / tried.box.runLanes * out.runWords, 1);
         const uint64_t tileBytes =
             (in.memoryBytes + out.memoryBytes) * tileWords / fullWords - tileWords * planner_.WordBytes();
-        const uint64_t memory = MemoryCycles(tried.tiles * tileBytes, job_.machine);
-        const uint64_t most = CoresFor(tried.tiles * perTile, tried.tiles * tileBytes, job_.machine, job_.choices);
+        const uint64_t memory = MemoryCycles(tried.tiles * tileBytes, job_.launch.machine);
+        const uint64_t most = job_.launch.CoresFor(tried.tiles * perTile, tried.tiles * tileBytes);
         const uint64_t rounds = CeilDiv(tried.tiles, most);
-        tried.cores = job_.choices.maxCores == AUTO ? CeilDiv(tried.tiles, rounds) : most;
+        tried.cores = job_.launch.choices.maxCores == AUTO ? CeilDiv(tried.tiles, rounds) : most;
         const uint64_t streaming = Greatest((rounds - 1) * perTile + in.cycles, memory);
         tried.cycles =
             tried.cores * CORE_START_CYCLES + table * tried.staging.gathers + streaming + vector + out.cycles;
-        const bool mayBypass = in.readsOnce || job_.choices.l2Bypass != L2Bypass::AUTOMATIC;
-        tried.staging.bypassesL2 =
-            mayBypass && ShouldBypassL2(2 * totalWords_ * planner_.WordBytes(), job_.machine, job_.choices);
+        tried.staging.bypassesL2 = job_.launch.BypassesL2(2 * totalWords_ * planner_.WordBytes(), in.readsOnce);
     }
 
     MoveJob job_;

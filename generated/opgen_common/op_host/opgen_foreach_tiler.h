@@ -16,10 +16,7 @@ namespace {
 
 class ForeachTiler {
 public:
-    ForeachTiler(const Machine& machine, const Choices& choices, ForeachTiling& tiling)
-        : machine_(machine), choices_(choices), tiling_(tiling)
-    {
-    }
+    ForeachTiler(Launch& launch, ForeachTiling& tiling) : launch_(launch), tiling_(tiling) {}
 
     // The kernel reads the members' sizes from the first list that this is called for.
     void Load(ListTiling& list, uint64_t elementBytes, const opcall::Shapes& shapes, bool isRead)
@@ -50,11 +47,10 @@ public:
         need_ = need;
     }
 
-    // Returns the number of cores to launch, or 0 if it fails.
-    uint32_t Finish()
+    void Finish()
     {
-        if (!areAlike_) {
-            return 0;
+        if (!launch_.Require(areAlike_, "the AI Core does not broadcast the members of lists")) {
+            return;
         }
         MembersTiling& members = tiling_.members;
         members.divisor = members.factor = 1;
@@ -64,26 +60,18 @@ public:
         const uint64_t copying = elements * Greatest(readBytes_, writtenBytes) / LINK_BYTES_PER_CYCLE;
         const uint64_t computing = elements / REPEAT_ELEMENTS * (need_.cyclesPerRepeat + foldCycles_);
         const uint64_t cycles = Greatest(copying, computing) + shapes_->size() * LATENCY_CYCLES / 2;
-        const uint64_t most = CoresFor(cycles, elements * readBytes_, machine_, choices_);
+        const uint64_t most = launch_.CoresFor(cycles, elements * readBytes_);
         // The parts of a member that cores share are reduced as one tile.
-        cores_ = Deal(elements / members.granule, tiling_.folds > 0 ? Least(most, LANE_GROUP) : most, choices_,
-                      tiling_.deal);
-        const uint64_t share = (tiling_.deal.tilesPerCore + (tiling_.deal.bigCores > 0)) * members.granule;
+        tiling_.deal = launch_.Split(elements / members.granule, tiling_.folds > 0 ? Least(most, LANE_GROUP) : most);
+        const uint64_t share = FirstTile(tiling_.deal, 1) * members.granule;
         const auto fits = [this](uint64_t tile) { return LayOut(tile); };
-        tiling_.tileElements = static_cast<uint32_t>(EvenTile(share, members.granule, machine_, choices_, fits));
-        tiling_.bypassesL2 = ShouldBypassL2(elements * (readBytes_ + writtenBytes), machine_, choices_);
-        return tiling_.tileElements == 0 ? 0 : cores_;
-    }
-
-    const char* Error() const
-    {
-        return areAlike_ ? "the smallest tile does not fit in UB"
-                         : "the AI Core does not broadcast the members of lists";
-    }
-
-    uint64_t WorkspaceBytes() const
-    {
-        return tiling_.folds * cores_ * sizeof(uint32_t);
+        tiling_.tileElements = static_cast<uint32_t>(EvenTile(share, members.granule, launch_, fits));
+        tiling_.bypassesL2 = launch_.BypassesL2(elements * (readBytes_ + writtenBytes));
+        launch_.RequireFit(tiling_.tileElements != 0);
+        if (tiling_.folds > 0 && tiling_.deal.cores > 1) {
+            tiling_.partsOffsetBytes = launch_.Allocate(tiling_.folds * tiling_.deal.cores * sizeof(uint32_t));
+            launch_.StartTogether();
+        }
     }
 
 private:
@@ -111,11 +99,10 @@ private:
             tiling_.workOffsetBytes = ub.scratch.Take(tiling_.termsBytes);
             tiling_.blocksOffsetBytes = ub.scratch.Take(totalBytes);
         }
-        return ub.Finish(machine_, choices_.buffers, tiling_.queues);
+        return ub.Finish(launch_.machine, launch_.choices.Buffers(), tiling_.queues);
     }
 
-    Machine machine_;
-    Choices choices_;
+    Launch& launch_;
     ForeachTiling& tiling_;
     ComputeNeed need_ = ComputeNeed();
     const opcall::Shapes* shapes_ = nullptr;
@@ -124,7 +111,6 @@ private:
     uint64_t readBytes_ = 0; // for each element
     uint64_t writtenBytes_ = 0;
     uint64_t foldCycles_ = 0;
-    uint32_t cores_ = 0;
     bool areAlike_ = true;
 };
 

@@ -33,8 +33,7 @@ public:
     {
     }
 
-    // Returns the number of cores to launch: 0 if UB is too small.
-    uint32_t Finish(DealTiling& deal, StagingTiling& staging, RaggedTiling& ragged, MembersTiling& marks) const
+    void Finish(CoreSplitTiling& deal, StagingTiling& staging, RaggedTiling& ragged, MembersTiling& marks) const
     {
         constexpr uint64_t NARROW_BYTES = 64;
         constexpr uint64_t FEWEST_GATHERED_ROWS = 32;
@@ -51,17 +50,18 @@ public:
             members_.size() * LATENCY_CYCLES / 2 +
             (gathers ? planner_.VectorCycles(words, true)
                      : rows_ * members_.size() * COPY_ROW_CYCLES + words * word / LINK_BYTES_PER_CYCLE);
-        const uint64_t cores = CoresFor(cycles, words * word, job_.machine, job_.choices);
-        staging.bypassesL2 = !gathers && ShouldBypassL2(2 * words * word, job_.machine, job_.choices);
+        const uint64_t cores = job_.launch.CoresFor(cycles, words * word);
+        staging.bypassesL2 = !gathers && job_.launch.BypassesL2(2 * words * word);
         // Several tiles for each core even out the shares, and overlap the copies.
         const uint64_t share = Greatest(words / (16 * cores), Least(CeilDiv(words, cores), 2 * MIN_COPY_BYTES / word));
         for (uint64_t lanes = Least(planner_.MostLanes(), share); lanes > 0; lanes = lanes * 7 / 8) {
             if (gathers ? CutGathered(lanes, staging, ragged) : CutCopied(lanes, staging, ragged)) {
                 const uint64_t tiles = CeilDiv(rows_, ragged.tileRows) * CeilDiv(ragged.columns, ragged.tileColumns);
-                return Deal(tiles, cores, job_.choices, deal);
+                deal = job_.launch.Split(tiles, cores);
+                return;
             }
         }
-        return 0;
+        job_.launch.RequireFit(false);
     }
 
 private:

@@ -9,7 +9,7 @@
 #include <initializer_list>
 
 #include "../op_kernel/opgen_rows_layout.h"
-#include "opgen_tiling_basics.h"
+#include "../op_kernel/opgen_tiling_basics.h"
 
 namespace opgen {
 inline namespace v0_1_0 {

@@ -26,7 +26,7 @@ struct RepeatedTiling {
 
 // What is dealt to the cores is granules of the output.
 struct AcrossTiling {
-    DealTiling deal;
+    CoreSplitTiling deal;
     uint64_t totalElements;
     uint64_t context; // the address of the group's HCCL context
     QueuesTiling queues;

@@ -7,6 +7,7 @@
 #define OPGEN_ELEMENTWISE_H
 
 #include "kernel_operator.h"
+#include "opgen_core_split.h"
 #include "opgen_elementwise_layout.h"
 #include "opgen_platform.h"
 #include "opgen_vector_ops.h"
@@ -26,9 +27,8 @@ public:
     {
         split_ = &split;
         const uint64_t core = GetBlockIdx();
-        const bool isLast = core + 1 == static_cast<uint64_t>(GetBlockNum());
         begin_ = ShareBegin(core);
-        end_ = isLast ? split.totalElements : ShareBegin(core + 1);
+        end_ = ShareBegin(core + 1);
     }
 
     __aicore__ inline Tile First() const
@@ -49,8 +49,8 @@ public:
 private:
     __aicore__ inline uint64_t ShareBegin(uint64_t core) const
     {
-        const uint64_t bigShares = core < split_->bigCores ? core : split_->bigCores;
-        return bigShares * split_->bigShareElements + (core - bigShares) * split_->smallShareElements;
+        const CoreSplitTiling& blocks = split_->blocks;
+        return core < blocks.cores ? FirstTile(blocks, core) * split_->blockElements : split_->totalElements;
     }
 
     __aicore__ inline Tile From(uint64_t offset) const

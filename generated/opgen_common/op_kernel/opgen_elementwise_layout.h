@@ -8,28 +8,19 @@
 
 #include <stdint.h>
 
+#include "opgen_parts_layout.h"
+
 namespace opgen {
 inline namespace v0_1_0 {
 
-// Each core takes one stretch of the output: the big shares come first, and the last core takes what
-// is left.
+// Each core takes a run of blocks of the output, and the last one also what is left after the whole
+// blocks.
 struct SplitTiling {
+    CoreSplitTiling blocks;
     uint64_t totalElements;
-    uint64_t bigShareElements;
-    uint64_t smallShareElements;
     uint64_t runElements; // no tile crosses a multiple of this
-    uint32_t bigCores;
+    uint32_t blockElements;
     uint32_t tileElements;
-};
-
-// All inputs of a tile share one queue buffer, and all outputs another, since a position has only 8.
-struct BufferTiling {
-    uint32_t inQueueBytes;
-    uint32_t outQueueBytes;
-    uint32_t scratchBytes;
-    uint32_t slotBytes;
-    uint32_t maskBytes;
-    uint32_t masksOffsetBytes; // in the scratch
 };
 
 // A tensor that moves between GM and a queue buffer.

@@ -29,7 +29,7 @@ class ForeachFolds : public Foreach<INPUTS, COUNT> {
 public:
     __aicore__ inline void BindWorkspace(GM_ADDR workspace)
     {
-        parts_.SetGlobalBuffer(GetUserWorkspace(workspace));
+        parts_.SetGlobalBuffer(GetUserWorkspace(workspace) + tiling_->partsOffsetBytes);
         position_ = shareBegin_;
     }
 
@@ -89,7 +89,7 @@ public:
     __aicore__ inline bool PoolParts()
     {
         const uint32_t core = GetBlockIdx();
-        if (GetBlockNum() == 1) {
+        if (tiling_->deal.cores <= 1) {
             return false;
         }
         if (member_.end > shareEnd_) {
@@ -97,12 +97,15 @@ public:
             CopyParts<Way::OUT>(core, 1);
         }
         SyncAll();
+        if (core >= tiling_->deal.cores) {
+            return false;
+        }
         member_.MoveTo(shareBegin_, this->lists_[0], tiling_->members);
         if (member_.begin == shareBegin_ || member_.end > shareEnd_) {
             return false;
         }
         uint32_t first = core;
-        while (TileRange::First(tiling_->deal, first) * tiling_->members.granule > member_.begin) {
+        while (FirstTile(tiling_->deal, first) * tiling_->members.granule > member_.begin) {
             --first;
         }
         WaitFor<HardEvent::V_MTE2>();
@@ -154,7 +157,7 @@ private:
     {
         for (uint32_t fold = 0; fold < tiling_->folds; ++fold) {
             if (Needs(fold)) {
-                const uint64_t offset = (fold * GetBlockNum() + firstCore) * WORD_BYTES;
+                const uint64_t offset = (fold * tiling_->deal.cores + firstCore) * WORD_BYTES;
                 CopyRun<WAY>(parts_, offset, WAY == Way::IN ? Terms<uint8_t>(fold) : Total<uint8_t>(fold),
                              cores * WORD_BYTES);
             }

@@ -22,7 +22,8 @@ struct ListTiling {
 // What is dealt to the cores is granules of the members. A tile may hold pieces of several members.
 struct ForeachTiling {
     MembersTiling members;
-    DealTiling deal;
+    CoreSplitTiling deal;
+    uint64_t partsOffsetBytes; // in the user workspace, of the totals of members that cores share
     QueuesTiling queues;
     uint32_t tileElements;
     uint32_t folds;       // the number of reductions; the offsets that follow are in the scratch

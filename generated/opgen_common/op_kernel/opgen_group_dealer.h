@@ -7,6 +7,7 @@
 #define OPGEN_GROUP_DEALER_H
 
 #include "kernel_operator.h"
+#include "opgen_core_split.h"
 #include "opgen_grouped_layout.h"
 
 namespace opgen {
@@ -28,7 +29,9 @@ public:
     template <typename End>
     __aicore__ inline bool NextGroup()
     {
-        if (read_ == tiling_->groups) {
+        const uint64_t cores = tiling_->cores;
+        const uint64_t core = GetBlockIdx();
+        if (read_ == tiling_->groups || core >= cores) {
             return false;
         }
         group = read_++;
@@ -40,12 +43,11 @@ public:
         hi = stated < lo ? lo : stated < tiling_->rows ? stated : tiling_->rows;
 
         const uint64_t tiles = (hi - lo + tiling_->tileRows - 1) / tiling_->tileRows * columnTiles;
-        const uint64_t cores = GetBlockNum();
-        const uint64_t place = (GetBlockIdx() + cores - firstCore_) % cores;
-        const uint64_t bigShares = tiles % cores;
-        nextTile = place * (tiles / cores) + (place < bigShares ? place : bigShares);
-        endTile = nextTile + tiles / cores + (place < bigShares ? 1 : 0);
-        firstCore_ = (firstCore_ + bigShares) % cores;
+        const CoreSplitTiling split = SplitTiles(tiles, cores);
+        const uint64_t place = (core + cores - firstCore_) % cores;
+        nextTile = FirstTile(split, place);
+        endTile = FirstTile(split, place + 1);
+        firstCore_ = (firstCore_ + tiles) % cores;
         return true;
     }
 

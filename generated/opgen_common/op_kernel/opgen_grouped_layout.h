@@ -42,6 +42,7 @@ struct GroupsTiling {
     uint64_t rows; // no group ends after this
     uint64_t columns;
     QueuesTiling queues;
+    uint32_t cores;  // the launch may have more
     uint32_t period; // the fewest rows that are whole blocks of every value
     uint32_t tileRows;
     uint32_t tileColumns;

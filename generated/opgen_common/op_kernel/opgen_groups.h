@@ -61,8 +61,8 @@ public:
             return false;
         }
         const uint64_t next = dealer_.group + 1;
-        for (uint32_t operand = INPUTS; operand < COUNT && next % GetBlockNum() == static_cast<uint64_t>(GetBlockIdx());
-             ++operand) {
+        for (uint32_t operand = INPUTS;
+             operand < COUNT && next % tiling_->cores == static_cast<uint64_t>(GetBlockIdx()); ++operand) {
             const SliceTiling& slice = slices_[operand];
             const uint64_t filled =
                 FirstLine(slice, dealer_.lo, dealer_.group) + LinesOf(slice, dealer_.hi - dealer_.lo);

@@ -12,10 +12,11 @@ namespace opgen {
 inline namespace v0_1_0 {
 
 // Each core takes a run of tiles. The first `bigCores` take one more, and the last may take fewer.
-struct DealTiling {
+struct CoreSplitTiling {
     uint64_t tiles;
     uint64_t tilesPerCore;
     uint32_t bigCores;
+    uint32_t cores; // that have tiles; the launch may have more
 };
 
 // All inputs of a tile share one queue buffer, and all outputs another. The scratch starts with the

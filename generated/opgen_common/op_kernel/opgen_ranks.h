@@ -34,6 +34,9 @@ public:
         Base::Init(tiling, operands, pipe);
         pipe.InitBuffer(sendQueue_, 2, tiling.termOperandBytes);
         pipe.InitBuffer(flagsBuffer_, (MAX_RANKS + 1) * BLOCK_BYTES);
+        if (static_cast<uint32_t>(GetBlockIdx()) >= tiling.deal.cores) {
+            return;
+        }
         context_.SetGlobalBuffer(reinterpret_cast<__gm__ uint64_t*>(tiling.context));
         rank_ = static_cast<uint32_t>(context_.GetValue(RANK_WORD));
         ranks_ = static_cast<uint32_t>(context_.GetValue(RANK_WORD) >> 32);

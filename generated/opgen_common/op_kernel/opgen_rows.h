@@ -7,6 +7,7 @@
 #define OPGEN_ROWS_H
 
 #include "kernel_operator.h"
+#include "opgen_core_split.h"
 #include "opgen_line_arithmetic.h"
 #include "opgen_rows_movement.h"
 
@@ -35,10 +36,17 @@ public:
         areas_ = {area, area[tiling.workOffsetBytes], area[tiling.blocksOffsetBytes], tiling.workBytes};
         scratch_.Init(area[tiling.slotsOffsetBytes], tiling.slotBytes, area[tiling.masksOffsetBytes], tiling.maskBytes);
         const uint64_t items = tiling.kept.stretches * tiling.parts;
-        // Cores that share rows take the parts of the same tiles at the same time.
-        itemStep_ = tiling.sharesRows ? GetBlockNum() : 1;
-        firstItem_ = tiling.sharesRows ? GetBlockIdx() : ShareBegin(items, GetBlockNum(), GetBlockIdx());
-        endItem_ = tiling.sharesRows ? items : ShareBegin(items, GetBlockNum(), GetBlockIdx() + 1);
+        const uint64_t core = GetBlockIdx() - tiling.firstCore;
+        if (tiling.sharesRows && core < tiling.cores) {
+            // They take the parts of the same tiles at the same time.
+            itemStep_ = tiling.cores;
+            firstItem_ = core;
+            endItem_ = items;
+        } else {
+            const CoreSplitTiling split = SplitTiles(items, tiling.cores);
+            firstItem_ = FirstTile(split, core);
+            endItem_ = FirstTile(split, core + 1);
+        }
         nextItem_ = firstItem_;
     }
 
@@ -65,8 +73,9 @@ public:
         part_ = nextItem_ % tiling_->parts;
         chunk_.kept.MoveTo(tiling_->kept, nextItem_ / tiling_->parts);
         nextItem_ += itemStep_;
-        firstChunk_ = ShareBegin(tiling_->reduced.stretches, tiling_->parts, part_);
-        endChunk_ = ShareBegin(tiling_->reduced.stretches, tiling_->parts, part_ + 1);
+        const CoreSplitTiling chunks = SplitTiles(tiling_->reduced.stretches, tiling_->parts);
+        firstChunk_ = FirstTile(chunks, part_);
+        endChunk_ = FirstTile(chunks, part_ + 1);
         nextChunk_ = firstChunk_;
         if (tiling_->isResident) {
             Load(inputs, firstChunk_, endChunk_);
@@ -225,11 +234,6 @@ public:
         PipeBarrier<PIPE_V>();
     }
 
-    // Where cores share the rows, each combines the results of all parts, in one order. After the last pass only the
-    // core that stores them need do so.
-    template <Fold FOLD, typename T>
-    __aicore__ inline void Finish(const LocalTensor<T>& results, bool isLastPass = false); // in opgen_rows_finish.h
-
     // Repeats each row's value over its lanes of the chunk.
     template <typename T>
     __aicore__ inline void Spread(const LocalTensor<T>& tile, const LocalTensor<T>& values) const
@@ -258,13 +262,7 @@ public:
         PipeBarrier<PIPE_V>();
     }
 
-private:
-    // The first takers have one more.
-    __aicore__ inline static uint64_t ShareBegin(uint64_t total, uint64_t takers, uint64_t taker)
-    {
-        return total / takers * taker + Lesser(taker, total % takers);
-    }
-
+protected:
     __aicore__ inline static bool Has(uint64_t operands, uint32_t operand)
     {
         return (operands >> operand & 1) != 0;
@@ -343,8 +341,7 @@ private:
     uint64_t nextChunk_ = 0;
     uint64_t endChunk_ = 0;
     uint64_t unpacked_ = 0; // the inputs whose tiles hold this chunk already
-    uint64_t sharedResults_ = 0;
-    uint32_t held_ = 0; // the chunk's place among those in the queue buffer
+    uint32_t held_ = 0;     // the chunk's place among those in the queue buffer
     bool isFirstTile_ = false;
     bool hasTables_ = false;
 };

@@ -7,7 +7,7 @@
 #define OPGEN_TILE_COPIES_H
 
 #include "kernel_operator.h"
-#include "opgen_parts_layout.h"
+#include "opgen_core_split.h"
 #include "opgen_vector_ops.h"
 
 namespace opgen {
@@ -15,15 +15,9 @@ inline namespace v0_1_0 {
 using namespace AscendC;
 
 struct TileRange {
-    __aicore__ inline explicit TileRange(const DealTiling& deal)
-        : next(First(deal, GetBlockIdx())), end(First(deal, GetBlockIdx() + 1))
+    __aicore__ inline explicit TileRange(const CoreSplitTiling& split)
+        : next(FirstTile(split, GetBlockIdx())), end(FirstTile(split, GetBlockIdx() + 1))
     {
-    }
-
-    __aicore__ inline static uint64_t First(const DealTiling& deal, uint64_t core)
-    {
-        const uint64_t first = core * deal.tilesPerCore + (core < deal.bigCores ? core : deal.bigCores);
-        return first < deal.tiles ? first : deal.tiles;
     }
 
     uint64_t next;

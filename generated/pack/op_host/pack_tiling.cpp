@@ -60,21 +60,14 @@ ge::graphStatus TilingForPack(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForPack());
 
-    const opgen::MoveJob job{machine,
-                             ChoicesForPack(),
-                             opgen::BytesOf(typeT),
-                             opgen::BytesOf(typeT),
-                             /* computes */ false,
+    const opgen::MoveJob job{launch, opgen::BytesOf(typeT), opgen::BytesOf(typeT), /* computes */ false,
                              opgen::ComputeNeed()};
     opgen::StridedView source(opcall::Expanded(call.xShapes[0], call.axis), opcall::Length(call.xShapes));
-    const uint32_t cores =
-        opgen::BoxTiler(job, source.Join(call.axis)).Finish(tiling->deal, tiling->staging, tiling->box);
-    if (cores == 0) {
-        return RefusePack("the smallest tile does not fit in UB");
-    }
+    opgen::BoxTiler(job, source.Join(call.axis)).Finish(tiling->deal, tiling->staging, tiling->box);
     context->SetTilingKey(0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefusePack(launch.Error());
 }
 
 } // namespace

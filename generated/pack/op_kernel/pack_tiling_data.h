@@ -17,7 +17,7 @@
 namespace opgen {
 
 struct PackTilingData {
-    DealTiling deal;
+    CoreSplitTiling deal;
     StagingTiling staging;
     BoxTiling box;
 };

@@ -60,14 +60,11 @@ ge::graphStatus TilingForPackScaled(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForPackScaled());
 
     tiling->scale = static_cast<float>(call.scale);
 
-    opgen::MoveJob job{machine,
-                       ChoicesForPackScaled(),
-                       opgen::BytesOf(typeT),
-                       opgen::BytesOf(ge::DT_FLOAT),
-                       /* computes */ true,
+    opgen::MoveJob job{launch, opgen::BytesOf(typeT), opgen::BytesOf(ge::DT_FLOAT), /* computes */ true,
                        opgen::ComputeNeed()};
     // The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
     if (typeT == ge::DT_INT8) {
@@ -78,18 +75,14 @@ ge::graphStatus TilingForPackScaled(gert::TilingContext* context)
         job.need = {0, 4, 0, 0, 2, 2};
     }
     opgen::StridedView source(call.xShapes[0], opcall::Length(call.xShapes));
-    const uint32_t cores =
-        opgen::BoxTiler(
-            job,
-            source.Slice(opcall::Shape{-1}, opcall::Shape{-1}, opcall::Shape{-9223372036854775807}, opcall::Shape{-1})
-                .Reshape(opcall::Expanded(opcall::Sliced(call.xShapes[0], -1, -1, -9223372036854775807, -1), call.axis))
-                .Join(call.axis))
-            .Finish(tiling->deal, tiling->staging, tiling->box);
-    if (cores == 0) {
-        return RefusePackScaled("the smallest tile does not fit in UB");
-    }
+    opgen::BoxTiler(
+        job,
+        source.Slice(opcall::Shape{-1}, opcall::Shape{-1}, opcall::Shape{-9223372036854775807}, opcall::Shape{-1})
+            .Reshape(opcall::Expanded(opcall::Sliced(call.xShapes[0], -1, -1, -9223372036854775807, -1), call.axis))
+            .Join(call.axis))
+        .Finish(tiling->deal, tiling->staging, tiling->box);
     context->SetTilingKey(0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefusePackScaled(launch.Error());
 }
 
 } // namespace

@@ -17,7 +17,7 @@
 namespace opgen {
 
 struct PackScaledTilingData {
-    DealTiling deal;
+    CoreSplitTiling deal;
     StagingTiling staging;
     BoxTiling box;
     float scale;

@@ -65,9 +65,10 @@ ge::graphStatus TilingForQuantAllReduce(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForQuantAllReduce());
 
     // In braces, what the kernel needs: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-    opgen::AcrossTiler tiler(machine, ChoicesForQuantAllReduce(), tiling->across);
+    opgen::AcrossTiler tiler(launch, tiling->across);
     if (typeQ == ge::DT_INT8) {
         tiler.OverRanks(context->GetAttrs()->GetInt(1));
         tiler.LoadTerm(tiling->operands[0], opgen::BytesOf(typeQ), call.xShape,
@@ -111,15 +112,9 @@ ge::graphStatus TilingForQuantAllReduce(gert::TilingContext* context)
         tiler.Store(tiling->operands[4], opgen::BytesOf(typeO), call.yShape);
         tiler.Need({1, 4, 0, 0, 9, 9}, /* folds */ 1);
     }
-    const uint32_t cores = tiler.Finish();
-    if (cores == 0) {
-        return RefuseQuantAllReduce(tiler.Error());
-    }
-    // Cores that wait for others must all start together.
-    constexpr uint32_t BATCH_MODE = 1;
-    context->SetScheduleMode(BATCH_MODE);
+    tiler.Finish();
     context->SetTilingKey(0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseQuantAllReduce(launch.Error());
 }
 
 } // namespace

@@ -61,11 +61,12 @@ ge::graphStatus TilingForQuantAllReduceBias(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForQuantAllReduceBias());
 
     tiling->lacksResidual = !call.hasResidual;
 
     // In braces, what the kernel needs: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-    opgen::AcrossTiler tiler(machine, ChoicesForQuantAllReduceBias(), tiling->across);
+    opgen::AcrossTiler tiler(launch, tiling->across);
     tiler.OverRanks(context->GetAttrs()->GetInt(0));
     tiler.LoadTerm(
         tiling->operands[0], opgen::BytesOf(ge::DT_INT8), call.xShape,
@@ -138,15 +139,9 @@ ge::graphStatus TilingForQuantAllReduceBias(gert::TilingContext* context)
                call.hasResidual);
     tiler.Store(tiling->operands[4], opgen::BytesOf(typeT), call.yShape);
     tiler.Need({1, 4, 0, 0, 8, 8}, /* folds */ 1);
-    const uint32_t cores = tiler.Finish();
-    if (cores == 0) {
-        return RefuseQuantAllReduceBias(tiler.Error());
-    }
-    // Cores that wait for others must all start together.
-    constexpr uint32_t BATCH_MODE = 1;
-    context->SetScheduleMode(BATCH_MODE);
+    tiler.Finish();
     context->SetTilingKey(0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseQuantAllReduceBias(launch.Error());
 }
 
 } // namespace

@@ -28,7 +28,7 @@ public:
         x2_.Init(x2, sizeof(T), tiling.axes, tiling.x2);
         y_.Init(y, sizeof(Y), tiling.y);
 
-        const BufferTiling& buffers = tiling.buffers;
+        const QueuesTiling& buffers = tiling.buffers;
         pipe.InitBuffer(inQueue_, BUFFER_NUM, buffers.inQueueBytes);
         pipe.InitBuffer(outQueue_, BUFFER_NUM, buffers.outQueueBytes);
         pipe.InitBuffer(scratchBuffer_, buffers.scratchBytes);

@@ -60,12 +60,13 @@ ge::graphStatus TilingForReduceMean(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForReduceMean());
 
     const opcall::Shape shape =
         opcall::Length(call.axes) > 0 ? call.axes : opcall::Range(0, opcall::Length(call.xShape), 1);
     const opcall::Shape yShape = opcall::Reduced(call.xShape, shape, call.keepDims);
     opgen::Space space;
-    opgen::RowsTiler tiler(machine, ChoicesForReduceMean(), space, tiling->rows);
+    opgen::RowsTiler tiler(launch, space, tiling->rows);
     space.Reduce(call.xShape, shape);
     space.Confirm(space.Fit(opgen::View(yShape).Broadcast(call.yShape)), opcall::Reduced(call.xShape, shape, true));
     tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), 1);
@@ -79,19 +80,11 @@ ge::graphStatus TilingForReduceMean(gert::TilingContext* context)
     } else {
         tiler.Need({1, 1, 0, 3, 1, 0}, {{1, 4, 0, 0, 2, 2}, 0});
     }
-    const uint32_t cores = tiler.Finish();
-    if (cores == 0) {
-        return RefuseReduceMean(space.Error());
-    }
-    if (tiling->rows.sharesRows) {
-        // Cores that wait for one another must all start together.
-        constexpr uint32_t BATCH_MODE = 1;
-        context->SetScheduleMode(BATCH_MODE);
-    }
+    tiler.Finish();
     // The kernel's MIX type needs a workspace even where the cores share nothing.
-    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
+    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();
     context->SetTilingKey(0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseReduceMean(launch.Error());
 }
 
 } // namespace

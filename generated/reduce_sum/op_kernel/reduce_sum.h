@@ -100,7 +100,7 @@ private:
     enum Operand : uint32_t { IN_X, OUT_Y };
 
     const ReduceSumTilingData* tiling_ = nullptr;
-    Rows<2> rows_;
+    SharedRows<2> rows_;
     Scratch scratch_;
 };
 

@@ -73,8 +73,9 @@ ge::graphStatus TilingForReluGrad(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForReluGrad());
 
-    ReluGradTiler tiler(machine, ChoicesForReluGrad(), NeedForReluGrad(typeT), opcall::ElementCount(call.dxShape));
+    ReluGradTiler tiler(launch, NeedForReluGrad(typeT), opcall::ElementCount(call.dxShape));
     tiler.AddOutput(tiling->dx, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->dy, opgen::BytesOf(typeT), &call.dyShape},
@@ -85,12 +86,9 @@ ge::graphStatus TilingForReluGrad(gert::TilingContext* context)
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseReluGrad("the 310P does not broadcast");
     }
-    const uint32_t cores = tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    if (cores == 0) {
-        return RefuseReluGrad("the smallest tile does not fit in UB");
-    }
+    tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
     context->SetTilingKey(static_cast<uint64_t>(path));
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseReluGrad(launch.Error());
 }
 
 } // namespace

@@ -60,11 +60,12 @@ ge::graphStatus TilingForRmsNorm(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForRmsNorm());
 
     const opcall::Shape yShape = opcall::Broadcast(call.xShape, call.gammaShape);
     const opcall::Shape rstdShape = opcall::Reduced(call.xShape, opcall::Shape{-1}, true);
     opgen::Space space;
-    opgen::RowsTiler tiler(machine, ChoicesForRmsNorm(), space, tiling->rows);
+    opgen::RowsTiler tiler(launch, space, tiling->rows);
     space.Reduce(call.xShape, opcall::Shape{-1});
     space.Confirm(space.Fit(opgen::View(yShape).Broadcast(call.yShape)), yShape);
     space.Confirm(space.Fit(opgen::View(rstdShape).Broadcast(call.rstdShape)), rstdShape);
@@ -82,19 +83,11 @@ ge::graphStatus TilingForRmsNorm(gert::TilingContext* context)
     } else {
         tiler.Need({2, 2, 0, 7, 1, 0}, {{2, 4, 0, 0, 8, 8}, 1});
     }
-    const uint32_t cores = tiler.Finish();
-    if (cores == 0) {
-        return RefuseRmsNorm(space.Error());
-    }
-    if (tiling->rows.sharesRows) {
-        // Cores that wait for one another must all start together.
-        constexpr uint32_t BATCH_MODE = 1;
-        context->SetScheduleMode(BATCH_MODE);
-    }
+    tiler.Finish();
     // The kernel's MIX type needs a workspace even where the cores share nothing.
-    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
+    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();
     context->SetTilingKey(0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseRmsNorm(launch.Error());
 }
 
 } // namespace

@@ -154,7 +154,7 @@ private:
     enum Operand : uint32_t { IN_X, IN_GAMMA, OUT_Y, OUT_RSTD };
 
     const RmsNormTilingData* tiling_ = nullptr;
-    Rows<4> rows_;
+    SharedRows<4> rows_;
     Scratch scratch_;
 };
 

@@ -70,8 +70,9 @@ ge::graphStatus TilingForSelectV2(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForSelectV2());
 
-    SelectV2Tiler tiler(machine, ChoicesForSelectV2(), NeedForSelectV2(typeT), opcall::ElementCount(call.yShape));
+    SelectV2Tiler tiler(launch, NeedForSelectV2(typeT), opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->condition, opgen::BytesOf(ge::DT_BOOL), &call.conditionShape},
@@ -83,12 +84,9 @@ ge::graphStatus TilingForSelectV2(gert::TilingContext* context)
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseSelectV2("the 310P does not broadcast");
     }
-    const uint32_t cores = tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    if (cores == 0) {
-        return RefuseSelectV2("the smallest tile does not fit in UB");
-    }
+    tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
     context->SetTilingKey(static_cast<uint64_t>(path));
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseSelectV2(launch.Error());
 }
 
 } // namespace

@@ -18,7 +18,7 @@ namespace opgen {
 
 struct SelectV2TilingData {
     SplitTiling split;
-    BufferTiling buffers;
+    QueuesTiling buffers;
     AxesTiling axes;
     BroadcastTiling condition;
     BroadcastTiling x1;

@@ -70,16 +70,14 @@ ge::graphStatus TilingForSelu(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForSelu());
 
-    SeluTiler tiler(machine, ChoicesForSelu(), NeedForSelu(typeT), opcall::ElementCount(call.yShape));
+    SeluTiler tiler(launch, NeedForSelu(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
-    const uint32_t cores = tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
-    if (cores == 0) {
-        return RefuseSelu("the smallest tile does not fit in UB");
-    }
+    tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
     context->SetTilingKey(0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseSelu(launch.Error());
 }
 
 } // namespace

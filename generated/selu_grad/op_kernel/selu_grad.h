@@ -27,7 +27,7 @@ public:
         y_.Init(y, sizeof(T), tiling.axes, tiling.y);
         dx_.Init(dx, sizeof(T), tiling.dx);
 
-        const BufferTiling& buffers = tiling.buffers;
+        const QueuesTiling& buffers = tiling.buffers;
         pipe.InitBuffer(inQueue_, BUFFER_NUM, buffers.inQueueBytes);
         pipe.InitBuffer(outQueue_, BUFFER_NUM, buffers.outQueueBytes);
         pipe.InitBuffer(scratchBuffer_, buffers.scratchBytes);

@@ -18,7 +18,7 @@ namespace opgen {
 
 struct SigmoidTilingData {
     SplitTiling split;
-    BufferTiling buffers;
+    QueuesTiling buffers;
     OperandTiling x;
     OperandTiling y;
 };

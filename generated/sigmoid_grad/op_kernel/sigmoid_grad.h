@@ -27,7 +27,7 @@ public:
         dy_.Init(dy, sizeof(T), tiling.axes, tiling.dy);
         z_.Init(z, sizeof(T), tiling.z);
 
-        const BufferTiling& buffers = tiling.buffers;
+        const QueuesTiling& buffers = tiling.buffers;
         pipe.InitBuffer(inQueue_, BUFFER_NUM, buffers.inQueueBytes);
         pipe.InitBuffer(outQueue_, BUFFER_NUM, buffers.outQueueBytes);
         pipe.InitBuffer(scratchBuffer_, buffers.scratchBytes);

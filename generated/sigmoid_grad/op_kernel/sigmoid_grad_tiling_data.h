@@ -18,7 +18,7 @@ namespace opgen {
 
 struct SigmoidGradTilingData {
     SplitTiling split;
-    BufferTiling buffers;
+    QueuesTiling buffers;
     AxesTiling axes;
     BroadcastTiling y;
     BroadcastTiling dy;

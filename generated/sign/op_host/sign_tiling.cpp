@@ -73,16 +73,14 @@ ge::graphStatus TilingForSign(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForSign());
 
-    SignTiler tiler(machine, ChoicesForSign(), NeedForSign(typeT), opcall::ElementCount(call.yShape));
+    SignTiler tiler(launch, NeedForSign(typeT), opcall::ElementCount(call.yShape));
     tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
-    const uint32_t cores = tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
-    if (cores == 0) {
-        return RefuseSign("the smallest tile does not fit in UB");
-    }
+    tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
     context->SetTilingKey(0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseSign(launch.Error());
 }
 
 } // namespace

@@ -18,7 +18,7 @@ namespace opgen {
 
 struct SiluTilingData {
     SplitTiling split;
-    BufferTiling buffers;
+    QueuesTiling buffers;
     OperandTiling x;
     OperandTiling y;
 };

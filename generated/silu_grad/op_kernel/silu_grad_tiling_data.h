@@ -18,7 +18,7 @@ namespace opgen {
 
 struct SiluGradTilingData {
     SplitTiling split;
-    BufferTiling buffers;
+    QueuesTiling buffers;
     AxesTiling axes;
     BroadcastTiling dy;
     BroadcastTiling x;

@@ -59,21 +59,15 @@ ge::graphStatus TilingForSlice(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForSlice());
 
-    const opgen::MoveJob job{machine,
-                             ChoicesForSlice(),
-                             opgen::BytesOf(typeT),
-                             opgen::BytesOf(typeT),
-                             /* computes */ false,
+    const opgen::MoveJob job{launch, opgen::BytesOf(typeT), opgen::BytesOf(typeT), /* computes */ false,
                              opgen::ComputeNeed()};
     opgen::StridedView source(call.xShape);
-    const uint32_t cores = opgen::BoxTiler(job, source.Slice(call.axes, call.begin, call.end, call.steps))
-                               .Finish(tiling->deal, tiling->staging, tiling->box);
-    if (cores == 0) {
-        return RefuseSlice("the smallest tile does not fit in UB");
-    }
+    opgen::BoxTiler(job, source.Slice(call.axes, call.begin, call.end, call.steps))
+        .Finish(tiling->deal, tiling->staging, tiling->box);
     context->SetTilingKey(0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseSlice(launch.Error());
 }
 
 } // namespace

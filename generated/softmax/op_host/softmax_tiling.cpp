@@ -59,9 +59,10 @@ ge::graphStatus TilingForSoftmax(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForSoftmax());
 
     opgen::Space space;
-    opgen::RowsTiler tiler(machine, ChoicesForSoftmax(), space, tiling->rows);
+    opgen::RowsTiler tiler(launch, space, tiling->rows);
     space.Reduce(call.xShape, opcall::Shape{call.dim});
     space.Confirm(space.Fit(opgen::View(call.xShape).Broadcast(call.yShape)), call.xShape);
     tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), 3);
@@ -73,19 +74,11 @@ ge::graphStatus TilingForSoftmax(gert::TilingContext* context)
     } else {
         tiler.Need({3, 2, 1, 0, 2, 0}, {{1, 4, 0, 0, 8, 10}, 2}, {{1, 4, 0, 0, 3, 4}, 1});
     }
-    const uint32_t cores = tiler.Finish();
-    if (cores == 0) {
-        return RefuseSoftmax(space.Error());
-    }
-    if (tiling->rows.sharesRows) {
-        // Cores that wait for one another must all start together.
-        constexpr uint32_t BATCH_MODE = 1;
-        context->SetScheduleMode(BATCH_MODE);
-    }
+    tiler.Finish();
     // The kernel's MIX type needs a workspace even where the cores share nothing.
-    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
+    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();
     context->SetTilingKey(0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseSoftmax(launch.Error());
 }
 
 } // namespace

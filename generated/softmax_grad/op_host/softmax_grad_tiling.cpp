@@ -61,12 +61,13 @@ ge::graphStatus TilingForSoftmaxGrad(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForSoftmaxGrad());
 
     const opcall::Shape shape = opcall::Broadcast(call.softmaxShape, call.gradSoftmaxShape);
     const opcall::Shape dotShape = opcall::Reduced(shape, opcall::Shape{call.dim}, true);
     const opcall::Shape gradXShape = opcall::Broadcast(call.gradSoftmaxShape, dotShape, call.softmaxShape);
     opgen::Space space;
-    opgen::RowsTiler tiler(machine, ChoicesForSoftmaxGrad(), space, tiling->rows);
+    opgen::RowsTiler tiler(launch, space, tiling->rows);
     space.Reduce(shape, opcall::Shape{call.dim});
     space.Confirm(space.Fit(opgen::View(gradXShape).Broadcast(call.gradXShape)), gradXShape);
     tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.gradSoftmaxShape), 2);
@@ -79,19 +80,11 @@ ge::graphStatus TilingForSoftmaxGrad(gert::TilingContext* context)
     } else {
         tiler.Need({2, 1, 0, 0, 1, 0}, {{2, 4, 0, 0, 9, 9}, 1});
     }
-    const uint32_t cores = tiler.Finish();
-    if (cores == 0) {
-        return RefuseSoftmaxGrad(space.Error());
-    }
-    if (tiling->rows.sharesRows) {
-        // Cores that wait for one another must all start together.
-        constexpr uint32_t BATCH_MODE = 1;
-        context->SetScheduleMode(BATCH_MODE);
-    }
+    tiler.Finish();
     // The kernel's MIX type needs a workspace even where the cores share nothing.
-    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + tiler.WorkspaceBytes();
+    workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();
     context->SetTilingKey(0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseSoftmaxGrad(launch.Error());
 }
 
 } // namespace

@@ -104,7 +104,7 @@ private:
     enum Operand : uint32_t { IN_GRAD_SOFTMAX, IN_SOFTMAX, OUT_GRAD_X };
 
     const SoftmaxGradTilingData* tiling_ = nullptr;
-    Rows<3> rows_;
+    SharedRows<3> rows_;
     Scratch scratch_;
 };
 

@@ -18,7 +18,7 @@ namespace opgen {
 
 struct SquaredDifferenceTilingData {
     SplitTiling split;
-    BufferTiling buffers;
+    QueuesTiling buffers;
     AxesTiling axes;
     BroadcastTiling x1;
     BroadcastTiling x2;

@@ -59,9 +59,10 @@ ge::graphStatus TilingForSwiGlu(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForSwiGlu());
 
     opgen::Space space;
-    opgen::RowsTiler tiler(machine, ChoicesForSwiGlu(), space, tiling->rows);
+    opgen::RowsTiler tiler(launch, space, tiling->rows);
     space.Default(opgen::View(call.yShape));
     tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape).Pieces(call.dim, 2, false), 1);
     tiler.Store(tiling->operands[1], opgen::BytesOf(typeT), opgen::View(call.yShape));
@@ -72,12 +73,9 @@ ge::graphStatus TilingForSwiGlu(gert::TilingContext* context)
     } else {
         tiler.Need({1, 0, 0, 0, 0, 0}, {{3, 4, 0, 0, 9, 11}, 0});
     }
-    const uint32_t cores = tiler.Finish();
-    if (cores == 0) {
-        return RefuseSwiGlu(space.Error());
-    }
+    tiler.Finish();
     context->SetTilingKey(0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseSwiGlu(launch.Error());
 }
 
 } // namespace

@@ -70,8 +70,9 @@ ge::graphStatus TilingForTanhGrad(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForTanhGrad());
 
-    TanhGradTiler tiler(machine, ChoicesForTanhGrad(), NeedForTanhGrad(typeT), opcall::ElementCount(call.zShape));
+    TanhGradTiler tiler(launch, NeedForTanhGrad(typeT), opcall::ElementCount(call.zShape));
     tiler.AddOutput(tiling->z, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->y, opgen::BytesOf(typeT), &call.yShape},
@@ -82,12 +83,9 @@ ge::graphStatus TilingForTanhGrad(gert::TilingContext* context)
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseTanhGrad("the 310P does not broadcast");
     }
-    const uint32_t cores = tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    if (cores == 0) {
-        return RefuseTanhGrad("the smallest tile does not fit in UB");
-    }
+    tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
     context->SetTilingKey(static_cast<uint64_t>(path));
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseTanhGrad(launch.Error());
 }
 
 } // namespace

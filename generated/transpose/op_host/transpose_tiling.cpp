@@ -59,21 +59,14 @@ ge::graphStatus TilingForTranspose(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForTranspose());
 
-    const opgen::MoveJob job{machine,
-                             ChoicesForTranspose(),
-                             opgen::BytesOf(typeT),
-                             opgen::BytesOf(typeT),
-                             /* computes */ false,
+    const opgen::MoveJob job{launch, opgen::BytesOf(typeT), opgen::BytesOf(typeT), /* computes */ false,
                              opgen::ComputeNeed()};
     opgen::StridedView source(call.xShape);
-    const uint32_t cores =
-        opgen::BoxTiler(job, source.Transpose(call.perm)).Finish(tiling->deal, tiling->staging, tiling->box);
-    if (cores == 0) {
-        return RefuseTranspose("the smallest tile does not fit in UB");
-    }
+    opgen::BoxTiler(job, source.Transpose(call.perm)).Finish(tiling->deal, tiling->staging, tiling->box);
     context->SetTilingKey(0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseTranspose(launch.Error());
 }
 
 } // namespace

@@ -59,21 +59,15 @@ ge::graphStatus TilingForUnpack(gert::TilingContext* context)
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
+    opgen::Launch launch(machine, ChoicesForUnpack());
 
-    const opgen::MoveJob job{machine,
-                             ChoicesForUnpack(),
-                             opgen::BytesOf(typeT),
-                             opgen::BytesOf(typeT),
-                             /* computes */ false,
+    const opgen::MoveJob job{launch, opgen::BytesOf(typeT), opgen::BytesOf(typeT), /* computes */ false,
                              opgen::ComputeNeed()};
     opgen::StridedView source(call.xShape);
-    const uint32_t cores = opgen::BoxTiler(job, source.Share(call.axis, opcall::Item(call.xShape, call.axis)))
-                               .Finish(tiling->deal, tiling->staging, tiling->box);
-    if (cores == 0) {
-        return RefuseUnpack("the smallest tile does not fit in UB");
-    }
+    opgen::BoxTiler(job, source.Share(call.axis, opcall::Item(call.xShape, call.axis)))
+        .Finish(tiling->deal, tiling->staging, tiling->box);
     context->SetTilingKey(0);
-    return context->SetBlockDim(cores);
+    return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseUnpack(launch.Error());
 }
 
 } // namespace

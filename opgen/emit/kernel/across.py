@@ -99,8 +99,7 @@ class AcrossKernel(Interface):
     def _tiling_files(self) -> dict[str, str]:
         tiling = Tiling(self, ())
         cases = tiling.by_signature({signature: tuple(self._tiler_calls(tiling, signature)) for signature in self.cuts})
-        waits = bool(self.operator.spec.ranks)
-        return tiling.planned("AcrossTiler", "tiling->across", "across_tiler", cases, starts_together=waits)
+        return tiling.planned("AcrossTiler", "tiling->across", "across_tiler", cases)
 
     def _tiler_calls(self, tiling: Tiling, signature: Signature) -> Iterator[str]:
         cut, programs, spec = self.cuts[signature], self.programs[signature], self.operator.spec

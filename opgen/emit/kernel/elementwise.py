@@ -14,7 +14,7 @@ from opgen.formula.needs import absent
 from opgen.formula.operator import Operator
 from opgen.lower.barriers import repeatable
 from opgen.lower.program import Program
-from opgen.schedule import broadcast, elementwise
+from opgen.schedule import broadcast, elementwise, parts
 from opgen.schedule.tiling_data import Member
 from opgen.spec.signatures import Signature
 
@@ -72,7 +72,7 @@ class ElementwiseKernel(Interface):
         return [self.inputs[name] for name in self.plan.streams]
 
     def schedule_members(self) -> list[Member]:
-        members = [Member("split", elementwise.SPLIT), Member("buffers", elementwise.BUFFERS)]
+        members = [Member("split", elementwise.SPLIT), Member("buffers", parts.QUEUES)]
         if self.plan.broadcasts:
             members.append(Member("axes", broadcast.AXES))
         stream = broadcast.INPUT if self.plan.broadcasts else elementwise.OPERAND

@@ -46,7 +46,7 @@ def library_layouts() -> dict[str, str]:
     on_parts = ["opgen_parts_layout.h"]
     headers: tuple[tuple[str, str, Sequence[Enumeration | Struct], list[str]], ...] = (
         ("parts", "several schedules", [parts.DEAL, parts.QUEUES, parts.MEMBERS], []),
-        ("elementwise", "elementwise work", [elementwise.SPLIT, elementwise.BUFFERS, elementwise.OPERAND], []),
+        ("elementwise", "elementwise work", [elementwise.SPLIT, elementwise.OPERAND], on_parts),
         (
             "broadcast",
             "broadcasting",

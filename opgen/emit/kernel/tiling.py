@@ -54,7 +54,6 @@ class _PlannedView:
     target: str
     cases: list[tuple[str, tuple[str, ...]]]
     syncs_cores: bool
-    starts_together: bool
 
 
 class Tiling:
@@ -64,7 +63,7 @@ class Tiling:
         self.interface = interface
         self.members = members_of(interface.operator)
         self.variables = self.members.variables("call.", index="0")
-        self.scope = Scope(["cores", "machine", "platform", "soc", "tiler", "workspaceBytes", *words])
+        self.scope = Scope(["launch", "machine", "platform", "soc", "tiler", "workspaceBytes", *words])
         self._type_names = [self.scope.new(f"type_{parameter.variable}") for parameter in interface.types]
         self._used_types: set[int] = set()
         self._asks_soc = False
@@ -100,10 +99,9 @@ class Tiling:
         cases: list[tuple[str, tuple[str, ...]]],
         *,
         syncs_cores: bool = False,
-        starts_together: bool = False,
     ) -> dict[str, str]:
         """A function that describes each signature to a tiler, in the statements of its case, and lets it finish."""
-        own = _PlannedView(tiler, target, cases, syncs_cores, syncs_cores or starts_together)
+        own = _PlannedView(tiler, target, cases, syncs_cores)
         code = [line for _, lines in cases for line in lines]
         return self.files("planned_tiling.cpp", header, self.buffers(), own, code)
 

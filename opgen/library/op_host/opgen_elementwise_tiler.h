@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #include "../op_kernel/opgen_elementwise_layout.h"
-#include "opgen_tiling_basics.h"
+#include "opgen_launch.h"
 
 namespace opgen {
 // Private to each operator's tiling, since several operators may be linked together, each with its own copy.
@@ -31,8 +31,8 @@ struct Segment {
 template <size_t CAPACITY>
 class ElementwiseTiler {
 public:
-    ElementwiseTiler(const Machine& machine, const Choices& choices, const ComputeNeed& need, uint64_t totalElements)
-        : machine_(machine), choices_(choices), need_(need), totalElements_(totalElements)
+    ElementwiseTiler(Launch& launch, const ComputeNeed& need, uint64_t totalElements)
+        : launch_(launch), need_(need), totalElements_(totalElements)
     {
     }
 
@@ -72,45 +72,37 @@ public:
         uint64_t groupBytes = LANE_GROUP * need_.slots * need_.laneBytes + need_.masks * LANE_GROUP / 8;
         uint64_t fixedBytes = need_.reservedBytes + (need_.slots + 1) * BANK_CYCLE_BYTES;
         for (size_t i = 0; i < segmentCount_; ++i) {
-            const uint64_t copies = segments_[i].area == Segment::SCRATCH ? 1 : choices_.buffers;
+            const uint64_t copies = segments_[i].area == Segment::SCRATCH ? 1 : launch_.choices.Buffers();
             groupBytes += copies * LANE_GROUP * segments_[i].laneBytes;
             fixedBytes += copies * BANK_CYCLE_BYTES;
         }
-        const uint64_t fitting = (machine_.ubBytes - Least(fixedBytes, machine_.ubBytes)) / groupBytes * LANE_GROUP;
-        return choices_.tileElements == AUTO ? fitting : Least(fitting, choices_.tileElements);
+        const uint64_t fitting =
+            (launch_.machine.ubBytes - Least(fixedBytes, launch_.machine.ubBytes)) / groupBytes * LANE_GROUP;
+        return launch_.choices.tileElements == AUTO ? fitting : Least(fitting, launch_.choices.tileElements);
     }
 
-    // Each core adds to the launch. It must save more than that, and memory must be able to feed it.
     uint64_t CoreLimit() const
     {
-        if (choices_.maxCores != AUTO) {
-            return Least(machine_.cores, choices_.maxCores);
-        }
-        const uint64_t alone =
-            Greatest(Greatest(LinkCycles(readBytes_ + cachedBytes_), LinkCycles(writtenBytes_)), VectorCycles());
-        const uint64_t memory = Greatest(totalElements_ * readBytes_ / (machine_.cores * MEMORY_BYTES_PER_CYCLE), 1);
-        const uint64_t fed = CeilDiv(alone + alone / 2, memory);
-        const uint64_t negligible = memory / (32 * CORE_START_CYCLES);
-        return Greatest(Least(Least(machine_.cores, RoughRoot(alone / CORE_START_CYCLES)), Greatest(fed, negligible)),
-                        1);
+        const uint64_t copying = LinkCycles(Greatest(readBytes_ + cachedBytes_, writtenBytes_));
+        return launch_.CoresFor(Greatest(copying, VectorCycles()), totalElements_ * readBytes_);
     }
 
-    // Returns the number of cores to launch: 0 if UB is too small.
-    uint32_t Finish(const Grain& grain, SplitTiling& split, BufferTiling& buffers)
+    void Finish(const Grain& grain, SplitTiling& split, QueuesTiling& buffers)
     {
         const uint64_t tileLimit = TileLimit();
-        if (tileLimit < grain.stepElements) {
-            return 0;
+        if (!launch_.RequireFit(tileLimit >= grain.stepElements)) {
+            return;
         }
         const uint64_t block = BlockElements(grain.stepElements, tileLimit);
-        const uint32_t cores = DealShares(block, split);
+        split.blocks = launch_.Split(Greatest(totalElements_ / block, 1), CoreLimit());
+        split.totalElements = totalElements_;
         split.runElements = Greatest(grain.runElements, 1);
-        split.tileElements = static_cast<uint32_t>(TileElements(split, cores, block, grain.stepElements, tileLimit));
-        LayOut(CeilDiv(split.tileElements, LANE_GROUP) * LANE_GROUP, buffers);
+        split.blockElements = static_cast<uint32_t>(block);
+        split.tileElements = static_cast<uint32_t>(TileElements(split, grain.stepElements, tileLimit));
+        LayOut(CeilTo(split.tileElements, LANE_GROUP), buffers);
         for (size_t i = 0; i < streamedInputCount_; ++i) {
-            streamedInputs_[i]->bypassesL2 = BypassesL2();
+            streamedInputs_[i]->bypassesL2 = launch_.BypassesL2(totalElements_ * (readBytes_ + writtenBytes_));
         }
-        return cores;
     }
 
     Grain FlatGrain() const
@@ -147,7 +139,7 @@ private:
         const uint64_t exposed = (Least(loading, VectorCycles()) + LinkCycles(writtenBytes_)) / cores;
         const uint64_t tiles = RoughRoot(exposed / ((need_.calls + 1) * CALL_CYCLES));
         const uint64_t most = shareElements * Greatest(readBytes_, writtenBytes_) / MIN_COPY_BYTES;
-        return choices_.buffers > 1 ? Least(tiles, most) : 1;
+        return launch_.choices.Buffers() > 1 ? Least(tiles, most) : 1;
     }
 
     // Whole steps, and whole GM lines too if that leaves the blocks small.
@@ -161,42 +153,26 @@ private:
         return stepElements == 1 || 4 * block <= Least(tileLimit, totalElements_ / CoreLimit()) ? block : stepElements;
     }
 
-    // What is left after the whole blocks goes to the last core.
-    uint32_t DealShares(uint64_t block, SplitTiling& split) const
-    {
-        const uint64_t blocks = Greatest(totalElements_ / block, 1);
-        uint64_t cores = Least(CoreLimit(), blocks);
-        uint64_t smallBlocks = blocks / cores;
-        split.bigCores = static_cast<uint32_t>(blocks % cores);
-        if (choices_.coreSplit == CoreSplit::EVEN) {
-            smallBlocks = CeilDiv(blocks, cores);
-            cores = CeilDiv(blocks, smallBlocks);
-            split.bigCores = 0;
-        }
-        split.totalElements = totalElements_;
-        split.smallShareElements = smallBlocks * block;
-        split.bigShareElements = split.smallShareElements + (split.bigCores > 0 ? block : 0);
-        return static_cast<uint32_t>(cores);
-    }
-
     // Tiles of equal size, rather than full ones and a scrap.
-    uint64_t TileElements(const SplitTiling& split, uint64_t cores, uint64_t block, uint64_t stepElements,
-                          uint64_t tileLimit) const
+    uint64_t TileElements(const SplitTiling& split, uint64_t stepElements, uint64_t tileLimit) const
     {
+        const uint64_t block = split.blockElements;
+        const uint64_t cores = split.blocks.cores;
         const uint64_t unit = block <= tileLimit ? block : stepElements;
         const uint64_t largest = tileLimit / unit * unit;
-        if (choices_.tileElements != AUTO) {
+        if (launch_.choices.tileElements != AUTO) {
             return tileLimit / stepElements * stepElements;
         }
-        const uint64_t lastShare = totalElements_ - split.bigCores * block - (cores - 1) * split.smallShareElements;
-        const uint64_t share = Greatest(split.bigShareElements, lastShare);
+        const uint64_t lastShare = totalElements_ - FirstTile(split.blocks, cores - 1) * block;
+        const uint64_t share = Greatest(FirstTile(split.blocks, 1) * block, lastShare);
         const uint64_t longest = Least(share, split.runElements);
         const uint64_t tiles = Greatest(CeilDiv(longest, largest), PipelinedTiles(cores, share) * longest / share);
         return CeilDiv(CeilDiv(longest, tiles), unit) * unit;
     }
 
-    void LayOut(uint64_t lanes, BufferTiling& buffers) const
+    void LayOut(uint64_t lanes, QueuesTiling& buffers) const
     {
+        buffers.buffers = static_cast<uint32_t>(launch_.choices.Buffers());
         buffers.slotBytes = static_cast<uint32_t>(Staggered(lanes * need_.laneBytes));
         buffers.maskBytes = static_cast<uint32_t>(lanes / 8);
         uint64_t used[] = {0, 0, need_.slots * buffers.slotBytes};
@@ -212,16 +188,7 @@ private:
             buffers.masksOffsetBytes + static_cast<uint32_t>(Greatest(need_.masks * buffers.maskBytes, UB_BLOCK_BYTES));
     }
 
-    // Data that cannot stay in L2 until it is used again would only push other data out.
-    bool BypassesL2() const
-    {
-        return choices_.l2Bypass == L2Bypass::AUTOMATIC
-                   ? totalElements_ * (readBytes_ + writtenBytes_) > machine_.l2Bytes / 2
-                   : choices_.l2Bypass == L2Bypass::ALWAYS;
-    }
-
-    Machine machine_;
-    Choices choices_;
+    Launch& launch_;
     ComputeNeed need_;
     uint64_t totalElements_;
     uint64_t readBytes_ = 0; // for each element of the output

@@ -23,10 +23,7 @@ public:
         uint32_t weave;
     };
 
-    GroupedTiler(const Machine& machine, const Choices& choices, GroupsTiling& tiling)
-        : machine_(machine), choices_(choices), tiling_(tiling)
-    {
-    }
+    GroupedTiler(Launch& launch, GroupsTiling& tiling) : launch_(launch), tiling_(tiling) {}
 
     void Groups(int64_t groups, int64_t rows, int64_t columns, uint32_t period)
     {
@@ -60,22 +57,17 @@ public:
         need_ = need;
     }
 
-    // Returns the number of cores to launch: 0 if UB is too small.
-    uint32_t Finish()
+    void Finish()
     {
-        const uint64_t cores = choices_.maxCores == AUTO ? machine_.cores : Least(machine_.cores, choices_.maxCores);
-        if (!Cut(cores, choices_.buffers) && !Cut(cores, 1)) {
-            return 0;
+        const uint64_t cores = launch_.MostCores();
+        if (!launch_.RequireFit(Cut(cores, launch_.choices.Buffers()) || Cut(cores, 1))) {
+            return;
         }
-        tiling_.bypassesL2 = ShouldBypassL2(tiling_.rows * tiling_.columns * rowBytes_, machine_, choices_);
+        tiling_.bypassesL2 = launch_.BypassesL2(tiling_.rows * tiling_.columns * rowBytes_);
         const uint64_t mostBands = Least(tiling_.rows, tiling_.rows / tiling_.tileRows + tiling_.groups);
-        return static_cast<uint32_t>(
-            Greatest(Least(cores, mostBands * CeilDiv(tiling_.columns, tiling_.tileColumns)), 1));
-    }
-
-    const char* Error() const
-    {
-        return "the smallest tile does not fit in UB";
+        tiling_.cores =
+            static_cast<uint32_t>(Greatest(Least(cores, mostBands * CeilDiv(tiling_.columns, tiling_.tileColumns)), 1));
+        launch_.Use(tiling_.cores);
     }
 
 private:
@@ -108,7 +100,8 @@ private:
         constexpr uint64_t MOST_COLUMNS = 2048;             // so that it is within the strides of a repeat
         const uint64_t period = tiling_.period;
         const uint64_t columns = Greatest(tiling_.columns, 1);
-        const uint64_t most = choices_.tileElements == AUTO ? machine_.ubBytes : choices_.tileElements;
+        const uint64_t most =
+            launch_.choices.tileElements == AUTO ? launch_.machine.ubBytes : launch_.choices.tileElements;
         uint64_t width =
             Greatest(Least(Least(most / period, MOST_COLUMNS), CeilTo(columns, FEWEST_COLUMNS)) / FEWEST_COLUMNS, 1) *
             FEWEST_COLUMNS;
@@ -157,11 +150,10 @@ private:
         tiling_.zerosBytes = ZEROS_BYTES;
         tiling_.tileRows = static_cast<uint32_t>(rows);
         tiling_.tileColumns = static_cast<uint32_t>(columns);
-        return isInReach && ub.Finish(machine_, buffers, tiling_.queues);
+        return isInReach && ub.Finish(launch_.machine, buffers, tiling_.queues);
     }
 
-    Machine machine_;
-    Choices choices_;
+    Launch& launch_;
     GroupsTiling& tiling_;
     std::vector<Sized<SliceTiling>> inputs_;
     std::vector<Sized<SliceTiling>> outputs_;

@@ -6,7 +6,7 @@
 #include <initializer_list>
 
 #include "../op_kernel/opgen_rows_layout.h"
-#include "opgen_tiling_basics.h"
+#include "../op_kernel/opgen_tiling_basics.h"
 
 namespace opgen {
 namespace {

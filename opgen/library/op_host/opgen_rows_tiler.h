@@ -5,6 +5,7 @@
 
 #include <vector>
 
+#include "opgen_launch.h"
 #include "opgen_rows_pricer.h"
 #include "opgen_rows_ub_planner.h"
 
@@ -16,10 +17,7 @@ constexpr uint64_t MAX_LANES = 16384;
 
 class RowsTiler {
 public:
-    RowsTiler(const Machine& machine, const Choices& choices, Space& space, RowsTiling& rows)
-        : machine_(machine), choices_(choices), space_(space), rows_(rows)
-    {
-    }
+    RowsTiler(Launch& launch, Space& space, RowsTiling& rows) : launch_(launch), space_(space), rows_(rows) {}
 
     void Need(const RowsNeed& need, const ChunkWork& passes, const ChunkWork& refills = ChunkWork())
     {
@@ -97,8 +95,7 @@ public:
         mayShare_ = false;
     }
 
-    // Returns the number of cores to launch, or 0 with an error in the space.
-    uint32_t Finish()
+    void Finish()
     {
         job_.axes = space_.Axes(views_, false);
         const size_t kept = job_.axes.size();
@@ -113,25 +110,26 @@ public:
         for (size_t cut = job_.need.folds == 0 ? 1 : kept; space_.Error() == nullptr && cut <= kept; ++cut) {
             Search(cut);
         }
-        space_.Require(bestCost_ != IMPOSSIBLE, "the smallest tile does not fit in UB");
-        if (space_.Error() != nullptr) {
-            return 0;
+        if (!launch_.Require(space_.Error() == nullptr, space_.Error()) ||
+            !launch_.RequireFit(bestCost_ != IMPOSSIBLE)) {
+            return;
         }
         PlanMoves(best_);
-        UbPlanner(machine_, job_, rows_).Lay(best_);
+        UbPlanner(launch_.machine, job_, rows_).Lay(best_);
         Describe(best_.kept, rows_.kept, &MovedTiling::keptStrides);
         Describe(best_.reduced, rows_.reduced, &MovedTiling::reducedStrides);
         Publish();
         rows_.kept.stretches = space_.RowCount() == 0 ? 0 : rows_.kept.stretches;
         rows_.areEmpty = space_.IsEmpty();
-        return static_cast<uint32_t>(best_.cores);
-    }
-
-    uint64_t WorkspaceBytes() const
-    {
-        return rows_.sharesRows ? job_.need.folds * best_.kept.stretches * best_.parts *
-                                      CeilTo(best_.kept.Elements(), BLOCK_LANES) * sizeof(float)
-                                : 0;
+        rows_.cores = static_cast<uint32_t>(space_.RowCount() == 0 ? 0 : best_.cores);
+        launch_.Use(rows_.cores);
+        if (rows_.sharesRows) {
+            const uint64_t results = job_.need.folds * rows_.kept.stretches * best_.parts;
+            rows_.waits = results / best_.cores;
+            rows_.partsOffsetBytes =
+                launch_.Allocate(results * CeilTo(best_.kept.Elements(), BLOCK_LANES) * sizeof(float));
+            launch_.StartTogether();
+        }
     }
 
 private:
@@ -169,7 +167,8 @@ private:
         if (cut > MAX_AXES || job_.axes.size() - cut > MAX_AXES) {
             return;
         }
-        const uint64_t most = choices_.tileElements == AUTO ? MAX_LANES : Least(choices_.tileElements, MAX_LANES);
+        const uint64_t most =
+            launch_.choices.tileElements == AUTO ? MAX_LANES : Least(launch_.choices.tileElements, MAX_LANES);
         for (const bool isAcross : {false, true}) {
             const size_t first = isAcross ? 0 : cut;
             const size_t end = isAcross ? cut : job_.axes.size();
@@ -218,16 +217,14 @@ private:
         }
         const uint64_t tiles = strategy.kept.stretches;
         const uint64_t chunks = strategy.reduced.stretches;
-        const uint64_t available =
-            choices_.maxCores == AUTO ? machine_.cores : Least(machine_.cores, choices_.maxCores);
+        const uint64_t available = launch_.MostCores();
         uint64_t least = IMPOSSIBLE;
         for (uint64_t cores = Least(available, tiles * chunks), before = 0; cores > 0 && least != before;
              cores = cores * 2 / 3) {
             before = least;
             strategy.parts = job_.need.folds == 0 ? chunks : 1;
             const uint64_t items = tiles * strategy.parts;
-            strategy.cores =
-                choices_.coreSplit == CoreSplit::EVEN ? CeilDiv(items, CeilDiv(items, cores)) : Least(cores, items);
+            strategy.cores = SplitTiles(items, cores, launch_.choices.coreSplit).cores;
             least = Least(least, TryBuffers(strategy));
             // Cores wait for one another after each tile, so all must have as many.
             for (uint64_t abreast = Least(tiles, cores / 2); job_.need.folds > 0 && mayShare_ && abreast > 0;
@@ -246,8 +243,8 @@ private:
     {
         uint64_t least = IMPOSSIBLE;
         enum Held { NOTHING, INPUTS, CARRIES_TOO }; // from pass to pass
-        const bool isFree = choices_.buffers == AUTO;
-        for (strategy.buffers = isFree ? 2 : choices_.buffers; strategy.buffers > 0;
+        const bool isFree = launch_.choices.buffers == AUTO;
+        for (strategy.buffers = isFree ? 2 : launch_.choices.buffers; strategy.buffers > 0;
              strategy.buffers = isFree ? strategy.buffers - 1 : 0) {
             const bool isOneChunk = strategy.parts == strategy.reduced.stretches;
             for (const Held held : {CARRIES_TOO, INPUTS, NOTHING}) {
@@ -255,8 +252,8 @@ private:
                 strategy.keepsCarries = held == CARRIES_TOO;
                 const bool isDistinct =
                     held == CARRIES_TOO || (!isOneChunk && (held == NOTHING || job_.need.carries > 0));
-                const uint64_t cost = isDistinct && UbPlanner(machine_, job_, rows_).Lay(strategy)
-                                          ? Pricer(machine_, job_, rows_).Cost(strategy)
+                const uint64_t cost = isDistinct && UbPlanner(launch_.machine, job_, rows_).Lay(strategy)
+                                          ? Pricer(launch_.machine, job_, rows_).Cost(strategy)
                                           : IMPOSSIBLE;
                 least = Least(least, cost);
                 if (cost < bestCost_) {
@@ -343,10 +340,7 @@ private:
             for (const Axis& axis : job_.axes) {
                 isStreamed = isStreamed && (axis.size == 1 || axis.strides[view] != 0);
             }
-            const bool isWorthIt = isStreamed && gmBytes > machine_.l2Bytes / 2;
-            moved.bypassesL2 =
-                !operand.isOutput &&
-                (choices_.l2Bypass == L2Bypass::AUTOMATIC ? isWorthIt : choices_.l2Bypass == L2Bypass::ALWAYS);
+            moved.bypassesL2 = !operand.isOutput && launch_.BypassesL2(gmBytes, isStreamed);
             moved.offset = static_cast<uint64_t>(views_[view].offset);
         }
         if (position_ != nullptr) {
@@ -355,8 +349,7 @@ private:
         }
     }
 
-    Machine machine_;
-    Choices choices_;
+    Launch& launch_;
     Space& space_;
     RowsTiling& rows_;
     RowsJob job_ = RowsJob();

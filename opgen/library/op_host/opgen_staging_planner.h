@@ -19,8 +19,7 @@ constexpr uint64_t COPY_ROW_CYCLES = 6;
 constexpr uint64_t GATHER_CYCLES_PER_REPEAT = 13;
 
 struct MoveJob {
-    Machine machine;
-    Choices choices;
+    Launch& launch;
     uint64_t sourceBytes; // of an element
     uint64_t targetBytes;
     bool computes;
@@ -52,9 +51,10 @@ public:
 
     uint64_t MostLanes() const
     {
-        const uint64_t fitting = job_.machine.ubBytes / job_.choices.buffers / (sourceWord_ + targetWord_);
-        const uint64_t stated = Greatest(job_.choices.tileElements * job_.sourceBytes / sourceWord_, 1);
-        return job_.choices.tileElements == AUTO ? fitting : Least(fitting, stated);
+        const uint64_t fitting =
+            job_.launch.machine.ubBytes / job_.launch.choices.Buffers() / (sourceWord_ + targetWord_);
+        const uint64_t stated = Greatest(job_.launch.choices.tileElements * job_.sourceBytes / sourceWord_, 1);
+        return job_.launch.choices.tileElements == AUTO ? fitting : Least(fitting, stated);
     }
 
     // False if it does not fit. A tile is gathered if building its table takes any `workBytes`.
@@ -76,7 +76,7 @@ public:
         staging.leadWords = static_cast<uint32_t>(leadWords);
         staging.gathers = gathers;
         const bool isInReach = !gathers || (lanes <= MOST_GATHERED_LANES && 2 * inWords <= MOST_GATHERED_BYTES);
-        return isInReach && ub.Finish(job_.machine, job_.choices.buffers, staging.queues);
+        return isInReach && ub.Finish(job_.launch.machine, job_.launch.choices.Buffers(), staging.queues);
     }
 
     static uint64_t CopyCycles(uint64_t rows, uint64_t rowBytes)

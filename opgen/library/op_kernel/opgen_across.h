@@ -22,7 +22,7 @@ public:
         operands_ = operands;
         queues_.Init(tiling.queues, pipe);
         const TileRange granules(tiling.deal);
-        tile_.begin = granules.next * tiling.granule;
+        tile_.begin = Lesser(granules.next * tiling.granule, tiling.totalElements);
         shareEnd_ = Lesser(granules.end * tiling.granule, tiling.totalElements);
     }
 

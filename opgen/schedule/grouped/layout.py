@@ -36,6 +36,7 @@ GROUPS = Struct(
         Member("rows", _U64, "no group ends after this"),
         Member("columns", _U64),
         Member("queues", QUEUES),
+        Member("cores", _U32, "the launch may have more"),
         Member("period", _U32, "the fewest rows that are whole blocks of every value"),
         Member("tileRows", _U32),
         Member("tileColumns", _U32),

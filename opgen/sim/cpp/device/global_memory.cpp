@@ -4,6 +4,7 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "events.h"
 #include "operands.h"
 #include "range_map.h"
 #include "scalar_cache.h"
@@ -233,6 +234,16 @@ void CheckOutputsAreWritten()
 
 void LoadTiling(void* target, size_t bytes, const volatile void* source, Site site)
 {
+    // CANN's macros copy through the start of UB, on the load pipe, and only then wait for every pipe.
+    if (!running->buffers.empty()) {
+        Local start{0, 0, 0, 0, Type::kUint8};
+        PlaceTensor(start, 0, RoundUpToBlock(static_cast<int64_t>(bytes)), site);
+        Enter("GET_TILING_DATA", site);
+        const Operand passage("the start of UB", start, start.end);
+        Access(kLoadPipe, &passage);
+        running->ub->definedness.Undefine(passage.footprint.Hull());
+        DrainPipes();
+    }
     Enter("GET_TILING_DATA", site);
     const auto address = reinterpret_cast<int64_t>(source);
     const Global tiling{static_cast<uintptr_t>(address), static_cast<uintptr_t>(address), Type::kUint8, false, false};

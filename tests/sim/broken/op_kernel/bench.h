@@ -8,7 +8,7 @@ using namespace AscendC;
 // What a mistake works with. `a` and `b` hold the core's share of x, and `fresh` holds nothing.
 class Bench {
 public:
-    __aicore__ Bench(GM_ADDR input, GM_ADDR output, GM_ADDR workspace, bool isWrong) : wrong(isWrong)
+    __aicore__ Bench(GM_ADDR input, GM_ADDR output, GM_ADDR workspace, GM_ADDR tilingData, bool isWrong) : wrong(isWrong), tiling(tilingData)
     {
         x.SetGlobalBuffer(reinterpret_cast<__gm__ float*>(input) + core * kShare);
         y.SetGlobalBuffer(reinterpret_cast<__gm__ float*>(output) + core * kShare);
@@ -52,6 +52,7 @@ private:
     }
 
     const bool wrong;
+    GM_ADDR tiling;
     const int64_t core = GetBlockIdx();
     uint32_t stored = kShare; // the elements of `result` that go to y at the end
     TPipe pipe;

@@ -4,5 +4,5 @@ extern "C" __global__ __aicore__ void broken(GM_ADDR x, GM_ADDR y, GM_ADDR works
 {
     REGISTER_TILING_DEFAULT(BrokenTilingData);
     GET_TILING_DATA(data, tiling);
-    Bench(x, y, workspace, data.wrong != 0).Run(data.line);
+    Bench(x, y, workspace, tiling, data.wrong != 0).Run(data.line);
 }

@@ -386,3 +386,14 @@ MISTAKE(TilingKeyWithNoBranch) {
         stored = kShare;
     }
 }
+
+MISTAKE(TilingReadWhileTheStartOfUbIsInUse) {
+    LocalTensor<float> first = in.AllocTensor<float>();
+    Duplicate(first, 0.0f, kShare);
+    if (!wrong) {
+        PipeBarrier<PIPE_ALL>();
+    }
+    GET_TILING_DATA_MEMBER(BrokenTilingData, wrong, isWrong, tiling); // missing-event
+    stored = isWrong == 0 ? kShare : 0;
+    in.FreeTensor(first);
+}

@@ -44,6 +44,9 @@
 #define GET_TILING_DATA_WITH_STRUCT(Struct, name, address) \
     Struct name;                                           \
     ::opgen::device::LoadTiling(&name, sizeof(name), address)
+#define GET_TILING_DATA_MEMBER(Struct, member, name, address) \
+    decltype(Struct::member) name;                            \
+    ::opgen::device::LoadTiling(&name, sizeof(name), address + __builtin_offsetof(Struct, member))
 #define GET_TILING_DATA(name, address) GET_TILING_DATA_WITH_STRUCT(OpgenDefaultTiling, name, address)
 
 namespace AscendC {

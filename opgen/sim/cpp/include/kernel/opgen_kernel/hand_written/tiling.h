@@ -7,10 +7,6 @@
 // The real compiler takes the size of the tiling data from it, which the simulator has from tiling.
 #define REGISTER_TILING_FOR_TILINGKEY(condition, Struct) static_assert(sizeof(Struct) > 0)
 
-#define GET_TILING_DATA_MEMBER(Struct, member, name, address)        \
-    GET_TILING_DATA_WITH_STRUCT(Struct, simTilingOf##name, address); \
-    auto& name = simTilingOf##name.member
-
 #define FORMAT_NCHW 0
 #define FORMAT_NHWC 1
 #define FORMAT_ND 2

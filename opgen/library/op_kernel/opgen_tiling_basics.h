@@ -3,15 +3,9 @@
 #ifndef OPGEN_TILING_BASICS_H
 #define OPGEN_TILING_BASICS_H
 
-#include <stdint.h>
-
-#include <cmath>
-
-#include "graph/types.h"
+#include "opgen_portable.h"
 
 namespace opgen {
-// Private to each operator's tiling, since several operators may be linked together, each with its own copy.
-namespace {
 
 constexpr uint64_t GM_LINE_BYTES = 512; // copies that start on such a line are the fastest
 constexpr uint64_t UB_BLOCK_BYTES = 32;
@@ -45,6 +39,12 @@ struct Choices {
     uint64_t tileElements;
     uint64_t maxCores;
     L2Bypass l2Bypass;
+
+    // For a tiler that does not try both.
+    OPGEN_INLINE uint64_t Buffers() const
+    {
+        return buffers == AUTO ? 2 : buffers;
+    }
 };
 
 // What the kernel's Compute needs for one dtype.
@@ -57,43 +57,40 @@ struct ComputeNeed {
     uint64_t cyclesPerRepeat; // for REPEAT_ELEMENTS
 };
 
-inline uint64_t Least(uint64_t a, uint64_t b)
+OPGEN_INLINE uint64_t Least(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;
 }
 
-inline uint64_t Greatest(uint64_t a, uint64_t b)
+OPGEN_INLINE uint64_t Greatest(uint64_t a, uint64_t b)
 {
     return a > b ? a : b;
 }
 
-inline uint64_t CeilDiv(uint64_t value, uint64_t divisor)
+OPGEN_INLINE uint64_t CeilDiv(uint64_t value, uint64_t divisor)
 {
     return (value + divisor - 1) / divisor;
 }
 
-inline uint64_t CeilTo(uint64_t value, uint64_t multiple)
+OPGEN_INLINE uint64_t CeilTo(uint64_t value, uint64_t multiple)
 {
     return CeilDiv(value, multiple) * multiple;
 }
 
-inline uint64_t RoughRoot(uint64_t value)
-{
-    return static_cast<uint64_t>(std::sqrt(static_cast<double>(value)) + 0.5);
-}
-
-inline uint64_t BytesOf(ge::DataType type)
-{
-    return static_cast<uint64_t>(ge::GetSizeByDataType(type));
-}
-
 // Neighbours start half a bank cycle apart.
-inline uint64_t Staggered(uint64_t bytes)
+OPGEN_INLINE uint64_t Staggered(uint64_t bytes)
 {
     return bytes % BANK_CYCLE_BYTES == 0 ? bytes + BANK_CYCLE_BYTES / 2 : bytes;
 }
 
-} // namespace
+// Data that cannot stay in L2 until it is used again would only push other data out. But an operand needs L2 unless it
+// is streamed: read once, in pieces that no other tile shares.
+OPGEN_INLINE bool ShouldBypassL2(uint64_t movedBytes, bool isStreamed, const Machine& machine, const Choices& choices)
+{
+    return choices.l2Bypass == L2Bypass::AUTOMATIC ? isStreamed && movedBytes > machine.l2Bytes / 2
+                                                   : choices.l2Bypass == L2Bypass::ALWAYS;
+}
+
 } // namespace opgen
 
 #endif // OPGEN_TILING_BASICS_H
