@@ -49,7 +49,7 @@ def read_call(arguments: argparse.Namespace, operator: Operator, family: Family)
     passed = {name: attr for name, attr in spec.attrs.items() if attr.value is None}
     attrs = {name: _attr(name, passed[name], text) for name, text in _pairs("--attr", arguments.attr, passed).items()}
     shapes = _shapes(spec, arguments.shape)
-    if not any(shape is not None for shape in shapes.values()):
+    if spec.inputs and not any(shape is not None for shape in shapes.values()):
         raise UsageError(f"give the shape of an input, as in --shape {next(iter(spec.inputs))}=8,1000")
     bound = {name: _dtype(text) for name, text in _pairs("--dtype", arguments.dtype, spec.dtypes).items()}
     for name, attr in passed.items():

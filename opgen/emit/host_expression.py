@@ -133,7 +133,7 @@ def host_locals(
         is_small = part.op not in FUNCTIONS and all(not arg.args or arg in variables for arg in part.args)
         if part in hints or (uses[part] > 1 and not (is_small and part.op != "broadcast")):
             name = scope.new(hints.get(part) or _noun(part))
-            found.append(Local(cpp_type(part.type), name, _print(part, variables).text))
+            found.append(Local(cpp_type(part.type).removeprefix("const "), name, _print(part, variables).text))
             variables[part] = name
     return found
 

@@ -52,7 +52,7 @@ def can_hold(condition: Node) -> bool:
     """False only if no truth values of the condition's atoms, taken as independent, satisfy it."""
     if condition.op == "const":
         return bool(condition.value)
-    order = list(walk([condition]))
+    order = list(walk([condition], stop=lambda value: value.op not in _CONNECTIVES))
     atoms = {
         arg: None for value in order if value.op in _CONNECTIVES for arg in value.args if arg.op not in _CONNECTIVES
     }

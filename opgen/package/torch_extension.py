@@ -104,6 +104,7 @@ class _OperatorView:
     names: Names
     parameters: list[_Parameter]
     device_source: str
+    is_factory: bool  # it takes no tensor, and so is told its device
     signatures: list[list[str]]
     deductions: dict[str, str]  # for each type variable, what the arguments say of it
     assignments: dict[str, str]  # to the members of the call
@@ -128,6 +129,9 @@ def _operator_view(member: Member, namespace: str) -> _OperatorView:
     taken = {each.name: each for each in functions[0].arguments if each.role != "output"}
     order = [*spec.inputs, *[GROUP] * bool(spec.ranks), *spec.attrs]
     parameters = {name: _parameter(spec, names, taken[name]) for name in order if name in taken}
+    if is_factory := all(tensor.scalar for tensor in spec.inputs.values()):
+        key = "device" if "device" not in parameters else names.scope().new("output_device")
+        parameters[key] = _Parameter(key, "given_device_", "Device?", "std::optional<at::Device>", "None", True)
     values = {name: parameter.value for name, parameter in parameters.items()}
     columns = {variable: f"dtypes_[{at}]" for at, variable in enumerate(spec.dtypes)}
 
@@ -156,7 +160,8 @@ def _operator_view(member: Member, namespace: str) -> _OperatorView:
         member.spec_name,
         names,
         list(parameters.values()),
-        ", ".join(tensors),
+        "given_device_" if is_factory else ", ".join(tensors),
+        is_factory,
         [[_scalar_type(dtype) for _, dtype in signature.bindings] for signature in operator.analysis.formulas],
         {variable: _deduction(spec, variable, values) for variable in spec.dtypes},
         assignments,
@@ -223,7 +228,7 @@ def _formals(parameters: list[_Parameter], updated: list[str]) -> Iterator[str]:
     has_defaults = are_keywords = False
     for at, each in enumerate(parameters):
         default = each.default if at >= last_required else ""
-        if has_defaults and not (default or are_keywords):
+        if not are_keywords and (each.schema_type == "Device?" or (has_defaults and not default)):
             are_keywords = True
             yield "*"
         has_defaults |= bool(default)

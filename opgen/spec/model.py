@@ -232,7 +232,7 @@ class Spec(_Model):
         tuple[dict[str, kinds.OneOrMore[kinds.DTypeName]], ...],
         _about("The allowed combinations of type variables. An omitted variable is free."),
     ] = ()
-    inputs: Annotated[dict[str, Tensor], _about("The inputs, in order.")]
+    inputs: Annotated[dict[str, Tensor], _about("The inputs, in order.")] = {}
     outputs: Annotated[dict[str, Tensor], _about("The outputs, in order. One with an input's name updates it.")]
     attrs: Annotated[dict[str, Attr], _about("The attrs, in order.")] = {}
     require: Annotated[kinds.OneOrMore[kinds.Expression], _about("Conditions. A false one gives status 161002.")] = ()

@@ -84,6 +84,7 @@ aclnnStatus aclnnApplyAdamWStateGetWorkspaceSize(aclTensor* var, aclTensor* m, a
     CHECK_RET(l0op::generated::ResolveApplyAdamWStateCall(var, m, v, beta1Power, beta2Power, lr, weightDecay, beta1,
                                                           beta2, epsilon, grad, maxGradNorm, amsgrad, maximize, call),
               ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(l0op::generated::CheckApplyAdamWStateBroadcast(call), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckOverlap({beta1Power, beta2Power, lr, weightDecay, beta1, beta2, epsilon, grad, maxGradNorm},
                                   {var, m, v}),
               ACLNN_ERR_PARAM_INVALID);

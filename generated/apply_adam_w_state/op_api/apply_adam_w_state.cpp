@@ -67,6 +67,18 @@ bool ResolveApplyAdamWStateCall(const aclTensor* var, const aclTensor* m, const 
     return error == nullptr;
 }
 
+bool CheckApplyAdamWStateBroadcast(const opcall::ApplyAdamWStateCall& call)
+{
+    const bool broadcasts = call.mShape != call.varShape || call.vShape != call.varShape;
+    if (broadcasts && opapi::HasCurrentSoc(opapi::kAscend310P)) {
+        OP_LOGE(ACLNN_ERR_PARAM_INVALID,
+                "ApplyAdamWState cannot broadcast on %s: give all inputs and outputs one shape.",
+                op::ToString(op::GetCurrentPlatformInfo().GetSocVersion()).GetString());
+        return false;
+    }
+    return true;
+}
+
 static aclnnStatus ApplyAdamWStateAiCore(const aclTensor* var, const aclTensor* m, const aclTensor* v,
                                          const aclTensor* beta1Power, const aclTensor* beta2Power, const aclTensor* lr,
                                          const aclTensor* weightDecay, const aclTensor* beta1, const aclTensor* beta2,
@@ -95,6 +107,7 @@ std::array<const aclTensor*, 3> ApplyAdamWState(const aclTensor* var, const aclT
     CHECK_RET(ResolveApplyAdamWStateCall(var, m, v, beta1Power, beta2Power, lr, weightDecay, beta1, beta2, epsilon,
                                          grad, maxGradNorm, amsgrad, maximize, call),
               {});
+    CHECK_RET(CheckApplyAdamWStateBroadcast(call), {});
 
     const aclnnStatus status = ApplyAdamWStateAiCore(var, m, v, beta1Power, beta2Power, lr, weightDecay, beta1, beta2,
                                                      epsilon, grad, maxGradNorm, amsgrad, maximize, executor);

@@ -28,6 +28,9 @@ bool ResolveApplyAdamWStateCall(const aclTensor* var, const aclTensor* m, const 
                                 const aclTensor* epsilon, const aclTensor* grad, const aclTensor* maxGradNorm,
                                 bool amsgrad, bool maximize, opcall::ApplyAdamWStateCall& call);
 
+// Whether the current SoC's kernel can take the call's shapes. If not, it logs why.
+bool CheckApplyAdamWStateBroadcast(const opcall::ApplyAdamWStateCall& call);
+
 // Queues the kernel on contiguous tensors. Returns the outputs, or nulls on failure.
 std::array<const aclTensor*, 3> ApplyAdamWState(const aclTensor* var, const aclTensor* m, const aclTensor* v,
                                                 const aclTensor* beta1Power, const aclTensor* beta2Power,

@@ -69,6 +69,12 @@ aclnnStatus aclnnComplexMulAddGetWorkspaceSize(const aclTensor* aReal, const acl
     CHECK_RET(opapi::CheckShape("yImag", yImag, call.yImagShape), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(l0op::generated::CheckComplexMulAddBroadcast(*signature, call), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckOverlap({aReal, aImag, bReal, bImag, cReal, cImag}, {yReal, yImag}), ACLNN_ERR_PARAM_INVALID);
+    // In several stages, one could overwrite what another reads.
+    if (opcall::Broadcast(call.aRealShape, call.bImagShape, call.aImagShape, call.bRealShape, call.cImagShape) !=
+        opcall::Broadcast(call.aRealShape, call.bRealShape, call.aImagShape, call.bImagShape, call.cRealShape)) {
+        CHECK_RET(opapi::CheckAliases({aReal, aImag, bReal, bImag, cReal, cImag}, {yReal, yImag}),
+                  ACLNN_ERR_PARAM_INVALID);
+    }
 
     auto uniqueExecutor = CREATE_EXECUTOR();
     CHECK_RET(uniqueExecutor.get() != nullptr, ACLNN_ERR_INNER_CREATE_EXECUTOR);

@@ -64,9 +64,10 @@ bool CheckComplexMulAddBroadcast(const ComplexMulAddSignature& signature, const 
 {
     const bool broadcasts = call.aRealShape != call.yRealShape || call.aImagShape != call.yRealShape ||
                             call.bRealShape != call.yRealShape || call.bImagShape != call.yRealShape ||
-                            call.cRealShape != call.yRealShape || call.cImagShape != call.yRealShape;
+                            call.cRealShape != call.yRealShape || call.yImagShape != call.yRealShape ||
+                            call.cImagShape != call.yRealShape;
     if (broadcasts && opapi::HasCurrentSoc(opapi::kAscend310P) && RunsOnAiCore(signature)) {
-        OP_LOGE(ACLNN_ERR_PARAM_INVALID, "ComplexMulAdd cannot broadcast on %s: give each input the output's shape.",
+        OP_LOGE(ACLNN_ERR_PARAM_INVALID, "ComplexMulAdd cannot broadcast on %s: give all inputs and outputs one shape.",
                 op::ToString(op::GetCurrentPlatformInfo().GetSocVersion()).GetString());
         return false;
     }

@@ -54,7 +54,6 @@ aclnnStatus aclnnForeachAddGetWorkspaceSize(const aclTensorList* x1, const aclTe
     opcall::ForeachAddCall call;
     CHECK_RET(l0op::generated::ResolveForeachAddCall(x1, x2, call), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckShape("y", y, call.yShapes), ACLNN_ERR_PARAM_INVALID);
-    CHECK_RET(l0op::generated::CheckForeachAddBroadcast(call), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckListOverlap({opapi::MembersOf(x1), opapi::MembersOf(x2)}, {opapi::MembersOf(y)},
                                       /* mayUpdate */ true),
               ACLNN_ERR_PARAM_INVALID);

@@ -42,17 +42,6 @@ bool ResolveForeachAddCall(const aclTensorList* x1, const aclTensorList* x2, opc
     return error == nullptr;
 }
 
-bool CheckForeachAddBroadcast(const opcall::ForeachAddCall& call)
-{
-    const bool broadcasts = call.x1Shapes != call.x2Shapes;
-    if (broadcasts && opapi::HasCurrentSoc(opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950)) {
-        OP_LOGE(ACLNN_ERR_PARAM_INVALID, "ForeachAdd cannot broadcast on %s: give each input the output's shape.",
-                op::ToString(op::GetCurrentPlatformInfo().GetSocVersion()).GetString());
-        return false;
-    }
-    return true;
-}
-
 static aclnnStatus ForeachAddAiCore(const aclTensorList* x1, const aclTensorList* x2, const aclTensor* alpha,
                                     const aclTensorList* y, aclOpExecutor* executor)
 {
@@ -71,7 +60,6 @@ const aclTensorList* ForeachAdd(const aclTensorList* x1, const aclTensorList* x2
     CHECK_RET(opapi::CheckDtype("x2", x2, signature->typeT), nullptr);
     opcall::ForeachAddCall call;
     CHECK_RET(ResolveForeachAddCall(x1, x2, call), nullptr);
-    CHECK_RET(CheckForeachAddBroadcast(call), nullptr);
 
     const aclTensorList* y = opapi::AllocList(call.yShapes, signature->typeT, executor);
     CHECK_RET(y != nullptr, nullptr);

@@ -22,9 +22,6 @@ const ForeachAddSignature* FindForeachAddSignature(op::DataType typeT);
 // Fills the call and resolves it. If the call is not valid, it logs why and returns false.
 bool ResolveForeachAddCall(const aclTensorList* x1, const aclTensorList* x2, opcall::ForeachAddCall& call);
 
-// Whether the current SoC's kernel can take the call's shapes. If not, it logs why.
-bool CheckForeachAddBroadcast(const opcall::ForeachAddCall& call);
-
 // Queues the kernel on contiguous tensors. Returns the output, or nullptr on failure.
 const aclTensorList* ForeachAdd(const aclTensorList* x1, const aclTensorList* x2, const aclTensor* alpha,
                                 aclOpExecutor* executor);

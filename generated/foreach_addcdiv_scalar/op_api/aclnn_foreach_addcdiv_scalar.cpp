@@ -62,7 +62,6 @@ aclnnStatus aclnnForeachAddcdivScalarGetWorkspaceSize(const aclTensorList* x1, c
     opcall::ForeachAddcdivScalarCall call;
     CHECK_RET(l0op::generated::ResolveForeachAddcdivScalarCall(x1, x2, x3, call), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckShape("y", y, call.yShapes), ACLNN_ERR_PARAM_INVALID);
-    CHECK_RET(l0op::generated::CheckForeachAddcdivScalarBroadcast(call), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckListOverlap({opapi::MembersOf(x1), opapi::MembersOf(x2), opapi::MembersOf(x3)},
                                       {opapi::MembersOf(y)}, /* mayUpdate */ true),
               ACLNN_ERR_PARAM_INVALID);

@@ -43,18 +43,6 @@ bool ResolveForeachAddcdivScalarCall(const aclTensorList* x1, const aclTensorLis
     return error == nullptr;
 }
 
-bool CheckForeachAddcdivScalarBroadcast(const opcall::ForeachAddcdivScalarCall& call)
-{
-    const bool broadcasts = call.x1Shapes != call.x2Shapes || call.x2Shapes != call.x3Shapes;
-    if (broadcasts && opapi::HasCurrentSoc(opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950)) {
-        OP_LOGE(ACLNN_ERR_PARAM_INVALID,
-                "ForeachAddcdivScalar cannot broadcast on %s: give each input the output's shape.",
-                op::ToString(op::GetCurrentPlatformInfo().GetSocVersion()).GetString());
-        return false;
-    }
-    return true;
-}
-
 static aclnnStatus ForeachAddcdivScalarAiCore(const aclTensorList* x1, const aclTensorList* x2, const aclTensorList* x3,
                                               const aclTensor* scalar, const aclTensorList* y, aclOpExecutor* executor)
 {
@@ -75,7 +63,6 @@ const aclTensorList* ForeachAddcdivScalar(const aclTensorList* x1, const aclTens
     CHECK_RET(opapi::CheckDtype("x3", x3, signature->typeT), nullptr);
     opcall::ForeachAddcdivScalarCall call;
     CHECK_RET(ResolveForeachAddcdivScalarCall(x1, x2, x3, call), nullptr);
-    CHECK_RET(CheckForeachAddcdivScalarBroadcast(call), nullptr);
 
     const aclTensorList* y = opapi::AllocList(call.yShapes, signature->typeT, executor);
     CHECK_RET(y != nullptr, nullptr);

@@ -23,9 +23,6 @@ const ForeachAddcdivScalarSignature* FindForeachAddcdivScalarSignature(op::DataT
 bool ResolveForeachAddcdivScalarCall(const aclTensorList* x1, const aclTensorList* x2, const aclTensorList* x3,
                                      opcall::ForeachAddcdivScalarCall& call);
 
-// Whether the current SoC's kernel can take the call's shapes. If not, it logs why.
-bool CheckForeachAddcdivScalarBroadcast(const opcall::ForeachAddcdivScalarCall& call);
-
 // Queues the kernel on contiguous tensors. Returns the output, or nullptr on failure.
 const aclTensorList* ForeachAddcdivScalar(const aclTensorList* x1, const aclTensorList* x2, const aclTensorList* x3,
                                           const aclTensor* scalar, aclOpExecutor* executor);

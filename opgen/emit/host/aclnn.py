@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from opgen.dtypes import DType
 from opgen.emit.host import dtype_checks
-from opgen.emit.host.aliases import Aliases, aliases_of
+from opgen.emit.host.aliases import Aliases, ListOverlap, aliases_of, list_overlaps
 from opgen.emit.host.dtype_checks import DtypeCheck
 from opgen.emit.host.l0op import L0opView, l0op_view
 from opgen.emit.host.members import Members
@@ -54,7 +54,7 @@ class AclnnView:
     resolve_arguments: Sequence[str]
     output_shapes: Sequence[tuple[str, str]]  # an output, and the member with its shape
     sized_shapes: Sequence[str]  # the call has nothing to do if all of these are empty
-    forbids_aliases: bool
+    list_overlaps: Sequence[ListOverlap]
     aliases: Aliases
     sharing: str  # the variable that tells the executor cache how the tensors share memory
     loads: Sequence[Step]
@@ -122,7 +122,7 @@ def _view(operator: Operator, members: Members, l0op: L0opView) -> AclnnView:
     deducing = " ".join(deduction.code for deduction in l0op.variables)
     mentioned = {*(check.name for check in checks), *attr_checks, *_identifiers(deducing)}
     asked = {name: member for name, member in members.presence.items() if name not in spec.inputs}
-    first_input, first_output = next(iter(spec.inputs)), next(iter(spec.outputs))
+    first_input, first_output = next(iter(spec.inputs), ""), next(iter(spec.outputs))
     return AclnnView(
         names=names,
         guard=names.guard(f"op_api/aclnn_{names.snake}.h"),
@@ -133,7 +133,9 @@ def _view(operator: Operator, members: Members, l0op: L0opView) -> AclnnView:
         function=function,
         inplace=inplace[0] if inplace else None,
         inplace_arguments=[
-            names[first_input] if each.spec_name == first_output else each.name for each in function.parameters
+            names[first_input] if each.spec_name == first_output else each.name
+            for each in function.parameters
+            if inplace
         ],
         dtype_parameters=[parameter for parameter in function.parameters if parameter.name in mentioned],
         dtype_checks=checks,
@@ -147,7 +149,7 @@ def _view(operator: Operator, members: Members, l0op: L0opView) -> AclnnView:
         resolve_arguments=[attrs.get(each.name, each.name) for each in l0op.resolution.parameters],
         output_shapes=[(names[name], members.shapes[name]) for name in spec.outputs if name not in spec.inputs],
         sized_shapes=[members.shapes[name] for name in spec.outputs],
-        forbids_aliases=operator.analysis.has_views,
+        list_overlaps=list_overlaps(operator, members, function),
         aliases=aliases_of(operator, members, function, scope),
         sharing=scope.new("sharing"),
         loads=[step for steps in loads.values() for step in steps],

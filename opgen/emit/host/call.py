@@ -92,7 +92,9 @@ def files(operator: Operator, members: Members) -> dict[str, str]:
     code = [text for body in bodies for step in body.steps for text in (step.when, step.value)]
     code += [local.code for body in bodies for local in body.locals]
     inside = map(_unqualified, bodies)
-    headers = includes(code) + ['"host_lists.h"'] * bool(members.lists)
+    headers = includes(code)
+    if members.lists or any("IsListLength" in text for text in code):
+        headers.append('"host_lists.h"')
     view = CallView(names, names.guard(path), headers, _given(members), _found(members), *inside)
     return {path: render_template("op_host/call.h", view)}
 

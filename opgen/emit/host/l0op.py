@@ -169,8 +169,6 @@ def l0op_view(operator: Operator, members: Members) -> L0opView:
     narrow = [soc for soc in operator.support if has_aicore and not members.lists and not FAMILIES[soc].has_copy_pad]
     broadcasts = rules.broadcasts(operator, members) if narrow else host.FALSE
     broadcast_test = host_code(broadcasts, leaves) if broadcasts is not host.FALSE else ""
-    if has_aicore and not analysis.has_views and (unlike := rules.unlike_lists(operator, members)):
-        narrow, broadcast_test = list(operator.support), unlike
     return L0opView(
         names=names,
         guard=names.guard(f"op_api/{names.snake}.h"),

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from itertools import pairwise
 
 from opgen.emit.host.members import Members
 from opgen.emit.host.shapes import SCALAR, expression, formula_checks, representative, shape_of
@@ -146,23 +145,25 @@ def _in_place(operator: Operator, name: str, result: Node) -> Iterator[Assignmen
 
 
 def broadcasts(operator: Operator, members: Members) -> Node:
-    """Whether the call reads a tensor whose shape is not the output's, other than one declared to have one element."""
-    tests = [host.FALSE]
+    """Whether an output, or an input that the call reads, has another shape than the first output.
+
+    An input that is declared to have one element does not count.
+    """
+    output, tests = shape_of(next(iter(members.output_parts))), [host.FALSE]
     for name, parts in members.output_parts.items():
+        compared = {shape_of(name): host.TRUE}
         if len(parts) > 1 or name in operator.analysis.output_shapes:
-            output = shape_of(next(iter(members.output_parts)))
-            tests += [
-                host.conjunction(when, host.negation(host.equality(shape, output)))
-                for shape, when in parts.items()
-                if shape is not output and not is_uniform(operator.spec.inputs[shape.value])
-            ]
+            compared |= {shape: when for shape, when in parts.items() if not _is_uniform(operator, shape)}
+        tests += [
+            host.conjunction(when, host.negation(host.equality(shape, output)))
+            for shape, when in compared.items()
+            if shape is not output
+        ]
     return reduce(host.disjunction, dict.fromkeys(tests))
 
 
-def unlike_lists(operator: Operator, members: Members) -> str:
-    """The C++ for whether lists that are mapped together would broadcast, unless their patterns rule that out."""
-    shapes = dict.fromkeys(members.shapes[representative(operator, name)] for name in members.lists.inputs)
-    return " || ".join(f"call.{a} != call.{b}" for a, b in pairwise(shapes))
+def _is_uniform(operator: Operator, shape: Node) -> bool:
+    return shape.op == "shape" and is_uniform(operator.spec.inputs[shape.value])
 
 
 def _present(operator: Operator, name: str) -> Node:

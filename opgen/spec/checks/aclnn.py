@@ -36,6 +36,11 @@ def _args(spec: Spec, args: tuple[str, ...]) -> Iterator[Problem]:
 
 
 def _inplace(spec: Spec) -> Iterator[Problem]:
+    if not spec.inputs:
+        yield Problem(
+            Place(("aclnn", "inplace"), on_key=True), "'inplace' writes over the first input, but there is none"
+        )
+        return
     input_name, source = next(iter(spec.inputs.items()))
     output_name, result = next(iter(spec.outputs.items()))
     source_dtypes, result_dtypes = set(possible_dtypes(spec, source)), set(possible_dtypes(spec, result))

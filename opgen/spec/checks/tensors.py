@@ -8,9 +8,8 @@ from opgen.spec.problems import Place, Problem
 
 
 def check(spec: Spec) -> Iterator[Problem]:
-    for section, tensors in (("inputs", spec.inputs), ("outputs", spec.outputs)):
-        if not tensors:
-            yield Problem(Place((section,), on_key=True), f"'{section}' needs at least one tensor")
+    if not spec.outputs:
+        yield Problem(Place(("outputs",), on_key=True), "'outputs' needs at least one tensor")
     for name, tensor in spec.inputs.items():
         yield from _input(spec, name, tensor)
     for name, tensor in spec.outputs.items():
