@@ -5,6 +5,7 @@ from opgen.schedule.tiling_data import Member, Struct
 
 _U32, _U64 = DType.UINT32, DType.UINT64
 _MARKS = 32
+MAX_VIEW_RANK = 18  # as in opgen_vector.h
 
 DEAL = Struct(
     "CoreSplitTiling",
@@ -18,7 +19,7 @@ DEAL = Struct(
 )
 QUEUES = Struct(
     "QueuesTiling",
-    "All inputs of a tile share one queue buffer, and all outputs another. The scratch starts with the slots.",
+    "All inputs of a tile share one queue buffer, and all outputs another. ",
     (
         Member("buffers", _U32),
         Member("inQueueBytes", _U32),

@@ -50,6 +50,14 @@ def test_a_header_compiles_alone_without_a_warning(path, library, request):
     compile_in(library, *options, "-fsyntax-only", "-x", "c++", "-", text=f'#include "{path}"\n')
 
 
+def test_the_headers_of_all_strategies_compile_together(library, kernel_options):
+    """The stages of one operator may need any of them."""
+    host = ["-std=c++11", *HOST_INCLUDES]
+    for folder, options in (("op_host/", host), ("op_kernel/", [*kernel_options, "-include", "cann.h"])):
+        text = "".join(f'#include "{path}"\n' for path in HEADERS if path.startswith(folder))
+        compile_in(library, *options, "-fsyntax-only", "-x", "c++", "-", text=text)
+
+
 @pytest.mark.parametrize("path", HEADERS)
 def test_all_that_a_header_declares_is_in_the_versions_namespace(path):
     versioned = r"namespace (\w+) \{\ninline namespace (v\w+) \{\n.*?^\} // namespace \2\n\} // namespace \1$"

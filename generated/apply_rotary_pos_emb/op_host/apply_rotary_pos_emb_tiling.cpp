@@ -87,20 +87,20 @@ ge::graphStatus TilingForApplyRotaryPosEmb(gert::TilingContext* context)
     opgen::Space space;
     opgen::RowsTiler tiler(launch, space, tiling->rows);
     space.Default(opgen::View(call.queryOutShape).Pieces(-1, 2, !isEqual));
-    space.Require(isEqual || opcall::Divided(opcall::Reshaped(opcall::Joined(-1, opcall::Expanded(shape, -1),
-                                                                             opcall::Expanded(shape2, -1)),
-                                                              call.keyShape),
-                                             -1, 2) == shape,
-                  "the AI Core joins only tensors of one shape");
-    space.Require(!isEqual || opcall::Divided(opcall::Joined(-1, shape, shape2), -1, 2) == shape,
-                  "the AI Core joins only tensors of one shape");
-    space.Require(isEqual || opcall::Divided(opcall::Reshaped(opcall::Joined(-1, opcall::Expanded(shape3, -1),
-                                                                             opcall::Expanded(shape4, -1)),
-                                                              call.queryShape),
-                                             -1, 2) == shape3,
-                  "the AI Core joins only tensors of one shape");
-    space.Require(!isEqual || opcall::Divided(opcall::Joined(-1, shape3, shape4), -1, 2) == shape3,
-                  "the AI Core joins only tensors of one shape");
+    launch.Require(isEqual || opcall::Divided(opcall::Reshaped(opcall::Joined(-1, opcall::Expanded(shape, -1),
+                                                                              opcall::Expanded(shape2, -1)),
+                                                               call.keyShape),
+                                              -1, 2) == shape,
+                   "the AI Core joins only tensors of one shape");
+    launch.Require(!isEqual || opcall::Divided(opcall::Joined(-1, shape, shape2), -1, 2) == shape,
+                   "the AI Core joins only tensors of one shape");
+    launch.Require(isEqual || opcall::Divided(opcall::Reshaped(opcall::Joined(-1, opcall::Expanded(shape3, -1),
+                                                                              opcall::Expanded(shape4, -1)),
+                                                               call.queryShape),
+                                              -1, 2) == shape3,
+                   "the AI Core joins only tensors of one shape");
+    launch.Require(!isEqual || opcall::Divided(opcall::Joined(-1, shape3, shape4), -1, 2) == shape3,
+                   "the AI Core joins only tensors of one shape");
     if (!isEqual) {
         tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.queryShape).Pieces(-1, 2, true), 1);
     } else {

@@ -63,7 +63,7 @@ ge::graphStatus TilingForConcatD(gert::TilingContext* context)
 
     const opgen::MoveJob job{launch, opgen::BytesOf(typeT), opgen::BytesOf(typeT), /* computes */ false,
                              opgen::ComputeNeed()};
-    opgen::StridedView source(call.xShapes[0], opcall::Length(call.xShapes));
+    opgen::View source(call.xShapes[0], opcall::Length(call.xShapes));
     const bool isRagged = opgen::IsRagged(call.xShapes);
     if (isRagged) {
         opgen::RaggedTiler(job, call.xShapes, call.xShapes[0], call.concatDim)

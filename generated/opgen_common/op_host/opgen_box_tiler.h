@@ -8,8 +8,8 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include "../op_kernel/opgen_view.h"
 #include "opgen_staging_planner.h"
-#include "opgen_strided_view.h"
 
 namespace opgen {
 inline namespace v0_1_0 {
@@ -18,9 +18,10 @@ namespace {
 
 class BoxTiler {
 public:
-    BoxTiler(const MoveJob& job, const StridedView& view)
+    BoxTiler(const MoveJob& job, const View& view)
         : job_(job), axes_(MergedAxes(view)), planner_(job, CommonElements(view))
     {
+        job.launch.Require(view.isValid, "no strides describe the view");
         DescribeInWords(view);
     }
 
@@ -50,6 +51,12 @@ public:
     }
 
 private:
+    struct StridedAxis {
+        int64_t size;
+        int64_t stride;     // in elements
+        int64_t memberStep; // through a list that is the source
+    };
+
     struct Candidate {
         BoxTiling box;
         StagingTiling staging;
@@ -67,18 +74,20 @@ private:
         bool readsOnce; // no other tile shares its sectors of GM, or few do
     };
 
-    // From the innermost, with neighbours merged where the source allows it. The target always does.
-    static std::vector<StridedAxis> MergedAxes(const StridedView& view)
+    // Takes the whole members out of a stride or an offset.
+    static StridedAxis InMembers(int64_t size, int64_t stride)
     {
+        const int64_t members = (stride + (stride < 0 ? -MEMBER_STRIDE : MEMBER_STRIDE) / 2) / MEMBER_STRIDE;
+        return StridedAxis{size, stride - members * MEMBER_STRIDE, members};
+    }
+
+    // From the innermost, with neighbours merged where the source allows it. The target always does.
+    static std::vector<StridedAxis> MergedAxes(View view)
+    {
+        const Factors& factors = view.Reshape(Shape{opcall::ElementCount(view.shape)}).factors;
         std::vector<StridedAxis> merged;
-        for (size_t at = view.axes.size(); at-- > 0;) {
-            const StridedAxis& axis = view.axes[at];
-            if (!merged.empty() && axis.stride == merged.back().stride * merged.back().size &&
-                axis.memberStep == merged.back().memberStep * merged.back().size) {
-                merged.back().size *= axis.size;
-            } else if (axis.size != 1) {
-                merged.push_back(axis);
-            }
+        for (uint32_t at = factors.count; at-- > 0;) {
+            merged.push_back(InMembers(factors[at].size, factors[at].stride));
         }
         return merged;
     }
@@ -90,27 +99,30 @@ private:
     }
 
     // A multiple of any power of two that divides the run and the start of every run.
-    uint64_t CommonElements(const StridedView& view) const
+    uint64_t CommonElements(const View& view) const
     {
-        uint64_t bits = RunElements() | view.offset | view.members.stride;
+        uint64_t bits = RunElements() | view.offset | view.pieceStride;
         for (size_t at = 1; at < axes_.size(); ++at) {
             bits |= axes_[at].stride;
         }
         return bits;
     }
 
-    void DescribeInWords(const StridedView& view)
+    void DescribeInWords(const View& view)
     {
         const int64_t bytes = static_cast<int64_t>(job_.sourceBytes);
         const int64_t word = static_cast<int64_t>(planner_.WordBytes());
         const uint64_t run = RunElements();
-        whole_.source.offset = view.offset * bytes / word;
-        whole_.source.firstMember = static_cast<int32_t>(view.firstMember);
+        const StridedAxis start = InMembers(1, view.offset);
+        const StridedAxis pieces = InMembers(view.pieces, view.pieceStride);
+        totalWords_ = view.HasElements() ? 1 : 0;
+        whole_.source.offset = start.stride * bytes / word;
+        whole_.source.firstMember = static_cast<int32_t>(start.memberStep);
         AddAxis(StridedAxis{static_cast<int64_t>(run) * bytes / word, 1, 0}, false);
         for (size_t at = run == 1 ? 0 : 1; at < axes_.size(); ++at) {
             AddAxis(StridedAxis{axes_[at].size, axes_[at].stride * bytes / word, axes_[at].memberStep}, false);
         }
-        AddAxis(StridedAxis{view.members.size, view.members.stride * bytes / word, view.members.memberStep}, true);
+        AddAxis(StridedAxis{pieces.size, pieces.stride * bytes / word, pieces.memberStep}, true);
         for (uint32_t axis = 0; axis < whole_.rank; ++axis) {
             targetOrder_.push_back(axis);
         }

@@ -6,7 +6,7 @@
 #ifndef OPGEN_ROWS_PRICER_H
 #define OPGEN_ROWS_PRICER_H
 
-#include "opgen_rows_strategy.h"
+#include "../op_kernel/opgen_rows_strategy.h"
 
 namespace opgen {
 inline namespace v0_1_0 {
@@ -27,7 +27,7 @@ public:
         const uint64_t chunks = CeilDiv(strategy.reduced.stretches, strategy.parts);
         const uint64_t items = CeilDiv(strategy.kept.stretches * strategy.parts, strategy.cores);
         uint64_t vector = WorkCycles(job_.passes) + (strategy.keepsCarries ? 0 : WorkCycles(job_.refills)) +
-                          job_.need.passes * CALL_CYCLES + job_.positionPlan.vectorCycles +
+                          job_.need.passes * CALL_CYCLES + job_.totals * FoldCycles(!strategy.isAcross, false) +
                           job_.need.slowFolds * FoldCycles(strategy.isAcross, true) +
                           (job_.need.folds - job_.need.slowFolds) * FoldCycles(strategy.isAcross, false);
         uint64_t link[] = {0, 0};
@@ -44,15 +44,24 @@ public:
                     (SYNC_CYCLES + loading +
                      bytes / (job_.need.passes > 1 ? MEMORY_BYTES_PER_CYCLE : LINK_BYTES_PER_CYCLE));
         }
-        for (const Operand& operand : job_.operands) {
-            const MovedTiling& moved = operand.plan.tiling;
+        for (const RowsOperand& operand : job_.operands) {
+            if (!operand.IsView()) {
+                vector += operand.cost.vectorCycles;
+                continue;
+            }
+            const MovedTiling& moved = *operand.tiling;
             const uint64_t loads = moved.isFixed ? 0 : strategy.isResident ? 1 : operand.passes;
-            vector += operand.plan.vectorCycles * (chunks > 1 ? operand.passes : loads);
-            link[operand.isOutput ? 1 : 0] += loads * operand.plan.linkCycles;
-            gmBytes += loads * operand.plan.gmBytes;
+            vector += operand.cost.vectorCycles * (chunks > 1 ? operand.passes : loads);
+            link[operand.role == RowsOperand::OUTPUT ? 1 : 0] += loads * operand.cost.linkCycles;
+            gmBytes += loads * operand.cost.gmBytes;
             once += (moved.table.terms + 1) * moved.table.lanes / 8 +
-                    (moved.isFixed ? chunks * operand.plan.linkCycles : 0);
+                    (moved.isFixed ? chunks * operand.cost.linkCycles : 0);
         }
+        // Each core's totals are stored, and loaded again by a later stage. Nothing overlaps that.
+        const uint64_t totalBytes =
+            job_.totals * strategy.reduced.stretches * strategy.reduced.Elements() * sizeof(float);
+        once += totalBytes / LINK_BYTES_PER_CYCLE +
+                2 * strategy.cores * totalBytes / (machine_.cores * MEMORY_BYTES_PER_CYCLE);
         const uint64_t perTile =
             (job_.need.rowCalls + job_.need.folds) * (CALL_CYCLES + strategy.kept.Elements() / REPEAT_ELEMENTS);
         const uint64_t computing = items * (chunks * vector + perTile);
@@ -72,6 +81,9 @@ private:
     uint64_t FoldCycles(bool isAcross, bool isSlow) const
     {
         const uint64_t repeats = job_.tile.lines * job_.tile.pitch / REPEAT_ELEMENTS;
+        if (isSlow && job_.rowValueBytes > sizeof(float)) {
+            return WideFoldCycles(repeats, isAcross ? job_.tile.lines : job_.tile.width);
+        }
         uint64_t cycles = (isSlow && !isAcross ? 13 : 3) * CALL_CYCLES;
         if (isAcross) {
             for (uint64_t lines = job_.tile.lines; lines > 1; lines /= 2) {
@@ -89,6 +101,18 @@ private:
             cycles += LineCopyCycles(job_.tile.lines, width * sizeof(float) / 2) + job_.tile.lines;
         }
         return cycles + job_.tile.lines * (isSlow ? 3 : 7);
+    }
+
+    // Of 64-bit integers, which are worked on as words.
+    static uint64_t WideFoldCycles(uint64_t repeats, uint64_t length)
+    {
+        constexpr uint64_t CYCLES_PER_REPEAT = 50;
+        constexpr uint64_t CALLS_PER_HALVING = 15;
+        uint64_t halvings = 1;
+        for (; length > 1; length = CeilDiv(length, 2)) {
+            ++halvings;
+        }
+        return repeats * CYCLES_PER_REPEAT + halvings * CALLS_PER_HALVING * CALL_CYCLES;
     }
 
     uint64_t WorkCycles(const ChunkWork& work) const

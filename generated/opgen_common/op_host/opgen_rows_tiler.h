@@ -6,64 +6,29 @@
 #ifndef OPGEN_ROWS_TILER_H
 #define OPGEN_ROWS_TILER_H
 
-#include <vector>
-
+#include "../op_kernel/opgen_rows_planner.h"
 #include "opgen_launch.h"
 #include "opgen_rows_pricer.h"
-#include "opgen_rows_ub_planner.h"
 
 namespace opgen {
 inline namespace v0_1_0 {
 namespace {
 
-constexpr uint64_t MAX_AXES = sizeof(GroupTiling::counts) / sizeof(uint64_t);
-constexpr uint64_t MAX_LANES = 16384;
-
-class RowsTiler {
+class RowsTiler : public RowsPlanner {
 public:
-    RowsTiler(Launch& launch, Space& space, RowsTiling& rows) : launch_(launch), space_(space), rows_(rows) {}
-
-    void Need(const RowsNeed& need, const ChunkWork& passes, const ChunkWork& refills = ChunkWork())
+    // The tiling data must be zero.
+    RowsTiler(Launch& launch, const Space& space, RowsTiling& rows)
+        : RowsPlanner(launch.machine, launch.choices, space, rows, operands_, strides_), launch_(launch)
     {
-        job_.need = need;
-        job_.passes = passes;
-        job_.refills = refills;
     }
 
-    // `passes` is the number that read it.
-    void Load(MovedTiling& moved, uint64_t elementBytes, const View& view, uint64_t passes)
-    {
-        if (space_.Reaches(view)) {
-            Add(Operand{&moved, elementBytes, passes, false, MovePlan()}, view);
-        } else {
-            Skip(elementBytes);
-        }
-    }
+    RowsTiler(const RowsTiler&) = delete;
 
-    // An input that is not read. Its tile lies at the start of the scratch, and nothing comes of it.
-    void Skip(uint64_t elementBytes)
+    // Sums over all rows. Each core keeps a whole row of each in UB, and stores it as one line of a temporary.
+    void NeedTotals(uint64_t count)
     {
-        job_.skippedBytes = Greatest(job_.skippedBytes, elementBytes);
-    }
-
-    void Store(MovedTiling& moved, uint64_t elementBytes, const View& view)
-    {
-        if (space_.Reaches(view)) {
-            Add(Operand{&moved, elementBytes, 1, true, MovePlan()}, view);
-        } else {
-            space_.Require(!view.HasElements(),
-                           "an output has elements, but the reductions' operand has no rows for them");
-            job_.emptyOutputs.push_back(&moved);
-        }
-    }
-
-    void StoreRows(MovedTiling& moved, uint64_t elementBytes, const Shape& shape)
-    {
-        space_.Require(opcall::ElementCount(shape) == space_.RowCount(),
-                       "an output has neither the shape of the reductions' operand nor that of their results");
-        moved.movement = Movement::ROWS;
-        moved.elementBytes = static_cast<uint32_t>(elementBytes);
-        job_.rowOutputs.push_back(&moved);
+        job_.totals = count;
+        mayShare_ = mayShare_ && count == 0;
     }
 
     // An output that is written over an input. Elements that a whole row reads are stored from its last chunk, so one
@@ -73,24 +38,19 @@ public:
         if (!space_.Reaches(read) || !space_.Reaches(written)) {
             return;
         }
-        for (const Axis& axis : space_.Axes({read, written}, false)) {
-            space_.Require(axis.size == 1 || (axis.strides[0] != 0 && axis.strides[0] == axis.strides[1]),
-                           "an input is updated in place while other rows still read it");
+        Strides strides[2];
+        Axes axes(strides);
+        if (!launch_.Require(space_.IsValid() && axes.Add(space_, read) && axes.Add(space_, written),
+                             Message(Problem::STRIDES))) {
+            return;
         }
-        for (const Axis& axis : space_.Axes({read, written}, true)) {
-            space_.Require(axis.strides[0] == axis.strides[1],
-                           "an input is updated in place while other elements still read it");
-            mayShare_ = mayShare_ && (isStoredAfterSync || axis.size == 1 || axis.strides[0] != 0);
+        axes.Arrange(space_);
+        for (uint32_t axis = 0; axis < axes.count; ++axis) {
+            const bool isRepeated = axes.sizes[axis] > 1 && axes.Stride(0, axis) == 0;
+            launch_.Require(axes.Stride(0, axis) == axes.Stride(1, axis) && (!isRepeated || axis >= axes.kept),
+                            "an input is updated in place while other elements still read it");
+            mayShare_ = mayShare_ && (isStoredAfterSync || !isRepeated);
         }
-    }
-
-    // The kernel takes the numbers for the bits of floats, so they must stay below those of infinity.
-    void Number(MovedTiling& moved, int64_t first)
-    {
-        constexpr int64_t INFINITY_BITS = 0x7F800000;
-        firstPosition_ = static_cast<uint64_t>(first);
-        space_.Require(first + space_.RowLength() <= INFINITY_BITS, "a row is too long for the index of an element");
-        position_ = &moved;
     }
 
     // A reduction that this call skips has no results for cores to share.
@@ -101,89 +61,64 @@ public:
 
     void Finish()
     {
-        job_.axes = space_.Axes(views_, false);
-        const size_t kept = job_.axes.size();
-        for (const Axis& axis : space_.Axes(views_, true)) {
-            job_.axes.push_back(axis);
+        const bool isArranged = Arrange();
+        if (!launch_.Require(isArranged, Message(problem_))) {
+            return;
         }
-        // Without reductions, any of the axes may stand for the rows.
-        if (job_.need.folds == 0) {
-            job_.axes.insert(job_.axes.begin(), job_.axes.back());
-            job_.axes.pop_back();
-        }
-        for (size_t cut = job_.need.folds == 0 ? 1 : kept; space_.Error() == nullptr && cut <= kept; ++cut) {
+        for (uint32_t cut = job_.HasRows() ? job_.axes.kept : 1; cut <= job_.axes.kept; ++cut) {
             Search(cut);
         }
-        if (!launch_.Require(space_.Error() == nullptr, space_.Error()) ||
-            !launch_.RequireFit(bestCost_ != IMPOSSIBLE)) {
+        if (!launch_.RequireFit(bestCost_ != IMPOSSIBLE)) {
             return;
         }
         PlanMoves(best_);
-        UbPlanner(launch_.machine, job_, rows_).Lay(best_);
-        Describe(best_.kept, rows_.kept, &MovedTiling::keptStrides);
-        Describe(best_.reduced, rows_.reduced, &MovedTiling::reducedStrides);
-        Publish();
-        rows_.kept.stretches = space_.RowCount() == 0 ? 0 : rows_.kept.stretches;
-        rows_.areEmpty = space_.IsEmpty();
-        rows_.cores = static_cast<uint32_t>(space_.RowCount() == 0 ? 0 : best_.cores);
+        LayOut(best_);
+        Publish(best_);
         launch_.Use(rows_.cores);
-        if (rows_.sharesRows) {
-            const uint64_t results = job_.need.folds * rows_.kept.stretches * best_.parts;
+        if (rows_.sharesRows && rows_.cores > 0) {
+            const uint64_t results = job_.need.folds * best_.kept.stretches * best_.parts;
             rows_.waits = results / best_.cores;
             rows_.partsOffsetBytes =
-                launch_.Allocate(results * CeilTo(best_.kept.Elements(), BLOCK_LANES) * sizeof(float));
+                launch_.Allocate(results * CeilTo(best_.kept.Elements(), BLOCK_LANES) * job_.rowValueBytes);
             launch_.StartTogether();
         }
     }
 
 private:
-    void Add(const Operand& operand, const View& view)
+    static constexpr size_t MAX_OPERANDS = 64; // the kernel has a bit for each
+
+    static const char* Message(Problem problem)
     {
-        job_.operands.push_back(operand);
-        views_.push_back(view);
+        switch (problem) {
+            case Problem::SPACE:
+                return "the reductions are not all over the same axes of one shape";
+            case Problem::STRIDES:
+                return "a view cannot be laid over the rows with strides";
+            case Problem::OUTPUT_SHAPE:
+                return "an output has neither the shape of the reductions' operand nor that of their results";
+            case Problem::LONG_ROW:
+                return "a row is too long for the index of an element";
+            case Problem::NONE:
+                break;
+        }
+        return nullptr;
     }
 
-    // Stretches of equal length, of at most this many elements, and if possible of whole blocks and lines of GM.
-    Cut CutInto(size_t first, size_t end, uint64_t most) const
+    // The axes before the cut are those of the rows.
+    void Search(uint32_t cut)
     {
-        Cut cut{first, end - 1, end, 1, 1, 1};
-        for (; cut.split > first && cut.stepElements * job_.axes[cut.split].size <= most; --cut.split) {
-            cut.stepElements *= job_.axes[cut.split].size;
-        }
-        const uint64_t size = job_.axes[cut.split].size;
-        const uint64_t fitting = Least(Greatest(most / cut.stepElements, 1), size);
-        uint64_t unit = 1;
-        while (fitting < size && unit < LANE_GROUP && unit * 2 <= fitting &&
-               (unit < BLOCK_LANES || unit * 8 <= fitting || fitting % (unit * 2) == 0)) {
-            unit *= 2;
-        }
-        unit = fitting < 4 * BLOCK_LANES ? 1 : unit;
-        cut.steps = CeilTo(CeilDiv(size, CeilDiv(size, fitting / unit * unit)), unit);
-        cut.stretches = CeilDiv(size, cut.steps);
-        for (size_t axis = first; axis < cut.split; ++axis) {
-            cut.stretches *= job_.axes[axis].size;
-        }
-        return cut;
-    }
-
-    void Search(size_t cut)
-    {
-        if (cut > MAX_AXES || job_.axes.size() - cut > MAX_AXES) {
-            return;
-        }
-        const uint64_t most =
-            launch_.choices.tileElements == AUTO ? MAX_LANES : Least(launch_.choices.tileElements, MAX_LANES);
+        const uint64_t most = MostLanes();
         for (const bool isAcross : {false, true}) {
-            const size_t first = isAcross ? 0 : cut;
-            const size_t end = isAcross ? cut : job_.axes.size();
+            const uint32_t first = isAcross ? 0 : cut;
+            const uint32_t end = isAcross ? cut : job_.axes.count;
             uint64_t width = 0;
-            for (uint64_t limit = most; limit > 0 && (!isAcross || job_.need.folds > 0); limit = Smaller(width)) {
+            for (uint64_t limit = most; limit > 0 && (!isAcross || job_.HasRows()); limit = Smaller(width)) {
                 const Cut columns = CutInto(first, end, limit);
                 width = columns.Elements();
                 // Narrow chunks are a last resort, unless the axes are narrow.
                 if (columns.stretches == 1 || columns.steps == 1 || width >= REPEAT_ELEMENTS ||
                     bestCost_ == IMPOSSIBLE || isAcross) {
-                    SearchLines(columns, isAcross ? cut : 0, isAcross ? job_.axes.size() : cut, isAcross, most);
+                    SearchLines(columns, isAcross ? cut : 0, isAcross ? job_.axes.count : cut, isAcross, most);
                 }
             }
         }
@@ -199,7 +134,7 @@ private:
         return size == 1 ? 0 : power + power / 2 < size ? power + power / 2 : power;
     }
 
-    void SearchLines(const Cut& columns, size_t first, size_t end, bool isAcross, uint64_t mostLanes)
+    void SearchLines(const Cut& columns, uint32_t first, uint32_t end, bool isAcross, uint64_t mostLanes)
     {
         uint64_t worse = 0;
         uint64_t least = IMPOSSIBLE;
@@ -226,7 +161,7 @@ private:
         for (uint64_t cores = Least(available, tiles * chunks), before = 0; cores > 0 && least != before;
              cores = cores * 2 / 3) {
             before = least;
-            strategy.parts = job_.need.folds == 0 ? chunks : 1;
+            strategy.parts = job_.HasRows() ? 1 : chunks;
             const uint64_t items = tiles * strategy.parts;
             strategy.cores = SplitTiles(items, cores, launch_.choices.coreSplit).cores;
             least = Least(least, TryBuffers(strategy));
@@ -256,9 +191,8 @@ private:
                 strategy.keepsCarries = held == CARRIES_TOO;
                 const bool isDistinct =
                     held == CARRIES_TOO || (!isOneChunk && (held == NOTHING || job_.need.carries > 0));
-                const uint64_t cost = isDistinct && UbPlanner(launch_.machine, job_, rows_).Lay(strategy)
-                                          ? Pricer(launch_.machine, job_, rows_).Cost(strategy)
-                                          : IMPOSSIBLE;
+                const uint64_t cost =
+                    isDistinct && LayOut(strategy) ? Pricer(launch_.machine, job_, rows_).Cost(strategy) : IMPOSSIBLE;
                 least = Least(least, cost);
                 if (cost < bestCost_) {
                     bestCost_ = cost;
@@ -269,97 +203,9 @@ private:
         return least;
     }
 
-    // Lines start on a block for every operand. Long ones are whole repeats, which the quickest reduction needs.
-    uint64_t Pitch(uint64_t width, bool isAcross) const
-    {
-        uint64_t unit = !isAcross && job_.need.folds > 0 && width > 3 * REPEAT_ELEMENTS ? REPEAT_ELEMENTS : BLOCK_LANES;
-        for (const Operand& operand : job_.operands) {
-            unit = Greatest(unit, width > BLOCK_LANES ? UB_BLOCK_BYTES / operand.elementBytes : 1);
-        }
-        return CeilTo(width, unit);
-    }
-
-    bool PlanMoves(const Strategy& strategy)
-    {
-        const Cut& columns = strategy.isAcross ? strategy.kept : strategy.reduced;
-        const Cut& lines = strategy.isAcross ? strategy.reduced : strategy.kept;
-        const uint64_t pitch = Pitch(columns.Elements(), strategy.isAcross);
-        job_.tile = Geometry{lines.Elements(), columns.Elements(), pitch, CeilTo(lines.Elements() * pitch, LANE_GROUP)};
-        for (size_t view = 0; view < job_.operands.size(); ++view) {
-            Operand& operand = job_.operands[view];
-            MovementPlanner planner(job_.tile, operand.elementBytes, operand.isOutput);
-            for (const Cut* cut : {&columns, &lines}) {
-                uint64_t lanes = cut == &columns ? 1 : pitch;
-                for (size_t axis = cut->end; axis-- > cut->split; lanes *= job_.axes[axis].size) {
-                    const uint64_t size = axis == cut->split ? cut->steps : job_.axes[axis].size;
-                    const Extent::Kind kind = size == job_.axes[axis].size ? Extent::WHOLE
-                                              : cut == &strategy.kept      ? Extent::KEPT_SPLIT
-                                                                           : Extent::REDUCED_SPLIT;
-                    planner.AddAxis(Extent{size, job_.axes[axis].strides[view], lanes, 0, kind,
-                                           cut == &columns ? Extent::COLUMN : Extent::LINE});
-                }
-            }
-            operand.plan = planner.Plan(static_cast<uint64_t>(views_[view].pieces),
-                                        static_cast<uint64_t>(views_[view].pieceStride));
-            if (operand.plan.Cost() == IMPOSSIBLE) {
-                return false;
-            }
-        }
-        job_.positionPlan = position_ == nullptr
-                                ? MovePlan()
-                                : MovementPlanner(job_.tile, sizeof(int32_t), false).Position(strategy.isAcross);
-        return true;
-    }
-
-    void Describe(const Cut& cut, GroupTiling& group, uint64_t (MovedTiling::*strides)[MAX_AXES])
-    {
-        group.rank = static_cast<uint32_t>(cut.split - cut.first + 1);
-        group.steps = static_cast<uint32_t>(cut.steps);
-        group.stepElements = static_cast<uint32_t>(cut.stepElements);
-        group.splitSize = job_.axes[cut.split].size;
-        group.stretches = cut.stretches;
-        for (size_t axis = cut.first; axis <= cut.split; ++axis) {
-            const uint64_t steps = axis == cut.split ? cut.steps : 1;
-            group.counts[axis - cut.first] = CeilDiv(job_.axes[axis].size, steps);
-            for (size_t view = 0; view < job_.operands.size(); ++view) {
-                (job_.operands[view].plan.tiling.*strides)[axis - cut.first] = job_.axes[axis].strides[view] * steps;
-            }
-        }
-    }
-
-    // An input may pass L2 by if it is read once, in long runs, and could not stay there anyway.
-    void Publish()
-    {
-        const uint64_t chunks = best_.kept.stretches * best_.reduced.stretches;
-        uint64_t gmBytes = 0;
-        for (const Operand& operand : job_.operands) {
-            gmBytes += operand.plan.tiling.isFixed ? 0 : chunks * operand.plan.gmBytes;
-        }
-        for (size_t view = 0; view < job_.operands.size(); ++view) {
-            const Operand& operand = job_.operands[view];
-            MovedTiling& moved = *operand.tiling = operand.plan.tiling;
-            bool isStreamed = (best_.isResident || operand.passes == 1) &&
-                              (moved.runStride * moved.elementBytes) % GM_LINE_BYTES == 0 &&
-                              (moved.runStride == 0 || moved.runBytes % GM_LINE_BYTES == 0);
-            for (const Axis& axis : job_.axes) {
-                isStreamed = isStreamed && (axis.size == 1 || axis.strides[view] != 0);
-            }
-            moved.bypassesL2 = !operand.isOutput && launch_.BypassesL2(gmBytes, isStreamed);
-            moved.offset = static_cast<uint64_t>(views_[view].offset);
-        }
-        if (position_ != nullptr) {
-            *position_ = job_.positionPlan.tiling;
-            position_->offset = firstPosition_;
-        }
-    }
-
     Launch& launch_;
-    Space& space_;
-    RowsTiling& rows_;
-    RowsJob job_ = RowsJob();
-    std::vector<View> views_; // of the job's operands
-    MovedTiling* position_ = nullptr;
-    uint64_t firstPosition_ = 0;
+    RowsOperand operands_[MAX_OPERANDS];
+    Strides strides_[MAX_OPERANDS];
     bool mayShare_ = true;
     Strategy best_ = Strategy();
     uint64_t bestCost_ = IMPOSSIBLE;

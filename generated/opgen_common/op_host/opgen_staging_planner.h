@@ -20,7 +20,6 @@ constexpr uint64_t MOST_GATHERED_BYTES = 1 << 17;               // as far as the
 constexpr uint64_t GM_SECTOR_BYTES = 128;
 constexpr uint64_t COPY_CYCLES = 32;
 constexpr uint64_t COPY_ROW_CYCLES = 6;
-constexpr uint64_t GATHER_CYCLES_PER_REPEAT = 13;
 
 struct MoveJob {
     Launch& launch;
@@ -90,7 +89,7 @@ public:
 
     uint64_t VectorCycles(uint64_t lanes, bool gathers) const
     {
-        const uint64_t perRepeat = job_.need.cyclesPerRepeat + (gathers ? GATHER_CYCLES_PER_REPEAT : 1);
+        const uint64_t perRepeat = job_.need.cyclesPerRepeat + (gathers ? GATHER_CYCLES : 1);
         return (job_.need.calls + 1) * CALL_CYCLES + CeilDiv(lanes, REPEAT_ELEMENTS) * perRepeat;
     }
 

@@ -7,6 +7,7 @@
 #define OPGEN_LINES_H
 
 #include "kernel_operator.h"
+#include "opgen_tiling_basics.h"
 #include "opgen_vector_ops.h"
 
 namespace opgen {
@@ -16,7 +17,6 @@ using namespace AscendC;
 constexpr uint32_t REPEAT_BLOCKS = 8;
 constexpr uint32_t MAX_REPEATS = 248; // of 255, so that the results of a call are whole blocks
 constexpr uint32_t MAX_REPEAT_STRIDE = 255;
-constexpr uint32_t BLOCK_LANES = 8; // of 32 bits
 constexpr uint32_t REPEAT_LANES = 64;
 
 template <typename T>

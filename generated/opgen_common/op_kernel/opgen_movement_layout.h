@@ -30,9 +30,9 @@ struct StagingTiling {
 // are loops.
 struct SideTiling {
     int64_t offset;
-    int64_t strides[10];
-    int32_t memberSteps[10]; // from one member of a list to another
-    uint32_t ubStrides[10];
+    int64_t strides[20];
+    int32_t memberSteps[20]; // from one member of a list to another
+    uint32_t ubStrides[20];
     int32_t firstMember;
     uint32_t runAxes;     // a bit for each
     uint32_t flippedAxes; // a bit for each that lies in UB as in GM, and so backwards
@@ -41,8 +41,8 @@ struct SideTiling {
 
 // A tile is a box of the output. Its axes are listed from the innermost.
 struct BoxTiling {
-    uint64_t sizes[10];
-    uint32_t extents[10]; // of a whole tile
+    uint64_t sizes[20];
+    uint32_t extents[20]; // of a whole tile
     SideTiling source;
     SideTiling target;
     uint32_t rank;

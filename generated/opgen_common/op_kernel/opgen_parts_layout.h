@@ -19,8 +19,7 @@ struct CoreSplitTiling {
     uint32_t cores; // that have tiles; the launch may have more
 };
 
-// All inputs of a tile share one queue buffer, and all outputs another. The scratch starts with the
-// slots.
+// All inputs of a tile share one queue buffer, and all outputs another.
 struct QueuesTiling {
     uint32_t buffers;
     uint32_t inQueueBytes;

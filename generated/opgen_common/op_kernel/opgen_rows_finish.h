@@ -48,7 +48,7 @@ public:
         GlobalTensor<T> gm;
         gm.SetGlobalBuffer(reinterpret_cast<__gm__ T*>(GetUserWorkspace(this->workspace_) + tiling_->partsOffsetBytes));
         const uint64_t firstPart = sharedResults_++ * tiling_->cores + GetBlockIdx() - part_;
-        Base::template Await<HardEvent::V_MTE3>();
+        WaitFor<HardEvent::V_MTE3>();
         DataCopyPad(gm[(firstPart + part_) * pitch], results, DataCopyExtParams{1, bytes, 0, 0, 0});
         SyncAll();
         if (isLastPass && part_ != 0) {
@@ -60,11 +60,11 @@ public:
         const uint32_t most = areas_.workBytes / sizeof(T) / pitch;
         for (uint32_t done = 0; done < parts; done += most) {
             const uint16_t count = static_cast<uint16_t>(Lesser(parts - done, most));
-            Base::template Await<HardEvent::V_MTE2>();
+            WaitFor<HardEvent::V_MTE2>();
             DataCopyPad(work, gm[(firstPart + done) * pitch],
                         DataCopyExtParams{count, bytes, gapBytes, gapBytes / BLOCK_BYTES, 0},
                         DataCopyPadExtParams<T>{false, 0, 0, 0});
-            Base::template Await<HardEvent::MTE2_V>();
+            WaitFor<HardEvent::MTE2_V>();
             PipeBarrier<PIPE_V>();
             Folder<FOLD, T>(work, work).Across(results, work, Lines{count, this->RowCount(), pitch});
         }

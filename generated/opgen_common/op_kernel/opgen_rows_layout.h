@@ -8,6 +8,8 @@
 
 #include <stdint.h>
 
+#include "opgen_parts_layout.h"
+
 namespace opgen {
 inline namespace v0_1_0 {
 
@@ -25,9 +27,10 @@ enum class Movement : uint32_t {
 // The kept axes, or the reduced ones. A stretch of them is some steps along a split axis, with all
 // later axes.
 struct GroupTiling {
-    uint64_t counts[8]; // of stretches along each axis; the last is the split axis
+    uint64_t counts[19]; // of stretches along each axis; the last is the split axis
     uint64_t stretches;
     uint64_t splitSize;
+    uint32_t firstAxis; // among the strides of an operand
     uint32_t rank;
     uint32_t steps; // in a whole stretch
     uint32_t stepElements;
@@ -49,18 +52,23 @@ struct TableTiling {
     uint32_t terms;
     uint32_t pitch;
     uint32_t lanes;
-    int32_t lastOffsetBytes; // padding lanes reach no further
-    uint32_t offsetBytes;    // in the scratch
+    int32_t firstOffsetBytes; // not 0 if an axis is flipped
+    int32_t lastOffsetBytes;  // padding lanes reach no further
+    uint32_t offsetBytes;     // in the scratch
+    uint32_t keptShiftBytes;  // by which all offsets fall for each step that a flipped stretch lacks
+    uint32_t reducedShiftBytes;
+    uint32_t shiftedOffsetBytes; // of the table for such a stretch, in the work area
 };
 
 // A view of a tensor. What a tile needs of it is some runs of GM, evenly spaced. Strides are in
 // elements.
 struct MovedTiling {
-    uint64_t keptStrides[8]; // from one stretch to the next
-    uint64_t reducedStrides[8];
-    uint64_t offset;
-    uint64_t pieceStride;
-    uint64_t runStride;
+    int64_t strides[19]; // from one stretch to the next
+    int64_t offset;
+    int64_t keptStepOffset; // added for each step of a flipped stretch after its first
+    int64_t reducedStepOffset;
+    int64_t pieceStride;
+    int64_t runStride;
     LengthTiling runElements;
     LengthTiling runs;
     TableTiling table;
@@ -76,6 +84,7 @@ struct MovedTiling {
     uint32_t bandLines;       // that are evenly spaced in the copy
     uint32_t tileOffsetBytes; // in the scratch
     uint32_t tileBytes;       // for one piece
+    bool flipsPieces;         // the last piece comes first in the copy
     bool isFixed;             // the same for all rows, and so loaded once
     bool bypassesL2;
 };
@@ -85,6 +94,7 @@ struct MovedTiling {
 struct RowsTiling {
     GroupTiling kept;
     GroupTiling reduced;
+    uint64_t rowLength;
     uint64_t parts;            // into which a tile's chunks are dealt, for different cores
     uint64_t partsOffsetBytes; // in the user workspace, of the results that cores share
     uint64_t waits;            // how often each core of the launch waits for the others
@@ -95,23 +105,20 @@ struct RowsTiling {
     bool sharesRows;           // cores pool their parts' results in the workspace
     bool areEmpty;             // the rows have no length, so each reduction keeps its identity
     uint32_t pitch;
-    uint32_t buffers;
-    uint32_t inQueueBytes;
-    uint32_t outQueueBytes;
+    QueuesTiling queues;
     uint32_t rowQueueBytes;
-    uint32_t scratchBytes;
     uint32_t keptChunks; // for which carried values stay from pass to pass; with none they are made again
     uint32_t carryBytes;
     uint32_t carriesOffsetBytes;
-    uint32_t slotBytes;
     uint32_t slotsOffsetBytes;
-    uint32_t maskBytes;
-    uint32_t masksOffsetBytes;
     uint32_t workBytes;
     uint32_t workOffsetBytes;
     uint32_t blocksOffsetBytes;
     uint32_t rowBytes;
     uint32_t rowsOffsetBytes;
+    uint32_t totals; // sums over all of a core's rows
+    uint32_t totalChunkLanes;
+    uint32_t totalsOffsetBytes;
 };
 
 } // namespace v0_1_0

@@ -64,7 +64,7 @@ ge::graphStatus TilingForPack(gert::TilingContext* context)
 
     const opgen::MoveJob job{launch, opgen::BytesOf(typeT), opgen::BytesOf(typeT), /* computes */ false,
                              opgen::ComputeNeed()};
-    opgen::StridedView source(opcall::Expanded(call.xShapes[0], call.axis), opcall::Length(call.xShapes));
+    opgen::View source(opcall::Expanded(call.xShapes[0], call.axis), opcall::Length(call.xShapes));
     opgen::BoxTiler(job, source.Join(call.axis)).Finish(tiling->deal, tiling->staging, tiling->box);
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefusePack(launch.Error());

@@ -74,7 +74,7 @@ ge::graphStatus TilingForPackScaled(gert::TilingContext* context)
     } else {
         job.need = {0, 4, 0, 0, 2, 2};
     }
-    opgen::StridedView source(call.xShapes[0], opcall::Length(call.xShapes));
+    opgen::View source(call.xShapes[0], opcall::Length(call.xShapes));
     opgen::BoxTiler(
         job,
         source.Slice(opcall::Shape{-1}, opcall::Shape{-1}, opcall::Shape{-9223372036854775807}, opcall::Shape{-1})

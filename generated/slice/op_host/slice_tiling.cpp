@@ -63,7 +63,7 @@ ge::graphStatus TilingForSlice(gert::TilingContext* context)
 
     const opgen::MoveJob job{launch, opgen::BytesOf(typeT), opgen::BytesOf(typeT), /* computes */ false,
                              opgen::ComputeNeed()};
-    opgen::StridedView source(call.xShape);
+    opgen::View source(call.xShape);
     opgen::BoxTiler(job, source.Slice(call.axes, call.begin, call.end, call.steps))
         .Finish(tiling->deal, tiling->staging, tiling->box);
     context->SetTilingKey(0);

@@ -63,8 +63,9 @@ ge::graphStatus TilingForSplit(gert::TilingContext* context)
 
     const opgen::MoveJob job{launch, opgen::BytesOf(typeT), opgen::BytesOf(typeT), /* computes */ false,
                              opgen::ComputeNeed()};
-    opgen::StridedView source(call.xShape);
-    opgen::BoxTiler(job, source.Share(call.splitDim, call.numSplit)).Finish(tiling->deal, tiling->staging, tiling->box);
+    opgen::View source(call.xShape);
+    opgen::BoxTiler(job, source.Pieces(call.splitDim, call.numSplit))
+        .Finish(tiling->deal, tiling->staging, tiling->box);
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseSplit(launch.Error());
 }

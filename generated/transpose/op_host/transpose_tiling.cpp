@@ -63,7 +63,7 @@ ge::graphStatus TilingForTranspose(gert::TilingContext* context)
 
     const opgen::MoveJob job{launch, opgen::BytesOf(typeT), opgen::BytesOf(typeT), /* computes */ false,
                              opgen::ComputeNeed()};
-    opgen::StridedView source(call.xShape);
+    opgen::View source(call.xShape);
     opgen::BoxTiler(job, source.Transpose(call.perm)).Finish(tiling->deal, tiling->staging, tiling->box);
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseTranspose(launch.Error());

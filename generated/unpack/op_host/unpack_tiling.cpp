@@ -63,8 +63,8 @@ ge::graphStatus TilingForUnpack(gert::TilingContext* context)
 
     const opgen::MoveJob job{launch, opgen::BytesOf(typeT), opgen::BytesOf(typeT), /* computes */ false,
                              opgen::ComputeNeed()};
-    opgen::StridedView source(call.xShape);
-    opgen::BoxTiler(job, source.Share(call.axis, opcall::Item(call.xShape, call.axis)))
+    opgen::View source(call.xShape);
+    opgen::BoxTiler(job, source.Pieces(call.axis, opcall::Item(call.xShape, call.axis)))
         .Finish(tiling->deal, tiling->staging, tiling->box);
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseUnpack(launch.Error());

@@ -53,7 +53,7 @@ def library_layouts() -> dict[str, str]:
             [broadcast.PATH, broadcast.EXPANSION, broadcast.AXES, broadcast.INPUT],
             ["opgen_elementwise_layout.h"],
         ),
-        ("rows", "reductions and views", rows.TYPES, []),
+        ("rows", "reductions and views", rows.TYPES, on_parts),
         ("movement", "moving elements", movement.TYPES, on_parts),
         ("foreach", "work member by member", [foreach.OPERAND, foreach.FOREACH], on_parts),
         ("across", "reductions over members or ranks", [across.OPERAND, across.ACROSS], on_parts),

@@ -101,7 +101,7 @@ class _Writer:
                 each.when, f"space.Confirm({self._view(each.shape, each.chain)}, {self._code(each.assumed)});"
             )
         for condition in placed.conditions:
-            yield f'space.Require({self._code(condition)}, "the AI Core joins only tensors of one shape");'
+            yield f'launch.Require({self._code(condition)}, "the AI Core joins only tensors of one shape");'
         for load in placed.loads:
             readers = sum(not set(load.pieces).isdisjoint(stage.inputs) for stage in passes.stages)
             arguments = f"{self._operand(load, interface.inputs)}, {self._moved(load)}, {readers}"

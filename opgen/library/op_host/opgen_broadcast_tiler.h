@@ -13,7 +13,6 @@ namespace {
 constexpr uint64_t MIN_FILLED_ROW = 512; // elements; a shorter row is quicker gathered than filled
 constexpr uint64_t MIN_STEP_LIMIT = 256; // elements; steps this small are never too coarse to balance the cores
 constexpr uint64_t GATHER_SLOTS = 2;     // for building the table
-constexpr uint64_t GATHER_CYCLES = 13;   // for REPEAT_ELEMENTS
 
 struct BroadcastOperand {
     BroadcastTiling* tiling;

@@ -17,6 +17,8 @@ constexpr uint64_t OPERANDS = (uint64_t{0} | ... | (uint64_t{1} << NUMBERS));
 
 template <uint32_t COUNT>
 class Rows {
+    static_assert(COUNT <= 64, "each operand has a bit");
+
 public:
     __aicore__ inline void Init(const RowsTiling& tiling, const MovedTiling (&operands)[COUNT], GM_ADDR workspace,
                                 TPipe& pipe)
@@ -24,13 +26,14 @@ public:
         tiling_ = &tiling;
         operands_ = operands;
         workspace_ = workspace;
-        pipe.InitBuffer(inQueue_, tiling.buffers, tiling.inQueueBytes);
-        pipe.InitBuffer(outQueue_, tiling.buffers, tiling.outQueueBytes);
-        pipe.InitBuffer(rowQueue_, tiling.buffers, tiling.rowQueueBytes);
-        pipe.InitBuffer(scratchBuffer_, tiling.scratchBytes);
+        const QueuesTiling& queues = tiling.queues;
+        pipe.InitBuffer(inQueue_, queues.buffers, queues.inQueueBytes);
+        pipe.InitBuffer(outQueue_, queues.buffers, queues.outQueueBytes);
+        pipe.InitBuffer(rowQueue_, queues.buffers, tiling.rowQueueBytes);
+        pipe.InitBuffer(scratchBuffer_, queues.scratchBytes);
         const LocalTensor<uint8_t> area = scratchBuffer_.Get<uint8_t>();
         areas_ = {area, area[tiling.workOffsetBytes], area[tiling.blocksOffsetBytes], tiling.workBytes};
-        scratch_.Init(area[tiling.slotsOffsetBytes], tiling.slotBytes, area[tiling.masksOffsetBytes], tiling.maskBytes);
+        scratch_.Init(area[tiling.slotsOffsetBytes], queues.slotBytes, area[queues.masksOffsetBytes], queues.maskBytes);
         const uint64_t items = tiling.kept.stretches * tiling.parts;
         const uint64_t core = GetBlockIdx() - tiling.firstCore;
         if (tiling.sharesRows && core < tiling.cores) {
@@ -44,6 +47,10 @@ public:
             endItem_ = FirstTile(split, core + 1);
         }
         nextItem_ = firstItem_;
+        if (tiling.totals > 0) {
+            Duplicate(Total(0, 0), 0.0f,
+                      tiling.totals * static_cast<uint32_t>(tiling.reduced.stretches) * tiling.totalChunkLanes);
+        }
     }
 
     __aicore__ inline const Scratch& GetScratch() const
@@ -230,6 +237,36 @@ public:
         PipeBarrier<PIPE_V>();
     }
 
+    // Adds the rows of a chunk to one of this core's totals. One pass does so, once for each chunk.
+    __aicore__ inline void AddToTotal(uint32_t total, const LocalTensor<float>& tile) const
+    {
+        const Folder<Fold::SUM, float> folder(As<float>(areas_.work), As<float>(areas_.blocks));
+        PipeBarrier<PIPE_V>();
+        if (tiling_->isAcross) {
+            folder.Along(Total(total, nextChunk_ - 1), tile, chunk_.lines);
+        } else {
+            folder.Across(Total(total, nextChunk_ - 1), tile, chunk_.lines);
+        }
+        PipeBarrier<PIPE_V>();
+    }
+
+    // After the last tile. The target has a line of floats for each core of the stage.
+    __aicore__ inline void StoreTotal(uint32_t total, GM_ADDR address)
+    {
+        if (firstItem_ == endItem_ || tiling_->areEmpty) {
+            return;
+        }
+        GlobalTensor<uint8_t> gm;
+        gm.SetGlobalBuffer(address);
+        const uint64_t line = (GetBlockIdx() - tiling_->firstCore) * tiling_->rowLength;
+        WaitFor<HardEvent::V_MTE3>();
+        for (uint64_t chunk = 0; chunk < tiling_->reduced.stretches; ++chunk) {
+            chunk_.reduced.MoveTo(tiling_->reduced, chunk);
+            StoreRun(gm[(line + chunk_.reduced.first) * sizeof(float)], As<uint8_t>(Total(total, chunk)),
+                     chunk_.reduced.elements, sizeof(float));
+        }
+    }
+
     // Repeats each row's value over its lanes of the chunk.
     template <typename T>
     __aicore__ inline void Spread(const LocalTensor<T>& tile, const LocalTensor<T>& values) const
@@ -264,12 +301,10 @@ protected:
         return (operands >> operand & 1) != 0;
     }
 
-    template <HardEvent EVENT>
-    __aicore__ inline static void Await()
+    __aicore__ inline LocalTensor<float> Total(uint32_t total, uint64_t chunk) const
     {
-        const event_t id = static_cast<event_t>(GetTPipePtr()->FetchEventID(EVENT));
-        SetFlag<EVENT>(id);
-        WaitFlag<EVENT>(id);
+        const uint64_t lane = (total * tiling_->reduced.stretches + chunk) * tiling_->totalChunkLanes;
+        return As<float>(areas_.scratch[tiling_->totalsOffsetBytes])[static_cast<uint32_t>(lane)];
     }
 
     __aicore__ inline Mover MoverOf(uint32_t operand) const

@@ -7,6 +7,7 @@
 #include "opgen_lane_tables.h"
 #include "opgen_lines.h"
 #include "opgen_rows_layout.h"
+#include "opgen_tile_copies.h"
 
 namespace opgen {
 using namespace AscendC;
@@ -15,31 +16,33 @@ using namespace AscendC;
 struct Stretch {
     __aicore__ inline void MoveTo(const GroupTiling& group, uint64_t index)
     {
+        firstAxis = group.firstAxis;
         rank = group.rank;
         counts = group.counts;
         const uint64_t along = index % group.counts[rank - 1] * group.steps;
         first = (index / group.counts[rank - 1] * group.splitSize + along) * group.stepElements;
         steps = static_cast<uint32_t>(Lesser<uint64_t>(group.steps, group.splitSize - along));
+        missingSteps = group.steps - steps;
         elements = steps * group.stepElements;
         for (uint32_t axis = rank; axis-- > 0; index /= group.counts[axis]) {
             indices[axis] = index % group.counts[axis];
         }
     }
 
-    __aicore__ inline uint64_t Offset(const uint64_t* strides) const
+    __aicore__ inline int64_t Offset(const int64_t* strides) const
     {
-        uint64_t offset = 0;
+        int64_t offset = 0;
         for (uint32_t axis = 0; axis < rank; ++axis) {
-            offset += indices[axis] * strides[axis];
+            offset += static_cast<int64_t>(indices[axis]) * strides[firstAxis + axis];
         }
         return offset;
     }
 
     // Whether a later stretch has the same offset.
-    __aicore__ inline bool IsRepeated(const uint64_t* strides) const
+    __aicore__ inline bool IsRepeated(const int64_t* strides) const
     {
         for (uint32_t axis = 0; axis < rank; ++axis) {
-            if (indices[axis] + 1 != counts[axis] && strides[axis] == 0) {
+            if (indices[axis] + 1 != counts[axis] && strides[firstAxis + axis] == 0) {
                 return true;
             }
         }
@@ -49,8 +52,10 @@ struct Stretch {
     uint64_t indices[sizeof(GroupTiling::counts) / sizeof(uint64_t)];
     const uint64_t* counts;
     uint64_t first; // element, counted through all of the group's axes
+    uint32_t firstAxis;
     uint32_t rank;
     uint32_t steps;
+    uint32_t missingSteps; // from a whole stretch
     uint32_t elements;
 };
 
@@ -87,7 +92,7 @@ public:
             const LocalTensor<int32_t> table = Table<int32_t>()[done];
             FillWithMiddles(middles, lanes);
             Adds(middles, middles, static_cast<float>(static_cast<int32_t>(done)), lanes);
-            Duplicate(table, 0, lanes);
+            Duplicate(table, terms.firstOffsetBytes, lanes);
             PipeBarrier<PIPE_V>();
             for (uint32_t term = 0; term < terms.terms; ++term) {
                 if (term == terms.lineTerms && terms.pitch < terms.lanes) {
@@ -97,30 +102,24 @@ public:
             }
             Mins(table, table, terms.lastOffsetBytes, lanes);
             PipeBarrier<PIPE_V>();
+            if (terms.firstOffsetBytes != 0) {
+                Maxs(table, table, 0, lanes);
+                PipeBarrier<PIPE_V>();
+            }
         }
     }
 
     __aicore__ inline void Load(const LocalTensor<uint8_t>& copy, GM_ADDR address) const
     {
-        const DataCopyPadExtParams<uint8_t> noPadding{false, 0, 0, 0};
-        const Runs runs = RunsOfChunk();
-        for (uint32_t piece = 0; piece < SeparateCopies(); ++piece) {
-            DataCopyPad(copy[piece * tiling_.copyPieceBytes], InGm(address, piece),
-                        DataCopyExtParams{runs.count, runs.bytes, runs.gmGapBytes, runs.ubGapBlocks, 0}, noPadding);
-        }
+        CopyRuns<Way::IN>(address, copy);
     }
 
     // An output that lacks an axis is stored from the last stretch along it, since it may update an input of the others.
     __aicore__ inline void Store(GM_ADDR address, const LocalTensor<uint8_t>& copy) const
     {
-        if (tiling_.movement == Movement::NONE || chunk_.kept.IsRepeated(tiling_.keptStrides) ||
-            chunk_.reduced.IsRepeated(tiling_.reducedStrides)) {
-            return;
-        }
-        const Runs runs = RunsOfChunk();
-        for (uint32_t piece = 0; piece < SeparateCopies(); ++piece) {
-            DataCopyPad(InGm(address, piece), copy[piece * tiling_.copyPieceBytes],
-                        DataCopyExtParams{runs.count, runs.bytes, runs.ubGapBlocks, runs.gmGapBytes, 0});
+        if (tiling_.movement != Movement::NONE && !chunk_.kept.IsRepeated(tiling_.strides) &&
+            !chunk_.reduced.IsRepeated(tiling_.strides)) {
+            CopyRuns<Way::OUT>(address, copy);
         }
     }
 
@@ -140,7 +139,7 @@ public:
         const uint32_t lanes = (lines.count - 1) * lines.pitch + lines.width;
         for (uint32_t piece = 0; piece < tiling_.pieces; ++piece) {
             const LocalTensor<uint8_t> tile = Tile(copy, piece);
-            const uint32_t from = piece * tiling_.copyPieceBytes;
+            const uint32_t from = InCopy(piece);
             if (tiling_.movement == Movement::LINES) {
                 CopyBands<true>(tile, copy[from]);
             } else if (tiling_.movement == Movement::GATHER) {
@@ -160,56 +159,64 @@ public:
     __aicore__ inline void Pack(const LocalTensor<uint8_t>& copy) const
     {
         if (tiling_.movement == Movement::GATHER) {
-            const Runs runs = RunsOfChunk();
-            const uint32_t bytes = (runs.count - 1) * tiling_.runBytes + runs.bytes;
+            const uint32_t bytes =
+                (Length(tiling_.runs) - 1) * tiling_.runBytes + Length(tiling_.runElements) * tiling_.elementBytes;
             GatherLanes(copy, bytes / tiling_.elementBytes, Tile(copy, 0), tiling_.pieces * tiling_.tileBytes, 0);
         }
         for (uint32_t piece = 0; tiling_.movement == Movement::LINES && piece < tiling_.pieces; ++piece) {
-            CopyBands<false>(Tile(copy, piece), copy[piece * tiling_.copyPieceBytes]);
+            CopyBands<false>(Tile(copy, piece), copy[InCopy(piece)]);
         }
     }
 
 private:
-    struct Runs {
-        uint16_t count;
-        uint32_t bytes;
-        uint32_t gmGapBytes;
-        uint32_t ubGapBlocks;
-    };
-
     __aicore__ inline uint32_t Length(const LengthTiling& length) const
     {
         return length.least + (chunk_.kept.steps - 1) * length.perKeptStep +
                (chunk_.reduced.steps - 1) * length.perReducedStep;
     }
 
-    __aicore__ inline Runs RunsOfChunk() const
+    __aicore__ inline uint32_t InCopy(uint32_t piece) const
     {
-        const uint16_t count = static_cast<uint16_t>(Length(tiling_.runs));
-        const uint32_t bytes = Length(tiling_.runElements) * tiling_.elementBytes;
-        if (count == 1) {
-            return {count, bytes, 0, 0};
-        }
-        const uint32_t gmGapBytes = static_cast<uint32_t>(tiling_.runStride * tiling_.elementBytes - bytes);
-        return {count, bytes, gmGapBytes, (tiling_.runBytes - bytes) / BLOCK_BYTES};
+        return (tiling_.flipsPieces ? tiling_.pieces - 1 - piece : piece) * tiling_.copyPieceBytes;
     }
 
     // Pieces that lie within the same runs have no stride of their own.
-    __aicore__ inline uint32_t SeparateCopies() const
+    template <Way WAY>
+    __aicore__ inline void CopyRuns(GM_ADDR address, const LocalTensor<uint8_t>& copy) const
     {
-        return tiling_.pieceStride == 0 ? 1 : tiling_.pieces;
-    }
-
-    __aicore__ inline GlobalTensor<uint8_t> InGm(GM_ADDR address, uint32_t piece) const
-    {
-        const uint64_t offset = tiling_.offset + chunk_.kept.Offset(tiling_.keptStrides) +
-                                chunk_.reduced.Offset(tiling_.reducedStrides) + piece * tiling_.pieceStride;
         GlobalTensor<uint8_t> gm;
         gm.SetGlobalBuffer(address);
         if (tiling_.bypassesL2) {
             gm.SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE);
         }
-        return gm[offset * tiling_.elementBytes];
+        const int64_t bytes = tiling_.elementBytes;
+        const int64_t offset =
+            tiling_.offset + chunk_.kept.Offset(tiling_.strides) + chunk_.reduced.Offset(tiling_.strides) +
+            (chunk_.kept.steps - 1) * tiling_.keptStepOffset + (chunk_.reduced.steps - 1) * tiling_.reducedStepOffset;
+        for (uint32_t piece = 0; piece < (tiling_.pieceStride == 0 ? 1 : tiling_.pieces); ++piece) {
+            CopyRows<WAY>(gm, copy,
+                          RowsCopy{(offset + piece * tiling_.pieceStride) * bytes, tiling_.runStride * bytes,
+                                   piece * tiling_.copyPieceBytes, tiling_.runBytes,
+                                   Length(tiling_.runElements) * tiling_.elementBytes, Length(tiling_.runs)});
+        }
+    }
+
+    // The table for this chunk, which is another one if a flipped axis is short of a whole stretch.
+    __aicore__ inline LocalTensor<uint32_t> Offsets(uint32_t lanes) const
+    {
+        const TableTiling& table = tiling_.table;
+        const uint32_t shift =
+            chunk_.kept.missingSteps * table.keptShiftBytes + chunk_.reduced.missingSteps * table.reducedShiftBytes;
+        if (shift == 0) {
+            return Table<uint32_t>();
+        }
+        const LocalTensor<int32_t> shifted = As<int32_t>(areas_.work[table.shiftedOffsetBytes]);
+        PipeBarrier<PIPE_V>();
+        Adds(shifted, Table<int32_t>(), -static_cast<int32_t>(shift), lanes);
+        PipeBarrier<PIPE_V>();
+        Maxs(shifted, shifted, 0, lanes);
+        PipeBarrier<PIPE_V>();
+        return As<uint32_t>(shifted);
     }
 
     template <typename T>
@@ -261,16 +268,18 @@ private:
     __aicore__ inline void GatherLanes(const LocalTensor<uint8_t>& dst, uint32_t lanes, const LocalTensor<uint8_t>& src,
                                        uint32_t srcBytes, uint32_t fromBytes) const
     {
+        const LocalTensor<uint32_t> offsets = Offsets(lanes);
         if (tiling_.elementBytes == sizeof(uint32_t)) {
-            Gather(As<uint32_t>(dst), As<uint32_t>(src), Table<uint32_t>(), fromBytes, lanes);
+            Gather(As<uint32_t>(dst), As<uint32_t>(src), offsets, fromBytes, lanes);
         } else if (tiling_.elementBytes == sizeof(uint16_t)) {
-            Gather(As<uint16_t>(dst), As<uint16_t>(src), Table<uint32_t>(), fromBytes, lanes);
+            Gather(As<uint16_t>(dst), As<uint16_t>(src), offsets, fromBytes, lanes);
         } else {
             const LocalTensor<half> widened = As<half>(areas_.work);
             const LocalTensor<half> gathered = widened[srcBytes];
+            PipeBarrier<PIPE_V>(); // another operand's table may be there
             Cast(widened, src, RoundMode::CAST_NONE, srcBytes);
             PipeBarrier<PIPE_V>();
-            Gather(gathered, widened, Table<uint32_t>(), fromBytes * sizeof(half), lanes);
+            Gather(gathered, widened, offsets, fromBytes * sizeof(half), lanes);
             PipeBarrier<PIPE_V>();
             Cast(dst, gathered, RoundMode::CAST_NONE, lanes);
             PipeBarrier<PIPE_V>();

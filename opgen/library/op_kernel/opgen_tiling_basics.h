@@ -9,6 +9,7 @@ namespace opgen {
 
 constexpr uint64_t GM_LINE_BYTES = 512; // copies that start on such a line are the fastest
 constexpr uint64_t UB_BLOCK_BYTES = 32;
+constexpr uint32_t BLOCK_LANES = 8;        // of 32 bits
 constexpr uint64_t LANE_GROUP = 256;       // buffers grow by this many lanes, so that masks are whole blocks
 constexpr uint64_t BANK_CYCLE_BYTES = 512; // two sources a multiple of this apart halve an instruction's speed
 constexpr uint64_t SELECT_BYTES = 8192;    // at the top of UB, where Select keeps its own scratch
@@ -17,6 +18,7 @@ constexpr uint64_t AUTO = 0;
 // Rough costs, which decide only between tilings that are all correct.
 constexpr uint64_t REPEAT_ELEMENTS = 64;
 constexpr uint64_t CALL_CYCLES = 25;
+constexpr uint64_t GATHER_CYCLES = 13; // for REPEAT_ELEMENTS
 constexpr uint64_t CORE_START_CYCLES = 100;
 constexpr uint64_t LATENCY_CYCLES = 500;        // from asking for a load to its first byte
 constexpr uint64_t LINK_BYTES_PER_CYCLE = 64;   // between one core and L2, each way

@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from opgen.dtypes import DType
-from opgen.formula.patterns import MAX_RANK
-from opgen.schedule.parts import QUEUES
+from opgen.schedule.parts import MAX_VIEW_RANK, QUEUES
 from opgen.schedule.tiling_data import Member, Struct
 
 _U32, _I32, _U64, _I64, _BOOL = DType.UINT32, DType.INT32, DType.UINT64, DType.INT64, DType.BOOL
-_AXES = MAX_RANK + 2  # with a list's members, and the words of an element
+_AXES = MAX_VIEW_RANK + 2  # with a list's members, and the words of an element
 
 STAGING = Struct(
     "StagingTiling",

@@ -102,7 +102,7 @@ def _through(view: Node, route: Route, spec: Spec) -> Route:
         case "slice":
             step = Step("Slice", tuple(host.sequence([each]) for each in args))
         case "piece":
-            step = Step("Share", tuple(args[:2])) if args[2] is host.MEMBER else Step("Piece", tuple(args))
+            step = Step("Pieces", tuple(args[:2])) if args[2] is host.MEMBER else Step("Piece", tuple(args))
         case _:
             step, shape = Step("Join", (args[0],)), shapes.shape_of(operand)
             if not (shape.op == "expanded" and shape.args[1] is args[0]):

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Mapping
 
 from opgen.dtypes import DType
+from opgen.schedule.parts import MAX_VIEW_RANK, QUEUES
 from opgen.schedule.tiling_data import Enumeration, Member, Struct
 
-_U32, _I32, _U64, _BOOL = DType.UINT32, DType.INT32, DType.UINT64, DType.BOOL
-MAX_AXES = 8
+_U32, _I32, _U64, _I64, _BOOL = DType.UINT32, DType.INT32, DType.UINT64, DType.INT64, DType.BOOL
+MAX_AXES = MAX_VIEW_RANK + 1
 MAX_TERMS = 6
 
 MOVEMENT = Enumeration(
@@ -29,6 +30,7 @@ GROUP = Struct(
         Member("counts", _U64, "of stretches along each axis; the last is the split axis", MAX_AXES),
         Member("stretches", _U64),
         Member("splitSize", _U64),
+        Member("firstAxis", _U32, "among the strides of an operand"),
         Member("rank", _U32),
         Member("steps", _U32, "in a whole stretch"),
         Member("stepElements", _U32),
@@ -49,19 +51,24 @@ TABLE = Struct(
         Member("terms", _U32),
         Member("pitch", _U32),
         Member("lanes", _U32),
+        Member("firstOffsetBytes", _I32, "not 0 if an axis is flipped"),
         Member("lastOffsetBytes", _I32, "padding lanes reach no further"),
         Member("offsetBytes", _U32, "in the scratch"),
+        Member("keptShiftBytes", _U32, "by which all offsets fall for each step that a flipped stretch lacks"),
+        Member("reducedShiftBytes", _U32),
+        Member("shiftedOffsetBytes", _U32, "of the table for such a stretch, in the work area"),
     ),
 )
 OPERAND = Struct(
     "MovedTiling",
     "A view of a tensor. What a tile needs of it is some runs of GM, evenly spaced. Strides are in elements.",
     (
-        Member("keptStrides", _U64, "from one stretch to the next", MAX_AXES),
-        Member("reducedStrides", _U64, length=MAX_AXES),
-        Member("offset", _U64),
-        Member("pieceStride", _U64),
-        Member("runStride", _U64),
+        Member("strides", _I64, "from one stretch to the next", MAX_AXES),
+        Member("offset", _I64),
+        Member("keptStepOffset", _I64, "added for each step of a flipped stretch after its first"),
+        Member("reducedStepOffset", _I64),
+        Member("pieceStride", _I64),
+        Member("runStride", _I64),
         Member("runElements", LENGTH),
         Member("runs", LENGTH),
         Member("table", TABLE),
@@ -77,6 +84,7 @@ OPERAND = Struct(
         Member("bandLines", _U32, "that are evenly spaced in the copy"),
         Member("tileOffsetBytes", _U32, "in the scratch"),
         Member("tileBytes", _U32, "for one piece"),
+        Member("flipsPieces", _BOOL, "the last piece comes first in the copy"),
         Member("isFixed", _BOOL, "the same for all rows, and so loaded once"),
         Member("bypassesL2", _BOOL),
     ),
@@ -87,6 +95,7 @@ ROWS = Struct(
     (
         Member("kept", GROUP),
         Member("reduced", GROUP),
+        Member("rowLength", _U64),
         Member("parts", _U64, "into which a tile's chunks are dealt, for different cores"),
         Member("partsOffsetBytes", _U64, "in the user workspace, of the results that cores share"),
         Member("waits", _U64, "how often each core of the launch waits for the others"),
@@ -97,23 +106,20 @@ ROWS = Struct(
         Member("sharesRows", _BOOL, "cores pool their parts' results in the workspace"),
         Member("areEmpty", _BOOL, "the rows have no length, so each reduction keeps its identity"),
         Member("pitch", _U32),
-        Member("buffers", _U32),
-        Member("inQueueBytes", _U32),
-        Member("outQueueBytes", _U32),
+        Member("queues", QUEUES),
         Member("rowQueueBytes", _U32),
-        Member("scratchBytes", _U32),
         Member("keptChunks", _U32, "for which carried values stay from pass to pass; with none they are made again"),
         Member("carryBytes", _U32),
         Member("carriesOffsetBytes", _U32),
-        Member("slotBytes", _U32),
         Member("slotsOffsetBytes", _U32),
-        Member("maskBytes", _U32),
-        Member("masksOffsetBytes", _U32),
         Member("workBytes", _U32),
         Member("workOffsetBytes", _U32),
         Member("blocksOffsetBytes", _U32),
         Member("rowBytes", _U32),
         Member("rowsOffsetBytes", _U32),
+        Member("totals", _U32, "sums over all of a core's rows"),
+        Member("totalChunkLanes", _U32),
+        Member("totalsOffsetBytes", _U32),
     ),
 )
 TYPES = (MOVEMENT, GROUP, LENGTH, TABLE, OPERAND, ROWS)

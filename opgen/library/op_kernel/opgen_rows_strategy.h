@@ -1,0 +1,109 @@
+// What a rows tiler is asked to do for one stage, and the choices that make up a way to do it.
+
+#ifndef OPGEN_ROWS_STRATEGY_H
+#define OPGEN_ROWS_STRATEGY_H
+
+#include "opgen_rows_movement_planner.h"
+
+namespace opgen {
+
+struct RowsNeed {
+    uint64_t passes;
+    uint64_t rowBuffers;
+    uint64_t carries; // tiles that a pass leaves for later ones
+    uint64_t rowCalls;
+    uint64_t folds;
+    uint64_t slowFolds; // those of them for which there is no reduce instruction
+};
+
+struct ChunkWork {
+    ComputeNeed compute;
+    uint64_t spreads;
+};
+
+struct RowsOperand {
+    enum Role { INPUT, OUTPUT, POSITION, ROW_OUTPUT, EMPTY_OUTPUT };
+
+    // Only these have strides.
+    OPGEN_INLINE bool IsView() const
+    {
+        return role == INPUT || role == OUTPUT;
+    }
+
+    MovedTiling* tiling;
+    Role role;
+    uint32_t view; // its number in the axes
+    uint64_t elementBytes;
+    uint64_t passes;
+    int64_t offset;
+    int64_t pieces;
+    int64_t pieceStride;
+    MoveCost cost; // like the tiling, for the shape of chunk that is being tried
+};
+
+// How the axes from `first` to before `end` are cut into stretches.
+struct Cut {
+    uint32_t first;
+    uint32_t split;
+    uint32_t end;
+    uint64_t steps;
+    uint64_t stepElements;
+    uint64_t stretches;
+
+    OPGEN_INLINE uint64_t Elements() const
+    {
+        return steps * stepElements;
+    }
+};
+
+struct Strategy {
+    Cut kept;
+    Cut reduced;
+    bool isAcross;
+    bool isResident;
+    bool keepsCarries;
+    uint64_t buffers;
+    uint64_t parts;
+    uint64_t cores;
+};
+
+// A range of operands.
+struct RowsOperands {
+    OPGEN_INLINE RowsOperand* begin() const
+    {
+        return first;
+    }
+
+    OPGEN_INLINE RowsOperand* end() const
+    {
+        return first + count;
+    }
+
+    RowsOperand* first;
+    uint32_t count;
+};
+
+struct RowsJob {
+    // Both have room for each operand.
+    OPGEN_INLINE RowsJob(RowsOperand* operandRoom, Strides* strideRoom) : operands{operandRoom, 0}, axes(strideRoom) {}
+
+    // Otherwise any of the axes may stand for the rows.
+    OPGEN_INLINE bool HasRows() const
+    {
+        return need.folds > 0 || totals > 0;
+    }
+
+    RowsNeed need = {};
+    ChunkWork passes = {};
+    ChunkWork refills = {};
+    uint64_t totals = 0;                    // sums over all rows, of which each core has its own
+    uint64_t rowValueBytes = sizeof(float); // of the widest value that a row has, or that a pass carries
+    uint64_t skippedBytes = 0;
+    RowsOperands operands;
+    Axes axes;
+    Geometry tile = {}; // for the shape of chunk that is being tried
+};
+
+} // namespace opgen
+
+#endif // OPGEN_ROWS_STRATEGY_H
