@@ -8,7 +8,6 @@ from functools import partial
 from opgen.formula.operator import Operator
 from opgen.hardware.socs import Family
 from opgen.spec.signatures import Signature
-from opgen.verify.cases.generated import is_structural
 from opgen.verify.cases.settings import Explorer
 from opgen.verify.forms import Form, Shape, predict
 from opgen.verify.golden import Call, InvalidCall
@@ -18,7 +17,7 @@ from opgen.verify.sizes import Setting, Solver, Wish, at_least
 def sample_forms(operator: Operator, family: Family, signature: Signature, large: Shape) -> Iterator[tuple[Form, Call]]:
     """A small call and then one of about this shape, with the default attrs where they are valid."""
     expected, solver = partial(predict, operator, family), Solver(operator.spec)
-    small, _ = Explorer(solver, signature, expected, is_structural=is_structural(operator)).start()
+    small, _ = Explorer(solver, signature, expected).start()
     if small is not None:
         yield small, expected(small)
         wish = Wish(large, size=at_least(math.prod(large) // 2))

@@ -7,6 +7,7 @@ from typing import Any
 
 from opgen.spec.model import Attr, Spec
 from opgen.verify.forms import USUAL_SHAPE
+from opgen.verify.roles import attr_roles, attrs_used_as
 from opgen.verify.sizes.obstacles import assigned_names
 
 ORDINARY: dict[str, tuple[Any, ...]] = {"float": (0.75, 1.75, -0.375, 0.001, 3.0), "int": (3, 2, 1, 0, -1, -2)}
@@ -16,6 +17,7 @@ NOTABLE: dict[str, tuple[Any, ...]] = {
     "int": (0, 1, -1, 2, -2, 3, 4, 5, 6, 7, 8, 16, 32, 64, 128, 100003),
 }
 _AXES = ((-1,), (0,), (0, -1), (1, -1), USUAL_SHAPE[-1:])
+_EXTENTS = ((2, 3), (2, 5), (3,), (1, 2, 3))
 
 
 def branch_conditions(spec: Spec) -> list[ast.expr]:
@@ -92,4 +94,6 @@ def choices_of(spec: Spec, name: str, attr: Attr, *, is_structural: bool) -> lis
             found += [USUAL_SHAPE[-1:], USUAL_SHAPE]
         if attr.type == "ints" and is_structural:
             found = [*_AXES, *found, *permutations(range(3)), (0, 2), (1, 3)]
+    if attr.type == "ints" and name in (*attrs_used_as(spec, "extent"), attr_roles(spec).get("positions")):
+        found = [*_EXTENTS, *(each for each in found if USUAL_SHAPE[-1] not in each)]
     return list(dict.fromkeys(found))

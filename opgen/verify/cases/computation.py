@@ -126,7 +126,7 @@ class Computation(Case):
         if not results:
             yield data
         yield from (self._draw(self.form, {**self.values, **each}, random) for each in self.more)
-        if not self.adapts or max(each.size for each in data.values()) < _FEW_ELEMENTS:
+        if not self.adapts or max((each.size for each in data.values()), default=0) < _FEW_ELEMENTS:
             return
         # A row's truth value may be the same for all rows while the output still varies.
         has_truth_values = any(step.op == "reduce" and step.dtype is DType.BOOL for step in call.steps)

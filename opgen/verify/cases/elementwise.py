@@ -1,4 +1,4 @@
-"""Cases for the elementwise family: sizes around the real tiling's boundaries, and each kind of broadcast."""
+"""Cases for elementwise formulas: sizes around the real tiling's boundaries, and each kind of broadcast."""
 
 import bisect
 import math
@@ -16,10 +16,10 @@ from opgen.verify.cases.last_core import FAR
 from opgen.verify.cases.subject import Subject
 from opgen.verify.cases.views import runs_in_place
 from opgen.verify.forms import Form, Shape, is_single, reshaped
-from opgen.verify.golden.call import MAX_RANK
+from opgen.verify.golden import owner, owners
+from opgen.verify.golden.steps import MAX_RANK
 from opgen.verify.layouts import Layout
-from opgen.verify.sizes import USUAL, Wish, at_least, between, multiples
-from opgen.verify.sizes.unknowns import principal_input
+from opgen.verify.sizes import USUAL, Wish, at_least, between, multiples, principal_input
 
 _PROBE_ELEMENTS = 1 << 20
 # The AI CPU has no tiles, so any length serves where a case wants a long row.
@@ -132,7 +132,10 @@ def _far_cases(subject: Subject) -> Iterator[Case]:
         forms["far-offset-last"] = _with_operands(subject, (rows * columns, 2), {name: (rows * columns, 1)})
     for name, form in forms.items():
         call = form and subject.harness.accepts(form)
-        if form and call and subject.harness.engine(call) == "aicore" and math.prod(call.shape) > FAR:
+        is_far = (
+            call and all(info.shape == call.shape for info in call.outputs.values()) and math.prod(call.shape) > FAR
+        )
+        if form and call and is_far and subject.harness.engine(call) == "aicore":
             yield FarOffsets(f"{subject.label}/{name}", form, subject.values)
         else:
             yield from subject.instead(name)
@@ -141,7 +144,7 @@ def _far_cases(subject: Subject) -> Iterator[Case]:
 def _broadcasting_inputs(subject: Subject) -> list[str]:
     """The inputs that may be smaller than the output."""
     spec = subject.spec
-    tensors = [name for name in subject.form.inputs if not spec.inputs[name].scalar]
+    tensors = [name for name in owners(subject.form.inputs) if not spec.inputs[name].scalar]
     free = [name for name in tensors if spec.inputs[name].shape is None and name not in spec.outputs]
     return free if len(tensors) > 1 else []
 
@@ -152,9 +155,10 @@ def _with_operands(subject: Subject, whole: Shape, parts: Mapping[str, Shape], *
     if form is None:
         return None
     shapes = {}
-    for name, part in parts.items():
-        solved = form.inputs[name].shape[::-1]
-        shapes[name] = tuple(1 if size == 1 else own for size, own in zip(part[::-1], solved, strict=False))[::-1]
+    for name, info in form.inputs.items():
+        if owner(name) in parts:
+            sizes = zip(parts[owner(name)][::-1], info.shape[::-1], strict=False)
+            shapes[name] = tuple(1 if size == 1 else own for size, own in sizes)[::-1]
     return reshaped(form, shapes)
 
 

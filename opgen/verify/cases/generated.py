@@ -8,7 +8,6 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import partial
 
 from opgen.errors import AclnnError, KernelFault
-from opgen.formula.operator import Operator
 from opgen.spec.signatures import Engine, Signature
 from opgen.verify.cases import (
     elementwise,
@@ -18,6 +17,7 @@ from opgen.verify.cases import (
     lists,
     movement,
     numbers,
+    pieces,
     probes,
     ranks,
     refusals,
@@ -34,6 +34,7 @@ from opgen.verify.forms import Form, has_lists, retyped
 from opgen.verify.golden import groups_input
 from opgen.verify.harness import Harness
 from opgen.verify.outcomes import Outcome, Status
+from opgen.verify.roles import has_index_attrs
 from opgen.verify.sizes import Solver
 
 
@@ -49,7 +50,7 @@ def generated_cases(harness: Harness) -> Iterator[Case]:
 
     for signature in harness.support:
         if (key := solver.kind_of(signature)) not in searched:
-            explorer = Explorer(solver, signature, harness.predict, is_structural=is_structural(harness.operator))
+            explorer = Explorer(solver, signature, harness.predict)
             searched[key] = explorer, explorer.settings()
         explorer, settings = searched[key]
         accepted = [each for form in settings.accepted if harness.accepts(each := retyped(spec, form, signature))]
@@ -73,8 +74,8 @@ def generated_cases(harness: Harness) -> Iterator[Case]:
             yield from lengths.long_cases(subjects[0], accepted)
         for subject in subjects:
             thorough = is_first("engine", subject.engine)
-            moves_anew = is_first("movement", subject.engine, subject.element_sizes)
-            yield from _family_cases(subject, explorer, moves_anew=moves_anew, thorough=thorough)
+            every_shape = is_first("movement", subject.engine, subject.element_sizes)
+            yield from _shape_cases(subject, explorer, accepted, every_shape=every_shape, thorough=thorough)
             if thorough:
                 yield from views.rank_cases(subject)
                 yield from views.view_cases(subject)
@@ -101,29 +102,29 @@ def _no_valid_call(harness: Harness, status: Status) -> Outcome:
     return Outcome(status, f"found no attrs and sizes that meet {rules}; {advice}")
 
 
-def is_structural(operator: Operator) -> bool:
-    return operator.analysis.is_structural or has_lists(operator.spec) or movement.has_index_attrs(operator.spec)
-
-
-def _family_cases(subject: Subject, explorer: Explorer, *, moves_anew: bool, thorough: bool) -> Iterator[Case]:
-    """The sizes and shapes at which this kind of operator changes course."""
-    spec = subject.spec
+def _shape_cases(
+    subject: Subject, explorer: Explorer, accepted: Sequence[Form], *, every_shape: bool, thorough: bool
+) -> Iterator[Case]:
+    """For each feature that the operator has, the sizes and shapes at which that changes course."""
+    spec, predict = subject.spec, subject.harness.predict
     # What only moves elements does the same for every dtype of one width.
-    if not moves_anew and subject.harness.predict(subject.form).only_moves:
+    if not every_shape and predict(subject.form).only_moves:
         return
-    if spec.ranks:
-        yield from ranks.shape_cases(subject, every_shape=moves_anew, thorough=thorough)
-    elif groups_input(spec):
-        yield from groups.shape_cases(subject, every_shape=moves_anew, thorough=thorough)
-    elif has_lists(spec):
-        yield from lists.shape_cases(subject, every_shape=moves_anew, thorough=thorough)
-    elif movement.has_index_attrs(spec):
-        yield from movement.shape_cases(subject, every_shape=moves_anew, thorough=thorough)
-    elif is_structural(subject.harness.operator):
-        cases = partial(rows.shape_cases, explorer=explorer, every_shape=moves_anew, thorough=thorough)
-        yield from _probing(subject, "rows", cases)
-    else:
-        yield from _probing(subject, "sizes", partial(_elementwise_cases, moves_anew=moves_anew, thorough=thorough))
+    features = {
+        ranks.shape_cases: spec.ranks,
+        groups.shape_cases: groups_input(spec),
+        lists.shape_cases: has_lists(spec),
+        movement.shape_cases: has_index_attrs(spec),
+    }
+    for cases in filter(features.get, features):
+        yield from cases(subject, every_shape=every_shape, thorough=thorough)
+    if not any(features.values()) and not any(predict(form).is_structural for form in accepted):
+        yield from _probing(subject, "sizes", partial(_elementwise_cases, every_shape=every_shape, thorough=thorough))
+    elif not any(features.values()) or rows.has_free_rows(subject, accepted):
+        of_rows = partial(rows.shape_cases, explorer=explorer, every_shape=every_shape, thorough=thorough)
+        yield from _probing(subject, "rows", of_rows)
+    if every_shape:
+        yield from pieces.shape_cases(subject, thorough=thorough)
 
 
 def _subjects(harness: Harness, solver: Solver, signature: Signature, accepted: Sequence[Form]) -> list[Subject]:
@@ -141,10 +142,10 @@ def _subjects(harness: Harness, solver: Solver, signature: Signature, accepted: 
     ]
 
 
-def _elementwise_cases(subject: Subject, *, moves_anew: bool, thorough: bool) -> Iterator[Case]:
+def _elementwise_cases(subject: Subject, *, every_shape: bool, thorough: bool) -> Iterator[Case]:
     ladder = Ladder(subject)
     yield from elementwise.reuse_cases(ladder)
-    if moves_anew:
+    if every_shape:
         boundaries = elementwise.find_boundaries(ladder)
         yield from elementwise.size_cases(ladder, boundaries, thorough=thorough)
         yield from elementwise.broadcast_cases(subject, boundaries.tile, thorough=thorough)

@@ -5,9 +5,10 @@ from dataclasses import replace
 from itertools import accumulate
 
 from opgen.verify.cases.case import Case
+from opgen.verify.cases.rows import has_free_rows
 from opgen.verify.cases.subject import Subject
 from opgen.verify.forms import with_ends
-from opgen.verify.golden import group_limit, groups_input
+from opgen.verify.golden import ends_from, group_limit, groups_input
 from opgen.verify.sizes import Wish
 
 # The rows of each group, the columns, and the cores that tiling is told of.
@@ -26,7 +27,8 @@ _LARGE: dict[str, _Plan] = {
     "many": (tuple(1 + group * 7 % 5 for group in range(100)), 9, None),
     "wide": ((70, 3), 2111, 3),
 }
-# The kernel must keep within its tensors whatever they are, and the golden knows how it takes them.
+_LONG = (20011, 0, 3, 1031)  # for a reduction over whole groups
+# The kernel must keep within its tensors whatever the ends or counts are.
 _BAD_ENDS = {"too-large": (8,), "negative": (-2, 4), "decreasing": (3, 1, 4), "short": (1, 2)}
 _BAD_ROWS = 4
 
@@ -35,14 +37,22 @@ def shape_cases(subject: Subject, *, every_shape: bool, thorough: bool) -> Itera
     plans = _USUAL | (_EDGES if every_shape else {}) | (_LARGE if thorough else {})
     for kind, (sizes, columns, cores) in plans.items():
         yield from _cases(subject, f"groups-{kind}", tuple(accumulate(sizes)), (sum(sizes), columns), cores)
+    if thorough and has_free_rows(subject, [subject.form]):
+        yield from _cases(subject, "groups-long", tuple(accumulate(_LONG)), (sum(_LONG), 5), 3, peaks=True)
     least, most = subject.signature.dtype_of(subject.spec.inputs[groups_input(subject.spec)]).limits
-    for kind, ends in (_BAD_ENDS | {"extreme": (least, 2, most, least)}).items() if every_shape else ():
-        if min(ends) >= least:
-            yield from _cases(subject, f"ends-{kind}", ends, (_BAD_ROWS, 37), None)
+    for kind, elements in (_BAD_ENDS | {"extreme": (least, 2, most, least)}).items() if every_shape else ():
+        if min(elements) >= least:
+            yield from _cases(subject, f"ends-{kind}", ends_from(subject.spec, elements), (_BAD_ROWS, 37), None)
 
 
 def _cases(
-    subject: Subject, name: str, ends: tuple[int, ...], shape: tuple[int, int], cores: int | None
+    subject: Subject,
+    name: str,
+    ends: tuple[int, ...],
+    shape: tuple[int, int],
+    cores: int | None,
+    *,
+    peaks: bool = False,
 ) -> Iterator[Case]:
     """The last group takes any rows that the spec's conditions add."""
     spec, setting, rows = subject.spec, replace(subject.setting, members=len(ends)), shape[0]
@@ -51,6 +61,6 @@ def _cases(
     if form := subject.solve(wish, setting):
         if ends[-1] == rows:
             ends = (*ends[:-1], subject.harness.predict(form).end_limit)
-        yield subject.case(name, with_ends(spec, form, ends), core_count=cores)
+        yield subject.case(name, with_ends(spec, form, ends), core_count=cores, peaks=peaks)
     else:
         yield from subject.instead(name, with_ends(spec, subject.literal(shape, setting), ends))

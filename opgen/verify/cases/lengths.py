@@ -27,7 +27,7 @@ def long_form(
     subject: Subject, expression: str, lengths: Sequence[int] = _LENGTHS, kept: Sequence[str] = ()
 ) -> Form | None:
     """A call in which one size is long, and the others are as small as they can be and still matter."""
-    small = _small_form(subject)
+    small = small_form(subject)
     shape = principal_shape(subject.spec, small)
     for length in lengths:
         wish = Wish(shape, exactly(len(shape)), size=at_least(1), conditions=(f"{expression} >= {length}", *kept))
@@ -45,10 +45,10 @@ def with_short_rows(subject: Subject) -> Form | None:
 
 
 def sizes_of(subject: Subject) -> dict[str, str]:
-    return size_expressions(subject.spec, _small_form(subject))
+    return size_expressions(subject.spec, small_form(subject))
 
 
-def _small_form(subject: Subject) -> Form:
+def small_form(subject: Subject) -> Form:
     return subject.solve(Wish(_SMALL_SHAPE, size=at_least(1)), move_attrs=False) or subject.form
 
 

@@ -5,13 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from opgen.dtypes import DType
-from opgen.spec.model import Spec
 from opgen.verify.cases.case import Case, refusal_of
 from opgen.verify.cases.far_rows import far_row_cases
-from opgen.verify.cases.roles import Role, attr_roles
 from opgen.verify.cases.subject import Subject
 from opgen.verify.forms import Form, Shape
 from opgen.verify.golden import InvalidCall
+from opgen.verify.roles import Role, attr_roles, has_index_attrs
 from opgen.verify.sizes import Setting, Wish
 from opgen.verify.values import AnyBits
 
@@ -65,10 +64,6 @@ _LARGE_SLICES: dict[str, tuple[Shape, _Slices, int | None]] = {
 _FAR_ROWS = (1 << 17) + 3
 
 
-def has_index_attrs(spec: Spec) -> bool:
-    return bool(attr_roles(spec).keys() & {"permutation", "begin", "end", "steps"})
-
-
 def shape_cases(subject: Subject, *, every_shape: bool, thorough: bool) -> Iterator[Case]:
     roles = attr_roles(subject.spec)
     plans: dict[str, tuple[Shape, dict[Role, Any], int | None]] = {}
@@ -77,7 +72,7 @@ def shape_cases(subject: Subject, *, every_shape: bool, thorough: bool) -> Itera
         for kind, (shape, order, cores) in (_PERMUTATIONS | (_LARGE_PERMUTATIONS if thorough else {})).items():
             plans[f"permute-{kind}"] = shape, {"permutation": order}, cores
         far = (_FAR_ROWS, 128, 256), {"permutation": (0, 2, 1)}
-    else:
+    if roles.keys() & {"begin", "end", "steps"}:
         for kind, (shape, slices, cores) in (_SLICES | (_LARGE_SLICES if thorough else {})).items():
             plans[f"slice-{kind}"] = shape, _slice_attrs(slices, len(shape), "axes" in roles), cores
         far = (_FAR_ROWS, 33, 1024), _slice_attrs({2: (3, 1003, 1)}, 3, "axes" in roles)
@@ -122,6 +117,7 @@ def refusal_cases(subject: Subject) -> Iterator[Case]:
     wrong: dict[Role, dict[str, Any]] = {
         "axis": {"high": rank, "low": -rank - 1, "huge": 1 << 32, "least": _LEAST},
         "parts": {"zero": 0, "negative": -1, "uneven": 1009},
+        "positions": {},
         "permutation": {"repeated": (1, -1), "high": (0, 2), "low": (-3, 1), "short": (0,), "long": (1, 0, 2)},
         "begin": {"short": (0,)},
         "end": {"long": (6, 6, 6)},

@@ -32,6 +32,8 @@ def value_cases(subject: Subject, accepted: Sequence[Form]) -> Iterator[Case]:
         # Attrs that a search made up may well be badly conditioned, so only the defaults must meet the standard.
         standards = () if number else (spec_standard(subject.spec),)
         yield own.case(f"typical{suffix}", form, usual, standards=standards)
+        if not form.inputs:
+            continue
         if call.only_moves:
             yield own.case(f"bits{suffix}", form, dict.fromkeys(form.inputs, AnyBits()))
             continue

@@ -10,10 +10,10 @@ from typing import Any
 from opgen.verify.cases.attr_values import NOTABLE, conditions, names_in
 from opgen.verify.cases.case import Case
 from opgen.verify.cases.lengths import with_short_rows
-from opgen.verify.cases.roles import attr_roles
 from opgen.verify.cases.settings import Explorer, of_rank, spanning
 from opgen.verify.cases.subject import Subject
 from opgen.verify.forms import Form
+from opgen.verify.roles import attr_roles
 from opgen.verify.sizes import USUAL, Setting, Wish, principal_shape
 from opgen.verify.sizes.obstacles import clauses
 

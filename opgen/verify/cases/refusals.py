@@ -16,7 +16,7 @@ from opgen.verify.cases.subject import Subject, case_word, signature_label
 from opgen.verify.cases.views import runs_in_place
 from opgen.verify.forms import Form, has_lists, reshaped, retyped
 from opgen.verify.golden import TensorInfo, numpy_dtype, owner
-from opgen.verify.golden.call import MAX_RANK
+from opgen.verify.golden.steps import MAX_RANK
 from opgen.verify.sizes import principal_shape
 
 _MOST_COMBINATIONS = 12

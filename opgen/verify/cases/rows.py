@@ -1,16 +1,18 @@
 """Cases for operators with reductions or views: shapes that call for each strategy, over each axis that attrs allow."""
 
 import itertools
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from opgen.verify.cases.case import Case
 from opgen.verify.cases.elementwise import operand_cases
 from opgen.verify.cases.extremes import scales_case
 from opgen.verify.cases.lengths import long_form, sizes_of
-from opgen.verify.cases.settings import Explorer
+from opgen.verify.cases.settings import Explorer, of_rank, spanning
 from opgen.verify.cases.subject import Subject
-from opgen.verify.forms import Form, row_length
+from opgen.verify.forms import Form, has_lists, row_length
+from opgen.verify.golden import Call
 from opgen.verify.sizes import Setting, Wish, at_least, between, exactly, multiples, principal_shape
 from opgen.verify.values import Counts
 
@@ -58,6 +60,24 @@ _LONG = {
     "streamed": _Strategy("streamed in each pass", ((3, 70001),), 1, "longest"),
 }
 _RESIDENT = {"resident": _Strategy("resident in UB", ((3, 12301), (3, 6007), (3, 24007)), 1, "long")}
+
+
+def has_free_rows(subject: Subject, accepted: Sequence[Form]) -> bool:
+    """Whether a call chooses the length of rows that are reduced, unlike that of a block or the number of members."""
+    for form in spanning(accepted, subject.harness.predict):
+        if lengths := _row_lengths(subject.harness.predict(form)):
+            larger = of_rank(tuple(2 * size for size in principal_shape(subject.spec, form)))
+            other = subject.like(form).solve(larger, move_attrs=False)
+            if other and (call := subject.harness.accepts(other)) and _row_lengths(call) != lengths:
+                return True
+    return False
+
+
+def _row_lengths(call: Call) -> set[int]:
+    """A whole member is no row: the cases of lists vary that."""
+    reduced = [(step.args[0].shape, step.value[1]) for step in call.steps if step.op == "reduce"]
+    rows = (each for each in reduced if len(each[1]) < len(each[0]) or not has_lists(call.spec))
+    return {math.prod(shape[axis] for axis in axes) for shape, axes in rows}
 
 
 def shape_cases(subject: Subject, explorer: Explorer, *, every_shape: bool, thorough: bool) -> Iterator[Case]:
@@ -123,9 +143,9 @@ def _cases(
     name = f"rows-{kind}" + (f"-{number + 1}" if number else "")
     yield subject.case(name, form, core_count=cores)
     # With these two, one element that is lost or counted twice shows however long the row.
-    if is_exacting:
+    if is_exacting and form.inputs:
         yield subject.case(f"{name}-counts", form, dict.fromkeys(form.inputs, Counts()), core_count=cores)
-    if is_exacting and row_length(subject.harness.accepts(form)) > 1:
+    if is_exacting and not subject.spec.ranks and row_length(subject.harness.accepts(form)) > 1:
         yield subject.case(f"{name}-peaks", form, core_count=cores, peaks=True)
 
 

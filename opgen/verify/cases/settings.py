@@ -19,9 +19,10 @@ from opgen.verify.cases.attr_values import (
     numbers_in,
 )
 from opgen.verify.cases.stated import stated_form
-from opgen.verify.forms import Form
+from opgen.verify.forms import Form, has_lists
 from opgen.verify.golden import Call, InvalidCall, group_limit, members_of
 from opgen.verify.golden.steps import STRUCTURAL
+from opgen.verify.roles import attrs_used_as, may_be_structural
 from opgen.verify.sizes import USUAL, Setting, Solver, Wish, at_least, exactly, principal_shape
 from opgen.verify.sizes.obstacles import clauses
 
@@ -81,14 +82,14 @@ def _has_lone_member(call: Call) -> bool:
 class Explorer:
     """For the signatures of one kind. It finds the same calls under every seed; only their data differs."""
 
-    def __init__(self, solver: Solver, signature: Signature, predict: Predict, *, is_structural: bool) -> None:
+    def __init__(self, solver: Solver, signature: Signature, predict: Predict) -> None:
         self.solver, self.spec, self.signature, self.predict = solver, solver.spec, signature, predict
-        self.is_structural = is_structural
         spec = self.spec
+        self.is_structural = may_be_structural(spec) or has_lists(spec)
         self.attrs = {name: attr for name, attr in spec.attrs.items() if attr.value is None and attr.of is None}
         self.bounds = {name: bounds_of(spec, name) for name in self.attrs}
         self.choices = {
-            name: choices_of(spec, name, each, is_structural=is_structural) for name, each in self.attrs.items()
+            name: choices_of(spec, name, each, is_structural=self.is_structural) for name, each in self.attrs.items()
         }
         self.optional = [name for name, tensor in spec.inputs.items() if tensor.optional]
         counted = [f"len({name})" for name, tensor in spec.inputs.items() if tensor.list]
@@ -123,9 +124,10 @@ class Explorer:
             first = self._solve(setting, replace(small, rank=USUAL.rank), move_attrs=True)
             shape = principal_shape(self.spec, first) if first else small.shape
             found: dict[Hashable, Setting] = {}
+            axes = attrs_used_as(self.spec, "view axis")  # a flip or a roll leaves no mark on a shape
             for each in (setting, *self._changed_attrs(setting)):
                 if (form := self._solve(each, of_rank(shape))) and (call := self._call(form)):
-                    found.setdefault((structure(call), call.branches), each)
+                    found.setdefault((structure(call), call.branches, *map(each.attrs.get, axes)), each)
             self._variations[key] = list(found.values())
         return self._variations[key]
 

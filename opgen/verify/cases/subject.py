@@ -10,14 +10,14 @@ from opgen.spec.model import Spec
 from opgen.spec.signatures import Engine, Signature
 from opgen.verify.cases.case import Case, Settled, refusal_of
 from opgen.verify.cases.computation import Computation
-from opgen.verify.cases.roles import attr_roles
 from opgen.verify.data.ranges import typical_values
 from opgen.verify.forms import Form, Shape, reshaped
 from opgen.verify.golden import InvalidCall, owner
 from opgen.verify.harness import Harness
 from opgen.verify.outcomes import Outcome
+from opgen.verify.roles import attr_roles
 from opgen.verify.sizes import Setting, Solver, Wish
-from opgen.verify.sizes.unknowns import pattern_ranks, principal_input
+from opgen.verify.sizes.principal import pattern_ranks, principal_input
 from opgen.verify.values import Values
 
 NO_SUCH_CALL = "found no call of this kind that the spec allows, at a size that a test can afford"
@@ -97,7 +97,7 @@ class Subject:
         """The call whose largest input has just this shape, whatever the spec says of that."""
         setting = setting or self.setting
         form, largest = self.solver.literal(self.signature, setting, shape), principal_input(self.spec, setting.absent)
-        is_single = self.spec.inputs[largest].scalar
+        is_single = not largest or self.spec.inputs[largest].scalar
         return reshaped(form, {name: shape for name in form.inputs if owner(name) == largest and not is_single})
 
     def sized(self, name: str, wish: Wish, **options: Any) -> Iterator[Case]:
@@ -108,7 +108,8 @@ class Subject:
 
     def why_not(self, wish: Wish) -> str:
         """For a wish that was not solved."""
-        ranks = pattern_ranks(self.spec.inputs[principal_input(self.spec, self.setting.absent)])
+        name = principal_input(self.spec, self.setting.absent)
+        ranks = pattern_ranks(self.spec.inputs[name]) if name else wish.rank
         return NO_SUCH_CALL if any(rank in wish.rank for rank in ranks) else NO_SUCH_RANK
 
     def instead(self, name: str, form: Form | None = None, reason: str = NO_SUCH_CALL) -> Iterator[Case]:

@@ -9,7 +9,7 @@ from opgen.verify.cases.computation import updated_input
 from opgen.verify.cases.subject import Subject
 from opgen.verify.forms import Form
 from opgen.verify.golden import owner, owners
-from opgen.verify.golden.call import MAX_RANK
+from opgen.verify.golden.steps import MAX_RANK
 from opgen.verify.layouts import Layout
 from opgen.verify.sizes import Wish, at_least, exactly, principal_shape
 

@@ -17,11 +17,11 @@ from opgen.verify.golden.names import as_members, by_owner, owner, owners
 from opgen.verify.golden.numbers import broadcast, cast, meet
 from opgen.verify.golden.patterns import match_shapes, shape_of
 from opgen.verify.golden.statements import Runner
-from opgen.verify.golden.steps import STRUCTURAL, InvalidCall, Line, Shape, Step, TensorInfo, Value, in_order
+from opgen.verify.golden.steps import MAX_RANK, STRUCTURAL, InvalidCall, Line, Shape, Step, TensorInfo, Value, in_order
 from opgen.verify.golden.stores import blank, unassigned_rows
 from opgen.verify.golden.tracing import Branch, Tracer, parse_expression
+from opgen.verify.golden.views import MOST_PIECES
 
-MAX_RANK = 8
 MAX_MEMBERS = 4096
 
 
@@ -81,10 +81,11 @@ def plan_call(
     signature: Signature | None = None,
     output_dtypes: Mapping[str, DType] | None = None,
     ends: Ends | None = None,
+    most_pieces: int = MOST_PIECES,
 ) -> Call:
     """Traces the formula for a call, or raises `InvalidCall` with the reason why the operator must refuse it.
 
-    Without `ends`, the groups are of equal size.
+    Without `ends`, the groups are of equal size. Each piece of a split takes time, so a search may allow fewer.
     """
     present = {
         key: info for name in spec.inputs for key, info in inputs.items() if info is not None and owner(key) == name
@@ -103,6 +104,7 @@ def plan_call(
 
     tensors = {name: _input(spec, signature, name, info) for name, info in present.items()}
     tracer = make_tracer(spec, signature, values, tensors, Runner)
+    tracer.most_pieces = most_pieces
     dims = match_shapes(spec, {name: step.shape for name, step in tensors.items()}, tracer)
     for name, attr in spec.attrs.items():
         if attr.value is not None:

@@ -14,11 +14,11 @@ from opgen.verify.golden.steps import InvalidCall, Known, Step, Value
 from opgen.verify.golden.views import VIEWS, Views
 
 
-def function_named(name: str, numbers: Numbers) -> Callable[..., Value]:
+def function_named(name: str, numbers: Numbers, most_pieces: int) -> Callable[..., Value]:
     if name in REDUCTIONS:
         return partial(reduce, name, numbers)
     if name in VIEWS:
-        return partial(getattr(Views(numbers), name))
+        return partial(getattr(Views(numbers, most_pieces), name))
     return partial(_OTHERS[name], numbers) if name in _OTHERS else lambda *values: numbers.apply(name, values)
 
 

@@ -14,7 +14,7 @@ from opgen.verify.golden import host
 from opgen.verify.golden.casts import is_inexact
 from opgen.verify.golden.numbers import Numbers, cast
 from opgen.verify.golden.reducing import reduce, reduced_length
-from opgen.verify.golden.steps import ALLOWANCES, Known, Step, Value, as_tensor
+from opgen.verify.golden.steps import ALLOWANCES, InvalidCall, Known, Step, Value, as_tensor
 from opgen.verify.golden.views import Views
 
 _NONE, _FALSE, _TRUE = Known(None), Known(False), Known(True)
@@ -140,6 +140,8 @@ def softplus(numbers: Numbers, value: Value, beta: Known = _ONE, threshold: Know
 def gelu(numbers: Numbers, value: Value, approximate: Known = _EXACT_FORM) -> Step:
     """PyTorch's forms add 1 to `erf` or `tanh`, which cancels far below 0. They are admitted too."""
     f = _Float(numbers, value)
+    if approximate.value not in ("none", "tanh") and not numbers.types_only:
+        raise InvalidCall("attr", f"gelu has no approximation '{approximate.value}'")
     half = f("multiply", f.x, 0.5)
     if approximate.value == "tanh":
         cubic = f("add", f.x, f("multiply", f("multiply", f("multiply", f.x, f.x), f.x), 0.044715))
@@ -173,7 +175,11 @@ def _number(step: Step) -> float:
     return args[0] if step.op in ALLOWANCES else float(host.apply(step.op, [Known(arg) for arg in args]).value)
 
 
+OVER_AXES: dict[str, Callable[..., Value]] = {
+    function.__name__: function for function in (var, std, softmax, log_softmax, logsumexp)
+}
 COMPOSITES: dict[str, Callable[..., Value]] = {
-    **{function.__name__: function for function in (var, std, softmax, log_softmax, logsumexp, relu)},
+    **OVER_AXES,
+    "relu": relu,
     **{function.__name__: _also_on_the_host(function) for function in (silu, softplus, gelu)},
 }

@@ -13,6 +13,7 @@ Array = npt.NDArray[Any]
 Shape = tuple[int, ...]
 Refusal = Literal["missing", "dtype", "attr", "shape", "axis", "require", "number"]
 Result = TypeVar("Result")
+MAX_RANK = 8
 STRUCTURAL = ("reduce", "arrange")
 ALLOWANCES = ("loose", "either")
 BY_RECIPROCAL = "by reciprocal"

@@ -19,7 +19,7 @@ from opgen.verify.golden.lists import Cursor, Members, as_list
 from opgen.verify.golden.numbers import Numbers
 from opgen.verify.golden.steps import InvalidCall, Known, Step, Value, as_tensor
 from opgen.verify.golden.stores import Index, load
-from opgen.verify.golden.views import Views
+from opgen.verify.golden.views import MOST_PIECES, Views
 
 Branch = tuple[int, int, bool]
 """The line and column of an `if`'s condition, and whether it held."""
@@ -65,6 +65,7 @@ class Tracer:
         self._derived_values: dict[tuple[str, bool], Known] = {}
         self._types_only = False
         self._cursor = Cursor()
+        self.most_pieces = MOST_PIECES
         self.branches: set[Branch] = set()
         self._items: tuple[int, ...] = ()  # of the comprehensions under way
 
@@ -178,7 +179,7 @@ class Tracer:
         return self.numbers.where(*values)
 
     def function(self, name: str) -> Callable[..., Value]:
-        return function_named(name, self.numbers)
+        return function_named(name, self.numbers, self.most_pieces)
 
     def _transposed(self, owner: ast.expr, attribute: str) -> Value:
         views, tensor = Views(self.numbers), as_tensor(self.operand(owner))

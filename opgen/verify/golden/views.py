@@ -8,22 +8,25 @@ from typing import Any
 
 import numpy as np
 
+from opgen.verify.golden.host import INT64
 from opgen.verify.golden.numbers import Numbers, cast, stored_half
-from opgen.verify.golden.steps import Array, InvalidCall, Known, Shape, Step, Value
+from opgen.verify.golden.steps import MAX_RANK, Array, InvalidCall, Known, Shape, Step, Value
 
 VIEWS = (
     *("split", "unstack", "concatenate", "stack", "strided_slice", "blocks", "reshape", "transpose", "swapaxes"),
     *("broadcast_to", "expand_dims", "squeeze", "flip", "roll", "tile", "repeat", "zeros", "full"),
 )
-_LONGEST_LIST = 1 << 20
+_MAX_VIEW_RANK = 2 * MAX_RANK
+MOST_PIECES = 1 << 20
+_MOST_SHIFTS = 64
 _NONE, _ZERO = Known(None), Known(0)
 
 
 class Views:
     """The formula's calls of these names. Where shapes do not matter, it gives only the type."""
 
-    def __init__(self, numbers: Numbers) -> None:
-        self._numbers, self._types_only = numbers, numbers.types_only
+    def __init__(self, numbers: Numbers, most_pieces: int = MOST_PIECES) -> None:
+        self._numbers, self._types_only, self._most_pieces = numbers, numbers.types_only, most_pieces
 
     def split(self, value: Step, parts: Known, axis: Known = _ZERO) -> Known:
         """Into so many equal parts, or at these positions."""
@@ -49,7 +52,7 @@ class Views:
     def _pieces(self, value: Step, axis: int, count: int, piece: Callable[[int], int | slice]) -> Known:
         if count == 0:
             raise InvalidCall("shape", "a list of tensors cannot be empty")
-        if count > _LONGEST_LIST:
+        if count > self._most_pieces:
             raise InvalidCall("shape", f"a list of {count} tensors is longer than the golden can follow")
         before = (slice(None),) * (axis % len(value.shape))
         return Known(tuple(self.subscript(value, (*before, piece(index))) for index in range(count)))
@@ -107,19 +110,20 @@ class Views:
 
     def roll(self, value: Step, shift: Known, axis: Known = _NONE) -> Step:
         def same(shape: Shape) -> Shape:
-            np.broadcast_shapes(np.shape(shift.value), np.shape(axis.value))
+            if math.prod(np.broadcast_shapes(np.shape(shift.value), np.shape(axis.value))) > _MOST_SHIFTS:
+                raise InvalidCall("shape", f"a roll has more than {_MOST_SHIFTS} shifts")
             return shape
 
         for each in several(axis.value):  # an axis may be named twice
             self._check([each], len(value.shape))
-        return self._view([value], lambda array: np.roll(array, shift.value, axis.value), same)
+        return _of_tensor_rank(self._view([value], lambda array: np.roll(array, shift.value, axis.value), same))
 
     def tile(self, value: Step, reps: Known) -> Step:
         def tiled(shape: Shape) -> Shape:
             counts = _counts(reps.value)
             return tuple(size * count for size, count in zip_longest(shape[::-1], counts[::-1], fillvalue=1))[::-1]
 
-        return self._view([value], lambda array: np.tile(array, reps.value), tiled)
+        return _of_tensor_rank(self._view([value], lambda array: np.tile(array, reps.value), tiled))
 
     def repeat(self, value: Step, repeats: Known, axis: Known = _NONE) -> Step:
         def repeated(shape: Shape) -> Shape:
@@ -129,7 +133,7 @@ class Views:
             return tuple(size * count if at == axis.value % len(shape) else size for at, size in enumerate(shape))
 
         self._check(several(axis.value), len(value.shape))
-        return self._view([value], lambda array: np.repeat(array, repeats.value, axis.value), repeated)
+        return _of_tensor_rank(self._view([value], lambda array: np.repeat(array, repeats.value, axis.value), repeated))
 
     def broadcast_to(self, value: Value, shape: Known) -> Step:
         if isinstance(value, Known):
@@ -185,7 +189,16 @@ class Views:
                 shape = arrange(*(np.empty(each.shape, []) for each in operands)).shape
         except (ValueError, IndexError, OverflowError) as error:
             raise InvalidCall("shape", str(error)) from None
+        if len(shape) > _MAX_VIEW_RANK or math.prod(filter(None, shape)) not in INT64:
+            raise InvalidCall("shape", f"a value of {list(shape)} has over {_MAX_VIEW_RANK} axes or 2^63 elements")
         return Step("arrange", tuple(operands), operands[0].dtype, shape, arrange, keeps=operands[0].keeps)
+
+
+def _of_tensor_rank(view: Step) -> Step:
+    """For a view that a kernel may do with twice its axes."""
+    if len(view.shape) > MAX_RANK:
+        raise InvalidCall("shape", f"a tile, repeat or roll has rank {len(view.shape)}, above {MAX_RANK}")
+    return view
 
 
 def several(value: int | Shape | None) -> Shape:

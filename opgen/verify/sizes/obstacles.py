@@ -19,6 +19,7 @@ from opgen.verify.sizes.wish import Wish
 
 # An obstacle weighs more the earlier it stops a call. One that weighs less than BLOCKING is only a blemish.
 _WISH, _CONDITION, _FORMULA, _LATE, _COSTLY, BLOCKING, _BLEMISH = 1.2, 1.0, 0.9, 0.3, 0.15, 0.1, 0.001
+_WORK_OF_A_PIECE = 4096  # in elements, for the golden
 
 
 @dataclass(frozen=True)
@@ -102,8 +103,9 @@ class Problem:
 
     def _of_the_call(self, form: Form, tracer: Watcher, point: Point) -> Iterator[Obstacle]:
         spec = self.unknowns.spec
+        tracer.most_pieces = max(2 * self.unknowns.setting.members, self.wish.room // _WORK_OF_A_PIECE)
         try:
-            call = plan_call(spec, form.inputs, form.attrs, form.signature)
+            call = plan_call(spec, form.inputs, form.attrs, form.signature, most_pieces=tracer.most_pieces)
         except InvalidCall as fault:
             with suppress(InvalidCall):
                 self._run(tracer)

@@ -3,7 +3,7 @@
 import itertools
 import math
 import re
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -14,8 +14,9 @@ from opgen.spec.signatures import Signature
 from opgen.verify.forms import USUAL_MEMBERS, USUAL_SHAPE, Form, Shape, is_single, reshaped, with_lists
 from opgen.verify.golden import Call, InvalidCall, as_members, groups_input, members_of, owner
 from opgen.verify.sizes.obstacles import Problem
+from opgen.verify.sizes.principal import principal_input, size_attrs
 from opgen.verify.sizes.search import Search, Solution
-from opgen.verify.sizes.unknowns import Point, Setting, Unknowns, principal_input, with_rank
+from opgen.verify.sizes.unknowns import Point, Setting, Unknowns, with_rank
 from opgen.verify.sizes.wish import Wish, exactly
 from opgen.verify.values import Distinct
 
@@ -29,6 +30,7 @@ class Solver:
         self._integers = frozenset(
             name for name, attr in spec.attrs.items() if attr.value is None and attr.type in ("int", "ints")
         )
+        self._size_attrs = frozenset(size_attrs(spec))
         texts = [spec.compute, *spec.require, spec.fallback.when if spec.fallback else ""]
         texts += [str(tensor.shape) for tensor in (*spec.inputs.values(), *spec.outputs.values())]
         self._words = set(re.findall(r"\w+", " ".join(texts)))
@@ -55,7 +57,7 @@ class Solver:
 
     def literal(self, signature: Signature, setting: Setting, shape: Shape) -> Form:
         """The call of this shape as far as the patterns go, valid or not."""
-        unknowns = Unknowns(self.spec, signature, setting, {}, frozenset())
+        unknowns = Unknowns(self.spec, signature, setting, {}, self._size_attrs)
         return _form(unknowns, unknowns.start(shape, aligned=True), shape)
 
     def resized(self, signature: Signature, form: Form, shape: Shape) -> Form:
@@ -84,7 +86,8 @@ class Solver:
         of `near`, if there is one.
         """
         first = _shapes(near) if near else None
-        for movable in dict.fromkeys([frozenset(), self._integers if move_attrs else frozenset[str]()]):
+        sizes = self._size_attrs if given is None else frozenset[str]()
+        for movable in dict.fromkeys([sizes, self._integers if move_attrs else sizes]):
             unknowns = Unknowns(self.spec, signature, setting, given or {}, movable)
             key = self.kind_of(signature), repr(setting), wish, movable, breaking, repr(given), repr(first)
             if key not in self._found:
@@ -114,7 +117,7 @@ class Solver:
         return None
 
     def _starts(self, problem: Problem) -> Iterator[list[Point]]:
-        """In rounds: the wished shape, the most promising other ranks, and then the calls that are known."""
+        """In rounds: the wished shape, a square one, the most promising other ranks, and the known calls."""
         unknowns, wish = problem.unknowns, problem.wish
         seen: list[Point] = []
 
@@ -127,19 +130,32 @@ class Solver:
             ones = len(wish.shape) == 1 or wish.rows == exactly(1)  # more axes must add no rows
             return new([unknowns.start(shape, aligned=aligned, ones=ones) for aligned in (False, True)])
 
-        def places(start: Point) -> set[Hashable]:
+        def places(start: Point) -> set[tuple[str, Hashable]]:
             return {(each.kind, each.place) for each in problem.assess(start)[1]}
 
         def promise(starts: list[Point]) -> float:
             return min(sum(each.weight for each in problem.assess(start)[1]) for start in starts)
 
-        yield (first := of_shape(wish.shape))
+        def fitting(starts: Iterable[Point]) -> list[Point]:
+            return new(list(itertools.islice((start for start in starts if not places(start)), 1)))
+
+        first = of_shape(wish.shape)
+        is_misshapen = any(kind == "shape" for kind, _ in places(first[0]))
+        yield fitting(unknowns.variants(first[0]) if is_misshapen else ())
+        yield first
+        for side in _square_sides(wish.shape) if is_misshapen else ():
+            square = unknowns.start((side,) * len(wish.shape))
+            yield fitting((square, *unknowns.variants(square)))
         ranks = sorted(wish.rank, key=lambda rank: (abs(rank - len(wish.shape)), -rank))
         others = [starts for rank in ranks if (starts := of_shape(with_rank(wish.shape, rank)))]
         # Another rank can help only where it changes what is wrong.
         others = [starts for starts in others if not places(first[0]) <= places(starts[0])]
         yield from sorted(others, key=promise)[:_MOST_RANKS_SEARCHED]
         yield new([unknowns.point_of(shapes, wish.shape) for shapes in self._known])
+
+
+def _square_sides(shape: Shape) -> Shape:
+    return (math.ceil(math.prod(shape) ** (1 / len(shape))), shape[-1]) if shape[1:] else ()
 
 
 def _shapes(form: Form) -> dict[str, Shape]:

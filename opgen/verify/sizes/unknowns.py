@@ -6,17 +6,18 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 from opgen.spec.model import Spec, Tensor
 from opgen.spec.signatures import Signature
-from opgen.verify.forms import USUAL_MEMBERS, Form, Shape, is_single
-from opgen.verify.golden import InvalidCall, TensorInfo, as_members, by_owner, group_limit, groups_input, owner
+from opgen.verify.forms import USUAL_MEMBERS, Form, Shape
+from opgen.verify.golden import InvalidCall, TensorInfo, as_members, by_owner, group_limit, groups_input
 from opgen.verify.golden.binding import input_step, make_tracer, read_attrs
-from opgen.verify.golden.call import MAX_RANK
 from opgen.verify.golden.lists import Members
 from opgen.verify.golden.patterns import pattern_dims, pattern_forms, shape_of
+from opgen.verify.golden.views import several
+from opgen.verify.sizes.principal import in_a_row, name_of, pattern_names, principal_input, size_attrs
 from opgen.verify.sizes.watcher import Watcher
 
 Point = Mapping[str, Shape]
@@ -47,69 +48,6 @@ class Setting:
         return replace(self, attrs={**self.attrs, **attrs})
 
 
-@lru_cache(maxsize=4096)
-def _pattern_names(tensor: Tensor) -> tuple[tuple[str, bool], ...]:
-    """Each name that stands alone in some form of the pattern, and whether it is a run."""
-    dims = (dim for form in pattern_forms(tensor) for dim in form) if tensor.shape is not None else ()
-    return tuple((name, isinstance(dim, ast.Starred)) for dim in dims if (name := _name_of(dim)))
-
-
-def _name_of(dim: ast.expr) -> str:
-    named = dim.value if isinstance(dim, ast.Starred) else dim
-    return named.id if isinstance(named, ast.Name) else ""
-
-
-def pattern_ranks(tensor: Tensor) -> set[int]:
-    """Those that a tensor may have, as far as its own pattern says."""
-    ranks: set[int] = set()
-    for dims in pattern_forms(tensor) if tensor.shape is not None else [[ast.Starred(ast.Name("..."))]]:
-        least = sum(not isinstance(dim, ast.Starred) for dim in dims)
-        ranks |= set(range(least, MAX_RANK + 1)) if least < len(dims) else {least}
-    return ranks
-
-
-def principal_input(spec: Spec, absent: frozenset[str] = frozenset()) -> str:
-    """The input that a wish is about: the one whose shape has the most freedom."""
-
-    def freedom(name: str) -> tuple[bool, ...] | tuple[bool, bool, int]:
-        tensor = spec.inputs[name]
-        if name in absent or is_single(tensor) or group_limit(tensor):
-            return (False,)
-        if tensor.shape is None:
-            return True, True, 0
-        names = dict(_pattern_names(tensor))
-        return True, any(is_run and each not in spec.attrs for each, is_run in names.items()), len(names)
-
-    return max(spec.inputs, key=freedom)
-
-
-def principal_shape(spec: Spec, form: Form) -> Shape:
-    name = principal_input(spec, Setting.of(spec, form).absent)
-    return next((info.shape for key, info in form.inputs.items() if owner(key) == name), ())
-
-
-def size_expressions(spec: Spec, form: Form) -> dict[str, str]:
-    """For each size that a call may choose, a word for a case's name and an expression."""
-    found: dict[str, str] = {}
-    principal = principal_input(spec)
-    counted = (name for each in spec.inputs.values() if group_limit(each) for name, _ in _pattern_names(each))
-    settled = {*spec.dtypes, *counted}
-    for key, info in form.inputs.items():
-        name = key.removesuffix("[0]")
-        if (tensor := spec.inputs.get(name)) is None or is_single(tensor) or group_limit(tensor):
-            continue
-        names = _pattern_names(tensor)
-        found |= {each: each for each, is_run in names if not is_run and each not in settled}
-        dims = pattern_forms(tensor)[0] if tensor.shape is not None else []
-        runs = [at for at, dim in enumerate(dims) if isinstance(dim, ast.Starred)]
-        if tensor.shape is None or (runs and name == principal):
-            first, after = (runs[0], len(dims) - 1 - runs[-1]) if runs else (0, 0)
-            rank = len(info.shape)
-            for axis in range(first, rank - after) if name == principal else range(rank)[-1:]:
-                found[f"{name}.{axis}"] = f"{name}.shape[{axis - rank}]"
-    return found
-
-
 class Unknowns:
     def __init__(
         self,
@@ -128,9 +66,10 @@ class Unknowns:
         self._values: dict[str, Any] = {}
         with suppress(InvalidCall):  # no sizes will then make a valid call
             self._values = read_attrs(spec, self._attrs, signature)
+        self._size_attrs = [name for name in size_attrs(spec) if name in self._values]
         self.movable = movable & frozenset(self._values)
         taken = {*spec.attrs, *spec.dtypes, *spec.inputs}
-        names = dict(each for tensor in self.present.values() for each in _pattern_names(tensor))
+        names = dict(each for tensor in self.present.values() for each in pattern_names(tensor))
         self.dims = [name for name, is_run in names.items() if not is_run and name not in taken]
         self._runs = [name for name, is_run in names.items() if is_run and name not in taken]
         self._plain = [name for name, each in self.present.items() if each.shape is None and not each.scalar]
@@ -142,9 +81,9 @@ class Unknowns:
 
     def may_change_rank(self, name: str) -> bool:
         """Of the names in a point. The principal input's rank is the start's to choose."""
-        if name not in self._runs and name not in self._plain:
+        if not self.principal or (name not in self._runs and name not in self._plain):
             return False
-        own = {self.principal, *(each for each, _ in _pattern_names(self.spec.inputs[self.principal]))}
+        own = {self.principal, *(each for each, _ in pattern_names(self.spec.inputs[self.principal]))}
         return name not in own and name not in self.settled
 
     def attrs(self, point: Point) -> dict[str, Any]:
@@ -157,9 +96,11 @@ class Unknowns:
         for name, tensor in self.present.items():
             shapes[name] = point.get(name, ()) if tensor.shape is None else shape_of(tensor, tracer)
             self.introduce(tracer, name, self.given.get(name, shapes[name]))
-        return tracer, shapes
+        return tracer, shapes if self.principal else shapes | {"": self.principal_shape(point)}
 
     def principal_shape(self, point: Point) -> Shape:
+        if not self.principal:
+            return in_a_row(point.get(name, self._values[name]) for name in self._size_attrs)
         if self._principal_names is None:
             return self.trace(point)[1][self.principal]
         return tuple(size for name in self._principal_names for size in point[name])
@@ -171,7 +112,7 @@ class Unknowns:
             return [self.principal]
         tensor = self.spec.inputs[self.principal]
         forms = pattern_forms(tensor) if tensor.shape is not None else []
-        names = [_name_of(dim) for form in forms for dim in form]
+        names = [name_of(dim) for form in forms for dim in form]
         return names if len(forms) == 1 and {*self.dims, *self._runs} >= set(names) else None
 
     def form(self, point: Point, shapes: Mapping[str, Shape]) -> Form:
@@ -187,8 +128,9 @@ class Unknowns:
         With `ones`, axes that the pattern adds to the shape have a size of 1.
         """
         point = dict(self.settled)
-        tensor = self.spec.inputs[self.principal]
-        if tensor.shape is not None:
+        if self.movable >= set(self._size_attrs):
+            point |= self._laid_on_attrs(shape, _with_ones if ones else with_rank)
+        if (tensor := self.spec.inputs.get(self.principal)) and tensor.shape is not None:
             fit = _with_ones if ones else with_rank
             point = self._laid(tensor, shape, point, fit) | point
             with suppress(InvalidCall):
@@ -203,13 +145,29 @@ class Unknowns:
         point |= {name: next(fresh) for name in (*self.dims, *self._runs) if name not in point}
         return {name: self._attr_sizes(name) for name in sorted(self.movable)} | point
 
+    def variants(self, start: Point) -> Iterator[Point]:
+        """The start with another input in a shape that a reduction or a list often asks of it."""
+        members = (self.setting.members,)
+        for name in (name for name in self._plain if name != self.principal and name not in self.settled):
+            yield from ({**start, name: shape} for shape in (start[name][1:], start[name][:-1], members))
+        own = dict(pattern_names(self.spec.inputs[self.principal])) if self.principal else {}
+        if any(tensor.list for tensor in self.present.values()):
+            yield from ({**start, name: members} for name in self.dims if name not in {*own, *self.settled})
+
     def point_of(self, shapes: Mapping[str, Shape], fallback: Shape) -> Point:
         """The sizes of another call, as far as they apply to this one."""
         return {**self.start(fallback), **self._bound_by(shapes), **self.settled}
 
+    def _laid_on_attrs(self, shape: Shape, fit: Callable[[Shape, int], Shape]) -> dict[str, Shape]:
+        """Each int takes an axis, and the first list takes the rest."""
+        lists = [name for name in self._size_attrs if self.spec.attrs[name].type == "ints"]
+        taken = len(self._size_attrs) - bool(lists)
+        rest = max(len(shape) - taken, 0) if lists else 0
+        sizes = iter(fit(shape, taken + rest))
+        return {name: tuple(itertools.islice(sizes, rest if [name] == lists[:1] else 1)) for name in self._size_attrs}
+
     def _attr_sizes(self, name: str) -> Shape:
-        value = self._values[name]
-        return value if isinstance(value, tuple) else (value,)
+        return several(self._values[name])
 
     def _bound_by(self, shapes: Mapping[str, Shape]) -> dict[str, Shape]:
         point = {name: shapes[name] for name in self._plain if name in shapes}
@@ -240,7 +198,7 @@ class Unknowns:
         tracer = self._tracer(dict.fromkeys(self._plain, shape) | dict(point))
         try:
             dims = pattern_dims(tensor, tracer)
-            is_free = [_name_of(dim) in self._runs and _name_of(dim) not in point for dim in dims]
+            is_free = [name_of(dim) in self._runs and name_of(dim) not in point for dim in dims]
             lengths = [
                 0 if free else len(tracer.known(dim.value).value) if isinstance(dim, ast.Starred) else 1
                 for dim, free in zip(dims, is_free, strict=True)
@@ -254,7 +212,7 @@ class Unknowns:
             return {}
         pieces = [shape[start:end] for start, end in itertools.pairwise([0, *itertools.accumulate(lengths)])]
         free_names = {*self.dims, *self._runs, *self.movable}
-        return {name: piece for dim, piece in zip(dims, pieces, strict=True) if (name := _name_of(dim)) in free_names}
+        return {name: piece for dim, piece in zip(dims, pieces, strict=True) if (name := name_of(dim)) in free_names}
 
 
 def _trailing(shape: Shape, rank: int) -> Shape:

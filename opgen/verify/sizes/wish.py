@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from opgen.verify.forms import USUAL_SHAPE, Shape
-from opgen.verify.golden.call import MAX_RANK
+from opgen.verify.golden.steps import MAX_RANK
 
 _ENDLESS = 1 << 62
 # The golden holds some 40 bytes for each element of a view, and a formula may have a dozen of those.
