@@ -1,6 +1,7 @@
 """Each function of the formula language in ops-math's `golden.py`. A name with an underscore is from its template."""
 
 TAKE_LISTS = ("len", "stack", "concatenate")
+NEED_SCIPY = ("sigmoid", "erf", "erfc", "silu", "gelu")
 
 # By the rule that gives their type. Each is numpy's function of that name, unless `_OTHERWISE` has it.
 _ELEMENTWISE = {
@@ -26,9 +27,12 @@ _OTHERWISE = {
     "erfc": "_special.erfc",
 }
 _REDUCTIONS = ("sum", "mean", "max", "min", "prod", "any", "all", "argmax", "argmin")
+_NUMPY_VIEWS = ("expand_dims", "squeeze", "swapaxes", "flip", "roll", "tile", "repeat")
 _OWN = (
     *("where", "clip", "cast", "view", "len", "range", "groups", "blocks"),
     *("reshape", "transpose", "split", "unstack", "stack", "concatenate", "strided_slice"),
+    *("broadcast_to", "zeros", "full", "var", "std", "softmax", "log_softmax", "logsumexp"),
+    *("silu", "softplus", "gelu"),
 )
 
 DEFINITIONS = {
@@ -38,5 +42,8 @@ DEFINITIONS = {
         for name in names
     },
     **{name: f'_reduction("{name}")' for name in _REDUCTIONS},
+    **{name: f"_viewing(_np.{name})" for name in _NUMPY_VIEWS},
     **{name: f"_{name}" for name in _OWN},
+    "int": "int",
+    "relu": 'lambda value: _elementwise("maximum", "same", _np.maximum)(value, 0)',
 }

@@ -5,6 +5,7 @@ The formula keeps its lines and names. Each operator and function in it becomes 
 
 import ast
 from collections.abc import Callable, Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass
 
 from opgen.dtypes import DTYPE_NAMES, DType
@@ -15,11 +16,13 @@ from opgen.formula.graph import Host, Node, Type
 from opgen.formula.operator import Operator
 from opgen.formula.patterns import written_forms
 from opgen.formula.syntax import Source
-from opgen.package.golden_functions import DEFINITIONS, TAKE_LISTS
+from opgen.package.golden_functions import DEFINITIONS, NEED_SCIPY, TAKE_LISTS
 from opgen.spec.model import Spec
 from opgen.spec.naming import snake_case
+from opgen.verify.golden import group_limit
 
 _PYTHON_TYPES = {Host.INT: "int", Host.FLOAT: "float"}
+_PART = "_part"  # what a line stores in a part of a value
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,10 @@ class _View:
     spec: Spec
     snake: str
     functions: dict[str, str]  # those that the statements call, and what each is
+    needs_scipy: bool
     has_lists: bool
+    stores: bool
+    blank_outputs: list[str]  # that start as zeros
     binds_dims: bool
     converts_branches: bool
     type_variables: dict[str, str]  # the Python for each one's dtype
@@ -44,7 +50,10 @@ def golden_source(operator: Operator) -> str:
         spec,
         snake_case(spec.name),
         {name: DEFINITIONS[name] for name in sorted(program.called)},
+        not program.called.isdisjoint(NEED_SCIPY),
         program.has_lists,
+        program.stores,
+        program.blank_outputs,
         bool(dims),
         program.converts_branches,
         dict(_type_variables(spec)),
@@ -63,6 +72,13 @@ def _type_variables(spec: Spec) -> Iterator[tuple[str, str]]:
     for variable in spec.dtypes:
         attrs = [name for name, attr in spec.attrs.items() if attr.of == variable and attr.value is None]
         yield variable, [*attrs, *(f"_name({code})" for each, code in tensors if each.dtype == variable)][0]
+
+
+def _starts_blank(spec: Spec, output: str, names: Sequence[ast.Name]) -> bool:
+    """If it states its shape, and the formula reads it or stores in it."""
+    is_read = any(each.id == output and isinstance(each.ctx, ast.Load) for each in names)
+    tensor = spec.outputs[output]
+    return is_read and tensor.shape is not None and not tensor.list and output not in spec.inputs
 
 
 def _call(function: str, *args: ast.expr) -> ast.Call:
@@ -84,10 +100,15 @@ class _Program(ast.NodeTransformer):
         splits = any(isinstance(each, ast.Call) and ast.unparse(each.func) in ("split", "unstack") for each in parts)
         self.has_lists = splits or any(tensor.list for tensor in tensors)
         self.called: set[str] = set()
-        self.converts_branches = False
+        self.converts_branches = self.stores = False
+        stored = {each.value for each in parts if isinstance(each, ast.Subscript) and isinstance(each.ctx, ast.Store)}
+        names = [each for each in parts if isinstance(each, ast.Name)]
+        self.blank_outputs = [name for name in self._spec.outputs if _starts_blank(self._spec, name, names)]
+        # Any other has a value that no second name can have, so a store need not copy it.
+        self._shared_names = {each.id for each in names if each not in stored}
         dims = (dim.value for forms in self._analysis.input_shapes.values() for form in forms for dim in form.names)
         self._host_names = {*self._spec.attrs, *self._spec.dtypes, *dims}
-        self._variables = set(self._spec.inputs)  # and what the formula has assigned so far
+        self._variables = {*self._spec.inputs, _PART}  # and what the formula has assigned so far
 
     def dims(self) -> Iterator[str]:
         certain: set[Node] = set()
@@ -149,35 +170,48 @@ class _Program(ast.NodeTransformer):
     def _statements(self, trees: Sequence[ast.stmt]) -> Iterator[str]:
         for tree in trees:
             if isinstance(tree, ast.For):
-                assert isinstance(tree.iter, ast.Call)
-                ends = ast.unparse(tree.iter.args[0])
-                compute, text = self._source, self._spec.inputs[ends].ends or ""
-                limit = self._first(source := Source(text, ("inputs", ends, "ends")), source.expression())
-                self._source = compute
-                self._assigned(tree.target)
-                self.called.add("groups")
-                yield f"for {ast.unparse(tree.target)} in _f.groups({ends}, {limit}):"
-                yield from (f"    {line}" for line in self._statements(tree.body))
+                yield from self._loop(tree)
             else:
                 yield f"# {ast.unparse(tree)}"
-                yield self._assignment(tree)
+                yield from self._assignment(tree)
 
-    def _assignment(self, tree: ast.stmt) -> str:
+    def _loop(self, tree: ast.For) -> Iterator[str]:
+        assert isinstance(tree.iter, ast.Call)
+        name = ast.unparse(tree.iter.args[0])
+        compute, tensor = self._source, self._spec.inputs[name]
+        source = Source(group_limit(tensor) or "", ("inputs", name, tensor.groups_key or ""))
+        limit, self._source = self._first(source, source.expression()), compute
+        self._assigned(tree.target)
+        self.called.add("groups")
+        are_counts = ", are_counts=True" if tensor.counts else ""
+        yield f"for {ast.unparse(tree.target)} in _f.groups({name}, {limit}{are_counts}):"
+        yield from (f"    {line}" for line in self._statements(tree.body))
+
+    def _assignment(self, tree: ast.stmt) -> Iterator[str]:
         match tree:
-            case ast.Assign([ast.Subscript() as target], value):
-                return f"{ast.unparse(self.visit(target))} = {ast.unparse(self.visit(value))}"
             case ast.Assign([ast.Tuple() as target], ast.Tuple(items)):
                 code = ", ".join(self._line(self.visit(item)) for item in items) + "," * (len(items) == 1)
             case ast.Assign([ast.Tuple(names) as target], value):
                 code = f"_unpacked({self._line(self.visit(value))}, {len(names)})"
             case ast.Assign([target], value):
                 code = self._line(self.visit(value))
-            case ast.AugAssign(ast.Name() as target, op, value):
-                code = self._line(self.visit(ast.BinOp(target, op, value)))
+            case ast.AugAssign(ast.Name() | ast.Subscript() as target, op, value):
+                code = self._line(self.visit(ast.BinOp(deepcopy(target), op, value)))
             case _:
                 raise NotImplementedError(f"golden.py cannot say '{ast.unparse(tree)}'")
-        self._assigned(target)
-        return f"{ast.unparse(target)} = {code}"
+        if isinstance(target, ast.Subscript):
+            yield from (f"{_PART} = {code}", self._store(target))
+        else:
+            self._assigned(target)
+            yield f"{ast.unparse(target)} = {code}"
+
+    def _store(self, target: ast.Subscript) -> str:
+        self.stores = True
+        name, place = ast.unparse(target.value), ast.Subscript(ast.Name("_np.s_"), self.visit(target.slice))
+        call = _call("_store", self.visit(target.value), _deferred(place), self.visit(ast.Name(_PART)))
+        if name in self.blank_outputs and name not in self._shared_names:
+            call.keywords = [ast.keyword("in_place", ast.Constant(True))]
+        return f"{name} = {self._line(call)}"
 
     def _assigned(self, target: ast.expr) -> None:
         self._variables |= {each.id for each in ast.walk(target) if isinstance(each, ast.Name)}
@@ -255,6 +289,26 @@ class _Program(ast.NodeTransformer):
         variables = ", ".join(variable for variable, _ in next(iter(self._analysis.formulas)).bindings)
         code = f"{names}[{variables},]" if len(set(names.values())) > 1 else repr(next(iter(names.values())))
         return _call("_branch", node, ast.parse(code, mode="eval").body)
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        if node.attr == "T":
+            return self._function("transpose", self.visit(node.value))
+        if node.attr == "mT":
+            return self._function("swapaxes", self.visit(node.value), ast.Constant(-1), ast.Constant(-2))
+        return self.generic_visit(node)
+
+    def visit_ListComp(self, node: ast.ListComp | ast.GeneratorExp) -> ast.expr:
+        outer = self._variables, self._host_names
+        for loop in node.generators:
+            loop.iter, own = self.visit(loop.iter), {ast.unparse(loop.target)}
+            self._variables, self._host_names = self._variables - own, self._host_names | own
+            loop.ifs = list(map(self.visit, loop.ifs))
+        items = ast.ListComp(self.visit(node.elt), node.generators)
+        self._variables, self._host_names = outer
+        return ast.Tuple([ast.Starred(items)])
+
+    def visit_GeneratorExp(self, node: ast.GeneratorExp) -> ast.expr:
+        return self.visit_ListComp(node)
 
     def visit_List(self, node: ast.List) -> ast.expr:
         return ast.Tuple(list(map(self.visit, node.elts)))

@@ -72,6 +72,30 @@ STRUCTURED = {
     "stack": ["y = stack((i, b), axis=-1)"],
     "reshape": ["y = reshape(h, shape=(*h.shape[:1], 2, -1)) > 0.1", "y = reshape(f, [8] + [1])"],
     "transpose": ["y = transpose(f)", "y = transpose(f, axes)"],
+    "int": ["y = f * int(p * -25) + int(n > 1)"],
+    "broadcast_to": ["y = broadcast_to(h, (n, 2, 4)) == 0.1", "y = broadcast_to(n, 2)"],
+    "zeros": ["y = zeros((n, 4)) + f[0]", "y = zeros(4, dtype=int8) + 100 + i"],
+    "full": ["y = full(2, n) // 2", "y = full((2, 4), fill_value=p, dtype=T)", "y = full(n, s)"],
+    "expand_dims": ["y = expand_dims(f, axis=(0, -1))"],
+    "squeeze": ["y = squeeze(f[:1, None])", "y = squeeze(f[:1, None], 1)"],
+    "swapaxes": ["y = swapaxes(w, axis1=0, axis2=1)", "y = f.T + i.mT"],
+    "flip": ["y = flip(f)", "y = flip(i, axis=-1) * 2"],
+    "roll": ["y = roll(f, n)", "y = roll(f, shift=(1, n), axis=axes)"],
+    "tile": ["y = tile(f, reps=(n, 1, 2))"],
+    "repeat": ["y = repeat(f, 2)", "y = repeat(i, repeats=n, axis=0)"],
+    **{name: [f"y = {name}(h)", f"y = {name}(i)", f"y = f * {name}(p)"] for name in ("relu", "silu")},
+    "softplus": ["y = softplus(f * 10)", "y = softplus(i, beta=p, threshold=n)"],
+    "gelu": ["y = gelu(f)", "y = gelu(h, approximate='tanh')"],
+    **{
+        name: [f"y = {name}(f, axis=0{more})", f"y = {name}(i)", f"y = {name}(f[:, :0], -1)", f"y = {name}(s, 0)"]
+        for name, more in {
+            "var": ", correction=1",
+            "std": ", ddof=p",
+            "softmax": "",
+            "log_softmax": "",
+            "logsumexp": ", keepdims=n",
+        }.items()
+    },
     **{
         name: [f"y = {name}(f, axis=0, keepdims=n)", f"y = {name}(i)", f"y = {name}(b, -1)", f"y = {name}(s, 0)"]
         for name in ("sum", "mean", "max", "min", "prod", "any", "all", "argmax", "argmin")
@@ -94,6 +118,10 @@ RULES = [
     "y = f * ratio * 2 ** -1 * pi\n  y += e",
     "y = cast(i, uint64) & (2 ** 63 + 255)",
     "y = b + b + 1",
+    "t = f\n  t[0] = n\n  t[:, ::-2] += h[:, 1:3]\n  y = t + f",
+    "t = i\n  u = t\n  t[1, 1] = f[0, 3]\n  y = t - u",
+    "t, u = split(f, [n], axis=1)\n  r, c = t.shape\n  y = t + u * c",
+    "y = reshape(f, [1] * n + [n * 2 for n in f.shape if n > 2] + [-1]) * n",
 ]
 SHAPES = [
     "[N, 2, 3] if f.shape[:1] == (2,) else [N, 1]",
@@ -105,6 +133,9 @@ ON_LISTS = [
     "y = x / x.shape[0] * len(x)",
     "t = sum(x, axis=0)\n  y = t - max(concatenate(x))",
     "y = split(f, 2)",
+    "y = split(f, axes, axis=1)",
+    "y = x.T * unstack(f[:, 0]) + f[1, 1]",
+    "y = x\n  y[0, 1:] += len(x)\n  y[0, 0] = x[0, 1]",
     "y = abs(cast(x / 10, T)) == p",
 ]
 

@@ -123,7 +123,8 @@ def test_a_filled_tensor_has_a_plain_type(value, dtype):
         *((f"y = {each}", "shape") for each in ("squeeze(a, 0)", "a[::0]", "tile(a, back)", "repeat(a[:0], back)")),
         *((f"y = {each}", "shape") for each in ("zeros(back)", "broadcast_to(a, 10)", "roll(a, (1, 2, 3), (0, 1))")),
         *((f"y = {each}", "number") for each in ("zeros([1] * 2**62)", "a * int(n / 0)", "full(1, n * 99, int8)")),
-        ("y = tile(a, 2**62)", "shape"),
+        *((f"y = sum({each})", "shape") for each in ("tile(a, 2**62)", "tile(a, [1] * 9)", "reshape(v[0], [1] * 17)")),
+        ("y = gelu(a, approximate='fast')", "attr"),
         ("y = stack([a for i in range(back)])", "shape"),
         ("y, z = split(a, [1, 2])", "shape"),
         ("y = a; y[0] = a", "shape"),
@@ -131,7 +132,7 @@ def test_a_filled_tensor_has_a_plain_type(value, dtype):
         ("y = a; y[:0] = b", "shape"),
     ],
 )
-def test_what_numpy_refuses_is_an_invalid_call(formula, kind):
+def test_an_invalid_call_is_refused(formula, kind):
     inputs = {"a": A, "b": B, "v": V}
     with pytest.raises(InvalidCall) as refusal:
         planned(spec_of(formula, inputs, "y"), inputs)
@@ -191,8 +192,7 @@ def test_the_body_of_a_loop_is_any_formula(key, elements, ends):
     shapes = {
         name: {"shape": shape} for name, shape in {"y": ("5", "10"), "total": ("3", "10"), "peak": ("3",)}.items()
     }
-    spec = spec_of(GROUPS, inputs, (*shapes, "after"), **shapes)
-    spec.inputs["sizes"].__dict__[key] = "len(b)"
+    spec = spec_of(GROUPS, inputs, (*shapes, "after"), **shapes, sizes={key: "len(b)"})
     groups = np.split(B / np.float32(3), ends)[:-1]
     y = np.concatenate([*(each / each.max(1, keepdims=True) + g for g, each in enumerate(groups)), 0 * B[ends[-1] :]])
     total = np.stack([each.sum(0) for each in groups])
@@ -210,6 +210,8 @@ def test_any_formula_stands_around_all_reduce():
     assert_gives(*on_rank(call, ranks, 1), {"y": y[1], "z": y[0].sum(1) + y[1].sum(1)})
 
 
-def test_a_computed_complex_value_may_be_viewed():
+@pytest.mark.parametrize("value", ["(c * c).T", "sum(c * c, axis=0)", "mean(c)", "prod(c, axis=0)", "var(c, axis=1)"])
+def test_complex_values_are_viewed_and_reduced(value):
     inputs = {"c": (A + 1j * B[:3]).astype(np.complex64)}
-    assert_gives(*planned(spec_of("y = abs((c * c).T)", inputs, "y"), inputs), {"y": np.abs((inputs["c"] ** 2).T)})
+    expected = eval(f"abs({value})", vars(np) | inputs)
+    assert_gives(*planned(spec_of(f"y = abs({value})", inputs, "y"), inputs), {"y": expected})

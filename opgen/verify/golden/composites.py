@@ -34,7 +34,8 @@ class _Float:
     def _operand(self, value: Value | float) -> Value:
         """A constant of a definition is not rounded to float32, as one in a formula would be."""
         if isinstance(value, int | float):
-            return Step("constant", (), self.x.dtype, (), np.array([value], np.float64), from_host=True)
+            dtype = DType.FLOAT32 if self.x.dtype in (DType.FLOAT32, DType.COMPLEX64) else DType.FLOAT64
+            return Step("constant", (), dtype, (), np.array([value], np.float64), from_host=True)
         return value
 
     def length(self, axis: Known) -> int:

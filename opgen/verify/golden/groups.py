@@ -15,7 +15,7 @@ Ends = tuple[int, ...]
 
 def group_limit(tensor: Tensor) -> str | None:
     """For an input that gives the groups: the expression for their rows in all."""
-    return tensor.ends or getattr(tensor, "counts", None)
+    return tensor.ends or tensor.counts
 
 
 def groups_input(spec: Spec) -> str:

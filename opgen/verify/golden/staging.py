@@ -19,7 +19,7 @@ from opgen.verify.golden.casts import convert, numpy_dtype, precise
 from opgen.verify.golden.chunks import Chunk, chunks
 from opgen.verify.golden.departures import Departure, affected
 from opgen.verify.golden.intervals import reductions
-from opgen.verify.golden.intervals.propagation import propagate
+from opgen.verify.golden.intervals.propagation import held_bounds, propagate
 from opgen.verify.golden.intervals.span import Span
 from opgen.verify.golden.points import expected, held_values
 from opgen.verify.golden.steps import STRUCTURAL, Array, Shape, Step, TensorInfo, held_key, in_order
@@ -170,7 +170,7 @@ class _Stager:
             found |= {part: (reductions.UFUNCS[kind], parts[part]) for part in parts if part in ("value", "same")}
             if self.departures is not None:
                 found |= {reason: (np.logical_or, parts[reason]) for reason in self.departures}
-                found |= rule.terms(kind, Span(*(parts[end] for end in _ENDS)))
+                found |= rule.terms(kind, held_bounds(parts.__getitem__, operand.dtype))
             return found
 
         kept = tuple(1 if axis in axes else size for axis, size in enumerate(shape))
@@ -192,6 +192,6 @@ class _Stager:
                 totals[name][target] = total if is_first else ufunc(totals[name][target], total)
         found = {name: total for name, total in totals.items() if name in ("value", "same", *(self.departures or ()))}
         if self.departures is not None:
-            span = rule.bounds(totals, math.prod(shape[axis] for axis in axes), operand.dtype)
-            found |= {end: np.broadcast_to(getattr(span, end), kept or (1,)) for end in _ENDS}
+            bounds = rule.bounds(totals, math.prod(shape[axis] for axis in axes), operand.dtype)
+            found |= {part: np.broadcast_to(values, kept or (1,)) for part, values in vars(bounds).items()}
         return found

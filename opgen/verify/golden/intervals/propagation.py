@@ -1,6 +1,7 @@
 """Carries bounds through a call's steps."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields
 from functools import reduce
 
 import numpy as np
@@ -22,15 +23,19 @@ def propagate(steps: Sequence[Step], inputs: Mapping[str, Array]) -> dict[Step, 
     def apply(step: Step, args: list[Bounds]) -> Bounds:
         if step.args:
             return _apply(step, args)
-        if step.op == "held" and step.dtype.category == "complex":
-            return Disc(*(inputs[held_key(step.value, part)] for part in ("centre", "radius")))
         if step.op == "held":
-            return Span(*(inputs[held_key(step.value, end)] for end in ("low", "high", "nan")))
+            return held_bounds(lambda part: inputs[held_key(step.value, part)], step.dtype)
         values = precise(inputs[step.value] if step.op == "input" else step.value, step.dtype)
         return Disc.exactly(values) if step.dtype.category == "complex" else Span.exactly(values)
 
     with np.errstate(all="ignore"):
         return run(steps, apply)
+
+
+def held_bounds(part: Callable[[str], Array], dtype: DType) -> Bounds:
+    """From the arrays that hold their fields."""
+    kind = Disc if dtype.category == "complex" else Span
+    return kind(*(part(field.name) for field in fields(kind)))
 
 
 def stored(bounds: Bounds, dtype: DType) -> Bounds:
@@ -50,9 +55,9 @@ def _apply(step: Step, args: list[Bounds]) -> Bounds:
     if step.op == "where":
         return _where_complex(spans[0], *discs) if discs else _where(*spans)
     if step.op == "loose":
-        return widened(spans[0], step.dtype, step.value)
+        return disc.with_error(discs[0], step.dtype, step.value) if discs else widened(spans[0], step.dtype, step.value)
     if step.op == "either":
-        return reduce(_either, spans)
+        return discs[0] if discs else reduce(_either, spans)
     if discs:
         return disc.apply(step, discs)
     if FUNCTIONS[step.op].typing == "test":

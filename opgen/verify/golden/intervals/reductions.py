@@ -6,12 +6,14 @@ Each rule names some totals, which can be gathered piece by piece, and makes the
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from opgen.dtypes import DType
 from opgen.verify.golden.casts import float_info
 from opgen.verify.golden.intervals import discrete
+from opgen.verify.golden.intervals.disc import Disc, with_error
 from opgen.verify.golden.intervals.span import NEVER, Span, rounded, select
 from opgen.verify.golden.steps import Array
 
@@ -30,13 +32,15 @@ Totals = Mapping[str, Array]
 
 @dataclass(frozen=True)
 class Rule:
-    terms: Callable[[str, Span], Terms]
-    bounds: Callable[[Totals, int, DType], Span]  # also from the length of a row
+    terms: Callable[[str, Any], Terms]  # of a span or a disc
+    bounds: Callable[[Totals, int, DType], Span | Disc]  # also from the length of a row
 
 
 def rule(kind: str, dtype: DType) -> Rule:
     if kind not in ("sum", "prod"):
         return Rule(_extreme_terms, _extreme)
+    if dtype.category == "complex":
+        return Rule(_complex_terms, _complex_sum if kind == "sum" else _complex_product)
     if not dtype.is_float:
         return Rule(_wrapping_terms, _wrapping)
     return Rule(_sum_terms, _sum) if kind == "sum" else Rule(_product_terms, _product)
@@ -74,6 +78,11 @@ def _either_zero(span: Span) -> Span:
     return Span(np.where(span.low == 0, -0.0, span.low), np.where(span.high == 0, 0.0, span.high), span.nan)
 
 
+def _additions(length: int) -> float:
+    """That one element may go through."""
+    return min(length - 1, 16 + 2 * math.sqrt(length))
+
+
 def _sum_terms(_: str, span: Span) -> Terms:
     return {
         "low": (np.add, span.low),
@@ -92,7 +101,7 @@ def _sum(totals: Totals, length: int, dtype: DType) -> Span:
     """A pairwise or blocked sum takes each element through few additions. Small whole numbers add exactly."""
     info = float_info(dtype)
     rounding = float(info.eps) / (2 if dtype is DType.FLOAT32 else 1)  # in float64 these totals are rounded too
-    growth = min(length - 1, 16 + 2 * math.sqrt(length)) * rounding
+    growth = _additions(length) * rounding
     above, below = totals["above"], -totals["below"]
     is_exact = ~totals["fractional"] & ~totals["wide"] & (above + below <= 2 / float(info.eps))
     error = np.where(is_exact, 0.0, np.nan_to_num(growth * above + growth * below, posinf=0.0))
@@ -160,3 +169,25 @@ def _product(totals: Totals, length: int, dtype: DType) -> Span:
     is_nan = np.isnan(totals["growing"])
     span = Span(np.where(is_nan, np.nan, low), np.where(is_nan, np.nan, high), totals["nan"] | (overflows & underflows))
     return rounded(span, dtype)
+
+
+def _complex_terms(kind: str, disc: Disc) -> Terms:
+    size = np.abs(disc.centre)
+    terms = {"centre": disc.centre, "least": size, "most": size + disc.radius}
+    if kind == "prod":
+        terms |= {"shrinking": np.minimum(size, 1), "growing": np.maximum(terms["most"], 1)}
+    return {name: (UFUNCS[kind], values) for name, values in terms.items()}
+
+
+def _complex_sum(totals: Totals, length: int, dtype: DType) -> Disc:
+    info = float_info(dtype)
+    radius = totals["most"] * (1 + max(_additions(length), 0) * float(info.eps)) - totals["least"]
+    return Disc(totals["centre"], np.where(totals["most"] < float(info.max) / 2, radius, np.inf))
+
+
+def _complex_product(totals: Totals, length: int, dtype: DType) -> Disc:
+    """Undecided where some order may overflow or underflow."""
+    info = float_info(dtype)
+    radius = totals["most"] * (1 + 2 * float(info.eps)) ** length - totals["least"]
+    is_normal = (totals["growing"] < float(info.max) / 2) & (totals["shrinking"] > float(info.smallest_normal))
+    return with_error(Disc(totals["centre"], np.where(is_normal, radius, np.inf)), dtype, 1)
