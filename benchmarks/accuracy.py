@@ -15,9 +15,12 @@ import numpy as np
 from benchmarks import maths_sweep as sweep
 from opgen.api import LoadedOperator
 from opgen.dtypes import DType
+from opgen.formula import analyse
 from opgen.hardware.socs import FAMILIES
 from opgen.lower.effort import effort_of
-from opgen.lower.lowering import routine_program
+from opgen.lower.lowering import lower, routine_program
+from opgen.lower.target import Target
+from opgen.spec.loader import parse_spec
 
 SOCS = ("ascend910b", "ascend950")
 NARROW_TYPES = (np.float16, ml_dtypes.bfloat16)
@@ -26,6 +29,7 @@ FLOAT32_BOUND = 4
 NARROW_BOUND = 0.501  # the last rounding, and the float32 bound in the larger unit
 INTEGER_UNARY = ("abs", "sign", "negative")
 INTEGER_BINARY = ("less", "less_equal", "bitwise_xor", "left_shift", "right_shift", *sweep.BINARY[1:])
+WIDE_FORMULAS = ("a ^ b", "a < b", "maximum(a, b)", "a + b", "a * b", "a << b", "a >> b", "a // b", "a % b", "a ** b")
 
 
 def cost(function: str, dtype: DType, arity: int) -> int:
@@ -97,6 +101,24 @@ def print_integer_table() -> None:
         print_row(f"`{function}`", *(cost(function, dtype, arity) for dtype in (DType.INT32, DType.UINT32)))
 
 
+def wide_cost(expression: str, dtype: str, soc: str) -> int:
+    result = "bool" if " < " in expression else dtype
+    text = (
+        f"spec: 1\nname: Wide\ninputs: {{a: {dtype}, b: {dtype}}}\noutputs: {{y: {result}}}\ncompute: y = {expression}"
+    )
+    (formula,) = analyse(parse_spec(text).spec).formulas.values()
+    target = Target.of(soc)
+    return effort_of(lower(formula.statements, formula.outputs, [target])[target].program.steps, target.arch).calls
+
+
+def print_wide_table() -> None:
+    columns = [(dtype, soc) for soc in SOCS for dtype in ("int64", "uint64")]
+    print_row("formula", *(f"{dtype}, {soc.removeprefix('ascend').upper()}" for dtype, soc in columns))
+    print_row(*["---"] * (1 + len(columns)))
+    for expression in WIDE_FORMULAS:
+        print_row(f"`{expression}`", *(wide_cost(expression, dtype, soc) for dtype, soc in columns))
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("functions", nargs="*", default=sweep.UNARY + sweep.BINARY + sweep.EXACT_UNARY)
@@ -105,6 +127,8 @@ def main() -> int:
     passed = print_float_table(arguments.functions, arguments.batches)
     print()
     print_integer_table()
+    print()
+    print_wide_table()
     return 0 if passed else 1
 
 

@@ -3,7 +3,7 @@ name: ArgMax
 summary: The index of the first greatest element along an axis. A NaN beats any number.
 socs: [ascend910b, ascend910_93, ascend950]
 dtypes:
-  T: {aicore: [float16, bfloat16, float32, int32], aicpu: [float64, int64]}
+  T: {aicore: [float16, bfloat16, float32, int32, int64], aicpu: [float64]}
 inputs:
   x: T
 outputs:

@@ -3,7 +3,7 @@ name: ReduceMin
 summary: The least element over the listed axes, or over all if none is listed.
 socs: [ascend910b, ascend910_93, ascend950]
 dtypes:
-  T: {aicore: [float16, bfloat16, float32, int8, uint8, int32], aicpu: [float64, int64]}
+  T: {aicore: [float16, bfloat16, float32, int8, uint8, int32, int64], aicpu: [float64]}
 inputs:
   x: T
 outputs:

@@ -35,7 +35,7 @@ class Conversions:
             return self._to_float32(value, source) if target is F32 else None
         if source is F32:
             return self._from_float32(value, target)
-        if source is DType.FLOAT8_E8M0:
+        if source is DType.FLOAT8_E8M0 and value.type is not F32:
             return self._power_of_two(value)
         if source.widened is F32:
             return value if value.type is F32 else cast(value, F32)  # a uniform input is widened as it is read

@@ -14,6 +14,7 @@ from opgen.formula.numbers import Numbers, cast
 from opgen.formula.reader import Reader, Reported
 from opgen.formula.scope import Scope
 from opgen.formula.syntax import Source
+from opgen.lower.intrinsics import Intrinsic
 from opgen.spec.problems import Problem
 
 _FOLDER = Path(__file__).parent / "routines"
@@ -99,7 +100,10 @@ def _steps(reader: Reader, tree: ast.expr) -> list[Node]:
 
 def _all_results(call: Node) -> list[Node]:
     key, _ = call.value
-    return [node("routine", call.args, result.type, (key, index)) for index, result in enumerate(routine(key).results)]
+    return [
+        node(Intrinsic.ROUTINE, call.args, result.type, (key, index))
+        for index, result in enumerate(routine(key).results)
+    ]
 
 
 @cache
@@ -127,21 +131,21 @@ def _call(name: str, _: Numbers, args: list[Node]) -> Node:
         if key[0] == name and all(
             isinstance(arg.type, Host) or arg.type is dtype for arg, dtype in zip(args, key[1], strict=True)
         ):
-            return node("routine", tuple(map(cast, args, key[1])), routine(key).results[0].type, (key, 0))
+            return node(Intrinsic.ROUTINE, tuple(map(cast, args, key[1])), routine(key).results[0].type, (key, 0))
     raise host.FormulaError(f"{name} does not take {', '.join(arg.type for arg in args)}")
 
 
 def _round(dtype: DType, _: Numbers, args: list[Node]) -> Node:
     value, mode = args
-    return node("round_cast", (value,), dtype, mode.value.upper())
+    return node(Intrinsic.ROUND_CAST, (value,), dtype, mode.value.upper())
 
 
 def _word(index: int, _: Numbers, args: list[Node]) -> Node:
-    return node("word", tuple(args), DType.INT32, index)
+    return node(Intrinsic.WORD, tuple(args), DType.INT32, index)
 
 
 def _from_words(_: Numbers, args: list[Node]) -> Node:
-    return node("from_words", tuple(cast(arg, DType.INT32) for arg in args), DType.INT64)
+    return node(Intrinsic.FROM_WORDS, tuple(cast(arg, DType.INT32) for arg in args), DType.INT64)
 
 
 def _horner(numbers: Numbers, args: list[Node]) -> Node:
@@ -161,12 +165,12 @@ def _pick(numbers: Numbers, args: list[Node]) -> Node:
 
 
 def _add_product(_: Numbers, args: list[Node]) -> Node:
-    return node("add_product", tuple(cast(arg, DType.FLOAT32) for arg in args), DType.FLOAT32)
+    return node(Intrinsic.ADD_PRODUCT, tuple(cast(arg, DType.FLOAT32) for arg in args), DType.FLOAT32)
 
 
 def _if_any_above(_: Numbers, args: list[Node]) -> Node:
     value, limit, then, otherwise = args
-    return node("if_any_above", (value, then, otherwise), then.type, limit.value)
+    return node(Intrinsic.IF_ANY_ABOVE, (value, then, otherwise), then.type, limit.value)
 
 
 _INTRINSICS = {

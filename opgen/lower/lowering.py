@@ -9,6 +9,7 @@ from opgen.formula.functions import FUNCTIONS
 from opgen.formula.graph import Node
 from opgen.lower import library, machine
 from opgen.lower.assembly import Assembler
+from opgen.lower.intrinsics import Intrinsic
 from opgen.lower.ordering import Line, storage_owner
 from opgen.lower.program import Program, for_targets
 from opgen.lower.selection import Selector
@@ -103,6 +104,6 @@ def _hint(value: Node) -> str | None:
         return FUNCTIONS[value.op].noun or f"{value.op}_value"
     if value.op == "input":
         return f"{value.value}_mask"  # any other input is a parameter, and has its name
-    if value.op == "routine":
+    if value.op == Intrinsic.ROUTINE:
         return f"{value.value[0][0]}_value"
     return "chosen" if value.op in ("where", "if") else None

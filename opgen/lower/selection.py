@@ -1,35 +1,22 @@
 """Instruction selection: each node of a formula becomes machine nodes."""
 
-import math
 import struct
 from collections.abc import Iterable, Mapping
 from functools import reduce
+from typing import assert_never
 
 from opgen.dtypes import DType
 from opgen.formula import numbers
 from opgen.formula.functions import FUNCTIONS
 from opgen.formula.graph import Host, Level, Node, node, walk
 from opgen.formula.moves import is_choice, moved_dtype
-from opgen.lower import library, machine, words
+from opgen.formula.ops import OPS, Kind
+from opgen.lower import direct, library, machine, words
 from opgen.lower.conversions import Conversions, scalar_type
+from opgen.lower.intrinsics import INTRINSICS, Intrinsic
 from opgen.lower.machine import F16, F32, I16, I32, I64, MASK, MOVED_ONLY, Unsupported, carrier, is_scalar, number
 
-_COMMUTATIVE = {"add": "Add", "multiply": "Mul", "minimum": "Min", "maximum": "Max"}
-_UNARY = {"abs": "Abs", "sqrt": "Sqrt", "exp": "Exp", "log": "Ln"}
-_BITWISE = {"bitwise_and": "BitAnd", "bitwise_or": "BitOr"}
-_BIT_FUNCTIONS = (*_BITWISE, "bitwise_xor", "invert")
-_SHIFTS = ("left_shift", "right_shift")
-_COMPARISONS = {
-    "equal": "EQ",
-    "not_equal": "NE",
-    "less": "LT",
-    "less_equal": "LE",
-    "greater": "GT",
-    "greater_equal": "GE",
-}
-_RING = ("add", "subtract", "multiply", "negative")  # their low bits depend on their operands' low bits alone
-_SIGNLESS = (*_RING, "equal", "not_equal", "left_shift")  # the same bits for signed and unsigned operands
-_SCALAR_UNIT = (*_RING, "divide")
+_SIGNLESS = (*direct.RING, "equal", "not_equal", "left_shift")  # the same bits for signed and unsigned operands
 MAX_MULTIPLIED_POWER = 64
 
 
@@ -48,7 +35,7 @@ class Selector:
                 selected = self._select(value)
                 if selected is None:
                     raise Unsupported(value)
-                self.selected[value] = _without_spreading(selected)
+                self.selected[value] = _without_broadcast(selected)
 
     def _select(self, value: Node) -> Node | None:
         dtype = DType.BOOL if value.type is Host.BOOL else value.dtype
@@ -61,9 +48,31 @@ class Selector:
             field = node("field", (), DType.BOOL if source.type is Host.BOOL else dtype, Field(source), Level.HOST)
             return machine.convert(field, scalar_type(dtype))
         args = [self.selected[arg] for arg in value.args]
-        match value.op:
-            case "input":
+        if value.op in INTRINSICS:
+            return self._intrinsic(Intrinsic(value.op), value, args)
+        match kind := OPS[value.op].kind:
+            case Kind.INPUT:
                 return self._input(value)
+            case Kind.ELEMENTWISE:
+                return self._elementwise(value, args)
+            case Kind.CHOICE:
+                return self._choice(dtype, *args)
+            case (
+                Kind.HOST
+                | Kind.VIEW
+                | Kind.REDUCTION
+                | Kind.COLLECTIVE
+                | Kind.CONCATENATION
+                | Kind.JOIN
+                | Kind.ASSIGNMENT
+            ):
+                raise AssertionError(f"a schedule left {value} in the work on lanes")
+            case _:
+                assert_never(kind)
+
+    def _elementwise(self, value: Node, args: list[Node]) -> Node | None:
+        dtype = value.dtype
+        match value.op:
             case "cast" if dtype.is_integer and value.args[0].op == "round" and value.args[0].type is F32:
                 # An integer has no use for the sign of a zero, which is most of the work of rounding.
                 whole = machine.cast(machine.vector(self.selected[value.args[0].args[0]]), F32, "RINT")
@@ -75,37 +84,57 @@ class Selector:
                 return self.conversions.convert(args[0], value.args[0].dtype, dtype)
             case "view":
                 return machine.view(self.conversions.stored(args[0], value.args[0].dtype), carrier(dtype))
-            case "power" if _is_power_of_two(value):
+            case "power" if direct.is_power_of_two(value):
                 whole = value.args[1].args[0]
                 exponent = self.conversions.convert(self.selected[whole], whole.dtype, I32)
-                return exponent and _two_to_the(exponent)
-            case "round_cast":
-                return machine.cast(args[0], dtype, value.value)
-            case "word":
-                return words.split(args[0])[value.value]
-            case "from_words":
-                return words.join(*args)
-            case "add_product":
-                return machine.instruction("Axpy", (machine.vector(args[0]), machine.vector(args[1]), args[2]), F32)
-            case "if_any_above":
-                return machine.choose_by_size(args[0], value.value, args[1], args[2])
-            case "spread":
-                return machine.unary("Spread", args[0]) if dtype.size >= 4 else None
-            case "fold":
-                folded = (machine.vector(args[0]), *args[1:])
-                return machine.instruction("Fold", folded, dtype, value.value) if dtype in (F32, I32) else None
-            case "routine":
-                return self._call(value.value[0], args)[int(value.value[1])]
-            case "where" | "if":
+                return exponent and direct.two_to_the(exponent)
+            case "where":
                 return self._choice(dtype, *args)
-        return self._function(value.op, value.args[0].dtype, args) if value.op in FUNCTIONS else None
+        return self._function(FUNCTIONS[value.op].name, value.args[0].dtype, args)
+
+    def _intrinsic(self, op: Intrinsic, value: Node, args: list[Node]) -> Node | None:
+        match op:
+            case Intrinsic.ROUTINE:
+                return self._call(value.value[0], args)[int(value.value[1])]
+            case Intrinsic.ROUND_CAST:
+                return machine.cast(args[0], value.dtype, value.value)
+            case Intrinsic.ADD_PRODUCT:
+                return machine.instruction("Axpy", (machine.vector(args[0]), machine.vector(args[1]), args[2]), F32)
+            case Intrinsic.IF_ANY_ABOVE:
+                return machine.choose_by_size(args[0], value.value, args[1], args[2])
+            case Intrinsic.WORD:
+                return words.split(args[0])[int(value.value)]
+            case Intrinsic.FROM_WORDS:
+                return words.join(*args)
+            case Intrinsic.BROADCAST_ROWS:
+                return machine.unary("Spread", args[0]) if value.dtype.size >= 4 else None
+            case Intrinsic.REDUCE_ROWS:
+                return self._reduction(value, *args)
+            case _:
+                assert_never(op)
 
     def _input(self, value: Node) -> Node | None:
         if value.level is Level.UNIFORM:
-            readable = value.dtype.size > 1 or not value.dtype.is_float
-            return node("uniform", (), scalar_type(value.dtype), value.value, Level.UNIFORM) if readable else None
+            return node("uniform", (), scalar_type(value.dtype), value.value, Level.UNIFORM)
         stored = machine.instruction("input", (), carrier(value.dtype), value.value)
         return self.conversions.convert(stored, DType.INT8, MASK) if value.type is DType.BOOL else stored
+
+    def _reduction(self, value: Node, terms: Node, *when: Node) -> Node | None:
+        if value.type not in (F32, I32, I64, DType.UINT64):
+            return None
+        source = value.args[0].args[0] if value.args[0].op == "cast" and value.dtype.size == 8 else value
+        if (
+            value.value == "Sum"
+            and source.level is Level.TENSOR
+            and not source.dtype.is_float
+            and source.dtype.size < 4
+        ):
+            # The sum of one chunk is exact in 32 bits, and float32 has the quicker instructions.
+            terms = (
+                self.conversions.convert(self.selected[source], source.dtype, F32 if source.dtype.size == 1 else I32)
+                or terms
+            )
+        return machine.instruction("Fold", (machine.vector(terms), *when), value.dtype, value.value)
 
     def _choice(self, dtype: DType, condition: Node, a: Node, b: Node) -> Node:
         if dtype.size >= 8 and not is_scalar(condition) and not (dtype.size == 8 and self._wide.are_native()):
@@ -141,21 +170,21 @@ class Selector:
         if name == "power" and args[1].op == "const" and (product := self._integer_power(dtype, *args)):
             return product
         if dtype is DType.BOOL:
-            return _logic(name, args)
+            return direct.logic(name, args)
         if dtype.size < 4:
             return self._small_integers(name, dtype, args)
         if dtype.size == 8:
             return self._wide_integers(name, dtype, args)
-        single = _float32(name, args) if dtype is F32 else _integers(name, dtype, args)
+        single = direct.float32(name, args) if dtype is F32 else direct.integers(name, dtype, args)
         return single or self._routine(name, dtype, args)
 
     def _wide_integers(self, name: str, dtype: DType, args: list[Node]) -> Node | None:
-        if name in _BIT_FUNCTIONS:
-            return _logic(name, args)
-        if self._wide.are_native() and (single := _integers(name, dtype, args)):
+        if name in direct.BIT_FUNCTIONS:
+            return direct.logic(name, args)
+        if self._wide.are_native() and (single := direct.integers(name, dtype, args)):
             return single
-        if name in _SHIFTS and args[1].op == "const":
-            count = _shift_count(name, dtype, args[1].value)
+        if name in direct.SHIFTS and args[1].op == "const":
+            count = direct.shift_count(name, dtype, args[1].value)
             return number(0, dtype) if count is None else words.shift(name, dtype, args[0], count)
         if name in ("less", "greater", "less_equal"):
             is_at_least = self._routine("greater_equal", dtype, args if name == "less" else args[::-1])
@@ -190,18 +219,18 @@ class Selector:
 
     def _small_integers(self, name: str, dtype: DType, args: list[Node]) -> Node | None:
         conversions = self.conversions
-        if name in _BIT_FUNCTIONS:
-            return _logic(name, [conversions.stored(arg, dtype) for arg in args])
-        if name in _COMPARISONS:
+        if name in direct.BIT_FUNCTIONS:
+            return direct.logic(name, [conversions.stored(arg, dtype) for arg in args])
+        if name in direct.COMPARISONS:
             lanes = F16 if dtype.size == 1 else F32
-            return machine.compare(_COMPARISONS[name], *(conversions.widen(arg, dtype, lanes) for arg in args))
+            return machine.compare(direct.COMPARISONS[name], *(conversions.widen(arg, dtype, lanes) for arg in args))
         if name in ("minimum", "maximum") and dtype.size == 1:
             halves = (conversions.widen(arg, dtype, F16) for arg in args)
-            return conversions.from_half(machine.commutative(_COMMUTATIVE[name], *halves), dtype)
-        if name in _RING:
-            result = _integers(name, I16, [conversions.low_bits(arg, dtype) for arg in args])
+            return conversions.from_half(machine.commutative(direct.COMMUTATIVE[name], *halves), dtype)
+        if name in direct.RING:
+            result = direct.integers(name, I16, [conversions.low_bits(arg, dtype) for arg in args])
         else:
-            narrow = dtype is not DType.UINT16 and _integers(
+            narrow = dtype is not DType.UINT16 and direct.integers(
                 name, I16, [conversions.widen(a, dtype, I16) for a in args]
             )
             result = narrow or self._function(name, I32, [conversions.widen(arg, dtype, I32) for arg in args])
@@ -245,102 +274,7 @@ def _host_bits(value: Node) -> Node:
     return node("convert", (bits,), value.type) if value.type is DType.COMPLEX128 else bits
 
 
-def _is_power_of_two(power: Node) -> bool:
-    base, exponent = power.args
-    whole = exponent.args[0].type if exponent.op == "cast" and exponent.level is Level.TENSOR else None
-    fits = isinstance(whole, DType) and whole.is_integer and whole.limits[1] <= I32.limits[1]
-    return fits and power.type is F32 and base.op == "const" and base.value == 2
-
-
-def _two_to_the(exponent: Node) -> Node:
-    """Exactly, as the product of two normal numbers, which also gives the subnormal ones, 0 and infinity."""
-
-    def clamped(value: Node, times: int) -> Node:
-        value = machine.commutative("Max", value, number(-126 * times, I32))
-        return machine.commutative("Min", value, number(127 * times, I32))
-
-    def normal(value: Node) -> Node:
-        field = machine.commutative("Add", value, number(127, I32))
-        return machine.view(machine.commutative("Mul", field, number(1 << 23, I32)), F32)
-
-    whole = clamped(exponent, 2)
-    first = clamped(whole, 1)
-    return machine.binary("Mul", normal(first), normal(machine.subtract(whole, first)))
-
-
-def _logic(name: str, args: list[Node]) -> Node | None:
-    """Bit operations, on masks or on lanes of any width; and the comparisons of masks."""
-    if name in _BITWISE:
-        return machine.binary(_BITWISE[name], *args)
-    if name in ("invert", "abs"):
-        return machine.bit_not(args[0]) if name == "invert" else args[0]
-    if name in ("bitwise_xor", "not_equal", "equal"):
-        different = machine.bit_xor(*args)
-        return machine.bit_not(different) if name == "equal" else different
-    if name in _COMPARISONS:
-        low, high = args if name.startswith("less") else reversed(args)
-        return machine.binary("BitOr" if name.endswith("equal") else "BitAnd", machine.bit_not(low), high)
-    return None
-
-
-def _arithmetic(name: str, args: list[Node]) -> Node | None:
-    if name in _COMMUTATIVE:
-        return machine.commutative(_COMMUTATIVE[name], *args)
-    if name == "subtract":
-        return machine.subtract(*args)
-    return machine.negative(args[0]) if name == "negative" else None
-
-
-def _float32(name: str, args: list[Node]) -> Node | None:
-    if name in _SCALAR_UNIT and all(map(is_scalar, args)):
-        return machine.scalar_arithmetic(name, *args)
-    if name == "divide":
-        divisor = args[1].value if args[1].op == "const" else 0.0
-        if abs(math.frexp(divisor)[0]) == 0.5 and 2.0**-126 <= abs(divisor) <= 2.0**126:
-            return machine.commutative("Mul", args[0], number(1 / divisor, F32))
-        return machine.binary("Div", *args)
-    if name in _UNARY:
-        return machine.unary(_UNARY[name], args[0])
-    if name == "not_equal":
-        return machine.bit_not(machine.compare("EQ", *args))  # NE gives false for NaN on some SoCs
-    return machine.compare(_COMPARISONS[name], *args) if name in _COMPARISONS else _arithmetic(name, args)
-
-
-def _integers(name: str, dtype: DType, args: list[Node]) -> Node | None:
-    """What instructions do directly for integers of 16 bits and more."""
-    if name in _BITWISE or name == "invert":
-        return _logic(name, args)
-    if name in ("equal", "not_equal"):
-        equal = machine.compare("EQ", *args)
-        return equal if name == "equal" else machine.bit_not(equal)
-    if name in _COMPARISONS and dtype.size == 8:
-        return machine.compare(_COMPARISONS[name], *args)
-    if name in _SHIFTS and args[1].op == "const":
-        return _shift(name, dtype, args[0], args[1].value)
-    if name == "abs" and dtype in (I16, I64):
-        return machine.commutative("Max", args[0], machine.negative(args[0]))
-    if name == "sign" and dtype in (I16, I64):
-        return machine.commutative("Min", machine.commutative("Max", args[0], number(-1, dtype)), number(1, dtype))
-    return None if dtype is DType.UINT32 and name not in _RING else _arithmetic(name, args)
-
-
-def _shift_count(name: str, dtype: DType, count: int) -> int | None:
-    """The count within the width that gives the same result, or None if the result is 0."""
-    if 0 <= count < 8 * dtype.size:
-        return count
-    return 8 * dtype.size - 1 if name == "right_shift" and dtype.category == "signed" else None
-
-
-def _shift(name: str, dtype: DType, value: Node, written_count: int) -> Node:
-    count = _shift_count(name, dtype, written_count)
-    if count is None:
-        return machine.vector(number(0, carrier(dtype)))
-    if name == "left_shift" or dtype.category == "signed":
-        return machine.shift("ShiftLeft" if name == "left_shift" else "ShiftRight", value, count)
-    return machine.view(machine.shift("ShiftRight", machine.view(value, dtype), count), carrier(dtype))
-
-
-def _without_spreading(value: Node) -> Node:
+def _without_broadcast(value: Node) -> Node:
     """Arithmetic can take a row's value as it is."""
     if value.op in ("Add", "Sub", "Mul", "Div") and value.type is F32:
         swaps = value.op in ("Add", "Mul") and value.args[0].op == "Spread"

@@ -8,6 +8,7 @@ from opgen.dtypes import DType
 from opgen.formula.analysis import Analysis, Statement
 from opgen.formula.graph import Node
 from opgen.hardware.socs import FAMILIES
+from opgen.lower.intrinsics import Intrinsic
 from opgen.lower.legality import obstacle, runs_on
 from opgen.lower.lowering import Lowered, lower
 from opgen.lower.machine import Unsupported
@@ -94,10 +95,10 @@ def _lowered(stage: Stage, targets: Iterable[Target]) -> Mapping[Target, Lowered
 
 
 def _refusal(value: Node, lack: str, soc: str, signature: Signature) -> str:
-    if value.op in ("input", "const") or not isinstance(value.args[-1].type, DType):
-        operation = f"anything in {value.type}"
-    elif value.op == "fold":
+    if value.op == Intrinsic.REDUCE_ROWS:
         operation = f"a reduction in {value.type}"
+    elif value.op in ("input", "const") or not isinstance(value.args[-1].type, DType):
+        operation = f"anything in {value.type}"
     elif value.op == "cast":
         operation = f"a cast from {value.args[0].type} to {value.type}"
     else:

@@ -13,7 +13,7 @@ extern "C" {
 // The index of the first greatest element along an axis. A NaN beats any number.
 // Checks the arguments and queues the work. A tensor may be strided, and may have up to 8 dims.
 //
-// @param [in] x A tensor of T (float16, bfloat16, float32, int32, float64, int64).
+// @param [in] x A tensor of T (float16, bfloat16, float32, int32, int64, float64).
 // @param [in] dim The usual value is -1.
 // @param [in] keepdim The usual value is false.
 // @param [out] y A tensor of int64.

@@ -12,7 +12,7 @@ namespace ge {
 /** The index of the first greatest element along an axis. A NaN beats any number. */
 // clang-format off
 REG_OP(ArgMax)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT32, DT_DOUBLE, DT_INT64}))
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT32, DT_INT64, DT_DOUBLE}))
     .OUTPUT(y, TensorType({DT_INT64}))
     .ATTR(dim, Int, -1)
     .ATTR(keepdim, Bool, false)

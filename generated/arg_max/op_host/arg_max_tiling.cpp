@@ -12,6 +12,7 @@
 namespace optiling {
 namespace {
 
+using platform_ascendc::SocVersion;
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct ArgMaxCompileInfo {};
 
@@ -57,6 +58,7 @@ ge::graphStatus TilingForArgMax(gert::TilingContext* context)
     workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
+    const SocVersion soc = platform.GetSocVersion();
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
@@ -65,18 +67,33 @@ ge::graphStatus TilingForArgMax(gert::TilingContext* context)
     const opcall::Shape yShape = opcall::Reduced(call.xShape, opcall::Shape{call.dim}, call.keepdim);
     opgen::Space space;
     opgen::RowsTiler tiler(launch, space, tiling->rows);
-    space.Reduce(call.xShape, opcall::Shape{call.dim});
-    space.Confirm(space.Fit(opgen::View(yShape).Broadcast(call.yShape)),
-                  opcall::Reduced(call.xShape, opcall::Shape{call.dim}, true));
-    tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), 2);
-    tiler.StoreRows(tiling->operands[1], opgen::BytesOf(ge::DT_INT64), call.yShape);
-    tiler.Number(tiling->operands[2], 0x800000);
+    if (typeT == ge::DT_INT64) {
+        space.Reduce(call.xShape, opcall::Shape{call.dim});
+        space.Confirm(space.Fit(opgen::View(yShape).Broadcast(call.yShape)),
+                      opcall::Reduced(call.xShape, opcall::Shape{call.dim}, true));
+        tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), 2);
+        tiler.StoreRows(tiling->operands[1], opgen::BytesOf(ge::DT_INT64), call.yShape);
+        tiler.Number(tiling->operands[2], 0x800000);
+        tiler.NeedWideRows(8);
+    } else {
+        space.Reduce(call.xShape, opcall::Shape{call.dim});
+        space.Confirm(space.Fit(opgen::View(yShape).Broadcast(call.yShape)),
+                      opcall::Reduced(call.xShape, opcall::Shape{call.dim}, true));
+        tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), 2);
+        tiler.StoreRows(tiling->operands[1], opgen::BytesOf(ge::DT_INT64), call.yShape);
+        tiler.Number(tiling->operands[2], 0x800000);
+    }
 
     // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
     if (typeT == ge::DT_FLOAT) {
         tiler.Need({2, 2, 0, 2, 2, 0}, {{1, 4, 2, opgen::SELECT_BYTES, 8, 6}, 1});
     } else if (typeT == ge::DT_INT32) {
         tiler.Need({2, 2, 0, 2, 2, 1}, {{1, 4, 1, opgen::SELECT_BYTES, 5, 5}, 1});
+    } else if (typeT == ge::DT_INT64) {
+        tiler.Need({2, 2, 0, 2, 2, 1},
+                   {soc == SocVersion::ASCEND910B ? opgen::ComputeNeed{3, 8, 2, opgen::SELECT_BYTES, 11, 24}
+                                                  : opgen::ComputeNeed{1, 8, 1, opgen::SELECT_BYTES, 5, 8},
+                    2});
     } else {
         tiler.Need({2, 2, 0, 2, 2, 0}, {{2, 4, 2, opgen::SELECT_BYTES, 10, 8}, 1});
     }

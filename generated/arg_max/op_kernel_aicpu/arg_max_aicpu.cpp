@@ -19,11 +19,10 @@ const char* const kArgMaxOpType = "ArgMax";
 constexpr uint32_t kStatusOk = 0;
 constexpr uint32_t kStatusBadParameter = 1;
 
-// The formula for T=float64; T=int64.
-template <typename T>
+// The formula for T=float64.
 uint32_t Evaluate(const CpuKernelContext& ctx, const opcall::ArgMaxCall& call)
 {
-    Array<T> xArray;
+    Array<double> xArray;
     if (!xArray.Borrow(ctx.Input(0)->GetData(), call.xShape)) {
         return kStatusBadParameter;
     }
@@ -31,7 +30,7 @@ uint32_t Evaluate(const CpuKernelContext& ctx, const opcall::ArgMaxCall& call)
     // y = argmax(x, axis=dim, keepdims=keepdim)
     Array<int64_t> yArray;
     if (!Reduce(yArray, opcall::Reduced(call.xShape, opcall::Shape{call.dim}, call.keepdim), xArray,
-                opcall::Shape{call.dim}, fold::Argmax<T>)) {
+                opcall::Shape{call.dim}, fold::Argmax<double>)) {
         return kStatusBadParameter;
     }
 
@@ -45,8 +44,7 @@ struct Variant {
 };
 
 const Variant kVariants[] = {
-    {{DT_DOUBLE, DT_INT64}, Evaluate<double>},
-    {{DT_INT64, DT_INT64}, Evaluate<int64_t>},
+    {{DT_DOUBLE, DT_INT64}, Evaluate},
 };
 
 bool Matches(const CpuKernelContext& ctx, const Variant& variant)

@@ -5,9 +5,11 @@
 #define OPGEN_OP_KERNEL_ARG_MIN_H
 
 #include "kernel_operator.h"
-#if __has_include("../../opgen_common/op_kernel/opgen_rows_finish.h")
+#if __has_include("../../opgen_common/op_kernel/opgen_words.h")
+#include "../../opgen_common/op_kernel/opgen_words.h"
 #include "../../opgen_common/op_kernel/opgen_rows_finish.h"
 #else // as CANN's build lays kernels out
+#include "../opgen_common/opgen_words.h"
 #include "../opgen_common/opgen_rows_finish.h"
 #endif
 #include "arg_min_tiling_data.h"
@@ -182,7 +184,7 @@ public:
                     rows_.StoreRows(OPERANDS<OUT_Y>);
                 }
             }
-        } else {
+        } else if constexpr (IS<T, int32_t>) {
             const LocalTensor<int32_t> rowMin = rows_.Row<int32_t>(0);
             const LocalTensor<float> rowPosition = rows_.Row<float>(1);
             while (rows_.NextTile(OPERANDS<IN_X, POSITIONS>)) {
@@ -208,6 +210,75 @@ public:
                     const LocalTensor<float> chosen = scratch_.Slot<float>(0);
                     Select(chosen, isEqual, position, Infinity(), SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
                     rows_.Reduce<Fold::MIN>(rowPosition, chosen);
+                }
+                rows_.Finish<Fold::MIN>(rowPosition, /* isLastPass */ true);
+
+                { // Once for each row
+                    rows_.BeginRowOutputs();
+                    const LocalTensor<int64_t> y = rows_.Output<int64_t>(OUT_Y);
+                    const uint32_t count = rows_.RowCount();
+                    // y = argmin(x, axis=dim, keepdims=keepdim)
+                    const LocalTensor<int32_t> difference = scratch_.Slot<int32_t>(0);
+                    Adds(difference, As<int32_t>(rowPosition), static_cast<int32_t>(0xFF800000), count);
+                    PipeBarrier<PIPE_V>();
+                    Cast(y, difference, RoundMode::CAST_NONE, count);
+                    rows_.StoreRows(OPERANDS<OUT_Y>);
+                }
+            }
+        } else {
+            const LocalTensor<int64_t> rowMin = rows_.Row<int64_t>(0);
+            const LocalTensor<float> rowPosition = rows_.Row<float>(1);
+            while (rows_.NextTile(OPERANDS<IN_X, POSITIONS>)) {
+                rows_.Start<Fold::MIN>(rowMin);
+                while (rows_.NextChunk(OPERANDS<IN_X>)) {
+                    const LocalTensor<T> x = rows_.Input<T>(IN_X);
+                    // y = argmin(x, axis=dim, keepdims=keepdim)
+                    rows_.Reduce<Fold::MIN>(rowMin, x);
+                }
+                rows_.Finish<Fold::MIN>(rowMin);
+
+                rows_.Start<Fold::MIN>(rowPosition);
+                while (rows_.NextChunk(OPERANDS<IN_X, POSITIONS>)) {
+                    const LocalTensor<T> x = rows_.Input<T>(IN_X);
+                    const LocalTensor<float> position = rows_.Input<float>(POSITIONS);
+                    const uint32_t count = rows_.Lanes();
+#if __CCE_AICORE__ == 310
+                    // y = argmin(x, axis=dim, keepdims=keepdim)
+                    const LocalTensor<int64_t> rowMinSpread = scratch_.Slot<int64_t>(0);
+                    rows_.Spread(rowMinSpread, rowMin);
+                    const LocalTensor<uint8_t> isEqual = scratch_.Mask(0);
+                    Compare(isEqual, x, rowMinSpread, CMPMODE::EQ, WholeRepeats(count));
+                    PipeBarrier<PIPE_V>();
+                    const LocalTensor<float> chosen = scratch_.Slot<float>(0);
+                    Select(chosen, isEqual, position, Infinity(), SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+                    rows_.Reduce<Fold::MIN>(rowPosition, chosen);
+#else
+                    // y = argmin(x, axis=dim, keepdims=keepdim)
+                    const LocalTensor<int64_t> rowMinSpread = scratch_.Slot<int64_t>(0);
+                    rows_.Spread(rowMinSpread, rowMin);
+                    const LocalTensor<int32_t> rowMinSpreadLow = scratch_.Slot<int32_t>(1);
+                    LowWords(rowMinSpreadLow, rowMinSpread, count);
+                    const LocalTensor<int32_t> xLow = scratch_.Slot<int32_t>(2);
+                    LowWords(xLow, x, count);
+                    PipeBarrier<PIPE_V>();
+                    const LocalTensor<uint8_t> isEqual = scratch_.Mask(0);
+                    Compare(isEqual, xLow, rowMinSpreadLow, CMPMODE::EQ, WholeRepeats(count));
+                    PipeBarrier<PIPE_V>();
+                    const LocalTensor<int32_t> rowMinSpreadHigh = scratch_.Slot<int32_t>(1);
+                    HighWords(rowMinSpreadHigh, rowMinSpread, count);
+                    PipeBarrier<PIPE_V>();
+                    const LocalTensor<int32_t> xHigh = scratch_.Slot<int32_t>(0);
+                    HighWords(xHigh, x, count);
+                    PipeBarrier<PIPE_V>();
+                    const LocalTensor<uint8_t> mask = scratch_.Mask(1);
+                    Compare(mask, xHigh, rowMinSpreadHigh, CMPMODE::EQ, WholeRepeats(count));
+                    PipeBarrier<PIPE_V>();
+                    MaskAnd(isEqual, isEqual, mask, count);
+                    PipeBarrier<PIPE_V>();
+                    const LocalTensor<float> chosen = scratch_.Slot<float>(0);
+                    Select(chosen, isEqual, position, Infinity(), SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+                    rows_.Reduce<Fold::MIN>(rowPosition, chosen);
+#endif
                 }
                 rows_.Finish<Fold::MIN>(rowPosition, /* isLastPass */ true);
 

@@ -112,11 +112,23 @@ __aicore__ inline void Combine(const LocalTensor<T>& dst, const LocalTensor<T>& 
 }
 
 // Reduces lines, pair by pair, and combines that with running results. Lanes beyond the width reach no result.
-template <Fold FOLD, typename T>
+// opgen_wide_lines.h has the one for 64-bit integers.
+template <Fold FOLD, typename T, bool IS_WIDE = sizeof(T) == sizeof(int64_t)>
 class Folder {
 public:
     // `work` has room for what the first step leaves of the lines, and `blocks` for a block of each.
     __aicore__ inline Folder(const LocalTensor<T>& work, const LocalTensor<T>& blocks) : work_(work), blocks_(blocks) {}
+
+    // The most lanes that Across takes from a work area of this size.
+    __aicore__ inline static uint32_t LanesFor(uint32_t workBytes)
+    {
+        return workBytes / sizeof(T);
+    }
+
+    __aicore__ inline static void Start(const LocalTensor<T>& results, uint32_t count)
+    {
+        Duplicate(results, Identity<FOLD, T>(), count);
+    }
 
     // One result for each column. The source may be the work area.
     __aicore__ inline void Across(const LocalTensor<T>& results, LocalTensor<T> src, const Lines& lines) const

@@ -46,8 +46,10 @@ public:
         const uint32_t pitch = RoundUp(tiling_->kept.steps * tiling_->kept.stepElements, BLOCK_LANES);
         const uint32_t gapBytes = pitch * sizeof(T) - bytes;
         GlobalTensor<T> gm;
-        gm.SetGlobalBuffer(reinterpret_cast<__gm__ T*>(GetUserWorkspace(this->workspace_) + tiling_->partsOffsetBytes));
-        const uint64_t firstPart = sharedResults_++ * tiling_->cores + GetBlockIdx() - part_;
+        gm.SetGlobalBuffer(
+            reinterpret_cast<__gm__ T*>(GetUserWorkspace(this->workspace_) + tiling_->partsOffsetBytes + sharedBytes_));
+        const uint64_t firstPart = GetBlockIdx() - part_;
+        sharedBytes_ += uint64_t{tiling_->cores} * pitch * sizeof(T);
         WaitFor<HardEvent::V_MTE3>();
         DataCopyPad(gm[(firstPart + part_) * pitch], results, DataCopyExtParams{1, bytes, 0, 0, 0});
         SyncAll();
@@ -57,7 +59,7 @@ public:
         this->template Start<FOLD>(results);
         const LocalTensor<T> work = As<T>(areas_.work);
         const uint32_t parts = static_cast<uint32_t>(tiling_->parts);
-        const uint32_t most = areas_.workBytes / sizeof(T) / pitch;
+        const uint32_t most = Folder<FOLD, T>::LanesFor(areas_.workBytes) / pitch;
         for (uint32_t done = 0; done < parts; done += most) {
             const uint16_t count = static_cast<uint16_t>(Lesser(parts - done, most));
             WaitFor<HardEvent::V_MTE2>();
@@ -72,7 +74,7 @@ public:
     }
 
 private:
-    uint64_t sharedResults_ = 0;
+    uint64_t sharedBytes_ = 0; // of the workspace, that earlier results have taken
 };
 
 } // namespace v0_1_0

@@ -70,6 +70,26 @@ public:
                     rows_.StoreRows(OPERANDS<OUT_Y>);
                 }
             }
+        } else if constexpr (IS<T, int64_t>) {
+            const LocalTensor<int64_t> yOfRow = rows_.Row<int64_t>(0);
+            while (rows_.NextTile(OPERANDS<IN_X>)) {
+                rows_.Start<Fold::MAX>(yOfRow);
+                while (rows_.NextChunk(OPERANDS<IN_X>)) {
+                    const LocalTensor<T> x = rows_.Input<T>(IN_X);
+                    // y = max(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
+                    rows_.Reduce<Fold::MAX>(yOfRow, x);
+                }
+                rows_.Finish<Fold::MAX>(yOfRow, /* isLastPass */ true);
+
+                { // Once for each row
+                    rows_.BeginRowOutputs();
+                    const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
+                    const uint32_t count = rows_.RowCount();
+                    // y = max(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
+                    BitCopy(y, yOfRow, count);
+                    rows_.StoreRows(OPERANDS<OUT_Y>);
+                }
+            }
         } else if constexpr (IS<T, half, bfloat16_t>) {
             const LocalTensor<float> yOfRow = rows_.Row<float>(0);
             while (rows_.NextTile(OPERANDS<IN_X>)) {

@@ -13,10 +13,10 @@ extern "C" {
 // The least element over the listed axes, or over all if none is listed.
 // Checks the arguments and queues the work. A tensor may be strided, and may have up to 8 dims.
 //
-// @param [in] x A tensor of T (float16, bfloat16, float32, int8, uint8, int32, float64, int64).
+// @param [in] x A tensor of T (float16, bfloat16, float32, int8, uint8, int32, int64, float64).
 // @param [in] axes Required.
 // @param [in] keepDims The usual value is false.
-// @param [out] y A tensor of T (float16, bfloat16, float32, int8, uint8, int32, float64, int64).
+// @param [out] y A tensor of T (float16, bfloat16, float32, int8, uint8, int32, int64, float64).
 // @param [out] workspaceSize The bytes of device memory that aclnnReduceMin needs.
 // @param [out] executor The queued work, for aclnnReduceMin.
 // @return 0; 161001 for a null pointer; 161002 for another bad argument, with the reason in aclGetRecentErrMsg.

@@ -22,8 +22,9 @@ static constexpr ReduceSumSignature kSignatures[] = {
      opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950},
     {ge::DT_INT32, opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950,
      opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950},
+    {ge::DT_INT64, opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950,
+     opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950},
     {ge::DT_DOUBLE, opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950, opapi::kNoSoc},
-    {ge::DT_INT64, opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950, opapi::kNoSoc},
 };
 
 const ReduceSumSignature* FindReduceSumSignature(op::DataType typeT)

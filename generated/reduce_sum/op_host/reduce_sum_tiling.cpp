@@ -67,16 +67,26 @@ ge::graphStatus TilingForReduceSum(gert::TilingContext* context)
     const opcall::Shape yShape = opcall::Reduced(call.xShape, shape, call.keepDims);
     opgen::Space space;
     opgen::RowsTiler tiler(launch, space, tiling->rows);
-    space.Reduce(call.xShape, shape);
-    space.Confirm(space.Fit(opgen::View(yShape).Broadcast(call.yShape)), opcall::Reduced(call.xShape, shape, true));
-    tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), 1);
-    tiler.StoreRows(tiling->operands[1], opgen::BytesOf(typeT), call.yShape);
+    if (typeT == ge::DT_INT64) {
+        space.Reduce(call.xShape, shape);
+        space.Confirm(space.Fit(opgen::View(yShape).Broadcast(call.yShape)), opcall::Reduced(call.xShape, shape, true));
+        tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), 1);
+        tiler.StoreRows(tiling->operands[1], opgen::BytesOf(typeT), call.yShape);
+        tiler.NeedWideRows(8);
+    } else {
+        space.Reduce(call.xShape, shape);
+        space.Confirm(space.Fit(opgen::View(yShape).Broadcast(call.yShape)), opcall::Reduced(call.xShape, shape, true));
+        tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), 1);
+        tiler.StoreRows(tiling->operands[1], opgen::BytesOf(typeT), call.yShape);
+    }
 
     // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
     if (typeT == ge::DT_FLOAT) {
         tiler.Need({1, 1, 0, 1, 1, 0}, {{0, 4, 0, 0, 1, 1}, 0});
     } else if (typeT == ge::DT_INT32) {
         tiler.Need({1, 1, 0, 1, 1, 1}, {{0, 4, 0, 0, 1, 1}, 0});
+    } else if (typeT == ge::DT_INT64) {
+        tiler.Need({1, 1, 0, 1, 1, 1}, {{0, 4, 0, 0, 1, 2}, 0});
     } else {
         tiler.Need({1, 1, 0, 1, 1, 0}, {{1, 4, 0, 0, 2, 2}, 0});
     }

@@ -19,24 +19,23 @@ const char* const kReduceSumOpType = "ReduceSum";
 constexpr uint32_t kStatusOk = 0;
 constexpr uint32_t kStatusBadParameter = 1;
 
-// The formula for T=float64; T=int64.
-template <typename T>
+// The formula for T=float64.
 uint32_t Evaluate(const CpuKernelContext& ctx, const opcall::ReduceSumCall& call)
 {
-    Array<T> xArray;
+    Array<double> xArray;
     if (!xArray.Borrow(ctx.Input(0)->GetData(), call.xShape)) {
         return kStatusBadParameter;
     }
 
     // y = sum(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
-    Array<T> yArray;
+    Array<double> yArray;
     if (!Reduce(yArray,
                 opcall::Reduced(
                     call.xShape,
                     opcall::Length(call.axes) > 0 ? call.axes : opcall::Range(0, opcall::Length(call.xShape), 1),
                     call.keepDims),
                 xArray, opcall::Length(call.axes) > 0 ? call.axes : opcall::Range(0, opcall::Length(call.xShape), 1),
-                fold::Sum<T>)) {
+                fold::Sum<double>)) {
         return kStatusBadParameter;
     }
 
@@ -50,8 +49,7 @@ struct Variant {
 };
 
 const Variant kVariants[] = {
-    {{DT_DOUBLE, DT_DOUBLE}, Evaluate<double>},
-    {{DT_INT64, DT_INT64}, Evaluate<int64_t>},
+    {{DT_DOUBLE, DT_DOUBLE}, Evaluate},
 };
 
 bool Matches(const CpuKernelContext& ctx, const Variant& variant)

@@ -207,6 +207,8 @@ class _Writer:
         ends_in_scalar = isinstance(instruction.args[-1], Node)
         if name in machine.ROW_OPS:
             method = _ROW_METHODS[name].format(str(mode).upper())
+            if lanes > 1:
+                args.append(f"/* words */ {instruction.node.dtype.size // machine.I32.size}")
             return f"rows_.{method}({', '.join(args)});"
         if instruction.callee:
             name = f"routines::{_routine_name(mode)}"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from opgen.emit.kernel import rows_tiling
-from opgen.emit.kernel.body import Body, body_of
+from opgen.emit.kernel.body import Body, body_of, lane_type
 from opgen.emit.kernel.device import Device
 from opgen.emit.kernel.interface import Argument, Interface, common_parts
 from opgen.formula.operator import Operator
@@ -103,7 +103,7 @@ class _Writer:
     def body(self) -> Body:
         lines = []
         for index, (row, name) in enumerate(self.rows.items()):
-            lane = row.value.dtype.device
+            lane = lane_type(carrier(row.value.dtype))
             lines.append(f"const LocalTensor<{lane}> {name} = rows_.Row<{lane}>({index});")
         lines.append(f"while (rows_.NextTile({self._inputs(self.passes.stages)})) {{")
         blocks = [self._block(*each) for each in zip(self.passes.stages, self.programs, strict=True)]

@@ -114,6 +114,8 @@ class _Writer:
             yield f"tiler.StoreRows({self._operand(store, interface.outputs)}, {shape});"
         if any(POSITION in stage.inputs for stage in passes.stages):
             yield f"tiler.Number(tiling->operands[{self.numbers[POSITION]}], {FIRST_POSITION:#x});"
+        if (widest := max((row.value.dtype.size for row in passes.rows), default=0)) > DType.FLOAT32.size:
+            yield f"tiler.NeedWideRows({widest});"
         for name, output in updates_of(interface.operator.spec):
             yield from self._update(passes, name, output)
 

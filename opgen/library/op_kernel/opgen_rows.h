@@ -217,14 +217,15 @@ public:
     __aicore__ inline void Start(const LocalTensor<T>& results) const
     {
         PipeBarrier<PIPE_V>();
-        Duplicate(results, Identity<FOLD, T>(), RowCount());
+        Folder<FOLD, T>::Start(results, RowCount());
     }
 
     // Takes a chunk into its rows' results.
-    template <Fold FOLD, typename T>
-    __aicore__ inline void Reduce(const LocalTensor<T>& results, const LocalTensor<T>& tile, bool isNeeded = true) const
+    template <Fold FOLD, typename T, typename Term>
+    __aicore__ inline void Reduce(const LocalTensor<T>& results, const LocalTensor<Term>& tile,
+                                  bool isNeeded = true) const
     {
-        const Folder<FOLD, T> folder(As<T>(areas_.work), As<T>(areas_.blocks));
+        Folder<FOLD, T> folder(As<T>(areas_.work), As<T>(areas_.blocks));
         PipeBarrier<PIPE_V>();
         if (tiling_->areEmpty || !isNeeded) {
             return;
@@ -269,10 +270,17 @@ public:
 
     // Repeats each row's value over its lanes of the chunk.
     template <typename T>
-    __aicore__ inline void Spread(const LocalTensor<T>& tile, const LocalTensor<T>& values) const
+    __aicore__ inline void Spread(const LocalTensor<T>& tile, const LocalTensor<T>& values,
+                                  [[maybe_unused]] uint16_t words = sizeof(T) / sizeof(int32_t)) const
     {
         PipeBarrier<PIPE_V>();
-        if (tiling_->isAcross) {
+        if constexpr (sizeof(T) == sizeof(int64_t)) {
+            if (tiling_->isAcross) {
+                CopyLines(As<int32_t>(tile), InWords(chunk_.lines, words), As<int32_t>(values), 0, 1);
+            } else {
+                FillWideLines(As<int32_t>(tile), chunk_.lines, As<int32_t>(values), As<int32_t>(areas_.blocks), words);
+            }
+        } else if (tiling_->isAcross) {
             CopyLines(tile, chunk_.lines, values, 0, 1);
         } else {
             FillLines(tile, chunk_.lines, values, As<T>(areas_.blocks));

@@ -5,9 +5,9 @@
 
 #include "kernel_operator.h"
 #include "opgen_lane_tables.h"
-#include "opgen_lines.h"
 #include "opgen_rows_layout.h"
 #include "opgen_tile_copies.h"
+#include "opgen_wide_lines.h"
 
 namespace opgen {
 using namespace AscendC;
@@ -80,20 +80,26 @@ public:
     {
     }
 
-    // In blocks of half the work area, which holds the lanes' middles and their steps.
+    // In blocks of half the work area, which holds the lanes' middles and their steps. A wide element has an
+    // offset for each of its words.
     __aicore__ inline void BuildTable() const
     {
         const TableTiling& terms = tiling_.table;
         const uint32_t most = areas_.workBytes / 2 / sizeof(float) / REPEAT_LANES * REPEAT_LANES;
         const LocalTensor<float> middles = As<float>(areas_.work);
         const LocalTensor<float> steps = middles[most];
-        for (uint32_t done = 0; done < terms.lanes; done += most) {
-            const uint32_t lanes = Lesser(terms.lanes - done, most);
+        const int32_t words = WordsPerElement();
+        for (uint32_t done = 0; done < terms.lanes * words; done += most) {
+            const uint32_t lanes = Lesser(terms.lanes * words - done, most);
             const LocalTensor<int32_t> table = Table<int32_t>()[done];
             FillWithMiddles(middles, lanes);
             Adds(middles, middles, static_cast<float>(static_cast<int32_t>(done)), lanes);
             Duplicate(table, terms.firstOffsetBytes, lanes);
             PipeBarrier<PIPE_V>();
+            if (words > 1) {
+                Muls(middles, middles, 1.0f / static_cast<float>(words), lanes);
+                PipeBarrier<PIPE_V>();
+            }
             for (uint32_t term = 0; term < terms.terms; ++term) {
                 if (term == terms.lineTerms && terms.pitch < terms.lanes) {
                     KeepColumns(middles, steps, lanes);
@@ -105,6 +111,13 @@ public:
             if (terms.firstOffsetBytes != 0) {
                 Maxs(table, table, 0, lanes);
                 PipeBarrier<PIPE_V>();
+            }
+            if (words > 1) {
+                constexpr int32_t WORD_BYTES = sizeof(int32_t);
+                Muls(middles, middles, static_cast<float>(words), lanes);
+                PipeBarrier<PIPE_V>();
+                AddSteps(table, middles, steps, 1, WORD_BYTES, lanes);
+                AddSteps(table, middles, steps, words, -words * WORD_BYTES, lanes);
             }
         }
     }
@@ -147,6 +160,10 @@ public:
             } else if (tiling_.movement == Movement::POSITION) {
                 Adds(As<int32_t>(tile), Table<int32_t>(), static_cast<int32_t>(tiling_.offset + chunk_.reduced.first),
                      lanes);
+            } else if (tiling_.movement == Movement::FILL && WordsPerElement() > 1) {
+                FillWideLines(As<int32_t>(tile), lines, As<int32_t>(copy[from]), As<int32_t>(areas_.blocks),
+                              WordsPerElement());
+                PipeBarrier<PIPE_V>();
             } else if (tiling_.movement == Movement::FILL && tiling_.elementBytes == sizeof(uint32_t)) {
                 Fill<uint32_t>(tile, copy[from]);
             } else if (tiling_.movement == Movement::FILL) {
@@ -169,6 +186,11 @@ public:
     }
 
 private:
+    __aicore__ inline uint16_t WordsPerElement() const
+    {
+        return static_cast<uint16_t>(DivideUp(tiling_.elementBytes, sizeof(int32_t)));
+    }
+
     __aicore__ inline uint32_t Length(const LengthTiling& length) const
     {
         return length.least + (chunk_.kept.steps - 1) * length.perKeptStep +
@@ -264,13 +286,13 @@ private:
         PipeBarrier<PIPE_V>();
     }
 
-    // Gather moves 16 or 32 bits a lane, so a byte travels as a half.
+    // Gather moves 16 or 32 bits a lane, so a byte travels as a half, and a wide element word by word.
     __aicore__ inline void GatherLanes(const LocalTensor<uint8_t>& dst, uint32_t lanes, const LocalTensor<uint8_t>& src,
                                        uint32_t srcBytes, uint32_t fromBytes) const
     {
-        const LocalTensor<uint32_t> offsets = Offsets(lanes);
-        if (tiling_.elementBytes == sizeof(uint32_t)) {
-            Gather(As<uint32_t>(dst), As<uint32_t>(src), offsets, fromBytes, lanes);
+        const LocalTensor<uint32_t> offsets = Offsets(lanes * WordsPerElement());
+        if (tiling_.elementBytes >= sizeof(uint32_t)) {
+            Gather(As<uint32_t>(dst), As<uint32_t>(src), offsets, fromBytes, lanes * WordsPerElement());
         } else if (tiling_.elementBytes == sizeof(uint16_t)) {
             Gather(As<uint16_t>(dst), As<uint16_t>(src), offsets, fromBytes, lanes);
         } else {

@@ -94,6 +94,28 @@ __aicore__ inline Scalar ReadUniform(GM_ADDR address)
     return static_cast<Scalar>(gm.GetValue(0));
 }
 
+#if __CCE_AICORE__ == 310
+// The scalar unit has no conversion from the 8-bit floats.
+template <typename T>
+__aicore__ inline float Float8Value(int32_t code)
+{
+    constexpr int32_t FRACTION_BITS = IS<T, fp8_e4m3fn_t> ? 3 : IS<T, fp8_e5m2_t> ? 2 : 0;
+    constexpr int32_t BIAS = IS<T, fp8_e4m3fn_t> ? 7 : IS<T, fp8_e5m2_t> ? 15 : 127;
+    constexpr int32_t SIZE_MASK = IS<T, fp8_e8m0_t> ? 0xFF : 0x7F;
+    constexpr int32_t LARGEST = IS<T, fp8_e5m2_t> ? 0x7B : SIZE_MASK - 1;
+    const int32_t bits = code & SIZE_MASK;
+    float size = BitCast<float>((bits + ((127 - BIAS) << FRACTION_BITS)) << (23 - FRACTION_BITS));
+    if (bits > LARGEST) {
+        size = IS<T, fp8_e5m2_t> && bits == LARGEST + 1 ? Infinity() : NotANumber();
+    } else if (IS<T, fp8_e8m0_t> && bits == 0) {
+        size = BitCast<float>(1 << 22); // 2^-127
+    } else if (bits >> FRACTION_BITS == 0) {
+        size = static_cast<float>(bits) * BitCast<float>((128 - BIAS - FRACTION_BITS) << 23);
+    }
+    return code == bits ? size : -size;
+}
+#endif
+
 // The value of a one-element tensor. The scalar unit computes in float and in signed integers of 32 bits or more.
 template <typename T>
 __aicore__ inline auto ReadScalar(GM_ADDR address)
@@ -108,6 +130,10 @@ __aicore__ inline auto ReadScalar(GM_ADDR address)
         return ReadUniform<Lane<T>, Lane<T>>(address);
     } else if constexpr (IS<T, Complex128>) {
         return T(ReadUniform<int64_t, int64_t>(address), ReadUniform<int64_t, int64_t>(address + sizeof(int64_t)));
+#if __CCE_AICORE__ == 310
+    } else if constexpr (sizeof(T) == 1) {
+        return Float8Value<T>(ReadUniform<int32_t, uint8_t>(address));
+#endif
     } else {
         // bfloat16, which has no conversion, is the upper half of a float.
         return BitCast<float>(ReadUniform<uint32_t, uint16_t>(address) << 16);

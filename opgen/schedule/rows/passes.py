@@ -15,7 +15,6 @@ from opgen.formula.analysis import Formula, Statement
 from opgen.formula.graph import Host, Level, Node, const, node, walk
 from opgen.formula.numbers import Numbers, cast, view
 from opgen.plan import means
-from opgen.schedule.misfit import Misfit
 from opgen.schedule.rows.placement import Placed, Transfer, place
 from opgen.schedule.rows.stages import Kind, Stage, with_carries
 
@@ -52,13 +51,7 @@ class Passes:
 
 def passes_of(formula: Formula, shaped: Collection[str]) -> Passes:
     """`shaped` names the outputs that state a shape, which may be larger than their value's. Raises `Misfit`."""
-    cutter = _Cutter(formula, shaped)
-    passes = cutter.cut()
-    for transfer in (*passes.placed.loads, *passes.stores):
-        if transfer.dtype.size > 4 or (transfer.dtype.is_float and transfer.dtype.size == 1):
-            value = cutter.origins.get(transfer.pieces[0], transfer.pieces[0])
-            raise Misfit(value, f"beside reductions and views, it does not move {transfer.dtype}")
-    return passes
+    return _Cutter(formula, shaped).cut()
 
 
 def piece_name(transfer: Transfer, index: int) -> str:
@@ -149,7 +142,7 @@ class _Cutter:
     def _over_row(self, value: Node) -> Node:
         if value not in self.row_valued or value.level < Level.TENSOR:
             return value
-        lanes = _F32 if value.dtype.is_float or value.dtype.size < 4 else value.dtype
+        lanes = _F32 if value.dtype.size < 4 else value.dtype
         held = self._on_rows(cast(value, lanes))
         row = held if held.op == "input" else self._row(held, None)
         return cast(node("spread", (row,), lanes), value.dtype)
@@ -184,8 +177,8 @@ class _Cutter:
         if kind in ("any", "all"):
             extreme = self._fold("max" if kind == "any" else "min", cast(operand, _F32), "flag")
             return self._on_rows(_NUMBERS.apply("greater", [extreme, host.literal(0.0)]))
-        # float32 holds the small integers exactly, and has the quickest reductions.
-        lanes = cast(operand, _F32) if dtype.size < 4 else operand
+        # float32 holds the small integers exactly, and has the quickest reductions. Nothing orders uint32.
+        lanes = cast(operand, _F32 if dtype.size < 4 else DType.INT64 if dtype is DType.UINT32 else dtype)
         if kind in ("argmax", "argmin"):
             return self._on_rows(cast(self._first_extreme(kind[3:], lanes), DType.INT64))
         return self._on_rows(cast(self._fold(kind, lanes), dtype))

@@ -16,18 +16,19 @@ namespace opgen::device {
 
 namespace {
 
-enum class Fold { kSum, kMax, kMin };
+enum class Reduction { kSum, kMax, kMin };
 
-Fold FoldOf(Op op)
+Reduction ReductionOf(Op op)
 {
     if (op == Op::kWholeReduceSum || op == Op::kBlockReduceSum || op == Op::kReduceSum) {
-        return Fold::kSum;
+        return Reduction::kSum;
     }
-    return op == Op::kWholeReduceMax || op == Op::kBlockReduceMax || op == Op::kReduceMax ? Fold::kMax : Fold::kMin;
+    return op == Op::kWholeReduceMax || op == Op::kBlockReduceMax || op == Op::kReduceMax ? Reduction::kMax
+                                                                                          : Reduction::kMin;
 }
 
 // The result of each group of consecutive lanes, in scratch memory.
-struct Folded {
+struct Reduced {
     uint8_t* values;
     uint32_t* indices;  // of the first extreme, within its group
     uint8_t* undefined; // 0 or 1
@@ -55,7 +56,8 @@ void SumGroups(Type type, T* values, int64_t groups, int64_t lanes)
 
 // Leaves each group's extreme at the front. NaN wins, and so does the first of equals.
 template <typename T>
-void FindExtremes(Fold fold, T* values, uint32_t* indices, const uint8_t* isActive, int64_t groups, int64_t lanes)
+void FindExtremes(Reduction reduction, T* values, uint32_t* indices, const uint8_t* isActive, int64_t groups,
+                  int64_t lanes)
 {
     for (int64_t group = 0; group < groups; ++group) {
         const T* candidates = values + group * lanes;
@@ -64,7 +66,7 @@ void FindExtremes(Fold fold, T* values, uint32_t* indices, const uint8_t* isActi
         T extreme = candidates[best];
         for (int64_t lane = best + 1; lane < lanes && extreme == extreme; ++lane) {
             if (active[lane] != 0 &&
-                !(fold == Fold::kMax ? candidates[lane] <= extreme : candidates[lane] >= extreme)) {
+                !(reduction == Reduction::kMax ? candidates[lane] <= extreme : candidates[lane] >= extreme)) {
                 best = lane;
                 extreme = candidates[lane];
             }
@@ -76,7 +78,7 @@ void FindExtremes(Fold fold, T* values, uint32_t* indices, const uint8_t* isActi
 
 // Lays the packed lanes out by their numbers, with `filler` in the inactive ones.
 template <typename T>
-T* Spread(const T* packed, T filler, const LaneShape& shape, int64_t total)
+T* Unpacked(const T* packed, T filler, const LaneShape& shape, int64_t total)
 {
     T* all = Scratch<T>(total);
     std::fill_n(all, total, filler);
@@ -87,47 +89,49 @@ T* Spread(const T* packed, T filler, const LaneShape& shape, int64_t total)
     return all;
 }
 
-Folded FoldGroups(Fold fold, const Operand& source, const LaneShape& shape, int64_t groups, int64_t lanes)
+Reduced ReduceGroups(Reduction reduction, const Operand& source, const LaneShape& shape, int64_t groups, int64_t lanes)
 {
     const Type type = source.type;
     const int64_t count = shape.Count();
     const int64_t total = std::max(groups * lanes, shape.Repeats() * shape.LanesPerRepeat());
-    const Folded folded{Scratch(groups * SizeOf(type)), Scratch<uint32_t>(groups), Scratch(groups), Scratch(groups)};
+    const Reduced reduced{Scratch(groups * SizeOf(type)), Scratch<uint32_t>(groups), Scratch(groups), Scratch(groups)};
     uint8_t* ones = Scratch(count);
     std::memset(ones, 1, count);
-    const uint8_t* active = Spread<uint8_t>(ones, 0, shape, total);
+    const uint8_t* active = Unpacked<uint8_t>(ones, 0, shape, total);
     const uint8_t* undefined =
-        source.MayBeUndefined() ? Spread<uint8_t>(UndefinedLanes({&source}, count), 0, shape, total) : nullptr;
+        source.MayBeUndefined() ? Unpacked<uint8_t>(UndefinedLanes({&source}, count), 0, shape, total) : nullptr;
     for (int64_t group = 0; group < groups; ++group) {
-        folded.active[group] = std::memchr(active + group * lanes, 1, lanes) != nullptr;
-        folded.undefined[group] = undefined != nullptr && std::memchr(undefined + group * lanes, 1, lanes) != nullptr;
+        reduced.active[group] = std::memchr(active + group * lanes, 1, lanes) != nullptr;
+        reduced.undefined[group] = undefined != nullptr && std::memchr(undefined + group * lanes, 1, lanes) != nullptr;
     }
     if (IsFloat(type)) {
-        const float identity = fold == Fold::kSum ? 0.0f : fold == Fold::kMax ? -INFINITY : INFINITY;
-        float* values = Spread(Widen(type, source.Read(), Scratch<float>(count), count), identity, shape, total);
-        fold == Fold::kSum ? SumGroups(type, values, groups, lanes)
-                           : FindExtremes(fold, values, folded.indices, active, groups, lanes);
-        Narrow(type, folded.values, values, groups);
-        return folded;
+        const float identity = reduction == Reduction::kSum   ? 0.0f
+                               : reduction == Reduction::kMax ? -INFINITY
+                                                              : INFINITY;
+        float* values = Unpacked(Widen(type, source.Read(), Scratch<float>(count), count), identity, shape, total);
+        reduction == Reduction::kSum ? SumGroups(type, values, groups, lanes)
+                                     : FindExtremes(reduction, values, reduced.indices, active, groups, lanes);
+        Narrow(type, reduced.values, values, groups);
+        return reduced;
     }
     // As unsigned 64-bit values, sums wrap; flipping the top bit of signed ones keeps their order.
     uint64_t* packed = Scratch<uint64_t>(count);
     uint64_t flip = 0;
     WithInteger(type, [&](auto zero) {
-        flip = fold != Fold::kSum && std::is_signed_v<decltype(zero)> ? uint64_t{1} << 63 : 0;
+        flip = reduction != Reduction::kSum && std::is_signed_v<decltype(zero)> ? uint64_t{1} << 63 : 0;
         std::copy_n(reinterpret_cast<const decltype(zero)*>(source.Read()), count, packed);
     });
     for (int64_t lane = 0; lane < count; ++lane) {
         packed[lane] ^= flip;
     }
-    uint64_t* values = Spread<uint64_t>(packed, 0, shape, total);
-    fold == Fold::kSum ? SumGroups(type, values, groups, lanes)
-                       : FindExtremes(fold, values, folded.indices, active, groups, lanes);
+    uint64_t* values = Unpacked<uint64_t>(packed, 0, shape, total);
+    reduction == Reduction::kSum ? SumGroups(type, values, groups, lanes)
+                                 : FindExtremes(reduction, values, reduced.indices, active, groups, lanes);
     for (int64_t group = 0; group < groups; ++group) {
         values[group] ^= flip;
-        std::memcpy(folded.values + group * SizeOf(type), values + group, SizeOf(type));
+        std::memcpy(reduced.values + group * SizeOf(type), values + group, SizeOf(type));
     }
-    return folded;
+    return reduced;
 }
 
 // The bytes of one result: its value, its index in as many bytes, both, or an index of 32 bits.
@@ -140,7 +144,7 @@ int64_t ResultBytes(ReduceOrder order, int64_t size)
 }
 
 // Writes the results of the chosen groups.
-void WriteResults(const Operand& dst, const Operand& source, const Folded& folded, int64_t groups, ReduceOrder order,
+void WriteResults(const Operand& dst, const Operand& source, const Reduced& reduced, int64_t groups, ReduceOrder order,
                   bool skipsInactive)
 {
     const int64_t size = SizeOf(dst.type);
@@ -149,19 +153,19 @@ void WriteResults(const Operand& dst, const Operand& source, const Folded& folde
     uint8_t* shadow = Scratch(groups * bytes);
     int64_t offset = 0;
     for (int64_t group = 0; group < groups; ++group) {
-        if (skipsInactive && folded.active[group] == 0) {
+        if (skipsInactive && reduced.active[group] == 0) {
             continue;
         }
         if (order != ReduceOrder::ORDER_ONLY_INDEX) {
             std::memcpy(results + offset + (order == ReduceOrder::ORDER_INDEX_VALUE ? size : 0),
-                        folded.values + group * size, size);
+                        reduced.values + group * size, size);
         }
         if (order != ReduceOrder::ORDER_ONLY_VALUE) {
-            const uint64_t index = folded.indices[group];
+            const uint64_t index = reduced.indices[group];
             std::memcpy(results + offset + (order == ReduceOrder::ORDER_VALUE_INDEX ? size : 0), &index,
                         order == ReduceOrder::ORDER_ONLY_INDEX ? bytes : size);
         }
-        std::memset(shadow + offset, folded.undefined[group] != 0 ? 0xFF : 0, bytes);
+        std::memset(shadow + offset, reduced.undefined[group] != 0 ? 0xFF : 0, bytes);
         offset += bytes;
     }
     Propagate(dst, shadow, {&source});
@@ -179,7 +183,7 @@ LaneShape StartReduction(Op op, const Local& dst, const Local& src, const Lanes&
 {
     Enter(NameOf(op), site);
     RequireInstruction(op, src.type);
-    if (FoldOf(op) == Fold::kSum && !IsFloat(src.type) && SizeOf(src.type) == 2) {
+    if (ReductionOf(op) == Reduction::kSum && !IsFloat(src.type) && SizeOf(src.type) == 2) {
         Fail("unsupported", "the simulator does not model the 32-bit sums of 16-bit integers");
     }
     const bool ofWholeTensor = op == Op::kReduceSum || op == Op::kReduceMax || op == Op::kReduceMin;
@@ -189,27 +193,27 @@ LaneShape StartReduction(Op op, const Local& dst, const Local& src, const Lanes&
 }
 
 // The sums of the repeats are added one after another where the scalar pipe collects them, and otherwise as a tree.
-Folded SumAll(const Operand& source, const LaneShape& shape, bool inSequence)
+Reduced SumAll(const Operand& source, const LaneShape& shape, bool inSequence)
 {
     int64_t treeLanes = shape.LanesPerRepeat();
     while (!inSequence && treeLanes < shape.Repeats() * shape.LanesPerRepeat()) {
         treeLanes *= 2;
     }
     const int64_t groups = inSequence ? shape.Repeats() : 1;
-    const Folded folded = FoldGroups(Fold::kSum, source, shape, groups, treeLanes);
+    const Reduced reduced = ReduceGroups(Reduction::kSum, source, shape, groups, treeLanes);
     for (int64_t group = 1; group < groups; ++group) {
-        Compute(Op::kAdd, source.type, folded.values, {folded.values}, {folded.values + group * SizeOf(source.type)},
+        Compute(Op::kAdd, source.type, reduced.values, {reduced.values}, {reduced.values + group * SizeOf(source.type)},
                 1);
-        folded.undefined[0] |= folded.undefined[group];
+        reduced.undefined[0] |= reduced.undefined[group];
     }
-    return folded;
+    return reduced;
 }
 
 // The elements of the work tensor that the vendor's documents ask for.
-int64_t WorkElements(Fold fold, const LaneShape& shape, bool withIndex, int64_t size)
+int64_t WorkElements(Reduction reduction, const LaneShape& shape, bool withIndex, int64_t size)
 {
     const int64_t perBlock = kBlockBytes / size;
-    int64_t results = shape.Repeats() * (fold == Fold::kSum ? 1 : 2);
+    int64_t results = shape.Repeats() * (reduction == Reduction::kSum ? 1 : 2);
     int64_t elements = CeilDivide(results, perBlock) * perBlock;
     while (withIndex && results > 2) {
         results = 2 * CeilDivide(results, shape.LanesPerRepeat());
@@ -224,7 +228,7 @@ void ReduceRepeats(Op op, const Local& dst, const Local& src, const Lanes& lanes
 {
     const LaneShape shape = StartReduction(op, dst, src, lanes, site);
     // The 310P, the one chip without DataCopyPad, always writes pairs.
-    if (FoldOf(op) != Fold::kSum && order >= ReduceOrder::ORDER_ONLY_VALUE && !chip.hasCopyPad) {
+    if (ReductionOf(op) != Reduction::kSum && order >= ReduceOrder::ORDER_ONLY_VALUE && !chip.hasCopyPad) {
         Fail("unsupported", "%s gives only a value together with its index", chip.name.c_str());
     }
     if (session.options.timingOnly || shape.Repeats() == 0) {
@@ -235,7 +239,7 @@ void ReduceRepeats(Op op, const Local& dst, const Local& src, const Lanes& lanes
     const Operand source = shape.Place("src", src, lanes.src0);
     RequireDisjointOrSameStart(target, dst, source, src);
     Access(kVectorPipe, &target, {&source});
-    WriteResults(target, source, FoldGroups(FoldOf(op), source, shape, shape.Repeats(), shape.LanesPerRepeat()),
+    WriteResults(target, source, ReduceGroups(ReductionOf(op), source, shape, shape.Repeats(), shape.LanesPerRepeat()),
                  shape.Repeats(), order, false);
 }
 
@@ -249,12 +253,12 @@ void ReduceBlocks(Op op, const Local& dst, const Local& src, const Lanes& lanes,
     const int64_t size = SizeOf(dst.type);
     const int64_t groups = shape.Repeats() * kResults;
     const Operand source = shape.Place("src", src, lanes.src0);
-    const Folded folded = FoldGroups(FoldOf(op), source, shape, groups, kBlockBytes / size);
+    const Reduced reduced = ReduceGroups(ReductionOf(op), source, shape, groups, kBlockBytes / size);
     // A wholly masked block leaves its result alone, except on the 950, which writes the identity.
     const bool skipsInactive = !chip.registerBased;
     Footprint written;
     for (int64_t group = 0; group < groups; ++group) {
-        if (!skipsInactive || folded.active[group] != 0) {
+        if (!skipsInactive || reduced.active[group] != 0) {
             written.Append(dst.address + (group / kResults * lanes.dst.repeat * kResults + group % kResults) * size,
                            size);
         }
@@ -262,26 +266,27 @@ void ReduceBlocks(Op op, const Local& dst, const Local& src, const Lanes& lanes,
     const Operand target("dst", dst, std::move(written), kResults * size);
     RequireDisjointOrSameStart(target, dst, source, src);
     Access(kVectorPipe, &target, {&source});
-    WriteResults(target, source, folded, groups, ReduceOrder::ORDER_ONLY_VALUE, skipsInactive);
+    WriteResults(target, source, reduced, groups, ReduceOrder::ORDER_ONLY_VALUE, skipsInactive);
 }
 
 void ReduceAll(Op op, const Local& dst, const Local& src, const Local& work, const Lanes& lanes, bool withIndex,
                Site site)
 {
     const LaneShape shape = StartReduction(op, dst, src, lanes, site);
-    const Fold fold = FoldOf(op);
+    const Reduction reduction = ReductionOf(op);
     const int64_t size = SizeOf(dst.type);
     const int64_t total = shape.Repeats() * shape.LanesPerRepeat();
-    const bool inSequence = chip.reducesOnScalarPipe && fold == Fold::kSum && lanes.mask == nullptr;
-    const bool endsOnScalarPipe = inSequence || (chip.reducesOnScalarPipe && fold != Fold::kSum);
-    const bool usesWork = fold == Fold::kSum ? !inSequence : !chip.registerBased;
+    const bool inSequence = chip.reducesOnScalarPipe && reduction == Reduction::kSum && lanes.mask == nullptr;
+    const bool endsOnScalarPipe = inSequence || (chip.reducesOnScalarPipe && reduction != Reduction::kSum);
+    const bool usesWork = reduction == Reduction::kSum ? !inSequence : !chip.registerBased;
     if (withIndex && size == 2) {
         RequireRange("the last index", shape.Count() - 1, 0, UINT16_MAX);
     }
     const ReduceOrder order = withIndex ? ReduceOrder::ORDER_VALUE_INDEX : ReduceOrder::ORDER_ONLY_VALUE;
     const Operand target("dst", dst, ResultBytes(order, size), ResultBytes(order, size));
     const Operand source = shape.Place("src", src, lanes.src0);
-    const Operand scratch("the work tensor", work, usesWork ? WorkElements(fold, shape, withIndex, size) * size : 0);
+    const Operand scratch("the work tensor", work,
+                          usesWork ? WorkElements(reduction, shape, withIndex, size) * size : 0);
     RequireDisjointOrSameStart(target, dst, source, src);
     RequireDisjointOrSameStart(scratch, work, source, src);
     const bool checks = !session.options.timingOnly;
@@ -294,14 +299,14 @@ void ReduceAll(Op op, const Local& dst, const Local& src, const Local& work, con
             written.push_back(target);
         }
         AccessAll(kVectorPipe, written, {source});
-        const Folded folded =
-            fold == Fold::kSum ? SumAll(source, shape, inSequence) : FoldGroups(fold, source, shape, 1, total);
+        const Reduced reduced = reduction == Reduction::kSum ? SumAll(source, shape, inSequence)
+                                                             : ReduceGroups(reduction, source, shape, 1, total);
         running->ub->definedness.Undefine(scratch.footprint.Hull());
-        WriteResults(target, source, folded, 1, order, false);
-        if (fold == Fold::kSum && lanes.mask == nullptr) {
+        WriteResults(target, source, reduced, 1, order, false);
+        if (reduction == Reduction::kSum && lanes.mask == nullptr) {
             uint64_t bits = 0;
-            std::memcpy(&bits, folded.values, size);
-            running->accumulator = folded.undefined[0] != 0 ? std::nullopt : std::optional(bits);
+            std::memcpy(&bits, reduced.values, size);
+            running->accumulator = reduced.undefined[0] != 0 ? std::nullopt : std::optional(bits);
         }
     }
     if (endsOnScalarPipe) {

@@ -1,0 +1,19 @@
+"""The ops that only lowering knows. Routines and schedules add them to a graph of the formula's own ops."""
+
+from enum import StrEnum
+
+
+class Intrinsic(StrEnum):
+    """Each comment gives the args, and after a semicolon the payload."""
+
+    ROUTINE = "routine"  # its arguments; its key, and the index of a result
+    ROUND_CAST = "round_cast"  # a float32; the round mode
+    ADD_PRODUCT = "add_product"  # a total, a tile and a constant
+    IF_ANY_ABOVE = "if_any_above"  # a tile, and the results with and without a large value in it; the limit
+    WORD = "word"  # a 64-bit value; 0 for its low word, or 1
+    FROM_WORDS = "from_words"  # a low word and a high word
+    BROADCAST_ROWS = "spread"  # a value for each row, which each lane of that row gets
+    REDUCE_ROWS = "fold"  # a chunk, and perhaps a host condition without which it is skipped; Sum, Prod, Max or Min
+
+
+INTRINSICS = frozenset(Intrinsic)
