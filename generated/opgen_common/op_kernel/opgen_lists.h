@@ -31,11 +31,16 @@ public:
         addresses_ = words_.GetValue(0) / sizeof(uint64_t);
     }
 
+    __aicore__ inline GM_ADDR Address(uint32_t index) const
+    {
+        return addresses_ == 0 ? address_ : reinterpret_cast<GM_ADDR>(words_.GetValue(addresses_ + index));
+    }
+
     // Not for an empty member, which may have no address.
     __aicore__ inline GlobalTensor<uint8_t> Member(uint32_t index) const
     {
         GlobalTensor<uint8_t> gm;
-        gm.SetGlobalBuffer(addresses_ == 0 ? address_ : reinterpret_cast<GM_ADDR>(words_.GetValue(addresses_ + index)));
+        gm.SetGlobalBuffer(Address(index));
         if (bypassesL2_) {
             gm.SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE);
         }
@@ -45,6 +50,11 @@ public:
     __aicore__ inline uint32_t RankAt(uint32_t record) const
     {
         return static_cast<uint32_t>(words_.GetValue(record));
+    }
+
+    __aicore__ inline int64_t DimAt(uint32_t record) const
+    {
+        return static_cast<int64_t>(words_.GetValue(record));
     }
 
     // Of the member whose record starts at this word, which it moves on to the next record.

@@ -121,6 +121,15 @@ struct RowsTiling {
     uint32_t totalsOffsetBytes;
 };
 
+// For a stage that the kernel tiles itself, once for each member or group.
+struct LoopTiling {
+    uint32_t cores; // that take turns; the launch may have more
+    uint32_t ubBytes;
+    uint32_t buffers; // the spec's, or 0 for any, as is the next
+    uint32_t tileElements;
+    bool bypassesL2; // for the inputs that are read once, in long runs
+};
+
 } // namespace v0_1_0
 } // namespace opgen
 

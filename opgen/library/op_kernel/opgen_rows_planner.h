@@ -165,13 +165,13 @@ protected:
         return UbPlanner(job_, strategy, rows_).Lay(machine_.ubBytes);
     }
 
-    // Completes the tiling data, for the strategy that was laid out last. `otherBytes` move beside the stage's own.
-    OPGEN_INLINE void Publish(const Strategy& strategy, uint64_t otherBytes = 0)
+    // Completes the tiling data, for the strategy that was laid out last.
+    OPGEN_INLINE void Publish(const Strategy& strategy)
     {
         Describe(strategy.kept, rows_.kept);
         Describe(strategy.reduced, rows_.reduced);
         const uint64_t chunks = strategy.kept.stretches * strategy.reduced.stretches;
-        uint64_t gmBytes = otherBytes;
+        uint64_t gmBytes = 0;
         for (const RowsOperand& operand : job_.operands) {
             gmBytes += operand.tiling->isFixed ? 0 : chunks * operand.cost.gmBytes;
         }

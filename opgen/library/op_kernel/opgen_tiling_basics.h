@@ -24,6 +24,7 @@ constexpr uint64_t LATENCY_CYCLES = 500;        // from asking for a load to its
 constexpr uint64_t LINK_BYTES_PER_CYCLE = 64;   // between one core and L2, each way
 constexpr uint64_t MEMORY_BYTES_PER_CYCLE = 16; // for each core of the chip
 constexpr uint64_t MIN_COPY_BYTES = 8192;       // shorter copies are far from the peak rate
+constexpr uint64_t LOOP_SHARE_ELEMENTS = 16384; // the fewest for which it pays a core to tile an iteration of a loop
 
 enum class CoreSplit { BIG_SMALL, EVEN };
 enum class L2Bypass { AUTOMATIC, ALWAYS, NEVER };

@@ -122,7 +122,18 @@ ROWS = Struct(
         Member("totalsOffsetBytes", _U32),
     ),
 )
-TYPES = (MOVEMENT, GROUP, LENGTH, TABLE, OPERAND, ROWS)
+LOOP = Struct(
+    "LoopTiling",
+    "For a stage that the kernel tiles itself, once for each member or group.",
+    (
+        Member("cores", _U32, "that take turns; the launch may have more"),
+        Member("ubBytes", _U32),
+        Member("buffers", _U32, "the spec's, or 0 for any, as is the next"),
+        Member("tileElements", _U32),
+        Member("bypassesL2", _BOOL, "for the inputs that are read once, in long runs"),
+    ),
+)
+TYPES = (MOVEMENT, GROUP, LENGTH, TABLE, OPERAND, ROWS, LOOP)
 
 
 def _is_chunked(fields: Mapping[str, int]) -> bool:

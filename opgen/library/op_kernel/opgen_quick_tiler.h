@@ -1,0 +1,139 @@
+// Tiles one iteration of a loop for the rows runtime, on the scalar unit. It takes a likely tile and halves it until it
+// fits. A row stays on one core, so no core waits for another.
+
+#ifndef OPGEN_QUICK_TILER_H
+#define OPGEN_QUICK_TILER_H
+
+#include "kernel_operator.h"
+#include "opgen_rotation.h"
+#include "opgen_rows_planner.h"
+
+namespace opgen {
+using namespace AscendC;
+
+class QuickPlanner : public RowsPlanner {
+public:
+    // False if this core has no tile, or if a shape or a view is invalid. Then nothing may be run.
+    __aicore__ inline bool Finish()
+    {
+        if (!Arrange()) {
+            return false;
+        }
+        const Strategy strategy = Choose();
+        Publish(strategy);
+        rows_.firstCore = static_cast<int32_t>(GetBlockIdx() - static_cast<int64_t>(rotation_.place));
+        return rotation_.place < rows_.cores;
+    }
+
+protected:
+    // The host has compared the whole loop with L2, so here that has no room.
+    __aicore__ inline QuickPlanner(const Rotation& rotation, const Space& space, RowsTiling& rows,
+                                   RowsOperand* operands, Strides* strides)
+        : RowsPlanner(Machine{rotation.cores, rotation.tiling.ubBytes, 0},
+                      Choices{CoreSplit::BIG_SMALL, rotation.tiling.buffers, rotation.tiling.tileElements, AUTO,
+                              rotation.tiling.bypassesL2 ? L2Bypass::AUTOMATIC : L2Bypass::NEVER},
+                      space, rows, operands, strides),
+          rotation_(rotation)
+    {
+    }
+
+private:
+    __aicore__ inline Strategy Choose()
+    {
+        const Axes& axes = job_.axes;
+        const bool isAcross = job_.HasRows() && space_.KeepsLastAxis() && axes.sizes[axes.kept - 1] >= BLOCK_LANES;
+        const uint32_t cut = job_.HasRows() ? axes.kept : FirstColumnAxis();
+        const uint64_t rows = Product(0, cut);
+        const uint64_t ownRows = CeilDiv(rows, rotation_.cores);
+        const uint64_t lanes = LikelyLanes();
+        // Lines across rows leave room for several, which are reduced at once.
+        uint64_t width = isAcross ? Least(CeilTo(ownRows, BLOCK_LANES), CeilDiv(lanes, BLOCK_LANES)) : lanes;
+        width = job_.HasRows() ? width : Least(width, CeilDiv(rows * Product(cut, axes.count), rotation_.cores));
+        uint64_t mostLines = isAcross ? lanes : ownRows;
+        for (uint64_t buffers = choices_.Buffers();;) {
+            const Cut columns = isAcross ? CutInto(0, cut, width) : CutInto(cut, axes.count, width);
+            mostLines = Least(mostLines, Greatest(lanes / Pitch(columns.Elements(), isAcross), 1));
+            const Cut lines = isAcross ? CutInto(cut, axes.count, mostLines) : CutInto(0, cut, mostLines);
+            Strategy strategy{
+                isAcross ? columns : lines, isAcross ? lines : columns, isAcross, true, true, buffers, 1, 1};
+            strategy.parts = job_.HasRows() ? 1 : strategy.reduced.stretches;
+            strategy.cores = Least(rotation_.cores, strategy.kept.stretches * strategy.parts);
+            if (PlanMoves(strategy) && Fits(strategy)) {
+                return strategy;
+            }
+            if (lines.Elements() > 1) {
+                mostLines = lines.Elements() / 2;
+            } else if (columns.Elements() > 1) {
+                width = columns.Elements() / 2;
+            } else if (buffers > 1 && choices_.buffers == AUTO) {
+                buffers = 1;
+            } else {
+                Trap(); // a spec whose smallest tile does not fit is refused when it is rendered
+                strategy.cores = 0;
+                return strategy;
+            }
+        }
+    }
+
+    // With a row's chunks held in UB, or else streamed.
+    __aicore__ inline bool Fits(Strategy& strategy)
+    {
+        if (LayOut(strategy)) {
+            return true;
+        }
+        strategy.isResident = strategy.keepsCarries = false;
+        return strategy.parts < strategy.reduced.stretches && LayOut(strategy);
+    }
+
+    __aicore__ inline uint64_t Product(uint32_t first, uint32_t end) const
+    {
+        uint64_t product = 1;
+        for (uint32_t axis = first; axis < end; ++axis) {
+            product *= job_.axes.sizes[axis];
+        }
+        return product;
+    }
+
+    // Without reductions, a line is the fewest last axes that fill a repeat.
+    __aicore__ inline uint32_t FirstColumnAxis() const
+    {
+        uint32_t first = job_.axes.count - 1;
+        while (first > 1 && Product(first, job_.axes.count) < REPEAT_ELEMENTS) {
+            --first;
+        }
+        return first;
+    }
+
+    // That fit if every operand is copied straight to its tile. An eighth of UB is left for the rest.
+    __aicore__ inline uint64_t LikelyLanes() const
+    {
+        const ComputeNeed& compute = job_.passes.compute;
+        uint64_t laneBytes = compute.slots * compute.laneBytes + (job_.need.carries + 1) * job_.rowValueBytes;
+        for (const RowsOperand& operand : job_.operands) {
+            laneBytes += operand.IsView() ? choices_.Buffers() * operand.pieces * operand.elementBytes : 0;
+        }
+        const uint64_t lanes = machine_.ubBytes * 7 / 8 / laneBytes / LANE_GROUP * LANE_GROUP;
+        return Least(Greatest(lanes, LANE_GROUP), MostLanes());
+    }
+
+    const Rotation& rotation_;
+};
+
+// For up to COUNT operands.
+template <uint32_t COUNT>
+class QuickTiler : public QuickPlanner {
+public:
+    // For the iteration that the rotation has just taken. The tiling data must be zero.
+    __aicore__ inline QuickTiler(const Rotation& rotation, const Space& space, RowsTiling& rows)
+        : QuickPlanner(rotation, space, rows, operands_, strides_)
+    {
+    }
+
+private:
+    RowsOperand operands_[COUNT];
+    Strides strides_[COUNT];
+};
+
+} // namespace opgen
+
+#endif // OPGEN_QUICK_TILER_H
