@@ -5,12 +5,14 @@ module of the command that was asked for is imported.
 """
 
 import argparse
+import gc
 import importlib
 import io
 import os
 import signal
 import sys
 from collections.abc import Sequence
+from types import ModuleType
 
 from opgen.errors import MissingToolError, OpgenError, SpecError, UsageError
 from opgen.resources import VERSION
@@ -35,7 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a spec's text may not fit the terminal's encoding
     try:
-        status = _run(sys.argv[1:] if argv is None else argv)
+        status = _run(sys.argv[1:] if argv is None else argv, owns_process=argv is None)
         sys.stdout.flush()
     except SpecError as error:
         print(error, file=sys.stderr)  # each line starts with its place, which editors can follow
@@ -55,7 +57,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     return status
 
 
-def _run(argv: Sequence[str]) -> int:
+def _run(argv: Sequence[str], *, owns_process: bool) -> int:
     parser = argparse.ArgumentParser(
         prog="opgen",
         description="Turns a short YAML spec into a complete Ascend operator and tests it against numpy.",
@@ -66,7 +68,8 @@ def _run(argv: Sequence[str]) -> int:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
         if argv and argv[0] == name:
-            module = importlib.import_module(f"{__name__}.{name.replace('-', '_')}")
+            load = _import_for_good if owns_process else importlib.import_module
+            module = load(f"{__name__}.{name.replace('-', '_')}")
             module.add_arguments(command)
             status: int = module.run(command.parse_intermixed_args(argv[1:]))
             return status
@@ -75,6 +78,16 @@ def _run(argv: Sequence[str]) -> int:
         return 0
     parser.print_help(sys.stderr)
     return UsageError.exit_status
+
+
+def _import_for_good(name: str) -> ModuleType:
+    """What imports make is never garbage, so the collector need not search it: now, during the run, or at the exit."""
+    gc.disable()
+    try:
+        return importlib.import_module(name)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _fail_on_system_error(error: OSError) -> int:
