@@ -131,7 +131,7 @@ def _view(operator: Operator) -> ReadmeView:
         has_optionals=any(tensor.optional for tensor in tensors),
         has_patterns=bool(analysis.input_shapes),
         has_output_patterns=bool(analysis.output_shapes),
-        has_several_outputs=len(spec.outputs) > 1 and not analysis.reduces,
+        has_several_outputs=len(spec.outputs) > 1,
     )
 
 

@@ -46,6 +46,13 @@ def value_of(expression):
         ("h < i32", "bool"),
         ("where(b, 1, 2)", "int64"),
         ("view(h, int32)", "int32"),
+        ("tile(roll(h.T, n), 2)", "float16"),
+        ("zeros(2)", "float32"),
+        ("full(n, 1, int8)", "int8"),
+        ("relu(i8)", "int8"),
+        ("var(i8)", "float32"),
+        ("silu(n)", "host float"),
+        ("int(p)", "host int"),
     ],
 )
 def test_number_rules(expression, dtype):
@@ -68,6 +75,18 @@ def test_a_value_is_known_as_early_as_it_can_be(expression, level):
     ("line", "blamed", "message"),
     [
         ("y = lgo(f)", "lgo", "unknown function 'lgo'; did you mean 'log'?"),
+        ("y = cumsum(f)", "cumsum", "'cumsum' is a function of numpy or PyTorch, but"),
+        ("y = asin(f)", "asin", "write arcsin"),
+        ("y = logsumepx(f)", "logsum", "did you mean 'logsumexp'?"),
+        ("y = f[::0]", "f[", "step"),
+        ("y = var(f, 0, True, 1)", "var", "takes 1 to 3 arguments"),
+        ("y = gelu(f, 'fast')", "gelu", '"none" or "tanh"'),
+        ("y = zeros([1] * 65)", "[1]", "at most 64 items"),
+        ("y = f * int(inf)", "int", "finite"),
+        ("y = f * int(f)", "int", "cast(x, int64)"),
+        ("y = zeros([f for d in f.shape])", "[f", "numbers that the host knows"),
+        ("y[0] = f", "y[", "no value yet"),
+        ("i8[0] = 300; y = f", "i8[", "300"),
         ("y = f + i33", "i33", "did you mean 'i32'?"),
         ("y = exp(f, f)", "exp", "exp"),
         ("y = f if f > 0 else h", "f > 0", "where"),
@@ -91,6 +110,11 @@ def test_an_error_points_into_the_file(write_spec, line, blamed, message):
     heading = str(error.value).splitlines()[0]
     assert heading.startswith(f"{path}:8:{3 + line.index(blamed)}: "), heading
     assert message in heading
+
+
+def test_a_name_that_is_near_no_function_gets_no_hint(write_spec):
+    with pytest.raises(SpecError, match="unknown function 'mysum'\n"):
+        pipeline.compile_spec(write_spec(text_of("y = mysum(f)")))
 
 
 @pytest.mark.parametrize(

@@ -25,12 +25,20 @@ compute: |
   y = state - x
   state = state * 0.5 + x
 """
+FILLED = """\
+spec: 1
+name: Filled
+dtypes: {T: {aicpu: [float32, int32]}}
+outputs: {y: {dtype: T, shape: [...size]}}
+attrs: {size: {type: ints}, dtype: {type: dtype, of: T, default: float32}}
+compute: y = len(size)
+"""
 
 
 @pytest.fixture(scope="module")
 def ops(tmp_path_factory, write_spec, build_environment):
     folder = tmp_path_factory.mktemp("torch")
-    specs = [*NAMES, str(HERE / "specs/blend.yaml"), str(write_spec(STATE))]
+    specs = [*NAMES, str(HERE / "specs/blend.yaml"), str(write_spec(STATE)), str(write_spec(FILLED))]
     assert main(["package", *specs, "--torch", "--namespace", "demo_ops", "--out", str(folder / "project")]) == 0
     pip = [
         sys.executable,
@@ -117,6 +125,14 @@ def assert_same_effect(function, case, size):
 @pytest.mark.parametrize("case", CALLS)
 def test_it_matches_eager_pytorch(ops, case):
     assert_same_effect(getattr(ops, CALLS[case][0]), case, 37)
+
+
+def test_an_operator_with_no_input_is_told_its_device(ops):
+    torch.testing.assert_close(ops.filled([2, 3], torch.int32), torch.full((2, 3), 2, dtype=torch.int32))
+    assert ops.filled([5], device="meta").is_meta
+    assert set(torch.library.opcheck(ops.filled, ([2, 3],)).values()) == {"SUCCESS"}
+    compiled = torch.compile(lambda x: x + ops.filled([3]), fullgraph=True, backend="aot_eager")
+    torch.testing.assert_close(compiled(torch.ones(3)), torch.full((3,), 2.0))
 
 
 @pytest.mark.parametrize("case", CALLS)
