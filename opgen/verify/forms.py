@@ -105,6 +105,8 @@ def predict(operator: Operator, family: Family, form: Form) -> Call:
         read = [step for step in call.steps if step.op == "input"]
         if any(step.shape != call.shape and not is_single(spec.inputs[owner(step.value)]) for step in read):
             raise InvalidCall("shape", f"the AI Core of {family.name} does not broadcast")
+        if any(info.shape != call.shape for info in call.outputs.values()):
+            raise InvalidCall("shape", f"on the AI Core of {family.name}, all outputs have one shape")
     return call
 
 

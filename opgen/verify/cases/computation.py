@@ -62,7 +62,7 @@ class Computation(Case):
     seed: int | None = None  # for the data, in place of the run's
     more: Sequence[Mapping[str, Values]] = ()  # for further calls of the same form, in place of some of `values`
     adapts: bool = False  # whether other data follows if the results could not tell a wrong kernel
-    peaks: bool = False  # whether the data is dealt out so that single elements decide the reductions
+    peaks: bool = False  # whether the data is shuffled so that single elements decide the reductions
 
     @property
     def description(self) -> str:

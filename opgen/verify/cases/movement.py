@@ -10,7 +10,7 @@ from opgen.verify.cases.far_rows import far_row_cases
 from opgen.verify.cases.subject import Subject
 from opgen.verify.forms import Form, Shape
 from opgen.verify.golden import InvalidCall
-from opgen.verify.roles import Role, attr_roles, has_index_attrs
+from opgen.verify.roles import Role, attr_roles, attrs_used_as, has_index_attrs
 from opgen.verify.sizes import Setting, Wish
 from opgen.verify.values import AnyBits
 
@@ -61,6 +61,7 @@ _LARGE_SLICES: dict[str, tuple[Shape, _Slices, int | None]] = {
     "all-cores": ((521, 1031), {0: (0, _MOST, 2), 1: (7, -7, 1)}, None),
     "over-a-tile": ((2, 140003), {1: (-2, 0, -2)}, 1),
 }
+_SIZES = {"negative": -1, "zero": 0, "greatest": _MOST, "least": _LEAST}  # each is wrong for some count or step
 _FAR_ROWS = (1 << 17) + 3
 
 
@@ -124,8 +125,12 @@ def refusal_cases(subject: Subject) -> Iterator[Case]:
         "steps": {"zero": (1, 0), "short": (1,)},
         "axes": {"repeated": (1, -1), "high": (0, 2), "low": (-3, 1), "short": (0,)},
     }
-    for role, name in roles.items():
-        for how, value in wrong[role].items():
+    changes = {name: wrong[role] for role, name in roles.items()}
+    for name in attrs_used_as(subject.spec, "extent", "shape"):
+        is_list = subject.spec.attrs[name].type == "ints"
+        changes[name] = {how: (*form.attrs[name][:-1], size) if is_list else size for how, size in _SIZES.items()}
+    for name, values in changes.items():
+        for how, value in values.items():
             changed = replace(form, attrs={**form.attrs, name: value})
             try:
                 harness.predict(changed)

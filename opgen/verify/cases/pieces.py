@@ -3,8 +3,10 @@
 import itertools
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from random import Random
 
+from opgen.dtypes import DType
 from opgen.verify.cases.case import Case
 from opgen.verify.cases.lengths import sizes_of, small_form
 from opgen.verify.cases.subject import Subject, case_word
@@ -26,6 +28,7 @@ _MOST_INPUTS = 4  # whose combinations are tried
 _DRAWS, _MOST_DRAWN = 60, 16
 _EXTENTS = (1, 2, 3, 1, 2, 5, 0, -1, -4, 19, 40)
 _LONG_EXTENT = 301
+_MOST_SIZE = 1 << 24
 
 
 def shape_cases(subject: Subject, *, thorough: bool) -> Iterator[Case]:
@@ -123,6 +126,10 @@ def _long_extent_cases(subject: Subject) -> Iterator[Case]:
     for kind, shape in {"wide": (7, 1031), "tall": (1031, 7)}.items() if names else ():
         if form := subject.solve(Wish(shape, size=at_least(1), conditions=conditions), setting):
             yield subject.case(f"long-attrs-{kind}", form, core_count=2)
+    for name, (word, limit) in itertools.product(names, zip(("least", "greatest"), DType.INT64.limits, strict=True)):
+        call = subject.harness.accepts(form := replace(subject.form, attrs={**subject.form.attrs, name: limit}))
+        if call and all(max(step.shape, default=0) < _MOST_SIZE for step in call.steps):
+            yield subject.case(f"{word}-{name}", form)
 
 
 def _drawn_attr_cases(subject: Subject) -> Iterator[Case]:

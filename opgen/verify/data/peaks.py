@@ -1,7 +1,7 @@
 """Data in which one element of a row decides its reduction, so that no element can be lost unseen.
 
 Random data saturates `any`, `all`, `prod` and `max` on a long row, and drowns one term of a sum. So the elements of the
-inputs are dealt out anew: those whose terms change a result least fill the rows, and one that changes it much goes to
+inputs are shuffled: those whose terms change a result least fill the rows, and one that changes it much goes to
 a chosen place. No value is made up, so all stay in their ranges and in the formula's domain.
 """
 
@@ -39,7 +39,7 @@ def peak_draws(
     reductions = [step for step in call.steps if step.op == "reduce" and _row_length(step) > 1 and 0 not in step.shape]
     # Of those that there is no time for, `any` and the like need it more than a sum.
     reductions = sorted(reductions, key=lambda step: step.value[0] == "sum")[:_MOST_REDUCTIONS]
-    draws = [_Dealer(step, inputs, fixed).draws(random) for step in reductions]
+    draws = [_Shuffler(step, inputs, fixed).draws(random) for step in reductions]
     in_turn = itertools.chain.from_iterable(itertools.zip_longest(*draws))
     return itertools.islice(filter(None, in_turn), _MOST_DRAWS)
 
@@ -48,7 +48,7 @@ def _row_length(reduction: Step) -> int:
     return math.prod(reduction.args[0].shape[axis] for axis in reduction.value[1])
 
 
-class _Dealer:
+class _Shuffler:
     """For one reduction. A position counts through the terms that it reduces."""
 
     def __init__(self, reduction: Step, inputs: Mapping[str, Array], fixed: Collection[str]) -> None:
@@ -71,7 +71,7 @@ class _Dealer:
         louder = usable[first[usable] > first[quiet[-1]]]
         loud = louder[-math.ceil(_LOUD_SHARE * louder.size) :]
         for peaks in self._places(random) if loud.size else [usable[:0]]:
-            yield self._dealt(peaks, quiet, loud, first[quiet[-1]], random)
+            yield self._shuffled(peaks, quiet, loud, first[quiet[-1]], random)
 
     def _places(self, random: Random) -> Iterator[Array]:
         count, length = self.rows.shape
@@ -92,39 +92,39 @@ class _Dealer:
             )
             yield self.rows[np.arange(count), columns][kinds != _NOWHERE]
 
-    def _dealt(self, peaks: Array, quiet: Array, loud: Array, ceiling: float, random: Random) -> dict[str, Array]:
-        dealt = {name: array.copy() for name, array in self.inputs.items()}
+    def _shuffled(self, peaks: Array, quiet: Array, loud: Array, ceiling: float, random: Random) -> dict[str, Array]:
+        shuffled = {name: array.copy() for name, array in self.inputs.items()}
 
         def any_of(donors: Array, count: int) -> Array:
             return np.asarray(donors[random.integers(max(donors.size, 1), size=count)])
 
-        def deal(targets: Array, drawn: Array, sources: list[tuple[str, Array]]) -> None:
+        def move(targets: Array, drawn: Array, sources: list[tuple[str, Array]]) -> None:
             for name, at in sources:
                 both = (at[targets] > 0) & (at[drawn] > 0)
-                dealt[name].reshape(-1)[at[targets[both]] - 1] = self.inputs[name].reshape(-1)[at[drawn[both]] - 1]
+                shuffled[name].reshape(-1)[at[targets[both]] - 1] = self.inputs[name].reshape(-1)[at[drawn[both]] - 1]
 
         # Where rows share an input, a whole column has one donor, whose elements only give its term together.
         count, length = self.rows.shape
-        deal(
+        move(
             self.rows.reshape(-1),
             np.resize(any_of(quiet, length * (1 if self.is_shared else count)), count * length),
             self.sources,
         )
-        deal(
+        move(
             peaks,
             np.resize(any_of(loud, min(peaks.size, 1) if self.is_shared else peaks.size), peaks.size),
             self.sources,
         )
         # A term also depends on what a row or a column shares, so a donor's elements may not give it elsewhere.
         for _ in range(_ROUNDS if self.own else 0):
-            is_loud = ~(self._loudness(dealt) <= ceiling)
+            is_loud = ~(self._loudness(shuffled) <= ceiling)
             faint = peaks[~is_loud[peaks]]
             is_loud[peaks] = False
             if not is_loud.any() and not faint.size:
                 break
             for targets, donors in ((np.flatnonzero(is_loud), quiet), (faint, loud)):
-                deal(targets, any_of(donors, targets.size), self.own)
-        return dealt
+                move(targets, any_of(donors, targets.size), self.own)
+        return shuffled
 
     def _loudness(self, inputs: Mapping[str, Array]) -> Array:
         terms = precise(filled(step_values(self.steps, inputs)[self.term], self.term), self.term.dtype)

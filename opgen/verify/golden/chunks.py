@@ -1,4 +1,4 @@
-"""Cuts an elementwise call into flat pieces that stay in the processor's cache, whatever the tensors' size."""
+"""Splits an elementwise call into flat pieces that stay in the processor's cache, whatever the tensors' size."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -37,10 +37,10 @@ def chunks(call: Call, inputs: Mapping[str, Any]) -> Iterator[Chunk]:
         return convert(array.reshape(-1), dtypes[name]) if name in dtypes else array.reshape(-1)
 
     single = {name: flat(name, array) for name, array in arrays.items() if array.size == 1}
-    spread = {name: np.broadcast_to(array, call.shape) for name, array in arrays.items() if name not in single}
+    broadcast = {name: np.broadcast_to(array, call.shape) for name, array in arrays.items() if name not in single}
     start = 0
     for index, size in _slices(call.shape):
-        pieces = {name: flat(name, array[index]) for name, array in spread.items()}
+        pieces = {name: flat(name, array[index]) for name, array in broadcast.items()}
         yield Chunk(start, size, index, single | pieces)
         start += size
 

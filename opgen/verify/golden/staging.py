@@ -50,7 +50,7 @@ def elementwise_calls(
     stager = _Stager(call, inputs, departures)
     for name, info in call.outputs.items():
         with np.errstate(all="ignore"):
-            last = stager.call_for(name, stager.cut(call.results[name]), info.shape)
+            last = stager.call_for(name, stager.staged(call.results[name]), info.shape)
         yield last, stager.arrays
 
 
@@ -64,7 +64,7 @@ class _Stager:
     def __init__(self, call: Call, inputs: Mapping[str, Any], departures: Mapping[str, Departure] | None) -> None:
         self.call, self.departures = call, departures
         self.arrays = {name: np.asarray(array) for name, array in inputs.items() if array is not None}
-        self._cut: dict[Step, Step] = {}
+        self._staged: dict[Step, Step] = {}
         # Every group or member may take its own part of one value, which is then worked out once.
         self._readers = Counter(arg for step in call.steps if step.op == "arrange" for arg in step.args)
         self._shared: dict[Step, Parts | None] = {}
@@ -73,17 +73,18 @@ class _Stager:
         outputs = {name: TensorInfo(shape, result.dtype)}
         return replace(self.call, outputs=outputs, results={name: result}, steps=in_order([result]))
 
-    def cut(self, result: Step) -> Step:
+    def staged(self, result: Step) -> Step:
+        """The same value, from elementwise steps alone."""
         for step in in_order([result]):
-            if step not in self._cut:
-                whole = replace(step, args=tuple(self._cut[arg] for arg in step.args))
-                self._cut[step] = self._work_out(whole) if step.op in STRUCTURAL else whole
+            if step not in self._staged:
+                whole = replace(step, args=tuple(self._staged[arg] for arg in step.args))
+                self._staged[step] = self._work_out(whole) if step.op in STRUCTURAL else whole
                 if self._readers[step] > 1:
-                    self._shared[self._cut[step]] = None
-        return self._cut[result]
+                    self._shared[self._staged[step]] = None
+        return self._staged[result]
 
     def _work_out(self, step: Step) -> Step:
-        name = f"{step.op} {len(self._cut)}"
+        name = f"{step.op} {len(self._staged)}"
         if step.op == "arrange" and all(arg.op == "input" for arg in step.args):
             self.arrays[name] = step.value(
                 *(convert(self.arrays[arg.value], arg.dtype).reshape(arg.shape) for arg in step.args)

@@ -114,9 +114,12 @@ class Views:
                 raise InvalidCall("shape", f"a roll has more than {_MOST_SHIFTS} shifts")
             return shape
 
+        def rolled(array: Array) -> Array:
+            return np.roll(array, shift.value, axis.value) if array.ndim else array
+
         for each in several(axis.value):  # an axis may be named twice
             self._check([each], len(value.shape))
-        return _of_tensor_rank(self._view([value], lambda array: np.roll(array, shift.value, axis.value), same))
+        return _of_tensor_rank(self._view([value], rolled, same))
 
     def tile(self, value: Step, reps: Known) -> Step:
         def tiled(shape: Shape) -> Shape:

@@ -83,12 +83,12 @@ def apply(step: Step, args: list[Disc]) -> Disc | Span:
             args = [with_error(arg, dtype, 2) for arg in args]
         case "sigmoid":
             args = [Disc(args[0].centre, args[0].radius + 2 * float(float_info(dtype).eps))]
-    return with_error(Disc(centre, _spread(step, args, centre)), dtype, LIBRARY_ULPS)
+    return with_error(Disc(centre, _movement(step, args, centre)), dtype, LIBRARY_ULPS)
 
 
-def _spread(step: Step, args: list[Disc], centre: Array) -> Array:
+def _movement(step: Step, args: list[Disc], centre: Array) -> Array:
     """How far the arguments' discs move the result. An analytic function moves most on their rims."""
-    spread = np.zeros(centre.shape)
+    movement = np.zeros(centre.shape)
     centres = [arg.centre for arg in args]
     for position, arg in enumerate(args):
         if arg.radius.any():
@@ -98,8 +98,8 @@ def _spread(step: Step, args: list[Disc], centre: Array) -> Array:
                 for turn in _RIM
             )
             distance = reduce(np.maximum, (np.abs(value - centre) for value in moved))
-            spread = spread + np.where(arg.radius == 0, 0.0, distance)
+            movement = movement + np.where(arg.radius == 0, 0.0, distance)
     unknown = reduce(np.logical_or, (~np.isfinite(arg.centre) | np.isinf(arg.radius) for arg in args))
     if step.op in _WITH_POLES:
-        unknown = unknown | (spread > np.maximum(np.abs(centre) / 2, 0.25 if step.op == "log" else 0))
-    return np.where(unknown | np.isnan(spread), np.inf, spread)
+        unknown = unknown | (movement > np.maximum(np.abs(centre) / 2, 0.25 if step.op == "log" else 0))
+    return np.where(unknown | np.isnan(movement), np.inf, movement)
