@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from opgen.emit import shared_headers
+from opgen.emit import library
 from opgen.emit.host import call
 from opgen.emit.host.members import members_of
 from opgen.formula import analyse
@@ -71,8 +71,9 @@ def outcomes(tmp_path_factory):
         lines.append(f"{{ opcall::{name}Call call; {''.join(f'call.{member}; ' for member in members.split())}")
         lines.append('if (const char* error = call.Resolve()) printf("%s", error);')
         lines.append('else for (long dim : call.yShape) printf("%ld ", dim);\nputs(""); }')
-    (folder / "op_host").mkdir()
-    for path, text in (files | shared_headers.files(files) | {"main.cpp": "\n".join([*lines, "}"])}).items():
+
+    for path, text in (library.with_library(files, "copied") | {"main.cpp": "\n".join([*lines, "}"])}).items():
+        (folder / path).parent.mkdir(exist_ok=True)
         (folder / path).write_text(text)
     flags = ["-std=c++11", "-pedantic", "-Wall", "-Wextra", "-Werror", "-D_GLIBCXX_ASSERTIONS"]
     subprocess.run(["c++", *flags, "main.cpp", "-o", "main"], cwd=folder, check=True)
