@@ -6,7 +6,7 @@ range. So a shared subexpression may be computed ahead of the condition that gua
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from opgen.dtypes import DType
@@ -26,6 +26,7 @@ __all__ = [
     "cpp_type",
     "host_code",
     "host_locals",
+    "host_statements",
     "includes",
     "unqualified",
 ]
@@ -138,6 +139,37 @@ def host_locals(
     return found
 
 
+def host_statements(roots: Sequence[Node], variables: dict[Node, str], scope: Scope) -> tuple[list[str], list[str]]:
+    """For a kernel, which has no lambdas: some statements, and the code for each root after them.
+
+    A comprehension is a loop. What has been given a name is added to `variables`.
+    """
+    lines: list[str] = []
+
+    def declare(values: Sequence[Node]) -> None:
+        shared = host_locals(values, variables, scope, in_member_loop=True)
+        lines.extend(f"const {local.type} {local.name} = {local.code};" for local in shared)
+
+    bound = {id(leaf) for leaf in variables if leaf.op == "element"}
+    for part in walk(roots, stop=variables.__contains__):
+        if part.op == "each" and part not in variables and free_elements(part) <= bound:
+            element, body = part.args
+            declare([sequence := element.args[0]])
+            made, item = scope.new("items"), scope.new(element.value)
+            inner, (more,) = host_statements([body], _within(element, item, variables), scope.child())
+            declaration = f"{'' if depends_on(body, element) else '[[maybe_unused]] '}const {cpp_type(element.type)}"
+            lines += [
+                f"{cpp_type(part.type)} {made};",
+                f"for ({declaration} {item} : {_print(sequence, variables).text}) {{",
+                *inner,
+                f"{made} = opcall::Concatenate({made}, {more});",
+                "}",
+            ]
+            variables[part] = made
+    declare(roots)
+    return lines, [_print(root, variables).text for root in roots]
+
+
 def includes(code: Iterable[str], folder: str = "") -> list[str]:
     """What printed code needs beyond the call's header. `folder` leads from the including file to op_host."""
     text = _STRING.sub('""', "\n".join(code))
@@ -175,12 +207,16 @@ def _print(root: Node, variables: Mapping[Node, str]) -> Code:
 def _each(value: Node, variables: Mapping[Node, str]) -> Code:
     element, body = value.args
     name = Scope(re.findall(r"\w+", " ".join(variables.values()))).new(element.value)
-    # What has a name for an item of another comprehension over the same list is not for this one.
-    inner = {known: code for known, code in variables.items() if not depends_on(known, element)} | {element: name}
+    inner = _within(element, name, variables)
     parameter = "opcall::Dim" if element.type is Host.INT else cpp_type(element.type)
     parameter += f" {name}" if depends_on(body, element) else ""
     items = host_code(element.args[0], variables)
     return Code(f"opcall::Each({items}, [&]({parameter}) {{ return {host_code(body, inner)}; }})")
+
+
+def _within(element: Node, name: str, variables: Mapping[Node, str]) -> dict[Node, str]:
+    """What has a name for an item of another comprehension over the same list is not for this one."""
+    return {known: code for known, code in variables.items() if not depends_on(known, element)} | {element: name}
 
 
 def _one(value: Node, args: list[Code], printed: Mapping[Node, Code], variables: Mapping[Node, str]) -> Code:

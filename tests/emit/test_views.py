@@ -15,12 +15,14 @@ from opgen.dtypes import DType
 from opgen.emit import library
 from opgen.emit.host import call, graph_node
 from opgen.emit.host.members import members_of
+from opgen.emit.host_expression import host_statements
 from opgen.formula import analyse
 from opgen.formula.functions import FUNCTIONS
 from opgen.formula.host import MEMBER
 from opgen.formula.host_values import HostValues
 from opgen.formula.operator import Operator
 from opgen.formula.ops import Kind, kind_of
+from opgen.formula.shapes import shape_of
 from opgen.spec.loader import parse_spec
 from opgen.verify.golden import InvalidCall, TensorInfo, evaluate, plan_call
 
@@ -53,6 +55,7 @@ FORMULAS = [
     "y = x[None]\n  y[None] = b",
     "y = zeros([1] * n + [d + k for d in x.shape[::k] if d != 2])",
     "y = full([p[i] * j for i in range(n) for j in q[:1]], int(k / 2 + len([d / 2 for d in p if d > 0])))",
+    "t = [d + n for d in x.shape]\n  y = zeros([(d + n) * len(t) + (d + n) * t[0] for d in x.shape])",
     "h, w = x.shape\n  y = reshape(x, (w, h))",
     "y = sum(softmax(x, p) * x - log_softmax(x, p), axis=p) + logsumexp(x, p, keepdims=k)",
     "y = var(x, p, correction=n) if k > 0 else std(x, n, k)",
@@ -78,8 +81,8 @@ void Write(const opcall::Shape& dims)
     std::cout << "|";
 }
 
-template <typename Call, typename Node>
-void Answer()
+template <typename Call, typename Node, typename InKernel>
+void Answer(InKernel inKernel)
 {
     Call call;
     call.xShape = Read(), call.bShape = Read(), call.p = Read(), call.q = Read();
@@ -89,6 +92,7 @@ void Answer()
     Write(Node(partly, partly).outputs[0].Value());
     const char* error = call.Resolve();
     Write(call.yShape);
+    Write(inKernel(call));
     std::cout << (error == nullptr ? "" : error) << "\\n";
 }
 """
@@ -118,6 +122,15 @@ def drawn(rng):
     return Drawn({"x": x, "b": b}, {"n": number(), "k": number(), "p": p, "q": q}, seen)
 
 
+def in_kernel(operator, members):
+    """The output's shape, as a kernel would work it out."""
+    (typed,) = operator.analysis.formulas.values()
+    lines, (code,) = host_statements([shape_of(typed.outputs["y"])], members.variables("call."), members.scope())
+    text = " ".join([*lines, f"return {code};"])
+    assert "[&]" not in text or "JoinedMembers" in text
+    return text.replace("[[maybe_unused]]", "__attribute__((unused))")
+
+
 @pytest.fixture(scope="module")
 def answers(tmp_path_factory):
     folder, files, operators, main = tmp_path_factory.mktemp("views"), {}, {}, []
@@ -126,7 +139,9 @@ def answers(tmp_path_factory):
         assert not file.problems
         operator = operators[formula] = Operator(folder, file.spec, analyse(file.spec), {})
         files |= call.files(operator, members := members_of(operator)) | graph_node.files(operator, members)
-        main.append(f"for (int i = 0; i < {CALLS}; ++i) Answer<opcall::Case{index}Call, opgraph::Case{index}Node>();")
+        types = f"opcall::Case{index}Call, opgraph::Case{index}Node"
+        shape = f"[](const opcall::Case{index}Call& call) -> opcall::Shape {{ {in_kernel(operator, members)} }}"
+        main.append(f"for (int at = 0; at < {CALLS}; ++at) Answer<{types}>({shape});")
     source = "\n".join([*(f'#include "{path}"' for path in files), MAIN, "int main() {", *main, "}"])
     for path, text in (library.with_library(files, "copied") | {"main.cpp": source}).items():
         (folder / path).parent.mkdir(exist_ok=True)
@@ -205,8 +220,8 @@ def test_checks_shapes_and_elements_are_the_goldens(answers, formula):
     (operator, calls), valid = answers[formula], 0
     (typed,) = operator.analysis.formulas.values()
     for each, line in calls:
-        in_graph, shape, error = line.split("|")
-        in_graph, shape = (tuple(map(int, dims.split())) for dims in (in_graph, shape))
+        *shapes, error = line.split("|")
+        in_graph, shape, by_loops = (tuple(map(int, dims.split())) for dims in shapes)
         infos = {name: TensorInfo(dims, DType.FLOAT64) for name, dims in each.shapes.items()}
         try:
             planned = plan_call(operator.spec, infos, each.attrs)
@@ -214,7 +229,7 @@ def test_checks_shapes_and_elements_are_the_goldens(answers, formula):
             assert error, (each, reason)
             continue
         valid += 1
-        assert (error, shape) == ("", planned.shape), each
+        assert (error, shape, by_loops) == ("", planned.shape, planned.shape), each
         assert in_graph == (-2,) or all(dim in (-1, size) for dim, size in zip(in_graph, shape, strict=True)), each
         assert in_graph == shape or each.seen != each.shapes["x"], each
         arrays = {name: np.arange(1.0, 1 + np.prod(dims)).reshape(dims) for name, dims in each.shapes.items()}
