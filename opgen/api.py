@@ -174,7 +174,7 @@ class Source:
 
 def open_harness(compiled: pipeline.Compiled, chip: Chip, source: Source | None = None) -> Harness:
     operator = compiled.operator
-    paths = pipeline.KernelPaths(compiled.kernel) if compiled.kernel else None
+    paths = compiled.kernel
     if source is None:
         (files,) = pipeline.render([compiled]).values()
         return Harness(operator, files, chip, paths)

@@ -1,9 +1,7 @@
 """From a spec file to the text of its operator's files."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +9,12 @@ from opgen.emit import example, host, library, readme
 from opgen.emit.aicpu import kernel as aicpu
 from opgen.emit.formatting import format_sources
 from opgen.emit.header import add_headers
-from opgen.emit.kernel.interface import Interface
+from opgen.emit.kernel.emitter import KernelEmitter
 from opgen.emit.library import Placement
 from opgen.emit.names import name_problems
 from opgen.emit.templating import render_template
 from opgen.formula.operator import Operator
 from opgen.resources import CPP_STYLE, SHARED_FOLDER
-from opgen.schedule.tiling_data import Struct
 from opgen.scheduling import scheduled
 from opgen.spec.arguments import with_prefix
 from opgen.spec.loader import read_spec
@@ -30,36 +27,13 @@ from opgen.spec.settings import Settings, load_settings
 @dataclass(frozen=True)
 class Compiled:
     operator: Operator
-    kernel: Interface | None  # None if everything runs on the AI CPU
+    kernel: KernelEmitter | None  # None if everything runs on the AI CPU
 
     def describe_launch(self, tiling_key: int, tiling_data: bytes) -> tuple[str, dict[str, Any]]:
         """The kernel's strategy in words, and the tiling data by field."""
         assert self.kernel, "an operator with no AI Core kernel has no tiling"
         fields = self.kernel.tiling_struct().decode(tiling_data)
-        return self.kernel.strategy(tiling_key, fields), fields
-
-
-@dataclass(frozen=True)
-class KernelPaths:
-    """What tests need to know of a kernel to say how much of it they covered."""
-
-    kernel: Interface
-
-    @property
-    def tiling_keys(self) -> Sequence[int]:
-        return self.kernel.tiling_keys
-
-    @property
-    def strategies(self) -> Sequence[str]:
-        return self.kernel.strategies
-
-    def strategies_of(self, tiling_key: int, tiling_data: bytes) -> Sequence[str]:
-        """Edited sources may have other operands and numbers, so only what comes before those is read."""
-        head = tuple(takewhile(lambda member: member.length is None, self.kernel.schedule_members()))
-        if self.strategies and tiling_key in self.tiling_keys:
-            with suppress(ValueError, IndexError):  # the edit has changed the schedule too
-                return self.kernel.strategies_of(tiling_key, Struct("Schedule", "", head).decode(tiling_data))
-        return ()
+        return self.kernel.describe(tiling_key, fields), fields
 
 
 def compile_spec(path: Path | str, prefix: str = "") -> Compiled:

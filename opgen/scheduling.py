@@ -1,42 +1,54 @@
-"""Chooses a spec's schedule from its formula, and lowers the formula for it."""
+"""Takes a spec's formula through its plans and strategies to programs, and so decides where each signature runs."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar, assert_never
 
+from opgen import room
 from opgen.emit.kernel.across import AcrossKernel
-from opgen.emit.kernel.elementwise import ElementwiseKernel
+from opgen.emit.kernel.arguments import Arguments, arguments_of
+from opgen.emit.kernel.box import BoxEmitter
+from opgen.emit.kernel.emitter import KernelEmitter
 from opgen.emit.kernel.foreach import ForeachKernel
-from opgen.emit.kernel.grouped import GroupedKernel
+from opgen.emit.kernel.grouped import GroupedKernel, check_room
 from opgen.emit.kernel.hand_written import HandWrittenKernel
-from opgen.emit.kernel.interface import Interface
 from opgen.emit.kernel.movement import MovementKernel
-from opgen.emit.kernel.rows import RowsKernel
+from opgen.emit.kernel.planned import PlannedKernel
+from opgen.emit.kernel.rows import RowsEmitter
+from opgen.emit.kernel.stage import Programs, StageEmitter
+from opgen.emit.kernel.streaming import StreamingEmitter
+from opgen.emit.kernel.tiling_function import PlanEmitter
+from opgen.emit.kernel.whole import WholeEmitter
 from opgen.formula import analyse
 from opgen.formula.analysis import Analysis, Formula
 from opgen.formula.hand_written import analyse_body
 from opgen.formula.lists import Lists
 from opgen.formula.operator import Operator
+from opgen.hardware.socs import FAMILIES
 from opgen.lower.hand_written import place_body
 from opgen.lower.program import Program
-from opgen.lower.support import Stage, place
-from opgen.schedule import elementwise
+from opgen.lower.support import place
+from opgen.plan import plans_of
+from opgen.plan.model import Plan
+from opgen.schedule import streaming
 from opgen.schedule.across import across_of
 from opgen.schedule.angles import with_guarded_angles
+from opgen.schedule.box import Box
+from opgen.schedule.choice import Schedule, schedules_of
 from opgen.schedule.foreach import foreach_of
 from opgen.schedule.grouped.steps import grouped_of
 from opgen.schedule.limits import collective_problems, structure_problems
 from opgen.schedule.misfit import Misfit
 from opgen.schedule.movement.route import Movement, movement_of
-from opgen.schedule.rows.passes import Passes, passes_of
-from opgen.schedule.rows.updates import check_updates
+from opgen.schedule.rows.passes import Rows
+from opgen.schedule.streaming import Streaming
+from opgen.schedule.work import Work
 from opgen.spec.model import Spec
 from opgen.spec.problems import Place, Problem, SpecProblems
 from opgen.spec.signatures import Signature, allows_aicore
 
 Cut = TypeVar("Cut")
-Programs = Mapping[Signature, tuple[Program, ...]]
-Scheduled = tuple[Operator, Interface | None]
+Scheduled = tuple[Operator, KernelEmitter | None]
 """With no kernel if everything runs on the AI CPU."""
 
 
@@ -44,71 +56,128 @@ def scheduled(path: Path, spec: Spec) -> Scheduled:
     """Raises `SpecProblems` with all that is wrong."""
     if spec.body:
         operator = Operator(path, spec, analyse_body(spec), place_body(spec))
-        return operator, HandWrittenKernel.of(operator) if spec.body.aicore and operator.signatures_on(
-            "aicore"
-        ) else None
-    return _Scheduler(path, spec, analyse(spec)).choose()
+        has_kernel = spec.body.aicore and operator.signatures_on("aicore")
+        return operator, HandWrittenKernel(arguments_of(operator)) if has_kernel else None
+    analysis = analyse(spec)
+    problems = list(collective_problems(spec, analysis))
+    if not problems and (analysis.is_structural or Lists(spec) or spec.ranks):
+        problems = structure_problems(spec, analysis)
+    if problems:
+        raise SpecProblems(problems)
+    if analysis.is_grouped or Lists(spec) or spec.ranks:
+        return _Whole(path, spec, analysis).choose()
+    return _planned(path, spec, analysis)
 
 
-class _Scheduler:
+def _planned(path: Path, spec: Spec, analysis: Analysis) -> Scheduled:
+    plans = _plans(spec, analysis)
+    _refuse(problem for each in plans for plan in each.values() for problem in room.plan_problems(plan))
+    schedules = [schedules_of(each, is_first=each is plans[0]) for each in plans]
+    slots = [slot for own in schedules for slot in own]
+    works = {key: [work for slot in slots if key in slot for work in slot[key].works] for key in plans[0]}
+    placement = place(spec, analysis, works)
+    operator = Operator(path, spec, analysis, placement.support)
+    if not placement.programs:
+        return operator, None
+    arguments, programs = arguments_of(operator), {key: iter(own) for key, own in placement.programs.items()}
+    running = [[kept for slot in own if (kept := _only(slot, programs))] for own in schedules]
+    emitters: list[PlanEmitter] = []
+    for own, stages, prefix in zip(plans, running, ("Stage", "GeneralStage"), strict=False):
+        labels = [f"{prefix}{at}" if sum(map(len, running)) > 1 else "" for at in range(1, len(stages) + 1)]
+        made = [_emitter(arguments, label, slot, programs) for label, slot in zip(labels, stages, strict=True)]
+        emitters.append(PlanEmitter(_only(own, programs), made, emitters[-1].keys.stop if emitters else 0))
+    return operator, PlannedKernel(arguments, emitters)
+
+
+def _plans(spec: Spec, analysis: Analysis) -> list[dict[Signature, Plan]]:
+    """The fused plan of each signature and, if any assumes something, the general one of each."""
+    has_one_loop = not all(FAMILIES[soc].has_copy_pad for soc in spec.socs)
+    found = {
+        signature: plans_of(spec, analysis, formula, is_one_loop=has_one_loop)
+        for signature, formula in analysis.formulas.items()
+        if allows_aicore(spec, signature)
+    }
+    ends = (0, -1) if any(len(plans) > 1 for plans in found.values()) else (0,)
+    return [{signature: plans[end] for signature, plans in found.items()} for end in ends]
+
+
+def _refuse(problems: Iterable[Problem]) -> None:
+    """Signatures tend to share a problem, so the first at each place will do."""
+    if found := {problem.place: problem for problem in reversed(list(problems))}:
+        raise SpecProblems(found.values())
+
+
+def _only(items: Mapping[Signature, Cut], signatures: Mapping[Signature, object]) -> dict[Signature, Cut]:
+    return {signature: item for signature, item in items.items() if signature in signatures}
+
+
+def _emitter(
+    arguments: Arguments, label: str, slot: Mapping[Signature, Any], remaining: Mapping[Signature, Iterator[Program]]
+) -> StageEmitter[Any]:
+    """Takes the stage's programs from those that remain."""
+    programs = {key: tuple(next(remaining[key]) for _ in schedule.works) for key, schedule in slot.items()}
+    first: Schedule = next(iter(slot.values()))
+    match first:
+        case Streaming():
+            scratch = [(slot[key].stage, each.scratch.slots * each.lane_bytes) for key, (each,) in programs.items()]
+            _refuse(streaming.problems(arguments.operator.spec, scratch))
+            return StreamingEmitter(arguments, label, slot, programs)
+        case Box():
+            return BoxEmitter(arguments, label, slot, programs)
+        case Rows():
+            spec = arguments.operator.spec
+            _refuse(problem for key, rows in slot.items() for problem in room.rows_problems(spec, rows, programs[key]))
+            return RowsEmitter(arguments, label, slot, programs)
+        case _:
+            assert_never(first)
+
+
+class _Whole:
+    """Formulas with lists, groups or ranks, each of which is matched whole."""
+
     def __init__(self, path: Path, spec: Spec, analysis: Analysis) -> None:
         self.path, self.spec, self.analysis = path, spec, analysis
-        self.is_elementwise = not (analysis.is_structural or Lists(spec) or spec.ranks)
 
     def choose(self) -> Scheduled:
-        spec, analysis, lists = self.spec, self.analysis, Lists(self.spec)
-        if problems := list(collective_problems(spec, analysis)):
-            raise SpecProblems(problems)
-        if self.is_elementwise:
-            return self._placed(self._cuts(lambda formula: formula), lambda formula: [formula], _elementwise_kernel)
-        if problems := structure_problems(spec, analysis):
-            raise SpecProblems(problems)
+        spec, analysis = self.spec, self.analysis
         if analysis.is_grouped:
-            return self._placed(self._cuts(grouped_of), lambda cut: cut.stages, GroupedKernel.of)
-        if spec.ranks or (lists and analysis.reduces and analysis.has_views):
-            cuts = self._cuts(lambda formula: across_of(spec, formula))
-            return self._placed(cuts, lambda cut: cut.stages, AcrossKernel.of)
-        if lists and not analysis.has_views:
-            each = self._cuts(lambda formula: foreach_of(spec, formula))
-            return self._placed(each, lambda cut: cut.stages, ForeachKernel.of)
-        moves = self._moves()
-        if lists:
-            return self._movement(moves)
-        if self._all_fit(moves) and not any(isinstance(move, Movement) and move.work for move in moves.values()):
-            return self._movement(moves)
-        passes = self._cuts(self._passes)
-        if self._all_fit(moves) and not self._all_fit(passes):
-            return self._movement(moves)
-        return self._placed(passes, lambda cut: cut.stages, RowsKernel.of)
+            return self._placed(self._cuts(grouped_of), lambda cut: cut.stages, GroupedKernel)
+        if spec.ranks or (analysis.reduces and analysis.has_views):
+            return self._placed(
+                self._cuts(lambda formula: across_of(spec, formula)), lambda cut: cut.stages, AcrossKernel
+            )
+        if not analysis.has_views:
+            return self._placed(
+                self._cuts(lambda formula: foreach_of(spec, formula)), lambda cut: cut.stages, ForeachKernel
+            )
+        return self._placed(self._moves(), lambda move: [move.work] if move.work else [], MovementKernel)
 
     def _cuts(self, cut: Callable[[Formula], Cut]) -> dict[Signature, Cut | Problem]:
         """What a schedule makes of each signature, or why it cannot run it."""
         cuts: dict[Signature, Cut | Problem] = {}
         for signature, formula in self.analysis.formulas.items():
             try:
-                cuts[signature] = cut(with_guarded_angles(formula, is_elementwise=self.is_elementwise))
+                cuts[signature] = cut(with_guarded_angles(formula, is_elementwise=False))
             except Misfit as misfit:
                 cuts[signature] = misfit.problem(formula, has_aicpu=not (self.spec.ranks or self.analysis.is_grouped))
         return cuts
 
-    def _passes(self, formula: Formula) -> Passes:
-        check_updates(self.spec, formula, self.analysis.input_shapes)
-        return passes_of(formula, self.analysis.output_shapes)
-
-    def _all_fit(self, cuts: Mapping[Signature, object]) -> bool:
-        return not any(isinstance(cut, Problem) and allows_aicore(self.spec, key) for key, cut in cuts.items())
-
     def _placed(
         self,
         cuts: Mapping[Signature, Cut | Problem],
-        stages: Callable[[Cut], Sequence[Stage]],
-        kernel: Callable[[Operator, Mapping[Signature, Cut], Programs], Interface],
+        works: Callable[[Cut], Sequence[Work]],
+        emitter: Callable[[Arguments, Mapping[Signature, Cut], Programs], WholeEmitter[Cut]],
     ) -> Scheduled:
-        staged = {key: cut if isinstance(cut, Problem) else stages(cut) for key, cut in cuts.items()}
+        staged = {key: cut if isinstance(cut, Problem) else works(cut) for key, cut in cuts.items()}
         placement = place(self.spec, self.analysis, staged)
         operator = Operator(self.path, self.spec, self.analysis, placement.support)
         fitting = {key: cut for key, cut in cuts.items() if key in placement.programs and not isinstance(cut, Problem)}
-        return operator, kernel(operator, fitting, placement.programs) if fitting else None
+        if not fitting:
+            return operator, None
+        stage = emitter(arguments := arguments_of(operator), fitting, placement.programs)
+        if isinstance(stage, GroupedKernel):
+            check_room(operator, stage.cuts, placement.programs)
+        return operator, PlannedKernel(arguments, [PlanEmitter({}, [stage], 0)])
 
     def _moves(self) -> dict[Signature, Movement | Problem]:
         """One kernel has one route, and either computes for every signature or for none."""
@@ -118,14 +187,3 @@ class _Scheduler:
         first = next((move.route for move in moves.values() if isinstance(move, Movement)), None)
         differs = Problem(Place(("compute",)), "no schedule of the AI Core fits: the views must not depend on a dtype")
         return {key: differs if isinstance(m, Movement) and m.route != first else m for key, m in moves.items()}
-
-    def _movement(self, moves: Mapping[Signature, Movement | Problem]) -> Scheduled:
-        return self._placed(moves, lambda move: [move.work] if move.work else [], MovementKernel.of)
-
-
-def _elementwise_kernel(operator: Operator, _: object, programs: Programs) -> Interface:
-    plan = elementwise.schedule(operator)
-    scratch = {key: program.scratch.slots * program.lane_bytes for key, (program,) in programs.items()}
-    if problems := elementwise.problems(operator, plan, scratch):
-        raise SpecProblems(problems)
-    return ElementwiseKernel.of(operator, plan, programs)

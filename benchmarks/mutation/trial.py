@@ -62,7 +62,7 @@ def _files(compiled: pipeline.Compiled) -> dict[str, str]:
 
 
 def _harness(compiled: pipeline.Compiled, files: Mapping[str, str]) -> Harness:
-    paths = pipeline.KernelPaths(compiled.kernel) if compiled.kernel else None
+    paths = compiled.kernel
     return Harness(compiled.operator, files, choose_chip(compiled.operator, None), paths)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from opgen.conform.units import Variant
-from opgen.emit.kernel.interface import Interface
+from opgen.emit.kernel.emitter import KernelEmitter
 from opgen.hardware.socs import Family
 
 _NAMED_TYPE = re.compile(r"KERNEL_TASK_TYPE_DEFAULT\((\w+)\)")
@@ -50,7 +50,7 @@ class Intent:
     tiling_struct: str
 
 
-def intent_of(kernel: Interface, rendered: Mapping[str, str]) -> Intent:
+def intent_of(kernel: KernelEmitter, rendered: Mapping[str, str]) -> Intent:
     (kernel_type,) = _NAMED_TYPE.findall(rendered[f"op_kernel/{kernel.names.snake}.cpp"])
     return Intent(kernel.tiling_keys, kernel_type, kernel.tiling_struct().name)
 

@@ -177,6 +177,8 @@ def literal(value: object, type_: Type) -> Code:
     signed = wrap(value, DType.INT64)
     if signed == -(1 << 63):
         return Code("INT64_MIN")
+    if abs(signed) == (1 << 63) - 1:
+        return Code("INT64_MAX") if signed > 0 else Code("-INT64_MAX", Binding.PREFIX)
     return Code(str(signed), Binding.PREFIX if signed < 0 else Binding.ATOM)
 
 

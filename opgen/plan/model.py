@@ -42,6 +42,11 @@ class Buffer:
     shape: Node
     outer: Outer | None = None
 
+    @property
+    def key(self) -> tuple[Role, str]:
+        """The same in every signature."""
+        return self.role, self.name
+
 
 @dataclass(frozen=True)
 class IndexStep:
@@ -82,6 +87,7 @@ class Load:
     tile: Node  # the `input` node by which the lanes read it
     access: Access
     when: Node  # given that the stage runs
+    fills: bool  # it is seen to have the domain's shape
 
     @property
     def name(self) -> str:
@@ -117,6 +123,11 @@ class Stage:
     when: Node = host.TRUE
     waits: bool = False  # for all cores to finish the stages before it
     exact_means: frozenset[Node] = frozenset()  # see `means.py`
+    is_affine: bool = True  # each axis of each view is seen to have one stride
+
+    @property
+    def accesses(self) -> list[Access]:
+        return [*(load.access for load in self.loads), *(store.access for store in self.stores)]
 
     @property
     def outputs(self) -> dict[str, Node]:

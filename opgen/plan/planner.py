@@ -131,9 +131,10 @@ class _Planner:
         if isinstance(operand, Parts) and value.op == "reshape":
             return self._joiner.reshaped(operand, step_of(value), value)
         result = self._joiner.whole(operand, value.args[0])
-        for step in self._steps(value):
+        steps = self._steps(value)
+        for step in steps:
             result = self._inliner.viewed(result, step, value)
-        return result
+        return self._inliner.settled(result, value) if steps[1:] else result
 
     def _steps(self, view: Node) -> list[IndexStep]:
         """`x[..., 0::2]` and `x[..., 1::2]` become pieces of an axis of pairs, so that one copy can bring both."""

@@ -10,8 +10,10 @@ from opgen.formula import host, shapes
 from opgen.formula.functions import FUNCTIONS
 from opgen.formula.graph import Node
 from opgen.formula.needs import can_hold
-from opgen.plan.model import Access, Assumption, IndexStep
+from opgen.plan.model import Access, Assumption, Buffer, IndexStep
 from opgen.plan.sizes import ONE, ZERO, Dims, Sizes, atoms, is_size, unmixed
+
+StepForm = tuple[str, tuple[Node, ...]]
 
 
 def implies(a: Node, b: Node) -> bool:
@@ -75,9 +77,9 @@ class Proofs:
             access = Access(access.buffer, (*access.steps, step))
         return access
 
-    def form_of(self, access: Access) -> object:
+    def form_of(self, access: Access) -> tuple[Buffer, tuple[StepForm, ...]]:
         """The same for views that are seen to be the same."""
-        return access.buffer, tuple((step.op, *map(self.sizes.normal, step.args)) for step in access.steps)
+        return access.buffer, tuple((step.op, tuple(map(self.sizes.normal, step.args))) for step in access.steps)
 
     def is_affine(self, access: Access) -> bool:
         """Whether each axis of the view is sure to have one stride."""
@@ -127,7 +129,7 @@ def _look_alike(a: Dims, b: Dims, sizes_agree: Callable[[Node, Node], bool]) -> 
 
 
 def _runs_look_alike(a: Dims, b: Dims, sizes_agree: Callable[[Node, Node], bool]) -> bool:
-    if not a or not b:
+    if not a or not b or (ONE in a) != (ONE in b):
         return False
     if len(a) == len(b) == 1 and a[0].op == b[0].op and a[0].op not in ("mixed", "shape", "run"):
         pairs = zip_longest(a[0].args, b[0].args, fillvalue=ONE)

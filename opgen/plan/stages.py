@@ -20,10 +20,11 @@ _TRIGONOMETRY = ("sin", "cos", "tan")
 
 
 def specialised(root: Node, when: Node, lanes: Lanes) -> Node:
-    """Without the branches that a condition rules out."""
+    """Without the branches that a condition rules out. Of lanes, only the branches between tensors count."""
     new: dict[Node, Node] = {}
-    for value in tensors([root]) if when is not host.TRUE else ():
-        new[value] = value if is_tile(value) else rebuilt(value, new)
+    order = walk([root]) if root.level < Level.UNIFORM else tensors([root])
+    for value in order if when is not host.TRUE else ():
+        new[value] = rebuilt(value, new) if any(new.get(arg, arg) is not arg for arg in value.args) else value
         if value.op == "if" and implies(when, value.args[0]):
             new[value] = new[value].args[1]
         elif value.op == "if" and implies(when, host.negation(value.args[0])):
@@ -45,10 +46,11 @@ class StageWriter:
         roots = [write.value.lanes for write in writes]
         needed = conditions(roots)
         final = self._final_lanes(roots, needed)
-        loads = [Load(new, self._lanes.accesses[old], needed[old]) for old, new in final.items() if is_tile(old)]
+        loads = [self._load(old, new, needed[old], domain) for old, new in final.items() if is_tile(old)]
         names = Namer()
         stores = [self._store(write, names, final, domain) for write in writes]
-        if not all(map(self._proofs.is_affine, [load.access for load in loads] + [each.access for each in stores])):
+        is_affine = all(map(self._proofs.is_affine, [load.access for load in loads] + [each.access for each in stores]))
+        if not is_affine:
             self._proofs.assume("strides describe each reshape of a view")
         if any(store.span is Span.UNKNOWN for store in stores):
             self._proofs.assume("a result with elements has rows to come from")
@@ -61,7 +63,27 @@ class StageWriter:
             new for old, new in final.items() if old.op == "reduce" and not self._cancelled.isdisjoint(origins[old])
         )
         statements = self._statements(origins, final, writes, stores)
-        return Stage(domain, tuple(loads), tuple(stores), statements, places, when, waits, frozenset(exact))
+        stage = Stage(domain, tuple(loads), tuple(stores), statements, places, when, waits, frozenset(exact), is_affine)
+        return stage if when is host.TRUE else self._with_plain_shapes(stage)
+
+    def _with_plain_shapes(self, stage: Stage) -> Stage:
+        """Without the branches that the stage's own condition rules out."""
+
+        def plain(value: Node) -> Node:
+            return specialised(value, stage.when, self._lanes)
+
+        def view(access: Access) -> Access:
+            return replace(
+                access, steps=tuple(replace(step, args=tuple(map(plain, step.args))) for step in access.steps)
+            )
+
+        axes = stage.domain.axes
+        return replace(
+            stage,
+            domain=replace(stage.domain, shape=plain(stage.domain.shape), axes=axes and plain(axes)),
+            loads=tuple(replace(load, access=view(load.access)) for load in stage.loads),
+            stores=tuple(replace(store, access=view(store.access)) for store in stage.stores),
+        )
 
     def _with_equal_loads_merged(self, writes: Sequence[Write]) -> Sequence[Write]:
         """Views that spell one shape in different ways. Each spelling has a meaning only where it is needed."""
@@ -106,6 +128,10 @@ class StageWriter:
                 if value.op in _TRIGONOMETRY:
                     final[value] = node("if", (needed[value], final[value], final[value].args[0]), value.type)
         return final
+
+    def _load(self, own: Node, named: Node, when: Node, domain: Domain) -> Load:
+        access = self._lanes.accesses[own]
+        return Load(named, access, when, fills=self._proofs.same(access.shape, domain.shape))
 
     def _store(self, write: Write, names: Namer, final: Mapping[Node, Node], domain: Domain) -> Store:
         access, lanes, span = write.access, write.value.lanes, span_of(write.value, self._proofs)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import dropwhile
 
 from opgen.formula import host
 from opgen.formula.analysis import Formula
@@ -10,8 +11,8 @@ from opgen.formula.graph import Level, Node, walk
 from opgen.formula.needs import can_hold, conditions
 from opgen.plan.inlining import span_of
 from opgen.plan.lines import Lines
-from opgen.plan.model import Access, Buffer, Domain, IndexStep, Outer, Role, Span, Stage, is_tile
-from opgen.plan.proofs import Proofs, implies
+from opgen.plan.model import Access, Buffer, Domain, Outer, Role, Span, Stage, is_tile
+from opgen.plan.proofs import Proofs, StepForm, implies
 from opgen.plan.stages import StageWriter, specialised
 from opgen.plan.temporaries import Temporaries
 from opgen.plan.values import Inline, Lanes, Space, Write
@@ -41,7 +42,7 @@ class _Draft:
     reads: dict[Access, None] = field(default_factory=dict)
 
     def reads_of(self, name: str) -> list[Access]:
-        return [each for each in self.reads if (each.buffer.role, each.buffer.name) == (Role.INPUT, name)]
+        return [each for each in self.reads if each.buffer.key == (Role.INPUT, name)]
 
 
 class Stager:
@@ -75,7 +76,7 @@ class Stager:
     def _changes_nothing(self, write: Write) -> bool:
         """Whether it is the part of an updated input that keeps its elements."""
         load, target = self._lanes.accesses.get(write.value.lanes), write.access.buffer
-        is_own = load is not None and (load.buffer.role, load.buffer.name) == (Role.INPUT, target.name)
+        is_own = load is not None and load.buffer.key == (Role.INPUT, target.name)
         return load is not None and is_own and write.turn == 0 and self._is_same_view(load, write.access)
 
     def _needed(self, writes: Sequence[Write]) -> list[Write]:
@@ -166,15 +167,17 @@ class Stager:
         return all(is_placed and self._is_own_or_apart(each, write.access) for each in reads)
 
     def _is_own_or_apart(self, load: Access, store: Access) -> bool:
-        if self._is_same_view(load, store):
-            return True
-        own, other = ([step for step in each.steps if step.op != "broadcast_to"] for each in (load, store))
-        return bool(own and other) and own[:-1] == other[:-1] and _are_siblings(own[-1], other[-1])
+        own, other = (self._proofs.form_of(each)[1] for each in (load, store))
+        first = next((pair for pair in zip(own, other, strict=False) if pair[0] != pair[1]), None)
+        return self._is_same_view(load, store) or (first is not None and _are_siblings(*first))
 
     def _is_same_view(self, load: Access, store: Access) -> bool:
-        if load.is_contiguous and store.is_contiguous and (load.steps or store.steps):
-            return self._proofs.same(load.shape, store.shape)
-        return load.steps == store.steps
+        """The last reshapes may differ, as long as the shapes that they lead to do not."""
+        own, other = (
+            list(dropwhile(lambda step: step[0] == "reshape", self._proofs.form_of(each)[1][::-1]))
+            for each in (load, store)
+        )
+        return own == other and (not (load.steps or store.steps) or self._proofs.same(load.shape, store.shape))
 
     def _by_way_of_temporaries(self, writes: Sequence[Write], outputs: set[Buffer]) -> Iterator[Write]:
         """Each store into these outputs goes to a temporary, and is copied from there when all else is done."""
@@ -191,8 +194,8 @@ class Stager:
         yield from copies
 
 
-def _are_siblings(a: IndexStep, b: IndexStep) -> bool:
-    return a.op == b.op == "piece" and a.args[:-1] == b.args[:-1] and a.args[-1].op == b.args[-1].op == "const"
+def _are_siblings(a: StepForm, b: StepForm) -> bool:
+    return a[0] == b[0] == "piece" and a[1][:-1] == b[1][:-1] and a[1][-1].op == b[1][-1].op == "const"
 
 
 def _domain(draft: _Draft) -> Domain:

@@ -121,7 +121,7 @@ def tensors(roots: Iterable[Node], is_leaf: Callable[[Node], bool] = is_tile) ->
 
 def rebuilt(value: Node, new: dict[Node, Node]) -> Node:
     """The same operation on what its arguments have become."""
-    level = Level.TENSOR if value.op == "reduce" else Level.CONST
+    level = Level.TENSOR if value.op == "reduce" else min(value.level, Level.HOST)
     return node(value.op, tuple(new.get(arg, arg) for arg in value.args), value.type, value.value, level)
 
 

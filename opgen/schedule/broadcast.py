@@ -1,8 +1,8 @@
-"""What the elementwise schedule adds for inputs that are smaller than the output."""
+"""What the streaming strategy adds for inputs that are smaller than the output."""
 
 from opgen.dtypes import DType
 from opgen.formula.patterns import MAX_RANK
-from opgen.schedule.elementwise import OPERAND
+from opgen.schedule.streaming import OPERAND
 from opgen.schedule.tiling_data import Enumeration, Member, Struct
 
 _U32, _U64 = DType.UINT32, DType.UINT64

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from opgen.formula.analysis import Analysis
 from opgen.formula.graph import walk
+from opgen.formula.lists import Lists
 from opgen.formula.ops import STRUCTURAL
 from opgen.hardware.socs import FAMILIES
 from opgen.spec.arguments import GROUP, HCCL_CONTEXT
@@ -59,8 +60,8 @@ def structure_problems(spec: Spec, analysis: Analysis) -> list[Problem]:
     in_place = [("aclnn", "inplace")] * spec.aclnn.inplace + [
         ("outputs", name) for name in spec.outputs if name in spec.inputs
     ]
-    if analysis.has_views or spec.ranks:
-        subject = "an operator with ranks" if spec.ranks else "a formula with views"
+    if spec.ranks or (analysis.has_views and Lists(spec)):
+        subject = "an operator with ranks" if spec.ranks else "a formula with views of lists"
         message = f"{subject} cannot work in place: one core could overwrite what another reads"
         found += [Problem(Place(path, on_key=True), message) for path in in_place]
     return found

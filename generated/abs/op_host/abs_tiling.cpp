@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using AbsTiler = opgen::ElementwiseTiler<2>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct AbsCompileInfo {};
 
@@ -31,23 +29,11 @@ opgen::Choices ChoicesForAbs()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForAbs(ge::DataType typeT)
-{
-    if (typeT == ge::DT_BF16) {
-        return {1, 4, 0, 0, 3, 3};
-    }
-    if (typeT == ge::DT_INT32) {
-        return {0, 4, 0, 0, 2, 2};
-    }
-    return {0, 4, 0, 0, 1, 1};
 }
 
 ge::graphStatus TilingForAbs(gert::TilingContext* context)
@@ -67,7 +53,6 @@ ge::graphStatus TilingForAbs(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::AbsTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -75,16 +60,26 @@ ge::graphStatus TilingForAbs(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForAbs());
 
-    AbsTiler tiler(launch, NeedForAbs(typeT), opcall::ElementCount(call.yShape));
-    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_BF16) {
+        need = opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(3).CyclesPerRepeat(3);
+    } else if (typeT == ge::DT_INT32) {
+        need = opgen::ComputeNeed().LaneBytes(4).Calls(2).CyclesPerRepeat(2);
+    } else {
+        need = opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1);
+    }
+    opgen::ElementwiseTiler<2> tiler(launch, need, opcall::ElementCount(call.yShape));
+    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), /* isRead */ true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseAbs(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(Abs).Tiling(TilingForAbs).TilingParse<AbsCompileInfo>(ParseForAbs);
+IMPL_OP_OPTILING(Abs).Tiling(TilingForAbs, sizeof(opgen::AbsTilingData)).TilingParse<AbsCompileInfo>(ParseForAbs);
 
 } // namespace optiling

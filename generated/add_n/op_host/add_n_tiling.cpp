@@ -29,7 +29,7 @@ opgen::Choices ChoicesForAddN()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
@@ -53,7 +53,6 @@ ge::graphStatus TilingForAddN(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::AddNTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -61,18 +60,19 @@ ge::graphStatus TilingForAddN(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForAddN());
 
-    // In braces, what the kernel needs: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
     opgen::AcrossTiler tiler(launch, tiling->across);
     tiler.LoadTerm(tiling->operands[0], opgen::BytesOf(typeT), call.xShapes, {}, true);
     tiler.Store(tiling->operands[1], opgen::BytesOf(typeT), call.yShape);
-    tiler.Need({0, 4, 0, 0, 2, 2}, /* folds */ 1);
+    tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(2).CyclesPerRepeat(2), /* folds */ 1);
     tiler.Finish();
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseAddN(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(AddN).Tiling(TilingForAddN).TilingParse<AddNCompileInfo>(ParseForAddN);
+IMPL_OP_OPTILING(AddN).Tiling(TilingForAddN, sizeof(opgen::AddNTilingData)).TilingParse<AddNCompileInfo>(ParseForAddN);
 
 } // namespace optiling

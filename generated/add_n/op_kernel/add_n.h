@@ -50,7 +50,6 @@ private:
             const LocalTensor<T> x = across_.Input<T>(IN_X);
             const LocalTensor<float> terms = across_.Terms<float>(0);
             const uint32_t count = across_.Lanes();
-
             // y = sum(stack(x), axis=0)
             BitCopy(terms, x, count);
             across_.Accumulate<Fold::SUM, float>(0);
@@ -58,7 +57,6 @@ private:
             const LocalTensor<T> x = across_.Input<T>(IN_X);
             const LocalTensor<int32_t> terms = across_.Terms<int32_t>(0);
             const uint32_t count = across_.Lanes();
-
             // y = sum(stack(x), axis=0)
             BitCopy(terms, x, count);
             across_.Accumulate<Fold::SUM, int32_t>(0);
@@ -66,7 +64,6 @@ private:
             const LocalTensor<T> x = across_.Input<T>(IN_X);
             const LocalTensor<float> terms = across_.Terms<float>(0);
             const uint32_t count = across_.Lanes();
-
             // y = sum(stack(x), axis=0)
             Cast(terms, x, RoundMode::CAST_NONE, count);
             across_.Accumulate<Fold::SUM, float>(0);

@@ -4,7 +4,6 @@
 #include "register/op_impl_registry.h"
 #include "tiling/platform/platform_ascendc.h"
 #include "../op_kernel/add_rms_norm_tiling_data.h"
-#include "../../opgen_common/op_host/host_views.h"
 #include "../../opgen_common/op_host/opgen_rows_tiler.h"
 #include "../../opgen_common/op_host/host_log.h"
 #include "add_rms_norm_context.h"
@@ -54,7 +53,6 @@ ge::graphStatus TilingForAddRmsNorm(gert::TilingContext* context)
     }
     const ge::DataType typeT = x1Desc->GetDataType();
     *tiling = opgen::AddRmsNormTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -63,45 +61,27 @@ ge::graphStatus TilingForAddRmsNorm(gert::TilingContext* context)
     opgen::Launch launch(machine, ChoicesForAddRmsNorm());
 
     const opcall::Shape xShape = opcall::Broadcast(call.x1Shape, call.x2Shape);
-    const opcall::Shape rstdShape = opcall::Reduced(xShape, opcall::Shape{-1}, true);
-    const opcall::Shape yShape = opcall::Broadcast(call.x1Shape, call.x2Shape, rstdShape, call.gammaShape);
-    opgen::Space space;
+    const opgen::Space space(xShape, /* reduced axes */ opcall::Shape{-1});
     opgen::RowsTiler tiler(launch, space, tiling->rows);
+    tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.x1Shape), /* passes */ 2);
+    tiler.Load(tiling->operands[1], opgen::BytesOf(typeT), opgen::View(call.x2Shape), /* passes */ 2);
+    tiler.Load(tiling->operands[2], opgen::BytesOf(typeT), opgen::View(call.gammaShape), /* passes */ 1);
+    tiler.Store(tiling->operands[3], opgen::BytesOf(typeT), opgen::View(call.yShape));
+    tiler.Store(tiling->operands[4], opgen::BytesOf(typeT), opgen::View(call.xShape));
+    tiler.StoreRows(tiling->operands[5], opgen::BytesOf(ge::DT_FLOAT), call.rstdShape);
     if (typeT == ge::DT_FLOAT) {
-        space.Reduce(xShape, opcall::Shape{-1});
-        space.Confirm(space.Fit(opgen::View(yShape).Broadcast(call.yShape)), yShape);
-        space.Confirm(space.Fit(opgen::View(rstdShape).Broadcast(call.rstdShape)), rstdShape);
-        space.Confirm(space.Fit(opgen::View(xShape).Broadcast(call.xShape)), xShape);
-        tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.x1Shape), 2);
-        tiler.Load(tiling->operands[1], opgen::BytesOf(typeT), opgen::View(call.x2Shape), 2);
-        tiler.Load(tiling->operands[2], opgen::BytesOf(typeT), opgen::View(call.gammaShape), 1);
-        tiler.Store(tiling->operands[3], opgen::BytesOf(typeT), space.Fit(opgen::View(call.yShape)));
-        tiler.Store(tiling->operands[4], opgen::BytesOf(typeT), space.Fit(opgen::View(call.xShape)));
-        tiler.StoreRows(tiling->operands[5], opgen::BytesOf(ge::DT_FLOAT), call.rstdShape);
+        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(2).RowCalls(7).Folds(1),
+                   {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(6).CyclesPerRepeat(6), /* spreads */ 1});
     } else {
-        space.Reduce(xShape, opcall::Shape{-1});
-        space.Confirm(space.Fit(opgen::View(xShape).Broadcast(call.xShape)), xShape);
-        space.Confirm(space.Fit(opgen::View(yShape).Broadcast(call.yShape)), yShape);
-        space.Confirm(space.Fit(opgen::View(rstdShape).Broadcast(call.rstdShape)), rstdShape);
-        tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.x1Shape), 2);
-        tiler.Load(tiling->operands[1], opgen::BytesOf(typeT), opgen::View(call.x2Shape), 2);
-        tiler.Load(tiling->operands[2], opgen::BytesOf(typeT), opgen::View(call.gammaShape), 1);
-        tiler.Store(tiling->operands[3], opgen::BytesOf(typeT), space.Fit(opgen::View(call.yShape)));
-        tiler.Store(tiling->operands[4], opgen::BytesOf(typeT), space.Fit(opgen::View(call.xShape)));
-        tiler.StoreRows(tiling->operands[5], opgen::BytesOf(ge::DT_FLOAT), call.rstdShape);
+        tiler.Need(
+            opgen::RowsNeed().Passes(2).RowBuffers(2).Carries(1).RowCalls(7).Folds(1),
+            {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(10).CyclesPerRepeat(10), /* spreads */ 1},
+            /* refills */ {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(3).CyclesPerRepeat(3), /* spreads */ 0});
     }
-
+    tiler.Finish();
     tiling->rowLength = static_cast<float>(space.RowLength());
     tiling->epsilon = static_cast<float>(call.epsilon);
 
-    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
-    if (typeT == ge::DT_FLOAT) {
-        tiler.Need({2, 2, 0, 7, 1, 0}, {{1, 4, 0, 0, 6, 6}, 1});
-    } else {
-        tiler.Need({2, 2, 1, 7, 1, 0}, {{2, 4, 0, 0, 10, 10}, 1}, {{2, 4, 0, 0, 3, 3}, 0});
-    }
-    tiler.Finish();
-    // The kernel's MIX type needs a workspace even where the cores share nothing.
     workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseAddRmsNorm(launch.Error());

@@ -104,21 +104,21 @@ public:
             while (rows_.NextTile(OPERANDS<IN_X1, IN_X2, IN_GAMMA>)) {
                 rows_.Start<Fold::SUM>(rowSum);
                 while (rows_.NextChunk(OPERANDS<IN_X1, IN_X2>)) {
-                    const LocalTensor<float> xTile = rows_.Carried<float>(0);
                     const LocalTensor<T> x1 = rows_.Input<T>(IN_X1);
                     const LocalTensor<T> x2 = rows_.Input<T>(IN_X2);
+                    const LocalTensor<float> x2V2 = rows_.Carried<float>(0);
                     const uint32_t count = rows_.Lanes();
                     // x = x1 + x2
-                    Cast(xTile, x1, RoundMode::CAST_NONE, count);
+                    Cast(x2V2, x1, RoundMode::CAST_NONE, count);
                     const LocalTensor<float> x2Float = scratch_.Slot<float>(0);
                     Cast(x2Float, x2, RoundMode::CAST_NONE, count);
                     PipeBarrier<PIPE_V>();
-                    Add(xTile, xTile, x2Float, count);
+                    Add(x2V2, x2V2, x2Float, count);
                     PipeBarrier<PIPE_V>();
 
                     // rstd = rsqrt(mean(x * x, axis=-1, keepdims=True) + epsilon)
                     const LocalTensor<float> product = scratch_.Slot<float>(0);
-                    Mul(product, xTile, xTile, count);
+                    Mul(product, x2V2, x2V2, count);
                     rows_.Reduce<Fold::SUM>(rowSum, product);
                 }
                 rows_.Finish<Fold::SUM>(rowSum);
@@ -141,36 +141,36 @@ public:
 
                 while (rows_.NextChunk(OPERANDS<IN_GAMMA>, OPERANDS<IN_X1, IN_X2>)) {
                     if (rows_.MustRefill()) {
-                        const LocalTensor<float> xTile = rows_.Carried<float>(0);
                         const LocalTensor<T> x1 = rows_.Input<T>(IN_X1);
                         const LocalTensor<T> x2 = rows_.Input<T>(IN_X2);
+                        const LocalTensor<float> x2V2 = rows_.Carried<float>(0);
                         const uint32_t count = rows_.Lanes();
                         // x = x1 + x2
-                        Cast(xTile, x1, RoundMode::CAST_NONE, count);
+                        Cast(x2V2, x1, RoundMode::CAST_NONE, count);
                         const LocalTensor<float> x2Float = scratch_.Slot<float>(0);
                         Cast(x2Float, x2, RoundMode::CAST_NONE, count);
                         PipeBarrier<PIPE_V>();
-                        Add(xTile, xTile, x2Float, count);
+                        Add(x2V2, x2V2, x2Float, count);
                         PipeBarrier<PIPE_V>();
                     }
                     rows_.BeginChunkOutputs();
-                    const LocalTensor<float> xTile = rows_.Carried<float>(0);
                     const LocalTensor<T> gamma = rows_.Input<T>(IN_GAMMA);
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
                     const LocalTensor<T> x = rows_.Output<T>(OUT_X);
+                    const LocalTensor<float> x2V2 = rows_.Carried<float>(0);
                     const uint32_t count = rows_.Lanes();
                     // x = x1 + x2
-                    Cast(x, xTile, RoundMode::CAST_RINT, count);
+                    Cast(x, x2V2, RoundMode::CAST_RINT, count);
 
                     // y = x * rstd * gamma
-                    const LocalTensor<float> y2 = scratch_.Slot<float>(0);
-                    rows_.WithRows<Arithmetic::MUL>(y2, xTile, rstdOfRow);
+                    const LocalTensor<float> yFloat = scratch_.Slot<float>(0);
+                    rows_.WithRows<Arithmetic::MUL>(yFloat, x2V2, rstdOfRow);
                     const LocalTensor<float> gammaFloat = scratch_.Slot<float>(1);
                     Cast(gammaFloat, gamma, RoundMode::CAST_NONE, count);
                     PipeBarrier<PIPE_V>();
-                    Mul(y2, y2, gammaFloat, count);
+                    Mul(yFloat, yFloat, gammaFloat, count);
                     PipeBarrier<PIPE_V>();
-                    Cast(y, y2, RoundMode::CAST_RINT, count);
+                    Cast(y, yFloat, RoundMode::CAST_RINT, count);
                     rows_.StoreChunk(OPERANDS<OUT_Y, OUT_X>);
                 }
 

@@ -4,7 +4,6 @@
 #include "register/op_impl_registry.h"
 #include "tiling/platform/platform_ascendc.h"
 #include "../op_kernel/add_rms_norm_dynamic_quant_tiling_data.h"
-#include "../../opgen_common/op_host/host_views.h"
 #include "../../opgen_common/op_host/opgen_rows_tiler.h"
 #include "../../opgen_common/op_host/host_log.h"
 #include "add_rms_norm_dynamic_quant_context.h"
@@ -54,7 +53,6 @@ ge::graphStatus TilingForAddRmsNormDynamicQuant(gert::TilingContext* context)
     }
     const ge::DataType typeT = x1Desc->GetDataType();
     *tiling = opgen::AddRmsNormDynamicQuantTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -62,37 +60,22 @@ ge::graphStatus TilingForAddRmsNormDynamicQuant(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForAddRmsNormDynamicQuant());
 
-    const opcall::Shape weightedShape = opcall::Broadcast(call.x1Shape, call.x2Shape, call.gammaShape);
     const opcall::Shape xShape = opcall::Broadcast(call.x1Shape, call.x2Shape);
-    const opcall::Shape rstdShape = opcall::Reduced(xShape, opcall::Shape{-1}, true);
-    const opcall::Shape shape = opcall::Reduced(weightedShape, opcall::Shape{-1}, true);
-    const opcall::Shape yShape = opcall::Broadcast(call.x1Shape, call.x2Shape, call.gammaShape, rstdShape, shape);
-    const opcall::Shape stepShape = opcall::Broadcast(shape, rstdShape);
-    const opcall::Shape scaleShape = opcall::Reshaped(stepShape, opcall::Part(call.x1Shape, 0, -1, 1));
-    opgen::Space space;
+    const opgen::Space space(xShape, /* reduced axes */ opcall::Shape{-1});
     opgen::RowsTiler tiler(launch, space, tiling->rows);
-    space.Reduce(weightedShape, opcall::Shape{-1});
-    space.Reduce(xShape, opcall::Shape{-1});
-    space.Confirm(space.Fit(opgen::View(xShape).Broadcast(call.xShape)), xShape);
-    space.Confirm(space.Fit(opgen::View(yShape).Broadcast(call.yShape)), yShape);
-    space.Confirm(space.Fit(opgen::View(shape).Broadcast(stepShape).Reshape(scaleShape).Broadcast(call.scaleShape)),
-                  shape);
-    space.Confirm(space.Fit(opgen::View(rstdShape).Broadcast(stepShape).Reshape(scaleShape).Broadcast(call.scaleShape)),
-                  rstdShape);
-    tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.x1Shape), 2);
-    tiler.Load(tiling->operands[1], opgen::BytesOf(typeT), opgen::View(call.x2Shape), 2);
-    tiler.Load(tiling->operands[2], opgen::BytesOf(typeT), opgen::View(call.gammaShape), 2);
-    tiler.Store(tiling->operands[3], opgen::BytesOf(ge::DT_INT8), space.Fit(opgen::View(call.yShape)));
-    tiler.Store(tiling->operands[4], opgen::BytesOf(typeT), space.Fit(opgen::View(call.xShape)));
+    tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.x1Shape), /* passes */ 2);
+    tiler.Load(tiling->operands[1], opgen::BytesOf(typeT), opgen::View(call.x2Shape), /* passes */ 2);
+    tiler.Load(tiling->operands[2], opgen::BytesOf(typeT), opgen::View(call.gammaShape), /* passes */ 2);
+    tiler.Store(tiling->operands[3], opgen::BytesOf(ge::DT_INT8), opgen::View(call.yShape));
+    tiler.Store(tiling->operands[4], opgen::BytesOf(typeT), opgen::View(call.xShape));
     tiler.StoreRows(tiling->operands[5], opgen::BytesOf(ge::DT_FLOAT), call.scaleShape);
-
+    tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(3).Carries(2).RowCalls(21).Folds(2),
+               {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(14).CyclesPerRepeat(14), /* spreads */ 1},
+               /* refills */ {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(5).CyclesPerRepeat(5), /* spreads */ 0});
+    tiler.Finish();
     tiling->rowLength = static_cast<float>(space.RowLength());
     tiling->epsilon = static_cast<float>(call.epsilon);
 
-    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
-    tiler.Need({2, 3, 2, 21, 2, 0}, {{2, 4, 0, 0, 14, 14}, 1}, {{2, 4, 0, 0, 5, 5}, 0});
-    tiler.Finish();
-    // The kernel's MIX type needs a workspace even where the cores share nothing.
     workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseAddRmsNormDynamicQuant(launch.Error());

@@ -42,29 +42,29 @@ public:
             rows_.Start<Fold::SUM>(rowSum);
             rows_.Start<Fold::MAX>(rowMax);
             while (rows_.NextChunk(OPERANDS<IN_X1, IN_X2, IN_GAMMA>)) {
-                const LocalTensor<float> weighted = rows_.Carried<float>(0);
-                const LocalTensor<float> xTile = rows_.Carried<float>(1);
                 const LocalTensor<T> x1 = rows_.Input<T>(IN_X1);
                 const LocalTensor<T> x2 = rows_.Input<T>(IN_X2);
                 const LocalTensor<T> gamma = rows_.Input<T>(IN_GAMMA);
+                const LocalTensor<float> weighted = rows_.Carried<float>(0);
+                const LocalTensor<float> x2V2 = rows_.Carried<float>(1);
                 const uint32_t count = rows_.Lanes();
                 // x = x1 + x2
-                Cast(xTile, x1, RoundMode::CAST_NONE, count);
+                Cast(x2V2, x1, RoundMode::CAST_NONE, count);
                 const LocalTensor<float> x2Float = scratch_.Slot<float>(0);
                 Cast(x2Float, x2, RoundMode::CAST_NONE, count);
                 PipeBarrier<PIPE_V>();
-                Add(xTile, xTile, x2Float, count);
+                Add(x2V2, x2V2, x2Float, count);
                 PipeBarrier<PIPE_V>();
 
                 // rstd = rsqrt(mean(x * x, axis=-1, keepdims=True) + epsilon)
                 const LocalTensor<float> product = scratch_.Slot<float>(0);
-                Mul(product, xTile, xTile, count);
+                Mul(product, x2V2, x2V2, count);
                 rows_.Reduce<Fold::SUM>(rowSum, product);
 
                 // weighted = x * gamma
                 Cast(weighted, gamma, RoundMode::CAST_NONE, count);
                 PipeBarrier<PIPE_V>();
-                Mul(weighted, xTile, weighted, count);
+                Mul(weighted, x2V2, weighted, count);
                 PipeBarrier<PIPE_V>();
 
                 // step = maximum(max(abs(weighted), axis=-1, keepdims=True) * rstd, 1e-12) / 127
@@ -109,33 +109,33 @@ public:
 
             while (rows_.NextChunk(OPERANDS<>, OPERANDS<IN_X1, IN_X2, IN_GAMMA>)) {
                 if (rows_.MustRefill()) {
-                    const LocalTensor<float> weighted = rows_.Carried<float>(0);
-                    const LocalTensor<float> xTile = rows_.Carried<float>(1);
                     const LocalTensor<T> x1 = rows_.Input<T>(IN_X1);
                     const LocalTensor<T> x2 = rows_.Input<T>(IN_X2);
                     const LocalTensor<T> gamma = rows_.Input<T>(IN_GAMMA);
+                    const LocalTensor<float> weighted = rows_.Carried<float>(0);
+                    const LocalTensor<float> x2V2 = rows_.Carried<float>(1);
                     const uint32_t count = rows_.Lanes();
                     // x = x1 + x2
-                    Cast(xTile, x1, RoundMode::CAST_NONE, count);
+                    Cast(x2V2, x1, RoundMode::CAST_NONE, count);
                     const LocalTensor<float> x2Float = scratch_.Slot<float>(0);
                     Cast(x2Float, x2, RoundMode::CAST_NONE, count);
                     PipeBarrier<PIPE_V>();
-                    Add(xTile, xTile, x2Float, count);
+                    Add(x2V2, x2V2, x2Float, count);
 
                     // weighted = x * gamma
                     Cast(weighted, gamma, RoundMode::CAST_NONE, count);
                     PipeBarrier<PIPE_V>();
-                    Mul(weighted, xTile, weighted, count);
+                    Mul(weighted, x2V2, weighted, count);
                     PipeBarrier<PIPE_V>();
                 }
                 rows_.BeginChunkOutputs();
-                const LocalTensor<float> weighted = rows_.Carried<float>(0);
-                const LocalTensor<float> xTile = rows_.Carried<float>(1);
                 const LocalTensor<int8_t> y = rows_.Output<int8_t>(OUT_Y);
                 const LocalTensor<T> x = rows_.Output<T>(OUT_X);
+                const LocalTensor<float> weighted = rows_.Carried<float>(0);
+                const LocalTensor<float> x2V2 = rows_.Carried<float>(1);
                 const uint32_t count = rows_.Lanes();
                 // x = x1 + x2
-                Cast(x, xTile, RoundMode::CAST_RINT, count);
+                Cast(x, x2V2, RoundMode::CAST_RINT, count);
 
                 // y = round(weighted * (rstd / step))
                 const LocalTensor<float> productFloat = scratch_.Slot<float>(0);

@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using AddcdivTiler = opgen::ElementwiseTiler<10>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct AddcdivCompileInfo {};
 
@@ -31,20 +29,11 @@ opgen::Choices ChoicesForAddcdiv()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForAddcdiv(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {0, 4, 0, 0, 3, 4};
-    }
-    return {2, 4, 0, 0, 7, 8};
 }
 
 ge::graphStatus TilingForAddcdiv(gert::TilingContext* context)
@@ -65,33 +54,44 @@ ge::graphStatus TilingForAddcdiv(gert::TilingContext* context)
     }
     const ge::DataType typeT = inputDataDesc->GetDataType();
     *tiling = opgen::AddcdivTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForAddcdiv());
+    uint64_t key = 0;
 
-    AddcdivTiler tiler(launch, NeedForAddcdiv(typeT), opcall::ElementCount(call.yShape));
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed().LaneBytes(4).Calls(3).CyclesPerRepeat(4);
+    } else {
+        need = opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(7).CyclesPerRepeat(8);
+    }
+    opgen::ElementwiseTiler<10> tiler(launch, need, opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->inputData, opgen::BytesOf(typeT), &call.inputDataShape},
         {&tiling->x1, opgen::BytesOf(typeT), &call.x1Shape},
         {&tiling->x2, opgen::BytesOf(typeT), &call.x2Shape},
     };
-    opgen::BroadcastTiler<3, AddcdivTiler> broadcast(inputs, call.yShape, tiling->axes);
+    opgen::BroadcastTiler<3, opgen::ElementwiseTiler<10>> broadcast(inputs, call.yShape, tiling->axes);
     const opgen::Path path = broadcast.ChoosePath();
+    key = static_cast<uint64_t>(path);
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseAddcdiv("the 310P does not broadcast");
     }
     tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    context->SetTilingKey(static_cast<uint64_t>(path));
+
+    workspaceBytes[0] = 0;
+    context->SetTilingKey(key);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseAddcdiv(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(Addcdiv).Tiling(TilingForAddcdiv).TilingParse<AddcdivCompileInfo>(ParseForAddcdiv);
+IMPL_OP_OPTILING(Addcdiv)
+    .Tiling(TilingForAddcdiv, sizeof(opgen::AddcdivTilingData))
+    .TilingParse<AddcdivCompileInfo>(ParseForAddcdiv);
 
 } // namespace optiling

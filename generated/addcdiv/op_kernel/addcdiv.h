@@ -123,12 +123,12 @@ private:
     BroadcastInput x1_;
     BroadcastInput x2_;
     GM_ADDR valueAddress_ = nullptr;
-    float value_ = 0;
     Stream y_;
     TQue<TPosition::VECIN, 1> inQueue_;
     TQue<TPosition::VECOUT, 1> outQueue_;
     TBuf<TPosition::VECCALC> scratchBuffer_;
     Scratch scratch_;
+    float value_ = 0;
 };
 
 } // namespace opgen

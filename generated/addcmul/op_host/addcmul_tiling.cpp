@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using AddcmulTiler = opgen::ElementwiseTiler<10>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct AddcmulCompileInfo {};
 
@@ -31,20 +29,11 @@ opgen::Choices ChoicesForAddcmul()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForAddcmul(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {0, 4, 0, 0, 3, 3};
-    }
-    return {2, 4, 0, 0, 7, 7};
 }
 
 ge::graphStatus TilingForAddcmul(gert::TilingContext* context)
@@ -65,33 +54,44 @@ ge::graphStatus TilingForAddcmul(gert::TilingContext* context)
     }
     const ge::DataType typeT = inputDataDesc->GetDataType();
     *tiling = opgen::AddcmulTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForAddcmul());
+    uint64_t key = 0;
 
-    AddcmulTiler tiler(launch, NeedForAddcmul(typeT), opcall::ElementCount(call.yShape));
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed().LaneBytes(4).Calls(3).CyclesPerRepeat(3);
+    } else {
+        need = opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(7).CyclesPerRepeat(7);
+    }
+    opgen::ElementwiseTiler<10> tiler(launch, need, opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->inputData, opgen::BytesOf(typeT), &call.inputDataShape},
         {&tiling->x1, opgen::BytesOf(typeT), &call.x1Shape},
         {&tiling->x2, opgen::BytesOf(typeT), &call.x2Shape},
     };
-    opgen::BroadcastTiler<3, AddcmulTiler> broadcast(inputs, call.yShape, tiling->axes);
+    opgen::BroadcastTiler<3, opgen::ElementwiseTiler<10>> broadcast(inputs, call.yShape, tiling->axes);
     const opgen::Path path = broadcast.ChoosePath();
+    key = static_cast<uint64_t>(path);
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseAddcmul("the 310P does not broadcast");
     }
     tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    context->SetTilingKey(static_cast<uint64_t>(path));
+
+    workspaceBytes[0] = 0;
+    context->SetTilingKey(key);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseAddcmul(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(Addcmul).Tiling(TilingForAddcmul).TilingParse<AddcmulCompileInfo>(ParseForAddcmul);
+IMPL_OP_OPTILING(Addcmul)
+    .Tiling(TilingForAddcmul, sizeof(opgen::AddcmulTilingData))
+    .TilingParse<AddcmulCompileInfo>(ParseForAddcmul);
 
 } // namespace optiling

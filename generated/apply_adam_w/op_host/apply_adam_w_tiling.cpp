@@ -13,8 +13,6 @@
 namespace optiling {
 namespace {
 
-using ApplyAdamWTiler = opgen::ElementwiseTiler<13>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct ApplyAdamWCompileInfo {};
 
@@ -33,20 +31,11 @@ opgen::Choices ChoicesForApplyAdamW()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForApplyAdamW(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {2, 4, 0, 0, 18, 22};
-    }
-    return {3, 4, 0, 0, 23, 27};
 }
 
 ge::graphStatus TilingForApplyAdamW(gert::TilingContext* context)
@@ -66,14 +55,35 @@ ge::graphStatus TilingForApplyAdamW(gert::TilingContext* context)
     }
     const ge::DataType typeT = varDesc->GetDataType();
     *tiling = opgen::ApplyAdamWTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForApplyAdamW());
+    uint64_t key = 0;
 
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(18).CyclesPerRepeat(22);
+    } else {
+        need = opgen::ComputeNeed().Slots(3).LaneBytes(4).Calls(23).CyclesPerRepeat(27);
+    }
+    opgen::ElementwiseTiler<13> tiler(launch, need, opcall::ElementCount(call.yShape));
+    tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
+    const opgen::BroadcastOperand inputs[] = {
+        {&tiling->var, opgen::BytesOf(typeT), &call.varShape},
+        {&tiling->grad, opgen::BytesOf(typeT), &call.gradShape},
+        {&tiling->m, opgen::BytesOf(typeT), &call.mShape},
+        {&tiling->v, opgen::BytesOf(typeT), &call.vShape},
+    };
+    opgen::BroadcastTiler<4, opgen::ElementwiseTiler<13>> broadcast(inputs, call.yShape, tiling->axes);
+    const opgen::Path path = broadcast.ChoosePath();
+    key = static_cast<uint64_t>(path);
+    if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
+        return RefuseApplyAdamW("the 310P does not broadcast");
+    }
+    tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
     tiling->beta1 = static_cast<float>(call.beta1);
     tiling->beta1Difference = static_cast<float>(1.0 - call.beta1);
     tiling->beta1StepDifference = static_cast<float>(1.0 - std::pow(call.beta1, static_cast<double>(call.step)));
@@ -85,26 +95,15 @@ ge::graphStatus TilingForApplyAdamW(gert::TilingContext* context)
     tiling->weightDecay = static_cast<float>(call.weightDecay);
     tiling->maximizeLrTerm = static_cast<float>(call.maximize ? call.lr : -call.lr);
 
-    ApplyAdamWTiler tiler(launch, NeedForApplyAdamW(typeT), opcall::ElementCount(call.yShape));
-    tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
-    const opgen::BroadcastOperand inputs[] = {
-        {&tiling->var, opgen::BytesOf(typeT), &call.varShape},
-        {&tiling->grad, opgen::BytesOf(typeT), &call.gradShape},
-        {&tiling->m, opgen::BytesOf(typeT), &call.mShape},
-        {&tiling->v, opgen::BytesOf(typeT), &call.vShape},
-    };
-    opgen::BroadcastTiler<4, ApplyAdamWTiler> broadcast(inputs, call.yShape, tiling->axes);
-    const opgen::Path path = broadcast.ChoosePath();
-    if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
-        return RefuseApplyAdamW("the 310P does not broadcast");
-    }
-    tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    context->SetTilingKey(static_cast<uint64_t>(path));
+    workspaceBytes[0] = 0;
+    context->SetTilingKey(key);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseApplyAdamW(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(ApplyAdamW).Tiling(TilingForApplyAdamW).TilingParse<ApplyAdamWCompileInfo>(ParseForApplyAdamW);
+IMPL_OP_OPTILING(ApplyAdamW)
+    .Tiling(TilingForApplyAdamW, sizeof(opgen::ApplyAdamWTilingData))
+    .TilingParse<ApplyAdamWCompileInfo>(ParseForApplyAdamW);
 
 } // namespace optiling

@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using ApplyAdamWStateTiler = opgen::ElementwiseTiler<8>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct ApplyAdamWStateCompileInfo {};
 
@@ -31,20 +29,11 @@ opgen::Choices ChoicesForApplyAdamWState()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForApplyAdamWState(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {2, 4, 0, 0, 20, 24};
-    }
-    return {3, 4, 0, 0, 27, 31};
 }
 
 ge::graphStatus TilingForApplyAdamWState(gert::TilingContext* context)
@@ -64,7 +53,6 @@ ge::graphStatus TilingForApplyAdamWState(gert::TilingContext* context)
     }
     const ge::DataType typeT = varDesc->GetDataType();
     *tiling = opgen::ApplyAdamWStateTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -72,19 +60,26 @@ ge::graphStatus TilingForApplyAdamWState(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForApplyAdamWState());
 
-    tiling->maximize = call.maximize;
-    tiling->amsgrad = call.amsgrad;
-
-    ApplyAdamWStateTiler tiler(launch, NeedForApplyAdamWState(typeT), opcall::ElementCount(call.varShape));
-    tiler.AddInput(tiling->var, opgen::BytesOf(typeT), true);
-    tiler.AddInput(tiling->m, opgen::BytesOf(typeT), true);
-    tiler.AddInput(tiling->v, opgen::BytesOf(typeT), true);
-    tiler.AddInput(tiling->grad, opgen::BytesOf(typeT), true);
-    tiler.AddInput(tiling->maxGradNorm, opgen::BytesOf(typeT), call.amsgrad && call.hasMaxGradNorm);
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(20).CyclesPerRepeat(24);
+    } else {
+        need = opgen::ComputeNeed().Slots(3).LaneBytes(4).Calls(27).CyclesPerRepeat(31);
+    }
+    opgen::ElementwiseTiler<8> tiler(launch, need, opcall::ElementCount(call.varShape));
+    tiler.AddInput(tiling->var, opgen::BytesOf(typeT), /* isRead */ true);
+    tiler.AddInput(tiling->m, opgen::BytesOf(typeT), /* isRead */ true);
+    tiler.AddInput(tiling->v, opgen::BytesOf(typeT), /* isRead */ true);
+    tiler.AddInput(tiling->grad, opgen::BytesOf(typeT), /* isRead */ true);
+    tiler.AddInput(tiling->maxGradNorm, opgen::BytesOf(typeT), /* isRead */ call.amsgrad && call.hasMaxGradNorm);
     tiler.AddOutput(tiling->varRef, opgen::BytesOf(typeT));
     tiler.AddOutput(tiling->mRef, opgen::BytesOf(typeT));
     tiler.AddOutput(tiling->vRef, opgen::BytesOf(typeT));
     tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
+    tiling->maximize = call.maximize;
+    tiling->amsgrad = call.amsgrad;
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseApplyAdamWState(launch.Error());
 }
@@ -92,7 +87,7 @@ ge::graphStatus TilingForApplyAdamWState(gert::TilingContext* context)
 } // namespace
 
 IMPL_OP_OPTILING(ApplyAdamWState)
-    .Tiling(TilingForApplyAdamWState)
+    .Tiling(TilingForApplyAdamWState, sizeof(opgen::ApplyAdamWStateTilingData))
     .TilingParse<ApplyAdamWStateCompileInfo>(ParseForApplyAdamWState);
 
 } // namespace optiling

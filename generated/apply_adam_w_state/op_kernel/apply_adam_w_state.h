@@ -256,19 +256,12 @@ private:
     Stream grad_;
     Stream maxGradNorm_;
     GM_ADDR beta1PowerAddress_ = nullptr;
-    float beta1Power_ = 0;
     GM_ADDR beta2PowerAddress_ = nullptr;
-    float beta2Power_ = 0;
     GM_ADDR lrAddress_ = nullptr;
-    float lr_ = 0;
     GM_ADDR weightDecayAddress_ = nullptr;
-    float weightDecay_ = 0;
     GM_ADDR beta1Address_ = nullptr;
-    float beta1_ = 0;
     GM_ADDR beta2Address_ = nullptr;
-    float beta2_ = 0;
     GM_ADDR epsilonAddress_ = nullptr;
-    float epsilon_ = 0;
     Stream varRef_;
     Stream mRef_;
     Stream vRef_;
@@ -276,6 +269,13 @@ private:
     TQue<TPosition::VECOUT, 1> outQueue_;
     TBuf<TPosition::VECCALC> scratchBuffer_;
     Scratch scratch_;
+    float beta1Power_ = 0;
+    float beta2Power_ = 0;
+    float lr_ = 0;
+    float weightDecay_ = 0;
+    float beta1_ = 0;
+    float beta2_ = 0;
+    float epsilon_ = 0;
 };
 
 } // namespace opgen

@@ -89,14 +89,14 @@ struct ApplyRotaryPosEmbCall {
     const char* InferShapes()
     {
         const bool isEqual = std::strcmp(rotaryMode, "half") == 0;
-        const Shape shape = isEqual ? Divided(queryShape, -1, 2) : Sliced(queryShape, -1, 0, 9223372036854775807, 2);
+        const Shape shape = isEqual ? Divided(queryShape, -1, 2) : Sliced(queryShape, -1, 0, INT64_MAX, 2);
         const int64_t quotient = FloorDivide(dimD, 2);
         const Shape shape2 = layout == 0 ? Shape{dimS, 1, quotient} : Shape{dimS, quotient};
-        const Shape shape3 = isEqual ? Divided(queryShape, -1, 2) : Sliced(queryShape, -1, 1, 9223372036854775807, 2);
+        const Shape shape3 = isEqual ? Divided(queryShape, -1, 2) : Sliced(queryShape, -1, 1, INT64_MAX, 2);
         const Shape shape4 = Broadcast(shape, Reshaped(cosShape, shape2), shape3, Reshaped(sinShape, shape2));
         const Shape shape5 = Broadcast(shape3, Reshaped(cosShape, shape2), shape, Reshaped(sinShape, shape2));
-        const Shape shape6 = isEqual ? Divided(keyShape, -1, 2) : Sliced(keyShape, -1, 0, 9223372036854775807, 2);
-        const Shape shape7 = isEqual ? Divided(keyShape, -1, 2) : Sliced(keyShape, -1, 1, 9223372036854775807, 2);
+        const Shape shape6 = isEqual ? Divided(keyShape, -1, 2) : Sliced(keyShape, -1, 0, INT64_MAX, 2);
+        const Shape shape7 = isEqual ? Divided(keyShape, -1, 2) : Sliced(keyShape, -1, 1, INT64_MAX, 2);
         const Shape shape8 = Broadcast(shape6, Reshaped(cosShape, shape2), shape7, Reshaped(sinShape, shape2));
         const Shape shape9 = Broadcast(shape7, Reshaped(cosShape, shape2), shape6, Reshaped(sinShape, shape2));
         queryOutShape = Broadcast(

@@ -87,12 +87,12 @@ struct ApplyRotaryPosEmbNode {
         Dims keyOutShape;
         const Dims shape = Divided(queryShape, -1, 2);
         const Dims shape2 =
-            Choice(std::strcmp(call.rotaryMode, "half") == 0, shape, Sliced(queryShape, -1, 0, 9223372036854775807, 2));
+            Choice(std::strcmp(call.rotaryMode, "half") == 0, shape, Sliced(queryShape, -1, 0, INT64_MAX, 2));
         const Dim term = FloorDivide(dimD, 2);
         const Dims shape3 = Choice(call.layout == 0, Listed({dimS, 1, term}), Listed({dimS, term}));
         const Dims shape4 = Reshaped(cosShape, shape3);
         const Dims shape5 =
-            Choice(std::strcmp(call.rotaryMode, "half") == 0, shape, Sliced(queryShape, -1, 1, 9223372036854775807, 2));
+            Choice(std::strcmp(call.rotaryMode, "half") == 0, shape, Sliced(queryShape, -1, 1, INT64_MAX, 2));
         const Dims shape6 = Reshaped(sinShape, shape3);
         const Dims shape7 = Broadcast({shape2, shape4, shape5, shape6});
         const Dims shape8 = Broadcast({shape5, shape4, shape2, shape6});
@@ -102,9 +102,9 @@ struct ApplyRotaryPosEmbNode {
                     Reshaped(Joined(-1, {Expanded(shape7, -1), Expanded(shape8, -1)}), queryShape), opcall::Shape{})});
         const Dims shape9 = Divided(keyShape, -1, 2);
         const Dims shape10 =
-            Choice(std::strcmp(call.rotaryMode, "half") == 0, shape9, Sliced(keyShape, -1, 0, 9223372036854775807, 2));
+            Choice(std::strcmp(call.rotaryMode, "half") == 0, shape9, Sliced(keyShape, -1, 0, INT64_MAX, 2));
         const Dims shape11 =
-            Choice(std::strcmp(call.rotaryMode, "half") == 0, shape9, Sliced(keyShape, -1, 1, 9223372036854775807, 2));
+            Choice(std::strcmp(call.rotaryMode, "half") == 0, shape9, Sliced(keyShape, -1, 1, INT64_MAX, 2));
         const Dims shape12 = Broadcast({shape10, shape4, shape11, shape6});
         const Dims shape13 = Broadcast({shape11, shape4, shape10, shape6});
         keyOutShape = Broadcast(

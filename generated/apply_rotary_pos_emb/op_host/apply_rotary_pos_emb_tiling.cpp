@@ -58,7 +58,6 @@ ge::graphStatus TilingForApplyRotaryPosEmb(gert::TilingContext* context)
     }
     const ge::DataType typeT = queryDesc->GetDataType();
     *tiling = opgen::ApplyRotaryPosEmbTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -66,75 +65,96 @@ ge::graphStatus TilingForApplyRotaryPosEmb(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForApplyRotaryPosEmb());
 
-    const bool isEqual = std::strcmp(call.rotaryMode, "half") == 0;
-    const opcall::Shape k0Shape =
-        isEqual ? opcall::Divided(call.keyShape, -1, 2) : opcall::Sliced(call.keyShape, -1, 0, 9223372036854775807, 2);
-    const int64_t quotient = opcall::FloorDivide(call.dimD, 2);
-    const opcall::Shape angles =
-        call.layout == 0 ? opcall::Shape{call.dimS, 1, quotient} : opcall::Shape{call.dimS, quotient};
-    const opcall::Shape cShape = opcall::Reshaped(call.cosShape, angles);
-    const opcall::Shape k1Shape =
-        isEqual ? opcall::Divided(call.keyShape, -1, 2) : opcall::Sliced(call.keyShape, -1, 1, 9223372036854775807, 2);
-    const opcall::Shape sShape = opcall::Reshaped(call.sinShape, angles);
-    const opcall::Shape shape = opcall::Broadcast(k0Shape, cShape, k1Shape, sShape);
-    const opcall::Shape shape2 = opcall::Broadcast(k1Shape, cShape, k0Shape, sShape);
-    const opcall::Shape q0Shape = isEqual ? opcall::Divided(call.queryShape, -1, 2)
-                                          : opcall::Sliced(call.queryShape, -1, 0, 9223372036854775807, 2);
-    const opcall::Shape q1Shape = isEqual ? opcall::Divided(call.queryShape, -1, 2)
-                                          : opcall::Sliced(call.queryShape, -1, 1, 9223372036854775807, 2);
-    const opcall::Shape shape3 = opcall::Broadcast(q0Shape, cShape, q1Shape, sShape);
-    const opcall::Shape shape4 = opcall::Broadcast(q1Shape, cShape, q0Shape, sShape);
-    opgen::Space space;
-    opgen::RowsTiler tiler(launch, space, tiling->rows);
-    space.Default(opgen::View(call.queryOutShape).Pieces(-1, 2, !isEqual));
-    launch.Require(isEqual || opcall::Divided(opcall::Reshaped(opcall::Joined(-1, opcall::Expanded(shape, -1),
-                                                                              opcall::Expanded(shape2, -1)),
-                                                               call.keyShape),
-                                              -1, 2) == shape,
-                   "the AI Core joins only tensors of one shape");
-    launch.Require(!isEqual || opcall::Divided(opcall::Joined(-1, shape, shape2), -1, 2) == shape,
-                   "the AI Core joins only tensors of one shape");
-    launch.Require(isEqual || opcall::Divided(opcall::Reshaped(opcall::Joined(-1, opcall::Expanded(shape3, -1),
-                                                                              opcall::Expanded(shape4, -1)),
-                                                               call.queryShape),
-                                              -1, 2) == shape3,
-                   "the AI Core joins only tensors of one shape");
-    launch.Require(!isEqual || opcall::Divided(opcall::Joined(-1, shape3, shape4), -1, 2) == shape3,
-                   "the AI Core joins only tensors of one shape");
-    if (!isEqual) {
-        tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.queryShape).Pieces(-1, 2, true), 1);
-    } else {
-        tiler.Skip(opgen::BytesOf(typeT));
+    if (std::strcmp(call.rotaryMode, "half") == 0) {
+        auto& stage = tiling->stage1;
+        stage.runs = true;
+        const int64_t quotient = opcall::FloorDivide(call.dimD, 2);
+        const opcall::Shape angles =
+            call.layout == 0 ? opcall::Shape{call.dimS, 1, quotient} : opcall::Shape{call.dimS, quotient};
+        const opcall::Shape cShape = opcall::Reshaped(call.cosShape, angles);
+        const opcall::Shape sShape = opcall::Reshaped(call.sinShape, angles);
+        const opgen::Space space(opcall::Broadcast(opcall::Divided(call.queryShape, -1, 2), cShape, sShape));
+        opgen::RowsTiler tiler(launch, space, stage.rows);
+        tiler.Load(stage.operands[0], opgen::BytesOf(typeT), opgen::View(call.queryShape).Pieces(-1, 2),
+                   /* passes */ 1);
+        tiler.Load(stage.operands[1], opgen::BytesOf(typeT), opgen::View(call.cosShape).Reshape(cShape),
+                   /* passes */ 1);
+        tiler.Load(stage.operands[2], opgen::BytesOf(typeT), opgen::View(call.sinShape).Reshape(sShape),
+                   /* passes */ 1);
+        tiler.Load(stage.operands[3], opgen::BytesOf(typeT), opgen::View(call.keyShape).Pieces(-1, 2), /* passes */ 1);
+        tiler.Store(stage.operands[4], opgen::BytesOf(typeT), opgen::View(call.queryOutShape).Pieces(-1, 2));
+        tiler.Store(stage.operands[5], opgen::BytesOf(typeT), opgen::View(call.keyOutShape).Pieces(-1, 2));
+        if (typeT == ge::DT_FLOAT) {
+            tiler.Need(opgen::RowsNeed().Passes(1),
+                       {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(12).CyclesPerRepeat(12), /* spreads */ 0});
+        } else {
+            tiler.Need(opgen::RowsNeed().Passes(1),
+                       {opgen::ComputeNeed().Slots(8).LaneBytes(4).Calls(22).CyclesPerRepeat(22), /* spreads */ 0});
+        }
+        tiler.Finish();
     }
-    if (isEqual) {
-        tiler.Load(tiling->operands[1], opgen::BytesOf(typeT), opgen::View(call.queryShape).Pieces(-1, 2, false), 1);
-    } else {
-        tiler.Skip(opgen::BytesOf(typeT));
+    if (std::strcmp(call.rotaryMode, "half") != 0) {
+        auto& stage = tiling->stage2;
+        stage.runs = true;
+        const int64_t quotient = opcall::FloorDivide(call.dimD, 2);
+        const opcall::Shape angles =
+            call.layout == 0 ? opcall::Shape{call.dimS, 1, quotient} : opcall::Shape{call.dimS, quotient};
+        const opcall::Shape cShape = opcall::Reshaped(call.cosShape, angles);
+        const opcall::Shape sShape = opcall::Reshaped(call.sinShape, angles);
+        const opcall::Shape shape = opcall::Broadcast(opcall::Sliced(call.queryShape, -1, 0, INT64_MAX, 2), cShape,
+                                                      opcall::Sliced(call.queryShape, -1, 1, INT64_MAX, 2), sShape);
+        const opgen::Space space(shape);
+        opgen::RowsTiler tiler(launch, space, stage.rows);
+        tiler.Load(stage.operands[0], opgen::BytesOf(typeT),
+                   opgen::View(call.queryShape)
+                       .Reshape(opcall::Concatenate(opcall::Divided(call.queryShape, -1, 2), opcall::Shape{2}))
+                       .Pieces(-1, 2)
+                       .Reshape(opcall::Divided(call.queryShape, -1, 2)),
+                   /* passes */ 1);
+        tiler.Load(stage.operands[1], opgen::BytesOf(typeT), opgen::View(call.cosShape).Reshape(cShape),
+                   /* passes */ 1);
+        tiler.Load(stage.operands[2], opgen::BytesOf(typeT), opgen::View(call.sinShape).Reshape(sShape),
+                   /* passes */ 1);
+        tiler.Load(stage.operands[3], opgen::BytesOf(typeT),
+                   opgen::View(call.keyShape)
+                       .Reshape(opcall::Concatenate(opcall::Divided(call.keyShape, -1, 2), opcall::Shape{2}))
+                       .Pieces(-1, 2)
+                       .Reshape(opcall::Divided(call.keyShape, -1, 2)),
+                   /* passes */ 1);
+        tiler.Store(
+            stage.operands[4], opgen::BytesOf(typeT),
+            opgen::View(call.queryOutShape)
+                .Reshape(opcall::Joined(
+                    -1, opcall::Expanded(shape, -1),
+                    opcall::Expanded(opcall::Broadcast(opcall::Sliced(call.queryShape, -1, 1, INT64_MAX, 2), cShape,
+                                                       opcall::Sliced(call.queryShape, -1, 0, INT64_MAX, 2), sShape),
+                                     -1)))
+                .Pieces(-1, 2)
+                .Reshape(shape));
+        tiler.Store(
+            stage.operands[5], opgen::BytesOf(typeT),
+            opgen::View(call.keyOutShape)
+                .Reshape(opcall::Joined(
+                    -1,
+                    opcall::Expanded(opcall::Broadcast(opcall::Sliced(call.keyShape, -1, 0, INT64_MAX, 2), cShape,
+                                                       opcall::Sliced(call.keyShape, -1, 1, INT64_MAX, 2), sShape),
+                                     -1),
+                    opcall::Expanded(opcall::Broadcast(opcall::Sliced(call.keyShape, -1, 1, INT64_MAX, 2), cShape,
+                                                       opcall::Sliced(call.keyShape, -1, 0, INT64_MAX, 2), sShape),
+                                     -1)))
+                .Pieces(-1, 2)
+                .Reshape(shape));
+        if (typeT == ge::DT_FLOAT) {
+            tiler.Need(opgen::RowsNeed().Passes(1),
+                       {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(12).CyclesPerRepeat(12), /* spreads */ 0});
+        } else {
+            tiler.Need(opgen::RowsNeed().Passes(1),
+                       {opgen::ComputeNeed().Slots(8).LaneBytes(4).Calls(22).CyclesPerRepeat(22), /* spreads */ 0});
+        }
+        tiler.Finish();
     }
-    tiler.Load(tiling->operands[2], opgen::BytesOf(typeT), opgen::View(call.cosShape).Reshape(cShape), 1);
-    tiler.Load(tiling->operands[3], opgen::BytesOf(typeT), opgen::View(call.sinShape).Reshape(sShape), 1);
-    if (!isEqual) {
-        tiler.Load(tiling->operands[4], opgen::BytesOf(typeT), opgen::View(call.keyShape).Pieces(-1, 2, true), 1);
-    } else {
-        tiler.Skip(opgen::BytesOf(typeT));
-    }
-    if (isEqual) {
-        tiler.Load(tiling->operands[5], opgen::BytesOf(typeT), opgen::View(call.keyShape).Pieces(-1, 2, false), 1);
-    } else {
-        tiler.Skip(opgen::BytesOf(typeT));
-    }
-    tiler.Store(tiling->operands[6], opgen::BytesOf(typeT), opgen::View(call.queryOutShape).Pieces(-1, 2, !isEqual));
-    tiler.Store(tiling->operands[7], opgen::BytesOf(typeT), opgen::View(call.keyOutShape).Pieces(-1, 2, !isEqual));
 
-    tiling->halves = isEqual;
-
-    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
-    if (typeT == ge::DT_FLOAT) {
-        tiler.Need({1, 0, 0, 0, 0, 0}, {{3, 4, 0, 0, 16, 16}, 0});
-    } else {
-        tiler.Need({1, 0, 0, 0, 0, 0}, {{8, 4, 0, 0, 22, 22}, 0});
-    }
-    tiler.Finish();
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseApplyRotaryPosEmb(launch.Error());
 }

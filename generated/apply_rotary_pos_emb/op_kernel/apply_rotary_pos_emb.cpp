@@ -9,9 +9,22 @@ extern "C" __global__ __aicore__ void apply_rotary_pos_emb(GM_ADDR query, GM_ADD
 {
     KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
     REGISTER_TILING_DEFAULT(opgen::ApplyRotaryPosEmbTilingData);
-    GET_TILING_DATA_WITH_STRUCT(opgen::ApplyRotaryPosEmbTilingData, tilingData, tiling);
     AscendC::TPipe pipe;
-    opgen::ApplyRotaryPosEmbKernel<DTYPE_QUERY> kernel;
-    kernel.Init(query, key, cos, sin, queryOut, keyOut, workspace, tilingData, pipe);
-    kernel.Process();
+    {
+        GET_TILING_DATA_MEMBER(opgen::ApplyRotaryPosEmbTilingData, stage1, tilingData, tiling);
+        if (tilingData.runs) {
+            opgen::ApplyRotaryPosEmbStage1<DTYPE_QUERY> kernel;
+            kernel.Init(query, key, cos, sin, queryOut, keyOut, workspace, tilingData, pipe);
+            kernel.Process();
+        }
+    }
+    opgen::EndStage(pipe);
+    {
+        GET_TILING_DATA_MEMBER(opgen::ApplyRotaryPosEmbTilingData, stage2, tilingData, tiling);
+        if (tilingData.runs) {
+            opgen::ApplyRotaryPosEmbStage2<DTYPE_QUERY> kernel;
+            kernel.Init(query, key, cos, sin, queryOut, keyOut, workspace, tilingData, pipe);
+            kernel.Process();
+        }
+    }
 }

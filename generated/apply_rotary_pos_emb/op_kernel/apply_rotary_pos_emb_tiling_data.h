@@ -16,11 +16,21 @@
 
 namespace opgen {
 
-struct ApplyRotaryPosEmbTilingData {
+struct ApplyRotaryPosEmbStage1TilingData {
     RowsTiling rows;
-    MovedTiling
-        operands[8]; // IN_QUERY, VIEW2_IN_QUERY, IN_COS, IN_SIN, IN_KEY, VIEW2_IN_KEY, OUT_QUERY_OUT, OUT_KEY_OUT
-    bool halves;     // rotaryMode == "half"
+    MovedTiling operands[6]; // IN_QUERY, IN_COS, IN_SIN, IN_KEY, OUT_QUERY_OUT, OUT_KEY_OUT
+    bool runs;               // whether this call needs the stage
+};
+
+struct ApplyRotaryPosEmbStage2TilingData {
+    RowsTiling rows;
+    MovedTiling operands[6]; // IN_QUERY, IN_COS, IN_SIN, IN_KEY, OUT_QUERY_OUT, OUT_KEY_OUT
+    bool runs;               // whether this call needs the stage
+};
+
+struct ApplyRotaryPosEmbTilingData {
+    ApplyRotaryPosEmbStage1TilingData stage1;
+    ApplyRotaryPosEmbStage2TilingData stage2;
 };
 
 } // namespace opgen

@@ -4,7 +4,6 @@
 #include "register/op_impl_registry.h"
 #include "tiling/platform/platform_ascendc.h"
 #include "../op_kernel/arg_max_tiling_data.h"
-#include "../../opgen_common/op_host/host_views.h"
 #include "../../opgen_common/op_host/opgen_rows_tiler.h"
 #include "../../opgen_common/op_host/host_log.h"
 #include "arg_max_context.h"
@@ -13,6 +12,7 @@ namespace optiling {
 namespace {
 
 using platform_ascendc::SocVersion;
+
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct ArgMaxCompileInfo {};
 
@@ -55,7 +55,6 @@ ge::graphStatus TilingForArgMax(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::ArgMaxTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     const SocVersion soc = platform.GetSocVersion();
@@ -64,41 +63,62 @@ ge::graphStatus TilingForArgMax(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForArgMax());
 
-    const opcall::Shape yShape = opcall::Reduced(call.xShape, opcall::Shape{call.dim}, call.keepdim);
-    opgen::Space space;
+    const opgen::Space space(call.xShape, /* reduced axes */ opcall::Shape{call.dim});
     opgen::RowsTiler tiler(launch, space, tiling->rows);
-    if (typeT == ge::DT_INT64) {
-        space.Reduce(call.xShape, opcall::Shape{call.dim});
-        space.Confirm(space.Fit(opgen::View(yShape).Broadcast(call.yShape)),
-                      opcall::Reduced(call.xShape, opcall::Shape{call.dim}, true));
-        tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), 2);
-        tiler.StoreRows(tiling->operands[1], opgen::BytesOf(ge::DT_INT64), call.yShape);
-        tiler.Number(tiling->operands[2], 0x800000);
-        tiler.NeedWideRows(8);
-    } else {
-        space.Reduce(call.xShape, opcall::Shape{call.dim});
-        space.Confirm(space.Fit(opgen::View(yShape).Broadcast(call.yShape)),
-                      opcall::Reduced(call.xShape, opcall::Shape{call.dim}, true));
-        tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), 2);
-        tiler.StoreRows(tiling->operands[1], opgen::BytesOf(ge::DT_INT64), call.yShape);
-        tiler.Number(tiling->operands[2], 0x800000);
-    }
-
-    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
+    tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), /* passes */ 2);
+    tiler.StoreRows(tiling->operands[1], opgen::BytesOf(ge::DT_INT64), call.yShape);
+    tiler.Number(tiling->operands[2], /* first */ 0x800000);
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need({2, 2, 0, 2, 2, 0}, {{1, 4, 2, opgen::SELECT_BYTES, 8, 6}, 1});
+        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(2).RowCalls(2).Folds(2),
+                   {opgen::ComputeNeed()
+                        .Slots(1)
+                        .LaneBytes(4)
+                        .Masks(2)
+                        .ReservedBytes(opgen::SELECT_BYTES)
+                        .Calls(8)
+                        .CyclesPerRepeat(6),
+                    /* spreads */ 1});
     } else if (typeT == ge::DT_INT32) {
-        tiler.Need({2, 2, 0, 2, 2, 1}, {{1, 4, 1, opgen::SELECT_BYTES, 5, 5}, 1});
+        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(2).RowCalls(2).Folds(2).SlowFolds(1),
+                   {opgen::ComputeNeed()
+                        .Slots(1)
+                        .LaneBytes(4)
+                        .Masks(1)
+                        .ReservedBytes(opgen::SELECT_BYTES)
+                        .Calls(5)
+                        .CyclesPerRepeat(5),
+                    /* spreads */ 1});
     } else if (typeT == ge::DT_INT64) {
-        tiler.Need({2, 2, 0, 2, 2, 1},
-                   {soc == SocVersion::ASCEND910B ? opgen::ComputeNeed{3, 8, 2, opgen::SELECT_BYTES, 11, 24}
-                                                  : opgen::ComputeNeed{1, 8, 1, opgen::SELECT_BYTES, 5, 8},
-                    2});
+        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(2).RowCalls(2).Folds(2).SlowFolds(1),
+                   {soc == SocVersion::ASCEND910B ? opgen::ComputeNeed()
+                                                        .Slots(3)
+                                                        .LaneBytes(8)
+                                                        .Masks(2)
+                                                        .ReservedBytes(opgen::SELECT_BYTES)
+                                                        .Calls(11)
+                                                        .CyclesPerRepeat(24)
+                                                  : opgen::ComputeNeed()
+                                                        .Slots(1)
+                                                        .LaneBytes(8)
+                                                        .Masks(1)
+                                                        .ReservedBytes(opgen::SELECT_BYTES)
+                                                        .Calls(5)
+                                                        .CyclesPerRepeat(8),
+                    /* spreads */ 2});
+        tiler.NeedWideRows(/* valueBytes */ 8);
     } else {
-        tiler.Need({2, 2, 0, 2, 2, 0}, {{2, 4, 2, opgen::SELECT_BYTES, 10, 8}, 1});
+        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(2).RowCalls(2).Folds(2),
+                   {opgen::ComputeNeed()
+                        .Slots(2)
+                        .LaneBytes(4)
+                        .Masks(2)
+                        .ReservedBytes(opgen::SELECT_BYTES)
+                        .Calls(10)
+                        .CyclesPerRepeat(8),
+                    /* spreads */ 1});
     }
     tiler.Finish();
-    // The kernel's MIX type needs a workspace even where the cores share nothing.
+
     workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseArgMax(launch.Error());

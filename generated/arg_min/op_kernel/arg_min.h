@@ -5,12 +5,12 @@
 #define OPGEN_OP_KERNEL_ARG_MIN_H
 
 #include "kernel_operator.h"
-#if __has_include("../../opgen_common/op_kernel/opgen_words.h")
-#include "../../opgen_common/op_kernel/opgen_words.h"
+#if __has_include("../../opgen_common/op_kernel/opgen_rows_finish.h")
 #include "../../opgen_common/op_kernel/opgen_rows_finish.h"
+#include "../../opgen_common/op_kernel/opgen_words.h"
 #else // as CANN's build lays kernels out
-#include "../opgen_common/opgen_words.h"
 #include "../opgen_common/opgen_rows_finish.h"
+#include "../opgen_common/opgen_words.h"
 #endif
 #include "arg_min_tiling_data.h"
 

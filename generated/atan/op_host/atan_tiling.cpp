@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using AtanTiler = opgen::ElementwiseTiler<2>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct AtanCompileInfo {};
 
@@ -31,20 +29,11 @@ opgen::Choices ChoicesForAtan()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForAtan(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {3, 4, 1, opgen::SELECT_BYTES, 29, 30};
-    }
-    return {5, 4, 1, opgen::SELECT_BYTES, 31, 32};
 }
 
 ge::graphStatus TilingForAtan(gert::TilingContext* context)
@@ -64,7 +53,6 @@ ge::graphStatus TilingForAtan(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::AtanTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -72,16 +60,36 @@ ge::graphStatus TilingForAtan(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForAtan());
 
-    AtanTiler tiler(launch, NeedForAtan(typeT), opcall::ElementCount(call.yShape));
-    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed()
+                   .Slots(3)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(29)
+                   .CyclesPerRepeat(30);
+    } else {
+        need = opgen::ComputeNeed()
+                   .Slots(5)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(31)
+                   .CyclesPerRepeat(32);
+    }
+    opgen::ElementwiseTiler<2> tiler(launch, need, opcall::ElementCount(call.yShape));
+    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), /* isRead */ true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseAtan(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(Atan).Tiling(TilingForAtan).TilingParse<AtanCompileInfo>(ParseForAtan);
+IMPL_OP_OPTILING(Atan).Tiling(TilingForAtan, sizeof(opgen::AtanTilingData)).TilingParse<AtanCompileInfo>(ParseForAtan);
 
 } // namespace optiling

@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using Atan2Tiler = opgen::ElementwiseTiler<7>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct Atan2CompileInfo {};
 
@@ -31,20 +29,11 @@ opgen::Choices ChoicesForAtan2()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForAtan2(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {5, 4, 1, opgen::SELECT_BYTES, 41, 40};
-    }
-    return {8, 4, 1, opgen::SELECT_BYTES, 44, 43};
 }
 
 ge::graphStatus TilingForAtan2(gert::TilingContext* context)
@@ -64,32 +53,55 @@ ge::graphStatus TilingForAtan2(gert::TilingContext* context)
     }
     const ge::DataType typeT = x1Desc->GetDataType();
     *tiling = opgen::Atan2TilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForAtan2());
+    uint64_t key = 0;
 
-    Atan2Tiler tiler(launch, NeedForAtan2(typeT), opcall::ElementCount(call.yShape));
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed()
+                   .Slots(5)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(41)
+                   .CyclesPerRepeat(40);
+    } else {
+        need = opgen::ComputeNeed()
+                   .Slots(8)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(44)
+                   .CyclesPerRepeat(43);
+    }
+    opgen::ElementwiseTiler<7> tiler(launch, need, opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x1, opgen::BytesOf(typeT), &call.x1Shape},
         {&tiling->x2, opgen::BytesOf(typeT), &call.x2Shape},
     };
-    opgen::BroadcastTiler<2, Atan2Tiler> broadcast(inputs, call.yShape, tiling->axes);
+    opgen::BroadcastTiler<2, opgen::ElementwiseTiler<7>> broadcast(inputs, call.yShape, tiling->axes);
     const opgen::Path path = broadcast.ChoosePath();
+    key = static_cast<uint64_t>(path);
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseAtan2("the 310P does not broadcast");
     }
     tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    context->SetTilingKey(static_cast<uint64_t>(path));
+
+    workspaceBytes[0] = 0;
+    context->SetTilingKey(key);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseAtan2(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(Atan2).Tiling(TilingForAtan2).TilingParse<Atan2CompileInfo>(ParseForAtan2);
+IMPL_OP_OPTILING(Atan2)
+    .Tiling(TilingForAtan2, sizeof(opgen::Atan2TilingData))
+    .TilingParse<Atan2CompileInfo>(ParseForAtan2);
 
 } // namespace optiling

@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using BitwiseAndTiler = opgen::ElementwiseTiler<7>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct BitwiseAndCompileInfo {};
 
@@ -31,20 +29,11 @@ opgen::Choices ChoicesForBitwiseAnd()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForBitwiseAnd(ge::DataType typeT)
-{
-    if (typeT == ge::DT_INT64) {
-        return {0, 4, 0, 0, 1, 2};
-    }
-    return {0, 4, 0, 0, 1, 1};
 }
 
 ge::graphStatus TilingForBitwiseAnd(gert::TilingContext* context)
@@ -64,32 +53,43 @@ ge::graphStatus TilingForBitwiseAnd(gert::TilingContext* context)
     }
     const ge::DataType typeT = x1Desc->GetDataType();
     *tiling = opgen::BitwiseAndTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForBitwiseAnd());
+    uint64_t key = 0;
 
-    BitwiseAndTiler tiler(launch, NeedForBitwiseAnd(typeT), opcall::ElementCount(call.yShape));
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_INT64) {
+        need = opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(2);
+    } else {
+        need = opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1);
+    }
+    opgen::ElementwiseTiler<7> tiler(launch, need, opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x1, opgen::BytesOf(typeT), &call.x1Shape},
         {&tiling->x2, opgen::BytesOf(typeT), &call.x2Shape},
     };
-    opgen::BroadcastTiler<2, BitwiseAndTiler> broadcast(inputs, call.yShape, tiling->axes);
+    opgen::BroadcastTiler<2, opgen::ElementwiseTiler<7>> broadcast(inputs, call.yShape, tiling->axes);
     const opgen::Path path = broadcast.ChoosePath();
+    key = static_cast<uint64_t>(path);
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseBitwiseAnd("the 310P does not broadcast");
     }
     tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    context->SetTilingKey(static_cast<uint64_t>(path));
+
+    workspaceBytes[0] = 0;
+    context->SetTilingKey(key);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseBitwiseAnd(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(BitwiseAnd).Tiling(TilingForBitwiseAnd).TilingParse<BitwiseAndCompileInfo>(ParseForBitwiseAnd);
+IMPL_OP_OPTILING(BitwiseAnd)
+    .Tiling(TilingForBitwiseAnd, sizeof(opgen::BitwiseAndTilingData))
+    .TilingParse<BitwiseAndCompileInfo>(ParseForBitwiseAnd);
 
 } // namespace optiling

@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using BitwiseXorTiler = opgen::ElementwiseTiler<7>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct BitwiseXorCompileInfo {};
 
@@ -31,23 +29,11 @@ opgen::Choices ChoicesForBitwiseXor()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForBitwiseXor(ge::DataType typeT)
-{
-    if (typeT == ge::DT_INT32) {
-        return {1, 4, 0, 0, 3, 3};
-    }
-    if (typeT == ge::DT_INT64) {
-        return {1, 8, 0, 0, 4, 8};
-    }
-    return {1, 4, 0, 0, 4, 2};
 }
 
 ge::graphStatus TilingForBitwiseXor(gert::TilingContext* context)
@@ -67,32 +53,45 @@ ge::graphStatus TilingForBitwiseXor(gert::TilingContext* context)
     }
     const ge::DataType typeT = x1Desc->GetDataType();
     *tiling = opgen::BitwiseXorTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForBitwiseXor());
+    uint64_t key = 0;
 
-    BitwiseXorTiler tiler(launch, NeedForBitwiseXor(typeT), opcall::ElementCount(call.yShape));
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_INT32) {
+        need = opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(3).CyclesPerRepeat(3);
+    } else if (typeT == ge::DT_INT64) {
+        need = opgen::ComputeNeed().Slots(1).LaneBytes(8).Calls(4).CyclesPerRepeat(8);
+    } else {
+        need = opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(4).CyclesPerRepeat(2);
+    }
+    opgen::ElementwiseTiler<7> tiler(launch, need, opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x1, opgen::BytesOf(typeT), &call.x1Shape},
         {&tiling->x2, opgen::BytesOf(typeT), &call.x2Shape},
     };
-    opgen::BroadcastTiler<2, BitwiseXorTiler> broadcast(inputs, call.yShape, tiling->axes);
+    opgen::BroadcastTiler<2, opgen::ElementwiseTiler<7>> broadcast(inputs, call.yShape, tiling->axes);
     const opgen::Path path = broadcast.ChoosePath();
+    key = static_cast<uint64_t>(path);
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseBitwiseXor("the 310P does not broadcast");
     }
     tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    context->SetTilingKey(static_cast<uint64_t>(path));
+
+    workspaceBytes[0] = 0;
+    context->SetTilingKey(key);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseBitwiseXor(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(BitwiseXor).Tiling(TilingForBitwiseXor).TilingParse<BitwiseXorCompileInfo>(ParseForBitwiseXor);
+IMPL_OP_OPTILING(BitwiseXor)
+    .Tiling(TilingForBitwiseXor, sizeof(opgen::BitwiseXorTilingData))
+    .TilingParse<BitwiseXorCompileInfo>(ParseForBitwiseXor);
 
 } // namespace optiling

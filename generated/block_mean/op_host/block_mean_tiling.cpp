@@ -56,7 +56,6 @@ ge::graphStatus TilingForBlockMean(gert::TilingContext* context)
     }
     const ge::DataType typeT = keysDesc->GetDataType();
     *tiling = opgen::BlockMeanTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -68,25 +67,21 @@ ge::graphStatus TilingForBlockMean(gert::TilingContext* context)
         call.keysShape, opcall::Concatenate(opcall::Part(call.keysShape, 0, -2, 1),
                                             opcall::Shape{opcall::FloorDivide(call.dimS, call.blockSize)},
                                             opcall::Shape{call.blockSize}, opcall::Shape{call.dimD}));
-    const opcall::Shape meansShape = opcall::Reduced(blocksShape, opcall::Shape{-2}, false);
-    opgen::Space space;
+    const opgen::Space space(blocksShape, /* reduced axes */ opcall::Shape{-2});
     opgen::RowsTiler tiler(launch, space, tiling->rows);
-    space.Reduce(blocksShape, opcall::Shape{-2});
-    space.Confirm(space.Fit(opgen::View(meansShape).Broadcast(call.meansShape)),
-                  opcall::Reduced(blocksShape, opcall::Shape{-2}, true));
-    tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.keysShape).Reshape(blocksShape), 1);
+    tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.keysShape).Reshape(blocksShape),
+               /* passes */ 1);
     tiler.StoreRows(tiling->operands[1], opgen::BytesOf(typeT), call.meansShape);
-
-    tiling->rowLength = static_cast<float>(space.RowLength());
-
-    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need({1, 1, 0, 2, 1, 0}, {{0, 4, 0, 0, 1, 1}, 0});
+        tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(2).Folds(1),
+                   {opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1), /* spreads */ 0});
     } else {
-        tiler.Need({1, 1, 0, 3, 1, 0}, {{1, 4, 0, 0, 2, 2}, 0});
+        tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(3).Folds(1),
+                   {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(2).CyclesPerRepeat(2), /* spreads */ 0});
     }
     tiler.Finish();
-    // The kernel's MIX type needs a workspace even where the cores share nothing.
+    tiling->rowLength = static_cast<float>(space.RowLength());
+
     workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseBlockMean(launch.Error());

@@ -72,12 +72,12 @@ public:
                     const LocalTensor<T> means = rows_.Output<T>(OUT_MEANS);
                     const uint32_t count = rows_.RowCount();
                     // means = mean(blocks, axis=-2)
-                    const LocalTensor<float> means2 = scratch_.Slot<float>(0);
-                    Duplicate(means2, tiling_->rowLength, count);
+                    const LocalTensor<float> meansFloat = scratch_.Slot<float>(0);
+                    Duplicate(meansFloat, tiling_->rowLength, count);
                     PipeBarrier<PIPE_V>();
-                    Div(means2, rowSum, means2, count);
+                    Div(meansFloat, rowSum, meansFloat, count);
                     PipeBarrier<PIPE_V>();
-                    Cast(means, means2, RoundMode::CAST_RINT, count);
+                    Cast(means, meansFloat, RoundMode::CAST_RINT, count);
                     rows_.StoreRows(OPERANDS<OUT_MEANS>);
                 }
             }

@@ -55,7 +55,6 @@ ge::graphStatus TilingForBlockScore(gert::TilingContext* context)
     }
     const ge::DataType typeT = meansDesc->GetDataType();
     *tiling = opgen::BlockScoreTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -63,26 +62,22 @@ ge::graphStatus TilingForBlockScore(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForBlockScore());
 
-    const opcall::Shape shape = opcall::Broadcast(call.meansShape, opcall::Expanded(call.queryShape, -2));
-    const opcall::Shape scoresShape = opcall::Reduced(shape, opcall::Shape{-1}, false);
-    opgen::Space space;
+    const opgen::Space space(opcall::Broadcast(call.meansShape, opcall::Expanded(call.queryShape, -2)),
+                             /* reduced axes */ opcall::Shape{-1});
     opgen::RowsTiler tiler(launch, space, tiling->rows);
-    space.Reduce(shape, opcall::Shape{-1});
-    space.Confirm(space.Fit(opgen::View(scoresShape).Broadcast(call.scoresShape)),
-                  opcall::Reduced(shape, opcall::Shape{-1}, true));
-    tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.meansShape), 1);
+    tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.meansShape), /* passes */ 1);
     tiler.Load(tiling->operands[1], opgen::BytesOf(typeT),
-               opgen::View(call.queryShape).Reshape(opcall::Expanded(call.queryShape, -2)), 1);
+               opgen::View(call.queryShape).Reshape(opcall::Expanded(call.queryShape, -2)), /* passes */ 1);
     tiler.StoreRows(tiling->operands[2], opgen::BytesOf(typeT), call.scoresShape);
-
-    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need({1, 1, 0, 1, 1, 0}, {{1, 4, 0, 0, 2, 2}, 0});
+        tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(1).Folds(1),
+                   {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(2).CyclesPerRepeat(2), /* spreads */ 0});
     } else {
-        tiler.Need({1, 1, 0, 1, 1, 0}, {{2, 4, 0, 0, 4, 4}, 0});
+        tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(1).Folds(1),
+                   {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(4).CyclesPerRepeat(4), /* spreads */ 0});
     }
     tiler.Finish();
-    // The kernel's MIX type needs a workspace even where the cores share nothing.
+
     workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseBlockScore(launch.Error());

@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using CastTiler = opgen::ElementwiseTiler<2>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct CastCompileInfo {};
 
@@ -31,47 +29,11 @@ opgen::Choices ChoicesForCast()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForCast(ge::DataType typeT, ge::DataType typeY)
-{
-    if (typeT == ge::DT_INT32 && typeY == ge::DT_INT8) {
-        return {2, 4, 0, 0, 5, 4};
-    }
-    if ((typeT == ge::DT_FLOAT16 && typeY == ge::DT_BOOL) || (typeT == ge::DT_BOOL && typeY == ge::DT_FLOAT16)) {
-        return {1, 4, 1, opgen::SELECT_BYTES, 4, 2};
-    }
-    if ((typeT == ge::DT_FLOAT16 || typeT == ge::DT_BF16) && typeY == ge::DT_INT32) {
-        return {0, 4, 0, 0, 2, 2};
-    }
-    if (((typeT == ge::DT_FLOAT16 || typeT == ge::DT_BF16) && typeY == ge::DT_INT8) ||
-        (typeT == ge::DT_INT8 && typeY == ge::DT_BF16)) {
-        return {2, 4, 0, 0, 3, 3};
-    }
-    if (((typeT == ge::DT_BF16 || typeT == ge::DT_INT32) && typeY == ge::DT_BOOL) ||
-        (typeT == ge::DT_BOOL && typeY == ge::DT_BF16)) {
-        return {1, 4, 1, opgen::SELECT_BYTES, 5, 4};
-    }
-    if ((typeT == ge::DT_FLOAT && typeY == ge::DT_BOOL) ||
-        (typeT == ge::DT_BOOL && (typeY == ge::DT_FLOAT || typeY == ge::DT_INT32))) {
-        return {1, 4, 1, opgen::SELECT_BYTES, 4, 3};
-    }
-    if (typeT == ge::DT_BOOL || typeY == ge::DT_BOOL) {
-        return {1, 4, 1, opgen::SELECT_BYTES, 5, 3};
-    }
-    if ((typeT == ge::DT_FLOAT16 && typeY == ge::DT_BF16) || (typeT == ge::DT_BF16 && typeY == ge::DT_FLOAT16) ||
-        (typeT == ge::DT_FLOAT && typeY == ge::DT_INT8) ||
-        (typeT == ge::DT_INT8 && (typeY == ge::DT_FLOAT || typeY == ge::DT_INT32)) ||
-        (typeT == ge::DT_INT32 && (typeY == ge::DT_FLOAT16 || typeY == ge::DT_BF16))) {
-        return {1, 4, 0, 0, 2, 2};
-    }
-    return {0, 4, 0, 0, 1, 1};
 }
 
 ge::graphStatus TilingForCast(gert::TilingContext* context)
@@ -94,7 +56,6 @@ ge::graphStatus TilingForCast(gert::TilingContext* context)
     const ge::DataType typeT = xDesc->GetDataType();
     const ge::DataType typeY = yDesc->GetDataType();
     *tiling = opgen::CastTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -102,16 +63,68 @@ ge::graphStatus TilingForCast(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForCast());
 
-    CastTiler tiler(launch, NeedForCast(typeT, typeY), opcall::ElementCount(call.yShape));
-    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_INT32 && typeY == ge::DT_INT8) {
+        need = opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(5).CyclesPerRepeat(4);
+    } else if ((typeT == ge::DT_FLOAT16 && typeY == ge::DT_BOOL) || (typeT == ge::DT_BOOL && typeY == ge::DT_FLOAT16)) {
+        need = opgen::ComputeNeed()
+                   .Slots(1)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(4)
+                   .CyclesPerRepeat(2);
+    } else if ((typeT == ge::DT_FLOAT16 || typeT == ge::DT_BF16) && typeY == ge::DT_INT32) {
+        need = opgen::ComputeNeed().LaneBytes(4).Calls(2).CyclesPerRepeat(2);
+    } else if (((typeT == ge::DT_FLOAT16 || typeT == ge::DT_BF16) && typeY == ge::DT_INT8) ||
+               (typeT == ge::DT_INT8 && typeY == ge::DT_BF16)) {
+        need = opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(3).CyclesPerRepeat(3);
+    } else if (((typeT == ge::DT_BF16 || typeT == ge::DT_INT32) && typeY == ge::DT_BOOL) ||
+               (typeT == ge::DT_BOOL && typeY == ge::DT_BF16)) {
+        need = opgen::ComputeNeed()
+                   .Slots(1)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(5)
+                   .CyclesPerRepeat(4);
+    } else if ((typeT == ge::DT_FLOAT && typeY == ge::DT_BOOL) ||
+               (typeT == ge::DT_BOOL && (typeY == ge::DT_FLOAT || typeY == ge::DT_INT32))) {
+        need = opgen::ComputeNeed()
+                   .Slots(1)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(4)
+                   .CyclesPerRepeat(3);
+    } else if (typeT == ge::DT_BOOL || typeY == ge::DT_BOOL) {
+        need = opgen::ComputeNeed()
+                   .Slots(1)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(5)
+                   .CyclesPerRepeat(3);
+    } else if ((typeT == ge::DT_FLOAT16 && typeY == ge::DT_BF16) || (typeT == ge::DT_BF16 && typeY == ge::DT_FLOAT16) ||
+               (typeT == ge::DT_FLOAT && typeY == ge::DT_INT8) ||
+               (typeT == ge::DT_INT8 && (typeY == ge::DT_FLOAT || typeY == ge::DT_INT32)) ||
+               (typeT == ge::DT_INT32 && (typeY == ge::DT_FLOAT16 || typeY == ge::DT_BF16))) {
+        need = opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(2).CyclesPerRepeat(2);
+    } else {
+        need = opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1);
+    }
+    opgen::ElementwiseTiler<2> tiler(launch, need, opcall::ElementCount(call.yShape));
+    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), /* isRead */ true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeY));
     tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseCast(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(Cast).Tiling(TilingForCast).TilingParse<CastCompileInfo>(ParseForCast);
+IMPL_OP_OPTILING(Cast).Tiling(TilingForCast, sizeof(opgen::CastTilingData)).TilingParse<CastCompileInfo>(ParseForCast);
 
 } // namespace optiling

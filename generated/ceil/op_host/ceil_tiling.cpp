@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using CeilTiler = opgen::ElementwiseTiler<2>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct CeilCompileInfo {};
 
@@ -31,20 +29,11 @@ opgen::Choices ChoicesForCeil()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForCeil(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {1, 4, 0, 0, 4, 4};
-    }
-    return {3, 4, 0, 0, 6, 6};
 }
 
 ge::graphStatus TilingForCeil(gert::TilingContext* context)
@@ -64,7 +53,6 @@ ge::graphStatus TilingForCeil(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::CeilTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -72,16 +60,24 @@ ge::graphStatus TilingForCeil(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForCeil());
 
-    CeilTiler tiler(launch, NeedForCeil(typeT), opcall::ElementCount(call.yShape));
-    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(4).CyclesPerRepeat(4);
+    } else {
+        need = opgen::ComputeNeed().Slots(3).LaneBytes(4).Calls(6).CyclesPerRepeat(6);
+    }
+    opgen::ElementwiseTiler<2> tiler(launch, need, opcall::ElementCount(call.yShape));
+    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), /* isRead */ true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseCeil(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(Ceil).Tiling(TilingForCeil).TilingParse<CeilCompileInfo>(ParseForCeil);
+IMPL_OP_OPTILING(Ceil).Tiling(TilingForCeil, sizeof(opgen::CeilTilingData)).TilingParse<CeilCompileInfo>(ParseForCeil);
 
 } // namespace optiling

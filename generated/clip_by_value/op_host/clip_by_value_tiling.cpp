@@ -12,7 +12,6 @@ namespace optiling {
 namespace {
 
 using platform_ascendc::SocVersion;
-using ClipByValueTiler = opgen::ElementwiseTiler<10>;
 
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct ClipByValueCompileInfo {};
@@ -32,27 +31,11 @@ opgen::Choices ChoicesForClipByValue()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForClipByValue(ge::DataType typeT, SocVersion soc)
-{
-    if (typeT == ge::DT_FLOAT16) {
-        return {0, 4, 0, 0, 2, 1};
-    }
-    if (typeT == ge::DT_BF16) {
-        return {2, 4, 0, 0, 6, 6};
-    }
-    if (typeT == ge::DT_INT64) {
-        return soc == SocVersion::ASCEND910B ? opgen::ComputeNeed{7, 8, 3, opgen::SELECT_BYTES, 50, 70}
-                                             : opgen::ComputeNeed{0, 4, 0, 0, 2, 4};
-    }
-    return {0, 4, 0, 0, 2, 2};
 }
 
 ge::graphStatus TilingForClipByValue(gert::TilingContext* context)
@@ -72,7 +55,6 @@ ge::graphStatus TilingForClipByValue(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::ClipByValueTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     const SocVersion soc = platform.GetSocVersion();
@@ -80,26 +62,49 @@ ge::graphStatus TilingForClipByValue(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForClipByValue());
+    uint64_t key = 0;
 
-    ClipByValueTiler tiler(launch, NeedForClipByValue(typeT, soc), opcall::ElementCount(call.yShape));
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT16) {
+        need = opgen::ComputeNeed().LaneBytes(4).Calls(2).CyclesPerRepeat(1);
+    } else if (typeT == ge::DT_BF16) {
+        need = opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(6).CyclesPerRepeat(6);
+    } else if (typeT == ge::DT_INT64) {
+        need = soc == SocVersion::ASCEND910B ? opgen::ComputeNeed()
+                                                   .Slots(7)
+                                                   .LaneBytes(8)
+                                                   .Masks(3)
+                                                   .ReservedBytes(opgen::SELECT_BYTES)
+                                                   .Calls(50)
+                                                   .CyclesPerRepeat(70)
+                                             : opgen::ComputeNeed().LaneBytes(4).Calls(2).CyclesPerRepeat(4);
+    } else {
+        need = opgen::ComputeNeed().LaneBytes(4).Calls(2).CyclesPerRepeat(2);
+    }
+    opgen::ElementwiseTiler<10> tiler(launch, need, opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x, opgen::BytesOf(typeT), &call.xShape},
         {&tiling->clipValueMin, opgen::BytesOf(typeT), &call.clipValueMinShape},
         {&tiling->clipValueMax, opgen::BytesOf(typeT), &call.clipValueMaxShape},
     };
-    opgen::BroadcastTiler<3, ClipByValueTiler> broadcast(inputs, call.yShape, tiling->axes);
+    opgen::BroadcastTiler<3, opgen::ElementwiseTiler<10>> broadcast(inputs, call.yShape, tiling->axes);
     const opgen::Path path = broadcast.ChoosePath();
+    key = static_cast<uint64_t>(path);
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseClipByValue("the 310P does not broadcast");
     }
     tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    context->SetTilingKey(static_cast<uint64_t>(path));
+
+    workspaceBytes[0] = 0;
+    context->SetTilingKey(key);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseClipByValue(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(ClipByValue).Tiling(TilingForClipByValue).TilingParse<ClipByValueCompileInfo>(ParseForClipByValue);
+IMPL_OP_OPTILING(ClipByValue)
+    .Tiling(TilingForClipByValue, sizeof(opgen::ClipByValueTilingData))
+    .TilingParse<ClipByValueCompileInfo>(ParseForClipByValue);
 
 } // namespace optiling

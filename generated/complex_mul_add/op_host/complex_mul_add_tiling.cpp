@@ -5,13 +5,12 @@
 #include "tiling/platform/platform_ascendc.h"
 #include "../op_kernel/complex_mul_add_tiling_data.h"
 #include "../../opgen_common/op_host/opgen_broadcast_tiler.h"
+#include "../../opgen_common/op_host/opgen_rows_tiler.h"
 #include "../../opgen_common/op_host/host_log.h"
 #include "complex_mul_add_context.h"
 
 namespace optiling {
 namespace {
-
-using ComplexMulAddTiler = opgen::ElementwiseTiler<20>;
 
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct ComplexMulAddCompileInfo {};
@@ -31,20 +30,11 @@ opgen::Choices ChoicesForComplexMulAdd()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForComplexMulAdd(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {1, 4, 0, 0, 8, 8};
-    }
-    return {6, 4, 0, 0, 16, 16};
 }
 
 ge::graphStatus TilingForComplexMulAdd(gert::TilingContext* context)
@@ -65,39 +55,103 @@ ge::graphStatus TilingForComplexMulAdd(gert::TilingContext* context)
     }
     const ge::DataType typeT = aRealDesc->GetDataType();
     *tiling = opgen::ComplexMulAddTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForComplexMulAdd());
+    uint64_t key = 0;
 
-    ComplexMulAddTiler tiler(launch, NeedForComplexMulAdd(typeT), opcall::ElementCount(call.yRealShape));
-    tiler.AddOutput(tiling->yReal, opgen::BytesOf(typeT));
-    tiler.AddOutput(tiling->yImag, opgen::BytesOf(typeT));
-    const opgen::BroadcastOperand inputs[] = {
-        {&tiling->aReal, opgen::BytesOf(typeT), &call.aRealShape},
-        {&tiling->aImag, opgen::BytesOf(typeT), &call.aImagShape},
-        {&tiling->bReal, opgen::BytesOf(typeT), &call.bRealShape},
-        {&tiling->bImag, opgen::BytesOf(typeT), &call.bImagShape},
-        {&tiling->cReal, opgen::BytesOf(typeT), &call.cRealShape},
-        {&tiling->cImag, opgen::BytesOf(typeT), &call.cImagShape},
-    };
-    opgen::BroadcastTiler<6, ComplexMulAddTiler> broadcast(inputs, call.yRealShape, tiling->axes);
-    const opgen::Path path = broadcast.ChoosePath();
-    if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
-        return RefuseComplexMulAdd("the 310P does not broadcast");
+    launch.Require(
+        opcall::Broadcast(call.aRealShape, call.bImagShape, call.aImagShape, call.bRealShape, call.cImagShape) ==
+            opcall::Broadcast(call.aRealShape, call.bRealShape, call.aImagShape, call.bImagShape, call.cRealShape),
+        "the results have one shape");
+    if (launch.Error() == nullptr) {
+        auto& stage = tiling->stage1;
+        opgen::ComputeNeed need;
+        if (typeT == ge::DT_FLOAT) {
+            need = opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(8).CyclesPerRepeat(8);
+        } else {
+            need = opgen::ComputeNeed().Slots(6).LaneBytes(4).Calls(16).CyclesPerRepeat(16);
+        }
+        opgen::ElementwiseTiler<20> tiler(launch, need, opcall::ElementCount(call.yRealShape));
+        tiler.AddOutput(stage.yReal, opgen::BytesOf(typeT));
+        tiler.AddOutput(stage.yImag, opgen::BytesOf(typeT));
+        const opgen::BroadcastOperand inputs[] = {
+            {&stage.aReal, opgen::BytesOf(typeT), &call.aRealShape},
+            {&stage.aImag, opgen::BytesOf(typeT), &call.aImagShape},
+            {&stage.bReal, opgen::BytesOf(typeT), &call.bRealShape},
+            {&stage.bImag, opgen::BytesOf(typeT), &call.bImagShape},
+            {&stage.cReal, opgen::BytesOf(typeT), &call.cRealShape},
+            {&stage.cImag, opgen::BytesOf(typeT), &call.cImagShape},
+        };
+        opgen::BroadcastTiler<6, opgen::ElementwiseTiler<20>> broadcast(inputs, call.yRealShape, stage.axes);
+        const opgen::Path path = broadcast.ChoosePath();
+        key = static_cast<uint64_t>(path);
+        if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
+            return RefuseComplexMulAdd("the 310P does not broadcast");
+        }
+        tiler.Finish(broadcast.Plan(tiler), stage.split, stage.buffers);
     }
-    tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    context->SetTilingKey(static_cast<uint64_t>(path));
+
+    if (launch.Error() != nullptr && platform.GetSocVersion() != platform_ascendc::SocVersion::ASCEND310P) {
+        // The stages above do not suit this call, so it takes the general plan.
+        launch = opgen::Launch(machine, ChoicesForComplexMulAdd());
+        key = 4;
+        {
+            auto& stage = tiling->generalStage1;
+            const opcall::Shape yRealShape =
+                opcall::Broadcast(call.aRealShape, call.bRealShape, call.aImagShape, call.bImagShape, call.cRealShape);
+            const opgen::Space space(yRealShape);
+            opgen::RowsTiler tiler(launch, space, stage.rows);
+            tiler.Load(stage.operands[0], opgen::BytesOf(typeT), opgen::View(call.aRealShape), /* passes */ 1);
+            tiler.Load(stage.operands[1], opgen::BytesOf(typeT), opgen::View(call.bRealShape), /* passes */ 1);
+            tiler.Load(stage.operands[2], opgen::BytesOf(typeT), opgen::View(call.aImagShape), /* passes */ 1);
+            tiler.Load(stage.operands[3], opgen::BytesOf(typeT), opgen::View(call.bImagShape), /* passes */ 1);
+            tiler.Load(stage.operands[4], opgen::BytesOf(typeT), opgen::View(call.cRealShape), /* passes */ 1);
+            tiler.Store(stage.operands[5], opgen::BytesOf(typeT), opgen::View(call.yRealShape));
+            if (typeT == ge::DT_FLOAT) {
+                tiler.Need(opgen::RowsNeed().Passes(1),
+                           {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(4).CyclesPerRepeat(4), /* spreads */ 0});
+            } else {
+                tiler.Need(opgen::RowsNeed().Passes(1),
+                           {opgen::ComputeNeed().Slots(3).LaneBytes(4).Calls(10).CyclesPerRepeat(10), /* spreads */ 0});
+            }
+            tiler.Finish();
+        }
+        {
+            auto& stage = tiling->generalStage2;
+            const opcall::Shape yImagShape =
+                opcall::Broadcast(call.aRealShape, call.bImagShape, call.aImagShape, call.bRealShape, call.cImagShape);
+            const opgen::Space space(yImagShape);
+            opgen::RowsTiler tiler(launch, space, stage.rows);
+            tiler.Load(stage.operands[0], opgen::BytesOf(typeT), opgen::View(call.aRealShape), /* passes */ 1);
+            tiler.Load(stage.operands[1], opgen::BytesOf(typeT), opgen::View(call.bImagShape), /* passes */ 1);
+            tiler.Load(stage.operands[2], opgen::BytesOf(typeT), opgen::View(call.aImagShape), /* passes */ 1);
+            tiler.Load(stage.operands[3], opgen::BytesOf(typeT), opgen::View(call.bRealShape), /* passes */ 1);
+            tiler.Load(stage.operands[4], opgen::BytesOf(typeT), opgen::View(call.cImagShape), /* passes */ 1);
+            tiler.Store(stage.operands[5], opgen::BytesOf(typeT), opgen::View(call.yImagShape));
+            if (typeT == ge::DT_FLOAT) {
+                tiler.Need(opgen::RowsNeed().Passes(1),
+                           {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(4).CyclesPerRepeat(4), /* spreads */ 0});
+            } else {
+                tiler.Need(opgen::RowsNeed().Passes(1),
+                           {opgen::ComputeNeed().Slots(3).LaneBytes(4).Calls(10).CyclesPerRepeat(10), /* spreads */ 0});
+            }
+            tiler.Finish();
+        }
+    }
+
+    workspaceBytes[0] = 0;
+    context->SetTilingKey(key);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseComplexMulAdd(launch.Error());
 }
 
 } // namespace
 
 IMPL_OP_OPTILING(ComplexMulAdd)
-    .Tiling(TilingForComplexMulAdd)
+    .Tiling(TilingForComplexMulAdd, sizeof(opgen::ComplexMulAddTilingData))
     .TilingParse<ComplexMulAddCompileInfo>(ParseForComplexMulAdd);
 
 } // namespace optiling

@@ -11,17 +11,42 @@ extern "C" __global__ __aicore__ void complex_mul_add(GM_ADDR aReal, GM_ADDR aIm
     KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
 #endif
     REGISTER_TILING_DEFAULT(opgen::ComplexMulAddTilingData);
-    GET_TILING_DATA_WITH_STRUCT(opgen::ComplexMulAddTilingData, tilingData, tiling);
     AscendC::TPipe pipe;
-    opgen::ComplexMulAddKernel<DTYPE_A_REAL> kernel;
-    kernel.Init(aReal, aImag, bReal, bImag, cReal, cImag, yReal, yImag, tilingData, pipe);
     if (TILING_KEY_IS(0)) {
+        GET_TILING_DATA_MEMBER(opgen::ComplexMulAddTilingData, stage1, tilingData, tiling);
+        opgen::ComplexMulAddStage1<DTYPE_A_REAL> kernel;
+        kernel.Init(aReal, aImag, bReal, bImag, cReal, cImag, yReal, yImag, tilingData, pipe);
         kernel.Process<opgen::Path::SAME_SHAPE>();
     } else if (TILING_KEY_IS(1)) {
+        GET_TILING_DATA_MEMBER(opgen::ComplexMulAddTilingData, stage1, tilingData, tiling);
+        opgen::ComplexMulAddStage1<DTYPE_A_REAL> kernel;
+        kernel.Init(aReal, aImag, bReal, bImag, cReal, cImag, yReal, yImag, tilingData, pipe);
         kernel.Process<opgen::Path::ONE_ELEMENT>();
     } else if (TILING_KEY_IS(2)) {
+        GET_TILING_DATA_MEMBER(opgen::ComplexMulAddTilingData, stage1, tilingData, tiling);
+        opgen::ComplexMulAddStage1<DTYPE_A_REAL> kernel;
+        kernel.Init(aReal, aImag, bReal, bImag, cReal, cImag, yReal, yImag, tilingData, pipe);
         kernel.Process<opgen::Path::LAST_AXIS>();
     } else if (TILING_KEY_IS(3)) {
+        GET_TILING_DATA_MEMBER(opgen::ComplexMulAddTilingData, stage1, tilingData, tiling);
+        opgen::ComplexMulAddStage1<DTYPE_A_REAL> kernel;
+        kernel.Init(aReal, aImag, bReal, bImag, cReal, cImag, yReal, yImag, tilingData, pipe);
         kernel.Process<opgen::Path::OUTER_AXIS>();
+    } else if (TILING_KEY_IS(4)) {
+#if __CCE_AICORE__ != 200
+        {
+            GET_TILING_DATA_MEMBER(opgen::ComplexMulAddTilingData, generalStage1, tilingData, tiling);
+            opgen::ComplexMulAddGeneralStage1<DTYPE_A_REAL> kernel;
+            kernel.Init(aReal, aImag, bReal, bImag, cReal, yReal, workspace, tilingData, pipe);
+            kernel.Process();
+        }
+        opgen::EndStage(pipe);
+        {
+            GET_TILING_DATA_MEMBER(opgen::ComplexMulAddTilingData, generalStage2, tilingData, tiling);
+            opgen::ComplexMulAddGeneralStage2<DTYPE_A_REAL> kernel;
+            kernel.Init(aReal, aImag, bReal, bImag, cImag, yImag, workspace, tilingData, pipe);
+            kernel.Process();
+        }
+#endif
     }
 }

@@ -10,13 +10,15 @@
 
 #if __has_include("../../opgen_common/op_kernel/opgen_broadcast_layout.h")
 #include "../../opgen_common/op_kernel/opgen_broadcast_layout.h"
+#include "../../opgen_common/op_kernel/opgen_rows_layout.h"
 #else // as CANN's build lays kernels out
 #include "../opgen_common/opgen_broadcast_layout.h"
+#include "../opgen_common/opgen_rows_layout.h"
 #endif
 
 namespace opgen {
 
-struct ComplexMulAddTilingData {
+struct ComplexMulAddStage1TilingData {
     SplitTiling split;
     QueuesTiling buffers;
     AxesTiling axes;
@@ -28,6 +30,22 @@ struct ComplexMulAddTilingData {
     BroadcastTiling cImag;
     OperandTiling yReal;
     OperandTiling yImag;
+};
+
+struct ComplexMulAddGeneralStage1TilingData {
+    RowsTiling rows;
+    MovedTiling operands[6]; // IN_A_REAL, IN_B_REAL, IN_A_IMAG, IN_B_IMAG, IN_C_REAL, OUT_Y_REAL
+};
+
+struct ComplexMulAddGeneralStage2TilingData {
+    RowsTiling rows;
+    MovedTiling operands[6]; // IN_A_REAL, IN_B_IMAG, IN_A_IMAG, IN_B_REAL, IN_C_IMAG, OUT_Y_IMAG
+};
+
+struct ComplexMulAddTilingData {
+    ComplexMulAddStage1TilingData stage1;
+    ComplexMulAddGeneralStage1TilingData generalStage1;
+    ComplexMulAddGeneralStage2TilingData generalStage2;
 };
 
 } // namespace opgen

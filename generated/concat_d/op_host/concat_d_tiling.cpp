@@ -29,7 +29,7 @@ opgen::Choices ChoicesForConcatD()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
@@ -53,30 +53,34 @@ ge::graphStatus TilingForConcatD(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::ConcatDTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForConcatD());
+    uint64_t key = 0;
 
-    const opgen::MoveJob job{launch, opgen::BytesOf(typeT), opgen::BytesOf(typeT), /* computes */ false,
-                             opgen::ComputeNeed()};
-    opgen::View source(call.xShapes[0], opcall::Length(call.xShapes));
-    const bool isRagged = opgen::IsRagged(call.xShapes);
-    if (isRagged) {
+    const opgen::MoveJob job{launch, /* sourceBytes */ opgen::BytesOf(typeT), /* targetBytes */ opgen::BytesOf(typeT),
+                             /* computes */ false, opgen::ComputeNeed()};
+    if (opgen::IsRagged(call.xShapes)) {
+        key = 1;
         opgen::RaggedTiler(job, call.xShapes, call.xShapes[0], call.concatDim)
             .Finish(tiling->deal, tiling->staging, tiling->ragged, tiling->members);
     } else {
-        opgen::BoxTiler(job, source.Join(call.concatDim)).Finish(tiling->deal, tiling->staging, tiling->box);
+        opgen::BoxTiler(job, opgen::View(call.xShapes[0], opcall::Length(call.xShapes)).Join(call.concatDim))
+            .Finish(tiling->deal, tiling->staging, tiling->box);
     }
-    context->SetTilingKey(isRagged ? 1 : 0);
+
+    workspaceBytes[0] = 0;
+    context->SetTilingKey(key);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseConcatD(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(ConcatD).Tiling(TilingForConcatD).TilingParse<ConcatDCompileInfo>(ParseForConcatD);
+IMPL_OP_OPTILING(ConcatD)
+    .Tiling(TilingForConcatD, sizeof(opgen::ConcatDTilingData))
+    .TilingParse<ConcatDCompileInfo>(ParseForConcatD);
 
 } // namespace optiling

@@ -4,7 +4,6 @@
 #include "register/op_impl_registry.h"
 #include "tiling/platform/platform_ascendc.h"
 #include "../op_kernel/cosine_similarity_tiling_data.h"
-#include "../../opgen_common/op_host/host_views.h"
 #include "../../opgen_common/op_host/opgen_rows_tiler.h"
 #include "../../opgen_common/op_host/host_log.h"
 #include "cosine_similarity_context.h"
@@ -54,7 +53,6 @@ ge::graphStatus TilingForCosineSimilarity(gert::TilingContext* context)
     }
     const ge::DataType typeT = x1Desc->GetDataType();
     *tiling = opgen::CosineSimilarityTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -62,42 +60,21 @@ ge::graphStatus TilingForCosineSimilarity(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForCosineSimilarity());
 
-    const opcall::Shape shape = opcall::Broadcast(call.x1Shape, call.x2Shape);
-    const opcall::Shape scale2Shape = opcall::Reduced(call.x2Shape, opcall::Shape{call.dim}, true);
-    const opcall::Shape scale1Shape = opcall::Reduced(call.x1Shape, opcall::Shape{call.dim}, true);
-    const opcall::Shape shape2 = opcall::Broadcast(scale1Shape, scale2Shape);
-    const opcall::Shape dotShape = opcall::Reduced(shape, opcall::Shape{call.dim}, false);
-    opgen::Space space;
+    const opgen::Space space(call.x1Shape, /* reduced axes */ opcall::Shape{call.dim});
     opgen::RowsTiler tiler(launch, space, tiling->rows);
-    space.Reduce(call.x2Shape, opcall::Shape{call.dim});
-    space.Reduce(call.x1Shape, opcall::Shape{call.dim});
-    space.Reduce(shape, opcall::Shape{call.dim});
-    space.Confirm(space.Fit(opgen::View(scale2Shape)
-                                .Broadcast(shape2)
-                                .Reshape(opcall::Reshaped(shape2, dotShape))
-                                .Broadcast(call.yShape)),
-                  scale2Shape);
-    space.Confirm(space.Fit(opgen::View(scale1Shape)
-                                .Broadcast(shape2)
-                                .Reshape(opcall::Reshaped(shape2, dotShape))
-                                .Broadcast(call.yShape)),
-                  scale1Shape);
-    space.Confirm(space.Fit(opgen::View(dotShape).Broadcast(call.yShape)),
-                  opcall::Reduced(shape, opcall::Shape{call.dim}, true));
-    tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.x1Shape), 2);
-    tiler.Load(tiling->operands[1], opgen::BytesOf(typeT), opgen::View(call.x2Shape), 2);
+    tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.x1Shape), /* passes */ 2);
+    tiler.Load(tiling->operands[1], opgen::BytesOf(typeT), opgen::View(call.x2Shape), /* passes */ 2);
     tiler.StoreRows(tiling->operands[2], opgen::BytesOf(typeT), call.yShape);
-
-    tiling->eps = static_cast<float>(call.eps);
-
-    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need({2, 7, 0, 11, 5, 0}, {{3, 4, 0, 0, 12, 14}, 2});
+        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(7).RowCalls(11).Folds(5),
+                   {opgen::ComputeNeed().Slots(3).LaneBytes(4).Calls(12).CyclesPerRepeat(14), /* spreads */ 2});
     } else {
-        tiler.Need({2, 7, 0, 12, 5, 0}, {{3, 4, 0, 0, 16, 18}, 2});
+        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(7).RowCalls(12).Folds(5),
+                   {opgen::ComputeNeed().Slots(3).LaneBytes(4).Calls(16).CyclesPerRepeat(18), /* spreads */ 2});
     }
     tiler.Finish();
-    // The kernel's MIX type needs a workspace even where the cores share nothing.
+    tiling->eps = static_cast<float>(call.eps);
+
     workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseCosineSimilarity(launch.Error());

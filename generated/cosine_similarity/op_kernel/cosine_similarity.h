@@ -238,12 +238,12 @@ public:
                     PipeBarrier<PIPE_V>();
 
                     // y = dot / reshape(norm1 * norm2, dot.shape)
-                    const LocalTensor<float> y2 = scratch_.Slot<float>(2);
-                    Mul(y2, norm1, norm2, count);
+                    const LocalTensor<float> yFloat = scratch_.Slot<float>(2);
+                    Mul(yFloat, norm1, norm2, count);
                     PipeBarrier<PIPE_V>();
-                    Div(y2, dot, y2, count);
+                    Div(yFloat, dot, yFloat, count);
                     PipeBarrier<PIPE_V>();
-                    Cast(y, y2, RoundMode::CAST_RINT, count);
+                    Cast(y, yFloat, RoundMode::CAST_RINT, count);
                     rows_.StoreRows(OPERANDS<OUT_Y>);
                 }
             }

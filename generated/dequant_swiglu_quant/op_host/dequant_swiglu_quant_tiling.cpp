@@ -54,7 +54,6 @@ ge::graphStatus TilingForDequantSwigluQuant(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::DequantSwigluQuantTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -70,20 +69,12 @@ ge::graphStatus TilingForDequantSwigluQuant(gert::TilingContext* context)
     const opcall::Shape leftShape = opcall::Divided(realShape, -1, 2);
     const opcall::Shape smoothShape =
         !call.hasQuantScale ? leftShape : opcall::Broadcast(leftShape, call.quantScaleShape);
-    const opcall::Shape scaleShape = opcall::Reduced(smoothShape, opcall::Shape{-1}, false);
-    const opcall::Shape yShape = opcall::Broadcast(smoothShape, opcall::Expanded(scaleShape, 1));
-    const opcall::Shape shape = opcall::Reduced(smoothShape, opcall::Shape{-1}, true);
-    opgen::Space space;
+    const opgen::Space space(smoothShape, /* reduced axes */ opcall::Shape{-1});
     opgen::RowsTiler tiler(launch, space, tiling->rows);
-    space.Reduce(smoothShape, opcall::Shape{-1});
-    space.Confirm(space.Fit(opgen::View(yShape).Broadcast(call.yShape)), yShape);
-    space.Confirm(space.Fit(opgen::View(scaleShape).Broadcast(call.scaleShape)), shape);
-    space.Confirm(opgen::View(scaleShape).Reshape(opcall::Expanded(scaleShape, 1)), shape);
-    tiler.Load(tiling->operands[0], opgen::BytesOf(typeT),
-               opgen::View(call.xShape).Broadcast(realShape).Pieces(-1, 2, false), 2);
+    tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape).Pieces(-1, 2), /* passes */ 2);
     if (call.hasWeightScale) {
         tiler.Load(tiling->operands[1], opgen::BytesOf(ge::DT_FLOAT),
-                   opgen::View(call.weightScaleShape).Broadcast(realShape).Pieces(-1, 2, false), 2);
+                   opgen::View(call.weightScaleShape).Broadcast(realShape).Pieces(-1, 2), /* passes */ 2);
     } else {
         tiler.Skip(opgen::BytesOf(ge::DT_FLOAT));
     }
@@ -92,28 +83,29 @@ ge::graphStatus TilingForDequantSwigluQuant(gert::TilingContext* context)
                    opgen::View(call.activationScaleShape)
                        .Reshape(opcall::Expanded(call.activationScaleShape, 1))
                        .Broadcast(realShape)
-                       .Pieces(-1, 2, false),
-                   2);
+                       .Pieces(-1, 2),
+                   /* passes */ 2);
     } else {
         tiler.Skip(opgen::BytesOf(ge::DT_FLOAT));
     }
     if (call.hasQuantScale) {
-        tiler.Load(tiling->operands[3], opgen::BytesOf(ge::DT_FLOAT), opgen::View(call.quantScaleShape), 2);
+        tiler.Load(tiling->operands[3], opgen::BytesOf(ge::DT_FLOAT), opgen::View(call.quantScaleShape),
+                   /* passes */ 2);
     } else {
         tiler.Skip(opgen::BytesOf(ge::DT_FLOAT));
     }
-    tiler.Store(tiling->operands[4], opgen::BytesOf(ge::DT_INT8), space.Fit(opgen::View(call.yShape)));
+    tiler.Store(tiling->operands[4], opgen::BytesOf(ge::DT_INT8), opgen::View(call.yShape));
     tiler.StoreRows(tiling->operands[5], opgen::BytesOf(ge::DT_FLOAT), call.scaleShape);
-
+    tiler.Need(
+        opgen::RowsNeed().Passes(2).RowBuffers(2).Carries(1).RowCalls(4).Folds(1),
+        {opgen::ComputeNeed().Slots(4).LaneBytes(4).Calls(21).CyclesPerRepeat(24), /* spreads */ 1},
+        /* refills */ {opgen::ComputeNeed().Slots(4).LaneBytes(4).Calls(15).CyclesPerRepeat(17), /* spreads */ 0});
+    tiler.Finish();
     tiling->lacksWeightScale = !call.hasWeightScale;
     tiling->lacksActivationScale = !call.hasActivationScale;
     tiling->activateLeft = call.activateLeft;
     tiling->lacksQuantScale = !call.hasQuantScale;
 
-    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
-    tiler.Need({2, 2, 1, 4, 1, 0}, {{4, 4, 0, 0, 21, 24}, 1}, {{4, 4, 0, 0, 15, 17}, 0});
-    tiler.Finish();
-    // The kernel's MIX type needs a workspace even where the cores share nothing.
     workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseDequantSwigluQuant(launch.Error());

@@ -42,7 +42,6 @@ public:
             while (rows_.NextTile(OPERANDS<IN_X, IN_WEIGHT_SCALE, IN_ACTIVATION_SCALE, IN_QUANT_SCALE>)) {
                 rows_.Start<Fold::MAX>(rowMax);
                 while (rows_.NextChunk(OPERANDS<IN_X, IN_WEIGHT_SCALE, IN_ACTIVATION_SCALE, IN_QUANT_SCALE>)) {
-                    const LocalTensor<float> smooth = rows_.Carried<float>(0);
                     const LocalTensor<T> xPart1 = rows_.Input<T>(IN_X, 0);
                     const LocalTensor<T> xPart2 = rows_.Input<T>(IN_X, 1);
                     const LocalTensor<float> weightScalePart1 = rows_.Input<float>(IN_WEIGHT_SCALE, 0);
@@ -50,42 +49,43 @@ public:
                     const LocalTensor<float> activationScalePart1 = rows_.Input<float>(IN_ACTIVATION_SCALE, 0);
                     const LocalTensor<float> activationScalePart2 = rows_.Input<float>(IN_ACTIVATION_SCALE, 1);
                     const LocalTensor<float> quantScale = rows_.Input<float>(IN_QUANT_SCALE);
+                    const LocalTensor<float> smooth = rows_.Carried<float>(0);
                     const uint32_t count = rows_.Lanes();
                     // weighted = cast(x, float32) if weight_scale is None else x * weight_scale
                     const LocalTensor<float> xFloat = scratch_.Slot<float>(0);
-                    Cast(xFloat, xPart2, RoundMode::CAST_RINT, count);
+                    Cast(xFloat, xPart1, RoundMode::CAST_RINT, count);
                     const LocalTensor<float> weighted = scratch_.Slot<float>(0);
                     if (!tiling_->lacksWeightScale) {
                         PipeBarrier<PIPE_V>();
-                        Mul(weighted, xFloat, weightScalePart2, count);
+                        Mul(weighted, xFloat, weightScalePart1, count);
                     }
-                    const LocalTensor<float> xFloat2 = scratch_.Slot<float>(1);
-                    Cast(xFloat2, xPart1, RoundMode::CAST_RINT, count);
+                    const LocalTensor<float> x2Float = scratch_.Slot<float>(1);
+                    Cast(x2Float, xPart2, RoundMode::CAST_RINT, count);
                     const LocalTensor<float> weighted2 = scratch_.Slot<float>(1);
                     if (!tiling_->lacksWeightScale) {
                         PipeBarrier<PIPE_V>();
-                        Mul(weighted2, xFloat2, weightScalePart1, count);
+                        Mul(weighted2, x2Float, weightScalePart2, count);
                     }
 
                     // real = weighted if activation_scale is None else weighted * activation_scale[:, None]
                     const LocalTensor<float> real = scratch_.Slot<float>(0);
                     if (!tiling_->lacksActivationScale) {
                         PipeBarrier<PIPE_V>();
-                        Mul(real, weighted, activationScalePart2, count);
+                        Mul(real, weighted, activationScalePart1, count);
                     }
                     const LocalTensor<float> real2 = scratch_.Slot<float>(1);
                     if (!tiling_->lacksActivationScale) {
                         PipeBarrier<PIPE_V>();
-                        Mul(real2, weighted2, activationScalePart1, count);
+                        Mul(real2, weighted2, activationScalePart2, count);
                     }
                     PipeBarrier<PIPE_V>();
 
                     // gate = left if activate_left else right
                     const LocalTensor<float> gate = As<float>(smooth);
                     if (tiling_->activateLeft) {
-                        BitCopy(gate, real2, count);
-                    } else {
                         BitCopy(gate, real, count);
+                    } else {
+                        BitCopy(gate, real2, count);
                     }
                     PipeBarrier<PIPE_V>();
 
@@ -103,9 +103,9 @@ public:
                     PipeBarrier<PIPE_V>();
                     const LocalTensor<float> glu = As<float>(smooth);
                     Mul(glu, gate, sigmoidValue, count);
-                    const LocalTensor<float> chosen = scratch_.Slot<float>(1);
+                    const LocalTensor<float> chosen = scratch_.Slot<float>(0);
                     if (tiling_->activateLeft) {
-                        BitCopy(chosen, real, count);
+                        BitCopy(chosen, real2, count);
                     }
                     PipeBarrier<PIPE_V>();
                     Mul(glu, glu, chosen, count);
@@ -137,7 +137,6 @@ public:
                 while (
                     rows_.NextChunk(OPERANDS<>, OPERANDS<IN_X, IN_WEIGHT_SCALE, IN_ACTIVATION_SCALE, IN_QUANT_SCALE>)) {
                     if (rows_.MustRefill()) {
-                        const LocalTensor<float> smooth = rows_.Carried<float>(0);
                         const LocalTensor<T> xPart1 = rows_.Input<T>(IN_X, 0);
                         const LocalTensor<T> xPart2 = rows_.Input<T>(IN_X, 1);
                         const LocalTensor<float> weightScalePart1 = rows_.Input<float>(IN_WEIGHT_SCALE, 0);
@@ -145,42 +144,43 @@ public:
                         const LocalTensor<float> activationScalePart1 = rows_.Input<float>(IN_ACTIVATION_SCALE, 0);
                         const LocalTensor<float> activationScalePart2 = rows_.Input<float>(IN_ACTIVATION_SCALE, 1);
                         const LocalTensor<float> quantScale = rows_.Input<float>(IN_QUANT_SCALE);
+                        const LocalTensor<float> smooth = rows_.Carried<float>(0);
                         const uint32_t count = rows_.Lanes();
                         // weighted = cast(x, float32) if weight_scale is None else x * weight_scale
                         const LocalTensor<float> xFloat = scratch_.Slot<float>(0);
-                        Cast(xFloat, xPart2, RoundMode::CAST_RINT, count);
+                        Cast(xFloat, xPart1, RoundMode::CAST_RINT, count);
                         const LocalTensor<float> weighted = scratch_.Slot<float>(0);
                         if (!tiling_->lacksWeightScale) {
                             PipeBarrier<PIPE_V>();
-                            Mul(weighted, xFloat, weightScalePart2, count);
+                            Mul(weighted, xFloat, weightScalePart1, count);
                         }
-                        const LocalTensor<float> xFloat2 = scratch_.Slot<float>(1);
-                        Cast(xFloat2, xPart1, RoundMode::CAST_RINT, count);
+                        const LocalTensor<float> x2Float = scratch_.Slot<float>(1);
+                        Cast(x2Float, xPart2, RoundMode::CAST_RINT, count);
                         const LocalTensor<float> weighted2 = scratch_.Slot<float>(1);
                         if (!tiling_->lacksWeightScale) {
                             PipeBarrier<PIPE_V>();
-                            Mul(weighted2, xFloat2, weightScalePart1, count);
+                            Mul(weighted2, x2Float, weightScalePart2, count);
                         }
 
                         // real = weighted if activation_scale is None else weighted * activation_scale[:, None]
                         const LocalTensor<float> real = scratch_.Slot<float>(0);
                         if (!tiling_->lacksActivationScale) {
                             PipeBarrier<PIPE_V>();
-                            Mul(real, weighted, activationScalePart2, count);
+                            Mul(real, weighted, activationScalePart1, count);
                         }
                         const LocalTensor<float> real2 = scratch_.Slot<float>(1);
                         if (!tiling_->lacksActivationScale) {
                             PipeBarrier<PIPE_V>();
-                            Mul(real2, weighted2, activationScalePart1, count);
+                            Mul(real2, weighted2, activationScalePart2, count);
                         }
                         PipeBarrier<PIPE_V>();
 
                         // gate = left if activate_left else right
                         const LocalTensor<float> gate = As<float>(smooth);
                         if (tiling_->activateLeft) {
-                            BitCopy(gate, real2, count);
-                        } else {
                             BitCopy(gate, real, count);
+                        } else {
+                            BitCopy(gate, real2, count);
                         }
                         PipeBarrier<PIPE_V>();
 
@@ -198,9 +198,9 @@ public:
                         PipeBarrier<PIPE_V>();
                         const LocalTensor<float> glu = As<float>(smooth);
                         Mul(glu, gate, sigmoidValue, count);
-                        const LocalTensor<float> chosen = scratch_.Slot<float>(1);
+                        const LocalTensor<float> chosen = scratch_.Slot<float>(0);
                         if (tiling_->activateLeft) {
-                            BitCopy(chosen, real, count);
+                            BitCopy(chosen, real2, count);
                         }
                         PipeBarrier<PIPE_V>();
                         Mul(glu, glu, chosen, count);
@@ -213,8 +213,8 @@ public:
                         PipeBarrier<PIPE_V>();
                     }
                     rows_.BeginChunkOutputs();
-                    const LocalTensor<float> smooth = rows_.Carried<float>(0);
                     const LocalTensor<int8_t> y = rows_.Output<int8_t>(OUT_Y);
+                    const LocalTensor<float> smooth = rows_.Carried<float>(0);
                     const uint32_t count = rows_.Lanes();
                     // y = round(smooth / scale[:, None])
                     const LocalTensor<float> quotientFloat = scratch_.Slot<float>(0);
@@ -243,7 +243,6 @@ public:
             while (rows_.NextTile(OPERANDS<IN_X, IN_WEIGHT_SCALE, IN_ACTIVATION_SCALE, IN_QUANT_SCALE>)) {
                 rows_.Start<Fold::MAX>(rowMax);
                 while (rows_.NextChunk(OPERANDS<IN_X, IN_WEIGHT_SCALE, IN_ACTIVATION_SCALE, IN_QUANT_SCALE>)) {
-                    const LocalTensor<float> smooth = rows_.Carried<float>(0);
                     const LocalTensor<T> xPart1 = rows_.Input<T>(IN_X, 0);
                     const LocalTensor<T> xPart2 = rows_.Input<T>(IN_X, 1);
                     const LocalTensor<float> weightScalePart1 = rows_.Input<float>(IN_WEIGHT_SCALE, 0);
@@ -251,42 +250,43 @@ public:
                     const LocalTensor<float> activationScalePart1 = rows_.Input<float>(IN_ACTIVATION_SCALE, 0);
                     const LocalTensor<float> activationScalePart2 = rows_.Input<float>(IN_ACTIVATION_SCALE, 1);
                     const LocalTensor<float> quantScale = rows_.Input<float>(IN_QUANT_SCALE);
+                    const LocalTensor<float> smooth = rows_.Carried<float>(0);
                     const uint32_t count = rows_.Lanes();
                     // weighted = cast(x, float32) if weight_scale is None else x * weight_scale
                     const LocalTensor<float> xFloat = scratch_.Slot<float>(0);
-                    Cast(xFloat, xPart2, RoundMode::CAST_NONE, count);
+                    Cast(xFloat, xPart1, RoundMode::CAST_NONE, count);
                     const LocalTensor<float> weighted = scratch_.Slot<float>(0);
                     if (!tiling_->lacksWeightScale) {
                         PipeBarrier<PIPE_V>();
-                        Mul(weighted, xFloat, weightScalePart2, count);
+                        Mul(weighted, xFloat, weightScalePart1, count);
                     }
-                    const LocalTensor<float> xFloat2 = scratch_.Slot<float>(1);
-                    Cast(xFloat2, xPart1, RoundMode::CAST_NONE, count);
+                    const LocalTensor<float> x2Float = scratch_.Slot<float>(1);
+                    Cast(x2Float, xPart2, RoundMode::CAST_NONE, count);
                     const LocalTensor<float> weighted2 = scratch_.Slot<float>(1);
                     if (!tiling_->lacksWeightScale) {
                         PipeBarrier<PIPE_V>();
-                        Mul(weighted2, xFloat2, weightScalePart1, count);
+                        Mul(weighted2, x2Float, weightScalePart2, count);
                     }
 
                     // real = weighted if activation_scale is None else weighted * activation_scale[:, None]
                     const LocalTensor<float> real = scratch_.Slot<float>(0);
                     if (!tiling_->lacksActivationScale) {
                         PipeBarrier<PIPE_V>();
-                        Mul(real, weighted, activationScalePart2, count);
+                        Mul(real, weighted, activationScalePart1, count);
                     }
                     const LocalTensor<float> real2 = scratch_.Slot<float>(1);
                     if (!tiling_->lacksActivationScale) {
                         PipeBarrier<PIPE_V>();
-                        Mul(real2, weighted2, activationScalePart1, count);
+                        Mul(real2, weighted2, activationScalePart2, count);
                     }
                     PipeBarrier<PIPE_V>();
 
                     // gate = left if activate_left else right
                     const LocalTensor<float> gate = As<float>(smooth);
                     if (tiling_->activateLeft) {
-                        BitCopy(gate, real2, count);
-                    } else {
                         BitCopy(gate, real, count);
+                    } else {
+                        BitCopy(gate, real2, count);
                     }
                     PipeBarrier<PIPE_V>();
 
@@ -304,9 +304,9 @@ public:
                     PipeBarrier<PIPE_V>();
                     const LocalTensor<float> glu = As<float>(smooth);
                     Mul(glu, gate, sigmoidValue, count);
-                    const LocalTensor<float> chosen = scratch_.Slot<float>(1);
+                    const LocalTensor<float> chosen = scratch_.Slot<float>(0);
                     if (tiling_->activateLeft) {
-                        BitCopy(chosen, real, count);
+                        BitCopy(chosen, real2, count);
                     }
                     PipeBarrier<PIPE_V>();
                     Mul(glu, glu, chosen, count);
@@ -338,7 +338,6 @@ public:
                 while (
                     rows_.NextChunk(OPERANDS<>, OPERANDS<IN_X, IN_WEIGHT_SCALE, IN_ACTIVATION_SCALE, IN_QUANT_SCALE>)) {
                     if (rows_.MustRefill()) {
-                        const LocalTensor<float> smooth = rows_.Carried<float>(0);
                         const LocalTensor<T> xPart1 = rows_.Input<T>(IN_X, 0);
                         const LocalTensor<T> xPart2 = rows_.Input<T>(IN_X, 1);
                         const LocalTensor<float> weightScalePart1 = rows_.Input<float>(IN_WEIGHT_SCALE, 0);
@@ -346,42 +345,43 @@ public:
                         const LocalTensor<float> activationScalePart1 = rows_.Input<float>(IN_ACTIVATION_SCALE, 0);
                         const LocalTensor<float> activationScalePart2 = rows_.Input<float>(IN_ACTIVATION_SCALE, 1);
                         const LocalTensor<float> quantScale = rows_.Input<float>(IN_QUANT_SCALE);
+                        const LocalTensor<float> smooth = rows_.Carried<float>(0);
                         const uint32_t count = rows_.Lanes();
                         // weighted = cast(x, float32) if weight_scale is None else x * weight_scale
                         const LocalTensor<float> xFloat = scratch_.Slot<float>(0);
-                        Cast(xFloat, xPart2, RoundMode::CAST_NONE, count);
+                        Cast(xFloat, xPart1, RoundMode::CAST_NONE, count);
                         const LocalTensor<float> weighted = scratch_.Slot<float>(0);
                         if (!tiling_->lacksWeightScale) {
                             PipeBarrier<PIPE_V>();
-                            Mul(weighted, xFloat, weightScalePart2, count);
+                            Mul(weighted, xFloat, weightScalePart1, count);
                         }
-                        const LocalTensor<float> xFloat2 = scratch_.Slot<float>(1);
-                        Cast(xFloat2, xPart1, RoundMode::CAST_NONE, count);
+                        const LocalTensor<float> x2Float = scratch_.Slot<float>(1);
+                        Cast(x2Float, xPart2, RoundMode::CAST_NONE, count);
                         const LocalTensor<float> weighted2 = scratch_.Slot<float>(1);
                         if (!tiling_->lacksWeightScale) {
                             PipeBarrier<PIPE_V>();
-                            Mul(weighted2, xFloat2, weightScalePart1, count);
+                            Mul(weighted2, x2Float, weightScalePart2, count);
                         }
 
                         // real = weighted if activation_scale is None else weighted * activation_scale[:, None]
                         const LocalTensor<float> real = scratch_.Slot<float>(0);
                         if (!tiling_->lacksActivationScale) {
                             PipeBarrier<PIPE_V>();
-                            Mul(real, weighted, activationScalePart2, count);
+                            Mul(real, weighted, activationScalePart1, count);
                         }
                         const LocalTensor<float> real2 = scratch_.Slot<float>(1);
                         if (!tiling_->lacksActivationScale) {
                             PipeBarrier<PIPE_V>();
-                            Mul(real2, weighted2, activationScalePart1, count);
+                            Mul(real2, weighted2, activationScalePart2, count);
                         }
                         PipeBarrier<PIPE_V>();
 
                         // gate = left if activate_left else right
                         const LocalTensor<float> gate = As<float>(smooth);
                         if (tiling_->activateLeft) {
-                            BitCopy(gate, real2, count);
-                        } else {
                             BitCopy(gate, real, count);
+                        } else {
+                            BitCopy(gate, real2, count);
                         }
                         PipeBarrier<PIPE_V>();
 
@@ -399,9 +399,9 @@ public:
                         PipeBarrier<PIPE_V>();
                         const LocalTensor<float> glu = As<float>(smooth);
                         Mul(glu, gate, sigmoidValue, count);
-                        const LocalTensor<float> chosen = scratch_.Slot<float>(1);
+                        const LocalTensor<float> chosen = scratch_.Slot<float>(0);
                         if (tiling_->activateLeft) {
-                            BitCopy(chosen, real, count);
+                            BitCopy(chosen, real2, count);
                         }
                         PipeBarrier<PIPE_V>();
                         Mul(glu, glu, chosen, count);
@@ -414,8 +414,8 @@ public:
                         PipeBarrier<PIPE_V>();
                     }
                     rows_.BeginChunkOutputs();
-                    const LocalTensor<float> smooth = rows_.Carried<float>(0);
                     const LocalTensor<int8_t> y = rows_.Output<int8_t>(OUT_Y);
+                    const LocalTensor<float> smooth = rows_.Carried<float>(0);
                     const uint32_t count = rows_.Lanes();
                     // y = round(smooth / scale[:, None])
                     const LocalTensor<float> quotientFloat = scratch_.Slot<float>(0);

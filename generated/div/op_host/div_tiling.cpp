@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using DivTiler = opgen::ElementwiseTiler<7>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct DivCompileInfo {};
 
@@ -31,26 +29,11 @@ opgen::Choices ChoicesForDiv()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForDiv(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {0, 4, 0, 0, 1, 2};
-    }
-    if (typeT == ge::DT_INT32) {
-        return {2, 4, 1, opgen::SELECT_BYTES, 19, 22};
-    }
-    if (typeT == ge::DT_FLOAT16 || typeT == ge::DT_BF16) {
-        return {2, 4, 0, 0, 4, 5};
-    }
-    return {5, 4, 1, opgen::SELECT_BYTES, 28, 29};
 }
 
 ge::graphStatus TilingForDiv(gert::TilingContext* context)
@@ -70,32 +53,57 @@ ge::graphStatus TilingForDiv(gert::TilingContext* context)
     }
     const ge::DataType typeT = x1Desc->GetDataType();
     *tiling = opgen::DivTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForDiv());
+    uint64_t key = 0;
 
-    DivTiler tiler(launch, NeedForDiv(typeT), opcall::ElementCount(call.yShape));
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(2);
+    } else if (typeT == ge::DT_INT32) {
+        need = opgen::ComputeNeed()
+                   .Slots(2)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(19)
+                   .CyclesPerRepeat(22);
+    } else if (typeT == ge::DT_FLOAT16 || typeT == ge::DT_BF16) {
+        need = opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(4).CyclesPerRepeat(5);
+    } else {
+        need = opgen::ComputeNeed()
+                   .Slots(5)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(28)
+                   .CyclesPerRepeat(29);
+    }
+    opgen::ElementwiseTiler<7> tiler(launch, need, opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x1, opgen::BytesOf(typeT), &call.x1Shape},
         {&tiling->x2, opgen::BytesOf(typeT), &call.x2Shape},
     };
-    opgen::BroadcastTiler<2, DivTiler> broadcast(inputs, call.yShape, tiling->axes);
+    opgen::BroadcastTiler<2, opgen::ElementwiseTiler<7>> broadcast(inputs, call.yShape, tiling->axes);
     const opgen::Path path = broadcast.ChoosePath();
+    key = static_cast<uint64_t>(path);
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseDiv("the 310P does not broadcast");
     }
     tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    context->SetTilingKey(static_cast<uint64_t>(path));
+
+    workspaceBytes[0] = 0;
+    context->SetTilingKey(key);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseDiv(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(Div).Tiling(TilingForDiv).TilingParse<DivCompileInfo>(ParseForDiv);
+IMPL_OP_OPTILING(Div).Tiling(TilingForDiv, sizeof(opgen::DivTilingData)).TilingParse<DivCompileInfo>(ParseForDiv);
 
 } // namespace optiling

@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using DivNoNanTiler = opgen::ElementwiseTiler<7>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct DivNoNanCompileInfo {};
 
@@ -31,29 +29,11 @@ opgen::Choices ChoicesForDivNoNan()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForDivNoNan(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {0, 4, 1, opgen::SELECT_BYTES, 4, 4};
-    }
-    if (typeT == ge::DT_INT8) {
-        return {8, 4, 1, opgen::SELECT_BYTES, 73, 72};
-    }
-    if (typeT == ge::DT_UINT8) {
-        return {8, 4, 1, opgen::SELECT_BYTES, 69, 70};
-    }
-    if (typeT == ge::DT_INT32) {
-        return {4, 4, 1, opgen::SELECT_BYTES, 51, 57};
-    }
-    return {2, 4, 1, opgen::SELECT_BYTES, 7, 7};
 }
 
 ge::graphStatus TilingForDivNoNan(gert::TilingContext* context)
@@ -73,32 +53,74 @@ ge::graphStatus TilingForDivNoNan(gert::TilingContext* context)
     }
     const ge::DataType typeT = x1Desc->GetDataType();
     *tiling = opgen::DivNoNanTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForDivNoNan());
+    uint64_t key = 0;
 
-    DivNoNanTiler tiler(launch, NeedForDivNoNan(typeT), opcall::ElementCount(call.yShape));
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need =
+            opgen::ComputeNeed().LaneBytes(4).Masks(1).ReservedBytes(opgen::SELECT_BYTES).Calls(4).CyclesPerRepeat(4);
+    } else if (typeT == ge::DT_INT8) {
+        need = opgen::ComputeNeed()
+                   .Slots(8)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(73)
+                   .CyclesPerRepeat(72);
+    } else if (typeT == ge::DT_UINT8) {
+        need = opgen::ComputeNeed()
+                   .Slots(8)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(69)
+                   .CyclesPerRepeat(70);
+    } else if (typeT == ge::DT_INT32) {
+        need = opgen::ComputeNeed()
+                   .Slots(4)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(51)
+                   .CyclesPerRepeat(57);
+    } else {
+        need = opgen::ComputeNeed()
+                   .Slots(2)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(7)
+                   .CyclesPerRepeat(7);
+    }
+    opgen::ElementwiseTiler<7> tiler(launch, need, opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x1, opgen::BytesOf(typeT), &call.x1Shape},
         {&tiling->x2, opgen::BytesOf(typeT), &call.x2Shape},
     };
-    opgen::BroadcastTiler<2, DivNoNanTiler> broadcast(inputs, call.yShape, tiling->axes);
+    opgen::BroadcastTiler<2, opgen::ElementwiseTiler<7>> broadcast(inputs, call.yShape, tiling->axes);
     const opgen::Path path = broadcast.ChoosePath();
+    key = static_cast<uint64_t>(path);
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseDivNoNan("the 310P does not broadcast");
     }
     tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    context->SetTilingKey(static_cast<uint64_t>(path));
+
+    workspaceBytes[0] = 0;
+    context->SetTilingKey(key);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseDivNoNan(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(DivNoNan).Tiling(TilingForDivNoNan).TilingParse<DivNoNanCompileInfo>(ParseForDivNoNan);
+IMPL_OP_OPTILING(DivNoNan)
+    .Tiling(TilingForDivNoNan, sizeof(opgen::DivNoNanTilingData))
+    .TilingParse<DivNoNanCompileInfo>(ParseForDivNoNan);
 
 } // namespace optiling

@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using DropoutDoMaskTiler = opgen::ElementwiseTiler<7>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct DropoutDoMaskCompileInfo {};
 
@@ -31,20 +29,11 @@ opgen::Choices ChoicesForDropoutDoMask()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForDropoutDoMask(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {1, 4, 1, opgen::SELECT_BYTES, 4, 3};
-    }
-    return {1, 4, 1, opgen::SELECT_BYTES, 6, 5};
 }
 
 ge::graphStatus TilingForDropoutDoMask(gert::TilingContext* context)
@@ -64,36 +53,56 @@ ge::graphStatus TilingForDropoutDoMask(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::DropoutDoMaskTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForDropoutDoMask());
+    uint64_t key = 0;
 
-    tiling->scale = static_cast<float>(call.p == 1.0 ? 0.0 : 1.0 / (1.0 - call.p));
-
-    DropoutDoMaskTiler tiler(launch, NeedForDropoutDoMask(typeT), opcall::ElementCount(call.yShape));
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed()
+                   .Slots(1)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(4)
+                   .CyclesPerRepeat(3);
+    } else {
+        need = opgen::ComputeNeed()
+                   .Slots(1)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(6)
+                   .CyclesPerRepeat(5);
+    }
+    opgen::ElementwiseTiler<7> tiler(launch, need, opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x, opgen::BytesOf(typeT), &call.xShape},
         {&tiling->keep, opgen::BytesOf(ge::DT_BOOL), &call.keepShape},
     };
-    opgen::BroadcastTiler<2, DropoutDoMaskTiler> broadcast(inputs, call.yShape, tiling->axes);
+    opgen::BroadcastTiler<2, opgen::ElementwiseTiler<7>> broadcast(inputs, call.yShape, tiling->axes);
     const opgen::Path path = broadcast.ChoosePath();
+    key = static_cast<uint64_t>(path);
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseDropoutDoMask("the 310P does not broadcast");
     }
     tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    context->SetTilingKey(static_cast<uint64_t>(path));
+    tiling->scale = static_cast<float>(call.p == 1.0 ? 0.0 : 1.0 / (1.0 - call.p));
+
+    workspaceBytes[0] = 0;
+    context->SetTilingKey(key);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseDropoutDoMask(launch.Error());
 }
 
 } // namespace
 
 IMPL_OP_OPTILING(DropoutDoMask)
-    .Tiling(TilingForDropoutDoMask)
+    .Tiling(TilingForDropoutDoMask, sizeof(opgen::DropoutDoMaskTilingData))
     .TilingParse<DropoutDoMaskCompileInfo>(ParseForDropoutDoMask);
 
 } // namespace optiling

@@ -4,7 +4,6 @@
 #include "register/op_impl_registry.h"
 #include "tiling/platform/platform_ascendc.h"
 #include "../op_kernel/dynamic_quant_tiling_data.h"
-#include "../../opgen_common/op_host/host_views.h"
 #include "../../opgen_common/op_host/opgen_rows_tiler.h"
 #include "../../opgen_common/op_host/host_log.h"
 #include "dynamic_quant_context.h"
@@ -54,7 +53,6 @@ ge::graphStatus TilingForDynamicQuant(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::DynamicQuantTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -62,21 +60,15 @@ ge::graphStatus TilingForDynamicQuant(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForDynamicQuant());
 
-    const opcall::Shape stepShape = opcall::Reduced(call.xShape, opcall::Shape{-1}, true);
-    const opcall::Shape scaleShape = opcall::Reshaped(stepShape, opcall::Part(call.xShape, 0, -1, 1));
-    opgen::Space space;
+    const opgen::Space space(call.xShape, /* reduced axes */ opcall::Shape{-1});
     opgen::RowsTiler tiler(launch, space, tiling->rows);
-    space.Reduce(call.xShape, opcall::Shape{-1});
-    space.Confirm(space.Fit(opgen::View(call.xShape).Broadcast(call.yShape)), call.xShape);
-    space.Confirm(space.Fit(opgen::View(stepShape).Reshape(scaleShape).Broadcast(call.scaleShape)), stepShape);
-    tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), 2);
-    tiler.Store(tiling->operands[1], opgen::BytesOf(ge::DT_INT8), space.Fit(opgen::View(call.yShape)));
+    tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), /* passes */ 2);
+    tiler.Store(tiling->operands[1], opgen::BytesOf(ge::DT_INT8), opgen::View(call.yShape));
     tiler.StoreRows(tiling->operands[2], opgen::BytesOf(ge::DT_FLOAT), call.scaleShape);
-
-    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
-    tiler.Need({2, 2, 0, 4, 1, 0}, {{2, 4, 0, 0, 8, 9}, 1});
+    tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(2).RowCalls(4).Folds(1),
+               {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(8).CyclesPerRepeat(9), /* spreads */ 1});
     tiler.Finish();
-    // The kernel's MIX type needs a workspace even where the cores share nothing.
+
     workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseDynamicQuant(launch.Error());

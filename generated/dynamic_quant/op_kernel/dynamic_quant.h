@@ -80,7 +80,7 @@ public:
                 rows_.BeginRowOutputs();
                 const LocalTensor<float> scale = rows_.Output<float>(OUT_SCALE);
                 const uint32_t count = rows_.RowCount();
-                // step = maximum(max(abs(x), axis=-1, keepdims=True), 1e-12) / 127
+                // scale = reshape(step, x.shape[:-1])
                 BitCopy(scale, step, count);
                 rows_.StoreRows(OPERANDS<OUT_SCALE>);
             }

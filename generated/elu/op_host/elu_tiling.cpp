@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using EluTiler = opgen::ElementwiseTiler<2>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct EluCompileInfo {};
 
@@ -31,20 +29,11 @@ opgen::Choices ChoicesForElu()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForElu(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {1, 4, 1, opgen::SELECT_BYTES, 19, 20};
-    }
-    return {3, 4, 1, opgen::SELECT_BYTES, 21, 22};
 }
 
 ge::graphStatus TilingForElu(gert::TilingContext* context)
@@ -64,7 +53,6 @@ ge::graphStatus TilingForElu(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::EluTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -72,18 +60,37 @@ ge::graphStatus TilingForElu(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForElu());
 
-    tiling->alpha = static_cast<float>(call.alpha);
-
-    EluTiler tiler(launch, NeedForElu(typeT), opcall::ElementCount(call.yShape));
-    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed()
+                   .Slots(1)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(19)
+                   .CyclesPerRepeat(20);
+    } else {
+        need = opgen::ComputeNeed()
+                   .Slots(3)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(21)
+                   .CyclesPerRepeat(22);
+    }
+    opgen::ElementwiseTiler<2> tiler(launch, need, opcall::ElementCount(call.yShape));
+    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), /* isRead */ true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
+    tiling->alpha = static_cast<float>(call.alpha);
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseElu(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(Elu).Tiling(TilingForElu).TilingParse<EluCompileInfo>(ParseForElu);
+IMPL_OP_OPTILING(Elu).Tiling(TilingForElu, sizeof(opgen::EluTilingData)).TilingParse<EluCompileInfo>(ParseForElu);
 
 } // namespace optiling

@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using EluGradTiler = opgen::ElementwiseTiler<7>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct EluGradCompileInfo {};
 
@@ -31,23 +29,11 @@ opgen::Choices ChoicesForEluGrad()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForEluGrad(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT16) {
-        return {2, 4, 1, opgen::SELECT_BYTES, 8, 9};
-    }
-    if (typeT == ge::DT_BF16) {
-        return {3, 4, 1, opgen::SELECT_BYTES, 8, 9};
-    }
-    return {0, 4, 1, opgen::SELECT_BYTES, 5, 6};
 }
 
 ge::graphStatus TilingForEluGrad(gert::TilingContext* context)
@@ -67,34 +53,59 @@ ge::graphStatus TilingForEluGrad(gert::TilingContext* context)
     }
     const ge::DataType typeT = dyDesc->GetDataType();
     *tiling = opgen::EluGradTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForEluGrad());
+    uint64_t key = 0;
 
-    tiling->alpha = static_cast<float>(call.alpha);
-
-    EluGradTiler tiler(launch, NeedForEluGrad(typeT), opcall::ElementCount(call.dxShape));
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT16) {
+        need = opgen::ComputeNeed()
+                   .Slots(2)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(8)
+                   .CyclesPerRepeat(9);
+    } else if (typeT == ge::DT_BF16) {
+        need = opgen::ComputeNeed()
+                   .Slots(3)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(8)
+                   .CyclesPerRepeat(9);
+    } else {
+        need =
+            opgen::ComputeNeed().LaneBytes(4).Masks(1).ReservedBytes(opgen::SELECT_BYTES).Calls(5).CyclesPerRepeat(6);
+    }
+    opgen::ElementwiseTiler<7> tiler(launch, need, opcall::ElementCount(call.dxShape));
     tiler.AddOutput(tiling->dx, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->dy, opgen::BytesOf(typeT), &call.dyShape},
         {&tiling->x, opgen::BytesOf(typeT), &call.xShape},
     };
-    opgen::BroadcastTiler<2, EluGradTiler> broadcast(inputs, call.dxShape, tiling->axes);
+    opgen::BroadcastTiler<2, opgen::ElementwiseTiler<7>> broadcast(inputs, call.dxShape, tiling->axes);
     const opgen::Path path = broadcast.ChoosePath();
+    key = static_cast<uint64_t>(path);
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseEluGrad("the 310P does not broadcast");
     }
     tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    context->SetTilingKey(static_cast<uint64_t>(path));
+    tiling->alpha = static_cast<float>(call.alpha);
+
+    workspaceBytes[0] = 0;
+    context->SetTilingKey(key);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseEluGrad(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(EluGrad).Tiling(TilingForEluGrad).TilingParse<EluGradCompileInfo>(ParseForEluGrad);
+IMPL_OP_OPTILING(EluGrad)
+    .Tiling(TilingForEluGrad, sizeof(opgen::EluGradTilingData))
+    .TilingParse<EluGradCompileInfo>(ParseForEluGrad);
 
 } // namespace optiling

@@ -12,7 +12,6 @@ namespace optiling {
 namespace {
 
 using platform_ascendc::SocVersion;
-using EqualTiler = opgen::ElementwiseTiler<7>;
 
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct EqualCompileInfo {};
@@ -32,33 +31,11 @@ opgen::Choices ChoicesForEqual()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForEqual(ge::DataType typeT, SocVersion soc)
-{
-    if (typeT == ge::DT_FLOAT16) {
-        return {1, 4, 1, opgen::SELECT_BYTES, 4, 2};
-    }
-    if (typeT == ge::DT_BF16) {
-        return {2, 4, 1, opgen::SELECT_BYTES, 6, 5};
-    }
-    if (typeT == ge::DT_BOOL) {
-        return {1, 4, 3, opgen::SELECT_BYTES, 11, 4};
-    }
-    if (typeT == ge::DT_FLOAT || typeT == ge::DT_INT32) {
-        return {1, 4, 1, opgen::SELECT_BYTES, 4, 3};
-    }
-    if (typeT == ge::DT_INT8 || typeT == ge::DT_UINT8) {
-        return {2, 4, 1, opgen::SELECT_BYTES, 6, 3};
-    }
-    return soc == SocVersion::ASCEND910B ? opgen::ComputeNeed{2, 4, 2, opgen::SELECT_BYTES, 10, 20}
-                                         : opgen::ComputeNeed{1, 4, 1, opgen::SELECT_BYTES, 4, 4};
 }
 
 ge::graphStatus TilingForEqual(gert::TilingContext* context)
@@ -78,7 +55,6 @@ ge::graphStatus TilingForEqual(gert::TilingContext* context)
     }
     const ge::DataType typeT = x1Desc->GetDataType();
     *tiling = opgen::EqualTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     const SocVersion soc = platform.GetSocVersion();
@@ -86,25 +62,88 @@ ge::graphStatus TilingForEqual(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForEqual());
+    uint64_t key = 0;
 
-    EqualTiler tiler(launch, NeedForEqual(typeT, soc), opcall::ElementCount(call.yShape));
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT16) {
+        need = opgen::ComputeNeed()
+                   .Slots(1)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(4)
+                   .CyclesPerRepeat(2);
+    } else if (typeT == ge::DT_BF16) {
+        need = opgen::ComputeNeed()
+                   .Slots(2)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(6)
+                   .CyclesPerRepeat(5);
+    } else if (typeT == ge::DT_BOOL) {
+        need = opgen::ComputeNeed()
+                   .Slots(1)
+                   .LaneBytes(4)
+                   .Masks(3)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(11)
+                   .CyclesPerRepeat(4);
+    } else if (typeT == ge::DT_FLOAT || typeT == ge::DT_INT32) {
+        need = opgen::ComputeNeed()
+                   .Slots(1)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(4)
+                   .CyclesPerRepeat(3);
+    } else if (typeT == ge::DT_INT8 || typeT == ge::DT_UINT8) {
+        need = opgen::ComputeNeed()
+                   .Slots(2)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(6)
+                   .CyclesPerRepeat(3);
+    } else {
+        need = soc == SocVersion::ASCEND910B ? opgen::ComputeNeed()
+                                                   .Slots(2)
+                                                   .LaneBytes(4)
+                                                   .Masks(2)
+                                                   .ReservedBytes(opgen::SELECT_BYTES)
+                                                   .Calls(10)
+                                                   .CyclesPerRepeat(20)
+                                             : opgen::ComputeNeed()
+                                                   .Slots(1)
+                                                   .LaneBytes(4)
+                                                   .Masks(1)
+                                                   .ReservedBytes(opgen::SELECT_BYTES)
+                                                   .Calls(4)
+                                                   .CyclesPerRepeat(4);
+    }
+    opgen::ElementwiseTiler<7> tiler(launch, need, opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(ge::DT_BOOL));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x1, opgen::BytesOf(typeT), &call.x1Shape},
         {&tiling->x2, opgen::BytesOf(typeT), &call.x2Shape},
     };
-    opgen::BroadcastTiler<2, EqualTiler> broadcast(inputs, call.yShape, tiling->axes);
+    opgen::BroadcastTiler<2, opgen::ElementwiseTiler<7>> broadcast(inputs, call.yShape, tiling->axes);
     const opgen::Path path = broadcast.ChoosePath();
+    key = static_cast<uint64_t>(path);
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseEqual("the 310P does not broadcast");
     }
     tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    context->SetTilingKey(static_cast<uint64_t>(path));
+
+    workspaceBytes[0] = 0;
+    context->SetTilingKey(key);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseEqual(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(Equal).Tiling(TilingForEqual).TilingParse<EqualCompileInfo>(ParseForEqual);
+IMPL_OP_OPTILING(Equal)
+    .Tiling(TilingForEqual, sizeof(opgen::EqualTilingData))
+    .TilingParse<EqualCompileInfo>(ParseForEqual);
 
 } // namespace optiling

@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using ErfTiler = opgen::ElementwiseTiler<2>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct ErfCompileInfo {};
 
@@ -31,20 +29,11 @@ opgen::Choices ChoicesForErf()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForErf(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {2, 4, 1, opgen::SELECT_BYTES, 30, 31};
-    }
-    return {4, 4, 1, opgen::SELECT_BYTES, 32, 33};
 }
 
 ge::graphStatus TilingForErf(gert::TilingContext* context)
@@ -64,7 +53,6 @@ ge::graphStatus TilingForErf(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::ErfTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -72,16 +60,36 @@ ge::graphStatus TilingForErf(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForErf());
 
-    ErfTiler tiler(launch, NeedForErf(typeT), opcall::ElementCount(call.yShape));
-    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed()
+                   .Slots(2)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(30)
+                   .CyclesPerRepeat(31);
+    } else {
+        need = opgen::ComputeNeed()
+                   .Slots(4)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(32)
+                   .CyclesPerRepeat(33);
+    }
+    opgen::ElementwiseTiler<2> tiler(launch, need, opcall::ElementCount(call.yShape));
+    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), /* isRead */ true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseErf(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(Erf).Tiling(TilingForErf).TilingParse<ErfCompileInfo>(ParseForErf);
+IMPL_OP_OPTILING(Erf).Tiling(TilingForErf, sizeof(opgen::ErfTilingData)).TilingParse<ErfCompileInfo>(ParseForErf);
 
 } // namespace optiling

@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using ErfcTiler = opgen::ElementwiseTiler<2>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct ErfcCompileInfo {};
 
@@ -31,20 +29,11 @@ opgen::Choices ChoicesForErfc()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForErfc(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {6, 4, 1, opgen::SELECT_BYTES, 49, 53};
-    }
-    return {8, 4, 1, opgen::SELECT_BYTES, 51, 55};
 }
 
 ge::graphStatus TilingForErfc(gert::TilingContext* context)
@@ -64,7 +53,6 @@ ge::graphStatus TilingForErfc(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::ErfcTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -72,16 +60,36 @@ ge::graphStatus TilingForErfc(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForErfc());
 
-    ErfcTiler tiler(launch, NeedForErfc(typeT), opcall::ElementCount(call.yShape));
-    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed()
+                   .Slots(6)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(49)
+                   .CyclesPerRepeat(53);
+    } else {
+        need = opgen::ComputeNeed()
+                   .Slots(8)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(51)
+                   .CyclesPerRepeat(55);
+    }
+    opgen::ElementwiseTiler<2> tiler(launch, need, opcall::ElementCount(call.yShape));
+    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), /* isRead */ true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseErfc(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(Erfc).Tiling(TilingForErfc).TilingParse<ErfcCompileInfo>(ParseForErfc);
+IMPL_OP_OPTILING(Erfc).Tiling(TilingForErfc, sizeof(opgen::ErfcTilingData)).TilingParse<ErfcCompileInfo>(ParseForErfc);
 
 } // namespace optiling

@@ -13,8 +13,6 @@
 namespace optiling {
 namespace {
 
-using ExpTiler = opgen::ElementwiseTiler<2>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct ExpCompileInfo {};
 
@@ -33,20 +31,11 @@ opgen::Choices ChoicesForExp()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForExp(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {0, 4, 0, 0, 4, 5};
-    }
-    return {1, 4, 0, 0, 6, 7};
 }
 
 ge::graphStatus TilingForExp(gert::TilingContext* context)
@@ -66,7 +55,6 @@ ge::graphStatus TilingForExp(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::ExpTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -74,20 +62,27 @@ ge::graphStatus TilingForExp(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForExp());
 
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed().LaneBytes(4).Calls(4).CyclesPerRepeat(5);
+    } else {
+        need = opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(6).CyclesPerRepeat(7);
+    }
+    opgen::ElementwiseTiler<2> tiler(launch, need, opcall::ElementCount(call.yShape));
+    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), /* isRead */ true);
+    tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
+    tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
     tiling->scale = static_cast<float>(call.scale);
     tiling->shift = static_cast<float>(call.shift);
     tiling->factor = static_cast<float>(call.base == -1.0 ? 1.0 : std::log(call.base));
 
-    ExpTiler tiler(launch, NeedForExp(typeT), opcall::ElementCount(call.yShape));
-    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
-    tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
-    tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseExp(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(Exp).Tiling(TilingForExp).TilingParse<ExpCompileInfo>(ParseForExp);
+IMPL_OP_OPTILING(Exp).Tiling(TilingForExp, sizeof(opgen::ExpTilingData)).TilingParse<ExpCompileInfo>(ParseForExp);
 
 } // namespace optiling

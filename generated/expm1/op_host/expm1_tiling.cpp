@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using Expm1Tiler = opgen::ElementwiseTiler<2>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct Expm1CompileInfo {};
 
@@ -31,20 +29,11 @@ opgen::Choices ChoicesForExpm1()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForExpm1(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {1, 4, 1, opgen::SELECT_BYTES, 16, 17};
-    }
-    return {3, 4, 1, opgen::SELECT_BYTES, 18, 19};
 }
 
 ge::graphStatus TilingForExpm1(gert::TilingContext* context)
@@ -64,7 +53,6 @@ ge::graphStatus TilingForExpm1(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::Expm1TilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -72,16 +60,38 @@ ge::graphStatus TilingForExpm1(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForExpm1());
 
-    Expm1Tiler tiler(launch, NeedForExpm1(typeT), opcall::ElementCount(call.yShape));
-    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed()
+                   .Slots(1)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(16)
+                   .CyclesPerRepeat(17);
+    } else {
+        need = opgen::ComputeNeed()
+                   .Slots(3)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(18)
+                   .CyclesPerRepeat(19);
+    }
+    opgen::ElementwiseTiler<2> tiler(launch, need, opcall::ElementCount(call.yShape));
+    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), /* isRead */ true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseExpm1(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(Expm1).Tiling(TilingForExpm1).TilingParse<Expm1CompileInfo>(ParseForExpm1);
+IMPL_OP_OPTILING(Expm1)
+    .Tiling(TilingForExpm1, sizeof(opgen::Expm1TilingData))
+    .TilingParse<Expm1CompileInfo>(ParseForExpm1);
 
 } // namespace optiling

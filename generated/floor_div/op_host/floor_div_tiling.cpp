@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using FloorDivTiler = opgen::ElementwiseTiler<7>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct FloorDivCompileInfo {};
 
@@ -31,29 +29,11 @@ opgen::Choices ChoicesForFloorDiv()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForFloorDiv(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {9, 4, 2, opgen::SELECT_BYTES, 58, 60};
-    }
-    if (typeT == ge::DT_INT32) {
-        return {2, 4, 1, opgen::SELECT_BYTES, 19, 22};
-    }
-    if (typeT == ge::DT_INT64) {
-        return {13, 8, 1, opgen::SELECT_BYTES, 246, 367};
-    }
-    if (typeT == ge::DT_FLOAT16 || typeT == ge::DT_BF16) {
-        return {12, 4, 2, opgen::SELECT_BYTES, 61, 63};
-    }
-    return {5, 4, 1, opgen::SELECT_BYTES, 28, 29};
 }
 
 ge::graphStatus TilingForFloorDiv(gert::TilingContext* context)
@@ -73,32 +53,79 @@ ge::graphStatus TilingForFloorDiv(gert::TilingContext* context)
     }
     const ge::DataType typeT = x1Desc->GetDataType();
     *tiling = opgen::FloorDivTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForFloorDiv());
+    uint64_t key = 0;
 
-    FloorDivTiler tiler(launch, NeedForFloorDiv(typeT), opcall::ElementCount(call.yShape));
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed()
+                   .Slots(9)
+                   .LaneBytes(4)
+                   .Masks(2)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(58)
+                   .CyclesPerRepeat(60);
+    } else if (typeT == ge::DT_INT32) {
+        need = opgen::ComputeNeed()
+                   .Slots(2)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(19)
+                   .CyclesPerRepeat(22);
+    } else if (typeT == ge::DT_INT64) {
+        need = opgen::ComputeNeed()
+                   .Slots(13)
+                   .LaneBytes(8)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(246)
+                   .CyclesPerRepeat(367);
+    } else if (typeT == ge::DT_FLOAT16 || typeT == ge::DT_BF16) {
+        need = opgen::ComputeNeed()
+                   .Slots(12)
+                   .LaneBytes(4)
+                   .Masks(2)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(61)
+                   .CyclesPerRepeat(63);
+    } else {
+        need = opgen::ComputeNeed()
+                   .Slots(5)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(28)
+                   .CyclesPerRepeat(29);
+    }
+    opgen::ElementwiseTiler<7> tiler(launch, need, opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x1, opgen::BytesOf(typeT), &call.x1Shape},
         {&tiling->x2, opgen::BytesOf(typeT), &call.x2Shape},
     };
-    opgen::BroadcastTiler<2, FloorDivTiler> broadcast(inputs, call.yShape, tiling->axes);
+    opgen::BroadcastTiler<2, opgen::ElementwiseTiler<7>> broadcast(inputs, call.yShape, tiling->axes);
     const opgen::Path path = broadcast.ChoosePath();
+    key = static_cast<uint64_t>(path);
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseFloorDiv("the 310P does not broadcast");
     }
     tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    context->SetTilingKey(static_cast<uint64_t>(path));
+
+    workspaceBytes[0] = 0;
+    context->SetTilingKey(key);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseFloorDiv(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(FloorDiv).Tiling(TilingForFloorDiv).TilingParse<FloorDivCompileInfo>(ParseForFloorDiv);
+IMPL_OP_OPTILING(FloorDiv)
+    .Tiling(TilingForFloorDiv, sizeof(opgen::FloorDivTilingData))
+    .TilingParse<FloorDivCompileInfo>(ParseForFloorDiv);
 
 } // namespace optiling

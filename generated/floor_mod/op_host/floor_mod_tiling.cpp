@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using FloorModTiler = opgen::ElementwiseTiler<7>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct FloorModCompileInfo {};
 
@@ -31,26 +29,11 @@ opgen::Choices ChoicesForFloorMod()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForFloorMod(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {11, 4, 3, opgen::SELECT_BYTES, 120, 120};
-    }
-    if (typeT == ge::DT_INT32) {
-        return {2, 4, 1, opgen::SELECT_BYTES, 25, 28};
-    }
-    if (typeT == ge::DT_INT64) {
-        return {15, 8, 2, opgen::SELECT_BYTES, 307, 458};
-    }
-    return {14, 4, 3, opgen::SELECT_BYTES, 123, 123};
 }
 
 ge::graphStatus TilingForFloorMod(gert::TilingContext* context)
@@ -70,32 +53,71 @@ ge::graphStatus TilingForFloorMod(gert::TilingContext* context)
     }
     const ge::DataType typeT = x1Desc->GetDataType();
     *tiling = opgen::FloorModTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForFloorMod());
+    uint64_t key = 0;
 
-    FloorModTiler tiler(launch, NeedForFloorMod(typeT), opcall::ElementCount(call.yShape));
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed()
+                   .Slots(11)
+                   .LaneBytes(4)
+                   .Masks(3)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(120)
+                   .CyclesPerRepeat(120);
+    } else if (typeT == ge::DT_INT32) {
+        need = opgen::ComputeNeed()
+                   .Slots(2)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(25)
+                   .CyclesPerRepeat(28);
+    } else if (typeT == ge::DT_INT64) {
+        need = opgen::ComputeNeed()
+                   .Slots(15)
+                   .LaneBytes(8)
+                   .Masks(2)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(307)
+                   .CyclesPerRepeat(458);
+    } else {
+        need = opgen::ComputeNeed()
+                   .Slots(14)
+                   .LaneBytes(4)
+                   .Masks(3)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(123)
+                   .CyclesPerRepeat(123);
+    }
+    opgen::ElementwiseTiler<7> tiler(launch, need, opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x1, opgen::BytesOf(typeT), &call.x1Shape},
         {&tiling->x2, opgen::BytesOf(typeT), &call.x2Shape},
     };
-    opgen::BroadcastTiler<2, FloorModTiler> broadcast(inputs, call.yShape, tiling->axes);
+    opgen::BroadcastTiler<2, opgen::ElementwiseTiler<7>> broadcast(inputs, call.yShape, tiling->axes);
     const opgen::Path path = broadcast.ChoosePath();
+    key = static_cast<uint64_t>(path);
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseFloorMod("the 310P does not broadcast");
     }
     tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    context->SetTilingKey(static_cast<uint64_t>(path));
+
+    workspaceBytes[0] = 0;
+    context->SetTilingKey(key);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseFloorMod(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(FloorMod).Tiling(TilingForFloorMod).TilingParse<FloorModCompileInfo>(ParseForFloorMod);
+IMPL_OP_OPTILING(FloorMod)
+    .Tiling(TilingForFloorMod, sizeof(opgen::FloorModTilingData))
+    .TilingParse<FloorModCompileInfo>(ParseForFloorMod);
 
 } // namespace optiling

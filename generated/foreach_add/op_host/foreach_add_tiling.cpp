@@ -29,7 +29,7 @@ opgen::Choices ChoicesForForeachAdd()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
@@ -53,7 +53,6 @@ ge::graphStatus TilingForForeachAdd(gert::TilingContext* context)
     }
     const ge::DataType typeT = x1Desc->GetDataType();
     *tiling = opgen::ForeachAddTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -61,26 +60,29 @@ ge::graphStatus TilingForForeachAdd(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForForeachAdd());
 
-    // In braces, what the kernel needs: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
     opgen::ForeachTiler tiler(launch, tiling->foreach);
     if (typeT == ge::DT_FLOAT16 || typeT == ge::DT_BF16) {
         tiler.Load(tiling->lists[0], opgen::BytesOf(typeT), call.x1Shapes, true);
         tiler.Load(tiling->lists[1], opgen::BytesOf(typeT), call.x2Shapes, true);
         tiler.Store(tiling->lists[2], opgen::BytesOf(typeT));
-        tiler.Need({2, 4, 0, 0, 5, 5});
+        tiler.Need(opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(5).CyclesPerRepeat(5));
     } else {
         tiler.Load(tiling->lists[0], opgen::BytesOf(typeT), call.x1Shapes, true);
         tiler.Load(tiling->lists[1], opgen::BytesOf(typeT), call.x2Shapes, true);
         tiler.Store(tiling->lists[2], opgen::BytesOf(typeT));
-        tiler.Need({0, 4, 0, 0, 2, 2});
+        tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(2).CyclesPerRepeat(2));
     }
     tiler.Finish();
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseForeachAdd(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(ForeachAdd).Tiling(TilingForForeachAdd).TilingParse<ForeachAddCompileInfo>(ParseForForeachAdd);
+IMPL_OP_OPTILING(ForeachAdd)
+    .Tiling(TilingForForeachAdd, sizeof(opgen::ForeachAddTilingData))
+    .TilingParse<ForeachAddCompileInfo>(ParseForForeachAdd);
 
 } // namespace optiling

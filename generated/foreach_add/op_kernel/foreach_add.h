@@ -49,7 +49,6 @@ private:
             const LocalTensor<T> x1 = lists_.Input<T>(IN_X1);
             const LocalTensor<T> x2 = lists_.Input<T>(IN_X2);
             const LocalTensor<T> y = lists_.Output<T>(OUT_Y);
-
             // y = x1 + alpha * x2
             const LocalTensor<float> product = scratch_.Slot<float>(0);
             Cast(product, x2, RoundMode::CAST_NONE, count);
@@ -65,7 +64,6 @@ private:
             const LocalTensor<T> x1 = lists_.Input<T>(IN_X1);
             const LocalTensor<T> x2 = lists_.Input<T>(IN_X2);
             const LocalTensor<T> y = lists_.Output<T>(OUT_Y);
-
             // y = x1 + alpha * x2
             Muls(y, x2, alpha_, count);
             PipeBarrier<PIPE_V>();

@@ -29,7 +29,7 @@ opgen::Choices ChoicesForForeachAddcdivScalar()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
@@ -53,7 +53,6 @@ ge::graphStatus TilingForForeachAddcdivScalar(gert::TilingContext* context)
     }
     const ge::DataType typeT = x1Desc->GetDataType();
     *tiling = opgen::ForeachAddcdivScalarTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -61,22 +60,23 @@ ge::graphStatus TilingForForeachAddcdivScalar(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForForeachAddcdivScalar());
 
-    // In braces, what the kernel needs: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
     opgen::ForeachTiler tiler(launch, tiling->foreach);
     if (typeT == ge::DT_FLOAT) {
         tiler.Load(tiling->lists[0], opgen::BytesOf(typeT), call.x1Shapes, true);
         tiler.Load(tiling->lists[1], opgen::BytesOf(typeT), call.x2Shapes, true);
         tiler.Load(tiling->lists[2], opgen::BytesOf(typeT), call.x3Shapes, true);
         tiler.Store(tiling->lists[3], opgen::BytesOf(typeT));
-        tiler.Need({0, 4, 0, 0, 3, 4});
+        tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(3).CyclesPerRepeat(4));
     } else {
         tiler.Load(tiling->lists[0], opgen::BytesOf(typeT), call.x1Shapes, true);
         tiler.Load(tiling->lists[1], opgen::BytesOf(typeT), call.x2Shapes, true);
         tiler.Load(tiling->lists[2], opgen::BytesOf(typeT), call.x3Shapes, true);
         tiler.Store(tiling->lists[3], opgen::BytesOf(typeT));
-        tiler.Need({2, 4, 0, 0, 7, 8});
+        tiler.Need(opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(7).CyclesPerRepeat(8));
     }
     tiler.Finish();
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseForeachAddcdivScalar(launch.Error());
 }
@@ -84,7 +84,7 @@ ge::graphStatus TilingForForeachAddcdivScalar(gert::TilingContext* context)
 } // namespace
 
 IMPL_OP_OPTILING(ForeachAddcdivScalar)
-    .Tiling(TilingForForeachAddcdivScalar)
+    .Tiling(TilingForForeachAddcdivScalar, sizeof(opgen::ForeachAddcdivScalarTilingData))
     .TilingParse<ForeachAddcdivScalarCompileInfo>(ParseForForeachAddcdivScalar);
 
 } // namespace optiling

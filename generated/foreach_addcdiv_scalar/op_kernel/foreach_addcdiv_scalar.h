@@ -51,7 +51,6 @@ private:
             const LocalTensor<T> x2 = lists_.Input<T>(IN_X2);
             const LocalTensor<T> x3 = lists_.Input<T>(IN_X3);
             const LocalTensor<T> y = lists_.Output<T>(OUT_Y);
-
             // y = x1 + x2 / x3 * scalar
             Div(y, x2, x3, count);
             PipeBarrier<PIPE_V>();
@@ -63,7 +62,6 @@ private:
             const LocalTensor<T> x2 = lists_.Input<T>(IN_X2);
             const LocalTensor<T> x3 = lists_.Input<T>(IN_X3);
             const LocalTensor<T> y = lists_.Output<T>(OUT_Y);
-
             // y = x1 + x2 / x3 * scalar
             const LocalTensor<float> product = scratch_.Slot<float>(0);
             Cast(product, x2, RoundMode::CAST_NONE, count);

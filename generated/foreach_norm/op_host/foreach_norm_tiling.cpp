@@ -31,7 +31,7 @@ opgen::Choices ChoicesForForeachNorm()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
@@ -55,7 +55,6 @@ ge::graphStatus TilingForForeachNorm(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::ForeachNormTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -63,6 +62,47 @@ ge::graphStatus TilingForForeachNorm(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForForeachNorm());
 
+    opgen::ForeachTiler tiler(launch, tiling->foreach);
+    if (typeT == ge::DT_FLOAT) {
+        tiler.Load(tiling->lists[0], opgen::BytesOf(typeT), call.xShapes, true);
+        tiler.Store(tiling->lists[1], opgen::BytesOf(typeT));
+        tiler.Reduce(opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1), call.scalar == HUGE_VAL);
+        tiler.Reduce(opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1),
+                     call.scalar != HUGE_VAL && call.scalar == -HUGE_VAL);
+        tiler.Reduce(opgen::ComputeNeed()
+                         .Slots(15)
+                         .LaneBytes(4)
+                         .Masks(2)
+                         .ReservedBytes(opgen::SELECT_BYTES)
+                         .Calls(116)
+                         .CyclesPerRepeat(115),
+                     (call.scalar != HUGE_VAL && call.scalar != -HUGE_VAL && call.scalar != 2.0 &&
+                      (call.scalar == 1.0 || call.scalar == 0.0)) ||
+                         (call.scalar != HUGE_VAL && call.scalar != -HUGE_VAL && call.scalar != 2.0 &&
+                          !(call.scalar == 1.0 || call.scalar == 0.0)) ||
+                         (call.scalar != HUGE_VAL && call.scalar != -HUGE_VAL && call.scalar == 2.0));
+        tiler.Need(opgen::ComputeNeed().Slots(15).LaneBytes(4).Masks(2).ReservedBytes(opgen::SELECT_BYTES));
+    } else {
+        tiler.Load(tiling->lists[0], opgen::BytesOf(typeT), call.xShapes, true);
+        tiler.Store(tiling->lists[1], opgen::BytesOf(typeT));
+        tiler.Reduce(opgen::ComputeNeed().LaneBytes(4).Calls(2).CyclesPerRepeat(2), call.scalar == HUGE_VAL);
+        tiler.Reduce(opgen::ComputeNeed().LaneBytes(4).Calls(2).CyclesPerRepeat(2),
+                     call.scalar != HUGE_VAL && call.scalar == -HUGE_VAL);
+        tiler.Reduce(opgen::ComputeNeed()
+                         .Slots(15)
+                         .LaneBytes(4)
+                         .Masks(2)
+                         .ReservedBytes(opgen::SELECT_BYTES)
+                         .Calls(117)
+                         .CyclesPerRepeat(116),
+                     (call.scalar != HUGE_VAL && call.scalar != -HUGE_VAL && call.scalar != 2.0 &&
+                      (call.scalar == 1.0 || call.scalar == 0.0)) ||
+                         (call.scalar != HUGE_VAL && call.scalar != -HUGE_VAL && call.scalar != 2.0 &&
+                          !(call.scalar == 1.0 || call.scalar == 0.0)) ||
+                         (call.scalar != HUGE_VAL && call.scalar != -HUGE_VAL && call.scalar == 2.0));
+        tiler.Need(opgen::ComputeNeed().Slots(15).LaneBytes(4).Masks(2).ReservedBytes(opgen::SELECT_BYTES));
+    }
+    tiler.Finish();
     const bool isEqual = call.scalar == 1.0;
     const bool isEqual2 = call.scalar == 0.0;
     tiling->scalarIsEqual = call.scalar == 2.0;
@@ -74,34 +114,6 @@ ge::graphStatus TilingForForeachNorm(gert::TilingContext* context)
     tiling->scalarTerm = isEqual || isEqual2;
     tiling->scalarQuotient = static_cast<float>(1.0 / call.scalar);
 
-    // In braces, what the kernel needs: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-    opgen::ForeachTiler tiler(launch, tiling->foreach);
-    if (typeT == ge::DT_FLOAT) {
-        tiler.Load(tiling->lists[0], opgen::BytesOf(typeT), call.xShapes, true);
-        tiler.Store(tiling->lists[1], opgen::BytesOf(typeT));
-        tiler.Reduce({0, 4, 0, 0, 1, 1}, call.scalar == HUGE_VAL);
-        tiler.Reduce({0, 4, 0, 0, 1, 1}, call.scalar != HUGE_VAL && call.scalar == -HUGE_VAL);
-        tiler.Reduce({15, 4, 2, opgen::SELECT_BYTES, 116, 115},
-                     (call.scalar != HUGE_VAL && call.scalar != -HUGE_VAL && call.scalar != 2.0 &&
-                      (call.scalar == 1.0 || call.scalar == 0.0)) ||
-                         (call.scalar != HUGE_VAL && call.scalar != -HUGE_VAL && call.scalar != 2.0 &&
-                          !(call.scalar == 1.0 || call.scalar == 0.0)) ||
-                         (call.scalar != HUGE_VAL && call.scalar != -HUGE_VAL && call.scalar == 2.0));
-        tiler.Need({15, 4, 2, opgen::SELECT_BYTES, 0, 0});
-    } else {
-        tiler.Load(tiling->lists[0], opgen::BytesOf(typeT), call.xShapes, true);
-        tiler.Store(tiling->lists[1], opgen::BytesOf(typeT));
-        tiler.Reduce({0, 4, 0, 0, 2, 2}, call.scalar == HUGE_VAL);
-        tiler.Reduce({0, 4, 0, 0, 2, 2}, call.scalar != HUGE_VAL && call.scalar == -HUGE_VAL);
-        tiler.Reduce({15, 4, 2, opgen::SELECT_BYTES, 117, 116},
-                     (call.scalar != HUGE_VAL && call.scalar != -HUGE_VAL && call.scalar != 2.0 &&
-                      (call.scalar == 1.0 || call.scalar == 0.0)) ||
-                         (call.scalar != HUGE_VAL && call.scalar != -HUGE_VAL && call.scalar != 2.0 &&
-                          !(call.scalar == 1.0 || call.scalar == 0.0)) ||
-                         (call.scalar != HUGE_VAL && call.scalar != -HUGE_VAL && call.scalar == 2.0));
-        tiler.Need({15, 4, 2, opgen::SELECT_BYTES, 0, 0});
-    }
-    tiler.Finish();
     workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseForeachNorm(launch.Error());
@@ -109,6 +121,8 @@ ge::graphStatus TilingForForeachNorm(gert::TilingContext* context)
 
 } // namespace
 
-IMPL_OP_OPTILING(ForeachNorm).Tiling(TilingForForeachNorm).TilingParse<ForeachNormCompileInfo>(ParseForForeachNorm);
+IMPL_OP_OPTILING(ForeachNorm)
+    .Tiling(TilingForForeachNorm, sizeof(opgen::ForeachNormTilingData))
+    .TilingParse<ForeachNormCompileInfo>(ParseForForeachNorm);
 
 } // namespace optiling

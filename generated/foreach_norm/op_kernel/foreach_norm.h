@@ -5,12 +5,12 @@
 #define OPGEN_OP_KERNEL_FOREACH_NORM_H
 
 #include "kernel_operator.h"
-#include "opgen_routines.h"
 #if __has_include("../../opgen_common/op_kernel/opgen_foreach_folds.h")
 #include "../../opgen_common/op_kernel/opgen_foreach_folds.h"
 #else // as CANN's build lays kernels out
 #include "../opgen_common/opgen_foreach_folds.h"
 #endif
+#include "opgen_routines.h"
 #include "foreach_norm_tiling_data.h"
 
 namespace opgen {
@@ -57,7 +57,6 @@ private:
             if (lists_.Needs(0)) {
                 const LocalTensor<T> x = lists_.Input<T>(IN_X);
                 const LocalTensor<float> terms = lists_.Terms<float>(0);
-
                 // a = abs(x)
                 Cast(terms, x, RoundMode::CAST_NONE, count);
                 PipeBarrier<PIPE_V>();
@@ -67,7 +66,6 @@ private:
             if (lists_.Needs(1)) {
                 const LocalTensor<T> x = lists_.Input<T>(IN_X);
                 const LocalTensor<float> terms = lists_.Terms<float>(1);
-
                 // a = abs(x)
                 Cast(terms, x, RoundMode::CAST_NONE, count);
                 PipeBarrier<PIPE_V>();
@@ -77,7 +75,6 @@ private:
             if (lists_.Needs(2)) {
                 const LocalTensor<T> x = lists_.Input<T>(IN_X);
                 const LocalTensor<float> terms = lists_.Terms<float>(2);
-
                 // a = abs(x)
                 const LocalTensor<float> xFloat = scratch_.Slot<float>(0);
                 Cast(xFloat, x, RoundMode::CAST_NONE, count);
@@ -116,7 +113,6 @@ private:
             if (lists_.Needs(0)) {
                 const LocalTensor<T> x = lists_.Input<T>(IN_X);
                 const LocalTensor<float> terms = lists_.Terms<float>(0);
-
                 // a = abs(x)
                 Cast(terms, x, RoundMode::CAST_NONE, count);
                 PipeBarrier<PIPE_V>();
@@ -126,7 +122,6 @@ private:
             if (lists_.Needs(1)) {
                 const LocalTensor<T> x = lists_.Input<T>(IN_X);
                 const LocalTensor<float> terms = lists_.Terms<float>(1);
-
                 // a = abs(x)
                 Cast(terms, x, RoundMode::CAST_NONE, count);
                 PipeBarrier<PIPE_V>();
@@ -136,7 +131,6 @@ private:
             if (lists_.Needs(2)) {
                 const LocalTensor<T> x = lists_.Input<T>(IN_X);
                 const LocalTensor<float> terms = lists_.Terms<float>(2);
-
                 // a = abs(x)
                 const LocalTensor<float> xFloat = As<float>(terms);
                 Cast(xFloat, x, RoundMode::CAST_NONE, count);
@@ -176,7 +170,6 @@ private:
             if (lists_.Needs(0)) {
                 const LocalTensor<T> x = lists_.Input<T>(IN_X);
                 const LocalTensor<float> terms = lists_.Terms<float>(0);
-
                 // a = abs(x)
                 Abs(terms, x, count);
                 PipeBarrier<PIPE_V>();
@@ -184,7 +177,6 @@ private:
             if (lists_.Needs(1)) {
                 const LocalTensor<T> x = lists_.Input<T>(IN_X);
                 const LocalTensor<float> terms = lists_.Terms<float>(1);
-
                 // a = abs(x)
                 Abs(terms, x, count);
                 PipeBarrier<PIPE_V>();
@@ -192,7 +184,6 @@ private:
             if (lists_.Needs(2)) {
                 const LocalTensor<T> x = lists_.Input<T>(IN_X);
                 const LocalTensor<float> terms = lists_.Terms<float>(2);
-
                 // total = sum(x * x if p == 2 else a if p == 1 else x != 0 if p == 0 else a ** p)
                 if (tiling_->scalarIsEqual) {
                     Mul(terms, x, x, count);
@@ -246,7 +237,6 @@ private:
             const LocalTensor<float> maxValue = lists_.Total<float>(0);
             const LocalTensor<float> minValue = lists_.Total<float>(1);
             const LocalTensor<float> total = lists_.Total<float>(2);
-
             // y = max(a) if p == inf else min(a) if p == -inf else finite
             if (tiling_->scalarIsEqual4) {
                 BitCopy(y, maxValue, count);
@@ -274,7 +264,6 @@ private:
             const LocalTensor<float> maxValue = lists_.Total<float>(0);
             const LocalTensor<float> minValue = lists_.Total<float>(1);
             const LocalTensor<float> total = lists_.Total<float>(2);
-
             // y = max(a) if p == inf else min(a) if p == -inf else finite
             const LocalTensor<float> yFloat = scratch_.Slot<float>(0);
             if (tiling_->scalarIsEqual4) {

@@ -6,6 +6,7 @@
 #include "register/op_impl_registry.h"
 #include "tiling/platform/platform_ascendc.h"
 #include "../op_kernel/ge_glu_tiling_data.h"
+#include "../../opgen_common/op_host/host_views.h"
 #include "../../opgen_common/op_host/opgen_rows_tiler.h"
 #include "../../opgen_common/op_host/host_log.h"
 #include "ge_glu_context.h"
@@ -55,7 +56,6 @@ ge::graphStatus TilingForGeGlu(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::GeGluTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -63,21 +63,35 @@ ge::graphStatus TilingForGeGlu(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForGeGlu());
 
-    opgen::Space space;
+    const opcall::Shape valueShape = opcall::Divided(call.xShape, call.dim, 2);
+    const opgen::Space space(valueShape);
     opgen::RowsTiler tiler(launch, space, tiling->rows);
-    space.Default(opgen::View(call.yShape));
-    tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape).Pieces(call.dim, 2, false), 1);
+    tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape).Pieces(call.dim, 2),
+               /* passes */ 1);
     tiler.Store(tiling->operands[1], opgen::BytesOf(typeT), opgen::View(call.yShape));
-
-    tiling->approximateIsTanh = std::strcmp(call.approximate, "tanh") == 0;
-
-    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need({1, 0, 0, 0, 0, 0}, {{7, 4, 1, opgen::SELECT_BYTES, 53, 57}, 0});
+        tiler.Need(opgen::RowsNeed().Passes(1), {opgen::ComputeNeed()
+                                                     .Slots(7)
+                                                     .LaneBytes(4)
+                                                     .Masks(1)
+                                                     .ReservedBytes(opgen::SELECT_BYTES)
+                                                     .Calls(53)
+                                                     .CyclesPerRepeat(57),
+                                                 /* spreads */ 0});
     } else {
-        tiler.Need({1, 0, 0, 0, 0, 0}, {{9, 4, 1, opgen::SELECT_BYTES, 56, 60}, 0});
+        tiler.Need(opgen::RowsNeed().Passes(1), {opgen::ComputeNeed()
+                                                     .Slots(9)
+                                                     .LaneBytes(4)
+                                                     .Masks(1)
+                                                     .ReservedBytes(opgen::SELECT_BYTES)
+                                                     .Calls(56)
+                                                     .CyclesPerRepeat(60),
+                                                 /* spreads */ 0});
     }
     tiler.Finish();
+    tiling->approximateIsTanh = std::strcmp(call.approximate, "tanh") == 0;
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseGeGlu(launch.Error());
 }

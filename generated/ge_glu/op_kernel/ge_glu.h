@@ -5,12 +5,12 @@
 #define OPGEN_OP_KERNEL_GE_GLU_H
 
 #include "kernel_operator.h"
-#include "opgen_routines.h"
 #if __has_include("../../opgen_common/op_kernel/opgen_rows.h")
 #include "../../opgen_common/op_kernel/opgen_rows.h"
 #else // as CANN's build lays kernels out
 #include "../opgen_common/opgen_rows.h"
 #endif
+#include "opgen_routines.h"
 #include "ge_glu_tiling_data.h"
 
 namespace opgen {
@@ -131,12 +131,12 @@ public:
                     const LocalTensor<float> product2 = scratch_.Slot<float>(0);
                     Mul(product2, gateFloat, share, count);
                     PipeBarrier<PIPE_V>();
-                    const LocalTensor<float> y2 = scratch_.Slot<float>(1);
-                    Cast(y2, value, RoundMode::CAST_NONE, count);
+                    const LocalTensor<float> yFloat = scratch_.Slot<float>(1);
+                    Cast(yFloat, value, RoundMode::CAST_NONE, count);
                     PipeBarrier<PIPE_V>();
-                    Mul(y2, y2, product2, count);
+                    Mul(yFloat, yFloat, product2, count);
                     PipeBarrier<PIPE_V>();
-                    Cast(y, y2, RoundMode::CAST_RINT, count);
+                    Cast(y, yFloat, RoundMode::CAST_RINT, count);
                     rows_.StoreChunk(OPERANDS<OUT_Y>);
                 }
             }

@@ -13,8 +13,6 @@
 namespace optiling {
 namespace {
 
-using GeluTiler = opgen::ElementwiseTiler<2>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct GeluCompileInfo {};
 
@@ -33,20 +31,11 @@ opgen::Choices ChoicesForGelu()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForGelu(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {7, 4, 1, opgen::SELECT_BYTES, 52, 56};
-    }
-    return {9, 4, 1, opgen::SELECT_BYTES, 54, 58};
 }
 
 ge::graphStatus TilingForGelu(gert::TilingContext* context)
@@ -66,7 +55,6 @@ ge::graphStatus TilingForGelu(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::GeluTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -74,18 +62,37 @@ ge::graphStatus TilingForGelu(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForGelu());
 
-    tiling->approximateIsNone = std::strcmp(call.approximate, "none") == 0;
-
-    GeluTiler tiler(launch, NeedForGelu(typeT), opcall::ElementCount(call.yShape));
-    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed()
+                   .Slots(7)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(52)
+                   .CyclesPerRepeat(56);
+    } else {
+        need = opgen::ComputeNeed()
+                   .Slots(9)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(54)
+                   .CyclesPerRepeat(58);
+    }
+    opgen::ElementwiseTiler<2> tiler(launch, need, opcall::ElementCount(call.yShape));
+    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), /* isRead */ true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
+    tiling->approximateIsNone = std::strcmp(call.approximate, "none") == 0;
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseGelu(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(Gelu).Tiling(TilingForGelu).TilingParse<GeluCompileInfo>(ParseForGelu);
+IMPL_OP_OPTILING(Gelu).Tiling(TilingForGelu, sizeof(opgen::GeluTilingData)).TilingParse<GeluCompileInfo>(ParseForGelu);
 
 } // namespace optiling

@@ -13,8 +13,6 @@
 namespace optiling {
 namespace {
 
-using GeluGradTiler = opgen::ElementwiseTiler<7>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct GeluGradCompileInfo {};
 
@@ -33,20 +31,11 @@ opgen::Choices ChoicesForGeluGrad()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForGeluGrad(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {8, 4, 1, opgen::SELECT_BYTES, 60, 65};
-    }
-    return {10, 4, 1, opgen::SELECT_BYTES, 63, 68};
 }
 
 ge::graphStatus TilingForGeluGrad(gert::TilingContext* context)
@@ -66,34 +55,56 @@ ge::graphStatus TilingForGeluGrad(gert::TilingContext* context)
     }
     const ge::DataType typeT = dyDesc->GetDataType();
     *tiling = opgen::GeluGradTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForGeluGrad());
+    uint64_t key = 0;
 
-    tiling->approximateIsNone = std::strcmp(call.approximate, "none") == 0;
-
-    GeluGradTiler tiler(launch, NeedForGeluGrad(typeT), opcall::ElementCount(call.dxShape));
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed()
+                   .Slots(8)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(60)
+                   .CyclesPerRepeat(65);
+    } else {
+        need = opgen::ComputeNeed()
+                   .Slots(10)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(63)
+                   .CyclesPerRepeat(68);
+    }
+    opgen::ElementwiseTiler<7> tiler(launch, need, opcall::ElementCount(call.dxShape));
     tiler.AddOutput(tiling->dx, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->dy, opgen::BytesOf(typeT), &call.dyShape},
         {&tiling->x, opgen::BytesOf(typeT), &call.xShape},
     };
-    opgen::BroadcastTiler<2, GeluGradTiler> broadcast(inputs, call.dxShape, tiling->axes);
+    opgen::BroadcastTiler<2, opgen::ElementwiseTiler<7>> broadcast(inputs, call.dxShape, tiling->axes);
     const opgen::Path path = broadcast.ChoosePath();
+    key = static_cast<uint64_t>(path);
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseGeluGrad("the 310P does not broadcast");
     }
     tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    context->SetTilingKey(static_cast<uint64_t>(path));
+    tiling->approximateIsNone = std::strcmp(call.approximate, "none") == 0;
+
+    workspaceBytes[0] = 0;
+    context->SetTilingKey(key);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseGeluGrad(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(GeluGrad).Tiling(TilingForGeluGrad).TilingParse<GeluGradCompileInfo>(ParseForGeluGrad);
+IMPL_OP_OPTILING(GeluGrad)
+    .Tiling(TilingForGeluGrad, sizeof(opgen::GeluGradTilingData))
+    .TilingParse<GeluGradCompileInfo>(ParseForGeluGrad);
 
 } // namespace optiling

@@ -55,7 +55,6 @@ ge::graphStatus TilingForGroupNorm(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::GroupNormTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -69,32 +68,29 @@ ge::graphStatus TilingForGroupNorm(gert::TilingContext* context)
         opcall::Shape{call.dimN, call.numGroups, quotient,
                       opcall::FloorDivide(opcall::ElementCount(call.xShape), opcall::Multiply(call.dimN, call.dimC))});
     const opcall::Shape channels = opcall::Shape{call.numGroups, quotient, 1};
-    const opcall::Shape shape = opcall::Broadcast(groupsShape, opcall::Reshaped(call.gammaShape, channels),
-                                                  opcall::Reshaped(call.betaShape, channels));
-    const opcall::Shape yShape = opcall::Reshaped(shape, call.xShape);
-    opgen::Space space;
+    const opgen::Space space(groupsShape, /* reduced axes */ opcall::Shape{2, 3});
     opgen::RowsTiler tiler(launch, space, tiling->rows);
-    space.Reduce(groupsShape, opcall::Shape{2, 3});
-    space.Confirm(space.Fit(opgen::View(shape).Reshape(yShape).Broadcast(call.yShape)), shape);
-    tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape).Reshape(groupsShape), 3);
+    tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape).Reshape(groupsShape),
+               /* passes */ 3);
     tiler.Load(tiling->operands[1], opgen::BytesOf(typeT),
-               opgen::View(call.gammaShape).Reshape(opcall::Reshaped(call.gammaShape, channels)), 1);
+               opgen::View(call.gammaShape).Reshape(opcall::Reshaped(call.gammaShape, channels)), /* passes */ 1);
     tiler.Load(tiling->operands[2], opgen::BytesOf(typeT),
-               opgen::View(call.betaShape).Reshape(opcall::Reshaped(call.betaShape, channels)), 1);
-    tiler.Store(tiling->operands[3], opgen::BytesOf(typeT), space.Fit(opgen::View(call.yShape)));
-
+               opgen::View(call.betaShape).Reshape(opcall::Reshaped(call.betaShape, channels)), /* passes */ 1);
+    tiler.Store(tiling->operands[3], opgen::BytesOf(typeT), opgen::View(call.yShape).Reshape(groupsShape));
+    if (typeT == ge::DT_FLOAT) {
+        tiler.Need(opgen::RowsNeed().Passes(3).RowBuffers(6).RowCalls(14).Folds(4),
+                   {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(10).CyclesPerRepeat(10), /* spreads */ 3});
+    } else {
+        tiler.Need(
+            opgen::RowsNeed().Passes(3).RowBuffers(6).Carries(1).RowCalls(14).Folds(4),
+            {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(14).CyclesPerRepeat(14), /* spreads */ 2},
+            /* refills */ {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(2).CyclesPerRepeat(2), /* spreads */ 1});
+    }
+    tiler.Finish();
     tiling->rowExceeds8192 = space.RowLength() > 8192;
     tiling->rowLength = static_cast<float>(space.RowLength());
     tiling->epsilon = static_cast<float>(call.epsilon);
 
-    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
-    if (typeT == ge::DT_FLOAT) {
-        tiler.Need({3, 6, 0, 14, 4, 0}, {{1, 4, 0, 0, 10, 10}, 3});
-    } else {
-        tiler.Need({3, 6, 1, 14, 4, 0}, {{2, 4, 0, 0, 14, 14}, 2}, {{2, 4, 0, 0, 2, 2}, 1});
-    }
-    tiler.Finish();
-    // The kernel's MIX type needs a workspace even where the cores share nothing.
     workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseGroupNorm(launch.Error());

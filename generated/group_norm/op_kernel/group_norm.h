@@ -178,8 +178,8 @@ public:
 
                 rows_.Start<Fold::SUM>(rowSum2);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
-                    const LocalTensor<float> d = rows_.Carried<float>(0);
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
+                    const LocalTensor<float> d = rows_.Carried<float>(0);
                     const uint32_t count = rows_.Lanes();
                     // d = groups - mean(groups, axis=(2, 3), keepdims=True)
                     Cast(d, x, RoundMode::CAST_NONE, count);
@@ -210,8 +210,8 @@ public:
 
                 while (rows_.NextChunk(OPERANDS<IN_GAMMA, IN_BETA>, OPERANDS<IN_X>)) {
                     if (rows_.MustRefill()) {
-                        const LocalTensor<float> d = rows_.Carried<float>(0);
                         const LocalTensor<T> x = rows_.Input<T>(IN_X);
+                        const LocalTensor<float> d = rows_.Carried<float>(0);
                         const uint32_t count = rows_.Lanes();
                         // d = groups - mean(groups, axis=(2, 3), keepdims=True)
                         Cast(d, x, RoundMode::CAST_NONE, count);
@@ -219,25 +219,25 @@ public:
                         PipeBarrier<PIPE_V>();
                     }
                     rows_.BeginChunkOutputs();
-                    const LocalTensor<float> d = rows_.Carried<float>(0);
                     const LocalTensor<T> gamma = rows_.Input<T>(IN_GAMMA);
                     const LocalTensor<T> beta = rows_.Input<T>(IN_BETA);
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
+                    const LocalTensor<float> d = rows_.Carried<float>(0);
                     const uint32_t count = rows_.Lanes();
                     // y = reshape(d * rstd * reshape(gamma, channels) + reshape(beta, channels), x.shape)
-                    const LocalTensor<float> y2 = scratch_.Slot<float>(0);
-                    rows_.WithRows<Arithmetic::MUL>(y2, d, rstd);
+                    const LocalTensor<float> yFloat = scratch_.Slot<float>(0);
+                    rows_.WithRows<Arithmetic::MUL>(yFloat, d, rstd);
                     const LocalTensor<float> gammaFloat = scratch_.Slot<float>(1);
                     Cast(gammaFloat, gamma, RoundMode::CAST_NONE, count);
                     PipeBarrier<PIPE_V>();
-                    Mul(y2, y2, gammaFloat, count);
+                    Mul(yFloat, yFloat, gammaFloat, count);
                     PipeBarrier<PIPE_V>();
                     const LocalTensor<float> betaFloat = scratch_.Slot<float>(1);
                     Cast(betaFloat, beta, RoundMode::CAST_NONE, count);
                     PipeBarrier<PIPE_V>();
-                    Add(y2, y2, betaFloat, count);
+                    Add(yFloat, yFloat, betaFloat, count);
                     PipeBarrier<PIPE_V>();
-                    Cast(y, y2, RoundMode::CAST_RINT, count);
+                    Cast(y, yFloat, RoundMode::CAST_RINT, count);
                     rows_.StoreChunk(OPERANDS<OUT_Y>);
                 }
             }

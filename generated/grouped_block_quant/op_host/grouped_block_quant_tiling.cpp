@@ -29,7 +29,7 @@ opgen::Choices ChoicesForGroupedBlockQuant()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
@@ -53,7 +53,6 @@ ge::graphStatus TilingForGroupedBlockQuant(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::GroupedBlockQuantTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -61,7 +60,6 @@ ge::graphStatus TilingForGroupedBlockQuant(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForGroupedBlockQuant());
 
-    // In braces, what the kernel needs: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
     opgen::GroupedTiler tiler(launch, tiling->groups);
     tiler.Groups(call.dimG, call.dimM, call.dimN, /* period */ 64);
     // In braces, the fields of SliceTiling from divisor to weave.
@@ -72,8 +70,10 @@ ge::graphStatus TilingForGroupedBlockQuant(gert::TilingContext* context)
     tiler.Keep(tiling->kept[1], /* bytes */ 4, /* unit */ 64);
     tiler.Keep(tiling->kept[2], /* bytes */ 4, /* unit */ 64);
     tiler.Keep(tiling->kept[3], /* bytes */ 4, /* unit */ 1);
-    tiler.Need({2, 4, 0, 0, 0, 0});
+    tiler.Need(opgen::ComputeNeed().Slots(2).LaneBytes(4));
     tiler.Finish();
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseGroupedBlockQuant(launch.Error());
 }
@@ -81,7 +81,7 @@ ge::graphStatus TilingForGroupedBlockQuant(gert::TilingContext* context)
 } // namespace
 
 IMPL_OP_OPTILING(GroupedBlockQuant)
-    .Tiling(TilingForGroupedBlockQuant)
+    .Tiling(TilingForGroupedBlockQuant, sizeof(opgen::GroupedBlockQuantTilingData))
     .TilingParse<GroupedBlockQuantCompileInfo>(ParseForGroupedBlockQuant);
 
 } // namespace optiling

@@ -52,7 +52,6 @@ private:
                 const LocalTensor<T> x = groups_.Input<T>(IN_X);
                 const LocalTensor<float> terms = groups_.Kept<float>(0);
                 const uint32_t count = groups_.Lanes(1);
-
                 // step = maximum(max(abs(b), axis=1), 1e-12) / 127
                 Abs(terms, x, count);
                 PipeBarrier<PIPE_V>();
@@ -63,7 +62,6 @@ private:
                 const LocalTensor<float> maxValue = groups_.Kept<float>(1);
                 const LocalTensor<float> step = groups_.Kept<float>(2);
                 const uint32_t count = groups_.Lanes(64);
-
                 // step = maximum(max(abs(b), axis=1), 1e-12) / 127
                 Maxs(step, maxValue, 1e-12f, count);
                 const LocalTensor<float> filled = scratch_.Slot<float>(0);
@@ -79,7 +77,6 @@ private:
                 const LocalTensor<float> yOperandOfRows = groups_.Kept<float>(3);
                 const LocalTensor<int8_t> y = groups_.Output<int8_t>(OUT_Y);
                 const uint32_t count = groups_.Lanes(1);
-
                 // y[lo:hi] = reshape(round(b / step[:, None]), (-1, N))[:hi - lo]
                 const LocalTensor<float> quotientFloat = scratch_.Slot<float>(0);
                 Div(quotientFloat, x, yOperandOfRows, count);
@@ -97,7 +94,6 @@ private:
                 const LocalTensor<float> step = groups_.Kept<float>(2);
                 const LocalTensor<float> scale = groups_.Output<float>(OUT_SCALE);
                 const uint32_t count = groups_.Lanes(64);
-
                 // step = maximum(max(abs(b), axis=1), 1e-12) / 127
                 BitCopy(scale, step, count);
                 PipeBarrier<PIPE_V>();
@@ -109,7 +105,6 @@ private:
                 const LocalTensor<T> x = groups_.Input<T>(IN_X);
                 const LocalTensor<float> terms = groups_.Kept<float>(0);
                 const uint32_t count = groups_.Lanes(1);
-
                 // step = maximum(max(abs(b), axis=1), 1e-12) / 127
                 Cast(terms, x, RoundMode::CAST_NONE, count);
                 PipeBarrier<PIPE_V>();
@@ -122,7 +117,6 @@ private:
                 const LocalTensor<float> maxValue = groups_.Kept<float>(1);
                 const LocalTensor<float> step = groups_.Kept<float>(2);
                 const uint32_t count = groups_.Lanes(64);
-
                 // step = maximum(max(abs(b), axis=1), 1e-12) / 127
                 Maxs(step, maxValue, 1e-12f, count);
                 const LocalTensor<float> filled = scratch_.Slot<float>(0);
@@ -138,7 +132,6 @@ private:
                 const LocalTensor<float> yOperandOfRows = groups_.Kept<float>(3);
                 const LocalTensor<int8_t> y = groups_.Output<int8_t>(OUT_Y);
                 const uint32_t count = groups_.Lanes(1);
-
                 // y[lo:hi] = reshape(round(b / step[:, None]), (-1, N))[:hi - lo]
                 const LocalTensor<float> quotientFloat = scratch_.Slot<float>(0);
                 Cast(quotientFloat, x, RoundMode::CAST_NONE, count);
@@ -158,7 +151,6 @@ private:
                 const LocalTensor<float> step = groups_.Kept<float>(2);
                 const LocalTensor<float> scale = groups_.Output<float>(OUT_SCALE);
                 const uint32_t count = groups_.Lanes(64);
-
                 // step = maximum(max(abs(b), axis=1), 1e-12) / 127
                 BitCopy(scale, step, count);
                 PipeBarrier<PIPE_V>();

@@ -29,7 +29,7 @@ opgen::Choices ChoicesForGroupedDynamicMxQuant()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
@@ -56,7 +56,6 @@ ge::graphStatus TilingForGroupedDynamicMxQuant(gert::TilingContext* context)
     const ge::DataType typeT = xDesc->GetDataType();
     const ge::DataType typeQ = yDesc->GetDataType();
     *tiling = opgen::GroupedDynamicMxQuantTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -64,7 +63,6 @@ ge::graphStatus TilingForGroupedDynamicMxQuant(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForGroupedDynamicMxQuant());
 
-    // In braces, what the kernel needs: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
     opgen::GroupedTiler tiler(launch, tiling->groups);
     tiler.Groups(call.dimG, call.dimM, call.dimN, /* period */ 64);
     // In braces, the fields of SliceTiling from divisor to weave.
@@ -80,8 +78,10 @@ ge::graphStatus TilingForGroupedDynamicMxQuant(gert::TilingContext* context)
     tiler.Keep(tiling->kept[6], /* bytes */ 4, /* unit */ 1);
     tiler.Keep(tiling->kept[7], /* bytes */ 1, /* unit */ 32);
     tiler.Keep(tiling->kept[8], /* bytes */ 1, /* unit */ 32);
-    tiler.Need({2, 4, 1, opgen::SELECT_BYTES, 0, 0});
+    tiler.Need(opgen::ComputeNeed().Slots(2).LaneBytes(4).Masks(1).ReservedBytes(opgen::SELECT_BYTES));
     tiler.Finish();
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseGroupedDynamicMxQuant(launch.Error());
 }
@@ -89,7 +89,7 @@ ge::graphStatus TilingForGroupedDynamicMxQuant(gert::TilingContext* context)
 } // namespace
 
 IMPL_OP_OPTILING(GroupedDynamicMxQuant)
-    .Tiling(TilingForGroupedDynamicMxQuant)
+    .Tiling(TilingForGroupedDynamicMxQuant, sizeof(opgen::GroupedDynamicMxQuantTilingData))
     .TilingParse<GroupedDynamicMxQuantCompileInfo>(ParseForGroupedDynamicMxQuant);
 
 } // namespace optiling

@@ -52,7 +52,6 @@ private:
                 const LocalTensor<T> x = groups_.Input<T>(IN_X);
                 const LocalTensor<float> terms = groups_.Kept<float>(0);
                 const uint32_t count = groups_.Lanes(1);
-
                 // amax = max(abs(b), axis=1)
                 Cast(terms, x, RoundMode::CAST_NONE, count);
                 PipeBarrier<PIPE_V>();
@@ -65,7 +64,6 @@ private:
                 const LocalTensor<float> amax = groups_.Kept<float>(1);
                 const LocalTensor<int32_t> code = groups_.Kept<int32_t>(2);
                 const uint32_t count = groups_.Lanes(32);
-
                 // code = where(isfinite(amax), maximum((view(amax, int32) >> 23) - emax, 0), 255)
                 ShiftRight(code, As<int32_t>(amax), 23, count);
                 PipeBarrier<PIPE_V>();
@@ -86,7 +84,6 @@ private:
                 const LocalTensor<int32_t> code = groups_.Kept<int32_t>(2);
                 const LocalTensor<float> qOperand = groups_.Kept<float>(3);
                 const uint32_t count = groups_.Lanes(32);
-
                 // q = b * where(code == 0, 0.0, 2.0 ** (127 - code))[:, None]
                 const LocalTensor<int32_t> term = scratch_.Slot<int32_t>(0);
                 Muls(term, code, -1, count);
@@ -128,7 +125,6 @@ private:
                 const LocalTensor<int32_t> code = groups_.Kept<int32_t>(2);
                 const LocalTensor<float> yOperand = groups_.Kept<float>(5);
                 const uint32_t count = groups_.Lanes(32);
-
                 // y[lo:hi] = reshape(where(code[:, None] == 255, 0.0, q), (-1, N))[:hi - lo]
                 const LocalTensor<uint8_t> isEqual = scratch_.Mask(0);
                 CompareScalar(isEqual, code, 255, CMPMODE::EQ, WholeRepeats(count));
@@ -143,7 +139,6 @@ private:
                 const LocalTensor<int32_t> code = groups_.Kept<int32_t>(2);
                 const LocalTensor<uint8_t> padded = groups_.Kept<uint8_t>(7);
                 const uint32_t count = groups_.Lanes(32);
-
                 // s = transpose(blocks(cast(code, uint8), 2), (0, 2, 1))
                 const LocalTensor<int32_t> term = scratch_.Slot<int32_t>(0);
                 Duplicate(term, 255, count);
@@ -167,7 +162,6 @@ private:
                 const LocalTensor<float> yOperandOfRows = groups_.Kept<float>(6);
                 const LocalTensor<Q> y = groups_.Output<Q>(OUT_Y);
                 const uint32_t count = groups_.Lanes(1);
-
                 // q = b * where(code == 0, 0.0, 2.0 ** (127 - code))[:, None]
                 const LocalTensor<float> q = scratch_.Slot<float>(0);
                 Cast(q, x, RoundMode::CAST_NONE, count);
@@ -202,7 +196,6 @@ private:
                 const LocalTensor<uint8_t> padded = groups_.Kept<uint8_t>(7);
                 const LocalTensor<fp8_e8m0_t> mxscale = groups_.Kept<fp8_e8m0_t>(8);
                 const uint32_t count = groups_.Lanes(32);
-
                 // mxscale[at:at + len(s)] = view(s, float8_e8m0)
                 BitCopy(mxscale, As<fp8_e8m0_t>(padded), count);
                 PipeBarrier<PIPE_V>();
@@ -215,7 +208,6 @@ private:
                 const LocalTensor<T> x = groups_.Input<T>(IN_X);
                 const LocalTensor<float> terms = groups_.Kept<float>(0);
                 const uint32_t count = groups_.Lanes(1);
-
                 // amax = max(abs(b), axis=1)
                 Cast(terms, x, RoundMode::CAST_NONE, count);
                 PipeBarrier<PIPE_V>();
@@ -228,7 +220,6 @@ private:
                 const LocalTensor<float> amax = groups_.Kept<float>(1);
                 const LocalTensor<int32_t> code = groups_.Kept<int32_t>(2);
                 const uint32_t count = groups_.Lanes(32);
-
                 // code = where(isfinite(amax), maximum((view(amax, int32) >> 23) - emax, 0), 255)
                 ShiftRight(code, As<int32_t>(amax), 23, count);
                 PipeBarrier<PIPE_V>();
@@ -249,7 +240,6 @@ private:
                 const LocalTensor<int32_t> code = groups_.Kept<int32_t>(2);
                 const LocalTensor<float> qOperand = groups_.Kept<float>(3);
                 const uint32_t count = groups_.Lanes(32);
-
                 // q = b * where(code == 0, 0.0, 2.0 ** (127 - code))[:, None]
                 const LocalTensor<int32_t> term = scratch_.Slot<int32_t>(0);
                 Muls(term, code, -1, count);
@@ -291,7 +281,6 @@ private:
                 const LocalTensor<int32_t> code = groups_.Kept<int32_t>(2);
                 const LocalTensor<float> yOperand = groups_.Kept<float>(5);
                 const uint32_t count = groups_.Lanes(32);
-
                 // y[lo:hi] = reshape(where(code[:, None] == 255, 0.0, q), (-1, N))[:hi - lo]
                 const LocalTensor<uint8_t> isEqual = scratch_.Mask(0);
                 CompareScalar(isEqual, code, 255, CMPMODE::EQ, WholeRepeats(count));
@@ -306,7 +295,6 @@ private:
                 const LocalTensor<int32_t> code = groups_.Kept<int32_t>(2);
                 const LocalTensor<uint8_t> padded = groups_.Kept<uint8_t>(7);
                 const uint32_t count = groups_.Lanes(32);
-
                 // s = transpose(blocks(cast(code, uint8), 2), (0, 2, 1))
                 const LocalTensor<int32_t> term = scratch_.Slot<int32_t>(0);
                 Duplicate(term, 255, count);
@@ -330,7 +318,6 @@ private:
                 const LocalTensor<float> yOperandOfRows = groups_.Kept<float>(6);
                 const LocalTensor<Q> y = groups_.Output<Q>(OUT_Y);
                 const uint32_t count = groups_.Lanes(1);
-
                 // q = b * where(code == 0, 0.0, 2.0 ** (127 - code))[:, None]
                 const LocalTensor<float> q = scratch_.Slot<float>(0);
                 Cast(q, x, RoundMode::CAST_NONE, count);
@@ -365,7 +352,6 @@ private:
                 const LocalTensor<uint8_t> padded = groups_.Kept<uint8_t>(7);
                 const LocalTensor<fp8_e8m0_t> mxscale = groups_.Kept<fp8_e8m0_t>(8);
                 const uint32_t count = groups_.Lanes(32);
-
                 // mxscale[at:at + len(s)] = view(s, float8_e8m0)
                 BitCopy(mxscale, As<fp8_e8m0_t>(padded), count);
                 PipeBarrier<PIPE_V>();

@@ -29,7 +29,7 @@ opgen::Choices ChoicesForGroupedMxQuantCeil()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
@@ -53,7 +53,6 @@ ge::graphStatus TilingForGroupedMxQuantCeil(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::GroupedMxQuantCeilTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -61,7 +60,6 @@ ge::graphStatus TilingForGroupedMxQuantCeil(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForGroupedMxQuantCeil());
 
-    // In braces, what the kernel needs: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
     opgen::GroupedTiler tiler(launch, tiling->groups);
     tiler.Groups(call.dimG, call.dimM, call.dimN, /* period */ 32);
     // In braces, the fields of SliceTiling from divisor to weave.
@@ -77,8 +75,10 @@ ge::graphStatus TilingForGroupedMxQuantCeil(gert::TilingContext* context)
     tiler.Keep(tiling->kept[6], /* bytes */ 4, /* unit */ 1);
     tiler.Keep(tiling->kept[7], /* bytes */ 1, /* unit */ 16);
     tiler.Keep(tiling->kept[8], /* bytes */ 1, /* unit */ 16);
-    tiler.Need({2, 4, 1, opgen::SELECT_BYTES, 0, 0});
+    tiler.Need(opgen::ComputeNeed().Slots(2).LaneBytes(4).Masks(1).ReservedBytes(opgen::SELECT_BYTES));
     tiler.Finish();
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseGroupedMxQuantCeil(launch.Error());
 }
@@ -86,7 +86,7 @@ ge::graphStatus TilingForGroupedMxQuantCeil(gert::TilingContext* context)
 } // namespace
 
 IMPL_OP_OPTILING(GroupedMxQuantCeil)
-    .Tiling(TilingForGroupedMxQuantCeil)
+    .Tiling(TilingForGroupedMxQuantCeil, sizeof(opgen::GroupedMxQuantCeilTilingData))
     .TilingParse<GroupedMxQuantCeilCompileInfo>(ParseForGroupedMxQuantCeil);
 
 } // namespace optiling

@@ -52,7 +52,6 @@ private:
             const LocalTensor<T> x = groups_.Input<T>(IN_X);
             const LocalTensor<float> terms = groups_.Kept<float>(0);
             const uint32_t count = groups_.Lanes(1);
-
             // amax = max(abs(b), axis=1)
             Cast(terms, x, RoundMode::CAST_NONE, count);
             PipeBarrier<PIPE_V>();
@@ -65,7 +64,6 @@ private:
             const LocalTensor<float> amax = groups_.Kept<float>(1);
             const LocalTensor<int32_t> code = groups_.Kept<int32_t>(2);
             const uint32_t count = groups_.Lanes(16);
-
             // code = where(isfinite(amax), maximum(((view(amax, int32) + 0x1FFFFF) >> 23) - 8, 1), 255)
             Adds(code, As<int32_t>(amax), 0x1FFFFF, count);
             PipeBarrier<PIPE_V>();
@@ -88,7 +86,6 @@ private:
             const LocalTensor<int32_t> code = groups_.Kept<int32_t>(2);
             const LocalTensor<float> qOperand = groups_.Kept<float>(3);
             const uint32_t count = groups_.Lanes(16);
-
             // q = b * (2.0 ** (127 - code))[:, None]
             const LocalTensor<int32_t> term = scratch_.Slot<int32_t>(0);
             Muls(term, code, -1, count);
@@ -124,7 +121,6 @@ private:
             const LocalTensor<int32_t> code = groups_.Kept<int32_t>(2);
             const LocalTensor<float> yOperand = groups_.Kept<float>(5);
             const uint32_t count = groups_.Lanes(16);
-
             // y[lo:hi] = reshape(where(code[:, None] == 255, 0.0, q), (-1, N))[:hi - lo]
             const LocalTensor<uint8_t> isEqual = scratch_.Mask(0);
             CompareScalar(isEqual, code, 255, CMPMODE::EQ, WholeRepeats(count));
@@ -139,7 +135,6 @@ private:
             const LocalTensor<int32_t> code = groups_.Kept<int32_t>(2);
             const LocalTensor<uint8_t> padded = groups_.Kept<uint8_t>(7);
             const uint32_t count = groups_.Lanes(16);
-
             // s = transpose(blocks(cast(code, uint8), 2), (0, 2, 1))
             const LocalTensor<int32_t> term = scratch_.Slot<int32_t>(0);
             Duplicate(term, 255, count);
@@ -163,7 +158,6 @@ private:
             const LocalTensor<float> yOperandOfRows = groups_.Kept<float>(6);
             const LocalTensor<fp8_e4m3fn_t> y = groups_.Output<fp8_e4m3fn_t>(OUT_Y);
             const uint32_t count = groups_.Lanes(1);
-
             // q = b * (2.0 ** (127 - code))[:, None]
             const LocalTensor<float> q = scratch_.Slot<float>(0);
             Cast(q, x, RoundMode::CAST_NONE, count);
@@ -198,7 +192,6 @@ private:
             const LocalTensor<uint8_t> padded = groups_.Kept<uint8_t>(7);
             const LocalTensor<fp8_e8m0_t> mxscale = groups_.Kept<fp8_e8m0_t>(8);
             const uint32_t count = groups_.Lanes(16);
-
             // mxscale[at:at + len(s)] = view(s, float8_e8m0)
             BitCopy(mxscale, As<fp8_e8m0_t>(padded), count);
             PipeBarrier<PIPE_V>();

@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using HardSwishTiler = opgen::ElementwiseTiler<2>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct HardSwishCompileInfo {};
 
@@ -31,20 +29,11 @@ opgen::Choices ChoicesForHardSwish()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForHardSwish(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {1, 4, 0, 0, 6, 7};
-    }
-    return {3, 4, 0, 0, 8, 9};
 }
 
 ge::graphStatus TilingForHardSwish(gert::TilingContext* context)
@@ -64,7 +53,6 @@ ge::graphStatus TilingForHardSwish(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::HardSwishTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -72,16 +60,26 @@ ge::graphStatus TilingForHardSwish(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForHardSwish());
 
-    HardSwishTiler tiler(launch, NeedForHardSwish(typeT), opcall::ElementCount(call.yShape));
-    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(6).CyclesPerRepeat(7);
+    } else {
+        need = opgen::ComputeNeed().Slots(3).LaneBytes(4).Calls(8).CyclesPerRepeat(9);
+    }
+    opgen::ElementwiseTiler<2> tiler(launch, need, opcall::ElementCount(call.yShape));
+    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), /* isRead */ true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseHardSwish(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(HardSwish).Tiling(TilingForHardSwish).TilingParse<HardSwishCompileInfo>(ParseForHardSwish);
+IMPL_OP_OPTILING(HardSwish)
+    .Tiling(TilingForHardSwish, sizeof(opgen::HardSwishTilingData))
+    .TilingParse<HardSwishCompileInfo>(ParseForHardSwish);
 
 } // namespace optiling

@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using HardtanhTiler = opgen::ElementwiseTiler<2>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct HardtanhCompileInfo {};
 
@@ -31,20 +29,11 @@ opgen::Choices ChoicesForHardtanh()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForHardtanh(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {0, 4, 0, 0, 2, 2};
-    }
-    return {1, 4, 0, 0, 4, 4};
 }
 
 ge::graphStatus TilingForHardtanh(gert::TilingContext* context)
@@ -64,7 +53,6 @@ ge::graphStatus TilingForHardtanh(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::HardtanhTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -72,19 +60,28 @@ ge::graphStatus TilingForHardtanh(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForHardtanh());
 
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed().LaneBytes(4).Calls(2).CyclesPerRepeat(2);
+    } else {
+        need = opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(4).CyclesPerRepeat(4);
+    }
+    opgen::ElementwiseTiler<2> tiler(launch, need, opcall::ElementCount(call.yShape));
+    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), /* isRead */ true);
+    tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
+    tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
     tiling->minVal = static_cast<float>(call.minVal);
     tiling->maxVal = static_cast<float>(call.maxVal);
 
-    HardtanhTiler tiler(launch, NeedForHardtanh(typeT), opcall::ElementCount(call.yShape));
-    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
-    tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
-    tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseHardtanh(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(Hardtanh).Tiling(TilingForHardtanh).TilingParse<HardtanhCompileInfo>(ParseForHardtanh);
+IMPL_OP_OPTILING(Hardtanh)
+    .Tiling(TilingForHardtanh, sizeof(opgen::HardtanhTilingData))
+    .TilingParse<HardtanhCompileInfo>(ParseForHardtanh);
 
 } // namespace optiling

@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using IsFiniteTiler = opgen::ElementwiseTiler<2>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct IsFiniteCompileInfo {};
 
@@ -31,20 +29,11 @@ opgen::Choices ChoicesForIsFinite()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForIsFinite(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {1, 4, 1, opgen::SELECT_BYTES, 5, 4};
-    }
-    return {1, 4, 1, opgen::SELECT_BYTES, 6, 5};
 }
 
 ge::graphStatus TilingForIsFinite(gert::TilingContext* context)
@@ -64,7 +53,6 @@ ge::graphStatus TilingForIsFinite(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::IsFiniteTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -72,16 +60,38 @@ ge::graphStatus TilingForIsFinite(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForIsFinite());
 
-    IsFiniteTiler tiler(launch, NeedForIsFinite(typeT), opcall::ElementCount(call.yShape));
-    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed()
+                   .Slots(1)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(5)
+                   .CyclesPerRepeat(4);
+    } else {
+        need = opgen::ComputeNeed()
+                   .Slots(1)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(6)
+                   .CyclesPerRepeat(5);
+    }
+    opgen::ElementwiseTiler<2> tiler(launch, need, opcall::ElementCount(call.yShape));
+    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), /* isRead */ true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(ge::DT_BOOL));
     tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseIsFinite(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(IsFinite).Tiling(TilingForIsFinite).TilingParse<IsFiniteCompileInfo>(ParseForIsFinite);
+IMPL_OP_OPTILING(IsFinite)
+    .Tiling(TilingForIsFinite, sizeof(opgen::IsFiniteTilingData))
+    .TilingParse<IsFiniteCompileInfo>(ParseForIsFinite);
 
 } // namespace optiling

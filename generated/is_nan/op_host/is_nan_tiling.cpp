@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using IsNanTiler = opgen::ElementwiseTiler<2>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct IsNanCompileInfo {};
 
@@ -31,23 +29,11 @@ opgen::Choices ChoicesForIsNan()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForIsNan(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT16) {
-        return {1, 4, 1, opgen::SELECT_BYTES, 4, 2};
-    }
-    if (typeT == ge::DT_BF16) {
-        return {1, 4, 1, opgen::SELECT_BYTES, 5, 4};
-    }
-    return {1, 4, 1, opgen::SELECT_BYTES, 4, 3};
 }
 
 ge::graphStatus TilingForIsNan(gert::TilingContext* context)
@@ -67,7 +53,6 @@ ge::graphStatus TilingForIsNan(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::IsNanTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -75,16 +60,46 @@ ge::graphStatus TilingForIsNan(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForIsNan());
 
-    IsNanTiler tiler(launch, NeedForIsNan(typeT), opcall::ElementCount(call.yShape));
-    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT16) {
+        need = opgen::ComputeNeed()
+                   .Slots(1)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(4)
+                   .CyclesPerRepeat(2);
+    } else if (typeT == ge::DT_BF16) {
+        need = opgen::ComputeNeed()
+                   .Slots(1)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(5)
+                   .CyclesPerRepeat(4);
+    } else {
+        need = opgen::ComputeNeed()
+                   .Slots(1)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(4)
+                   .CyclesPerRepeat(3);
+    }
+    opgen::ElementwiseTiler<2> tiler(launch, need, opcall::ElementCount(call.yShape));
+    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), /* isRead */ true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(ge::DT_BOOL));
     tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseIsNan(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(IsNan).Tiling(TilingForIsNan).TilingParse<IsNanCompileInfo>(ParseForIsNan);
+IMPL_OP_OPTILING(IsNan)
+    .Tiling(TilingForIsNan, sizeof(opgen::IsNanTilingData))
+    .TilingParse<IsNanCompileInfo>(ParseForIsNan);
 
 } // namespace optiling

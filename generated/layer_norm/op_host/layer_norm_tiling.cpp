@@ -54,7 +54,6 @@ ge::graphStatus TilingForLayerNorm(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::LayerNormTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -63,44 +62,38 @@ ge::graphStatus TilingForLayerNorm(gert::TilingContext* context)
     opgen::Launch launch(machine, ChoicesForLayerNorm());
 
     const opcall::Shape axes = opcall::Range(-opcall::Length(call.normalizedShape), 0, 1);
-    const opcall::Shape nShape = !call.hasGamma ? call.xShape : opcall::Broadcast(call.xShape, call.gammaShape);
-    const opcall::Shape yShape = !call.hasBeta ? nShape : opcall::Broadcast(nShape, call.betaShape);
-    const opcall::Shape meanShape = opcall::Reduced(call.xShape, axes, true);
-    opgen::Space space;
+    const opgen::Space space(call.xShape, /* reduced axes */ axes);
     opgen::RowsTiler tiler(launch, space, tiling->rows);
-    space.Reduce(call.xShape, axes);
-    space.Confirm(space.Fit(opgen::View(yShape).Broadcast(call.yShape)), yShape);
-    space.Confirm(space.Fit(opgen::View(meanShape).Broadcast(call.rstdShape)), meanShape);
-    space.Confirm(space.Fit(opgen::View(meanShape).Broadcast(call.meanShape)), meanShape);
-    tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), 3);
+    tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), /* passes */ 3);
     if (call.hasGamma) {
-        tiler.Load(tiling->operands[1], opgen::BytesOf(typeT), opgen::View(call.gammaShape), 1);
+        tiler.Load(tiling->operands[1], opgen::BytesOf(typeT), opgen::View(call.gammaShape), /* passes */ 1);
     } else {
         tiler.Skip(opgen::BytesOf(typeT));
     }
     if (call.hasBeta) {
-        tiler.Load(tiling->operands[2], opgen::BytesOf(typeT), opgen::View(call.betaShape), 1);
+        tiler.Load(tiling->operands[2], opgen::BytesOf(typeT), opgen::View(call.betaShape), /* passes */ 1);
     } else {
         tiler.Skip(opgen::BytesOf(typeT));
     }
-    tiler.Store(tiling->operands[3], opgen::BytesOf(typeT), space.Fit(opgen::View(call.yShape)));
+    tiler.Store(tiling->operands[3], opgen::BytesOf(typeT), opgen::View(call.yShape));
     tiler.StoreRows(tiling->operands[4], opgen::BytesOf(ge::DT_FLOAT), call.meanShape);
     tiler.StoreRows(tiling->operands[5], opgen::BytesOf(ge::DT_FLOAT), call.rstdShape);
-
+    if (typeT == ge::DT_FLOAT) {
+        tiler.Need(opgen::RowsNeed().Passes(3).RowBuffers(6).RowCalls(16).Folds(4),
+                   {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(10).CyclesPerRepeat(10), /* spreads */ 3});
+    } else {
+        tiler.Need(
+            opgen::RowsNeed().Passes(3).RowBuffers(6).Carries(1).RowCalls(16).Folds(4),
+            {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(14).CyclesPerRepeat(14), /* spreads */ 2},
+            /* refills */ {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(2).CyclesPerRepeat(2), /* spreads */ 1});
+    }
+    tiler.Finish();
     tiling->rowExceeds8192 = space.RowLength() > 8192;
     tiling->rowLength = static_cast<float>(space.RowLength());
     tiling->epsilon = static_cast<float>(call.epsilon);
     tiling->lacksGamma = !call.hasGamma;
     tiling->lacksBeta = !call.hasBeta;
 
-    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
-    if (typeT == ge::DT_FLOAT) {
-        tiler.Need({3, 6, 0, 16, 4, 0}, {{1, 4, 0, 0, 10, 10}, 3});
-    } else {
-        tiler.Need({3, 6, 1, 16, 4, 0}, {{2, 4, 0, 0, 14, 14}, 2}, {{2, 4, 0, 0, 2, 2}, 1});
-    }
-    tiler.Finish();
-    // The kernel's MIX type needs a workspace even where the cores share nothing.
     workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseLayerNorm(launch.Error());

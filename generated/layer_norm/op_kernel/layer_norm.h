@@ -201,8 +201,8 @@ public:
 
                 rows_.Start<Fold::SUM>(rowSum2);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
-                    const LocalTensor<float> d = rows_.Carried<float>(0);
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
+                    const LocalTensor<float> d = rows_.Carried<float>(0);
                     const uint32_t count = rows_.Lanes();
                     // d = x - mean
                     Cast(d, x, RoundMode::CAST_NONE, count);
@@ -233,8 +233,8 @@ public:
 
                 while (rows_.NextChunk(OPERANDS<IN_GAMMA, IN_BETA>, OPERANDS<IN_X>)) {
                     if (rows_.MustRefill()) {
-                        const LocalTensor<float> d = rows_.Carried<float>(0);
                         const LocalTensor<T> x = rows_.Input<T>(IN_X);
+                        const LocalTensor<float> d = rows_.Carried<float>(0);
                         const uint32_t count = rows_.Lanes();
                         // d = x - mean
                         Cast(d, x, RoundMode::CAST_NONE, count);
@@ -242,10 +242,10 @@ public:
                         PipeBarrier<PIPE_V>();
                     }
                     rows_.BeginChunkOutputs();
-                    const LocalTensor<float> d = rows_.Carried<float>(0);
                     const LocalTensor<T> gamma = rows_.Input<T>(IN_GAMMA);
                     const LocalTensor<T> beta = rows_.Input<T>(IN_BETA);
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
+                    const LocalTensor<float> d = rows_.Carried<float>(0);
                     const uint32_t count = rows_.Lanes();
                     // n = d * rstd if gamma is None else d * rstd * gamma
                     const LocalTensor<float> product = scratch_.Slot<float>(0);
@@ -259,16 +259,16 @@ public:
                     }
 
                     // y = n if beta is None else n + beta
-                    const LocalTensor<float> y2 = scratch_.Slot<float>(0);
+                    const LocalTensor<float> yFloat = scratch_.Slot<float>(0);
                     if (!tiling_->lacksBeta) {
                         PipeBarrier<PIPE_V>();
                         const LocalTensor<float> betaFloat = scratch_.Slot<float>(1);
                         Cast(betaFloat, beta, RoundMode::CAST_NONE, count);
                         PipeBarrier<PIPE_V>();
-                        Add(y2, n, betaFloat, count);
+                        Add(yFloat, n, betaFloat, count);
                     }
                     PipeBarrier<PIPE_V>();
-                    Cast(y, y2, RoundMode::CAST_RINT, count);
+                    Cast(y, yFloat, RoundMode::CAST_RINT, count);
                     rows_.StoreChunk(OPERANDS<OUT_Y>);
                 }
 

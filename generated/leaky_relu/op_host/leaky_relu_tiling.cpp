@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using LeakyReluTiler = opgen::ElementwiseTiler<2>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct LeakyReluCompileInfo {};
 
@@ -31,20 +29,11 @@ opgen::Choices ChoicesForLeakyRelu()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForLeakyRelu(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {0, 4, 1, opgen::SELECT_BYTES, 3, 3};
-    }
-    return {2, 4, 1, opgen::SELECT_BYTES, 5, 5};
 }
 
 ge::graphStatus TilingForLeakyRelu(gert::TilingContext* context)
@@ -64,7 +53,6 @@ ge::graphStatus TilingForLeakyRelu(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::LeakyReluTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -72,18 +60,34 @@ ge::graphStatus TilingForLeakyRelu(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForLeakyRelu());
 
-    tiling->negativeSlope = static_cast<float>(call.negativeSlope);
-
-    LeakyReluTiler tiler(launch, NeedForLeakyRelu(typeT), opcall::ElementCount(call.yShape));
-    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need =
+            opgen::ComputeNeed().LaneBytes(4).Masks(1).ReservedBytes(opgen::SELECT_BYTES).Calls(3).CyclesPerRepeat(3);
+    } else {
+        need = opgen::ComputeNeed()
+                   .Slots(2)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(5)
+                   .CyclesPerRepeat(5);
+    }
+    opgen::ElementwiseTiler<2> tiler(launch, need, opcall::ElementCount(call.yShape));
+    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), /* isRead */ true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
+    tiling->negativeSlope = static_cast<float>(call.negativeSlope);
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseLeakyRelu(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(LeakyRelu).Tiling(TilingForLeakyRelu).TilingParse<LeakyReluCompileInfo>(ParseForLeakyRelu);
+IMPL_OP_OPTILING(LeakyRelu)
+    .Tiling(TilingForLeakyRelu, sizeof(opgen::LeakyReluTilingData))
+    .TilingParse<LeakyReluCompileInfo>(ParseForLeakyRelu);
 
 } // namespace optiling

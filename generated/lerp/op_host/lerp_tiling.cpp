@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using LerpTiler = opgen::ElementwiseTiler<10>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct LerpCompileInfo {};
 
@@ -31,26 +29,11 @@ opgen::Choices ChoicesForLerp()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForLerp(ge::DataType typeT, ge::DataType typeW)
-{
-    if (typeW == ge::DT_FLOAT16) {
-        return {5, 4, 1, opgen::SELECT_BYTES, 14, 13};
-    }
-    if (typeW == ge::DT_BF16) {
-        return {5, 4, 1, opgen::SELECT_BYTES, 14, 14};
-    }
-    if (typeT == ge::DT_FLOAT) {
-        return {2, 4, 1, opgen::SELECT_BYTES, 10, 10};
-    }
-    return {4, 4, 1, opgen::SELECT_BYTES, 13, 13};
 }
 
 ge::graphStatus TilingForLerp(gert::TilingContext* context)
@@ -73,33 +56,70 @@ ge::graphStatus TilingForLerp(gert::TilingContext* context)
     const ge::DataType typeT = startDesc->GetDataType();
     const ge::DataType typeW = weightDesc->GetDataType();
     *tiling = opgen::LerpTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForLerp());
+    uint64_t key = 0;
 
-    LerpTiler tiler(launch, NeedForLerp(typeT, typeW), opcall::ElementCount(call.yShape));
+    opgen::ComputeNeed need;
+    if (typeW == ge::DT_FLOAT16) {
+        need = opgen::ComputeNeed()
+                   .Slots(5)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(14)
+                   .CyclesPerRepeat(13);
+    } else if (typeW == ge::DT_BF16) {
+        need = opgen::ComputeNeed()
+                   .Slots(5)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(14)
+                   .CyclesPerRepeat(14);
+    } else if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed()
+                   .Slots(2)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(10)
+                   .CyclesPerRepeat(10);
+    } else {
+        need = opgen::ComputeNeed()
+                   .Slots(4)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(13)
+                   .CyclesPerRepeat(13);
+    }
+    opgen::ElementwiseTiler<10> tiler(launch, need, opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->start, opgen::BytesOf(typeT), &call.startShape},
         {&tiling->end, opgen::BytesOf(typeT), &call.endShape},
         {&tiling->weight, opgen::BytesOf(typeW), &call.weightShape},
     };
-    opgen::BroadcastTiler<3, LerpTiler> broadcast(inputs, call.yShape, tiling->axes);
+    opgen::BroadcastTiler<3, opgen::ElementwiseTiler<10>> broadcast(inputs, call.yShape, tiling->axes);
     const opgen::Path path = broadcast.ChoosePath();
+    key = static_cast<uint64_t>(path);
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseLerp("the 310P does not broadcast");
     }
     tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    context->SetTilingKey(static_cast<uint64_t>(path));
+
+    workspaceBytes[0] = 0;
+    context->SetTilingKey(key);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseLerp(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(Lerp).Tiling(TilingForLerp).TilingParse<LerpCompileInfo>(ParseForLerp);
+IMPL_OP_OPTILING(Lerp).Tiling(TilingForLerp, sizeof(opgen::LerpTilingData)).TilingParse<LerpCompileInfo>(ParseForLerp);
 
 } // namespace optiling

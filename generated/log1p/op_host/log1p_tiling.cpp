@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using Log1pTiler = opgen::ElementwiseTiler<2>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct Log1pCompileInfo {};
 
@@ -31,20 +29,11 @@ opgen::Choices ChoicesForLog1p()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForLog1p(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {3, 4, 1, opgen::SELECT_BYTES, 9, 10};
-    }
-    return {5, 4, 1, opgen::SELECT_BYTES, 11, 12};
 }
 
 ge::graphStatus TilingForLog1p(gert::TilingContext* context)
@@ -64,7 +53,6 @@ ge::graphStatus TilingForLog1p(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::Log1pTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -72,16 +60,38 @@ ge::graphStatus TilingForLog1p(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForLog1p());
 
-    Log1pTiler tiler(launch, NeedForLog1p(typeT), opcall::ElementCount(call.yShape));
-    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed()
+                   .Slots(3)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(9)
+                   .CyclesPerRepeat(10);
+    } else {
+        need = opgen::ComputeNeed()
+                   .Slots(5)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(11)
+                   .CyclesPerRepeat(12);
+    }
+    opgen::ElementwiseTiler<2> tiler(launch, need, opcall::ElementCount(call.yShape));
+    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), /* isRead */ true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseLog1p(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(Log1p).Tiling(TilingForLog1p).TilingParse<Log1pCompileInfo>(ParseForLog1p);
+IMPL_OP_OPTILING(Log1p)
+    .Tiling(TilingForLog1p, sizeof(opgen::Log1pTilingData))
+    .TilingParse<Log1pCompileInfo>(ParseForLog1p);
 
 } // namespace optiling

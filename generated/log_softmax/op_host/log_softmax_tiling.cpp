@@ -53,7 +53,6 @@ ge::graphStatus TilingForLogSoftmax(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::LogSoftmaxTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -61,21 +60,21 @@ ge::graphStatus TilingForLogSoftmax(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForLogSoftmax());
 
-    opgen::Space space;
+    const opgen::Space space(call.xShape, /* reduced axes */ opcall::Shape{call.dim});
     opgen::RowsTiler tiler(launch, space, tiling->rows);
-    space.Reduce(call.xShape, opcall::Shape{call.dim});
-    space.Confirm(space.Fit(opgen::View(call.xShape).Broadcast(call.yShape)), call.xShape);
-    tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), 3);
-    tiler.Store(tiling->operands[1], opgen::BytesOf(typeT), space.Fit(opgen::View(call.yShape)));
-
-    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
+    tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), /* passes */ 3);
+    tiler.Store(tiling->operands[1], opgen::BytesOf(typeT), opgen::View(call.yShape));
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need({3, 3, 0, 1, 2, 0}, {{1, 4, 0, 0, 6, 7}, 3});
+        tiler.Need(opgen::RowsNeed().Passes(3).RowBuffers(3).RowCalls(1).Folds(2),
+                   {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(6).CyclesPerRepeat(7), /* spreads */ 3});
     } else {
-        tiler.Need({3, 3, 1, 1, 2, 0}, {{1, 4, 0, 0, 8, 9}, 2}, {{1, 4, 0, 0, 2, 2}, 1});
+        tiler.Need(
+            opgen::RowsNeed().Passes(3).RowBuffers(3).Carries(1).RowCalls(1).Folds(2),
+            {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(8).CyclesPerRepeat(9), /* spreads */ 2},
+            /* refills */ {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(2).CyclesPerRepeat(2), /* spreads */ 1});
     }
     tiler.Finish();
-    // The kernel's MIX type needs a workspace even where the cores share nothing.
+
     workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseLogSoftmax(launch.Error());

@@ -96,8 +96,8 @@ public:
 
                 rows_.Start<Fold::SUM>(total);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
-                    const LocalTensor<float> shifted = rows_.Carried<float>(0);
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
+                    const LocalTensor<float> shifted = rows_.Carried<float>(0);
                     const uint32_t count = rows_.Lanes();
                     // shifted = x - peak
                     Cast(shifted, x, RoundMode::CAST_NONE, count);
@@ -118,8 +118,8 @@ public:
 
                 while (rows_.NextChunk(OPERANDS<>, OPERANDS<IN_X>)) {
                     if (rows_.MustRefill()) {
-                        const LocalTensor<float> shifted = rows_.Carried<float>(0);
                         const LocalTensor<T> x = rows_.Input<T>(IN_X);
+                        const LocalTensor<float> shifted = rows_.Carried<float>(0);
                         const uint32_t count = rows_.Lanes();
                         // shifted = x - peak
                         Cast(shifted, x, RoundMode::CAST_NONE, count);
@@ -127,13 +127,13 @@ public:
                         PipeBarrier<PIPE_V>();
                     }
                     rows_.BeginChunkOutputs();
-                    const LocalTensor<float> shifted = rows_.Carried<float>(0);
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
+                    const LocalTensor<float> shifted = rows_.Carried<float>(0);
                     const uint32_t count = rows_.Lanes();
                     // y = shifted - log(total)
-                    const LocalTensor<float> y2 = scratch_.Slot<float>(0);
-                    rows_.WithRows<Arithmetic::SUB>(y2, shifted, rowValue);
-                    Cast(y, y2, RoundMode::CAST_RINT, count);
+                    const LocalTensor<float> yFloat = scratch_.Slot<float>(0);
+                    rows_.WithRows<Arithmetic::SUB>(yFloat, shifted, rowValue);
+                    Cast(y, yFloat, RoundMode::CAST_RINT, count);
                     rows_.StoreChunk(OPERANDS<OUT_Y>);
                 }
             }

@@ -4,7 +4,6 @@
 #include "register/op_impl_registry.h"
 #include "tiling/platform/platform_ascendc.h"
 #include "../op_kernel/log_sum_exp_tiling_data.h"
-#include "../../opgen_common/op_host/host_views.h"
 #include "../../opgen_common/op_host/opgen_rows_tiler.h"
 #include "../../opgen_common/op_host/host_log.h"
 #include "log_sum_exp_context.h"
@@ -54,7 +53,6 @@ ge::graphStatus TilingForLogSumExp(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::LogSumExpTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -62,26 +60,33 @@ ge::graphStatus TilingForLogSumExp(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForLogSumExp());
 
-    const opcall::Shape totalShape = opcall::Reduced(call.xShape, call.axes, call.keepDims);
-    const opcall::Shape peakShape = opcall::Reduced(call.xShape, call.axes, true);
-    opgen::Space space;
+    const opgen::Space space(call.xShape, /* reduced axes */ call.axes);
     opgen::RowsTiler tiler(launch, space, tiling->rows);
-    space.Reduce(call.xShape, call.axes);
-    space.Confirm(space.Fit(opgen::View(totalShape).Broadcast(call.yShape)), peakShape);
-    space.Confirm(
-        space.Fit(opgen::View(peakShape).Reshape(opcall::Reshaped(peakShape, totalShape)).Broadcast(call.yShape)),
-        peakShape);
-    tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), 2);
+    tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), /* passes */ 2);
     tiler.StoreRows(tiling->operands[1], opgen::BytesOf(typeT), call.yShape);
-
-    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need({2, 3, 0, 5, 2, 0}, {{1, 4, 1, opgen::SELECT_BYTES, 4, 5}, 1});
+        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(3).RowCalls(5).Folds(2),
+                   {opgen::ComputeNeed()
+                        .Slots(1)
+                        .LaneBytes(4)
+                        .Masks(1)
+                        .ReservedBytes(opgen::SELECT_BYTES)
+                        .Calls(4)
+                        .CyclesPerRepeat(5),
+                    /* spreads */ 1});
     } else {
-        tiler.Need({2, 3, 0, 6, 2, 0}, {{1, 4, 1, opgen::SELECT_BYTES, 6, 7}, 1});
+        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(3).RowCalls(6).Folds(2),
+                   {opgen::ComputeNeed()
+                        .Slots(1)
+                        .LaneBytes(4)
+                        .Masks(1)
+                        .ReservedBytes(opgen::SELECT_BYTES)
+                        .Calls(6)
+                        .CyclesPerRepeat(7),
+                    /* spreads */ 1});
     }
     tiler.Finish();
-    // The kernel's MIX type needs a workspace even where the cores share nothing.
+
     workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseLogSumExp(launch.Error());

@@ -124,12 +124,12 @@ public:
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
                     const uint32_t count = rows_.RowCount();
                     // y = log(total) + reshape(shift, total.shape)
-                    const LocalTensor<float> y2 = scratch_.Slot<float>(0);
-                    Ln(y2, total, count);
+                    const LocalTensor<float> yFloat = scratch_.Slot<float>(0);
+                    Ln(yFloat, total, count);
                     PipeBarrier<PIPE_V>();
-                    Add(y2, y2, shift, count);
+                    Add(yFloat, yFloat, shift, count);
                     PipeBarrier<PIPE_V>();
-                    Cast(y, y2, RoundMode::CAST_RINT, count);
+                    Cast(y, yFloat, RoundMode::CAST_RINT, count);
                     rows_.StoreRows(OPERANDS<OUT_Y>);
                 }
             }

@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using LogicalAndTiler = opgen::ElementwiseTiler<7>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct LogicalAndCompileInfo {};
 
@@ -31,17 +29,11 @@ opgen::Choices ChoicesForLogicalAnd()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForLogicalAnd()
-{
-    return {1, 4, 2, opgen::SELECT_BYTES, 8, 4};
 }
 
 ge::graphStatus TilingForLogicalAnd(gert::TilingContext* context)
@@ -59,32 +51,44 @@ ge::graphStatus TilingForLogicalAnd(gert::TilingContext* context)
         return RefuseLogicalAnd("the context is incomplete");
     }
     *tiling = opgen::LogicalAndTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForLogicalAnd());
+    uint64_t key = 0;
 
-    LogicalAndTiler tiler(launch, NeedForLogicalAnd(), opcall::ElementCount(call.yShape));
+    const opgen::ComputeNeed need = opgen::ComputeNeed()
+                                        .Slots(1)
+                                        .LaneBytes(4)
+                                        .Masks(2)
+                                        .ReservedBytes(opgen::SELECT_BYTES)
+                                        .Calls(8)
+                                        .CyclesPerRepeat(4);
+    opgen::ElementwiseTiler<7> tiler(launch, need, opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(ge::DT_BOOL));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x1, opgen::BytesOf(ge::DT_BOOL), &call.x1Shape},
         {&tiling->x2, opgen::BytesOf(ge::DT_BOOL), &call.x2Shape},
     };
-    opgen::BroadcastTiler<2, LogicalAndTiler> broadcast(inputs, call.yShape, tiling->axes);
+    opgen::BroadcastTiler<2, opgen::ElementwiseTiler<7>> broadcast(inputs, call.yShape, tiling->axes);
     const opgen::Path path = broadcast.ChoosePath();
+    key = static_cast<uint64_t>(path);
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseLogicalAnd("the 310P does not broadcast");
     }
     tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    context->SetTilingKey(static_cast<uint64_t>(path));
+
+    workspaceBytes[0] = 0;
+    context->SetTilingKey(key);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseLogicalAnd(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(LogicalAnd).Tiling(TilingForLogicalAnd).TilingParse<LogicalAndCompileInfo>(ParseForLogicalAnd);
+IMPL_OP_OPTILING(LogicalAnd)
+    .Tiling(TilingForLogicalAnd, sizeof(opgen::LogicalAndTilingData))
+    .TilingParse<LogicalAndCompileInfo>(ParseForLogicalAnd);
 
 } // namespace optiling

@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using MaskedScaleTiler = opgen::ElementwiseTiler<7>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct MaskedScaleCompileInfo {};
 
@@ -31,29 +29,11 @@ opgen::Choices ChoicesForMaskedScale()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForMaskedScale(ge::DataType typeT, ge::DataType typeM)
-{
-    if (typeT == ge::DT_FLOAT && typeM == ge::DT_FLOAT) {
-        return {0, 4, 0, 0, 2, 2};
-    }
-    if (typeT == ge::DT_FLOAT && (typeM == ge::DT_FLOAT16 || typeM == ge::DT_BF16)) {
-        return {0, 4, 0, 0, 3, 3};
-    }
-    if (typeM == ge::DT_FLOAT16 || typeM == ge::DT_BF16) {
-        return {2, 4, 0, 0, 5, 5};
-    }
-    if (typeM == ge::DT_FLOAT || typeT == ge::DT_FLOAT) {
-        return {1, 4, 0, 0, 4, 4};
-    }
-    return {2, 4, 0, 0, 6, 6};
 }
 
 ge::graphStatus TilingForMaskedScale(gert::TilingContext* context)
@@ -76,34 +56,50 @@ ge::graphStatus TilingForMaskedScale(gert::TilingContext* context)
     const ge::DataType typeT = xDesc->GetDataType();
     const ge::DataType typeM = maskDesc->GetDataType();
     *tiling = opgen::MaskedScaleTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForMaskedScale());
+    uint64_t key = 0;
 
-    tiling->scale = static_cast<float>(call.scale);
-
-    MaskedScaleTiler tiler(launch, NeedForMaskedScale(typeT, typeM), opcall::ElementCount(call.yShape));
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT && typeM == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed().LaneBytes(4).Calls(2).CyclesPerRepeat(2);
+    } else if (typeT == ge::DT_FLOAT && (typeM == ge::DT_FLOAT16 || typeM == ge::DT_BF16)) {
+        need = opgen::ComputeNeed().LaneBytes(4).Calls(3).CyclesPerRepeat(3);
+    } else if (typeM == ge::DT_FLOAT16 || typeM == ge::DT_BF16) {
+        need = opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(5).CyclesPerRepeat(5);
+    } else if (typeM == ge::DT_FLOAT || typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(4).CyclesPerRepeat(4);
+    } else {
+        need = opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(6).CyclesPerRepeat(6);
+    }
+    opgen::ElementwiseTiler<7> tiler(launch, need, opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x, opgen::BytesOf(typeT), &call.xShape},
         {&tiling->mask, opgen::BytesOf(typeM), &call.maskShape},
     };
-    opgen::BroadcastTiler<2, MaskedScaleTiler> broadcast(inputs, call.yShape, tiling->axes);
+    opgen::BroadcastTiler<2, opgen::ElementwiseTiler<7>> broadcast(inputs, call.yShape, tiling->axes);
     const opgen::Path path = broadcast.ChoosePath();
+    key = static_cast<uint64_t>(path);
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseMaskedScale("the 310P does not broadcast");
     }
     tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    context->SetTilingKey(static_cast<uint64_t>(path));
+    tiling->scale = static_cast<float>(call.scale);
+
+    workspaceBytes[0] = 0;
+    context->SetTilingKey(key);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseMaskedScale(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(MaskedScale).Tiling(TilingForMaskedScale).TilingParse<MaskedScaleCompileInfo>(ParseForMaskedScale);
+IMPL_OP_OPTILING(MaskedScale)
+    .Tiling(TilingForMaskedScale, sizeof(opgen::MaskedScaleTilingData))
+    .TilingParse<MaskedScaleCompileInfo>(ParseForMaskedScale);
 
 } // namespace optiling

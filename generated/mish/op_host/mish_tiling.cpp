@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using MishTiler = opgen::ElementwiseTiler<2>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct MishCompileInfo {};
 
@@ -31,20 +29,11 @@ opgen::Choices ChoicesForMish()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForMish(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {1, 4, 0, 0, 7, 9};
-    }
-    return {3, 4, 0, 0, 9, 11};
 }
 
 ge::graphStatus TilingForMish(gert::TilingContext* context)
@@ -64,7 +53,6 @@ ge::graphStatus TilingForMish(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::MishTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -72,16 +60,24 @@ ge::graphStatus TilingForMish(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForMish());
 
-    MishTiler tiler(launch, NeedForMish(typeT), opcall::ElementCount(call.yShape));
-    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(7).CyclesPerRepeat(9);
+    } else {
+        need = opgen::ComputeNeed().Slots(3).LaneBytes(4).Calls(9).CyclesPerRepeat(11);
+    }
+    opgen::ElementwiseTiler<2> tiler(launch, need, opcall::ElementCount(call.yShape));
+    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), /* isRead */ true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseMish(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(Mish).Tiling(TilingForMish).TilingParse<MishCompileInfo>(ParseForMish);
+IMPL_OP_OPTILING(Mish).Tiling(TilingForMish, sizeof(opgen::MishTilingData)).TilingParse<MishCompileInfo>(ParseForMish);
 
 } // namespace optiling

@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using MishGradTiler = opgen::ElementwiseTiler<7>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct MishGradCompileInfo {};
 
@@ -31,20 +29,11 @@ opgen::Choices ChoicesForMishGrad()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForMishGrad(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {3, 4, 0, 0, 13, 16};
-    }
-    return {4, 4, 0, 0, 16, 19};
 }
 
 ge::graphStatus TilingForMishGrad(gert::TilingContext* context)
@@ -64,32 +53,43 @@ ge::graphStatus TilingForMishGrad(gert::TilingContext* context)
     }
     const ge::DataType typeT = dyDesc->GetDataType();
     *tiling = opgen::MishGradTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForMishGrad());
+    uint64_t key = 0;
 
-    MishGradTiler tiler(launch, NeedForMishGrad(typeT), opcall::ElementCount(call.dxShape));
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed().Slots(3).LaneBytes(4).Calls(13).CyclesPerRepeat(16);
+    } else {
+        need = opgen::ComputeNeed().Slots(4).LaneBytes(4).Calls(16).CyclesPerRepeat(19);
+    }
+    opgen::ElementwiseTiler<7> tiler(launch, need, opcall::ElementCount(call.dxShape));
     tiler.AddOutput(tiling->dx, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->dy, opgen::BytesOf(typeT), &call.dyShape},
         {&tiling->x, opgen::BytesOf(typeT), &call.xShape},
     };
-    opgen::BroadcastTiler<2, MishGradTiler> broadcast(inputs, call.dxShape, tiling->axes);
+    opgen::BroadcastTiler<2, opgen::ElementwiseTiler<7>> broadcast(inputs, call.dxShape, tiling->axes);
     const opgen::Path path = broadcast.ChoosePath();
+    key = static_cast<uint64_t>(path);
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseMishGrad("the 310P does not broadcast");
     }
     tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    context->SetTilingKey(static_cast<uint64_t>(path));
+
+    workspaceBytes[0] = 0;
+    context->SetTilingKey(key);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseMishGrad(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(MishGrad).Tiling(TilingForMishGrad).TilingParse<MishGradCompileInfo>(ParseForMishGrad);
+IMPL_OP_OPTILING(MishGrad)
+    .Tiling(TilingForMishGrad, sizeof(opgen::MishGradTilingData))
+    .TilingParse<MishGradCompileInfo>(ParseForMishGrad);
 
 } // namespace optiling

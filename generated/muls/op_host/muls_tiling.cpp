@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using MulsTiler = opgen::ElementwiseTiler<2>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct MulsCompileInfo {};
 
@@ -31,26 +29,11 @@ opgen::Choices ChoicesForMuls()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForMuls(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {0, 4, 0, 0, 1, 1};
-    }
-    if (typeT == ge::DT_INT32) {
-        return {0, 4, 0, 0, 3, 3};
-    }
-    if (typeT == ge::DT_INT64) {
-        return {1, 4, 0, 0, 3, 5};
-    }
-    return {1, 4, 0, 0, 3, 3};
 }
 
 ge::graphStatus TilingForMuls(gert::TilingContext* context)
@@ -70,7 +53,6 @@ ge::graphStatus TilingForMuls(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::MulsTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -78,18 +60,29 @@ ge::graphStatus TilingForMuls(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForMuls());
 
-    tiling->value = static_cast<float>(call.value);
-
-    MulsTiler tiler(launch, NeedForMuls(typeT), opcall::ElementCount(call.yShape));
-    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1);
+    } else if (typeT == ge::DT_INT32) {
+        need = opgen::ComputeNeed().LaneBytes(4).Calls(3).CyclesPerRepeat(3);
+    } else if (typeT == ge::DT_INT64) {
+        need = opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(3).CyclesPerRepeat(5);
+    } else {
+        need = opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(3).CyclesPerRepeat(3);
+    }
+    opgen::ElementwiseTiler<2> tiler(launch, need, opcall::ElementCount(call.yShape));
+    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), /* isRead */ true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
+    tiling->value = static_cast<float>(call.value);
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseMuls(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(Muls).Tiling(TilingForMuls).TilingParse<MulsCompileInfo>(ParseForMuls);
+IMPL_OP_OPTILING(Muls).Tiling(TilingForMuls, sizeof(opgen::MulsTilingData)).TilingParse<MulsCompileInfo>(ParseForMuls);
 
 } // namespace optiling

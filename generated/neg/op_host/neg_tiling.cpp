@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using NegTiler = opgen::ElementwiseTiler<2>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct NegCompileInfo {};
 
@@ -31,20 +29,11 @@ opgen::Choices ChoicesForNeg()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForNeg(ge::DataType typeT)
-{
-    if (typeT == ge::DT_BF16) {
-        return {1, 4, 0, 0, 3, 3};
-    }
-    return {0, 4, 0, 0, 1, 1};
 }
 
 ge::graphStatus TilingForNeg(gert::TilingContext* context)
@@ -64,7 +53,6 @@ ge::graphStatus TilingForNeg(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::NegTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -72,16 +60,24 @@ ge::graphStatus TilingForNeg(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForNeg());
 
-    NegTiler tiler(launch, NeedForNeg(typeT), opcall::ElementCount(call.yShape));
-    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_BF16) {
+        need = opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(3).CyclesPerRepeat(3);
+    } else {
+        need = opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1);
+    }
+    opgen::ElementwiseTiler<2> tiler(launch, need, opcall::ElementCount(call.yShape));
+    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), /* isRead */ true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseNeg(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(Neg).Tiling(TilingForNeg).TilingParse<NegCompileInfo>(ParseForNeg);
+IMPL_OP_OPTILING(Neg).Tiling(TilingForNeg, sizeof(opgen::NegTilingData)).TilingParse<NegCompileInfo>(ParseForNeg);
 
 } // namespace optiling

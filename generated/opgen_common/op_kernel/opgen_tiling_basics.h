@@ -62,6 +62,43 @@ struct ComputeNeed {
     uint64_t reservedBytes;
     uint64_t calls;
     uint64_t cyclesPerRepeat; // for REPEAT_ELEMENTS
+
+    // Generated code names its numbers with these.
+    OPGEN_INLINE ComputeNeed& Slots(uint64_t value)
+    {
+        slots = value;
+        return *this;
+    }
+
+    OPGEN_INLINE ComputeNeed& LaneBytes(uint64_t value)
+    {
+        laneBytes = value;
+        return *this;
+    }
+
+    OPGEN_INLINE ComputeNeed& Masks(uint64_t value)
+    {
+        masks = value;
+        return *this;
+    }
+
+    OPGEN_INLINE ComputeNeed& ReservedBytes(uint64_t value)
+    {
+        reservedBytes = value;
+        return *this;
+    }
+
+    OPGEN_INLINE ComputeNeed& Calls(uint64_t value)
+    {
+        calls = value;
+        return *this;
+    }
+
+    OPGEN_INLINE ComputeNeed& CyclesPerRepeat(uint64_t value)
+    {
+        cyclesPerRepeat = value;
+        return *this;
+    }
 };
 
 OPGEN_INLINE uint64_t Least(uint64_t a, uint64_t b)

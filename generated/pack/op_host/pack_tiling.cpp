@@ -30,7 +30,7 @@ opgen::Choices ChoicesForPack()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
@@ -54,7 +54,6 @@ ge::graphStatus TilingForPack(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::PackTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -62,16 +61,19 @@ ge::graphStatus TilingForPack(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForPack());
 
-    const opgen::MoveJob job{launch, opgen::BytesOf(typeT), opgen::BytesOf(typeT), /* computes */ false,
-                             opgen::ComputeNeed()};
-    opgen::View source(opcall::Expanded(call.xShapes[0], call.axis), opcall::Length(call.xShapes));
-    opgen::BoxTiler(job, source.Join(call.axis)).Finish(tiling->deal, tiling->staging, tiling->box);
+    const opgen::MoveJob job{launch, /* sourceBytes */ opgen::BytesOf(typeT), /* targetBytes */ opgen::BytesOf(typeT),
+                             /* computes */ false, opgen::ComputeNeed()};
+    opgen::BoxTiler(
+        job, opgen::View(opcall::Expanded(call.xShapes[0], call.axis), opcall::Length(call.xShapes)).Join(call.axis))
+        .Finish(tiling->deal, tiling->staging, tiling->box);
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefusePack(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(Pack).Tiling(TilingForPack).TilingParse<PackCompileInfo>(ParseForPack);
+IMPL_OP_OPTILING(Pack).Tiling(TilingForPack, sizeof(opgen::PackTilingData)).TilingParse<PackCompileInfo>(ParseForPack);
 
 } // namespace optiling

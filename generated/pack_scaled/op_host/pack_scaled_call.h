@@ -47,7 +47,7 @@ struct PackScaledCall {
     const char* InferShapes()
     {
         yShape = JoinedMembers(axis, Length(xShapes), [&](int64_t member) {
-            return Expanded(Sliced(xShapes[member], -1, -1, -9223372036854775807, -1), axis);
+            return Expanded(Sliced(xShapes[member], -1, -1, -INT64_MAX, -1), axis);
         });
         if (HasBadAxis(yShape)) {
             return "an axis is out of range, or is repeated";

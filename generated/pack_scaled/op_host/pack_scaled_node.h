@@ -32,7 +32,7 @@ struct PackScaledNode {
 
         Dims yShape;
         yShape = JoinedMembers(call.axis, opcall::Length(xShapes), [&](int64_t member) -> Dims {
-            return Expanded(Sliced(Member(xShapes, member), -1, -1, -9223372036854775807, -1), call.axis);
+            return Expanded(Sliced(Member(xShapes, member), -1, -1, -INT64_MAX, -1), call.axis);
         });
         outputs.push_back(yShape);
     }

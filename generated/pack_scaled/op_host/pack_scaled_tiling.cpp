@@ -30,7 +30,7 @@ opgen::Choices ChoicesForPackScaled()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
@@ -54,7 +54,6 @@ ge::graphStatus TilingForPackScaled(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::PackScaledTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -62,31 +61,32 @@ ge::graphStatus TilingForPackScaled(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForPackScaled());
 
+    opgen::MoveJob job{launch, /* sourceBytes */ opgen::BytesOf(typeT), /* targetBytes */ opgen::BytesOf(ge::DT_FLOAT),
+                       /* computes */ true, opgen::ComputeNeed()};
+    if (typeT == ge::DT_INT8) {
+        job.need = opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(3).CyclesPerRepeat(3);
+    } else if (typeT == ge::DT_FLOAT) {
+        job.need = opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1);
+    } else {
+        job.need = opgen::ComputeNeed().LaneBytes(4).Calls(2).CyclesPerRepeat(2);
+    }
+    opgen::BoxTiler(job,
+                    opgen::View(call.xShapes[0], opcall::Length(call.xShapes))
+                        .Slice(opcall::Shape{-1}, opcall::Shape{-1}, opcall::Shape{-INT64_MAX}, opcall::Shape{-1})
+                        .Reshape(opcall::Expanded(opcall::Sliced(call.xShapes[0], -1, -1, -INT64_MAX, -1), call.axis))
+                        .Join(call.axis))
+        .Finish(tiling->deal, tiling->staging, tiling->box);
     tiling->scale = static_cast<float>(call.scale);
 
-    opgen::MoveJob job{launch, opgen::BytesOf(typeT), opgen::BytesOf(ge::DT_FLOAT), /* computes */ true,
-                       opgen::ComputeNeed()};
-    // The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-    if (typeT == ge::DT_INT8) {
-        job.need = {1, 4, 0, 0, 3, 3};
-    } else if (typeT == ge::DT_FLOAT) {
-        job.need = {0, 4, 0, 0, 1, 1};
-    } else {
-        job.need = {0, 4, 0, 0, 2, 2};
-    }
-    opgen::View source(call.xShapes[0], opcall::Length(call.xShapes));
-    opgen::BoxTiler(
-        job,
-        source.Slice(opcall::Shape{-1}, opcall::Shape{-1}, opcall::Shape{-9223372036854775807}, opcall::Shape{-1})
-            .Reshape(opcall::Expanded(opcall::Sliced(call.xShapes[0], -1, -1, -9223372036854775807, -1), call.axis))
-            .Join(call.axis))
-        .Finish(tiling->deal, tiling->staging, tiling->box);
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefusePackScaled(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(PackScaled).Tiling(TilingForPackScaled).TilingParse<PackScaledCompileInfo>(ParseForPackScaled);
+IMPL_OP_OPTILING(PackScaled)
+    .Tiling(TilingForPackScaled, sizeof(opgen::PackScaledTilingData))
+    .TilingParse<PackScaledCompileInfo>(ParseForPackScaled);
 
 } // namespace optiling

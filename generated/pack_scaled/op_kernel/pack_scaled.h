@@ -43,7 +43,6 @@ private:
         if constexpr (IS<T, int8_t>) {
             const LocalTensor<T> x = staging_.Source<T>();
             const LocalTensor<float> y = staging_.Target<float>();
-
             // y = stack(x[..., ::-1] * scale, axis=axis)
             const LocalTensor<half> xHalf = scratch_.Slot<half>(0);
             Cast(xHalf, x, RoundMode::CAST_NONE, count);
@@ -54,13 +53,11 @@ private:
         } else if constexpr (IS<T, float>) {
             const LocalTensor<T> x = staging_.Source<T>();
             const LocalTensor<float> y = staging_.Target<float>();
-
             // y = stack(x[..., ::-1] * scale, axis=axis)
             Muls(y, x, tiling_->scale, count);
         } else {
             const LocalTensor<T> x = staging_.Source<T>();
             const LocalTensor<float> y = staging_.Target<float>();
-
             // y = stack(x[..., ::-1] * scale, axis=axis)
             Cast(y, x, RoundMode::CAST_NONE, count);
             PipeBarrier<PIPE_V>();

@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using PowTiler = opgen::ElementwiseTiler<7>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct PowCompileInfo {};
 
@@ -31,29 +29,11 @@ opgen::Choices ChoicesForPow()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForPow(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {13, 4, 2, opgen::SELECT_BYTES, 114, 113};
-    }
-    if (typeT == ge::DT_INT16) {
-        return {7, 4, 2, opgen::SELECT_BYTES, 83, 79};
-    }
-    if (typeT == ge::DT_INT32) {
-        return {4, 4, 2, opgen::SELECT_BYTES, 76, 72};
-    }
-    if (typeT == ge::DT_FLOAT16 || typeT == ge::DT_BF16) {
-        return {16, 4, 2, opgen::SELECT_BYTES, 117, 116};
-    }
-    return {7, 4, 2, opgen::SELECT_BYTES, 85, 79};
 }
 
 ge::graphStatus TilingForPow(gert::TilingContext* context)
@@ -73,32 +53,77 @@ ge::graphStatus TilingForPow(gert::TilingContext* context)
     }
     const ge::DataType typeT = x1Desc->GetDataType();
     *tiling = opgen::PowTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForPow());
+    uint64_t key = 0;
 
-    PowTiler tiler(launch, NeedForPow(typeT), opcall::ElementCount(call.yShape));
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed()
+                   .Slots(13)
+                   .LaneBytes(4)
+                   .Masks(2)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(114)
+                   .CyclesPerRepeat(113);
+    } else if (typeT == ge::DT_INT16) {
+        need = opgen::ComputeNeed()
+                   .Slots(7)
+                   .LaneBytes(4)
+                   .Masks(2)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(83)
+                   .CyclesPerRepeat(79);
+    } else if (typeT == ge::DT_INT32) {
+        need = opgen::ComputeNeed()
+                   .Slots(4)
+                   .LaneBytes(4)
+                   .Masks(2)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(76)
+                   .CyclesPerRepeat(72);
+    } else if (typeT == ge::DT_FLOAT16 || typeT == ge::DT_BF16) {
+        need = opgen::ComputeNeed()
+                   .Slots(16)
+                   .LaneBytes(4)
+                   .Masks(2)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(117)
+                   .CyclesPerRepeat(116);
+    } else {
+        need = opgen::ComputeNeed()
+                   .Slots(7)
+                   .LaneBytes(4)
+                   .Masks(2)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(85)
+                   .CyclesPerRepeat(79);
+    }
+    opgen::ElementwiseTiler<7> tiler(launch, need, opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x1, opgen::BytesOf(typeT), &call.x1Shape},
         {&tiling->x2, opgen::BytesOf(typeT), &call.x2Shape},
     };
-    opgen::BroadcastTiler<2, PowTiler> broadcast(inputs, call.yShape, tiling->axes);
+    opgen::BroadcastTiler<2, opgen::ElementwiseTiler<7>> broadcast(inputs, call.yShape, tiling->axes);
     const opgen::Path path = broadcast.ChoosePath();
+    key = static_cast<uint64_t>(path);
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefusePow("the 310P does not broadcast");
     }
     tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    context->SetTilingKey(static_cast<uint64_t>(path));
+
+    workspaceBytes[0] = 0;
+    context->SetTilingKey(key);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefusePow(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(Pow).Tiling(TilingForPow).TilingParse<PowCompileInfo>(ParseForPow);
+IMPL_OP_OPTILING(Pow).Tiling(TilingForPow, sizeof(opgen::PowTilingData)).TilingParse<PowCompileInfo>(ParseForPow);
 
 } // namespace optiling

@@ -30,7 +30,7 @@ opgen::Choices ChoicesForQuantAllReduce()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
@@ -59,7 +59,6 @@ ge::graphStatus TilingForQuantAllReduce(gert::TilingContext* context)
     const ge::DataType typeS = scalesDesc->GetDataType();
     const ge::DataType typeO = yDesc->GetDataType();
     *tiling = opgen::QuantAllReduceTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -67,7 +66,6 @@ ge::graphStatus TilingForQuantAllReduce(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForQuantAllReduce());
 
-    // In braces, what the kernel needs: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
     opgen::AcrossTiler tiler(launch, tiling->across);
     if (typeQ == ge::DT_INT8) {
         tiler.OverRanks(context->GetAttrs()->GetInt(1));
@@ -82,7 +80,7 @@ ge::graphStatus TilingForQuantAllReduce(gert::TilingContext* context)
                                            opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1}))}},
                        true);
         tiler.Store(tiling->operands[4], opgen::BytesOf(typeO), call.yShape);
-        tiler.Need({1, 4, 0, 0, 4, 4}, /* folds */ 1);
+        tiler.Need(opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(4).CyclesPerRepeat(4), /* folds */ 1);
     } else if (typeS == ge::DT_FLOAT) {
         tiler.OverRanks(context->GetAttrs()->GetInt(1));
         tiler.LoadTerm(tiling->operands[0], opgen::BytesOf(typeQ), call.xShape,
@@ -96,7 +94,7 @@ ge::graphStatus TilingForQuantAllReduce(gert::TilingContext* context)
                                            opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1}))}},
                        true);
         tiler.Store(tiling->operands[4], opgen::BytesOf(typeO), call.yShape);
-        tiler.Need({0, 4, 0, 0, 3, 3}, /* folds */ 1);
+        tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(3).CyclesPerRepeat(3), /* folds */ 1);
     } else {
         tiler.OverRanks(context->GetAttrs()->GetInt(1));
         tiler.LoadTerm(tiling->operands[2], opgen::BytesOf(typeQ), call.xShape,
@@ -110,9 +108,11 @@ ge::graphStatus TilingForQuantAllReduce(gert::TilingContext* context)
                                            opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1}))}},
                        true);
         tiler.Store(tiling->operands[4], opgen::BytesOf(typeO), call.yShape);
-        tiler.Need({1, 4, 0, 0, 9, 9}, /* folds */ 1);
+        tiler.Need(opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(9).CyclesPerRepeat(9), /* folds */ 1);
     }
     tiler.Finish();
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseQuantAllReduce(launch.Error());
 }
@@ -120,7 +120,7 @@ ge::graphStatus TilingForQuantAllReduce(gert::TilingContext* context)
 } // namespace
 
 IMPL_OP_OPTILING(QuantAllReduce)
-    .Tiling(TilingForQuantAllReduce)
+    .Tiling(TilingForQuantAllReduce, sizeof(opgen::QuantAllReduceTilingData))
     .TilingParse<QuantAllReduceCompileInfo>(ParseForQuantAllReduce);
 
 } // namespace optiling

@@ -66,7 +66,6 @@ private:
             const LocalTensor<S> scales = across_.Input<S>(IN_SCALES);
             const LocalTensor<float> terms = across_.Terms<float>(0);
             const uint32_t count = across_.Lanes();
-
             // d = reshape(cast(x, float32), (-1, k)) * reshape(scales, (-1, 1))
             Mul(terms, x, scales, count);
             across_.Accumulate<Fold::SUM, float>(0);
@@ -83,7 +82,6 @@ private:
             const LocalTensor<S> scales = across_.Input<S>(IN_SCALES);
             const LocalTensor<float> terms = across_.Terms<float>(0);
             const uint32_t count = across_.Lanes();
-
             // d = reshape(cast(x, float32), (-1, k)) * reshape(scales, (-1, 1))
             Mul(terms, x, scales, count);
             across_.Accumulate<Fold::SUM, float>(0);
@@ -119,7 +117,6 @@ private:
             const LocalTensor<float> scales = across_.Input<float>(VIEW2_IN_SCALES);
             const LocalTensor<float> terms = across_.Terms<float>(0);
             const uint32_t count = across_.Lanes();
-
             // d = reshape(cast(x, float32), (-1, k)) * reshape(scales, (-1, 1))
             Mul(terms, x, scales, count);
             across_.Accumulate<Fold::SUM, float>(0);

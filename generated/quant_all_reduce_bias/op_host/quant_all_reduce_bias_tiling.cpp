@@ -30,7 +30,7 @@ opgen::Choices ChoicesForQuantAllReduceBias()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
@@ -55,7 +55,6 @@ ge::graphStatus TilingForQuantAllReduceBias(gert::TilingContext* context)
     }
     const ge::DataType typeT = biasDesc->GetDataType();
     *tiling = opgen::QuantAllReduceBiasTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -63,9 +62,6 @@ ge::graphStatus TilingForQuantAllReduceBias(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForQuantAllReduceBias());
 
-    tiling->lacksResidual = !call.hasResidual;
-
-    // In braces, what the kernel needs: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
     opgen::AcrossTiler tiler(launch, tiling->across);
     tiler.OverRanks(context->GetAttrs()->GetInt(0));
     tiler.LoadTerm(
@@ -138,8 +134,11 @@ ge::graphStatus TilingForQuantAllReduceBias(gert::TilingContext* context)
                            call.biasShape, call.residualShape)}},
                call.hasResidual);
     tiler.Store(tiling->operands[4], opgen::BytesOf(typeT), call.yShape);
-    tiler.Need({1, 4, 0, 0, 8, 8}, /* folds */ 1);
+    tiler.Need(opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(8).CyclesPerRepeat(8), /* folds */ 1);
     tiler.Finish();
+    tiling->lacksResidual = !call.hasResidual;
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseQuantAllReduceBias(launch.Error());
 }
@@ -147,7 +146,7 @@ ge::graphStatus TilingForQuantAllReduceBias(gert::TilingContext* context)
 } // namespace
 
 IMPL_OP_OPTILING(QuantAllReduceBias)
-    .Tiling(TilingForQuantAllReduceBias)
+    .Tiling(TilingForQuantAllReduceBias, sizeof(opgen::QuantAllReduceBiasTilingData))
     .TilingParse<QuantAllReduceBiasCompileInfo>(ParseForQuantAllReduceBias);
 
 } // namespace optiling

@@ -74,7 +74,6 @@ private:
         const LocalTensor<float> bias = across_.Input<float>(IN_BIAS);
         const LocalTensor<float> terms = across_.Terms<float>(0);
         const uint32_t count = across_.Lanes();
-
         // d = reshape(cast(x, float32), (-1, 64)) * reshape(scales, (-1, 1))
         const LocalTensor<float> d = As<float>(terms);
         Mul(d, x, scales, count);
@@ -98,7 +97,6 @@ private:
         const LocalTensor<float> total = across_.Total<float>(0);
         const LocalTensor<T> y = across_.Output<T>(OUT_Y);
         const uint32_t count = across_.Lanes();
-
         // y = total if residual is None else total + residual
         const LocalTensor<float> yFloat = scratch_.Slot<float>(0);
         if (tiling_->lacksResidual) {

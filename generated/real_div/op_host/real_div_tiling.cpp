@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using RealDivTiler = opgen::ElementwiseTiler<7>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct RealDivCompileInfo {};
 
@@ -31,26 +29,11 @@ opgen::Choices ChoicesForRealDiv()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForRealDiv(ge::DataType typeT, ge::DataType typeY)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {0, 4, 0, 0, 1, 2};
-    }
-    if (typeY == ge::DT_FLOAT) {
-        return {2, 4, 1, opgen::SELECT_BYTES, 8, 7};
-    }
-    if (typeY == ge::DT_INT32) {
-        return {4, 4, 1, opgen::SELECT_BYTES, 51, 57};
-    }
-    return {2, 4, 0, 0, 4, 5};
 }
 
 ge::graphStatus TilingForRealDiv(gert::TilingContext* context)
@@ -73,32 +56,59 @@ ge::graphStatus TilingForRealDiv(gert::TilingContext* context)
     const ge::DataType typeT = x1Desc->GetDataType();
     const ge::DataType typeY = yDesc->GetDataType();
     *tiling = opgen::RealDivTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForRealDiv());
+    uint64_t key = 0;
 
-    RealDivTiler tiler(launch, NeedForRealDiv(typeT, typeY), opcall::ElementCount(call.yShape));
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(2);
+    } else if (typeY == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed()
+                   .Slots(2)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(8)
+                   .CyclesPerRepeat(7);
+    } else if (typeY == ge::DT_INT32) {
+        need = opgen::ComputeNeed()
+                   .Slots(4)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(51)
+                   .CyclesPerRepeat(57);
+    } else {
+        need = opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(4).CyclesPerRepeat(5);
+    }
+    opgen::ElementwiseTiler<7> tiler(launch, need, opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeY));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x1, opgen::BytesOf(typeT), &call.x1Shape},
         {&tiling->x2, opgen::BytesOf(typeT), &call.x2Shape},
     };
-    opgen::BroadcastTiler<2, RealDivTiler> broadcast(inputs, call.yShape, tiling->axes);
+    opgen::BroadcastTiler<2, opgen::ElementwiseTiler<7>> broadcast(inputs, call.yShape, tiling->axes);
     const opgen::Path path = broadcast.ChoosePath();
+    key = static_cast<uint64_t>(path);
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseRealDiv("the 310P does not broadcast");
     }
     tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    context->SetTilingKey(static_cast<uint64_t>(path));
+
+    workspaceBytes[0] = 0;
+    context->SetTilingKey(key);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseRealDiv(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(RealDiv).Tiling(TilingForRealDiv).TilingParse<RealDivCompileInfo>(ParseForRealDiv);
+IMPL_OP_OPTILING(RealDiv)
+    .Tiling(TilingForRealDiv, sizeof(opgen::RealDivTilingData))
+    .TilingParse<RealDivCompileInfo>(ParseForRealDiv);
 
 } // namespace optiling

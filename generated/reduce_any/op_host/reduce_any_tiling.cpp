@@ -52,7 +52,6 @@ ge::graphStatus TilingForReduceAny(gert::TilingContext* context)
         return RefuseReduceAny("the context is incomplete");
     }
     *tiling = opgen::ReduceAnyTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -60,20 +59,22 @@ ge::graphStatus TilingForReduceAny(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForReduceAny());
 
-    const opcall::Shape shape =
-        opcall::Length(call.axes) > 0 ? call.axes : opcall::Range(0, opcall::Length(call.xShape), 1);
-    const opcall::Shape yShape = opcall::Reduced(call.xShape, shape, call.keepDims);
-    opgen::Space space;
+    const opgen::Space space(call.xShape, /* reduced axes */ opcall::Length(call.axes) > 0
+                                              ? call.axes
+                                              : opcall::Range(0, opcall::Length(call.xShape), 1));
     opgen::RowsTiler tiler(launch, space, tiling->rows);
-    space.Reduce(call.xShape, shape);
-    space.Confirm(space.Fit(opgen::View(yShape).Broadcast(call.yShape)), opcall::Reduced(call.xShape, shape, true));
-    tiler.Load(tiling->operands[0], opgen::BytesOf(ge::DT_BOOL), opgen::View(call.xShape), 1);
+    tiler.Load(tiling->operands[0], opgen::BytesOf(ge::DT_BOOL), opgen::View(call.xShape), /* passes */ 1);
     tiler.StoreRows(tiling->operands[1], opgen::BytesOf(ge::DT_BOOL), call.yShape);
-
-    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
-    tiler.Need({1, 1, 0, 4, 1, 0}, {{1, 4, 1, opgen::SELECT_BYTES, 5, 4}, 0});
+    tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(4).Folds(1), {opgen::ComputeNeed()
+                                                                                    .Slots(1)
+                                                                                    .LaneBytes(4)
+                                                                                    .Masks(1)
+                                                                                    .ReservedBytes(opgen::SELECT_BYTES)
+                                                                                    .Calls(5)
+                                                                                    .CyclesPerRepeat(4),
+                                                                                /* spreads */ 0});
     tiler.Finish();
-    // The kernel's MIX type needs a workspace even where the cores share nothing.
+
     workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseReduceAny(launch.Error());

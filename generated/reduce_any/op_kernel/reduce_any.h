@@ -55,12 +55,12 @@ public:
                 const LocalTensor<int8_t> y = rows_.Output<int8_t>(OUT_Y);
                 const uint32_t count = rows_.RowCount();
                 // y = any(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
-                const LocalTensor<uint8_t> y2 = scratch_.Mask(0);
-                CompareScalar(y2, rowFlag, 0.0f, CMPMODE::GT, WholeRepeats(count));
+                const LocalTensor<uint8_t> yMask = scratch_.Mask(0);
+                CompareScalar(yMask, rowFlag, 0.0f, CMPMODE::GT, WholeRepeats(count));
                 const LocalTensor<half> chosen = scratch_.Slot<half>(0);
                 Duplicate(chosen, static_cast<half>(1.0f), count);
                 PipeBarrier<PIPE_V>();
-                Select(chosen, y2, chosen, static_cast<half>(0.0f), SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+                Select(chosen, yMask, chosen, static_cast<half>(0.0f), SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
                 PipeBarrier<PIPE_V>();
                 Cast(y, chosen, RoundMode::CAST_TRUNC, count);
                 rows_.StoreRows(OPERANDS<OUT_Y>);

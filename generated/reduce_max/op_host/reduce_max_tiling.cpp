@@ -54,7 +54,6 @@ ge::graphStatus TilingForReduceMax(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::ReduceMaxTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -62,38 +61,31 @@ ge::graphStatus TilingForReduceMax(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForReduceMax());
 
-    const opcall::Shape shape =
-        opcall::Length(call.axes) > 0 ? call.axes : opcall::Range(0, opcall::Length(call.xShape), 1);
-    const opcall::Shape yShape = opcall::Reduced(call.xShape, shape, call.keepDims);
-    opgen::Space space;
+    const opgen::Space space(call.xShape, /* reduced axes */ opcall::Length(call.axes) > 0
+                                              ? call.axes
+                                              : opcall::Range(0, opcall::Length(call.xShape), 1));
     opgen::RowsTiler tiler(launch, space, tiling->rows);
-    if (typeT == ge::DT_INT64) {
-        space.Reduce(call.xShape, shape);
-        space.Confirm(space.Fit(opgen::View(yShape).Broadcast(call.yShape)), opcall::Reduced(call.xShape, shape, true));
-        tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), 1);
-        tiler.StoreRows(tiling->operands[1], opgen::BytesOf(typeT), call.yShape);
-        tiler.NeedWideRows(8);
-    } else {
-        space.Reduce(call.xShape, shape);
-        space.Confirm(space.Fit(opgen::View(yShape).Broadcast(call.yShape)), opcall::Reduced(call.xShape, shape, true));
-        tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), 1);
-        tiler.StoreRows(tiling->operands[1], opgen::BytesOf(typeT), call.yShape);
-    }
-
-    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
+    tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), /* passes */ 1);
+    tiler.StoreRows(tiling->operands[1], opgen::BytesOf(typeT), call.yShape);
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need({1, 1, 0, 1, 1, 0}, {{0, 4, 0, 0, 1, 1}, 0});
+        tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(1).Folds(1),
+                   {opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1), /* spreads */ 0});
     } else if (typeT == ge::DT_INT32) {
-        tiler.Need({1, 1, 0, 1, 1, 1}, {{0, 4, 0, 0, 1, 1}, 0});
+        tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(1).Folds(1).SlowFolds(1),
+                   {opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1), /* spreads */ 0});
     } else if (typeT == ge::DT_INT64) {
-        tiler.Need({1, 1, 0, 1, 1, 1}, {{0, 4, 0, 0, 1, 2}, 0});
+        tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(1).Folds(1).SlowFolds(1),
+                   {opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(2), /* spreads */ 0});
+        tiler.NeedWideRows(/* valueBytes */ 8);
     } else if (typeT == ge::DT_FLOAT16 || typeT == ge::DT_BF16) {
-        tiler.Need({1, 1, 0, 1, 1, 0}, {{1, 4, 0, 0, 2, 2}, 0});
+        tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(1).Folds(1),
+                   {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(2).CyclesPerRepeat(2), /* spreads */ 0});
     } else {
-        tiler.Need({1, 1, 0, 2, 1, 0}, {{2, 4, 0, 0, 3, 3}, 0});
+        tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(2).Folds(1),
+                   {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(3).CyclesPerRepeat(3), /* spreads */ 0});
     }
     tiler.Finish();
-    // The kernel's MIX type needs a workspace even where the cores share nothing.
+
     workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseReduceMax(launch.Error());

@@ -72,12 +72,12 @@ public:
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
                     const uint32_t count = rows_.RowCount();
                     // y = mean(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
-                    const LocalTensor<float> y2 = scratch_.Slot<float>(0);
-                    Duplicate(y2, tiling_->rowLength, count);
+                    const LocalTensor<float> yFloat = scratch_.Slot<float>(0);
+                    Duplicate(yFloat, tiling_->rowLength, count);
                     PipeBarrier<PIPE_V>();
-                    Div(y2, rowSum, y2, count);
+                    Div(yFloat, rowSum, yFloat, count);
                     PipeBarrier<PIPE_V>();
-                    Cast(y, y2, RoundMode::CAST_RINT, count);
+                    Cast(y, yFloat, RoundMode::CAST_RINT, count);
                     rows_.StoreRows(OPERANDS<OUT_Y>);
                 }
             }

@@ -135,10 +135,10 @@ public:
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
                     const uint32_t count = rows_.RowCount();
                     // y = min(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
-                    const LocalTensor<half> yHalf = scratch_.Slot<half>(0);
-                    Cast(yHalf, yOfRow, RoundMode::CAST_ODD, count);
+                    const LocalTensor<half> y2Half = scratch_.Slot<half>(0);
+                    Cast(y2Half, yOfRow, RoundMode::CAST_ODD, count);
                     PipeBarrier<PIPE_V>();
-                    Cast(y, yHalf, RoundMode::CAST_TRUNC, count);
+                    Cast(y, y2Half, RoundMode::CAST_TRUNC, count);
                     rows_.StoreRows(OPERANDS<OUT_Y>);
                 }
             }

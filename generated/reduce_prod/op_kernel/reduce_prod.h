@@ -84,8 +84,8 @@ public:
                     const LocalTensor<half> termHalf = scratch_.Slot<half>(1);
                     Cast(termHalf, termInt16, RoundMode::CAST_RINT, count);
                     PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> y0Uint8 = As<uint8_t>(y);
-                    Cast(y0Uint8, termHalf, RoundMode::CAST_TRUNC, count);
+                    const LocalTensor<uint8_t> yUint8 = As<uint8_t>(y);
+                    Cast(yUint8, termHalf, RoundMode::CAST_TRUNC, count);
                     rows_.StoreRows(OPERANDS<OUT_Y>);
                 }
             }

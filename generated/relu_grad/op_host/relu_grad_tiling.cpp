@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using ReluGradTiler = opgen::ElementwiseTiler<7>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct ReluGradCompileInfo {};
 
@@ -31,23 +29,11 @@ opgen::Choices ChoicesForReluGrad()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForReluGrad(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT16) {
-        return {0, 4, 1, opgen::SELECT_BYTES, 3, 1};
-    }
-    if (typeT == ge::DT_BF16) {
-        return {1, 4, 1, opgen::SELECT_BYTES, 5, 5};
-    }
-    return {0, 4, 1, opgen::SELECT_BYTES, 3, 2};
 }
 
 ge::graphStatus TilingForReluGrad(gert::TilingContext* context)
@@ -67,32 +53,53 @@ ge::graphStatus TilingForReluGrad(gert::TilingContext* context)
     }
     const ge::DataType typeT = dyDesc->GetDataType();
     *tiling = opgen::ReluGradTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForReluGrad());
+    uint64_t key = 0;
 
-    ReluGradTiler tiler(launch, NeedForReluGrad(typeT), opcall::ElementCount(call.dxShape));
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT16) {
+        need =
+            opgen::ComputeNeed().LaneBytes(4).Masks(1).ReservedBytes(opgen::SELECT_BYTES).Calls(3).CyclesPerRepeat(1);
+    } else if (typeT == ge::DT_BF16) {
+        need = opgen::ComputeNeed()
+                   .Slots(1)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(5)
+                   .CyclesPerRepeat(5);
+    } else {
+        need =
+            opgen::ComputeNeed().LaneBytes(4).Masks(1).ReservedBytes(opgen::SELECT_BYTES).Calls(3).CyclesPerRepeat(2);
+    }
+    opgen::ElementwiseTiler<7> tiler(launch, need, opcall::ElementCount(call.dxShape));
     tiler.AddOutput(tiling->dx, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->dy, opgen::BytesOf(typeT), &call.dyShape},
         {&tiling->x, opgen::BytesOf(typeT), &call.xShape},
     };
-    opgen::BroadcastTiler<2, ReluGradTiler> broadcast(inputs, call.dxShape, tiling->axes);
+    opgen::BroadcastTiler<2, opgen::ElementwiseTiler<7>> broadcast(inputs, call.dxShape, tiling->axes);
     const opgen::Path path = broadcast.ChoosePath();
+    key = static_cast<uint64_t>(path);
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseReluGrad("the 310P does not broadcast");
     }
     tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    context->SetTilingKey(static_cast<uint64_t>(path));
+
+    workspaceBytes[0] = 0;
+    context->SetTilingKey(key);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseReluGrad(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(ReluGrad).Tiling(TilingForReluGrad).TilingParse<ReluGradCompileInfo>(ParseForReluGrad);
+IMPL_OP_OPTILING(ReluGrad)
+    .Tiling(TilingForReluGrad, sizeof(opgen::ReluGradTilingData))
+    .TilingParse<ReluGradCompileInfo>(ParseForReluGrad);
 
 } // namespace optiling

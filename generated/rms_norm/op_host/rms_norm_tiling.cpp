@@ -4,7 +4,6 @@
 #include "register/op_impl_registry.h"
 #include "tiling/platform/platform_ascendc.h"
 #include "../op_kernel/rms_norm_tiling_data.h"
-#include "../../opgen_common/op_host/host_views.h"
 #include "../../opgen_common/op_host/opgen_rows_tiler.h"
 #include "../../opgen_common/op_host/host_log.h"
 #include "rms_norm_context.h"
@@ -54,7 +53,6 @@ ge::graphStatus TilingForRmsNorm(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::RmsNormTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -62,29 +60,23 @@ ge::graphStatus TilingForRmsNorm(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForRmsNorm());
 
-    const opcall::Shape yShape = opcall::Broadcast(call.xShape, call.gammaShape);
-    const opcall::Shape rstdShape = opcall::Reduced(call.xShape, opcall::Shape{-1}, true);
-    opgen::Space space;
+    const opgen::Space space(call.xShape, /* reduced axes */ opcall::Shape{-1});
     opgen::RowsTiler tiler(launch, space, tiling->rows);
-    space.Reduce(call.xShape, opcall::Shape{-1});
-    space.Confirm(space.Fit(opgen::View(yShape).Broadcast(call.yShape)), yShape);
-    space.Confirm(space.Fit(opgen::View(rstdShape).Broadcast(call.rstdShape)), rstdShape);
-    tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), 2);
-    tiler.Load(tiling->operands[1], opgen::BytesOf(typeT), opgen::View(call.gammaShape), 1);
-    tiler.Store(tiling->operands[2], opgen::BytesOf(typeT), space.Fit(opgen::View(call.yShape)));
+    tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), /* passes */ 2);
+    tiler.Load(tiling->operands[1], opgen::BytesOf(typeT), opgen::View(call.gammaShape), /* passes */ 1);
+    tiler.Store(tiling->operands[2], opgen::BytesOf(typeT), opgen::View(call.yShape));
     tiler.StoreRows(tiling->operands[3], opgen::BytesOf(ge::DT_FLOAT), call.rstdShape);
-
+    if (typeT == ge::DT_FLOAT) {
+        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(2).RowCalls(7).Folds(1),
+                   {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(4).CyclesPerRepeat(4), /* spreads */ 1});
+    } else {
+        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(2).RowCalls(7).Folds(1),
+                   {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(8).CyclesPerRepeat(8), /* spreads */ 1});
+    }
+    tiler.Finish();
     tiling->rowLength = static_cast<float>(space.RowLength());
     tiling->epsilon = static_cast<float>(call.epsilon);
 
-    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
-    if (typeT == ge::DT_FLOAT) {
-        tiler.Need({2, 2, 0, 7, 1, 0}, {{1, 4, 0, 0, 4, 4}, 1});
-    } else {
-        tiler.Need({2, 2, 0, 7, 1, 0}, {{2, 4, 0, 0, 8, 8}, 1});
-    }
-    tiler.Finish();
-    // The kernel's MIX type needs a workspace even where the cores share nothing.
     workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseRmsNorm(launch.Error());

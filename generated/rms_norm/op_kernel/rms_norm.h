@@ -126,15 +126,15 @@ public:
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
                     const uint32_t count = rows_.Lanes();
                     // y = x * rstd * gamma
-                    const LocalTensor<float> y2 = scratch_.Slot<float>(0);
-                    Cast(y2, x, RoundMode::CAST_NONE, count);
-                    rows_.WithRows<Arithmetic::MUL>(y2, y2, rstdOfRow);
+                    const LocalTensor<float> yFloat = scratch_.Slot<float>(0);
+                    Cast(yFloat, x, RoundMode::CAST_NONE, count);
+                    rows_.WithRows<Arithmetic::MUL>(yFloat, yFloat, rstdOfRow);
                     const LocalTensor<float> gammaFloat = scratch_.Slot<float>(1);
                     Cast(gammaFloat, gamma, RoundMode::CAST_NONE, count);
                     PipeBarrier<PIPE_V>();
-                    Mul(y2, y2, gammaFloat, count);
+                    Mul(yFloat, yFloat, gammaFloat, count);
                     PipeBarrier<PIPE_V>();
-                    Cast(y, y2, RoundMode::CAST_RINT, count);
+                    Cast(y, yFloat, RoundMode::CAST_RINT, count);
                     rows_.StoreChunk(OPERANDS<OUT_Y>);
                 }
 

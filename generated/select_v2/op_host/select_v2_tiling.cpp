@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using SelectV2Tiler = opgen::ElementwiseTiler<10>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct SelectV2CompileInfo {};
 
@@ -31,20 +29,11 @@ opgen::Choices ChoicesForSelectV2()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForSelectV2(ge::DataType typeT)
-{
-    if (typeT == ge::DT_INT8 || typeT == ge::DT_UINT8) {
-        return {2, 4, 1, opgen::SELECT_BYTES, 6, 3};
-    }
-    return {1, 4, 1, opgen::SELECT_BYTES, 3, 2};
 }
 
 ge::graphStatus TilingForSelectV2(gert::TilingContext* context)
@@ -64,33 +53,56 @@ ge::graphStatus TilingForSelectV2(gert::TilingContext* context)
     }
     const ge::DataType typeT = x1Desc->GetDataType();
     *tiling = opgen::SelectV2TilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForSelectV2());
+    uint64_t key = 0;
 
-    SelectV2Tiler tiler(launch, NeedForSelectV2(typeT), opcall::ElementCount(call.yShape));
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_INT8 || typeT == ge::DT_UINT8) {
+        need = opgen::ComputeNeed()
+                   .Slots(2)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(6)
+                   .CyclesPerRepeat(3);
+    } else {
+        need = opgen::ComputeNeed()
+                   .Slots(1)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(3)
+                   .CyclesPerRepeat(2);
+    }
+    opgen::ElementwiseTiler<10> tiler(launch, need, opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->condition, opgen::BytesOf(ge::DT_BOOL), &call.conditionShape},
         {&tiling->x1, opgen::BytesOf(typeT), &call.x1Shape},
         {&tiling->x2, opgen::BytesOf(typeT), &call.x2Shape},
     };
-    opgen::BroadcastTiler<3, SelectV2Tiler> broadcast(inputs, call.yShape, tiling->axes);
+    opgen::BroadcastTiler<3, opgen::ElementwiseTiler<10>> broadcast(inputs, call.yShape, tiling->axes);
     const opgen::Path path = broadcast.ChoosePath();
+    key = static_cast<uint64_t>(path);
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseSelectV2("the 310P does not broadcast");
     }
     tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    context->SetTilingKey(static_cast<uint64_t>(path));
+
+    workspaceBytes[0] = 0;
+    context->SetTilingKey(key);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseSelectV2(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(SelectV2).Tiling(TilingForSelectV2).TilingParse<SelectV2CompileInfo>(ParseForSelectV2);
+IMPL_OP_OPTILING(SelectV2)
+    .Tiling(TilingForSelectV2, sizeof(opgen::SelectV2TilingData))
+    .TilingParse<SelectV2CompileInfo>(ParseForSelectV2);
 
 } // namespace optiling

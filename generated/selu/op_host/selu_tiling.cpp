@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using SeluTiler = opgen::ElementwiseTiler<2>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct SeluCompileInfo {};
 
@@ -31,20 +29,11 @@ opgen::Choices ChoicesForSelu()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForSelu(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {2, 4, 1, opgen::SELECT_BYTES, 20, 21};
-    }
-    return {3, 4, 1, opgen::SELECT_BYTES, 22, 23};
 }
 
 ge::graphStatus TilingForSelu(gert::TilingContext* context)
@@ -64,7 +53,6 @@ ge::graphStatus TilingForSelu(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::SeluTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -72,16 +60,36 @@ ge::graphStatus TilingForSelu(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForSelu());
 
-    SeluTiler tiler(launch, NeedForSelu(typeT), opcall::ElementCount(call.yShape));
-    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed()
+                   .Slots(2)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(20)
+                   .CyclesPerRepeat(21);
+    } else {
+        need = opgen::ComputeNeed()
+                   .Slots(3)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(22)
+                   .CyclesPerRepeat(23);
+    }
+    opgen::ElementwiseTiler<2> tiler(launch, need, opcall::ElementCount(call.yShape));
+    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), /* isRead */ true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseSelu(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(Selu).Tiling(TilingForSelu).TilingParse<SeluCompileInfo>(ParseForSelu);
+IMPL_OP_OPTILING(Selu).Tiling(TilingForSelu, sizeof(opgen::SeluTilingData)).TilingParse<SeluCompileInfo>(ParseForSelu);
 
 } // namespace optiling

@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using SeluGradTiler = opgen::ElementwiseTiler<7>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct SeluGradCompileInfo {};
 
@@ -31,20 +29,11 @@ opgen::Choices ChoicesForSeluGrad()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForSeluGrad(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {0, 4, 1, opgen::SELECT_BYTES, 4, 4};
-    }
-    return {2, 4, 1, opgen::SELECT_BYTES, 7, 7};
 }
 
 ge::graphStatus TilingForSeluGrad(gert::TilingContext* context)
@@ -64,32 +53,50 @@ ge::graphStatus TilingForSeluGrad(gert::TilingContext* context)
     }
     const ge::DataType typeT = dyDesc->GetDataType();
     *tiling = opgen::SeluGradTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForSeluGrad());
+    uint64_t key = 0;
 
-    SeluGradTiler tiler(launch, NeedForSeluGrad(typeT), opcall::ElementCount(call.dxShape));
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need =
+            opgen::ComputeNeed().LaneBytes(4).Masks(1).ReservedBytes(opgen::SELECT_BYTES).Calls(4).CyclesPerRepeat(4);
+    } else {
+        need = opgen::ComputeNeed()
+                   .Slots(2)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(7)
+                   .CyclesPerRepeat(7);
+    }
+    opgen::ElementwiseTiler<7> tiler(launch, need, opcall::ElementCount(call.dxShape));
     tiler.AddOutput(tiling->dx, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->dy, opgen::BytesOf(typeT), &call.dyShape},
         {&tiling->y, opgen::BytesOf(typeT), &call.yShape},
     };
-    opgen::BroadcastTiler<2, SeluGradTiler> broadcast(inputs, call.dxShape, tiling->axes);
+    opgen::BroadcastTiler<2, opgen::ElementwiseTiler<7>> broadcast(inputs, call.dxShape, tiling->axes);
     const opgen::Path path = broadcast.ChoosePath();
+    key = static_cast<uint64_t>(path);
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseSeluGrad("the 310P does not broadcast");
     }
     tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    context->SetTilingKey(static_cast<uint64_t>(path));
+
+    workspaceBytes[0] = 0;
+    context->SetTilingKey(key);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseSeluGrad(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(SeluGrad).Tiling(TilingForSeluGrad).TilingParse<SeluGradCompileInfo>(ParseForSeluGrad);
+IMPL_OP_OPTILING(SeluGrad)
+    .Tiling(TilingForSeluGrad, sizeof(opgen::SeluGradTilingData))
+    .TilingParse<SeluGradCompileInfo>(ParseForSeluGrad);
 
 } // namespace optiling

@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using SigmoidGradTiler = opgen::ElementwiseTiler<7>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct SigmoidGradCompileInfo {};
 
@@ -31,20 +29,11 @@ opgen::Choices ChoicesForSigmoidGrad()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForSigmoidGrad(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {0, 4, 0, 0, 4, 4};
-    }
-    return {2, 4, 0, 0, 7, 7};
 }
 
 ge::graphStatus TilingForSigmoidGrad(gert::TilingContext* context)
@@ -64,32 +53,43 @@ ge::graphStatus TilingForSigmoidGrad(gert::TilingContext* context)
     }
     const ge::DataType typeT = yDesc->GetDataType();
     *tiling = opgen::SigmoidGradTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForSigmoidGrad());
+    uint64_t key = 0;
 
-    SigmoidGradTiler tiler(launch, NeedForSigmoidGrad(typeT), opcall::ElementCount(call.zShape));
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed().LaneBytes(4).Calls(4).CyclesPerRepeat(4);
+    } else {
+        need = opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(7).CyclesPerRepeat(7);
+    }
+    opgen::ElementwiseTiler<7> tiler(launch, need, opcall::ElementCount(call.zShape));
     tiler.AddOutput(tiling->z, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->y, opgen::BytesOf(typeT), &call.yShape},
         {&tiling->dy, opgen::BytesOf(typeT), &call.dyShape},
     };
-    opgen::BroadcastTiler<2, SigmoidGradTiler> broadcast(inputs, call.zShape, tiling->axes);
+    opgen::BroadcastTiler<2, opgen::ElementwiseTiler<7>> broadcast(inputs, call.zShape, tiling->axes);
     const opgen::Path path = broadcast.ChoosePath();
+    key = static_cast<uint64_t>(path);
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseSigmoidGrad("the 310P does not broadcast");
     }
     tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    context->SetTilingKey(static_cast<uint64_t>(path));
+
+    workspaceBytes[0] = 0;
+    context->SetTilingKey(key);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseSigmoidGrad(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(SigmoidGrad).Tiling(TilingForSigmoidGrad).TilingParse<SigmoidGradCompileInfo>(ParseForSigmoidGrad);
+IMPL_OP_OPTILING(SigmoidGrad)
+    .Tiling(TilingForSigmoidGrad, sizeof(opgen::SigmoidGradTilingData))
+    .TilingParse<SigmoidGradCompileInfo>(ParseForSigmoidGrad);
 
 } // namespace optiling

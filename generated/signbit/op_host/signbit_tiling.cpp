@@ -12,7 +12,6 @@ namespace optiling {
 namespace {
 
 using platform_ascendc::SocVersion;
-using SignbitTiler = opgen::ElementwiseTiler<2>;
 
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct SignbitCompileInfo {};
@@ -32,30 +31,11 @@ opgen::Choices ChoicesForSignbit()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForSignbit(ge::DataType typeT, SocVersion soc)
-{
-    if (typeT == ge::DT_BOOL) {
-        return {1, 4, 1, opgen::SELECT_BYTES, 9, 7};
-    }
-    if (typeT == ge::DT_INT64) {
-        return soc == SocVersion::ASCEND910B ? opgen::ComputeNeed{1, 4, 3, opgen::SELECT_BYTES, 15, 16}
-                                             : opgen::ComputeNeed{1, 4, 1, opgen::SELECT_BYTES, 4, 4};
-    }
-    if (typeT == ge::DT_FLOAT16 || typeT == ge::DT_BF16) {
-        return {1, 4, 1, opgen::SELECT_BYTES, 6, 5};
-    }
-    if (typeT == ge::DT_FLOAT || typeT == ge::DT_INT32) {
-        return {1, 4, 1, opgen::SELECT_BYTES, 5, 4};
-    }
-    return {1, 4, 1, opgen::SELECT_BYTES, 5, 3};
 }
 
 ge::graphStatus TilingForSignbit(gert::TilingContext* context)
@@ -75,7 +55,6 @@ ge::graphStatus TilingForSignbit(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::SignbitTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     const SocVersion soc = platform.GetSocVersion();
@@ -84,16 +63,69 @@ ge::graphStatus TilingForSignbit(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForSignbit());
 
-    SignbitTiler tiler(launch, NeedForSignbit(typeT, soc), opcall::ElementCount(call.yShape));
-    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_BOOL) {
+        need = opgen::ComputeNeed()
+                   .Slots(1)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(9)
+                   .CyclesPerRepeat(7);
+    } else if (typeT == ge::DT_INT64) {
+        need = soc == SocVersion::ASCEND910B ? opgen::ComputeNeed()
+                                                   .Slots(1)
+                                                   .LaneBytes(4)
+                                                   .Masks(3)
+                                                   .ReservedBytes(opgen::SELECT_BYTES)
+                                                   .Calls(15)
+                                                   .CyclesPerRepeat(16)
+                                             : opgen::ComputeNeed()
+                                                   .Slots(1)
+                                                   .LaneBytes(4)
+                                                   .Masks(1)
+                                                   .ReservedBytes(opgen::SELECT_BYTES)
+                                                   .Calls(4)
+                                                   .CyclesPerRepeat(4);
+    } else if (typeT == ge::DT_FLOAT16 || typeT == ge::DT_BF16) {
+        need = opgen::ComputeNeed()
+                   .Slots(1)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(6)
+                   .CyclesPerRepeat(5);
+    } else if (typeT == ge::DT_FLOAT || typeT == ge::DT_INT32) {
+        need = opgen::ComputeNeed()
+                   .Slots(1)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(5)
+                   .CyclesPerRepeat(4);
+    } else {
+        need = opgen::ComputeNeed()
+                   .Slots(1)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(5)
+                   .CyclesPerRepeat(3);
+    }
+    opgen::ElementwiseTiler<2> tiler(launch, need, opcall::ElementCount(call.yShape));
+    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), /* isRead */ true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(ge::DT_BOOL));
     tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseSignbit(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(Signbit).Tiling(TilingForSignbit).TilingParse<SignbitCompileInfo>(ParseForSignbit);
+IMPL_OP_OPTILING(Signbit)
+    .Tiling(TilingForSignbit, sizeof(opgen::SignbitTilingData))
+    .TilingParse<SignbitCompileInfo>(ParseForSignbit);
 
 } // namespace optiling

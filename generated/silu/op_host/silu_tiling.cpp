@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using SiluTiler = opgen::ElementwiseTiler<2>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct SiluCompileInfo {};
 
@@ -31,20 +29,11 @@ opgen::Choices ChoicesForSilu()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForSilu(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {1, 4, 0, 0, 5, 7};
-    }
-    return {3, 4, 0, 0, 7, 9};
 }
 
 ge::graphStatus TilingForSilu(gert::TilingContext* context)
@@ -64,7 +53,6 @@ ge::graphStatus TilingForSilu(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::SiluTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -72,16 +60,24 @@ ge::graphStatus TilingForSilu(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForSilu());
 
-    SiluTiler tiler(launch, NeedForSilu(typeT), opcall::ElementCount(call.yShape));
-    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(5).CyclesPerRepeat(7);
+    } else {
+        need = opgen::ComputeNeed().Slots(3).LaneBytes(4).Calls(7).CyclesPerRepeat(9);
+    }
+    opgen::ElementwiseTiler<2> tiler(launch, need, opcall::ElementCount(call.yShape));
+    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), /* isRead */ true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseSilu(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(Silu).Tiling(TilingForSilu).TilingParse<SiluCompileInfo>(ParseForSilu);
+IMPL_OP_OPTILING(Silu).Tiling(TilingForSilu, sizeof(opgen::SiluTilingData)).TilingParse<SiluCompileInfo>(ParseForSilu);
 
 } // namespace optiling

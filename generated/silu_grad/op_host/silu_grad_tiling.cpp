@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using SiluGradTiler = opgen::ElementwiseTiler<7>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct SiluGradCompileInfo {};
 
@@ -31,20 +29,11 @@ opgen::Choices ChoicesForSiluGrad()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForSiluGrad(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {2, 4, 0, 0, 13, 17};
-    }
-    return {3, 4, 0, 0, 16, 20};
 }
 
 ge::graphStatus TilingForSiluGrad(gert::TilingContext* context)
@@ -64,32 +53,43 @@ ge::graphStatus TilingForSiluGrad(gert::TilingContext* context)
     }
     const ge::DataType typeT = dyDesc->GetDataType();
     *tiling = opgen::SiluGradTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForSiluGrad());
+    uint64_t key = 0;
 
-    SiluGradTiler tiler(launch, NeedForSiluGrad(typeT), opcall::ElementCount(call.dxShape));
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(13).CyclesPerRepeat(17);
+    } else {
+        need = opgen::ComputeNeed().Slots(3).LaneBytes(4).Calls(16).CyclesPerRepeat(20);
+    }
+    opgen::ElementwiseTiler<7> tiler(launch, need, opcall::ElementCount(call.dxShape));
     tiler.AddOutput(tiling->dx, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->dy, opgen::BytesOf(typeT), &call.dyShape},
         {&tiling->x, opgen::BytesOf(typeT), &call.xShape},
     };
-    opgen::BroadcastTiler<2, SiluGradTiler> broadcast(inputs, call.dxShape, tiling->axes);
+    opgen::BroadcastTiler<2, opgen::ElementwiseTiler<7>> broadcast(inputs, call.dxShape, tiling->axes);
     const opgen::Path path = broadcast.ChoosePath();
+    key = static_cast<uint64_t>(path);
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseSiluGrad("the 310P does not broadcast");
     }
     tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    context->SetTilingKey(static_cast<uint64_t>(path));
+
+    workspaceBytes[0] = 0;
+    context->SetTilingKey(key);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseSiluGrad(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(SiluGrad).Tiling(TilingForSiluGrad).TilingParse<SiluGradCompileInfo>(ParseForSiluGrad);
+IMPL_OP_OPTILING(SiluGrad)
+    .Tiling(TilingForSiluGrad, sizeof(opgen::SiluGradTilingData))
+    .TilingParse<SiluGradCompileInfo>(ParseForSiluGrad);
 
 } // namespace optiling

@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using SinTiler = opgen::ElementwiseTiler<2>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct SinCompileInfo {};
 
@@ -31,23 +29,11 @@ opgen::Choices ChoicesForSin()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForSin(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT16) {
-        return {5, 4, 0, 0, 25, 25};
-    }
-    if (typeT == ge::DT_BF16) {
-        return {8, 4, 4, opgen::SELECT_BYTES, 28, 28};
-    }
-    return {6, 4, 4, opgen::SELECT_BYTES, 26, 26};
 }
 
 ge::graphStatus TilingForSin(gert::TilingContext* context)
@@ -67,7 +53,6 @@ ge::graphStatus TilingForSin(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::SinTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -75,16 +60,38 @@ ge::graphStatus TilingForSin(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForSin());
 
-    SinTiler tiler(launch, NeedForSin(typeT), opcall::ElementCount(call.yShape));
-    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT16) {
+        need = opgen::ComputeNeed().Slots(5).LaneBytes(4).Calls(25).CyclesPerRepeat(25);
+    } else if (typeT == ge::DT_BF16) {
+        need = opgen::ComputeNeed()
+                   .Slots(8)
+                   .LaneBytes(4)
+                   .Masks(4)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(28)
+                   .CyclesPerRepeat(28);
+    } else {
+        need = opgen::ComputeNeed()
+                   .Slots(6)
+                   .LaneBytes(4)
+                   .Masks(4)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(26)
+                   .CyclesPerRepeat(26);
+    }
+    opgen::ElementwiseTiler<2> tiler(launch, need, opcall::ElementCount(call.yShape));
+    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), /* isRead */ true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseSin(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(Sin).Tiling(TilingForSin).TilingParse<SinCompileInfo>(ParseForSin);
+IMPL_OP_OPTILING(Sin).Tiling(TilingForSin, sizeof(opgen::SinTilingData)).TilingParse<SinCompileInfo>(ParseForSin);
 
 } // namespace optiling

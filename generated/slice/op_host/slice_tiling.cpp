@@ -29,7 +29,7 @@ opgen::Choices ChoicesForSlice()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
@@ -53,7 +53,6 @@ ge::graphStatus TilingForSlice(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::SliceTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -61,17 +60,20 @@ ge::graphStatus TilingForSlice(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForSlice());
 
-    const opgen::MoveJob job{launch, opgen::BytesOf(typeT), opgen::BytesOf(typeT), /* computes */ false,
-                             opgen::ComputeNeed()};
-    opgen::View source(call.xShape);
-    opgen::BoxTiler(job, source.Slice(call.axes, call.begin, call.end, call.steps))
+    const opgen::MoveJob job{launch, /* sourceBytes */ opgen::BytesOf(typeT), /* targetBytes */ opgen::BytesOf(typeT),
+                             /* computes */ false, opgen::ComputeNeed()};
+    opgen::BoxTiler(job, opgen::View(call.xShape).Slice(call.axes, call.begin, call.end, call.steps))
         .Finish(tiling->deal, tiling->staging, tiling->box);
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseSlice(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(Slice).Tiling(TilingForSlice).TilingParse<SliceCompileInfo>(ParseForSlice);
+IMPL_OP_OPTILING(Slice)
+    .Tiling(TilingForSlice, sizeof(opgen::SliceTilingData))
+    .TilingParse<SliceCompileInfo>(ParseForSlice);
 
 } // namespace optiling

@@ -53,7 +53,6 @@ ge::graphStatus TilingForSoftmax(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::SoftmaxTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -61,21 +60,22 @@ ge::graphStatus TilingForSoftmax(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForSoftmax());
 
-    opgen::Space space;
+    const opgen::Space space(call.xShape, /* reduced axes */ opcall::Shape{call.dim});
     opgen::RowsTiler tiler(launch, space, tiling->rows);
-    space.Reduce(call.xShape, opcall::Shape{call.dim});
-    space.Confirm(space.Fit(opgen::View(call.xShape).Broadcast(call.yShape)), call.xShape);
-    tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), 3);
-    tiler.Store(tiling->operands[1], opgen::BytesOf(typeT), space.Fit(opgen::View(call.yShape)));
-
-    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
+    tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), /* passes */ 3);
+    tiler.Store(tiling->operands[1], opgen::BytesOf(typeT), opgen::View(call.yShape));
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need({3, 2, 1, 0, 2, 0}, {{0, 4, 0, 0, 5, 7}, 2}, {{0, 4, 0, 0, 2, 3}, 1});
+        tiler.Need(opgen::RowsNeed().Passes(3).RowBuffers(2).Carries(1).Folds(2),
+                   {opgen::ComputeNeed().LaneBytes(4).Calls(5).CyclesPerRepeat(7), /* spreads */ 2},
+                   /* refills */ {opgen::ComputeNeed().LaneBytes(4).Calls(2).CyclesPerRepeat(3), /* spreads */ 1});
     } else {
-        tiler.Need({3, 2, 1, 0, 2, 0}, {{1, 4, 0, 0, 8, 10}, 2}, {{1, 4, 0, 0, 3, 4}, 1});
+        tiler.Need(
+            opgen::RowsNeed().Passes(3).RowBuffers(2).Carries(1).Folds(2),
+            {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(8).CyclesPerRepeat(10), /* spreads */ 2},
+            /* refills */ {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(3).CyclesPerRepeat(4), /* spreads */ 1});
     }
     tiler.Finish();
-    // The kernel's MIX type needs a workspace even where the cores share nothing.
+
     workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseSoftmax(launch.Error());

@@ -44,8 +44,8 @@ public:
 
                 rows_.Start<Fold::SUM>(total);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
-                    const LocalTensor<float> weight = rows_.Carried<float>(0);
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
+                    const LocalTensor<float> weight = rows_.Carried<float>(0);
                     const uint32_t count = rows_.Lanes();
                     // weight = exp(x - peak)
                     rows_.WithRows<Arithmetic::SUB>(weight, x, peak);
@@ -58,8 +58,8 @@ public:
 
                 while (rows_.NextChunk(OPERANDS<>, OPERANDS<IN_X>)) {
                     if (rows_.MustRefill()) {
-                        const LocalTensor<float> weight = rows_.Carried<float>(0);
                         const LocalTensor<T> x = rows_.Input<T>(IN_X);
+                        const LocalTensor<float> weight = rows_.Carried<float>(0);
                         const uint32_t count = rows_.Lanes();
                         // weight = exp(x - peak)
                         rows_.WithRows<Arithmetic::SUB>(weight, x, peak);
@@ -67,8 +67,8 @@ public:
                         PipeBarrier<PIPE_V>();
                     }
                     rows_.BeginChunkOutputs();
-                    const LocalTensor<float> weight = rows_.Carried<float>(0);
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
+                    const LocalTensor<float> weight = rows_.Carried<float>(0);
                     // y = weight / total
                     rows_.WithRows<Arithmetic::DIV>(y, weight, total);
                     rows_.StoreChunk(OPERANDS<OUT_Y>);
@@ -91,8 +91,8 @@ public:
 
                 rows_.Start<Fold::SUM>(total);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
-                    const LocalTensor<float> weight = rows_.Carried<float>(0);
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
+                    const LocalTensor<float> weight = rows_.Carried<float>(0);
                     const uint32_t count = rows_.Lanes();
                     // weight = exp(x - peak)
                     Cast(weight, x, RoundMode::CAST_NONE, count);
@@ -106,8 +106,8 @@ public:
 
                 while (rows_.NextChunk(OPERANDS<>, OPERANDS<IN_X>)) {
                     if (rows_.MustRefill()) {
-                        const LocalTensor<float> weight = rows_.Carried<float>(0);
                         const LocalTensor<T> x = rows_.Input<T>(IN_X);
+                        const LocalTensor<float> weight = rows_.Carried<float>(0);
                         const uint32_t count = rows_.Lanes();
                         // weight = exp(x - peak)
                         Cast(weight, x, RoundMode::CAST_NONE, count);
@@ -116,13 +116,13 @@ public:
                         PipeBarrier<PIPE_V>();
                     }
                     rows_.BeginChunkOutputs();
-                    const LocalTensor<float> weight = rows_.Carried<float>(0);
                     const LocalTensor<T> y = rows_.Output<T>(OUT_Y);
+                    const LocalTensor<float> weight = rows_.Carried<float>(0);
                     const uint32_t count = rows_.Lanes();
                     // y = weight / total
-                    const LocalTensor<float> y2 = scratch_.Slot<float>(0);
-                    rows_.WithRows<Arithmetic::DIV>(y2, weight, total);
-                    Cast(y, y2, RoundMode::CAST_RINT, count);
+                    const LocalTensor<float> yFloat = scratch_.Slot<float>(0);
+                    rows_.WithRows<Arithmetic::DIV>(yFloat, weight, total);
+                    Cast(y, yFloat, RoundMode::CAST_RINT, count);
                     rows_.StoreChunk(OPERANDS<OUT_Y>);
                 }
             }

@@ -4,7 +4,6 @@
 #include "register/op_impl_registry.h"
 #include "tiling/platform/platform_ascendc.h"
 #include "../op_kernel/softmax_grad_tiling_data.h"
-#include "../../opgen_common/op_host/host_views.h"
 #include "../../opgen_common/op_host/opgen_rows_tiler.h"
 #include "../../opgen_common/op_host/host_log.h"
 #include "softmax_grad_context.h"
@@ -55,7 +54,6 @@ ge::graphStatus TilingForSoftmaxGrad(gert::TilingContext* context)
     }
     const ge::DataType typeT = softmaxDesc->GetDataType();
     *tiling = opgen::SoftmaxGradTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -63,25 +61,21 @@ ge::graphStatus TilingForSoftmaxGrad(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForSoftmaxGrad());
 
-    const opcall::Shape shape = opcall::Broadcast(call.softmaxShape, call.gradSoftmaxShape);
-    const opcall::Shape dotShape = opcall::Reduced(shape, opcall::Shape{call.dim}, true);
-    const opcall::Shape gradXShape = opcall::Broadcast(call.gradSoftmaxShape, dotShape, call.softmaxShape);
-    opgen::Space space;
+    const opgen::Space space(opcall::Broadcast(call.softmaxShape, call.gradSoftmaxShape),
+                             /* reduced axes */ opcall::Shape{call.dim});
     opgen::RowsTiler tiler(launch, space, tiling->rows);
-    space.Reduce(shape, opcall::Shape{call.dim});
-    space.Confirm(space.Fit(opgen::View(gradXShape).Broadcast(call.gradXShape)), gradXShape);
-    tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.gradSoftmaxShape), 2);
-    tiler.Load(tiling->operands[1], opgen::BytesOf(typeT), opgen::View(call.softmaxShape), 2);
-    tiler.Store(tiling->operands[2], opgen::BytesOf(typeT), space.Fit(opgen::View(call.gradXShape)));
-
-    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
+    tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.gradSoftmaxShape), /* passes */ 2);
+    tiler.Load(tiling->operands[1], opgen::BytesOf(typeT), opgen::View(call.softmaxShape), /* passes */ 2);
+    tiler.Store(tiling->operands[2], opgen::BytesOf(typeT), opgen::View(call.gradXShape));
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need({2, 1, 0, 0, 1, 0}, {{1, 4, 0, 0, 4, 4}, 1});
+        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(1).Folds(1),
+                   {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(4).CyclesPerRepeat(4), /* spreads */ 1});
     } else {
-        tiler.Need({2, 1, 0, 0, 1, 0}, {{2, 4, 0, 0, 9, 9}, 1});
+        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(1).Folds(1),
+                   {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(9).CyclesPerRepeat(9), /* spreads */ 1});
     }
     tiler.Finish();
-    // The kernel's MIX type needs a workspace even where the cores share nothing.
+
     workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseSoftmaxGrad(launch.Error());

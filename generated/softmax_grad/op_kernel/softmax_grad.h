@@ -85,15 +85,15 @@ public:
                     const LocalTensor<T> gradX = rows_.Output<T>(OUT_GRAD_X);
                     const uint32_t count = rows_.Lanes();
                     // grad_x = (grad_softmax - dot) * softmax
-                    const LocalTensor<float> gradX2 = scratch_.Slot<float>(0);
-                    Cast(gradX2, gradSoftmax, RoundMode::CAST_NONE, count);
-                    rows_.WithRows<Arithmetic::SUB>(gradX2, gradX2, dot);
+                    const LocalTensor<float> gradXFloat = scratch_.Slot<float>(0);
+                    Cast(gradXFloat, gradSoftmax, RoundMode::CAST_NONE, count);
+                    rows_.WithRows<Arithmetic::SUB>(gradXFloat, gradXFloat, dot);
                     const LocalTensor<float> softmaxFloat = scratch_.Slot<float>(1);
                     Cast(softmaxFloat, softmax, RoundMode::CAST_NONE, count);
                     PipeBarrier<PIPE_V>();
-                    Mul(gradX2, gradX2, softmaxFloat, count);
+                    Mul(gradXFloat, gradXFloat, softmaxFloat, count);
                     PipeBarrier<PIPE_V>();
-                    Cast(gradX, gradX2, RoundMode::CAST_RINT, count);
+                    Cast(gradX, gradXFloat, RoundMode::CAST_RINT, count);
                     rows_.StoreChunk(OPERANDS<OUT_GRAD_X>);
                 }
             }

@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using SoftplusTiler = opgen::ElementwiseTiler<2>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct SoftplusCompileInfo {};
 
@@ -31,20 +29,11 @@ opgen::Choices ChoicesForSoftplus()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForSoftplus(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {6, 4, 1, opgen::SELECT_BYTES, 19, 22};
-    }
-    return {7, 4, 1, opgen::SELECT_BYTES, 21, 24};
 }
 
 ge::graphStatus TilingForSoftplus(gert::TilingContext* context)
@@ -64,7 +53,6 @@ ge::graphStatus TilingForSoftplus(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::SoftplusTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -72,19 +60,40 @@ ge::graphStatus TilingForSoftplus(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForSoftplus());
 
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed()
+                   .Slots(6)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(19)
+                   .CyclesPerRepeat(22);
+    } else {
+        need = opgen::ComputeNeed()
+                   .Slots(7)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(21)
+                   .CyclesPerRepeat(24);
+    }
+    opgen::ElementwiseTiler<2> tiler(launch, need, opcall::ElementCount(call.yShape));
+    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), /* isRead */ true);
+    tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
+    tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
     tiling->beta = static_cast<float>(call.beta);
     tiling->threshold = static_cast<float>(call.threshold);
 
-    SoftplusTiler tiler(launch, NeedForSoftplus(typeT), opcall::ElementCount(call.yShape));
-    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
-    tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
-    tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseSoftplus(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(Softplus).Tiling(TilingForSoftplus).TilingParse<SoftplusCompileInfo>(ParseForSoftplus);
+IMPL_OP_OPTILING(Softplus)
+    .Tiling(TilingForSoftplus, sizeof(opgen::SoftplusTilingData))
+    .TilingParse<SoftplusCompileInfo>(ParseForSoftplus);
 
 } // namespace optiling

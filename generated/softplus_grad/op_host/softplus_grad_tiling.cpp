@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using SoftplusGradTiler = opgen::ElementwiseTiler<7>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct SoftplusGradCompileInfo {};
 
@@ -31,20 +29,11 @@ opgen::Choices ChoicesForSoftplusGrad()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForSoftplusGrad(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {2, 4, 1, opgen::SELECT_BYTES, 8, 10};
-    }
-    return {3, 4, 1, opgen::SELECT_BYTES, 11, 13};
 }
 
 ge::graphStatus TilingForSoftplusGrad(gert::TilingContext* context)
@@ -64,35 +53,57 @@ ge::graphStatus TilingForSoftplusGrad(gert::TilingContext* context)
     }
     const ge::DataType typeT = dyDesc->GetDataType();
     *tiling = opgen::SoftplusGradTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForSoftplusGrad());
+    uint64_t key = 0;
 
-    tiling->beta = static_cast<float>(call.beta);
-    tiling->threshold = static_cast<float>(call.threshold);
-
-    SoftplusGradTiler tiler(launch, NeedForSoftplusGrad(typeT), opcall::ElementCount(call.dxShape));
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed()
+                   .Slots(2)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(8)
+                   .CyclesPerRepeat(10);
+    } else {
+        need = opgen::ComputeNeed()
+                   .Slots(3)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(11)
+                   .CyclesPerRepeat(13);
+    }
+    opgen::ElementwiseTiler<7> tiler(launch, need, opcall::ElementCount(call.dxShape));
     tiler.AddOutput(tiling->dx, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->dy, opgen::BytesOf(typeT), &call.dyShape},
         {&tiling->x, opgen::BytesOf(typeT), &call.xShape},
     };
-    opgen::BroadcastTiler<2, SoftplusGradTiler> broadcast(inputs, call.dxShape, tiling->axes);
+    opgen::BroadcastTiler<2, opgen::ElementwiseTiler<7>> broadcast(inputs, call.dxShape, tiling->axes);
     const opgen::Path path = broadcast.ChoosePath();
+    key = static_cast<uint64_t>(path);
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseSoftplusGrad("the 310P does not broadcast");
     }
     tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    context->SetTilingKey(static_cast<uint64_t>(path));
+    tiling->beta = static_cast<float>(call.beta);
+    tiling->threshold = static_cast<float>(call.threshold);
+
+    workspaceBytes[0] = 0;
+    context->SetTilingKey(key);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseSoftplusGrad(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(SoftplusGrad).Tiling(TilingForSoftplusGrad).TilingParse<SoftplusGradCompileInfo>(ParseForSoftplusGrad);
+IMPL_OP_OPTILING(SoftplusGrad)
+    .Tiling(TilingForSoftplusGrad, sizeof(opgen::SoftplusGradTilingData))
+    .TilingParse<SoftplusGradCompileInfo>(ParseForSoftplusGrad);
 
 } // namespace optiling

@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using SoftshrinkTiler = opgen::ElementwiseTiler<2>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct SoftshrinkCompileInfo {};
 
@@ -31,20 +29,11 @@ opgen::Choices ChoicesForSoftshrink()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForSoftshrink(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {0, 4, 0, 0, 3, 3};
-    }
-    return {2, 4, 0, 0, 5, 5};
 }
 
 ge::graphStatus TilingForSoftshrink(gert::TilingContext* context)
@@ -64,7 +53,6 @@ ge::graphStatus TilingForSoftshrink(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::SoftshrinkTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -72,19 +60,28 @@ ge::graphStatus TilingForSoftshrink(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForSoftshrink());
 
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed().LaneBytes(4).Calls(3).CyclesPerRepeat(3);
+    } else {
+        need = opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(5).CyclesPerRepeat(5);
+    }
+    opgen::ElementwiseTiler<2> tiler(launch, need, opcall::ElementCount(call.yShape));
+    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), /* isRead */ true);
+    tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
+    tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
     tiling->lambdNegated = static_cast<float>(-call.lambd);
     tiling->lambd = static_cast<float>(call.lambd);
 
-    SoftshrinkTiler tiler(launch, NeedForSoftshrink(typeT), opcall::ElementCount(call.yShape));
-    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
-    tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
-    tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseSoftshrink(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(Softshrink).Tiling(TilingForSoftshrink).TilingParse<SoftshrinkCompileInfo>(ParseForSoftshrink);
+IMPL_OP_OPTILING(Softshrink)
+    .Tiling(TilingForSoftshrink, sizeof(opgen::SoftshrinkTilingData))
+    .TilingParse<SoftshrinkCompileInfo>(ParseForSoftshrink);
 
 } // namespace optiling

@@ -29,7 +29,7 @@ opgen::Choices ChoicesForSplit()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
@@ -53,7 +53,6 @@ ge::graphStatus TilingForSplit(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::SplitTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -61,17 +60,20 @@ ge::graphStatus TilingForSplit(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForSplit());
 
-    const opgen::MoveJob job{launch, opgen::BytesOf(typeT), opgen::BytesOf(typeT), /* computes */ false,
-                             opgen::ComputeNeed()};
-    opgen::View source(call.xShape);
-    opgen::BoxTiler(job, source.Pieces(call.splitDim, call.numSplit))
+    const opgen::MoveJob job{launch, /* sourceBytes */ opgen::BytesOf(typeT), /* targetBytes */ opgen::BytesOf(typeT),
+                             /* computes */ false, opgen::ComputeNeed()};
+    opgen::BoxTiler(job, opgen::View(call.xShape).Pieces(call.splitDim, call.numSplit))
         .Finish(tiling->deal, tiling->staging, tiling->box);
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseSplit(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(Split).Tiling(TilingForSplit).TilingParse<SplitCompileInfo>(ParseForSplit);
+IMPL_OP_OPTILING(Split)
+    .Tiling(TilingForSplit, sizeof(opgen::SplitTilingData))
+    .TilingParse<SplitCompileInfo>(ParseForSplit);
 
 } // namespace optiling

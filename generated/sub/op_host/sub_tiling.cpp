@@ -12,7 +12,6 @@ namespace optiling {
 namespace {
 
 using platform_ascendc::SocVersion;
-using SubTiler = opgen::ElementwiseTiler<7>;
 
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct SubCompileInfo {};
@@ -32,30 +31,11 @@ opgen::Choices ChoicesForSub()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForSub(ge::DataType typeT, SocVersion soc)
-{
-    if (typeT == ge::DT_BF16) {
-        return {2, 4, 0, 0, 4, 4};
-    }
-    if (typeT == ge::DT_BOOL) {
-        return {1, 4, 3, opgen::SELECT_BYTES, 11, 4};
-    }
-    if (typeT == ge::DT_INT64) {
-        return soc == SocVersion::ASCEND910B ? opgen::ComputeNeed{6, 4, 0, 0, 27, 44}
-                                             : opgen::ComputeNeed{0, 4, 0, 0, 1, 2};
-    }
-    if (typeT == ge::DT_INT8 || typeT == ge::DT_UINT8) {
-        return {2, 4, 0, 0, 9, 5};
-    }
-    return {0, 4, 0, 0, 1, 1};
 }
 
 ge::graphStatus TilingForSub(gert::TilingContext* context)
@@ -75,7 +55,6 @@ ge::graphStatus TilingForSub(gert::TilingContext* context)
     }
     const ge::DataType typeT = x1Desc->GetDataType();
     *tiling = opgen::SubTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     const SocVersion soc = platform.GetSocVersion();
@@ -83,25 +62,48 @@ ge::graphStatus TilingForSub(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForSub());
+    uint64_t key = 0;
 
-    SubTiler tiler(launch, NeedForSub(typeT, soc), opcall::ElementCount(call.yShape));
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_BF16) {
+        need = opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(4).CyclesPerRepeat(4);
+    } else if (typeT == ge::DT_BOOL) {
+        need = opgen::ComputeNeed()
+                   .Slots(1)
+                   .LaneBytes(4)
+                   .Masks(3)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(11)
+                   .CyclesPerRepeat(4);
+    } else if (typeT == ge::DT_INT64) {
+        need = soc == SocVersion::ASCEND910B ? opgen::ComputeNeed().Slots(6).LaneBytes(4).Calls(27).CyclesPerRepeat(44)
+                                             : opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(2);
+    } else if (typeT == ge::DT_INT8 || typeT == ge::DT_UINT8) {
+        need = opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(9).CyclesPerRepeat(5);
+    } else {
+        need = opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1);
+    }
+    opgen::ElementwiseTiler<7> tiler(launch, need, opcall::ElementCount(call.yShape));
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->x1, opgen::BytesOf(typeT), &call.x1Shape},
         {&tiling->x2, opgen::BytesOf(typeT), &call.x2Shape},
     };
-    opgen::BroadcastTiler<2, SubTiler> broadcast(inputs, call.yShape, tiling->axes);
+    opgen::BroadcastTiler<2, opgen::ElementwiseTiler<7>> broadcast(inputs, call.yShape, tiling->axes);
     const opgen::Path path = broadcast.ChoosePath();
+    key = static_cast<uint64_t>(path);
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseSub("the 310P does not broadcast");
     }
     tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    context->SetTilingKey(static_cast<uint64_t>(path));
+
+    workspaceBytes[0] = 0;
+    context->SetTilingKey(key);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseSub(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(Sub).Tiling(TilingForSub).TilingParse<SubCompileInfo>(ParseForSub);
+IMPL_OP_OPTILING(Sub).Tiling(TilingForSub, sizeof(opgen::SubTilingData)).TilingParse<SubCompileInfo>(ParseForSub);
 
 } // namespace optiling

@@ -4,6 +4,7 @@
 #include "register/op_impl_registry.h"
 #include "tiling/platform/platform_ascendc.h"
 #include "../op_kernel/swi_glu_tiling_data.h"
+#include "../../opgen_common/op_host/host_views.h"
 #include "../../opgen_common/op_host/opgen_rows_tiler.h"
 #include "../../opgen_common/op_host/host_log.h"
 #include "swi_glu_context.h"
@@ -53,7 +54,6 @@ ge::graphStatus TilingForSwiGlu(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::SwiGluTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -61,19 +61,22 @@ ge::graphStatus TilingForSwiGlu(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForSwiGlu());
 
-    opgen::Space space;
+    const opcall::Shape gateShape = opcall::Divided(call.xShape, call.dim, 2);
+    const opgen::Space space(gateShape);
     opgen::RowsTiler tiler(launch, space, tiling->rows);
-    space.Default(opgen::View(call.yShape));
-    tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape).Pieces(call.dim, 2, false), 1);
+    tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape).Pieces(call.dim, 2),
+               /* passes */ 1);
     tiler.Store(tiling->operands[1], opgen::BytesOf(typeT), opgen::View(call.yShape));
-
-    // The members of RowsNeed, then those of ChunkWork for the kernel's passes and for any refills.
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need({1, 0, 0, 0, 0, 0}, {{1, 4, 0, 0, 6, 8}, 0});
+        tiler.Need(opgen::RowsNeed().Passes(1),
+                   {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(6).CyclesPerRepeat(8), /* spreads */ 0});
     } else {
-        tiler.Need({1, 0, 0, 0, 0, 0}, {{3, 4, 0, 0, 9, 11}, 0});
+        tiler.Need(opgen::RowsNeed().Passes(1),
+                   {opgen::ComputeNeed().Slots(3).LaneBytes(4).Calls(9).CyclesPerRepeat(11), /* spreads */ 0});
     }
     tiler.Finish();
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseSwiGlu(launch.Error());
 }

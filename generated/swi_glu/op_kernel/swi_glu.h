@@ -78,15 +78,15 @@ public:
                     const LocalTensor<float> sigmoidValue = scratch_.Slot<float>(1);
                     Div(sigmoidValue, term, term2, count);
                     PipeBarrier<PIPE_V>();
-                    const LocalTensor<float> y2 = scratch_.Slot<float>(0);
-                    Mul(y2, gateFloat, sigmoidValue, count);
+                    const LocalTensor<float> yFloat = scratch_.Slot<float>(0);
+                    Mul(yFloat, gateFloat, sigmoidValue, count);
                     PipeBarrier<PIPE_V>();
                     const LocalTensor<float> valueFloat = scratch_.Slot<float>(1);
                     Cast(valueFloat, value, RoundMode::CAST_NONE, count);
                     PipeBarrier<PIPE_V>();
-                    Mul(y2, y2, valueFloat, count);
+                    Mul(yFloat, yFloat, valueFloat, count);
                     PipeBarrier<PIPE_V>();
-                    Cast(y, y2, RoundMode::CAST_RINT, count);
+                    Cast(y, yFloat, RoundMode::CAST_RINT, count);
                     rows_.StoreChunk(OPERANDS<OUT_Y>);
                 }
             }

@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using TanhTiler = opgen::ElementwiseTiler<2>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct TanhCompileInfo {};
 
@@ -31,20 +29,11 @@ opgen::Choices ChoicesForTanh()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForTanh(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {2, 4, 1, opgen::SELECT_BYTES, 18, 20};
-    }
-    return {4, 4, 1, opgen::SELECT_BYTES, 20, 22};
 }
 
 ge::graphStatus TilingForTanh(gert::TilingContext* context)
@@ -64,7 +53,6 @@ ge::graphStatus TilingForTanh(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::TanhTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -72,16 +60,36 @@ ge::graphStatus TilingForTanh(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForTanh());
 
-    TanhTiler tiler(launch, NeedForTanh(typeT), opcall::ElementCount(call.yShape));
-    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), true);
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed()
+                   .Slots(2)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(18)
+                   .CyclesPerRepeat(20);
+    } else {
+        need = opgen::ComputeNeed()
+                   .Slots(4)
+                   .LaneBytes(4)
+                   .Masks(1)
+                   .ReservedBytes(opgen::SELECT_BYTES)
+                   .Calls(20)
+                   .CyclesPerRepeat(22);
+    }
+    opgen::ElementwiseTiler<2> tiler(launch, need, opcall::ElementCount(call.yShape));
+    tiler.AddInput(tiling->x, opgen::BytesOf(typeT), /* isRead */ true);
     tiler.AddOutput(tiling->y, opgen::BytesOf(typeT));
     tiler.Finish(tiler.FlatGrain(), tiling->split, tiling->buffers);
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseTanh(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(Tanh).Tiling(TilingForTanh).TilingParse<TanhCompileInfo>(ParseForTanh);
+IMPL_OP_OPTILING(Tanh).Tiling(TilingForTanh, sizeof(opgen::TanhTilingData)).TilingParse<TanhCompileInfo>(ParseForTanh);
 
 } // namespace optiling

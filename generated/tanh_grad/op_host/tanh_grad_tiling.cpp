@@ -11,8 +11,6 @@
 namespace optiling {
 namespace {
 
-using TanhGradTiler = opgen::ElementwiseTiler<7>;
-
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct TanhGradCompileInfo {};
 
@@ -31,20 +29,11 @@ opgen::Choices ChoicesForTanhGrad()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
     return choices;
-}
-
-// The kernel's Compute: slots, their bytes per lane, masks, bytes left to Select, vector calls and their cycles.
-opgen::ComputeNeed NeedForTanhGrad(ge::DataType typeT)
-{
-    if (typeT == ge::DT_FLOAT) {
-        return {1, 4, 0, 0, 5, 5};
-    }
-    return {2, 4, 0, 0, 8, 8};
 }
 
 ge::graphStatus TilingForTanhGrad(gert::TilingContext* context)
@@ -64,32 +53,43 @@ ge::graphStatus TilingForTanhGrad(gert::TilingContext* context)
     }
     const ge::DataType typeT = yDesc->GetDataType();
     *tiling = opgen::TanhGradTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForTanhGrad());
+    uint64_t key = 0;
 
-    TanhGradTiler tiler(launch, NeedForTanhGrad(typeT), opcall::ElementCount(call.zShape));
+    opgen::ComputeNeed need;
+    if (typeT == ge::DT_FLOAT) {
+        need = opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(5).CyclesPerRepeat(5);
+    } else {
+        need = opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(8).CyclesPerRepeat(8);
+    }
+    opgen::ElementwiseTiler<7> tiler(launch, need, opcall::ElementCount(call.zShape));
     tiler.AddOutput(tiling->z, opgen::BytesOf(typeT));
     const opgen::BroadcastOperand inputs[] = {
         {&tiling->y, opgen::BytesOf(typeT), &call.yShape},
         {&tiling->dy, opgen::BytesOf(typeT), &call.dyShape},
     };
-    opgen::BroadcastTiler<2, TanhGradTiler> broadcast(inputs, call.zShape, tiling->axes);
+    opgen::BroadcastTiler<2, opgen::ElementwiseTiler<7>> broadcast(inputs, call.zShape, tiling->axes);
     const opgen::Path path = broadcast.ChoosePath();
+    key = static_cast<uint64_t>(path);
     if (path != opgen::Path::SAME_SHAPE && platform.GetSocVersion() == platform_ascendc::SocVersion::ASCEND310P) {
         return RefuseTanhGrad("the 310P does not broadcast");
     }
     tiler.Finish(broadcast.Plan(tiler), tiling->split, tiling->buffers);
-    context->SetTilingKey(static_cast<uint64_t>(path));
+
+    workspaceBytes[0] = 0;
+    context->SetTilingKey(key);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseTanhGrad(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(TanhGrad).Tiling(TilingForTanhGrad).TilingParse<TanhGradCompileInfo>(ParseForTanhGrad);
+IMPL_OP_OPTILING(TanhGrad)
+    .Tiling(TilingForTanhGrad, sizeof(opgen::TanhGradTilingData))
+    .TilingParse<TanhGradCompileInfo>(ParseForTanhGrad);
 
 } // namespace optiling

@@ -36,8 +36,8 @@ struct TopKCall {
 
     const char* InferShapes()
     {
-        valuesShape = Concatenate(Part(xShape, 0, dim, 1), Shape{k},
-                                  Part(Part(xShape, dim, 9223372036854775807, 1), 1, 9223372036854775807, 1));
+        valuesShape =
+            Concatenate(Part(xShape, 0, dim, 1), Shape{k}, Part(Part(xShape, dim, INT64_MAX, 1), 1, INT64_MAX, 1));
         if (AnyNegative(valuesShape)) {
             return "the shape of values has a negative dim";
         }

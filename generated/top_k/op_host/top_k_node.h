@@ -19,7 +19,7 @@ struct TopKNode {
         Dims valuesShape;
         Dims indicesShape;
         valuesShape = Concatenate({Part(xShape, 0, call.dim, 1), opcall::Shape{call.k},
-                                   Part(Part(xShape, call.dim, 9223372036854775807, 1), 1, 9223372036854775807, 1)});
+                                   Part(Part(xShape, call.dim, INT64_MAX, 1), 1, INT64_MAX, 1)});
         indicesShape = valuesShape;
         outputs.push_back(valuesShape);
         outputs.push_back(indicesShape);

@@ -127,12 +127,12 @@ private:
     Tiles tiles_;
     Stream x_;
     GM_ADDR divisorAddress_ = nullptr;
-    float divisor_ = 0;
     Stream y_;
     TQue<TPosition::VECIN, 1> inQueue_;
     TQue<TPosition::VECOUT, 1> outQueue_;
     TBuf<TPosition::VECCALC> scratchBuffer_;
     Scratch scratch_;
+    float divisor_ = 0;
 };
 
 } // namespace opgen

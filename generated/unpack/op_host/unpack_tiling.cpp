@@ -29,7 +29,7 @@ opgen::Choices ChoicesForUnpack()
 {
     opgen::Choices choices;
     choices.coreSplit = opgen::CoreSplit::BIG_SMALL;
-    choices.buffers = 2;
+    choices.buffers = opgen::AUTO;
     choices.tileElements = opgen::AUTO;
     choices.maxCores = opgen::AUTO;
     choices.l2Bypass = opgen::L2Bypass::AUTOMATIC;
@@ -53,7 +53,6 @@ ge::graphStatus TilingForUnpack(gert::TilingContext* context)
     }
     const ge::DataType typeT = xDesc->GetDataType();
     *tiling = opgen::UnpackTilingData();
-    workspaceBytes[0] = 0;
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
@@ -61,17 +60,20 @@ ge::graphStatus TilingForUnpack(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForUnpack());
 
-    const opgen::MoveJob job{launch, opgen::BytesOf(typeT), opgen::BytesOf(typeT), /* computes */ false,
-                             opgen::ComputeNeed()};
-    opgen::View source(call.xShape);
-    opgen::BoxTiler(job, source.Pieces(call.axis, opcall::Item(call.xShape, call.axis)))
+    const opgen::MoveJob job{launch, /* sourceBytes */ opgen::BytesOf(typeT), /* targetBytes */ opgen::BytesOf(typeT),
+                             /* computes */ false, opgen::ComputeNeed()};
+    opgen::BoxTiler(job, opgen::View(call.xShape).Pieces(call.axis, opcall::Item(call.xShape, call.axis)))
         .Finish(tiling->deal, tiling->staging, tiling->box);
+
+    workspaceBytes[0] = 0;
     context->SetTilingKey(0);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseUnpack(launch.Error());
 }
 
 } // namespace
 
-IMPL_OP_OPTILING(Unpack).Tiling(TilingForUnpack).TilingParse<UnpackCompileInfo>(ParseForUnpack);
+IMPL_OP_OPTILING(Unpack)
+    .Tiling(TilingForUnpack, sizeof(opgen::UnpackTilingData))
+    .TilingParse<UnpackCompileInfo>(ParseForUnpack);
 
 } // namespace optiling

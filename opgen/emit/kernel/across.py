@@ -1,41 +1,47 @@
 """The kernel and the tiling function of the across schedule."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from opgen.emit.host_expression import host_code
+from opgen.emit.kernel.arguments import Argument
 from opgen.emit.kernel.body import Body, joined
-from opgen.emit.kernel.device import Device, Tile
-from opgen.emit.kernel.interface import Argument, Interface, common_parts
-from opgen.emit.kernel.tiling import Tiling
+from opgen.emit.kernel.stage import Tile
+from opgen.emit.kernel.tiling import StageTiling, Tiling
+from opgen.emit.kernel.whole import WholeEmitter, described
 from opgen.formula import host
 from opgen.formula.needs import absent
-from opgen.formula.operator import Operator
-from opgen.lower.program import Program, Storage
+from opgen.lower.program import Storage
 from opgen.schedule import across
 from opgen.schedule.across import Across, Use
 from opgen.schedule.tiling_data import Member
 from opgen.spec.signatures import Signature
 
 
-@dataclass(frozen=True)
-class AcrossKernel(Interface):
-    cuts: Mapping[Signature, Across]
-    constants: Mapping[Use, str]  # of the inputs, those of the terms first
+class AcrossKernel(WholeEmitter[Across]):
+    strategy = "across"
+    layout_header = "opgen_across_layout.h"
+    tiler_header = "opgen_across_tiler.h"
 
-    @staticmethod
-    def of(
-        operator: Operator, cuts: Mapping[Signature, Across], programs: Mapping[Signature, tuple[Program, ...]]
-    ) -> "AcrossKernel":
-        parts = common_parts(operator, programs, ("across", "kernel", "operands", "routines"))
-        uses = dict.fromkeys(use for cut in cuts.values() for use in cut.operands)
+    @cached_property
+    def constants(self) -> dict[Use, str]:
+        """Of the inputs, those of the terms first."""
+        uses = dict.fromkeys(use for cut in self.cuts.values() for use in cut.operands)
         constants, views = {}, Counter[str]()
         for use in sorted(uses, key=lambda use: not use.is_term):
-            views[name := parts["inputs"][use.tensor].constant] += 1
+            views[name := self.inputs[use.tensor].constant] += 1
             constants[use] = name if views[name] == 1 else f"VIEW{views[name]}_{name}"
-        return AcrossKernel(**parts, cuts=cuts, constants=constants)
+        return constants
+
+    @property
+    def headers(self) -> Sequence[str]:
+        return ["opgen_ranks.h" if self.operator.spec.ranks else "opgen_across.h"]
+
+    @property
+    def moved(self) -> list[Argument]:
+        return list(self.operands.values())
 
     @property
     def operands(self) -> dict[str, Argument]:
@@ -46,26 +52,21 @@ class AcrossKernel(Interface):
     def term_operands(self) -> int:
         return sum(use.is_term for use in self.constants)
 
-    def schedule_members(self) -> list[Member]:
+    def strategy_members(self) -> list[Member]:
         operands = Member("operands", across.OPERAND, ", ".join(self.operands), len(self.operands))
         return [Member("across", across.ACROSS), operands]
 
-    def strategy(self, tiling_key: int, fields: Mapping[str, Any]) -> str:
+    def describe(self, path: int, fields: Mapping[str, Any]) -> str:
         sources = "the ranks' windows" if self.operator.spec.ranks else f"{fields['across.members']} members"
         return f"tiles of {fields['across.tileElements']} elements, each reduced over {sources}"
 
-    def files(self) -> dict[str, str]:
-        device = Device(self, {"Is", "Infinity"})
-        found = device.files(
-            "across_kernel.h",
-            "opgen_across_layout",
-            moved=list(self.operands.values()),
-            bodies=device.bodies(lambda key: joined(self._blocks(device, key, is_term=False))),
-            own=device.bodies(lambda key: joined(self._blocks(device, key, is_term=True))),
+    def class_code(self) -> str:
+        results = self.bodies(lambda key: joined(self._blocks(key, is_term=False)))
+        return self.rendered_class(
+            "across_class.h", results, self.bodies(lambda key: joined(self._blocks(key, is_term=True)))
         )
-        return found | self._tiling_files()
 
-    def _blocks(self, device: Device, signature: Signature, *, is_term: bool) -> Iterator[Body | str]:
+    def _blocks(self, signature: Signature, *, is_term: bool) -> Iterator[Body | str]:
         cut, scope = self.cuts[signature], self.scope.child()
         terms, results, *widenings = self.programs[signature]
         widening = dict(zip((use for use, each in cut.operands.items() if each.widening), widenings, strict=True))
@@ -75,12 +76,12 @@ class AcrossKernel(Interface):
                 continue
             constant, argument = self.constants[use], self.inputs[use.tensor]
             is_first = argument.variable not in {tile.name for tile in tiles.values()}
-            name, lane = argument.variable if is_first else scope.new(use.tensor), device.lane_of(argument)
+            name, lane = argument.variable if is_first else scope.new(use.tensor), self.lane_of(argument)
             if operand.widening:
                 loaded = Tile(name, lane, f"across_.Loaded<{{}}>({constant})")
                 wide = Tile(scope.child().new("wide"), lane := "float", f"across_.Wide({constant})")
                 own = {Storage("input", operand.loaded.value): loaded, Storage("output", operand.read.value): wide}
-                yield from ("{", device.block(widening[use], own, f"across_.Values({constant})"), "}")
+                yield from ("{", self.block(widening[use], own, f"across_.Values({constant})"), "}")
             if use.chain:
                 yield f"across_.Spread({constant});"
             tiles[Storage("input", operand.read.value)] = Tile(name, lane, f"across_.Input<{{}}>({constant})")
@@ -91,15 +92,14 @@ class AcrossKernel(Interface):
             name = scope.new("terms" if is_term else fold.name)
             tiles[storage] = Tile(name, fold.terms.dtype.device, f"across_.{getter}<{{}}>({index})")
         for each in self.outputs.values():
-            tiles[each.storage] = Tile(each.variable, device.lane_of(each), f"across_.Output<{{}}>({each.constant})")
-        yield device.block(terms if is_term else results, tiles, "across_.Lanes()")
+            tiles[each.storage] = Tile(each.variable, self.lane_of(each), f"across_.Output<{{}}>({each.constant})")
+        yield self.block(terms if is_term else results, tiles, "across_.Lanes()")
         for index, fold in enumerate(cut.folds if is_term else ()):
             yield f"across_.Accumulate<Fold::{fold.kind}, {fold.terms.dtype.device}>({index});"
 
-    def _tiling_files(self) -> dict[str, str]:
-        tiling = Tiling(self, ())
-        cases = tiling.by_signature({signature: tuple(self._tiler_calls(tiling, signature)) for signature in self.cuts})
-        return tiling.planned("AcrossTiler", "tiling->across", "across_tiler", cases)
+    def tiler_code(self, tiling: StageTiling) -> str:
+        cases = tiling.function.by_signature({key: tuple(self._tiler_calls(tiling.function, key)) for key in self.cuts})
+        return described("AcrossTiler", "tiling->across", cases)
 
     def _tiler_calls(self, tiling: Tiling, signature: Signature) -> Iterator[str]:
         cut, programs, spec = self.cuts[signature], self.programs[signature], self.operator.spec

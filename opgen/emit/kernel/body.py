@@ -50,8 +50,8 @@ class Surroundings:
 @dataclass(frozen=True)
 class Body:
     lines: tuple[str, ...]
-    helpers: frozenset[str]  # of vector_ops.h
-    buffers: frozenset[Storage]  # the inputs and outputs that it touches
+    buffers: frozenset[Storage] = frozenset()  # the inputs and outputs that it touches
+    clears_padding: bool = False
 
 
 @dataclass(frozen=True)
@@ -66,13 +66,13 @@ class RoutineView:
 def body_of(program: Program, surroundings: Surroundings) -> Body:
     writer = _Writer(surroundings)
     lines = writer.lines(program.steps)
-    return Body(tuple(lines), frozenset(writer.helpers), frozenset(writer.buffers))
+    return Body(tuple(lines), frozenset(writer.buffers), writer.clears_padding)
 
 
 def joined(parts: Iterable[Body | str]) -> Body:
-    bodies = [Body((part,), frozenset(), frozenset()) if isinstance(part, str) else part for part in parts]
+    bodies = [Body((part,)) if isinstance(part, str) else part for part in parts]
     lines = tuple(line for body in bodies for line in body.lines)
-    return Body(lines, frozenset(helper for body in bodies for helper in body.helpers), frozenset())
+    return Body(lines, clears_padding=any(body.clears_padding for body in bodies))
 
 
 @cache
@@ -102,7 +102,7 @@ class _Writer:
         self._scope = surroundings.scope.child()
         self._variables: dict[Variable, str] = {}
         self._scalars = dict(surroundings.scalars)
-        self.helpers: set[str] = set()
+        self.clears_padding = False
         self.buffers: set[Storage] = set()
 
     def lines(self, steps: tuple[Step, ...]) -> list[str]:
@@ -135,7 +135,7 @@ class _Writer:
 
     def _variants(self, variants: Variants) -> list[str]:
         bodies = [body_of(program, self._around) for program in variants.targets]
-        self.helpers.update(*(body.helpers for body in bodies))
+        self.clears_padding |= any(body.clears_padding for body in bodies)
         self.buffers.update(*(body.buffers for body in bodies))
         lines = []
         for body, targets in zip(bodies, variants.targets.values(), strict=True):
@@ -161,12 +161,12 @@ class _Writer:
     def _tile_test(self, test: Instruction) -> list[str]:
         sizes, source = self._operand(test.result), self._operand(test.args[0])
         answer = self._scalars[test.node] = self._scope.new("has_large_value")
-        limit = literal(test.node.value, machine.F32, self.helpers)
+        limit = literal(test.node.value, machine.F32)
         lines = [f"Abs({sizes}, {source}, count);"]
         if self._around.clear_padding:
-            self._helper("ClearPadding")
+            self.clears_padding = True
             lines.append(self._around.clear_padding.format(sizes))
-        call = f"{self._helper(machine.TILE_TEST)}({sizes}, {limit}, {self._free_scratch(test)}, count)"
+        call = f"{machine.TILE_TEST}({sizes}, {limit}, {self._free_scratch(test)}, count)"
         return [*lines, f"const bool {answer} = {call};"]
 
     def _free_scratch(self, instruction: Instruction) -> str:
@@ -220,26 +220,20 @@ class _Writer:
             args.append(self._around.nearest if mode == "NEAREST" else f"RoundMode::CAST_{mode}")
         elif name in ("Compare", "CompareScalar"):
             args.append(f"CMPMODE::{mode}")
-            count = f"{self._helper('WholeRepeats')}(count)"
+            count = "WholeRepeats(count)"
         elif name == "Select":
             args.append(f"SELMODE::VSEL_TENSOR_{'SCALAR' if ends_in_scalar else 'TENSOR'}_MODE")
         elif name == "SelectBits":
-            name = self._helper("SelectBitsScalar" if ends_in_scalar else name)
-        elif name == "FillMask":
-            self._helper(name)
+            name = "SelectBitsScalar" if ends_in_scalar else name
         elif name in _BIT_HELPERS:
-            name = self._helper(("Mask" if instruction.node.type is machine.MASK else "Bit") + _BIT_HELPERS[name])
+            name = ("Mask" if instruction.node.type is machine.MASK else "Bit") + _BIT_HELPERS[name]
         return f"{name}({', '.join([*args, count])});"
-
-    def _helper(self, name: str) -> str:
-        self.helpers.add(name)
-        return name
 
     def _scalar(self, value: Node) -> str:
         if value in self._scalars:
             return self._scalars[value]
         if value.op == "const":
-            return literal(value.value, value.dtype, self.helpers)
+            return literal(value.value, value.dtype)
         if value.op == "convert":
             return f"static_cast<{element_type(value.dtype)}>({self._scalar(value.args[0])})"
         terms = [self._term(arg) for arg in value.args]

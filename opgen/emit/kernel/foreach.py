@@ -1,18 +1,18 @@
 """The kernel and the tiling function of the foreach schedule."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from opgen.emit.host_expression import host_code
+from opgen.emit.kernel.arguments import Argument
 from opgen.emit.kernel.body import Body, joined
-from opgen.emit.kernel.device import Device, Tile
-from opgen.emit.kernel.interface import Argument, Interface, common_parts
-from opgen.emit.kernel.tiling import Tiling
+from opgen.emit.kernel.stage import Tile
+from opgen.emit.kernel.tiling import StageTiling, Tiling
+from opgen.emit.kernel.whole import WholeEmitter, described
 from opgen.formula import host
 from opgen.formula.needs import input_conditions
-from opgen.formula.operator import Operator
-from opgen.lower.program import Program, Storage
+from opgen.lower.program import Storage
 from opgen.schedule import foreach
 from opgen.schedule.foreach import LENGTH, Foreach
 from opgen.schedule.tiling_data import Member
@@ -27,15 +27,22 @@ class _KernelView:
     folds: list[tuple[str, Body]]
 
 
-@dataclass(frozen=True)
-class ForeachKernel(Interface):
-    cuts: Mapping[Signature, Foreach]
+class ForeachKernel(WholeEmitter[Foreach]):
+    strategy = "foreach"
+    layout_header = "opgen_foreach_layout.h"
+    tiler_header = "opgen_foreach_tiler.h"
 
-    @staticmethod
-    def of(
-        operator: Operator, cuts: Mapping[Signature, Foreach], programs: Mapping[Signature, tuple[Program, ...]]
-    ) -> "ForeachKernel":
-        return ForeachKernel(**common_parts(operator, programs, ("kernel", "lists", "routines")), cuts=cuts)
+    @property
+    def headers(self) -> Sequence[str]:
+        return ["opgen_foreach_folds.h" if self.reduces else "opgen_foreach.h"]
+
+    @property
+    def moved(self) -> list[Argument]:
+        return self.operands
+
+    @property
+    def syncs_cores(self) -> bool:
+        return self.reduces
 
     @property
     def reduces(self) -> bool:
@@ -50,44 +57,32 @@ class ForeachKernel(Interface):
     def operands(self) -> list[Argument]:
         return [*self.read, *self.outputs.values()]
 
-    def schedule_members(self) -> list[Member]:
+    def strategy_members(self) -> list[Member]:
         doc = ", ".join(operand.constant for operand in self.operands)
         return [Member("foreach", foreach.FOREACH), Member("lists", foreach.OPERAND, doc, len(self.operands))]
 
-    def strategy(self, tiling_key: int, fields: Mapping[str, Any]) -> str:
+    def describe(self, path: int, fields: Mapping[str, Any]) -> str:
         work = "reduced" if self.reduces else "mapped"
         return f"members end to end, {work} in tiles of {fields['foreach.tileElements']} elements"
 
-    def files(self) -> dict[str, str]:
-        device = Device(self, {"Is", "Infinity"} if self.reduces else set())
-        own = None
-        if self.reduces:
-            own = _KernelView(device.bodies(lambda key: self._terms(device, key)), device.bodies(self._folds))
-        found = device.files(
-            "foreach_kernel.h",
-            "opgen_foreach_layout",
-            moved=self.operands,
-            bodies=device.bodies(lambda key: self._results(device, key)),
-            own=own,
-            takes_workspace=self.reduces,
-            syncs_cores=self.reduces,
-        )
-        return found | self._tiling_files()
+    def class_code(self) -> str:
+        own = _KernelView(self.bodies(self._terms), self.bodies(self._folds)) if self.reduces else None
+        return self.rendered_class("foreach_class.h", self.bodies(self._results), own)
 
-    def _tiles(self, device: Device) -> dict[Storage, Tile]:
+    def _tiles(self) -> dict[Storage, Tile]:
         return {
             each.storage: Tile(
-                each.variable, device.lane_of(each), f"lists_.{each.storage.kind.title()}<{{}}>({each.constant})"
+                each.variable, self.lane_of(each), f"lists_.{each.storage.kind.title()}<{{}}>({each.constant})"
             )
             for each in self.operands
         }
 
-    def _terms(self, device: Device, signature: Signature) -> Body:
+    def _terms(self, signature: Signature) -> Body:
         cut, blocks = self.cuts[signature], list[Body | str]()
         for index, fold in enumerate(cut.folds):
             terms = Tile(self.scope.child().new("terms"), fold.terms.dtype.device, f"lists_.Terms<{{}}>({index})")
-            tiles = self._tiles(device) | {Storage("output", fold.name): terms}
-            block = device.block(self.programs[signature][index], tiles, clear_padding=_CLEAR_PADDING)
+            tiles = self._tiles() | {Storage("output", fold.name): terms}
+            block = self.block(self.programs[signature][index], tiles, clear_padding=_CLEAR_PADDING)
             blocks += [f"if (lists_.Needs({index})) {{", block, "PipeBarrier<PIPE_V>();", "}"]
         return joined(blocks)
 
@@ -95,18 +90,17 @@ class ForeachKernel(Interface):
         folds = enumerate(self.cuts[signature].folds)
         return joined(f"lists_.Reduce<Fold::{fold.kind}, {fold.terms.dtype.device}>({at});" for at, fold in folds)
 
-    def _results(self, device: Device, signature: Signature) -> Body:
-        scope, tiles = self.scope.child(), self._tiles(device)
+    def _results(self, signature: Signature) -> Body:
+        scope, tiles = self.scope.child(), self._tiles()
         tiles[Storage("input", LENGTH.value)] = Tile(scope.new("length"), "float", "lists_.Length()")
         for index, fold in enumerate(self.cuts[signature].folds):
             total = Tile(scope.new(fold.name), fold.terms.dtype.device, f"lists_.Total<{{}}>({index})")
             tiles[Storage("input", fold.name)] = total
-        return device.block(self.programs[signature][-1], tiles, clear_padding="" if self.reduces else _CLEAR_PADDING)
+        return self.block(self.programs[signature][-1], tiles, clear_padding="" if self.reduces else _CLEAR_PADDING)
 
-    def _tiling_files(self) -> dict[str, str]:
-        tiling = Tiling(self, ())
-        cases = tiling.by_signature({signature: self._tiler_calls(tiling, signature) for signature in self.cuts})
-        return tiling.planned("ForeachTiler", "tiling->foreach", "foreach_tiler", cases, syncs_cores=self.reduces)
+    def tiler_code(self, tiling: StageTiling) -> str:
+        cases = tiling.function.by_signature({key: self._tiler_calls(tiling.function, key) for key in self.cuts})
+        return described("ForeachTiler", "tiling->foreach", cases)
 
     def _tiler_calls(self, tiling: Tiling, signature: Signature) -> tuple[str, ...]:
         cut, programs = self.cuts[signature], self.programs[signature]

@@ -1,14 +1,16 @@
 """The kernel and the tiling function of the grouped schedule."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass
+from functools import cached_property
 from typing import Any, assert_never
 
 from opgen.emit.host_expression import host_code
+from opgen.emit.kernel.arguments import Argument
 from opgen.emit.kernel.body import Body, joined
-from opgen.emit.kernel.device import Device, Tile
-from opgen.emit.kernel.interface import Argument, Interface, common_parts
-from opgen.emit.kernel.tiling import Tiling
+from opgen.emit.kernel.stage import Tile
+from opgen.emit.kernel.tiling import StageTiling, Tiling
+from opgen.emit.kernel.whole import WholeEmitter, described
 from opgen.formula import host
 from opgen.formula.needs import absent
 from opgen.formula.operator import Operator
@@ -32,22 +34,27 @@ class _KernelView:
     per_group: dict[str, str]  # the type of each input of which a group reads one element
 
 
-@dataclass(frozen=True)
-class GroupedKernel(Interface):
-    cuts: Mapping[Signature, Grouped]
-    constants: Mapping[object, str]  # by the keys of the loads
+class GroupedKernel(WholeEmitter[Grouped]):
+    strategy = "blocks"
+    layout_header = "opgen_grouped_layout.h"
+    tiler_header = "opgen_grouped_tiler.h"
 
-    @staticmethod
-    def of(
-        operator: Operator, cuts: Mapping[Signature, Grouped], programs: Mapping[Signature, tuple[Program, ...]]
-    ) -> "GroupedKernel":
-        _check_room(operator, cuts, programs)
-        parts = common_parts(operator, programs, ("groups", "kept", "kernel", "routines", "slices"))
+    @cached_property
+    def constants(self) -> dict[object, str]:
+        """By the keys of the loads."""
         constants: dict[object, str] = {}
-        for load in (load for cut in cuts.values() for load in cut.loads):
-            name = parts["inputs"][load.tensor].constant
+        for load in (load for cut in self.cuts.values() for load in cut.loads):
+            name = self.inputs[load.tensor].constant
             constants.setdefault(_key(load), f"VIEW{len(constants)}_{name}" if name in constants.values() else name)
-        return GroupedKernel(**parts, cuts=cuts, constants=constants)
+        return constants
+
+    @property
+    def headers(self) -> Sequence[str]:
+        return ["opgen_groups.h"]
+
+    @property
+    def moved(self) -> list[Argument]:
+        return [self.ends, *self.operands.values()]
 
     @property
     def ends(self) -> Argument:
@@ -59,50 +66,44 @@ class GroupedKernel(Interface):
         inputs = {self.constants[_key(load)]: self.inputs[load.tensor] for load in loads}
         return inputs | {output.constant: output for output in self.outputs.values()}
 
-    def schedule_members(self) -> list[Member]:
+    def strategy_members(self) -> list[Member]:
         return [
             Member("groups", layout.GROUPS),
             Member("slices", layout.SLICE, ", ".join(self.operands), len(self.operands)),
             Member("kept", layout.BUFFER, length=max(1, *(len(cut.kept) for cut in self.cuts.values()))),
         ]
 
-    def strategy(self, tiling_key: int, fields: Mapping[str, Any]) -> str:
+    def describe(self, path: int, fields: Mapping[str, Any]) -> str:
         tile = f"{fields['groups.tileRows']} x {fields['groups.tileColumns']}"
         return f"{fields['groups.groups']} groups, whose tiles of {tile} are dealt in rotation"
 
-    def files(self) -> dict[str, str]:
-        device = Device(self, {"Is", "Infinity"})
-        per_group = {each.variable: device.type_of(each) for each in self.uniforms() if not is_uniform(each.tensor)}
-        found = device.files(
-            "grouped_kernel.h",
-            "opgen_grouped_layout",
-            moved=[self.ends, *self.operands.values()],
-            bodies=device.bodies(lambda signature: joined(self._steps(device, signature))),
-            own=_KernelView(device.type_of(self.ends), per_group),
-        )
-        tiling = Tiling(self, ())
-        cases = tiling.by_signature({signature: tuple(self._tiler_calls(tiling, signature)) for signature in self.cuts})
-        tiler = tiling.planned("GroupedTiler", "tiling->groups", "grouped_tiler", cases)
-        return found | tiler
+    def class_code(self) -> str:
+        per_group = {each.variable: self.type_of(each) for each in self.uniforms if not is_uniform(each.tensor)}
+        bodies = self.bodies(lambda signature: joined(self._steps(signature)))
+        return self.rendered_class("grouped_class.h", bodies, _KernelView(self.type_of(self.ends), per_group))
 
-    def _tiles(self, device: Device, cut: Grouped) -> dict[Buffer, Tile]:
+    def tiler_code(self, tiling: StageTiling) -> str:
+        cases = tiling.function.by_signature({key: tuple(self._tiler_calls(tiling.function, key)) for key in self.cuts})
+        return described("GroupedTiler", "tiling->groups", cases)
+
+    def _tiles(self, cut: Grouped) -> dict[Buffer, Tile]:
         scope, tiles = self.scope.child(), dict[Buffer, Tile]()
         for load in cut.loads:
             argument, constant = self.inputs[load.tensor], self.constants[_key(load)]
             name = argument.variable if constant == argument.constant else scope.new(load.tensor)
-            tiles[load.buffer] = Tile(name, device.lane_of(argument), f"groups_.Input<{{}}>({constant})")
+            tiles[load.buffer] = Tile(name, self.lane_of(argument), f"groups_.Input<{{}}>({constant})")
         for store in cut.stores:
             argument = self.outputs[store.tensor]
             getter = f"groups_.Output<{{}}>({argument.constant})"
-            tiles[store.buffer] = Tile(argument.variable, device.lane_of(argument), getter)
+            tiles[store.buffer] = Tile(argument.variable, self.lane_of(argument), getter)
         for index, buffer in enumerate(cut.kept):
             known = tiles.get(buffer) or Tile(scope.new(buffer.name), carrier(buffer.value.dtype).device, "")
             tiles[buffer] = Tile(known.name, known.lane, f"groups_.Kept<{{}}>({index})")
         return tiles
 
-    def _steps(self, device: Device, signature: Signature) -> Iterator[Body | str]:
+    def _steps(self, signature: Signature) -> Iterator[Body | str]:
         cut, programs = self.cuts[signature], iter(self.programs[signature])
-        tiles, number = self._tiles(device, cut), cut.kept.index
+        tiles, number = self._tiles(cut), cut.kept.index
         for step in cut.steps:
             match step:
                 case Compute(work, result, span):
@@ -110,7 +111,7 @@ class GroupedKernel(Interface):
                     own[Storage("output", result.name)] = tiles[result]
                     rows = {0: "the group", 1: "each row"}.get(result.unit, f"each {result.unit} rows")
                     clear = f"groups_.ClearPadding({{}}, /* unit */ {result.unit}, /* span */ {span});"
-                    block = device.block(next(programs), own, f"groups_.Lanes({result.unit})", clear)
+                    block = self.block(next(programs), own, f"groups_.Lanes({result.unit})", clear)
                     yield from (f"// A line for {rows}.", "{", block, "PipeBarrier<PIPE_V>();", "}")
                 case Pad(buffer, span):
                     lanes = tiles[buffer].getter.format(tiles[buffer].lane)
@@ -153,7 +154,7 @@ def _key(load: Transfer) -> object:
     return load.tensor, load.start, load.span, load.buffer.unit
 
 
-def _check_room(
+def check_room(
     operator: Operator, cuts: Mapping[Signature, Grouped], programs: Mapping[Signature, tuple[Program, ...]]
 ) -> None:
     available = min(CHIPS[FAMILIES[soc].default_chip].ub_safe for soc in operator.spec.socs)

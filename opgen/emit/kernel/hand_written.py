@@ -2,22 +2,23 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from functools import cached_property
+from typing import Any
 
 from opgen.dtypes import DType
 from opgen.emit.body_copy import body_copy, body_namespace
 from opgen.emit.host.members import members_of
 from opgen.emit.host_expression import host_code, includes
+from opgen.emit.kernel.arguments import Argument, TypeParameter
 from opgen.emit.kernel.dispatch import Key
-from opgen.emit.kernel.interface import Argument, Interface, TypeParameter, common_parts
+from opgen.emit.kernel.emitter import KernelEmitter
 from opgen.emit.kernel.layout import layout_header
-from opgen.emit.kernel.signature_choice import SignatureChoice, signature_choice
+from opgen.emit.kernel.signature_choice import SIGNATURE, SignatureChoice, signature_choice
 from opgen.emit.names import Names, identifiers, lower_camel
 from opgen.emit.templating import render_template
 from opgen.formula import host
 from opgen.formula.graph import Host, Level, Node, node
 from opgen.formula.hand_written import BodyAnalysis
-from opgen.formula.operator import Operator
 from opgen.formula.scope import attr_type
 from opgen.schedule.tiling_data import Member, Struct
 
@@ -50,28 +51,17 @@ class _View:
     has_block_copies: bool
 
 
-@dataclass(frozen=True)
-class HandWrittenKernel(Interface):
-    @classmethod
-    def of(cls, operator: Operator) -> Self:
-        return cls(**common_parts(operator, {}, ()))
-
-    def schedule_members(self) -> list[Member]:
-        return [_UB_BYTES, *(field.member for field in self._fields())]
-
+class HandWrittenKernel(KernelEmitter):
     def tiling_struct(self) -> Struct:
-        return Struct(f"{self.names.op_type}TilingData", "", (*self.schedule_members(), *self.signature_members()))
+        members = (_UB_BYTES, *(field.member for field in self._fields()))
+        return Struct(f"{self.names.op_type}TilingData", "", (*members, SIGNATURE) if self._choice else members)
 
-    @property
-    def template_parameters(self) -> tuple[TypeParameter, ...]:
-        return tuple(self._parameters().values())
-
-    @property
-    def chooses_signature(self) -> bool:
-        return not all(parameter.macro for parameter in self.template_parameters)
-
-    def strategy(self, tiling_key: int, fields: Mapping[str, Any]) -> str:
+    def describe(self, tiling_key: int, fields: Mapping[str, Any]) -> str:
         return "the hand-written body"
+
+    @cached_property
+    def _choice(self) -> SignatureChoice | None:
+        return signature_choice(self.arguments, tuple(self._parameters().values()))
 
     def files(self) -> dict[str, str]:
         snake, struct, view = self.names.snake, self.tiling_struct(), self._view()
@@ -89,24 +79,21 @@ class HandWrittenKernel(Interface):
         members, fields = members_of(self.operator), self._fields()
         sizes = {key: host_code(value, members.variables("call.")) for key, value in analysis.sizes.items()}
         elements = {field.code: field.member.name for field in fields}
-        tensors = [(each.variable, self._element_type(each)) for each in self._arguments()]
+        tensors = [(each.variable, self._element_type(each)) for each in self.arguments.all]
         return _View(
             self.names,
             body_namespace(self.operator),
             includes([*sizes.values(), *(field.code for field in fields)]),
             fields,
             tensors,
-            signature_choice(self),
+            self._choice,
             [elements[_element_count(members.shapes[name])] for name in spec.outputs],
             sizes.get("cores", ""),
             None if spec.tiling.max_cores == "auto" else spec.tiling.max_cores,
             sizes.get("workspace", ""),
             not _CORE_SYNCS.isdisjoint(identifiers(analysis.sources["aicore"])),
-            self.has_block_copies,
+            self.arguments.has_block_copies,
         )
-
-    def _arguments(self) -> list[Argument]:
-        return [*self.inputs.values(), *self.outputs.values()]
 
     def _dtypes(self, argument: Argument) -> Key:
         return tuple(signature.dtype_of(argument.tensor) for signature in self.operator.signatures_on("aicore"))
@@ -114,7 +101,7 @@ class HandWrittenKernel(Interface):
     def _parameters(self) -> dict[Key, TypeParameter]:
         """One for all tensors that have the same dtype in each signature, unless that never changes."""
         found: dict[Key, TypeParameter] = {}
-        for argument in sorted(self._arguments(), key=lambda each: each.may_be_absent):
+        for argument in sorted(self.arguments.all, key=lambda each: each.may_be_absent):
             if len(set(dtypes := self._dtypes(argument))) > 1:
                 found.setdefault(dtypes, TypeParameter(argument.tensor.dtype, f"Type{len(found)}", argument))
         return found
@@ -122,7 +109,7 @@ class HandWrittenKernel(Interface):
     def _element_type(self, argument: Argument) -> str:
         own = self._dtypes(argument)
         if parameter := self._parameters().get(own):
-            return parameter.name if self.chooses_signature else parameter.macro
+            return parameter.name if self._choice else parameter.macro
         return own[0].device
 
     def _fields(self) -> list[_Field]:

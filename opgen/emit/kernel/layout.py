@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from opgen.dtypes import DType
 from opgen.emit.templating import render_template
-from opgen.schedule import across, broadcast, elementwise, foreach, parts
+from opgen.schedule import across, broadcast, foreach, parts, streaming
 from opgen.schedule.grouped import layout as grouped
 from opgen.schedule.movement import layout as movement
 from opgen.schedule.rows import layout as rows
@@ -46,7 +46,7 @@ def library_layouts() -> dict[str, str]:
     on_parts = ["opgen_parts_layout.h"]
     headers: tuple[tuple[str, str, Sequence[Enumeration | Struct], list[str]], ...] = (
         ("parts", "several schedules", [parts.DEAL, parts.QUEUES, parts.MEMBERS], []),
-        ("elementwise", "elementwise work", [elementwise.SPLIT, elementwise.OPERAND], on_parts),
+        ("elementwise", "elementwise work", [streaming.SPLIT, streaming.OPERAND], on_parts),
         (
             "broadcast",
             "broadcasting",

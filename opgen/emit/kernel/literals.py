@@ -14,12 +14,11 @@ def element_type(dtype: DType, namespace: str = "") -> str:
     return namespace + dtype.value.capitalize() if dtype in MOVED_ONLY else dtype.device
 
 
-def literal(value: float, dtype: DType, helpers: set[str]) -> str:
-    """Adds the helpers of `vector_ops.h` that the text calls."""
+def literal(value: float, dtype: DType) -> str:
     if dtype is DType.BOOL:
         return "true" if value else "false"
     if dtype.is_float:
-        text = _float32(value, helpers)
+        text = _float32(value)
         return text if dtype is DType.FLOAT32 else f"static_cast<{dtype.device}>({text})"
     whole = int(value)
     text = str(whole) if abs(whole) <= _LARGEST_DECIMAL else f"0x{whole % (1 << 8 * dtype.size):X}"
@@ -27,10 +26,9 @@ def literal(value: float, dtype: DType, helpers: set[str]) -> str:
     return text if is_plain_int else f"static_cast<{dtype.device}>({text})"
 
 
-def _float32(value: float, helpers: set[str]) -> str:
+def _float32(value: float) -> str:
     if not math.isfinite(value):
         helper = "NotANumber" if math.isnan(value) else "Infinity"
-        helpers.add(helper)
         return f"{'-' if value < 0 else ''}{helper}()"
     shortest = next(near for digits in range(1, 10) if to_float32(near := float(f"{value:.{digits}g}")) == value)
     return f"{shortest!r}f"

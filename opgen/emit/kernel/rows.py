@@ -1,205 +1,175 @@
-"""The kernel of the rows schedule: one block of code for each pass, in the formula's order."""
+"""The class of the rows strategy: one block of code for each pass, in the formula's order."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
-from opgen.emit.kernel import rows_tiling
-from opgen.emit.kernel.body import Body, body_of, lane_type
-from opgen.emit.kernel.device import Device
-from opgen.emit.kernel.interface import Argument, Interface, common_parts
-from opgen.formula.operator import Operator
+from opgen.emit.kernel.body import Body, lane_type
+from opgen.emit.kernel.rows_tiling import POSITIONS, RowsTiler
+from opgen.emit.kernel.stage import StageEmitter, Tile
+from opgen.emit.kernel.tiling import StageTiling
+from opgen.emit.names import Scope
+from opgen.emit.templating import render_template
 from opgen.lower.machine import carrier
 from opgen.lower.program import Program, Storage
+from opgen.plan.lines import Namer
 from opgen.schedule.rows import layout
-from opgen.schedule.rows.passes import POSITION, Passes, Row, piece_name
-from opgen.schedule.rows.placement import Transfer
-from opgen.schedule.rows.stages import Kind, Stage
+from opgen.schedule.rows.carries import Block, Turn
+from opgen.schedule.rows.passes import Rows
+from opgen.schedule.rows.transfers import Transfer
 from opgen.schedule.tiling_data import Member
 from opgen.spec.signatures import Signature
 
-_TEMPLATE_WORDS = ("kernel", "operands", "routines", "rows", "scratch")
+_SIDES: tuple[Literal["input", "output"], ...] = ("input", "output")
 
 
 @dataclass(frozen=True)
 class _Operand:
     constant: str
-    tensor: Argument | None  # None for the positions
+    address: str  # empty for the positions
 
 
 @dataclass(frozen=True)
-class RowsKernel(Interface):
-    passes: Mapping[Signature, Passes]
-    operands: tuple[_Operand, ...]
-    numbers: Mapping[object, int]  # of the operands, by their keys
+class _Block:
+    is_pass: bool
+    lines: Sequence[str]
+    inputs: list[str]
+    stores: list[str]
+    reductions: list[tuple[str, str]]  # the kind of each that it accumulates, and its variable
+    refill: "_Block | None"
+    is_last_pass: bool
 
-    @staticmethod
-    def of(
-        operator: Operator, passes: Mapping[Signature, Passes], programs: Mapping[Signature, tuple[Program, ...]]
-    ) -> "RowsKernel":
-        parts = common_parts(operator, programs, _TEMPLATE_WORDS)
-        found: dict[object, _Operand] = {}
-        views: Counter[str] = Counter()
-        for side, prefix in (("inputs", "IN"), ("outputs", "OUT")):
-            for each in passes.values():
-                for transfer in (*each.stores, *each.row_stores) if side == "outputs" else each.placed.loads:
-                    if transfer.key not in found:
-                        views[name := f"{prefix}_{transfer.tensor.upper()}"] += 1
-                        constant = name if views[name] == 1 else f"VIEW{views[name]}_{name}"
-                        found[transfer.key] = _Operand(constant, parts[side][transfer.tensor])
-        if any(POSITION in stage.inputs for each in passes.values() for stage in each.stages):
-            found[POSITION] = _Operand("POSITIONS", None)
-        return RowsKernel(
-            **parts, passes=passes, operands=tuple(found.values()), numbers={key: at for at, key in enumerate(found)}
-        )
+
+@dataclass(frozen=True)
+class _ProcessView:
+    rows: list[tuple[str, str]]  # the type and the variable of each buffer
+    inputs: list[str]
+    blocks: list[_Block]
+
+
+class RowsEmitter(StageEmitter[Rows]):
+    strategy = "rows"
+    layout_header = "opgen_rows_layout.h"
+    tiler_header = "opgen_rows_tiler.h"
+
+    @cached_property
+    def operands(self) -> dict[object, _Operand]:
+        """By the key of each transfer."""
+        found, names = dict[object, _Operand](), Namer()
+        loads = [load for rows in self.schedules.values() for load in rows.loads]
+        stores = [store for rows in self.schedules.values() for store in (*rows.stores, *rows.row_stores)]
+        for each in (*loads, *stores):
+            if each.key not in found:
+                constant = names.new(f"{'OUT' if each.is_store else 'IN'}_{each.access.buffer.name.upper()}")
+                found[each.key] = _Operand(constant, self.address_of(each.access.buffer))
+        if any(rows.positions for rows in self.schedules.values()):
+            found[POSITIONS] = _Operand(POSITIONS, "")
+        return found
 
     @property
-    def reduces(self) -> bool:
-        return any(each.rows for each in self.passes.values())
+    def syncs_cores(self) -> bool:
+        return any(rows.rows for rows in self.schedules.values())
 
-    def schedule_members(self) -> list[Member]:
-        doc = ", ".join(operand.constant for operand in self.operands)
+    @property
+    def takes_workspace(self) -> bool:
+        return True
+
+    @property
+    def headers(self) -> Sequence[str]:
+        return ["opgen_rows_finish.h" if self.syncs_cores else "opgen_rows.h"]
+
+    @property
+    def variants(self) -> Sequence[str]:
+        return list(layout.VARIANTS) if self.syncs_cores else []
+
+    def variants_of(self, path: int, fields: Mapping[str, Any]) -> Sequence[str]:
+        return [name for name in self.variants if layout.VARIANTS[name](fields)]
+
+    def describe(self, path: int, fields: Mapping[str, Any]) -> str:
+        return layout.describe(fields, reduces=self.syncs_cores)
+
+    def strategy_members(self) -> list[Member]:
+        doc = ", ".join(operand.constant for operand in self.operands.values())
         return [Member("rows", layout.ROWS), Member("operands", layout.OPERAND, doc, len(self.operands))]
 
-    def strategy(self, tiling_key: int, fields: Mapping[str, Any]) -> str:
-        return layout.strategy(fields, reduces=self.reduces)
+    def class_code(self) -> str:
+        return self.rendered_class("rows_class.h", self.bodies(lambda signature: _Process(self, signature).body()))
 
-    @property
-    def strategies(self) -> Sequence[str]:
-        return list(layout.STRATEGIES) if self.reduces else []
-
-    def strategies_of(self, tiling_key: int, fields: Mapping[str, Any]) -> Sequence[str]:
-        return [name for name in self.strategies if layout.STRATEGIES[name](fields)]
-
-    def files(self) -> dict[str, str]:
-        device = Device(self, {"Is", "Infinity", "Folds"} if self.reduces else {"Is", "Infinity"})
-        found = device.files(
-            "rows_kernel.h",
-            "opgen_rows_layout",
-            moved=[operand.tensor for operand in self.operands if operand.tensor],
-            bodies=device.bodies(lambda signature: _Writer(self, device, signature).body()),
-            takes_workspace=True,
-            syncs_cores=self.reduces,
-        )
-        return found | rows_tiling.files(self, self.passes, self.numbers)
+    def tiler_code(self, tiling: StageTiling) -> str:
+        return RowsTiler(self, tiling, list(self.operands)).code()
 
 
-class _Writer:
-    def __init__(self, kernel: RowsKernel, device: Device, signature: Signature) -> None:
-        self.kernel, self.device = kernel, device
-        self.passes, self.programs = kernel.passes[signature], kernel.programs[signature]
-        self.scope = kernel.scope.child()
-        self.rows = {
-            row: self.scope.new(row.name if row.name not in self.scope else f"{row.name}_of_row")
-            for row in self.passes.rows
-        }
-        self.carries = {
-            carry: self.scope.new(f"{carry.value}_tile" if carry.value.rstrip("+") in self.scope else carry.value)
-            for carry in self.passes.carries
-        }
-        self.helpers: set[str] = set()
+class _Process:
+    def __init__(self, emitter: RowsEmitter, signature: Signature) -> None:
+        self.emitter, self.schedule, self.programs = emitter, emitter.schedules[signature], emitter.programs[signature]
+        self.scope = emitter.scope.child()
+        self.rows = {row: self._new(row.name, "of_row") for row in self.schedule.rows}
+        self.kept: dict[Storage, Tile] = {}  # the buffers that all blocks share
+        for row, name in self.rows.items():
+            self.kept |= dict.fromkeys((Storage(side, row.value.value) for side in _SIDES), Tile(name, "", ""))
+        for index, carry in enumerate(self.schedule.carries):
+            tile = Tile(
+                self._new(carry.value, "tile"), lane_type(carrier(carry.dtype)), f"rows_.Carried<{{}}>({index})"
+            )
+            self.kept |= dict.fromkeys((Storage(side, carry.value) for side in _SIDES), tile)
 
     def body(self) -> Body:
-        lines = []
-        for index, (row, name) in enumerate(self.rows.items()):
-            lane = lane_type(carrier(row.value.dtype))
-            lines.append(f"const LocalTensor<{lane}> {name} = rows_.Row<{lane}>({index});")
-        lines.append(f"while (rows_.NextTile({self._inputs(self.passes.stages)})) {{")
-        blocks = [self._block(*each) for each in zip(self.passes.stages, self.programs, strict=True)]
-        for number, stage in enumerate(self.passes.stages):
-            if stage.kind is Kind.ROWS:
-                lines += ["", "{ // Once for each row", *blocks[number], "}"]
-            elif stage.kind is Kind.PASS:
-                lines += [""] * (number > 0) + self._pass(number, blocks)
-        return Body((*lines, "}"), frozenset(self.helpers), frozenset())
+        works, blocks, refill = self.schedule.works, list[_Block](), None
+        last_pass = max(at for at, work in enumerate(works) if work.turn is Turn.PASS)
+        for at, (work, program) in enumerate(zip(works, self.programs, strict=True)):
+            block = self._block(work, program, refill, is_last_pass=at == last_pass)
+            refill = block if work.turn is Turn.REFILL else None
+            blocks += [] if refill else [block]
+        rows = [(lane_type(carrier(row.value.dtype)), name) for row, name in self.rows.items()]
+        text = render_template("op_kernel/rows_process", _ProcessView(rows, self._inputs(works), blocks))
+        return Body(tuple(text.splitlines()))
 
-    def _pass(self, number: int, blocks: list[list[str]]) -> list[str]:
-        stages = self.passes.stages
-        inputs, inner = self._inputs([stages[number]]), blocks[number]
-        if number > 0 and stages[number - 1].kind is Kind.REFILL:
-            inputs += f", {self._inputs([stages[number - 1]])}"
-            inner = ["if (rows_.MustRefill()) {", *blocks[number - 1], "PipeBarrier<PIPE_V>();", "}", *inner]
-        folds = [row for row in self.rows if row.fold and row.value.value in stages[number].outputs]
-        is_last = all(stage.kind is Kind.ROWS for stage in stages[number + 1 :])
-        return [
-            *(self._on_fold("Start", row) for row in folds),
-            f"while (rows_.NextChunk({inputs})) {{",
-            *inner,
-            "}",
-            *(self._on_fold("Finish", row, ", /* isLastPass */ true" * is_last) for row in folds),
-        ]
+    def _new(self, name: str, suffix: str) -> str:
+        return self.scope.new(f"{name}_{suffix}" if name in self.scope else name)
 
-    def _block(self, stage: Stage, program: Program) -> list[str]:
-        declared, buffers = self._buffers(stage)
-        scope = self.scope.child()
-        for name in buffers.values():
-            scope.claim(name)
-        on_rows = stage.kind is Kind.ROWS
-        clear_padding = "" if on_rows else "rows_.ClearPadding({});"
-        body = body_of(program, self.device.surroundings(program, scope, buffers, clear_padding))
-        self.helpers |= body.helpers
-        lines = [line for storage, line in declared.items() if storage in body.buffers]
-        if any("count)" in line for line in body.lines if not line.startswith("//")):
-            lines.append(f"const uint32_t count = rows_.{'RowCount' if on_rows else 'Lanes'}();")
-        lines += body.lines
-        if stores := self._stores(stage):
-            begin, store = ("BeginRowOutputs", "StoreRows") if on_rows else ("BeginChunkOutputs", "StoreChunk")
-            return [f"rows_.{begin}();", *lines, f"rows_.{store}({self._listed(each.key for each in stores)});"]
-        return lines
+    def _block(self, work: Block, program: Program, refill: _Block | None, *, is_last_pass: bool) -> _Block:
+        schedule, on_rows = self.schedule, work.turn is Turn.ROWS
+        stores = [each for each in (*schedule.stores, *schedule.row_stores) if each.tiles[0] in work.outputs]
+        scope, tiles, taken = self.scope.child(), dict[Storage, Tile](), set[str]()
+        for transfer in (*self._loads([work]), *stores):
+            tiles |= self._tiles(transfer, scope, taken)
+        if schedule.positions in work.inputs:
+            getter = f"rows_.Input<{{}}>({POSITIONS})"
+            tiles[Storage("input", schedule.positions.value)] = Tile(scope.new("position"), "float", getter)
+        count, clear = ("rows_.RowCount()", "") if on_rows else ("rows_.Lanes()", "rows_.ClearPadding({});")
+        return _Block(
+            not on_rows,
+            self.emitter.block(program, tiles | self.kept, count, clear).lines,
+            self._inputs([work]),
+            [self.emitter.operands[store.key].constant for store in stores],
+            [
+                (row.reduction.upper(), name)
+                for row, name in self.rows.items()
+                if row.reduction and row.value.value in work.outputs
+            ],
+            refill,
+            is_last_pass,
+        )
 
-    def _on_fold(self, method: str, row: Row, more: str = "") -> str:
-        return f"rows_.{method}<Fold::{str(row.fold).upper()}>({self.rows[row]}{more});"
+    def _tiles(self, transfer: Transfer, scope: Scope, taken: set[str]) -> dict[Storage, Tile]:
+        """The first view of a tensor has the tensor's own variable."""
+        buffer, side, found = transfer.access.buffer, _SIDES[transfer.is_store], {}
+        argument, constant = self.emitter.arguments.of(buffer), self.emitter.operands[transfer.key].constant
+        for piece, name in enumerate(transfer.tiles):
+            is_whole, is_unnamed = len(transfer.tiles) == 1, name.startswith(buffer.name)
+            if argument and is_whole and name == buffer.name and argument.variable not in taken:
+                taken.add(variable := argument.variable)
+            else:
+                variable = scope.new(f"{buffer.name}_part{piece + 1}" if is_unnamed and not is_whole else name)
+            getter = f"rows_.{side.capitalize()}<{{}}>({constant if is_whole else f'{constant}, {piece}'})"
+            found[Storage(side, name)] = Tile(variable, self.emitter.lane_of(buffer), getter)
+        return found
 
-    def _stores(self, stage: Stage) -> list[Transfer]:
-        return [each for each in (*self.passes.stores, *self.passes.row_stores) if piece_name(each, 0) in stage.outputs]
+    def _loads(self, works: Iterable[Block]) -> list[Transfer]:
+        read = {value.value for work in works for value in work.inputs}
+        return [load for load in self.schedule.loads if not read.isdisjoint(load.tiles)]
 
-    def _buffers(self, stage: Stage) -> tuple[dict[Storage, str], dict[Storage, str]]:
-        """The declaration of each tile that the stage may use, and the name of each buffer."""
-        scope = self.scope.child()
-        names = {Storage(side, row.value.value): name for row, name in self.rows.items() for side in _SIDES}
-        tiles: list[tuple[Storage, str, object, int, int]] = []
-        for load in self.passes.placed.loads:
-            tiles += [
-                (Storage("input", piece.value), piece.value, load.key, at, len(load.pieces))
-                for at, piece in enumerate(load.pieces)
-                if piece in stage.inputs
-            ]
-        for store in self._stores(stage):
-            count = len(store.pieces)
-            tiles += [
-                (Storage("output", piece_name(store, at)), store.tensor, store.key, at, count) for at in range(count)
-            ]
-        if POSITION in stage.inputs:
-            tiles.append((Storage("input", POSITION.value), POSITION.value, POSITION, 0, 1))
-        declared = {}
-        for index, (carry, name) in enumerate(self.carries.items()):
-            lane = carrier(carry.dtype).device
-            for storage in (Storage(side, carry.value) for side in _SIDES):
-                names[storage] = name
-                declared[storage] = f"const LocalTensor<{lane}> {name} = rows_.Carried<{lane}>({index});"
-        taken: set[str] = set()
-        for storage, hint, key, piece, pieces in tiles:
-            operand = self.kernel.operands[self.kernel.numbers[key]]
-            own = operand.tensor.variable if operand.tensor and hint.rstrip("'") == operand.tensor.name else None
-            is_free = own is not None and own not in taken and pieces == 1
-            names[storage] = (
-                own if own and is_free else scope.new(f"{hint}_part{piece + 1}" if own and pieces > 1 else hint)
-            )
-            taken.add(names[storage])
-            lane = self.device.lane_of(operand.tensor) if operand.tensor else POSITION.dtype.device
-            arguments = f"{operand.constant}, {piece}" if pieces > 1 else operand.constant
-            method = storage.kind.capitalize()
-            declared[storage] = f"const LocalTensor<{lane}> {names[storage]} = rows_.{method}<{lane}>({arguments});"
-        return declared, names
-
-    def _inputs(self, stages: Iterable[Stage]) -> str:
-        read = {value for stage in stages for value in stage.inputs}
-        loads = [load.key for load in self.passes.placed.loads if not read.isdisjoint(load.pieces)]
-        return self._listed([*loads, *read & {POSITION}])
-
-    def _listed(self, keys: Iterable[object]) -> str:
-        return f"OPERANDS<{', '.join(self.kernel.operands[self.kernel.numbers[key]].constant for key in keys)}>"
-
-
-_SIDES: tuple[Literal["input", "output"], ...] = ("input", "output")
+    def _inputs(self, works: Sequence[Block]) -> list[str]:
+        constants = [self.emitter.operands[load.key].constant for load in self._loads(works)]
+        return [*constants, POSITIONS] if any(self.schedule.positions in work.inputs for work in works) else constants

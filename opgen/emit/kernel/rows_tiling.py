@@ -1,159 +1,138 @@
-"""The tiling function of the rows schedule: it tells the tiler of each reduction and each view."""
+"""The tiler of the rows strategy: it is told of the domain, of each view, and of the work."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from opgen.dtypes import DType
-from opgen.emit.host_expression import Local, host_code, host_locals
-from opgen.emit.kernel.interface import Argument, Interface
-from opgen.emit.kernel.tiling import Tiling
+from opgen.emit.host_expression import Local
+from opgen.emit.kernel.stage import StageEmitter
+from opgen.emit.kernel.tiling import StageTiling, named
+from opgen.emit.templating import render_template
 from opgen.formula import host, shapes
-from opgen.formula.graph import Host, Node
+from opgen.formula.graph import Node
 from opgen.lower.program import Program
-from opgen.schedule.rows.chains import FIT, Chain
-from opgen.schedule.rows.passes import FIRST_POSITION, POSITION, ROW_LENGTH, Passes
-from opgen.schedule.rows.placement import Transfer
-from opgen.schedule.rows.stages import Kind
-from opgen.schedule.rows.updates import is_stored_after_sync, updates_of
-from opgen.spec.signatures import Signature
+from opgen.plan.model import Access, Buffer, Role, Span
+from opgen.plan.staging import updates_of
+from opgen.schedule.rows.carries import Turn
+from opgen.schedule.rows.passes import FIRST_POSITION, ROW_LENGTH, Rows
+from opgen.schedule.rows.transfers import Transfer
+
+POSITIONS = "POSITIONS"
+
+
+@dataclass(frozen=True)
+class _Call:
+    """Of a method of the tiler, under a condition; and of another otherwise."""
+
+    code: str
+    condition: str = ""
+    otherwise: str = ""
 
 
 @dataclass(frozen=True)
 class _View:
+    owner: str
     locals: list[Local]
-    layouts: list[tuple[str, tuple[str, ...]]]
-    needs: list[tuple[str, str]]
-    reduces: bool
+    # All are by signature.
+    shapes: str
+    axes: str
+    transfers: list[tuple[str, tuple[_Call, ...]]]
+    needs: list[tuple[str, tuple[_Call, ...]]]
 
 
-def files(interface: Interface, passes: Mapping[Signature, Passes], numbers: Mapping[object, int]) -> dict[str, str]:
-    tiling = Tiling(interface, ("space",))
-    tiling.variables[ROW_LENGTH] = "space.RowLength()"
-    writer = _Writer(tiling, numbers)
-    view = _View(
-        writer.name_shapes(passes),
-        tiling.by_signature(
-            {signature: tuple(dict.fromkeys(writer.layout(each))) for signature, each in passes.items()}
-        ),
-        tiling.by_signature({key: writer.need(each, interface.programs[key]) for key, each in passes.items()}),
-        any(each.rows for each in passes.values()),
-    )
-    buffers = interface.operator.spec.tiling.buffers
-    return tiling.files(
-        "rows_tiling.cpp",
-        "rows_tiler",
-        "opgen::AUTO" if buffers == "auto" else str(buffers),
-        view,
-        [*(local.code for local in view.locals), *(line for _, lines in view.layouts for line in lines)],
-    )
+class RowsTiler:
+    def __init__(self, emitter: StageEmitter[Rows], tiling: StageTiling, operands: Sequence[object]) -> None:
+        self._emitter, self._tiling, self._operands = emitter, tiling, operands
 
+    def code(self) -> str:
+        tiling, function, schedules = self._tiling, self._tiling.function, self._emitter.schedules
+        shared = tiling.share(dict.fromkeys(value for rows in schedules.values() for value in _host_values(rows)))
+        domains = {signature: rows.stage.domain for signature, rows in schedules.items()}
+        axes = {key: tiling.code(each.axes or shapes.SCALAR) for key, each in domains.items()}
+        view = _View(
+            tiling.owner,
+            shared,
+            function.choice_of({key: tiling.code(each.shape) for key, each in domains.items()}),
+            function.choice_of(axes) if any(each.axes for each in domains.values()) else "",
+            function.by_signature({key: tuple(self._transfers(rows)) for key, rows in schedules.items()}),
+            function.by_signature(
+                {key: self._needs(rows, self._emitter.programs[key]) for key, rows in schedules.items()}
+            ),
+        )
+        tiling.variables[ROW_LENGTH] = "space.RowLength()"
+        return render_template("op_host/rows_tiler.cpp", view)
 
-class _Writer:
-    def __init__(self, tiling: Tiling, numbers: Mapping[object, int]) -> None:
-        self.tiling, self.numbers = tiling, numbers
-        self.printed: list[Node] = []
+    def _transfers(self, rows: Rows) -> Iterator[_Call]:
+        tiling = self._tiling
+        for load in rows.loads:
+            passes = sum(any(each.value in load.tiles for each in work.inputs) for work in rows.works)
+            code = f"Load({self._operand(load)}, {tiling.view(load.access)}, /* passes */ {passes})"
+            yield _Call(code, self._condition(load.when), f"Skip({self._bytes(load.access.buffer)})")
+        for store in rows.stores:
+            yield _Call(f"Store({self._operand(store)}, {tiling.view(store.access)})")
+        for store in rows.row_stores:
+            yield _Call(f"StoreRows({self._operand(store)}, {tiling.code(store.access.buffer.shape)})")
+        if rows.positions:
+            yield _Call(f"Number({self._member(POSITIONS)}, /* first */ {FIRST_POSITION:#x})")
+        for name, output in updates_of(self._emitter.operator.spec):
+            yield from self._updates(rows, name, output)
 
-    def name_shapes(self, passes: Mapping[Signature, Passes]) -> list[Local]:
-        """Variables for what a layout would print twice, under the formula's names where it has them."""
-        formulas = self.tiling.interface.operator.analysis.formulas
-        hints: dict[Node, str] = {}
-        roots: dict[str, list[Node]] = {}
-        for signature, each in passes.items():
-            for line in self.layout(each):
-                roots[line], self.printed = self.printed, []
-            for statement in formulas[signature].statements:
-                if isinstance(statement.value.type, DType):
-                    hints.setdefault(shapes.checked(shapes.shape_of(statement.value)), f"{statement.name}_shape")
-                elif statement.value.type is Host.INTS:
-                    hints.setdefault(statement.value, statement.name)
-        printed = [value for values in roots.values() for value in values]
-        return host_locals(printed, self.tiling.variables, self.tiling.scope, hints)
+    def _updates(self, rows: Rows, name: str, output: str) -> Iterator[_Call]:
+        """An element that a whole row reads, and that is stored over, may keep the row on one core."""
+        loads = [each for each in rows.loads if each.access.buffer.key == (Role.INPUT, name)]
+        reads = [(load.when, load.access) for load in loads]
+        if name in rows.stage.uniforms:
+            reads.append((host.TRUE, Access(Buffer(Role.INPUT, name, DType.BOOL, shapes.SCALAR))))
+        by_rows = {store.name for store in rows.stage.stores if store.span is Span.ROWS}
+        for store in (*rows.stores, *rows.row_stores):
+            if store.access.buffer.key == (Role.OUTPUT, output) and store.tiles[0] in by_rows:
+                is_synced = str(rows.is_stored_after_wait(loads, store)).lower()
+                for when, access in reads:
+                    views = f"{self._tiling.view(access)}, {self._tiling.view(store.access)}"
+                    yield _Call(f"Update({views}, /* isStoredAfterSync */ {is_synced})", self._condition(when))
 
-    def need(self, passes: Passes, programs: tuple[Program, ...]) -> str:
-        of_kind = {
-            kind: [program for stage, program in zip(passes.stages, programs, strict=True) if stage.kind is kind]
-            for kind in Kind
+    def _needs(self, rows: Rows, programs: Sequence[Program]) -> tuple[_Call, ...]:
+        of_turn = {
+            turn: [program for work, program in zip(rows.works, programs, strict=True) if work.turn is turn]
+            for turn in Turn
         }
 
-        def count(kind: Kind, *ops: str) -> int:
-            return sum(not ops or each.node.op in ops for program in of_kind[kind] for each in program.instructions())
+        def count(turn: Turn, *ops: str) -> int:
+            return sum(not ops or each.node.op in ops for program in of_turn[turn] for each in program.instructions())
 
-        folds = [row for row in passes.rows if row.fold]
-        slow = sum(row.fold == "Prod" or row.value.dtype is not DType.FLOAT32 for row in folds)
-        counts = (len(of_kind[Kind.PASS]), len(passes.rows), len(passes.carries), count(Kind.ROWS), len(folds), slow)
-        works = [
-            f"{{{self.tiling.compute_need(programs, of_kind[kind])}, {count(kind, 'Spread', 'WithRows')}}}"
-            for kind in (Kind.PASS, Kind.REFILL)
-        ]
-        return f"{{{', '.join(map(str, counts))}}}, {', '.join(works[: 2 if passes.carries else 1])}"
+        def work(turn: Turn) -> str:
+            compute = self._tiling.function.compute_need(programs, of_turn[turn])
+            return f"{{{compute}, /* spreads */ {count(turn, 'Spread', 'WithRows')}}}"
 
-    def layout(self, passes: Passes) -> Iterator[str]:
-        placed, interface = passes.placed, self.tiling.interface
-        for reduction in placed.reductions:
-            arguments = f"{self._code(reduction.shape)}, {self._code(reduction.axes)}"
-            yield self._when(reduction.when, f"space.Reduce({arguments});", "tiler.KeepRowsWhole();")
-        if not any(reduction.when is host.TRUE for reduction in placed.reductions):
-            first = placed.stores[0]
-            pieces = tuple(step for step in first.chain if step != FIT)
-            yield f"space.Default({self._view(shapes.input_shape(first.tensor), pieces)});"
-        for each in placed.agreements:
-            yield self._when(
-                each.when, f"space.Confirm({self._view(each.shape, each.chain)}, {self._code(each.assumed)});"
-            )
-        for condition in placed.conditions:
-            yield f'launch.Require({self._code(condition)}, "the AI Core joins only tensors of one shape");'
-        for load in placed.loads:
-            readers = sum(not set(load.pieces).isdisjoint(stage.inputs) for stage in passes.stages)
-            arguments = f"{self._operand(load, interface.inputs)}, {self._moved(load)}, {readers}"
-            skip = f"tiler.Skip({self.tiling.element_bytes(interface.inputs[load.tensor])});"
-            yield self._when(load.when, f"tiler.Load({arguments});", skip)
-        for store in passes.stores:
-            yield f"tiler.Store({self._operand(store, interface.outputs)}, {self._moved(store)});"
-        for store in passes.row_stores:
-            shape = self._code(shapes.input_shape(store.tensor))
-            yield f"tiler.StoreRows({self._operand(store, interface.outputs)}, {shape});"
-        if any(POSITION in stage.inputs for stage in passes.stages):
-            yield f"tiler.Number(tiling->operands[{self.numbers[POSITION]}], {FIRST_POSITION:#x});"
-        if (widest := max((row.value.dtype.size for row in passes.rows), default=0)) > DType.FLOAT32.size:
-            yield f"tiler.NeedWideRows({widest});"
-        for name, output in updates_of(interface.operator.spec):
-            yield from self._update(passes, name, output)
+        reducing = [row for row in rows.rows if row.reduction]
+        need = named(
+            "RowsNeed",
+            passes=len(of_turn[Turn.PASS]),
+            rowBuffers=len(rows.rows),
+            carries=len(rows.carries),
+            rowCalls=count(Turn.ROWS),
+            folds=len(reducing),
+            slowFolds=sum(row.reduction == "Prod" or row.value.dtype is not DType.FLOAT32 for row in reducing),
+        )
+        refills = f", /* refills */ {work(Turn.REFILL)}" if rows.carries else ""
+        calls = [_Call(f"Need({need}, {work(Turn.PASS)}{refills})")]
+        widest = max((each.dtype.size for each in (*(row.value for row in rows.rows), *rows.carries)), default=0)
+        return (*calls, _Call(f"NeedWideRows(/* valueBytes */ {widest})")) if widest > 4 else tuple(calls)
 
-    def _update(self, passes: Passes, name: str, output: str) -> Iterator[str]:
-        loads = [load for load in passes.placed.loads if load.tensor == name]
-        reads = [(load.when, shapes.input_shape(name), load.chain) for load in loads]
-        if self.tiling.interface.inputs[name] in self.tiling.interface.uniforms():
-            reads.append((host.TRUE, shapes.SCALAR, ()))
-        store = next(each for each in (*passes.stores, *passes.row_stores) if each.tensor == output)
-        is_synced = is_stored_after_sync(passes, loads, store)
-        for when, shape, chain in reads:
-            arguments = (
-                f"{self._view(shape, chain)}, {self._moved(store)}, /* isStoredAfterSync */ {str(is_synced).lower()}"
-            )
-            yield self._when(when, f"tiler.Update({arguments});")
+    def _condition(self, when: Node) -> str:
+        return "" if when is host.TRUE else self._tiling.code(when)
 
-    def _operand(self, transfer: Transfer, side: Mapping[str, Argument]) -> str:
-        return f"tiling->operands[{self.numbers[transfer.key]}], {self.tiling.element_bytes(side[transfer.tensor])}"
+    def _member(self, key: object) -> str:
+        return f"{self._tiling.owner}operands[{self._operands.index(key)}]"
 
-    def _moved(self, transfer: Transfer) -> str:
-        return self._view(shapes.input_shape(transfer.tensor), transfer.chain)
+    def _operand(self, transfer: Transfer) -> str:
+        return f"{self._member(transfer.key)}, {self._bytes(transfer.access.buffer)}"
 
-    def _view(self, shape: Node, chain: Chain) -> str:
-        code = f"opgen::View({self._code(shape)})"
-        for step in chain:
-            arguments = [*map(self._code, step.args), *([] if step.index is None else [str(step.index)])]
-            method = "Pieces" if step.method == "Piece" and step.index is None else step.method
-            if step == FIT:
-                code = f"space.Fit({code})"
-            elif (step.method, step.args) != ("Broadcast", (shape,)) or step is not chain[0]:
-                code += f".{method}({', '.join(arguments)})"
-        return code
+    def _bytes(self, buffer: Buffer) -> str:
+        return self._tiling.function.element_bytes(buffer, self._emitter.parameter_of(buffer))
 
-    def _when(self, condition: Node, statement: str, otherwise: str = "") -> str:
-        if condition is host.TRUE:
-            return statement
-        return f"if ({self._code(condition)}) {{\n{statement}\n}}" + (f" else {{\n{otherwise}\n}}" if otherwise else "")
 
-    def _code(self, value: Node) -> str:
-        self.printed.append(shapes.checked(value))
-        return host_code(self.printed[-1], self.tiling.variables)
+def _host_values(rows: Rows) -> Iterator[Node]:
+    yield from filter(None, (rows.stage.domain.shape, rows.stage.domain.axes))
+    for each in (*rows.loads, *rows.stores):
+        yield from (each.access.buffer.shape, each.when, *(arg for step in each.access.steps for arg in step.args))

@@ -10,11 +10,14 @@ from opgen.dtypes import DType
 from opgen.emit.host.inference import input_getter, output_description
 from opgen.emit.host.spelling import ge_dtype
 from opgen.emit.kernel.architectures import in_kernel, in_tiling
+from opgen.emit.kernel.arguments import Argument, Arguments, TypeParameter
 from opgen.emit.kernel.dispatch import Key
-from opgen.emit.kernel.interface import Argument, Interface, TypeParameter
 from opgen.emit.kernel.literals import element_type
 from opgen.hardware.socs import FAMILIES
+from opgen.schedule.tiling_data import Member
 from opgen.spec.signatures import Signature
+
+SIGNATURE = Member("signature", DType.UINT32, "its row in tiling's table")
 
 
 @dataclass(frozen=True)
@@ -51,11 +54,12 @@ class SignatureChoice:
         return f"{self.table}[signature][{sources.index((parameter.variable, parameter.source))}]"
 
 
-def signature_choice(interface: Interface) -> SignatureChoice | None:
-    if not interface.chooses_signature:
+def signature_choice(arguments: Arguments, parameters: tuple[TypeParameter, ...]) -> SignatureChoice | None:
+    """None unless one of a kernel's parameters is a type that only optional inputs or attrs tell."""
+    if all(parameter.macro for parameter in parameters):
         return None
-    operator, parameters = interface.operator, interface.template_parameters
-    columns = [column for parameter in interface.types for column in _columns(interface, parameter)]
+    operator = arguments.operator
+    columns = [column for parameter in arguments.types for column in _columns(arguments, parameter)]
     # In the spec's order, since aclnn too takes the first signature that fits.
     archs: dict[Key, set[int]] = {}
     types: dict[Key, list[str]] = {}
@@ -70,16 +74,16 @@ def signature_choice(interface: Interface) -> SignatureChoice | None:
         return "" if archs[key] == every else condition(archs[key])
 
     rows = [Row(list(map(ge_dtype, key)), types[key], test(in_tiling, key), test(in_kernel, key)) for key in types]
-    return SignatureChoice(f"k{interface.names.op_type}Signatures", columns, rows, parameters)
+    return SignatureChoice(f"k{arguments.names.op_type}Signatures", columns, rows, parameters)
 
 
-def _columns(interface: Interface, parameter: TypeParameter) -> Iterator[Column]:
+def _columns(arguments: Arguments, parameter: TypeParameter) -> Iterator[Column]:
     """A source that is always there speaks for all else of its variable."""
-    spec, variable = interface.operator.spec, parameter.variable
-    for each in (*interface.inputs.values(), *interface.outputs.values()):
+    spec, variable = arguments.operator.spec, parameter.variable
+    for each in arguments.all:
         if each.tensor.dtype == variable and (each == parameter.source or not parameter.macro):
             desc = output_description(spec, each.name) if each.is_output else input_getter(spec, each.name, "Desc")
             yield Column(each.variable, f"ofTensor({desc})", variable, each)
     for index, (name, attr) in enumerate(spec.attrs.items()):
         if attr.of == variable and not parameter.macro:
-            yield Column(interface.names[name], f"ofAttr({index})", variable, None)
+            yield Column(arguments.names[name], f"ofAttr({index})", variable, None)

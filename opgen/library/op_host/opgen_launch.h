@@ -81,6 +81,12 @@ public:
         return offset;
     }
 
+    uint64_t Allocate(int64_t elements, uint64_t elementBytes)
+    {
+        uint64_t bytes = 0;
+        return Allocate(__builtin_mul_overflow(elements, elementBytes, &bytes) ? UINT64_MAX : bytes);
+    }
+
     // Returns the condition.
     bool Require(bool condition, const char* otherwise)
     {

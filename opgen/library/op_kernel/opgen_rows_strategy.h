@@ -14,6 +14,43 @@ struct RowsNeed {
     uint64_t rowCalls;
     uint64_t folds;
     uint64_t slowFolds; // those of them for which there is no reduce instruction
+
+    // Generated code names its numbers with these.
+    OPGEN_INLINE RowsNeed& Passes(uint64_t value)
+    {
+        passes = value;
+        return *this;
+    }
+
+    OPGEN_INLINE RowsNeed& RowBuffers(uint64_t value)
+    {
+        rowBuffers = value;
+        return *this;
+    }
+
+    OPGEN_INLINE RowsNeed& Carries(uint64_t value)
+    {
+        carries = value;
+        return *this;
+    }
+
+    OPGEN_INLINE RowsNeed& RowCalls(uint64_t value)
+    {
+        rowCalls = value;
+        return *this;
+    }
+
+    OPGEN_INLINE RowsNeed& Folds(uint64_t value)
+    {
+        folds = value;
+        return *this;
+    }
+
+    OPGEN_INLINE RowsNeed& SlowFolds(uint64_t value)
+    {
+        slowFolds = value;
+        return *this;
+    }
 };
 
 struct ChunkWork {

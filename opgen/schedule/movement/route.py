@@ -17,7 +17,7 @@ from opgen.spec.model import Spec
 class Step:
     """A call of a method of the tiling's `StridedView`."""
 
-    method: Literal["Reshape", "Transpose", "Slice", "Piece", "Share", "Join"]
+    method: Literal["Reshape", "Transpose", "Slice", "Piece", "Pieces", "Join"]
     args: tuple[Node, ...]
 
 

@@ -1,6 +1,5 @@
-"""The rows schedule, for formulas with reductions or views.
+"""The rows strategy, which can run any stage.
 
-Every value is laid over one space: the shape that the reductions see, or else the outputs' shape. Views move down to
-the loads, where tiling turns them into strides. What remains is elementwise, in as many passes over a row as the
-reductions are deep.
+Tiling turns each view into strides. What remains is elementwise, in as many passes over a row as the reductions are
+deep. A stage without reductions is one pass, in which any of the axes may stand for the rows.
 """

@@ -1,4 +1,4 @@
-"""The tiling data of the rows schedule."""
+"""The tiling data of the rows strategy."""
 
 from collections.abc import Callable, Mapping
 
@@ -144,7 +144,7 @@ def _rows_in_a_tile(fields: Mapping[str, int]) -> int:
     return fields["rows.kept.steps"] * fields["rows.kept.stepElements"]
 
 
-STRATEGIES: dict[str, Callable[[Mapping[str, int]], object]] = {
+VARIANTS: dict[str, Callable[[Mapping[str, int]], object]] = {
     "vectorised along rows": lambda fields: not fields["rows.isAcross"],
     "vectorised across rows": lambda fields: fields["rows.isAcross"],
     "one row in a tile": lambda fields: _rows_in_a_tile(fields) == 1,
@@ -156,7 +156,7 @@ STRATEGIES: dict[str, Callable[[Mapping[str, int]], object]] = {
 }
 
 
-def strategy(fields: Mapping[str, int], *, reduces: bool) -> str:
+def describe(fields: Mapping[str, int], *, reduces: bool) -> str:
     """In words, from the decoded tiling data."""
     if not reduces:
         return "views, in one pass"

@@ -1,0 +1,158 @@
+"""The tiling function of an operator with a formula: each plan's assumptions, temporaries and stages in turn."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from opgen.emit.escaping import cpp_string
+from opgen.emit.host_expression import Local, host_code, host_locals, includes
+from opgen.emit.kernel.arguments import Arguments
+from opgen.emit.kernel.signature_choice import SignatureChoice
+from opgen.emit.kernel.stage import StageEmitter
+from opgen.emit.kernel.tiling import StageTiling, Tiling, TypeVariable
+from opgen.emit.names import Names
+from opgen.emit.templating import render_template
+from opgen.formula import host
+from opgen.formula.graph import Host, node
+from opgen.plan.model import Plan
+from opgen.spec.model import Spec
+from opgen.spec.signatures import Signature
+
+
+@dataclass(frozen=True)
+class PlanEmitter:
+    """The fused plans of all signatures, or their general ones."""
+
+    plans: Mapping[Signature, Plan]
+    stages: Sequence[StageEmitter[Any]]
+    first_key: int
+
+    @property
+    def keys(self) -> range:
+        return range(self.first_key, self.first_key + max(len(self.stages[0].paths), 1))
+
+
+@dataclass(frozen=True)
+class _StageView:
+    member: str
+    condition: str
+    is_optional: bool
+    code: str
+    locals: list[Local]
+    fields: dict[str, str]
+
+
+@dataclass(frozen=True)
+class _PlanView:
+    assumptions: list[tuple[str, tuple[str, ...]]]  # by signature
+    temporaries: dict[str, str]  # the variable for each offset, and the bytes
+    waits: bool
+    stages: list[_StageView]
+
+
+@dataclass(frozen=True)
+class _View:
+    names: Names
+    includes: list[str]
+    choices: dict[str, str]
+    choice: SignatureChoice | None
+    signature_member: str
+    types: list[TypeVariable]
+    asks_soc: bool
+    has_block_copies: bool
+    has_workspace: bool
+    has_paths: bool
+    general_key: int
+    plans: list[_PlanView]
+
+
+def tiling_file(
+    arguments: Arguments, plans: Sequence[PlanEmitter], choice: SignatureChoice | None, *, has_workspace: bool
+) -> str:
+    tiling = Tiling(arguments, choice)
+    views = [_plan(tiling, plan, may_fail=plan is not plans[-1]) for plan in plans]
+    stages = [stage for plan in plans for stage in plan.stages]
+    code = [text for view in views for text in _code(view)]
+    view = _View(
+        arguments.names,
+        [*includes(code), *dict.fromkeys(f'"{stage.tiler_header}"' for stage in stages)],
+        _choices(arguments.operator.spec),
+        choice,
+        "choice.signature" if stages[0].label else "signature",
+        tiling.types(),
+        tiling.asks_soc,
+        arguments.has_block_copies,
+        has_workspace,
+        bool(stages[0].paths),
+        plans[-1].first_key,
+        views,
+    )
+    return render_template("op_host/tiling.cpp", view)
+
+
+def _plan(tiling: Tiling, emitter: PlanEmitter, *, may_fail: bool) -> _PlanView:
+    spelling, signatures = StageTiling(tiling, ""), tiling.arguments.signatures
+    assumptions = {
+        signature: tuple(
+            f"launch.Require({spelling.code(each.condition)}, {cpp_string(each.text)});"
+            for each in (emitter.plans[signature].assumptions if signature in emitter.plans else ())
+            if each.condition is not host.TRUE
+        )
+        for signature in signatures
+    }
+    sizes: dict[str, dict[Signature, str]] = {}
+    for signature, plan in emitter.plans.items():
+        for buffer, when in plan.temporaries.items():
+            user = next(stage for stage in emitter.stages if buffer in stage.buffers)
+            elements = host.choice(when, node("product", (buffer.shape,), Host.INT), host.ZERO)
+            size = f"{spelling.code(elements)}, {tiling.element_bytes(buffer, user.parameter_of(buffer))}"
+            sizes.setdefault(buffer.name, dict.fromkeys(signatures, "uint64_t{0}"))[signature] = (
+                f"launch.Allocate({size})"
+            )
+    offsets = {name: tiling.scope.new(f"{name}_offset") for name in sizes}
+    return _PlanView(
+        tiling.by_signature(assumptions),
+        {offsets[name]: tiling.choice_of(own) for name, own in sizes.items()},
+        any(stage.waits for stage in emitter.stages),
+        [_stage(tiling, stage, offsets, may_fail=may_fail) for stage in emitter.stages],
+    )
+
+
+def _stage(tiling: Tiling, stage: StageEmitter[Any], offsets: Mapping[str, str], *, may_fail: bool) -> _StageView:
+    own = StageTiling(tiling, "stage." if stage.label else "tiling->")
+    condition = tiling.choice_of({signature: own.code(when) for signature, when in stage.conditions.items()})
+    tests = [] if condition == "true" else [f"({condition})" if may_fail else condition]
+    code, values = stage.tiler_code(own), stage.host_values()
+    shared = host_locals(values.values(), own.variables, own.scope)
+    fields = {name: host_code(value, own.variables) for name, value in values.items()}
+    fields |= {member: offsets[name] for name, member in stage.offsets.items()}
+    return _StageView(
+        stage.member_name,
+        " && ".join(["launch.Error() == nullptr", *tests] if may_fail else tests),
+        stage.is_optional,
+        code,
+        shared,
+        {own.owner + name: value for name, value in fields.items()},
+    )
+
+
+def _code(plan: _PlanView) -> list[str]:
+    texts = [*plan.temporaries.values(), *(line for _, lines in plan.assumptions for line in lines)]
+    for stage in plan.stages:
+        texts += [stage.condition, stage.code, *stage.fields.values(), *(local.code for local in stage.locals)]
+    return texts
+
+
+def _choices(spec: Spec) -> dict[str, str]:
+    def number(choice: object) -> str:
+        return "opgen::AUTO" if choice == "auto" else str(choice)
+
+    tiling = spec.tiling
+    bypass = "AUTOMATIC" if tiling.l2_bypass == "auto" else "ALWAYS" if tiling.l2_bypass else "NEVER"
+    return {
+        "coreSplit": f"opgen::CoreSplit::{'EVEN' if tiling.core_split == 'even' else 'BIG_SMALL'}",
+        "buffers": number(tiling.buffers),
+        "tileElements": number(tiling.tile_elements),
+        "maxCores": number(tiling.max_cores),
+        "l2Bypass": f"opgen::L2Bypass::{bypass}",
+    }
