@@ -64,7 +64,8 @@ def scheduled(path: Path, spec: Spec) -> Scheduled:
         problems = structure_problems(spec, analysis)
     if problems:
         raise SpecProblems(problems)
-    if analysis.is_grouped or Lists(spec) or spec.ranks:
+    may_use_cores = any(allows_aicore(spec, signature) for signature in analysis.formulas)
+    if may_use_cores and (analysis.is_grouped or Lists(spec) or spec.ranks):
         return _Whole(path, spec, analysis).choose()
     return _planned(path, spec, analysis)
 

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from opgen.formula.analysis import Analysis
 from opgen.formula.graph import walk
 from opgen.formula.lists import Lists
-from opgen.formula.ops import STRUCTURAL
 from opgen.hardware.socs import FAMILIES
 from opgen.spec.arguments import GROUP, HCCL_CONTEXT
 from opgen.spec.model import Spec
 from opgen.spec.problems import Place, Problem
+from opgen.spec.signatures import allows_aicore
 
 _RANKS_SOC = "ascend950"
 
@@ -49,18 +49,11 @@ def structure_problems(spec: Spec, analysis: Analysis) -> list[Problem]:
         for index, soc in enumerate(spec.socs)
         if not FAMILIES[soc].has_copy_pad
     ]
-    for formula in analysis.formulas.values():
-        for value in walk(formula.outputs.values()):
-            if value.op in STRUCTURAL and value.dtype.category == "complex":
-                ops = {part.op for part in walk([value]) if part.level is value.level}
-                if not ops <= STRUCTURAL - {"reduce"} | {"input"}:
-                    where = formula.places.get(value, Place(("compute",)))
-                    message = "complex numbers cannot be reduced, and views take them only straight from an input"
-                    return [*found, Problem(where, message)]
     in_place = [("aclnn", "inplace")] * spec.aclnn.inplace + [
         ("outputs", name) for name in spec.outputs if name in spec.inputs
     ]
-    if spec.ranks or (analysis.has_views and Lists(spec)):
+    may_use_cores = any(allows_aicore(spec, signature) for signature in analysis.formulas)
+    if spec.ranks or (analysis.has_views and Lists(spec) and may_use_cores):
         subject = "an operator with ranks" if spec.ranks else "a formula with views of lists"
         message = f"{subject} cannot work in place: one core could overwrite what another reads"
         found += [Problem(Place(path, on_key=True), message) for path in in_place]

@@ -7,8 +7,8 @@
 #include "cpu_kernel.h"
 #include "../op_host/add_n_call.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_elementwise.h"
-#include "../../opgen_common/op_kernel_aicpu/aicpu_arrays.h"
-#include "../../opgen_common/op_kernel_aicpu/aicpu_lists.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_reductions.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_operands.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_functions.h"
 
 namespace aicpu {
@@ -24,43 +24,75 @@ constexpr uint32_t kStatusBadParameter = 1;
 
 // The formula for T=int64; T=float64.
 template <typename T>
-uint32_t Evaluate(const ListContext& ctx, const opcall::AddNCall& call)
+uint32_t Evaluate(Operands& ctx, const opcall::AddNCall& call)
 {
-    Array<T> joinArray;
-    if (!joinArray.Allocate(opcall::JoinedMembers(0, opcall::Length(call.xShapes), [&](int64_t member) {
-            return opcall::Expanded(call.xShapes[member], 0);
-        }))) {
-        return kStatusBadParameter;
+    if (!ctx.CopyOverwrittenInputs({})) {
+        return kStatusNoMemory;
     }
+    const opcall::Shape joined = opcall::JoinedMembers(
+        0, opcall::Length(call.xShapes), [&](int64_t member) { return opcall::Expanded(call.xShapes[member], 0); });
+    Temporary<T> yOperandArray;
 
-    for (int64_t member = 0, filled = 0; member < opcall::Length(call.xShapes); ++member) {
-        Array<T> xArray;
-        if (!xArray.Borrow(ctx.Input(0, member)->GetData(), call.xShapes[member])) {
+    // Stage 1.
+    for (int64_t member = 0; member < opcall::Length(call.xShapes); ++member) {
+        if (!yOperandArray.Allocate(joined)) {
+            return kStatusNoMemory;
+        }
+        const opcall::Shape domain = opcall::Expanded(call.xShapes[member], 0);
+        const int64_t total = opcall::ElementCount(domain);
+        Reader<T> xReader(ctx.Input(0, member), domain);
+        Writer<T> yOperandWriter(Viewed(&yOperandArray, View(joined).Piece(0, opcall::Length(call.xShapes), member)),
+                                 domain);
+        if (!xReader.IsValid() || !yOperandWriter.IsValid()) {
             return kStatusBadParameter;
         }
 
-        Array<T> reshapeArray;
-        if (!Reshape(reshapeArray, opcall::Expanded(call.xShapes[member], 0), xArray)) {
+        for (int64_t done = 0; done < total; done += kChunkElements) {
+            const int64_t count = total - done < kChunkElements ? total - done : kChunkElements;
+            const T* xIn = xReader.Next(count);
+            T* yOperandOut = yOperandWriter.Next(count);
+            // An output may be an input's memory, but each element is read before it is written.
+#ifndef __clang__
+#pragma GCC ivdep
+#endif
+            for (int64_t i = 0; i < count; ++i) {
+                // y = sum(stack(x), axis=0)
+                yOperandOut[i] = xIn[i];
+            }
+            yOperandWriter.Flush();
+        }
+    }
+
+    // Stage 2.
+    {
+        const Rows rows(joined, opcall::Shape{0});
+        Reader<T> yOperandReader(&yOperandArray, rows.elements);
+        Writer<T> yWriter(ctx.Output(0), rows.results);
+        if (!yOperandReader.IsValid() || !yWriter.IsValid()) {
             return kStatusBadParameter;
         }
 
-        filled += Insert(joinArray, reshapeArray, 0, filled);
+        reduction::Sum<T> yTerms;
+        for (int64_t row = 0; row < rows.count; ++row) {
+            for (int64_t done = 0; done < rows.length; done += kChunkElements) {
+                const int64_t count = rows.length - done < kChunkElements ? rows.length - done : kChunkElements;
+                const T* yOperandIn = yOperandReader.At(row * rows.length + done, count);
+                for (int64_t i = 0; i < count; ++i) {
+                    // y = sum(stack(x), axis=0)
+                    yTerms[i] = yOperandIn[i];
+                }
+                yTerms.Add(count);
+            }
+            const auto y = yTerms.Take();
+            yWriter.Put(y);
+        }
     }
-
-    // y = sum(stack(x), axis=0)
-    Array<T> yArray;
-    if (!Reduce(yArray, opcall::Reduced(joinArray.GetDimSizes(), opcall::Shape{0}, false), joinArray, opcall::Shape{0},
-                fold::Sum<T>)) {
-        return kStatusBadParameter;
-    }
-
-    // An output may be an input's memory, so none is written until all are known.
-    return yArray.CopyTo(ctx.Output(0)) ? kStatusOk : kStatusBadParameter;
+    return kStatusOk;
 }
 
 struct Variant {
     DataType dtypes[2]; // x, y
-    uint32_t (*compute)(const ListContext&, const opcall::AddNCall&);
+    uint32_t (*compute)(Operands&, const opcall::AddNCall&);
 };
 
 const Variant kVariants[] = {
@@ -68,7 +100,7 @@ const Variant kVariants[] = {
     {{DT_DOUBLE, DT_DOUBLE}, Evaluate<double>},
 };
 
-bool Matches(const ListContext& ctx, const Variant& variant)
+bool Matches(const Operands& ctx, const Variant& variant)
 {
     return ctx.Input(0)->GetDataType() == variant.dtypes[0] && ctx.Output(0)->GetDataType() == variant.dtypes[1];
 }
@@ -80,7 +112,7 @@ class AddNGeneratedKernel : public CpuKernel {
 public:
     uint32_t Compute(CpuKernelContext& context) override
     {
-        const ListContext ctx(context, {true}, {false}, kIsBundled);
+        Operands ctx(context, {true}, {false}, kIsBundled);
         if (ctx.Input(0) == nullptr || ctx.Output(0) == nullptr) {
             return kStatusBadParameter;
         }

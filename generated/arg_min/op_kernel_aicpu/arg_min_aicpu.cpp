@@ -3,11 +3,11 @@
 // Also generated, with no room for a comment: arg_min.json
 
 // The AI CPU kernel of ArgMin.
-#include "../../opgen_common/op_host/host_views.h"
 #include "cpu_kernel.h"
 #include "../op_host/arg_min_call.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_elementwise.h"
-#include "../../opgen_common/op_kernel_aicpu/aicpu_arrays.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_reductions.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_operands.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_functions.h"
 
 namespace aicpu {
@@ -20,34 +20,45 @@ constexpr uint32_t kStatusOk = 0;
 constexpr uint32_t kStatusBadParameter = 1;
 
 // The formula for T=float64.
-uint32_t Evaluate(const CpuKernelContext& ctx, const opcall::ArgMinCall& call)
+uint32_t Evaluate(Operands& ctx, const opcall::ArgMinCall& call)
 {
-    Array<double> xArray;
-    if (!xArray.Borrow(ctx.Input(0)->GetData(), call.xShape)) {
+    if (!ctx.CopyOverwrittenInputs({})) {
+        return kStatusNoMemory;
+    }
+    const Rows rows(call.xShape, opcall::Shape{call.dim});
+    Reader<double> xReader(ctx.Input(0), rows.elements);
+    Writer<int64_t> yWriter(ctx.Output(0), rows.results);
+    if (!xReader.IsValid() || !yWriter.IsValid()) {
         return kStatusBadParameter;
     }
 
-    // y = argmin(x, axis=dim, keepdims=keepdim)
-    Array<int64_t> yArray;
-    if (!Reduce(yArray, opcall::Reduced(call.xShape, opcall::Shape{call.dim}, call.keepdim), xArray,
-                opcall::Shape{call.dim}, fold::Argmin<double>)) {
-        return kStatusBadParameter;
+    reduction::Argmin<double> yTerms;
+    for (int64_t row = 0; row < rows.count; ++row) {
+        for (int64_t done = 0; done < rows.length; done += kChunkElements) {
+            const int64_t count = rows.length - done < kChunkElements ? rows.length - done : kChunkElements;
+            const double* xIn = xReader.At(row * rows.length + done, count);
+            for (int64_t i = 0; i < count; ++i) {
+                // y = argmin(x, axis=dim, keepdims=keepdim)
+                yTerms[i] = xIn[i];
+            }
+            yTerms.Add(count);
+        }
+        const auto y = yTerms.Take();
+        yWriter.Put(y);
     }
-
-    // An output may be an input's memory, so none is written until all are known.
-    return yArray.CopyTo(ctx.Output(0)) ? kStatusOk : kStatusBadParameter;
+    return kStatusOk;
 }
 
 struct Variant {
     DataType dtypes[2]; // x, y
-    uint32_t (*compute)(const CpuKernelContext&, const opcall::ArgMinCall&);
+    uint32_t (*compute)(Operands&, const opcall::ArgMinCall&);
 };
 
 const Variant kVariants[] = {
     {{DT_DOUBLE, DT_INT64}, Evaluate},
 };
 
-bool Matches(const CpuKernelContext& ctx, const Variant& variant)
+bool Matches(const Operands& ctx, const Variant& variant)
 {
     return ctx.Input(0)->GetDataType() == variant.dtypes[0] && ctx.Output(0)->GetDataType() == variant.dtypes[1];
 }
@@ -56,8 +67,9 @@ bool Matches(const CpuKernelContext& ctx, const Variant& variant)
 
 class ArgMinGeneratedKernel : public CpuKernel {
 public:
-    uint32_t Compute(CpuKernelContext& ctx) override
+    uint32_t Compute(CpuKernelContext& context) override
     {
+        Operands ctx(context, {false}, {false}, false);
         if (ctx.Input(0) == nullptr || ctx.Output(0) == nullptr || ctx.GetAttr("dim") == nullptr ||
             ctx.GetAttr("keepdim") == nullptr) {
             return kStatusBadParameter;

@@ -6,6 +6,7 @@
 #include "cpu_kernel.h"
 #include "../op_host/complex_mul_add_call.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_elementwise.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_operands.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_functions.h"
 
 namespace aicpu {
@@ -18,51 +19,140 @@ constexpr uint32_t kStatusOk = 0;
 constexpr uint32_t kStatusBadParameter = 1;
 
 // The formula for T=float64.
-uint32_t Evaluate(const CpuKernelContext& ctx, const opcall::ComplexMulAddCall& call)
+uint32_t Evaluate(Operands& ctx, const opcall::ComplexMulAddCall& call)
 {
-    const int64_t total = opcall::ElementCount(call.yRealShape);
-    if (total == 0) {
-        return kStatusOk;
-    }
+    // Results of one shape share a loop.
+    if (opcall::Broadcast(call.aRealShape, call.bImagShape, call.aImagShape, call.bRealShape, call.cImagShape) ==
+        opcall::Broadcast(call.aRealShape, call.bRealShape, call.aImagShape, call.bImagShape, call.cRealShape)) {
+        const int64_t total = opcall::ElementCount(call.yRealShape);
+        if (total == 0) {
+            return kStatusOk;
+        }
 
-    Reader<double> aRealReader(ctx.Input(0), call.yRealShape);
-    Reader<double> aImagReader(ctx.Input(1), call.yRealShape);
-    Reader<double> bRealReader(ctx.Input(2), call.yRealShape);
-    Reader<double> bImagReader(ctx.Input(3), call.yRealShape);
-    Reader<double> cRealReader(ctx.Input(4), call.yRealShape);
-    Reader<double> cImagReader(ctx.Input(5), call.yRealShape);
-    double* yRealOut = OutputData<double>(ctx.Output(0), total);
-    double* yImagOut = OutputData<double>(ctx.Output(1), total);
-    if (!aRealReader.IsValid() || !aImagReader.IsValid() || !bRealReader.IsValid() || !bImagReader.IsValid() ||
-        !cRealReader.IsValid() || !cImagReader.IsValid() || yRealOut == nullptr || yImagOut == nullptr) {
-        return kStatusBadParameter;
-    }
+        Reader<double> aRealReader(ctx.Input(0), call.yRealShape);
+        Reader<double> aImagReader(ctx.Input(1), call.yRealShape);
+        Reader<double> bRealReader(ctx.Input(2), call.yRealShape);
+        Reader<double> bImagReader(ctx.Input(3), call.yRealShape);
+        Reader<double> cRealReader(ctx.Input(4), call.yRealShape);
+        Reader<double> cImagReader(ctx.Input(5), call.yRealShape);
+        double* yRealOut = OutputData<double>(ctx.Output(0), total);
+        double* yImagOut = OutputData<double>(ctx.Output(1), total);
+        if (!aRealReader.IsValid() || !aImagReader.IsValid() || !bRealReader.IsValid() || !bImagReader.IsValid() ||
+            !cRealReader.IsValid() || !cImagReader.IsValid() || yRealOut == nullptr || yImagOut == nullptr) {
+            return kStatusBadParameter;
+        }
 
-    for (int64_t done = 0; done < total; done += kChunkElements) {
-        const int64_t count = total - done < kChunkElements ? total - done : kChunkElements;
-        const double* aRealIn = aRealReader.Next(count);
-        const double* aImagIn = aImagReader.Next(count);
-        const double* bRealIn = bRealReader.Next(count);
-        const double* bImagIn = bImagReader.Next(count);
-        const double* cRealIn = cRealReader.Next(count);
-        const double* cImagIn = cImagReader.Next(count);
-        // An output may be an input's memory, but each element is read before it is written.
+        for (int64_t done = 0; done < total; done += kChunkElements) {
+            const int64_t count = total - done < kChunkElements ? total - done : kChunkElements;
+            const double* aRealIn = aRealReader.Next(count);
+            const double* aImagIn = aImagReader.Next(count);
+            const double* bRealIn = bRealReader.Next(count);
+            const double* bImagIn = bImagReader.Next(count);
+            const double* cRealIn = cRealReader.Next(count);
+            const double* cImagIn = cImagReader.Next(count);
+            // An output may be an input's memory, but each element is read before it is written.
 #ifndef __clang__
 #pragma GCC ivdep
 #endif
-        for (int64_t i = 0; i < count; ++i) {
-            const auto aReal = aRealIn[i];
-            const auto aImag = aImagIn[i];
-            const auto bReal = bRealIn[i];
-            const auto bImag = bImagIn[i];
-            const auto cReal = cRealIn[i];
-            const auto cImag = cImagIn[i];
-            // y_real = a_real * b_real - a_imag * b_imag + c_real
-            const auto yReal = aReal * bReal - aImag * bImag + cReal;
-            // y_imag = a_real * b_imag + a_imag * b_real + c_imag
-            const auto yImag = aReal * bImag + aImag * bReal + cImag;
-            yRealOut[done + i] = yReal;
-            yImagOut[done + i] = yImag;
+            for (int64_t i = 0; i < count; ++i) {
+                const auto aReal = aRealIn[i];
+                const auto aImag = aImagIn[i];
+                const auto bReal = bRealIn[i];
+                const auto bImag = bImagIn[i];
+                const auto cReal = cRealIn[i];
+                const auto cImag = cImagIn[i];
+                // y_real = a_real * b_real - a_imag * b_imag + c_real
+                const auto yReal = aReal * bReal - aImag * bImag + cReal;
+                // y_imag = a_real * b_imag + a_imag * b_real + c_imag
+                const auto yImag = aReal * bImag + aImag * bReal + cImag;
+                yRealOut[done + i] = yReal;
+                yImagOut[done + i] = yImag;
+            }
+        }
+        return kStatusOk;
+    }
+
+    if (!ctx.CopyOverwrittenInputs({})) {
+        return kStatusNoMemory;
+    }
+
+    // Stage 1.
+    {
+        const int64_t total = opcall::ElementCount(call.yRealShape);
+        Reader<double> aRealReader(ctx.Input(0), call.yRealShape);
+        Reader<double> aImagReader(ctx.Input(1), call.yRealShape);
+        Reader<double> bRealReader(ctx.Input(2), call.yRealShape);
+        Reader<double> bImagReader(ctx.Input(3), call.yRealShape);
+        Reader<double> cRealReader(ctx.Input(4), call.yRealShape);
+        Writer<double> yRealWriter(ctx.Output(0), call.yRealShape);
+        if (!aRealReader.IsValid() || !aImagReader.IsValid() || !bRealReader.IsValid() || !bImagReader.IsValid() ||
+            !cRealReader.IsValid() || !yRealWriter.IsValid()) {
+            return kStatusBadParameter;
+        }
+
+        for (int64_t done = 0; done < total; done += kChunkElements) {
+            const int64_t count = total - done < kChunkElements ? total - done : kChunkElements;
+            const double* aRealIn = aRealReader.Next(count);
+            const double* aImagIn = aImagReader.Next(count);
+            const double* bRealIn = bRealReader.Next(count);
+            const double* bImagIn = bImagReader.Next(count);
+            const double* cRealIn = cRealReader.Next(count);
+            double* yRealOut = yRealWriter.Next(count);
+            // An output may be an input's memory, but each element is read before it is written.
+#ifndef __clang__
+#pragma GCC ivdep
+#endif
+            for (int64_t i = 0; i < count; ++i) {
+                const auto aReal = aRealIn[i];
+                const auto aImag = aImagIn[i];
+                const auto bReal = bRealIn[i];
+                const auto bImag = bImagIn[i];
+                const auto cReal = cRealIn[i];
+                // y_real = a_real * b_real - a_imag * b_imag + c_real
+                const auto yReal = aReal * bReal - aImag * bImag + cReal;
+                yRealOut[i] = yReal;
+            }
+            yRealWriter.Flush();
+        }
+    }
+
+    // Stage 2.
+    {
+        const int64_t total = opcall::ElementCount(call.yImagShape);
+        Reader<double> aRealReader(ctx.Input(0), call.yImagShape);
+        Reader<double> aImagReader(ctx.Input(1), call.yImagShape);
+        Reader<double> bRealReader(ctx.Input(2), call.yImagShape);
+        Reader<double> bImagReader(ctx.Input(3), call.yImagShape);
+        Reader<double> cImagReader(ctx.Input(5), call.yImagShape);
+        Writer<double> yImagWriter(ctx.Output(1), call.yImagShape);
+        if (!aRealReader.IsValid() || !aImagReader.IsValid() || !bRealReader.IsValid() || !bImagReader.IsValid() ||
+            !cImagReader.IsValid() || !yImagWriter.IsValid()) {
+            return kStatusBadParameter;
+        }
+
+        for (int64_t done = 0; done < total; done += kChunkElements) {
+            const int64_t count = total - done < kChunkElements ? total - done : kChunkElements;
+            const double* aRealIn = aRealReader.Next(count);
+            const double* aImagIn = aImagReader.Next(count);
+            const double* bRealIn = bRealReader.Next(count);
+            const double* bImagIn = bImagReader.Next(count);
+            const double* cImagIn = cImagReader.Next(count);
+            double* yImagOut = yImagWriter.Next(count);
+            // An output may be an input's memory, but each element is read before it is written.
+#ifndef __clang__
+#pragma GCC ivdep
+#endif
+            for (int64_t i = 0; i < count; ++i) {
+                const auto aReal = aRealIn[i];
+                const auto aImag = aImagIn[i];
+                const auto bReal = bRealIn[i];
+                const auto bImag = bImagIn[i];
+                const auto cImag = cImagIn[i];
+                // y_imag = a_real * b_imag + a_imag * b_real + c_imag
+                const auto yImag = aReal * bImag + aImag * bReal + cImag;
+                yImagOut[i] = yImag;
+            }
+            yImagWriter.Flush();
         }
     }
     return kStatusOk;
@@ -70,14 +160,14 @@ uint32_t Evaluate(const CpuKernelContext& ctx, const opcall::ComplexMulAddCall& 
 
 struct Variant {
     DataType dtypes[8]; // a_real, a_imag, b_real, b_imag, c_real, c_imag, y_real, y_imag
-    uint32_t (*compute)(const CpuKernelContext&, const opcall::ComplexMulAddCall&);
+    uint32_t (*compute)(Operands&, const opcall::ComplexMulAddCall&);
 };
 
 const Variant kVariants[] = {
     {{DT_DOUBLE, DT_DOUBLE, DT_DOUBLE, DT_DOUBLE, DT_DOUBLE, DT_DOUBLE, DT_DOUBLE, DT_DOUBLE}, Evaluate},
 };
 
-bool Matches(const CpuKernelContext& ctx, const Variant& variant)
+bool Matches(const Operands& ctx, const Variant& variant)
 {
     return ctx.Input(0)->GetDataType() == variant.dtypes[0] && ctx.Input(1)->GetDataType() == variant.dtypes[1] &&
            ctx.Input(2)->GetDataType() == variant.dtypes[2] && ctx.Input(3)->GetDataType() == variant.dtypes[3] &&
@@ -89,8 +179,9 @@ bool Matches(const CpuKernelContext& ctx, const Variant& variant)
 
 class ComplexMulAddGeneratedKernel : public CpuKernel {
 public:
-    uint32_t Compute(CpuKernelContext& ctx) override
+    uint32_t Compute(CpuKernelContext& context) override
     {
+        Operands ctx(context, {false, false, false, false, false, false}, {false, false}, false);
         if (ctx.Input(0) == nullptr || ctx.Input(1) == nullptr || ctx.Input(2) == nullptr || ctx.Input(3) == nullptr ||
             ctx.Input(4) == nullptr || ctx.Input(5) == nullptr || ctx.Output(0) == nullptr ||
             ctx.Output(1) == nullptr) {

@@ -3,12 +3,11 @@
 // Also generated, with no room for a comment: concat_d.json
 
 // The AI CPU kernel of ConcatD.
-#include "../../opgen_common/op_host/host_views.h"
+#include "../../opgen_common/op_host/host_numbers.h"
 #include "cpu_kernel.h"
 #include "../op_host/concat_d_call.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_elementwise.h"
-#include "../../opgen_common/op_kernel_aicpu/aicpu_arrays.h"
-#include "../../opgen_common/op_kernel_aicpu/aicpu_lists.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_operands.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_functions.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_complex.h"
 
@@ -24,38 +23,48 @@ constexpr uint32_t kStatusOk = 0;
 constexpr uint32_t kStatusBadParameter = 1;
 
 // The formula for T=complex128.
-uint32_t Evaluate(const ListContext& ctx, const opcall::ConcatDCall& call)
+uint32_t Evaluate(Operands& ctx, const opcall::ConcatDCall& call)
 {
-    // y = concatenate(x, axis=concat_dim)
-    Array<Complex128> yArray;
-    if (!yArray.Allocate(opcall::JoinedMembers(call.concatDim, opcall::Length(call.xShapes),
-                                               [&](int64_t member) { return call.xShapes[member]; }))) {
-        return kStatusBadParameter;
-    }
-
-    for (int64_t member = 0, filled = 0; member < opcall::Length(call.xShapes); ++member) {
-        Array<Complex128> xArray;
-        if (!xArray.Borrow(ctx.Input(0, member)->GetData(), call.xShapes[member])) {
+    int64_t filled = 0;
+    for (int64_t member = 0; member < opcall::Length(call.xShapes); ++member) {
+        const int64_t sum = opcall::Add(filled, opcall::Item(call.xShapes[member], call.concatDim));
+        const int64_t total = opcall::ElementCount(call.xShapes[member]);
+        Reader<Complex128> xReader(ctx.Input(0, member), call.xShapes[member]);
+        Writer<Complex128> yWriter(Viewed(ctx.Output(0), View(call.yShape).Slice(call.concatDim, filled, sum, 1)),
+                                   call.xShapes[member]);
+        if (!xReader.IsValid() || !yWriter.IsValid()) {
             return kStatusBadParameter;
         }
 
-        filled += Insert(yArray, xArray, call.concatDim, filled);
+        for (int64_t done = 0; done < total; done += kChunkElements) {
+            const int64_t count = total - done < kChunkElements ? total - done : kChunkElements;
+            const Complex128* xIn = xReader.Next(count);
+            Complex128* yOut = yWriter.Next(count);
+            // An output may be an input's memory, but each element is read before it is written.
+#ifndef __clang__
+#pragma GCC ivdep
+#endif
+            for (int64_t i = 0; i < count; ++i) {
+                // y = concatenate(x, axis=concat_dim)
+                yOut[i] = xIn[i];
+            }
+            yWriter.Flush();
+        }
+        filled = sum;
     }
-
-    // An output may be an input's memory, so none is written until all are known.
-    return yArray.CopyTo(ctx.Output(0)) ? kStatusOk : kStatusBadParameter;
+    return kStatusOk;
 }
 
 struct Variant {
     DataType dtypes[2]; // x, y
-    uint32_t (*compute)(const ListContext&, const opcall::ConcatDCall&);
+    uint32_t (*compute)(Operands&, const opcall::ConcatDCall&);
 };
 
 const Variant kVariants[] = {
     {{DT_COMPLEX128, DT_COMPLEX128}, Evaluate},
 };
 
-bool Matches(const ListContext& ctx, const Variant& variant)
+bool Matches(const Operands& ctx, const Variant& variant)
 {
     return ctx.Input(0)->GetDataType() == variant.dtypes[0] && ctx.Output(0)->GetDataType() == variant.dtypes[1];
 }
@@ -67,7 +76,7 @@ class ConcatDGeneratedKernel : public CpuKernel {
 public:
     uint32_t Compute(CpuKernelContext& context) override
     {
-        const ListContext ctx(context, {true}, {false}, kIsBundled);
+        Operands ctx(context, {true}, {false}, kIsBundled);
         if (ctx.Input(0) == nullptr || ctx.Output(0) == nullptr || ctx.GetAttr("concat_dim") == nullptr) {
             return kStatusBadParameter;
         }

@@ -4,11 +4,11 @@
 
 // The AI CPU kernel of LogSoftmax.
 #include <cmath>
-#include "../../opgen_common/op_host/host_views.h"
 #include "cpu_kernel.h"
 #include "../op_host/log_softmax_call.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_elementwise.h"
-#include "../../opgen_common/op_kernel_aicpu/aicpu_arrays.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_reductions.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_operands.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_functions.h"
 
 namespace aicpu {
@@ -21,117 +21,77 @@ constexpr uint32_t kStatusOk = 0;
 constexpr uint32_t kStatusBadParameter = 1;
 
 // The formula for T=float64.
-uint32_t Evaluate(const CpuKernelContext& ctx, const opcall::LogSoftmaxCall& call)
+uint32_t Evaluate(Operands& ctx, const opcall::LogSoftmaxCall& call)
 {
-    Array<double> xArray;
-    if (!xArray.Borrow(ctx.Input(0)->GetData(), call.xShape)) {
+    if (!ctx.CopyOverwrittenInputs({})) {
+        return kStatusNoMemory;
+    }
+    const Rows rows(call.xShape, opcall::Shape{call.dim});
+    Reader<double> xReader(ctx.Input(0), rows.elements);
+    Writer<double> yWriter(ctx.Output(0), rows.elements);
+    if (!xReader.IsValid() || !yWriter.IsValid()) {
         return kStatusBadParameter;
     }
 
-    // peak = max(x, axis=dim, keepdims=True)
-    Array<double> peakArray;
-    if (!Reduce(peakArray, opcall::Reduced(call.xShape, opcall::Shape{call.dim}, true), xArray, opcall::Shape{call.dim},
-                fold::Max<double>)) {
-        return kStatusBadParameter;
-    }
-
-    Array<double> operandArray;
-    const auto fillOperand = [&]() -> uint32_t {
-        const int64_t total = opcall::ElementCount(operandArray.GetDimSizes());
-        if (total == 0) {
-            return kStatusOk;
+    reduction::Max<double> peakTerms;
+    reduction::Sum<double> totalTerms;
+    for (int64_t row = 0; row < rows.count; ++row) {
+        for (int64_t done = 0; done < rows.length; done += kChunkElements) {
+            const int64_t count = rows.length - done < kChunkElements ? rows.length - done : kChunkElements;
+            const double* xIn = xReader.At(row * rows.length + done, count);
+            for (int64_t i = 0; i < count; ++i) {
+                // peak = max(x, axis=dim, keepdims=True)
+                peakTerms[i] = xIn[i];
+            }
+            peakTerms.Add(count);
         }
-
-        Reader<double> xReader(ctx.Input(0), operandArray.GetDimSizes());
-        Reader<double> peakReader(&peakArray, operandArray.GetDimSizes());
-        double* operandOut = OutputData<double>(&operandArray, total);
-        if (!xReader.IsValid() || !peakReader.IsValid() || operandOut == nullptr) {
-            return kStatusBadParameter;
-        }
-
-        for (int64_t done = 0; done < total; done += kChunkElements) {
-            const int64_t count = total - done < kChunkElements ? total - done : kChunkElements;
-            const double* xIn = xReader.Next(count);
-            const double* peakIn = peakReader.Next(count);
-            // An output may be an input's memory, but each element is read before it is written.
-#ifndef __clang__
-#pragma GCC ivdep
-#endif
+        const auto peak = peakTerms.Take();
+        for (int64_t done = 0; done < rows.length; done += kChunkElements) {
+            const int64_t count = rows.length - done < kChunkElements ? rows.length - done : kChunkElements;
+            const double* xIn = xReader.At(row * rows.length + done, count);
             for (int64_t i = 0; i < count; ++i) {
                 const auto x = xIn[i];
-                const auto peak = peakIn[i];
                 // shifted = x - peak
                 const auto shifted = x - peak;
-                operandOut[done + i] = std::exp(shifted);
+                // total = sum(exp(shifted), axis=dim, keepdims=True)
+                totalTerms[i] = std::exp(shifted);
             }
+            totalTerms.Add(count);
         }
-        return kStatusOk;
-    };
-    if (!operandArray.Allocate(opcall::Broadcast(call.xShape, peakArray.GetDimSizes())) || fillOperand() != kStatusOk) {
-        return kStatusBadParameter;
-    }
-
-    // total = sum(exp(shifted), axis=dim, keepdims=True)
-    Array<double> totalArray;
-    if (!Reduce(totalArray, peakArray.GetDimSizes(), operandArray, opcall::Shape{call.dim}, fold::Sum<double>)) {
-        return kStatusBadParameter;
-    }
-
-    Array<double> yArray;
-    const auto fillY = [&]() -> uint32_t {
-        const int64_t total = opcall::ElementCount(yArray.GetDimSizes());
-        if (total == 0) {
-            return kStatusOk;
-        }
-
-        Reader<double> xReader(ctx.Input(0), yArray.GetDimSizes());
-        Reader<double> peakReader(&peakArray, yArray.GetDimSizes());
-        Reader<double> totalReader(&totalArray, yArray.GetDimSizes());
-        double* yOut = OutputData<double>(&yArray, total);
-        if (!xReader.IsValid() || !peakReader.IsValid() || !totalReader.IsValid() || yOut == nullptr) {
-            return kStatusBadParameter;
-        }
-
-        for (int64_t done = 0; done < total; done += kChunkElements) {
-            const int64_t count = total - done < kChunkElements ? total - done : kChunkElements;
-            const double* xIn = xReader.Next(count);
-            const double* peakIn = peakReader.Next(count);
-            const double* totalIn = totalReader.Next(count);
+        const auto total2 = totalTerms.Take();
+        const auto term = std::log(total2);
+        for (int64_t done = 0; done < rows.length; done += kChunkElements) {
+            const int64_t count = rows.length - done < kChunkElements ? rows.length - done : kChunkElements;
+            const double* xIn = xReader.At(row * rows.length + done, count);
+            double* yOut = yWriter.Next(count);
             // An output may be an input's memory, but each element is read before it is written.
 #ifndef __clang__
 #pragma GCC ivdep
 #endif
             for (int64_t i = 0; i < count; ++i) {
                 const auto x = xIn[i];
-                const auto peak = peakIn[i];
-                const auto total2 = totalIn[i];
                 // shifted = x - peak
                 const auto shifted = x - peak;
                 // y = shifted - log(total)
-                const auto y = shifted - std::log(total2);
-                yOut[done + i] = y;
+                const auto y = shifted - term;
+                yOut[i] = y;
             }
+            yWriter.Flush();
         }
-        return kStatusOk;
-    };
-    if (!yArray.Allocate(call.yShape) || fillY() != kStatusOk) {
-        return kStatusBadParameter;
     }
-
-    // An output may be an input's memory, so none is written until all are known.
-    return yArray.CopyTo(ctx.Output(0)) ? kStatusOk : kStatusBadParameter;
+    return kStatusOk;
 }
 
 struct Variant {
     DataType dtypes[2]; // x, y
-    uint32_t (*compute)(const CpuKernelContext&, const opcall::LogSoftmaxCall&);
+    uint32_t (*compute)(Operands&, const opcall::LogSoftmaxCall&);
 };
 
 const Variant kVariants[] = {
     {{DT_DOUBLE, DT_DOUBLE}, Evaluate},
 };
 
-bool Matches(const CpuKernelContext& ctx, const Variant& variant)
+bool Matches(const Operands& ctx, const Variant& variant)
 {
     return ctx.Input(0)->GetDataType() == variant.dtypes[0] && ctx.Output(0)->GetDataType() == variant.dtypes[1];
 }
@@ -140,8 +100,9 @@ bool Matches(const CpuKernelContext& ctx, const Variant& variant)
 
 class LogSoftmaxGeneratedKernel : public CpuKernel {
 public:
-    uint32_t Compute(CpuKernelContext& ctx) override
+    uint32_t Compute(CpuKernelContext& context) override
     {
+        Operands ctx(context, {false}, {false}, false);
         if (ctx.Input(0) == nullptr || ctx.Output(0) == nullptr || ctx.GetAttr("dim") == nullptr) {
             return kStatusBadParameter;
         }

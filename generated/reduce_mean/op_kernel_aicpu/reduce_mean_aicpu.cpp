@@ -7,7 +7,8 @@
 #include "cpu_kernel.h"
 #include "../op_host/reduce_mean_call.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_elementwise.h"
-#include "../../opgen_common/op_kernel_aicpu/aicpu_arrays.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_reductions.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_operands.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_functions.h"
 
 namespace aicpu {
@@ -20,39 +21,46 @@ constexpr uint32_t kStatusOk = 0;
 constexpr uint32_t kStatusBadParameter = 1;
 
 // The formula for T=float64.
-uint32_t Evaluate(const CpuKernelContext& ctx, const opcall::ReduceMeanCall& call)
+uint32_t Evaluate(Operands& ctx, const opcall::ReduceMeanCall& call)
 {
-    Array<double> xArray;
-    if (!xArray.Borrow(ctx.Input(0)->GetData(), call.xShape)) {
+    if (!ctx.CopyOverwrittenInputs({})) {
+        return kStatusNoMemory;
+    }
+    const Rows rows(call.xShape,
+                    opcall::Length(call.axes) > 0 ? call.axes : opcall::Range(0, opcall::Length(call.xShape), 1));
+    Reader<double> xReader(ctx.Input(0), rows.elements);
+    Writer<double> yWriter(ctx.Output(0), rows.results);
+    if (!xReader.IsValid() || !yWriter.IsValid()) {
         return kStatusBadParameter;
     }
 
-    // y = mean(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
-    Array<double> yArray;
-    if (!Reduce(yArray,
-                opcall::Reduced(
-                    call.xShape,
-                    opcall::Length(call.axes) > 0 ? call.axes : opcall::Range(0, opcall::Length(call.xShape), 1),
-                    call.keepDims),
-                xArray, opcall::Length(call.axes) > 0 ? call.axes : opcall::Range(0, opcall::Length(call.xShape), 1),
-                fold::Mean<double>)) {
-        return kStatusBadParameter;
+    reduction::Mean<double> yTerms;
+    for (int64_t row = 0; row < rows.count; ++row) {
+        for (int64_t done = 0; done < rows.length; done += kChunkElements) {
+            const int64_t count = rows.length - done < kChunkElements ? rows.length - done : kChunkElements;
+            const double* xIn = xReader.At(row * rows.length + done, count);
+            for (int64_t i = 0; i < count; ++i) {
+                // y = mean(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
+                yTerms[i] = xIn[i];
+            }
+            yTerms.Add(count);
+        }
+        const auto y = yTerms.Take();
+        yWriter.Put(y);
     }
-
-    // An output may be an input's memory, so none is written until all are known.
-    return yArray.CopyTo(ctx.Output(0)) ? kStatusOk : kStatusBadParameter;
+    return kStatusOk;
 }
 
 struct Variant {
     DataType dtypes[2]; // x, y
-    uint32_t (*compute)(const CpuKernelContext&, const opcall::ReduceMeanCall&);
+    uint32_t (*compute)(Operands&, const opcall::ReduceMeanCall&);
 };
 
 const Variant kVariants[] = {
     {{DT_DOUBLE, DT_DOUBLE}, Evaluate},
 };
 
-bool Matches(const CpuKernelContext& ctx, const Variant& variant)
+bool Matches(const Operands& ctx, const Variant& variant)
 {
     return ctx.Input(0)->GetDataType() == variant.dtypes[0] && ctx.Output(0)->GetDataType() == variant.dtypes[1];
 }
@@ -61,8 +69,9 @@ bool Matches(const CpuKernelContext& ctx, const Variant& variant)
 
 class ReduceMeanGeneratedKernel : public CpuKernel {
 public:
-    uint32_t Compute(CpuKernelContext& ctx) override
+    uint32_t Compute(CpuKernelContext& context) override
     {
+        Operands ctx(context, {false}, {false}, false);
         if (ctx.Input(0) == nullptr || ctx.Output(0) == nullptr || ctx.GetAttr("axes") == nullptr ||
             ctx.GetAttr("keep_dims") == nullptr) {
             return kStatusBadParameter;

@@ -3,11 +3,9 @@
 // Also generated, with no room for a comment: slice.json
 
 // The AI CPU kernel of Slice.
-#include "../../opgen_common/op_host/host_views.h"
 #include "cpu_kernel.h"
 #include "../op_host/slice_call.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_elementwise.h"
-#include "../../opgen_common/op_kernel_aicpu/aicpu_arrays.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_functions.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_complex.h"
 
@@ -23,20 +21,31 @@ constexpr uint32_t kStatusBadParameter = 1;
 // The formula for T=complex128.
 uint32_t Evaluate(const CpuKernelContext& ctx, const opcall::SliceCall& call)
 {
-    Array<Complex128> xArray;
-    if (!xArray.Borrow(ctx.Input(0)->GetData(), call.xShape)) {
+    const int64_t total = opcall::ElementCount(call.yShape);
+    if (total == 0) {
+        return kStatusOk;
+    }
+
+    Reader<Complex128> xReader(
+        Viewed(ctx.Input(0), View(call.xShape).Slice(call.axes, call.begin, call.end, call.steps)), call.yShape);
+    Complex128* yOut = OutputData<Complex128>(ctx.Output(0), total);
+    if (!xReader.IsValid() || yOut == nullptr) {
         return kStatusBadParameter;
     }
 
-    // y = strided_slice(x, begin, end, steps, axes=axes)
-    Array<Complex128> yArray;
-    if (!Strided(yArray, opcall::StridedShape(call.xShape, call.axes, call.begin, call.end, call.steps), xArray,
-                 call.axes, call.begin, call.end, call.steps)) {
-        return kStatusBadParameter;
+    for (int64_t done = 0; done < total; done += kChunkElements) {
+        const int64_t count = total - done < kChunkElements ? total - done : kChunkElements;
+        const Complex128* xIn = xReader.Next(count);
+        // An output may be an input's memory, but each element is read before it is written.
+#ifndef __clang__
+#pragma GCC ivdep
+#endif
+        for (int64_t i = 0; i < count; ++i) {
+            // y = strided_slice(x, begin, end, steps, axes=axes)
+            yOut[done + i] = xIn[i];
+        }
     }
-
-    // An output may be an input's memory, so none is written until all are known.
-    return yArray.CopyTo(ctx.Output(0)) ? kStatusOk : kStatusBadParameter;
+    return kStatusOk;
 }
 
 struct Variant {

@@ -4,11 +4,11 @@
 
 // The AI CPU kernel of Softmax.
 #include <cmath>
-#include "../../opgen_common/op_host/host_views.h"
 #include "cpu_kernel.h"
 #include "../op_host/softmax_call.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_elementwise.h"
-#include "../../opgen_common/op_kernel_aicpu/aicpu_arrays.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_reductions.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_operands.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_functions.h"
 
 namespace aicpu {
@@ -21,112 +21,76 @@ constexpr uint32_t kStatusOk = 0;
 constexpr uint32_t kStatusBadParameter = 1;
 
 // The formula for T=float64.
-uint32_t Evaluate(const CpuKernelContext& ctx, const opcall::SoftmaxCall& call)
+uint32_t Evaluate(Operands& ctx, const opcall::SoftmaxCall& call)
 {
-    Array<double> xArray;
-    if (!xArray.Borrow(ctx.Input(0)->GetData(), call.xShape)) {
+    if (!ctx.CopyOverwrittenInputs({})) {
+        return kStatusNoMemory;
+    }
+    const Rows rows(call.xShape, opcall::Shape{call.dim});
+    Reader<double> xReader(ctx.Input(0), rows.elements);
+    Writer<double> yWriter(ctx.Output(0), rows.elements);
+    if (!xReader.IsValid() || !yWriter.IsValid()) {
         return kStatusBadParameter;
     }
 
-    // peak = max(x, axis=dim, keepdims=True)
-    Array<double> peakArray;
-    if (!Reduce(peakArray, opcall::Reduced(call.xShape, opcall::Shape{call.dim}, true), xArray, opcall::Shape{call.dim},
-                fold::Max<double>)) {
-        return kStatusBadParameter;
-    }
-
-    Array<double> weightArray;
-    const auto fillWeight = [&]() -> uint32_t {
-        const int64_t total = opcall::ElementCount(weightArray.GetDimSizes());
-        if (total == 0) {
-            return kStatusOk;
+    reduction::Max<double> peakTerms;
+    reduction::Sum<double> totalTerms;
+    for (int64_t row = 0; row < rows.count; ++row) {
+        for (int64_t done = 0; done < rows.length; done += kChunkElements) {
+            const int64_t count = rows.length - done < kChunkElements ? rows.length - done : kChunkElements;
+            const double* xIn = xReader.At(row * rows.length + done, count);
+            for (int64_t i = 0; i < count; ++i) {
+                // peak = max(x, axis=dim, keepdims=True)
+                peakTerms[i] = xIn[i];
+            }
+            peakTerms.Add(count);
         }
-
-        Reader<double> xReader(ctx.Input(0), weightArray.GetDimSizes());
-        Reader<double> peakReader(&peakArray, weightArray.GetDimSizes());
-        double* weightOut = OutputData<double>(&weightArray, total);
-        if (!xReader.IsValid() || !peakReader.IsValid() || weightOut == nullptr) {
-            return kStatusBadParameter;
+        const auto peak = peakTerms.Take();
+        for (int64_t done = 0; done < rows.length; done += kChunkElements) {
+            const int64_t count = rows.length - done < kChunkElements ? rows.length - done : kChunkElements;
+            const double* xIn = xReader.At(row * rows.length + done, count);
+            for (int64_t i = 0; i < count; ++i) {
+                const auto x = xIn[i];
+                // weight = exp(x - peak)
+                const auto weight = std::exp(x - peak);
+                // total = sum(weight, axis=dim, keepdims=True)
+                totalTerms[i] = weight;
+            }
+            totalTerms.Add(count);
         }
-
-        for (int64_t done = 0; done < total; done += kChunkElements) {
-            const int64_t count = total - done < kChunkElements ? total - done : kChunkElements;
-            const double* xIn = xReader.Next(count);
-            const double* peakIn = peakReader.Next(count);
+        const auto total2 = totalTerms.Take();
+        for (int64_t done = 0; done < rows.length; done += kChunkElements) {
+            const int64_t count = rows.length - done < kChunkElements ? rows.length - done : kChunkElements;
+            const double* xIn = xReader.At(row * rows.length + done, count);
+            double* yOut = yWriter.Next(count);
             // An output may be an input's memory, but each element is read before it is written.
 #ifndef __clang__
 #pragma GCC ivdep
 #endif
             for (int64_t i = 0; i < count; ++i) {
                 const auto x = xIn[i];
-                const auto peak = peakIn[i];
                 // weight = exp(x - peak)
                 const auto weight = std::exp(x - peak);
-                weightOut[done + i] = weight;
-            }
-        }
-        return kStatusOk;
-    };
-    if (!weightArray.Allocate(opcall::Broadcast(call.xShape, peakArray.GetDimSizes())) || fillWeight() != kStatusOk) {
-        return kStatusBadParameter;
-    }
-
-    // total = sum(weight, axis=dim, keepdims=True)
-    Array<double> totalArray;
-    if (!Reduce(totalArray, peakArray.GetDimSizes(), weightArray, opcall::Shape{call.dim}, fold::Sum<double>)) {
-        return kStatusBadParameter;
-    }
-
-    Array<double> yArray;
-    const auto fillY = [&]() -> uint32_t {
-        const int64_t total = opcall::ElementCount(yArray.GetDimSizes());
-        if (total == 0) {
-            return kStatusOk;
-        }
-
-        Reader<double> weightReader(&weightArray, yArray.GetDimSizes());
-        Reader<double> totalReader(&totalArray, yArray.GetDimSizes());
-        double* yOut = OutputData<double>(&yArray, total);
-        if (!weightReader.IsValid() || !totalReader.IsValid() || yOut == nullptr) {
-            return kStatusBadParameter;
-        }
-
-        for (int64_t done = 0; done < total; done += kChunkElements) {
-            const int64_t count = total - done < kChunkElements ? total - done : kChunkElements;
-            const double* weightIn = weightReader.Next(count);
-            const double* totalIn = totalReader.Next(count);
-            // An output may be an input's memory, but each element is read before it is written.
-#ifndef __clang__
-#pragma GCC ivdep
-#endif
-            for (int64_t i = 0; i < count; ++i) {
-                const auto weight = weightIn[i];
-                const auto total2 = totalIn[i];
                 // y = weight / total
                 const auto y = weight / total2;
-                yOut[done + i] = y;
+                yOut[i] = y;
             }
+            yWriter.Flush();
         }
-        return kStatusOk;
-    };
-    if (!yArray.Allocate(call.yShape) || fillY() != kStatusOk) {
-        return kStatusBadParameter;
     }
-
-    // An output may be an input's memory, so none is written until all are known.
-    return yArray.CopyTo(ctx.Output(0)) ? kStatusOk : kStatusBadParameter;
+    return kStatusOk;
 }
 
 struct Variant {
     DataType dtypes[2]; // x, y
-    uint32_t (*compute)(const CpuKernelContext&, const opcall::SoftmaxCall&);
+    uint32_t (*compute)(Operands&, const opcall::SoftmaxCall&);
 };
 
 const Variant kVariants[] = {
     {{DT_DOUBLE, DT_DOUBLE}, Evaluate},
 };
 
-bool Matches(const CpuKernelContext& ctx, const Variant& variant)
+bool Matches(const Operands& ctx, const Variant& variant)
 {
     return ctx.Input(0)->GetDataType() == variant.dtypes[0] && ctx.Output(0)->GetDataType() == variant.dtypes[1];
 }
@@ -135,8 +99,9 @@ bool Matches(const CpuKernelContext& ctx, const Variant& variant)
 
 class SoftmaxGeneratedKernel : public CpuKernel {
 public:
-    uint32_t Compute(CpuKernelContext& ctx) override
+    uint32_t Compute(CpuKernelContext& context) override
     {
+        Operands ctx(context, {false}, {false}, false);
         if (ctx.Input(0) == nullptr || ctx.Output(0) == nullptr || ctx.GetAttr("dim") == nullptr) {
             return kStatusBadParameter;
         }

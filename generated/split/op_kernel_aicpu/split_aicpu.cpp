@@ -3,12 +3,10 @@
 // Also generated, with no room for a comment: split.json
 
 // The AI CPU kernel of Split.
-#include "../../opgen_common/op_host/host_views.h"
 #include "cpu_kernel.h"
 #include "../op_host/split_call.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_elementwise.h"
-#include "../../opgen_common/op_kernel_aicpu/aicpu_arrays.h"
-#include "../../opgen_common/op_kernel_aicpu/aicpu_lists.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_operands.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_functions.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_complex.h"
 
@@ -22,38 +20,45 @@ constexpr uint32_t kStatusOk = 0;
 constexpr uint32_t kStatusBadParameter = 1;
 
 // The formula for T=complex128.
-uint32_t Evaluate(const ListContext& ctx, const opcall::SplitCall& call)
+uint32_t Evaluate(Operands& ctx, const opcall::SplitCall& call)
 {
-    Array<Complex128> xArray;
-    if (!xArray.Borrow(ctx.Input(0)->GetData(), call.xShape)) {
-        return kStatusBadParameter;
-    }
-
-    for (int64_t member = 0; member < opcall::Length(call.yShapes); ++member) {
-        // y = split(x, num_split, axis=split_dim)
-        Array<Complex128> yArray;
-        if (!Split(yArray, opcall::Divided(call.xShape, call.splitDim, call.numSplit), xArray, call.splitDim, member)) {
+    for (int64_t member = 0; member < call.numSplit; ++member) {
+        const int64_t total = opcall::ElementCount(call.yShapes[member]);
+        Reader<Complex128> xReader(Viewed(ctx.Input(0), View(call.xShape).Piece(call.splitDim, call.numSplit, member)),
+                                   call.yShapes[member]);
+        Writer<Complex128> yWriter(ctx.Output(0, member), call.yShapes[member]);
+        if (!xReader.IsValid() || !yWriter.IsValid()) {
             return kStatusBadParameter;
         }
 
-        if (!yArray.CopyTo(ctx.Output(0, member))) {
-            return kStatusBadParameter;
+        for (int64_t done = 0; done < total; done += kChunkElements) {
+            const int64_t count = total - done < kChunkElements ? total - done : kChunkElements;
+            const Complex128* xIn = xReader.Next(count);
+            Complex128* yOut = yWriter.Next(count);
+            // An output may be an input's memory, but each element is read before it is written.
+#ifndef __clang__
+#pragma GCC ivdep
+#endif
+            for (int64_t i = 0; i < count; ++i) {
+                // y = split(x, num_split, axis=split_dim)
+                yOut[i] = xIn[i];
+            }
+            yWriter.Flush();
         }
     }
-
     return kStatusOk;
 }
 
 struct Variant {
     DataType dtypes[2]; // x, y
-    uint32_t (*compute)(const ListContext&, const opcall::SplitCall&);
+    uint32_t (*compute)(Operands&, const opcall::SplitCall&);
 };
 
 const Variant kVariants[] = {
     {{DT_COMPLEX128, DT_COMPLEX128}, Evaluate},
 };
 
-bool Matches(const ListContext& ctx, const Variant& variant)
+bool Matches(const Operands& ctx, const Variant& variant)
 {
     return ctx.Input(0)->GetDataType() == variant.dtypes[0] && ctx.Output(0)->GetDataType() == variant.dtypes[1];
 }
@@ -64,7 +69,7 @@ class SplitGeneratedKernel : public CpuKernel {
 public:
     uint32_t Compute(CpuKernelContext& context) override
     {
-        const ListContext ctx(context, {false}, {true}, false);
+        Operands ctx(context, {false}, {true}, false);
         if (ctx.Input(0) == nullptr || ctx.Output(0) == nullptr || ctx.GetAttr("split_dim") == nullptr ||
             ctx.GetAttr("num_split") == nullptr) {
             return kStatusBadParameter;

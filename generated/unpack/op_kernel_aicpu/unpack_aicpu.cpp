@@ -7,8 +7,7 @@
 #include "cpu_kernel.h"
 #include "../op_host/unpack_call.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_elementwise.h"
-#include "../../opgen_common/op_kernel_aicpu/aicpu_arrays.h"
-#include "../../opgen_common/op_kernel_aicpu/aicpu_lists.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_operands.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_functions.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_complex.h"
 
@@ -22,44 +21,47 @@ constexpr uint32_t kStatusOk = 0;
 constexpr uint32_t kStatusBadParameter = 1;
 
 // The formula for T=complex128.
-uint32_t Evaluate(const ListContext& ctx, const opcall::UnpackCall& call)
+uint32_t Evaluate(Operands& ctx, const opcall::UnpackCall& call)
 {
-    Array<Complex128> xArray;
-    if (!xArray.Borrow(ctx.Input(0)->GetData(), call.xShape)) {
-        return kStatusBadParameter;
+    for (int64_t member = 0; member < opcall::Item(call.xShape, call.axis); ++member) {
+        const opcall::Shape domain = opcall::Divided(call.xShape, call.axis, opcall::Item(call.xShape, call.axis));
+        const int64_t total = opcall::ElementCount(domain);
+        Reader<Complex128> xReader(
+            Viewed(ctx.Input(0), View(call.xShape).Piece(call.axis, opcall::Item(call.xShape, call.axis), member)),
+            domain);
+        Writer<Complex128> yWriter(ctx.Output(0, member), domain);
+        if (!xReader.IsValid() || !yWriter.IsValid()) {
+            return kStatusBadParameter;
+        }
+
+        for (int64_t done = 0; done < total; done += kChunkElements) {
+            const int64_t count = total - done < kChunkElements ? total - done : kChunkElements;
+            const Complex128* xIn = xReader.Next(count);
+            Complex128* yOut = yWriter.Next(count);
+            // An output may be an input's memory, but each element is read before it is written.
+#ifndef __clang__
+#pragma GCC ivdep
+#endif
+            for (int64_t i = 0; i < count; ++i) {
+                // y = unstack(x, axis=axis)
+                yOut[i] = xIn[i];
+            }
+            yWriter.Flush();
+        }
     }
-
-    for (int64_t member = 0; member < opcall::Length(call.yShapes); ++member) {
-        Array<Complex128> shareArray;
-        if (!Split(shareArray, opcall::Divided(call.xShape, call.axis, opcall::Item(call.xShape, call.axis)), xArray,
-                   call.axis, member)) {
-            return kStatusBadParameter;
-        }
-
-        // y = unstack(x, axis=axis)
-        Array<Complex128> yArray;
-        if (!Reshape(yArray, opcall::Indexed(shareArray.GetDimSizes(), call.axis, 0), shareArray)) {
-            return kStatusBadParameter;
-        }
-
-        if (!yArray.CopyTo(ctx.Output(0, member))) {
-            return kStatusBadParameter;
-        }
-    }
-
     return kStatusOk;
 }
 
 struct Variant {
     DataType dtypes[2]; // x, y
-    uint32_t (*compute)(const ListContext&, const opcall::UnpackCall&);
+    uint32_t (*compute)(Operands&, const opcall::UnpackCall&);
 };
 
 const Variant kVariants[] = {
     {{DT_COMPLEX128, DT_COMPLEX128}, Evaluate},
 };
 
-bool Matches(const ListContext& ctx, const Variant& variant)
+bool Matches(const Operands& ctx, const Variant& variant)
 {
     return ctx.Input(0)->GetDataType() == variant.dtypes[0] && ctx.Output(0)->GetDataType() == variant.dtypes[1];
 }
@@ -70,7 +72,7 @@ class UnpackGeneratedKernel : public CpuKernel {
 public:
     uint32_t Compute(CpuKernelContext& context) override
     {
-        const ListContext ctx(context, {false}, {true}, false);
+        Operands ctx(context, {false}, {true}, false);
         if (ctx.Input(0) == nullptr || ctx.Output(0) == nullptr || ctx.GetAttr("axis") == nullptr) {
             return kStatusBadParameter;
         }

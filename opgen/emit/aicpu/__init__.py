@@ -1,7 +1,7 @@
-"""The AI CPU kernel, its helper headers and its description.
+"""The AI CPU kernel and its description.
 
-`kernel.py` chooses among signatures and is the same for every family of operators. A family's loop, such as
-`elementwise.py`, gives the body of the function that it calls, and prints the formula through `statements.py`.
+`kernel.py` chooses among signatures. Each runs a plan: `plans.py` puts its stages in order, `stages.py` gives one of
+them its loops, and `statements.py` prints the formula inside those.
 """
 
 from opgen.emit.aicpu.kernel import files

@@ -6,20 +6,30 @@ from dataclasses import dataclass
 
 from opgen.dtypes import DType
 from opgen.emit import host_expression
-from opgen.emit.aicpu import context, elementwise, hand_written, staged
+from opgen.emit.aicpu import context, hand_written
+from opgen.emit.aicpu.plans import may_read_what_it_stored, plan_code
 from opgen.emit.aicpu.types import Alias, BlankTypes, SharedTypes, Types, cpp_type, enumerator
 from opgen.emit.host import list_rules
 from opgen.emit.host.members import members_of
-from opgen.emit.names import Scope, identifiers, names_of
+from opgen.emit.names import identifiers, names_of
 from opgen.emit.templating import render_template
-from opgen.formula.graph import Node
 from opgen.formula.lists import Lists
 from opgen.formula.operator import Operator
+from opgen.plan import general_plan, plans_of
+from opgen.plan.model import Plan
 from opgen.spec.model import Tensor
 from opgen.spec.signatures import Signature
 
 _FOLDER = "op_kernel_aicpu"
 _MOST_NAMED = 8  # signatures in a function's comment
+
+# Each of the library's headers that only some kernels need, with names that it declares.
+_HEADERS = {
+    "aicpu_elementwise.h": ("Reader", "Writer", "OutputData"),
+    "aicpu_reductions.h": ("Rows",),
+    "aicpu_complex_reductions.h": ("ComplexMean", "ComplexProd"),
+    "aicpu_operands.h": ("Operands",),
+}
 
 # As ops-math describes the AI CPU kernels of a custom package.
 _OP_INFO = {
@@ -43,6 +53,10 @@ class Function:
     body: str
     instances: Mapping[Signature, str]
 
+    @property
+    def reads_call(self) -> bool:
+        return "call" in identifiers(self.body)
+
 
 @dataclass(frozen=True)
 class Variant:
@@ -64,7 +78,7 @@ class KernelView:
     has_optional_inputs: bool
     required: list[str]
     fields: list[context.Field]
-    list_flags: tuple[list[bool], ...]  # for the inputs and for the outputs, if any is a list
+    list_flags: tuple[list[bool], ...]  # for the inputs and for the outputs, if the kernel has `Operands`
     bundling: list_rules.Bundling | None
 
 
@@ -77,13 +91,19 @@ def files(operator: Operator) -> dict[str, str]:
     if not distinct:
         return {}
 
-    functions = _FunctionPrinter(operator).functions(list(distinct.values()))
+    plans = {} if spec.body else {signature: _plans(operator, signature) for signature in distinct.values()}
+    if spec.body:
+        functions = [Function("Evaluate", *hand_written.function(operator, list(distinct.values())))]
+    else:
+        functions = _FunctionPrinter(operator, plans).functions()
+    has_operands = bool(Lists(spec)) or any(may_read_what_it_stored(plan) for own in plans.values() for plan in own)
     instances = {signature: name for function in functions for signature, name in function.instances.items()}
     call_headers = host_expression.includes([function.body for function in functions], "../op_host/")
-    shared = _shared_headers(operator)
     body_files = hand_written.files(operator) if spec.body else {}
     code = [text for each in functions for text in (each.body, *each.instances.values(), *map(str, each.aliases))]
-    has_complex = any(name.startswith("Complex") for name in identifiers("\n".join([*code, *body_files.values()])))
+    used = identifiers("\n".join([*code, "Operands" if has_operands else ""]))
+    shared = [header for header, declared in _HEADERS.items() if not used.isdisjoint(declared)]
+    has_complex = any(name.startswith("Complex") for name in used | identifiers("\n".join(body_files.values())))
     scalars = ["aicpu_functions.h", "aicpu_complex.h"] if has_complex else ["aicpu_functions.h"]
     own_headers = ["cpu_kernel.h", f"../op_host/{names.snake}_call.h", *shared, *scalars, *body_files]
     view = KernelView(
@@ -99,7 +119,7 @@ def files(operator: Operator) -> dict[str, str]:
         has_optional_inputs=any(tensor.optional for tensor in spec.inputs.values()),
         required=context.required(operator),
         fields=list(context.fields(operator)),
-        list_flags=tuple([each.list for each in side.values()] for side in (spec.inputs, spec.outputs) if Lists(spec)),
+        list_flags=tuple([each.list for each in side.values()] for side in (spec.inputs, spec.outputs) if has_operands),
         bundling=list_rules.bundling(operator),
     )
     return {
@@ -109,29 +129,34 @@ def files(operator: Operator) -> dict[str, str]:
     }
 
 
-class _FunctionPrinter:
-    def __init__(self, operator: Operator) -> None:
-        self._operator = operator
-        members = members_of(operator)
-        self._leaves = members.variables("call.")
-        self._shape = f"call.{members.output_shape}"
+def _plans(operator: Operator, signature: Signature) -> tuple[Plan, ...]:
+    """The general plan. An elementwise formula of several stages first has one loop, for the usual call."""
+    planned = operator.spec, operator.analysis, operator.analysis.formulas[signature]
+    general = general_plan(*planned)
+    if len(general.stages) == 1 or operator.analysis.is_structural or Lists(operator.spec):
+        return (general,)
+    plans = plans_of(*planned, is_one_loop=True)
+    return plans if len(plans[0].stages) == 1 else (general,)
 
-    def functions(self, signatures: Sequence[Signature]) -> list[Function]:
+
+class _FunctionPrinter:
+    def __init__(self, operator: Operator, plans: Mapping[Signature, Sequence[Plan]]) -> None:
+        self._spec, self._plans = operator.spec, plans
+        self._leaves = members_of(operator).variables("call.")
+
+    def functions(self) -> list[Function]:
         """One for each set of signatures whose formulas differ in their types alone."""
-        if self._operator.spec.body:
-            return [Function("Evaluate", *hand_written.function(self._operator, signatures))]
-        groups: dict[elementwise.Body | staged.Body, dict[Signature, list[DType]]] = {}
-        for signature in signatures:
+        groups: dict[tuple[str, int], dict[Signature, list[DType]]] = {}
+        for signature in self._plans:
             blanks = BlankTypes()
-            groups.setdefault(self._body(signature, blanks), {})[signature] = blanks.taken
+            groups.setdefault((self._body(signature, blanks), len(blanks.taken)), {})[signature] = blanks.taken
         names = ["Evaluate"] if len(groups) == 1 else [f"Evaluate{index + 1}" for index in range(len(groups))]
         return [self._function(name, group) for name, group in zip(names, groups.values(), strict=True)]
 
     def _function(self, name: str, group: Mapping[Signature, list[DType]]) -> Function:
         signatures = list(group)
         types = SharedTypes(list(group.values()), signatures)
-        body = self._body(signatures[0], types)
-        text = render_template(staged.TEMPLATE if isinstance(body, staged.Body) else elementwise.TEMPLATE, body)
+        text = self._body(signatures[0], types)
         used = identifiers(text)
         instances = {}
         for index, signature in enumerate(signatures):
@@ -141,27 +166,8 @@ class _FunctionPrinter:
         parameters = list(types.parameters.values())
         return Function(name, _served(signatures), parameters, aliases, text, instances)
 
-    def _body(self, signature: Signature, types: Types) -> elementwise.Body | staged.Body:
-        spec, formula = self._operator.spec, self._operator.analysis.formulas[signature]
-        if _is_staged(self._operator):
-            return staged.body(spec, formula, types, self._host_code)
-        targets = [f"ctx.Output({index})" for index in range(len(spec.outputs))]
-        sources, names = elementwise.input_sources(spec), Scope(elementwise.OWN_NAMES)
-        return elementwise.body(formula, types, self._host_code, self._shape, sources, targets, names)
-
-    def _host_code(self, value: Node, variables: Mapping[Node, str]) -> str:
-        return host_expression.host_code(value, {**self._leaves, **variables})
-
-
-def _shared_headers(operator: Operator) -> tuple[str, ...]:
-    if operator.spec.body:
-        return ()
-    headers = staged.HEADERS if _is_staged(operator) else elementwise.HEADERS
-    return (*headers, "aicpu_lists.h") if Lists(operator.spec) else headers
-
-
-def _is_staged(operator: Operator) -> bool:
-    return operator.analysis.is_structural or bool(Lists(operator.spec))
+    def _body(self, signature: Signature, types: Types) -> str:
+        return "".join(plan_code(self._spec, plan, types, self._leaves) for plan in self._plans[signature])
 
 
 def _served(signatures: Sequence[Signature]) -> str:

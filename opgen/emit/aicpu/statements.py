@@ -1,16 +1,19 @@
-"""Prints a typed formula as C++ statements: those that run once in a call, and those that run for each element."""
+"""Prints a stage's lanes as C++ statements: those that run once, and those that run for each row or element."""
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from opgen.dtypes import DType
 from opgen.emit.aicpu import functions
 from opgen.emit.aicpu.types import Types
+from opgen.emit.host_expression import Local
 from opgen.emit.host_functions import Binding, Code, cpp_type
 from opgen.emit.names import identifiers
-from opgen.formula.analysis import Formula
+from opgen.formula.analysis import Statement
 from opgen.formula.graph import Host, Level, Node, walk
 from opgen.formula.numbers import to_float32
 
@@ -29,61 +32,107 @@ class Definition:
     type: str = "auto"
 
 
-class StatementPrinter:
-    """A schedule defines the inputs, calls `print_formula`, and asks for each output's `stored` value."""
+Named = TypeVar("Named", Definition, Local)
 
-    def __init__(self, formula: Formula, types: Types, print_host: HostPrinter, new_name: Callable[[str], str]) -> None:
+
+def needed_by(code: list[str], definitions: Sequence[Named]) -> list[Named]:
+    """The definitions that some code needs, whose own code is added to it. A compiler would warn of the others."""
+    used, kept = identifiers("\n".join(code)), []
+    for definition in reversed(definitions):
+        if definition.name in used:
+            used |= identifiers(definition.code)
+            code.append(definition.code)
+            kept.append(definition)
+    return kept[::-1]
+
+
+class StatementPrinter:
+    """For each loop, a stage defines the inputs, calls `print_lines`, asks for what is `stored`, and calls `take`."""
+
+    def __init__(
+        self,
+        statements: Sequence[Statement],
+        outputs: Iterable[Node],
+        types: Types,
+        print_host: HostPrinter,
+        new_name: Callable[[str], str],
+    ) -> None:
         self.once: list[Definition] = []
-        self.each: list[Definition] = []
-        self._formula = formula
+        self._each: dict[Node, Definition] = {}
+        self._statements = statements
         self._types = types
         self._print_host = print_host
         self._new_name = new_name
-        self._guards = _guards(formula.outputs.values())
+        self._guards = _guards(outputs)
+        self._uses = Counter(arg for value in self._guards for arg in value.args)
         self._names: dict[Node, str] = {}
+        self._spellings: dict[Node, str] = {}  # a value has one name in all loops
+        self._elements: dict[Node, str] = {}  # of the inputs, as they are stored
         self._comments: list[str] = []
+        self._shown: set[Statement] = set()
 
     def define_input(self, value: Node, element: str) -> None:
         """An input's variable holds it widened."""
         column = self._types.column(value.dtype)
         narrow = not column or any(dtype.widened is not dtype for dtype in column)
-        self._define(value, value.value, f"Widen({element})" if narrow else element)
+        self.define(value, value.value, f"Widen({element})" if narrow else element)
+        if element.endswith("]"):
+            self._elements[value] = element
 
-    def print_formula(self) -> None:
-        for statement in self._formula.statements:
+    def print_lines(self, roots: Iterable[Node]) -> None:
+        """The formula's lines that these values need, and that no outer loop has."""
+        reached = set(walk(roots, stop=self._names.__contains__))
+        for statement in (each for each in self._statements if each.value in reached):
             value = _unwidened(statement.value)
-            if value.op == "const" or value in self._names:
-                self._comments.append(statement.text)
-            elif value in self._guards:
-                comments, self._comments = (*self._comments, statement.text), []
-                self._define(value, statement.name, self._guarded(value), comments)
+            if value.op != "const" and value not in self._names:
+                self._note(statement.text)
+                self.define(value, statement.name, self._guarded(value), self._noted())
+            elif statement not in self._shown:
+                self._note(statement.text)
+            self._shown.add(statement)
 
-    def stored(self, name: str) -> tuple[str, tuple[str, ...]]:
-        """An output's element in its own dtype, and the formula's lines that no definition has shown."""
-        value = self._formula.outputs[name]
+    def hold(self, value: Node) -> None:
+        """Gives it a variable, if it has none."""
+        if value not in self._names:
+            self.define(value, self._hint(value), self._guarded(value))
+
+    def stored(self, value: Node, line: Statement | None = None) -> tuple[str, tuple[str, ...]]:
+        """An element in the value's own dtype, and the formula's lines that no definition has shown."""
+        if line:
+            self._note(line.text)
+            self._shown.add(line)
+        if value in self._elements:
+            return self._elements[value], self._noted()
         source = value.args[0] if value.op == "cast" and value not in self._names else value
-        comments, self._comments = tuple(self._comments), []
-        return self._converted(source, value.dtype, per_element=True).text, comments
+        return self._converted(source, value.dtype, per_element=True).text, self._noted()
+
+    def take(self, *, forget: bool = False) -> list[Definition]:
+        """The definitions since the last call, but for those that run `once`. `forget` ends their scope."""
+        taken, self._each = self._each, {}
+        for value in taken if forget else ():
+            del self._names[value]
+            self._elements.pop(value, None)
+        return list(taken.values())
 
     def host_condition(self, condition: Node) -> str:
         return self._operand(condition, per_element=True).text
 
-    def drop_unused(self, code: Iterable[str]) -> None:
-        """Keeps the definitions that this code needs. One goes unused if its value was also written out earlier."""
-        used = identifiers("\n".join(code))
-        for definitions in (self.each, self.once):
-            for definition in reversed(list(definitions)):
-                if definition.name in used:
-                    used |= identifiers(definition.code)
-                else:
-                    definitions.remove(definition)
-
-    def _define(self, value: Node, hint: str, code: str, comments: tuple[str, ...] = ()) -> None:
-        self._names[value] = self._new_name(hint)
-        definitions = self.each if value.level is Level.TENSOR else self.once
+    def define(self, value: Node, hint: str, code: str, comments: tuple[str, ...] = ()) -> None:
+        name = self._names[value] = self._spellings[value] = self._spellings.get(value) or self._new_name(hint)
         # A host integer must not become an `int` for having been chosen among small literals.
         type_name = cpp_type(value.type) if value.type in (Host.INT, Host.FLOAT) else "auto"
-        definitions.append(Definition(self._names[value], code, comments, type_name))
+        if value.level is Level.TENSOR:
+            self._each[value] = Definition(name, code, comments, type_name)
+        else:
+            self.once.append(Definition(name, code, comments, type_name))
+
+    def _note(self, line: str) -> None:
+        if line not in self._comments:
+            self._comments.append(line)
+
+    def _noted(self) -> tuple[str, ...]:
+        comments, self._comments = tuple(self._comments), []
+        return comments
 
     def _guarded(self, value: Node) -> str:
         """A definition's code. A value that only one branch of an `if` needs is not computed for the other."""
@@ -95,8 +144,9 @@ class StatementPrinter:
 
     def _operand(self, value: Node, per_element: bool) -> Code:
         value = _unwidened(value)
-        if value not in self._names and per_element and value.level is not Level.TENSOR and value.op != "const":
-            self._define(value, self._hint(value), self._guarded(value))
+        is_shared = value.level >= Level.UNIFORM and self._uses[value] > 1
+        if is_shared or (per_element and value.level is not Level.TENSOR and value.op != "const"):
+            self.hold(value)
         return Code(self._names[value]) if value in self._names else self._expression(value, per_element)
 
     def _hint(self, value: Node) -> str:
@@ -111,7 +161,7 @@ class StatementPrinter:
                 return f"{self._names[value.args[0]]}_value"
             case "cast":
                 return self._hint(value.args[0])
-        return "condition" if value.type is Host.BOOL else "uniform"
+        return "condition" if value.type is Host.BOOL else "term" if value.level is Level.TENSOR else "uniform"
 
     def _expression(self, value: Node, per_element: bool) -> Code:
         if isinstance(value.type, Host):

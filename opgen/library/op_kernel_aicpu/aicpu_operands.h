@@ -1,27 +1,30 @@
 // A call's tensors by their positions in the OpDef. CpuKernelContext has the members of all lists in one row.
-#ifndef OPGEN_AICPU_LISTS_H
-#define OPGEN_AICPU_LISTS_H
+#ifndef OPGEN_AICPU_OPERANDS_H
+#define OPGEN_AICPU_OPERANDS_H
 
 #include <algorithm>
+#include <set>
+#include <utility>
 
 #include "../op_host/host_lists.h"
+#include "aicpu_arrays.h"
 #include "cpu_kernel.h"
 
 namespace aicpu {
 namespace opgen {
 
-// A tensor or a member. It answers to the names of a Tensor's methods.
-class Operand {
+// A tensor or a member.
+class Operand : public Array {
 public:
     explicit Operand(const Tensor* tensor)
-        : Operand(tensor->GetData(), tensor->GetDataType(), tensor->GetTensorShape()->GetDimSizes())
+        : Operand(tensor->GetData(), tensor->GetDataSize(), tensor->GetDataType(),
+                  tensor->GetTensorShape()->GetDimSizes())
     {
     }
-    Operand(void* data, DataType dtype, const opcall::Shape& shape) : data_(data), dtype_(dtype), shape_(shape) {}
-
-    void* GetData() const
+    Operand(void* data, uint64_t bytes, DataType dtype, const opcall::Shape& shape) : bytes_(bytes), dtype_(dtype)
     {
-        return data_;
+        data_ = data;
+        shape_ = shape;
     }
 
     DataType GetDataType() const
@@ -29,25 +32,20 @@ public:
         return dtype_;
     }
 
-    int64_t NumElements() const
+    // From now on it is a copy of the tensor. False if memory runs out.
+    bool Detach()
     {
-        return opcall::ElementCount(shape_);
-    }
-
-    const Operand* GetTensorShape() const
-    {
-        return this;
-    }
-
-    const opcall::Shape& GetDimSizes() const
-    {
-        return shape_;
+        const char* original = static_cast<const char*>(data_);
+        if (!Own(bytes_)) {
+            return false;
+        }
+        std::copy_n(original, bytes_, static_cast<char*>(data_));
+        return true;
     }
 
 private:
-    void* data_;
+    uint64_t bytes_;
     DataType dtype_;
-    opcall::Shape shape_;
 };
 
 // Copies all inputs into the output. False if it is not just large enough.
@@ -72,11 +70,11 @@ inline bool MakeBundle(const CpuKernelContext& context)
     return next == end;
 }
 
-class ListContext {
+class Operands {
 public:
     // Each flag tells whether an input or an output is a list.
-    ListContext(const CpuKernelContext& context, const std::vector<bool>& inputs, const std::vector<bool>& outputs,
-                bool isBundled)
+    Operands(const CpuKernelContext& context, const std::vector<bool>& inputs, const std::vector<bool>& outputs,
+             bool isBundled)
         : context_(context),
           inputs_(Sorted(inputs, context.GetInputsSize(), &CpuKernelContext::Input, isBundled)),
           outputs_(Sorted(outputs, context.GetOutputsSize(), &CpuKernelContext::Output, false))
@@ -107,6 +105,30 @@ public:
         return context_.GetAttr(name);
     }
 
+    // A caller may give an output the memory of an input, which is then copied. The stages themselves see to the
+    // `updates`: pairs of an input's position and an output's. False if memory runs out.
+    bool CopyOverwrittenInputs(const std::set<std::pair<size_t, size_t>>& updates)
+    {
+        std::map<const void*, size_t> written;
+        for (size_t position = 0; position < outputs_.size(); ++position) {
+            for (const Operand& member : outputs_[position]) {
+                if (member.NumElements() != 0) {
+                    written[member.GetData()] = position;
+                }
+            }
+        }
+        for (size_t position = 0; position < inputs_.size(); ++position) {
+            for (Operand& member : inputs_[position]) {
+                const auto output = written.find(member.GetData());
+                const bool isOverwritten = output != written.end() && member.NumElements() != 0;
+                if (isOverwritten && updates.count({position, output->second}) == 0 && !member.Detach()) {
+                    return false;
+                }
+            }
+        }
+        return true;
+    }
+
 private:
     using List = std::vector<Operand>;
     using Getter = Tensor* (CpuKernelContext::*)(uint32_t) const;
@@ -121,7 +143,7 @@ private:
         char* next = static_cast<char*>(bundle->GetData());
         for (const char* end = next + bundle->GetDataSize(); next < end;) {
             const auto* record = reinterpret_cast<const opcall::BundleRecord*>(next);
-            members.emplace_back(next + sizeof(*record), bundle->GetDataType(),
+            members.emplace_back(next + sizeof(*record), record->elementsBytes, bundle->GetDataType(),
                                  opcall::Shape(record->dims, record->dims + record->rank));
             next += opcall::BundledBytes(record->elementsBytes);
         }
@@ -154,4 +176,4 @@ private:
 } // namespace opgen
 } // namespace aicpu
 
-#endif // OPGEN_AICPU_LISTS_H
+#endif // OPGEN_AICPU_OPERANDS_H

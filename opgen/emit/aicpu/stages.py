@@ -1,0 +1,281 @@
+"""One stage of a plan as a loop nest: over its rows if it has any, over chunks, and over the elements of a chunk."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from opgen.emit.accesses import view_code
+from opgen.emit.aicpu.passes import Pass, after_reductions, is_reduction, passes_of
+from opgen.emit.aicpu.statements import Definition, HostPrinter, StatementPrinter, needed_by
+from opgen.emit.aicpu.types import Types
+from opgen.emit.names import Scope
+from opgen.emit.templating import render_template
+from opgen.formula import host
+from opgen.formula.graph import Level, Node, walk
+from opgen.formula.needs import conditions
+from opgen.plan.lines import Lines
+from opgen.plan.model import Access, Buffer, Role, Span, Stage, Store
+from opgen.plan.values import row_valued
+
+OWN_NAMES = ("ctx", "call", "total", "done", "count", "i", "rows", "row", "first", "domain")
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What a stage is told of the function around it."""
+
+    types: Types
+    print_host: HostPrinter
+    tensor: Callable[[Buffer], str]  # a pointer to it
+    inputs: dict[str, str]  # the same for each input, in the spec's order
+    scope: Scope
+    is_alone: bool  # the function has nothing else to do
+
+
+@dataclass(frozen=True)
+class Port:
+    """A `Reader` or a `Writer`."""
+
+    name: str
+    type: str
+    tensor: str
+    domain: str
+    condition: str = ""  # under which it is read; empty for always
+
+
+@dataclass(frozen=True)
+class Chunk:
+    name: str
+    type: str
+    port: str  # empty for an output that is written through one pointer, whose name this then is
+    tensor: str = ""  # of such an output
+
+
+@dataclass(frozen=True)
+class Result:
+    """Where a value goes: into a chunk, or to the writer of a row's result."""
+
+    target: str
+    code: str
+    comments: tuple[str, ...]
+    is_direct: bool = False
+
+
+@dataclass(frozen=True)
+class Reduction:
+    name: str
+    kind: str
+    type: str
+
+
+@dataclass(frozen=True)
+class Loop:
+    """A pass."""
+
+    before: Sequence[Definition]  # for the whole row
+    condition: str
+    loads: Sequence[Chunk]
+    stores: Sequence[Chunk]
+    each: Sequence[Definition]
+    results: Sequence[Result]
+    reductions: Sequence[Reduction]
+
+
+@dataclass(frozen=True)
+class StageView:
+    shape: str
+    axes: str  # empty without rows
+    is_alone: bool
+    conditions: Sequence[Definition]  # needed to open the readers
+    readers: Sequence[Port]
+    writers: Sequence[Port]
+    once: Sequence[Definition]
+    loops: Sequence[Loop]
+    after: Sequence[Definition]  # for the whole row
+    row_results: Sequence[Result]
+
+    @property
+    def domain(self) -> str:
+        """The name of the shape."""
+        return _domain_name(self.shape)
+
+    @property
+    def pointers(self) -> list[Chunk]:
+        return [chunk for loop in self.loops for chunk in loop.stores if not chunk.port]
+
+    @property
+    def failures(self) -> list[str]:
+        invalid = (f"!{port.name}.IsValid()" for port in (*self.readers, *self.writers))
+        return [*invalid, *(f"{chunk.name} == nullptr" for chunk in self.pointers)]
+
+
+def stage_code(stage: Stage, around: Surroundings) -> str:
+    return render_template("op_kernel_aicpu/stage.cpp", _StagePrinter(stage, around).view())
+
+
+def layout_values(stage: Stage) -> Iterator[Node]:
+    """The host values that say where a stage's elements are."""
+    yield from filter(None, (_shape(stage), stage.domain.axes))
+    for access in (*(_loaded(load.access) for load in stage.loads), *(_stored(each.access) for each in stage.stores)):
+        if access.steps:
+            yield from (access.buffer.shape, *(arg for step in access.steps for arg in step.args))
+
+
+class _StagePrinter:
+    def __init__(self, stage: Stage, around: Surroundings) -> None:
+        self._stage, self._around, self._scope = stage, around, around.scope.child()
+        # The stage that stores a temporary has shown its line.
+        kept = {
+            each.tile for each in stage.loads if each.access.buffer.role is Role.TEMPORARY and not each.access.steps
+        }
+        statements = [each for each in stage.statements if each.value not in kept]
+        self._lines, self._of_rows = Lines(stage.statements), row_valued(stage.outputs.values())
+        self._printer = StatementPrinter(statements, stage.outputs.values(), around.types, around.print_host, self._new)
+        self._needed = conditions(stage.outputs.values())
+        self._shape = self._host(_shape(stage))
+        plain = _domain_name(self._shape)
+        self._elements, self._results = ("rows.elements", "rows.results") if stage.domain.axes else (plain, plain)
+        self._readers: list[Port] = []
+        self._writers: list[Port] = []
+        self._chunks: dict[Node, Chunk] = {}
+
+    def view(self) -> StageView:
+        stage, printer = self._stage, self._printer
+        passes, row_stores = passes_of(stage), [each for each in stage.stores if each.span is not Span.DOMAIN]
+        row_values = [store.value for store in row_stores]
+        self._open_inputs(passes)
+        row_loads, uniforms = dict(self._open_row_loads(row_values)), dict(self._open_uniforms())
+        opening = len(printer.once)
+        for value, reader in uniforms.items():
+            printer.define_input(value, f"*{reader}.Next(1)")
+
+        loops = [self._loop(each) for each in passes]
+        self._print_row_values(row_values)
+        for value, reader in row_loads.items():
+            printer.define_input(value, f"*{reader}.Next(1)")
+        printer.print_lines(row_values)
+        row_results = [Result(self._writer(each, self._results), *printer.stored(each.value)) for each in row_stores]
+
+        used = [*(port.condition for port in self._readers), *(each.code for each in row_results)]
+        after = needed_by(used, printer.take())
+        for at, loop in reversed(list(enumerate(loops))):
+            own = [loop.condition, *(result.code for result in loop.results)]
+            each = needed_by(own, loop.each)
+            used += own
+            loops[at] = replace(loop, each=each, before=needed_by(used, loop.before))
+        once = needed_by(used, printer.once[opening:])
+        axes = self._host(stage.domain.axes) if stage.domain.axes else ""
+        opened = printer.once[:opening], self._readers, self._writers
+        return StageView(self._shape, axes, self._around.is_alone, *opened, once, loops, after, row_results)
+
+    def _open_inputs(self, passes: Sequence[Pass]) -> None:
+        """In the spec's order, and temporaries last."""
+        read = set(after_reductions(value for each in passes for value in each.values))
+        order = {name: at for at, name in enumerate(self._around.inputs)}
+        for load in sorted(self._stage.loads, key=lambda load: order.get(load.access.buffer.name, len(order))):
+            if load.tile in read:
+                port = self._reader(load.tile, "reader", self._viewed(_loaded(load.access)), self._elements, load.when)
+                self._chunks[load.tile] = Chunk(self._new(f"{load.name}_in"), port.type, port.name)
+
+    def _open_row_loads(self, roots: Sequence[Node]) -> Iterator[tuple[Node, str]]:
+        """A row's result needs these even if the row has no elements."""
+        needed = conditions(roots, lambda value: () if is_reduction(value) else value.args)
+        for load in (load for load in self._stage.loads if load.tile in needed):
+            tensor = self._viewed(_loaded(load.access))
+            yield load.tile, self._reader(load.tile, "of_rows", tensor, self._results, needed[load.tile]).name
+
+    def _open_uniforms(self) -> Iterator[tuple[Node, str]]:
+        leaves = {value.value: value for value in self._needed if value.op == "input" and value.level is Level.UNIFORM}
+        for name, tensor in self._around.inputs.items():
+            if value := leaves.get(name):
+                yield value, self._reader(value, "reader", tensor, self._results, self._needed[value]).name
+
+    def _reader(self, value: Node, suffix: str, tensor: str, domain: str, when: Node) -> Port:
+        port = Port(self._new(f"{value.value}_{suffix}"), self._type(value), tensor, domain, self._condition(when))
+        self._readers.append(port)
+        return port
+
+    def _writer(self, store: Store, domain: str) -> str:
+        name = self._new(f"{store.name}_writer")
+        self._writers.append(Port(name, self._type(store.value), self._viewed(_stored(store.access)), domain))
+        return name
+
+    def _loop(self, own: Pass) -> Loop:
+        printer, when = self._printer, host.TRUE if own.stores else host.FALSE
+        self._print_row_values(own.values)
+        before, read = printer.take(), set(after_reductions(own.values))
+        loads = {value: chunk for value, chunk in self._chunks.items() if value in read}
+        for value, chunk in loads.items():
+            printer.define_input(value, f"{chunk.name}[i]")
+        printer.print_lines(own.values)
+
+        results, reductions = [], {value: self._reduction(value) for value in own.reductions}
+        for value, reduction in reductions.items():
+            results.append(Result(reduction.name, *printer.stored(value.args[0], self._lines.first_needing(value))))
+            when = host.disjunction(when, self._needed[value])
+        stores = [self._output(store) for store in own.stores]
+        for store, chunk in zip(own.stores, stores, strict=True):
+            results.append(Result(chunk.name, *printer.stored(store.value), is_direct=not chunk.port))
+        each = printer.take(forget=True)
+        for value, reduction in reductions.items():
+            printer.define(value, self._lines.name_of([value]) or value.value, f"{reduction.name}.Take()")
+        return Loop(before, self._condition(when), [*loads.values()], stores, each, results, [*reductions.values()])
+
+    def _print_row_values(self, roots: Sequence[Node]) -> None:
+        """What depends on nothing but reductions' results is computed once for each row."""
+        reached = walk(roots, stop=lambda value: value in self._of_rows or value.level < Level.TENSOR)
+        values = [value for value in reached if value in self._of_rows]
+        self._printer.print_lines(values)
+        for value in (value for value in values if value not in roots):
+            self._printer.hold(value)
+
+    def _reduction(self, value: Node) -> Reduction:
+        is_special = value.dtype.category == "complex" and value.value != "sum"
+        kind = f"Complex{value.value.capitalize()}" if is_special else value.value.capitalize()
+        name = self._new(f"{self._lines.name_of([value]) or value.value}_terms")
+        return Reduction(name, kind, self._type(value.args[0]))
+
+    def _output(self, store: Store) -> Chunk:
+        name, type_name = self._new(f"{store.name}_out"), self._type(store.value)
+        if self._around.is_alone and not self._stage.domain.axes and store.access.is_contiguous:
+            return Chunk(name, type_name, "", self._around.tensor(store.access.buffer))
+        return Chunk(name, type_name, self._writer(store, self._elements))
+
+    def _viewed(self, access: Access) -> str:
+        tensor = self._around.tensor(access.buffer)
+        return f"Viewed({tensor}, {view_code(access, self._host)})" if access.steps else tensor
+
+    def _condition(self, when: Node) -> str:
+        return "" if when is host.TRUE else self._printer.host_condition(when)
+
+    def _type(self, value: Node) -> str:
+        return self._around.types.name(self._around.types.column(value.dtype))
+
+    def _host(self, value: Node) -> str:
+        return self._around.print_host(value, {})
+
+    def _new(self, hint: str) -> str:
+        return self._scope.new(hint)
+
+
+def _shape(stage: Stage) -> Node:
+    """Without rows, any spelling of the domain will do, and that of a whole buffer is the shortest."""
+    whole = (store.access.buffer.shape for store in stage.stores if not store.access.steps)
+    return stage.domain.shape if stage.domain.axes else next(whole, stage.domain.shape)
+
+
+def _domain_name(shape: str) -> str:
+    return "domain" if shape.endswith((")", "}")) or " " in shape else shape
+
+
+def _loaded(access: Access) -> Access:
+    """A `Reader` broadcasts by itself."""
+    return _without_last("broadcast_to", access)
+
+
+def _stored(access: Access) -> Access:
+    """A `Writer` reshapes by itself."""
+    return _without_last("reshape", access)
+
+
+def _without_last(op: str, access: Access) -> Access:
+    return Access(access.buffer, access.steps[:-1]) if access.steps and access.steps[-1].op == op else access
