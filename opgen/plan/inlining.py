@@ -23,9 +23,10 @@ class Inliner:
 
     def __init__(self, proofs: Proofs, lanes: Lanes, temporaries: Temporaries, needed: Mapping[Node, Node]) -> None:
         self._proofs, self._lanes, self._temporaries, self._needed = proofs, lanes, temporaries, needed
-        self._spaces: list[Space] = []
+        self._spaces: dict[object, Space] = {}  # by their normal forms
         self._certain: set[Node] = set()  # shapes that every call has
         self._passes: dict[Node, int] = {}
+        self._too_large: set[Node] = set()  # lanes that a view has had stored
 
     def note_certain(self, shape: Node) -> None:
         self._certain.add(shape)
@@ -39,6 +40,7 @@ class Inliner:
         value = self.detached(value, origin)
         parts = tensors([value.lanes])
         if len(parts) > _MOST_COPIED_NODES or sum(map(is_tile, parts)) > _MOST_COPIED_LOADS:
+            self._too_large.add(value.lanes)
             value = self._temporaries.spilled(value, origin)
         steps = [broadcast_to(value.shape), step]
         return Inline(self._through(value, steps, origin), step.shape, step.shape, None, value.outer)
@@ -57,7 +59,7 @@ class Inliner:
         self, origin: Node, args: Sequence[Inline], shape: Node, outer: Outer | None, when: Node = host.TRUE
     ) -> Inline:
         """An elementwise operation, of which `shape` is the result's, for the calls in which `when` holds."""
-        args = self._with_few_loads(args, origin)
+        args = self._with_few_loads([self._bounded(arg, origin) for arg in args], origin)
         space, base = self._ground(args, shape, outer, host.conjunction(self._needed[origin], when))
         lanes = [self._laid(arg, shape, base, space, origin) for arg in args]
         return self._inline(node(origin.op, tuple(lanes), origin.type, origin.value), shape, base, space, outer)
@@ -86,7 +88,8 @@ class Inliner:
             value = self._temporaries.spilled(value, origin)
         if value.space is not space or value.is_reshaped:
             value = self.settled(self.detached(value, origin), origin)
-        result = node("reduce", (value.lanes,), origin.type, (origin.value, self._spaces.index(space)), Level.TENSOR)
+        number = list(self._spaces.values()).index(space)
+        result = node("reduce", (value.lanes,), origin.type, (origin.value, number), Level.TENSOR)
         rows = shapes.operation("reduced", value.shape, origin.args[1], host.TRUE)
         return self._inline(result, shapes.shape_of(origin), rows, space, outer)
 
@@ -125,19 +128,19 @@ class Inliner:
         own = Space(shape, axes, outer, self._needed[origin])
         if shape in self._certain and all(item.op != "reduced" for item in proofs.sizes.dims(own.rows)):
             own.when = host.TRUE  # the axes are seen to exist
-        others = [each for each in self._spaces if each.outer == outer]
-        for space in others:
-            if proofs.same(shape, space.shape) and proofs.same(own.rows, space.rows):
-                space.admit(shape, axes, own.when)
-                return space
+        form = outer, *(proofs.sizes.bare(proofs.sizes.dims(each)) for each in (shape, own.rows))
+        if equal := self._spaces.get(form):
+            equal.admit(shape, axes, own.when)
+            return equal
+        others = [each for each in self._spaces.values() if each.outer == outer] if proofs.may_assume else []
         for space in sorted(others, key=lambda each: each is not value.space):
             alike = proofs.look_alike(shape, space.shape) and proofs.look_alike(own.rows, space.rows)
-            if proofs.may_assume and alike and implies(own.when, space.when):
+            if alike and implies(own.when, space.when):
                 proofs.assume_equal(shape, space.shape, own.when, "the reductions are over one shape")
                 if axes is not space.axes:
                     proofs.assume_equal(own.rows, space.rows, own.when, "the reductions are over the same axes")
                 return space
-        self._spaces.append(own)
+        self._spaces[form] = own
         return own
 
     def _passes_before(self, lanes: Node) -> int:
@@ -145,6 +148,12 @@ class Inliner:
             deepest = max((self._passes.get(arg, 0) for arg in value.args), default=0)
             self._passes.setdefault(value, deepest + (value.op == "reduce"))
         return self._passes.get(lanes, 0)
+
+    def _bounded(self, value: Inline, origin: Node) -> Inline:
+        """What has reached a limit is loaded from here on, or each later line would repeat all of its work."""
+        is_deep = value.space and self._passes_before(value.lanes) >= _MOST_PASSES
+        is_full = (is_deep and span_of(value, self._proofs) is Span.DOMAIN) or value.lanes in self._too_large
+        return self._temporaries.spilled(value, origin) if is_full else value
 
     def _with_few_loads(self, args: Sequence[Inline], origin: Node) -> Sequence[Inline]:
         if sum(arg.lanes.level is Level.TENSOR for arg in args) < 2 or len(self._lanes.accesses) <= MOST_LOADS:

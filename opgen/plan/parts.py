@@ -74,7 +74,7 @@ class Joiner:
         shape = shapes.shape_of(origin.args[2])
         if isinstance(value, Inline) or not self._proofs.identical(value.shape, shape):
             value = self._inliner.viewed(self.whole(value, source), broadcast_to(shape), origin)
-        before = _parts_of(base)
+        before = self._few(base, whole) if whole in self._whole else _parts_of(base)
         turn = 1 + max(part.turn for part in before)
         after = [replace(part, turn=turn + part.turn) for part in self._inside(steps, value, source, base.shape)]
         return Parts((*before, *after), shapes.shape_of(origin))
