@@ -4,18 +4,22 @@ import pytest
 
 from opgen.formula import analyse
 from opgen.lower.lowering import lower
-from opgen.lower.program import Barrier, Instruction, flatten
-from opgen.lower.target import Target
+from opgen.lower.program import Barrier, Instruction, flatten, for_targets
+from opgen.lower.target import TARGETS, Target
 from opgen.spec.loader import parse_spec
 
 
-def program_of(compute, dtype="float32", soc="ascend910b"):
-    target = Target.of(soc)
+def formula_of(compute, dtype):
     file = parse_spec(
         f"spec: 1\nname: Subject\ninputs: {{a: {dtype}, b: {dtype}}}\noutputs: {{y: {dtype}}}\n"
         f"attrs: {{p: {{type: float, default: 2.0}}}}\ncompute: {compute}\n"
     )
     (formula,) = analyse(file.spec).formulas.values()
+    return formula
+
+
+def program_of(compute, dtype="float32", soc="ascend910b"):
+    formula, target = formula_of(compute, dtype), Target.of(soc)
     return lower(formula.statements, formula.outputs, [target])[target].program
 
 
@@ -51,3 +55,16 @@ def test_float16_stays_narrow_only_where_the_bits_are_the_same(compute, is_narro
 def test_a_chain_needs_no_scratch_and_a_long_sum_reuses_one_buffer():
     assert program_of("y = sqrt(exp(abs(a)) + 1)").scratch.slots == 0
     assert program_of("y = " + " + ".join(f"exp(a * {n}.5)" for n in range(20))).scratch.slots == 1
+
+
+def test_each_target_gets_its_own_instructions_for_64_bits():
+    assert listing("y = a * b + a", "int64", "ascend950") == "Mul | Add"
+    in_words = listing("y = a * b + a", "int64").split()
+    assert [in_words.count(name) for name in ("LowWords", "HighWords", "JoinWords")] == [2, 2, 1]
+
+
+@pytest.mark.parametrize(("dtype", "variants"), [("int32", 0), ("int64", 2)])
+def test_targets_share_a_program_unless_it_differs(dtype, variants):
+    formula = formula_of("y = a + b", dtype)
+    lowered = lower(formula.statements, formula.outputs, TARGETS)
+    assert len(for_targets({target: each.program for target, each in lowered.items()}).variants) == variants
