@@ -43,10 +43,8 @@ def rows_problems(spec: Spec, rows: Rows, programs: Sequence[Program]) -> Iterat
     needed = least_ub_bytes(size, 1 if spec.tiling.buffers == "auto" else spec.tiling.buffers)
     sizes = [CHIPS[FAMILIES[soc].default_chip].ub_safe for soc in spec.socs if FAMILIES[soc].has_copy_pad]
     if needed > (available := min(sizes, default=needed)):
-        message = (
-            f"even the smallest tile needs {needed} bytes of UB, of {available}: too many values are alive at once"
-        )
-        yield Problem(_place(rows.stage), message)
+        message = f"even the smallest tile needs {needed} bytes of UB, of {available}"
+        yield Problem(_place(rows.stage), f"{message}: too many values are alive at once")
 
 
 def _place(stage: Stage) -> Place:

@@ -24,7 +24,6 @@ from opgen.formula.analysis import Analysis, Formula
 from opgen.formula.hand_written import analyse_body
 from opgen.formula.lists import Lists
 from opgen.formula.operator import Operator
-from opgen.hardware.socs import FAMILIES
 from opgen.lower.hand_written import place_body
 from opgen.lower.program import Program
 from opgen.lower.support import place
@@ -92,9 +91,8 @@ def _planned(path: Path, spec: Spec, analysis: Analysis) -> Scheduled:
 
 def _plans(spec: Spec, analysis: Analysis) -> list[dict[Signature, Plan]]:
     """The fused plan of each signature and, if any assumes something, the general one of each."""
-    has_one_loop = not all(FAMILIES[soc].has_copy_pad for soc in spec.socs)
     found = {
-        signature: plans_of(spec, analysis, formula, is_one_loop=has_one_loop)
+        signature: plans_of(spec, analysis, formula)
         for signature, formula in analysis.formulas.items()
         if allows_aicore(spec, signature)
     }

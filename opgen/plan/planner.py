@@ -22,12 +22,10 @@ from opgen.plan.verifier import verified
 from opgen.spec.model import Spec
 
 
-def plans_of(spec: Spec, analysis: Analysis, formula: Formula, *, is_one_loop: bool = False) -> tuple[Plan, ...]:
-    """The fused plan and, if that assumes anything, the general one.
-
-    `is_one_loop` assumes that all outputs have one shape, even where the spec sets them apart.
-    """
-    fused = _Planner(spec, analysis, formula, may_assume=True).plan(is_one_loop=is_one_loop)
+def plans_of(spec: Spec, analysis: Analysis, formula: Formula) -> tuple[Plan, ...]:
+    """The fused plan and, if that assumes anything, the general one."""
+    # With no views or reductions, outputs are assumed to have one shape even where the spec sets them apart.
+    fused = _Planner(spec, analysis, formula, may_assume=True).plan(is_one_loop=not analysis.is_structural)
     return (fused, general_plan(spec, analysis, formula)) if fused.assumptions else (fused,)
 
 

@@ -110,7 +110,7 @@ def _in_stages(operator: Operator) -> Node:
 def _fused_plans(operator: Operator) -> list[Plan]:
     spec, analysis = operator.spec, operator.analysis
     formulas = (analysis.formulas[signature] for signature in operator.signatures_on("aicore"))
-    return [plans_of(spec, analysis, formula, is_one_loop=not analysis.reduces)[0] for formula in formulas]
+    return [plans_of(spec, analysis, formula)[0] for formula in formulas]
 
 
 def _runs_several(plan: Plan) -> Node:
