@@ -296,18 +296,25 @@ def _rolled_along_any(value: Node, total: Callable[[Node], Node]) -> Node:
     moving = each(indices(rank_of(value)), lambda at: only_if(call("not_equal", total(at), 0), sequence([at])), "axis'")
     rolled = start = reshaped(value, shapes.broadcast([shape_of(value), sequence([ONE])]))
     for turn in reversed(range(MAX_RANK)):
-        is_later = call("greater", host.length(moving), turn + 1)
-        operand = cast(Numbers().choose(is_later, rolled, start), value.dtype)
-        axis = ops.make("item", moving, literal(turn))
-        rolled = _rolled(operand, total(axis), axis)
+        axis, follows = ops.make("item", moving, literal(turn)), call("greater", host.length(moving), turn + 1)
+        # A choice between pieces costs nothing, where one between whole tensors would copy the first.
+        pairs = zip(*(_swapped(operand, total(axis), axis) for operand in (rolled, start)), strict=True)
+        pieces = [cast(Numbers().choose(follows, *pair), value.dtype) for pair in pairs]
+        rolled = _rejoined(pieces, axis, start)
     return rolled
 
 
 def _rolled(value: Node, shift: Node, axis: Node) -> Node:
-    shape = shape_of(value)
-    cut = call("negative", call("remainder", shift, ops.make("item", shape, axis)))
-    pieces = [view("slice", value, axis, *ends, ONE) for ends in ((cut, _FAR), (ZERO, cut))]
-    return view("reshape", views.concatenate(pieces, axis), shape)  # which says that the shape is as it was
+    return _rejoined(_swapped(value, shift, axis), axis, value)
+
+
+def _swapped(value: Node, shift: Node, axis: Node) -> list[Node]:
+    cut = call("negative", call("remainder", shift, ops.make("item", shape_of(value), axis)))
+    return [view("slice", value, axis, *ends, ONE) for ends in ((cut, _FAR), (ZERO, cut))]
+
+
+def _rejoined(pieces: list[Node], axis: Node, whole: Node) -> Node:
+    return view("reshape", views.concatenate(pieces, axis), shape_of(whole))  # says that the shape is as it was
 
 
 def _alike(value: Node) -> list[Node]:

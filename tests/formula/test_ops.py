@@ -47,7 +47,7 @@ TENSOR_OPS = {
     "strided": "y = flip(x, p)",
     "piece": "y = split(x, 2)[1]",
     "reduce": "y = sum(x, axis=p)",
-    "concatenate": "y = concatenate((x, x * x), axis=-1)",
+    "concatenate": "y = concatenate((x, x * x), axis=n)",
     "join": "y = stack(split(x, n))",
     "assign": "x[n] = 0\n  y = x",
     "all_reduce": "y = all_reduce(x)\nranks: [2]",
