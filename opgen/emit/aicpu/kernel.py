@@ -135,7 +135,7 @@ def _plans(operator: Operator, signature: Signature) -> tuple[Plan, ...]:
     general = general_plan(*planned)
     if len(general.stages) == 1 or operator.analysis.is_structural or Lists(operator.spec):
         return (general,)
-    plans = plans_of(*planned, is_one_loop=True)
+    plans = plans_of(*planned)
     return plans if len(plans[0].stages) == 1 else (general,)
 
 
