@@ -9,7 +9,7 @@ import pytest
 from opgen import pipeline
 from opgen.dtypes import DType
 from opgen.hardware.socs import find_chip
-from opgen.sim import FloatArray, IntArray, Placeholder, Scalar, Simulator, Tensor, build_operator
+from opgen.sim import FloatArray, IntArray, Placeholder, Scalar, Simulator, Tensor, TensorList, build_operator
 from opgen.sim.arguments import FORMAT_FRACTAL_NZ
 
 NULL, INVALID, INNER_NULL, NO_EXECUTOR = 161001, 161002, 561103, 561101
@@ -146,6 +146,31 @@ def test_the_310p_has_its_own_dtypes_and_broadcasts_only_on_the_ai_cpu():
         assert_refused(running.call("aclnnMix", arguments(F32, (1,))), INVALID, "cannot broadcast")
         assert running.plan("aclnnMix", arguments(F32, (64,))).check().launches[0].engine == "aicore"
         assert running.plan("aclnnMix", arguments(DType.FLOAT64, (1,))).check().launches[0].engine == "aicpu"
+
+
+def test_an_output_may_be_an_input_only_in_a_call_of_one_stage():
+    def call(running, size):
+        a, b, z = np.ones(8, np.float32), np.full(size, 3, np.float32), np.empty(size, np.float32)
+        result = running.call("aclnnTwoShapes", [Tensor(a), Tensor(b), Tensor(b), Tensor(a, "out"), Tensor(z, "out")])
+        return result, a.tolist(), z.tolist()
+
+    apart = [blank((8,)), blank((3,)), blank((3,)), blank((8,)), blank((3,))]
+    with simulator("two_shapes") as running:
+        result, y, z = call(running, 8)
+        assert (result.status, y, z) == (0, [2] * 8, [9] * 8)
+        assert_refused(call(running, 3)[0], INVALID, "pass a copy")
+        running.plan("aclnnTwoShapes", apart).check()
+    with simulator("two_shapes", "ascend310p") as running:
+        assert_refused(running.call("aclnnTwoShapes", apart), INVALID, "give all inputs and outputs one shape")
+
+
+def test_with_a_view_only_the_declared_list_may_be_updated():
+    x, b = np.arange(3, dtype=np.float32), np.full(3, 10, np.float32)
+    with simulator("mirror_all") as running:
+        over_b = [TensorList([Tensor(x)]), TensorList([Tensor(b)]), TensorList([Tensor(b, "out")])]
+        assert_refused(running.call("aclnnMirrorAll", over_b), INVALID, "overlaps an input")
+        running.call("aclnnInplaceMirrorAll", [TensorList([Tensor(x, "inout")]), TensorList([Tensor(b[:1])])]).check()
+    assert x.tolist() == [12, 11, 10]
 
 
 @pytest.mark.parametrize(("capped", "expected"), [(False, -5.0), (True, -1.0)])
