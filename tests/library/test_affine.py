@@ -18,7 +18,7 @@ from opgen.sim.compiler import read_sources
 RESHAPE, BROADCAST, TRANSPOSE, SLICE, PIECE, PIECES = range(6)
 END = 1 << 62
 CHIP = find_chip("ascend910b")
-WIDTHS = (1, 2, 4)
+WIDTHS = (1, 2, 4, 8, 16)
 
 
 @pytest.fixture(scope="module")

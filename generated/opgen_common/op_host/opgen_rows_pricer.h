@@ -7,6 +7,7 @@
 #define OPGEN_ROWS_PRICER_H
 
 #include "../op_kernel/opgen_rows_strategy.h"
+#include "opgen_launch.h"
 
 namespace opgen {
 inline namespace v0_1_0 {
@@ -31,7 +32,7 @@ public:
                           job_.need.slowFolds * FoldCycles(strategy.isAcross, true) +
                           (job_.need.folds - job_.need.slowFolds) * FoldCycles(strategy.isAcross, false);
         uint64_t link[] = {0, 0};
-        uint64_t gmBytes = 0;
+        uint64_t gmBytes[] = {0, 0};
         uint64_t once = strategy.cores * CORE_START_CYCLES;
         if (rows_.sharesRows) {
             // All cores load all parts' results, unless there is only one pass.
@@ -53,7 +54,7 @@ public:
             const uint64_t loads = moved.isFixed ? 0 : strategy.isResident ? 1 : operand.passes;
             vector += operand.cost.vectorCycles * (chunks > 1 ? operand.passes : loads);
             link[operand.role == RowsOperand::OUTPUT ? 1 : 0] += loads * operand.cost.linkCycles;
-            gmBytes += loads * operand.cost.gmBytes;
+            gmBytes[operand.role == RowsOperand::OUTPUT ? 1 : 0] += loads * operand.cost.gmBytes;
             once += (moved.table.terms + 1) * moved.table.lanes / 8 +
                     (moved.isFixed ? chunks * operand.cost.linkCycles : 0);
         }
@@ -65,8 +66,11 @@ public:
         const uint64_t perTile =
             (job_.need.rowCalls + job_.need.folds) * (CALL_CYCLES + strategy.kept.Elements() / REPEAT_ELEMENTS);
         const uint64_t computing = items * (chunks * vector + perTile);
-        const uint64_t memory =
-            strategy.kept.stretches * strategy.reduced.stretches * gmBytes / (machine_.cores * MEMORY_BYTES_PER_CYCLE);
+        const uint64_t allChunks = strategy.kept.stretches * strategy.reduced.stretches;
+        const uint64_t traffic = MemoryCycles(allChunks * (gmBytes[0] + gmBytes[1]), machine_);
+        // Stores end in L2 as far as it has room. Stages with reductions do better by the cautious figure.
+        const uint64_t absorbed = job_.HasRows() ? 0 : Least(allChunks * gmBytes[1], machine_.l2Bytes);
+        const uint64_t memory = MemoryCycles(allChunks * (gmBytes[0] + gmBytes[1]) - absorbed, machine_);
         const uint64_t waits = items * (strategy.isResident ? 1 : chunks * job_.need.passes);
         const uint64_t moving =
             Greatest(items * chunks * Greatest(link[0], link[1]) + waits * LATENCY_CYCLES / strategy.buffers, memory);
@@ -74,7 +78,7 @@ public:
         const uint64_t exposed = rows_.sharesRows ? items * (strategy.isResident ? 1 : job_.need.passes) : 1;
         const uint64_t overlapped = strategy.buffers > 1 ? Least(computing, moving) * (waits - exposed) / waits : 0;
         // Traffic that hides behind arithmetic still costs other kernels their share of the memory.
-        return once + computing + moving - overlapped * 7 / 8 + memory / 2;
+        return once + computing + moving - overlapped * 7 / 8 + traffic / 2;
     }
 
 private:

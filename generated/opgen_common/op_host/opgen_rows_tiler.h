@@ -138,13 +138,15 @@ private:
     {
         uint64_t worse = 0;
         uint64_t least = IMPOSSIBLE;
-        for (uint64_t limit = Greatest(mostLanes / Pitch(columns.Elements(), isAcross), 1); limit > 0 && worse < 3;) {
+        for (uint64_t limit = Greatest(mostLanes / Pitch(columns.Elements(), isAcross), 1); limit > 0;) {
             const Cut lines = CutInto(first, end, limit);
             const uint64_t cost =
                 Try(Strategy{isAcross ? columns : lines, isAcross ? lines : columns, isAcross, false, false, 0, 1, 1});
             worse = cost > least ? worse + 1 : 0;
             least = Least(least, cost);
             limit = lines.Elements() - CeilDiv(lines.Elements(), cost == IMPOSSIBLE ? 6 : 4);
+            // Once fewer lines only cost more, there is still one line alone, with which a long row may stay in UB.
+            limit = worse < 3 ? limit : Least(limit, !isAcross && columns.stretches > 1 ? 1 : 0);
         }
     }
 

@@ -45,13 +45,17 @@ private:
     __aicore__ inline Strategy Choose()
     {
         const Axes& axes = job_.axes;
-        const bool isAcross = job_.HasRows() && space_.KeepsLastAxis() && axes.sizes[axes.kept - 1] >= BLOCK_LANES;
+        // Short lines waste both lanes and copies.
+        const bool isAcross = job_.HasRows() && axes.sizes[axes.kept - 1] >= BLOCK_LANES &&
+                              (space_.KeepsLastAxis() || space_.RowLength() < BLOCK_LANES);
         const uint32_t cut = job_.HasRows() ? axes.kept : FirstColumnAxis();
         const uint64_t rows = Product(0, cut);
         const uint64_t ownRows = CeilDiv(rows, rotation_.cores);
         const uint64_t lanes = LikelyLanes();
         // Lines across rows leave room for several, which are reduced at once.
-        uint64_t width = isAcross ? Least(CeilTo(ownRows, BLOCK_LANES), CeilDiv(lanes, BLOCK_LANES)) : lanes;
+        uint64_t width =
+            isAcross ? Least(CeilTo(ownRows, BLOCK_LANES), CeilDiv(lanes, Least(Product(cut, axes.count), BLOCK_LANES)))
+                     : lanes;
         width = job_.HasRows() ? width : Least(width, CeilDiv(rows * Product(cut, axes.count), rotation_.cores));
         uint64_t mostLines = isAcross ? lanes : ownRows;
         for (uint64_t buffers = choices_.Buffers();;) {
