@@ -22,8 +22,8 @@ RULES: dict[str, list[tuple[str, str, str]]] = {
         (_OWN_KERNEL, r"CMPMODE::(L|G)T", r"CMPMODE::\1E"),
         (_OWN_KERNEL, r"CMPMODE::(L|G)E", r"CMPMODE::\1T"),
         (_OWN_KERNEL, r"ROUND_NEAREST|RoundMode::CAST_RINT", "RoundMode::CAST_ROUND"),
-        (_OWN_KERNEL, r"(?<=Finish<Fold::)(SUM|PROD|MIN)", "MAX"),
-        (_OWN_KERNEL, r"(?<=Start<Fold::)(MAX|MIN)", "SUM"),
+        (_OWN_KERNEL, r"(?<=Finish<Reduction::)(SUM|PROD|MIN)", "MAX"),
+        (_OWN_KERNEL, r"(?<=Start<Reduction::)(MAX|MIN)", "SUM"),
         (_OWN_KERNEL, r"PipeBarrier<\w+>\(\);", ""),
     ],
     "a tail": [
@@ -31,18 +31,18 @@ RULES: dict[str, list[tuple[str, str, str]]] = {
         (_OWN_KERNEL, _IN_PLACE, r"\1count > 2048 ? count - 1 : count);"),
         (
             r"op_kernel/opgen_rows\.h",
-            r"(?<=folder\.Along\(results, tile, )chunk_\.lines",
+            r"(?<=reducer\.OfLines\(results, tile, )chunk_\.lines",
             "Lines{chunk_.lines.count, chunk_.lines.width - (nextChunk_ > 1 && "
             "nextChunk_ == tiling_->reduced.stretches), chunk_.lines.pitch}",
         ),
         (
             r"op_kernel/opgen_rows\.h",
-            r"(?<=folder\.Across\(results, tile, )chunk_\.lines",
+            r"(?<=reducer\.OfColumns\(results, tile, )chunk_\.lines",
             "Lines{chunk_.lines.count - (chunk_.lines.count > 2), chunk_.lines.width, chunk_.lines.pitch}",
         ),
         (
             r"op_kernel/opgen_rows_finish\.h",
-            r"(?<=Lines\{)count(?=, RowCount\(\), pitch)",
+            r"(?<=Lines\{)count(?=, this->RowCount\(\), pitch)",
             "count - (count > 1 ? 1U : 0U)",
         ),
     ],

@@ -24,7 +24,7 @@ from opgen.verify.harness import Harness
 _SCHEDULE_HEADERS = (
     "opgen_box_mover.h",
     "opgen_broadcast.h",
-    "opgen_foreach_folds.h",
+    "opgen_foreach_reductions.h",
     "opgen_groups.h",
     "opgen_lane_tables.h",
     "opgen_lines.h",

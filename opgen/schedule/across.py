@@ -16,7 +16,7 @@ from opgen.formula.needs import conditions
 from opgen.formula.numbers import cast
 from opgen.schedule.folds import Fold, Folds
 from opgen.schedule.misfit import Misfit
-from opgen.schedule.parts import DEAL, QUEUES
+from opgen.schedule.parts import CORE_SPLIT, QUEUES
 from opgen.schedule.tiling_data import Member, Struct
 from opgen.schedule.work import Work, tile, work_of
 from opgen.spec.model import Spec
@@ -33,15 +33,15 @@ OPERAND = Struct(
         Member("elementBytes", _U32, "0 if this call does not read it"),
         Member("queueOffsetBytes", _U32),
         Member("wideOffsetBytes", _U32, "in the scratch, as is the next"),
-        Member("spreadOffsetBytes", _U32),
-        Member("isWidened", _BOOL, "to 32 bits, in which it can be spread"),
+        Member("broadcastOffsetBytes", _U32),
+        Member("isWidened", _BOOL, "to 32 bits, in which it can be broadcast"),
     ),
 )
 ACROSS = Struct(
-    "AcrossTiling",
-    "What is dealt to the cores is granules of the output.",
+    "OuterTiling",
+    "The cores split granules of the output.",
     (
-        Member("deal", DEAL),
+        Member("split", CORE_SPLIT),
         Member("totalElements", _U64),
         Member("context", _U64, "the address of the group's HCCL context"),
         Member("queues", QUEUES),
@@ -49,8 +49,8 @@ ACROSS = Struct(
         Member("tileElements", _U32),
         Member("members", _U32),
         Member("termOperandBytes", _U32, "of a queue buffer, for the operands of the terms"),
-        Member("foldBytes", _U32, "for the terms of one reduction, or its totals"),
-        Member("foldsOffsetBytes", _U32, "in the scratch, as is the next"),
+        Member("reductionBytes", _U32, "for the terms of one reduction, or its totals"),
+        Member("reductionsOffsetBytes", _U32, "in the scratch, as is the next"),
         Member("blocksOffsetBytes", _U32),
         Member("bypassesL2", _BOOL),
     ),

@@ -15,7 +15,7 @@ from opgen.formula.needs import conditions
 from opgen.formula.scope import is_uniform
 from opgen.schedule.folds import Fold, Folds
 from opgen.schedule.misfit import Misfit
-from opgen.schedule.parts import DEAL, MEMBERS, QUEUES
+from opgen.schedule.parts import CORE_SPLIT, MEMBERS, QUEUES
 from opgen.schedule.tiling_data import Member, Struct
 from opgen.schedule.work import Work, rebuilt, tile, work_of
 from opgen.spec.model import Spec
@@ -30,15 +30,15 @@ OPERAND = Struct(
 )
 FOREACH = Struct(
     "ForeachTiling",
-    "What is dealt to the cores is granules of the members. A tile may hold pieces of several members.",
+    "The cores split granules of the members. A tile may hold pieces of several members.",
     (
         Member("members", MEMBERS),
-        Member("deal", DEAL),
+        Member("split", CORE_SPLIT),
         Member("partsOffsetBytes", DType.UINT64, "in the user workspace, of the totals of members that cores share"),
         Member("queues", QUEUES),
         Member("tileElements", _U32),
-        Member("folds", _U32, "the number of reductions; the offsets that follow are in the scratch"),
-        Member("neededFolds", _U32, "a bit for each that this call reads"),
+        Member("reductions", _U32, "the number of reductions; the offsets that follow are in the scratch"),
+        Member("neededReductions", _U32, "a bit for each that this call reads"),
         Member("termsOffsetBytes", _U32),
         Member("termsBytes", _U32, "for one reduction"),
         Member("totalsOffsetBytes", _U32),

@@ -7,7 +7,7 @@ _U32, _U64 = DType.UINT32, DType.UINT64
 _MARKS = 32
 MAX_VIEW_RANK = 18  # as in opgen_vector.h
 
-DEAL = Struct(
+CORE_SPLIT = Struct(
     "CoreSplitTiling",
     "Each core takes a run of tiles. The first `bigCores` take one more, and the last may take fewer.",
     (

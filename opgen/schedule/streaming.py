@@ -7,7 +7,7 @@ from opgen.dtypes import DType
 from opgen.formula import host
 from opgen.hardware.socs import CHIPS, FAMILIES
 from opgen.plan.model import Stage
-from opgen.schedule.parts import DEAL
+from opgen.schedule.parts import CORE_SPLIT
 from opgen.schedule.tiling_data import Member, Struct
 from opgen.schedule.work import Work
 from opgen.spec.model import Spec
@@ -23,7 +23,7 @@ SPLIT = Struct(
     "SplitTiling",
     "Each core takes a run of blocks of the output, and the last one also what is left after the whole blocks.",
     (
-        Member("blocks", DEAL),
+        Member("blocks", CORE_SPLIT),
         Member("totalElements", _U64),
         Member("runElements", _U64, "no tile crosses a multiple of this"),
         Member("blockElements", _U32),

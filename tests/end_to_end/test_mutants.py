@@ -38,7 +38,7 @@ KINDS = {
         (KERNEL, r"(?<=begin_ = )ShareBegin\(core\)", r"\g<0> + (core == 1)"),
         (KERNEL, r"(?<=begin_ = )ShareBegin\(core\)", r"\g<0> - (core == 1)"),
         (KERNEL, r"ShareBegin\(core \+ 1\)", r"\g<0> + 1"),
-        (KERNEL, r"Least\(core, split\.bigCores\)", "0"),
+        (KERNEL, r"Min\(core, split\.bigCores\)", "0"),
     ],
     "narrow an offset": [(KERNEL, r"(?:tile\.)?offset \* elementBytes_", r"static_cast<uint32_t>(\g<0>)")],
     "swap operands": [

@@ -143,8 +143,8 @@ def test_argmax_takes_the_first_of_equals_and_of_nans(dtype):
         ("opgen_lines.h", "FillLastBlock(src, lines);", ""),
         ("opgen_lines.h", "count % 2 != 0", "false"),
         ("opgen_rows_finish.h", "SyncAll();", ""),
-        ("opgen_rows.h", "Lesser(taker, total % takers)", "0"),
-        ("log_softmax.h", "Reduce<Fold::MAX>", "Reduce<Fold::MIN>"),
+        ("opgen_core_split.h", "tiles % cores", "0"),
+        ("log_softmax.h", "Reduce<Reduction::MAX>", "Reduce<Reduction::MIN>"),
     ],
 )
 def test_the_generated_cases_catch_a_broken_strategy(tmp_path, opgen_test, path, old, new):

@@ -4,7 +4,7 @@
 #include "register/op_impl_registry.h"
 #include "tiling/platform/platform_ascendc.h"
 #include "../op_kernel/add_n_tiling_data.h"
-#include "../../opgen_common/op_host/opgen_across_tiler.h"
+#include "../../opgen_common/op_host/opgen_outer_tiler.h"
 #include "../../opgen_common/op_host/host_log.h"
 #include "add_n_context.h"
 
@@ -60,10 +60,10 @@ ge::graphStatus TilingForAddN(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForAddN());
 
-    opgen::AcrossTiler tiler(launch, tiling->across);
+    opgen::OuterTiler tiler(launch, tiling->outer);
     tiler.LoadTerm(tiling->operands[0], opgen::BytesOf(typeT), call.xShapes, {}, true);
     tiler.Store(tiling->operands[1], opgen::BytesOf(typeT), call.yShape);
-    tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(2).CyclesPerRepeat(2), /* folds */ 1);
+    tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(2).CyclesPerRepeat(2), /* reductions */ 1);
     tiler.Finish();
 
     workspaceBytes[0] = 0;

@@ -5,10 +5,10 @@
 #define OPGEN_OP_KERNEL_ADD_N_H
 
 #include "kernel_operator.h"
-#if __has_include("../../opgen_common/op_kernel/opgen_across.h")
-#include "../../opgen_common/op_kernel/opgen_across.h"
+#if __has_include("../../opgen_common/op_kernel/opgen_outer.h")
+#include "../../opgen_common/op_kernel/opgen_outer.h"
 #else // as CANN's build lays kernels out
-#include "../opgen_common/opgen_across.h"
+#include "../opgen_common/opgen_outer.h"
 #endif
 #include "add_n_tiling_data.h"
 
@@ -22,21 +22,21 @@ public:
     __aicore__ inline void Init(GM_ADDR x, GM_ADDR y, const AddNTilingData& tiling, TPipe& pipe)
     {
         tiling_ = &tiling;
-        across_.Init(tiling.across, tiling.operands, pipe);
-        across_.BindList(IN_X, x);
-        across_.Bind(OUT_Y, y);
-        scratch_ = across_.GetScratch();
+        outer_.Init(tiling.outer, tiling.operands, pipe);
+        outer_.BindList(IN_X, x);
+        outer_.Bind(OUT_Y, y);
+        scratch_ = outer_.GetScratch();
     }
 
     __aicore__ inline void Process()
     {
-        while (across_.NextTile()) {
-            while (across_.CopyInTerms()) {
+        while (outer_.NextTile()) {
+            while (outer_.CopyInTerms()) {
                 AddTerms();
             }
-            across_.CopyInRest();
+            outer_.CopyInRest();
             Compute();
-            across_.CopyOut();
+            outer_.CopyOut();
         }
     }
 
@@ -47,51 +47,51 @@ private:
     __aicore__ inline void AddTerms()
     {
         if constexpr (IS<T, float>) {
-            const LocalTensor<T> x = across_.Input<T>(IN_X);
-            const LocalTensor<float> terms = across_.Terms<float>(0);
-            const uint32_t count = across_.Lanes();
+            const LocalTensor<T> x = outer_.Input<T>(IN_X);
+            const LocalTensor<float> terms = outer_.Terms<float>(0);
+            const uint32_t count = outer_.Lanes();
             // y = sum(stack(x), axis=0)
             BitCopy(terms, x, count);
-            across_.Accumulate<Fold::SUM, float>(0);
+            outer_.Accumulate<Reduction::SUM, float>(0);
         } else if constexpr (IS<T, int32_t>) {
-            const LocalTensor<T> x = across_.Input<T>(IN_X);
-            const LocalTensor<int32_t> terms = across_.Terms<int32_t>(0);
-            const uint32_t count = across_.Lanes();
+            const LocalTensor<T> x = outer_.Input<T>(IN_X);
+            const LocalTensor<int32_t> terms = outer_.Terms<int32_t>(0);
+            const uint32_t count = outer_.Lanes();
             // y = sum(stack(x), axis=0)
             BitCopy(terms, x, count);
-            across_.Accumulate<Fold::SUM, int32_t>(0);
+            outer_.Accumulate<Reduction::SUM, int32_t>(0);
         } else {
-            const LocalTensor<T> x = across_.Input<T>(IN_X);
-            const LocalTensor<float> terms = across_.Terms<float>(0);
-            const uint32_t count = across_.Lanes();
+            const LocalTensor<T> x = outer_.Input<T>(IN_X);
+            const LocalTensor<float> terms = outer_.Terms<float>(0);
+            const uint32_t count = outer_.Lanes();
             // y = sum(stack(x), axis=0)
             Cast(terms, x, RoundMode::CAST_NONE, count);
-            across_.Accumulate<Fold::SUM, float>(0);
+            outer_.Accumulate<Reduction::SUM, float>(0);
         }
     }
 
     __aicore__ inline void Compute()
     {
         if constexpr (IS<T, float>) {
-            const LocalTensor<float> y2 = across_.Total<float>(0);
-            const LocalTensor<T> y = across_.Output<T>(OUT_Y);
-            const uint32_t count = across_.Lanes();
+            const LocalTensor<float> y2 = outer_.Total<float>(0);
+            const LocalTensor<T> y = outer_.Output<T>(OUT_Y);
+            const uint32_t count = outer_.Lanes();
             BitCopy(y, y2, count);
         } else if constexpr (IS<T, int32_t>) {
-            const LocalTensor<int32_t> y2 = across_.Total<int32_t>(0);
-            const LocalTensor<T> y = across_.Output<T>(OUT_Y);
-            const uint32_t count = across_.Lanes();
+            const LocalTensor<int32_t> y2 = outer_.Total<int32_t>(0);
+            const LocalTensor<T> y = outer_.Output<T>(OUT_Y);
+            const uint32_t count = outer_.Lanes();
             BitCopy(y, y2, count);
         } else {
-            const LocalTensor<float> y2 = across_.Total<float>(0);
-            const LocalTensor<T> y = across_.Output<T>(OUT_Y);
-            const uint32_t count = across_.Lanes();
+            const LocalTensor<float> y2 = outer_.Total<float>(0);
+            const LocalTensor<T> y = outer_.Output<T>(OUT_Y);
+            const uint32_t count = outer_.Lanes();
             Cast(y, y2, RoundMode::CAST_RINT, count);
         }
     }
 
     const AddNTilingData* tiling_ = nullptr;
-    Across<1, 1, 2> across_;
+    Outer<1, 1, 2> outer_;
     Scratch scratch_;
 };
 

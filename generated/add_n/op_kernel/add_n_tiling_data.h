@@ -8,16 +8,16 @@
 
 #include <stdint.h>
 
-#if __has_include("../../opgen_common/op_kernel/opgen_across_layout.h")
-#include "../../opgen_common/op_kernel/opgen_across_layout.h"
+#if __has_include("../../opgen_common/op_kernel/opgen_outer_layout.h")
+#include "../../opgen_common/op_kernel/opgen_outer_layout.h"
 #else // as CANN's build lays kernels out
-#include "../opgen_common/opgen_across_layout.h"
+#include "../opgen_common/opgen_outer_layout.h"
 #endif
 
 namespace opgen {
 
 struct AddNTilingData {
-    AcrossTiling across;
+    OuterTiling outer;
     RepeatedTiling operands[2]; // IN_X, OUT_Y
 };
 

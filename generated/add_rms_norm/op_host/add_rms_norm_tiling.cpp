@@ -70,13 +70,13 @@ ge::graphStatus TilingForAddRmsNorm(gert::TilingContext* context)
     tiler.Store(tiling->operands[4], opgen::BytesOf(typeT), opgen::View(call.xShape));
     tiler.StoreRows(tiling->operands[5], opgen::BytesOf(ge::DT_FLOAT), call.rstdShape);
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(2).RowCalls(7).Folds(1),
-                   {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(6).CyclesPerRepeat(6), /* spreads */ 1});
+        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(2).RowCalls(7).Reductions(1),
+                   {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(6).CyclesPerRepeat(6), /* broadcasts */ 1});
     } else {
         tiler.Need(
-            opgen::RowsNeed().Passes(2).RowBuffers(2).Carries(1).RowCalls(7).Folds(1),
-            {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(10).CyclesPerRepeat(10), /* spreads */ 1},
-            /* refills */ {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(3).CyclesPerRepeat(3), /* spreads */ 0});
+            opgen::RowsNeed().Passes(2).RowBuffers(2).Carries(1).RowCalls(7).Reductions(1),
+            {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(10).CyclesPerRepeat(10), /* broadcasts */ 1},
+            /* refills */ {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(3).CyclesPerRepeat(3), /* broadcasts */ 0});
     }
     tiler.Finish();
     tiling->rowLength = static_cast<float>(space.RowLength());

@@ -39,7 +39,7 @@ public:
             const LocalTensor<float> rowSum = rows_.Row<float>(0);
             const LocalTensor<float> rstdOfRow = rows_.Row<float>(1);
             while (rows_.NextTile(OPERANDS<IN_X1, IN_X2, IN_GAMMA>)) {
-                rows_.Start<Fold::SUM>(rowSum);
+                rows_.Start<Reduction::SUM>(rowSum);
                 while (rows_.NextChunk(OPERANDS<IN_X1, IN_X2>)) {
                     const LocalTensor<T> x1 = rows_.Input<T>(IN_X1);
                     const LocalTensor<T> x2 = rows_.Input<T>(IN_X2);
@@ -52,9 +52,9 @@ public:
                     // rstd = rsqrt(mean(x * x, axis=-1, keepdims=True) + epsilon)
                     const LocalTensor<float> product = scratch_.Slot<float>(0);
                     Mul(product, x3, x3, count);
-                    rows_.Reduce<Fold::SUM>(rowSum, product);
+                    rows_.Reduce<Reduction::SUM>(rowSum, product);
                 }
-                rows_.Finish<Fold::SUM>(rowSum);
+                rows_.Finish<Reduction::SUM>(rowSum);
 
                 { // Once for each row
                     const uint32_t count = rows_.RowCount();
@@ -102,7 +102,7 @@ public:
             const LocalTensor<float> rowSum = rows_.Row<float>(0);
             const LocalTensor<float> rstdOfRow = rows_.Row<float>(1);
             while (rows_.NextTile(OPERANDS<IN_X1, IN_X2, IN_GAMMA>)) {
-                rows_.Start<Fold::SUM>(rowSum);
+                rows_.Start<Reduction::SUM>(rowSum);
                 while (rows_.NextChunk(OPERANDS<IN_X1, IN_X2>)) {
                     const LocalTensor<T> x1 = rows_.Input<T>(IN_X1);
                     const LocalTensor<T> x2 = rows_.Input<T>(IN_X2);
@@ -119,9 +119,9 @@ public:
                     // rstd = rsqrt(mean(x * x, axis=-1, keepdims=True) + epsilon)
                     const LocalTensor<float> product = scratch_.Slot<float>(0);
                     Mul(product, x2V2, x2V2, count);
-                    rows_.Reduce<Fold::SUM>(rowSum, product);
+                    rows_.Reduce<Reduction::SUM>(rowSum, product);
                 }
-                rows_.Finish<Fold::SUM>(rowSum);
+                rows_.Finish<Reduction::SUM>(rowSum);
 
                 { // Once for each row
                     const uint32_t count = rows_.RowCount();

@@ -69,9 +69,10 @@ ge::graphStatus TilingForAddRmsNormDynamicQuant(gert::TilingContext* context)
     tiler.Store(tiling->operands[3], opgen::BytesOf(ge::DT_INT8), opgen::View(call.yShape));
     tiler.Store(tiling->operands[4], opgen::BytesOf(typeT), opgen::View(call.xShape));
     tiler.StoreRows(tiling->operands[5], opgen::BytesOf(ge::DT_FLOAT), call.scaleShape);
-    tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(3).Carries(2).RowCalls(21).Folds(2),
-               {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(14).CyclesPerRepeat(14), /* spreads */ 1},
-               /* refills */ {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(5).CyclesPerRepeat(5), /* spreads */ 0});
+    tiler.Need(
+        opgen::RowsNeed().Passes(2).RowBuffers(3).Carries(2).RowCalls(21).Reductions(2),
+        {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(14).CyclesPerRepeat(14), /* broadcasts */ 1},
+        /* refills */ {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(5).CyclesPerRepeat(5), /* broadcasts */ 0});
     tiler.Finish();
     tiling->rowLength = static_cast<float>(space.RowLength());
     tiling->epsilon = static_cast<float>(call.epsilon);

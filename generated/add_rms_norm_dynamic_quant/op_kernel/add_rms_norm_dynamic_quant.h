@@ -39,8 +39,8 @@ public:
         const LocalTensor<float> rowMax = rows_.Row<float>(1);
         const LocalTensor<float> rowValue = rows_.Row<float>(2);
         while (rows_.NextTile(OPERANDS<IN_X1, IN_X2, IN_GAMMA>)) {
-            rows_.Start<Fold::SUM>(rowSum);
-            rows_.Start<Fold::MAX>(rowMax);
+            rows_.Start<Reduction::SUM>(rowSum);
+            rows_.Start<Reduction::MAX>(rowMax);
             while (rows_.NextChunk(OPERANDS<IN_X1, IN_X2, IN_GAMMA>)) {
                 const LocalTensor<T> x1 = rows_.Input<T>(IN_X1);
                 const LocalTensor<T> x2 = rows_.Input<T>(IN_X2);
@@ -59,7 +59,7 @@ public:
                 // rstd = rsqrt(mean(x * x, axis=-1, keepdims=True) + epsilon)
                 const LocalTensor<float> product = scratch_.Slot<float>(0);
                 Mul(product, x2V2, x2V2, count);
-                rows_.Reduce<Fold::SUM>(rowSum, product);
+                rows_.Reduce<Reduction::SUM>(rowSum, product);
 
                 // weighted = x * gamma
                 Cast(weighted, gamma, RoundMode::CAST_NONE, count);
@@ -70,10 +70,10 @@ public:
                 // step = maximum(max(abs(weighted), axis=-1, keepdims=True) * rstd, 1e-12) / 127
                 const LocalTensor<float> magnitude = scratch_.Slot<float>(0);
                 Abs(magnitude, weighted, count);
-                rows_.Reduce<Fold::MAX>(rowMax, magnitude);
+                rows_.Reduce<Reduction::MAX>(rowMax, magnitude);
             }
-            rows_.Finish<Fold::SUM>(rowSum);
-            rows_.Finish<Fold::MAX>(rowMax);
+            rows_.Finish<Reduction::SUM>(rowSum);
+            rows_.Finish<Reduction::MAX>(rowMax);
 
             { // Once for each row
                 const uint32_t count = rows_.RowCount();

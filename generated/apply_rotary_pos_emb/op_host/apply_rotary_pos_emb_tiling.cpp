@@ -86,10 +86,10 @@ ge::graphStatus TilingForApplyRotaryPosEmb(gert::TilingContext* context)
         tiler.Store(stage.operands[5], opgen::BytesOf(typeT), opgen::View(call.keyOutShape).Pieces(-1, 2));
         if (typeT == ge::DT_FLOAT) {
             tiler.Need(opgen::RowsNeed().Passes(1),
-                       {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(12).CyclesPerRepeat(12), /* spreads */ 0});
+                       {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(12).CyclesPerRepeat(12), /* broadcasts */ 0});
         } else {
             tiler.Need(opgen::RowsNeed().Passes(1),
-                       {opgen::ComputeNeed().Slots(8).LaneBytes(4).Calls(22).CyclesPerRepeat(22), /* spreads */ 0});
+                       {opgen::ComputeNeed().Slots(8).LaneBytes(4).Calls(22).CyclesPerRepeat(22), /* broadcasts */ 0});
         }
         tiler.Finish();
     }
@@ -146,10 +146,10 @@ ge::graphStatus TilingForApplyRotaryPosEmb(gert::TilingContext* context)
                 .Reshape(shape));
         if (typeT == ge::DT_FLOAT) {
             tiler.Need(opgen::RowsNeed().Passes(1),
-                       {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(12).CyclesPerRepeat(12), /* spreads */ 0});
+                       {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(12).CyclesPerRepeat(12), /* broadcasts */ 0});
         } else {
             tiler.Need(opgen::RowsNeed().Passes(1),
-                       {opgen::ComputeNeed().Slots(8).LaneBytes(4).Calls(22).CyclesPerRepeat(22), /* spreads */ 0});
+                       {opgen::ComputeNeed().Slots(8).LaneBytes(4).Calls(22).CyclesPerRepeat(22), /* broadcasts */ 0});
         }
         tiler.Finish();
     }

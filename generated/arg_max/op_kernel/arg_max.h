@@ -36,18 +36,18 @@ public:
             const LocalTensor<float> rowMax = rows_.Row<float>(0);
             const LocalTensor<float> rowPosition = rows_.Row<float>(1);
             while (rows_.NextTile(OPERANDS<IN_X, POSITIONS>)) {
-                rows_.Start<Fold::MAX>(rowMax);
+                rows_.Start<Reduction::MAX>(rowMax);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const uint32_t count = rows_.Lanes();
                     // y = argmax(x, axis=dim, keepdims=keepdim)
                     const LocalTensor<float> xFloat = scratch_.Slot<float>(0);
                     Cast(xFloat, x, RoundMode::CAST_NONE, count);
-                    rows_.Reduce<Fold::MAX>(rowMax, xFloat);
+                    rows_.Reduce<Reduction::MAX>(rowMax, xFloat);
                 }
-                rows_.Finish<Fold::MAX>(rowMax);
+                rows_.Finish<Reduction::MAX>(rowMax);
 
-                rows_.Start<Fold::MIN>(rowPosition);
+                rows_.Start<Reduction::MIN>(rowPosition);
                 while (rows_.NextChunk(OPERANDS<IN_X, POSITIONS>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const LocalTensor<float> position = rows_.Input<float>(POSITIONS);
@@ -56,7 +56,7 @@ public:
                     const LocalTensor<float> xFloat = scratch_.Slot<float>(0);
                     Cast(xFloat, x, RoundMode::CAST_NONE, count);
                     const LocalTensor<float> rowMaxSpread = scratch_.Slot<float>(1);
-                    rows_.Spread(rowMaxSpread, rowMax);
+                    rows_.Broadcast(rowMaxSpread, rowMax);
                     const LocalTensor<uint8_t> either = scratch_.Mask(0);
                     Compare(either, xFloat, rowMaxSpread, CMPMODE::EQ, WholeRepeats(count));
                     const LocalTensor<uint8_t> isNan = scratch_.Mask(1);
@@ -68,9 +68,9 @@ public:
                     PipeBarrier<PIPE_V>();
                     const LocalTensor<float> chosen = scratch_.Slot<float>(0);
                     Select(chosen, either, position, Infinity(), SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
-                    rows_.Reduce<Fold::MIN>(rowPosition, chosen);
+                    rows_.Reduce<Reduction::MIN>(rowPosition, chosen);
                 }
-                rows_.Finish<Fold::MIN>(rowPosition, /* isLastPass */ true);
+                rows_.Finish<Reduction::MIN>(rowPosition, /* isLastPass */ true);
 
                 { // Once for each row
                     rows_.BeginRowOutputs();
@@ -88,18 +88,18 @@ public:
             const LocalTensor<float> rowMax = rows_.Row<float>(0);
             const LocalTensor<float> rowPosition = rows_.Row<float>(1);
             while (rows_.NextTile(OPERANDS<IN_X, POSITIONS>)) {
-                rows_.Start<Fold::MAX>(rowMax);
+                rows_.Start<Reduction::MAX>(rowMax);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const uint32_t count = rows_.Lanes();
                     // y = argmax(x, axis=dim, keepdims=keepdim)
                     const LocalTensor<float> xFloat = scratch_.Slot<float>(0);
                     Cast(xFloat, x, RoundMode::CAST_NONE, count);
-                    rows_.Reduce<Fold::MAX>(rowMax, xFloat);
+                    rows_.Reduce<Reduction::MAX>(rowMax, xFloat);
                 }
-                rows_.Finish<Fold::MAX>(rowMax);
+                rows_.Finish<Reduction::MAX>(rowMax);
 
-                rows_.Start<Fold::MIN>(rowPosition);
+                rows_.Start<Reduction::MIN>(rowPosition);
                 while (rows_.NextChunk(OPERANDS<IN_X, POSITIONS>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const LocalTensor<float> position = rows_.Input<float>(POSITIONS);
@@ -113,7 +113,7 @@ public:
                     PipeBarrier<PIPE_V>();
                     MaskNot(isNan, isNan, count);
                     const LocalTensor<float> rowMaxSpread = scratch_.Slot<float>(1);
-                    rows_.Spread(rowMaxSpread, rowMax);
+                    rows_.Broadcast(rowMaxSpread, rowMax);
                     const LocalTensor<uint8_t> either = scratch_.Mask(1);
                     Compare(either, xFloat, rowMaxSpread, CMPMODE::EQ, WholeRepeats(count));
                     PipeBarrier<PIPE_V>();
@@ -121,9 +121,9 @@ public:
                     PipeBarrier<PIPE_V>();
                     const LocalTensor<float> chosen = scratch_.Slot<float>(0);
                     Select(chosen, either, position, Infinity(), SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
-                    rows_.Reduce<Fold::MIN>(rowPosition, chosen);
+                    rows_.Reduce<Reduction::MIN>(rowPosition, chosen);
                 }
-                rows_.Finish<Fold::MIN>(rowPosition, /* isLastPass */ true);
+                rows_.Finish<Reduction::MIN>(rowPosition, /* isLastPass */ true);
 
                 { // Once for each row
                     rows_.BeginRowOutputs();
@@ -141,22 +141,22 @@ public:
             const LocalTensor<float> rowMax = rows_.Row<float>(0);
             const LocalTensor<float> rowPosition = rows_.Row<float>(1);
             while (rows_.NextTile(OPERANDS<IN_X, POSITIONS>)) {
-                rows_.Start<Fold::MAX>(rowMax);
+                rows_.Start<Reduction::MAX>(rowMax);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     // y = argmax(x, axis=dim, keepdims=keepdim)
-                    rows_.Reduce<Fold::MAX>(rowMax, x);
+                    rows_.Reduce<Reduction::MAX>(rowMax, x);
                 }
-                rows_.Finish<Fold::MAX>(rowMax);
+                rows_.Finish<Reduction::MAX>(rowMax);
 
-                rows_.Start<Fold::MIN>(rowPosition);
+                rows_.Start<Reduction::MIN>(rowPosition);
                 while (rows_.NextChunk(OPERANDS<IN_X, POSITIONS>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const LocalTensor<float> position = rows_.Input<float>(POSITIONS);
                     const uint32_t count = rows_.Lanes();
                     // y = argmax(x, axis=dim, keepdims=keepdim)
                     const LocalTensor<float> rowMaxSpread = scratch_.Slot<float>(0);
-                    rows_.Spread(rowMaxSpread, rowMax);
+                    rows_.Broadcast(rowMaxSpread, rowMax);
                     const LocalTensor<uint8_t> either = scratch_.Mask(0);
                     Compare(either, x, rowMaxSpread, CMPMODE::EQ, WholeRepeats(count));
                     const LocalTensor<uint8_t> isNan = scratch_.Mask(1);
@@ -168,9 +168,9 @@ public:
                     PipeBarrier<PIPE_V>();
                     const LocalTensor<float> chosen = scratch_.Slot<float>(0);
                     Select(chosen, either, position, Infinity(), SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
-                    rows_.Reduce<Fold::MIN>(rowPosition, chosen);
+                    rows_.Reduce<Reduction::MIN>(rowPosition, chosen);
                 }
-                rows_.Finish<Fold::MIN>(rowPosition, /* isLastPass */ true);
+                rows_.Finish<Reduction::MIN>(rowPosition, /* isLastPass */ true);
 
                 { // Once for each row
                     rows_.BeginRowOutputs();
@@ -188,30 +188,30 @@ public:
             const LocalTensor<int32_t> rowMax = rows_.Row<int32_t>(0);
             const LocalTensor<float> rowPosition = rows_.Row<float>(1);
             while (rows_.NextTile(OPERANDS<IN_X, POSITIONS>)) {
-                rows_.Start<Fold::MAX>(rowMax);
+                rows_.Start<Reduction::MAX>(rowMax);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     // y = argmax(x, axis=dim, keepdims=keepdim)
-                    rows_.Reduce<Fold::MAX>(rowMax, x);
+                    rows_.Reduce<Reduction::MAX>(rowMax, x);
                 }
-                rows_.Finish<Fold::MAX>(rowMax);
+                rows_.Finish<Reduction::MAX>(rowMax);
 
-                rows_.Start<Fold::MIN>(rowPosition);
+                rows_.Start<Reduction::MIN>(rowPosition);
                 while (rows_.NextChunk(OPERANDS<IN_X, POSITIONS>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const LocalTensor<float> position = rows_.Input<float>(POSITIONS);
                     const uint32_t count = rows_.Lanes();
                     // y = argmax(x, axis=dim, keepdims=keepdim)
                     const LocalTensor<int32_t> rowMaxSpread = scratch_.Slot<int32_t>(0);
-                    rows_.Spread(rowMaxSpread, rowMax);
+                    rows_.Broadcast(rowMaxSpread, rowMax);
                     const LocalTensor<uint8_t> isEqual = scratch_.Mask(0);
                     Compare(isEqual, x, rowMaxSpread, CMPMODE::EQ, WholeRepeats(count));
                     PipeBarrier<PIPE_V>();
                     const LocalTensor<float> chosen = scratch_.Slot<float>(0);
                     Select(chosen, isEqual, position, Infinity(), SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
-                    rows_.Reduce<Fold::MIN>(rowPosition, chosen);
+                    rows_.Reduce<Reduction::MIN>(rowPosition, chosen);
                 }
-                rows_.Finish<Fold::MIN>(rowPosition, /* isLastPass */ true);
+                rows_.Finish<Reduction::MIN>(rowPosition, /* isLastPass */ true);
 
                 { // Once for each row
                     rows_.BeginRowOutputs();
@@ -229,15 +229,15 @@ public:
             const LocalTensor<int64_t> rowMax = rows_.Row<int64_t>(0);
             const LocalTensor<float> rowPosition = rows_.Row<float>(1);
             while (rows_.NextTile(OPERANDS<IN_X, POSITIONS>)) {
-                rows_.Start<Fold::MAX>(rowMax);
+                rows_.Start<Reduction::MAX>(rowMax);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     // y = argmax(x, axis=dim, keepdims=keepdim)
-                    rows_.Reduce<Fold::MAX>(rowMax, x);
+                    rows_.Reduce<Reduction::MAX>(rowMax, x);
                 }
-                rows_.Finish<Fold::MAX>(rowMax);
+                rows_.Finish<Reduction::MAX>(rowMax);
 
-                rows_.Start<Fold::MIN>(rowPosition);
+                rows_.Start<Reduction::MIN>(rowPosition);
                 while (rows_.NextChunk(OPERANDS<IN_X, POSITIONS>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const LocalTensor<float> position = rows_.Input<float>(POSITIONS);
@@ -245,17 +245,17 @@ public:
 #if __CCE_AICORE__ == 310
                     // y = argmax(x, axis=dim, keepdims=keepdim)
                     const LocalTensor<int64_t> rowMaxSpread = scratch_.Slot<int64_t>(0);
-                    rows_.Spread(rowMaxSpread, rowMax);
+                    rows_.Broadcast(rowMaxSpread, rowMax);
                     const LocalTensor<uint8_t> isEqual = scratch_.Mask(0);
                     Compare(isEqual, x, rowMaxSpread, CMPMODE::EQ, WholeRepeats(count));
                     PipeBarrier<PIPE_V>();
                     const LocalTensor<float> chosen = scratch_.Slot<float>(0);
                     Select(chosen, isEqual, position, Infinity(), SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
-                    rows_.Reduce<Fold::MIN>(rowPosition, chosen);
+                    rows_.Reduce<Reduction::MIN>(rowPosition, chosen);
 #else
                     // y = argmax(x, axis=dim, keepdims=keepdim)
                     const LocalTensor<int64_t> rowMaxSpread = scratch_.Slot<int64_t>(0);
-                    rows_.Spread(rowMaxSpread, rowMax);
+                    rows_.Broadcast(rowMaxSpread, rowMax);
                     const LocalTensor<int32_t> rowMaxSpreadLow = scratch_.Slot<int32_t>(1);
                     LowWords(rowMaxSpreadLow, rowMaxSpread, count);
                     const LocalTensor<int32_t> xLow = scratch_.Slot<int32_t>(2);
@@ -277,10 +277,10 @@ public:
                     PipeBarrier<PIPE_V>();
                     const LocalTensor<float> chosen = scratch_.Slot<float>(0);
                     Select(chosen, isEqual, position, Infinity(), SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
-                    rows_.Reduce<Fold::MIN>(rowPosition, chosen);
+                    rows_.Reduce<Reduction::MIN>(rowPosition, chosen);
 #endif
                 }
-                rows_.Finish<Fold::MIN>(rowPosition, /* isLastPass */ true);
+                rows_.Finish<Reduction::MIN>(rowPosition, /* isLastPass */ true);
 
                 { // Once for each row
                     rows_.BeginRowOutputs();

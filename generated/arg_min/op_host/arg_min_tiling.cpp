@@ -69,7 +69,7 @@ ge::graphStatus TilingForArgMin(gert::TilingContext* context)
     tiler.StoreRows(tiling->operands[1], opgen::BytesOf(ge::DT_INT64), call.yShape);
     tiler.Number(tiling->operands[2], /* first */ 0x800000);
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(2).RowCalls(2).Folds(2),
+        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(2).RowCalls(2).Reductions(2),
                    {opgen::ComputeNeed()
                         .Slots(1)
                         .LaneBytes(4)
@@ -77,9 +77,9 @@ ge::graphStatus TilingForArgMin(gert::TilingContext* context)
                         .ReservedBytes(opgen::SELECT_BYTES)
                         .Calls(8)
                         .CyclesPerRepeat(6),
-                    /* spreads */ 1});
+                    /* broadcasts */ 1});
     } else if (typeT == ge::DT_INT32) {
-        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(2).RowCalls(2).Folds(2).SlowFolds(1),
+        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(2).RowCalls(2).Reductions(2).SlowReductions(1),
                    {opgen::ComputeNeed()
                         .Slots(1)
                         .LaneBytes(4)
@@ -87,9 +87,9 @@ ge::graphStatus TilingForArgMin(gert::TilingContext* context)
                         .ReservedBytes(opgen::SELECT_BYTES)
                         .Calls(5)
                         .CyclesPerRepeat(5),
-                    /* spreads */ 1});
+                    /* broadcasts */ 1});
     } else if (typeT == ge::DT_INT64) {
-        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(2).RowCalls(2).Folds(2).SlowFolds(1),
+        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(2).RowCalls(2).Reductions(2).SlowReductions(1),
                    {soc == SocVersion::ASCEND910B ? opgen::ComputeNeed()
                                                         .Slots(3)
                                                         .LaneBytes(8)
@@ -104,10 +104,10 @@ ge::graphStatus TilingForArgMin(gert::TilingContext* context)
                                                         .ReservedBytes(opgen::SELECT_BYTES)
                                                         .Calls(5)
                                                         .CyclesPerRepeat(8),
-                    /* spreads */ 2});
+                    /* broadcasts */ 2});
         tiler.NeedWideRows(/* valueBytes */ 8);
     } else {
-        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(2).RowCalls(2).Folds(2),
+        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(2).RowCalls(2).Reductions(2),
                    {opgen::ComputeNeed()
                         .Slots(2)
                         .LaneBytes(4)
@@ -115,7 +115,7 @@ ge::graphStatus TilingForArgMin(gert::TilingContext* context)
                         .ReservedBytes(opgen::SELECT_BYTES)
                         .Calls(10)
                         .CyclesPerRepeat(8),
-                    /* spreads */ 1});
+                    /* broadcasts */ 1});
     }
     tiler.Finish();
 

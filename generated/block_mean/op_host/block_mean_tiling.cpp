@@ -73,11 +73,11 @@ ge::graphStatus TilingForBlockMean(gert::TilingContext* context)
                /* passes */ 1);
     tiler.StoreRows(tiling->operands[1], opgen::BytesOf(typeT), call.meansShape);
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(2).Folds(1),
-                   {opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1), /* spreads */ 0});
+        tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(2).Reductions(1),
+                   {opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1), /* broadcasts */ 0});
     } else {
-        tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(3).Folds(1),
-                   {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(2).CyclesPerRepeat(2), /* spreads */ 0});
+        tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(3).Reductions(1),
+                   {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(2).CyclesPerRepeat(2), /* broadcasts */ 0});
     }
     tiler.Finish();
     tiling->rowLength = static_cast<float>(space.RowLength());

@@ -34,13 +34,13 @@ public:
         if constexpr (IS<T, float>) {
             const LocalTensor<float> rowSum = rows_.Row<float>(0);
             while (rows_.NextTile(OPERANDS<IN_KEYS>)) {
-                rows_.Start<Fold::SUM>(rowSum);
+                rows_.Start<Reduction::SUM>(rowSum);
                 while (rows_.NextChunk(OPERANDS<IN_KEYS>)) {
                     const LocalTensor<T> keys = rows_.Input<T>(IN_KEYS);
                     // means = mean(blocks, axis=-2)
-                    rows_.Reduce<Fold::SUM>(rowSum, keys);
+                    rows_.Reduce<Reduction::SUM>(rowSum, keys);
                 }
-                rows_.Finish<Fold::SUM>(rowSum, /* isLastPass */ true);
+                rows_.Finish<Reduction::SUM>(rowSum, /* isLastPass */ true);
 
                 { // Once for each row
                     rows_.BeginRowOutputs();
@@ -56,16 +56,16 @@ public:
         } else {
             const LocalTensor<float> rowSum = rows_.Row<float>(0);
             while (rows_.NextTile(OPERANDS<IN_KEYS>)) {
-                rows_.Start<Fold::SUM>(rowSum);
+                rows_.Start<Reduction::SUM>(rowSum);
                 while (rows_.NextChunk(OPERANDS<IN_KEYS>)) {
                     const LocalTensor<T> keys = rows_.Input<T>(IN_KEYS);
                     const uint32_t count = rows_.Lanes();
                     // means = mean(blocks, axis=-2)
                     const LocalTensor<float> keysFloat = scratch_.Slot<float>(0);
                     Cast(keysFloat, keys, RoundMode::CAST_NONE, count);
-                    rows_.Reduce<Fold::SUM>(rowSum, keysFloat);
+                    rows_.Reduce<Reduction::SUM>(rowSum, keysFloat);
                 }
-                rows_.Finish<Fold::SUM>(rowSum, /* isLastPass */ true);
+                rows_.Finish<Reduction::SUM>(rowSum, /* isLastPass */ true);
 
                 { // Once for each row
                     rows_.BeginRowOutputs();

@@ -70,11 +70,11 @@ ge::graphStatus TilingForBlockScore(gert::TilingContext* context)
                opgen::View(call.queryShape).Reshape(opcall::Expanded(call.queryShape, -2)), /* passes */ 1);
     tiler.StoreRows(tiling->operands[2], opgen::BytesOf(typeT), call.scoresShape);
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(1).Folds(1),
-                   {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(2).CyclesPerRepeat(2), /* spreads */ 0});
+        tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(1).Reductions(1),
+                   {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(2).CyclesPerRepeat(2), /* broadcasts */ 0});
     } else {
-        tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(1).Folds(1),
-                   {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(4).CyclesPerRepeat(4), /* spreads */ 0});
+        tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(1).Reductions(1),
+                   {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(4).CyclesPerRepeat(4), /* broadcasts */ 0});
     }
     tiler.Finish();
 

@@ -35,7 +35,7 @@ public:
         if constexpr (IS<T, float>) {
             const LocalTensor<float> scoresOfRow = rows_.Row<float>(0);
             while (rows_.NextTile(OPERANDS<IN_MEANS, IN_QUERY>)) {
-                rows_.Start<Fold::SUM>(scoresOfRow);
+                rows_.Start<Reduction::SUM>(scoresOfRow);
                 while (rows_.NextChunk(OPERANDS<IN_MEANS, IN_QUERY>)) {
                     const LocalTensor<T> means = rows_.Input<T>(IN_MEANS);
                     const LocalTensor<T> query = rows_.Input<T>(IN_QUERY);
@@ -43,9 +43,9 @@ public:
                     // scores = sum(means * query[..., None, :], axis=-1)
                     const LocalTensor<float> product = scratch_.Slot<float>(0);
                     Mul(product, means, query, count);
-                    rows_.Reduce<Fold::SUM>(scoresOfRow, product);
+                    rows_.Reduce<Reduction::SUM>(scoresOfRow, product);
                 }
-                rows_.Finish<Fold::SUM>(scoresOfRow, /* isLastPass */ true);
+                rows_.Finish<Reduction::SUM>(scoresOfRow, /* isLastPass */ true);
 
                 { // Once for each row
                     rows_.BeginRowOutputs();
@@ -59,7 +59,7 @@ public:
         } else {
             const LocalTensor<float> scoresOfRow = rows_.Row<float>(0);
             while (rows_.NextTile(OPERANDS<IN_MEANS, IN_QUERY>)) {
-                rows_.Start<Fold::SUM>(scoresOfRow);
+                rows_.Start<Reduction::SUM>(scoresOfRow);
                 while (rows_.NextChunk(OPERANDS<IN_MEANS, IN_QUERY>)) {
                     const LocalTensor<T> means = rows_.Input<T>(IN_MEANS);
                     const LocalTensor<T> query = rows_.Input<T>(IN_QUERY);
@@ -71,9 +71,9 @@ public:
                     Cast(queryFloat, query, RoundMode::CAST_NONE, count);
                     PipeBarrier<PIPE_V>();
                     Mul(product, product, queryFloat, count);
-                    rows_.Reduce<Fold::SUM>(scoresOfRow, product);
+                    rows_.Reduce<Reduction::SUM>(scoresOfRow, product);
                 }
-                rows_.Finish<Fold::SUM>(scoresOfRow, /* isLastPass */ true);
+                rows_.Finish<Reduction::SUM>(scoresOfRow, /* isLastPass */ true);
 
                 { // Once for each row
                     rows_.BeginRowOutputs();

@@ -112,11 +112,13 @@ ge::graphStatus TilingForComplexMulAdd(gert::TilingContext* context)
             tiler.Load(stage.operands[4], opgen::BytesOf(typeT), opgen::View(call.cRealShape), /* passes */ 1);
             tiler.Store(stage.operands[5], opgen::BytesOf(typeT), opgen::View(call.yRealShape));
             if (typeT == ge::DT_FLOAT) {
-                tiler.Need(opgen::RowsNeed().Passes(1),
-                           {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(4).CyclesPerRepeat(4), /* spreads */ 0});
+                tiler.Need(
+                    opgen::RowsNeed().Passes(1),
+                    {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(4).CyclesPerRepeat(4), /* broadcasts */ 0});
             } else {
-                tiler.Need(opgen::RowsNeed().Passes(1),
-                           {opgen::ComputeNeed().Slots(3).LaneBytes(4).Calls(10).CyclesPerRepeat(10), /* spreads */ 0});
+                tiler.Need(
+                    opgen::RowsNeed().Passes(1),
+                    {opgen::ComputeNeed().Slots(3).LaneBytes(4).Calls(10).CyclesPerRepeat(10), /* broadcasts */ 0});
             }
             tiler.Finish();
         }
@@ -133,11 +135,13 @@ ge::graphStatus TilingForComplexMulAdd(gert::TilingContext* context)
             tiler.Load(stage.operands[4], opgen::BytesOf(typeT), opgen::View(call.cImagShape), /* passes */ 1);
             tiler.Store(stage.operands[5], opgen::BytesOf(typeT), opgen::View(call.yImagShape));
             if (typeT == ge::DT_FLOAT) {
-                tiler.Need(opgen::RowsNeed().Passes(1),
-                           {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(4).CyclesPerRepeat(4), /* spreads */ 0});
+                tiler.Need(
+                    opgen::RowsNeed().Passes(1),
+                    {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(4).CyclesPerRepeat(4), /* broadcasts */ 0});
             } else {
-                tiler.Need(opgen::RowsNeed().Passes(1),
-                           {opgen::ComputeNeed().Slots(3).LaneBytes(4).Calls(10).CyclesPerRepeat(10), /* spreads */ 0});
+                tiler.Need(
+                    opgen::RowsNeed().Passes(1),
+                    {opgen::ComputeNeed().Slots(3).LaneBytes(4).Calls(10).CyclesPerRepeat(10), /* broadcasts */ 0});
             }
             tiler.Finish();
         }

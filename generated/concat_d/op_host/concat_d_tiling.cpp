@@ -66,10 +66,10 @@ ge::graphStatus TilingForConcatD(gert::TilingContext* context)
     if (opgen::IsRagged(call.xShapes)) {
         key = 1;
         opgen::RaggedTiler(job, call.xShapes, call.xShapes[0], call.concatDim)
-            .Finish(tiling->deal, tiling->staging, tiling->ragged, tiling->members);
+            .Finish(tiling->split, tiling->staging, tiling->ragged, tiling->members);
     } else {
         opgen::BoxTiler(job, opgen::View(call.xShapes[0], opcall::Length(call.xShapes)).Join(call.concatDim))
-            .Finish(tiling->deal, tiling->staging, tiling->box);
+            .Finish(tiling->split, tiling->staging, tiling->box);
     }
 
     workspaceBytes[0] = 0;

@@ -17,7 +17,7 @@
 namespace opgen {
 
 struct ConcatDTilingData {
-    CoreSplitTiling deal;
+    CoreSplitTiling split;
     StagingTiling staging;
     BoxTiling box;
     RaggedTiling ragged;

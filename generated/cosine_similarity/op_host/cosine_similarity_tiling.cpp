@@ -66,11 +66,11 @@ ge::graphStatus TilingForCosineSimilarity(gert::TilingContext* context)
     tiler.Load(tiling->operands[1], opgen::BytesOf(typeT), opgen::View(call.x2Shape), /* passes */ 2);
     tiler.StoreRows(tiling->operands[2], opgen::BytesOf(typeT), call.yShape);
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(7).RowCalls(11).Folds(5),
-                   {opgen::ComputeNeed().Slots(3).LaneBytes(4).Calls(12).CyclesPerRepeat(14), /* spreads */ 2});
+        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(7).RowCalls(11).Reductions(5),
+                   {opgen::ComputeNeed().Slots(3).LaneBytes(4).Calls(12).CyclesPerRepeat(14), /* broadcasts */ 2});
     } else {
-        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(7).RowCalls(12).Folds(5),
-                   {opgen::ComputeNeed().Slots(3).LaneBytes(4).Calls(16).CyclesPerRepeat(18), /* spreads */ 2});
+        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(7).RowCalls(12).Reductions(5),
+                   {opgen::ComputeNeed().Slots(3).LaneBytes(4).Calls(16).CyclesPerRepeat(18), /* broadcasts */ 2});
     }
     tiler.Finish();
     tiling->eps = static_cast<float>(call.eps);

@@ -41,8 +41,8 @@ public:
             const LocalTensor<float> rowSum = rows_.Row<float>(5);
             const LocalTensor<float> rowSum2 = rows_.Row<float>(6);
             while (rows_.NextTile(OPERANDS<IN_X1, IN_X2>)) {
-                rows_.Start<Fold::MAX>(rowMax);
-                rows_.Start<Fold::MAX>(rowMax2);
+                rows_.Start<Reduction::MAX>(rowMax);
+                rows_.Start<Reduction::MAX>(rowMax2);
                 while (rows_.NextChunk(OPERANDS<IN_X1, IN_X2>)) {
                     const LocalTensor<T> x1 = rows_.Input<T>(IN_X1);
                     const LocalTensor<T> x2 = rows_.Input<T>(IN_X2);
@@ -50,15 +50,15 @@ public:
                     // scale1 = maximum(max(abs(x1), axis=dim, keepdims=True), eps)
                     const LocalTensor<float> magnitude = scratch_.Slot<float>(0);
                     Abs(magnitude, x1, count);
-                    rows_.Reduce<Fold::MAX>(rowMax, magnitude);
+                    rows_.Reduce<Reduction::MAX>(rowMax, magnitude);
 
                     // scale2 = maximum(max(abs(x2), axis=dim, keepdims=True), eps)
                     const LocalTensor<float> magnitude2 = scratch_.Slot<float>(0);
                     Abs(magnitude2, x2, count);
-                    rows_.Reduce<Fold::MAX>(rowMax2, magnitude2);
+                    rows_.Reduce<Reduction::MAX>(rowMax2, magnitude2);
                 }
-                rows_.Finish<Fold::MAX>(rowMax);
-                rows_.Finish<Fold::MAX>(rowMax2);
+                rows_.Finish<Reduction::MAX>(rowMax);
+                rows_.Finish<Reduction::MAX>(rowMax2);
 
                 { // Once for each row
                     const uint32_t count = rows_.RowCount();
@@ -69,9 +69,9 @@ public:
                     Maxs(scale2, rowMax2, tiling_->eps, count);
                 }
 
-                rows_.Start<Fold::SUM>(dot);
-                rows_.Start<Fold::SUM>(rowSum);
-                rows_.Start<Fold::SUM>(rowSum2);
+                rows_.Start<Reduction::SUM>(dot);
+                rows_.Start<Reduction::SUM>(rowSum);
+                rows_.Start<Reduction::SUM>(rowSum2);
                 while (rows_.NextChunk(OPERANDS<IN_X1, IN_X2>)) {
                     const LocalTensor<T> x1 = rows_.Input<T>(IN_X1);
                     const LocalTensor<T> x2 = rows_.Input<T>(IN_X2);
@@ -87,21 +87,21 @@ public:
                     // dot = sum(a * b, axis=dim)
                     const LocalTensor<float> product = scratch_.Slot<float>(2);
                     Mul(product, a, b, count);
-                    rows_.Reduce<Fold::SUM>(dot, product);
+                    rows_.Reduce<Reduction::SUM>(dot, product);
 
                     // norm1 = maximum(sqrt(sum(a * a, axis=dim, keepdims=True)), eps / scale1)
                     const LocalTensor<float> product2 = scratch_.Slot<float>(0);
                     Mul(product2, a, a, count);
-                    rows_.Reduce<Fold::SUM>(rowSum, product2);
+                    rows_.Reduce<Reduction::SUM>(rowSum, product2);
 
                     // norm2 = maximum(sqrt(sum(b * b, axis=dim, keepdims=True)), eps / scale2)
                     const LocalTensor<float> product3 = scratch_.Slot<float>(1);
                     Mul(product3, b, b, count);
-                    rows_.Reduce<Fold::SUM>(rowSum2, product3);
+                    rows_.Reduce<Reduction::SUM>(rowSum2, product3);
                 }
-                rows_.Finish<Fold::SUM>(dot, /* isLastPass */ true);
-                rows_.Finish<Fold::SUM>(rowSum, /* isLastPass */ true);
-                rows_.Finish<Fold::SUM>(rowSum2, /* isLastPass */ true);
+                rows_.Finish<Reduction::SUM>(dot, /* isLastPass */ true);
+                rows_.Finish<Reduction::SUM>(rowSum, /* isLastPass */ true);
+                rows_.Finish<Reduction::SUM>(rowSum2, /* isLastPass */ true);
 
                 { // Once for each row
                     rows_.BeginRowOutputs();
@@ -144,8 +144,8 @@ public:
             const LocalTensor<float> rowSum = rows_.Row<float>(5);
             const LocalTensor<float> rowSum2 = rows_.Row<float>(6);
             while (rows_.NextTile(OPERANDS<IN_X1, IN_X2>)) {
-                rows_.Start<Fold::MAX>(rowMax);
-                rows_.Start<Fold::MAX>(rowMax2);
+                rows_.Start<Reduction::MAX>(rowMax);
+                rows_.Start<Reduction::MAX>(rowMax2);
                 while (rows_.NextChunk(OPERANDS<IN_X1, IN_X2>)) {
                     const LocalTensor<T> x1 = rows_.Input<T>(IN_X1);
                     const LocalTensor<T> x2 = rows_.Input<T>(IN_X2);
@@ -155,17 +155,17 @@ public:
                     Cast(magnitude, x1, RoundMode::CAST_NONE, count);
                     PipeBarrier<PIPE_V>();
                     Abs(magnitude, magnitude, count);
-                    rows_.Reduce<Fold::MAX>(rowMax, magnitude);
+                    rows_.Reduce<Reduction::MAX>(rowMax, magnitude);
 
                     // scale2 = maximum(max(abs(x2), axis=dim, keepdims=True), eps)
                     const LocalTensor<float> magnitude2 = scratch_.Slot<float>(0);
                     Cast(magnitude2, x2, RoundMode::CAST_NONE, count);
                     PipeBarrier<PIPE_V>();
                     Abs(magnitude2, magnitude2, count);
-                    rows_.Reduce<Fold::MAX>(rowMax2, magnitude2);
+                    rows_.Reduce<Reduction::MAX>(rowMax2, magnitude2);
                 }
-                rows_.Finish<Fold::MAX>(rowMax);
-                rows_.Finish<Fold::MAX>(rowMax2);
+                rows_.Finish<Reduction::MAX>(rowMax);
+                rows_.Finish<Reduction::MAX>(rowMax2);
 
                 { // Once for each row
                     const uint32_t count = rows_.RowCount();
@@ -176,9 +176,9 @@ public:
                     Maxs(scale2, rowMax2, tiling_->eps, count);
                 }
 
-                rows_.Start<Fold::SUM>(dot);
-                rows_.Start<Fold::SUM>(rowSum);
-                rows_.Start<Fold::SUM>(rowSum2);
+                rows_.Start<Reduction::SUM>(dot);
+                rows_.Start<Reduction::SUM>(rowSum);
+                rows_.Start<Reduction::SUM>(rowSum2);
                 while (rows_.NextChunk(OPERANDS<IN_X1, IN_X2>)) {
                     const LocalTensor<T> x1 = rows_.Input<T>(IN_X1);
                     const LocalTensor<T> x2 = rows_.Input<T>(IN_X2);
@@ -196,21 +196,21 @@ public:
                     // dot = sum(a * b, axis=dim)
                     const LocalTensor<float> product = scratch_.Slot<float>(2);
                     Mul(product, a, b, count);
-                    rows_.Reduce<Fold::SUM>(dot, product);
+                    rows_.Reduce<Reduction::SUM>(dot, product);
 
                     // norm1 = maximum(sqrt(sum(a * a, axis=dim, keepdims=True)), eps / scale1)
                     const LocalTensor<float> product2 = scratch_.Slot<float>(0);
                     Mul(product2, a, a, count);
-                    rows_.Reduce<Fold::SUM>(rowSum, product2);
+                    rows_.Reduce<Reduction::SUM>(rowSum, product2);
 
                     // norm2 = maximum(sqrt(sum(b * b, axis=dim, keepdims=True)), eps / scale2)
                     const LocalTensor<float> product3 = scratch_.Slot<float>(1);
                     Mul(product3, b, b, count);
-                    rows_.Reduce<Fold::SUM>(rowSum2, product3);
+                    rows_.Reduce<Reduction::SUM>(rowSum2, product3);
                 }
-                rows_.Finish<Fold::SUM>(dot, /* isLastPass */ true);
-                rows_.Finish<Fold::SUM>(rowSum, /* isLastPass */ true);
-                rows_.Finish<Fold::SUM>(rowSum2, /* isLastPass */ true);
+                rows_.Finish<Reduction::SUM>(dot, /* isLastPass */ true);
+                rows_.Finish<Reduction::SUM>(rowSum, /* isLastPass */ true);
+                rows_.Finish<Reduction::SUM>(rowSum2, /* isLastPass */ true);
 
                 { // Once for each row
                     rows_.BeginRowOutputs();

@@ -97,9 +97,9 @@ ge::graphStatus TilingForDequantSwigluQuant(gert::TilingContext* context)
     tiler.Store(tiling->operands[4], opgen::BytesOf(ge::DT_INT8), opgen::View(call.yShape));
     tiler.StoreRows(tiling->operands[5], opgen::BytesOf(ge::DT_FLOAT), call.scaleShape);
     tiler.Need(
-        opgen::RowsNeed().Passes(2).RowBuffers(2).Carries(1).RowCalls(4).Folds(1),
-        {opgen::ComputeNeed().Slots(4).LaneBytes(4).Calls(21).CyclesPerRepeat(24), /* spreads */ 1},
-        /* refills */ {opgen::ComputeNeed().Slots(4).LaneBytes(4).Calls(15).CyclesPerRepeat(17), /* spreads */ 0});
+        opgen::RowsNeed().Passes(2).RowBuffers(2).Carries(1).RowCalls(4).Reductions(1),
+        {opgen::ComputeNeed().Slots(4).LaneBytes(4).Calls(21).CyclesPerRepeat(24), /* broadcasts */ 1},
+        /* refills */ {opgen::ComputeNeed().Slots(4).LaneBytes(4).Calls(15).CyclesPerRepeat(17), /* broadcasts */ 0});
     tiler.Finish();
     tiling->lacksWeightScale = !call.hasWeightScale;
     tiling->lacksActivationScale = !call.hasActivationScale;

@@ -40,7 +40,7 @@ public:
             const LocalTensor<float> rowMax = rows_.Row<float>(0);
             const LocalTensor<float> scaleOfRow = rows_.Row<float>(1);
             while (rows_.NextTile(OPERANDS<IN_X, IN_WEIGHT_SCALE, IN_ACTIVATION_SCALE, IN_QUANT_SCALE>)) {
-                rows_.Start<Fold::MAX>(rowMax);
+                rows_.Start<Reduction::MAX>(rowMax);
                 while (rows_.NextChunk(OPERANDS<IN_X, IN_WEIGHT_SCALE, IN_ACTIVATION_SCALE, IN_QUANT_SCALE>)) {
                     const LocalTensor<T> xPart1 = rows_.Input<T>(IN_X, 0);
                     const LocalTensor<T> xPart2 = rows_.Input<T>(IN_X, 1);
@@ -120,9 +120,9 @@ public:
                     // scale = maximum(max(abs(smooth), axis=-1) / 127, 1e-12)
                     const LocalTensor<float> magnitude = scratch_.Slot<float>(0);
                     Abs(magnitude, smooth, count);
-                    rows_.Reduce<Fold::MAX>(rowMax, magnitude);
+                    rows_.Reduce<Reduction::MAX>(rowMax, magnitude);
                 }
-                rows_.Finish<Fold::MAX>(rowMax);
+                rows_.Finish<Reduction::MAX>(rowMax);
 
                 { // Once for each row
                     const uint32_t count = rows_.RowCount();
@@ -241,7 +241,7 @@ public:
             const LocalTensor<float> rowMax = rows_.Row<float>(0);
             const LocalTensor<float> scaleOfRow = rows_.Row<float>(1);
             while (rows_.NextTile(OPERANDS<IN_X, IN_WEIGHT_SCALE, IN_ACTIVATION_SCALE, IN_QUANT_SCALE>)) {
-                rows_.Start<Fold::MAX>(rowMax);
+                rows_.Start<Reduction::MAX>(rowMax);
                 while (rows_.NextChunk(OPERANDS<IN_X, IN_WEIGHT_SCALE, IN_ACTIVATION_SCALE, IN_QUANT_SCALE>)) {
                     const LocalTensor<T> xPart1 = rows_.Input<T>(IN_X, 0);
                     const LocalTensor<T> xPart2 = rows_.Input<T>(IN_X, 1);
@@ -321,9 +321,9 @@ public:
                     // scale = maximum(max(abs(smooth), axis=-1) / 127, 1e-12)
                     const LocalTensor<float> magnitude = scratch_.Slot<float>(0);
                     Abs(magnitude, smooth, count);
-                    rows_.Reduce<Fold::MAX>(rowMax, magnitude);
+                    rows_.Reduce<Reduction::MAX>(rowMax, magnitude);
                 }
-                rows_.Finish<Fold::MAX>(rowMax);
+                rows_.Finish<Reduction::MAX>(rowMax);
 
                 { // Once for each row
                     const uint32_t count = rows_.RowCount();

@@ -65,8 +65,8 @@ ge::graphStatus TilingForDynamicQuant(gert::TilingContext* context)
     tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), /* passes */ 2);
     tiler.Store(tiling->operands[1], opgen::BytesOf(ge::DT_INT8), opgen::View(call.yShape));
     tiler.StoreRows(tiling->operands[2], opgen::BytesOf(ge::DT_FLOAT), call.scaleShape);
-    tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(2).RowCalls(4).Folds(1),
-               {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(8).CyclesPerRepeat(9), /* spreads */ 1});
+    tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(2).RowCalls(4).Reductions(1),
+               {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(8).CyclesPerRepeat(9), /* broadcasts */ 1});
     tiler.Finish();
 
     workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();

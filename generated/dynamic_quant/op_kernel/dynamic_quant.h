@@ -35,7 +35,7 @@ public:
         const LocalTensor<float> rowMax = rows_.Row<float>(0);
         const LocalTensor<float> step = rows_.Row<float>(1);
         while (rows_.NextTile(OPERANDS<IN_X>)) {
-            rows_.Start<Fold::MAX>(rowMax);
+            rows_.Start<Reduction::MAX>(rowMax);
             while (rows_.NextChunk(OPERANDS<IN_X>)) {
                 const LocalTensor<T> x = rows_.Input<T>(IN_X);
                 const uint32_t count = rows_.Lanes();
@@ -44,9 +44,9 @@ public:
                 Cast(magnitude, x, RoundMode::CAST_NONE, count);
                 PipeBarrier<PIPE_V>();
                 Abs(magnitude, magnitude, count);
-                rows_.Reduce<Fold::MAX>(rowMax, magnitude);
+                rows_.Reduce<Reduction::MAX>(rowMax, magnitude);
             }
-            rows_.Finish<Fold::MAX>(rowMax);
+            rows_.Finish<Reduction::MAX>(rowMax);
 
             { // Once for each row
                 const uint32_t count = rows_.RowCount();

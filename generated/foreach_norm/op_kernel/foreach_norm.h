@@ -5,10 +5,10 @@
 #define OPGEN_OP_KERNEL_FOREACH_NORM_H
 
 #include "kernel_operator.h"
-#if __has_include("../../opgen_common/op_kernel/opgen_foreach_folds.h")
-#include "../../opgen_common/op_kernel/opgen_foreach_folds.h"
+#if __has_include("../../opgen_common/op_kernel/opgen_foreach_reductions.h")
+#include "../../opgen_common/op_kernel/opgen_foreach_reductions.h"
 #else // as CANN's build lays kernels out
-#include "../opgen_common/opgen_foreach_folds.h"
+#include "../opgen_common/opgen_foreach_reductions.h"
 #endif
 #include "opgen_routines.h"
 #include "foreach_norm_tiling_data.h"
@@ -218,9 +218,9 @@ private:
 
     __aicore__ inline void ReducePiece()
     {
-        lists_.Reduce<Fold::MAX, float>(0);
-        lists_.Reduce<Fold::MIN, float>(1);
-        lists_.Reduce<Fold::SUM, float>(2);
+        lists_.Reduce<Reduction::MAX, float>(0);
+        lists_.Reduce<Reduction::MIN, float>(1);
+        lists_.Reduce<Reduction::SUM, float>(2);
     }
 
     __aicore__ inline void FinishMember()
@@ -295,7 +295,7 @@ private:
     }
 
     const ForeachNormTilingData* tiling_ = nullptr;
-    ForeachFolds<1, 2> lists_;
+    ForeachReductions<1, 2> lists_;
     Scratch scratch_;
 };
 

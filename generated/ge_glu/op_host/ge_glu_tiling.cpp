@@ -77,7 +77,7 @@ ge::graphStatus TilingForGeGlu(gert::TilingContext* context)
                                                      .ReservedBytes(opgen::SELECT_BYTES)
                                                      .Calls(53)
                                                      .CyclesPerRepeat(57),
-                                                 /* spreads */ 0});
+                                                 /* broadcasts */ 0});
     } else {
         tiler.Need(opgen::RowsNeed().Passes(1), {opgen::ComputeNeed()
                                                      .Slots(9)
@@ -86,7 +86,7 @@ ge::graphStatus TilingForGeGlu(gert::TilingContext* context)
                                                      .ReservedBytes(opgen::SELECT_BYTES)
                                                      .Calls(56)
                                                      .CyclesPerRepeat(60),
-                                                 /* spreads */ 0});
+                                                 /* broadcasts */ 0});
     }
     tiler.Finish();
     tiling->approximateIsTanh = std::strcmp(call.approximate, "tanh") == 0;

@@ -78,13 +78,13 @@ ge::graphStatus TilingForGroupNorm(gert::TilingContext* context)
                opgen::View(call.betaShape).Reshape(opcall::Reshaped(call.betaShape, channels)), /* passes */ 1);
     tiler.Store(tiling->operands[3], opgen::BytesOf(typeT), opgen::View(call.yShape).Reshape(groupsShape));
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need(opgen::RowsNeed().Passes(3).RowBuffers(6).RowCalls(14).Folds(4),
-                   {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(10).CyclesPerRepeat(10), /* spreads */ 3});
+        tiler.Need(opgen::RowsNeed().Passes(3).RowBuffers(6).RowCalls(14).Reductions(4),
+                   {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(10).CyclesPerRepeat(10), /* broadcasts */ 3});
     } else {
         tiler.Need(
-            opgen::RowsNeed().Passes(3).RowBuffers(6).Carries(1).RowCalls(14).Folds(4),
-            {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(14).CyclesPerRepeat(14), /* spreads */ 2},
-            /* refills */ {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(2).CyclesPerRepeat(2), /* spreads */ 1});
+            opgen::RowsNeed().Passes(3).RowBuffers(6).Carries(1).RowCalls(14).Reductions(4),
+            {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(14).CyclesPerRepeat(14), /* broadcasts */ 2},
+            /* refills */ {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(2).CyclesPerRepeat(2), /* broadcasts */ 1});
     }
     tiler.Finish();
     tiling->rowExceeds8192 = space.RowLength() > 8192;

@@ -41,19 +41,19 @@ public:
             const LocalTensor<float> rowSum2 = rows_.Row<float>(4);
             const LocalTensor<float> rstd = rows_.Row<float>(5);
             while (rows_.NextTile(OPERANDS<IN_X, IN_GAMMA, IN_BETA>)) {
-                rows_.Start<Fold::SUM>(rowSum);
-                rows_.Start<Fold::MIN>(rowMin);
-                rows_.Start<Fold::MAX>(rowMax);
+                rows_.Start<Reduction::SUM>(rowSum);
+                rows_.Start<Reduction::MIN>(rowMin);
+                rows_.Start<Reduction::MAX>(rowMax);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     // d = groups - mean(groups, axis=(2, 3), keepdims=True)
-                    rows_.Reduce<Fold::SUM>(rowSum, x);
-                    rows_.Reduce<Fold::MIN>(rowMin, x);
-                    rows_.Reduce<Fold::MAX>(rowMax, x);
+                    rows_.Reduce<Reduction::SUM>(rowSum, x);
+                    rows_.Reduce<Reduction::MIN>(rowMin, x);
+                    rows_.Reduce<Reduction::MAX>(rowMax, x);
                 }
-                rows_.Finish<Fold::SUM>(rowSum);
-                rows_.Finish<Fold::MIN>(rowMin);
-                rows_.Finish<Fold::MAX>(rowMax);
+                rows_.Finish<Reduction::SUM>(rowSum);
+                rows_.Finish<Reduction::MIN>(rowMin);
+                rows_.Finish<Reduction::MAX>(rowMax);
 
                 { // Once for each row
                     const uint32_t count = rows_.RowCount();
@@ -77,7 +77,7 @@ public:
                     Add(rowValue, rowValue, difference, count);
                 }
 
-                rows_.Start<Fold::SUM>(rowSum2);
+                rows_.Start<Reduction::SUM>(rowSum2);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const uint32_t count = rows_.Lanes();
@@ -88,9 +88,9 @@ public:
                     // rstd = rsqrt(mean(d * d, axis=(2, 3), keepdims=True) + epsilon)
                     const LocalTensor<float> product = scratch_.Slot<float>(0);
                     Mul(product, d, d, count);
-                    rows_.Reduce<Fold::SUM>(rowSum2, product);
+                    rows_.Reduce<Reduction::SUM>(rowSum2, product);
                 }
-                rows_.Finish<Fold::SUM>(rowSum2);
+                rows_.Finish<Reduction::SUM>(rowSum2);
 
                 { // Once for each row
                     const uint32_t count = rows_.RowCount();
@@ -135,22 +135,22 @@ public:
             const LocalTensor<float> rowSum2 = rows_.Row<float>(4);
             const LocalTensor<float> rstd = rows_.Row<float>(5);
             while (rows_.NextTile(OPERANDS<IN_X, IN_GAMMA, IN_BETA>)) {
-                rows_.Start<Fold::SUM>(rowSum);
-                rows_.Start<Fold::MIN>(rowMin);
-                rows_.Start<Fold::MAX>(rowMax);
+                rows_.Start<Reduction::SUM>(rowSum);
+                rows_.Start<Reduction::MIN>(rowMin);
+                rows_.Start<Reduction::MAX>(rowMax);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const uint32_t count = rows_.Lanes();
                     // d = groups - mean(groups, axis=(2, 3), keepdims=True)
                     const LocalTensor<float> xFloat = scratch_.Slot<float>(0);
                     Cast(xFloat, x, RoundMode::CAST_NONE, count);
-                    rows_.Reduce<Fold::SUM>(rowSum, xFloat);
-                    rows_.Reduce<Fold::MIN>(rowMin, xFloat, tiling_->rowExceeds8192);
-                    rows_.Reduce<Fold::MAX>(rowMax, xFloat, tiling_->rowExceeds8192);
+                    rows_.Reduce<Reduction::SUM>(rowSum, xFloat);
+                    rows_.Reduce<Reduction::MIN>(rowMin, xFloat, tiling_->rowExceeds8192);
+                    rows_.Reduce<Reduction::MAX>(rowMax, xFloat, tiling_->rowExceeds8192);
                 }
-                rows_.Finish<Fold::SUM>(rowSum);
-                rows_.Finish<Fold::MIN>(rowMin);
-                rows_.Finish<Fold::MAX>(rowMax);
+                rows_.Finish<Reduction::SUM>(rowSum);
+                rows_.Finish<Reduction::MIN>(rowMin);
+                rows_.Finish<Reduction::MAX>(rowMax);
 
                 { // Once for each row
                     const uint32_t count = rows_.RowCount();
@@ -176,7 +176,7 @@ public:
                     }
                 }
 
-                rows_.Start<Fold::SUM>(rowSum2);
+                rows_.Start<Reduction::SUM>(rowSum2);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const LocalTensor<float> d = rows_.Carried<float>(0);
@@ -188,9 +188,9 @@ public:
                     // rstd = rsqrt(mean(d * d, axis=(2, 3), keepdims=True) + epsilon)
                     const LocalTensor<float> product = scratch_.Slot<float>(0);
                     Mul(product, d, d, count);
-                    rows_.Reduce<Fold::SUM>(rowSum2, product);
+                    rows_.Reduce<Reduction::SUM>(rowSum2, product);
                 }
-                rows_.Finish<Fold::SUM>(rowSum2);
+                rows_.Finish<Reduction::SUM>(rowSum2);
 
                 { // Once for each row
                     const uint32_t count = rows_.RowCount();

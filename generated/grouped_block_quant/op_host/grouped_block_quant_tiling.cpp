@@ -62,7 +62,7 @@ ge::graphStatus TilingForGroupedBlockQuant(gert::TilingContext* context)
 
     opgen::GroupedTiler tiler(launch, tiling->groups);
     tiler.Groups(call.dimG, call.dimM, call.dimN, /* period */ 64);
-    // In braces, the fields of SliceTiling from divisor to weave.
+    // In braces, the fields of SliceTiling from divisor to interleave.
     tiler.Load(tiling->slices[0], opgen::BytesOf(typeT), {1, 1, 0, 0, 1, 1, 1}, true);
     tiler.Store(tiling->slices[1], opgen::BytesOf(ge::DT_INT8), {1, 1, 0, 0, 1, 1, 1}, call.yShape);
     tiler.Store(tiling->slices[2], opgen::BytesOf(ge::DT_FLOAT), {64, 1, 1, 0, 64, 64, 1}, call.scaleShape);

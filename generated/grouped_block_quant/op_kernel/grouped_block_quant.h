@@ -56,7 +56,7 @@ private:
                 Abs(terms, x, count);
                 PipeBarrier<PIPE_V>();
             }
-            groups_.Reduce<Fold::MAX, float>(1, 0); // maxValue
+            groups_.Reduce<Reduction::MAX, float>(1, 0); // maxValue
             // A line for each 64 rows.
             {
                 const LocalTensor<float> maxValue = groups_.Kept<float>(1);
@@ -70,7 +70,7 @@ private:
                 Div(step, step, filled, count);
                 PipeBarrier<PIPE_V>();
             }
-            groups_.Spread(3, 2); // yOperandOfRows
+            groups_.Broadcast(3, 2); // yOperandOfRows
             // A line for each row.
             {
                 const LocalTensor<T> x = groups_.Input<T>(IN_X);
@@ -111,7 +111,7 @@ private:
                 Abs(terms, terms, count);
                 PipeBarrier<PIPE_V>();
             }
-            groups_.Reduce<Fold::MAX, float>(1, 0); // maxValue
+            groups_.Reduce<Reduction::MAX, float>(1, 0); // maxValue
             // A line for each 64 rows.
             {
                 const LocalTensor<float> maxValue = groups_.Kept<float>(1);
@@ -125,7 +125,7 @@ private:
                 Div(step, step, filled, count);
                 PipeBarrier<PIPE_V>();
             }
-            groups_.Spread(3, 2); // yOperandOfRows
+            groups_.Broadcast(3, 2); // yOperandOfRows
             // A line for each row.
             {
                 const LocalTensor<T> x = groups_.Input<T>(IN_X);

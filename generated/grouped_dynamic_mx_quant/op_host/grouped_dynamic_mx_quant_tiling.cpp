@@ -65,7 +65,7 @@ ge::graphStatus TilingForGroupedDynamicMxQuant(gert::TilingContext* context)
 
     opgen::GroupedTiler tiler(launch, tiling->groups);
     tiler.Groups(call.dimG, call.dimM, call.dimN, /* period */ 64);
-    // In braces, the fields of SliceTiling from divisor to weave.
+    // In braces, the fields of SliceTiling from divisor to interleave.
     tiler.Load(tiling->slices[0], opgen::BytesOf(typeT), {1, 1, 0, 0, 1, 1, 1}, true);
     tiler.Store(tiling->slices[1], opgen::BytesOf(typeQ), {1, 1, 0, 0, 1, 1, 1}, call.yShape);
     tiler.Store(tiling->slices[2], opgen::BytesOf(ge::DT_FLOAT8_E8M0), {64, 1, 1, 0, 64, 32, 2}, call.mxscaleShape);

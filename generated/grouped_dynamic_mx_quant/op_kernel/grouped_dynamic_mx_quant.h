@@ -58,7 +58,7 @@ private:
                 Abs(terms, terms, count);
                 PipeBarrier<PIPE_V>();
             }
-            groups_.Reduce<Fold::MAX, float>(1, 0); // amax
+            groups_.Reduce<Reduction::MAX, float>(1, 0); // amax
             // A line for each 32 rows.
             {
                 const LocalTensor<float> amax = groups_.Kept<float>(1);
@@ -119,7 +119,7 @@ private:
                 Select(qOperand, mask, qOperand, 0.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
                 PipeBarrier<PIPE_V>();
             }
-            groups_.Spread(4, 3); // qOperandOfRows
+            groups_.Broadcast(4, 3); // qOperandOfRows
             // A line for each 32 rows.
             {
                 const LocalTensor<int32_t> code = groups_.Kept<int32_t>(2);
@@ -133,7 +133,7 @@ private:
                 Select(yOperand, isEqual, yOperand, 0.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
                 PipeBarrier<PIPE_V>();
             }
-            groups_.Spread(6, 5); // yOperandOfRows
+            groups_.Broadcast(6, 5); // yOperandOfRows
             // A line for each 32 rows.
             {
                 const LocalTensor<int32_t> code = groups_.Kept<int32_t>(2);
@@ -214,7 +214,7 @@ private:
                 Abs(terms, terms, count);
                 PipeBarrier<PIPE_V>();
             }
-            groups_.Reduce<Fold::MAX, float>(1, 0); // amax
+            groups_.Reduce<Reduction::MAX, float>(1, 0); // amax
             // A line for each 32 rows.
             {
                 const LocalTensor<float> amax = groups_.Kept<float>(1);
@@ -275,7 +275,7 @@ private:
                 Select(qOperand, mask, qOperand, 0.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
                 PipeBarrier<PIPE_V>();
             }
-            groups_.Spread(4, 3); // qOperandOfRows
+            groups_.Broadcast(4, 3); // qOperandOfRows
             // A line for each 32 rows.
             {
                 const LocalTensor<int32_t> code = groups_.Kept<int32_t>(2);
@@ -289,7 +289,7 @@ private:
                 Select(yOperand, isEqual, yOperand, 0.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
                 PipeBarrier<PIPE_V>();
             }
-            groups_.Spread(6, 5); // yOperandOfRows
+            groups_.Broadcast(6, 5); // yOperandOfRows
             // A line for each 32 rows.
             {
                 const LocalTensor<int32_t> code = groups_.Kept<int32_t>(2);

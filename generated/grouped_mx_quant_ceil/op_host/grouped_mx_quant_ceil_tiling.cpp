@@ -62,7 +62,7 @@ ge::graphStatus TilingForGroupedMxQuantCeil(gert::TilingContext* context)
 
     opgen::GroupedTiler tiler(launch, tiling->groups);
     tiler.Groups(call.dimG, call.dimM, call.dimN, /* period */ 32);
-    // In braces, the fields of SliceTiling from divisor to weave.
+    // In braces, the fields of SliceTiling from divisor to interleave.
     tiler.Load(tiling->slices[0], opgen::BytesOf(typeT), {1, 1, 0, 0, 1, 1, 1}, true);
     tiler.Store(tiling->slices[1], opgen::BytesOf(ge::DT_FLOAT8_E4M3FN), {1, 1, 0, 0, 1, 1, 1}, call.yShape);
     tiler.Store(tiling->slices[2], opgen::BytesOf(ge::DT_FLOAT8_E8M0), {32, 1, 1, 0, 32, 16, 2}, call.mxscaleShape);

@@ -58,7 +58,7 @@ private:
             Abs(terms, terms, count);
             PipeBarrier<PIPE_V>();
         }
-        groups_.Reduce<Fold::MAX, float>(1, 0); // amax
+        groups_.Reduce<Reduction::MAX, float>(1, 0); // amax
         // A line for each 16 rows.
         {
             const LocalTensor<float> amax = groups_.Kept<float>(1);
@@ -115,7 +115,7 @@ private:
             Mul(qOperand, As<float>(term4), As<float>(term3), count);
             PipeBarrier<PIPE_V>();
         }
-        groups_.Spread(4, 3); // qOperandOfRows
+        groups_.Broadcast(4, 3); // qOperandOfRows
         // A line for each 16 rows.
         {
             const LocalTensor<int32_t> code = groups_.Kept<int32_t>(2);
@@ -129,7 +129,7 @@ private:
             Select(yOperand, isEqual, yOperand, 0.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
             PipeBarrier<PIPE_V>();
         }
-        groups_.Spread(6, 5); // yOperandOfRows
+        groups_.Broadcast(6, 5); // yOperandOfRows
         // A line for each 16 rows.
         {
             const LocalTensor<int32_t> code = groups_.Kept<int32_t>(2);

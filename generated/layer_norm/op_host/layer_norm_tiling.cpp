@@ -79,13 +79,13 @@ ge::graphStatus TilingForLayerNorm(gert::TilingContext* context)
     tiler.StoreRows(tiling->operands[4], opgen::BytesOf(ge::DT_FLOAT), call.meanShape);
     tiler.StoreRows(tiling->operands[5], opgen::BytesOf(ge::DT_FLOAT), call.rstdShape);
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need(opgen::RowsNeed().Passes(3).RowBuffers(6).RowCalls(16).Folds(4),
-                   {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(10).CyclesPerRepeat(10), /* spreads */ 3});
+        tiler.Need(opgen::RowsNeed().Passes(3).RowBuffers(6).RowCalls(16).Reductions(4),
+                   {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(10).CyclesPerRepeat(10), /* broadcasts */ 3});
     } else {
         tiler.Need(
-            opgen::RowsNeed().Passes(3).RowBuffers(6).Carries(1).RowCalls(16).Folds(4),
-            {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(14).CyclesPerRepeat(14), /* spreads */ 2},
-            /* refills */ {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(2).CyclesPerRepeat(2), /* spreads */ 1});
+            opgen::RowsNeed().Passes(3).RowBuffers(6).Carries(1).RowCalls(16).Reductions(4),
+            {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(14).CyclesPerRepeat(14), /* broadcasts */ 2},
+            /* refills */ {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(2).CyclesPerRepeat(2), /* broadcasts */ 1});
     }
     tiler.Finish();
     tiling->rowExceeds8192 = space.RowLength() > 8192;

@@ -65,13 +65,13 @@ ge::graphStatus TilingForLogSoftmax(gert::TilingContext* context)
     tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), /* passes */ 3);
     tiler.Store(tiling->operands[1], opgen::BytesOf(typeT), opgen::View(call.yShape));
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need(opgen::RowsNeed().Passes(3).RowBuffers(3).RowCalls(1).Folds(2),
-                   {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(6).CyclesPerRepeat(7), /* spreads */ 3});
+        tiler.Need(opgen::RowsNeed().Passes(3).RowBuffers(3).RowCalls(1).Reductions(2),
+                   {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(6).CyclesPerRepeat(7), /* broadcasts */ 3});
     } else {
         tiler.Need(
-            opgen::RowsNeed().Passes(3).RowBuffers(3).Carries(1).RowCalls(1).Folds(2),
-            {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(8).CyclesPerRepeat(9), /* spreads */ 2},
-            /* refills */ {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(2).CyclesPerRepeat(2), /* spreads */ 1});
+            opgen::RowsNeed().Passes(3).RowBuffers(3).Carries(1).RowCalls(1).Reductions(2),
+            {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(8).CyclesPerRepeat(9), /* broadcasts */ 2},
+            /* refills */ {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(2).CyclesPerRepeat(2), /* broadcasts */ 1});
     }
     tiler.Finish();
 

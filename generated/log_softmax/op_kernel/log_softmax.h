@@ -36,15 +36,15 @@ public:
             const LocalTensor<float> total = rows_.Row<float>(1);
             const LocalTensor<float> rowValue = rows_.Row<float>(2);
             while (rows_.NextTile(OPERANDS<IN_X>)) {
-                rows_.Start<Fold::MAX>(peak);
+                rows_.Start<Reduction::MAX>(peak);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     // peak = max(x, axis=dim, keepdims=True)
-                    rows_.Reduce<Fold::MAX>(peak, x);
+                    rows_.Reduce<Reduction::MAX>(peak, x);
                 }
-                rows_.Finish<Fold::MAX>(peak);
+                rows_.Finish<Reduction::MAX>(peak);
 
-                rows_.Start<Fold::SUM>(total);
+                rows_.Start<Reduction::SUM>(total);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const uint32_t count = rows_.Lanes();
@@ -55,9 +55,9 @@ public:
                     // total = sum(exp(shifted), axis=dim, keepdims=True)
                     const LocalTensor<float> exponential = scratch_.Slot<float>(0);
                     Exp(exponential, shifted, count);
-                    rows_.Reduce<Fold::SUM>(total, exponential);
+                    rows_.Reduce<Reduction::SUM>(total, exponential);
                 }
-                rows_.Finish<Fold::SUM>(total);
+                rows_.Finish<Reduction::SUM>(total);
 
                 { // Once for each row
                     const uint32_t count = rows_.RowCount();
@@ -83,18 +83,18 @@ public:
             const LocalTensor<float> total = rows_.Row<float>(1);
             const LocalTensor<float> rowValue = rows_.Row<float>(2);
             while (rows_.NextTile(OPERANDS<IN_X>)) {
-                rows_.Start<Fold::MAX>(peak);
+                rows_.Start<Reduction::MAX>(peak);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const uint32_t count = rows_.Lanes();
                     // peak = max(x, axis=dim, keepdims=True)
                     const LocalTensor<float> xFloat = scratch_.Slot<float>(0);
                     Cast(xFloat, x, RoundMode::CAST_NONE, count);
-                    rows_.Reduce<Fold::MAX>(peak, xFloat);
+                    rows_.Reduce<Reduction::MAX>(peak, xFloat);
                 }
-                rows_.Finish<Fold::MAX>(peak);
+                rows_.Finish<Reduction::MAX>(peak);
 
-                rows_.Start<Fold::SUM>(total);
+                rows_.Start<Reduction::SUM>(total);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const LocalTensor<float> shifted = rows_.Carried<float>(0);
@@ -106,9 +106,9 @@ public:
                     // total = sum(exp(shifted), axis=dim, keepdims=True)
                     const LocalTensor<float> exponential = scratch_.Slot<float>(0);
                     Exp(exponential, shifted, count);
-                    rows_.Reduce<Fold::SUM>(total, exponential);
+                    rows_.Reduce<Reduction::SUM>(total, exponential);
                 }
-                rows_.Finish<Fold::SUM>(total);
+                rows_.Finish<Reduction::SUM>(total);
 
                 { // Once for each row
                     const uint32_t count = rows_.RowCount();

@@ -65,7 +65,7 @@ ge::graphStatus TilingForLogSumExp(gert::TilingContext* context)
     tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), /* passes */ 2);
     tiler.StoreRows(tiling->operands[1], opgen::BytesOf(typeT), call.yShape);
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(3).RowCalls(5).Folds(2),
+        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(3).RowCalls(5).Reductions(2),
                    {opgen::ComputeNeed()
                         .Slots(1)
                         .LaneBytes(4)
@@ -73,9 +73,9 @@ ge::graphStatus TilingForLogSumExp(gert::TilingContext* context)
                         .ReservedBytes(opgen::SELECT_BYTES)
                         .Calls(4)
                         .CyclesPerRepeat(5),
-                    /* spreads */ 1});
+                    /* broadcasts */ 1});
     } else {
-        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(3).RowCalls(6).Folds(2),
+        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(3).RowCalls(6).Reductions(2),
                    {opgen::ComputeNeed()
                         .Slots(1)
                         .LaneBytes(4)
@@ -83,7 +83,7 @@ ge::graphStatus TilingForLogSumExp(gert::TilingContext* context)
                         .ReservedBytes(opgen::SELECT_BYTES)
                         .Calls(6)
                         .CyclesPerRepeat(7),
-                    /* spreads */ 1});
+                    /* broadcasts */ 1});
     }
     tiler.Finish();
 

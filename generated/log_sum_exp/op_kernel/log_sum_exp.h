@@ -35,13 +35,13 @@ public:
             const LocalTensor<float> shift = rows_.Row<float>(1);
             const LocalTensor<float> total = rows_.Row<float>(2);
             while (rows_.NextTile(OPERANDS<IN_X>)) {
-                rows_.Start<Fold::MAX>(peak);
+                rows_.Start<Reduction::MAX>(peak);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     // peak = max(x, axis=axes, keepdims=True)
-                    rows_.Reduce<Fold::MAX>(peak, x);
+                    rows_.Reduce<Reduction::MAX>(peak, x);
                 }
-                rows_.Finish<Fold::MAX>(peak);
+                rows_.Finish<Reduction::MAX>(peak);
 
                 { // Once for each row
                     const uint32_t count = rows_.RowCount();
@@ -55,7 +55,7 @@ public:
                     Select(shift, isFinite, peak, 0.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
                 }
 
-                rows_.Start<Fold::SUM>(total);
+                rows_.Start<Reduction::SUM>(total);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const uint32_t count = rows_.Lanes();
@@ -63,9 +63,9 @@ public:
                     const LocalTensor<float> exponential = scratch_.Slot<float>(0);
                     rows_.WithRows<Arithmetic::SUB>(exponential, x, shift);
                     Exp(exponential, exponential, count);
-                    rows_.Reduce<Fold::SUM>(total, exponential);
+                    rows_.Reduce<Reduction::SUM>(total, exponential);
                 }
-                rows_.Finish<Fold::SUM>(total, /* isLastPass */ true);
+                rows_.Finish<Reduction::SUM>(total, /* isLastPass */ true);
 
                 { // Once for each row
                     rows_.BeginRowOutputs();
@@ -83,16 +83,16 @@ public:
             const LocalTensor<float> shift = rows_.Row<float>(1);
             const LocalTensor<float> total = rows_.Row<float>(2);
             while (rows_.NextTile(OPERANDS<IN_X>)) {
-                rows_.Start<Fold::MAX>(peak);
+                rows_.Start<Reduction::MAX>(peak);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const uint32_t count = rows_.Lanes();
                     // peak = max(x, axis=axes, keepdims=True)
                     const LocalTensor<float> xFloat = scratch_.Slot<float>(0);
                     Cast(xFloat, x, RoundMode::CAST_NONE, count);
-                    rows_.Reduce<Fold::MAX>(peak, xFloat);
+                    rows_.Reduce<Reduction::MAX>(peak, xFloat);
                 }
-                rows_.Finish<Fold::MAX>(peak);
+                rows_.Finish<Reduction::MAX>(peak);
 
                 { // Once for each row
                     const uint32_t count = rows_.RowCount();
@@ -106,7 +106,7 @@ public:
                     Select(shift, isFinite, peak, 0.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
                 }
 
-                rows_.Start<Fold::SUM>(total);
+                rows_.Start<Reduction::SUM>(total);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const uint32_t count = rows_.Lanes();
@@ -115,9 +115,9 @@ public:
                     Cast(exponential, x, RoundMode::CAST_NONE, count);
                     rows_.WithRows<Arithmetic::SUB>(exponential, exponential, shift);
                     Exp(exponential, exponential, count);
-                    rows_.Reduce<Fold::SUM>(total, exponential);
+                    rows_.Reduce<Reduction::SUM>(total, exponential);
                 }
-                rows_.Finish<Fold::SUM>(total, /* isLastPass */ true);
+                rows_.Finish<Reduction::SUM>(total, /* isLastPass */ true);
 
                 { // Once for each row
                     rows_.BeginRowOutputs();

@@ -67,8 +67,8 @@ public:
                 Reserve(input, Expansion::GATHER, worst);
             }
         }
-        const uint64_t balanced = Greatest(totalElements_ / worst.CoreLimit() / 4, MIN_STEP_LIMIT);
-        ChooseSplitAxis(Least(worst.TileLimit() / 2, balanced));
+        const uint64_t balanced = Max(totalElements_ / worst.CoreLimit() / 4, MIN_STEP_LIMIT);
+        ChooseSplitAxis(Min(worst.TileLimit() / 2, balanced));
         for (const BroadcastOperand& input : inputs_) {
             if (IsBroadcast(input)) {
                 input.tiling->expansion = ChooseExpansion(input);
@@ -186,7 +186,7 @@ private:
             tiler.AddSegment(Segment{Segment::SCRATCH, input.elementBytes, &tiling.expandedOffsetBytes});
         }
         if (expansion == Expansion::GATHER) {
-            const uint64_t tableBytes = Greatest(input.elementBytes, sizeof(uint32_t));
+            const uint64_t tableBytes = Max(input.elementBytes, sizeof(uint32_t));
             tiler.AddSegment(Segment{Segment::SCRATCH, tableBytes, &tiling.tableOffsetBytes});
             tiler.NeedSlots(GATHER_SLOTS, tableBytes);
         }

@@ -17,7 +17,7 @@ namespace {
 inline void TileLoop(Launch& launch, LoopTiling& loop, uint64_t iterations, uint64_t elements, uint64_t movedBytes)
 {
     const uint64_t shares = iterations == 0 ? 0 : iterations + elements / LOOP_SHARE_ELEMENTS;
-    loop.cores = static_cast<uint32_t>(Least(shares, launch.MostCores()));
+    loop.cores = static_cast<uint32_t>(Min(shares, launch.MostCores()));
     loop.ubBytes = static_cast<uint32_t>(launch.machine.ubBytes);
     loop.buffers = static_cast<uint32_t>(launch.choices.buffers);
     loop.tileElements = static_cast<uint32_t>(launch.choices.tileElements);

@@ -33,7 +33,7 @@ public:
     {
     }
 
-    void Finish(CoreSplitTiling& deal, StagingTiling& staging, RaggedTiling& ragged, MembersTiling& marks) const
+    void Finish(CoreSplitTiling& split, StagingTiling& staging, RaggedTiling& ragged, MembersTiling& marks) const
     {
         constexpr uint64_t NARROW_BYTES = 64;
         constexpr uint64_t FEWEST_GATHERED_ROWS = 32;
@@ -53,11 +53,11 @@ public:
         const uint64_t cores = job_.launch.CoresFor(cycles, words * word);
         staging.bypassesL2 = !gathers && job_.launch.BypassesL2(2 * words * word);
         // Several tiles for each core even out the shares, and overlap the copies.
-        const uint64_t share = Greatest(words / (16 * cores), Least(CeilDiv(words, cores), 2 * MIN_COPY_BYTES / word));
-        for (uint64_t lanes = Least(planner_.MostLanes(), share); lanes > 0; lanes = lanes * 7 / 8) {
-            if (gathers ? CutGathered(lanes, staging, ragged) : CutCopied(lanes, staging, ragged)) {
+        const uint64_t share = Max(words / (16 * cores), Min(CeilDiv(words, cores), 2 * MIN_COPY_BYTES / word));
+        for (uint64_t lanes = Min(planner_.MostLanes(), share); lanes > 0; lanes = lanes * 7 / 8) {
+            if (gathers ? SizeGathered(lanes, staging, ragged) : SizeCopied(lanes, staging, ragged)) {
                 const uint64_t tiles = CeilDiv(rows_, ragged.tileRows) * CeilDiv(ragged.columns, ragged.tileColumns);
-                deal = job_.launch.Split(tiles, cores);
+                split = job_.launch.Split(tiles, cores);
                 return;
             }
         }
@@ -75,34 +75,34 @@ private:
     }
 
     // Where the members of a tile pass one by one, only the widest must fit.
-    bool CutCopied(uint64_t lanes, StagingTiling& staging, RaggedTiling& ragged) const
+    bool SizeCopied(uint64_t lanes, StagingTiling& staging, RaggedTiling& ragged) const
     {
         const uint64_t word = planner_.WordBytes();
         uint64_t widest = ragged.areAligned ? ragged.columns : 0;
         for (const opcall::Shape& member : members_) {
-            widest = Greatest(widest, opcall::ElementCount(member) / rows_ * job_.sourceBytes / word);
+            widest = Max(widest, opcall::ElementCount(member) / rows_ * job_.sourceBytes / word);
         }
         const uint64_t line = GM_LINE_BYTES / word;
-        const uint64_t wanted = Least(Greatest(widest, lanes / rows_), lanes);
+        const uint64_t wanted = Min(Max(widest, lanes / rows_), lanes);
         const bool takesRows = widest <= lanes && rows_ * lanes >= ragged.columns * widest;
         ragged.tileColumns = takesRows && rows_ > 1 ? ragged.columns
                              : wanted < line        ? CeilTo(wanted, ragged.granule)
                                                     : wanted / line * line;
-        const uint64_t pitch = CeilTo(Least(widest, ragged.tileColumns), planner_.Granule());
-        ragged.tileRows = static_cast<uint32_t>(Greatest(Least(lanes / pitch, rows_), 1));
+        const uint64_t pitch = CeilTo(Min(widest, ragged.tileColumns), planner_.Granule());
+        ragged.tileRows = static_cast<uint32_t>(Max(Min(lanes / pitch, rows_), 1));
         return planner_.LayOut(0, ragged.tileRows * pitch, ragged.tileRows * pitch, 0, staging);
     }
 
     // The scalar unit notes each column, so a tile has few. Each member starts on a block, and two may be cut and padded.
-    bool CutGathered(uint64_t lanes, StagingTiling& staging, RaggedTiling& ragged) const
+    bool SizeGathered(uint64_t lanes, StagingTiling& staging, RaggedTiling& ragged) const
     {
         constexpr uint64_t MOST_COLUMNS = 128;
         const uint64_t granule = planner_.Granule();
-        const uint64_t columns = ragged.tileColumns = Least(Least(ragged.columns, MOST_COLUMNS), lanes);
-        const bool isCut = columns < ragged.columns;
-        const uint64_t pitch = isCut ? CeilTo(columns, granule) : columns;
-        const uint64_t rows = ragged.tileRows = static_cast<uint32_t>(Greatest(Least(lanes / pitch, rows_), 1));
-        const uint64_t loaded = rows * (columns + 2 * granule * isCut) + Least(members_.size(), columns) * granule;
+        const uint64_t columns = ragged.tileColumns = Min(Min(ragged.columns, MOST_COLUMNS), lanes);
+        const bool isPartial = columns < ragged.columns;
+        const uint64_t pitch = isPartial ? CeilTo(columns, granule) : columns;
+        const uint64_t rows = ragged.tileRows = static_cast<uint32_t>(Max(Min(lanes / pitch, rows_), 1));
+        const uint64_t loaded = rows * (columns + 2 * granule * isPartial) + Min(members_.size(), columns) * granule;
         const uint64_t workLanes = 2 * CeilTo(pitch, UB_BLOCK_BYTES) + 3 * CeilTo(rows * pitch, REPEAT_ELEMENTS);
         return planner_.LayOut(0, loaded, rows * pitch, workLanes * TABLE_LANE_BYTES, staging);
     }

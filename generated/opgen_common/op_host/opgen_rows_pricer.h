@@ -27,10 +27,11 @@ public:
     {
         const uint64_t chunks = CeilDiv(strategy.reduced.stretches, strategy.parts);
         const uint64_t items = CeilDiv(strategy.kept.stretches * strategy.parts, strategy.cores);
-        uint64_t vector = WorkCycles(job_.passes) + (strategy.keepsCarries ? 0 : WorkCycles(job_.refills)) +
-                          job_.need.passes * CALL_CYCLES + job_.totals * FoldCycles(!strategy.isAcross, false) +
-                          job_.need.slowFolds * FoldCycles(strategy.isAcross, true) +
-                          (job_.need.folds - job_.need.slowFolds) * FoldCycles(strategy.isAcross, false);
+        uint64_t vector =
+            WorkCycles(job_.passes) + (strategy.keepsCarries ? 0 : WorkCycles(job_.refills)) +
+            job_.need.passes * CALL_CYCLES + job_.totals * ReductionCycles(!strategy.rowsAreColumns, false) +
+            job_.need.slowReductions * ReductionCycles(strategy.rowsAreColumns, true) +
+            (job_.need.reductions - job_.need.slowReductions) * ReductionCycles(strategy.rowsAreColumns, false);
         uint64_t link[] = {0, 0};
         uint64_t gmBytes[] = {0, 0};
         uint64_t once = strategy.cores * CORE_START_CYCLES;
@@ -40,8 +41,8 @@ public:
                 CeilDiv(strategy.parts * CeilTo(strategy.kept.Elements(), BLOCK_LANES) * sizeof(float),
                         rows_.workBytes) *
                 LATENCY_CYCLES;
-            const uint64_t bytes = strategy.parts * Greatest(strategy.kept.Elements() * sizeof(float), GM_LINE_BYTES);
-            once += items * job_.need.folds *
+            const uint64_t bytes = strategy.parts * Max(strategy.kept.Elements() * sizeof(float), GM_LINE_BYTES);
+            once += items * job_.need.reductions *
                     (SYNC_CYCLES + loading +
                      bytes / (job_.need.passes > 1 ? MEMORY_BYTES_PER_CYCLE : LINK_BYTES_PER_CYCLE));
         }
@@ -64,32 +65,42 @@ public:
         once += totalBytes / LINK_BYTES_PER_CYCLE +
                 2 * strategy.cores * totalBytes / (machine_.cores * MEMORY_BYTES_PER_CYCLE);
         const uint64_t perTile =
-            (job_.need.rowCalls + job_.need.folds) * (CALL_CYCLES + strategy.kept.Elements() / REPEAT_ELEMENTS);
+            (job_.need.rowCalls + job_.need.reductions) * (CALL_CYCLES + strategy.kept.Elements() / REPEAT_ELEMENTS);
         const uint64_t computing = items * (chunks * vector + perTile);
         const uint64_t allChunks = strategy.kept.stretches * strategy.reduced.stretches;
         const uint64_t traffic = MemoryCycles(allChunks * (gmBytes[0] + gmBytes[1]), machine_);
-        // Stores end in L2 as far as it has room. Stages with reductions do better by the cautious figure.
-        const uint64_t absorbed = job_.HasRows() ? 0 : Least(allChunks * gmBytes[1], machine_.l2Bytes);
+        // Stores end in L2 as far as it has room. Counting on that pays where the vector unit must keep up with a flip.
+        const uint64_t absorbed = HasFlip() ? Min(allChunks * gmBytes[1], machine_.l2Bytes) : 0;
         const uint64_t memory = MemoryCycles(allChunks * (gmBytes[0] + gmBytes[1]) - absorbed, machine_);
         const uint64_t waits = items * (strategy.isResident ? 1 : chunks * job_.need.passes);
         const uint64_t moving =
-            Greatest(items * chunks * Greatest(link[0], link[1]) + waits * LATENCY_CYCLES / strategy.buffers, memory);
+            Max(items * chunks * Max(link[0], link[1]) + waits * LATENCY_CYCLES / strategy.buffers, memory);
         // Nothing is loaded ahead of a wait for other cores.
         const uint64_t exposed = rows_.sharesRows ? items * (strategy.isResident ? 1 : job_.need.passes) : 1;
-        const uint64_t overlapped = strategy.buffers > 1 ? Least(computing, moving) * (waits - exposed) / waits : 0;
+        const uint64_t overlapped = strategy.buffers > 1 ? Min(computing, moving) * (waits - exposed) / waits : 0;
         // Traffic that hides behind arithmetic still costs other kernels their share of the memory.
         return once + computing + moving - overlapped * 7 / 8 + traffic / 2;
     }
 
 private:
-    uint64_t FoldCycles(bool isAcross, bool isSlow) const
+    // Of the last axis of an operand, which no shape of chunk avoids.
+    bool HasFlip() const
+    {
+        bool found = false;
+        for (const RowsOperand& operand : job_.operands) {
+            found = found || (operand.IsView() && job_.axes.Stride(operand.view, job_.axes.count - 1) < 0);
+        }
+        return found;
+    }
+
+    uint64_t ReductionCycles(bool rowsAreColumns, bool isSlow) const
     {
         const uint64_t repeats = job_.tile.lines * job_.tile.pitch / REPEAT_ELEMENTS;
         if (isSlow && job_.rowValueBytes > sizeof(float)) {
-            return WideFoldCycles(repeats, isAcross ? job_.tile.lines : job_.tile.width);
+            return WideReductionCycles(repeats, rowsAreColumns ? job_.tile.lines : job_.tile.width);
         }
-        uint64_t cycles = (isSlow && !isAcross ? 13 : 3) * CALL_CYCLES;
-        if (isAcross) {
+        uint64_t cycles = (isSlow && !rowsAreColumns ? 13 : 3) * CALL_CYCLES;
+        if (rowsAreColumns) {
             for (uint64_t lines = job_.tile.lines; lines > 1; lines /= 2) {
                 cycles += (1 + lines % 2) * CALL_CYCLES;
             }
@@ -108,7 +119,7 @@ private:
     }
 
     // Of 64-bit integers, which are worked on as words.
-    static uint64_t WideFoldCycles(uint64_t repeats, uint64_t length)
+    static uint64_t WideReductionCycles(uint64_t repeats, uint64_t length)
     {
         constexpr uint64_t CYCLES_PER_REPEAT = 50;
         constexpr uint64_t CALLS_PER_HALVING = 15;
@@ -124,7 +135,7 @@ private:
         const uint64_t repeats = CeilDiv(job_.tile.lines * job_.tile.pitch, REPEAT_ELEMENTS);
         const uint64_t byLines = LineCopyCycles(job_.tile.lines, job_.tile.width * sizeof(float)) -
                                  job_.tile.lines * job_.tile.width / REPEAT_ELEMENTS;
-        return repeats * work.compute.cyclesPerRepeat + work.compute.calls * CALL_CYCLES + work.spreads * byLines;
+        return repeats * work.compute.cyclesPerRepeat + work.compute.calls * CALL_CYCLES + work.broadcasts * byLines;
     }
 
     const Machine& machine_;

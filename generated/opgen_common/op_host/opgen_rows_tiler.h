@@ -53,20 +53,14 @@ public:
         }
     }
 
-    // A reduction that this call skips has no results for cores to share.
-    void KeepRowsWhole()
-    {
-        mayShare_ = false;
-    }
-
     void Finish()
     {
         const bool isArranged = Arrange();
         if (!launch_.Require(isArranged, Message(problem_))) {
             return;
         }
-        for (uint32_t cut = job_.HasRows() ? job_.axes.kept : 1; cut <= job_.axes.kept; ++cut) {
-            Search(cut);
+        for (uint32_t border = job_.HasRows() ? job_.axes.kept : 1; border <= job_.axes.kept; ++border) {
+            Search(border);
         }
         if (!launch_.RequireFit(bestCost_ != IMPOSSIBLE)) {
             return;
@@ -76,7 +70,7 @@ public:
         Publish(best_);
         launch_.Use(rows_.cores);
         if (rows_.sharesRows && rows_.cores > 0) {
-            const uint64_t results = job_.need.folds * best_.kept.stretches * best_.parts;
+            const uint64_t results = job_.need.reductions * best_.kept.stretches * best_.parts;
             rows_.waits = results / best_.cores;
             rows_.partsOffsetBytes =
                 launch_.Allocate(results * CeilTo(best_.kept.Elements(), BLOCK_LANES) * job_.rowValueBytes);
@@ -104,21 +98,22 @@ private:
         return nullptr;
     }
 
-    // The axes before the cut are those of the rows.
-    void Search(uint32_t cut)
+    // The axes before the border are those of the rows.
+    void Search(uint32_t border)
     {
         const uint64_t most = MostLanes();
-        for (const bool isAcross : {false, true}) {
-            const uint32_t first = isAcross ? 0 : cut;
-            const uint32_t end = isAcross ? cut : job_.axes.count;
+        for (const bool rowsAreColumns : {false, true}) {
+            const uint32_t first = rowsAreColumns ? 0 : border;
+            const uint32_t end = rowsAreColumns ? border : job_.axes.count;
             uint64_t width = 0;
-            for (uint64_t limit = most; limit > 0 && (!isAcross || job_.HasRows()); limit = Smaller(width)) {
-                const Cut columns = CutInto(first, end, limit);
+            for (uint64_t limit = most; limit > 0 && (!rowsAreColumns || job_.HasRows()); limit = Smaller(width)) {
+                const Partition columns = Partitioned(first, end, limit);
                 width = columns.Elements();
                 // Narrow chunks are a last resort, unless the axes are narrow.
                 if (columns.stretches == 1 || columns.steps == 1 || width >= REPEAT_ELEMENTS ||
-                    bestCost_ == IMPOSSIBLE || isAcross) {
-                    SearchLines(columns, isAcross ? cut : 0, isAcross ? job_.axes.count : cut, isAcross, most);
+                    bestCost_ == IMPOSSIBLE || rowsAreColumns) {
+                    SearchLines(columns, rowsAreColumns ? border : 0, rowsAreColumns ? job_.axes.count : border,
+                                rowsAreColumns, most);
                 }
             }
         }
@@ -134,23 +129,21 @@ private:
         return size == 1 ? 0 : power + power / 2 < size ? power + power / 2 : power;
     }
 
-    void SearchLines(const Cut& columns, uint32_t first, uint32_t end, bool isAcross, uint64_t mostLanes)
+    void SearchLines(const Partition& columns, uint32_t first, uint32_t end, bool rowsAreColumns, uint64_t mostLanes)
     {
         uint64_t worse = 0;
         uint64_t least = IMPOSSIBLE;
-        for (uint64_t limit = Greatest(mostLanes / Pitch(columns.Elements(), isAcross), 1); limit > 0;) {
-            const Cut lines = CutInto(first, end, limit);
-            const uint64_t cost =
-                Try(Strategy{isAcross ? columns : lines, isAcross ? lines : columns, isAcross, false, false, 0, 1, 1});
+        for (uint64_t limit = Max(mostLanes / Pitch(columns.Elements(), rowsAreColumns), 1); limit > 0 && worse < 3;) {
+            const Partition lines = Partitioned(first, end, limit);
+            const uint64_t cost = Try(Strategy{rowsAreColumns ? columns : lines, rowsAreColumns ? lines : columns,
+                                               rowsAreColumns, false, false, 0, 1, 1});
             worse = cost > least ? worse + 1 : 0;
-            least = Least(least, cost);
+            least = Min(least, cost);
             limit = lines.Elements() - CeilDiv(lines.Elements(), cost == IMPOSSIBLE ? 6 : 4);
-            // Once fewer lines only cost more, there is still one line alone, with which a long row may stay in UB.
-            limit = worse < 3 ? limit : Least(limit, !isAcross && columns.stretches > 1 ? 1 : 0);
         }
     }
 
-    // Each way to hold the chunks and deal them to cores. Returns the least cost.
+    // Each way to hold the chunks and split them among cores. Returns the least cost.
     uint64_t Try(Strategy strategy)
     {
         if (!PlanMoves(strategy)) {
@@ -160,20 +153,20 @@ private:
         const uint64_t chunks = strategy.reduced.stretches;
         const uint64_t available = launch_.MostCores();
         uint64_t least = IMPOSSIBLE;
-        for (uint64_t cores = Least(available, tiles * chunks), before = 0; cores > 0 && least != before;
+        for (uint64_t cores = Min(available, tiles * chunks), before = 0; cores > 0 && least != before;
              cores = cores * 2 / 3) {
             before = least;
             strategy.parts = job_.HasRows() ? 1 : chunks;
             const uint64_t items = tiles * strategy.parts;
             strategy.cores = SplitTiles(items, cores, launch_.choices.coreSplit).cores;
-            least = Least(least, TryBuffers(strategy));
+            least = Min(least, TryBuffers(strategy));
             // Cores wait for one another after each tile, so all must have as many.
-            for (uint64_t abreast = Least(tiles, cores / 2); job_.need.folds > 0 && mayShare_ && abreast > 0;
+            for (uint64_t abreast = Min(tiles, cores / 2); job_.need.reductions > 0 && mayShare_ && abreast > 0;
                  --abreast) {
-                strategy.parts = Least(cores / abreast, chunks);
+                strategy.parts = Min(cores / abreast, chunks);
                 strategy.cores = abreast * strategy.parts;
                 if (tiles % abreast == 0 && strategy.parts > 1 && (abreast == tiles || 2 * strategy.cores > cores)) {
-                    least = Least(least, TryBuffers(strategy));
+                    least = Min(least, TryBuffers(strategy));
                 }
             }
         }
@@ -195,7 +188,7 @@ private:
                     held == CARRIES_TOO || (!isOneChunk && (held == NOTHING || job_.need.carries > 0));
                 const uint64_t cost =
                     isDistinct && LayOut(strategy) ? Pricer(launch_.machine, job_, rows_).Cost(strategy) : IMPOSSIBLE;
-                least = Least(least, cost);
+                least = Min(least, cost);
                 if (cost < bestCost_) {
                     bestCost_ = cost;
                     best_ = strategy;

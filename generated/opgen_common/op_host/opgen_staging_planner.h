@@ -7,7 +7,7 @@
 #define OPGEN_STAGING_PLANNER_H
 
 #include "../op_kernel/opgen_movement_layout.h"
-#include "opgen_dealing.h"
+#include "opgen_ub_plan.h"
 
 namespace opgen {
 inline namespace v0_1_0 {
@@ -49,15 +49,15 @@ public:
     // Rows in UB are multiples of this many words, so that they start on a block on both sides.
     uint64_t Granule() const
     {
-        return UB_BLOCK_BYTES / Least(sourceWord_, targetWord_);
+        return UB_BLOCK_BYTES / Min(sourceWord_, targetWord_);
     }
 
     uint64_t MostLanes() const
     {
         const uint64_t fitting =
             job_.launch.machine.ubBytes / job_.launch.choices.Buffers() / (sourceWord_ + targetWord_);
-        const uint64_t stated = Greatest(job_.launch.choices.tileElements * job_.sourceBytes / sourceWord_, 1);
-        return job_.launch.choices.tileElements == AUTO ? fitting : Least(fitting, stated);
+        const uint64_t stated = Max(job_.launch.choices.tileElements * job_.sourceBytes / sourceWord_, 1);
+        return job_.launch.choices.tileElements == AUTO ? fitting : Min(fitting, stated);
     }
 
     // False if it does not fit. A tile is gathered if building its table takes any `workBytes`.
@@ -72,7 +72,7 @@ public:
         ub.out.Take(outWords * targetWord_);
         const uint64_t widenedBytes = gathers && sourceWord_ == 1 ? 2 * (ub.in.Bytes() + outWords) : 0;
         staging.tableOffsetBytes = ub.scratch.Take(gathers ? outWords * TABLE_LANE_BYTES : 0);
-        staging.workOffsetBytes = ub.scratch.Take(Greatest(workBytes, widenedBytes));
+        staging.workOffsetBytes = ub.scratch.Take(Max(workBytes, widenedBytes));
         staging.gatheredOffsetBytes = ub.scratch.Take(gathers && job_.computes ? outWords * sourceWord_ : 0);
         staging.sourceWordBytes = static_cast<uint32_t>(sourceWord_);
         staging.targetWordBytes = static_cast<uint32_t>(targetWord_);
@@ -84,7 +84,7 @@ public:
 
     static uint64_t CopyCycles(uint64_t rows, uint64_t rowBytes)
     {
-        return Greatest(COPY_CYCLES, rows * Greatest(COPY_ROW_CYCLES, CeilDiv(rowBytes, LINK_BYTES_PER_CYCLE)));
+        return Max(COPY_CYCLES, rows * Max(COPY_ROW_CYCLES, CeilDiv(rowBytes, LINK_BYTES_PER_CYCLE)));
     }
 
     uint64_t VectorCycles(uint64_t lanes, bool gathers) const

@@ -19,15 +19,15 @@ struct ListTiling {
     uint32_t elementBytes; // 0 if this call does not read it
 };
 
-// What is dealt to the cores is granules of the members. A tile may hold pieces of several members.
+// The cores split granules of the members. A tile may hold pieces of several members.
 struct ForeachTiling {
     MembersTiling members;
-    CoreSplitTiling deal;
+    CoreSplitTiling split;
     uint64_t partsOffsetBytes; // in the user workspace, of the totals of members that cores share
     QueuesTiling queues;
     uint32_t tileElements;
-    uint32_t folds;       // the number of reductions; the offsets that follow are in the scratch
-    uint32_t neededFolds; // a bit for each that this call reads
+    uint32_t reductions;       // the number of reductions; the offsets that follow are in the scratch
+    uint32_t neededReductions; // a bit for each that this call reads
     uint32_t termsOffsetBytes;
     uint32_t termsBytes; // for one reduction
     uint32_t totalsOffsetBytes;

@@ -23,7 +23,7 @@ struct SliceTiling {
     uint32_t offset;
     uint32_t span;         // a group's rows are rounded up to a multiple of this
     uint32_t unit;         // the rows that a line of its buffer stands for; 0 if there is one line for all
-    uint32_t weave;        // the lines of its buffer that a line of GM interleaves
+    uint32_t interleave;   // the lines of its buffer that a line of GM interleaves
     uint32_t elementBytes; // 0 if this call does not read it
     uint32_t queueOffsetBytes;
     uint32_t tableOffsetBytes; // in the scratch, for interleaving

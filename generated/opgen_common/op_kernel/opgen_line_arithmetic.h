@@ -19,7 +19,7 @@ template <Arithmetic OP>
 __aicore__ inline void Apply(const LocalTensor<float>& dst, const LocalTensor<float>& a, const LocalTensor<float>& b,
                              uint64_t lanes, uint32_t count, const BinaryRepeatParams& strides)
 {
-    const uint8_t repeats = static_cast<uint8_t>(Lesser(count, MAX_REPEATS));
+    const uint8_t repeats = static_cast<uint8_t>(Min(count, MAX_REPEATS));
     if constexpr (OP == Arithmetic::ADD) {
         Add(dst, a, b, lanes, repeats, strides);
     } else if constexpr (OP == Arithmetic::SUB) {
@@ -54,7 +54,7 @@ __aicore__ inline void ApplyToLines(const LocalTensor<float>& dst, const LocalTe
         for (uint32_t line = 0; line < lines.count; line += most) {
             const uint32_t lane = line * lines.pitch + column;
             Apply<OP>(dst[lane], a[lane], b[line * lineStride * BLOCK_LANES + column * blockStride],
-                      Lesser(lines.width - column, REPEAT_LANES), Lesser(lines.count - line, most), down);
+                      Min(lines.width - column, REPEAT_LANES), Min(lines.count - line, most), down);
         }
     }
 }

@@ -46,30 +46,38 @@ private:
     {
         const Axes& axes = job_.axes;
         // Short lines waste both lanes and copies.
-        const bool isAcross = job_.HasRows() && axes.sizes[axes.kept - 1] >= BLOCK_LANES &&
-                              (space_.KeepsLastAxis() || space_.RowLength() < BLOCK_LANES);
-        const uint32_t cut = job_.HasRows() ? axes.kept : FirstColumnAxis();
-        const uint64_t rows = Product(0, cut);
+        const bool rowsAreColumns = job_.HasRows() && axes.sizes[axes.kept - 1] >= BLOCK_LANES &&
+                                    (space_.KeepsLastAxis() || space_.RowLength() < 2 * BLOCK_LANES);
+        const uint32_t border = job_.HasRows() ? axes.kept : FirstColumnAxis();
+        const uint64_t rows = Product(0, border);
         const uint64_t ownRows = CeilDiv(rows, rotation_.cores);
         const uint64_t lanes = LikelyLanes();
-        // Lines across rows leave room for several, which are reduced at once.
-        uint64_t width =
-            isAcross ? Least(CeilTo(ownRows, BLOCK_LANES), CeilDiv(lanes, Least(Product(cut, axes.count), BLOCK_LANES)))
-                     : lanes;
-        width = job_.HasRows() ? width : Least(width, CeilDiv(rows * Product(cut, axes.count), rotation_.cores));
-        uint64_t mostLines = isAcross ? lanes : ownRows;
+        // Where rows are columns, there is room for several lines, which are reduced at once.
+        uint64_t width = rowsAreColumns ? Min(CeilTo(ownRows, BLOCK_LANES),
+                                              CeilDiv(lanes, Min(Product(border, axes.count), BLOCK_LANES)))
+                                        : lanes;
+        width = job_.HasRows() ? width : Min(width, CeilDiv(rows * Product(border, axes.count), rotation_.cores));
+        uint64_t mostLines = rowsAreColumns ? lanes : ownRows;
         for (uint64_t buffers = choices_.Buffers();;) {
-            const Cut columns = isAcross ? CutInto(0, cut, width) : CutInto(cut, axes.count, width);
-            mostLines = Least(mostLines, Greatest(lanes / Pitch(columns.Elements(), isAcross), 1));
-            const Cut lines = isAcross ? CutInto(cut, axes.count, mostLines) : CutInto(0, cut, mostLines);
-            Strategy strategy{
-                isAcross ? columns : lines, isAcross ? lines : columns, isAcross, true, true, buffers, 1, 1};
+            const Partition columns =
+                rowsAreColumns ? Partitioned(0, border, width) : Partitioned(border, axes.count, width);
+            mostLines = Min(mostLines, Max(lanes / Pitch(columns.Elements(), rowsAreColumns), 1));
+            const Partition lines =
+                rowsAreColumns ? Partitioned(border, axes.count, mostLines) : Partitioned(0, border, mostLines);
+            Strategy strategy{rowsAreColumns ? columns : lines,
+                              rowsAreColumns ? lines : columns,
+                              rowsAreColumns,
+                              true,
+                              true,
+                              buffers,
+                              1,
+                              1};
             strategy.parts = job_.HasRows() ? 1 : strategy.reduced.stretches;
-            strategy.cores = Least(rotation_.cores, strategy.kept.stretches * strategy.parts);
+            strategy.cores = Min(rotation_.cores, strategy.kept.stretches * strategy.parts);
             if (PlanMoves(strategy) && Fits(strategy)) {
                 return strategy;
             }
-            if (lines.Elements() > 1) {
+            if (lines.Elements() > 1 && !(rowsAreColumns && columns.Elements() > REPEAT_ELEMENTS)) {
                 mostLines = lines.Elements() / 2;
             } else if (columns.Elements() > 1) {
                 width = columns.Elements() / 2;
@@ -121,7 +129,7 @@ private:
             laneBytes += operand.IsView() ? choices_.Buffers() * operand.pieces * operand.elementBytes : 0;
         }
         const uint64_t lanes = machine_.ubBytes * 7 / 8 / laneBytes / LANE_GROUP * LANE_GROUP;
-        return Least(Greatest(lanes, LANE_GROUP), MostLanes());
+        return Min(Max(lanes, LANE_GROUP), MostLanes());
     }
 
     const Rotation& rotation_;

@@ -25,7 +25,7 @@ public:
           source_(source),
           target_(target),
           staging_(staging),
-          tiles_(tiling.deal)
+          tiles_(tiling.split)
     {
     }
 

@@ -13,15 +13,15 @@
 #define OPGEN_RANKS_H
 
 #include "kernel_operator.h"
-#include "opgen_across.h"
+#include "opgen_outer.h"
 
 namespace opgen {
 inline namespace v0_1_0 {
 using namespace AscendC;
 
 template <uint32_t TERMS, uint32_t INPUTS, uint32_t COUNT>
-class Ranks : public Across<TERMS, INPUTS, COUNT> {
-    using Base = Across<TERMS, INPUTS, COUNT>;
+class Ranks : public Outer<TERMS, INPUTS, COUNT> {
+    using Base = Outer<TERMS, INPUTS, COUNT>;
     using Base::operands_;
     using Base::queues_;
     using Base::tile_;
@@ -29,12 +29,12 @@ class Ranks : public Across<TERMS, INPUTS, COUNT> {
     using typename Base::Tile;
 
 public:
-    __aicore__ inline void Init(const AcrossTiling& tiling, const RepeatedTiling (&operands)[COUNT], TPipe& pipe)
+    __aicore__ inline void Init(const OuterTiling& tiling, const RepeatedTiling (&operands)[COUNT], TPipe& pipe)
     {
         Base::Init(tiling, operands, pipe);
         pipe.InitBuffer(sendQueue_, 2, tiling.termOperandBytes);
         pipe.InitBuffer(flagsBuffer_, (MAX_RANKS + 1) * BLOCK_BYTES);
-        if (static_cast<uint32_t>(GetBlockIdx()) >= tiling.deal.cores) {
+        if (static_cast<uint32_t>(GetBlockIdx()) >= tiling.split.cores) {
             return;
         }
         context_.SetGlobalBuffer(reinterpret_cast<__gm__ uint64_t*>(tiling.context));

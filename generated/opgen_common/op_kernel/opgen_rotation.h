@@ -28,8 +28,8 @@ public:
         }
         // A core has whole rows. Where they are the columns of its tiles, it needs some width for its copies.
         const uint64_t rows = space.RowCount();
-        const uint64_t worthwhile = Greatest(rows * Greatest(space.RowLength(), 1) / LOOP_SHARE_ELEMENTS, 1);
-        cores = Least(Least(worthwhile, space.KeepsLastAxis() ? CeilDiv(rows, REPEAT_ELEMENTS) : rows), tiling.cores);
+        const uint64_t worthwhile = Max(rows * Max(space.RowLength(), 1) / LOOP_SHARE_ELEMENTS, 1);
+        cores = Min(Min(worthwhile, space.KeepsLastAxis() ? CeilDiv(rows, REPEAT_ELEMENTS) : rows), tiling.cores);
         place = (core + tiling.cores - next_) % tiling.cores;
         next_ = (next_ + cores) % tiling.cores;
         return place < cores;

@@ -95,12 +95,12 @@ struct RowsTiling {
     GroupTiling kept;
     GroupTiling reduced;
     uint64_t rowLength;
-    uint64_t parts;            // into which a tile's chunks are dealt, for different cores
+    uint64_t parts;            // into which a tile's chunks are split, for different cores
     uint64_t partsOffsetBytes; // in the user workspace, of the results that cores share
     uint64_t waits;            // how often each core of the launch waits for the others
     uint32_t cores;            // the launch may have more; with 0 there is nothing to do
     int32_t firstCore;         // what to take from a core's index, for its place among them
-    bool isAcross;             // a row is a column of a chunk, not a line
+    bool rowsAreColumns;       // a row is a column of a chunk, not a line
     bool isResident;           // a part's chunks stay in UB from pass to pass
     bool sharesRows;           // cores pool their parts' results in the workspace
     bool areEmpty;             // the rows have no length, so each reduction keeps its identity

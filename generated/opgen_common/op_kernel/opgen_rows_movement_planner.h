@@ -75,7 +75,7 @@ OPGEN_INLINE uint64_t TableBytes(uint64_t lanes, uint64_t elementBytes)
 OPGEN_INLINE uint64_t LineCopyCycles(uint64_t lines, uint64_t lineBytes)
 {
     const uint64_t repeats = CeilDiv(lineBytes, REPEAT_ELEMENTS * sizeof(float));
-    return lines * repeats + CALL_CYCLES * Least(lines + 1, repeats);
+    return lines * repeats + CALL_CYCLES * Min(lines + 1, repeats);
 }
 
 class MovementPlanner {
@@ -119,13 +119,13 @@ public:
         return best;
     }
 
-    OPGEN_INLINE MovePlan Position(bool isAcross) const
+    OPGEN_INLINE MovePlan Position(bool rowsAreColumns) const
     {
         MovePlan plan = Blank(Movement::POSITION);
         TableTiling& table = plan.tiling.table;
-        table.stepLanes[0] = static_cast<int32_t>(isAcross ? tile_.pitch : 1);
+        table.stepLanes[0] = static_cast<int32_t>(rowsAreColumns ? tile_.pitch : 1);
         table.stepBytes[0] = 1;
-        table.lineTerms = isAcross ? 1 : 0;
+        table.lineTerms = rowsAreColumns ? 1 : 0;
         table.terms = 1;
         table.pitch = static_cast<uint32_t>(tile_.pitch);
         table.lanes = static_cast<uint32_t>(tile_.lines * tile_.pitch);
@@ -237,12 +237,12 @@ private:
         const uint64_t strideBytes = Magnitude(moved.runStride) * elementBytes_;
         const uint64_t touched = (bytes | strideBytes) % GM_LINE_BYTES == 0
                                      ? bytes
-                                     : Greatest(bytes + GM_LINE_BYTES / 2, GM_LINE_BYTES) + bytes / 64;
+                                     : Max(bytes + GM_LINE_BYTES / 2, GM_LINE_BYTES) + bytes / 64;
         const uint64_t copies = pieceStride == 0 ? 1 : pieces_;
         moved.pieceStride = pieceStride;
         const bool isStrided = moved.runStride > 0 && strideBytes >= bytes && strideBytes <= UINT32_MAX;
         plan.cost.linkCycles = copies * ((isStrided ? 1 : runs) * COPY_CYCLES + runs * touched / LINK_BYTES_PER_CYCLE);
-        plan.cost.gmBytes = copies * runs * (runs == 1 ? bytes : Least(touched, strideBytes));
+        plan.cost.gmBytes = copies * runs * (runs == 1 ? bytes : Min(touched, strideBytes));
     }
 
     OPGEN_INLINE MovePlan Direct(int64_t pieceStride)
@@ -379,7 +379,7 @@ private:
 
     OPGEN_INLINE uint64_t LaneBytes() const
     {
-        return Greatest(elementBytes_, sizeof(uint16_t));
+        return Max(elementBytes_, sizeof(uint16_t));
     }
 
     // A term adds what a step along its axis moves, beyond what the inner axes of its side have counted. A flipped axis

@@ -16,8 +16,8 @@ struct RowsNeed {
     uint64_t rowBuffers;
     uint64_t carries; // tiles that a pass leaves for later ones
     uint64_t rowCalls;
-    uint64_t folds;
-    uint64_t slowFolds; // those of them for which there is no reduce instruction
+    uint64_t reductions;
+    uint64_t slowReductions; // those of them for which there is no reduce instruction
 
     // Generated code names its numbers with these.
     OPGEN_INLINE RowsNeed& Passes(uint64_t value)
@@ -44,22 +44,22 @@ struct RowsNeed {
         return *this;
     }
 
-    OPGEN_INLINE RowsNeed& Folds(uint64_t value)
+    OPGEN_INLINE RowsNeed& Reductions(uint64_t value)
     {
-        folds = value;
+        reductions = value;
         return *this;
     }
 
-    OPGEN_INLINE RowsNeed& SlowFolds(uint64_t value)
+    OPGEN_INLINE RowsNeed& SlowReductions(uint64_t value)
     {
-        slowFolds = value;
+        slowReductions = value;
         return *this;
     }
 };
 
 struct ChunkWork {
     ComputeNeed compute;
-    uint64_t spreads;
+    uint64_t broadcasts;
 };
 
 struct RowsOperand {
@@ -83,7 +83,7 @@ struct RowsOperand {
 };
 
 // How the axes from `first` to before `end` are cut into stretches.
-struct Cut {
+struct Partition {
     uint32_t first;
     uint32_t split;
     uint32_t end;
@@ -98,9 +98,9 @@ struct Cut {
 };
 
 struct Strategy {
-    Cut kept;
-    Cut reduced;
-    bool isAcross;
+    Partition kept;
+    Partition reduced;
+    bool rowsAreColumns;
     bool isResident;
     bool keepsCarries;
     uint64_t buffers;
@@ -131,7 +131,7 @@ struct RowsJob {
     // Otherwise any of the axes may stand for the rows.
     OPGEN_INLINE bool HasRows() const
     {
-        return need.folds > 0 || totals > 0;
+        return need.reductions > 0 || totals > 0;
     }
 
     RowsNeed need = {};

@@ -37,9 +37,9 @@ public:
         rows_.rowQueueBytes = Size(rowsOut_);
         rows_.pitch = static_cast<uint32_t>(job_.tile.pitch);
         rows_.parts = strategy_.parts;
-        rows_.isAcross = strategy_.isAcross;
+        rows_.rowsAreColumns = strategy_.rowsAreColumns;
         rows_.isResident = strategy_.isResident;
-        rows_.sharesRows = job_.need.folds > 0 && strategy_.parts > 1;
+        rows_.sharesRows = job_.need.reductions > 0 && strategy_.parts > 1;
         return held_ <= ubBytes &&
                strategy_.buffers * (in_ + out_ + rowsOut_) + scratch_ + job_.passes.compute.reservedBytes <= ubBytes;
     }
@@ -54,7 +54,7 @@ private:
     // A buffer may not be empty.
     OPGEN_INLINE static uint32_t Size(uint64_t& used)
     {
-        used = Greatest(used, UB_BLOCK_BYTES);
+        used = Max(used, UB_BLOCK_BYTES);
         return static_cast<uint32_t>(used);
     }
 
@@ -66,7 +66,7 @@ private:
     OPGEN_INLINE bool IsFixed(const RowsOperand& input) const
     {
         // It is unpacked for a core's first tile, so no later one may be longer.
-        const Cut& kept = strategy_.kept;
+        const Partition& kept = strategy_.kept;
         bool isFixed = strategy_.isResident && strategy_.parts == 1 &&
                        (kept.split == kept.first || job_.axes.sizes[kept.split] % kept.steps == 0);
         for (uint32_t axis = kept.first; axis < kept.end; ++axis) {
@@ -98,21 +98,21 @@ private:
     // The areas that reductions and movements work in, and the rows' values.
     OPGEN_INLINE void LayWork()
     {
-        constexpr uint64_t WIDE_FOLD_TILES = 6; // of 32-bit words
+        constexpr uint64_t WIDE_REDUCTION_TILES = 6; // of 32-bit words
         const Geometry& tile = job_.tile;
-        const bool folds = job_.need.folds > 0;
+        const bool reductions = job_.need.reductions > 0;
         const bool totals = job_.totals > 0;
-        uint64_t workLanes = Greatest(folds ? FoldLanes(strategy_.isAcross, strategy_.kept) : 0,
-                                      totals ? FoldLanes(!strategy_.isAcross, strategy_.reduced) : 0);
-        workLanes = Greatest(workLanes, folds && job_.rowValueBytes > sizeof(float) ? WIDE_FOLD_TILES * tile.lanes : 0);
+        uint64_t workLanes = Max(reductions ? ReductionLanes(strategy_.rowsAreColumns, strategy_.kept) : 0,
+                                 totals ? ReductionLanes(!strategy_.rowsAreColumns, strategy_.reduced) : 0);
+        workLanes =
+            Max(workLanes, reductions && job_.rowValueBytes > sizeof(float) ? WIDE_REDUCTION_TILES * tile.lanes : 0);
         uint64_t workBytes = workLanes * sizeof(float);
-        uint64_t blockWords = (strategy_.isAcross ? totals : folds) ? Words(job_.rowValueBytes) : 0;
+        uint64_t blockWords = (strategy_.rowsAreColumns ? totals : reductions) ? Words(job_.rowValueBytes) : 0;
         for (const RowsOperand& operand : job_.operands) {
             const uint64_t building =
                 operand.tiling->table.lanes == 0 ? 0 : CeilTo(tile.lanes / 2, LANE_GROUP) * sizeof(float);
-            workBytes = Greatest(workBytes, Greatest(operand.cost.workBytes, building));
-            blockWords =
-                Greatest(blockWords, operand.tiling->movement == Movement::FILL ? Words(operand.elementBytes) : 0);
+            workBytes = Max(workBytes, Max(operand.cost.workBytes, building));
+            blockWords = Max(blockWords, operand.tiling->movement == Movement::FILL ? Words(operand.elementBytes) : 0);
         }
         rows_.workBytes = static_cast<uint32_t>(workBytes);
         rows_.workOffsetBytes = Take(scratch_, workBytes);
@@ -126,7 +126,7 @@ private:
     {
         const uint64_t lanes = job_.tile.lanes;
         const ComputeNeed& compute = job_.passes.compute;
-        scratch_ = Greatest(scratch_, lanes * job_.skippedBytes);
+        scratch_ = Max(scratch_, lanes * job_.skippedBytes);
         for (const RowsOperand& operand : job_.operands) {
             if (operand.role == RowsOperand::OUTPUT) {
                 operand.tiling->tileOffsetBytes = Take(scratch_, TileBytes(*operand.tiling));
@@ -142,7 +142,7 @@ private:
         queues.slotBytes = static_cast<uint32_t>(Staggered(lanes * compute.laneBytes));
         rows_.slotsOffsetBytes = Take(scratch_, compute.slots * queues.slotBytes);
         queues.maskBytes = static_cast<uint32_t>(lanes / 8);
-        queues.masksOffsetBytes = Take(scratch_, Greatest(compute.masks * queues.maskBytes, UB_BLOCK_BYTES));
+        queues.masksOffsetBytes = Take(scratch_, Max(compute.masks * queues.maskBytes, UB_BLOCK_BYTES));
         rows_.totals = static_cast<uint32_t>(job_.totals);
         rows_.totalChunkLanes = static_cast<uint32_t>(CeilTo(strategy_.reduced.Elements(), BLOCK_LANES));
         rows_.totalsOffsetBytes =
@@ -150,14 +150,14 @@ private:
     }
 
     // What the first step of a reduction leaves, or the results of some other cores.
-    OPGEN_INLINE uint64_t FoldLanes(bool isAcross, const Cut& results) const
+    OPGEN_INLINE uint64_t ReductionLanes(bool rowsAreColumns, const Partition& results) const
     {
         const Geometry& tile = job_.tile;
         const bool byBlocks =
-            job_.need.slowFolds == 0 && (tile.pitch % REPEAT_ELEMENTS == 0 || tile.width <= REPEAT_ELEMENTS);
+            job_.need.slowReductions == 0 && (tile.pitch % REPEAT_ELEMENTS == 0 || tile.width <= REPEAT_ELEMENTS);
         const uint64_t lanes =
-            isAcross ? CeilDiv(tile.lines, 2) * tile.pitch : tile.lanes / (byBlocks ? BLOCK_LANES : 1);
-        return CeilTo(Greatest(lanes, results.Elements()), LANE_GROUP);
+            rowsAreColumns ? CeilDiv(tile.lines, 2) * tile.pitch : tile.lanes / (byBlocks ? BLOCK_LANES : 1);
+        return CeilTo(Max(lanes, results.Elements()), LANE_GROUP);
     }
 
     const RowsJob& job_;

@@ -101,14 +101,28 @@ struct ComputeNeed {
     }
 };
 
-OPGEN_INLINE uint64_t Least(uint64_t a, uint64_t b)
+// In a kernel, a call with tensors still finds the instruction of the same name, by its arguments' namespace.
+template <typename T>
+OPGEN_INLINE T Min(T a, T b)
 {
     return a < b ? a : b;
 }
 
-OPGEN_INLINE uint64_t Greatest(uint64_t a, uint64_t b)
+template <typename T>
+OPGEN_INLINE T Max(T a, T b)
 {
     return a > b ? a : b;
+}
+
+// For counts of different types.
+OPGEN_INLINE uint64_t Min(uint64_t a, uint64_t b)
+{
+    return Min<uint64_t>(a, b);
+}
+
+OPGEN_INLINE uint64_t Max(uint64_t a, uint64_t b)
+{
+    return Max<uint64_t>(a, b);
 }
 
 OPGEN_INLINE uint64_t CeilDiv(uint64_t value, uint64_t divisor)

@@ -65,7 +65,7 @@ ge::graphStatus TilingForPack(gert::TilingContext* context)
                              /* computes */ false, opgen::ComputeNeed()};
     opgen::BoxTiler(
         job, opgen::View(opcall::Expanded(call.xShapes[0], call.axis), opcall::Length(call.xShapes)).Join(call.axis))
-        .Finish(tiling->deal, tiling->staging, tiling->box);
+        .Finish(tiling->split, tiling->staging, tiling->box);
 
     workspaceBytes[0] = 0;
     context->SetTilingKey(0);

@@ -17,7 +17,7 @@
 namespace opgen {
 
 struct PackTilingData {
-    CoreSplitTiling deal;
+    CoreSplitTiling split;
     StagingTiling staging;
     BoxTiling box;
 };

@@ -75,7 +75,7 @@ ge::graphStatus TilingForPackScaled(gert::TilingContext* context)
                         .Slice(opcall::Shape{-1}, opcall::Shape{-1}, opcall::Shape{-INT64_MAX}, opcall::Shape{-1})
                         .Reshape(opcall::Expanded(opcall::Sliced(call.xShapes[0], -1, -1, -INT64_MAX, -1), call.axis))
                         .Join(call.axis))
-        .Finish(tiling->deal, tiling->staging, tiling->box);
+        .Finish(tiling->split, tiling->staging, tiling->box);
     tiling->scale = static_cast<float>(call.scale);
 
     workspaceBytes[0] = 0;

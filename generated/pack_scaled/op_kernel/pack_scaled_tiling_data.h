@@ -17,7 +17,7 @@
 namespace opgen {
 
 struct PackScaledTilingData {
-    CoreSplitTiling deal;
+    CoreSplitTiling split;
     StagingTiling staging;
     BoxTiling box;
     float scale;

@@ -5,7 +5,7 @@
 #include "tiling/platform/platform_ascendc.h"
 #include "../op_kernel/quant_all_reduce_tiling_data.h"
 #include "../../opgen_common/op_host/host_views.h"
-#include "../../opgen_common/op_host/opgen_across_tiler.h"
+#include "../../opgen_common/op_host/opgen_outer_tiler.h"
 #include "../../opgen_common/op_host/host_log.h"
 #include "quant_all_reduce_context.h"
 
@@ -66,7 +66,7 @@ ge::graphStatus TilingForQuantAllReduce(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForQuantAllReduce());
 
-    opgen::AcrossTiler tiler(launch, tiling->across);
+    opgen::OuterTiler tiler(launch, tiling->outer);
     if (typeQ == ge::DT_INT8) {
         tiler.OverRanks(context->GetAttrs()->GetInt(1));
         tiler.LoadTerm(tiling->operands[0], opgen::BytesOf(typeQ), call.xShape,
@@ -80,7 +80,7 @@ ge::graphStatus TilingForQuantAllReduce(gert::TilingContext* context)
                                            opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1}))}},
                        true);
         tiler.Store(tiling->operands[4], opgen::BytesOf(typeO), call.yShape);
-        tiler.Need(opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(4).CyclesPerRepeat(4), /* folds */ 1);
+        tiler.Need(opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(4).CyclesPerRepeat(4), /* reductions */ 1);
     } else if (typeS == ge::DT_FLOAT) {
         tiler.OverRanks(context->GetAttrs()->GetInt(1));
         tiler.LoadTerm(tiling->operands[0], opgen::BytesOf(typeQ), call.xShape,
@@ -94,7 +94,7 @@ ge::graphStatus TilingForQuantAllReduce(gert::TilingContext* context)
                                            opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1}))}},
                        true);
         tiler.Store(tiling->operands[4], opgen::BytesOf(typeO), call.yShape);
-        tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(3).CyclesPerRepeat(3), /* folds */ 1);
+        tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(3).CyclesPerRepeat(3), /* reductions */ 1);
     } else {
         tiler.OverRanks(context->GetAttrs()->GetInt(1));
         tiler.LoadTerm(tiling->operands[2], opgen::BytesOf(typeQ), call.xShape,
@@ -108,7 +108,7 @@ ge::graphStatus TilingForQuantAllReduce(gert::TilingContext* context)
                                            opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1}))}},
                        true);
         tiler.Store(tiling->operands[4], opgen::BytesOf(typeO), call.yShape);
-        tiler.Need(opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(9).CyclesPerRepeat(9), /* folds */ 1);
+        tiler.Need(opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(9).CyclesPerRepeat(9), /* reductions */ 1);
     }
     tiler.Finish();
 

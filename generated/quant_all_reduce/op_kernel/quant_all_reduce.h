@@ -23,24 +23,24 @@ public:
                                 TPipe& pipe)
     {
         tiling_ = &tiling;
-        across_.Init(tiling.across, tiling.operands, pipe);
-        across_.Bind(IN_X, x);
-        across_.Bind(IN_SCALES, scales);
-        across_.Bind(VIEW2_IN_X, x);
-        across_.Bind(VIEW2_IN_SCALES, scales);
-        across_.Bind(OUT_Y, y);
-        scratch_ = across_.GetScratch();
+        outer_.Init(tiling.outer, tiling.operands, pipe);
+        outer_.Bind(IN_X, x);
+        outer_.Bind(IN_SCALES, scales);
+        outer_.Bind(VIEW2_IN_X, x);
+        outer_.Bind(VIEW2_IN_SCALES, scales);
+        outer_.Bind(OUT_Y, y);
+        scratch_ = outer_.GetScratch();
     }
 
     __aicore__ inline void Process()
     {
-        while (across_.NextTile()) {
-            while (across_.CopyInTerms()) {
+        while (outer_.NextTile()) {
+            while (outer_.CopyInTerms()) {
                 AddTerms();
             }
-            across_.CopyInRest();
+            outer_.CopyInRest();
             Compute();
-            across_.CopyOut();
+            outer_.CopyOut();
         }
     }
 
@@ -52,51 +52,51 @@ private:
     {
         if constexpr (IS<Q, int8_t>) {
             {
-                const LocalTensor<Q> x = across_.Loaded<Q>(IN_X);
-                const LocalTensor<float> wide = across_.Wide(IN_X);
-                const uint32_t count = across_.Values(IN_X);
+                const LocalTensor<Q> x = outer_.Loaded<Q>(IN_X);
+                const LocalTensor<float> wide = outer_.Wide(IN_X);
+                const uint32_t count = outer_.Values(IN_X);
                 const LocalTensor<half> xHalf = scratch_.Slot<half>(0);
                 Cast(xHalf, x, RoundMode::CAST_NONE, count);
                 PipeBarrier<PIPE_V>();
                 Cast(wide, xHalf, RoundMode::CAST_NONE, count);
             }
-            across_.Spread(IN_X);
-            across_.Spread(IN_SCALES);
-            const LocalTensor<float> x = across_.Input<float>(IN_X);
-            const LocalTensor<S> scales = across_.Input<S>(IN_SCALES);
-            const LocalTensor<float> terms = across_.Terms<float>(0);
-            const uint32_t count = across_.Lanes();
+            outer_.Broadcast(IN_X);
+            outer_.Broadcast(IN_SCALES);
+            const LocalTensor<float> x = outer_.Input<float>(IN_X);
+            const LocalTensor<S> scales = outer_.Input<S>(IN_SCALES);
+            const LocalTensor<float> terms = outer_.Terms<float>(0);
+            const uint32_t count = outer_.Lanes();
             // d = reshape(cast(x, float32), (-1, k)) * reshape(scales, (-1, 1))
             Mul(terms, x, scales, count);
-            across_.Accumulate<Fold::SUM, float>(0);
+            outer_.Accumulate<Reduction::SUM, float>(0);
         } else if constexpr (IS<S, float>) {
             {
-                const LocalTensor<Q> x = across_.Loaded<Q>(IN_X);
-                const LocalTensor<float> wide = across_.Wide(IN_X);
-                const uint32_t count = across_.Values(IN_X);
+                const LocalTensor<Q> x = outer_.Loaded<Q>(IN_X);
+                const LocalTensor<float> wide = outer_.Wide(IN_X);
+                const uint32_t count = outer_.Values(IN_X);
                 Cast(wide, x, RoundMode::CAST_NONE, count);
             }
-            across_.Spread(IN_X);
-            across_.Spread(IN_SCALES);
-            const LocalTensor<float> x = across_.Input<float>(IN_X);
-            const LocalTensor<S> scales = across_.Input<S>(IN_SCALES);
-            const LocalTensor<float> terms = across_.Terms<float>(0);
-            const uint32_t count = across_.Lanes();
+            outer_.Broadcast(IN_X);
+            outer_.Broadcast(IN_SCALES);
+            const LocalTensor<float> x = outer_.Input<float>(IN_X);
+            const LocalTensor<S> scales = outer_.Input<S>(IN_SCALES);
+            const LocalTensor<float> terms = outer_.Terms<float>(0);
+            const uint32_t count = outer_.Lanes();
             // d = reshape(cast(x, float32), (-1, k)) * reshape(scales, (-1, 1))
             Mul(terms, x, scales, count);
-            across_.Accumulate<Fold::SUM, float>(0);
+            outer_.Accumulate<Reduction::SUM, float>(0);
         } else {
             {
-                const LocalTensor<Q> x = across_.Loaded<Q>(VIEW2_IN_X);
-                const LocalTensor<float> wide = across_.Wide(VIEW2_IN_X);
-                const uint32_t count = across_.Values(VIEW2_IN_X);
+                const LocalTensor<Q> x = outer_.Loaded<Q>(VIEW2_IN_X);
+                const LocalTensor<float> wide = outer_.Wide(VIEW2_IN_X);
+                const uint32_t count = outer_.Values(VIEW2_IN_X);
                 Cast(wide, x, RoundMode::CAST_NONE, count);
             }
-            across_.Spread(VIEW2_IN_X);
+            outer_.Broadcast(VIEW2_IN_X);
             {
-                const LocalTensor<S> scales = across_.Loaded<S>(VIEW2_IN_SCALES);
-                const LocalTensor<float> wide = across_.Wide(VIEW2_IN_SCALES);
-                const uint32_t count = across_.Values(VIEW2_IN_SCALES);
+                const LocalTensor<S> scales = outer_.Loaded<S>(VIEW2_IN_SCALES);
+                const LocalTensor<float> wide = outer_.Wide(VIEW2_IN_SCALES);
+                const uint32_t count = outer_.Values(VIEW2_IN_SCALES);
                 const LocalTensor<half> scalesHalf = scratch_.Slot<half>(0);
                 Cast(scalesHalf, As<uint8_t>(scales), RoundMode::CAST_NONE, count);
                 PipeBarrier<PIPE_V>();
@@ -112,34 +112,34 @@ private:
                 PipeBarrier<PIPE_V>();
                 Add(wide, As<float>(term), term2, count);
             }
-            across_.Spread(VIEW2_IN_SCALES);
-            const LocalTensor<float> x = across_.Input<float>(VIEW2_IN_X);
-            const LocalTensor<float> scales = across_.Input<float>(VIEW2_IN_SCALES);
-            const LocalTensor<float> terms = across_.Terms<float>(0);
-            const uint32_t count = across_.Lanes();
+            outer_.Broadcast(VIEW2_IN_SCALES);
+            const LocalTensor<float> x = outer_.Input<float>(VIEW2_IN_X);
+            const LocalTensor<float> scales = outer_.Input<float>(VIEW2_IN_SCALES);
+            const LocalTensor<float> terms = outer_.Terms<float>(0);
+            const uint32_t count = outer_.Lanes();
             // d = reshape(cast(x, float32), (-1, k)) * reshape(scales, (-1, 1))
             Mul(terms, x, scales, count);
-            across_.Accumulate<Fold::SUM, float>(0);
+            outer_.Accumulate<Reduction::SUM, float>(0);
         }
     }
 
     __aicore__ inline void Compute()
     {
         if constexpr (IS<O, float>) {
-            const LocalTensor<float> y2 = across_.Total<float>(0);
-            const LocalTensor<O> y = across_.Output<O>(OUT_Y);
-            const uint32_t count = across_.Lanes();
+            const LocalTensor<float> y2 = outer_.Total<float>(0);
+            const LocalTensor<O> y = outer_.Output<O>(OUT_Y);
+            const uint32_t count = outer_.Lanes();
             BitCopy(y, y2, count);
         } else {
-            const LocalTensor<float> y2 = across_.Total<float>(0);
-            const LocalTensor<O> y = across_.Output<O>(OUT_Y);
-            const uint32_t count = across_.Lanes();
+            const LocalTensor<float> y2 = outer_.Total<float>(0);
+            const LocalTensor<O> y = outer_.Output<O>(OUT_Y);
+            const uint32_t count = outer_.Lanes();
             Cast(y, y2, RoundMode::CAST_RINT, count);
         }
     }
 
     const QuantAllReduceTilingData* tiling_ = nullptr;
-    Ranks<4, 4, 5> across_;
+    Ranks<4, 4, 5> outer_;
     Scratch scratch_;
 };
 

@@ -5,7 +5,7 @@
 #include "tiling/platform/platform_ascendc.h"
 #include "../op_kernel/quant_all_reduce_bias_tiling_data.h"
 #include "../../opgen_common/op_host/host_views.h"
-#include "../../opgen_common/op_host/opgen_across_tiler.h"
+#include "../../opgen_common/op_host/opgen_outer_tiler.h"
 #include "../../opgen_common/op_host/host_log.h"
 #include "quant_all_reduce_bias_context.h"
 
@@ -62,7 +62,7 @@ ge::graphStatus TilingForQuantAllReduceBias(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForQuantAllReduceBias());
 
-    opgen::AcrossTiler tiler(launch, tiling->across);
+    opgen::OuterTiler tiler(launch, tiling->outer);
     tiler.OverRanks(context->GetAttrs()->GetInt(0));
     tiler.LoadTerm(
         tiling->operands[0], opgen::BytesOf(ge::DT_INT8), call.xShape,
@@ -134,7 +134,7 @@ ge::graphStatus TilingForQuantAllReduceBias(gert::TilingContext* context)
                            call.biasShape, call.residualShape)}},
                call.hasResidual);
     tiler.Store(tiling->operands[4], opgen::BytesOf(typeT), call.yShape);
-    tiler.Need(opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(8).CyclesPerRepeat(8), /* folds */ 1);
+    tiler.Need(opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(8).CyclesPerRepeat(8), /* reductions */ 1);
     tiler.Finish();
     tiling->lacksResidual = !call.hasResidual;
 

@@ -24,24 +24,24 @@ public:
                                 const QuantAllReduceBiasTilingData& tiling, TPipe& pipe)
     {
         tiling_ = &tiling;
-        across_.Init(tiling.across, tiling.operands, pipe);
-        across_.Bind(IN_X, x);
-        across_.Bind(IN_SCALES, scales);
-        across_.Bind(IN_BIAS, bias);
-        across_.Bind(IN_RESIDUAL, residual);
-        across_.Bind(OUT_Y, y);
-        scratch_ = across_.GetScratch();
+        outer_.Init(tiling.outer, tiling.operands, pipe);
+        outer_.Bind(IN_X, x);
+        outer_.Bind(IN_SCALES, scales);
+        outer_.Bind(IN_BIAS, bias);
+        outer_.Bind(IN_RESIDUAL, residual);
+        outer_.Bind(OUT_Y, y);
+        scratch_ = outer_.GetScratch();
     }
 
     __aicore__ inline void Process()
     {
-        while (across_.NextTile()) {
-            while (across_.CopyInTerms()) {
+        while (outer_.NextTile()) {
+            while (outer_.CopyInTerms()) {
                 AddTerms();
             }
-            across_.CopyInRest();
+            outer_.CopyInRest();
             Compute();
-            across_.CopyOut();
+            outer_.CopyOut();
         }
     }
 
@@ -52,28 +52,28 @@ private:
     __aicore__ inline void AddTerms()
     {
         {
-            const LocalTensor<int8_t> x = across_.Loaded<int8_t>(IN_X);
-            const LocalTensor<float> wide = across_.Wide(IN_X);
-            const uint32_t count = across_.Values(IN_X);
+            const LocalTensor<int8_t> x = outer_.Loaded<int8_t>(IN_X);
+            const LocalTensor<float> wide = outer_.Wide(IN_X);
+            const uint32_t count = outer_.Values(IN_X);
             const LocalTensor<half> xHalf = scratch_.Slot<half>(0);
             Cast(xHalf, x, RoundMode::CAST_NONE, count);
             PipeBarrier<PIPE_V>();
             Cast(wide, xHalf, RoundMode::CAST_NONE, count);
         }
-        across_.Spread(IN_X);
-        across_.Spread(IN_SCALES);
+        outer_.Broadcast(IN_X);
+        outer_.Broadcast(IN_SCALES);
         {
-            const LocalTensor<T> bias = across_.Loaded<T>(IN_BIAS);
-            const LocalTensor<float> wide = across_.Wide(IN_BIAS);
-            const uint32_t count = across_.Values(IN_BIAS);
+            const LocalTensor<T> bias = outer_.Loaded<T>(IN_BIAS);
+            const LocalTensor<float> wide = outer_.Wide(IN_BIAS);
+            const uint32_t count = outer_.Values(IN_BIAS);
             Cast(wide, bias, RoundMode::CAST_NONE, count);
         }
-        across_.Spread(IN_BIAS);
-        const LocalTensor<float> x = across_.Input<float>(IN_X);
-        const LocalTensor<float> scales = across_.Input<float>(IN_SCALES);
-        const LocalTensor<float> bias = across_.Input<float>(IN_BIAS);
-        const LocalTensor<float> terms = across_.Terms<float>(0);
-        const uint32_t count = across_.Lanes();
+        outer_.Broadcast(IN_BIAS);
+        const LocalTensor<float> x = outer_.Input<float>(IN_X);
+        const LocalTensor<float> scales = outer_.Input<float>(IN_SCALES);
+        const LocalTensor<float> bias = outer_.Input<float>(IN_BIAS);
+        const LocalTensor<float> terms = outer_.Terms<float>(0);
+        const uint32_t count = outer_.Lanes();
         // d = reshape(cast(x, float32), (-1, 64)) * reshape(scales, (-1, 1))
         const LocalTensor<float> d = As<float>(terms);
         Mul(d, x, scales, count);
@@ -81,22 +81,22 @@ private:
 
         // total = all_reduce(reshape(d, x.shape) + bias)
         Add(terms, d, bias, count);
-        across_.Accumulate<Fold::SUM, float>(0);
+        outer_.Accumulate<Reduction::SUM, float>(0);
     }
 
     __aicore__ inline void Compute()
     {
         {
-            const LocalTensor<T> residual = across_.Loaded<T>(IN_RESIDUAL);
-            const LocalTensor<float> wide = across_.Wide(IN_RESIDUAL);
-            const uint32_t count = across_.Values(IN_RESIDUAL);
+            const LocalTensor<T> residual = outer_.Loaded<T>(IN_RESIDUAL);
+            const LocalTensor<float> wide = outer_.Wide(IN_RESIDUAL);
+            const uint32_t count = outer_.Values(IN_RESIDUAL);
             Cast(wide, residual, RoundMode::CAST_NONE, count);
         }
-        across_.Spread(IN_RESIDUAL);
-        const LocalTensor<float> residual = across_.Input<float>(IN_RESIDUAL);
-        const LocalTensor<float> total = across_.Total<float>(0);
-        const LocalTensor<T> y = across_.Output<T>(OUT_Y);
-        const uint32_t count = across_.Lanes();
+        outer_.Broadcast(IN_RESIDUAL);
+        const LocalTensor<float> residual = outer_.Input<float>(IN_RESIDUAL);
+        const LocalTensor<float> total = outer_.Total<float>(0);
+        const LocalTensor<T> y = outer_.Output<T>(OUT_Y);
+        const uint32_t count = outer_.Lanes();
         // y = total if residual is None else total + residual
         const LocalTensor<float> yFloat = scratch_.Slot<float>(0);
         if (tiling_->lacksResidual) {
@@ -109,7 +109,7 @@ private:
     }
 
     const QuantAllReduceBiasTilingData* tiling_ = nullptr;
-    Ranks<3, 4, 5> across_;
+    Ranks<3, 4, 5> outer_;
     Scratch scratch_;
 };
 

@@ -65,14 +65,15 @@ ge::graphStatus TilingForReduceAny(gert::TilingContext* context)
     opgen::RowsTiler tiler(launch, space, tiling->rows);
     tiler.Load(tiling->operands[0], opgen::BytesOf(ge::DT_BOOL), opgen::View(call.xShape), /* passes */ 1);
     tiler.StoreRows(tiling->operands[1], opgen::BytesOf(ge::DT_BOOL), call.yShape);
-    tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(4).Folds(1), {opgen::ComputeNeed()
-                                                                                    .Slots(1)
-                                                                                    .LaneBytes(4)
-                                                                                    .Masks(1)
-                                                                                    .ReservedBytes(opgen::SELECT_BYTES)
-                                                                                    .Calls(5)
-                                                                                    .CyclesPerRepeat(4),
-                                                                                /* spreads */ 0});
+    tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(4).Reductions(1),
+               {opgen::ComputeNeed()
+                    .Slots(1)
+                    .LaneBytes(4)
+                    .Masks(1)
+                    .ReservedBytes(opgen::SELECT_BYTES)
+                    .Calls(5)
+                    .CyclesPerRepeat(4),
+                /* broadcasts */ 0});
     tiler.Finish();
 
     workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();

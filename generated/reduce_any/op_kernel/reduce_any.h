@@ -31,7 +31,7 @@ public:
     {
         const LocalTensor<float> rowFlag = rows_.Row<float>(0);
         while (rows_.NextTile(OPERANDS<IN_X>)) {
-            rows_.Start<Fold::MAX>(rowFlag);
+            rows_.Start<Reduction::MAX>(rowFlag);
             while (rows_.NextChunk(OPERANDS<IN_X>)) {
                 const LocalTensor<int8_t> x = rows_.Input<int8_t>(IN_X);
                 const uint32_t count = rows_.Lanes();
@@ -46,9 +46,9 @@ public:
                 Duplicate(chosen, 1.0f, count);
                 PipeBarrier<PIPE_V>();
                 Select(chosen, xMask, chosen, 0.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
-                rows_.Reduce<Fold::MAX>(rowFlag, chosen);
+                rows_.Reduce<Reduction::MAX>(rowFlag, chosen);
             }
-            rows_.Finish<Fold::MAX>(rowFlag, /* isLastPass */ true);
+            rows_.Finish<Reduction::MAX>(rowFlag, /* isLastPass */ true);
 
             { // Once for each row
                 rows_.BeginRowOutputs();

@@ -34,13 +34,13 @@ public:
         if constexpr (IS<T, float>) {
             const LocalTensor<float> rowSum = rows_.Row<float>(0);
             while (rows_.NextTile(OPERANDS<IN_X>)) {
-                rows_.Start<Fold::SUM>(rowSum);
+                rows_.Start<Reduction::SUM>(rowSum);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     // y = mean(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
-                    rows_.Reduce<Fold::SUM>(rowSum, x);
+                    rows_.Reduce<Reduction::SUM>(rowSum, x);
                 }
-                rows_.Finish<Fold::SUM>(rowSum, /* isLastPass */ true);
+                rows_.Finish<Reduction::SUM>(rowSum, /* isLastPass */ true);
 
                 { // Once for each row
                     rows_.BeginRowOutputs();
@@ -56,16 +56,16 @@ public:
         } else {
             const LocalTensor<float> rowSum = rows_.Row<float>(0);
             while (rows_.NextTile(OPERANDS<IN_X>)) {
-                rows_.Start<Fold::SUM>(rowSum);
+                rows_.Start<Reduction::SUM>(rowSum);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const uint32_t count = rows_.Lanes();
                     // y = mean(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
                     const LocalTensor<float> xFloat = scratch_.Slot<float>(0);
                     Cast(xFloat, x, RoundMode::CAST_NONE, count);
-                    rows_.Reduce<Fold::SUM>(rowSum, xFloat);
+                    rows_.Reduce<Reduction::SUM>(rowSum, xFloat);
                 }
-                rows_.Finish<Fold::SUM>(rowSum, /* isLastPass */ true);
+                rows_.Finish<Reduction::SUM>(rowSum, /* isLastPass */ true);
 
                 { // Once for each row
                     rows_.BeginRowOutputs();

@@ -33,13 +33,13 @@ public:
         if constexpr (IS<T, float>) {
             const LocalTensor<float> yOfRow = rows_.Row<float>(0);
             while (rows_.NextTile(OPERANDS<IN_X>)) {
-                rows_.Start<Fold::MIN>(yOfRow);
+                rows_.Start<Reduction::MIN>(yOfRow);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     // y = min(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
-                    rows_.Reduce<Fold::MIN>(yOfRow, x);
+                    rows_.Reduce<Reduction::MIN>(yOfRow, x);
                 }
-                rows_.Finish<Fold::MIN>(yOfRow, /* isLastPass */ true);
+                rows_.Finish<Reduction::MIN>(yOfRow, /* isLastPass */ true);
 
                 { // Once for each row
                     rows_.BeginRowOutputs();
@@ -53,13 +53,13 @@ public:
         } else if constexpr (IS<T, int32_t>) {
             const LocalTensor<int32_t> yOfRow = rows_.Row<int32_t>(0);
             while (rows_.NextTile(OPERANDS<IN_X>)) {
-                rows_.Start<Fold::MIN>(yOfRow);
+                rows_.Start<Reduction::MIN>(yOfRow);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     // y = min(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
-                    rows_.Reduce<Fold::MIN>(yOfRow, x);
+                    rows_.Reduce<Reduction::MIN>(yOfRow, x);
                 }
-                rows_.Finish<Fold::MIN>(yOfRow, /* isLastPass */ true);
+                rows_.Finish<Reduction::MIN>(yOfRow, /* isLastPass */ true);
 
                 { // Once for each row
                     rows_.BeginRowOutputs();
@@ -73,13 +73,13 @@ public:
         } else if constexpr (IS<T, int64_t>) {
             const LocalTensor<int64_t> yOfRow = rows_.Row<int64_t>(0);
             while (rows_.NextTile(OPERANDS<IN_X>)) {
-                rows_.Start<Fold::MIN>(yOfRow);
+                rows_.Start<Reduction::MIN>(yOfRow);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     // y = min(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
-                    rows_.Reduce<Fold::MIN>(yOfRow, x);
+                    rows_.Reduce<Reduction::MIN>(yOfRow, x);
                 }
-                rows_.Finish<Fold::MIN>(yOfRow, /* isLastPass */ true);
+                rows_.Finish<Reduction::MIN>(yOfRow, /* isLastPass */ true);
 
                 { // Once for each row
                     rows_.BeginRowOutputs();
@@ -93,16 +93,16 @@ public:
         } else if constexpr (IS<T, half, bfloat16_t>) {
             const LocalTensor<float> yOfRow = rows_.Row<float>(0);
             while (rows_.NextTile(OPERANDS<IN_X>)) {
-                rows_.Start<Fold::MIN>(yOfRow);
+                rows_.Start<Reduction::MIN>(yOfRow);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const uint32_t count = rows_.Lanes();
                     // y = min(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
                     const LocalTensor<float> xFloat = scratch_.Slot<float>(0);
                     Cast(xFloat, x, RoundMode::CAST_NONE, count);
-                    rows_.Reduce<Fold::MIN>(yOfRow, xFloat);
+                    rows_.Reduce<Reduction::MIN>(yOfRow, xFloat);
                 }
-                rows_.Finish<Fold::MIN>(yOfRow, /* isLastPass */ true);
+                rows_.Finish<Reduction::MIN>(yOfRow, /* isLastPass */ true);
 
                 { // Once for each row
                     rows_.BeginRowOutputs();
@@ -116,7 +116,7 @@ public:
         } else {
             const LocalTensor<float> yOfRow = rows_.Row<float>(0);
             while (rows_.NextTile(OPERANDS<IN_X>)) {
-                rows_.Start<Fold::MIN>(yOfRow);
+                rows_.Start<Reduction::MIN>(yOfRow);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const uint32_t count = rows_.Lanes();
@@ -126,9 +126,9 @@ public:
                     PipeBarrier<PIPE_V>();
                     const LocalTensor<float> xFloat = scratch_.Slot<float>(1);
                     Cast(xFloat, xHalf, RoundMode::CAST_NONE, count);
-                    rows_.Reduce<Fold::MIN>(yOfRow, xFloat);
+                    rows_.Reduce<Reduction::MIN>(yOfRow, xFloat);
                 }
-                rows_.Finish<Fold::MIN>(yOfRow, /* isLastPass */ true);
+                rows_.Finish<Reduction::MIN>(yOfRow, /* isLastPass */ true);
 
                 { // Once for each row
                     rows_.BeginRowOutputs();

@@ -34,13 +34,13 @@ public:
         if constexpr (IS<T, float>) {
             const LocalTensor<float> yOfRow = rows_.Row<float>(0);
             while (rows_.NextTile(OPERANDS<IN_X>)) {
-                rows_.Start<Fold::PROD>(yOfRow);
+                rows_.Start<Reduction::PROD>(yOfRow);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     // y = prod(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
-                    rows_.Reduce<Fold::PROD>(yOfRow, x);
+                    rows_.Reduce<Reduction::PROD>(yOfRow, x);
                 }
-                rows_.Finish<Fold::PROD>(yOfRow, /* isLastPass */ true);
+                rows_.Finish<Reduction::PROD>(yOfRow, /* isLastPass */ true);
 
                 { // Once for each row
                     rows_.BeginRowOutputs();
@@ -54,7 +54,7 @@ public:
         } else if constexpr (IS<T, int8_t>) {
             const LocalTensor<int32_t> rowProd = rows_.Row<int32_t>(0);
             while (rows_.NextTile(OPERANDS<IN_X>)) {
-                rows_.Start<Fold::PROD>(rowProd);
+                rows_.Start<Reduction::PROD>(rowProd);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const uint32_t count = rows_.Lanes();
@@ -64,9 +64,9 @@ public:
                     PipeBarrier<PIPE_V>();
                     const LocalTensor<int32_t> xInt32 = scratch_.Slot<int32_t>(1);
                     Cast(xInt32, xHalf, RoundMode::CAST_RINT, count);
-                    rows_.Reduce<Fold::PROD>(rowProd, xInt32);
+                    rows_.Reduce<Reduction::PROD>(rowProd, xInt32);
                 }
-                rows_.Finish<Fold::PROD>(rowProd, /* isLastPass */ true);
+                rows_.Finish<Reduction::PROD>(rowProd, /* isLastPass */ true);
 
                 { // Once for each row
                     rows_.BeginRowOutputs();
@@ -92,7 +92,7 @@ public:
         } else if constexpr (IS<T, uint8_t>) {
             const LocalTensor<int32_t> rowProd = rows_.Row<int32_t>(0);
             while (rows_.NextTile(OPERANDS<IN_X>)) {
-                rows_.Start<Fold::PROD>(rowProd);
+                rows_.Start<Reduction::PROD>(rowProd);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const uint32_t count = rows_.Lanes();
@@ -102,9 +102,9 @@ public:
                     PipeBarrier<PIPE_V>();
                     const LocalTensor<int32_t> xInt32 = scratch_.Slot<int32_t>(1);
                     Cast(xInt32, xHalf, RoundMode::CAST_RINT, count);
-                    rows_.Reduce<Fold::PROD>(rowProd, xInt32);
+                    rows_.Reduce<Reduction::PROD>(rowProd, xInt32);
                 }
-                rows_.Finish<Fold::PROD>(rowProd, /* isLastPass */ true);
+                rows_.Finish<Reduction::PROD>(rowProd, /* isLastPass */ true);
 
                 { // Once for each row
                     rows_.BeginRowOutputs();
@@ -129,13 +129,13 @@ public:
         } else if constexpr (IS<T, int32_t>) {
             const LocalTensor<int32_t> rowProd = rows_.Row<int32_t>(0);
             while (rows_.NextTile(OPERANDS<IN_X>)) {
-                rows_.Start<Fold::PROD>(rowProd);
+                rows_.Start<Reduction::PROD>(rowProd);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     // y = prod(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
-                    rows_.Reduce<Fold::PROD>(rowProd, x);
+                    rows_.Reduce<Reduction::PROD>(rowProd, x);
                 }
-                rows_.Finish<Fold::PROD>(rowProd, /* isLastPass */ true);
+                rows_.Finish<Reduction::PROD>(rowProd, /* isLastPass */ true);
 
                 { // Once for each row
                     rows_.BeginRowOutputs();
@@ -149,13 +149,13 @@ public:
         } else if constexpr (IS<T, int64_t>) {
             const LocalTensor<int64_t> yOfRow = rows_.Row<int64_t>(0);
             while (rows_.NextTile(OPERANDS<IN_X>)) {
-                rows_.Start<Fold::PROD>(yOfRow);
+                rows_.Start<Reduction::PROD>(yOfRow);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     // y = prod(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
-                    rows_.Reduce<Fold::PROD>(yOfRow, x);
+                    rows_.Reduce<Reduction::PROD>(yOfRow, x);
                 }
-                rows_.Finish<Fold::PROD>(yOfRow, /* isLastPass */ true);
+                rows_.Finish<Reduction::PROD>(yOfRow, /* isLastPass */ true);
 
                 { // Once for each row
                     rows_.BeginRowOutputs();
@@ -169,16 +169,16 @@ public:
         } else {
             const LocalTensor<float> yOfRow = rows_.Row<float>(0);
             while (rows_.NextTile(OPERANDS<IN_X>)) {
-                rows_.Start<Fold::PROD>(yOfRow);
+                rows_.Start<Reduction::PROD>(yOfRow);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const uint32_t count = rows_.Lanes();
                     // y = prod(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
                     const LocalTensor<float> xFloat = scratch_.Slot<float>(0);
                     Cast(xFloat, x, RoundMode::CAST_NONE, count);
-                    rows_.Reduce<Fold::PROD>(yOfRow, xFloat);
+                    rows_.Reduce<Reduction::PROD>(yOfRow, xFloat);
                 }
-                rows_.Finish<Fold::PROD>(yOfRow, /* isLastPass */ true);
+                rows_.Finish<Reduction::PROD>(yOfRow, /* isLastPass */ true);
 
                 { // Once for each row
                     rows_.BeginRowOutputs();

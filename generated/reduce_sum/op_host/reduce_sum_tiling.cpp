@@ -68,18 +68,18 @@ ge::graphStatus TilingForReduceSum(gert::TilingContext* context)
     tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), /* passes */ 1);
     tiler.StoreRows(tiling->operands[1], opgen::BytesOf(typeT), call.yShape);
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(1).Folds(1),
-                   {opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1), /* spreads */ 0});
+        tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(1).Reductions(1),
+                   {opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1), /* broadcasts */ 0});
     } else if (typeT == ge::DT_INT32) {
-        tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(1).Folds(1).SlowFolds(1),
-                   {opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1), /* spreads */ 0});
+        tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(1).Reductions(1).SlowReductions(1),
+                   {opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1), /* broadcasts */ 0});
     } else if (typeT == ge::DT_INT64) {
-        tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(1).Folds(1).SlowFolds(1),
-                   {opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(2), /* spreads */ 0});
+        tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(1).Reductions(1).SlowReductions(1),
+                   {opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(2), /* broadcasts */ 0});
         tiler.NeedWideRows(/* valueBytes */ 8);
     } else {
-        tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(1).Folds(1),
-                   {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(2).CyclesPerRepeat(2), /* spreads */ 0});
+        tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(1).Reductions(1),
+                   {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(2).CyclesPerRepeat(2), /* broadcasts */ 0});
     }
     tiler.Finish();
 

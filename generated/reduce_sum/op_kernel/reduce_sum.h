@@ -33,13 +33,13 @@ public:
         if constexpr (IS<T, float>) {
             const LocalTensor<float> yOfRow = rows_.Row<float>(0);
             while (rows_.NextTile(OPERANDS<IN_X>)) {
-                rows_.Start<Fold::SUM>(yOfRow);
+                rows_.Start<Reduction::SUM>(yOfRow);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     // y = sum(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
-                    rows_.Reduce<Fold::SUM>(yOfRow, x);
+                    rows_.Reduce<Reduction::SUM>(yOfRow, x);
                 }
-                rows_.Finish<Fold::SUM>(yOfRow, /* isLastPass */ true);
+                rows_.Finish<Reduction::SUM>(yOfRow, /* isLastPass */ true);
 
                 { // Once for each row
                     rows_.BeginRowOutputs();
@@ -53,13 +53,13 @@ public:
         } else if constexpr (IS<T, int32_t>) {
             const LocalTensor<int32_t> rowSum = rows_.Row<int32_t>(0);
             while (rows_.NextTile(OPERANDS<IN_X>)) {
-                rows_.Start<Fold::SUM>(rowSum);
+                rows_.Start<Reduction::SUM>(rowSum);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     // y = sum(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
-                    rows_.Reduce<Fold::SUM>(rowSum, x);
+                    rows_.Reduce<Reduction::SUM>(rowSum, x);
                 }
-                rows_.Finish<Fold::SUM>(rowSum, /* isLastPass */ true);
+                rows_.Finish<Reduction::SUM>(rowSum, /* isLastPass */ true);
 
                 { // Once for each row
                     rows_.BeginRowOutputs();
@@ -73,13 +73,13 @@ public:
         } else if constexpr (IS<T, int64_t>) {
             const LocalTensor<int64_t> yOfRow = rows_.Row<int64_t>(0);
             while (rows_.NextTile(OPERANDS<IN_X>)) {
-                rows_.Start<Fold::SUM>(yOfRow);
+                rows_.Start<Reduction::SUM>(yOfRow);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     // y = sum(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
-                    rows_.Reduce<Fold::SUM>(yOfRow, x);
+                    rows_.Reduce<Reduction::SUM>(yOfRow, x);
                 }
-                rows_.Finish<Fold::SUM>(yOfRow, /* isLastPass */ true);
+                rows_.Finish<Reduction::SUM>(yOfRow, /* isLastPass */ true);
 
                 { // Once for each row
                     rows_.BeginRowOutputs();
@@ -93,16 +93,16 @@ public:
         } else {
             const LocalTensor<float> yOfRow = rows_.Row<float>(0);
             while (rows_.NextTile(OPERANDS<IN_X>)) {
-                rows_.Start<Fold::SUM>(yOfRow);
+                rows_.Start<Reduction::SUM>(yOfRow);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const uint32_t count = rows_.Lanes();
                     // y = sum(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
                     const LocalTensor<float> xFloat = scratch_.Slot<float>(0);
                     Cast(xFloat, x, RoundMode::CAST_NONE, count);
-                    rows_.Reduce<Fold::SUM>(yOfRow, xFloat);
+                    rows_.Reduce<Reduction::SUM>(yOfRow, xFloat);
                 }
-                rows_.Finish<Fold::SUM>(yOfRow, /* isLastPass */ true);
+                rows_.Finish<Reduction::SUM>(yOfRow, /* isLastPass */ true);
 
                 { // Once for each row
                     rows_.BeginRowOutputs();

@@ -67,11 +67,11 @@ ge::graphStatus TilingForRmsNorm(gert::TilingContext* context)
     tiler.Store(tiling->operands[2], opgen::BytesOf(typeT), opgen::View(call.yShape));
     tiler.StoreRows(tiling->operands[3], opgen::BytesOf(ge::DT_FLOAT), call.rstdShape);
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(2).RowCalls(7).Folds(1),
-                   {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(4).CyclesPerRepeat(4), /* spreads */ 1});
+        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(2).RowCalls(7).Reductions(1),
+                   {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(4).CyclesPerRepeat(4), /* broadcasts */ 1});
     } else {
-        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(2).RowCalls(7).Folds(1),
-                   {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(8).CyclesPerRepeat(8), /* spreads */ 1});
+        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(2).RowCalls(7).Reductions(1),
+                   {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(8).CyclesPerRepeat(8), /* broadcasts */ 1});
     }
     tiler.Finish();
     tiling->rowLength = static_cast<float>(space.RowLength());

@@ -37,16 +37,16 @@ public:
             const LocalTensor<float> rowSum = rows_.Row<float>(0);
             const LocalTensor<float> rstdOfRow = rows_.Row<float>(1);
             while (rows_.NextTile(OPERANDS<IN_X, IN_GAMMA>)) {
-                rows_.Start<Fold::SUM>(rowSum);
+                rows_.Start<Reduction::SUM>(rowSum);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const uint32_t count = rows_.Lanes();
                     // rstd = rsqrt(mean(x * x, axis=-1, keepdims=True) + epsilon)
                     const LocalTensor<float> product = scratch_.Slot<float>(0);
                     Mul(product, x, x, count);
-                    rows_.Reduce<Fold::SUM>(rowSum, product);
+                    rows_.Reduce<Reduction::SUM>(rowSum, product);
                 }
-                rows_.Finish<Fold::SUM>(rowSum);
+                rows_.Finish<Reduction::SUM>(rowSum);
 
                 { // Once for each row
                     const uint32_t count = rows_.RowCount();
@@ -89,7 +89,7 @@ public:
             const LocalTensor<float> rowSum = rows_.Row<float>(0);
             const LocalTensor<float> rstdOfRow = rows_.Row<float>(1);
             while (rows_.NextTile(OPERANDS<IN_X, IN_GAMMA>)) {
-                rows_.Start<Fold::SUM>(rowSum);
+                rows_.Start<Reduction::SUM>(rowSum);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const uint32_t count = rows_.Lanes();
@@ -99,9 +99,9 @@ public:
                     PipeBarrier<PIPE_V>();
                     const LocalTensor<float> product = scratch_.Slot<float>(0);
                     Mul(product, xFloat, xFloat, count);
-                    rows_.Reduce<Fold::SUM>(rowSum, product);
+                    rows_.Reduce<Reduction::SUM>(rowSum, product);
                 }
-                rows_.Finish<Fold::SUM>(rowSum);
+                rows_.Finish<Reduction::SUM>(rowSum);
 
                 { // Once for each row
                     const uint32_t count = rows_.RowCount();

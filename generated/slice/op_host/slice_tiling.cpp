@@ -63,7 +63,7 @@ ge::graphStatus TilingForSlice(gert::TilingContext* context)
     const opgen::MoveJob job{launch, /* sourceBytes */ opgen::BytesOf(typeT), /* targetBytes */ opgen::BytesOf(typeT),
                              /* computes */ false, opgen::ComputeNeed()};
     opgen::BoxTiler(job, opgen::View(call.xShape).Slice(call.axes, call.begin, call.end, call.steps))
-        .Finish(tiling->deal, tiling->staging, tiling->box);
+        .Finish(tiling->split, tiling->staging, tiling->box);
 
     workspaceBytes[0] = 0;
     context->SetTilingKey(0);

@@ -17,7 +17,7 @@
 namespace opgen {
 
 struct SliceTilingData {
-    CoreSplitTiling deal;
+    CoreSplitTiling split;
     StagingTiling staging;
     BoxTiling box;
 };

@@ -65,14 +65,14 @@ ge::graphStatus TilingForSoftmax(gert::TilingContext* context)
     tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape), /* passes */ 3);
     tiler.Store(tiling->operands[1], opgen::BytesOf(typeT), opgen::View(call.yShape));
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need(opgen::RowsNeed().Passes(3).RowBuffers(2).Carries(1).Folds(2),
-                   {opgen::ComputeNeed().LaneBytes(4).Calls(5).CyclesPerRepeat(7), /* spreads */ 2},
-                   /* refills */ {opgen::ComputeNeed().LaneBytes(4).Calls(2).CyclesPerRepeat(3), /* spreads */ 1});
+        tiler.Need(opgen::RowsNeed().Passes(3).RowBuffers(2).Carries(1).Reductions(2),
+                   {opgen::ComputeNeed().LaneBytes(4).Calls(5).CyclesPerRepeat(7), /* broadcasts */ 2},
+                   /* refills */ {opgen::ComputeNeed().LaneBytes(4).Calls(2).CyclesPerRepeat(3), /* broadcasts */ 1});
     } else {
         tiler.Need(
-            opgen::RowsNeed().Passes(3).RowBuffers(2).Carries(1).Folds(2),
-            {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(8).CyclesPerRepeat(10), /* spreads */ 2},
-            /* refills */ {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(3).CyclesPerRepeat(4), /* spreads */ 1});
+            opgen::RowsNeed().Passes(3).RowBuffers(2).Carries(1).Reductions(2),
+            {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(8).CyclesPerRepeat(10), /* broadcasts */ 2},
+            /* refills */ {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(3).CyclesPerRepeat(4), /* broadcasts */ 1});
     }
     tiler.Finish();
 

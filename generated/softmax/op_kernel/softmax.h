@@ -34,15 +34,15 @@ public:
             const LocalTensor<float> peak = rows_.Row<float>(0);
             const LocalTensor<float> total = rows_.Row<float>(1);
             while (rows_.NextTile(OPERANDS<IN_X>)) {
-                rows_.Start<Fold::MAX>(peak);
+                rows_.Start<Reduction::MAX>(peak);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     // peak = max(x, axis=dim, keepdims=True)
-                    rows_.Reduce<Fold::MAX>(peak, x);
+                    rows_.Reduce<Reduction::MAX>(peak, x);
                 }
-                rows_.Finish<Fold::MAX>(peak);
+                rows_.Finish<Reduction::MAX>(peak);
 
-                rows_.Start<Fold::SUM>(total);
+                rows_.Start<Reduction::SUM>(total);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const LocalTensor<float> weight = rows_.Carried<float>(0);
@@ -52,9 +52,9 @@ public:
                     Exp(weight, weight, count);
 
                     // total = sum(weight, axis=dim, keepdims=True)
-                    rows_.Reduce<Fold::SUM>(total, weight);
+                    rows_.Reduce<Reduction::SUM>(total, weight);
                 }
-                rows_.Finish<Fold::SUM>(total);
+                rows_.Finish<Reduction::SUM>(total);
 
                 while (rows_.NextChunk(OPERANDS<>, OPERANDS<IN_X>)) {
                     if (rows_.MustRefill()) {
@@ -78,18 +78,18 @@ public:
             const LocalTensor<float> peak = rows_.Row<float>(0);
             const LocalTensor<float> total = rows_.Row<float>(1);
             while (rows_.NextTile(OPERANDS<IN_X>)) {
-                rows_.Start<Fold::MAX>(peak);
+                rows_.Start<Reduction::MAX>(peak);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const uint32_t count = rows_.Lanes();
                     // peak = max(x, axis=dim, keepdims=True)
                     const LocalTensor<float> xFloat = scratch_.Slot<float>(0);
                     Cast(xFloat, x, RoundMode::CAST_NONE, count);
-                    rows_.Reduce<Fold::MAX>(peak, xFloat);
+                    rows_.Reduce<Reduction::MAX>(peak, xFloat);
                 }
-                rows_.Finish<Fold::MAX>(peak);
+                rows_.Finish<Reduction::MAX>(peak);
 
-                rows_.Start<Fold::SUM>(total);
+                rows_.Start<Reduction::SUM>(total);
                 while (rows_.NextChunk(OPERANDS<IN_X>)) {
                     const LocalTensor<T> x = rows_.Input<T>(IN_X);
                     const LocalTensor<float> weight = rows_.Carried<float>(0);
@@ -100,9 +100,9 @@ public:
                     Exp(weight, weight, count);
 
                     // total = sum(weight, axis=dim, keepdims=True)
-                    rows_.Reduce<Fold::SUM>(total, weight);
+                    rows_.Reduce<Reduction::SUM>(total, weight);
                 }
-                rows_.Finish<Fold::SUM>(total);
+                rows_.Finish<Reduction::SUM>(total);
 
                 while (rows_.NextChunk(OPERANDS<>, OPERANDS<IN_X>)) {
                     if (rows_.MustRefill()) {

@@ -68,11 +68,11 @@ ge::graphStatus TilingForSoftmaxGrad(gert::TilingContext* context)
     tiler.Load(tiling->operands[1], opgen::BytesOf(typeT), opgen::View(call.softmaxShape), /* passes */ 2);
     tiler.Store(tiling->operands[2], opgen::BytesOf(typeT), opgen::View(call.gradXShape));
     if (typeT == ge::DT_FLOAT) {
-        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(1).Folds(1),
-                   {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(4).CyclesPerRepeat(4), /* spreads */ 1});
+        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(1).Reductions(1),
+                   {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(4).CyclesPerRepeat(4), /* broadcasts */ 1});
     } else {
-        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(1).Folds(1),
-                   {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(9).CyclesPerRepeat(9), /* spreads */ 1});
+        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(1).Reductions(1),
+                   {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(9).CyclesPerRepeat(9), /* broadcasts */ 1});
     }
     tiler.Finish();
 

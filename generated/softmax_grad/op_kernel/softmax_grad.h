@@ -35,7 +35,7 @@ public:
         if constexpr (IS<T, float>) {
             const LocalTensor<float> dot = rows_.Row<float>(0);
             while (rows_.NextTile(OPERANDS<IN_GRAD_SOFTMAX, IN_SOFTMAX>)) {
-                rows_.Start<Fold::SUM>(dot);
+                rows_.Start<Reduction::SUM>(dot);
                 while (rows_.NextChunk(OPERANDS<IN_GRAD_SOFTMAX, IN_SOFTMAX>)) {
                     const LocalTensor<T> gradSoftmax = rows_.Input<T>(IN_GRAD_SOFTMAX);
                     const LocalTensor<T> softmax = rows_.Input<T>(IN_SOFTMAX);
@@ -43,9 +43,9 @@ public:
                     // dot = sum(softmax * grad_softmax, axis=dim, keepdims=True)
                     const LocalTensor<float> product = scratch_.Slot<float>(0);
                     Mul(product, softmax, gradSoftmax, count);
-                    rows_.Reduce<Fold::SUM>(dot, product);
+                    rows_.Reduce<Reduction::SUM>(dot, product);
                 }
-                rows_.Finish<Fold::SUM>(dot);
+                rows_.Finish<Reduction::SUM>(dot);
 
                 while (rows_.NextChunk(OPERANDS<IN_GRAD_SOFTMAX, IN_SOFTMAX>)) {
                     rows_.BeginChunkOutputs();
@@ -62,7 +62,7 @@ public:
         } else {
             const LocalTensor<float> dot = rows_.Row<float>(0);
             while (rows_.NextTile(OPERANDS<IN_GRAD_SOFTMAX, IN_SOFTMAX>)) {
-                rows_.Start<Fold::SUM>(dot);
+                rows_.Start<Reduction::SUM>(dot);
                 while (rows_.NextChunk(OPERANDS<IN_GRAD_SOFTMAX, IN_SOFTMAX>)) {
                     const LocalTensor<T> gradSoftmax = rows_.Input<T>(IN_GRAD_SOFTMAX);
                     const LocalTensor<T> softmax = rows_.Input<T>(IN_SOFTMAX);
@@ -74,9 +74,9 @@ public:
                     Cast(gradSoftmaxFloat, gradSoftmax, RoundMode::CAST_NONE, count);
                     PipeBarrier<PIPE_V>();
                     Mul(product, product, gradSoftmaxFloat, count);
-                    rows_.Reduce<Fold::SUM>(dot, product);
+                    rows_.Reduce<Reduction::SUM>(dot, product);
                 }
-                rows_.Finish<Fold::SUM>(dot);
+                rows_.Finish<Reduction::SUM>(dot);
 
                 while (rows_.NextChunk(OPERANDS<IN_GRAD_SOFTMAX, IN_SOFTMAX>)) {
                     rows_.BeginChunkOutputs();

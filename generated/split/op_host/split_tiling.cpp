@@ -63,7 +63,7 @@ ge::graphStatus TilingForSplit(gert::TilingContext* context)
     const opgen::MoveJob job{launch, /* sourceBytes */ opgen::BytesOf(typeT), /* targetBytes */ opgen::BytesOf(typeT),
                              /* computes */ false, opgen::ComputeNeed()};
     opgen::BoxTiler(job, opgen::View(call.xShape).Pieces(call.splitDim, call.numSplit))
-        .Finish(tiling->deal, tiling->staging, tiling->box);
+        .Finish(tiling->split, tiling->staging, tiling->box);
 
     workspaceBytes[0] = 0;
     context->SetTilingKey(0);

@@ -17,7 +17,7 @@
 namespace opgen {
 
 struct SplitTilingData {
-    CoreSplitTiling deal;
+    CoreSplitTiling split;
     StagingTiling staging;
     BoxTiling box;
 };

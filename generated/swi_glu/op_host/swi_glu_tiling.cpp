@@ -69,10 +69,10 @@ ge::graphStatus TilingForSwiGlu(gert::TilingContext* context)
     tiler.Store(tiling->operands[1], opgen::BytesOf(typeT), opgen::View(call.yShape));
     if (typeT == ge::DT_FLOAT) {
         tiler.Need(opgen::RowsNeed().Passes(1),
-                   {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(6).CyclesPerRepeat(8), /* spreads */ 0});
+                   {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(6).CyclesPerRepeat(8), /* broadcasts */ 0});
     } else {
         tiler.Need(opgen::RowsNeed().Passes(1),
-                   {opgen::ComputeNeed().Slots(3).LaneBytes(4).Calls(9).CyclesPerRepeat(11), /* spreads */ 0});
+                   {opgen::ComputeNeed().Slots(3).LaneBytes(4).Calls(9).CyclesPerRepeat(11), /* broadcasts */ 0});
     }
     tiler.Finish();
 

@@ -22,8 +22,8 @@ from opgen.spec.signatures import Signature
 
 class AcrossKernel(WholeEmitter[Across]):
     strategy = "across"
-    layout_header = "opgen_across_layout.h"
-    tiler_header = "opgen_across_tiler.h"
+    layout_header = "opgen_outer_layout.h"
+    tiler_header = "opgen_outer_tiler.h"
 
     @cached_property
     def constants(self) -> dict[Use, str]:
@@ -37,7 +37,7 @@ class AcrossKernel(WholeEmitter[Across]):
 
     @property
     def headers(self) -> Sequence[str]:
-        return ["opgen_ranks.h" if self.operator.spec.ranks else "opgen_across.h"]
+        return ["opgen_ranks.h" if self.operator.spec.ranks else "opgen_outer.h"]
 
     @property
     def moved(self) -> list[Argument]:
@@ -54,11 +54,11 @@ class AcrossKernel(WholeEmitter[Across]):
 
     def strategy_members(self) -> list[Member]:
         operands = Member("operands", across.OPERAND, ", ".join(self.operands), len(self.operands))
-        return [Member("across", across.ACROSS), operands]
+        return [Member("outer", across.ACROSS), operands]
 
     def describe(self, path: int, fields: Mapping[str, Any]) -> str:
-        sources = "the ranks' windows" if self.operator.spec.ranks else f"{fields['across.members']} members"
-        return f"tiles of {fields['across.tileElements']} elements, each reduced over {sources}"
+        sources = "the ranks' windows" if self.operator.spec.ranks else f"{fields['outer.members']} members"
+        return f"tiles of {fields['outer.tileElements']} elements, each reduced over {sources}"
 
     def class_code(self) -> str:
         results = self.bodies(lambda key: joined(self._blocks(key, is_term=False)))
@@ -78,28 +78,28 @@ class AcrossKernel(WholeEmitter[Across]):
             is_first = argument.variable not in {tile.name for tile in tiles.values()}
             name, lane = argument.variable if is_first else scope.new(use.tensor), self.lane_of(argument)
             if operand.widening:
-                loaded = Tile(name, lane, f"across_.Loaded<{{}}>({constant})")
-                wide = Tile(scope.child().new("wide"), lane := "float", f"across_.Wide({constant})")
+                loaded = Tile(name, lane, f"outer_.Loaded<{{}}>({constant})")
+                wide = Tile(scope.child().new("wide"), lane := "float", f"outer_.Wide({constant})")
                 own = {Storage("input", operand.loaded.value): loaded, Storage("output", operand.read.value): wide}
-                yield from ("{", self.block(widening[use], own, f"across_.Values({constant})"), "}")
+                yield from ("{", self.block(widening[use], own, f"outer_.Values({constant})"), "}")
             if use.chain:
-                yield f"across_.Spread({constant});"
-            tiles[Storage("input", operand.read.value)] = Tile(name, lane, f"across_.Input<{{}}>({constant})")
+                yield f"outer_.Broadcast({constant});"
+            tiles[Storage("input", operand.read.value)] = Tile(name, lane, f"outer_.Input<{{}}>({constant})")
         for index, fold in enumerate(cut.folds):
             storage, getter = (
                 (Storage("output", fold.name), "Terms") if is_term else (Storage("input", fold.name), "Total")
             )
             name = scope.new("terms" if is_term else fold.name)
-            tiles[storage] = Tile(name, fold.terms.dtype.device, f"across_.{getter}<{{}}>({index})")
+            tiles[storage] = Tile(name, fold.terms.dtype.device, f"outer_.{getter}<{{}}>({index})")
         for each in self.outputs.values():
-            tiles[each.storage] = Tile(each.variable, self.lane_of(each), f"across_.Output<{{}}>({each.constant})")
-        yield self.block(terms if is_term else results, tiles, "across_.Lanes()")
+            tiles[each.storage] = Tile(each.variable, self.lane_of(each), f"outer_.Output<{{}}>({each.constant})")
+        yield self.block(terms if is_term else results, tiles, "outer_.Lanes()")
         for index, fold in enumerate(cut.folds if is_term else ()):
-            yield f"across_.Accumulate<Fold::{fold.kind}, {fold.terms.dtype.device}>({index});"
+            yield f"outer_.Accumulate<Reduction::{fold.kind}, {fold.terms.dtype.device}>({index});"
 
     def tiler_code(self, tiling: StageTiling) -> str:
         cases = tiling.function.by_signature({key: tuple(self._tiler_calls(tiling.function, key)) for key in self.cuts})
-        return described("AcrossTiler", "tiling->across", cases)
+        return described("OuterTiler", "tiling->outer", cases)
 
     def _tiler_calls(self, tiling: Tiling, signature: Signature) -> Iterator[str]:
         cut, programs, spec = self.cuts[signature], self.programs[signature], self.operator.spec
@@ -121,4 +121,4 @@ class AcrossKernel(WholeEmitter[Across]):
         for index, each in enumerate(self.outputs.values(), len(self.constants)):
             shape = f"call.{tiling.members.shapes[each.name]}"
             yield f"tiler.Store(tiling->operands[{index}], {tiling.element_bytes(each)}, {shape});"
-        yield f"tiler.Need({tiling.compute_need(programs, programs)}, /* folds */ {len(cut.folds)});"
+        yield f"tiler.Need({tiling.compute_need(programs, programs)}, /* reductions */ {len(cut.folds)});"

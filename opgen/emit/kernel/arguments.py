@@ -18,7 +18,7 @@ from opgen.spec.signatures import Signature
 
 # The identifiers that the templates of kernels, and the fixed members of their tiling structs, spell out.
 _TEMPLATE_WORDS = (
-    *("across", "area", "axes", "buffers", "groups", "in", "inQueue", "kept", "kernel", "lists", "mover", "operands"),
+    *("outer", "area", "axes", "buffers", "groups", "in", "inQueue", "kept", "kernel", "lists", "mover", "operands"),
     *("out", "outQueue", "routines", "rows", "runs", "scratch", "scratchBuffer", "slices", "split", "tiles"),
 )
 

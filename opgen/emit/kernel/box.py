@@ -68,7 +68,7 @@ class BoxEmitter(StageEmitter[Box]):
         return layout.strategy(fields, is_ragged=path == 1)
 
     def strategy_members(self) -> list[Member]:
-        return [Member("deal", parts.DEAL), Member("staging", layout.STAGING), Member("box", layout.BOX)]
+        return [Member("split", parts.CORE_SPLIT), Member("staging", layout.STAGING), Member("box", layout.BOX)]
 
     def class_code(self) -> str:
         source, target = (Side(self.address_of(buffer)) for buffer in self._buffers())

@@ -34,7 +34,7 @@ class ForeachKernel(WholeEmitter[Foreach]):
 
     @property
     def headers(self) -> Sequence[str]:
-        return ["opgen_foreach_folds.h" if self.reduces else "opgen_foreach.h"]
+        return ["opgen_foreach_reductions.h" if self.reduces else "opgen_foreach.h"]
 
     @property
     def moved(self) -> list[Argument]:
@@ -88,7 +88,7 @@ class ForeachKernel(WholeEmitter[Foreach]):
 
     def _folds(self, signature: Signature) -> Body:
         folds = enumerate(self.cuts[signature].folds)
-        return joined(f"lists_.Reduce<Fold::{fold.kind}, {fold.terms.dtype.device}>({at});" for at, fold in folds)
+        return joined(f"lists_.Reduce<Reduction::{fold.kind}, {fold.terms.dtype.device}>({at});" for at, fold in folds)
 
     def _results(self, signature: Signature) -> Body:
         scope, tiles = self.scope.child(), self._tiles()

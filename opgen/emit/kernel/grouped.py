@@ -117,10 +117,10 @@ class GroupedKernel(WholeEmitter[Grouped]):
                     lanes = tiles[buffer].getter.format(tiles[buffer].lane)
                     yield f"groups_.Pad({lanes}, /* unit */ {buffer.unit}, /* span */ {span});"
                 case Reduce(kind, terms, result):
-                    method = f"Reduce<Fold::{kind}, {terms.value.dtype.device}>"
+                    method = f"Reduce<Reduction::{kind}, {terms.value.dtype.device}>"
                     yield f"groups_.{method}({number(result)}, {number(terms)}); // {tiles[result].name}"
                 case Spread(values, result):
-                    yield f"groups_.Spread({number(result)}, {number(values)}); // {tiles[result].name}"
+                    yield f"groups_.Broadcast({number(result)}, {number(values)}); // {tiles[result].name}"
                 case _:
                     assert_never(step)
         for store in cut.stores:
@@ -132,7 +132,7 @@ class GroupedKernel(WholeEmitter[Grouped]):
         sizes = (cut.formula.groups.count, cut.formula.groups.limit, cut.formula.columns)
         printed = ", ".join(host_code(size, tiling.variables) for size in sizes)
         yield f"tiler.Groups({printed}, /* period */ {cut.period});"
-        yield "// In braces, the fields of SliceTiling from divisor to weave."
+        yield "// In braces, the fields of SliceTiling from divisor to interleave."
         for each in (*cut.loads, *cut.stores):
             is_store = each in cut.stores
             argument = self.outputs[each.tensor] if is_store else self.inputs[each.tensor]

@@ -45,7 +45,7 @@ def library_layouts() -> dict[str, str]:
     """The library's headers that are written from the structs that Python declares."""
     on_parts = ["opgen_parts_layout.h"]
     headers: tuple[tuple[str, str, Sequence[Enumeration | Struct], list[str]], ...] = (
-        ("parts", "several schedules", [parts.DEAL, parts.QUEUES, parts.MEMBERS], []),
+        ("parts", "several schedules", [parts.CORE_SPLIT, parts.QUEUES, parts.MEMBERS], []),
         ("elementwise", "elementwise work", [streaming.SPLIT, streaming.OPERAND], on_parts),
         (
             "broadcast",
@@ -56,7 +56,7 @@ def library_layouts() -> dict[str, str]:
         ("rows", "reductions and views", rows.TYPES, on_parts),
         ("movement", "moving elements", movement.TYPES, on_parts),
         ("foreach", "work member by member", [foreach.OPERAND, foreach.FOREACH], on_parts),
-        ("across", "reductions over members or ranks", [across.OPERAND, across.ACROSS], on_parts),
+        ("outer", "reductions over members or ranks", [across.OPERAND, across.ACROSS], on_parts),
         ("grouped", "groups", grouped.TYPES, on_parts),
     )
     found: dict[str, str] = {}

@@ -102,7 +102,7 @@ class RowsTiler:
 
         def work(turn: Turn) -> str:
             compute = self._tiling.function.compute_need(programs, of_turn[turn])
-            return f"{{{compute}, /* spreads */ {count(turn, 'Spread', 'WithRows')}}}"
+            return f"{{{compute}, /* broadcasts */ {count(turn, 'Spread', 'WithRows')}}}"
 
         reducing = [row for row in rows.rows if row.reduction]
         need = named(
@@ -111,8 +111,8 @@ class RowsTiler:
             rowBuffers=len(rows.rows),
             carries=len(rows.carries),
             rowCalls=count(Turn.ROWS),
-            folds=len(reducing),
-            slowFolds=sum(row.reduction == "Prod" or row.value.dtype is not DType.FLOAT32 for row in reducing),
+            reductions=len(reducing),
+            slowReductions=sum(row.reduction == "Prod" or row.value.dtype is not DType.FLOAT32 for row in reducing),
         )
         refills = f", /* refills */ {work(Turn.REFILL)}" if rows.carries else ""
         calls = [_Call(f"Need({need}, {work(Turn.PASS)}{refills})")]

@@ -21,20 +21,20 @@ public:
         DescribeInWords(view);
     }
 
-    void Finish(CoreSplitTiling& deal, StagingTiling& staging, BoxTiling& box)
+    void Finish(CoreSplitTiling& split, StagingTiling& staging, BoxTiling& box)
     {
         constexpr uint64_t LONG_RUN_BYTES = 4096; // rows that waste too little for gathering to pay
         constexpr int SIZES_TO_TRY = 5;
         const uint64_t runBytes = RunElements() * job_.sourceBytes;
         int sizesLeft = SIZES_TO_TRY;
-        for (uint64_t lanes = Least(planner_.MostLanes(), Greatest(totalWords_, 1)); lanes > 0 && sizesLeft > 0;
+        for (uint64_t lanes = Min(planner_.MostLanes(), Max(totalWords_, 1)); lanes > 0 && sizesLeft > 0;
              lanes = lanes * 3 / 4) {
             const uint64_t before = best_.cycles;
             for (uint64_t sourceRun = lanes; sourceRun > 0; sourceRun /= 4) {
                 Try(lanes, sourceRun, 1, false);
                 for (uint64_t targetRun = lanes / sourceRun * 4; targetRun > 0 && runBytes < LONG_RUN_BYTES;
                      targetRun /= 2) {
-                    Try(lanes, sourceRun, Least(targetRun, lanes), true);
+                    Try(lanes, sourceRun, Min(targetRun, lanes), true);
                 }
             }
             sizesLeft -= best_.cycles == before && best_.tiles >= job_.launch.machine.cores;
@@ -42,7 +42,7 @@ public:
         staging = best_.staging;
         box = best_.box;
         if (job_.launch.RequireFit(best_.cores != 0)) {
-            deal = job_.launch.Split(totalWords_ == 0 ? 0 : best_.tiles, best_.cores);
+            split = job_.launch.Split(totalWords_ == 0 ? 0 : best_.tiles, best_.cores);
         }
     }
 
@@ -134,7 +134,7 @@ private:
     {
         if (axis.size != 1) {
             const uint32_t at = whole_.rank++;
-            whole_.sizes[at] = Greatest(axis.size, 1);
+            whole_.sizes[at] = Max(axis.size, 1);
             whole_.source.strides[at] = axis.stride;
             whole_.source.memberSteps[at] = static_cast<int32_t>(axis.memberStep);
             whole_.target.strides[at] = isTargetList ? 0 : static_cast<int64_t>(totalWords_);
@@ -179,7 +179,7 @@ private:
     {
         for (size_t at = 0; at < order.size() && words > 1; ++at) {
             const uint32_t axis = order[at];
-            box.extents[axis] = static_cast<uint32_t>(Greatest(box.extents[axis], Least(box.sizes[axis], words)));
+            box.extents[axis] = static_cast<uint32_t>(Max(box.extents[axis], Min(box.sizes[axis], words)));
             words /= box.sizes[axis];
         }
     }
@@ -194,7 +194,7 @@ private:
         for (uint32_t axis = 0; axis < box.rank && words <= lanes; ++axis) {
             const uint64_t others = words / box.extents[axis];
             const uint64_t size = box.sizes[axis];
-            uint64_t most = Least(lanes / others, size);
+            uint64_t most = Min(lanes / others, size);
             // A round extent starts its tiles on lines of GM, or at least pads no rows in UB.
             uint64_t unit = GM_LINE_BYTES / planner_.WordBytes();
             while (unit > 1 && (most == size || unit > most)) {
@@ -292,20 +292,19 @@ private:
         constexpr uint64_t TABLE_CYCLES_PER_REPEAT = 12;
         const uint64_t vector = planner_.VectorCycles(out.ubWords, tried.staging.gathers);
         const uint64_t serial = in.cycles + vector + out.cycles + LATENCY_CYCLES;
-        const uint64_t perTile =
-            Greatest(Greatest(Greatest(in.cycles, out.cycles), vector), serial / job_.launch.choices.Buffers());
+        const uint64_t perTile = Max(Max(Max(in.cycles, out.cycles), vector), serial / job_.launch.choices.Buffers());
         const uint64_t table =
             TABLE_CALLS * CALL_CYCLES + tried.box.runLanes / REPEAT_ELEMENTS * TABLE_CYCLES_PER_REPEAT;
         // Stores end in L2, but for what they waste.
         const uint64_t tileWords = CeilDiv(totalWords_, tried.tiles);
-        const uint64_t fullWords = Greatest(out.ubWords / tried.box.runLanes * out.runWords, 1);
+        const uint64_t fullWords = Max(out.ubWords / tried.box.runLanes * out.runWords, 1);
         const uint64_t tileBytes =
             (in.memoryBytes + out.memoryBytes) * tileWords / fullWords - tileWords * planner_.WordBytes();
         const uint64_t memory = MemoryCycles(tried.tiles * tileBytes, job_.launch.machine);
         const uint64_t most = job_.launch.CoresFor(tried.tiles * perTile, tried.tiles * tileBytes);
         const uint64_t rounds = CeilDiv(tried.tiles, most);
         tried.cores = job_.launch.choices.maxCores == AUTO ? CeilDiv(tried.tiles, rounds) : most;
-        const uint64_t streaming = Greatest((rounds - 1) * perTile + in.cycles, memory);
+        const uint64_t streaming = Max((rounds - 1) * perTile + in.cycles, memory);
         tried.cycles =
             tried.cores * CORE_START_CYCLES + table * tried.staging.gathers + streaming + vector + out.cycles;
         tried.staging.bypassesL2 = job_.launch.BypassesL2(2 * totalWords_ * planner_.WordBytes(), in.readsOnce);

@@ -1,4 +1,4 @@
-// Deals an output to the cores, sizes its tiles, and lays out UB.
+// Splits an output among the cores, sizes its tiles, and lays out UB.
 
 #ifndef OPGEN_ELEMENTWISE_TILER_H
 #define OPGEN_ELEMENTWISE_TILER_H
@@ -55,8 +55,8 @@ public:
 
     void NeedSlots(uint64_t slots, uint64_t laneBytes)
     {
-        need_.slots = Greatest(need_.slots, slots);
-        need_.laneBytes = Greatest(need_.laneBytes, laneBytes);
+        need_.slots = Max(need_.slots, slots);
+        need_.laneBytes = Max(need_.laneBytes, laneBytes);
     }
 
     // What a broadcast input adds to the work on each element.
@@ -77,14 +77,14 @@ public:
             fixedBytes += copies * BANK_CYCLE_BYTES;
         }
         const uint64_t fitting =
-            (launch_.machine.ubBytes - Least(fixedBytes, launch_.machine.ubBytes)) / groupBytes * LANE_GROUP;
-        return launch_.choices.tileElements == AUTO ? fitting : Least(fitting, launch_.choices.tileElements);
+            (launch_.machine.ubBytes - Min(fixedBytes, launch_.machine.ubBytes)) / groupBytes * LANE_GROUP;
+        return launch_.choices.tileElements == AUTO ? fitting : Min(fitting, launch_.choices.tileElements);
     }
 
     uint64_t CoreLimit() const
     {
-        const uint64_t copying = LinkCycles(Greatest(readBytes_ + cachedBytes_, writtenBytes_));
-        return launch_.CoresFor(Greatest(copying, VectorCycles()), totalElements_ * readBytes_);
+        const uint64_t copying = LinkCycles(Max(readBytes_ + cachedBytes_, writtenBytes_));
+        return launch_.CoresFor(Max(copying, VectorCycles()), totalElements_ * readBytes_);
     }
 
     void Finish(const Grain& grain, SplitTiling& split, QueuesTiling& buffers)
@@ -94,9 +94,9 @@ public:
             return;
         }
         const uint64_t block = BlockElements(grain.stepElements, tileLimit);
-        split.blocks = launch_.Split(Greatest(totalElements_ / block, 1), CoreLimit());
+        split.blocks = launch_.Split(Max(totalElements_ / block, 1), CoreLimit());
         split.totalElements = totalElements_;
-        split.runElements = Greatest(grain.runElements, 1);
+        split.runElements = Max(grain.runElements, 1);
         split.blockElements = static_cast<uint32_t>(block);
         split.tileElements = static_cast<uint32_t>(TileElements(split, grain.stepElements, tileLimit));
         LayOut(CeilTo(split.tileElements, LANE_GROUP), buffers);
@@ -117,7 +117,7 @@ private:
         AddSegment(Segment{area, elementBytes, &operand.queueOffsetBytes});
         if (isMoved) {
             (area == Segment::IN_QUEUE ? readBytes_ : writtenBytes_) += elementBytes;
-            narrowestBytes_ = Least(narrowestBytes_, elementBytes);
+            narrowestBytes_ = Min(narrowestBytes_, elementBytes);
         }
     }
 
@@ -136,10 +136,10 @@ private:
     uint64_t PipelinedTiles(uint64_t cores, uint64_t shareElements) const
     {
         const uint64_t loading = LinkCycles(readBytes_ + cachedBytes_);
-        const uint64_t exposed = (Least(loading, VectorCycles()) + LinkCycles(writtenBytes_)) / cores;
+        const uint64_t exposed = (Min(loading, VectorCycles()) + LinkCycles(writtenBytes_)) / cores;
         const uint64_t tiles = RoughRoot(exposed / ((need_.calls + 1) * CALL_CYCLES));
-        const uint64_t most = shareElements * Greatest(readBytes_, writtenBytes_) / MIN_COPY_BYTES;
-        return launch_.choices.Buffers() > 1 ? Least(tiles, most) : 1;
+        const uint64_t most = shareElements * Max(readBytes_, writtenBytes_) / MIN_COPY_BYTES;
+        return launch_.choices.Buffers() > 1 ? Min(tiles, most) : 1;
     }
 
     // Whole steps, and whole GM lines too if that leaves the blocks small.
@@ -150,7 +150,7 @@ private:
         while (block % lineElements != 0) {
             block *= 2;
         }
-        return stepElements == 1 || 4 * block <= Least(tileLimit, totalElements_ / CoreLimit()) ? block : stepElements;
+        return stepElements == 1 || 4 * block <= Min(tileLimit, totalElements_ / CoreLimit()) ? block : stepElements;
     }
 
     // Tiles of equal size, rather than full ones and a scrap.
@@ -164,9 +164,9 @@ private:
             return tileLimit / stepElements * stepElements;
         }
         const uint64_t lastShare = totalElements_ - FirstTile(split.blocks, cores - 1) * block;
-        const uint64_t share = Greatest(FirstTile(split.blocks, 1) * block, lastShare);
-        const uint64_t longest = Least(share, split.runElements);
-        const uint64_t tiles = Greatest(CeilDiv(longest, largest), PipelinedTiles(cores, share) * longest / share);
+        const uint64_t share = Max(FirstTile(split.blocks, 1) * block, lastShare);
+        const uint64_t longest = Min(share, split.runElements);
+        const uint64_t tiles = Max(CeilDiv(longest, largest), PipelinedTiles(cores, share) * longest / share);
         return CeilDiv(CeilDiv(longest, tiles), unit) * unit;
     }
 
@@ -185,7 +185,7 @@ private:
         buffers.masksOffsetBytes = static_cast<uint32_t>(used[Segment::SCRATCH]);
         // A buffer may not be empty, so the masks get one block at least.
         buffers.scratchBytes =
-            buffers.masksOffsetBytes + static_cast<uint32_t>(Greatest(need_.masks * buffers.maskBytes, UB_BLOCK_BYTES));
+            buffers.masksOffsetBytes + static_cast<uint32_t>(Max(need_.masks * buffers.maskBytes, UB_BLOCK_BYTES));
     }
 
     Launch& launch_;

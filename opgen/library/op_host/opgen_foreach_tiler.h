@@ -1,4 +1,4 @@
-// Deals the members of some lists to the cores, sizes the tiles, and lays out UB.
+// Splits the members of some lists among the cores, sizes the tiles, and lays out UB.
 
 #ifndef OPGEN_FOREACH_TILER_H
 #define OPGEN_FOREACH_TILER_H
@@ -34,8 +34,8 @@ public:
     // With the work on its terms.
     void Reduce(const ComputeNeed& work, bool isNeeded)
     {
-        tiling_.neededFolds |= static_cast<uint32_t>(isNeeded) << tiling_.folds++;
-        foldCycles_ += isNeeded ? work.cyclesPerRepeat + 1 : 0;
+        tiling_.neededReductions |= static_cast<uint32_t>(isNeeded) << tiling_.reductions++;
+        reductionCycles_ += isNeeded ? work.cyclesPerRepeat + 1 : 0;
     }
 
     void Need(const ComputeNeed& need)
@@ -52,20 +52,21 @@ public:
         members.divisor = members.factor = 1;
         members.granule = REPEAT_ELEMENTS;
         const uint64_t elements = MarkMembers(*shapes_, members);
-        const uint64_t writtenBytes = tiling_.folds > 0 ? 0 : writtenBytes_;
-        const uint64_t copying = elements * Greatest(readBytes_, writtenBytes) / LINK_BYTES_PER_CYCLE;
-        const uint64_t computing = elements / REPEAT_ELEMENTS * (need_.cyclesPerRepeat + foldCycles_);
-        const uint64_t cycles = Greatest(copying, computing) + shapes_->size() * LATENCY_CYCLES / 2;
+        const uint64_t writtenBytes = tiling_.reductions > 0 ? 0 : writtenBytes_;
+        const uint64_t copying = elements * Max(readBytes_, writtenBytes) / LINK_BYTES_PER_CYCLE;
+        const uint64_t computing = elements / REPEAT_ELEMENTS * (need_.cyclesPerRepeat + reductionCycles_);
+        const uint64_t cycles = Max(copying, computing) + shapes_->size() * LATENCY_CYCLES / 2;
         const uint64_t most = launch_.CoresFor(cycles, elements * readBytes_);
         // The parts of a member that cores share are reduced as one tile.
-        tiling_.deal = launch_.Split(elements / members.granule, tiling_.folds > 0 ? Least(most, LANE_GROUP) : most);
-        const uint64_t share = FirstTile(tiling_.deal, 1) * members.granule;
+        tiling_.split =
+            launch_.Split(elements / members.granule, tiling_.reductions > 0 ? Min(most, LANE_GROUP) : most);
+        const uint64_t share = FirstTile(tiling_.split, 1) * members.granule;
         const auto fits = [this](uint64_t tile) { return LayOut(tile); };
         tiling_.tileElements = static_cast<uint32_t>(EvenTile(share, members.granule, launch_, fits));
         tiling_.bypassesL2 = launch_.BypassesL2(elements * (readBytes_ + writtenBytes));
         launch_.RequireFit(tiling_.tileElements != 0);
-        if (tiling_.folds > 0 && tiling_.deal.cores > 1) {
-            tiling_.partsOffsetBytes = launch_.Allocate(tiling_.folds * tiling_.deal.cores * sizeof(uint32_t));
+        if (tiling_.reductions > 0 && tiling_.split.cores > 1) {
+            tiling_.partsOffsetBytes = launch_.Allocate(tiling_.reductions * tiling_.split.cores * sizeof(uint32_t));
             launch_.StartTogether();
         }
     }
@@ -84,14 +85,14 @@ private:
         }
         for (const List& list : outputs_) {
             list.tiling->queueOffsetBytes =
-                ub.out.Take((tiling_.folds > 0 ? LANE_GROUP : ub.lanes) * list.elementBytes);
+                ub.out.Take((tiling_.reductions > 0 ? LANE_GROUP : ub.lanes) * list.elementBytes);
         }
-        if (tiling_.folds > 0) {
+        if (tiling_.reductions > 0) {
             // There are totals for the member that an earlier core began, totals for any other, and a member's length.
             const uint64_t totalBytes = LANE_GROUP * sizeof(uint32_t);
             tiling_.termsBytes = static_cast<uint32_t>(ub.lanes * sizeof(uint32_t));
-            tiling_.termsOffsetBytes = ub.scratch.Take(tiling_.folds * tiling_.termsBytes);
-            tiling_.totalsOffsetBytes = ub.scratch.Take((2 * tiling_.folds + 1) * totalBytes);
+            tiling_.termsOffsetBytes = ub.scratch.Take(tiling_.reductions * tiling_.termsBytes);
+            tiling_.totalsOffsetBytes = ub.scratch.Take((2 * tiling_.reductions + 1) * totalBytes);
             tiling_.workOffsetBytes = ub.scratch.Take(tiling_.termsBytes);
             tiling_.blocksOffsetBytes = ub.scratch.Take(totalBytes);
         }
@@ -106,7 +107,7 @@ private:
     std::vector<List> outputs_;
     uint64_t readBytes_ = 0; // for each element
     uint64_t writtenBytes_ = 0;
-    uint64_t foldCycles_ = 0;
+    uint64_t reductionCycles_ = 0;
     bool areAlike_ = true;
 };
 

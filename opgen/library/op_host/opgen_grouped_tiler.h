@@ -1,11 +1,11 @@
-// Sizes the tiles of an operator with groups, and lays out UB. Only the kernel can deal them, since it alone sees the ends.
+// Sizes the tiles of an operator with groups, and lays out UB. Only the kernel can split them among cores, since it alone sees the ends.
 
 #ifndef OPGEN_GROUPED_TILER_H
 #define OPGEN_GROUPED_TILER_H
 
 #include "../op_kernel/opgen_grouped_layout.h"
 #include "host_shapes.h"
-#include "opgen_dealing.h"
+#include "opgen_ub_plan.h"
 
 namespace opgen {
 // Private to each operator's tiling, since several operators may be linked together, each with its own copy.
@@ -20,7 +20,7 @@ public:
         uint32_t offset;
         uint32_t span;
         uint32_t unit;
-        uint32_t weave;
+        uint32_t interleave;
     };
 
     GroupedTiler(Launch& launch, GroupsTiling& tiling) : launch_(launch), tiling_(tiling) {}
@@ -42,7 +42,7 @@ public:
     void Store(SliceTiling& tiling, uint64_t elementBytes, const Slice& slice, const opcall::Shape& shape)
     {
         Describe(tiling, elementBytes, slice);
-        tiling.lines = opcall::ElementCount(shape) / Greatest(tiling_.columns * slice.weave, 1);
+        tiling.lines = opcall::ElementCount(shape) / Max(tiling_.columns * slice.interleave, 1);
         outputs_.push_back({&tiling, elementBytes});
     }
 
@@ -60,13 +60,13 @@ public:
     void Finish()
     {
         const uint64_t cores = launch_.MostCores();
-        if (!launch_.RequireFit(Cut(cores, launch_.choices.Buffers()) || Cut(cores, 1))) {
+        if (!launch_.RequireFit(SizeTiles(cores, launch_.choices.Buffers()) || SizeTiles(cores, 1))) {
             return;
         }
         tiling_.bypassesL2 = launch_.BypassesL2(tiling_.rows * tiling_.columns * rowBytes_);
-        const uint64_t mostBands = Least(tiling_.rows, tiling_.rows / tiling_.tileRows + tiling_.groups);
+        const uint64_t mostBands = Min(tiling_.rows, tiling_.rows / tiling_.tileRows + tiling_.groups);
         tiling_.cores =
-            static_cast<uint32_t>(Greatest(Least(cores, mostBands * CeilDiv(tiling_.columns, tiling_.tileColumns)), 1));
+            static_cast<uint32_t>(Max(Min(cores, mostBands * CeilDiv(tiling_.columns, tiling_.tileColumns)), 1));
         launch_.Use(tiling_.cores);
     }
 
@@ -86,7 +86,7 @@ private:
                              slice.offset,
                              slice.span,
                              slice.unit,
-                             slice.weave,
+                             slice.interleave,
                              static_cast<uint32_t>(elementBytes),
                              0,
                              0};
@@ -94,16 +94,16 @@ private:
     }
 
     // The widest tile of one period, and then, if that has every column, as many periods as leave each core some tiles.
-    bool Cut(uint64_t cores, uint64_t buffers)
+    bool SizeTiles(uint64_t cores, uint64_t buffers)
     {
         constexpr uint64_t FEWEST_COLUMNS = UB_BLOCK_BYTES; // so that every line is whole blocks
         constexpr uint64_t MOST_COLUMNS = 2048;             // so that it is within the strides of a repeat
         const uint64_t period = tiling_.period;
-        const uint64_t columns = Greatest(tiling_.columns, 1);
+        const uint64_t columns = Max(tiling_.columns, 1);
         const uint64_t most =
             launch_.choices.tileElements == AUTO ? launch_.machine.ubBytes : launch_.choices.tileElements;
         uint64_t width =
-            Greatest(Least(Least(most / period, MOST_COLUMNS), CeilTo(columns, FEWEST_COLUMNS)) / FEWEST_COLUMNS, 1) *
+            Max(Min(Min(most / period, MOST_COLUMNS), CeilTo(columns, FEWEST_COLUMNS)) / FEWEST_COLUMNS, 1) *
             FEWEST_COLUMNS;
         while (width > 0 && !LayOut(period, width, buffers)) {
             width -= FEWEST_COLUMNS;
@@ -113,8 +113,8 @@ private:
         }
         width = CeilTo(CeilDiv(columns, CeilDiv(columns, width)), FEWEST_COLUMNS);
         const uint64_t share =
-            Least(tiling_.rows * CeilDiv(columns, width) / (2 * cores), tiling_.rows / Greatest(tiling_.groups, 1));
-        uint64_t periods = Greatest(Least(Greatest(share, MIN_COPY_BYTES / 4 / width), most / width) / period, 1);
+            Min(tiling_.rows * CeilDiv(columns, width) / (2 * cores), tiling_.rows / Max(tiling_.groups, 1));
+        uint64_t periods = Max(Min(Max(share, MIN_COPY_BYTES / 4 / width), most / width) / period, 1);
         while (!LayOut(periods * period, width, buffers)) {
             periods -= CeilDiv(periods, 8);
         }
@@ -135,12 +135,12 @@ private:
         uint64_t workBytes = 0;
         bool isInReach = true;
         for (const Sized<SliceTiling>& output : outputs_) {
-            const uint64_t woven = output.tiling->weave > 1 ? columns * output.tiling->weave : 0;
+            const uint64_t interleaved = output.tiling->interleave > 1 ? columns * output.tiling->interleave : 0;
             output.tiling->queueOffsetBytes = ub.out.Take(lanes(output.tiling->unit) * output.elementBytes);
-            output.tiling->tableOffsetBytes = ub.scratch.Take(woven * sizeof(uint32_t));
-            workBytes = Greatest(workBytes,
-                                 woven == 0 ? 0 : Greatest(2 * woven, lanes(output.tiling->unit)) * sizeof(uint32_t));
-            isInReach = isInReach && woven <= MOST_GATHERED_LANES;
+            output.tiling->tableOffsetBytes = ub.scratch.Take(interleaved * sizeof(uint32_t));
+            workBytes = Max(workBytes,
+                            interleaved == 0 ? 0 : Max(2 * interleaved, lanes(output.tiling->unit)) * sizeof(uint32_t));
+            isInReach = isInReach && interleaved <= MOST_GATHERED_LANES;
         }
         for (const Sized<BufferOfLines>& buffer : kept_) {
             buffer.tiling->offsetBytes = ub.scratch.Take(lanes(buffer.tiling->unit) * buffer.elementBytes);

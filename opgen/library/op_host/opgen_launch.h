@@ -23,7 +23,7 @@ inline uint64_t BytesOf(ge::DataType type)
 
 inline uint64_t MemoryCycles(uint64_t bytes, const Machine& machine)
 {
-    return Greatest(bytes / (machine.cores * MEMORY_BYTES_PER_CYCLE), 1);
+    return Max(bytes / (machine.cores * MEMORY_BYTES_PER_CYCLE), 1);
 }
 
 class Launch {
@@ -33,7 +33,7 @@ public:
     // That a stage may use.
     uint64_t MostCores() const
     {
-        return choices.maxCores == AUTO ? machine.cores : Least(machine.cores, choices.maxCores);
+        return choices.maxCores == AUTO ? machine.cores : Min(machine.cores, choices.maxCores);
     }
 
     // For work that would take one core so many cycles. Each core adds to the launch. It must save more than that, and
@@ -41,9 +41,9 @@ public:
     uint64_t CoresFor(uint64_t cycles, uint64_t readBytes) const
     {
         const uint64_t memory = MemoryCycles(readBytes, machine);
-        const uint64_t fed = Greatest(CeilDiv(cycles + cycles / 2, memory), memory / (32 * CORE_START_CYCLES));
-        const uint64_t worthwhile = Greatest(Least(RoughRoot(cycles / CORE_START_CYCLES), fed), 1);
-        return choices.maxCores == AUTO ? Least(worthwhile, MostCores()) : MostCores();
+        const uint64_t fed = Max(CeilDiv(cycles + cycles / 2, memory), memory / (32 * CORE_START_CYCLES));
+        const uint64_t worthwhile = Max(Min(RoughRoot(cycles / CORE_START_CYCLES), fed), 1);
+        return choices.maxCores == AUTO ? Min(worthwhile, MostCores()) : MostCores();
     }
 
     bool BypassesL2(uint64_t movedBytes, bool isStreamed = true) const
@@ -61,7 +61,7 @@ public:
 
     void Use(uint64_t stageCores)
     {
-        cores_ = Greatest(cores_, stageCores);
+        cores_ = Max(cores_, stageCores);
     }
 
     // Cores that wait for others must all start together.

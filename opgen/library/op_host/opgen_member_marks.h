@@ -4,7 +4,7 @@
 #define OPGEN_MEMBER_MARKS_H
 
 #include "host_lists.h"
-#include "opgen_dealing.h"
+#include "opgen_ub_plan.h"
 
 namespace opgen {
 // Private to each operator's tiling, since several operators may be linked together, each with its own copy.
@@ -29,7 +29,7 @@ inline uint64_t MarkMembers(const opcall::Shapes& shapes, MembersTiling& tiling)
             tiling.firstScalarRecord = static_cast<uint32_t>(record);
         }
         const uint64_t size = opcall::ElementCount(shapes[member]) * tiling.factor / tiling.divisor;
-        position += tiling.granule == 0 ? size : CeilTo(Greatest(size, 1), tiling.granule);
+        position += tiling.granule == 0 ? size : CeilTo(Max(size, 1), tiling.granule);
         record += 1 + shapes[member].size();
     }
     return position;

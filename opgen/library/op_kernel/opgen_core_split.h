@@ -11,7 +11,7 @@ namespace opgen {
 // No core is left without a tile, so no tiles take no cores.
 OPGEN_INLINE CoreSplitTiling SplitTiles(uint64_t tiles, uint64_t mostCores, CoreSplit how = CoreSplit::BIG_SMALL)
 {
-    const uint64_t cores = Least(tiles, mostCores);
+    const uint64_t cores = Min(tiles, mostCores);
     if (cores == 0) {
         return CoreSplitTiling{0, 0, 0, 0};
     }
@@ -25,7 +25,7 @@ OPGEN_INLINE CoreSplitTiling SplitTiles(uint64_t tiles, uint64_t mostCores, Core
 // A core's tiles end where the next core's begin. A core beyond those of the split has none.
 OPGEN_INLINE uint64_t FirstTile(const CoreSplitTiling& split, uint64_t core)
 {
-    return core < split.cores ? core * split.tilesPerCore + Least(core, split.bigCores) : split.tiles;
+    return core < split.cores ? core * split.tilesPerCore + Min(core, split.bigCores) : split.tiles;
 }
 
 } // namespace opgen

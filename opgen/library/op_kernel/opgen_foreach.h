@@ -20,7 +20,7 @@ public:
         tiling_ = &tiling;
         listTilings_ = lists;
         queues_.Init(tiling.queues, pipe);
-        const TileRange granules(tiling.deal);
+        const TileRange granules(tiling.split);
         tileEnd_ = shareBegin_ = granules.next * tiling.members.granule;
         shareEnd_ = granules.end * tiling.members.granule;
     }

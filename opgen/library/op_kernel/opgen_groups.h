@@ -4,7 +4,7 @@
 #define OPGEN_GROUPS_H
 
 #include "kernel_operator.h"
-#include "opgen_group_dealer.h"
+#include "opgen_group_split.h"
 #include "opgen_lane_tables.h"
 #include "opgen_lines.h"
 #include "opgen_queues.h"
@@ -23,7 +23,7 @@ public:
         slices_ = slices;
         kept_ = kept;
         pitch_ = tiling.tileColumns;
-        dealer_.Init(ends, tiling);
+        split_.Init(ends, tiling);
         queues_.Init(tiling.queues, pipe);
         Duplicate(queues_.Kept<uint16_t>(tiling.zerosOffsetBytes), uint16_t{0}, tiling.zerosBytes / sizeof(uint16_t));
         WaitFor<HardEvent::V_MTE3>();
@@ -36,7 +36,7 @@ public:
         if (operand < INPUTS && slice.unit > 0 && tiling_->bypassesL2) {
             gm_[operand].SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE);
         }
-        if (slice.weave > 1) {
+        if (slice.interleave > 1) {
             BuildTable(slice);
         }
         if (operand >= INPUTS && GetBlockIdx() == 0) {
@@ -53,34 +53,33 @@ public:
     template <typename End>
     __aicore__ inline bool NextGroup()
     {
-        if (!dealer_.NextGroup<End>()) {
+        if (!split_.NextGroup<End>()) {
             return false;
         }
-        const uint64_t next = dealer_.group + 1;
+        const uint64_t next = split_.group + 1;
         for (uint32_t operand = INPUTS;
              operand < COUNT && next % tiling_->cores == static_cast<uint64_t>(GetBlockIdx()); ++operand) {
             const SliceTiling& slice = slices_[operand];
-            const uint64_t filled =
-                FirstLine(slice, dealer_.lo, dealer_.group) + LinesOf(slice, dealer_.hi - dealer_.lo);
-            Clear(operand, filled, next == tiling_->groups ? slice.lines : FirstLine(slice, dealer_.hi, next));
+            const uint64_t filled = FirstLine(slice, split_.lo, split_.group) + LinesOf(slice, split_.hi - split_.lo);
+            Clear(operand, filled, next == tiling_->groups ? slice.lines : FirstLine(slice, split_.hi, next));
         }
         return true;
     }
 
     __aicore__ inline uint64_t Group() const
     {
-        return dealer_.group;
+        return split_.group;
     }
 
     // False once this core's tiles of the group are done.
     __aicore__ inline bool CopyIn()
     {
-        if (dealer_.nextTile == dealer_.endTile) {
+        if (split_.nextTile == split_.endTile) {
             return false;
         }
-        row_ = dealer_.nextTile / dealer_.columnTiles * tiling_->tileRows;
-        column_ = dealer_.nextTile++ % dealer_.columnTiles * pitch_;
-        rows_ = Extent(row_, dealer_.hi - dealer_.lo, tiling_->tileRows);
+        row_ = split_.nextTile / split_.columnTiles * tiling_->tileRows;
+        column_ = split_.nextTile++ % split_.columnTiles * pitch_;
+        rows_ = Extent(row_, split_.hi - split_.lo, tiling_->tileRows);
         queues_.BeginLoads();
         for (uint32_t operand = 0; operand < INPUTS; ++operand) {
             CopySlice<Way::IN>(operand, Input<uint8_t>(operand));
@@ -145,21 +144,22 @@ public:
     }
 
     // Gives a line for each block, and overwrites the terms.
-    template <Fold FOLD, typename T>
+    template <Reduction REDUCTION, typename T>
     __aicore__ inline void Reduce(uint32_t result, uint32_t terms) const
     {
         const uint32_t block = kept_[result].unit / kept_[terms].unit;
-        Duplicate(Kept<T>(result), Identity<FOLD, T>(), Lanes(kept_[result].unit));
+        Duplicate(Kept<T>(result), Identity<REDUCTION, T>(), Lanes(kept_[result].unit));
         PipeBarrier<PIPE_V>();
         for (uint32_t line = 0; line < LineCount(kept_[result].unit); ++line) {
             const LocalTensor<T> lines = Kept<T>(terms)[line * block * pitch_];
-            Folder<FOLD, T>(lines, lines).Across(Kept<T>(result)[line * pitch_], lines, Lines{block, pitch_, pitch_});
+            Reducer<REDUCTION, T>(lines, lines)
+                .OfColumns(Kept<T>(result)[line * pitch_], lines, Lines{block, pitch_, pitch_});
         }
         PipeBarrier<PIPE_V>();
     }
 
     // Repeats each line of 32-bit values over its block.
-    __aicore__ inline void Spread(uint32_t result, uint32_t values) const
+    __aicore__ inline void Broadcast(uint32_t result, uint32_t values) const
     {
         const uint32_t blocks = LineCount(kept_[values].unit);
         const uint32_t block = LineCount(kept_[result].unit) / blocks;
@@ -203,15 +203,16 @@ private:
     // Of GM, for so many rows.
     __aicore__ inline static uint64_t LinesOf(const SliceTiling& slice, uint64_t rows)
     {
-        return slice.unit == 0 ? 0 : (rows + slice.span - 1) / slice.span * slice.span / (slice.unit * slice.weave);
+        return slice.unit == 0 ? 0
+                               : (rows + slice.span - 1) / slice.span * slice.span / (slice.unit * slice.interleave);
     }
 
     template <Way WAY>
     __aicore__ inline void CopySlice(uint32_t operand, const LocalTensor<uint8_t>& buffer) const
     {
         const SliceTiling& slice = slices_[operand];
-        const uint32_t columnBytes = slice.elementBytes * slice.weave;
-        const uint64_t line = FirstLine(slice, dealer_.lo, dealer_.group) + LinesOf(slice, row_);
+        const uint32_t columnBytes = slice.elementBytes * slice.interleave;
+        const uint64_t line = FirstLine(slice, split_.lo, split_.group) + LinesOf(slice, row_);
         if (columnBytes > 0) {
             CopyRows<WAY>(gm_[operand], buffer,
                           RowsCopy{static_cast<int64_t>((line * tiling_->columns + column_) * columnBytes),
@@ -223,18 +224,18 @@ private:
 
     __aicore__ inline void Clear(uint32_t operand, uint64_t firstLine, uint64_t endLine) const
     {
-        const uint64_t lineBytes = tiling_->columns * slices_[operand].elementBytes * slices_[operand].weave;
+        const uint64_t lineBytes = tiling_->columns * slices_[operand].elementBytes * slices_[operand].interleave;
         for (uint64_t at = firstLine * lineBytes; at < endLine * lineBytes; at += tiling_->zerosBytes) {
             CopyRun<Way::OUT>(gm_[operand], at, queues_.Kept(tiling_->zerosOffsetBytes),
                               Extent(at, endLine * lineBytes, tiling_->zerosBytes));
         }
     }
 
-    // Lane i of a line of GM is column i / weave of line i % weave.
+    // Lane i of a line of GM is column i / interleave of line i % interleave.
     __aicore__ inline void BuildTable(const SliceTiling& slice) const
     {
-        const uint32_t lanes = pitch_ * slice.weave;
-        const int32_t weave = static_cast<int32_t>(slice.weave);
+        const uint32_t lanes = pitch_ * slice.interleave;
+        const int32_t interleave = static_cast<int32_t>(slice.interleave);
         const int32_t step = slice.elementBytes == sizeof(uint32_t) ? sizeof(uint32_t) : sizeof(half);
         const int32_t lineStep = static_cast<int32_t>(pitch_) * step;
         const LocalTensor<int32_t> table = queues_.Kept<int32_t>(slice.tableOffsetBytes);
@@ -242,14 +243,14 @@ private:
         Duplicate(table, 0, lanes);
         FillWithMiddles(middles, lanes);
         AddSteps(table, middles, middles[lanes], 1, lineStep, lanes);
-        AddSteps(table, middles, middles[lanes], weave, step - weave * lineStep, lanes);
+        AddSteps(table, middles, middles[lanes], interleave, step - interleave * lineStep, lanes);
     }
 
     template <typename T>
     __aicore__ inline void GatherLines(const SliceTiling& slice, const LocalTensor<T>& dst,
                                        const LocalTensor<T>& src) const
     {
-        const uint32_t lanes = pitch_ * slice.weave;
+        const uint32_t lanes = pitch_ * slice.interleave;
         for (uint32_t lane = 0; lane < Lanes(slice.unit); lane += lanes) {
             Gather(dst[lane], src[lane], queues_.Kept<uint32_t>(slice.tableOffsetBytes), 0, lanes);
         }
@@ -260,7 +261,7 @@ private:
     const SliceTiling* slices_ = nullptr;
     const BufferOfLines* kept_ = nullptr;
     GlobalTensor<uint8_t> gm_[COUNT];
-    GroupDealer dealer_;
+    GroupSplit split_;
     Queues queues_;
     uint64_t row_ = 0; // of the tile, in its group
     uint64_t column_ = 0;

@@ -15,12 +15,6 @@ constexpr uint32_t MAX_REPEATS = 248; // of 255, so that the results of a call a
 constexpr uint32_t MAX_REPEAT_STRIDE = 255;
 constexpr uint32_t REPEAT_LANES = 64;
 
-template <typename T>
-__aicore__ inline T Lesser(T a, T b)
-{
-    return a < b ? a : b;
-}
-
 __aicore__ inline uint32_t DivideUp(uint32_t value, uint32_t divisor)
 {
     return (value + divisor - 1) / divisor;
@@ -45,7 +39,7 @@ __aicore__ inline void CopyLines(const LocalTensor<T>& dst, const Lines& lines, 
     for (uint32_t done = 0; done < repeats; done += MAX_REPEATS) {
         for (uint32_t line = 0; line < lines.count; ++line) {
             Copy(dst[line * lines.pitch + done * REPEAT], src[line * srcPitch + done * REPEAT * blockStride],
-                 uint64_t{REPEAT}, Lesser(repeats - done, MAX_REPEATS), along);
+                 uint64_t{REPEAT}, Min(repeats - done, MAX_REPEATS), along);
         }
     }
     const CopyRepeatParams down{1, blockStride, static_cast<uint16_t>(lines.pitch / BLOCK),
@@ -53,7 +47,7 @@ __aicore__ inline void CopyLines(const LocalTensor<T>& dst, const Lines& lines, 
     for (uint32_t column = repeats * REPEAT; column < lines.width; column += REPEAT) {
         for (uint32_t line = 0; line < lines.count; line += MAX_REPEATS) {
             Copy(dst[line * lines.pitch + column], src[line * srcPitch + column * blockStride],
-                 uint64_t{Lesser(lines.width - column, REPEAT)}, Lesser(lines.count - line, MAX_REPEATS), down);
+                 uint64_t{Min(lines.width - column, REPEAT)}, Min(lines.count - line, MAX_REPEATS), down);
         }
     }
 }
@@ -63,7 +57,7 @@ template <typename T>
 __aicore__ inline void FillBlocks(const LocalTensor<T>& blocks, const LocalTensor<T>& values, uint32_t count)
 {
     for (uint32_t done = 0; done < count; done += MAX_REPEATS * REPEAT_BLOCKS) {
-        const uint8_t repeats = static_cast<uint8_t>(Lesser(DivideUp(count - done, REPEAT_BLOCKS), MAX_REPEATS));
+        const uint8_t repeats = static_cast<uint8_t>(Min(DivideUp(count - done, REPEAT_BLOCKS), MAX_REPEATS));
         Brcb(blocks[done * BLOCK_BYTES / sizeof(T)], values[done], repeats, BrcbRepeatParams{1, REPEAT_BLOCKS});
     }
     PipeBarrier<PIPE_V>();
@@ -77,30 +71,30 @@ __aicore__ inline void FillLines(const LocalTensor<T>& dst, const Lines& lines, 
     CopyLines(dst, lines, blocks, BLOCK_BYTES / sizeof(T), 0);
 }
 
-enum class Fold { SUM, PROD, MAX, MIN };
+enum class Reduction { SUM, PROD, MAX, MIN };
 
-template <Fold FOLD, typename T>
+template <Reduction REDUCTION, typename T>
 __aicore__ inline T Identity()
 {
-    if constexpr (FOLD == Fold::SUM || FOLD == Fold::PROD) {
-        return FOLD == Fold::SUM ? 0 : 1;
+    if constexpr (REDUCTION == Reduction::SUM || REDUCTION == Reduction::PROD) {
+        return REDUCTION == Reduction::SUM ? 0 : 1;
     } else if constexpr (IS<T, float>) {
-        return FOLD == Fold::MAX ? -Infinity() : Infinity();
+        return REDUCTION == Reduction::MAX ? -Infinity() : Infinity();
     } else {
-        return FOLD == Fold::MAX ? INT32_MIN : INT32_MAX;
+        return REDUCTION == Reduction::MAX ? INT32_MIN : INT32_MAX;
     }
 }
 
 // `lanes` is a count, or else a mask, repeats and their strides.
-template <Fold FOLD, typename T, typename... Lanes>
+template <Reduction REDUCTION, typename T, typename... Lanes>
 __aicore__ inline void Combine(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b,
                                const Lanes&... lanes)
 {
-    if constexpr (FOLD == Fold::SUM) {
+    if constexpr (REDUCTION == Reduction::SUM) {
         Add(dst, a, b, lanes...);
-    } else if constexpr (FOLD == Fold::PROD) {
+    } else if constexpr (REDUCTION == Reduction::PROD) {
         Mul(dst, a, b, lanes...);
-    } else if constexpr (FOLD == Fold::MAX) {
+    } else if constexpr (REDUCTION == Reduction::MAX) {
         Max(dst, a, b, lanes...);
     } else {
         Min(dst, a, b, lanes...);
@@ -109,13 +103,15 @@ __aicore__ inline void Combine(const LocalTensor<T>& dst, const LocalTensor<T>& 
 
 // Reduces lines, pair by pair, and combines that with running results. Lanes beyond the width reach no result.
 // opgen_wide_lines.h has the one for 64-bit integers.
-template <Fold FOLD, typename T, bool IS_WIDE = sizeof(T) == sizeof(int64_t)>
-class Folder {
+template <Reduction REDUCTION, typename T, bool IS_WIDE = sizeof(T) == sizeof(int64_t)>
+class Reducer {
 public:
     // `work` has room for what the first step leaves of the lines, and `blocks` for a block of each.
-    __aicore__ inline Folder(const LocalTensor<T>& work, const LocalTensor<T>& blocks) : work_(work), blocks_(blocks) {}
+    __aicore__ inline Reducer(const LocalTensor<T>& work, const LocalTensor<T>& blocks) : work_(work), blocks_(blocks)
+    {
+    }
 
-    // The most lanes that Across takes from a work area of this size.
+    // The most lanes that Outer takes from a work area of this size.
     __aicore__ inline static uint32_t LanesFor(uint32_t workBytes)
     {
         return workBytes / sizeof(T);
@@ -123,29 +119,29 @@ public:
 
     __aicore__ inline static void Start(const LocalTensor<T>& results, uint32_t count)
     {
-        Duplicate(results, Identity<FOLD, T>(), count);
+        Duplicate(results, Identity<REDUCTION, T>(), count);
     }
 
     // One result for each column. The source may be the work area.
-    __aicore__ inline void Across(const LocalTensor<T>& results, LocalTensor<T> src, const Lines& lines) const
+    __aicore__ inline void OfColumns(const LocalTensor<T>& results, LocalTensor<T> src, const Lines& lines) const
     {
         for (uint32_t count = lines.count; count > 1; count /= 2) {
             const uint32_t middle = count / 2 * lines.pitch;
-            Combine<FOLD>(work_, src, src[middle], static_cast<int32_t>(middle));
+            Combine<REDUCTION>(work_, src, src[middle], static_cast<int32_t>(middle));
             PipeBarrier<PIPE_V>();
             if (count % 2 != 0) {
-                Combine<FOLD>(work_, work_, src[2 * middle], static_cast<int32_t>(lines.width));
+                Combine<REDUCTION>(work_, work_, src[2 * middle], static_cast<int32_t>(lines.width));
                 PipeBarrier<PIPE_V>();
             }
             src = work_;
         }
-        Combine<FOLD>(results, results, src, static_cast<int32_t>(lines.width));
+        Combine<REDUCTION>(results, results, src, static_cast<int32_t>(lines.width));
     }
 
     // One result for each line. The source's padding is overwritten.
-    __aicore__ inline void Along(const LocalTensor<T>& results, const LocalTensor<T>& src, Lines lines) const
+    __aicore__ inline void OfLines(const LocalTensor<T>& results, const LocalTensor<T>& src, Lines lines) const
     {
-        if constexpr (IS<T, float> && FOLD != Fold::PROD) {
+        if constexpr (IS<T, float> && REDUCTION != Reduction::PROD) {
             if (lines.width <= REPEAT_LANES) {
                 ReduceRepeats(src, lines);
             } else {
@@ -166,7 +162,7 @@ public:
             CombineNeighbours(lines.count);
         }
         PipeBarrier<PIPE_V>();
-        Combine<FOLD>(results, results, blocks_, static_cast<int32_t>(lines.count));
+        Combine<REDUCTION>(results, results, blocks_, static_cast<int32_t>(lines.count));
     }
 
 private:
@@ -181,8 +177,8 @@ private:
         const uint32_t stride = lines.pitch / BLOCK_LANES;
         const uint32_t most = stride <= MAX_REPEAT_STRIDE ? MAX_REPEATS : 1;
         for (uint32_t line = 0; line < lines.count; line += most) {
-            Duplicate(src[line * lines.pitch + lines.width - used], Identity<FOLD, T>(), mask,
-                      Lesser(lines.count - line, most), 1, most == 1 ? 0 : stride);
+            Duplicate(src[line * lines.pitch + lines.width - used], Identity<REDUCTION, T>(), mask,
+                      Min(lines.count - line, most), 1, most == 1 ? 0 : stride);
         }
         PipeBarrier<PIPE_V>();
         lines.width += BLOCK_LANES - used;
@@ -193,12 +189,12 @@ private:
     {
         const uint32_t total = DivideUp((lines.count - 1) * lines.pitch + lines.width, REPEAT_LANES);
         for (uint32_t done = 0; done < total; done += MAX_REPEATS) {
-            const int32_t repeats = Lesser(total - done, MAX_REPEATS);
+            const int32_t repeats = Min(total - done, MAX_REPEATS);
             const LocalTensor<T> to = work_[done * REPEAT_BLOCKS];
             const LocalTensor<T> from = src[done * REPEAT_LANES];
-            if constexpr (FOLD == Fold::SUM) {
+            if constexpr (REDUCTION == Reduction::SUM) {
                 BlockReduceSum(to, from, repeats, int32_t{REPEAT_LANES}, 1, 1, REPEAT_BLOCKS);
-            } else if constexpr (FOLD == Fold::MAX) {
+            } else if constexpr (REDUCTION == Reduction::MAX) {
                 BlockReduceMax(to, from, repeats, int32_t{REPEAT_LANES}, 1, 1, REPEAT_BLOCKS);
             } else {
                 BlockReduceMin(to, from, repeats, int32_t{REPEAT_LANES}, 1, 1, REPEAT_BLOCKS);
@@ -208,7 +204,7 @@ private:
         lines.pitch /= BLOCK_LANES;
     }
 
-    // Folds the far half of each line of the work area onto the near half, until they are no wider than this.
+    // Combines the far half of each line of the work area with the near half, until they are no wider than this.
     __aicore__ inline void Halve(Lines& lines, uint32_t widest) const
     {
         PipeBarrier<PIPE_V>();
@@ -219,7 +215,7 @@ private:
             if (stride > MAX_REPEAT_STRIDE || lines.count <= DivideUp(width, REPEAT_LANES)) {
                 for (uint32_t line = 0; line < lines.count; ++line) {
                     const LocalTensor<T> near = work_[line * lines.pitch];
-                    Combine<FOLD>(near, near, near[middle], static_cast<int32_t>(width));
+                    Combine<REDUCTION>(near, near, near[middle], static_cast<int32_t>(width));
                 }
             } else {
                 CombineDown(Lines{lines.count, width, lines.pitch}, middle);
@@ -236,8 +232,8 @@ private:
         for (uint32_t column = 0; column < lines.width; column += REPEAT_LANES) {
             for (uint32_t line = 0; line < lines.count; line += MAX_REPEATS) {
                 const LocalTensor<T> near = work_[line * lines.pitch + column];
-                Combine<FOLD>(near, near, near[distance], uint64_t{Lesser(lines.width - column, REPEAT_LANES)},
-                              static_cast<uint8_t>(Lesser(lines.count - line, MAX_REPEATS)), down);
+                Combine<REDUCTION>(near, near, near[distance], uint64_t{Min(lines.width - column, REPEAT_LANES)},
+                                   static_cast<uint8_t>(Min(lines.count - line, MAX_REPEATS)), down);
             }
         }
     }
@@ -248,11 +244,11 @@ private:
         const int32_t width = static_cast<int32_t>(lines.width);
         const int32_t stride = static_cast<int32_t>(lines.pitch / BLOCK_LANES);
         for (uint32_t line = 0; line < lines.count; line += MAX_REPEATS) {
-            const int32_t repeats = Lesser(lines.count - line, MAX_REPEATS);
+            const int32_t repeats = Min(lines.count - line, MAX_REPEATS);
             const LocalTensor<T> from = src[line * lines.pitch];
-            if constexpr (FOLD == Fold::SUM) {
+            if constexpr (REDUCTION == Reduction::SUM) {
                 WholeReduceSum(blocks_[line], from, width, repeats, 1, 1, stride);
-            } else if constexpr (FOLD == Fold::MAX) {
+            } else if constexpr (REDUCTION == Reduction::MAX) {
                 WholeReduceMax(blocks_[line], from, width, repeats, 1, 1, stride, ReduceOrder::ORDER_ONLY_VALUE);
             } else {
                 WholeReduceMin(blocks_[line], from, width, repeats, 1, 1, stride, ReduceOrder::ORDER_ONLY_VALUE);
@@ -274,7 +270,7 @@ private:
             GatherMask(work_, blocks_, EVEN_LANES, false, 0, whole, taken);
             GatherMask(odd, blocks_, ODD_LANES, false, 0, whole, taken);
             PipeBarrier<PIPE_V>();
-            Combine<FOLD>(blocks_, work_, odd, static_cast<int32_t>(lanes / 2));
+            Combine<REDUCTION>(blocks_, work_, odd, static_cast<int32_t>(lanes / 2));
         }
     }
 

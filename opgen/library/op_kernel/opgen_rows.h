@@ -213,27 +213,27 @@ public:
         return As<T>(areas_.scratch[tiling_->rowsOffsetBytes + index * tiling_->rowBytes]);
     }
 
-    template <Fold FOLD, typename T>
+    template <Reduction REDUCTION, typename T>
     __aicore__ inline void Start(const LocalTensor<T>& results) const
     {
         PipeBarrier<PIPE_V>();
-        Folder<FOLD, T>::Start(results, RowCount());
+        Reducer<REDUCTION, T>::Start(results, RowCount());
     }
 
     // Takes a chunk into its rows' results.
-    template <Fold FOLD, typename T, typename Term>
+    template <Reduction REDUCTION, typename T, typename Term>
     __aicore__ inline void Reduce(const LocalTensor<T>& results, const LocalTensor<Term>& tile,
                                   bool isNeeded = true) const
     {
-        Folder<FOLD, T> folder(As<T>(areas_.work), As<T>(areas_.blocks));
+        Reducer<REDUCTION, T> reducer(As<T>(areas_.work), As<T>(areas_.blocks));
         PipeBarrier<PIPE_V>();
         if (tiling_->areEmpty || !isNeeded) {
             return;
         }
-        if (tiling_->isAcross) {
-            folder.Across(results, tile, chunk_.lines);
+        if (tiling_->rowsAreColumns) {
+            reducer.OfColumns(results, tile, chunk_.lines);
         } else {
-            folder.Along(results, tile, chunk_.lines);
+            reducer.OfLines(results, tile, chunk_.lines);
         }
         PipeBarrier<PIPE_V>();
     }
@@ -241,12 +241,12 @@ public:
     // Adds the rows of a chunk to one of this core's totals. One pass does so, once for each chunk.
     __aicore__ inline void AddToTotal(uint32_t total, const LocalTensor<float>& tile) const
     {
-        const Folder<Fold::SUM, float> folder(As<float>(areas_.work), As<float>(areas_.blocks));
+        const Reducer<Reduction::SUM, float> reducer(As<float>(areas_.work), As<float>(areas_.blocks));
         PipeBarrier<PIPE_V>();
-        if (tiling_->isAcross) {
-            folder.Along(Total(total, nextChunk_ - 1), tile, chunk_.lines);
+        if (tiling_->rowsAreColumns) {
+            reducer.OfLines(Total(total, nextChunk_ - 1), tile, chunk_.lines);
         } else {
-            folder.Across(Total(total, nextChunk_ - 1), tile, chunk_.lines);
+            reducer.OfColumns(Total(total, nextChunk_ - 1), tile, chunk_.lines);
         }
         PipeBarrier<PIPE_V>();
     }
@@ -270,17 +270,17 @@ public:
 
     // Repeats each row's value over its lanes of the chunk.
     template <typename T>
-    __aicore__ inline void Spread(const LocalTensor<T>& tile, const LocalTensor<T>& values,
-                                  [[maybe_unused]] uint16_t words = sizeof(T) / sizeof(int32_t)) const
+    __aicore__ inline void Broadcast(const LocalTensor<T>& tile, const LocalTensor<T>& values,
+                                     [[maybe_unused]] uint16_t words = sizeof(T) / sizeof(int32_t)) const
     {
         PipeBarrier<PIPE_V>();
         if constexpr (sizeof(T) == sizeof(int64_t)) {
-            if (tiling_->isAcross) {
+            if (tiling_->rowsAreColumns) {
                 CopyLines(As<int32_t>(tile), InWords(chunk_.lines, words), As<int32_t>(values), 0, 1);
             } else {
                 FillWideLines(As<int32_t>(tile), chunk_.lines, As<int32_t>(values), As<int32_t>(areas_.blocks), words);
             }
-        } else if (tiling_->isAcross) {
+        } else if (tiling_->rowsAreColumns) {
             CopyLines(tile, chunk_.lines, values, 0, 1);
         } else {
             FillLines(tile, chunk_.lines, values, As<T>(areas_.blocks));
@@ -288,13 +288,13 @@ public:
         PipeBarrier<PIPE_V>();
     }
 
-    // Combines each lane of the chunk with its row's value, which need not be spread for that.
+    // Combines each lane of the chunk with its row's value, which need not be broadcast for that.
     template <Arithmetic OP>
     __aicore__ inline void WithRows(const LocalTensor<float>& dst, const LocalTensor<float>& tile,
                                     const LocalTensor<float>& values) const
     {
         PipeBarrier<PIPE_V>();
-        if (tiling_->isAcross) {
+        if (tiling_->rowsAreColumns) {
             ApplyToLines<OP>(dst, tile, chunk_.lines, values, 0, 1);
         } else {
             FillBlocks(As<float>(areas_.blocks), values, chunk_.lines.count);
@@ -325,7 +325,8 @@ protected:
         chunk_.reduced.MoveTo(tiling_->reduced, chunk);
         const uint32_t rows = chunk_.kept.elements;
         const uint32_t length = chunk_.reduced.elements;
-        chunk_.lines = tiling_->isAcross ? Lines{length, rows, tiling_->pitch} : Lines{rows, length, tiling_->pitch};
+        chunk_.lines =
+            tiling_->rowsAreColumns ? Lines{length, rows, tiling_->pitch} : Lines{rows, length, tiling_->pitch};
     }
 
     __aicore__ inline LocalTensor<uint8_t> InputCopy(uint32_t operand, uint32_t held) const

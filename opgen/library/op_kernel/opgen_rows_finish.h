@@ -32,7 +32,7 @@ public:
 
     // Where cores share the rows, each combines the results of all parts, in one order. After the last pass only the
     // core that stores them need do so. Each tile calls it once for each reduction that tiling was told of.
-    template <Fold FOLD, typename T>
+    template <Reduction REDUCTION, typename T>
     __aicore__ inline void Finish(const LocalTensor<T>& results, bool isLastPass = false)
     {
         if (!tiling_->sharesRows) {
@@ -52,19 +52,19 @@ public:
         if (isLastPass && part_ != 0) {
             return;
         }
-        this->template Start<FOLD>(results);
+        this->template Start<REDUCTION>(results);
         const LocalTensor<T> work = As<T>(areas_.work);
         const uint32_t parts = static_cast<uint32_t>(tiling_->parts);
-        const uint32_t most = Folder<FOLD, T>::LanesFor(areas_.workBytes) / pitch;
+        const uint32_t most = Reducer<REDUCTION, T>::LanesFor(areas_.workBytes) / pitch;
         for (uint32_t done = 0; done < parts; done += most) {
-            const uint16_t count = static_cast<uint16_t>(Lesser(parts - done, most));
+            const uint16_t count = static_cast<uint16_t>(Min(parts - done, most));
             WaitFor<HardEvent::V_MTE2>();
             DataCopyPad(work, gm[(firstPart + done) * pitch],
                         DataCopyExtParams{count, bytes, gapBytes, gapBytes / BLOCK_BYTES, 0},
                         DataCopyPadExtParams<T>{false, 0, 0, 0});
             WaitFor<HardEvent::MTE2_V>();
             PipeBarrier<PIPE_V>();
-            Folder<FOLD, T>(work, work).Across(results, work, Lines{count, this->RowCount(), pitch});
+            Reducer<REDUCTION, T>(work, work).OfColumns(results, work, Lines{count, this->RowCount(), pitch});
         }
         PipeBarrier<PIPE_V>();
     }

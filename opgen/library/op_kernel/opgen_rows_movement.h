@@ -21,7 +21,7 @@ struct Stretch {
         counts = group.counts;
         const uint64_t along = index % group.counts[rank - 1] * group.steps;
         first = (index / group.counts[rank - 1] * group.splitSize + along) * group.stepElements;
-        steps = static_cast<uint32_t>(Lesser<uint64_t>(group.steps, group.splitSize - along));
+        steps = static_cast<uint32_t>(Min<uint64_t>(group.steps, group.splitSize - along));
         missingSteps = group.steps - steps;
         elements = steps * group.stepElements;
         for (uint32_t axis = rank; axis-- > 0; index /= group.counts[axis]) {
@@ -90,7 +90,7 @@ public:
         const LocalTensor<float> steps = middles[most];
         const int32_t words = WordsPerElement();
         for (uint32_t done = 0; done < terms.lanes * words; done += most) {
-            const uint32_t lanes = Lesser(terms.lanes * words - done, most);
+            const uint32_t lanes = Min(terms.lanes * words - done, most);
             const LocalTensor<int32_t> table = Table<int32_t>()[done];
             FillWithMiddles(middles, lanes);
             Adds(middles, middles, static_cast<float>(static_cast<int32_t>(done)), lanes);
@@ -268,7 +268,7 @@ private:
         const uint32_t tilePitch = lines.pitch * tiling_.elementBytes / sizeof(uint16_t);
         const uint32_t copyPitch = tiling_.copyLineBytes / sizeof(uint16_t);
         for (uint32_t line = 0; line < lines.count; line += tiling_.bandLines) {
-            const uint32_t count = Lesser(lines.count - line, tiling_.bandLines);
+            const uint32_t count = Min(lines.count - line, tiling_.bandLines);
             const LocalTensor<uint16_t> inTile = As<uint16_t>(tile)[line * tilePitch];
             const LocalTensor<uint16_t> inCopy = As<uint16_t>(copy[line / tiling_.bandLines * tiling_.copyBandBytes]);
             if constexpr (TO_TILE) {

@@ -22,7 +22,7 @@ public:
     // For a value of a row, or one that a pass carries, that is wider than a float.
     OPGEN_INLINE void NeedWideRows(uint64_t valueBytes)
     {
-        job_.rowValueBytes = Greatest(job_.rowValueBytes, valueBytes);
+        job_.rowValueBytes = Max(job_.rowValueBytes, valueBytes);
     }
 
     // `passes` is the number that read it.
@@ -38,7 +38,7 @@ public:
     // An input that is not read. Its tile lies at the start of the scratch, and nothing comes of it.
     OPGEN_INLINE void Skip(uint64_t elementBytes)
     {
-        job_.skippedBytes = Greatest(job_.skippedBytes, elementBytes);
+        job_.skippedBytes = Max(job_.skippedBytes, elementBytes);
     }
 
     OPGEN_INLINE void Store(MovedTiling& moved, uint64_t elementBytes, const View& view)
@@ -94,40 +94,40 @@ protected:
 
     OPGEN_INLINE uint64_t MostLanes() const
     {
-        return choices_.tileElements == AUTO ? MAX_LANES : Least(choices_.tileElements, MAX_LANES);
+        return choices_.tileElements == AUTO ? MAX_LANES : Min(choices_.tileElements, MAX_LANES);
     }
 
     // Stretches of equal length, of at most this many elements, and if possible of whole blocks and lines of GM.
-    OPGEN_INLINE Cut CutInto(uint32_t first, uint32_t end, uint64_t most) const
+    OPGEN_INLINE Partition Partitioned(uint32_t first, uint32_t end, uint64_t most) const
     {
         const uint64_t* sizes = job_.axes.sizes;
-        Cut cut{first, end - 1, end, 1, 1, 1};
-        for (; cut.split > first && cut.stepElements * sizes[cut.split] <= most; --cut.split) {
-            cut.stepElements *= sizes[cut.split];
+        Partition partition{first, end - 1, end, 1, 1, 1};
+        for (; partition.split > first && partition.stepElements * sizes[partition.split] <= most; --partition.split) {
+            partition.stepElements *= sizes[partition.split];
         }
-        const uint64_t size = sizes[cut.split];
-        const uint64_t fitting = Least(Greatest(most / cut.stepElements, 1), size);
+        const uint64_t size = sizes[partition.split];
+        const uint64_t fitting = Min(Max(most / partition.stepElements, 1), size);
         uint64_t unit = 1;
         while (fitting < size && unit < LANE_GROUP && unit * 2 <= fitting &&
                (unit < BLOCK_LANES || unit * 8 <= fitting || fitting % (unit * 2) == 0)) {
             unit *= 2;
         }
         unit = fitting < 4 * BLOCK_LANES ? 1 : unit;
-        cut.steps = CeilTo(CeilDiv(size, CeilDiv(size, fitting / unit * unit)), unit);
-        cut.stretches = CeilDiv(size, cut.steps);
-        for (uint32_t axis = first; axis < cut.split; ++axis) {
-            cut.stretches *= sizes[axis];
+        partition.steps = CeilTo(CeilDiv(size, CeilDiv(size, fitting / unit * unit)), unit);
+        partition.stretches = CeilDiv(size, partition.steps);
+        for (uint32_t axis = first; axis < partition.split; ++axis) {
+            partition.stretches *= sizes[axis];
         }
-        return cut;
+        return partition;
     }
 
     // Lines start on a block for every operand. Long ones are whole repeats, which the quickest reduction needs.
-    OPGEN_INLINE uint64_t Pitch(uint64_t width, bool isAcross) const
+    OPGEN_INLINE uint64_t Pitch(uint64_t width, bool rowsAreColumns) const
     {
-        const bool foldsLines = isAcross ? job_.totals > 0 : job_.need.folds > 0;
-        uint64_t unit = foldsLines && width > 3 * REPEAT_ELEMENTS ? REPEAT_ELEMENTS : BLOCK_LANES;
+        const bool reducesLines = rowsAreColumns ? job_.totals > 0 : job_.need.reductions > 0;
+        uint64_t unit = reducesLines && width > 3 * REPEAT_ELEMENTS ? REPEAT_ELEMENTS : BLOCK_LANES;
         for (const RowsOperand& operand : job_.operands) {
-            unit = Greatest(unit, operand.IsView() && width > BLOCK_LANES ? UB_BLOCK_BYTES / operand.elementBytes : 1);
+            unit = Max(unit, operand.IsView() && width > BLOCK_LANES ? UB_BLOCK_BYTES / operand.elementBytes : 1);
         }
         return CeilTo(width, unit);
     }
@@ -135,9 +135,9 @@ protected:
     // False if an operand cannot move in chunks of this shape. All can in chunks of one element.
     OPGEN_INLINE bool PlanMoves(const Strategy& strategy)
     {
-        const Cut& columns = strategy.isAcross ? strategy.kept : strategy.reduced;
-        const Cut& lines = strategy.isAcross ? strategy.reduced : strategy.kept;
-        const uint64_t pitch = Pitch(columns.Elements(), strategy.isAcross);
+        const Partition& columns = strategy.rowsAreColumns ? strategy.kept : strategy.reduced;
+        const Partition& lines = strategy.rowsAreColumns ? strategy.reduced : strategy.kept;
+        const uint64_t pitch = Pitch(columns.Elements(), strategy.rowsAreColumns);
         job_.tile = Geometry{lines.Elements(), columns.Elements(), pitch, CeilTo(lines.Elements() * pitch, LANE_GROUP)};
         for (RowsOperand& operand : job_.operands) {
             if (!operand.IsView() && operand.role != RowsOperand::POSITION) {
@@ -145,11 +145,11 @@ protected:
             }
             MovementPlanner planner(job_.tile, operand.elementBytes, operand.role == RowsOperand::OUTPUT);
             if (operand.IsView()) {
-                AddAxes(planner, operand, columns, strategy.isAcross, TileAxis::COLUMN);
-                AddAxes(planner, operand, lines, !strategy.isAcross, TileAxis::LINE);
+                AddAxes(planner, operand, columns, strategy.rowsAreColumns, TileAxis::COLUMN);
+                AddAxes(planner, operand, lines, !strategy.rowsAreColumns, TileAxis::LINE);
             }
             const MovePlan plan = operand.IsView() ? planner.Plan(operand.pieces, operand.pieceStride)
-                                                   : planner.Position(strategy.isAcross);
+                                                   : planner.Position(strategy.rowsAreColumns);
             if (plan.cost.Total() == IMPOSSIBLE) {
                 return false;
             }
@@ -215,13 +215,13 @@ private:
         operand.pieceStride = view.pieceStride;
     }
 
-    OPGEN_INLINE void AddAxes(MovementPlanner& planner, const RowsOperand& operand, const Cut& cut, bool isKept,
-                              TileAxis::Role role) const
+    OPGEN_INLINE void AddAxes(MovementPlanner& planner, const RowsOperand& operand, const Partition& partition,
+                              bool isKept, TileAxis::Role role) const
     {
         const uint64_t* sizes = job_.axes.sizes;
         uint64_t lanes = role == TileAxis::COLUMN ? 1 : job_.tile.pitch;
-        for (uint32_t axis = cut.end; axis-- > cut.split; lanes *= sizes[axis]) {
-            const uint64_t size = axis == cut.split ? cut.steps : sizes[axis];
+        for (uint32_t axis = partition.end; axis-- > partition.split; lanes *= sizes[axis]) {
+            const uint64_t size = axis == partition.split ? partition.steps : sizes[axis];
             const TileAxis::Kind kind = size == sizes[axis] ? TileAxis::WHOLE
                                         : isKept            ? TileAxis::KEPT_SPLIT
                                                             : TileAxis::REDUCED_SPLIT;
@@ -229,18 +229,18 @@ private:
         }
     }
 
-    OPGEN_INLINE void Describe(const Cut& cut, GroupTiling& group) const
+    OPGEN_INLINE void Describe(const Partition& partition, GroupTiling& group) const
     {
         const Axes& axes = job_.axes;
-        group.firstAxis = cut.first;
-        group.rank = cut.split - cut.first + 1;
-        group.steps = static_cast<uint32_t>(cut.steps);
-        group.stepElements = static_cast<uint32_t>(cut.stepElements);
-        group.splitSize = axes.sizes[cut.split];
-        group.stretches = cut.stretches;
-        for (uint32_t axis = cut.first; axis <= cut.split; ++axis) {
-            const uint64_t steps = axis == cut.split ? cut.steps : 1;
-            group.counts[axis - cut.first] = CeilDiv(axes.sizes[axis], steps);
+        group.firstAxis = partition.first;
+        group.rank = partition.split - partition.first + 1;
+        group.steps = static_cast<uint32_t>(partition.steps);
+        group.stepElements = static_cast<uint32_t>(partition.stepElements);
+        group.splitSize = axes.sizes[partition.split];
+        group.stretches = partition.stretches;
+        for (uint32_t axis = partition.first; axis <= partition.split; ++axis) {
+            const uint64_t steps = axis == partition.split ? partition.steps : 1;
+            group.counts[axis - partition.first] = CeilDiv(axes.sizes[axis], steps);
             for (const RowsOperand& operand : job_.operands) {
                 operand.tiling->strides[axis] =
                     operand.IsView() ? axes.Stride(operand.view, axis) * static_cast<int64_t>(steps) : 0;

@@ -13,57 +13,22 @@ constexpr uint32_t MAX_AXES = opcall::kMaxViewRank + 1; // with one of size 1, i
 // A shape, of which some axes may be reduced. A row is all the elements that differ only along those.
 class Space {
 public:
-    OPGEN_INLINE explicit Space(const Shape& shape, const Shape& axes = Shape())
+    OPGEN_INLINE explicit Space(const Shape& shape, const Shape& axes = Shape()) : shape_(shape)
     {
-        Reduce(shape, axes);
-    }
-
-    // OLD-BEGIN
-    OPGEN_INLINE Space() {}
-
-    OPGEN_INLINE void Default(const View& output)
-    {
-        if (!isSet_) {
-            Reduce(output.shape, Shape());
+        const Shape marks = opcall::Marked(shape, axes);
+        isValid_ = shape.size() <= opcall::kMaxViewRank && !opcall::AnyNegative(shape) && opcall::IsShape(marks);
+        rowCount_ = rowLength_ = isValid_ ? 1 : 0;
+        for (size_t axis = 0; isValid_ && axis < shape.size(); ++axis) {
+            reduced_ |= marks[axis] != 0 && shape[axis] != 1 ? 1U << axis : 0;
+            (marks[axis] != 0 ? rowLength_ : rowCount_) *= static_cast<uint64_t>(shape[axis]);
         }
     }
-
-    OPGEN_INLINE View Fit(View view) const
-    {
-        const int64_t elements = opcall::ElementCount(view.shape);
-        return elements == opcall::ElementCount(shape_) ? view.Reshape(shape_)
-               : elements == RowCount()                 ? view.Reshape(Rows())
-                                                        : view;
-    }
-
-    OPGEN_INLINE void Confirm(View view, const Shape& assumed)
-    {
-        const View wanted = View(assumed).Broadcast(shape_);
-        bool agrees = view.Broadcast(shape_).isValid && wanted.isValid && view.factors.count == wanted.factors.count;
-        for (uint32_t at = 0; agrees && at < view.factors.count; ++at) {
-            agrees = view.factors[at].size == wanted.factors[at].size &&
-                     view.factors[at].stride == wanted.factors[at].stride;
-        }
-        isValid_ = isValid_ && (agrees || IsEmpty());
-    }
-    // OLD-END
 
     // A further reduction, which leaves it invalid unless it has the same rows.
     OPGEN_INLINE void Reduce(const Shape& shape, const Shape& axes)
     {
-        const Shape marks = opcall::Marked(shape, axes);
-        isValid_ =
-            isValid_ && shape.size() <= opcall::kMaxViewRank && !opcall::AnyNegative(shape) && opcall::IsShape(marks);
-        uint32_t reduced = 0;
-        rowCount_ = rowLength_ = isValid_ ? 1 : 0;
-        for (size_t axis = 0; isValid_ && axis < shape.size(); ++axis) {
-            reduced |= marks[axis] != 0 && shape[axis] != 1 ? 1U << axis : 0;
-            (marks[axis] != 0 ? rowLength_ : rowCount_) *= static_cast<uint64_t>(shape[axis]);
-        }
-        isValid_ = isValid_ && (!isSet_ || (shape == shape_ && reduced == reduced_));
-        shape_ = shape;
-        reduced_ = reduced;
-        isSet_ = true;
+        const Space other(shape, axes);
+        isValid_ = isValid_ && other.isValid_ && shape == shape_ && other.reduced_ == reduced_;
     }
 
     OPGEN_INLINE bool IsValid() const
@@ -127,7 +92,6 @@ private:
     uint64_t rowCount_ = 0;
     uint64_t rowLength_ = 0;
     uint32_t reduced_ = 0; // a bit for each axis, but those of size 1
-    bool isSet_ = false;
     bool isValid_ = true;
 };
 

@@ -204,27 +204,6 @@ public:
         return Become(shape, result);
     }
 
-    // OLD-BEGIN
-    OPGEN_INLINE View& Pieces(int64_t listed, int64_t count, bool interleave)
-    {
-        const int64_t axis = Checked(listed);
-        if (!isValid || !interleave) {
-            return Pieces(listed, count);
-        }
-        const Shape each = opcall::Divided(shape, axis, count);
-        Shape dims = each;
-        if (Require(opcall::IsShape(each))) {
-            dims.insert(dims.begin() + axis + 1, count);
-        }
-        return Reshape(dims).Pieces(axis + 1, count).Reshape(each);
-    }
-
-    OPGEN_INLINE View& Piece(int64_t listed, int64_t count, bool interleave, int64_t index)
-    {
-        return interleave ? Slice(listed, index, INT64_MAX, count) : Piece(listed, count, index);
-    }
-    // OLD-END
-
     Shape shape;
     Factors factors; // of each axis in turn; an empty view has none
     int64_t offset = 0;

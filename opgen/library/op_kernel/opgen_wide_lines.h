@@ -27,8 +27,8 @@ __aicore__ inline void FillWideLines(const LocalTensor<int32_t>& dst, const Line
         uint64_t mask[] = {WordMask(wordsPerElement, word), 0};
         for (uint32_t line = 0; line < lines.count; line += MAX_REPEATS * REPEAT_BLOCKS) {
             const LocalTensor<int32_t> first = blocks[line * wordsPerElement * BLOCK_LANES];
-            Copy(first, first[word * BLOCK_LANES], mask,
-                 Lesser(DivideUp(lines.count - line, REPEAT_BLOCKS), MAX_REPEATS), firstBlocks);
+            Copy(first, first[word * BLOCK_LANES], mask, Min(DivideUp(lines.count - line, REPEAT_BLOCKS), MAX_REPEATS),
+                 firstBlocks);
         }
         PipeBarrier<PIPE_V>();
     }
@@ -146,10 +146,12 @@ __aicore__ inline void MaxWords(const WordTiles& a, const WordTiles& b, const Wo
 }
 
 // The work area is three pairs of tiles of words, which take turns as the two operands and the spare.
-template <Fold FOLD, typename T>
-class Folder<FOLD, T, true> {
+template <Reduction REDUCTION, typename T>
+class Reducer<REDUCTION, T, true> {
 public:
-    __aicore__ inline Folder(const LocalTensor<T>& work, const LocalTensor<T>& blocks) : work_(work), blocks_(blocks) {}
+    __aicore__ inline Reducer(const LocalTensor<T>& work, const LocalTensor<T>& blocks) : work_(work), blocks_(blocks)
+    {
+    }
 
     __aicore__ inline static uint32_t LanesFor(uint32_t workBytes)
     {
@@ -160,15 +162,15 @@ public:
     {
         constexpr T LEAST = static_cast<T>(IS<T, int64_t> ? INT64_MIN : 0);
         FillWide(results,
-                 FOLD == Fold::SUM    ? T{0}
-                 : FOLD == Fold::PROD ? T{1}
-                 : FOLD == Fold::MAX  ? LEAST
-                                      : ~LEAST,
+                 REDUCTION == Reduction::SUM    ? T{0}
+                 : REDUCTION == Reduction::PROD ? T{1}
+                 : REDUCTION == Reduction::MAX  ? LEAST
+                                                : ~LEAST,
                  count);
     }
 
     // The source may be the start of the work area.
-    __aicore__ inline void Across(const LocalTensor<T>& results, const LocalTensor<T>& src, const Lines& lines)
+    __aicore__ inline void OfColumns(const LocalTensor<T>& results, const LocalTensor<T>& src, const Lines& lines)
     {
         SizeFor(lines);
         const WordTiles terms = Split(1, src, (lines.count - 1) * lines.pitch + lines.width);
@@ -182,7 +184,7 @@ public:
         Accumulate(results, 1, lines.width);
     }
 
-    __aicore__ inline void Along(const LocalTensor<T>& results, const LocalTensor<T>& src, Lines lines)
+    __aicore__ inline void OfLines(const LocalTensor<T>& results, const LocalTensor<T>& src, Lines lines)
     {
         SizeFor(lines);
         Split(0, src, (lines.count - 1) * lines.pitch + lines.width);
@@ -192,7 +194,7 @@ public:
             const uint32_t middle = RoundUp(DivideUp(lines.width, 2), BLOCK_LANES);
             const WordTiles near = Pair(terms + 1);
             const WordTiles far = Pair(terms + 2);
-            Pack(near, Lines{lines.count, Lesser(lines.width, middle), middle}, Pair(terms), lines.pitch);
+            Pack(near, Lines{lines.count, Min(lines.width, middle), middle}, Pair(terms), lines.pitch);
             if (lines.width > middle) {
                 Pack(far, Lines{lines.count, lines.width - middle, middle}, Pair(terms)[middle], lines.pitch);
                 CombineWords(near, far, Pair(terms), lines.count * middle);
@@ -216,22 +218,22 @@ public:
 
     // For terms of 16 bits or fewer, in lanes of 32 bits that hold the sum of a whole chunk exactly.
     template <typename Term>
-    __aicore__ inline void Across(const LocalTensor<T>& results, const LocalTensor<Term>& src, const Lines& lines)
+    __aicore__ inline void OfColumns(const LocalTensor<T>& results, const LocalTensor<Term>& src, const Lines& lines)
     {
-        NarrowFolder<Term>(lines, lines.width).Across(As<Term>(Pair(1).low), src, lines);
+        NarrowReducer<Term>(lines, lines.width).OfColumns(As<Term>(Pair(1).low), src, lines);
         AccumulateNarrow<Term>(results, lines.width);
     }
 
     template <typename Term>
-    __aicore__ inline void Along(const LocalTensor<T>& results, const LocalTensor<Term>& src, const Lines& lines)
+    __aicore__ inline void OfLines(const LocalTensor<T>& results, const LocalTensor<Term>& src, const Lines& lines)
     {
-        NarrowFolder<Term>(lines, lines.count).Along(As<Term>(Pair(1).low), src, lines);
+        NarrowReducer<Term>(lines, lines.count).OfLines(As<Term>(Pair(1).low), src, lines);
         AccumulateNarrow<Term>(results, lines.count);
     }
 
 private:
     static constexpr uint32_t PAIRS = 3;
-    static constexpr bool IS_EXTREME = FOLD == Fold::MAX || FOLD == Fold::MIN;
+    static constexpr bool IS_EXTREME = REDUCTION == Reduction::MAX || REDUCTION == Reduction::MIN;
 
     __aicore__ inline void SizeFor(const Lines& lines)
     {
@@ -253,11 +255,11 @@ private:
         return words;
     }
 
-    // Maps the order of the fold to that of MaxWords, or back.
+    // Maps the order of the reduction to that of MaxWords, or back.
     __aicore__ inline static void Reorder(const WordTiles& words, uint32_t count)
     {
         PipeBarrier<PIPE_V>();
-        if constexpr (FOLD == Fold::MIN) {
+        if constexpr (REDUCTION == Reduction::MIN) {
             BitNot(words.low, words.low, count);
             BitNot(words.high, words.high, count);
             PipeBarrier<PIPE_V>();
@@ -271,12 +273,16 @@ private:
         }
     }
 
-    // Copies lines, and fills the lanes after each with the fold's identity.
+    // Copies lines, and fills the lanes after each with the reduction's identity.
     __aicore__ inline static void Pack(const WordTiles& dst, const Lines& lines, const WordTiles& src,
                                        uint32_t srcPitch)
     {
         if (lines.width < lines.pitch) {
-            Duplicate(dst.low, IS_EXTREME ? INT32_MIN : FOLD == Fold::PROD ? 1 : 0, lines.count * lines.pitch);
+            Duplicate(dst.low,
+                      IS_EXTREME                     ? INT32_MIN
+                      : REDUCTION == Reduction::PROD ? 1
+                                                     : 0,
+                      lines.count * lines.pitch);
             Duplicate(dst.high, IS_EXTREME ? INT32_MIN : 0, lines.count * lines.pitch);
             PipeBarrier<PIPE_V>();
         }
@@ -289,9 +295,9 @@ private:
                                                uint32_t count)
     {
         PipeBarrier<PIPE_V>();
-        if constexpr (FOLD == Fold::SUM) {
+        if constexpr (REDUCTION == Reduction::SUM) {
             AddWords(a, b, spare, count);
-        } else if constexpr (FOLD == Fold::PROD) {
+        } else if constexpr (REDUCTION == Reduction::PROD) {
             MultiplyWords(a, b, spare, count);
         } else {
             MaxWords(a, b, spare, count);
@@ -314,13 +320,14 @@ private:
     }
 
     template <typename Term>
-    __aicore__ inline Folder<FOLD, Term> NarrowFolder(const Lines& lines, uint32_t sums)
+    __aicore__ inline Reducer<REDUCTION, Term> NarrowReducer(const Lines& lines, uint32_t sums)
     {
-        static_assert(FOLD == Fold::SUM && sizeof(Term) == sizeof(int32_t), "only a sum may have narrow terms");
+        static_assert(REDUCTION == Reduction::SUM && sizeof(Term) == sizeof(int32_t),
+                      "only a sum may have narrow terms");
         SizeFor(lines);
-        Folder<FOLD, Term>::Start(As<Term>(Pair(1).low), sums);
+        Reducer<REDUCTION, Term>::Start(As<Term>(Pair(1).low), sums);
         PipeBarrier<PIPE_V>();
-        return Folder<FOLD, Term>(As<Term>(work_), As<Term>(blocks_));
+        return Reducer<REDUCTION, Term>(As<Term>(work_), As<Term>(blocks_));
     }
 
     template <typename Term>

@@ -17,7 +17,7 @@ SLICE = Struct(
         Member("offset", _U32),
         Member("span", _U32, "a group's rows are rounded up to a multiple of this"),
         Member("unit", _U32, "the rows that a line of its buffer stands for; 0 if there is one line for all"),
-        Member("weave", _U32, "the lines of its buffer that a line of GM interleaves"),
+        Member("interleave", _U32, "the lines of its buffer that a line of GM interleaves"),
         Member("elementBytes", _U32, "0 if this call does not read it"),
         Member("queueOffsetBytes", _U32),
         Member("tableOffsetBytes", _U32, "in the scratch, for interleaving"),

@@ -96,12 +96,12 @@ ROWS = Struct(
         Member("kept", GROUP),
         Member("reduced", GROUP),
         Member("rowLength", _U64),
-        Member("parts", _U64, "into which a tile's chunks are dealt, for different cores"),
+        Member("parts", _U64, "into which a tile's chunks are split, for different cores"),
         Member("partsOffsetBytes", _U64, "in the user workspace, of the results that cores share"),
         Member("waits", _U64, "how often each core of the launch waits for the others"),
         Member("cores", _U32, "the launch may have more; with 0 there is nothing to do"),
         Member("firstCore", _I32, "what to take from a core's index, for its place among them"),
-        Member("isAcross", _BOOL, "a row is a column of a chunk, not a line"),
+        Member("rowsAreColumns", _BOOL, "a row is a column of a chunk, not a line"),
         Member("isResident", _BOOL, "a part's chunks stay in UB from pass to pass"),
         Member("sharesRows", _BOOL, "cores pool their parts' results in the workspace"),
         Member("areEmpty", _BOOL, "the rows have no length, so each reduction keeps its identity"),
@@ -145,8 +145,8 @@ def _rows_in_a_tile(fields: Mapping[str, int]) -> int:
 
 
 VARIANTS: dict[str, Callable[[Mapping[str, int]], object]] = {
-    "vectorised along rows": lambda fields: not fields["rows.isAcross"],
-    "vectorised across rows": lambda fields: fields["rows.isAcross"],
+    "vectorised along rows": lambda fields: not fields["rows.rowsAreColumns"],
+    "vectorised across rows": lambda fields: fields["rows.rowsAreColumns"],
     "one row in a tile": lambda fields: _rows_in_a_tile(fields) == 1,
     "several rows in a tile": lambda fields: _rows_in_a_tile(fields) > 1,
     "a row in one chunk": lambda fields: not _is_chunked(fields),
@@ -161,7 +161,7 @@ def describe(fields: Mapping[str, int], *, reduces: bool) -> str:
     if not reduces:
         return "views, in one pass"
     rows = _rows_in_a_tile(fields)
-    words = ["vectorised across rows" if fields["rows.isAcross"] else "vectorised along rows"]
+    words = ["vectorised across rows" if fields["rows.rowsAreColumns"] else "vectorised along rows"]
     words.append(f"{rows} rows in a tile" if rows > 1 else "one row in a tile")
     if _is_chunked(fields):
         words.append(f"{fields['rows.reduced.stretches']} chunks in a row")

@@ -88,7 +88,7 @@ ge::graphStatus Tile(gert::TilingContext* context)
     } else {
         TileStages(launch, *context, data, settings[TOTALS]);
     }
-    launch.Use(Least(launch.Cores() + 1, launch.machine.cores)); // a core that no stage uses
+    launch.Use(Min(launch.Cores() + 1, launch.machine.cores)); // a core that no stage uses
     context->GetWorkspaceSizes(1)[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();
     return launch.Error() == nullptr ? launch.SetCores(*context) : ge::GRAPH_FAILED;
 }

@@ -11,12 +11,12 @@ template <bool MAY_SHARE, typename Runtime>
 __aicore__ inline void SumRows(Runtime& rows)
 {
     const LocalTensor<float> sums = rows.template Row<float>(0);
-    rows.template Start<Fold::SUM>(sums);
+    rows.template Start<Reduction::SUM>(sums);
     while (rows.NextChunk(OPERANDS<SOURCE>)) {
-        rows.template Reduce<Fold::SUM>(sums, rows.template Input<float>(SOURCE));
+        rows.template Reduce<Reduction::SUM>(sums, rows.template Input<float>(SOURCE));
     }
     if constexpr (MAY_SHARE) {
-        rows.template Finish<Fold::SUM>(sums);
+        rows.template Finish<Reduction::SUM>(sums);
     }
     rows.BeginRowOutputs();
     PipeBarrier<PIPE_V>();

@@ -1,8 +1,8 @@
 // Reduces each member of some lists. A core that stops inside a member leaves its totals in the workspace, one word for
 // each reduction, and the core that has the member's end takes them in, in the order of the cores.
 
-#ifndef OPGEN_FOREACH_FOLDS_H
-#define OPGEN_FOREACH_FOLDS_H
+#ifndef OPGEN_FOREACH_REDUCTIONS_H
+#define OPGEN_FOREACH_REDUCTIONS_H
 
 #include "kernel_operator.h"
 #include "opgen_foreach.h"
@@ -12,7 +12,7 @@ namespace opgen {
 using namespace AscendC;
 
 template <uint32_t INPUTS, uint32_t COUNT>
-class ForeachFolds : public Foreach<INPUTS, COUNT> {
+class ForeachReductions : public Foreach<INPUTS, COUNT> {
     using Base = Foreach<INPUTS, COUNT>;
     using Base::member_;
     using Base::queues_;
@@ -29,15 +29,15 @@ public:
         position_ = shareBegin_;
     }
 
-    __aicore__ inline bool Needs(uint32_t fold) const
+    __aicore__ inline bool Needs(uint32_t reduction) const
     {
-        return (tiling_->neededFolds >> fold & 1) != 0;
+        return (tiling_->neededReductions >> reduction & 1) != 0;
     }
 
     template <typename T>
-    __aicore__ inline LocalTensor<T> Terms(uint32_t fold) const
+    __aicore__ inline LocalTensor<T> Terms(uint32_t reduction) const
     {
-        return queues_.template Kept<T>(tiling_->termsOffsetBytes + fold * tiling_->termsBytes);
+        return queues_.template Kept<T>(tiling_->termsOffsetBytes + reduction * tiling_->termsBytes);
     }
 
     // Steps through the members of the tile whose terms have been computed.
@@ -52,25 +52,25 @@ public:
         pieceElements_ = this->PieceAt(position_, member_);
         pieceLane_ = static_cast<uint32_t>(position_ - tileBegin_);
         isFirstPiece_ = position_ == member_.begin || position_ == shareBegin_;
-        position_ = Lesser(member_.end, tileEnd_);
+        position_ = Min(member_.end, tileEnd_);
         return true;
     }
 
-    template <Fold FOLD, typename T>
-    __aicore__ inline void Reduce(uint32_t fold) const
+    template <Reduction REDUCTION, typename T>
+    __aicore__ inline void Reduce(uint32_t reduction) const
     {
-        if (!Needs(fold)) {
+        if (!Needs(reduction)) {
             return;
         }
         PipeBarrier<PIPE_V>();
         if (isFirstPiece_) {
-            Duplicate(Total<T>(fold), Identity<FOLD, T>(), 1);
+            Duplicate(Total<T>(reduction), Identity<REDUCTION, T>(), 1);
         }
         if (pieceElements_ > 0) {
-            const Folder<FOLD, T> folder(queues_.template Kept<T>(tiling_->workOffsetBytes),
-                                         queues_.template Kept<T>(tiling_->blocksOffsetBytes));
-            folder.Along(Total<T>(fold), Terms<T>(fold)[pieceLane_],
-                         Lines{1, pieceElements_, RoundUp(pieceElements_, REPEAT_LANES)});
+            const Reducer<REDUCTION, T> reducer(queues_.template Kept<T>(tiling_->workOffsetBytes),
+                                                queues_.template Kept<T>(tiling_->blocksOffsetBytes));
+            reducer.OfLines(Total<T>(reduction), Terms<T>(reduction)[pieceLane_],
+                            Lines{1, pieceElements_, RoundUp(pieceElements_, REPEAT_LANES)});
         }
         PipeBarrier<PIPE_V>();
     }
@@ -85,7 +85,7 @@ public:
     __aicore__ inline bool PoolParts()
     {
         const uint32_t core = GetBlockIdx();
-        if (tiling_->deal.cores <= 1) {
+        if (tiling_->split.cores <= 1) {
             return false;
         }
         if (member_.end > shareEnd_) {
@@ -93,7 +93,7 @@ public:
             CopyParts<Way::OUT>(core, 1);
         }
         SyncAll();
-        if (core >= tiling_->deal.cores) {
+        if (core >= tiling_->split.cores) {
             return false;
         }
         member_.MoveTo(shareBegin_, this->lists_[0], tiling_->members);
@@ -101,7 +101,7 @@ public:
             return false;
         }
         uint32_t first = core;
-        while (FirstTile(tiling_->deal, first) * tiling_->members.granule > member_.begin) {
+        while (FirstTile(tiling_->split, first) * tiling_->members.granule > member_.begin) {
             --first;
         }
         WaitFor<HardEvent::V_MTE2>();
@@ -115,14 +115,14 @@ public:
 
     // A member that an earlier core began has totals of its own, which wait for PoolParts.
     template <typename T>
-    __aicore__ inline LocalTensor<T> Total(uint32_t fold) const
+    __aicore__ inline LocalTensor<T> Total(uint32_t reduction) const
     {
-        return TotalAt<T>(2 * fold + (member_.begin < shareBegin_));
+        return TotalAt<T>(2 * reduction + (member_.begin < shareBegin_));
     }
 
     __aicore__ inline LocalTensor<float> Length() const
     {
-        const LocalTensor<float> length = TotalAt<float>(2 * tiling_->folds);
+        const LocalTensor<float> length = TotalAt<float>(2 * tiling_->reductions);
         Duplicate(length, static_cast<float>(static_cast<int64_t>(member_.size)), 1);
         PipeBarrier<PIPE_V>();
         return length;
@@ -151,10 +151,10 @@ private:
     template <Way WAY>
     __aicore__ inline void CopyParts(uint32_t firstCore, uint32_t cores) const
     {
-        for (uint32_t fold = 0; fold < tiling_->folds; ++fold) {
-            if (Needs(fold)) {
-                const uint64_t offset = (fold * tiling_->deal.cores + firstCore) * WORD_BYTES;
-                CopyRun<WAY>(parts_, offset, WAY == Way::IN ? Terms<uint8_t>(fold) : Total<uint8_t>(fold),
+        for (uint32_t reduction = 0; reduction < tiling_->reductions; ++reduction) {
+            if (Needs(reduction)) {
+                const uint64_t offset = (reduction * tiling_->split.cores + firstCore) * WORD_BYTES;
+                CopyRun<WAY>(parts_, offset, WAY == Way::IN ? Terms<uint8_t>(reduction) : Total<uint8_t>(reduction),
                              cores * WORD_BYTES);
             }
         }
@@ -169,4 +169,4 @@ private:
 
 } // namespace opgen
 
-#endif // OPGEN_FOREACH_FOLDS_H
+#endif // OPGEN_FOREACH_REDUCTIONS_H

@@ -1,7 +1,7 @@
-// Reads the ends of the groups, and deals each group's tiles to the cores.
+// Reads the ends of the groups, and splits each group's tiles among the cores.
 
-#ifndef OPGEN_GROUP_DEALER_H
-#define OPGEN_GROUP_DEALER_H
+#ifndef OPGEN_GROUP_SPLIT_H
+#define OPGEN_GROUP_SPLIT_H
 
 #include "kernel_operator.h"
 #include "opgen_core_split.h"
@@ -12,7 +12,7 @@ using namespace AscendC;
 
 // Each core takes a run of a group's tiles, and the first cores one more than the rest. A group's first core is the
 // one after the last that took more of the group before, so no core is ever more than one tile ahead of another.
-class GroupDealer {
+class GroupSplit {
 public:
     __aicore__ inline void Init(GM_ADDR ends, const GroupsTiling& tiling)
     {
@@ -63,4 +63,4 @@ private:
 
 } // namespace opgen
 
-#endif // OPGEN_GROUP_DEALER_H
+#endif // OPGEN_GROUP_SPLIT_H

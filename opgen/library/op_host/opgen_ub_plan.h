@@ -1,7 +1,7 @@
 // Hands out UB, and sizes the tiles of a core's share.
 
-#ifndef OPGEN_DEALING_H
-#define OPGEN_DEALING_H
+#ifndef OPGEN_UB_PLAN_H
+#define OPGEN_UB_PLAN_H
 
 #include "opgen_launch.h"
 
@@ -10,9 +10,9 @@ namespace opgen {
 namespace {
 
 // A buffer, cut into pieces from its start.
-class Carving {
+class UbAllocator {
 public:
-    explicit Carving(uint64_t takenBytes = 0) : bytes_(takenBytes) {}
+    explicit UbAllocator(uint64_t takenBytes = 0) : bytes_(takenBytes) {}
 
     // Returns the piece's offset.
     uint32_t Take(uint64_t bytes)
@@ -59,9 +59,9 @@ struct UbPlan {
     ComputeNeed need;
     uint64_t lanes;
     uint64_t slotBytes;
-    Carving in;
-    Carving out;
-    Carving scratch;
+    UbAllocator in;
+    UbAllocator out;
+    UbAllocator scratch;
     uint32_t masksOffsetBytes;
 };
 
@@ -72,8 +72,8 @@ uint64_t EvenTile(uint64_t share, uint64_t granule, const Launch& launch, Fits f
     constexpr uint64_t OVERLAPPED_TILES = 4;
     const bool isStated = launch.choices.tileElements != AUTO;
     const uint64_t wanted =
-        isStated ? launch.choices.tileElements : Greatest(CeilDiv(share, OVERLAPPED_TILES), MIN_COPY_BYTES / 2);
-    for (uint64_t most = Greatest(Least(wanted, launch.machine.ubBytes), granule); most >= granule;
+        isStated ? launch.choices.tileElements : Max(CeilDiv(share, OVERLAPPED_TILES), MIN_COPY_BYTES / 2);
+    for (uint64_t most = Max(Min(wanted, launch.machine.ubBytes), granule); most >= granule;
          most -= CeilDiv(most, 16)) {
         const uint64_t whole = most / granule * granule;
         const uint64_t tile = isStated ? whole : CeilTo(CeilDiv(share, CeilDiv(share, whole)), granule);
@@ -87,4 +87,4 @@ uint64_t EvenTile(uint64_t share, uint64_t granule, const Launch& launch, Fits f
 } // namespace
 } // namespace opgen
 
-#endif // OPGEN_DEALING_H
+#endif // OPGEN_UB_PLAN_H

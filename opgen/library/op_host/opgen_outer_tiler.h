@@ -1,23 +1,23 @@
-// Deals an output to the cores that reduce it over members or ranks, sizes its tiles, and lays out UB.
+// Splits an output among the cores that reduce it over members or ranks, sizes its tiles, and lays out UB.
 
-#ifndef OPGEN_ACROSS_TILER_H
-#define OPGEN_ACROSS_TILER_H
+#ifndef OPGEN_OUTER_TILER_H
+#define OPGEN_OUTER_TILER_H
 
 #include <utility>
-#include "../op_kernel/opgen_across_layout.h"
+#include "../op_kernel/opgen_outer_layout.h"
 #include "host_shapes.h"
-#include "opgen_dealing.h"
+#include "opgen_ub_plan.h"
 
 namespace opgen {
 // Private to each operator's tiling, since several operators may be linked together, each with its own copy.
 namespace {
 
-class AcrossTiler {
+class OuterTiler {
 public:
     // Each operand's shape on the way to the output, with the shape that it is broadcast to.
     using Broadcasts = std::vector<std::pair<opcall::Shape, opcall::Shape>>;
 
-    AcrossTiler(Launch& launch, AcrossTiling& tiling) : launch_(launch), tiling_(tiling) {}
+    OuterTiler(Launch& launch, OuterTiling& tiling) : launch_(launch), tiling_(tiling) {}
 
     void OverRanks(const int64_t* context)
     {
@@ -50,7 +50,7 @@ public:
               bool isRead)
     {
         operand.elementBytes = static_cast<uint32_t>(isRead ? elementBytes : 0);
-        operand.period = Greatest(opcall::ElementCount(shape), 1);
+        operand.period = Max(opcall::ElementCount(shape), 1);
         operand.repeat = 1;
         operand.isWidened = !broadcasts.empty() && elementBytes < sizeof(float);
         for (size_t at = 0; isRead && at < broadcasts.size(); ++at) {
@@ -66,10 +66,10 @@ public:
         outputs_.push_back({&operand, elementBytes});
     }
 
-    void Need(const ComputeNeed& need, uint64_t folds)
+    void Need(const ComputeNeed& need, uint64_t reductions)
     {
         need_ = need;
-        folds_ = folds;
+        reductions_ = reductions;
     }
 
     // Every rank comes to the same tiles.
@@ -84,12 +84,12 @@ public:
                          inputs_[at].tiling->elementBytes;
         }
         const uint64_t computing =
-            sources * (total / REPEAT_ELEMENTS * (need_.cyclesPerRepeat + folds_) + LATENCY_CYCLES / 2);
-        const uint64_t most = launch_.CoresFor(Greatest(readBytes / LINK_BYTES_PER_CYCLE, computing), readBytes);
+            sources * (total / REPEAT_ELEMENTS * (need_.cyclesPerRepeat + reductions_) + LATENCY_CYCLES / 2);
+        const uint64_t most = launch_.CoresFor(Max(readBytes / LINK_BYTES_PER_CYCLE, computing), readBytes);
         tiling_.granule = LANE_GROUP;
-        tiling_.deal =
-            launch_.Split(CeilDiv(total, LANE_GROUP), tiling_.context == 0 ? most : Least(most, WINDOW_CORES));
-        const uint64_t share = Greatest(FirstTile(tiling_.deal, 1), 1) * LANE_GROUP;
+        tiling_.split =
+            launch_.Split(CeilDiv(total, LANE_GROUP), tiling_.context == 0 ? most : Min(most, WINDOW_CORES));
+        const uint64_t share = Max(FirstTile(tiling_.split, 1), 1) * LANE_GROUP;
         const auto fits = [this](uint64_t tile) { return LayOut(tile); };
         tiling_.tileElements = static_cast<uint32_t>(EvenTile(share, LANE_GROUP, launch_, fits));
         tiling_.bypassesL2 = launch_.BypassesL2(readBytes + total * outputs_[0].elementBytes);
@@ -113,7 +113,7 @@ private:
         uint64_t kept = 1;
         bool isPastKept = false;
         for (int64_t axis = -1; axis >= -opcall::Length(result); --axis) {
-            const uint64_t size = Greatest(opcall::Item(result, axis), 1);
+            const uint64_t size = Max(opcall::Item(result, axis), 1);
             if (opcall::Item(shape, axis) > 1) {
                 kept *= size;
                 launch_.Require(!isPastKept, "an operand may be broadcast along leading and trailing axes only");
@@ -135,16 +135,16 @@ private:
             const uint64_t values = CeilTo(CeilDiv(ub.lanes, operand.repeat), LANE_GROUP);
             operand.queueOffsetBytes = ub.in.Take(values * inputs_[at].elementBytes);
             operand.wideOffsetBytes = ub.scratch.Take(operand.isWidened ? values * sizeof(float) : 0);
-            operand.spreadOffsetBytes = ub.scratch.Take(operand.repeat > 1 ? wideBytes : 0);
-            blockBytes = Greatest(blockBytes, operand.repeat > 1 ? Least(values * UB_BLOCK_BYTES, wideBytes) : 0);
+            operand.broadcastOffsetBytes = ub.scratch.Take(operand.repeat > 1 ? wideBytes : 0);
+            blockBytes = Max(blockBytes, operand.repeat > 1 ? Min(values * UB_BLOCK_BYTES, wideBytes) : 0);
             tiling_.termOperandBytes =
                 at < termOperands_ ? static_cast<uint32_t>(ub.in.Bytes()) : tiling_.termOperandBytes;
         }
         for (const Operand& output : outputs_) {
             output.tiling->queueOffsetBytes = ub.out.Take(ub.lanes * output.elementBytes);
         }
-        tiling_.foldBytes = static_cast<uint32_t>(Staggered(wideBytes));
-        tiling_.foldsOffsetBytes = ub.scratch.Take(2 * folds_ * tiling_.foldBytes);
+        tiling_.reductionBytes = static_cast<uint32_t>(Staggered(wideBytes));
+        tiling_.reductionsOffsetBytes = ub.scratch.Take(2 * reductions_ * tiling_.reductionBytes);
         tiling_.blocksOffsetBytes = ub.scratch.Take(blockBytes);
         if (tiling_.context == 0) {
             return ub.Finish(launch_.machine, launch_.choices.Buffers(), tiling_.queues);
@@ -157,15 +157,15 @@ private:
     }
 
     Launch& launch_;
-    AcrossTiling& tiling_;
+    OuterTiling& tiling_;
     ComputeNeed need_ = ComputeNeed();
     std::vector<Operand> inputs_;
     std::vector<Operand> outputs_;
     size_t termOperands_ = 0;
-    uint64_t folds_ = 0;
+    uint64_t reductions_ = 0;
 };
 
 } // namespace
 } // namespace opgen
 
-#endif // OPGEN_ACROSS_TILER_H
+#endif // OPGEN_OUTER_TILER_H

@@ -1,10 +1,10 @@
 // Takes a core through its tiles of the output, each of which is reduced over the members of some lists.
 
-#ifndef OPGEN_ACROSS_H
-#define OPGEN_ACROSS_H
+#ifndef OPGEN_OUTER_H
+#define OPGEN_OUTER_H
 
 #include "kernel_operator.h"
-#include "opgen_across_layout.h"
+#include "opgen_outer_layout.h"
 #include "opgen_lines.h"
 #include "opgen_lists.h"
 #include "opgen_queues.h"
@@ -14,16 +14,16 @@ using namespace AscendC;
 
 // Of its COUNT operands, the first INPUTS are read, and of those the first TERMS for each source: a member or a rank.
 template <uint32_t TERMS, uint32_t INPUTS, uint32_t COUNT>
-class Across {
+class Outer {
 public:
-    __aicore__ inline void Init(const AcrossTiling& tiling, const RepeatedTiling (&operands)[COUNT], TPipe& pipe)
+    __aicore__ inline void Init(const OuterTiling& tiling, const RepeatedTiling (&operands)[COUNT], TPipe& pipe)
     {
         tiling_ = &tiling;
         operands_ = operands;
         queues_.Init(tiling.queues, pipe);
-        const TileRange granules(tiling.deal);
-        tile_.begin = Lesser(granules.next * tiling.granule, tiling.totalElements);
-        shareEnd_ = Lesser(granules.end * tiling.granule, tiling.totalElements);
+        const TileRange granules(tiling.split);
+        tile_.begin = Min(granules.next * tiling.granule, tiling.totalElements);
+        shareEnd_ = Min(granules.end * tiling.granule, tiling.totalElements);
     }
 
     __aicore__ inline void Bind(uint32_t operand, GM_ADDR address)
@@ -111,7 +111,7 @@ public:
     }
 
     // Gives each lane of the tile its element.
-    __aicore__ inline void Spread(uint32_t operand) const
+    __aicore__ inline void Broadcast(uint32_t operand) const
     {
         PipeBarrier<PIPE_V>();
         if (operands_[operand].repeat > 1) {
@@ -126,7 +126,7 @@ public:
     template <typename T>
     __aicore__ inline LocalTensor<T> Input(uint32_t operand) const
     {
-        return operands_[operand].repeat > 1 ? queues_.Kept<T>(operands_[operand].spreadOffsetBytes)
+        return operands_[operand].repeat > 1 ? queues_.Kept<T>(operands_[operand].broadcastOffsetBytes)
                                              : As<T>(Wide(operand));
     }
 
@@ -137,24 +137,25 @@ public:
     }
 
     template <typename T>
-    __aicore__ inline LocalTensor<T> Total(uint32_t fold) const
+    __aicore__ inline LocalTensor<T> Total(uint32_t reduction) const
     {
-        return queues_.Kept<T>(tiling_->foldsOffsetBytes + 2 * fold * tiling_->foldBytes);
+        return queues_.Kept<T>(tiling_->reductionsOffsetBytes + 2 * reduction * tiling_->reductionBytes);
     }
 
     // The first source's are the totals.
     template <typename T>
-    __aicore__ inline LocalTensor<T> Terms(uint32_t fold) const
+    __aicore__ inline LocalTensor<T> Terms(uint32_t reduction) const
     {
-        return Total<T>(fold)[source_ == 1 ? 0 : tiling_->foldBytes / sizeof(T)];
+        return Total<T>(reduction)[source_ == 1 ? 0 : tiling_->reductionBytes / sizeof(T)];
     }
 
-    template <Fold FOLD, typename T>
-    __aicore__ inline void Accumulate(uint32_t fold) const
+    template <Reduction REDUCTION, typename T>
+    __aicore__ inline void Accumulate(uint32_t reduction) const
     {
         if (source_ > 1) {
             PipeBarrier<PIPE_V>();
-            Combine<FOLD>(Total<T>(fold), Total<T>(fold), Terms<T>(fold), static_cast<int32_t>(tile_.elements));
+            Combine<REDUCTION>(Total<T>(reduction), Total<T>(reduction), Terms<T>(reduction),
+                               static_cast<int32_t>(tile_.elements));
         }
     }
 
@@ -175,8 +176,8 @@ protected:
             if (operands_[operand].elementBytes > 0) {
                 const bool takesSeveral =
                     begin % repeat == 0 && (repeat == 1 || repeat % BLOCK_LANES == 0) && repeat <= elements;
-                const uint64_t values = Lesser(elements / repeat, period - begin / repeat % period);
-                elements = takesSeveral ? values * repeat : Lesser(elements, repeat - begin % repeat);
+                const uint64_t values = Min(elements / repeat, period - begin / repeat % period);
+                elements = takesSeveral ? values * repeat : Min(elements, repeat - begin % repeat);
             }
         }
         return {begin, static_cast<uint32_t>(elements)};
@@ -219,7 +220,7 @@ protected:
         return tiling_->bypassesL2 && operand < INPUTS && operands_[operand].period == tiling_->totalElements;
     }
 
-    const AcrossTiling* tiling_ = nullptr;
+    const OuterTiling* tiling_ = nullptr;
     const RepeatedTiling* operands_ = nullptr;
     Tensors tensors_[COUNT];
     Queues queues_;
@@ -230,4 +231,4 @@ protected:
 
 } // namespace opgen
 
-#endif // OPGEN_ACROSS_H
+#endif // OPGEN_OUTER_H
