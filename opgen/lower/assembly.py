@@ -148,8 +148,8 @@ class Assembler:
     def _name(self, value: Node) -> str:
         if known := self._names.get(value) or self._hints.get(value):
             return known
-        if value.op == "Spread":
-            return f"{value.args[0].value}_spread"
+        if value.op == "BroadcastRows":
+            return f"{value.args[0].value}_broadcast"
         if value.op in ("LowWords", "HighWords"):
             tile = value.args[0]
             return f"{tile.value if tile.op == 'input' else self._name(tile)}_{value.op.removesuffix('Words').lower()}"

@@ -10,11 +10,11 @@ from opgen.formula import host
 from opgen.formula.analysis import Statement
 from opgen.formula.calls import CALLS, Call
 from opgen.formula.graph import Host, Level, Node, node
+from opgen.formula.intrinsics import Intrinsic
 from opgen.formula.numbers import Numbers, cast
 from opgen.formula.reader import Reader, Reported
 from opgen.formula.scope import Scope
 from opgen.formula.syntax import Source
-from opgen.lower.intrinsics import Intrinsic
 from opgen.spec.problems import Problem
 
 _FOLDER = Path(__file__).parent / "routines"

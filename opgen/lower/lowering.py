@@ -7,9 +7,9 @@ from functools import cache
 from opgen.formula.analysis import Statement
 from opgen.formula.functions import FUNCTIONS
 from opgen.formula.graph import Node
+from opgen.formula.intrinsics import Intrinsic
 from opgen.lower import library, machine
 from opgen.lower.assembly import Assembler
-from opgen.lower.intrinsics import Intrinsic
 from opgen.lower.ordering import Line, storage_owner
 from opgen.lower.program import Program, for_targets
 from opgen.lower.selection import Selector

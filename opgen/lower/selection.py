@@ -9,11 +9,11 @@ from opgen.dtypes import DType
 from opgen.formula import numbers
 from opgen.formula.functions import FUNCTIONS
 from opgen.formula.graph import Host, Level, Node, node, walk
+from opgen.formula.intrinsics import INTRINSICS, Intrinsic
 from opgen.formula.moves import is_choice, moved_dtype
 from opgen.formula.ops import OPS, Kind
 from opgen.lower import direct, library, machine, words
 from opgen.lower.conversions import Conversions, scalar_type
-from opgen.lower.intrinsics import INTRINSICS, Intrinsic
 from opgen.lower.machine import F16, F32, I16, I32, I64, MASK, MOVED_ONLY, Unsupported, carrier, is_scalar, number
 
 _SIGNLESS = (*direct.RING, "equal", "not_equal", "left_shift")  # the same bits for signed and unsigned operands
@@ -107,7 +107,7 @@ class Selector:
             case Intrinsic.FROM_WORDS:
                 return words.join(*args)
             case Intrinsic.BROADCAST_ROWS:
-                return machine.unary("Spread", args[0]) if value.dtype.size >= 4 else None
+                return machine.unary("BroadcastRows", args[0]) if value.dtype.size >= 4 else None
             case Intrinsic.REDUCE_ROWS:
                 return self._reduction(value, *args)
             case _:
@@ -134,7 +134,7 @@ class Selector:
                 self.conversions.convert(self.selected[source], source.dtype, F32 if source.dtype.size == 1 else I32)
                 or terms
             )
-        return machine.instruction("Fold", (machine.vector(terms), *when), value.dtype, value.value)
+        return machine.instruction("ReduceRows", (machine.vector(terms), *when), value.dtype, value.value)
 
     def _choice(self, dtype: DType, condition: Node, a: Node, b: Node) -> Node:
         if dtype.size >= 8 and not is_scalar(condition) and not (dtype.size == 8 and self._wide.are_native()):
@@ -277,8 +277,8 @@ def _host_bits(value: Node) -> Node:
 def _without_broadcast(value: Node) -> Node:
     """Arithmetic can take a row's value as it is."""
     if value.op in ("Add", "Sub", "Mul", "Div") and value.type is F32:
-        swaps = value.op in ("Add", "Mul") and value.args[0].op == "Spread"
+        swaps = value.op in ("Add", "Mul") and value.args[0].op == "BroadcastRows"
         tile, other = reversed(value.args) if swaps else value.args
-        if other.op == "Spread":
+        if other.op == "BroadcastRows":
             return machine.instruction("WithRows", (tile, other.args[0]), F32, value.op)
     return value

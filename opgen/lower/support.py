@@ -7,8 +7,8 @@ from typing import Protocol
 from opgen.dtypes import DType
 from opgen.formula.analysis import Analysis, Statement
 from opgen.formula.graph import Node
+from opgen.formula.intrinsics import Intrinsic
 from opgen.hardware.socs import FAMILIES
-from opgen.lower.intrinsics import Intrinsic
 from opgen.lower.legality import obstacle, runs_on
 from opgen.lower.lowering import Lowered, lower
 from opgen.lower.machine import Unsupported
@@ -26,7 +26,7 @@ class Placement:
 
 
 class Stage(Protocol):
-    """Lane-by-lane work that a schedule has cut from a formula."""
+    """Lane-by-lane work that a schedule has taken from a formula."""
 
     @property
     def statements(self) -> Sequence[Statement]: ...
@@ -49,8 +49,8 @@ def place(spec: Spec, analysis: Analysis, stages: Mapping[Signature, Sequence[St
     targets = {soc: Target.of(soc) for soc in spec.socs}
     for signature in analysis.formulas:
         dtypes = {signature.dtype_of(tensor) for tensor in (*spec.inputs.values(), *spec.outputs.values())}
-        cut = stages[signature] if allows_aicore(spec, signature) else None
-        lowered = [_lowered(stage, targets.values()) for stage in cut] if isinstance(cut, Sequence) else []
+        work = stages[signature] if allows_aicore(spec, signature) else None
+        lowered = [_lowered(stage, targets.values()) for stage in work] if isinstance(work, Sequence) else []
         running: dict[Target, list[Program]] = {}
         for soc, target in targets.items():
             if not dtypes | {dtype for _, dtype in signature.bindings} <= FAMILIES[soc].dtypes:
@@ -60,17 +60,17 @@ def place(spec: Spec, analysis: Analysis, stages: Mapping[Signature, Sequence[St
                 for at, each in enumerate(lowered)
                 if not isinstance(each, Node) and runs_on(each[target].program, target)
             }
-            if isinstance(cut, Sequence) and len(fit) == len(lowered):
+            if isinstance(work, Sequence) and len(fit) == len(lowered):
                 support[soc][signature] = "aicore"
                 running[target] = list(fit.values())
-            elif cut is None or allows_aicpu(spec, signature):
+            elif work is None or allows_aicpu(spec, signature):
                 support[soc][signature] = "aicpu"
-            elif isinstance(cut, Problem):
-                problems.setdefault((cut.place, None), cut)
+            elif isinstance(work, Problem):
+                problems.setdefault((work.place, None), work)
             else:
                 failed = lowered[at := min(range(len(lowered)) - fit.keys())]
                 value, lack = (failed, "") if isinstance(failed, Node) else obstacle(failed[target], target)
-                where = cut[at].places.get(value) or Place(("compute",))
+                where = work[at].places.get(value) or Place(("compute",))
                 problems.setdefault((where, value.type), Problem(where, _refusal(value, lack, soc, signature)))
         if running:
             programs[signature] = tuple(

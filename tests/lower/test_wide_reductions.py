@@ -63,7 +63,7 @@ inputs: {x: {dtype: T, shape: [H, R]}, row: {dtype: T, shape: [R]}, w: {dtype: f
 outputs: {y: T}
 compute: |
   spare = where(max(w, axis=-1, keepdims=True) > 2, cast(1.5, T), cast(-3, T))
-  y = where(w > 0, transpose(x), where(w > -1, row[:, None], spare))
+  y = where(w > 0, transpose(x)[::-1], where(w > -1, row[:, None], spare))
 """
 
 
@@ -75,4 +75,6 @@ def test_wide_elements_are_moved_through_views_beside_a_reduction(write_spec):
             words = np.dtype(dtype).itemsize // 8
             x, row = (random.normal(size=(count, rows * words)).view(dtype) for count in (length, 1))
             spare = np.where(w.max(axis=-1, keepdims=True) > 2, 1.5, -3)
-            np.testing.assert_array_equal(operator(x, row[0], w), np.where(w > 0, x.T, np.where(w > -1, row.T, spare)))
+            np.testing.assert_array_equal(
+                operator(x, row[0], w), np.where(w > 0, x.T[::-1], np.where(w > -1, row.T, spare))
+            )

@@ -55,10 +55,10 @@ public:
                     // y = argmax(x, axis=dim, keepdims=keepdim)
                     const LocalTensor<float> xFloat = scratch_.Slot<float>(0);
                     Cast(xFloat, x, RoundMode::CAST_NONE, count);
-                    const LocalTensor<float> rowMaxSpread = scratch_.Slot<float>(1);
-                    rows_.Broadcast(rowMaxSpread, rowMax);
+                    const LocalTensor<float> rowMaxBroadcast = scratch_.Slot<float>(1);
+                    rows_.Broadcast(rowMaxBroadcast, rowMax);
                     const LocalTensor<uint8_t> either = scratch_.Mask(0);
-                    Compare(either, xFloat, rowMaxSpread, CMPMODE::EQ, WholeRepeats(count));
+                    Compare(either, xFloat, rowMaxBroadcast, CMPMODE::EQ, WholeRepeats(count));
                     const LocalTensor<uint8_t> isNan = scratch_.Mask(1);
                     Compare(isNan, x, x, CMPMODE::EQ, WholeRepeats(count));
                     PipeBarrier<PIPE_V>();
@@ -112,10 +112,10 @@ public:
                     Compare(isNan, xFloat, xFloat, CMPMODE::EQ, WholeRepeats(count));
                     PipeBarrier<PIPE_V>();
                     MaskNot(isNan, isNan, count);
-                    const LocalTensor<float> rowMaxSpread = scratch_.Slot<float>(1);
-                    rows_.Broadcast(rowMaxSpread, rowMax);
+                    const LocalTensor<float> rowMaxBroadcast = scratch_.Slot<float>(1);
+                    rows_.Broadcast(rowMaxBroadcast, rowMax);
                     const LocalTensor<uint8_t> either = scratch_.Mask(1);
-                    Compare(either, xFloat, rowMaxSpread, CMPMODE::EQ, WholeRepeats(count));
+                    Compare(either, xFloat, rowMaxBroadcast, CMPMODE::EQ, WholeRepeats(count));
                     PipeBarrier<PIPE_V>();
                     MaskOr(either, either, isNan, count);
                     PipeBarrier<PIPE_V>();
@@ -155,10 +155,10 @@ public:
                     const LocalTensor<float> position = rows_.Input<float>(POSITIONS);
                     const uint32_t count = rows_.Lanes();
                     // y = argmax(x, axis=dim, keepdims=keepdim)
-                    const LocalTensor<float> rowMaxSpread = scratch_.Slot<float>(0);
-                    rows_.Broadcast(rowMaxSpread, rowMax);
+                    const LocalTensor<float> rowMaxBroadcast = scratch_.Slot<float>(0);
+                    rows_.Broadcast(rowMaxBroadcast, rowMax);
                     const LocalTensor<uint8_t> either = scratch_.Mask(0);
-                    Compare(either, x, rowMaxSpread, CMPMODE::EQ, WholeRepeats(count));
+                    Compare(either, x, rowMaxBroadcast, CMPMODE::EQ, WholeRepeats(count));
                     const LocalTensor<uint8_t> isNan = scratch_.Mask(1);
                     Compare(isNan, x, x, CMPMODE::EQ, WholeRepeats(count));
                     PipeBarrier<PIPE_V>();
@@ -202,10 +202,10 @@ public:
                     const LocalTensor<float> position = rows_.Input<float>(POSITIONS);
                     const uint32_t count = rows_.Lanes();
                     // y = argmax(x, axis=dim, keepdims=keepdim)
-                    const LocalTensor<int32_t> rowMaxSpread = scratch_.Slot<int32_t>(0);
-                    rows_.Broadcast(rowMaxSpread, rowMax);
+                    const LocalTensor<int32_t> rowMaxBroadcast = scratch_.Slot<int32_t>(0);
+                    rows_.Broadcast(rowMaxBroadcast, rowMax);
                     const LocalTensor<uint8_t> isEqual = scratch_.Mask(0);
-                    Compare(isEqual, x, rowMaxSpread, CMPMODE::EQ, WholeRepeats(count));
+                    Compare(isEqual, x, rowMaxBroadcast, CMPMODE::EQ, WholeRepeats(count));
                     PipeBarrier<PIPE_V>();
                     const LocalTensor<float> chosen = scratch_.Slot<float>(0);
                     Select(chosen, isEqual, position, Infinity(), SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
@@ -244,34 +244,34 @@ public:
                     const uint32_t count = rows_.Lanes();
 #if __CCE_AICORE__ == 310
                     // y = argmax(x, axis=dim, keepdims=keepdim)
-                    const LocalTensor<int64_t> rowMaxSpread = scratch_.Slot<int64_t>(0);
-                    rows_.Broadcast(rowMaxSpread, rowMax);
+                    const LocalTensor<int64_t> rowMaxBroadcast = scratch_.Slot<int64_t>(0);
+                    rows_.Broadcast(rowMaxBroadcast, rowMax);
                     const LocalTensor<uint8_t> isEqual = scratch_.Mask(0);
-                    Compare(isEqual, x, rowMaxSpread, CMPMODE::EQ, WholeRepeats(count));
+                    Compare(isEqual, x, rowMaxBroadcast, CMPMODE::EQ, WholeRepeats(count));
                     PipeBarrier<PIPE_V>();
                     const LocalTensor<float> chosen = scratch_.Slot<float>(0);
                     Select(chosen, isEqual, position, Infinity(), SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
                     rows_.Reduce<Reduction::MIN>(rowPosition, chosen);
 #else
                     // y = argmax(x, axis=dim, keepdims=keepdim)
-                    const LocalTensor<int64_t> rowMaxSpread = scratch_.Slot<int64_t>(0);
-                    rows_.Broadcast(rowMaxSpread, rowMax);
-                    const LocalTensor<int32_t> rowMaxSpreadLow = scratch_.Slot<int32_t>(1);
-                    LowWords(rowMaxSpreadLow, rowMaxSpread, count);
+                    const LocalTensor<int64_t> rowMaxBroadcast = scratch_.Slot<int64_t>(0);
+                    rows_.Broadcast(rowMaxBroadcast, rowMax);
+                    const LocalTensor<int32_t> rowMaxBroadcastLow = scratch_.Slot<int32_t>(1);
+                    LowWords(rowMaxBroadcastLow, rowMaxBroadcast, count);
                     const LocalTensor<int32_t> xLow = scratch_.Slot<int32_t>(2);
                     LowWords(xLow, x, count);
                     PipeBarrier<PIPE_V>();
                     const LocalTensor<uint8_t> isEqual = scratch_.Mask(0);
-                    Compare(isEqual, xLow, rowMaxSpreadLow, CMPMODE::EQ, WholeRepeats(count));
+                    Compare(isEqual, xLow, rowMaxBroadcastLow, CMPMODE::EQ, WholeRepeats(count));
                     PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> rowMaxSpreadHigh = scratch_.Slot<int32_t>(1);
-                    HighWords(rowMaxSpreadHigh, rowMaxSpread, count);
+                    const LocalTensor<int32_t> rowMaxBroadcastHigh = scratch_.Slot<int32_t>(1);
+                    HighWords(rowMaxBroadcastHigh, rowMaxBroadcast, count);
                     PipeBarrier<PIPE_V>();
                     const LocalTensor<int32_t> xHigh = scratch_.Slot<int32_t>(0);
                     HighWords(xHigh, x, count);
                     PipeBarrier<PIPE_V>();
                     const LocalTensor<uint8_t> mask = scratch_.Mask(1);
-                    Compare(mask, xHigh, rowMaxSpreadHigh, CMPMODE::EQ, WholeRepeats(count));
+                    Compare(mask, xHigh, rowMaxBroadcastHigh, CMPMODE::EQ, WholeRepeats(count));
                     PipeBarrier<PIPE_V>();
                     MaskAnd(isEqual, isEqual, mask, count);
                     PipeBarrier<PIPE_V>();

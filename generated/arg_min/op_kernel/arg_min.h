@@ -55,10 +55,10 @@ public:
                     // y = argmin(x, axis=dim, keepdims=keepdim)
                     const LocalTensor<float> xFloat = scratch_.Slot<float>(0);
                     Cast(xFloat, x, RoundMode::CAST_NONE, count);
-                    const LocalTensor<float> rowMinSpread = scratch_.Slot<float>(1);
-                    rows_.Broadcast(rowMinSpread, rowMin);
+                    const LocalTensor<float> rowMinBroadcast = scratch_.Slot<float>(1);
+                    rows_.Broadcast(rowMinBroadcast, rowMin);
                     const LocalTensor<uint8_t> either = scratch_.Mask(0);
-                    Compare(either, xFloat, rowMinSpread, CMPMODE::EQ, WholeRepeats(count));
+                    Compare(either, xFloat, rowMinBroadcast, CMPMODE::EQ, WholeRepeats(count));
                     const LocalTensor<uint8_t> isNan = scratch_.Mask(1);
                     Compare(isNan, x, x, CMPMODE::EQ, WholeRepeats(count));
                     PipeBarrier<PIPE_V>();
@@ -112,10 +112,10 @@ public:
                     Compare(isNan, xFloat, xFloat, CMPMODE::EQ, WholeRepeats(count));
                     PipeBarrier<PIPE_V>();
                     MaskNot(isNan, isNan, count);
-                    const LocalTensor<float> rowMinSpread = scratch_.Slot<float>(1);
-                    rows_.Broadcast(rowMinSpread, rowMin);
+                    const LocalTensor<float> rowMinBroadcast = scratch_.Slot<float>(1);
+                    rows_.Broadcast(rowMinBroadcast, rowMin);
                     const LocalTensor<uint8_t> either = scratch_.Mask(1);
-                    Compare(either, xFloat, rowMinSpread, CMPMODE::EQ, WholeRepeats(count));
+                    Compare(either, xFloat, rowMinBroadcast, CMPMODE::EQ, WholeRepeats(count));
                     PipeBarrier<PIPE_V>();
                     MaskOr(either, either, isNan, count);
                     PipeBarrier<PIPE_V>();
@@ -155,10 +155,10 @@ public:
                     const LocalTensor<float> position = rows_.Input<float>(POSITIONS);
                     const uint32_t count = rows_.Lanes();
                     // y = argmin(x, axis=dim, keepdims=keepdim)
-                    const LocalTensor<float> rowMinSpread = scratch_.Slot<float>(0);
-                    rows_.Broadcast(rowMinSpread, rowMin);
+                    const LocalTensor<float> rowMinBroadcast = scratch_.Slot<float>(0);
+                    rows_.Broadcast(rowMinBroadcast, rowMin);
                     const LocalTensor<uint8_t> either = scratch_.Mask(0);
-                    Compare(either, x, rowMinSpread, CMPMODE::EQ, WholeRepeats(count));
+                    Compare(either, x, rowMinBroadcast, CMPMODE::EQ, WholeRepeats(count));
                     const LocalTensor<uint8_t> isNan = scratch_.Mask(1);
                     Compare(isNan, x, x, CMPMODE::EQ, WholeRepeats(count));
                     PipeBarrier<PIPE_V>();
@@ -202,10 +202,10 @@ public:
                     const LocalTensor<float> position = rows_.Input<float>(POSITIONS);
                     const uint32_t count = rows_.Lanes();
                     // y = argmin(x, axis=dim, keepdims=keepdim)
-                    const LocalTensor<int32_t> rowMinSpread = scratch_.Slot<int32_t>(0);
-                    rows_.Broadcast(rowMinSpread, rowMin);
+                    const LocalTensor<int32_t> rowMinBroadcast = scratch_.Slot<int32_t>(0);
+                    rows_.Broadcast(rowMinBroadcast, rowMin);
                     const LocalTensor<uint8_t> isEqual = scratch_.Mask(0);
-                    Compare(isEqual, x, rowMinSpread, CMPMODE::EQ, WholeRepeats(count));
+                    Compare(isEqual, x, rowMinBroadcast, CMPMODE::EQ, WholeRepeats(count));
                     PipeBarrier<PIPE_V>();
                     const LocalTensor<float> chosen = scratch_.Slot<float>(0);
                     Select(chosen, isEqual, position, Infinity(), SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
@@ -244,34 +244,34 @@ public:
                     const uint32_t count = rows_.Lanes();
 #if __CCE_AICORE__ == 310
                     // y = argmin(x, axis=dim, keepdims=keepdim)
-                    const LocalTensor<int64_t> rowMinSpread = scratch_.Slot<int64_t>(0);
-                    rows_.Broadcast(rowMinSpread, rowMin);
+                    const LocalTensor<int64_t> rowMinBroadcast = scratch_.Slot<int64_t>(0);
+                    rows_.Broadcast(rowMinBroadcast, rowMin);
                     const LocalTensor<uint8_t> isEqual = scratch_.Mask(0);
-                    Compare(isEqual, x, rowMinSpread, CMPMODE::EQ, WholeRepeats(count));
+                    Compare(isEqual, x, rowMinBroadcast, CMPMODE::EQ, WholeRepeats(count));
                     PipeBarrier<PIPE_V>();
                     const LocalTensor<float> chosen = scratch_.Slot<float>(0);
                     Select(chosen, isEqual, position, Infinity(), SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
                     rows_.Reduce<Reduction::MIN>(rowPosition, chosen);
 #else
                     // y = argmin(x, axis=dim, keepdims=keepdim)
-                    const LocalTensor<int64_t> rowMinSpread = scratch_.Slot<int64_t>(0);
-                    rows_.Broadcast(rowMinSpread, rowMin);
-                    const LocalTensor<int32_t> rowMinSpreadLow = scratch_.Slot<int32_t>(1);
-                    LowWords(rowMinSpreadLow, rowMinSpread, count);
+                    const LocalTensor<int64_t> rowMinBroadcast = scratch_.Slot<int64_t>(0);
+                    rows_.Broadcast(rowMinBroadcast, rowMin);
+                    const LocalTensor<int32_t> rowMinBroadcastLow = scratch_.Slot<int32_t>(1);
+                    LowWords(rowMinBroadcastLow, rowMinBroadcast, count);
                     const LocalTensor<int32_t> xLow = scratch_.Slot<int32_t>(2);
                     LowWords(xLow, x, count);
                     PipeBarrier<PIPE_V>();
                     const LocalTensor<uint8_t> isEqual = scratch_.Mask(0);
-                    Compare(isEqual, xLow, rowMinSpreadLow, CMPMODE::EQ, WholeRepeats(count));
+                    Compare(isEqual, xLow, rowMinBroadcastLow, CMPMODE::EQ, WholeRepeats(count));
                     PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> rowMinSpreadHigh = scratch_.Slot<int32_t>(1);
-                    HighWords(rowMinSpreadHigh, rowMinSpread, count);
+                    const LocalTensor<int32_t> rowMinBroadcastHigh = scratch_.Slot<int32_t>(1);
+                    HighWords(rowMinBroadcastHigh, rowMinBroadcast, count);
                     PipeBarrier<PIPE_V>();
                     const LocalTensor<int32_t> xHigh = scratch_.Slot<int32_t>(0);
                     HighWords(xHigh, x, count);
                     PipeBarrier<PIPE_V>();
                     const LocalTensor<uint8_t> mask = scratch_.Mask(1);
-                    Compare(mask, xHigh, rowMinSpreadHigh, CMPMODE::EQ, WholeRepeats(count));
+                    Compare(mask, xHigh, rowMinBroadcastHigh, CMPMODE::EQ, WholeRepeats(count));
                     PipeBarrier<PIPE_V>();
                     MaskAnd(isEqual, isEqual, mask, count);
                     PipeBarrier<PIPE_V>();

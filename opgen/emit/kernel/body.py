@@ -32,7 +32,11 @@ from opgen.spec.naming import upper_camel_case
 _SYMBOLS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "right_shift": ">>"}
 _SUFFIXES = {machine.MASK: "mask", machine.F32: "float", machine.F16: "half"}
 _BIT_HELPERS = {"BitAnd": "And", "BitOr": "Or", "BitNot": "Not", "Copy": "Copy"}
-_ROW_METHODS = {"Spread": "Broadcast", "Fold": "Reduce<Reduction::{}>", "WithRows": "WithRows<Arithmetic::{}>"}
+_ROW_METHODS = {
+    "BroadcastRows": "Broadcast",
+    "ReduceRows": "Reduce<Reduction::{}>",
+    "WithRows": "WithRows<Arithmetic::{}>",
+}
 
 
 @dataclass(frozen=True)

@@ -102,7 +102,7 @@ class RowsTiler:
 
         def work(turn: Turn) -> str:
             compute = self._tiling.function.compute_need(programs, of_turn[turn])
-            return f"{{{compute}, /* broadcasts */ {count(turn, 'Spread', 'WithRows')}}}"
+            return f"{{{compute}, /* broadcasts */ {count(turn, 'BroadcastRows', 'WithRows')}}}"
 
         reducing = [row for row in rows.rows if row.reduction]
         need = named(

@@ -7,6 +7,7 @@ from itertools import islice
 
 from opgen.formula.analysis import Statement
 from opgen.formula.graph import Level, Node, node, walk
+from opgen.formula.intrinsics import Intrinsic
 from opgen.formula.moves import moved_dtype
 from opgen.plan.lines import Namer
 from opgen.plan.model import tile
@@ -74,9 +75,13 @@ def with_carries(blocks: Sequence[Block], names: Namer) -> tuple[tuple[Block, ..
 
 
 def _is_worth_carrying(value: Node) -> bool:
-    if value.level is not Level.TENSOR or value.dtype.size != 4 or value.op == "fold":
+    if value.level is not Level.TENSOR or value.dtype.size != 4 or value.op == Intrinsic.REDUCE_ROWS:
         return False
     if moved_dtype(value):  # to be stored with its own bits, it must be chosen again
         return False
-    operations = (part for part in walk([value]) if part.level is Level.TENSOR and part.op not in ("input", "spread"))
+    operations = (
+        part
+        for part in walk([value])
+        if part.level is Level.TENSOR and part.op not in ("input", Intrinsic.BROADCAST_ROWS)
+    )
     return len(list(islice(operations, _LEAST_SAVED_OPERATIONS))) == _LEAST_SAVED_OPERATIONS

@@ -13,6 +13,7 @@ from opgen.dtypes import DType
 from opgen.formula import host
 from opgen.formula.analysis import Statement
 from opgen.formula.graph import Host, Level, Node, const, node, walk
+from opgen.formula.intrinsics import Intrinsic
 from opgen.formula.needs import conditions
 from opgen.formula.numbers import Numbers, cast, view
 from opgen.plan import means
@@ -144,7 +145,7 @@ class _Passes:
         lanes = _F32 if value.dtype.size < 4 else value.dtype
         held = self._on_rows(cast(value, lanes))
         row = held if held.op == "input" else self._row(held, None)
-        return cast(node("spread", (row,), lanes), value.dtype)
+        return cast(node(Intrinsic.BROADCAST_ROWS, (row,), lanes), value.dtype)
 
     def _row(self, value: Node, reduction: str | None, noun: str = "value") -> Node:
         if value not in self.rows:
@@ -159,7 +160,7 @@ class _Passes:
 
     def _total(self, kind: str, terms: Node, when: Node, noun: str | None = None) -> Node:
         args = (terms,) if when is host.TRUE else (terms, when)
-        total = node("fold", args, terms.type, kind.capitalize(), Level.TENSOR)
+        total = node(Intrinsic.REDUCE_ROWS, args, terms.type, kind.capitalize(), Level.TENSOR)
         return self._row(total, kind.capitalize(), noun or kind)
 
     def _mean(self, terms: Node, when: Node, *, is_exact: bool) -> Node:

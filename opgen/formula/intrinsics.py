@@ -1,4 +1,4 @@
-"""The ops that only lowering knows. Routines and schedules add them to a graph of the formula's own ops."""
+"""The ops that no formula can call. Routines and schedules add them to a graph, for lowering to read."""
 
 from enum import StrEnum
 
@@ -12,8 +12,10 @@ class Intrinsic(StrEnum):
     IF_ANY_ABOVE = "if_any_above"  # a tile, and the results with and without a large value in it; the limit
     WORD = "word"  # a 64-bit value; 0 for its low word, or 1
     FROM_WORDS = "from_words"  # a low word and a high word
-    BROADCAST_ROWS = "spread"  # a value for each row, which each lane of that row gets
-    REDUCE_ROWS = "fold"  # a chunk, and perhaps a host condition without which it is skipped; Sum, Prod, Max or Min
+    BROADCAST_ROWS = "broadcast_rows"  # a value for each row, which each lane of that row gets
+    REDUCE_ROWS = (
+        "reduce_rows"  # a chunk, and perhaps a host condition without which it is skipped; Sum, Prod, Max or Min
+    )
 
 
 INTRINSICS = frozenset(Intrinsic)
