@@ -11,7 +11,7 @@ from typing import ClassVar
 from opgen.dtypes import DType
 from opgen.formula import host
 from opgen.formula.analysis import Statement
-from opgen.formula.graph import Level, Node, node, walk
+from opgen.formula.graph import Host, Level, Node, node, walk
 from opgen.spec.problems import Place
 
 
@@ -99,6 +99,7 @@ class Span(Enum):
 
     DOMAIN = "each element"
     ROWS = "each row"
+    TOTAL = "each core and column, as the sum of that core's rows"
     UNKNOWN = "each element, each row, or something between"
 
 
@@ -167,6 +168,11 @@ class Plan:
 def tile(name: str, dtype: DType) -> Node:
     """The node by which lanes read a buffer in UB."""
     return node("input", (), dtype, name, Level.TENSOR)
+
+
+def cores_of(totals: Buffer) -> Node:
+    """How many cores run the stage that stores into a buffer of totals, once that stage is tiled."""
+    return node("cores", (), Host.INT, totals.name, Level.HOST)
 
 
 def is_tile(value: Node) -> bool:

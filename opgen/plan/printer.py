@@ -84,6 +84,8 @@ def _text(value: Node, depth: int) -> str:
     match value.op:
         case "const":
             return "end" if value.type is Host.INT and abs(value.value) == host.FAR else repr(value.value)
+        case "cores":
+            return "cores"
         case "run":
             return f"...{value.value}"
         case "shape" | "count" | "absent":

@@ -134,7 +134,8 @@ class StageWriter:
         return Load(named, access, when, fills=self._proofs.same(access.shape, domain.shape))
 
     def _store(self, write: Write, names: Namer, final: Mapping[Node, Node], domain: Domain) -> Store:
-        access, lanes, span = write.access, write.value.lanes, span_of(write.value, self._proofs)
+        access, lanes = write.access, write.value.lanes
+        span = Span.TOTAL if write.is_total else span_of(write.value, self._proofs)
         if access.steps and access.steps[-1].op == "reshape" and self._proofs.identical(access.shape, domain.shape):
             # So that the pieces of one output differ in nothing but their index.
             access = Access(access.buffer, (*access.steps[:-1], reshape_to(domain.shape)))

@@ -15,6 +15,7 @@ from opgen.plan.model import Access, Buffer, Domain, Outer, Role, Span, Stage, i
 from opgen.plan.proofs import Proofs, StepForm, implies
 from opgen.plan.stages import StageWriter, specialised
 from opgen.plan.temporaries import Temporaries
+from opgen.plan.totals import Totals
 from opgen.plan.values import Inline, Lanes, Space, Write
 from opgen.spec.model import Spec
 
@@ -62,6 +63,7 @@ class Stager:
         self._is_one_loop = is_one_loop
         changes = [write for write in outputs if not self._changes_nothing(write)]
         writes = self._needed([*self._temporaries.writes, *(changes or outputs)])
+        writes = list(Totals(self._proofs, self._lanes, self._temporaries).fused(writes))
         writes.sort(key=lambda write: (write.access.buffer.role is Role.OUTPUT) + bool(self._overwrites(write)))
         while unsafe := self._place(writes):
             writes = list(self._by_way_of_temporaries(writes, unsafe))

@@ -82,6 +82,7 @@ class Write:
     when: Node
     turn: int
     origin: Node  # in the formula
+    is_total: bool = False  # see `totals.py`
 
 
 @dataclass

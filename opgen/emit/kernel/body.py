@@ -27,6 +27,7 @@ from opgen.lower.program import (
     Variable,
     Variants,
 )
+from opgen.schedule.rows.passes import TOTAL
 from opgen.spec.naming import upper_camel_case
 
 _SYMBOLS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "right_shift": ">>"}
@@ -210,7 +211,7 @@ class _Writer:
         count = "count" if lanes == 1 else f"{lanes} * count"
         ends_in_scalar = isinstance(instruction.args[-1], Node)
         if name in machine.ROW_OPS:
-            method = _ROW_METHODS[name].format(str(mode).upper())
+            method = "AddToTotal" if mode == TOTAL else _ROW_METHODS[name].format(str(mode).upper())
             if lanes > 1:
                 args.append(f"/* words */ {instruction.node.dtype.size // machine.I32.size}")
             return f"rows_.{method}({', '.join(args)});"

@@ -46,6 +46,7 @@ class _ProcessView:
     rows: list[tuple[str, str]]  # the type and the variable of each buffer
     inputs: list[str]
     blocks: list[_Block]
+    totals: list[str]  # the variable with the address of each
 
 
 class RowsEmitter(StageEmitter[Rows]):
@@ -66,6 +67,15 @@ class RowsEmitter(StageEmitter[Rows]):
         if any(rows.positions for rows in self.schedules.values()):
             found[POSITIONS] = _Operand(POSITIONS, "")
         return found
+
+    @cached_property
+    def totals(self) -> dict[str, tuple[str, str]]:
+        """For each buffer of totals, the member that holds its address, and that address."""
+        buffers = {
+            store.access.buffer.name: store.access.buffer for rows in self.schedules.values() for store in rows.totals
+        }
+        scope = self.scope.child()
+        return {name: (f"{scope.new(f'{name}_address')}_", self.address_of(each)) for name, each in buffers.items()}
 
     @property
     def syncs_cores(self) -> bool:
@@ -108,6 +118,8 @@ class _Process:
         self.kept: dict[Storage, Tile] = {}  # the buffers that all blocks share
         for row, name in self.rows.items():
             self.kept |= dict.fromkeys((Storage(side, row.value.value) for side in _SIDES), Tile(name, "", ""))
+        for index, store in enumerate(self.schedule.totals):
+            self.kept[Storage("output", store.name)] = Tile(f"/* total */ {index}", "", "")
         for index, carry in enumerate(self.schedule.carries):
             tile = Tile(
                 self._new(carry.value, "tile"), lane_type(carrier(carry.dtype)), f"rows_.Carried<{{}}>({index})"
@@ -122,7 +134,8 @@ class _Process:
             refill = block if work.turn is Turn.REFILL else None
             blocks += [] if refill else [block]
         rows = [(lane_type(carrier(row.value.dtype)), name) for row, name in self.rows.items()]
-        text = render_template("op_kernel/rows_process", _ProcessView(rows, self._inputs(works), blocks))
+        totals = [self.emitter.totals[store.access.buffer.name][0] for store in self.schedule.totals]
+        text = render_template("op_kernel/rows_process", _ProcessView(rows, self._inputs(works), blocks, totals))
         return Body(tuple(text.splitlines()))
 
     def _new(self, name: str, suffix: str) -> str:

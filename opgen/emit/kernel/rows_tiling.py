@@ -11,7 +11,7 @@ from opgen.emit.templating import render_template
 from opgen.formula import host, shapes
 from opgen.formula.graph import Node
 from opgen.lower.program import Program
-from opgen.plan.model import Access, Buffer, Role, Span
+from opgen.plan.model import Access, Buffer, Role, Span, cores_of
 from opgen.plan.staging import updates_of
 from opgen.schedule.rows.carries import Turn
 from opgen.schedule.rows.passes import FIRST_POSITION, ROW_LENGTH, Rows
@@ -59,6 +59,9 @@ class RowsTiler:
                 {key: self._needs(rows, self._emitter.programs[key]) for key, rows in schedules.items()}
             ),
         )
+        for store in (store for rows in schedules.values() for store in rows.totals):
+            cores = f"static_cast<int64_t>(tiling->{self._emitter.member_name}.rows.cores)"
+            function.variables[cores_of(store.access.buffer)] = cores  # for the stage that sums them
         tiling.variables[ROW_LENGTH] = "space.RowLength()"
         return render_template("op_host/rows_tiler.cpp", view)
 
@@ -116,6 +119,8 @@ class RowsTiler:
         )
         refills = f", /* refills */ {work(Turn.REFILL)}" if rows.carries else ""
         calls = [_Call(f"Need({need}, {work(Turn.PASS)}{refills})")]
+        if rows.totals:
+            calls.append(_Call(f"NeedTotals({len(rows.totals)})"))
         widest = max((each.dtype.size for each in (*(row.value for row in rows.rows), *rows.carries)), default=0)
         return (*calls, _Call(f"NeedWideRows(/* valueBytes */ {widest})")) if widest > 4 else tuple(calls)
 

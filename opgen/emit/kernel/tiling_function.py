@@ -14,7 +14,7 @@ from opgen.emit.names import Names
 from opgen.emit.templating import render_template
 from opgen.formula import host
 from opgen.formula.graph import Host, node
-from opgen.plan.model import Plan
+from opgen.plan.model import Plan, cores_of
 from opgen.spec.model import Spec
 from opgen.spec.signatures import Signature
 
@@ -102,6 +102,7 @@ def _plan(tiling: Tiling, emitter: PlanEmitter, *, may_fail: bool) -> _PlanView:
     }
     sizes: dict[str, dict[Signature, str]] = {}
     for signature, plan in emitter.plans.items():
+        spelling.variables |= dict.fromkeys(map(cores_of, plan.temporaries), "static_cast<int64_t>(launch.MostCores())")
         for buffer, when in plan.temporaries.items():
             user = next(stage for stage in emitter.stages if buffer in stage.buffers)
             elements = host.choice(when, node("product", (buffer.shape,), Host.INT), host.ZERO)

@@ -18,7 +18,7 @@ from opgen.formula.needs import conditions
 from opgen.formula.numbers import Numbers, cast, view
 from opgen.plan import means
 from opgen.plan.lines import Lines, Namer
-from opgen.plan.model import Span, Stage, tile
+from opgen.plan.model import Span, Stage, Store, tile
 from opgen.schedule.rows.carries import Block, Turn, with_carries
 from opgen.schedule.rows.transfers import Transfer, loads_of, stores_of
 
@@ -26,6 +26,7 @@ _F32, _I32 = DType.FLOAT32, DType.INT32
 _NUMBERS = Numbers()
 ROW_LENGTH = node("row_length", (), Host.INT, level=Level.HOST)
 FIRST_POSITION = 1 << 23
+TOTAL = "Total"  # the kind of a `fold` that sums down the columns
 
 _Line = tuple[int, bool, int, Statement]
 """A statement, after its order: the stage's line, whether it finishes an output, and its turn among those."""
@@ -49,6 +50,7 @@ class Rows:
     loads: tuple[Transfer, ...]
     stores: tuple[Transfer, ...]  # by the last pass
     row_stores: tuple[Transfer, ...]  # by the last block on rows
+    totals: tuple[Store, ...]  # to which the last pass adds
     # A tile of each element's index within its row, as the bits of a float counted from the least normal one. Floats
     # are in the order of their bits, and only they have reduce instructions.
     positions: Node | None
@@ -94,8 +96,10 @@ class _Passes:
             for store in stage.stores
             if store.span is Span.ROWS and store.access.is_contiguous and self.cut[store.value] in self.row_valued
         ]
-        others = [store for store in stage.stores if store not in by_rows]
+        totals = tuple(store for store in stage.stores if store.span is Span.TOTAL)
+        others = [store for store in stage.stores if store not in (*by_rows, *totals)]
         full = {store.name: self._over_row(self.cut[store.value]) for store in others}
+        full |= {each.name: node("fold", (self.cut[each.value],), _F32, TOTAL, Level.TENSOR) for each in totals}
         short = {store.name: self.cut[store.value] for store in by_rows}
         self._drop_unread_rows([*full.values(), *short.values()])
         made: defaultdict[tuple[int, Turn], dict[str, Node]] = defaultdict(dict)
@@ -109,7 +113,7 @@ class _Passes:
         blocks = [self._block(turn, made[at, turn], lines) for at, turn in turns if made[at, turn]]
         works, carries = with_carries(blocks, self.names)
         transfers = loads_of(stage), stores_of(others), tuple(each for store in by_rows for each in stores_of([store]))
-        return Rows(stage, works, tuple(self.rows.values()), carries, *transfers, self.positions)
+        return Rows(stage, works, tuple(self.rows.values()), carries, *transfers, totals, self.positions)
 
     def _drop_unread_rows(self, results: list[Node]) -> None:
         read = set(walk(results))
