@@ -184,7 +184,9 @@ def unqualified(code: str) -> str:
 def _noun(value: Node) -> str:
     if value.op in FUNCTIONS and FUNCTIONS[value.op].noun:
         return FUNCTIONS[value.op].noun
-    return "holds" if value.type is Host.BOOL else "shape" if value.type is Host.INTS else "term"
+    if value.type is Host.INTS:
+        return "reduced_shape" if value.op == "reduced" else "shape"
+    return "holds" if value.type is Host.BOOL else "term"
 
 
 def _print(root: Node, variables: Mapping[Node, str]) -> Code:

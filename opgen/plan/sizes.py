@@ -59,6 +59,7 @@ class Sizes:
         self._patterns = {**analysis.output_shapes, **analysis.input_shapes}
         self._known = {shapes.input_shape(name): _chain(()) for name, each in spec.inputs.items() if each.scalar}
         self._equal: dict[Node, Node] = {}
+        self._plain: dict[Node, Node] = {}
         self._ranks: dict[Node, int] = {}  # an order of atoms
         self._multiples: set[tuple[Node, Node]] = set()
         self._natural: set[Node] = set()
@@ -91,6 +92,17 @@ class Sizes:
         """The first is the second in every call."""
         if (own := self.normal(shape)) is not (target := self.normal(other)):
             self._equal[own] = target
+
+    def plainest(self, root: Node) -> Node:
+        """The same value to print, in which a shape stands for a broadcast that is seen to leave it as it is."""
+        root = shapes.checked(root)
+        for value in (value for value in walk([root], stop=self._plain.__contains__) if value not in self._plain):
+            whole = (arg for arg in value.args if value.op == "broadcast" and self.normal(arg) is self.normal(value))
+            rebuilt = node(
+                value.op, tuple(self._plain[arg] for arg in value.args), value.type, value.value, value.level
+            )
+            self._plain[value] = next((self._plain[arg] for arg in whole), rebuilt)
+        return self._plain[root]
 
     def note_multiple(self, size: Node, factor: Node) -> None:
         self._multiples.add((self.normal(size), self.normal(factor)))

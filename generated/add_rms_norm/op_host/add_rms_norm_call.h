@@ -50,15 +50,15 @@ struct AddRmsNormCall {
 
     const char* InferShapes()
     {
-        const Shape shape = Reduced(Broadcast(x1Shape, x2Shape), Shape{-1}, true);
-        yShape = Broadcast(x1Shape, gammaShape, shape);
+        const Shape reducedShape = Reduced(Broadcast(x1Shape, x2Shape), Shape{-1}, true);
+        yShape = Broadcast(x1Shape, gammaShape, reducedShape);
         if (HasBadAxis(yShape)) {
             return "an axis is out of range, or is repeated";
         }
         if (!IsShape(yShape)) {
             return "the operands' shapes do not broadcast";
         }
-        rstdShape = shape;
+        rstdShape = reducedShape;
         if (HasBadAxis(rstdShape)) {
             return "an axis is out of range, or is repeated";
         }

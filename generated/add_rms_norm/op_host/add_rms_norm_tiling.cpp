@@ -60,8 +60,7 @@ ge::graphStatus TilingForAddRmsNorm(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForAddRmsNorm());
 
-    const opcall::Shape xShape = opcall::Broadcast(call.x1Shape, call.x2Shape);
-    const opgen::Space space(xShape, /* reduced axes */ opcall::Shape{-1});
+    const opgen::Space space(call.x1Shape, /* reduced axes */ opcall::Shape{-1});
     opgen::RowsTiler tiler(launch, space, tiling->rows);
     tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.x1Shape), /* passes */ 2);
     tiler.Load(tiling->operands[1], opgen::BytesOf(typeT), opgen::View(call.x2Shape), /* passes */ 2);

@@ -31,7 +31,7 @@ struct AddRmsNormDynamicQuantCall {
         BindDims();
         const Shape shape = Concatenate(commonDims, Shape{dimH});
         const Shape shape2 = Broadcast(x1Shape, x2Shape, gammaShape);
-        const Shape shape3 = Reduced(shape2, Shape{-1}, true);
+        const Shape reducedShape = Reduced(shape2, Shape{-1}, true);
         if (x1Shape != shape) {
             return "x1 must have the shape [..., H]";
         }
@@ -41,8 +41,8 @@ struct AddRmsNormDynamicQuantCall {
         if (gammaShape != Shape{dimH}) {
             return "gamma must have the shape [H]";
         }
-        if (ElementCount(shape2) == 0 && ElementCount(shape3) > 0 &&
-            ElementCount(Reshaped(Broadcast(shape3, Reduced(Broadcast(x1Shape, x2Shape), Shape{-1}, true)),
+        if (ElementCount(shape2) == 0 && ElementCount(reducedShape) > 0 &&
+            ElementCount(Reshaped(Broadcast(reducedShape, Reduced(Broadcast(x1Shape, x2Shape), Shape{-1}, true)),
                                   Part(x1Shape, 0, -1, 1))) > 0) {
             return "an empty axis has no greatest or least element";
         }
@@ -57,9 +57,9 @@ struct AddRmsNormDynamicQuantCall {
 
     const char* InferShapes()
     {
-        const Shape shape = Reduced(Broadcast(x1Shape, x2Shape), Shape{-1}, true);
-        const Shape shape2 = Reduced(Broadcast(x1Shape, x2Shape, gammaShape), Shape{-1}, true);
-        yShape = Broadcast(x1Shape, gammaShape, shape, shape2);
+        const Shape reducedShape = Reduced(Broadcast(x1Shape, x2Shape), Shape{-1}, true);
+        const Shape reducedShape2 = Reduced(Broadcast(x1Shape, x2Shape, gammaShape), Shape{-1}, true);
+        yShape = Broadcast(x1Shape, gammaShape, reducedShape, reducedShape2);
         if (HasBadAxis(yShape)) {
             return "an axis is out of range, or is repeated";
         }
@@ -67,7 +67,7 @@ struct AddRmsNormDynamicQuantCall {
             return "the operands' shapes do not broadcast";
         }
         xShape = x1Shape;
-        scaleShape = Reshaped(Broadcast(shape2, shape), Part(x1Shape, 0, -1, 1));
+        scaleShape = Reshaped(Broadcast(reducedShape2, reducedShape), Part(x1Shape, 0, -1, 1));
         if (HasBadAxis(scaleShape)) {
             return "an axis is out of range, or is repeated";
         }

@@ -62,8 +62,7 @@ ge::graphStatus TilingForBlockScore(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForBlockScore());
 
-    const opgen::Space space(opcall::Broadcast(call.meansShape, opcall::Expanded(call.queryShape, -2)),
-                             /* reduced axes */ opcall::Shape{-1});
+    const opgen::Space space(call.meansShape, /* reduced axes */ opcall::Shape{-1});
     opgen::RowsTiler tiler(launch, space, tiling->rows);
     tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.meansShape), /* passes */ 1);
     tiler.Load(tiling->operands[1], opgen::BytesOf(typeT),

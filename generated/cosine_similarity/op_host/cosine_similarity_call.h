@@ -47,10 +47,11 @@ struct CosineSimilarityCall {
 
     const char* InferShapes()
     {
-        const Shape shape = Reduced(x1Shape, Shape{dim}, true);
-        const Shape shape2 = Reduced(x2Shape, Shape{dim}, true);
-        const Shape shape3 = Reduced(Broadcast(x1Shape, shape, x2Shape, shape2), Shape{dim}, false);
-        yShape = Broadcast(shape3, Reshaped(Broadcast(shape, shape2), shape3));
+        const Shape reducedShape = Reduced(x1Shape, Shape{dim}, true);
+        const Shape reducedShape2 = Reduced(x2Shape, Shape{dim}, true);
+        const Shape reducedShape3 =
+            Reduced(Broadcast(x1Shape, reducedShape, x2Shape, reducedShape2), Shape{dim}, false);
+        yShape = Broadcast(reducedShape3, Reshaped(Broadcast(reducedShape, reducedShape2), reducedShape3));
         if (HasBadAxis(yShape)) {
             return "an axis is out of range, or is repeated";
         }

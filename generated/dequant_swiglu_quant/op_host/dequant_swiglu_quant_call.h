@@ -66,8 +66,9 @@ struct DequantSwigluQuantCall {
         const Shape shape = !hasWeightScale ? xShape : Broadcast(xShape, weightScaleShape);
         const Shape shape2 =
             Divided(!hasActivationScale ? shape : Broadcast(shape, Expanded(activationScaleShape, 1)), -1, 2);
-        const Shape shape3 = Reduced(!hasQuantScale ? shape2 : Broadcast(shape2, quantScaleShape), Shape{-1}, false);
-        yShape = Broadcast(hasQuantScale ? quantScaleShape : Shape{}, shape2, Expanded(shape3, 1));
+        const Shape reducedShape =
+            Reduced(!hasQuantScale ? shape2 : Broadcast(shape2, quantScaleShape), Shape{-1}, false);
+        yShape = Broadcast(hasQuantScale ? quantScaleShape : Shape{}, shape2, Expanded(reducedShape, 1));
         if (HasBadAxis(yShape)) {
             return "an axis is out of range, or is repeated";
         }
@@ -77,7 +78,7 @@ struct DequantSwigluQuantCall {
         if (!IsShape(yShape)) {
             return "the operands' shapes do not broadcast";
         }
-        scaleShape = shape3;
+        scaleShape = reducedShape;
         if (HasBadAxis(scaleShape)) {
             return "an axis is out of range, or is repeated";
         }

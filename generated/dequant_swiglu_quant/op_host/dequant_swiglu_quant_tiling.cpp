@@ -61,14 +61,10 @@ ge::graphStatus TilingForDequantSwigluQuant(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForDequantSwigluQuant());
 
-    const opcall::Shape weightedShape =
-        !call.hasWeightScale ? call.xShape : opcall::Broadcast(call.xShape, call.weightScaleShape);
-    const opcall::Shape realShape =
-        !call.hasActivationScale ? weightedShape
-                                 : opcall::Broadcast(weightedShape, opcall::Expanded(call.activationScaleShape, 1));
+    const opcall::Shape weightedShape = !call.hasWeightScale ? call.xShape : call.xShape;
+    const opcall::Shape realShape = !call.hasActivationScale ? weightedShape : weightedShape;
     const opcall::Shape leftShape = opcall::Divided(realShape, -1, 2);
-    const opcall::Shape smoothShape =
-        !call.hasQuantScale ? leftShape : opcall::Broadcast(leftShape, call.quantScaleShape);
+    const opcall::Shape smoothShape = !call.hasQuantScale ? leftShape : leftShape;
     const opgen::Space space(smoothShape, /* reduced axes */ opcall::Shape{-1});
     opgen::RowsTiler tiler(launch, space, tiling->rows);
     tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape).Pieces(-1, 2), /* passes */ 2);

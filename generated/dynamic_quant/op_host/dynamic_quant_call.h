@@ -39,15 +39,15 @@ struct DynamicQuantCall {
 
     const char* InferShapes()
     {
-        const Shape shape = Reduced(xShape, Shape{-1}, true);
-        yShape = Broadcast(xShape, shape);
+        const Shape reducedShape = Reduced(xShape, Shape{-1}, true);
+        yShape = Broadcast(xShape, reducedShape);
         if (HasBadAxis(yShape)) {
             return "an axis is out of range, or is repeated";
         }
         if (!IsShape(yShape)) {
             return "the operands' shapes do not broadcast";
         }
-        scaleShape = Reshaped(shape, Part(xShape, 0, -1, 1));
+        scaleShape = Reshaped(reducedShape, Part(xShape, 0, -1, 1));
         if (HasBadAxis(scaleShape)) {
             return "an axis is out of range, or is repeated";
         }

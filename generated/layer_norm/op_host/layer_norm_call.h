@@ -56,15 +56,15 @@ struct LayerNormCall {
 
     const char* InferShapes()
     {
-        const Shape shape = Reduced(xShape, Range(-Length(normalizedShape), 0, 1), true);
-        yShape = Broadcast(xShape, hasGamma ? gammaShape : Shape{}, hasBeta ? betaShape : Shape{}, shape);
+        const Shape reducedShape = Reduced(xShape, Range(-Length(normalizedShape), 0, 1), true);
+        yShape = Broadcast(xShape, hasGamma ? gammaShape : Shape{}, hasBeta ? betaShape : Shape{}, reducedShape);
         if (HasBadAxis(yShape)) {
             return "an axis is out of range, or is repeated";
         }
         if (!IsShape(yShape)) {
             return "the operands' shapes do not broadcast";
         }
-        meanShape = shape;
+        meanShape = reducedShape;
         if (HasBadAxis(meanShape)) {
             return "an axis is out of range, or is repeated";
         }

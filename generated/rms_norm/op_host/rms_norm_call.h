@@ -44,15 +44,15 @@ struct RmsNormCall {
 
     const char* InferShapes()
     {
-        const Shape shape = Reduced(xShape, Shape{-1}, true);
-        yShape = Broadcast(xShape, gammaShape, shape);
+        const Shape reducedShape = Reduced(xShape, Shape{-1}, true);
+        yShape = Broadcast(xShape, gammaShape, reducedShape);
         if (HasBadAxis(yShape)) {
             return "an axis is out of range, or is repeated";
         }
         if (!IsShape(yShape)) {
             return "the operands' shapes do not broadcast";
         }
-        rstdShape = shape;
+        rstdShape = reducedShape;
         if (HasBadAxis(rstdShape)) {
             return "an axis is out of range, or is repeated";
         }

@@ -61,8 +61,7 @@ ge::graphStatus TilingForSoftmaxGrad(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForSoftmaxGrad());
 
-    const opgen::Space space(opcall::Broadcast(call.softmaxShape, call.gradSoftmaxShape),
-                             /* reduced axes */ opcall::Shape{call.dim});
+    const opgen::Space space(call.softmaxShape, /* reduced axes */ opcall::Shape{call.dim});
     opgen::RowsTiler tiler(launch, space, tiling->rows);
     tiler.Load(tiling->operands[0], opgen::BytesOf(typeT), opgen::View(call.gradSoftmaxShape), /* passes */ 2);
     tiler.Load(tiling->operands[1], opgen::BytesOf(typeT), opgen::View(call.softmaxShape), /* passes */ 2);

@@ -22,6 +22,7 @@ from opgen.lower.effort import effort_of
 from opgen.lower.program import Program
 from opgen.lower.target import Target
 from opgen.plan.model import Access, Buffer
+from opgen.plan.sizes import Sizes
 from opgen.spec.signatures import Signature
 
 Code = TypeVar("Code")
@@ -46,6 +47,7 @@ class Tiling:
         self.arguments, self.members, self._choice = arguments, members_of(arguments.operator), choice
         self.variables = self.members.variables("call.", index="0")
         self.scope = Scope(_TEMPLATE_WORDS)
+        self.plainest = Sizes(arguments.operator.spec, arguments.operator.analysis).plainest
         self.asks_soc = False
         self._type_names = [self.scope.new(f"type_{parameter.variable}") for parameter in arguments.types]
         self._used_types: set[int] = set()
@@ -114,7 +116,7 @@ class StageTiling:
         self.variables, self.scope = dict(function.variables), function.scope.child()
 
     def code(self, value: Node) -> str:
-        return host_code(shapes.checked(value), self.variables)
+        return host_code(self.function.plainest(value), self.variables)
 
     def view(self, access: Access) -> str:
         return f"opgen::{view_code(access, self.code)}"
@@ -122,13 +124,14 @@ class StageTiling:
     def share(self, values: Iterable[Node]) -> list[Local]:
         """Variables for what the values would print twice, under the formula's names where it has them."""
         hints: dict[Node, str] = {}
+        plainest = self.function.plainest
         for formula in self.function.arguments.operator.analysis.formulas.values():
             for statement in formula.statements:
                 if isinstance(statement.value.type, DType):
-                    hints.setdefault(shapes.checked(shapes.shape_of(statement.value)), f"{statement.name}_shape")
+                    hints.setdefault(plainest(shapes.shape_of(statement.value)), f"{statement.name}_shape")
                 elif statement.value.type is Host.INTS:
                     hints.setdefault(statement.value, statement.name)
-        return host_locals(map(shapes.checked, values), self.variables, self.scope, hints)
+        return host_locals(map(plainest, values), self.variables, self.scope, hints)
 
 
 def named(struct: str, **numbers: object) -> str:

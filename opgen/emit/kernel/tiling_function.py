@@ -44,6 +44,7 @@ class _StageView:
 
 @dataclass(frozen=True)
 class _PlanView:
+    locals: list[Local]
     assumptions: list[tuple[str, tuple[str, ...]]]  # by signature
     temporaries: dict[str, str]  # the variable for each offset, and the bytes
     waits: bool
@@ -91,6 +92,8 @@ def tiling_file(
 
 
 def _plan(tiling: Tiling, emitter: PlanEmitter, *, may_fail: bool) -> _PlanView:
+    conditions = dict.fromkeys(each.condition for plan in emitter.plans.values() for each in plan.assumptions)
+    shared = host_locals(map(tiling.plainest, conditions), tiling.variables, tiling.scope)
     spelling, signatures = StageTiling(tiling, ""), tiling.arguments.signatures
     assumptions = {
         signature: tuple(
@@ -112,6 +115,7 @@ def _plan(tiling: Tiling, emitter: PlanEmitter, *, may_fail: bool) -> _PlanView:
             )
     offsets = {name: tiling.scope.new(f"{name}_offset") for name in sizes}
     return _PlanView(
+        shared,
         tiling.by_signature(assumptions),
         {offsets[name]: tiling.choice_of(own) for name, own in sizes.items()},
         any(stage.waits for stage in emitter.stages),
@@ -139,6 +143,7 @@ def _stage(tiling: Tiling, stage: StageEmitter[Any], offsets: Mapping[str, str],
 
 def _code(plan: _PlanView) -> list[str]:
     texts = [*plan.temporaries.values(), *(line for _, lines in plan.assumptions for line in lines)]
+    texts += [local.code for local in plan.locals]
     for stage in plan.stages:
         texts += [stage.condition, stage.code, *stage.fields.values(), *(local.code for local in stage.locals)]
     return texts
