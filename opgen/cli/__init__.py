@@ -21,7 +21,7 @@ COMMANDS = {
     "new-op": "Write a commented spec to start from.",
     "render": "Write the operators' sources, or check that they are up to date.",
     "test": "Compile operators, run them on the simulator and compare them with numpy.",
-    "explain": "Show the engine, core split, tiles and UB map of one call.",
+    "explain": "Show the engine, core split, tiles and UB map of one call, or the plan.",
     "profile": "Estimate the time of one call, and show what bounds it.",
     "tune": "Search a spec's tiling for the lowest estimate.",
     "conform": "Check the sources with an installed CANN's own headers and build tools.",

@@ -46,22 +46,30 @@ def describes_call(arguments: argparse.Namespace) -> bool:
 def read_call(arguments: argparse.Namespace, operator: Operator, family: Family) -> Form:
     """The call that the options describe. Raises `UsageError` if the operator would refuse it."""
     spec = operator.spec
-    passed = {name: attr for name, attr in spec.attrs.items() if attr.value is None}
-    attrs = {name: _attr(name, passed[name], text) for name, text in _pairs("--attr", arguments.attr, passed).items()}
+    attrs = _attrs(spec, arguments.attr)
     shapes = _shapes(spec, arguments.shape)
     if spec.inputs and not any(shape is not None for shape in shapes.values()):
         raise UsageError(f"give the shape of an input, as in --shape {next(iter(spec.inputs))}=8,1000")
-    bound = {name: _dtype(text) for name, text in _pairs("--dtype", arguments.dtype, spec.dtypes).items()}
-    for name, attr in passed.items():
-        if attr.of and name in attrs and bound.setdefault(attr.of, attrs[name]) is not attrs[name]:
-            raise UsageError(f"--attr {name}={attrs[name]} contradicts --dtype {attr.of}={bound[attr.of]}")
+    signature = read_signature(arguments, operator, family)
     ends = None if arguments.ends is None else _ends(spec, arguments.ends)
     shapes |= {} if ends is None else {groups_input(spec): (len(ends),)}
-    form = replace(
-        form_with_shapes(spec, _signature(operator, family, bound), attrs, shapes), ends=ends, ranks=arguments.ranks
-    )
+    form = replace(form_with_shapes(spec, signature, attrs, shapes), ends=ends, ranks=arguments.ranks)
     predict(operator, family, form)
     return form
+
+
+def read_signature(arguments: argparse.Namespace, operator: Operator, family: Family) -> Signature:
+    spec = operator.spec
+    bound = {name: _dtype(text) for name, text in _pairs("--dtype", arguments.dtype, spec.dtypes).items()}
+    for name, value in _attrs(spec, arguments.attr).items():
+        if (variable := spec.attrs[name].of) and bound.setdefault(variable, value) is not value:
+            raise UsageError(f"--attr {name}={value} contradicts --dtype {variable}={bound[variable]}")
+    return _signature(operator, family, bound)
+
+
+def _attrs(spec: Spec, texts: Sequence[str]) -> dict[str, Any]:
+    passed = {name: attr for name, attr in spec.attrs.items() if attr.value is None}
+    return {name: _attr(name, passed[name], text) for name, text in _pairs("--attr", texts, passed).items()}
 
 
 def _pairs(option: str, texts: Sequence[str], known: Collection[str]) -> dict[str, str]:

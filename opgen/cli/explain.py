@@ -1,4 +1,4 @@
-"""`opgen explain`: what the compiled operator does with one call."""
+"""`opgen explain`: what the compiled operator does with one call, and the plan that it follows."""
 
 import argparse
 import json
@@ -10,8 +10,9 @@ from typing import Any
 from opgen import pipeline
 from opgen.api import open_harness
 from opgen.cli.arguments import add_spec
-from opgen.cli.call_options import add_call_options, read_call
+from opgen.cli.call_options import add_call_options, read_call, read_signature
 from opgen.cli.launch_facts import call_facts, call_line, core_and_ub_facts
+from opgen.cli.plan_facts import plan_facts, plan_lines
 from opgen.spec.finding import find_spec
 from opgen.verify.forms import Form
 from opgen.verify.harness import Harness, choose_chip
@@ -22,16 +23,25 @@ _ENGINES = {"aicore": "AI Core", "aicpu": "AI CPU"}
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_spec(parser)
     add_call_options(parser)
+    parser.add_argument("--plan", action="store_true", help="show the stages and temporaries; needs no --shape")
+    parser.add_argument("--tiling-data", action="store_true", help="show each field of the tiling data")
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
 def run(arguments: argparse.Namespace) -> int:
     compiled = pipeline.compile_spec(find_spec(arguments.spec))
     chip = choose_chip(compiled.operator, arguments.soc)
-    form = read_call(arguments, compiled.operator, chip.family)
-    with closing(open_harness(compiled, chip)) as harness:
-        facts = _explain(compiled, harness, form)
-    print(json.dumps(facts, indent=2) if arguments.json else "\n".join(_lines(facts)))
+    facts: dict[str, Any] = {"operator": compiled.operator.spec.name, "soc": chip.name}
+    lines = [f"{facts['operator']} on {facts['soc']}"]
+    if arguments.shape or arguments.tiling_data or not arguments.plan:
+        form = read_call(arguments, compiled.operator, chip.family)
+        with closing(open_harness(compiled, chip)) as harness:
+            facts |= _explain(compiled, harness, form)
+        lines += _lines(facts, has_fields=arguments.tiling_data)
+    if arguments.plan:
+        facts |= plan_facts(compiled, chip.family, read_signature(arguments, compiled.operator, chip.family))
+        lines += plan_lines(facts)
+    print(json.dumps(facts, indent=2) if arguments.json else "\n".join(lines))
     return 0
 
 
@@ -62,8 +72,7 @@ def _jsonable(value: Any) -> Any:
     return str(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _lines(facts: Mapping[str, Any]) -> Iterator[str]:
-    yield f"{facts['operator']} on {facts['soc']}"
+def _lines(facts: Mapping[str, Any], *, has_fields: bool) -> Iterator[str]:
     yield f"Call:       {call_line(facts)}"
     if facts["attrs"]:
         yield f"Attrs:      {', '.join(f'{name}={value}' for name, value in facts['attrs'].items())}"
@@ -89,8 +98,9 @@ def _lines(facts: Mapping[str, Any]) -> Iterator[str]:
         ("buffer", "position", "offset", "bytes", "count", "source"),
         [(b["name"], b["position"], b["offset"], b["bytes"], b["count"], b["source"]) for b in facts["ub_map"]],
     )
-    yield "\nTiling data"
-    yield from _table(("field", "value"), [(name, str(value)) for name, value in facts["tiling"].items()])
+    if has_fields:
+        yield "\nTiling data"
+        yield from _table(("field", "value"), [(name, str(value)) for name, value in facts["tiling"].items()])
 
 
 def _span(first: int, last: int) -> str:

@@ -8,6 +8,7 @@ from opgen.plan.model import Access, Plan, Span, Stage
 from opgen.plan.sizes import Sizes, is_size
 
 _DEEPEST = 6  # of an expression, below which it is left out
+_LONGEST_REPEATED = 30  # characters of a stage's shape
 _SYMBOLS = {
     "add": "+",
     "subtract": "-",
@@ -45,12 +46,20 @@ class PlanPrinter:
     def _stage(self, stage: Stage) -> Iterator[str]:
         domain = stage.domain
         reduced = f", reducing axes {self._shape(domain.axes)}" if domain.axes else ""
-        yield f"over {f'each {domain.outer.noun}, ' if domain.outer else ''}{self._shape(domain.shape)}{reduced}"
-        yield from (f"load {self._access(load.access)}{self._when(load.when)}" for load in stage.loads)
+        shape = self._shape(domain.shape)
+        loads = [f"load {self._access(load.access)}{self._when(load.when)}" for load in stage.loads]
+        stores = [
+            f"store {self._access(store.access)}{f', for {store.span.value}' * (store.span is not Span.DOMAIN)}"
+            for store in stage.stores
+        ]
+        if len(shape) > _LONGEST_REPEATED and any(shape in line for line in (*loads, *stores)):
+            loads, stores = ([line.replace(shape, "domain") for line in lines] for lines in (loads, stores))
+            shape = f"domain = {shape}"
+        yield f"over {f'each {domain.outer.noun}, ' if domain.outer else ''}{shape}{reduced}"
+        yield from loads
         yield from (f"read {name}" for name in stage.uniforms)
         yield from (f"| {text}" for text in dict.fromkeys(statement.text for statement in stage.statements))
-        for store in stage.stores:
-            yield f"store {self._access(store.access)}{f', for {store.span.value}' * (store.span is not Span.DOMAIN)}"
+        yield from stores
 
     def _access(self, access: Access) -> str:
         calls = (f".{step.op}({', '.join(map(self._argument, step.args))})" for step in access.steps)

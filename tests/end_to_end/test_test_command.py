@@ -146,6 +146,8 @@ def test_explain_accounts_for_every_element_and_buffer(capsys):
     ("options", "parts"),
     [
         ("--shape x=8,1000", ["AI Core", "Tiling key", "Core split", "UB map"]),
+        ("--shape x=8,1000 --tiling-data --plan", ["UB map", "Tiling data", "stage 1 (elementwise)"]),
+        ("--plan --dtype T=float64", ["Plan for T=float64", "stage 1 (AI CPU)"]),
         ("--shape x=8 --dtype T=float64", ["AI CPU"]),
         ("--shape x=0", ["launches nothing"]),
     ],
@@ -154,3 +156,4 @@ def test_explain_as_text(options, parts, capsys):
     assert main(["explain", "log", *options.split()]) == 0
     printed = capsys.readouterr().out
     assert all(part in printed for part in parts)
+    assert ("Tiling data" in printed) == ("--tiling-data" in options)

@@ -26,7 +26,7 @@ _F32, _I32 = DType.FLOAT32, DType.INT32
 _NUMBERS = Numbers()
 ROW_LENGTH = node("row_length", (), Host.INT, level=Level.HOST)
 FIRST_POSITION = 1 << 23
-TOTAL = "Total"  # the kind of a `fold` that sums down the columns
+TOTAL = "Total"  # the kind of a `REDUCE_ROWS` that sums down the columns
 
 _Line = tuple[int, bool, int, Statement]
 """A statement, after its order: the stage's line, whether it finishes an output, and its turn among those."""
@@ -99,7 +99,7 @@ class _Passes:
         totals = tuple(store for store in stage.stores if store.span is Span.TOTAL)
         others = [store for store in stage.stores if store not in (*by_rows, *totals)]
         full = {store.name: self._over_row(self.cut[store.value]) for store in others}
-        full |= {each.name: node("fold", (self.cut[each.value],), _F32, TOTAL, Level.TENSOR) for each in totals}
+        full |= {each.name: _added_to_total(self.cut[each.value]) for each in totals}
         short = {store.name: self.cut[store.value] for store in by_rows}
         self._drop_unread_rows([*full.values(), *short.values()])
         made: defaultdict[tuple[int, Turn], dict[str, Node]] = defaultdict(dict)
@@ -240,3 +240,7 @@ class _Passes:
         rows = ((value, self.rows[value]) for value in reached if value in self.rows)
         held = {value: row.value for value, row in rows if not row.reduction and row.value.value not in outputs}
         return block.reading(held) if turn is Turn.ROWS else block
+
+
+def _added_to_total(terms: Node) -> Node:
+    return node(Intrinsic.REDUCE_ROWS, (terms,), _F32, TOTAL, Level.TENSOR)

@@ -106,7 +106,7 @@ static_assert(sizeof(TraceEvent) == 96);
 struct Result {
     std::optional<Fault> fault; // the first one; it ends the launch
     std::vector<Fault> warnings;
-    std::vector<UbBuffer> ubMap; // of the first core that laid out any
+    std::vector<UbBuffer> ubMap; // the fullest that any core had
     std::vector<TraceEvent> trace;
     std::vector<std::string> traceNames;
 };

@@ -65,10 +65,11 @@ uint32_t LayOutBuffer(int64_t bytes, const char* position, bool queued, uint32_t
     buffer.span = span;
     buffer.created = buffer.lastChange = core.call;
 
-    std::vector<UbBuffer>& map = session.result.ubMap;
-    if (map.size() + 1 == core.buffers.size() && core.retiredBuffers == 0) {
-        map.push_back({position, queued, slot, static_cast<uint32_t>(span.begin), static_cast<uint32_t>(span.Size()),
-                       core.call.site.file, core.call.site.line});
+    core.ubMap.push_back({position, queued, slot, static_cast<uint32_t>(span.begin), static_cast<uint32_t>(span.Size()),
+                          core.call.site.file, core.call.site.line});
+    std::vector<UbBuffer>& fullest = session.result.ubMap;
+    if (fullest.empty() || span.end > fullest.back().offset + fullest.back().bytes) {
+        fullest = core.ubMap;
     }
     return static_cast<uint32_t>(core.buffers.size());
 }
@@ -137,6 +138,7 @@ void RetireBuffers()
         buffer.lastChange = core.call;
     }
     core.ubUsed = 0;
+    core.ubMap.clear();
     core.reservedEventIds = {};
 }
 
