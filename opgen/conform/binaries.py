@@ -63,8 +63,9 @@ def signature_problems(binaries: Sequence[Binary], variants: Sequence[Variant], 
             yield f"{variant.label} gets no binary"
             continue
         for name, value in variant.macros.items():
-            # Where CANN has no type for a dtype, a kernel cannot use the macro's value, and so goes by ORIG_DTYPE_.
-            if name in used and binary.macros.get(name) not in (value, "unknown"):
+            # Where CANN has no type for a dtype, the kernel has to go by the dtype's number.
+            goes_by_number = binary.macros.get(name) == "unknown" and f"ORIG_{name}" in used
+            if name in used and binary.macros.get(name) != value and not goes_by_number:
                 built = f"with {name}={binary.macros[name]}" if name in binary.macros else f"without {name}"
                 yield f"{variant.label} would run a binary that is built {built}, and needs {value}"
     for binary in binaries:

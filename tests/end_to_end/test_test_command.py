@@ -146,7 +146,7 @@ def test_explain_accounts_for_every_element_and_buffer(capsys):
     ("options", "parts"),
     [
         ("--shape x=8,1000", ["AI Core", "Tiling key", "Core split", "UB map"]),
-        ("--shape x=8,1000 --tiling-data --plan", ["UB map", "Tiling data", "stage 1 (elementwise)"]),
+        ("--shape x=8,1000 --tiling-data --plan", ["UB map", "Tiling data", "stage 1 (streaming)"]),
         ("--plan --dtype T=float64", ["Plan for T=float64", "stage 1 (AI CPU)"]),
         ("--shape x=8 --dtype T=float64", ["AI CPU"]),
         ("--shape x=0", ["launches nothing"]),
