@@ -114,10 +114,15 @@ def engine_of(operator: Operator, family: Family, call: Call) -> Engine:
     return "aicpu" if call.falls_back else operator.support[family.name][call.signature]
 
 
-def row_length(call: Call | None) -> int:
-    """Of the longest row that the call reduces."""
+def row_lengths(call: Call | None) -> set[int]:
+    """Of the rows that the call reduces."""
     reductions = (step for step in (call.steps if call else ()) if step.op == "reduce")
-    return max((math.prod(step.args[0].shape[axis] for axis in step.value[1]) for step in reductions), default=0)
+    return {math.prod(step.args[0].shape[axis] for axis in step.value[1]) for step in reductions}
+
+
+def row_length(call: Call | None) -> int:
+    """Of the longest."""
+    return max(row_lengths(call), default=0)
 
 
 def has_lists(spec: Spec) -> bool:

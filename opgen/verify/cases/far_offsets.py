@@ -26,14 +26,18 @@ class FarOffsets(LastCore):
 
     def run_share(self, harness: Harness, random: Random, core: int, options: dict[str, Any]) -> Outcome:
         call = harness.predict(self.form)
-        output, info = next(iter(call.outputs.items()))
         launches = harness.plan(self.form, **options).check().launches
-        stores = [each for launch in launches for each in launch.gm_ranges if each.written and each.tensor == output]
-        if not stores or stores[0].end // info.dtype.size <= FAR:
-            return Outcome("failed", f"core {core} writes nothing past element 2^32 of {output}")
-        if stores[0].moved_bytes < stores[0].end - stores[0].begin:
-            return Outcome("skipped", "the last core's share of the output is not in one piece")
-        positions = np.arange(stores[0].begin // info.dtype.size, stores[0].end // info.dtype.size)
+        stores = {each.tensor: each for launch in launches for each in launch.gm_ranges if each.written}
+        # Outputs of different stages may each have their own core split. What the core writes of all is judged.
+        sizes = {name: info.dtype.size for name, info in call.outputs.items() if name in stores}
+        end = min((stores[name].end // size for name, size in sizes.items()), default=0)
+        if end <= FAR:
+            return Outcome("failed", f"core {core} writes nothing past element 2^32 of {' or '.join(call.outputs)}")
+        positions = np.arange(max(stores[name].begin // size for name, size in sizes.items()), end)
+        if not positions.size or any(
+            stores[name].moved_bytes < stores[name].end - stores[name].begin for name in sizes
+        ):
+            return Outcome("skipped", "the last core's share of the outputs is not in one piece")
 
         arguments = harness.attr_arguments(self.form.attrs)
         index = np.unravel_index(positions, call.shape)
@@ -53,7 +57,7 @@ class FarOffsets(LastCore):
                 arguments[name] = sim.SparseTensor(each.shape, each.dtype)
         result = harness.call(arguments, **options).check()
 
-        outputs = {name: arguments[name].array[index] for name in call.outputs}
+        outputs = {name: arguments[name].array[index] for name in sizes}
         window = {name: TensorInfo(positions.shape, each.dtype) for name, each in call.outputs.items()}
         # The reference can judge the window if that is a call of its own, which the host sees in the same way.
         alone = harness.accepts(reshaped(self.form, {name: array.shape for name, array in inputs.items()}))

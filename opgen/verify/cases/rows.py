@@ -11,7 +11,7 @@ from opgen.verify.cases.extremes import scales_case
 from opgen.verify.cases.lengths import long_form, sizes_of
 from opgen.verify.cases.settings import Explorer, of_rank, spanning
 from opgen.verify.cases.subject import Subject
-from opgen.verify.forms import Form, has_lists, row_length
+from opgen.verify.forms import Form, has_lists, row_length, row_lengths
 from opgen.verify.golden import Call
 from opgen.verify.sizes import Setting, Wish, at_least, between, exactly, multiples, principal_shape
 from opgen.verify.values import Counts
@@ -65,15 +65,15 @@ _RESIDENT = {"resident": _Strategy("resident in UB", ((3, 12301), (3, 6007), (3,
 def has_free_rows(subject: Subject, accepted: Sequence[Form]) -> bool:
     """Whether a call chooses the length of rows that are reduced, unlike that of a block or the number of members."""
     for form in spanning(accepted, subject.harness.predict):
-        if lengths := _row_lengths(subject.harness.predict(form)):
+        if lengths := _free_lengths(subject.harness.predict(form)):
             larger = of_rank(tuple(2 * size for size in principal_shape(subject.spec, form)))
             other = subject.like(form).solve(larger, move_attrs=False)
-            if other and (call := subject.harness.accepts(other)) and _row_lengths(call) != lengths:
+            if other and (call := subject.harness.accepts(other)) and _free_lengths(call) != lengths:
                 return True
     return False
 
 
-def _row_lengths(call: Call) -> set[int]:
+def _free_lengths(call: Call) -> set[int]:
     """A whole member is no row: the cases of lists vary that."""
     reduced = [(step.args[0].shape, step.value[1]) for step in call.steps if step.op == "reduce"]
     rows = (each for each in reduced if len(each[1]) < len(each[0]) or not has_lists(call.spec))
@@ -93,7 +93,7 @@ def shape_cases(subject: Subject, explorer: Explorer, *, every_shape: bool, thor
         found = _distinct(forms)
         is_exacting = every_shape and kind not in _EDGES
         if kind in _OF_A_LENGTH and row_length(subject.harness.predict(subject.form)):
-            others = [form for form in found if _length(subject, form) not in wish.last]
+            others = [form for form in found if not _has_length(subject, form, wish)]
             for number, form in enumerate(others):
                 yield subject.case(f"last-axis-{kind}" + (f"-{number + 1}" if number else ""), form, core_count=cores)
             found = [form for form in found if form not in others] or _distinct(_of_length(subject, wish))[:1]
@@ -107,8 +107,9 @@ def shape_cases(subject: Subject, explorer: Explorer, *, every_shape: bool, thor
         yield from operand_cases(subject, _BROADCASTS)
 
 
-def _length(subject: Subject, form: Form) -> int:
-    return row_length(subject.harness.accepts(form))
+def _has_length(subject: Subject, form: Form, wish: Wish) -> bool:
+    """Whether the rows of some reduction are as long as the wish's last axis."""
+    return any(length in wish.last for length in row_lengths(subject.harness.accepts(form)) or [0])
 
 
 def _lengths_of(subject: Subject) -> list[str]:
@@ -123,7 +124,7 @@ def _of_length(subject: Subject, wish: Wish) -> Iterator[Form | None]:
     for expression in _lengths_of(subject):
         own = Wish(shape, size=at_least(min(length, 1)), conditions=(f"{expression} == {length}",))
         form = subject.solve(own, near=subject.form)
-        if form and subject.harness.accepts(form) and _length(subject, form) in wish.last:
+        if form and subject.harness.accepts(form) and _has_length(subject, form, wish):
             yield form
             return
 
