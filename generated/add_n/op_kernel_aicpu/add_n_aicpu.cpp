@@ -66,7 +66,7 @@ uint32_t Evaluate(Operands& ctx, const opcall::AddNCall& call)
     // Stage 2.
     {
         const Rows rows(joined, opcall::Shape{0});
-        Reader<T> yOperandReader(&yOperandArray, rows.elements);
+        RowReader<T> yOperandReader(&yOperandArray, rows);
         Writer<T> yWriter(ctx.Output(0), rows.results);
         if (!yOperandReader.IsValid() || !yWriter.IsValid()) {
             return kStatusBadParameter;
@@ -76,7 +76,7 @@ uint32_t Evaluate(Operands& ctx, const opcall::AddNCall& call)
         for (int64_t row = 0; row < rows.count; ++row) {
             for (int64_t done = 0; done < rows.length; done += kChunkElements) {
                 const int64_t count = rows.length - done < kChunkElements ? rows.length - done : kChunkElements;
-                const T* yOperandIn = yOperandReader.At(row * rows.length + done, count);
+                const T* yOperandIn = yOperandReader.At(row, done, count);
                 for (int64_t i = 0; i < count; ++i) {
                     // y = sum(stack(x), axis=0)
                     yTerms[i] = yOperandIn[i];

@@ -26,7 +26,7 @@ uint32_t Evaluate(Operands& ctx, const opcall::ArgMinCall& call)
         return kStatusNoMemory;
     }
     const Rows rows(call.xShape, opcall::Shape{call.dim});
-    Reader<double> xReader(ctx.Input(0), rows.elements);
+    RowReader<double> xReader(ctx.Input(0), rows);
     Writer<int64_t> yWriter(ctx.Output(0), rows.results);
     if (!xReader.IsValid() || !yWriter.IsValid()) {
         return kStatusBadParameter;
@@ -36,7 +36,7 @@ uint32_t Evaluate(Operands& ctx, const opcall::ArgMinCall& call)
     for (int64_t row = 0; row < rows.count; ++row) {
         for (int64_t done = 0; done < rows.length; done += kChunkElements) {
             const int64_t count = rows.length - done < kChunkElements ? rows.length - done : kChunkElements;
-            const double* xIn = xReader.At(row * rows.length + done, count);
+            const double* xIn = xReader.At(row, done, count);
             for (int64_t i = 0; i < count; ++i) {
                 // y = argmin(x, axis=dim, keepdims=keepdim)
                 yTerms[i] = xIn[i];

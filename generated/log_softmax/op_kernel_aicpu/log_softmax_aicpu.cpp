@@ -27,7 +27,7 @@ uint32_t Evaluate(Operands& ctx, const opcall::LogSoftmaxCall& call)
         return kStatusNoMemory;
     }
     const Rows rows(call.xShape, opcall::Shape{call.dim});
-    Reader<double> xReader(ctx.Input(0), rows.elements);
+    RowReader<double> xReader(ctx.Input(0), rows);
     Writer<double> yWriter(ctx.Output(0), rows.elements);
     if (!xReader.IsValid() || !yWriter.IsValid()) {
         return kStatusBadParameter;
@@ -38,7 +38,7 @@ uint32_t Evaluate(Operands& ctx, const opcall::LogSoftmaxCall& call)
     for (int64_t row = 0; row < rows.count; ++row) {
         for (int64_t done = 0; done < rows.length; done += kChunkElements) {
             const int64_t count = rows.length - done < kChunkElements ? rows.length - done : kChunkElements;
-            const double* xIn = xReader.At(row * rows.length + done, count);
+            const double* xIn = xReader.At(row, done, count);
             for (int64_t i = 0; i < count; ++i) {
                 // peak = max(x, axis=dim, keepdims=True)
                 peakTerms[i] = xIn[i];
@@ -48,7 +48,7 @@ uint32_t Evaluate(Operands& ctx, const opcall::LogSoftmaxCall& call)
         const auto peak = peakTerms.Take();
         for (int64_t done = 0; done < rows.length; done += kChunkElements) {
             const int64_t count = rows.length - done < kChunkElements ? rows.length - done : kChunkElements;
-            const double* xIn = xReader.At(row * rows.length + done, count);
+            const double* xIn = xReader.At(row, done, count);
             for (int64_t i = 0; i < count; ++i) {
                 const auto x = xIn[i];
                 // shifted = x - peak
@@ -62,7 +62,7 @@ uint32_t Evaluate(Operands& ctx, const opcall::LogSoftmaxCall& call)
         const auto term = std::log(total2);
         for (int64_t done = 0; done < rows.length; done += kChunkElements) {
             const int64_t count = rows.length - done < kChunkElements ? rows.length - done : kChunkElements;
-            const double* xIn = xReader.At(row * rows.length + done, count);
+            const double* xIn = xReader.At(row, done, count);
             double* yOut = yWriter.Next(count);
             // An output may be an input's memory, but each element is read before it is written.
 #ifndef __clang__

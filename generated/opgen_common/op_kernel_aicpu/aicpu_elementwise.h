@@ -49,21 +49,14 @@ public:
             cursor_.Advance(count);
             return chunk_;
         }
-        Gather(count);
+        Gather(chunk_, count);
         repeated_ = first;
         repeats_ = isRepeated ? count : 0;
         return chunk_;
     }
 
-    // The same from any position in the domain.
-    const T* At(int64_t position, int64_t count)
-    {
-        cursor_.MoveTo(position);
-        return Next(count);
-    }
-
-private:
-    void Gather(int64_t count)
+protected:
+    void Gather(T* target, int64_t count)
     {
         for (int64_t done = 0; done < count;) {
             const int64_t length = cursor_.RunLeft() < count - done ? cursor_.RunLeft() : count - done;
@@ -72,11 +65,11 @@ private:
             if (stride == 0) {
                 const T value = *run;
                 for (int64_t i = 0; i < length; ++i) {
-                    chunk_[done + i] = value;
+                    target[done + i] = value;
                 }
             } else {
                 for (int64_t i = 0; i < length; ++i) {
-                    chunk_[done + i] = run[i * stride];
+                    target[done + i] = run[i * stride];
                 }
             }
             cursor_.Advance(length);
@@ -84,11 +77,13 @@ private:
         }
     }
 
+    Cursor cursor_;
+
+private:
     const T* data_ = nullptr;
     const T* repeated_ = nullptr; // the chunk begins with `repeats_` copies of this element
     int64_t repeats_ = 0;
     bool valid_ = true;
-    Cursor cursor_;
     T chunk_[kChunkElements] = {};
 };
 

@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <memory>
+#include <new>
 #include <type_traits>
 
 #include "aicpu_elementwise.h"
@@ -36,6 +38,41 @@ struct Rows {
     Domain results;
     int64_t count;
     int64_t length;
+};
+
+// A load that several passes over a row may read.
+template <typename T>
+class RowReader : public Reader<T> {
+public:
+    RowReader(const Viewed& source, const Rows& rows) : Reader<T>(source, rows.elements), length_(rows.length)
+    {
+        // Each element of such a row may miss the cache, so it is gathered once for all passes.
+        constexpr int64_t kLongestKept = 1 << 16;
+        const int64_t stride = this->cursor_.Stride();
+        if ((stride > 1 || stride < -1) && length_ <= kLongestKept) {
+            kept_.reset(new (std::nothrow) T[length_]);
+        }
+    }
+
+    // The `count` elements of a row that follow the first `done`.
+    const T* At(int64_t row, int64_t done, int64_t count)
+    {
+        if (kept_ == nullptr) {
+            this->cursor_.MoveTo(row * length_ + done);
+            return this->Next(count);
+        }
+        if (row != keptRow_) {
+            this->cursor_.MoveTo(row * length_);
+            this->Gather(kept_.get(), length_);
+            keptRow_ = row;
+        }
+        return kept_.get() + done;
+    }
+
+private:
+    int64_t length_;
+    int64_t keptRow_ = -1;
+    std::unique_ptr<T[]> kept_;
 };
 
 // Each of these has room for a chunk of terms. `Add` takes in the first `count` of those. `Take` gives the result of

@@ -28,7 +28,7 @@ uint32_t Evaluate(Operands& ctx, const opcall::ReduceSumCall& call)
     }
     const Rows rows(call.xShape,
                     opcall::Length(call.axes) > 0 ? call.axes : opcall::Range(0, opcall::Length(call.xShape), 1));
-    Reader<double> xReader(ctx.Input(0), rows.elements);
+    RowReader<double> xReader(ctx.Input(0), rows);
     Writer<double> yWriter(ctx.Output(0), rows.results);
     if (!xReader.IsValid() || !yWriter.IsValid()) {
         return kStatusBadParameter;
@@ -38,7 +38,7 @@ uint32_t Evaluate(Operands& ctx, const opcall::ReduceSumCall& call)
     for (int64_t row = 0; row < rows.count; ++row) {
         for (int64_t done = 0; done < rows.length; done += kChunkElements) {
             const int64_t count = rows.length - done < kChunkElements ? rows.length - done : kChunkElements;
-            const double* xIn = xReader.At(row * rows.length + done, count);
+            const double* xIn = xReader.At(row, done, count);
             for (int64_t i = 0; i < count; ++i) {
                 // y = sum(x, axis=axes if len(axes) > 0 else None, keepdims=keep_dims)
                 yTerms[i] = xIn[i];

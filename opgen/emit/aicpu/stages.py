@@ -38,7 +38,7 @@ class Port:
     name: str
     type: str
     tensor: str
-    domain: str
+    domain: str  # what it goes through; `rows` makes it a `RowReader`
     condition: str = ""  # under which it is read; empty for always
 
 
@@ -171,9 +171,10 @@ class _StagePrinter:
         """In the spec's order, and temporaries last."""
         read = set(after_reductions(value for each in passes for value in each.values))
         order = {name: at for at, name in enumerate(self._around.inputs)}
+        domain = "rows" if self._stage.domain.axes else self._elements
         for load in sorted(self._stage.loads, key=lambda load: order.get(load.access.buffer.name, len(order))):
             if load.tile in read:
-                port = self._reader(load.tile, "reader", self._viewed(_loaded(load.access)), self._elements, load.when)
+                port = self._reader(load.tile, "reader", self._viewed(_loaded(load.access)), domain, load.when)
                 self._chunks[load.tile] = Chunk(self._new(f"{load.name}_in"), port.type, port.name)
 
     def _open_row_loads(self, roots: Sequence[Node]) -> Iterator[tuple[Node, str]]:
