@@ -85,6 +85,7 @@ def assert_gives(call, arrays, expected):
         "y = reshape(v, [1] * n + [-1]); z = reshape(v, 2 * [1] + [0] * back + [int(n * 3.5)])",
         "y = transpose(x, [(i + 1) % x.ndim for i in range(x.ndim)]); z = zeros([d + n for d in x.shape if d != 6])",
         "y = stack([v * n + i for n in (1, 2) for i in range(n)]) + n",
+        "y = sum(x, axis=(0, 1) if n > 1 else 2); z = sum(x, axis=(0, 1) if n < 1 else 2)",
         "y = sum(x, axis=1) if n > 5 else concatenate((v, max(a, axis=1)))",
     ],
 )
@@ -159,6 +160,16 @@ def test_lists_mix_with_tensors(formula, member):
     inputs = {"x": [X, A, V], "v": V}
     expected = {"y": [member(each, at) for at, each in enumerate(inputs["x"])]}
     assert_gives(*planned(spec_of(formula, inputs, "y", y={"list": True}), inputs), expected)
+
+
+def test_the_output_lists_have_one_length():
+    inputs, lists = {"a": A}, {name: {"list": True} for name in "yz"}
+    with pytest.raises(InvalidCall, match="'y' has 3, 'z' has 10"):
+        planned(spec_of("y, z = unstack(a), unstack(a.T)", inputs, "yz", **lists), inputs)
+
+
+def test_a_bool_in_a_list_is_an_integer():
+    assert planned(spec_of("y = zeros([d > 1 for d in (n, 1)])", {}, "y"), {})[0].shape == (1, 0)
 
 
 def test_the_greatest_member():

@@ -24,7 +24,9 @@ _WINDOW_ROWS = 8
 def far_row_cases(subject: Subject, name: str, form: Form) -> Iterator[Case]:
     """None, unless the call is such a one and runs on the AI Core."""
     call = subject.harness.accepts(form)
-    if call and subject.harness.engine(call) == "aicore" and _rows_are_independent(subject.harness, form):
+    if not call or subject.harness.engine(call) != "aicore" or math.prod(call.shape) <= FAR:
+        return
+    if _rows_are_independent(subject.harness, form):
         yield FarRows(f"{subject.label}/{name}", form)
 
 

@@ -15,6 +15,7 @@ from opgen.verify.golden import Call, owner, owners
 from opgen.verify.golden.steps import in_order
 from opgen.verify.roles import attrs_used_as, calls, has_slices
 from opgen.verify.sizes import Wish, at_least, exactly, principal_input, principal_shape
+from opgen.verify.sizes.principal import size_attrs
 
 # A shape, and the cores that tiling is told of.
 _SHAPES: dict[str, tuple[Shape, int | None]] = {
@@ -39,6 +40,7 @@ def shape_cases(subject: Subject, *, thorough: bool) -> Iterator[Case]:
         yield from _empty_dim_cases(subject)
         yield from _empty_piece_cases(subject)
         yield from _stretched_cases(subject)
+        yield from _default_size_cases(subject)
         yield from _long_extent_cases(subject)
         yield from _drawn_attr_cases(subject)
 
@@ -116,6 +118,13 @@ def _still_reads(call: Call) -> bool:
     steps = in_order(step for name, step in call.results.items() if 0 not in call.outputs[name].shape)
     read = (step for step in steps if step.op == "input" and not is_single(call.spec.inputs[owner(step.value)]))
     return any(math.prod(step.shape) > 1 for step in read)
+
+
+def _default_size_cases(subject: Subject) -> Iterator[Case]:
+    """Every other case sets the attrs that are sizes."""
+    attrs = subject.spec.attrs
+    if defaults := {name: attrs[name].default for name in size_attrs(subject.spec) if attrs[name].default is not None}:
+        yield from subject.checked("default-sizes", replace(subject.form, attrs={**subject.form.attrs, **defaults}))
 
 
 def _long_extent_cases(subject: Subject) -> Iterator[Case]:

@@ -3,9 +3,10 @@
 import ast
 import itertools
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from random import Random
+from typing import Any
 
 from opgen.spec.signatures import Signature
 from opgen.verify.cases.attr_values import (
@@ -25,6 +26,7 @@ from opgen.verify.golden.steps import STRUCTURAL
 from opgen.verify.roles import attrs_used_as, may_be_structural
 from opgen.verify.sizes import USUAL, Setting, Solver, Wish, at_least, exactly, principal_shape
 from opgen.verify.sizes.obstacles import clauses
+from opgen.verify.sizes.principal import size_attrs
 
 _RANDOM_TRIES = 30
 _TRIES_FOR_A_VALID_CALL = 300
@@ -177,13 +179,17 @@ class Explorer:
             settings = (each.with_attrs(defaults) if has_defaults else each for each in tries)
             for setting in {repr(each): each for each in settings}.values():
                 if (form := self._solve(setting, _FIRST_WISH, move_attrs=move_attrs)) and (call := self._call(form)):
-                    is_default = defaults.items() <= form.attrs.items()
+                    is_default = self._has_defaults(form, defaults)
                     if not _has_lone_member(call) and len(principal_shape(self.spec, form)) >= rank:
                         return form, is_default
                     poor = poor if poor[0] else (form, is_default)
             if poor[0]:
                 break
         return poor
+
+    def _has_defaults(self, form: Form, defaults: Mapping[str, Any]) -> bool:
+        """The attrs that are sizes follow the wish, as a shape does."""
+        return all(form.attrs[name] == value for name, value in defaults.items() if name not in size_attrs(self.spec))
 
     def _ordinary(self, form: Form) -> Form:
         """Moves each number off its default, since a default such as 0 or 1 hides mistakes, and gives each its own."""

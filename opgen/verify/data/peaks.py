@@ -133,7 +133,7 @@ class _Shuffler:
 
 def _loudness(kind: str, terms: Array) -> Array:
     """How much a term pulls the result from where the others would leave it."""
-    values = terms.astype(np.float64)
+    values = np.abs(terms) if terms.dtype.kind == "c" else terms.astype(np.float64)
     with np.errstate(all="ignore"):
         if kind == "prod":
             return np.asarray(np.abs(np.log(np.abs(values))))

@@ -95,10 +95,7 @@ def plan_call(
             raise InvalidCall(
                 "missing", f"the list '{name}' is empty" if tensor.list else f"the input '{name}' is required"
             )
-    lengths = {name: len(each) for name, each in by_owner(present).items() if isinstance(each, list)}
-    if len(set(lengths.values())) > 1:
-        listed = ", ".join(f"'{name}' has {length}" for name, length in lengths.items())
-        raise InvalidCall("shape", f"the lists differ in length: {listed}")
+    _check_lengths(present)
     values = read_attrs(spec, attrs or {}, signature)
     signature = signature or find_signature(spec, present, values, output_dtypes or {})
 
@@ -132,6 +129,7 @@ def plan_call(
     outputs = {name: info for name, info in outputs.items() if owner(name) not in absent}
     results = {name: results[name] for name in outputs}
     gaps = {name: unassigned_rows(step) for name, step in results.items() if groups_input(spec)}
+    _check_lengths(outputs)
     branches, lines = frozenset(tracer.branches), tuple(tracer.lines)
     return Call(spec, signature, values, dims, falls_back, outputs, results, steps, branches, ends, gaps, limit, lines)
 
@@ -155,6 +153,14 @@ def run_formula(
         ends = even_ends(runner.known(parse_expression(f"len({name})")).value, limit)
     runner.assign_all(spec.compute, list(bounds(kept_ends(spec, ends, limit))))
     return ends, limit
+
+
+def _check_lengths(tensors: Mapping[str, TensorInfo]) -> None:
+    """The lists among the inputs have one length, and so have those among the outputs."""
+    lengths = {name: len(each) for name, each in by_owner(tensors).items() if isinstance(each, list)}
+    if len(set(lengths.values())) > 1:
+        listed = ", ".join(f"'{name}' has {length}" for name, length in lengths.items())
+        raise InvalidCall("shape", f"the lists differ in length: {listed}")
 
 
 def _input(spec: Spec, signature: Signature, name: str, info: TensorInfo) -> Step:

@@ -163,6 +163,6 @@ class Numbers:
 
 def _like_both(taken: Known, other: Known) -> Known:
     for kind in (float, int):
-        if kind in (type(taken.value), type(other.value)) and taken.value is not None:
+        if kind in (type(taken.value), type(other.value)) and isinstance(taken.value, int | float):
             return Known(kind(taken.value), constant=False)
     return Known(taken.value, constant=False)

@@ -224,7 +224,7 @@ class Tracer:
                 constant &= value.constant
             else:
                 members.append(value)
-        return Known(tuple(members), constant)
+        return Known(tuple(int(each) if isinstance(each, bool) else each for each in members), constant)
 
     def place(self, subscript: ast.expr) -> Index:
         return tuple(map(self._index, subscript.elts if isinstance(subscript, ast.Tuple) else [subscript]))
