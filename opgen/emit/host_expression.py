@@ -51,7 +51,9 @@ VIEW_HELPERS = {
         "stretches",
         "fills",
         "are_axes",
-        "total",
+        "repeated",
+        "nonzero",
+        "shifts_by_axis",
         "has_bad_axis",
         "has_bad_size",
     )

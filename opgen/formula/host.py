@@ -140,6 +140,10 @@ def negation(condition: Node) -> Node:
 
 
 def conjunction(a: Node, b: Node) -> Node:
+    if a.op == b.op == "greater" and a.args[0] is b.args[0] and a.args[0].type is Host.INT:
+        first, second = a.args[1], b.args[1]
+        if first.op == second.op == "const":
+            return a if first.value >= second.value else b
     return _connect("and", a, b, neutral=TRUE)
 
 

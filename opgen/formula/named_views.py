@@ -5,7 +5,7 @@ A function under `@_view` is all that the generator needs of a new one. Its para
 
 from collections.abc import Callable
 from functools import partial, reduce
-from itertools import pairwise
+from itertools import cycle, islice, pairwise
 
 from opgen.dtypes import DType
 from opgen.formula import guards, host, ops, sequences, shapes, views
@@ -255,51 +255,38 @@ def roll(value: Node, /, shift: Node, axis: Node = NONE) -> Node:
     if axis is NONE:
         value, axis = _flat(value), ZERO
     axes = integers(axis, "axis")
-    counts = [sequence([host.length(items)]) for items in (shifts, axes)]
-    are_paired = ops.make("is_shape", shapes.broadcast(counts))
     if shifts.op == axes.op == "tuple":
         are_paired = literal(len({len(shifts.args), len(axes.args)} - {1}) < 2)
+    else:
+        are_paired = ops.make("is_shape", shapes.broadcast([sequence([host.length(one)]) for one in (shifts, axes)]))
     value = guards.given(value, are_paired, "roll: shift and axis differ in length")
-    pairs = host.choice(call("equal", host.length(axes), 1), host.length(shifts), host.length(axes))
-    turns = sequences.bounded(indices(pairs))
-
-    def taken(items: Node, turn: Node) -> Node:
-        return host.item(items, call("remainder", turn, host.length(items)))
-
+    turns = host.choice(call("equal", host.length(axes), 1), host.length(shifts), host.length(axes))
+    is_short = call("less_equal", turns, host.LONGEST_RANGE)
+    value = guards.given(value, is_short, f"roll takes at most {host.LONGEST_RANGE} shifts")
     for one in axes.args if axes.op == "tuple" else ():
         value = _with_axes(value, sequence([one]), "roll")
-    if turns.op == axes.op == "tuple":
-        for turn in turns.args:
-            value = _rolled(value, taken(shifts, turn), taken(axes, turn))
+    if shifts.op == axes.op == "tuple":
+        for pair in islice(zip(cycle(shifts.args), cycle(axes.args)), turns.value):
+            value = _rolled(value, *pair)
         return reshaped(value, shape)
-    if axes.op != "tuple":
+    if axes.op != "tuple":  # an axis may be named twice
         named = each(axes, lambda one: only_if(_are_axes(sequence([one]), rank_of(value)), sequence([one])), "named'")
         value = guards.given(value, host.equality(named, axes), "roll: an axis is out of range")
-
-    def total(at: Node) -> Node:
-        """Of the shifts along an axis."""
-        size = ops.make("item", shape_of(value), at)
-
-        def share(turn: Node) -> Node:
-            is_along = call("equal", *(call("remainder", one, rank_of(value)) for one in (taken(axes, turn), at)))
-            return only_if(is_along, sequence([call("remainder", taken(shifts, turn), size)]))
-
-        return call("remainder", ops.make("total", each(turns, share, "turn'")), size)
-
+    totals = ops.make("shifts_by_axis", shape_of(value), shifts, axes)
     if host.length(axes) is ONE:
-        return reshaped(_rolled(value, total(axes.args[0]), axes.args[0]), shape)
-    return reshaped(_rolled_along_any(value, total), shape)
+        return reshaped(_rolled(value, ops.make("item", totals, axes.args[0]), axes.args[0]), shape)
+    return reshaped(_rolled_along_any(value, totals), shape)
 
 
-def _rolled_along_any(value: Node, total: Callable[[Node], Node]) -> Node:
+def _rolled_along_any(value: Node, totals: Node) -> Node:
     """A roll for each axis that a tensor can have. A call runs only as many as it has axes that move, or one."""
-    moving = each(indices(rank_of(value)), lambda at: only_if(call("not_equal", total(at), 0), sequence([at])), "axis'")
+    moving = ops.make("nonzero", totals)
     rolled = start = reshaped(value, shapes.broadcast([shape_of(value), sequence([ONE])]))
     for turn in reversed(range(MAX_RANK)):
         axis, follows = ops.make("item", moving, literal(turn)), call("greater", host.length(moving), turn + 1)
         # A choice between pieces costs nothing, where one between whole tensors would copy the first.
-        pairs = zip(*(_swapped(operand, total(axis), axis) for operand in (rolled, start)), strict=True)
-        pieces = [cast(Numbers().choose(follows, *pair), value.dtype) for pair in pairs]
+        first, later = (_swapped(operand, ops.make("item", totals, axis), axis) for operand in (start, rolled))
+        pieces = [cast(Numbers().choose(follows, *pair), value.dtype) for pair in zip(later, first, strict=True)]
         rolled = _rejoined(pieces, axis, start)
     return rolled
 

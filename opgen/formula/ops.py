@@ -106,12 +106,15 @@ _HOST_OPS = [
     *_host(Host.BOOL, "is_list_length"),  # an integer
     *_host(None, "tuple"),  # numbers
     *_host(Host.TENSORS, "tensors"),  # tensors in brackets, which are never an operand
-    *_host(Host.INT, "len", "product", "total"),  # a sequence
+    *_host(Host.INT, "len", "product"),  # a sequence
     *_host(_item_type, "item"),  # a sequence, an index
     *_host(Host.BOOL, "contains"),  # a sequence, an item
     *_host(_FIRST, "part"),  # a sequence, start, stop, step
     *_host(Host.INTS, "range"),  # start, stop, step
     *_host(_FIRST, "chain"),  # sequences
+    *_host(_FIRST, "repeated"),  # a sequence, a count
+    *_host(Host.INTS, "nonzero"),  # a sequence. The places of its items that are not 0
+    *_host(Host.INTS, "shifts_by_axis"),  # a shape, and the shifts and axes of a roll. How far each axis moves in all
     *_host(_item_type, "element"),  # a sequence; a name. It stands for each item in turn, within an `each`
     *_host(_SECOND, "each"),  # an element, and the sequence that each item gives. These are put end to end
     *_host(Host.INTS, "trim"),  # a sequence, and how many items to drop from its front and its back

@@ -58,6 +58,8 @@ def _most_items(items: Node, operands: list[float]) -> float:
             return operands[0]
         case "each" if items.args[0].args[0].type is Host.INTS and operands[0]:
             return most_items(items.args[0].args[0]) * operands[0]
+        case "repeated" if items.args[1].op == "len" and items.args[1].args[0].type is Host.INTS and operands[0]:
+            return most_items(items.args[1].args[0]) * operands[0]
         case "range" if items.args[0].value == 0 and items.args[1].op == "len" and items.args[2].value == 1:
             return most_items(items.args[1].args[0]) if items.args[1].args[0].type is Host.INTS else math.inf
     return math.inf

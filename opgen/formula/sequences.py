@@ -60,7 +60,9 @@ def written_out(items: Node) -> Node:
 
 def repeated(items: Node, count: Node) -> Node:
     """A count beyond the longest list still gives a list that is too long."""
-    return each(indices(count), lambda _: items, "turn'")
+    if count.op == "const" and items.op == "tuple":
+        return chained([items] * min(count.value, host.LONGEST_RANGE + 1))
+    return ops.make("repeated", items, count)
 
 
 def bounded(items: Node) -> Node:

@@ -78,6 +78,13 @@ def _joined(axis: int, *shapes: Shape) -> Shape:
     return _replaced(shapes[0], axis, sum(shape[axis] for shape in shapes))
 
 
+def _shifts_by_axis(shape: Shape, shifts: Shape, axes: Shape) -> Shape:
+    totals = [0] * len(shape)
+    for turn in range(max(len(shifts), len(axes)) if shifts and axes else 0):
+        totals[axes[turn % len(axes)]] += shifts[turn % len(shifts)]
+    return tuple(total % size if size else 0 for total, size in zip(totals, shape, strict=True))
+
+
 def _stretches(shape: Shape, target: Shape) -> bool:
     return min(target, default=0) >= 0 and broadcast(shape, target) == target
 
@@ -86,7 +93,9 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "not": lambda condition: not condition,
     "len": len,
     "product": math.prod,
-    "total": sum,
+    "repeated": lambda items, count: items * min(count, LONGEST_RANGE + 1),
+    "nonzero": lambda items: tuple(at for at, item in enumerate(items) if item),
+    "shifts_by_axis": _shifts_by_axis,
     "item": lambda items, index: items[index] if -len(items) <= index < len(items) else 0,
     "contains": lambda items, item: item in items,
     "is_shape": lambda _: True,  # or it would have raised

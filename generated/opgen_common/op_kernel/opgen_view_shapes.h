@@ -6,10 +6,13 @@
 #ifndef OPGEN_VIEW_SHAPES_H
 #define OPGEN_VIEW_SHAPES_H
 
+#include "opgen_integers.h"
 #include "opgen_shapes.h"
 
 namespace opcall {
 inline namespace v0_1_0 {
+
+constexpr int64_t kLongestList = 65; // one more than a call may make by counting, so that its checks can tell
 
 OPGEN_INLINE bool HasBadAxis(const Shape& shape)
 {
@@ -29,9 +32,8 @@ OPGEN_INLINE int64_t Axis(int64_t axis, int64_t rank)
 
 OPGEN_INLINE Shape Range(int64_t start, int64_t stop, int64_t step)
 {
-    constexpr int64_t kLongest = 65; // one more than a call may have, so that its checks can tell
     Shape items;
-    for (int64_t item = start, count = 0; (step > 0 ? item < stop : step < 0 && item > stop) && count < kLongest;
+    for (int64_t item = start, count = 0; (step > 0 ? item < stop : step < 0 && item > stop) && count < kLongestList;
          ++count) {
         items.push_back(item);
         item = (step > 0 ? item > INT64_MAX - step : item < INT64_MIN - step) ? stop : item + step;
@@ -69,13 +71,41 @@ OPGEN_INLINE Vector<T> Part(const Vector<T>& items, int64_t start, int64_t stop,
     return part;
 }
 
-OPGEN_INLINE int64_t Total(const Shape& items)
+template <typename T>
+OPGEN_INLINE Vector<T> Repeated(const Vector<T>& items, int64_t count)
 {
-    uint64_t total = 0;
-    for (const int64_t item : items) {
-        total += static_cast<uint64_t>(item);
+    Vector<T> all;
+    for (int64_t turn = 0; turn < count && turn < kLongestList; ++turn) {
+        all = Concatenate(all, items);
     }
-    return static_cast<int64_t>(total);
+    return all;
+}
+
+// The places of the items that are not 0.
+OPGEN_INLINE Shape Nonzero(const Shape& items)
+{
+    Shape places;
+    for (int64_t at = 0; at < Length(items); ++at) {
+        if (items[at] != 0) {
+            places.push_back(at);
+        }
+    }
+    return places;
+}
+
+// How far a roll moves the elements along each axis: from 0 to less than its size. A list of one item serves for all.
+OPGEN_INLINE Shape ShiftsByAxis(const Shape& shape, const Shape& shifts, const Shape& axes)
+{
+    Shape totals;
+    totals.resize(shape.size());
+    for (size_t turn = 0; !shifts.empty() && !axes.empty() && (turn < shifts.size() || turn < axes.size()); ++turn) {
+        const int64_t axis = Axis(axes[turn % axes.size()], Length(shape));
+        if (axis >= 0 && shape[axis] > 0) {
+            const int64_t shift = FloorModulo(shifts[turn % shifts.size()], shape[axis]);
+            totals[axis] = FloorModulo(totals[axis] - shape[axis] + shift, shape[axis]);
+        }
+    }
+    return totals;
 }
 
 // Which axes are listed: 1 or 0 for each. A tensor of rank 0 may be reduced over axis 0 or -1.

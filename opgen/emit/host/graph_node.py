@@ -24,7 +24,7 @@ from opgen.formula.sequences import depends_on, free_elements
 
 _TYPES = {Host.BOOL: "Dim", Host.INT: "Dim", Host.INTS: "Dims"}
 _HELPERS = {
-    **{op: name for op, name in VIEW_HELPERS.items() if op in (*SHAPE_OPS, "range", "part", "each")},
+    **{op: name for op, name in VIEW_HELPERS.items() if op in (*SHAPE_OPS, "range", "part", "each", "repeated")},
     **{op: SEQUENCE_HELPERS[op] for op in ("len", "product", "item", "trim", "chain", "broadcast")},
     "tuple": "Listed",
     "if": "Choice",

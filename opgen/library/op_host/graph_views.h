@@ -59,6 +59,11 @@ Dims Each(const Dims& items, ItemsOf itemsOf)
     return all;
 }
 
+inline Dims Repeated(const Dims& items, const Dim& count)
+{
+    return count.IsKnown() ? Picked(items, opcall::Repeated(Labels(items), count.Value())) : UnknownAfter(items);
+}
+
 inline Dims Reduced(const Dims& shape, const Dims& axes, const Dim& keepsDims)
 {
     if (keepsDims.Is(0) && !shape.hasRank && Length(axes).Is(Length(shape))) {
