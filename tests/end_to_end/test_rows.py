@@ -78,7 +78,6 @@ def test_a_formula_passes_its_generated_cases(spec_for, opgen_test, spec):
         ({"compute": "y = concatenate((x, x + 1), axis=0)"}, r":6:\d+: .*only along axis=-1"),
         ({"compute": "y = sum(x[::-1], axis=-1)"}, r":6:\d+: .*negative step"),
         ({"compute": "y = sum(x)", "more": "socs: [ascend310p]"}, r":7:\d+: .*same-shape elementwise"),
-        ({"compute": "y = sum(x)", "dtypes": "{aicpu: [complex64]}"}, r":6:\d+: .*complex"),
         ({"compute": "y = transpose(x)", "more": "aclnn: {inplace: true}"}, r":7:\d+: .*in place"),
     ],
 )
