@@ -142,7 +142,7 @@ def test_argmax_takes_the_first_of_equals_and_of_nans(dtype):
         ("opgen_lines.h", "FillLastBlock(src, lines);", ""),
         ("opgen_lines.h", "count % 2 != 0", "false"),
         ("opgen_rows_finish.h", "SyncAll();", ""),
-        ("opgen_core_split.h", "tiles % cores", "0"),
+        ("opgen_rows.h", "FirstTile(split, core + 1)", "firstItem_ + split.tilesPerCore"),
         ("log_softmax.h", "Reduce<Reduction::MAX>", "Reduce<Reduction::MIN>"),
     ],
 )

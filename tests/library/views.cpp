@@ -104,11 +104,7 @@ static void TestAxes()
     EXPECT(Offsets(strides[0].along, strides[0].along + 4) == Offsets{30, 1, 15, 5});
     EXPECT(Offsets(strides[1].along, strides[1].along + 4) == Offsets{0, 0, 1, 2});
 
-    Space twice({4, 1, 3}, {1, 2});
-    twice.Reduce({4, 1, 3}, Shape{-1});
-    EXPECT(twice.IsValid());
-    twice.Reduce({4, 1, 3}, Shape{0});
-    EXPECT(!twice.IsValid() && !Space({4, 3}, Shape{2}).IsValid() && !Space(Shape{opcall::kConflict}).IsValid());
+    EXPECT(!Space({4, 3}, Shape{2}).IsValid() && !Space(Shape{opcall::kConflict}).IsValid());
 }
 
 static void TestCoreSplit()

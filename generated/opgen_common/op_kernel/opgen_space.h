@@ -28,13 +28,6 @@ public:
         }
     }
 
-    // A further reduction, which leaves it invalid unless it has the same rows.
-    OPGEN_INLINE void Reduce(const Shape& shape, const Shape& axes)
-    {
-        const Space other(shape, axes);
-        isValid_ = isValid_ && other.isValid_ && shape == shape_ && other.reduced_ == reduced_;
-    }
-
     OPGEN_INLINE bool IsValid() const
     {
         return isValid_;

@@ -81,7 +81,7 @@ private:
     {
         switch (problem) {
             case Problem::SPACE:
-                return "the reductions are not all over the same axes of one shape";
+                return "a stage has a bad shape or a bad axis";
             case Problem::STRIDES:
                 return "a view cannot be laid over the rows with strides";
             case Problem::OUTPUT_SHAPE:
