@@ -45,7 +45,8 @@ def is_narrow(terms: Node) -> bool:
 def within_extremes(mean: Node, least: Node, greatest: Node) -> Node:
     """A sum that has overflowed stays infinite. This takes no `where`, whose instruction would reserve some UB."""
     finite = _clipped(mean, host.literal(-_LARGEST_FLOAT32), host.literal(_LARGEST_FLOAT32))
-    return _NUMBERS.apply("add", [_clipped(mean, least, greatest), _NUMBERS.apply("subtract", [mean, finite])])
+    # Subtracting +0 keeps the sign of a zero, which adding it would not.
+    return _NUMBERS.apply("subtract", [_clipped(mean, least, greatest), _NUMBERS.apply("subtract", [finite, mean])])
 
 
 def _clipped(value: Node, low: Node, high: Node) -> Node:

@@ -68,13 +68,13 @@ public:
                     PipeBarrier<PIPE_V>();
                     Mins(difference, difference, 3.4028235e+38f, count);
                     PipeBarrier<PIPE_V>();
-                    Sub(difference, quotient, difference, count);
+                    Sub(difference, difference, quotient, count);
                     PipeBarrier<PIPE_V>();
                     Max(rowValue, quotient, rowMin, count);
                     PipeBarrier<PIPE_V>();
                     Min(rowValue, rowValue, rowMax, count);
                     PipeBarrier<PIPE_V>();
-                    Add(rowValue, rowValue, difference, count);
+                    Sub(rowValue, rowValue, difference, count);
                 }
 
                 rows_.Start<Reduction::SUM>(rowSum2);
@@ -166,13 +166,13 @@ public:
                         PipeBarrier<PIPE_V>();
                         Mins(difference, difference, 3.4028235e+38f, count);
                         PipeBarrier<PIPE_V>();
-                        Sub(difference, quotient, difference, count);
+                        Sub(difference, difference, quotient, count);
                         PipeBarrier<PIPE_V>();
                         Max(rowValue, quotient, rowMin, count);
                         PipeBarrier<PIPE_V>();
                         Min(rowValue, rowValue, rowMax, count);
                         PipeBarrier<PIPE_V>();
-                        Add(rowValue, rowValue, difference, count);
+                        Sub(rowValue, rowValue, difference, count);
                     }
                 }
 

@@ -70,13 +70,13 @@ public:
                     PipeBarrier<PIPE_V>();
                     Mins(difference, difference, 3.4028235e+38f, count);
                     PipeBarrier<PIPE_V>();
-                    Sub(difference, quotient, difference, count);
+                    Sub(difference, difference, quotient, count);
                     PipeBarrier<PIPE_V>();
                     Max(meanOfRow, quotient, rowMin, count);
                     PipeBarrier<PIPE_V>();
                     Min(meanOfRow, meanOfRow, rowMax, count);
                     PipeBarrier<PIPE_V>();
-                    Add(meanOfRow, meanOfRow, difference, count);
+                    Sub(meanOfRow, meanOfRow, difference, count);
                 }
 
                 rows_.Start<Reduction::SUM>(rowSum2);
@@ -189,13 +189,13 @@ public:
                         PipeBarrier<PIPE_V>();
                         Mins(difference, difference, 3.4028235e+38f, count);
                         PipeBarrier<PIPE_V>();
-                        Sub(difference, quotient, difference, count);
+                        Sub(difference, difference, quotient, count);
                         PipeBarrier<PIPE_V>();
                         Max(meanOfRow, quotient, rowMin, count);
                         PipeBarrier<PIPE_V>();
                         Min(meanOfRow, meanOfRow, rowMax, count);
                         PipeBarrier<PIPE_V>();
-                        Add(meanOfRow, meanOfRow, difference, count);
+                        Sub(meanOfRow, meanOfRow, difference, count);
                     }
                 }
 
