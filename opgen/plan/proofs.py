@@ -3,12 +3,13 @@
 An assumption is checked when a call is tiled. A call that breaks one runs the general plan, which has none.
 """
 
+from collections import Counter
 from collections.abc import Callable
 from itertools import zip_longest
 
 from opgen.formula import host, shapes
 from opgen.formula.functions import FUNCTIONS
-from opgen.formula.graph import Node
+from opgen.formula.graph import Node, walk
 from opgen.formula.needs import can_hold
 from opgen.plan.model import Access, Assumption, Buffer, IndexStep
 from opgen.plan.sizes import ONE, ZERO, Dims, Sizes, atoms, is_size, unmixed
@@ -42,6 +43,11 @@ class Proofs:
     def look_alike(self, a: Node, b: Node) -> bool:
         """Whether nothing in the spec sets two shapes apart, so that most calls will have them equal."""
         return _look_alike(self._bare(a), self._bare(b), _share_an_atom)
+
+    def differ_by_one_name(self, a: Node, b: Node) -> bool:
+        """Whether two shapes are written alike, but that one has a named dim where the other has another."""
+        ours, theirs = (Counter((part.op, part.value) for part in walk(self._bare(shape))) for shape in (a, b))
+        return [op for op, _ in (ours - theirs).elements()] == [op for op, _ in (theirs - ours).elements()] == ["dim"]
 
     def may_lie_within(self, a: Node, b: Node) -> bool:
         """For shapes that are known to broadcast: whether the first is not seen to be the larger."""

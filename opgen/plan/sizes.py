@@ -152,7 +152,7 @@ class Sizes:
         return (*(parts[0] if parts else ()), *tail)
 
     def _mixed(self, parts: Iterable[Node], type_: Host) -> Node:
-        ordered = sorted(set(parts), key=lambda part: self._ranks.setdefault(part, len(self._ranks)))
+        ordered = sorted(dict.fromkeys(parts), key=lambda part: self._ranks.setdefault(part, len(self._ranks)))
         return node("mixed", tuple(ordered), type_) if len(ordered) > 1 else next(iter(ordered), ONE)
 
     def _learn(self, fact: Node) -> None:

@@ -136,7 +136,8 @@ class StageWriter:
     def _store(self, write: Write, names: Namer, final: Mapping[Node, Node], domain: Domain) -> Store:
         access, lanes = write.access, write.value.lanes
         span = Span.TOTAL if write.is_total else span_of(write.value, self._proofs)
-        if access.steps and access.steps[-1].op == "reshape" and self._proofs.identical(access.shape, domain.shape):
+        own = domain.shape if domain.axes else write.value.base  # which may be only assumed to be the domain's
+        if access.steps and access.steps[-1].op == "reshape" and self._proofs.identical(access.shape, own):
             # So that the pieces of one output differ in nothing but their index.
             access = Access(access.buffer, (*access.steps[:-1], reshape_to(domain.shape)))
         return Store(names.new(access.buffer.name), access, final.get(lanes, lanes), span)

@@ -142,7 +142,9 @@ class Stager:
         found = next((draft for draft in fitting if self._proofs.same(shape, draft.shape)), None)
         for draft in fitting if self._proofs.may_assume and not found else ():
             shares = any(each.buffer in buffers for each in draft.reads)
-            if self._is_one_loop or (shares and self._proofs.look_alike(shape, draft.shape)):
+            # Work on a load that both have is done once, as on the angles of a query and a key with as many heads.
+            saves = not draft.reads.keys().isdisjoint(reads) and self._proofs.differ_by_one_name(shape, draft.shape)
+            if self._is_one_loop or saves or (shares and self._proofs.look_alike(shape, draft.shape)):
                 self._merges.append((shape, draft.shape, write.when))
                 found = draft
                 break
