@@ -6,7 +6,7 @@ dtypes:
   T: [float16, bfloat16, float32]
 inputs:
   query: {dtype: T, shape: "[B, S, N, D] if layout == 0 else [B, N, S, D]"}
-  key: {dtype: T, shape: "[B, S, N, D] if layout == 0 else [B, N, S, D]"}
+  key: {dtype: T, shape: "[B, S, K, D] if layout == 0 else [B, K, S, D]"}
   cos: {dtype: T, shape: [S, D // 2]}
   sin: {dtype: T, shape: [S, D // 2]}
 outputs:
@@ -28,3 +28,6 @@ compute: |
   k = (k0 * c - k1 * s, k1 * c + k0 * s)
   query_out = concatenate(q, axis=-1) if halves else reshape(stack(q, axis=-1), query.shape)
   key_out = concatenate(k, axis=-1) if halves else reshape(stack(k, axis=-1), key.shape)
+tests:
+  cases:
+    - {name: llama3, shapes: {query: [1, 5, 32, 128], key: [1, 5, 8, 128]}}

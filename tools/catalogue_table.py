@@ -1,9 +1,11 @@
 """Writes docs/catalogue.md from the specs in op_specs/."""
 
+from collections import Counter
 from pathlib import Path
 
 from opgen import pipeline
 from opgen.emit.escaping import markdown
+from opgen.emit.kernel.planned import PlannedKernel
 from opgen.resources import CATALOGUE
 from opgen.spec.finding import specs_in
 
@@ -12,12 +14,20 @@ HEAD = """\
 # The catalogue
 
 These operators ship with opgen. Any command takes one by name, and `opgen new-op NAME --like` starts from one.
-The dtypes are those of the first tensor; each README has the rest.
+The dtypes are those of the first tensor; each README has the rest. The stages are those of
+[the fused plan](running.md), each by its strategy; a call runs only those of its own branches.
 `python tools/catalogue_table.py` writes this page.
 
-| operator | computes | schedule | AI Core | AI CPU | SoCs |
+| operator | computes | stages | AI Core | AI CPU | SoCs |
 |---|---|---|---|---|---|
 """
+
+
+def strategies(compiled: pipeline.Compiled) -> str:
+    if not isinstance(compiled.kernel, PlannedKernel):
+        return ""
+    counts = Counter(stage.strategy for stage in compiled.kernel.plans[0].stages)
+    return ", ".join(f"{count} × {name}" if count > 1 else name for name, count in counts.items())
 
 
 def row(path: Path) -> str:
@@ -28,11 +38,10 @@ def row(path: Path) -> str:
         ", ".join(dict.fromkeys(each.dtype_of(first) for each in operator.signatures_on(engine)))
         for engine in ("aicore", "aicpu")
     )
-    schedule = type(compiled.kernel).__module__.rpartition(".")[2] if compiled.kernel else ""
     cells = [
         f"[{spec.name}](../generated/{path.stem}/README.md)",
         markdown(spec.summary),
-        "a body" if spec.body else schedule,
+        "a body" if spec.body else strategies(compiled),
         *dtypes,
         ", ".join(soc.removeprefix("ascend") for soc in spec.socs),
     ]

@@ -61,6 +61,28 @@ def rotary(query, key, cos, sin, layout, **attrs):
     return rotated(query), rotated(key)
 
 
+def split_qkv_rms_norm_rope(qkv, cos_sin, q_weight, k_weight, q_hidden_size, kv_hidden_size, eps):
+    q, k, v = qkv.split([q_hidden_size, kv_hidden_size, kv_hidden_size], -1)
+    q, k = (
+        functional.rms_norm(x.unflatten(-1, (-1, len(weight))), weight.shape, weight, eps)
+        for x, weight in ((q, q_weight), (k, k_weight))
+    )
+    q, k = rotary(q, k, *cos_sin.chunk(2, -1), layout=0, rotaryMode="half")
+    return q.flatten(1), k.flatten(1), v
+
+
+def partial_rotary_mul(x, cos, sin, mode, partial_slice):
+    part = x[..., slice(*partial_slice)]
+    pairs = part.unflatten(-1, (-1, 2)) if mode else part.unflatten(-1, (2, -1)).mT
+    turned = torch.view_as_real(torch.view_as_complex(pairs.contiguous()) * 1j)
+    return x.slice_scatter(part * cos + (turned if mode else turned.mT).flatten(-2) * sin, -1, *partial_slice)
+
+
+def batch_norm(x, weight, bias, mean, variance, training, momentum, epsilon):
+    y, *saved = torch.native_batch_norm(x, weight, bias, mean, variance, training, momentum, epsilon)
+    return y, mean, variance, *(saved if training else (mean, torch.rsqrt(variance + epsilon)))
+
+
 def ge_glu(x, dim, approximate="none"):
     value, gate = x.chunk(2, dim)
     return value * functional.gelu(gate, approximate=approximate)
@@ -119,6 +141,27 @@ REFERENCES = {
         [(2, 5, 5, 12), (2, 5, 5, 12), (5, 6), (5, 6)],
         [{"layout": layout, "rotaryMode": mode} for layout in (0, 1) for mode in ("half", "interleaved")],
     ),
+    "split_qkv_rms_norm_rope": (
+        split_qkv_rms_norm_rope,
+        [(7, 96), (7, 12), (12,), (12,)],
+        [{"q_hidden_size": 48, "kv_hidden_size": 24, "eps": 0.25}],
+    ),
+    "inplace_partial_rotary_mul": (
+        partial_rotary_mul,
+        [SHAPE, (3, 4, 1, 12), (3, 4, 1, 12)],
+        [{"mode": mode, "partial_slice": bounds} for mode in (0, 1) for bounds in ((0, 12), (5, 17))],
+    ),
+    "batch_norm": (
+        batch_norm,
+        [SHAPE, *[(4,)] * 4],
+        [{"training": training, "momentum": 0.25, "epsilon": 0.125} for training in (True, False)],
+    ),
+    "tile": (lambda x, multiples: x.tile(multiples), [(3, 1, 5)], [{"multiples": m} for m in ((2, 3), (2, 1, 4, 3))]),
+    "roll": (
+        torch.roll,
+        [SHAPE],
+        [{"shifts": (7,)}, {"shifts": (-1,), "dims": (2,)}, {"shifts": (1, -27, 4, 2), "dims": (0, -1, 2, 0)}],
+    ),
     "block_mean": (lambda keys, block_size: functional.avg_pool2d(keys, (block_size, 1)), [SHAPE], [{"block_size": 3}]),
     "block_score": (lambda means, query: torch.einsum("...bd,...d->...b", means, query), [SHAPE, (3, 4, 20)], [{}]),
 }
@@ -143,7 +186,8 @@ LIST_REFERENCES = {
     "unpack": (lambda x: x.unbind(1), {"axis": 1}),
 }
 SPECS = {path: load_spec(path) for path in specs_in(CATALOGUE)}
-# PyTorch has nothing like those with groups or ranks. A body has its own test.
+# PyTorch has nothing like those with groups or ranks. A body has its own test, and so have these.
+APART = ("rms_norm_grad", "layer_norm_grad", "dynamic_quant_fp8")
 PLAIN = [path for path, spec in SPECS.items() if not (has_lists(spec) or groups_input(spec) or spec.ranks or spec.body)]
 
 
@@ -152,18 +196,20 @@ def test_list_operator_means_what_pytorch_means(name):
     reference, attrs = LIST_REFERENCES[name]
     generator = torch.Generator().manual_seed(0)
 
-    def drawn(tensor):
+    def argument(tensor):
         members = [torch.rand(SHAPE, generator=generator) + 0.5 for _ in range(3)]
         return members if tensor.list else 1.5 if tensor.scalar else members[0]
 
     with opgen.load(CATALOGUE / f"{name}.yaml") as operator:
-        inputs = [drawn(tensor) for tensor in operator.spec.inputs.values()]
+        inputs = [argument(tensor) for tensor in operator.spec.inputs.values()]
         arrays = [[x.numpy() for x in each] if isinstance(each, list) else np.asarray(each) for each in inputs]
         np.testing.assert_allclose(operator(*arrays, **attrs), np.array(reference(*inputs)), 1e-5)
 
 
 @pytest.mark.parametrize(
-    "path", [path for path in PLAIN if analyse(SPECS[path]).is_structural], ids=lambda path: path.stem
+    "path",
+    [path for path in PLAIN if analyse(SPECS[path]).is_structural and path.stem not in APART],
+    ids=lambda path: path.stem,
 )
 def test_operator_means_what_pytorch_means(path):
     reference, shapes, calls = REFERENCES[path.stem]
@@ -171,14 +217,62 @@ def test_operator_means_what_pytorch_means(path):
     with opgen.load(path) as operator:
         choices = operator.spec.dtypes["T"].choices if operator.spec.dtypes else ()
         inputs = []
-        for tensor, shape in zip(operator.spec.inputs.values(), shapes, strict=True):
+        for (name, tensor), shape in zip(operator.spec.inputs.items(), shapes, strict=True):
             dtype = ("float32" if "float32" in choices else "float16") if tensor.dtype == "T" else tensor.dtype
-            values = generator.uniform(-2, 2, shape)
+            values = generator.uniform(*operator.spec.tests.ranges.get(name, (-2, 2)), shape)
             inputs.append(values > 0 if dtype == "bool" else values.astype(str(dtype)))
         for attrs in calls:
             wanted = reference(*(torch.tensor(x if x.dtype == bool else x.astype(np.float64)) for x in inputs), **attrs)
             wanted = wanted if isinstance(wanted, tuple) else (wanted,)
-            for found, expected in zip(operator.run(*inputs, **attrs).outputs, wanted, strict=True):
+            for found, expected in zip(operator.run(*map(np.copy, inputs), **attrs).outputs, wanted, strict=True):
                 assert found.shape == expected.shape
                 rtol = 1e-3 if found.dtype == np.float16 else 1e-5
                 np.testing.assert_allclose(found.astype(np.float64), expected.numpy(), rtol, 1e-5, err_msg=str(attrs))
+
+
+def drawn(*shapes):
+    generator = torch.Generator().manual_seed(0)
+    return [torch.randn(shape, generator=generator).double() for shape in shapes]
+
+
+def assert_gives(name, inputs, wanted, **attrs):
+    """In float32."""
+
+    def array(x):
+        return list(map(array, x)) if isinstance(x, list | tuple) else x.detach().float().numpy()
+
+    with opgen.load(CATALOGUE / f"{name}.yaml") as operator:
+        for found, expected in zip(operator.run(*array(inputs), **attrs).outputs, array(wanted), strict=True):
+            np.testing.assert_allclose(found, expected, 1e-5, 1e-5, strict=True)
+
+
+def test_rms_norm_grad_is_what_autograd_gives():
+    dy, x, gamma = (each.requires_grad_() for each in drawn(SHAPE, SHAPE, 20))
+    y, rstd = rms_norm(x, gamma, 0.25)
+    assert_gives("rms_norm_grad", (dy, x, rstd, gamma), torch.autograd.grad(y, (x, gamma), dy))
+
+
+def test_layer_norm_grad_is_what_autograd_gives():
+    dy, x, gamma, beta = (each.requires_grad_() for each in drawn(SHAPE, SHAPE, 20, 20))
+    y, mean, rstd = torch.native_layer_norm(x, (20,), gamma, beta, 0.25)
+    assert_gives("layer_norm_grad", (dy, x, rstd, mean, gamma), torch.autograd.grad(y, (x, gamma, beta), dy))
+
+
+@pytest.mark.parametrize(
+    ("layout", "query", "key"), [(0, (2, 5, 4, 12), (2, 5, 2, 12)), (1, (2, 4, 5, 12), (2, 1, 5, 12))]
+)
+def test_rotary_takes_fewer_key_heads(layout, query, key):
+    inputs = drawn(query, key, (5, 6), (5, 6))
+    for mode in ("half", "interleaved"):
+        wanted = rotary(*inputs, layout, rotaryMode=mode)
+        assert_gives("apply_rotary_pos_emb", inputs, wanted, layout=layout, rotaryMode=mode)
+
+
+def test_fp8_quantisation_rounds_as_pytorch_does():
+    x = drawn(SHAPE)[0].half()
+    scale = x.float().abs().amax(-1) / 448
+    with opgen.load(CATALOGUE / "dynamic_quant_fp8.yaml") as operator:
+        found, found_scale = operator(x.numpy())
+    np.testing.assert_allclose(found_scale, scale.numpy(), 1e-6)
+    wanted = (x.float() / torch.from_numpy(found_scale)[..., None]).to(torch.float8_e4m3fn)
+    np.testing.assert_array_equal(found.astype(np.float32), wanted.float().numpy())

@@ -15,8 +15,8 @@ extern "C" {
 //
 // @param [in] query A tensor of T (float16, bfloat16, float32), shaped [B, S, N, D] if layout == 0
 // else [B, N, S, D].
-// @param [in] key A tensor of T (float16, bfloat16, float32), shaped [B, S, N, D] if layout == 0 else
-// [B, N, S, D].
+// @param [in] key A tensor of T (float16, bfloat16, float32), shaped [B, S, K, D] if layout == 0 else
+// [B, K, S, D].
 // @param [in] cos A tensor of T (float16, bfloat16, float32), shaped [S, D // 2].
 // @param [in] sin A tensor of T (float16, bfloat16, float32), shaped [S, D // 2].
 // @param [in] layout 0 is BSND and 1 is BNSD. The usual value is 0.

@@ -27,6 +27,7 @@ struct ApplyRotaryPosEmbCall {
     int64_t dimS = 0;
     int64_t dimN = 0;
     int64_t dimD = 0;
+    int64_t dimK = 0;
     Shape queryOutShape;
     Shape keyOutShape;
 
@@ -35,18 +36,17 @@ struct ApplyRotaryPosEmbCall {
     {
         BindDims();
         const bool isEqual = layout == 0;
-        const Shape shape = isEqual ? Shape{dimB, dimS, dimN, dimD} : Shape{dimB, dimN, dimS, dimD};
-        const Shape shape2 = Shape{dimS, FloorDivide(dimD, 2)};
-        if (queryShape != shape) {
+        const Shape shape = Shape{dimS, FloorDivide(dimD, 2)};
+        if (queryShape != (isEqual ? Shape{dimB, dimS, dimN, dimD} : Shape{dimB, dimN, dimS, dimD})) {
             return "query must have the shape [B, S, N, D] or [B, N, S, D]";
         }
-        if (keyShape != shape) {
-            return "key must have the shape [B, S, N, D] or [B, N, S, D]";
+        if (keyShape != (isEqual ? Shape{dimB, dimS, dimK, dimD} : Shape{dimB, dimK, dimS, dimD})) {
+            return "key must have the shape [B, S, K, D] or [B, K, S, D]";
         }
-        if (cosShape != shape2) {
+        if (cosShape != shape) {
             return "cos must have the shape [S, D // 2]";
         }
-        if (sinShape != shape2) {
+        if (sinShape != shape) {
             return "sin must have the shape [S, D // 2]";
         }
         if (std::strcmp(rotaryMode, "half") != 0 && std::strcmp(rotaryMode, "interleaved") != 0) {
@@ -83,6 +83,12 @@ struct ApplyRotaryPosEmbCall {
         }
         if (layout != 0) {
             dimD = Item(queryShape, 3);
+        }
+        if (layout == 0) {
+            dimK = Item(keyShape, 2);
+        }
+        if (layout != 0) {
+            dimK = Item(keyShape, 1);
         }
     }
 

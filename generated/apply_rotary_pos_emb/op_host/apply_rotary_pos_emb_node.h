@@ -26,6 +26,7 @@ struct ApplyRotaryPosEmbNode {
         Dim dimS;
         Dim dimN;
         Dim dimD;
+        Dim dimK;
         if (call.layout == 0) {
             dimB = Merged(Item(queryShape, 0), dimB);
         }
@@ -57,7 +58,7 @@ struct ApplyRotaryPosEmbNode {
             dimS = Merged(Item(keyShape, 1), dimS);
         }
         if (call.layout == 0) {
-            dimN = Merged(Item(keyShape, 2), dimN);
+            dimK = Merged(Item(keyShape, 2), dimK);
         }
         if (call.layout == 0) {
             dimD = Merged(Item(keyShape, 3), dimD);
@@ -66,7 +67,7 @@ struct ApplyRotaryPosEmbNode {
             dimB = Merged(Item(keyShape, 0), dimB);
         }
         if (call.layout != 0) {
-            dimN = Merged(Item(keyShape, 1), dimN);
+            dimK = Merged(Item(keyShape, 1), dimK);
         }
         if (call.layout != 0) {
             dimS = Merged(Item(keyShape, 2), dimS);
@@ -78,7 +79,7 @@ struct ApplyRotaryPosEmbNode {
         dimS = Merged(Item(sinShape, 0), dimS);
         queryShape = Merged(
             Choice(call.layout == 0, Listed({dimB, dimS, dimN, dimD}), Listed({dimB, dimN, dimS, dimD})), queryShape);
-        keyShape = Merged(Choice(call.layout == 0, Listed({dimB, dimS, dimN, dimD}), Listed({dimB, dimN, dimS, dimD})),
+        keyShape = Merged(Choice(call.layout == 0, Listed({dimB, dimS, dimK, dimD}), Listed({dimB, dimK, dimS, dimD})),
                           keyShape);
         cosShape = Merged(Listed({dimS, FloorDivide(dimD, 2)}), cosShape);
         sinShape = Merged(Listed({dimS, FloorDivide(dimD, 2)}), sinShape);

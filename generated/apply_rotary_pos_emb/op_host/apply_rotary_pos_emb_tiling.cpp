@@ -64,15 +64,30 @@ ge::graphStatus TilingForApplyRotaryPosEmb(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForApplyRotaryPosEmb());
+    uint64_t key = 0;
 
-    if (std::strcmp(call.rotaryMode, "half") == 0) {
+    const bool isEqual = std::strcmp(call.rotaryMode, "half") == 0;
+    const int64_t quotient = opcall::FloorDivide(call.dimD, 2);
+    const opcall::Shape shape =
+        call.layout == 0 ? opcall::Shape{call.dimS, 1, quotient} : opcall::Shape{call.dimS, quotient};
+    const bool isEqual2 =
+        opcall::Broadcast(
+            isEqual ? opcall::Divided(call.keyShape, -1, 2) : opcall::Sliced(call.keyShape, -1, 0, INT64_MAX, 2),
+            opcall::Reshaped(call.cosShape, shape),
+            isEqual ? opcall::Divided(call.keyShape, -1, 2) : opcall::Sliced(call.keyShape, -1, 1, INT64_MAX, 2),
+            opcall::Reshaped(call.sinShape, shape)) ==
+        opcall::Broadcast(
+            isEqual ? opcall::Divided(call.queryShape, -1, 2) : opcall::Sliced(call.queryShape, -1, 0, INT64_MAX, 2),
+            opcall::Reshaped(call.cosShape, shape),
+            isEqual ? opcall::Divided(call.queryShape, -1, 2) : opcall::Sliced(call.queryShape, -1, 1, INT64_MAX, 2),
+            opcall::Reshaped(call.sinShape, shape));
+    launch.Require(!isEqual || isEqual2, "the results have one shape");
+    launch.Require(isEqual || isEqual2, "the results have one shape");
+    if (launch.Error() == nullptr && (isEqual)) {
         auto& stage = tiling->stage1;
         stage.runs = true;
-        const int64_t quotient = opcall::FloorDivide(call.dimD, 2);
-        const opcall::Shape angles =
-            call.layout == 0 ? opcall::Shape{call.dimS, 1, quotient} : opcall::Shape{call.dimS, quotient};
-        const opcall::Shape cShape = opcall::Reshaped(call.cosShape, angles);
-        const opcall::Shape sShape = opcall::Reshaped(call.sinShape, angles);
+        const opcall::Shape cShape = opcall::Reshaped(call.cosShape, shape);
+        const opcall::Shape sShape = opcall::Reshaped(call.sinShape, shape);
         const opgen::Space space(opcall::Broadcast(opcall::Divided(call.queryShape, -1, 2), cShape, sShape));
         opgen::RowsTiler tiler(launch, space, stage.rows);
         tiler.Load(stage.operands[0], opgen::BytesOf(typeT), opgen::View(call.queryShape).Pieces(-1, 2),
@@ -93,17 +108,14 @@ ge::graphStatus TilingForApplyRotaryPosEmb(gert::TilingContext* context)
         }
         tiler.Finish();
     }
-    if (std::strcmp(call.rotaryMode, "half") != 0) {
+    if (launch.Error() == nullptr && (!isEqual)) {
         auto& stage = tiling->stage2;
         stage.runs = true;
-        const int64_t quotient = opcall::FloorDivide(call.dimD, 2);
-        const opcall::Shape angles =
-            call.layout == 0 ? opcall::Shape{call.dimS, 1, quotient} : opcall::Shape{call.dimS, quotient};
-        const opcall::Shape cShape = opcall::Reshaped(call.cosShape, angles);
-        const opcall::Shape sShape = opcall::Reshaped(call.sinShape, angles);
-        const opcall::Shape shape = opcall::Broadcast(opcall::Sliced(call.queryShape, -1, 0, INT64_MAX, 2), cShape,
-                                                      opcall::Sliced(call.queryShape, -1, 1, INT64_MAX, 2), sShape);
-        const opgen::Space space(shape);
+        const opcall::Shape cShape = opcall::Reshaped(call.cosShape, shape);
+        const opcall::Shape sShape = opcall::Reshaped(call.sinShape, shape);
+        const opcall::Shape shape2 = opcall::Broadcast(opcall::Sliced(call.queryShape, -1, 0, INT64_MAX, 2), cShape,
+                                                       opcall::Sliced(call.queryShape, -1, 1, INT64_MAX, 2), sShape);
+        const opgen::Space space(shape2);
         opgen::RowsTiler tiler(launch, space, stage.rows);
         tiler.Load(stage.operands[0], opgen::BytesOf(typeT),
                    opgen::View(call.queryShape)
@@ -125,12 +137,12 @@ ge::graphStatus TilingForApplyRotaryPosEmb(gert::TilingContext* context)
             stage.operands[4], opgen::BytesOf(typeT),
             opgen::View(call.queryOutShape)
                 .Reshape(opcall::Joined(
-                    -1, opcall::Expanded(shape, -1),
+                    -1, opcall::Expanded(shape2, -1),
                     opcall::Expanded(opcall::Broadcast(opcall::Sliced(call.queryShape, -1, 1, INT64_MAX, 2), cShape,
                                                        opcall::Sliced(call.queryShape, -1, 0, INT64_MAX, 2), sShape),
                                      -1)))
                 .Pieces(-1, 2)
-                .Reshape(shape));
+                .Reshape(shape2));
         tiler.Store(
             stage.operands[5], opgen::BytesOf(typeT),
             opgen::View(call.keyOutShape)
@@ -143,7 +155,7 @@ ge::graphStatus TilingForApplyRotaryPosEmb(gert::TilingContext* context)
                                                        opcall::Sliced(call.keyShape, -1, 0, INT64_MAX, 2), sShape),
                                      -1)))
                 .Pieces(-1, 2)
-                .Reshape(shape));
+                .Reshape(shape2));
         if (typeT == ge::DT_FLOAT) {
             tiler.Need(opgen::RowsNeed().Passes(1),
                        {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(12).CyclesPerRepeat(12), /* broadcasts */ 0});
@@ -154,8 +166,145 @@ ge::graphStatus TilingForApplyRotaryPosEmb(gert::TilingContext* context)
         tiler.Finish();
     }
 
+    if (launch.Error() != nullptr) {
+        // The stages above do not suit this call, so it takes the general plan.
+        launch = opgen::Launch(machine, ChoicesForApplyRotaryPosEmb());
+        key = 1;
+        if (isEqual) {
+            auto& stage = tiling->generalStage1;
+            stage.runs = true;
+            const opcall::Shape cShape = opcall::Reshaped(call.cosShape, shape);
+            const opcall::Shape sShape = opcall::Reshaped(call.sinShape, shape);
+            const opgen::Space space(opcall::Broadcast(opcall::Divided(call.queryShape, -1, 2), cShape, sShape));
+            opgen::RowsTiler tiler(launch, space, stage.rows);
+            tiler.Load(stage.operands[0], opgen::BytesOf(typeT), opgen::View(call.queryShape).Pieces(-1, 2),
+                       /* passes */ 1);
+            tiler.Load(stage.operands[1], opgen::BytesOf(typeT), opgen::View(call.cosShape).Reshape(cShape),
+                       /* passes */ 1);
+            tiler.Load(stage.operands[2], opgen::BytesOf(typeT), opgen::View(call.sinShape).Reshape(sShape),
+                       /* passes */ 1);
+            tiler.Store(stage.operands[3], opgen::BytesOf(typeT), opgen::View(call.queryOutShape).Pieces(-1, 2));
+            if (typeT == ge::DT_FLOAT) {
+                tiler.Need(
+                    opgen::RowsNeed().Passes(1),
+                    {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(6).CyclesPerRepeat(6), /* broadcasts */ 0});
+            } else {
+                tiler.Need(
+                    opgen::RowsNeed().Passes(1),
+                    {opgen::ComputeNeed().Slots(6).LaneBytes(4).Calls(12).CyclesPerRepeat(12), /* broadcasts */ 0});
+            }
+            tiler.Finish();
+        }
+        if (!isEqual) {
+            auto& stage = tiling->generalStage2;
+            stage.runs = true;
+            const opcall::Shape cShape = opcall::Reshaped(call.cosShape, shape);
+            const opcall::Shape sShape = opcall::Reshaped(call.sinShape, shape);
+            const opcall::Shape shape2 =
+                opcall::Broadcast(opcall::Sliced(call.queryShape, -1, 0, INT64_MAX, 2), cShape,
+                                  opcall::Sliced(call.queryShape, -1, 1, INT64_MAX, 2), sShape);
+            const opgen::Space space(shape2);
+            opgen::RowsTiler tiler(launch, space, stage.rows);
+            tiler.Load(stage.operands[0], opgen::BytesOf(typeT),
+                       opgen::View(call.queryShape)
+                           .Reshape(opcall::Concatenate(opcall::Divided(call.queryShape, -1, 2), opcall::Shape{2}))
+                           .Pieces(-1, 2)
+                           .Reshape(opcall::Divided(call.queryShape, -1, 2)),
+                       /* passes */ 1);
+            tiler.Load(stage.operands[1], opgen::BytesOf(typeT), opgen::View(call.cosShape).Reshape(cShape),
+                       /* passes */ 1);
+            tiler.Load(stage.operands[2], opgen::BytesOf(typeT), opgen::View(call.sinShape).Reshape(sShape),
+                       /* passes */ 1);
+            tiler.Store(stage.operands[3], opgen::BytesOf(typeT),
+                        opgen::View(call.queryOutShape)
+                            .Reshape(opcall::Joined(
+                                -1, opcall::Expanded(shape2, -1),
+                                opcall::Expanded(
+                                    opcall::Broadcast(opcall::Sliced(call.queryShape, -1, 1, INT64_MAX, 2), cShape,
+                                                      opcall::Sliced(call.queryShape, -1, 0, INT64_MAX, 2), sShape),
+                                    -1)))
+                            .Pieces(-1, 2)
+                            .Reshape(shape2));
+            if (typeT == ge::DT_FLOAT) {
+                tiler.Need(
+                    opgen::RowsNeed().Passes(1),
+                    {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(6).CyclesPerRepeat(6), /* broadcasts */ 0});
+            } else {
+                tiler.Need(
+                    opgen::RowsNeed().Passes(1),
+                    {opgen::ComputeNeed().Slots(6).LaneBytes(4).Calls(12).CyclesPerRepeat(12), /* broadcasts */ 0});
+            }
+            tiler.Finish();
+        }
+        if (isEqual) {
+            auto& stage = tiling->generalStage3;
+            stage.runs = true;
+            const opcall::Shape cShape = opcall::Reshaped(call.cosShape, shape);
+            const opcall::Shape sShape = opcall::Reshaped(call.sinShape, shape);
+            const opgen::Space space(opcall::Broadcast(opcall::Divided(call.keyShape, -1, 2), cShape, sShape));
+            opgen::RowsTiler tiler(launch, space, stage.rows);
+            tiler.Load(stage.operands[0], opgen::BytesOf(typeT), opgen::View(call.keyShape).Pieces(-1, 2),
+                       /* passes */ 1);
+            tiler.Load(stage.operands[1], opgen::BytesOf(typeT), opgen::View(call.cosShape).Reshape(cShape),
+                       /* passes */ 1);
+            tiler.Load(stage.operands[2], opgen::BytesOf(typeT), opgen::View(call.sinShape).Reshape(sShape),
+                       /* passes */ 1);
+            tiler.Store(stage.operands[3], opgen::BytesOf(typeT), opgen::View(call.keyOutShape).Pieces(-1, 2));
+            if (typeT == ge::DT_FLOAT) {
+                tiler.Need(
+                    opgen::RowsNeed().Passes(1),
+                    {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(6).CyclesPerRepeat(6), /* broadcasts */ 0});
+            } else {
+                tiler.Need(
+                    opgen::RowsNeed().Passes(1),
+                    {opgen::ComputeNeed().Slots(6).LaneBytes(4).Calls(12).CyclesPerRepeat(12), /* broadcasts */ 0});
+            }
+            tiler.Finish();
+        }
+        if (!isEqual) {
+            auto& stage = tiling->generalStage4;
+            stage.runs = true;
+            const opcall::Shape cShape = opcall::Reshaped(call.cosShape, shape);
+            const opcall::Shape sShape = opcall::Reshaped(call.sinShape, shape);
+            const opcall::Shape shape2 = opcall::Broadcast(opcall::Sliced(call.keyShape, -1, 0, INT64_MAX, 2), cShape,
+                                                           opcall::Sliced(call.keyShape, -1, 1, INT64_MAX, 2), sShape);
+            const opgen::Space space(shape2);
+            opgen::RowsTiler tiler(launch, space, stage.rows);
+            tiler.Load(stage.operands[0], opgen::BytesOf(typeT),
+                       opgen::View(call.keyShape)
+                           .Reshape(opcall::Concatenate(opcall::Divided(call.keyShape, -1, 2), opcall::Shape{2}))
+                           .Pieces(-1, 2)
+                           .Reshape(opcall::Divided(call.keyShape, -1, 2)),
+                       /* passes */ 1);
+            tiler.Load(stage.operands[1], opgen::BytesOf(typeT), opgen::View(call.cosShape).Reshape(cShape),
+                       /* passes */ 1);
+            tiler.Load(stage.operands[2], opgen::BytesOf(typeT), opgen::View(call.sinShape).Reshape(sShape),
+                       /* passes */ 1);
+            tiler.Store(
+                stage.operands[3], opgen::BytesOf(typeT),
+                opgen::View(call.keyOutShape)
+                    .Reshape(opcall::Joined(
+                        -1, opcall::Expanded(shape2, -1),
+                        opcall::Expanded(opcall::Broadcast(opcall::Sliced(call.keyShape, -1, 1, INT64_MAX, 2), cShape,
+                                                           opcall::Sliced(call.keyShape, -1, 0, INT64_MAX, 2), sShape),
+                                         -1)))
+                    .Pieces(-1, 2)
+                    .Reshape(shape2));
+            if (typeT == ge::DT_FLOAT) {
+                tiler.Need(
+                    opgen::RowsNeed().Passes(1),
+                    {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(6).CyclesPerRepeat(6), /* broadcasts */ 0});
+            } else {
+                tiler.Need(
+                    opgen::RowsNeed().Passes(1),
+                    {opgen::ComputeNeed().Slots(6).LaneBytes(4).Calls(12).CyclesPerRepeat(12), /* broadcasts */ 0});
+            }
+            tiler.Finish();
+        }
+    }
+
     workspaceBytes[0] = 0;
-    context->SetTilingKey(0);
+    context->SetTilingKey(key);
     return launch.Error() == nullptr ? launch.SetCores(*context) : RefuseApplyRotaryPosEmb(launch.Error());
 }
 

@@ -10,21 +10,59 @@ extern "C" __global__ __aicore__ void apply_rotary_pos_emb(GM_ADDR query, GM_ADD
     KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_AIV_ONLY);
     REGISTER_TILING_DEFAULT(opgen::ApplyRotaryPosEmbTilingData);
     AscendC::TPipe pipe;
-    {
-        GET_TILING_DATA_MEMBER(opgen::ApplyRotaryPosEmbTilingData, stage1, tilingData, tiling);
-        if (tilingData.runs) {
-            opgen::ApplyRotaryPosEmbStage1<DTYPE_QUERY> kernel;
-            kernel.Init(query, key, cos, sin, queryOut, keyOut, workspace, tilingData, pipe);
-            kernel.Process();
+    if (TILING_KEY_IS(0)) {
+        {
+            GET_TILING_DATA_MEMBER(opgen::ApplyRotaryPosEmbTilingData, stage1, tilingData, tiling);
+            if (tilingData.runs) {
+                opgen::ApplyRotaryPosEmbStage1<DTYPE_QUERY> kernel;
+                kernel.Init(query, key, cos, sin, queryOut, keyOut, workspace, tilingData, pipe);
+                kernel.Process();
+            }
         }
-    }
-    opgen::EndStage(pipe);
-    {
-        GET_TILING_DATA_MEMBER(opgen::ApplyRotaryPosEmbTilingData, stage2, tilingData, tiling);
-        if (tilingData.runs) {
-            opgen::ApplyRotaryPosEmbStage2<DTYPE_QUERY> kernel;
-            kernel.Init(query, key, cos, sin, queryOut, keyOut, workspace, tilingData, pipe);
-            kernel.Process();
+        opgen::EndStage(pipe);
+        {
+            GET_TILING_DATA_MEMBER(opgen::ApplyRotaryPosEmbTilingData, stage2, tilingData, tiling);
+            if (tilingData.runs) {
+                opgen::ApplyRotaryPosEmbStage2<DTYPE_QUERY> kernel;
+                kernel.Init(query, key, cos, sin, queryOut, keyOut, workspace, tilingData, pipe);
+                kernel.Process();
+            }
+        }
+    } else if (TILING_KEY_IS(1)) {
+        {
+            GET_TILING_DATA_MEMBER(opgen::ApplyRotaryPosEmbTilingData, generalStage1, tilingData, tiling);
+            if (tilingData.runs) {
+                opgen::ApplyRotaryPosEmbGeneralStage1<DTYPE_QUERY> kernel;
+                kernel.Init(query, cos, sin, queryOut, workspace, tilingData, pipe);
+                kernel.Process();
+            }
+        }
+        opgen::EndStage(pipe);
+        {
+            GET_TILING_DATA_MEMBER(opgen::ApplyRotaryPosEmbTilingData, generalStage2, tilingData, tiling);
+            if (tilingData.runs) {
+                opgen::ApplyRotaryPosEmbGeneralStage2<DTYPE_QUERY> kernel;
+                kernel.Init(query, cos, sin, queryOut, workspace, tilingData, pipe);
+                kernel.Process();
+            }
+        }
+        opgen::EndStage(pipe);
+        {
+            GET_TILING_DATA_MEMBER(opgen::ApplyRotaryPosEmbTilingData, generalStage3, tilingData, tiling);
+            if (tilingData.runs) {
+                opgen::ApplyRotaryPosEmbGeneralStage3<DTYPE_QUERY> kernel;
+                kernel.Init(key, cos, sin, keyOut, workspace, tilingData, pipe);
+                kernel.Process();
+            }
+        }
+        opgen::EndStage(pipe);
+        {
+            GET_TILING_DATA_MEMBER(opgen::ApplyRotaryPosEmbTilingData, generalStage4, tilingData, tiling);
+            if (tilingData.runs) {
+                opgen::ApplyRotaryPosEmbGeneralStage4<DTYPE_QUERY> kernel;
+                kernel.Init(key, cos, sin, keyOut, workspace, tilingData, pipe);
+                kernel.Process();
+            }
         }
     }
 }

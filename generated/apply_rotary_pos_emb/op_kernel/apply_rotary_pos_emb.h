@@ -315,6 +315,404 @@ private:
     Scratch scratch_;
 };
 
+// The general plan, for calls whose shapes the stages above do not suit.
+
+// Stores into query_out.
+template <typename T>
+class ApplyRotaryPosEmbGeneralStage1 {
+public:
+    __aicore__ inline void Init(GM_ADDR query, GM_ADDR cos, GM_ADDR sin, GM_ADDR queryOut, GM_ADDR workspace,
+                                const ApplyRotaryPosEmbGeneralStage1TilingData& tiling, TPipe& pipe)
+    {
+        tiling_ = &tiling;
+        rows_.Init(tiling.rows, tiling.operands, workspace, pipe);
+        scratch_ = rows_.GetScratch();
+        rows_.Bind(IN_QUERY, query);
+        rows_.Bind(IN_COS, cos);
+        rows_.Bind(IN_SIN, sin);
+        rows_.Bind(OUT_QUERY_OUT, queryOut);
+    }
+
+    __aicore__ inline void Process()
+    {
+        if constexpr (IS<T, float>) {
+            while (rows_.NextTile(OPERANDS<IN_QUERY, IN_COS, IN_SIN>)) {
+                while (rows_.NextChunk(OPERANDS<IN_QUERY, IN_COS, IN_SIN>)) {
+                    rows_.BeginChunkOutputs();
+                    const LocalTensor<T> q = rows_.Input<T>(IN_QUERY, 0);
+                    const LocalTensor<T> q2 = rows_.Input<T>(IN_QUERY, 1);
+                    const LocalTensor<T> cos = rows_.Input<T>(IN_COS);
+                    const LocalTensor<T> sin = rows_.Input<T>(IN_SIN);
+                    const LocalTensor<T> queryOutPart1 = rows_.Output<T>(OUT_QUERY_OUT, 0);
+                    const LocalTensor<T> queryOutPart2 = rows_.Output<T>(OUT_QUERY_OUT, 1);
+                    const uint32_t count = rows_.Lanes();
+                    // q = (q0 * c - q1 * s, q1 * c + q0 * s)
+                    Mul(queryOutPart1, q, cos, count);
+                    const LocalTensor<float> product = scratch_.Slot<float>(0);
+                    Mul(product, q2, sin, count);
+                    PipeBarrier<PIPE_V>();
+                    Sub(queryOutPart1, queryOutPart1, product, count);
+                    Mul(queryOutPart2, q2, cos, count);
+                    PipeBarrier<PIPE_V>();
+                    const LocalTensor<float> product2 = scratch_.Slot<float>(0);
+                    Mul(product2, q, sin, count);
+                    PipeBarrier<PIPE_V>();
+                    Add(queryOutPart2, queryOutPart2, product2, count);
+                    rows_.StoreChunk(OPERANDS<OUT_QUERY_OUT>);
+                }
+            }
+        } else {
+            while (rows_.NextTile(OPERANDS<IN_QUERY, IN_COS, IN_SIN>)) {
+                while (rows_.NextChunk(OPERANDS<IN_QUERY, IN_COS, IN_SIN>)) {
+                    rows_.BeginChunkOutputs();
+                    const LocalTensor<T> q = rows_.Input<T>(IN_QUERY, 0);
+                    const LocalTensor<T> q2 = rows_.Input<T>(IN_QUERY, 1);
+                    const LocalTensor<T> cos = rows_.Input<T>(IN_COS);
+                    const LocalTensor<T> sin = rows_.Input<T>(IN_SIN);
+                    const LocalTensor<T> queryOutPart1 = rows_.Output<T>(OUT_QUERY_OUT, 0);
+                    const LocalTensor<T> queryOutPart2 = rows_.Output<T>(OUT_QUERY_OUT, 1);
+                    const uint32_t count = rows_.Lanes();
+                    // q0, q1 = q[0] if halves else query[..., 0::2], q[1] if halves else query[..., 1::2]
+                    const LocalTensor<float> q0 = scratch_.Slot<float>(0);
+                    Cast(q0, q, RoundMode::CAST_NONE, count);
+                    const LocalTensor<float> q1 = scratch_.Slot<float>(1);
+                    Cast(q1, q2, RoundMode::CAST_NONE, count);
+
+                    // q = (q0 * c - q1 * s, q1 * c + q0 * s)
+                    const LocalTensor<float> cosFloat = scratch_.Slot<float>(2);
+                    Cast(cosFloat, cos, RoundMode::CAST_NONE, count);
+                    PipeBarrier<PIPE_V>();
+                    const LocalTensor<float> qFloat = scratch_.Slot<float>(3);
+                    Mul(qFloat, q0, cosFloat, count);
+                    const LocalTensor<float> sinFloat = scratch_.Slot<float>(4);
+                    Cast(sinFloat, sin, RoundMode::CAST_NONE, count);
+                    PipeBarrier<PIPE_V>();
+                    const LocalTensor<float> product = scratch_.Slot<float>(5);
+                    Mul(product, q1, sinFloat, count);
+                    PipeBarrier<PIPE_V>();
+                    Sub(qFloat, qFloat, product, count);
+                    const LocalTensor<float> qFloat2 = scratch_.Slot<float>(1);
+                    Mul(qFloat2, q1, cosFloat, count);
+                    const LocalTensor<float> product2 = scratch_.Slot<float>(0);
+                    Mul(product2, q0, sinFloat, count);
+                    PipeBarrier<PIPE_V>();
+                    Add(qFloat2, qFloat2, product2, count);
+
+                    // query_out = concatenate(q, axis=-1) if halves else reshape(stack(q, axis=-1), query.shape)
+                    Cast(queryOutPart1, qFloat, RoundMode::CAST_RINT, count);
+                    PipeBarrier<PIPE_V>();
+                    Cast(queryOutPart2, qFloat2, RoundMode::CAST_RINT, count);
+                    rows_.StoreChunk(OPERANDS<OUT_QUERY_OUT>);
+                }
+            }
+        }
+    }
+
+private:
+    enum Operand : uint32_t { IN_QUERY, IN_COS, IN_SIN, OUT_QUERY_OUT };
+
+    const ApplyRotaryPosEmbGeneralStage1TilingData* tiling_ = nullptr;
+    Rows<4> rows_;
+    Scratch scratch_;
+};
+
+// Stores into query_out.
+template <typename T>
+class ApplyRotaryPosEmbGeneralStage2 {
+public:
+    __aicore__ inline void Init(GM_ADDR query, GM_ADDR cos, GM_ADDR sin, GM_ADDR queryOut, GM_ADDR workspace,
+                                const ApplyRotaryPosEmbGeneralStage2TilingData& tiling, TPipe& pipe)
+    {
+        tiling_ = &tiling;
+        rows_.Init(tiling.rows, tiling.operands, workspace, pipe);
+        scratch_ = rows_.GetScratch();
+        rows_.Bind(IN_QUERY, query);
+        rows_.Bind(IN_COS, cos);
+        rows_.Bind(IN_SIN, sin);
+        rows_.Bind(OUT_QUERY_OUT, queryOut);
+    }
+
+    __aicore__ inline void Process()
+    {
+        if constexpr (IS<T, float>) {
+            while (rows_.NextTile(OPERANDS<IN_QUERY, IN_COS, IN_SIN>)) {
+                while (rows_.NextChunk(OPERANDS<IN_QUERY, IN_COS, IN_SIN>)) {
+                    rows_.BeginChunkOutputs();
+                    const LocalTensor<T> q0 = rows_.Input<T>(IN_QUERY, 0);
+                    const LocalTensor<T> q1 = rows_.Input<T>(IN_QUERY, 1);
+                    const LocalTensor<T> cos = rows_.Input<T>(IN_COS);
+                    const LocalTensor<T> sin = rows_.Input<T>(IN_SIN);
+                    const LocalTensor<T> queryOutPart1 = rows_.Output<T>(OUT_QUERY_OUT, 0);
+                    const LocalTensor<T> queryOutPart2 = rows_.Output<T>(OUT_QUERY_OUT, 1);
+                    const uint32_t count = rows_.Lanes();
+                    // q = (q0 * c - q1 * s, q1 * c + q0 * s)
+                    Mul(queryOutPart1, q0, cos, count);
+                    const LocalTensor<float> product = scratch_.Slot<float>(0);
+                    Mul(product, q1, sin, count);
+                    PipeBarrier<PIPE_V>();
+                    Sub(queryOutPart1, queryOutPart1, product, count);
+                    Mul(queryOutPart2, q1, cos, count);
+                    PipeBarrier<PIPE_V>();
+                    const LocalTensor<float> product2 = scratch_.Slot<float>(0);
+                    Mul(product2, q0, sin, count);
+                    PipeBarrier<PIPE_V>();
+                    Add(queryOutPart2, queryOutPart2, product2, count);
+                    rows_.StoreChunk(OPERANDS<OUT_QUERY_OUT>);
+                }
+            }
+        } else {
+            while (rows_.NextTile(OPERANDS<IN_QUERY, IN_COS, IN_SIN>)) {
+                while (rows_.NextChunk(OPERANDS<IN_QUERY, IN_COS, IN_SIN>)) {
+                    rows_.BeginChunkOutputs();
+                    const LocalTensor<T> queryPart1 = rows_.Input<T>(IN_QUERY, 0);
+                    const LocalTensor<T> queryPart2 = rows_.Input<T>(IN_QUERY, 1);
+                    const LocalTensor<T> cos = rows_.Input<T>(IN_COS);
+                    const LocalTensor<T> sin = rows_.Input<T>(IN_SIN);
+                    const LocalTensor<T> queryOutPart1 = rows_.Output<T>(OUT_QUERY_OUT, 0);
+                    const LocalTensor<T> queryOutPart2 = rows_.Output<T>(OUT_QUERY_OUT, 1);
+                    const uint32_t count = rows_.Lanes();
+                    // q0, q1 = q[0] if halves else query[..., 0::2], q[1] if halves else query[..., 1::2]
+                    const LocalTensor<float> q0 = scratch_.Slot<float>(0);
+                    Cast(q0, queryPart1, RoundMode::CAST_NONE, count);
+                    const LocalTensor<float> q1 = scratch_.Slot<float>(1);
+                    Cast(q1, queryPart2, RoundMode::CAST_NONE, count);
+
+                    // q = (q0 * c - q1 * s, q1 * c + q0 * s)
+                    const LocalTensor<float> cosFloat = scratch_.Slot<float>(2);
+                    Cast(cosFloat, cos, RoundMode::CAST_NONE, count);
+                    PipeBarrier<PIPE_V>();
+                    const LocalTensor<float> q = scratch_.Slot<float>(3);
+                    Mul(q, q0, cosFloat, count);
+                    const LocalTensor<float> sinFloat = scratch_.Slot<float>(4);
+                    Cast(sinFloat, sin, RoundMode::CAST_NONE, count);
+                    PipeBarrier<PIPE_V>();
+                    const LocalTensor<float> product = scratch_.Slot<float>(5);
+                    Mul(product, q1, sinFloat, count);
+                    PipeBarrier<PIPE_V>();
+                    Sub(q, q, product, count);
+                    const LocalTensor<float> q2 = scratch_.Slot<float>(1);
+                    Mul(q2, q1, cosFloat, count);
+                    const LocalTensor<float> product2 = scratch_.Slot<float>(0);
+                    Mul(product2, q0, sinFloat, count);
+                    PipeBarrier<PIPE_V>();
+                    Add(q2, q2, product2, count);
+
+                    // query_out = concatenate(q, axis=-1) if halves else reshape(stack(q, axis=-1), query.shape)
+                    Cast(queryOutPart1, q, RoundMode::CAST_RINT, count);
+                    PipeBarrier<PIPE_V>();
+                    Cast(queryOutPart2, q2, RoundMode::CAST_RINT, count);
+                    rows_.StoreChunk(OPERANDS<OUT_QUERY_OUT>);
+                }
+            }
+        }
+    }
+
+private:
+    enum Operand : uint32_t { IN_QUERY, IN_COS, IN_SIN, OUT_QUERY_OUT };
+
+    const ApplyRotaryPosEmbGeneralStage2TilingData* tiling_ = nullptr;
+    Rows<4> rows_;
+    Scratch scratch_;
+};
+
+// Stores into key_out.
+template <typename T>
+class ApplyRotaryPosEmbGeneralStage3 {
+public:
+    __aicore__ inline void Init(GM_ADDR key, GM_ADDR cos, GM_ADDR sin, GM_ADDR keyOut, GM_ADDR workspace,
+                                const ApplyRotaryPosEmbGeneralStage3TilingData& tiling, TPipe& pipe)
+    {
+        tiling_ = &tiling;
+        rows_.Init(tiling.rows, tiling.operands, workspace, pipe);
+        scratch_ = rows_.GetScratch();
+        rows_.Bind(IN_KEY, key);
+        rows_.Bind(IN_COS, cos);
+        rows_.Bind(IN_SIN, sin);
+        rows_.Bind(OUT_KEY_OUT, keyOut);
+    }
+
+    __aicore__ inline void Process()
+    {
+        if constexpr (IS<T, float>) {
+            while (rows_.NextTile(OPERANDS<IN_KEY, IN_COS, IN_SIN>)) {
+                while (rows_.NextChunk(OPERANDS<IN_KEY, IN_COS, IN_SIN>)) {
+                    rows_.BeginChunkOutputs();
+                    const LocalTensor<T> k = rows_.Input<T>(IN_KEY, 0);
+                    const LocalTensor<T> k2 = rows_.Input<T>(IN_KEY, 1);
+                    const LocalTensor<T> cos = rows_.Input<T>(IN_COS);
+                    const LocalTensor<T> sin = rows_.Input<T>(IN_SIN);
+                    const LocalTensor<T> keyOutPart1 = rows_.Output<T>(OUT_KEY_OUT, 0);
+                    const LocalTensor<T> keyOutPart2 = rows_.Output<T>(OUT_KEY_OUT, 1);
+                    const uint32_t count = rows_.Lanes();
+                    // k = (k0 * c - k1 * s, k1 * c + k0 * s)
+                    Mul(keyOutPart1, k, cos, count);
+                    const LocalTensor<float> product = scratch_.Slot<float>(0);
+                    Mul(product, k2, sin, count);
+                    PipeBarrier<PIPE_V>();
+                    Sub(keyOutPart1, keyOutPart1, product, count);
+                    Mul(keyOutPart2, k2, cos, count);
+                    PipeBarrier<PIPE_V>();
+                    const LocalTensor<float> product2 = scratch_.Slot<float>(0);
+                    Mul(product2, k, sin, count);
+                    PipeBarrier<PIPE_V>();
+                    Add(keyOutPart2, keyOutPart2, product2, count);
+                    rows_.StoreChunk(OPERANDS<OUT_KEY_OUT>);
+                }
+            }
+        } else {
+            while (rows_.NextTile(OPERANDS<IN_KEY, IN_COS, IN_SIN>)) {
+                while (rows_.NextChunk(OPERANDS<IN_KEY, IN_COS, IN_SIN>)) {
+                    rows_.BeginChunkOutputs();
+                    const LocalTensor<T> k = rows_.Input<T>(IN_KEY, 0);
+                    const LocalTensor<T> k2 = rows_.Input<T>(IN_KEY, 1);
+                    const LocalTensor<T> cos = rows_.Input<T>(IN_COS);
+                    const LocalTensor<T> sin = rows_.Input<T>(IN_SIN);
+                    const LocalTensor<T> keyOutPart1 = rows_.Output<T>(OUT_KEY_OUT, 0);
+                    const LocalTensor<T> keyOutPart2 = rows_.Output<T>(OUT_KEY_OUT, 1);
+                    const uint32_t count = rows_.Lanes();
+                    // k0, k1 = k[0] if halves else key[..., 0::2], k[1] if halves else key[..., 1::2]
+                    const LocalTensor<float> k0 = scratch_.Slot<float>(0);
+                    Cast(k0, k, RoundMode::CAST_NONE, count);
+                    const LocalTensor<float> k1 = scratch_.Slot<float>(1);
+                    Cast(k1, k2, RoundMode::CAST_NONE, count);
+
+                    // k = (k0 * c - k1 * s, k1 * c + k0 * s)
+                    const LocalTensor<float> cosFloat = scratch_.Slot<float>(2);
+                    Cast(cosFloat, cos, RoundMode::CAST_NONE, count);
+                    PipeBarrier<PIPE_V>();
+                    const LocalTensor<float> kFloat = scratch_.Slot<float>(3);
+                    Mul(kFloat, k0, cosFloat, count);
+                    const LocalTensor<float> sinFloat = scratch_.Slot<float>(4);
+                    Cast(sinFloat, sin, RoundMode::CAST_NONE, count);
+                    PipeBarrier<PIPE_V>();
+                    const LocalTensor<float> product = scratch_.Slot<float>(5);
+                    Mul(product, k1, sinFloat, count);
+                    PipeBarrier<PIPE_V>();
+                    Sub(kFloat, kFloat, product, count);
+                    const LocalTensor<float> kFloat2 = scratch_.Slot<float>(1);
+                    Mul(kFloat2, k1, cosFloat, count);
+                    const LocalTensor<float> product2 = scratch_.Slot<float>(0);
+                    Mul(product2, k0, sinFloat, count);
+                    PipeBarrier<PIPE_V>();
+                    Add(kFloat2, kFloat2, product2, count);
+
+                    // key_out = concatenate(k, axis=-1) if halves else reshape(stack(k, axis=-1), key.shape)
+                    Cast(keyOutPart1, kFloat, RoundMode::CAST_RINT, count);
+                    PipeBarrier<PIPE_V>();
+                    Cast(keyOutPart2, kFloat2, RoundMode::CAST_RINT, count);
+                    rows_.StoreChunk(OPERANDS<OUT_KEY_OUT>);
+                }
+            }
+        }
+    }
+
+private:
+    enum Operand : uint32_t { IN_KEY, IN_COS, IN_SIN, OUT_KEY_OUT };
+
+    const ApplyRotaryPosEmbGeneralStage3TilingData* tiling_ = nullptr;
+    Rows<4> rows_;
+    Scratch scratch_;
+};
+
+// Stores into key_out.
+template <typename T>
+class ApplyRotaryPosEmbGeneralStage4 {
+public:
+    __aicore__ inline void Init(GM_ADDR key, GM_ADDR cos, GM_ADDR sin, GM_ADDR keyOut, GM_ADDR workspace,
+                                const ApplyRotaryPosEmbGeneralStage4TilingData& tiling, TPipe& pipe)
+    {
+        tiling_ = &tiling;
+        rows_.Init(tiling.rows, tiling.operands, workspace, pipe);
+        scratch_ = rows_.GetScratch();
+        rows_.Bind(IN_KEY, key);
+        rows_.Bind(IN_COS, cos);
+        rows_.Bind(IN_SIN, sin);
+        rows_.Bind(OUT_KEY_OUT, keyOut);
+    }
+
+    __aicore__ inline void Process()
+    {
+        if constexpr (IS<T, float>) {
+            while (rows_.NextTile(OPERANDS<IN_KEY, IN_COS, IN_SIN>)) {
+                while (rows_.NextChunk(OPERANDS<IN_KEY, IN_COS, IN_SIN>)) {
+                    rows_.BeginChunkOutputs();
+                    const LocalTensor<T> k0 = rows_.Input<T>(IN_KEY, 0);
+                    const LocalTensor<T> k1 = rows_.Input<T>(IN_KEY, 1);
+                    const LocalTensor<T> cos = rows_.Input<T>(IN_COS);
+                    const LocalTensor<T> sin = rows_.Input<T>(IN_SIN);
+                    const LocalTensor<T> keyOutPart1 = rows_.Output<T>(OUT_KEY_OUT, 0);
+                    const LocalTensor<T> keyOutPart2 = rows_.Output<T>(OUT_KEY_OUT, 1);
+                    const uint32_t count = rows_.Lanes();
+                    // k = (k0 * c - k1 * s, k1 * c + k0 * s)
+                    Mul(keyOutPart1, k0, cos, count);
+                    const LocalTensor<float> product = scratch_.Slot<float>(0);
+                    Mul(product, k1, sin, count);
+                    PipeBarrier<PIPE_V>();
+                    Sub(keyOutPart1, keyOutPart1, product, count);
+                    Mul(keyOutPart2, k1, cos, count);
+                    PipeBarrier<PIPE_V>();
+                    const LocalTensor<float> product2 = scratch_.Slot<float>(0);
+                    Mul(product2, k0, sin, count);
+                    PipeBarrier<PIPE_V>();
+                    Add(keyOutPart2, keyOutPart2, product2, count);
+                    rows_.StoreChunk(OPERANDS<OUT_KEY_OUT>);
+                }
+            }
+        } else {
+            while (rows_.NextTile(OPERANDS<IN_KEY, IN_COS, IN_SIN>)) {
+                while (rows_.NextChunk(OPERANDS<IN_KEY, IN_COS, IN_SIN>)) {
+                    rows_.BeginChunkOutputs();
+                    const LocalTensor<T> keyPart1 = rows_.Input<T>(IN_KEY, 0);
+                    const LocalTensor<T> keyPart2 = rows_.Input<T>(IN_KEY, 1);
+                    const LocalTensor<T> cos = rows_.Input<T>(IN_COS);
+                    const LocalTensor<T> sin = rows_.Input<T>(IN_SIN);
+                    const LocalTensor<T> keyOutPart1 = rows_.Output<T>(OUT_KEY_OUT, 0);
+                    const LocalTensor<T> keyOutPart2 = rows_.Output<T>(OUT_KEY_OUT, 1);
+                    const uint32_t count = rows_.Lanes();
+                    // k0, k1 = k[0] if halves else key[..., 0::2], k[1] if halves else key[..., 1::2]
+                    const LocalTensor<float> k0 = scratch_.Slot<float>(0);
+                    Cast(k0, keyPart1, RoundMode::CAST_NONE, count);
+                    const LocalTensor<float> k1 = scratch_.Slot<float>(1);
+                    Cast(k1, keyPart2, RoundMode::CAST_NONE, count);
+
+                    // k = (k0 * c - k1 * s, k1 * c + k0 * s)
+                    const LocalTensor<float> cosFloat = scratch_.Slot<float>(2);
+                    Cast(cosFloat, cos, RoundMode::CAST_NONE, count);
+                    PipeBarrier<PIPE_V>();
+                    const LocalTensor<float> k = scratch_.Slot<float>(3);
+                    Mul(k, k0, cosFloat, count);
+                    const LocalTensor<float> sinFloat = scratch_.Slot<float>(4);
+                    Cast(sinFloat, sin, RoundMode::CAST_NONE, count);
+                    PipeBarrier<PIPE_V>();
+                    const LocalTensor<float> product = scratch_.Slot<float>(5);
+                    Mul(product, k1, sinFloat, count);
+                    PipeBarrier<PIPE_V>();
+                    Sub(k, k, product, count);
+                    const LocalTensor<float> k2 = scratch_.Slot<float>(1);
+                    Mul(k2, k1, cosFloat, count);
+                    const LocalTensor<float> product2 = scratch_.Slot<float>(0);
+                    Mul(product2, k0, sinFloat, count);
+                    PipeBarrier<PIPE_V>();
+                    Add(k2, k2, product2, count);
+
+                    // key_out = concatenate(k, axis=-1) if halves else reshape(stack(k, axis=-1), key.shape)
+                    Cast(keyOutPart1, k, RoundMode::CAST_RINT, count);
+                    PipeBarrier<PIPE_V>();
+                    Cast(keyOutPart2, k2, RoundMode::CAST_RINT, count);
+                    rows_.StoreChunk(OPERANDS<OUT_KEY_OUT>);
+                }
+            }
+        }
+    }
+
+private:
+    enum Operand : uint32_t { IN_KEY, IN_COS, IN_SIN, OUT_KEY_OUT };
+
+    const ApplyRotaryPosEmbGeneralStage4TilingData* tiling_ = nullptr;
+    Rows<4> rows_;
+    Scratch scratch_;
+};
+
 } // namespace opgen
 
 #endif // OPGEN_OP_KERNEL_APPLY_ROTARY_POS_EMB_H

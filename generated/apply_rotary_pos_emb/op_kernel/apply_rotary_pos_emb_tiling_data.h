@@ -28,9 +28,37 @@ struct ApplyRotaryPosEmbStage2TilingData {
     bool runs;               // whether this call needs the stage
 };
 
+struct ApplyRotaryPosEmbGeneralStage1TilingData {
+    RowsTiling rows;
+    MovedTiling operands[4]; // IN_QUERY, IN_COS, IN_SIN, OUT_QUERY_OUT
+    bool runs;               // whether this call needs the stage
+};
+
+struct ApplyRotaryPosEmbGeneralStage2TilingData {
+    RowsTiling rows;
+    MovedTiling operands[4]; // IN_QUERY, IN_COS, IN_SIN, OUT_QUERY_OUT
+    bool runs;               // whether this call needs the stage
+};
+
+struct ApplyRotaryPosEmbGeneralStage3TilingData {
+    RowsTiling rows;
+    MovedTiling operands[4]; // IN_KEY, IN_COS, IN_SIN, OUT_KEY_OUT
+    bool runs;               // whether this call needs the stage
+};
+
+struct ApplyRotaryPosEmbGeneralStage4TilingData {
+    RowsTiling rows;
+    MovedTiling operands[4]; // IN_KEY, IN_COS, IN_SIN, OUT_KEY_OUT
+    bool runs;               // whether this call needs the stage
+};
+
 struct ApplyRotaryPosEmbTilingData {
     ApplyRotaryPosEmbStage1TilingData stage1;
     ApplyRotaryPosEmbStage2TilingData stage2;
+    ApplyRotaryPosEmbGeneralStage1TilingData generalStage1;
+    ApplyRotaryPosEmbGeneralStage2TilingData generalStage2;
+    ApplyRotaryPosEmbGeneralStage3TilingData generalStage3;
+    ApplyRotaryPosEmbGeneralStage4TilingData generalStage4;
 };
 
 } // namespace opgen
