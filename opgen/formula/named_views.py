@@ -4,7 +4,7 @@ A function under `@_view` is all that the generator needs of a new one. Its para
 """
 
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import reduce
 from itertools import cycle, islice, pairwise
 
 from opgen.dtypes import DType
@@ -21,8 +21,8 @@ from opgen.spec.limits import MAX_RANK
 
 MAX_PARTS = 64
 CALLS: dict[str, Call] = {}
-SOURCES: dict[str, int] = {}
-"""For each function that only moves elements, the argument that it takes them from."""
+VIEWS: set[str] = set()
+"""Those of them that only move the elements of their first argument."""
 ATTRIBUTES: dict[str, Callable[[Node], Node]] = {
     "T": lambda value: transpose(value),
     "mT": lambda value: swapaxes(value, literal(-2), literal(-1)),
@@ -32,11 +32,14 @@ _FAR, _LAST = literal(FAR), literal(-1)
 _BACKWARDS = _LAST, literal(-FAR), _LAST
 
 
-def _view(function: Callable[..., Node], source: int | None = 0) -> Callable[..., Node]:
+def _function(function: Callable[..., Node]) -> Callable[..., Node]:
     CALLS[function.__name__] = call_of(function)
-    if source is not None:
-        SOURCES[function.__name__] = source
     return function
+
+
+def _view(function: Callable[..., Node]) -> Callable[..., Node]:
+    VIEWS.add(function.__name__)
+    return _function(function)
 
 
 @_view
@@ -199,14 +202,14 @@ def broadcast_to(numbers: Numbers, value: Node, /, shape: Node) -> Node:
     return views.broadcast_to(value, views.within_rank(integers(shape, "a shape")), message)
 
 
-@partial(_view, source=1)
+@_function
 def full(numbers: Numbers, shape: Node, /, fill_value: Node, dtype: Node = NONE) -> Node:
     value = fitted(fill_value, numbers.common([fill_value]) if dtype is NONE else dtype_of(dtype))
     message = "zeros or full: a size is negative or too large, or the value does not broadcast to the shape"
     return views.broadcast_to(value, views.within_rank(integers(shape, "a shape")), message)
 
 
-@partial(_view, source=None)
+@_function
 def zeros(numbers: Numbers, shape: Node, /, dtype: Node = NONE) -> Node:
     return full(numbers, shape, literal(0.0), dtype)
 

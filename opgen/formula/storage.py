@@ -69,9 +69,9 @@ class Storage:
                 return _shared([self._kept[branch] for branch in (first, second) if branch in self._kept])
             case ast.Attribute(value=owner):
                 return self._kept.get(owner, own)
-            case ast.Call(func=ast.Name(id=name), args=args) if name in named_views.SOURCES:
-                kept = self._kept.get(args[at]) if (at := named_views.SOURCES[name]) < len(args) else None
-                return (own if at else None) or _shared(list(kept) if isinstance(kept, tuple) else [kept])
+            case ast.Call(func=ast.Name(id=name), args=[source, *_]) if name in named_views.VIEWS:
+                kept = self._kept[source]
+                return _shared(list(kept) if isinstance(kept, tuple) else [kept])
             case ast.Call(func=ast.Name(id=name), args=args) if name in _KEEPING:
                 return _shared([self._kept.get(arg, own) for arg in args[_KEEPING[name]]])
         return own
