@@ -12,6 +12,7 @@ from opgen.emit.kernel.emitter import KernelEmitter
 from opgen.emit.kernel.foreach import ForeachKernel
 from opgen.emit.kernel.grouped import GroupedKernel, check_room
 from opgen.emit.kernel.hand_written import HandWrittenKernel
+from opgen.emit.kernel.loop import LoopEmitter
 from opgen.emit.kernel.movement import MovementKernel
 from opgen.emit.kernel.planned import PlannedKernel
 from opgen.emit.kernel.rows import RowsEmitter
@@ -37,10 +38,12 @@ from opgen.schedule.choice import Schedule, schedules_of
 from opgen.schedule.foreach import foreach_of
 from opgen.schedule.grouped.steps import grouped_of
 from opgen.schedule.limits import collective_problems, structure_problems
+from opgen.schedule.loop import Loop
 from opgen.schedule.misfit import Misfit
 from opgen.schedule.movement.route import Movement, movement_of
 from opgen.schedule.rows.passes import Rows
 from opgen.schedule.streaming import Streaming
+from opgen.schedule.tiling_data import Struct
 from opgen.schedule.work import Work
 from opgen.spec.model import Spec
 from opgen.spec.problems import Place, Problem, SpecProblems
@@ -65,7 +68,11 @@ def scheduled(path: Path, spec: Spec) -> Scheduled:
         raise SpecProblems(problems)
     may_use_cores = any(allows_aicore(spec, signature) for signature in analysis.formulas)
     if may_use_cores and (analysis.is_grouped or Lists(spec) or spec.ranks):
-        return _Whole(path, spec, analysis).choose()
+        try:
+            return _Whole(path, spec, analysis).choose()
+        except SpecProblems:
+            if analysis.is_grouped or spec.ranks:
+                raise
     return _planned(path, spec, analysis)
 
 
@@ -115,16 +122,24 @@ def _emitter(
 ) -> StageEmitter[Any]:
     """Takes the stage's programs from those that remain."""
     programs = {key: tuple(next(remaining[key]) for _ in schedule.works) for key, schedule in slot.items()}
+    spec = arguments.operator.spec
     first: Schedule = next(iter(slot.values()))
     match first:
         case Streaming():
             scratch = [(slot[key].stage, each.scratch.slots * each.lane_bytes) for key, (each,) in programs.items()]
-            _refuse(streaming.problems(arguments.operator.spec, scratch))
+            _refuse(streaming.problems(spec, scratch))
             return StreamingEmitter(arguments, label, slot, programs)
         case Box():
             return BoxEmitter(arguments, label, slot, programs)
+        case Loop():
+            loop = LoopEmitter(arguments, label, slot, programs)
+            struct = Struct("", "", tuple(loop.members()))
+            for key, each in slot.items():
+                _refuse(
+                    [*room.rows_problems(spec, each, programs[key]), *room.loop_problems(each, struct, loop.evaluated)]
+                )
+            return loop
         case Rows():
-            spec = arguments.operator.spec
             _refuse(problem for key, rows in slot.items() for problem in room.rows_problems(spec, rows, programs[key]))
             return RowsEmitter(arguments, label, slot, programs)
         case _:

@@ -28,6 +28,7 @@ __all__ = [
     "host_locals",
     "host_statements",
     "includes",
+    "plain_code",
     "unqualified",
 ]
 
@@ -81,6 +82,7 @@ _HEADERS = {
     "<cmath>": re.compile(r"\bHUGE_VAL|\bstd::(?!strcmp|vector)\w+\("),
     "<cstring>": re.compile(r"\bstd::strcmp\("),
     '"{}host_views.h"': re.compile(rf"\bopcall::({'|'.join(VIEW_HELPERS.values())})\b"),
+    '"{}host_lists.h"': re.compile(r"\bopcall::(SumOverMembers|HoldsForMembers)\b"),
     '"{}host_numbers.h"': re.compile(rf"\bopcall::({'|'.join(_NUMBER_HELPERS)})\b"),
 }
 _MEMBER = re.compile(r"\bmember\b")
@@ -170,6 +172,11 @@ def host_statements(roots: Sequence[Node], variables: dict[Node, str], scope: Sc
             variables[part] = made
     declare(roots)
     return lines, [_print(root, variables).text for root in roots]
+
+
+def plain_code(value: Node, variables: Mapping[Node, str]) -> str:
+    """Of a value for which `host_statements` has been called."""
+    return _print(value, variables).text
 
 
 def includes(code: Iterable[str], folder: str = "") -> list[str]:

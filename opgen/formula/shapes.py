@@ -30,6 +30,10 @@ def rank_of(value: Node) -> Node:
     return host.length(shape_of(value))
 
 
+def size_of(shape: Node) -> Node:
+    return node("product", (shape,), Host.INT, level=Level.HOST)
+
+
 def operation(op: str, *args: Node) -> Node:
     return node(op, args, Host.INTS, level=Level.HOST)
 

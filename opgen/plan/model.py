@@ -3,7 +3,7 @@
 Ranks, sizes and axes come with a call, so every shape here is an expression that the host evaluates.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import ClassVar
@@ -20,10 +20,20 @@ class Members:
     """An outer axis: one iteration for each member of a list."""
 
     count: Node
+    variables: frozenset[Node]  # the host's leaves that may differ from one iteration to the next
     noun: ClassVar[str] = "member"
 
 
 Outer = Members
+
+
+def varying(roots: Iterable[Node], variables: Collection[Node]) -> set[Node]:
+    """The values under the roots that depend on an iteration. The shape of a join is that of all members together."""
+    found: set[Node] = set()
+    for value in walk(roots, stop=lambda value: value.op == "joined_members" or value in variables):
+        if value in variables or (value.op != "joined_members" and not found.isdisjoint(value.args)):
+            found.add(value)
+    return found
 
 
 class Role(Enum):
@@ -135,6 +145,11 @@ class Stage:
         return {store.name: store.value for store in self.stores}
 
     @property
+    def is_sure(self) -> bool:
+        """Whether it is seen that the rows strategy can tile it for every call."""
+        return self.is_affine and all(store.span is not Span.UNKNOWN for store in self.stores)
+
+    @property
     def uniforms(self) -> list[str]:
         """The inputs of one element, which are read as numbers and not loaded."""
         reached = walk(self.outputs.values())
@@ -147,6 +162,7 @@ class Assumption:
 
     text: str
     condition: Node = host.TRUE
+    outer: Outer | None = None  # it must hold for each iteration of this axis
 
 
 @dataclass(frozen=True)

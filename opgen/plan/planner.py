@@ -1,6 +1,7 @@
 """Goes through a formula once, and finds the stores that it takes: those of its outputs, and of temporaries."""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import assert_never
 
 from opgen.formula import host, shapes
@@ -11,7 +12,7 @@ from opgen.formula.needs import conditions
 from opgen.formula.ops import Kind, kind_of
 from opgen.plan.inlining import Inliner
 from opgen.plan.lines import Lines
-from opgen.plan.model import Access, Buffer, IndexStep, Members, Outer, Plan, Role
+from opgen.plan.model import Access, Buffer, IndexStep, Members, Outer, Plan, Role, varying
 from opgen.plan.parts import Joiner, step_of
 from opgen.plan.proofs import Proofs
 from opgen.plan.sizes import MINUS_ONE, ONE, Sizes, is_interleaved
@@ -26,6 +27,8 @@ def plans_of(spec: Spec, analysis: Analysis, formula: Formula) -> tuple[Plan, ..
     """The fused plan and, if that assumes anything, the general one."""
     # With no views or reductions, outputs are assumed to have one shape even where the spec sets them apart.
     fused = _Planner(spec, analysis, formula, may_assume=True).plan(is_one_loop=not analysis.is_structural)
+    if any(stage.domain.outer and not stage.is_sure for stage in fused.stages):
+        return (general_plan(spec, analysis, formula),)  # a kernel that tiles for itself cannot fall back
     return (fused, general_plan(spec, analysis, formula)) if fused.assumptions else (fused,)
 
 
@@ -58,7 +61,9 @@ class _Planner:
                 self._lanes.note(planned.lanes, [value])
         outputs = [write for name, value in self._formula.outputs.items() for write in self._output(name, value)]
         stager = Stager(self._spec, self._formula, self._proofs, self._lanes, self._lines, self._temporaries)
-        return verified(Plan(stager.stages(outputs, is_one_loop=is_one_loop), self._proofs.assumptions))
+        stages = stager.stages(outputs, is_one_loop=is_one_loop)
+        assumptions = (replace(each, outer=self._outer(each.condition)) for each in self._proofs.assumptions)
+        return verified(Plan(stages, tuple(assumptions)))
 
     def _note_facts(self, order: list[Node]) -> None:
         """What the call's checks have found."""
@@ -76,7 +81,13 @@ class _Planner:
 
     def _outer(self, value: Node) -> Outer | None:
         counts = self._lists.counts(value) if self._lists else []
-        return Members(counts[0]) if counts else None
+        return Members(counts[0], self._member_variables) if counts else None
+
+    @cached_property
+    def _member_variables(self) -> frozenset[Node]:
+        """The members of a list have one shape if it is seen to follow from what all share."""
+        every = {host.MEMBER, *map(shapes.input_shape, (*self._lists.inputs, *self._lists.outputs))}
+        return frozenset(each for each in every if varying([self._proofs.sizes.normal(each)], every))
 
     def _planned(self, value: Node) -> Value:
         shape, kind = shapes.shape_of(value), kind_of(value)
@@ -154,7 +165,7 @@ class _Planner:
 
     def _output(self, name: str, value: Node) -> list[Write]:
         planned, shape = self._values[value], shapes.input_shape(name)
-        outer = (self._outer(value) or Members(self._lists.count(name))) if name in self._lists else None
+        outer = (self._outer(value) or self._outer(shape)) if name in self._lists else None
         if not self._proofs.identical(planned.shape, shape):
             planned = self._inliner.viewed(self._joiner.whole(planned, value), broadcast_to(shape), value)
         return self._joiner.writes(Buffer(Role.OUTPUT, name, value.dtype, shape, outer), planned, value)

@@ -20,6 +20,7 @@ from opgen.plan.values import Inline, Lanes, Space, Write
 from opgen.spec.model import Spec
 
 MOST_OPERANDS = 64  # of a stage
+MOST_LOOP_OPERANDS = 24  # of one with an outer axis, whose tiler is on the kernel's stack
 
 
 def updates_of(spec: Spec) -> list[tuple[str, str]]:
@@ -133,7 +134,7 @@ class Stager:
             and (draft.space is value.space or None in (draft.space, value.space))
             and implies(draft.when, write.when)
             and implies(write.when, draft.when)
-            and len({*draft.reads, *reads}) + len(draft.writes) < MOST_OPERANDS
+            and len({*draft.reads, *reads}) + len(draft.writes) < (MOST_LOOP_OPERANDS if value.outer else MOST_OPERANDS)
             and all(other is draft or other.level < draft.level for other in readers)
             and (draft not in readers or self._is_safe(write, draft))
         ]

@@ -34,6 +34,10 @@ class Struct:
     doc: str
     members: tuple[Member, ...]
 
+    @property
+    def size(self) -> int:
+        return ctypes.sizeof(_ctype(self))
+
     def decode(self, data: bytes) -> dict[str, Any]:
         """The values by name; those of a nested struct go by a dotted name."""
         return _values(self, _ctype(self).from_buffer_copy(data))

@@ -8,6 +8,7 @@ MAX_SIGNATURES = 1024
 MAX_NAME_LENGTH = 64
 MAX_RANK = 8
 MAX_VALUE_RANK = 2 * MAX_RANK  # inside a formula
+MAX_INDEXED_ITEMS = 512  # of a list of numbers from which each member or group takes its own
 MAX_TILE_ELEMENTS = 1 << 20
 MAX_CORES = 1024
 MAX_WORLD_SIZE = 1024

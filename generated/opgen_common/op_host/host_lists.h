@@ -28,6 +28,27 @@ inline int64_t ElementCount(const Shapes& shapes)
     return count;
 }
 
+template <typename SizeOfMember>
+int64_t SumOverMembers(int64_t count, SizeOfMember sizeOf)
+{
+    uint64_t sum = 0;
+    for (int64_t member = 0; member < count; ++member) {
+        sum += static_cast<uint64_t>(sizeOf(member));
+    }
+    return static_cast<int64_t>(sum);
+}
+
+template <typename Condition>
+bool HoldsForMembers(int64_t count, Condition holds)
+{
+    for (int64_t member = 0; member < count; ++member) {
+        if (!holds(member)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 inline bool AnyNegative(const Shapes& shapes)
 {
     for (const Shape& shape : shapes) {

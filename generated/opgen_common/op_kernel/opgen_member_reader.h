@@ -31,6 +31,14 @@ public:
         }
     }
 
+    // The same, with the true rank. Tiling has set a bit for each 0-d member.
+    __aicore__ inline void Next(const uint64_t* scalars)
+    {
+        const bool isScalar = (scalars[read_ / 64] >> read_ % 64 & 1) != 0;
+        Next();
+        shape.resize(isScalar ? 0 : shape.size());
+    }
+
     // An empty member may have none.
     __aicore__ inline GM_ADDR Address() const
     {

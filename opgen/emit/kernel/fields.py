@@ -50,6 +50,8 @@ def _hint(formula: Formula, value: Node) -> str:
         return value.op
     if value.op == "greater" and value.args[0].op == "row_length":
         return f"row_exceeds_{value.args[1].value}"
+    if value.op == "product" and value.args[0].op == "shape":
+        return f"{value.args[0].value}_size"
     if value.op == "absent":
         return f"lacks_{value.value}"
     if value.op == "not" and value.args[0].op == "absent":

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from opgen.dtypes import DType
 from opgen.emit.templating import render_template
-from opgen.schedule import across, broadcast, foreach, parts, streaming
+from opgen.schedule import across, broadcast, foreach, loop, parts, streaming
 from opgen.schedule.grouped import layout as grouped
 from opgen.schedule.movement import layout as movement
 from opgen.schedule.rows import layout as rows
@@ -54,6 +54,7 @@ def library_layouts() -> dict[str, str]:
             ["opgen_elementwise_layout.h"],
         ),
         ("rows", "reductions and views", rows.TYPES, on_parts),
+        ("loop", "loops on the device", loop.TYPES, ["opgen_rows_layout.h"]),
         ("movement", "moving elements", movement.TYPES, on_parts),
         ("foreach", "work member by member", [foreach.OPERAND, foreach.FOREACH], on_parts),
         ("outer", "reductions over members or ranks", [across.OPERAND, across.ACROSS], on_parts),

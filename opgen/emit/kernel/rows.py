@@ -47,6 +47,7 @@ class _ProcessView:
     inputs: list[str]
     blocks: list[_Block]
     totals: list[str]  # the variable with the address of each
+    shares_rows: bool  # cores may, and so must pool their results
 
 
 class RowsEmitter(StageEmitter[Rows]):
@@ -104,7 +105,10 @@ class RowsEmitter(StageEmitter[Rows]):
         return [Member("rows", layout.ROWS), Member("operands", layout.OPERAND, doc, len(self.operands))]
 
     def class_code(self) -> str:
-        return self.rendered_class("rows_class.h", self.bodies(lambda signature: _Process(self, signature).body()))
+        return self.rendered_class("rows_class.h", self.bodies(self.process))
+
+    def process(self, signature: Signature) -> Body:
+        return _Process(self, signature).body()
 
     def tiler_code(self, tiling: StageTiling) -> str:
         return RowsTiler(self, tiling, list(self.operands)).code()
@@ -135,7 +139,9 @@ class _Process:
             blocks += [] if refill else [block]
         rows = [(lane_type(carrier(row.value.dtype)), name) for row, name in self.rows.items()]
         totals = [self.emitter.totals[store.access.buffer.name][0] for store in self.schedule.totals]
-        text = render_template("op_kernel/rows_process", _ProcessView(rows, self._inputs(works), blocks, totals))
+        text = render_template(
+            "op_kernel/rows_process", _ProcessView(rows, self._inputs(works), blocks, totals, self.emitter.syncs_cores)
+        )
         return Body(tuple(text.splitlines()))
 
     def _new(self, name: str, suffix: str) -> str:

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Generic, Protocol, TypeVar
 
 from opgen.dtypes import DType
 from opgen.emit.host_expression import Local
+from opgen.emit.kernel.arguments import TypeParameter
 from opgen.emit.kernel.stage import StageEmitter
 from opgen.emit.kernel.tiling import StageTiling, named
 from opgen.emit.templating import render_template
@@ -21,7 +23,7 @@ POSITIONS = "POSITIONS"
 
 
 @dataclass(frozen=True)
-class _Call:
+class Call:
     """Of a method of the tiler, under a condition; and of another otherwise."""
 
     code: str
@@ -36,65 +38,47 @@ class _View:
     # All are by signature.
     shapes: str
     axes: str
-    transfers: list[tuple[str, tuple[_Call, ...]]]
-    needs: list[tuple[str, tuple[_Call, ...]]]
+    transfers: list[tuple[str, tuple[Call, ...]]]
+    needs: list[tuple[str, tuple[Call, ...]]]
 
 
-class RowsTiler:
-    def __init__(self, emitter: StageEmitter[Rows], tiling: StageTiling, operands: Sequence[object]) -> None:
+class Spelling(Protocol):
+    """Of host values where a tiler is called: in the tiling function, or in a kernel's loop."""
+
+    owner: str
+
+    def code(self, value: Node) -> str: ...
+
+    def view(self, access: Access) -> str: ...
+
+    def element_bytes(self, buffer: Buffer, parameter: TypeParameter | None) -> str: ...
+
+    def compute_need(self, programs: Sequence[Program], timed: Sequence[Program]) -> str: ...
+
+
+Spelled = TypeVar("Spelled", bound=Spelling)
+
+
+class RowsCalls(Generic[Spelled]):
+    """What both the host's tiler and the kernel's are told."""
+
+    def __init__(self, emitter: StageEmitter[Rows], tiling: Spelled, operands: Sequence[object]) -> None:
         self._emitter, self._tiling, self._operands = emitter, tiling, operands
 
-    def code(self) -> str:
-        tiling, function, schedules = self._tiling, self._tiling.function, self._emitter.schedules
-        shared = tiling.share(dict.fromkeys(value for rows in schedules.values() for value in _host_values(rows)))
-        domains = {signature: rows.stage.domain for signature, rows in schedules.items()}
-        axes = {key: tiling.code(each.axes or shapes.SCALAR) for key, each in domains.items()}
-        view = _View(
-            tiling.owner,
-            shared,
-            function.choice_of({key: tiling.code(each.shape) for key, each in domains.items()}),
-            function.choice_of(axes) if any(each.axes for each in domains.values()) else "",
-            function.by_signature({key: tuple(self._transfers(rows)) for key, rows in schedules.items()}),
-            function.by_signature(
-                {key: self._needs(rows, self._emitter.programs[key]) for key, rows in schedules.items()}
-            ),
-        )
-        for store in (store for rows in schedules.values() for store in rows.totals):
-            cores = f"static_cast<int64_t>(tiling->{self._emitter.member_name}.rows.cores)"
-            function.variables[cores_of(store.access.buffer)] = cores  # for the stage that sums them
-        tiling.variables[ROW_LENGTH] = "space.RowLength()"
-        return render_template("op_host/rows_tiler.cpp", view)
-
-    def _transfers(self, rows: Rows) -> Iterator[_Call]:
+    def transfers(self, rows: Rows) -> Iterator[Call]:
         tiling = self._tiling
         for load in rows.loads:
             passes = sum(any(each.value in load.tiles for each in work.inputs) for work in rows.works)
             code = f"Load({self._operand(load)}, {tiling.view(load.access)}, /* passes */ {passes})"
-            yield _Call(code, self._condition(load.when), f"Skip({self._bytes(load.access.buffer)})")
+            yield Call(code, self._condition(load.when), f"Skip({self._bytes(load.access.buffer)})")
         for store in rows.stores:
-            yield _Call(f"Store({self._operand(store)}, {tiling.view(store.access)})")
+            yield Call(f"Store({self._operand(store)}, {tiling.view(store.access)})")
         for store in rows.row_stores:
-            yield _Call(f"StoreRows({self._operand(store)}, {tiling.code(store.access.buffer.shape)})")
+            yield Call(f"StoreRows({self._operand(store)}, {tiling.code(store.access.buffer.shape)})")
         if rows.positions:
-            yield _Call(f"Number({self._member(POSITIONS)}, /* first */ {FIRST_POSITION:#x})")
-        for name, output in updates_of(self._emitter.operator.spec):
-            yield from self._updates(rows, name, output)
+            yield Call(f"Number({self._member(POSITIONS)}, /* first */ {FIRST_POSITION:#x})")
 
-    def _updates(self, rows: Rows, name: str, output: str) -> Iterator[_Call]:
-        """An element that a whole row reads, and that is stored over, may keep the row on one core."""
-        loads = [each for each in rows.loads if each.access.buffer.key == (Role.INPUT, name)]
-        reads = [(load.when, load.access) for load in loads]
-        if name in rows.stage.uniforms:
-            reads.append((host.TRUE, Access(Buffer(Role.INPUT, name, DType.BOOL, shapes.SCALAR))))
-        by_rows = {store.name for store in rows.stage.stores if store.span is Span.ROWS}
-        for store in (*rows.stores, *rows.row_stores):
-            if store.access.buffer.key == (Role.OUTPUT, output) and store.tiles[0] in by_rows:
-                is_synced = str(rows.is_stored_after_wait(loads, store)).lower()
-                for when, access in reads:
-                    views = f"{self._tiling.view(access)}, {self._tiling.view(store.access)}"
-                    yield _Call(f"Update({views}, /* isStoredAfterSync */ {is_synced})", self._condition(when))
-
-    def _needs(self, rows: Rows, programs: Sequence[Program]) -> tuple[_Call, ...]:
+    def needs(self, rows: Rows, programs: Sequence[Program]) -> tuple[Call, ...]:
         of_turn = {
             turn: [program for work, program in zip(rows.works, programs, strict=True) if work.turn is turn]
             for turn in Turn
@@ -104,7 +88,7 @@ class RowsTiler:
             return sum(not ops or each.node.op in ops for program in of_turn[turn] for each in program.instructions())
 
         def work(turn: Turn) -> str:
-            compute = self._tiling.function.compute_need(programs, of_turn[turn])
+            compute = self._tiling.compute_need(programs, of_turn[turn])
             return f"{{{compute}, /* broadcasts */ {count(turn, 'BroadcastRows', 'WithRows')}}}"
 
         reducing = [row for row in rows.rows if row.reduction]
@@ -118,11 +102,11 @@ class RowsTiler:
             slowReductions=sum(row.reduction == "Prod" or row.value.dtype is not DType.FLOAT32 for row in reducing),
         )
         refills = f", /* refills */ {work(Turn.REFILL)}" if rows.carries else ""
-        calls = [_Call(f"Need({need}, {work(Turn.PASS)}{refills})")]
+        calls = [Call(f"Need({need}, {work(Turn.PASS)}{refills})")]
         if rows.totals:
-            calls.append(_Call(f"NeedTotals({len(rows.totals)})"))
+            calls.append(Call(f"NeedTotals({len(rows.totals)})"))
         widest = max((each.dtype.size for each in (*(row.value for row in rows.rows), *rows.carries)), default=0)
-        return (*calls, _Call(f"NeedWideRows(/* valueBytes */ {widest})")) if widest > 4 else tuple(calls)
+        return (*calls, Call(f"NeedWideRows(/* valueBytes */ {widest})")) if widest > 4 else tuple(calls)
 
     def _condition(self, when: Node) -> str:
         return "" if when is host.TRUE else self._tiling.code(when)
@@ -134,7 +118,49 @@ class RowsTiler:
         return f"{self._member(transfer.key)}, {self._bytes(transfer.access.buffer)}"
 
     def _bytes(self, buffer: Buffer) -> str:
-        return self._tiling.function.element_bytes(buffer, self._emitter.parameter_of(buffer))
+        return self._tiling.element_bytes(buffer, self._emitter.parameter_of(buffer))
+
+
+class RowsTiler(RowsCalls[StageTiling]):
+    def code(self) -> str:
+        tiling, function, schedules = self._tiling, self._tiling.function, self._emitter.schedules
+        shared = tiling.share(dict.fromkeys(value for rows in schedules.values() for value in _host_values(rows)))
+        domains = {signature: rows.stage.domain for signature, rows in schedules.items()}
+        axes = {key: tiling.code(each.axes or shapes.SCALAR) for key, each in domains.items()}
+        view = _View(
+            tiling.owner,
+            shared,
+            function.choice_of({key: tiling.code(each.shape) for key, each in domains.items()}),
+            function.choice_of(axes) if any(each.axes for each in domains.values()) else "",
+            function.by_signature({key: tuple(self.transfers(rows)) for key, rows in schedules.items()}),
+            function.by_signature(
+                {key: self.needs(rows, self._emitter.programs[key]) for key, rows in schedules.items()}
+            ),
+        )
+        for store in (store for rows in schedules.values() for store in rows.totals):
+            cores = f"static_cast<int64_t>(tiling->{self._emitter.member_name}.rows.cores)"
+            function.variables[cores_of(store.access.buffer)] = cores  # for the stage that sums them
+        tiling.variables[ROW_LENGTH] = "space.RowLength()"
+        return render_template("op_host/rows_tiler.cpp", view)
+
+    def transfers(self, rows: Rows) -> Iterator[Call]:
+        yield from super().transfers(rows)
+        for name, output in updates_of(self._emitter.operator.spec):
+            yield from self._updates(rows, name, output)
+
+    def _updates(self, rows: Rows, name: str, output: str) -> Iterator[Call]:
+        """An element that a whole row reads, and that is stored over, may keep the row on one core."""
+        loads = [each for each in rows.loads if each.access.buffer.key == (Role.INPUT, name)]
+        reads = [(load.when, load.access) for load in loads]
+        if name in rows.stage.uniforms:
+            reads.append((host.TRUE, Access(Buffer(Role.INPUT, name, DType.BOOL, shapes.SCALAR))))
+        by_rows = {store.name for store in rows.stage.stores if store.span is Span.ROWS}
+        for store in (*rows.stores, *rows.row_stores):
+            if store.access.buffer.key == (Role.OUTPUT, output) and store.tiles[0] in by_rows:
+                is_synced = str(rows.is_stored_after_wait(loads, store)).lower()
+                for when, access in reads:
+                    views = f"{self._tiling.view(access)}, {self._tiling.view(store.access)}"
+                    yield Call(f"Update({views}, /* isStoredAfterSync */ {is_synced})", self._condition(when))
 
 
 def _host_values(rows: Rows) -> Iterator[Node]:

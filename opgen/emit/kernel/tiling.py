@@ -10,14 +10,14 @@ from opgen.emit.accesses import view_code
 from opgen.emit.host.inference import input_getter, output_description
 from opgen.emit.host.members import members_of
 from opgen.emit.host.spelling import ge_dtype
-from opgen.emit.host_expression import Local, host_code, host_locals
+from opgen.emit.host_expression import Local, cpp_type, host_code, host_locals
 from opgen.emit.kernel.architectures import in_tiling
 from opgen.emit.kernel.arguments import Argument, Arguments, TypeParameter
 from opgen.emit.kernel.dispatch import Key, conditions
 from opgen.emit.kernel.signature_choice import SignatureChoice
 from opgen.emit.names import Scope
 from opgen.formula import shapes
-from opgen.formula.graph import Host, Node
+from opgen.formula.graph import Host, Node, walk
 from opgen.lower.effort import effort_of
 from opgen.lower.program import Program
 from opgen.lower.target import Target
@@ -49,12 +49,29 @@ class Tiling:
         self.scope = Scope(_TEMPLATE_WORDS)
         self.plainest = Sizes(arguments.operator.spec, arguments.operator.analysis).plainest
         self.asks_soc = False
+        self.joins: list[Local] = []  # the shapes of lists that are joined
         self._type_names = [self.scope.new(f"type_{parameter.variable}") for parameter in arguments.types]
         self._used_types: set[int] = set()
 
     def types(self) -> list[TypeVariable]:
         """Those that have been asked about."""
         return [self._type(index, self.arguments.types[index]) for index in sorted(self._used_types)]
+
+    def name_joins(self, values: Iterable[Node]) -> dict[Node, str]:
+        """A join goes through all members, so the function finds its shape once, at its start."""
+        found = {}
+        for join in (value for value in walk(values) if value.op == "joined_members"):
+            if join not in self.variables:
+                name = f"joined{len(self.joins) + 1}Shape"
+                self.joins.append(Local(cpp_type(join.type), name, host_code(join, self.of_member(self.variables))))
+                self.variables[join] = name
+            found[join] = self.variables[join]
+        return found
+
+    def of_member(self, variables: Mapping[Node, str]) -> dict[Node, str]:
+        """For `member`, where elsewhere the first member stands for all."""
+        joins = {value: name for value, name in variables.items() if value.op == "joined_members"}
+        return self.members.variables("call.") | joins
 
     def by_signature(self, codes: Mapping[Signature, Code], *, commonest_last: bool = True) -> list[tuple[str, Code]]:
         """The links of an if-else chain. The last has no condition."""
@@ -116,7 +133,16 @@ class StageTiling:
         self.variables, self.scope = dict(function.variables), function.scope.child()
 
     def code(self, value: Node) -> str:
-        return host_code(self.function.plainest(value), self.variables)
+        return host_code(self._plain([value])[0], self.variables)
+
+    def code_for_member(self, value: Node) -> str:
+        return host_code(self._plain([value])[0], self.function.of_member(self.variables))
+
+    def element_bytes(self, buffer: Buffer, parameter: TypeParameter | None) -> str:
+        return self.function.element_bytes(buffer, parameter)
+
+    def compute_need(self, programs: Sequence[Program], timed: Sequence[Program]) -> str:
+        return self.function.compute_need(programs, timed)
 
     def view(self, access: Access) -> str:
         return f"opgen::{view_code(access, self.code)}"
@@ -131,7 +157,12 @@ class StageTiling:
                     hints.setdefault(plainest(shapes.shape_of(statement.value)), f"{statement.name}_shape")
                 elif statement.value.type is Host.INTS:
                     hints.setdefault(statement.value, statement.name)
-        return host_locals(map(plainest, values), self.variables, self.scope, hints)
+        return host_locals(self._plain(values), self.variables, self.scope, hints)
+
+    def _plain(self, values: Iterable[Node]) -> list[Node]:
+        plain = list(map(self.function.plainest, values))
+        self.variables |= self.function.name_joins(plain)
+        return plain
 
 
 def named(struct: str, **numbers: object) -> str:
@@ -140,11 +171,8 @@ def named(struct: str, **numbers: object) -> str:
     return f"opgen::{struct}(){''.join(calls)}"
 
 
-def _need(programs: Sequence[Program], timed: Sequence[Program], target: Target) -> str:
-    if not programs:
-        return named("ComputeNeed")
-    programs = [program.on(target) for program in programs]
-    cycles, calls = effort_of(tuple(step for program in timed for step in program.steps), target.arch)
+def compute_room(programs: Sequence[Program], **effort: int) -> str:
+    """A `ComputeNeed` with room for each program."""
     slots, masks = map(max, zip(*(program.scratch for program in programs), strict=True))
     return named(
         "ComputeNeed",
@@ -152,9 +180,15 @@ def _need(programs: Sequence[Program], timed: Sequence[Program], target: Target)
         laneBytes=max(program.lane_bytes for program in programs),
         masks=masks,
         reservedBytes="opgen::SELECT_BYTES" if any(map(_selects, programs)) else 0,
-        calls=calls,
-        cyclesPerRepeat=math.ceil(cycles),
+        **effort,
     )
+
+
+def _need(programs: Sequence[Program], timed: Sequence[Program], target: Target) -> str:
+    if not programs:
+        return named("ComputeNeed")
+    cycles, calls = effort_of(tuple(step for program in timed for step in program.steps), target.arch)
+    return compute_room([program.on(target) for program in programs], calls=calls, cyclesPerRepeat=math.ceil(cycles))
 
 
 def _selects(program: Program) -> bool:

@@ -7,14 +7,15 @@ from typing import Any
 from opgen.emit.escaping import cpp_string
 from opgen.emit.host_expression import Local, host_code, host_locals, includes
 from opgen.emit.kernel.arguments import Arguments
+from opgen.emit.kernel.iterations import iterations_of
 from opgen.emit.kernel.signature_choice import SignatureChoice
 from opgen.emit.kernel.stage import StageEmitter
 from opgen.emit.kernel.tiling import StageTiling, Tiling, TypeVariable
 from opgen.emit.names import Names
 from opgen.emit.templating import render_template
-from opgen.formula import host
-from opgen.formula.graph import Host, node
-from opgen.plan.model import Plan, cores_of
+from opgen.formula import host, shapes
+from opgen.formula.graph import Node
+from opgen.plan.model import Assumption, Buffer, Plan, cores_of, varying
 from opgen.spec.model import Spec
 from opgen.spec.signatures import Signature
 
@@ -64,6 +65,7 @@ class _View:
     has_workspace: bool
     has_paths: bool
     general_key: int
+    joins: list[Local]
     plans: list[_PlanView]
 
 
@@ -73,7 +75,7 @@ def tiling_file(
     tiling = Tiling(arguments, choice)
     views = [_plan(tiling, plan, may_fail=plan is not plans[-1]) for plan in plans]
     stages = [stage for plan in plans for stage in plan.stages]
-    code = [text for view in views for text in _code(view)]
+    code = [*(text for view in views for text in _code(view)), *(join.code for join in tiling.joins)]
     view = _View(
         arguments.names,
         [*includes(code), *dict.fromkeys(f'"{stage.tiler_header}"' for stage in stages)],
@@ -86,18 +88,21 @@ def tiling_file(
         has_workspace,
         bool(stages[0].paths),
         plans[-1].first_key,
+        tiling.joins,
         views,
     )
     return render_template("op_host/tiling.cpp", view)
 
 
 def _plan(tiling: Tiling, emitter: PlanEmitter, *, may_fail: bool) -> _PlanView:
-    conditions = dict.fromkeys(each.condition for plan in emitter.plans.values() for each in plan.assumptions)
-    shared = host_locals(map(tiling.plainest, conditions), tiling.variables, tiling.scope)
+    assumed = (each for plan in emitter.plans.values() for each in plan.assumptions if not each.outer)
+    conditions = list(map(tiling.plainest, dict.fromkeys(each.condition for each in assumed)))
+    tiling.name_joins(conditions)
+    shared = host_locals(conditions, tiling.variables, tiling.scope)
     spelling, signatures = StageTiling(tiling, ""), tiling.arguments.signatures
     assumptions = {
         signature: tuple(
-            f"launch.Require({spelling.code(each.condition)}, {cpp_string(each.text)});"
+            f"launch.Require({_holds(spelling, each)}, {cpp_string(each.text)});"
             for each in (emitter.plans[signature].assumptions if signature in emitter.plans else ())
             if each.condition is not host.TRUE
         )
@@ -108,8 +113,7 @@ def _plan(tiling: Tiling, emitter: PlanEmitter, *, may_fail: bool) -> _PlanView:
         spelling.variables |= dict.fromkeys(map(cores_of, plan.temporaries), "static_cast<int64_t>(launch.MostCores())")
         for buffer, when in plan.temporaries.items():
             user = next(stage for stage in emitter.stages if buffer in stage.buffers)
-            elements = host.choice(when, node("product", (buffer.shape,), Host.INT), host.ZERO)
-            size = f"{spelling.code(elements)}, {tiling.element_bytes(buffer, user.parameter_of(buffer))}"
+            size = f"{_elements(spelling, buffer, when)}, {tiling.element_bytes(buffer, user.parameter_of(buffer))}"
             sizes.setdefault(buffer.name, dict.fromkeys(signatures, "uint64_t{0}"))[signature] = (
                 f"launch.Allocate({size})"
             )
@@ -123,11 +127,27 @@ def _plan(tiling: Tiling, emitter: PlanEmitter, *, may_fail: bool) -> _PlanView:
     )
 
 
+def _holds(tiling: StageTiling, assumption: Assumption) -> str:
+    if assumption.outer:
+        return iterations_of(assumption.outer, tiling.function.arguments).holds(tiling, assumption.condition)
+    return tiling.code(assumption.condition)
+
+
+def _elements(tiling: StageTiling, temporary: Buffer, when: Node) -> str:
+    """With an outer axis, the arrays of all iterations lie end to end."""
+    size, outer = shapes.size_of(temporary.shape), temporary.outer
+    if outer is None:
+        return tiling.code(host.choice(when, size, host.ZERO))
+    elements = size if varying([when], outer.variables) else host.choice(when, size, host.ZERO)
+    return iterations_of(outer, tiling.function.arguments).total(tiling, elements)
+
+
 def _stage(tiling: Tiling, stage: StageEmitter[Any], offsets: Mapping[str, str], *, may_fail: bool) -> _StageView:
     own = StageTiling(tiling, "stage." if stage.label else "tiling->")
     condition = tiling.choice_of({signature: own.code(when) for signature, when in stage.conditions.items()})
     tests = [] if condition == "true" else [f"({condition})" if may_fail else condition]
     code, values = stage.tiler_code(own), stage.host_values()
+    own.variables |= tiling.name_joins(values.values())
     shared = host_locals(values.values(), own.variables, own.scope)
     fields = {name: host_code(value, own.variables) for name, value in values.items()}
     fields |= {member: offsets[name] for name, member in stage.offsets.items()}

@@ -3,7 +3,10 @@
 #ifndef OPGEN_LOOP_TILER_H
 #define OPGEN_LOOP_TILER_H
 
-#include "../op_kernel/opgen_rows_layout.h"
+#include <type_traits>
+
+#include "../op_kernel/opgen_loop_layout.h"
+#include "host_lists.h"
 #include "opgen_launch.h"
 
 namespace opgen {
@@ -19,6 +22,26 @@ inline void TileLoop(Launch& launch, LoopTiling& loop, uint64_t iterations, uint
     loop.tileElements = static_cast<uint32_t>(launch.choices.tileElements);
     loop.bypassesL2 = launch.BypassesL2(movedBytes);
     launch.Use(loop.cores);
+}
+
+// Into a ShapeTiling, an IntsTiling or a FloatsTiling.
+template <typename Listed, typename T>
+void Pass(Launch& launch, Listed& list, const std::vector<T>& items)
+{
+    using Item = typename std::remove_extent<decltype(list.items)>::type;
+    if (launch.Require(items.size() <= sizeof(list.items) / sizeof(Item), "a list of numbers is too long")) {
+        for (const T item : items) {
+            list.items[list.length++] = static_cast<Item>(item);
+        }
+    }
+}
+
+// For the kernel's MemberReader.
+inline void MarkScalars(uint64_t (&marks)[opcall::kMostMembers / 64], const opcall::Shapes& members)
+{
+    for (size_t member = 0; member < members.size(); ++member) {
+        marks[member / 64] |= static_cast<uint64_t>(members[member].empty()) << member % 64;
+    }
 }
 
 } // namespace

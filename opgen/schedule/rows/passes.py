@@ -27,6 +27,7 @@ _NUMBERS = Numbers()
 ROW_LENGTH = node("row_length", (), Host.INT, level=Level.HOST)
 FIRST_POSITION = 1 << 23
 TOTAL = "Total"  # the kind of a `REDUCE_ROWS` that sums down the columns
+LONGEST_NUMBERED_ROW = 0x7F800000 - FIRST_POSITION  # positions stay below the bits of infinity
 
 _Line = tuple[int, bool, int, Statement]
 """A statement, after its order: the stage's line, whether it finishes an output, and its turn among those."""

@@ -1,0 +1,108 @@
+"""What a loop on the device needs to know of its outer axis. Each kind of axis has a class here."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar, assert_never
+
+from opgen.dtypes import DType
+from opgen.emit.kernel.arguments import Argument, Arguments
+from opgen.emit.kernel.tiling import StageTiling
+from opgen.emit.names import Scope, identifiers
+from opgen.formula import host, shapes
+from opgen.formula.graph import Node
+from opgen.plan.model import Members, Outer, varying
+from opgen.schedule.tiling_data import Member
+
+Axis = TypeVar("Axis", bound=Outer)
+_SCALAR_MARK_WORDS = 64  # a bit for each of the most members
+_ALIKE_FOR_ONE_ELEMENT = ("broadcast", "product", "cast")  # whether its shape is [] or [1]
+
+
+@dataclass(frozen=True)
+class Walk:
+    """How the kernel goes from one iteration to the next. The class keeps each argument `x` as `GM_ADDR x_`."""
+
+    variables: Mapping[Node, str]  # the C++ for those of the axis's variables that the stage reads
+    before: Sequence[str]  # statements ahead of the loop
+    begin: Sequence[str]  # at the top of each iteration, on every core
+    arguments: Sequence[Argument] = ()  # that these read
+    addresses: Mapping[Argument, str] = field(default_factory=dict)  # of the tensors that move with the iteration
+    headers: Sequence[str] = ()
+    members: Sequence[Member] = ()  # of the stage's struct
+    fill: Callable[[StageTiling], Sequence[str]] = lambda _: ()  # tiling's statements for those
+
+
+class Iterations(ABC, Generic[Axis]):
+    def __init__(self, outer: Axis, arguments: Arguments) -> None:
+        self.outer, self.arguments = outer, arguments
+
+    @property
+    def passed(self) -> Sequence[Node]:
+        """Host values, the same for all iterations, that `walk` prints."""
+        return ()
+
+    @abstractmethod
+    def walk(
+        self, moved: Sequence[Argument], evaluated: Collection[Node], scope: Scope, code: Callable[[Node], str]
+    ) -> Walk:
+        """For a stage that moves these tensors and evaluates these values. The index is named as the axis's noun."""
+
+    @abstractmethod
+    def total(self, tiling: StageTiling, size: Node) -> str:
+        """In tiling, the sum of a size over all iterations, or a bound on it."""
+
+    @abstractmethod
+    def holds(self, tiling: StageTiling, condition: Node) -> str:
+        """In tiling, whether a condition is sure to hold for every iteration."""
+
+
+class MemberIterations(Iterations[Members]):
+    def walk(
+        self, moved: Sequence[Argument], evaluated: Collection[Node], scope: Scope, code: Callable[[Node], str]
+    ) -> Walk:
+        shaped = {value.value for value in evaluated if value.op == "shape"}
+        # An updated list has one shape under its name.
+        named = {name: self.arguments.inputs.get(name) or self.arguments.outputs[name] for name in sorted(shaped)}
+        lists = [each for each in self.arguments.all if each.tensor.list and each in (*moved, *named.values())]
+        sees_ranks = any(value.args and value.op not in _ALIKE_FOR_ONE_ELEMENT for value in evaluated)
+        marked = [each for each in named.values() if sees_ranks and not each.is_output]
+        marks = {each: scope.new(f"{each.name}_scalars") for each in marked}
+
+        def fill(tiling: StageTiling) -> list[str]:
+            members = tiling.function.members.shapes
+            return [f"opgen::MarkScalars({tiling.owner}{marks[each]}, call.{members[each.name]});" for each in marks]
+
+        return Walk(
+            {host.MEMBER: "member"} | {shapes.input_shape(name): f"{named[name].variable}.shape" for name in named},
+            [f"MemberReader {each.variable}({each.variable}_);" for each in lists],
+            [f"{each.variable}.Next({f'tiling_->{marks[each]}' if each in marks else ''});" for each in lists],
+            lists,
+            {each: f"{each.variable}.Address()" for each in lists},
+            ["opgen_member_reader.h"],
+            [Member(name, DType.UINT64, "a bit for each 0-d member", _SCALAR_MARK_WORDS) for name in marks.values()],
+            fill,
+        )
+
+    def total(self, tiling: StageTiling, size: Node) -> str:
+        if not varying([size], self.outer.variables):
+            return tiling.code(host.call("multiply", self.outer.count, size))
+        return self._over_members(tiling, "SumOverMembers", size)
+
+    def holds(self, tiling: StageTiling, condition: Node) -> str:
+        if not varying([condition], self.outer.variables):
+            return tiling.code(condition)
+        return self._over_members(tiling, "HoldsForMembers", condition)
+
+    def _over_members(self, tiling: StageTiling, function: str, value: Node) -> str:
+        each = tiling.code_for_member(value)
+        index = "int64_t member" if "member" in identifiers(each) else "int64_t"
+        return f"opcall::{function}({tiling.code(self.outer.count)}, [&]({index}) {{ return {each}; }})"
+
+
+def iterations_of(outer: Outer, arguments: Arguments) -> Iterations[Any]:
+    match outer:
+        case Members():
+            return MemberIterations(outer, arguments)
+        case _:
+            assert_never(outer)
