@@ -39,14 +39,15 @@ def test_a_value_for_each_row_that_the_row_also_reads(spec_for):
             np.testing.assert_array_equal(after, before * 0.5 + x.sum(axis=dim, keepdims=True))
 
 
-def test_a_counter_is_updated_beside_one_row_but_not_several(spec_for):
+def test_a_counter_is_updated_beside_one_row_or_several(spec_for):
     compute = "total = sum(x * step, axis=dim)\nstep = step + 1"
     op = opgen.load(spec_for({"x": None, "step": [1]}, ["total", "step"], compute, "attrs: {dim: {type: int}}"))
     x = whole_numbers(300000)
     total, step = op(x, np.float32([2]), dim=0)
     assert (total, step) == (2 * x.sum(), 3)
-    with pytest.raises(AclnnError, match="other rows still read it"):
-        op(x.reshape(300, -1), step, dim=0)
+    total, step = op(x.reshape(300, -1), step, dim=0)
+    np.testing.assert_array_equal(total, 3 * x.reshape(300, -1).sum(axis=0))
+    assert step == 4
 
 
 def test_an_accumulator_may_not_also_be_another_input(spec_for):

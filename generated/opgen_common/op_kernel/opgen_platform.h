@@ -19,6 +19,14 @@ __aicore__ inline uint32_t RoundUp(uint32_t value, uint32_t multiple)
     return (value + multiple - 1) / multiple * multiple;
 }
 
+template <HardEvent EVENT>
+__aicore__ inline void WaitFor()
+{
+    const event_t id = static_cast<event_t>(GetTPipePtr()->FetchEventID(EVENT));
+    SetFlag<EVENT>(id);
+    WaitFlag<EVENT>(id);
+}
+
 #if __CCE_AICORE__ == 200
 // The 310P copies whole blocks only. A run that ends inside a block is moved as its whole groups, then one more group
 // that ends on its last element. The two overlap in GM and get the same results, so nothing outside is written.
@@ -48,18 +56,10 @@ __aicore__ inline void LoadRun(const LocalTensor<uint8_t>& dst, const GlobalTens
     }
 }
 
-template <HardEvent EVENT>
-__aicore__ inline void Synchronize()
-{
-    const event_t id = static_cast<event_t>(GetTPipePtr()->FetchEventID(EVENT));
-    SetFlag<EVENT>(id);
-    WaitFlag<EVENT>(id);
-}
-
 // Only a whole tensor is ever shorter than a group, so no other core shares these cache lines.
 __aicore__ inline void StoreByScalarUnit(GlobalTensor<uint8_t> dst, const LocalTensor<uint8_t>& src, uint32_t bytes)
 {
-    Synchronize<HardEvent::V_S>();
+    WaitFor<HardEvent::V_S>();
     for (uint32_t i = 0; i < bytes; ++i) {
         dst.SetValue(i, src.GetValue(i));
     }

@@ -53,6 +53,11 @@ public:
         }
     }
 
+    __aicore__ inline bool HasTiles() const
+    {
+        return firstItem_ < endItem_;
+    }
+
     __aicore__ inline const Scratch& GetScratch() const
     {
         return scratch_;

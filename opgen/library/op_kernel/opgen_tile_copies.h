@@ -26,14 +26,6 @@ __aicore__ inline uint32_t Extent(uint64_t start, uint64_t size, uint64_t most)
     return static_cast<uint32_t>(size - start < most ? size - start : most);
 }
 
-template <HardEvent EVENT>
-__aicore__ inline void WaitFor()
-{
-    const event_t id = static_cast<event_t>(GetTPipePtr()->FetchEventID(EVENT));
-    SetFlag<EVENT>(id);
-    WaitFlag<EVENT>(id);
-}
-
 // All in bytes. A pitch runs from the start of one row to the start of the next.
 struct RowsCopy {
     int64_t gmOffset;
