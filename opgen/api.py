@@ -115,7 +115,7 @@ class LoadedOperator:
         harness = self._harness
         arrays, form = _bind(self.spec, inputs, attrs)
         # A call that the spec forbids is still made, so that the error is aclnn's own.
-        call = harness.accepts(form)
+        call = harness.accepts(form) or harness.with_empty_groups(form)
         infos = call.outputs if call else plausible_outputs(self.spec, form)
         for name in infos.keys() & arrays.keys():
             if not arrays[name].flags.writeable:

@@ -5,7 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from opgen.formula.graph import Node
 from opgen.hardware.socs import CHIPS, FAMILIES
 from opgen.lower.program import Program
-from opgen.plan.model import Plan, Stage
+from opgen.plan.bounds import most_elements
+from opgen.plan.model import Plan, Segments, Stage
+from opgen.plan.sizes import Sizes
+from opgen.schedule.blocks.steps import Blocks
 from opgen.schedule.loop import Loop, is_beyond_scalar_unit
 from opgen.schedule.rows.least_ub import StageSize, least_ub_bytes
 from opgen.schedule.rows.passes import Rows
@@ -16,6 +19,8 @@ from opgen.spec.problems import Place, Problem
 
 MOST_STAGES = 128
 _SELECT_BYTES = 8192
+_FEWEST_BLOCK_COLUMNS = 32
+_BLOCKS_OVERHEAD_BYTES = 8192  # for the zeros, the tables, and the gaps between buffers
 _STACK_BYTES = 32768
 _LOOP_STACK_BYTES, _OPERAND_STACK_BYTES = 4300, 850  # an operand has its tiling, its strides and perhaps a reader
 
@@ -24,6 +29,23 @@ def plan_problems(plan: Plan) -> Iterator[Problem]:
     if len(plan.stages) > MOST_STAGES:
         message = f"this needs stage {MOST_STAGES + 1} of {len(plan.stages)}, and an operator has at most {MOST_STAGES}"
         yield Problem(_place(plan.stages[MOST_STAGES]), f"{message}; split the formula into several operators")
+
+
+def temporary_problems(plan: Plan, sizes: Sizes) -> Iterator[Problem]:
+    for stage in (stage for stage in plan.stages if isinstance(stage.domain.outer, Segments)):
+        for buffer in (store.access.buffer for store in stage.stores):
+            if buffer.outer and not most_elements(sizes, buffer.shape, buffer.outer.count):
+                message = "this needs workspace for each group, and opgen finds no bound on its size"
+                yield Problem(_place(stage), f"{message}; make its sizes from sums, products and quotients of hi - lo")
+
+
+def blocks_fit(spec: Spec, blocks: Blocks, programs: Sequence[Program]) -> bool:
+    """Whether UB holds a tile of whole blocks and the fewest columns."""
+    buffers = [*(each.buffer for each in (*blocks.loads, *blocks.stores)), *blocks.kept]
+    slots = max(each.scratch.slots * each.lane_bytes + each.scratch.masks / 8 for each in programs)
+    per_element = slots + sum(each.value.dtype.size / (each.unit or blocks.period) for each in buffers)
+    needed = int(per_element * blocks.period * _FEWEST_BLOCK_COLUMNS) + _BLOCKS_OVERHEAD_BYTES
+    return needed <= min(CHIPS[FAMILIES[soc].default_chip].ub_safe for soc in spec.socs)
 
 
 def rows_problems(spec: Spec, rows: Rows, programs: Sequence[Program]) -> Iterator[Problem]:

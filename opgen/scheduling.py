@@ -7,10 +7,10 @@ from typing import Any, TypeVar, assert_never
 from opgen import room
 from opgen.emit.kernel.across import AcrossKernel
 from opgen.emit.kernel.arguments import Arguments, arguments_of
+from opgen.emit.kernel.blocks import BlocksEmitter
 from opgen.emit.kernel.box import BoxEmitter
 from opgen.emit.kernel.emitter import KernelEmitter
 from opgen.emit.kernel.foreach import ForeachKernel
-from opgen.emit.kernel.grouped import GroupedKernel, check_room
 from opgen.emit.kernel.hand_written import HandWrittenKernel
 from opgen.emit.kernel.loop import LoopEmitter
 from opgen.emit.kernel.movement import MovementKernel
@@ -29,14 +29,18 @@ from opgen.lower.hand_written import place_body
 from opgen.lower.program import Program
 from opgen.lower.support import place
 from opgen.plan import plans_of
-from opgen.plan.model import Plan
+from opgen.plan.group_checks import with_group_checks
+from opgen.plan.model import Plan, Segments
+from opgen.plan.sizes import Sizes
+from opgen.plan.staging import updates_of
+from opgen.plan.windows import window_problems
 from opgen.schedule import streaming
 from opgen.schedule.across import across_of
 from opgen.schedule.angles import with_guarded_angles
+from opgen.schedule.blocks.steps import blocks_of
 from opgen.schedule.box import Box
 from opgen.schedule.choice import Schedule, schedules_of
 from opgen.schedule.foreach import foreach_of
-from opgen.schedule.grouped.steps import grouped_of
 from opgen.schedule.limits import collective_problems, structure_problems
 from opgen.schedule.loop import Loop
 from opgen.schedule.misfit import Misfit
@@ -60,24 +64,30 @@ def scheduled(path: Path, spec: Spec) -> Scheduled:
         operator = Operator(path, spec, analyse_body(spec), place_body(spec))
         has_kernel = spec.body.aicore and operator.signatures_on("aicore")
         return operator, HandWrittenKernel(arguments_of(operator)) if has_kernel else None
-    analysis = analyse(spec)
+    analysis = with_group_checks(spec, analyse(spec))
     problems = list(collective_problems(spec, analysis))
     if not problems and (analysis.is_structural or Lists(spec) or spec.ranks):
         problems = structure_problems(spec, analysis)
     if problems:
         raise SpecProblems(problems)
+    _refuse(window_problems(spec, analysis))
     may_use_cores = any(allows_aicore(spec, signature) for signature in analysis.formulas)
-    if may_use_cores and (analysis.is_grouped or Lists(spec) or spec.ranks):
+    if may_use_cores and not analysis.groups and (Lists(spec) or spec.ranks):
         try:
             return _Whole(path, spec, analysis).choose()
         except SpecProblems:
-            if analysis.is_grouped or spec.ranks:
+            if spec.ranks:
                 raise
     return _planned(path, spec, analysis)
 
 
 def _planned(path: Path, spec: Spec, analysis: Analysis) -> Scheduled:
     plans = _plans(spec, analysis)
+    if analysis.groups and plans[0]:
+        sizes = Sizes(spec, analysis)
+        if found := _in_blocks(path, spec, analysis, plans[0], sizes):
+            return found
+        _refuse(problem for plan in plans[0].values() for problem in room.temporary_problems(plan, sizes))
     _refuse(problem for each in plans for plan in each.values() for problem in room.plan_problems(plan))
     schedules = [schedules_of(each, is_first=each is plans[0]) for each in plans]
     slots = [slot for own in schedules for slot in own]
@@ -94,6 +104,23 @@ def _planned(path: Path, spec: Spec, analysis: Analysis) -> Scheduled:
         made = [_emitter(arguments, label, slot, programs) for label, slot in zip(labels, stages, strict=True)]
         emitters.append(PlanEmitter(_only(own, programs), made, emitters[-1].keys.stop if emitters else 0))
     return operator, PlannedKernel(arguments, emitters)
+
+
+def _in_blocks(
+    path: Path, spec: Spec, analysis: Analysis, plans: Mapping[Signature, Plan], sizes: Sizes
+) -> Scheduled | None:
+    """The blocks strategy takes whole plans. Only its programs tell whether a tile fits UB."""
+    assert analysis.groups
+    schedules = None if updates_of(spec) else blocks_of(plans, sizes, Segments(analysis.groups))
+    if not schedules:
+        return None
+    placement = place(spec, analysis, {signature: blocks.works for signature, blocks in schedules.items()})
+    programs = placement.programs
+    if not programs or not all(room.blocks_fit(spec, schedules[key], own) for key, own in programs.items()):
+        return None
+    arguments = arguments_of(operator := Operator(path, spec, analysis, placement.support))
+    stage = BlocksEmitter(arguments, "", _only(schedules, programs), programs)
+    return operator, PlannedKernel(arguments, [PlanEmitter(_only(plans, programs), [stage], 0, keeps_temporaries=True)])
 
 
 def _plans(spec: Spec, analysis: Analysis) -> list[dict[Signature, Plan]]:
@@ -147,15 +174,13 @@ def _emitter(
 
 
 class _Whole:
-    """Formulas with lists, groups or ranks, each of which is matched whole."""
+    """Formulas with lists or ranks, each of which is matched whole."""
 
     def __init__(self, path: Path, spec: Spec, analysis: Analysis) -> None:
         self.path, self.spec, self.analysis = path, spec, analysis
 
     def choose(self) -> Scheduled:
         spec, analysis = self.spec, self.analysis
-        if analysis.is_grouped:
-            return self._placed(self._cuts(grouped_of), lambda cut: cut.stages, GroupedKernel)
         if spec.ranks or (analysis.reduces and analysis.has_views):
             return self._placed(
                 self._cuts(lambda formula: across_of(spec, formula)), lambda cut: cut.stages, AcrossKernel
@@ -173,7 +198,7 @@ class _Whole:
             try:
                 cuts[signature] = cut(with_guarded_angles(formula, is_elementwise=False))
             except Misfit as misfit:
-                cuts[signature] = misfit.problem(formula, has_aicpu=not (self.spec.ranks or self.analysis.is_grouped))
+                cuts[signature] = misfit.problem(formula, has_aicpu=not self.spec.ranks)
         return cuts
 
     def _placed(
@@ -189,8 +214,6 @@ class _Whole:
         if not fitting:
             return operator, None
         stage = emitter(arguments := arguments_of(operator), fitting, placement.programs)
-        if isinstance(stage, GroupedKernel):
-            check_room(operator, stage.cuts, placement.programs)
         return operator, PlannedKernel(arguments, [PlanEmitter({}, [stage], 0)])
 
     def _moves(self) -> dict[Signature, Movement | Problem]:

@@ -18,6 +18,9 @@ The dtypes are those of the first tensor; each README has the rest. The stages a
 [the fused plan](running.md), each by its strategy; a call runs only those of its own branches.
 `python tools/catalogue_table.py` writes this page.
 
+GroupedDynamicMxQuant has both fp8 types of the vendor's operator, with its default scale algorithm, but not fp4 or the
+other algorithms. Where the vendor's golden fills unassigned rows of scales with 1.0, it has zeros.
+
 | operator | computes | stages | AI Core | AI CPU | SoCs |
 |---|---|---|---|---|---|
 """

@@ -18,10 +18,7 @@ def plan_facts(compiled: pipeline.Compiled, family: Family, signature: Signature
     if spec.body:
         raise UsageError(f"{spec.name} has a hand-written body, and only a formula has a plan")
     if isinstance(compiled.kernel, PlannedKernel) and compiled.operator.support[family.name][signature] == "aicore":
-        plans = [
-            (each.plans[signature], [stage.strategy for stage in each.stages if signature in stage.schedules])
-            for each in compiled.kernel.plans
-        ]
+        plans = [(each.plans[signature], each.strategies(signature)) for each in compiled.kernel.plans]
     else:
         plan = general_plan(spec, analysis, analysis.formulas[signature])
         plans = [(plan, ["AI CPU"] * len(plan.stages))]

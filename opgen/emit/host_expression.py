@@ -127,7 +127,7 @@ def host_locals(
     order = [part for part in walk(roots, stop=variables.__contains__) if part not in variables and part.args]
     uses = Counter([*roots, *(arg for part in order for arg in part.args)])
     found = []
-    per_member = {leaf for leaf, code in variables.items() if not in_member_loop and _MEMBER.search(code)}
+    per_member = {leaf for leaf, code in variables.items() if not in_member_loop and _varies(leaf, code)}
     bound = {id(leaf) for leaf in variables if leaf.op == "element"}
     for part in order:
         if part.op != "joined_members" and not per_member.isdisjoint(part.args):
@@ -188,6 +188,11 @@ def includes(code: Iterable[str], folder: str = "") -> list[str]:
 def unqualified(code: str) -> str:
     """Printed code as it reads inside the helpers' own namespace."""
     return re.sub(rf"({_STRING.pattern})|\bopcall::", r"\1", code)
+
+
+def _varies(leaf: Node, code: str) -> bool:
+    """Whether it has a value only inside a loop over the members or the groups."""
+    return leaf.op == "loop" or bool(_MEMBER.search(code))
 
 
 def _noun(value: Node) -> str:

@@ -15,7 +15,6 @@ from opgen.dtypes import DType, float32_holds
 from opgen.formula import host, shape_values
 from opgen.formula.analysis import ShapePattern
 from opgen.formula.graph import Host, Node, walk
-from opgen.formula.grouped import GroupedFormula
 from opgen.formula.host_values import MOST_MEMBERS, NO_VALUE, HostValues
 from opgen.formula.lists import Lists
 from opgen.formula.numbers import to_float32
@@ -183,8 +182,8 @@ class _Trial:
         inputs = {
             name: None if self.chosen.get(("absent", name)) else self._shapes.get(name, ()) for name in spec.inputs
         }
-        formula = self._operator.analysis.formulas[self._signature]
-        last_end = self._value(formula.groups.limit) if isinstance(formula, GroupedFormula) and not self.misses else 0
+        groups = self._operator.analysis.groups
+        last_end = self._value(groups.limit) if groups and not self.misses else 0
         return SampleCall(
             self._signature, attrs, inputs, self._outputs, self._members, self._unlike, last_end, not self.misses
         )

@@ -11,19 +11,20 @@ from opgen.formula import host, lists
 from opgen.formula.analysis import Analysis, Condition, Formula, ShapePattern, stated_shape
 from opgen.formula.empty_axes import empty_axis_checks
 from opgen.formula.graph import Host, Level, Node
-from opgen.formula.grouped import GroupedFormula, LoopReader, is_grouped
+from opgen.formula.group_loops import LoopReader, groups_of
+from opgen.formula.groups import Groups
 from opgen.formula.guards import unguarded
 from opgen.formula.host import FormulaError
 from opgen.formula.host_checks import HostChecks
-from opgen.formula.named_views import zeros
 from opgen.formula.needs import absent, can_hold, input_conditions
 from opgen.formula.numbers import Numbers, fitted
 from opgen.formula.patterns import Patterns
 from opgen.formula.reader import Reader, Reported
 from opgen.formula.scope import Scope, attr_type, spec_scope
 from opgen.formula.spelled_means import with_means
-from opgen.formula.statements import assigned_names, read_statement
+from opgen.formula.statements import assigned_names
 from opgen.formula.syntax import Source
+from opgen.formula.views import zero_bits
 from opgen.spec.model import Spec
 from opgen.spec.problems import Place, Problem, SpecProblems
 from opgen.spec.signatures import Signature, signatures
@@ -52,18 +53,27 @@ class _Analyser:
         fallback = self._condition(Source(spec.fallback.when, ("fallback", "when")), scope) if spec.fallback else None
         required = reduce(host.conjunction, (each.value for each in requires), host.TRUE)
         checks = HostChecks(spec, shapes[0], required)
+        groups = self._groups(scope)
         formulas = self._formulas(required, checks)
         if self.problems:
             # One mistake can read differently for each dtype: the first wording will do.
             raise SpecProblems({problem.place: problem for problem in reversed(self.problems)}.values())
         derived = {name: value for name, attr in spec.attrs.items() if attr.value and (value := scope[name])}
         evaluated = [*(each.value for each in (*requires, fallback) if each), *derived.values()]
+        evaluated += [groups.limit] if groups else []
         roots = [*checks.pattern_roots(*shapes), *((value, host.TRUE) for value in evaluated)]
-        analysis = Analysis(formulas, requires, fallback, derived, *shapes, checks.under(roots, scope.written))
+        analysis = Analysis(formulas, requires, fallback, derived, *shapes, checks.under(roots, scope.written), groups)
         analysis = unguarded(analysis) if scope.has_guards else analysis
         if found := {problem.place: problem for problem in lists.problems(spec, analysis)}:
             raise SpecProblems(found.values())
         return analysis
+
+    def _groups(self, scope: Scope) -> Groups | None:
+        try:
+            return groups_of(self.spec, self.shapes, scope)
+        except SpecProblems as error:
+            self.problems.extend(error.problems)
+            return None
 
     def _scope(self, signature: Signature | None) -> Scope:
         scope = spec_scope(self.spec, self.patterns.dims, signature)
@@ -105,29 +115,31 @@ class _Analyser:
             self.problems.extend(error.problems)
             return {}
         formulas = {}
+        for name, tensor in self.spec.inputs.items():
+            if tensor.groups_key and not any(isinstance(tree, ast.For) for tree in trees):
+                message = f"this is for a loop, for g, lo, hi in groups({name}), which the formula lacks"
+                self.problems.append(Problem(Place(("inputs", name, tensor.groups_key), on_key=True), message))
         for signature in signatures(self.spec):
             scope = self._scope(signature)
-            formula = self._formula(trees, signature, scope, required)
-            limit = [formula.groups.limit] if isinstance(formula, GroupedFormula) else []
-            roots = [(value, host.TRUE) for value in (*limit, *formula.outputs.values())]
+            formula = self._formula(trees, signature, scope, required, checks)
+            roots = [(value, host.TRUE) for value in formula.outputs.values()]
             own = (*checks.under(roots, scope.written), *empty_axis_checks(formula.outputs.values()))
             formula = replace(formula, checks=own, branch_types=scope.branch_types, stored_types=scope.stored_types)
             formula = unguarded(formula) if scope.has_guards else formula
             formulas[signature] = formula if self.problems else with_means(formula, self.shapes)
         return formulas
 
-    def _formula(self, trees: list[ast.stmt], signature: Signature, scope: Scope, required: Node) -> Formula:
-        setting = self.compute, scope, self._numbers(signature), self.problems
-        if is_grouped(self.spec, trees):
-            loop = LoopReader(*setting, self.shapes)
-            formula = loop.formula(self.spec, signature, trees, read_statement)
-            self._check_optional_inputs(loop, formula.outputs, required)
-            return formula
-        reader = Reader(*setting)
+    def _formula(
+        self, trees: list[ast.stmt], signature: Signature, scope: Scope, required: Node, checks: HostChecks
+    ) -> Formula:
+        reader = LoopReader(self.compute, scope, self._numbers(signature), self.problems)
         statements, blanks = [], self._blanks(trees, signature)
         for tree in trees:
             try:
-                statements += read_statement(reader, tree, blanks)
+                if isinstance(tree, ast.For):
+                    statements += reader.loop(tree, blanks, checks)
+                else:
+                    statements += reader.line(tree, blanks)
             except Reported:
                 reader.scope.values.update(dict.fromkeys(assigned_names([tree])))
         assigned, outputs = assigned_names(trees), {}
@@ -138,7 +150,7 @@ class _Analyser:
                 with suppress(Reported):
                     outputs[name] = self._output(reader, assigned[name], value, signature.dtype_of(tensor))
         self._check_optional_inputs(reader, outputs, required)
-        return Formula(tuple(statements), outputs, reader.places)
+        return Formula(tuple(statements), outputs, reader.places, windows=tuple(reader.windows))
 
     def _numbers(self, signature: Signature) -> Numbers:
         inputs = {signature.dtype_of(tensor) for tensor in self.spec.inputs.values()}
@@ -154,7 +166,7 @@ class _Analyser:
         parts = (part for tree in trees for part in ast.walk(tree) if isinstance(part, ast.Subscript))
         stored = {ast.unparse(part.value) for part in parts if isinstance(part.ctx, ast.Store)}
         return {
-            name: zeros(Numbers(), stated_shape(self.shapes[name]), host.literal(signature.dtype_of(tensor)))
+            name: zero_bits(stated_shape(self.shapes[name]), signature.dtype_of(tensor))
             for name, tensor in self.spec.outputs.items()
             if name in stored and name in self.shapes and not tensor.list and name not in self.spec.inputs
         }

@@ -8,6 +8,7 @@ from itertools import groupby
 from opgen.dtypes import DType
 from opgen.formula import host
 from opgen.formula.graph import Host, Node, Type, walk
+from opgen.formula.groups import Groups, Window
 from opgen.formula.ops import STRUCTURAL
 from opgen.spec.problems import Place
 from opgen.spec.signatures import Signature
@@ -38,6 +39,8 @@ class Formula:
     outputs: Mapping[str, Node]  # in the spec's order, each already cast to its output's dtype
     places: Mapping[Node, Place]  # where each node was first written
     checks: tuple[Check, ...] = field(default=(), kw_only=True)
+    # For each value that a loop over groups assigns parts of, the windows that must stay apart.
+    windows: tuple[tuple[Window, ...], ...] = field(default=(), kw_only=True)
     # For each `if` whose branches differ in type, the type that they are brought to.
     branch_types: Mapping[Place, Type] = field(default_factory=dict, kw_only=True)
     # For each float32 operand of a comparison or a remainder that counts as a stored half, that half.
@@ -94,11 +97,12 @@ class Analysis:
     input_shapes: Mapping[str, tuple[ShapePattern, ...]]  # only for tensors with a `shape`
     output_shapes: Mapping[str, tuple[ShapePattern, ...]]
     checks: tuple[Check, ...]  # of all but the formulas
+    groups: Groups | None = None
 
     @cached_property
     def _structural_ops(self) -> frozenset[str]:
         results = (value for formula in self.formulas.values() for value in formula.outputs.values())
-        return (STRUCTURAL | {"assigned"}) & {value.op for value in walk(results)}
+        return STRUCTURAL & {value.op for value in walk(results)}
 
     @property
     def is_structural(self) -> bool:
@@ -107,11 +111,7 @@ class Analysis:
 
     @property
     def reduces(self) -> bool:
-        return "reduce" in self._structural_ops or self.is_grouped
-
-    @property
-    def is_grouped(self) -> bool:
-        return "assigned" in self._structural_ops
+        return "reduce" in self._structural_ops
 
     @property
     def has_views(self) -> bool:

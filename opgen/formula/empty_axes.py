@@ -6,6 +6,7 @@ from opgen.formula import host
 from opgen.formula.analysis import Check
 from opgen.formula.functions import FUNCTIONS
 from opgen.formula.graph import Host, Node, node, walk
+from opgen.formula.groups import is_of_group
 from opgen.formula.needs import conditions
 from opgen.formula.shapes import shape_of
 
@@ -24,7 +25,8 @@ def empty_axis_checks(outputs: Iterable[Node]) -> Iterator[Check]:
                 # The shape that a bad axis gives has a negative size, and a message of its own.
                 for size in dict.fromkeys(map(_size, (value, output))):
                     fails = host.conjunction(fails, host.apply(FUNCTIONS["greater"], [size, _ZERO]))
-                yield Check(fails, "an empty axis has no greatest or least element")
+                if not is_of_group(fails):
+                    yield Check(fails, "an empty axis has no greatest or least element")
 
 
 def _is_extreme(value: Node) -> bool:

@@ -7,7 +7,7 @@ of `where`), so a narrow float only ever meets `cast`. A host value that meets a
 a `const` of the tensor's dtype. Host arithmetic uses the same function names over `Host` types, in double and int64.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from enum import IntEnum, StrEnum
 from typing import Any
@@ -88,6 +88,15 @@ def _identity(payload: Any) -> object:
 
 def const(value: Any, type_: Type) -> Node:
     return node("const", (), type_, value)
+
+
+def substituted(root: Node, values: Mapping[Node, Node]) -> Node:
+    """With other values for some nodes under it."""
+    new = dict(values)
+    for part in walk([root], stop=values.__contains__):
+        if part not in new:
+            new[part] = node(part.op, tuple(new[arg] for arg in part.args), part.type, part.value, part.level)
+    return new[root]
 
 
 def walk(roots: Iterable[Node], stop: Callable[[Node], bool] | None = None) -> Iterator[Node]:

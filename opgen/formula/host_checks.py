@@ -5,7 +5,7 @@ The host code has some value for each even so. These checks refuse the call befo
 
 import ast
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 
 from opgen.dtypes import DType
@@ -13,6 +13,7 @@ from opgen.formula import host, sequences
 from opgen.formula.analysis import Check, ShapePattern
 from opgen.formula.functions import FUNCTIONS
 from opgen.formula.graph import Host, Level, Node, node, walk
+from opgen.formula.groups import is_of_group
 from opgen.formula.needs import absent, can_hold
 from opgen.formula.numbers import MUST_FIT
 from opgen.formula.ranges import can_overflow, range_of
@@ -51,16 +52,22 @@ class HostChecks:
 
     def under(self, roots: Iterable[Root], written: Written) -> tuple[Check, ...]:
         """Operands come first, so the first check that fails names the cause."""
+        return tuple(check for check in self._all(roots, written, _BINDING) if not is_of_group(check.fails))
+
+    def of_group(self, value: Node, written: Written) -> tuple[Check, ...]:
+        """The checks that only a kernel can make. It skips a group that fails one."""
+        checks = self._all([(value, host.TRUE)], written, (*_BINDING, "assign_groups"))
+        return tuple(check for check in checks if is_of_group(check.fails))
+
+    def _all(self, roots: Iterable[Root], written: Written, closed: Sequence[str]) -> tuple[Check, ...]:
+        """It does not look under the `closed` ops."""
         roots = list(roots)
-        order = list(walk((value for value, _ in roots), stop=lambda value: value.op in _BINDING))
-        of_loop: set[Node] = set()  # only a kernel knows these
+        order = list(walk((value for value, _ in roots), stop=lambda value: value.op in closed))
         found: list[tuple[Node, Check]] = []
         for value in order:
-            if value.op == "loop" or not of_loop.isdisjoint(value.args):
-                of_loop.add(value)
-            elif value.level is Level.HOST or value.op == "given":
+            if value.level is Level.HOST or value.op == "given":
                 found += [(value, check) for check in self._own(value, written) if check.fails is not host.FALSE]
-        guards = _guards(roots, order) if found else {}
+        guards = _guards(roots, order, closed) if found else {}
         checks = (Check(host.conjunction(guards[value], check.fails), check.message) for value, check in found)
         return tuple(check for check in checks if can_hold(host.conjunction(check.fails, self._required)))
 
@@ -72,8 +79,8 @@ class HostChecks:
             yield Check(host.negation(value.args[1]), value.value)
         elif value.op == "each":
             element, body = value.args
-            yield from self.under([(element.args[0], host.TRUE)], written)
-            for check in self.under([(body, host.TRUE)], written):
+            yield from self._all([(element.args[0], host.TRUE)], written, _BINDING)
+            for check in self._all([(body, host.TRUE)], written, _BINDING):
                 yield Check(sequences.for_any(element, check.fails), check.message)
         if value.level is not Level.HOST:
             return
@@ -93,7 +100,7 @@ class HostChecks:
         elif value in self._bound:
             message = f"no input of the call gives the size of {value.value or '...'}"
             yield Check(host.negation(self._bound[value]), message)
-        elif value.type is Host.INT and value in written:
+        elif value.type is Host.INT and value in written and not is_of_group(value):  # a kernel's integers wrap
             if value.op == "power":
                 base, exponent = value.args
                 is_fraction = host.conjunction(
@@ -111,7 +118,7 @@ def _cases(forms: Iterable[ShapePattern], reached: Node) -> Iterator[tuple[Shape
         reached = host.conjunction(reached, host.negation(form.when or host.TRUE))
 
 
-def _guards(roots: list[Root], order: list[Node]) -> dict[Node, Node]:
+def _guards(roots: list[Root], order: list[Node], closed: Sequence[str]) -> dict[Node, Node]:
     """The condition under which each node is evaluated."""
     uses: dict[Node, dict[Node, None]] = {value: {} for value in order}
     for value, when in roots:
@@ -119,7 +126,7 @@ def _guards(roots: list[Root], order: list[Node]) -> dict[Node, Node]:
     guards = {}
     for value in reversed(order):
         guard = guards[value] = reduce(host.disjunction, uses[value])
-        for position, arg in enumerate(() if value.op in _BINDING else value.args):
+        for position, arg in enumerate(() if value.op in closed else value.args):
             taken = host.TRUE
             if position and value.op in ("if", "and", "or"):
                 taken = host.negation(value.args[0]) if position == 2 or value.op == "or" else value.args[0]

@@ -20,6 +20,7 @@ from opgen.formula.views import integer, integers, reshaped, view
 from opgen.spec.limits import MAX_RANK
 
 MAX_PARTS = 64
+MAX_BLOCK = 1 << 16
 CALLS: dict[str, Call] = {}
 VIEWS: set[str] = set()
 """Those of them that only move the elements of their first argument."""
@@ -212,6 +213,19 @@ def full(numbers: Numbers, shape: Node, /, fill_value: Node, dtype: Node = NONE)
 @_function
 def zeros(numbers: Numbers, shape: Node, /, dtype: Node = NONE) -> Node:
     return full(numbers, shape, literal(0.0), dtype)
+
+
+@_view
+def blocks(value: Node, size: Node, /) -> Node:
+    """Cuts axis 0 into blocks, whose rows lie along a new axis 1. Zeros fill the last block."""
+    if size.op != "const" or size.type is not Host.INT or not 1 <= size.value <= MAX_BLOCK:
+        raise FormulaError(f"the size of a block is a constant integer from 1 to {MAX_BLOCK}")
+    shape = shape_of(views.tensor(value, "blocks"))
+    rows, rest = host.item(shape, ZERO), ops.make("part", shape, ONE, _FAR, ONE)
+    count = call("floor_divide", host.offset(rows, size.value - 1), size)
+    missing = host.chain([sequence([call("subtract", call("multiply", count, size), rows)]), rest])
+    padded = views.concatenate([value, views.zero_bits(missing, value.dtype)], ZERO)
+    return reshape(padded, host.chain([sequence([count, size]), rest]))
 
 
 @_view

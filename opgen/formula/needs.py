@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 from opgen.formula import host
 from opgen.formula.graph import Host, Level, Node, node, walk
+from opgen.formula.groups import for_some_group, is_of_group
 
 _MAX_ATOMS = 16
 _CONNECTIVES = ("not", "and", "or", "const")
@@ -25,15 +26,22 @@ def conditions(outputs: Iterable[Node], followed: Followed = _all_args) -> dict[
     return {value: _plain(guard) for value, guard in _guards(outputs, followed).items()}
 
 
+def planned_conditions(outputs: Iterable[Node]) -> dict[Node, Node]:
+    """What is the same for all groups is computed once, if any group may need it."""
+    return {value: _plain(guard) for value, guard in _guards(outputs, hoists=True).items()}
+
+
 def _plain(guard: Node) -> Node:
     return guard if can_hold(host.negation(guard)) else host.TRUE
 
 
-def _guards(outputs: Iterable[Node], followed: Followed = _all_args) -> dict[Node, Node]:
+def _guards(outputs: Iterable[Node], followed: Followed = _all_args, *, hoists: bool = False) -> dict[Node, Node]:
     guards = dict.fromkeys(outputs, host.TRUE)
     for value in reversed(list(walk(guards))):
         if value.level < Level.UNIFORM or value not in guards:
             continue
+        if hoists and not is_of_group(value):
+            guards[value] = for_some_group(guards[value])
         uses = [guards[value]] * len(value.args)
         if value.op == "if":
             uses[1] = host.conjunction(guards[value], value.args[0])

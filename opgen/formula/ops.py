@@ -90,6 +90,8 @@ _TENSOR_OPS = [
     # A base, a value of its dtype, and a region: a chain of views of the base. The value broadcasts to the region,
     # but may have more axes, if those have size 1. The result is the base with the region's elements replaced.
     Op("assign", Kind.ASSIGNMENT, _FIRST),
+    # The same for all groups, whose regions are each one slice; the condition that a group's shapes suit the value.
+    Op("assign_groups", Kind.ASSIGNMENT, _FIRST),
 ]
 _HOST_OPS = [
     *_host(None, "const"),  # ; the Python value
@@ -97,6 +99,7 @@ _HOST_OPS = [
     *_host(Host.DTYPE, "typevar"),  # ; its name. In a formula it is a `const`, since the signature is known
     *_host(Host.INT, "dim", "count"),  # ; the name of a dim, or of the list whose length this is
     *_host(Host.INT, "member"),  # the index of a list's member
+    *_host(Host.INT, "loop"),  # ; `g`, `lo` or `hi`, which only a kernel knows
     *_host(Host.INT, "total_before"),  # an integer, `member`. Its sum over the earlier members; only a plan has it
     *_host(Host.INTS, "run", "shape"),  # ; the name of a run of dims ("" for `...`), or of a tensor
     *_host(Host.BOOL, "absent"),  # ; the name of an optional tensor
@@ -139,14 +142,8 @@ _GUARD_OPS = [
     Op("given", Kind.ELEMENTWISE, _FIRST),  # any value, a condition; the message for a call that breaks it
     Op("or_identity", Kind.ELEMENTWISE, _FIRST, "broadcast"),  # a `max` or a `min`
 ]
-# What `grouped` makes. These have layouts in place of shapes.
-_GROUPED_OPS = [
-    *_host(Host.INT, "loop"),
-    *(Op(name, Kind.ELEMENTWISE, _FIRST, "broadcast") for name in ("taken", "arranged", "padded", "block_reduce")),
-    Op("assigned", Kind.ELEMENTWISE, _FIRST),
-]
 
-OPS = {row.name: row for row in (*_TENSOR_OPS, *_HOST_OPS, *_SHAPE_OPS, *_GUARD_OPS, *_GROUPED_OPS)}
+OPS = {row.name: row for row in (*_TENSOR_OPS, *_HOST_OPS, *_SHAPE_OPS, *_GUARD_OPS)}
 SHAPE_OPS = frozenset(row.name for row in _SHAPE_OPS)
 GUARDS = frozenset(row.name for row in _GUARD_OPS)
 

@@ -13,6 +13,7 @@ Range = tuple[int, int]
 
 _ANY = _LEAST, _GREATEST = DType.INT64.limits
 _SIZE = 0, _GREATEST
+_ROWS = 0, 1 << 56  # a kernel's `GroupReader` keeps within this
 _RANK = 0, 25  # the most that CANN's shapes can hold
 _LENGTH = 0, DType.INT32.limits[1]  # of a list of dims, axes or tensors
 _known: WeakKeyDictionary[Node, Range] = WeakKeyDictionary()
@@ -84,6 +85,8 @@ def _exact_range(value: Node) -> Range:
             return _RANK
         case "len" | "count" | "member":
             return _LENGTH
+        case "loop":
+            return _ROWS
         case "dim":
             return _SIZE
         case "item" | "product" | "element" if value.args[0].op in ("shape", "run"):

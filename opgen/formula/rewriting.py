@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from opgen.formula.analysis import Formula
 from opgen.formula.graph import Level, Node, node, walk
-from opgen.formula.grouped import GroupedFormula
 
 
 def rewritten(formula: Formula, change: Callable[[Node, Node], Node]) -> Formula:
@@ -16,7 +15,7 @@ def rewritten(formula: Formula, change: Callable[[Node, Node], Node]) -> Formula
         rebuilt = node(value.op, tuple(new.get(arg, arg) for arg in value.args), value.type, value.value, value.level)
         new[value] = change(value, rebuilt)
         origins[rebuilt] = origins[new[value]] = value
-    changed = replace(
+    return replace(
         formula,
         statements=tuple(replace(each, value=new.get(each.value, each.value)) for each in formula.statements),
         outputs={name: new.get(value, value) for name, value in formula.outputs.items()},
@@ -25,7 +24,3 @@ def rewritten(formula: Formula, change: Callable[[Node, Node], Node]) -> Formula
             **{now: formula.places[old] for now, old in origins.items() if old in formula.places},
         },
     )
-    if not isinstance(changed, GroupedFormula):
-        return changed
-    moved = {now: changed.layouts[old] for now, old in origins.items() if old in changed.layouts}
-    return replace(changed, layouts={**changed.layouts, **moved})

@@ -31,6 +31,7 @@ class Scope:
     def __init__(self, spec: Spec | None = None) -> None:
         self.tensors: dict[str, Tensor] = {**spec.outputs, **spec.inputs} if spec else {}
         self.inputs = spec.inputs if spec else {}
+        self.outputs = spec.outputs if spec else {}
         self.choices = {name: attr.choices for name, attr in spec.attrs.items()} if spec else {}
         self.lists = Lists(spec)
         self.values: dict[str, Node | None] = {}

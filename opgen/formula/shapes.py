@@ -88,7 +88,7 @@ def _shape(value: Node) -> Node:
         case Kind.ELEMENTWISE if value.op == "given" and value.value:
             return make("given", operands[0], value.args[1], value=value.value)
         case Kind.ELEMENTWISE | Kind.COLLECTIVE:
-            return SCALAR if value.op == "assigned" else broadcast(operands)  # which has the shape that it states
+            return broadcast(operands)
         case Kind.CHOICE:
             return host.choice(value.args[0], *operands[1:])
         case Kind.VIEW:

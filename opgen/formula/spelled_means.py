@@ -6,7 +6,6 @@ from opgen.dtypes import DType
 from opgen.formula import host, shapes
 from opgen.formula.analysis import Formula, ShapePattern
 from opgen.formula.graph import Host, Level, Node, node
-from opgen.formula.grouped import GroupedFormula
 from opgen.formula.numbers import cast
 from opgen.formula.rewriting import rewritten
 
@@ -21,17 +20,11 @@ def with_means(formula: Formula, patterns: Patterns) -> Formula:
         total, number, written_total = value.args[at], value.args[1 - at], written.args[at]
         if number.level > Level.HOST:
             return value
-        kind: object
-        if total.op == "reduce" and total.value == "sum":
-            kind, lengths = "mean", _lengths(written_total, patterns)
-        elif isinstance(formula, GroupedFormula) and total.op == "block_reduce" and total.value[0] == "sum":
-            block, row = (formula.layouts[each].unit for each in (written_total, written_total.args[0]))
-            kind, lengths = ("mean", total.value[1]), [host.literal(block // row)]
-        else:
+        if (total.op, total.value) != ("reduce", "sum"):
             return value
         matches = _is_length if value.op == "divide" else _is_reciprocal
-        if any(matches(number, length, value.dtype) for length in lengths):
-            return node(total.op, total.args, total.type, kind, total.level)
+        if any(matches(number, length, value.dtype) for length in _lengths(written_total, patterns)):
+            return node(total.op, total.args, total.type, "mean", total.level)
         return value
 
     return rewritten(formula, change)
@@ -88,6 +81,8 @@ def _lengths(total: Node, patterns: Patterns) -> list[Node]:
 def _declared(shape: Node, axis: int, patterns: Patterns) -> Node | None:
     if shape.op == "reshaped" and shape.args[1].op == "tuple":
         return _reshaped(shape.args[1].args, axis)
+    if shape.op == "reshaped" and shape.args[1].op == "chain" and (front := shape.args[1].args[0]).op == "tuple":
+        return _reshaped(front.args, axis) if axis >= 0 else None
     forms = patterns.get(shape.value, ()) if shape.op == "shape" else ()
     if len(forms) != 1 or not -len(forms[0].dims) <= axis < len(forms[0].dims):
         return None

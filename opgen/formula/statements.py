@@ -19,7 +19,7 @@ def read_statement(reader: Reader, tree: ast.stmt, blanks: Mapping[str, Node] | 
             values = dict(zip(names, _unpacked(reader, tree.value, len(names)), strict=True))
             storage.assign(names, tree.value, unpacks=True)
         case ast.Assign(targets=[ast.Name(id=name)]) | ast.AugAssign(target=ast.Name(id=name)):
-            values = {name: reader.read(expression := _right_side(tree))}
+            values = {name: reader.read(expression := right_side(tree))}
             storage.assign([name], expression, unpacks=False)
         case (
             ast.Assign(targets=[ast.Subscript(value=ast.Name(id=name)) as target])
@@ -27,7 +27,7 @@ def read_statement(reader: Reader, tree: ast.stmt, blanks: Mapping[str, Node] | 
         ):
             if blanks and name in blanks:
                 reader.scope.values.setdefault(name, blanks[name])
-            values = {name: _stored(reader, target, _right_side(tree))}
+            values = {name: _stored(reader, target, right_side(tree))}
         case ast.If():
             reader.fail(tree.test, "a formula has no if statement; write y = a if condition else b")
         case _:
@@ -45,7 +45,7 @@ def assigned_names(trees: Sequence[ast.stmt]) -> dict[str, ast.Name]:
     return {name.id: name for name in names if isinstance(name, ast.Name)}
 
 
-def _right_side(tree: ast.Assign | ast.AugAssign) -> ast.expr:
+def right_side(tree: ast.Assign | ast.AugAssign) -> ast.expr:
     if isinstance(tree, ast.Assign):
         return tree.value
     return ast.copy_location(ast.BinOp(tree.target, tree.op, tree.value), tree)

@@ -16,7 +16,7 @@ Kept = DType | float | tuple["Kept", ...] | None
 """The half whose elements an expression keeps, the constant that it is, or that of each of several tensors."""
 
 _KEEPING = {
-    **dict.fromkeys(("abs", "negative", "max", "min", "relu", "blocks"), slice(1)),
+    **dict.fromkeys(("abs", "negative", "max", "min", "relu"), slice(1)),
     **dict.fromkeys(("minimum", "maximum", "clip"), slice(None)),
     "where": slice(1, None),
 }

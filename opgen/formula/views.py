@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from opgen.dtypes import DType
 from opgen.formula import guards, host, ops, sequences, shapes
-from opgen.formula.graph import Host, Node
+from opgen.formula.graph import Host, Node, node
 from opgen.formula.host import FAR, ONE, ZERO, FormulaError, describe
-from opgen.formula.numbers import fitted
+from opgen.formula.numbers import cast, fitted
 from opgen.formula.ranges import most_items
 from opgen.spec.limits import MAX_VALUE_RANK
 
@@ -21,6 +21,7 @@ class Slice:
 Index = Node | Slice | None
 """An item of a subscript: an integer, `host.NONE` for a new axis, a slice, or None for the ellipsis."""
 
+DOES_NOT_FILL = "a subscript is out of range, or the value that is assigned to it does not broadcast to its shape"
 _WHOLE = ZERO, host.literal(FAR), ONE
 
 
@@ -40,6 +41,14 @@ def with_new_axis(value: Node, axis: Node) -> Node:
 def broadcast_to(value: Node, shape: Node, message: str) -> Node:
     fits = ops.make("stretches", shapes.shape_of(value), shape)
     return view("broadcast_to", value, guards.given(shape, fits, message))
+
+
+def zero_bits(shape: Node, dtype: DType) -> Node:
+    """For a shape that is known to exist. float8_e8m0 has no zero, and these bits are its least number."""
+    zero = cast(host.literal(0.0), dtype)
+    if dtype is DType.FLOAT8_E8M0:
+        zero = node("view", (cast(ZERO, DType.UINT8),), dtype)
+    return view("broadcast_to", zero, shape)
 
 
 def concatenate(pieces: list[Node], axis: Node) -> Node:
@@ -81,8 +90,7 @@ def assigned(base: Node, indices: list[Index], value: Node) -> Node:
     base = guards.sealed(tensor(base, "an assignment to a subscript"))
     region, stored = subscript(base, indices), fitted(value, base.dtype)
     fills = ops.make("fills", shapes.shape_of(stored), shapes.shape_of(region))
-    message = "a subscript is out of range, or the value that is assigned to it does not broadcast to its shape"
-    return guards.given(ops.make("assign", base, stored, region), fills, message)
+    return guards.given(ops.make("assign", base, stored, region), fills, DOES_NOT_FILL)
 
 
 def bounds(index: Slice) -> tuple[Node, Node, Node]:

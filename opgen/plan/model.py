@@ -12,6 +12,7 @@ from opgen.dtypes import DType
 from opgen.formula import host
 from opgen.formula.analysis import Statement
 from opgen.formula.graph import Host, Level, Node, node, walk
+from opgen.formula.groups import GROUP, HI, LO, Groups, for_some_group
 from opgen.spec.problems import Place
 
 
@@ -24,7 +25,21 @@ class Members:
     noun: ClassVar[str] = "member"
 
 
-Outer = Members
+@dataclass(frozen=True)
+class Segments:
+    """An outer axis: one iteration for each group of rows."""
+
+    groups: Groups
+    has_rest: bool = False  # one more iteration, an empty group, stores what lies after the last one
+    variables: ClassVar[frozenset[Node]] = frozenset((GROUP, LO, HI))
+    noun: ClassVar[str] = "group"
+
+    @property
+    def count(self) -> Node:
+        return host.offset(self.groups.count, 1) if self.has_rest else self.groups.count
+
+
+Outer = Members | Segments
 
 
 def varying(roots: Iterable[Node], variables: Collection[Node]) -> set[Node]:
@@ -177,7 +192,7 @@ class Plan:
         for stage in self.stages:
             for buffer in (store.access.buffer for store in stage.stores):
                 if buffer.role is Role.TEMPORARY:
-                    found[buffer] = host.disjunction(found.get(buffer, host.FALSE), stage.when)
+                    found[buffer] = host.disjunction(found.get(buffer, host.FALSE), for_some_group(stage.when))
         return found
 
 

@@ -11,7 +11,7 @@ from opgen.formula.needs import can_hold
 from opgen.formula.numbers import cast
 from opgen.plan.inlining import Inliner
 from opgen.plan.lines import Lines
-from opgen.plan.model import Access, Buffer, IndexStep, Outer, Role
+from opgen.plan.model import Access, Buffer, IndexStep, Outer, Role, Segments
 from opgen.plan.proofs import Proofs
 from opgen.plan.sizes import ONE, ZERO
 from opgen.plan.temporaries import Temporaries, stored_dtype
@@ -47,7 +47,7 @@ class Joiner:
                 step = IndexStep("piece", (axis, host.literal(len(sizes)), host.literal(index)), shape)
             else:
                 step = IndexStep("slice", (axis, start, stop, ONE), shape)
-            parts += self._inside([step], piece, source, shapes.shape_of(origin))
+            parts += self.inside([step], piece, source, shapes.shape_of(origin))
             start = stop
         return Parts(tuple(parts), shapes.shape_of(origin))
 
@@ -61,7 +61,7 @@ class Joiner:
         else:
             start = ops.make("total_before", size, MEMBER)
             step = IndexStep("slice", (axis, start, _add(start, size), ONE), shape)
-        parts = self._inside([step], members, source, shapes.shape_of(origin))
+        parts = self.inside([step], members, source, shapes.shape_of(origin))
         each = (replace(part, value=replace(part.value, outer=members.outer)) for part in parts)
         return Parts(tuple(each), shapes.shape_of(origin))
 
@@ -74,10 +74,13 @@ class Joiner:
         shape = shapes.shape_of(origin.args[2])
         if isinstance(value, Inline) or not self._proofs.identical(value.shape, shape):
             value = self._inliner.viewed(self.whole(value, source), broadcast_to(shape), origin)
-        before = self._few(base, whole) if whole in self._whole else _parts_of(base)
+        return self.overwritten(base, whole, self.inside(steps, value, source, base.shape))
+
+    def overwritten(self, base: Value, source: Node, parts: Sequence[Part]) -> Parts:
+        """The base is stored first, and then the parts over it."""
+        before = self._few(base, source) if source in self._whole else _parts_of(base)
         turn = 1 + max(part.turn for part in before)
-        after = [replace(part, turn=turn + part.turn) for part in self._inside(steps, value, source, base.shape)]
-        return Parts((*before, *after), shapes.shape_of(origin))
+        return Parts((*before, *(replace(part, turn=turn + part.turn) for part in parts)), shapes.shape_of(source))
 
     def branches(self, origin: Node, a: Value, b: Value) -> Parts:
         condition, parts = origin.args[0], list[Part]()
@@ -90,7 +93,7 @@ class Joiner:
         if value.are_branches:
             parts = [replace(part, value=self._inliner.viewed(part.value, step, origin)) for part in value.parts]
         else:
-            parts = self._inside([reshape_to(value.shape)], value, origin.args[0], step.shape)
+            parts = self.inside([reshape_to(value.shape)], value, origin.args[0], step.shape)
         return Parts(tuple(parts), step.shape)
 
     def mapped(self, origin: Node, args: Sequence[Value], outer: Outer | None) -> Parts | None:
@@ -101,6 +104,8 @@ class Joiner:
         others = [arg for arg in args if isinstance(arg, Inline) and arg.lanes.level is Level.TENSOR]
         if len(cuts) > 1 or (len(first.parts) > _MOST_MAPPED_PARTS and (others or origin.op != "cast")):
             return None
+        if others and any(isinstance(part.value.outer, Segments) for part in first.parts) and not outer:
+            return None  # the others would be cut to the gaps between the groups too
         if not first.are_branches and (any(arg.space for arg in others) or not self._all_fill(divided, origin)):
             return None
         parts = []
@@ -157,7 +162,7 @@ class Joiner:
             value = self._inliner.viewed(value, step, origin)
         return replace(value, outer=part.value.outer or value.outer)
 
-    def _inside(self, steps: Sequence[IndexStep], value: Value, source: Node, around: Node) -> list[Part]:
+    def inside(self, steps: Sequence[IndexStep], value: Value, source: Node, around: Node) -> list[Part]:
         """The parts of a value, as parts of a larger one of which it is a view."""
         whole = Access(Buffer(Role.TEMPORARY, "", source.dtype, around))
         parts = self._few(value, source)

@@ -7,14 +7,16 @@ from typing import assert_never
 from opgen.formula import host, shapes
 from opgen.formula.analysis import Analysis, Formula
 from opgen.formula.graph import Level, Node, walk
+from opgen.formula.groups import is_of_group
 from opgen.formula.lists import Lists
-from opgen.formula.needs import conditions
+from opgen.formula.needs import planned_conditions
 from opgen.formula.ops import Kind, kind_of
 from opgen.plan.inlining import Inliner
 from opgen.plan.lines import Lines
-from opgen.plan.model import Access, Buffer, IndexStep, Members, Outer, Plan, Role, varying
+from opgen.plan.model import Access, Buffer, IndexStep, Members, Outer, Plan, Role, Segments, varying
 from opgen.plan.parts import Joiner, step_of
 from opgen.plan.proofs import Proofs
+from opgen.plan.segments import GroupStores
 from opgen.plan.sizes import MINUS_ONE, ONE, Sizes, is_interleaved
 from opgen.plan.staging import Stager
 from opgen.plan.temporaries import Temporaries
@@ -25,6 +27,8 @@ from opgen.spec.model import Spec
 
 def plans_of(spec: Spec, analysis: Analysis, formula: Formula) -> tuple[Plan, ...]:
     """The fused plan and, if that assumes anything, the general one."""
+    if analysis.groups:
+        return (general_plan(spec, analysis, formula),)  # tiling could check nothing that is assumed of a group
     # With no views or reductions, outputs are assumed to have one shape even where the spec sets them apart.
     fused = _Planner(spec, analysis, formula, may_assume=True).plan(is_one_loop=not analysis.is_structural)
     if any(stage.domain.outer and not stage.is_sure for stage in fused.stages):
@@ -40,7 +44,8 @@ def general_plan(spec: Spec, analysis: Analysis, formula: Formula) -> Plan:
 class _Planner:
     def __init__(self, spec: Spec, analysis: Analysis, formula: Formula, *, may_assume: bool) -> None:
         self._spec, self._formula, self._lists = spec, formula, Lists(spec)
-        self._needed = conditions(formula.outputs.values())
+        self._groups = analysis.groups
+        self._needed = planned_conditions(formula.outputs.values())
         self._proofs = Proofs(Sizes(spec, analysis), may_assume=may_assume)
         self._lanes, self._lines = Lanes(), Lines(formula.statements)
         self._temporaries = Temporaries(self._lanes, self._lines, [*spec.inputs, *spec.outputs])
@@ -54,7 +59,7 @@ class _Planner:
         read = set(self._formula.outputs.values())
         for value in reversed(order):
             if value in read:  # an assignment's region only says where it stores
-                read.update(value.args[:2] if value.op == "assign" else value.args)
+                read.update(value.args[:2] if kind_of(value) is Kind.ASSIGNMENT else value.args)
         for value in (value for value in order if value in read):
             planned = self._values[value] = replace(self._planned(value), outer=self._outer(value))
             if isinstance(planned, Inline) and value.level is Level.TENSOR:
@@ -69,6 +74,8 @@ class _Planner:
         """What the call's checks have found."""
         sizes = self._proofs.sizes
         for value in (value for value in order if value.level is Level.TENSOR and self._needed[value] is host.TRUE):
+            if is_of_group(value):
+                continue
             self._inliner.note_certain(shapes.shape_of(value))
             if value.op == "piece":
                 sizes.note_multiple(host.item(shapes.shape_of(value.args[0]), value.args[1]), value.args[2])
@@ -80,6 +87,8 @@ class _Planner:
                 sizes.equate(result, own)
 
     def _outer(self, value: Node) -> Outer | None:
+        if self._groups and is_of_group(value):
+            return Segments(self._groups)
         counts = self._lists.counts(value) if self._lists else []
         return Members(counts[0], self._member_variables) if counts else None
 
@@ -111,6 +120,9 @@ class _Planner:
                 return self._joiner.concatenated(value, args[1:])
             case Kind.JOIN:
                 return self._joiner.joined(value, args[0], self._lists)
+            case Kind.ASSIGNMENT if value.op == "assign_groups":
+                assert self._groups
+                return GroupStores(self._groups, self._proofs, self._joiner).assigned(value, args[0], args[1])
             case Kind.ASSIGNMENT:
                 return self._joiner.assigned(value, args[0], args[1])
             case Kind.COLLECTIVE | Kind.HOST:
@@ -121,6 +133,9 @@ class _Planner:
     def _operand(self, arg: Node, outer: Outer | None) -> Value:
         """Each member of a list needs the whole of a join, not the part that it gave itself."""
         value = self._values[arg]
+        if isinstance(outer, Segments) and not value.outer:  # what no group changes is computed once
+            is_dear = isinstance(value, Parts) or value.space
+            return self._inliner.detached(self._joiner.whole(value, arg), arg) if is_dear else value
         is_join = isinstance(value, Parts) and not value.outer and any(part.value.outer for part in value.parts)
         return self._joiner.whole(value, arg) if outer and is_join else value
 
@@ -137,7 +152,10 @@ class _Planner:
         return chosen or self._joiner.branches(value, a, b)
 
     def _view(self, value: Node, operand: Value) -> Value:
-        if isinstance(operand, Parts) and value.op == "reshape":
+        if isinstance(operand, Parts) and value.op == "broadcast_to" and is_of_group(value):
+            if self._proofs.identical(operand.shape, value.args[1]):
+                return replace(operand, shape=value.args[1])
+        elif isinstance(operand, Parts) and value.op == "reshape" and not _is_padded_group(operand):
             return self._joiner.reshaped(operand, step_of(value), value)
         result = self._joiner.whole(operand, value.args[0])
         steps = self._steps(value)
@@ -169,3 +187,8 @@ class _Planner:
         if not self._proofs.identical(planned.shape, shape):
             planned = self._inliner.viewed(self._joiner.whole(planned, value), broadcast_to(shape), value)
         return self._joiner.writes(Buffer(Role.OUTPUT, name, value.dtype, shape, outer), planned, value)
+
+
+def _is_padded_group(value: Parts) -> bool:
+    """As `blocks` makes it. It is stored as it is, so that the blocks strategy finds one value to keep in UB."""
+    return isinstance(value.outer, Segments) and value.parts[-1].value.lanes.level is Level.CONST

@@ -5,17 +5,21 @@ opaque size or run. The forms hold for a call that has passed its checks and nee
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, partial, reduce
 from itertools import dropwhile
 
-from opgen.formula import host, shapes
+from opgen.formula import host, sequences, shapes
 from opgen.formula.analysis import Analysis, ShapePattern
 from opgen.formula.functions import FUNCTIONS
-from opgen.formula.graph import Host, Node, node, walk
+from opgen.formula.graph import Host, Node, node, substituted, walk
+from opgen.formula.groups import ROWS, is_of_group
+from opgen.plan.indices import Comparer, index_of
 from opgen.spec.model import Spec
 
 Dims = tuple[Node, ...]
 ZERO, ONE, MINUS_ONE, FAR = map(host.literal, (0, 1, -1, host.FAR))
 _REVERSAL = (MINUS_ONE, host.literal(-host.FAR), MINUS_ONE)
+_SIZES = ("dim", "len", "loop", "mixed", "rest", "slice_length")
 _LISTS = ("attr", "range", "part", "if", "tuple", "chain")  # sequences that need not be a tensor's shape
 
 
@@ -57,6 +61,7 @@ def _cut(dims: Dims, bound: Node) -> int | None:
 class Sizes:
     def __init__(self, spec: Spec, analysis: Analysis) -> None:
         self._patterns = {**analysis.output_shapes, **analysis.input_shapes}
+        self._groups = analysis.groups
         self._known = {shapes.input_shape(name): _chain(()) for name, each in spec.inputs.items() if each.scalar}
         self._equal: dict[Node, Node] = {}
         self._plain: dict[Node, Node] = {}
@@ -84,6 +89,12 @@ class Sizes:
         for condition in analysis.requires:
             for fact in walk([condition.value], stop=lambda part: part.op != "and"):
                 self._learn(fact)
+
+    @cached_property
+    def comparer(self) -> Comparer:
+        """For an operator with groups."""
+        assert self._groups
+        return Comparer(self._groups, self.normal, self._is_natural)
 
     def dims(self, shape: Node) -> Dims:
         return self.normal(shape).args
@@ -183,12 +194,24 @@ class Sizes:
             self._known[value] = _chain((value,))  # for a pattern that mentions the shape itself
             return self.normal(_stated(self._patterns[value.value]))
         if value.op in FUNCTIONS and value.type is Host.INT:
-            return _apply(value.op, *args)
+            return _of_groups(_apply(value.op, *args))
+        if self._groups and (known := self._written_out(value, args)):
+            return known
         rule = self._rules.get(value.op) if value.type in (Host.INT, Host.INTS) else None
         if (result := rule(*args) if rule else None) is not None:
-            return result if isinstance(result, Node) else _chain(result)
+            return result if isinstance(result, Node) else _chain(map(_of_groups, result))
         opaque = node(value.op, args, value.type, value.value, value.level)
         return _chain((opaque,)) if value.type is Host.INTS else opaque
+
+    def _written_out(self, value: Node, args: Dims) -> Node | None:
+        """A group's sizes must be told apart from the others, also where a comprehension or a test gives them."""
+        if value.op == "each" and all(map(is_size, items := self.dims(value.args[0].args[0]))):
+            bodies = (substituted(value.args[1], {value.args[0]: item}) for item in items)
+            return _chain(item for body in bodies for item in self.dims(body)) if value.type is Host.INTS else None
+        if value.op == "if" and args[0].op == "const":
+            return args[1 if args[0].value else 2]
+        is_test = value.op in FUNCTIONS and all(arg.op == "const" and arg.type is Host.INT for arg in args)
+        return _apply(value.op, *args) if is_test else None
 
     def _choice(self, condition: Node, a: Node, b: Node) -> Dims | Node | None:
         if a is b:
@@ -206,9 +229,19 @@ class Sizes:
                 return (host.literal(len(range(size.value)[slice(*(each.value for each in bounds))])),)
             if is_interleaved(*bounds) and self.is_multiple(size, bounds[2]):
                 return (_apply("floor_divide", size, bounds[2]),)
+            if any(map(is_of_group, (size, *bounds))) and (own := self._length_inside(size, *bounds)):
+                return (own,)
             return (node("slice_length", (size, *bounds), Host.INT),)
 
         return shape.args if bounds == _REVERSAL else _changed(shape, axis, length)
+
+    def _length_inside(self, size: Node, start: Node, stop: Node, step: Node) -> Node | None:
+        """Of a slice that is seen to lie inside its axis for every group."""
+        first, whole = index_of(start), index_of(size)
+        end = first + 1 if step is FAR else whole if stop is FAR else index_of(stop)
+        is_plain = step is ONE or step is stop is FAR
+        is_inside = is_plain and all(map(self.comparer.is_natural, (first, end - first, whole - end)))
+        return (end - first).node if is_inside else None
 
     def _expanded(self, shape: Node, axis: Node) -> Dims | None:
         dims = shape.args
@@ -222,7 +255,9 @@ class Sizes:
     def _reshaped(self, shape: Node, target: Node) -> Dims | None:
         """An item of the target is the size itself unless it may be the -1."""
         if MINUS_ONE in target.args:
-            rest = node("rest", (shape, target), Host.INT)
+            rest = (is_of_group(shape) and _cancelled(shape.args, target.args)) or node(
+                "rest", (shape, target), Host.INT
+            )
             return tuple(rest if item is MINUS_ONE else item for item in target.args)
         return target.args if all(map(self._is_natural, target.args)) else None
 
@@ -237,7 +272,7 @@ class Sizes:
         if item.op == "if":
             return all(map(self._is_natural, item.args[1:]))
         is_shape = item.type is Host.INTS and item.op in (*self._rules, "shape", "run") and item.op not in _LISTS
-        return is_shape or item in self._natural or item.op in ("dim", "len", "mixed", "rest", "slice_length")
+        return is_shape or item in self._natural or item.op in _SIZES or item is ROWS
 
     def _joined(self, axis: Node, *pieces: Node) -> Dims | None:
         first, count = pieces[0], host.literal(len(pieces))
@@ -266,6 +301,43 @@ def unmixed(dims: Dims) -> list[Dims]:
     """The shapes that broadcast to it, if its rank is not known to be that of any one."""
     is_mixed_run = len(dims) == 1 and dims[0].op == "mixed" and not is_size(dims[0])
     return [part.args for part in dims[0].args] if is_mixed_run else [dims]
+
+
+def spelled(root: Node) -> Node:
+    """A normal form as an expression that can be printed."""
+    new: dict[Node, Node] = {}
+    for value in walk([root]):
+        args = [new[arg] for arg in value.args]
+        lists = [host.sequence([arg]) if is_size(arg) else arg for arg in args]
+        match value.op:
+            case "chain" if value.type is Host.INTS:
+                new[value] = sequences.chained(lists)
+            case "mixed":
+                whole = shapes.operation("broadcast", *lists)
+                new[value] = host.item(whole, ZERO) if is_size(value) else whole
+            case "slice_length":
+                new[value] = host.item(shapes.operation("sliced", lists[0], ZERO, *args[1:]), ZERO)
+            case "rest":
+                elements, others = map(shapes.size_of, args)
+                new[value] = _apply("floor_divide", elements, _apply("negative", others))
+            case _:
+                new[value] = node(value.op, tuple(args), value.type, value.value, value.level)
+    return new[root]
+
+
+def _of_groups(item: Node) -> Node:
+    """An integer that depends on a group has one spelling."""
+    return index_of(item).node if is_size(item) and is_of_group(item) else item
+
+
+def _cancelled(dims: Dims, target: Dims) -> Node | None:
+    """What the -1 of a reshape stands for, if the target's other items are among the shape's."""
+    left = list(dims)
+    for item in (item for item in target if item not in (MINUS_ONE, ONE)):
+        if item not in left:
+            return None
+        left.remove(item)
+    return reduce(partial(_apply, "multiply"), left or [ONE]) if all(map(is_size, left)) else None
 
 
 def _stated(forms: Sequence[ShapePattern]) -> Node:

@@ -8,6 +8,7 @@ from itertools import dropwhile
 from opgen.formula import host
 from opgen.formula.analysis import Formula
 from opgen.formula.graph import Level, Node, walk
+from opgen.formula.groups import for_some_group
 from opgen.formula.needs import can_hold, conditions
 from opgen.plan.inlining import span_of
 from opgen.plan.lines import Lines
@@ -88,7 +89,9 @@ class Stager:
         found = []
         for write in reversed(writes):
             is_output = write.access.buffer.role is Role.OUTPUT
-            when = write.when if is_output else _plain(host.conjunction(wanted[write.access.buffer], write.when))
+            target = write.access.buffer
+            is_read = wanted[target] if target.outer else for_some_group(wanted[target])
+            when = write.when if is_output else _plain(host.conjunction(is_read, write.when))
             if when is not host.FALSE:
                 lanes = specialised(write.value.lanes, when, self._lanes)
                 found.append(replace(write, when=when, value=replace(write.value, lanes=lanes)))
@@ -192,6 +195,9 @@ class Stager:
                 yield write
                 continue
             value, target = write.value, write.access.buffer
+            if value.outer and value.lanes.level < Level.UNIFORM:
+                copies.append(write)  # it reads nothing
+                continue
             buffer = self._temporaries.new(f"new_{target.name}", target.dtype, value.base, value.outer)
             yield replace(write, access=Access(buffer), turn=0)
             loaded = Inline(self._lanes.load(Access(buffer)), value.base, value.base, None, value.outer)

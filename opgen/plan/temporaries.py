@@ -24,7 +24,7 @@ class Temporaries:
 
     def spilled(self, value: Inline, user: Node) -> Inline:
         """The same value as one load. `user` is the formula's value that needs that."""
-        key = value.lanes, value.base, value.space
+        key = value.lanes, value.base, value.space, value.outer
         if key not in self._spilled:
             origins = list(self._lanes.origins.get(value.lanes, ())) or [user]
             name = self._lines.name_of(origins) or f"{self._lines.first_needing(user).name}_operand"

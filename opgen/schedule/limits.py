@@ -15,28 +15,28 @@ _RANKS_SOC = "ascend950"
 
 
 def collective_problems(spec: Spec, analysis: Analysis) -> Iterator[Problem]:
-    """Of operators with groups or ranks, which have no AI CPU kernel."""
+    """Of operators with ranks, which have no AI CPU kernel."""
     formulas = analysis.formulas.values()
     sums = [f.places[value] for f in formulas for value in walk(f.outputs.values()) if value.op == "all_reduce"]
     if sums and not spec.ranks:
         yield Problem(sums[0], "all_reduce needs 'ranks', the world sizes, as in ranks: [2, 4, 8]")
     if spec.ranks and not sums:
         yield Problem(Place(("ranks",), on_key=True), "with 'ranks', an output must depend on an all_reduce")
-    if not (spec.ranks or analysis.is_grouped):
+    if not spec.ranks:
         return
-    subject = "an operator with ranks" if spec.ranks else "a formula with groups"
+    subject = "an operator with ranks"
     on_cpu = [("dtypes", name, "aicpu") for name, variable in spec.dtypes.items() if variable.aicpu]
     for path in [*on_cpu, *[("fallback",)] * bool(spec.fallback)]:
         yield Problem(Place(path, on_key=True), f"{subject} runs on the AI Core only")
     for section, tensors in (("inputs", spec.inputs), ("outputs", spec.outputs)):
         for name, tensor in tensors.items():
-            if tensor.list or (tensor.ends and spec.ranks):
-                key = "list" if tensor.list else "ends"
+            if tensor.list or tensor.groups_key:
+                key = "list" if tensor.list else str(tensor.groups_key)
                 yield Problem(Place((section, name, key), on_key=True), f"{subject} cannot also have '{key}'")
-    for section in ("inputs", "attrs", "outputs") if spec.ranks else ():
+    for section in ("inputs", "attrs", "outputs"):
         for name in sorted({GROUP, HCCL_CONTEXT} & getattr(spec, section).keys()):
             yield Problem(Place((section, name), on_key=True), f"{subject} gets '{name}' from opgen; leave it out")
-    if spec.ranks and spec.socs != (_RANKS_SOC,):
+    if spec.socs != (_RANKS_SOC,):
         message = f"ranks exchange data through the HCCL windows of the 950; write socs: [{_RANKS_SOC}]"
         yield Problem(Place(("ranks",), on_key=True), message)
 
@@ -53,7 +53,7 @@ def structure_problems(spec: Spec, analysis: Analysis) -> list[Problem]:
         ("outputs", name) for name in spec.outputs if name in spec.inputs
     ]
     may_use_cores = any(allows_aicore(spec, signature) for signature in analysis.formulas)
-    if spec.ranks or (analysis.has_views and Lists(spec) and may_use_cores):
+    if spec.ranks or (analysis.has_views and Lists(spec) and may_use_cores and not analysis.groups):
         subject = "an operator with ranks" if spec.ranks else "a formula with views of lists"
         message = f"{subject} cannot work in place: one core could overwrite what another reads"
         found += [Problem(Place(path, on_key=True), message) for path in in_place]

@@ -1,6 +1,8 @@
 """One operator, compiled for one chip and called by the names in its spec."""
 
+import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path, PurePath
 from typing import Any
@@ -115,6 +117,11 @@ class Harness:
             return self.predict(form)
         except InvalidCall:
             return None
+
+    def with_empty_groups(self, form: Form) -> Call | None:
+        """The host cannot see the ends. So it need not refuse a call that is valid with these, whatever its own are."""
+        source = form.inputs.get(groups_input(self.spec))
+        return self.accepts(replace(form, ends=(0,) * math.prod(source.shape))) if source else None
 
     def engine(self, call: Call) -> Engine:
         return engine_of(self.operator, self.family, call)

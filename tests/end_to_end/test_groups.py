@@ -85,12 +85,73 @@ def test_another_formula_on_groups_passes_its_cases(body, write_spec, opgen_test
 
 
 @pytest.mark.parametrize(
-    "body",
+    ("value", "strategy"),
     [
-        "y[lo:hi] = x[lo:hi] / sum(x[lo:hi], axis=1, keepdims=True) + w[g] + bias",
-        "y[lo:hi] = x[:hi - lo] + w[g] + bias",
+        ("reshape(b / max(b, axis=1, keepdims=True), (-1, N))[:hi - lo]", "blocks"),
+        ("reshape(b / max(b, axis=2, keepdims=True), (-1, N))[:hi - lo]", "loop"),
+        ("reshape(b / max(b, axis=0, keepdims=True), (-1, N))[:hi - lo]", "loop"),
+        ("reshape(flip(b, 1), (-1, N))[:hi - lo]", "loop"),
+        ("reshape(swapaxes(b, 0, 1), (-1, N))[:hi - lo]", "loop"),
+        ("reshape(b, (-1, N))[:hi - lo] + g", "loop"),
+        ("reshape(blocks(x[lo:hi], 4096) * 2, (-1, N))[:hi - lo]", "loop"),
     ],
 )
-def test_what_cannot_be_dealt_in_tiles_is_an_error_at_its_line(body, write_spec):
-    with pytest.raises(opgen.SpecError, match=r"op\.yaml:13:"):
-        pipeline.compile_spec(write_spec(f"{HEAD}    {body}\n"))
+def test_the_loop_strategy_runs_what_the_blocks_strategy_cannot(value, strategy, write_spec):
+    spec = write_spec(f"{HEAD}    b = blocks(x[lo:hi], 8)\n    y[lo:hi] = {value} * w[g] + bias\n")
+    assert {stage.strategy for stage in pipeline.compile_spec(spec).kernel.stages} == {strategy}
+
+
+MIXED = """\
+spec: 1
+name: MixedByGroup
+dtypes: {T: {aicore: [float32], aicpu: [float64]}}
+inputs:
+  x: {dtype: T, shape: [M, N]}
+  sizes: {dtype: int64, shape: [G], counts: M}
+  w: {dtype: T, shape: [K]}
+outputs:
+  y: {dtype: T, shape: [M, N]}
+  first: {dtype: int64, shape: [G]}
+  total: T
+compute: |
+  for g, lo, hi in groups(sizes):
+    pairs = reshape(x[lo:hi], (-1, 2, N))
+    y[lo:hi] = reshape(pairs - max(pairs) + g, (hi - lo, N))
+    first[g] = argmax(x[lo:hi] * w)
+  total = sum(first) + sum(x)
+"""
+
+
+@pytest.fixture(scope="module")
+def mixed(write_spec):
+    with opgen.load(write_spec(MIXED)) as op:
+        yield op
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64], ids=["aicore", "aicpu"])
+@pytest.mark.parametrize(
+    ("sizes", "ends"),
+    [
+        ([4, 0, 6], [4, 4, 10]),
+        ([2, 3, 4], [2, 5, 9]),
+        ([-5, 2, 2**63 - 1, 2**63 - 1, -(2**63)], [0, 2, 12, 12, 12]),
+        ([], []),
+    ],
+    ids=["rows-left-over", "an-odd-group", "hostile", "no-groups"],
+)
+def test_rows_of_no_group_and_of_a_group_that_does_not_suit_are_zeros(mixed, dtype, sizes, ends):
+    x = np.random.default_rng(0).permutation(12 * 5).reshape(12, 5).astype(dtype)
+    y, first = np.zeros_like(x), np.zeros(len(ends), np.int64)
+    for group, (lo, hi) in enumerate(zip([0, *ends], ends, strict=False)):
+        first[group] = x[lo:hi].argmax() if hi > lo else 0
+        if hi > lo and (hi - lo) % 2 == 0:
+            y[lo:hi] = x[lo:hi] - x[lo:hi].max() + group
+    for found, expected in zip(
+        mixed(x, np.int64(sizes), np.ones(5, dtype)), (y, first, first.sum() + x.sum()), strict=True
+    ):
+        np.testing.assert_array_equal(found, expected)
+
+
+def test_columns_that_suit_no_group_are_refused(mixed):
+    with pytest.raises(opgen.AclnnError, match="161002: in the loop over groups, shapes do not broadcast"):
+        mixed(np.ones((4, 5), np.float32), np.int64([2, 2]), np.ones(3, np.float32))

@@ -62,10 +62,13 @@ ge::graphStatus TilingForGroupedBlockQuant(gert::TilingContext* context)
 
     opgen::GroupedTiler tiler(launch, tiling->groups);
     tiler.Groups(call.dimG, call.dimM, call.dimN, /* period */ 64);
-    // In braces, the fields of SliceTiling from divisor to interleave.
-    tiler.Load(tiling->slices[0], opgen::BytesOf(typeT), {1, 1, 0, 0, 1, 1, 1}, true);
-    tiler.Store(tiling->slices[1], opgen::BytesOf(ge::DT_INT8), {1, 1, 0, 0, 1, 1, 1}, call.yShape);
-    tiler.Store(tiling->slices[2], opgen::BytesOf(ge::DT_FLOAT), {64, 1, 1, 0, 64, 64, 1}, call.scaleShape);
+    tiler.Load(tiling->slices[0], opgen::BytesOf(typeT),
+               opgen::GroupSlice().AtRow(/* lo / */ 1, /* times */ 1).RowsPerLine(1), /* is read */ true);
+    tiler.Store(tiling->slices[1], opgen::BytesOf(ge::DT_INT8),
+                opgen::GroupSlice().AtRow(/* lo / */ 1, /* times */ 1).RowsPerLine(1), call.yShape);
+    tiler.Store(tiling->slices[2], opgen::BytesOf(ge::DT_FLOAT),
+                opgen::GroupSlice().AtRow(/* lo / */ 64, /* times */ 1).PerGroup(1).RowsPerLine(64).PaddedTo(64),
+                call.scaleShape);
     tiler.Keep(tiling->kept[0], /* bytes */ 4, /* unit */ 1);
     tiler.Keep(tiling->kept[1], /* bytes */ 4, /* unit */ 64);
     tiler.Keep(tiling->kept[2], /* bytes */ 4, /* unit */ 64);

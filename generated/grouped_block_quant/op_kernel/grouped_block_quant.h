@@ -32,7 +32,7 @@ public:
 
     __aicore__ inline void Process()
     {
-        while (groups_.NextGroup<IType1>()) {
+        while (groups_.NextGroup<IType1, GroupsBy::ENDS>()) {
             while (groups_.CopyIn()) {
                 Compute();
                 groups_.CopyOut();
@@ -70,16 +70,16 @@ private:
                 Div(step, step, filled, count);
                 PipeBarrier<PIPE_V>();
             }
-            groups_.Broadcast(3, 2); // yOperandOfRows
+            groups_.Broadcast(3, 2); // stepOfRows
             // A line for each row.
             {
                 const LocalTensor<T> x = groups_.Input<T>(IN_X);
-                const LocalTensor<float> yOperandOfRows = groups_.Kept<float>(3);
+                const LocalTensor<float> stepOfRows = groups_.Kept<float>(3);
                 const LocalTensor<int8_t> y = groups_.Output<int8_t>(OUT_Y);
                 const uint32_t count = groups_.Lanes(1);
                 // y[lo:hi] = reshape(round(b / step[:, None]), (-1, N))[:hi - lo]
                 const LocalTensor<float> quotientFloat = scratch_.Slot<float>(0);
-                Div(quotientFloat, x, yOperandOfRows, count);
+                Div(quotientFloat, x, stepOfRows, count);
                 PipeBarrier<PIPE_V>();
                 Cast(quotientFloat, quotientFloat, RoundMode::CAST_RINT, count);
                 PipeBarrier<PIPE_V>();
@@ -125,18 +125,18 @@ private:
                 Div(step, step, filled, count);
                 PipeBarrier<PIPE_V>();
             }
-            groups_.Broadcast(3, 2); // yOperandOfRows
+            groups_.Broadcast(3, 2); // stepOfRows
             // A line for each row.
             {
                 const LocalTensor<T> x = groups_.Input<T>(IN_X);
-                const LocalTensor<float> yOperandOfRows = groups_.Kept<float>(3);
+                const LocalTensor<float> stepOfRows = groups_.Kept<float>(3);
                 const LocalTensor<int8_t> y = groups_.Output<int8_t>(OUT_Y);
                 const uint32_t count = groups_.Lanes(1);
                 // y[lo:hi] = reshape(round(b / step[:, None]), (-1, N))[:hi - lo]
                 const LocalTensor<float> quotientFloat = scratch_.Slot<float>(0);
                 Cast(quotientFloat, x, RoundMode::CAST_NONE, count);
                 PipeBarrier<PIPE_V>();
-                Div(quotientFloat, quotientFloat, yOperandOfRows, count);
+                Div(quotientFloat, quotientFloat, stepOfRows, count);
                 PipeBarrier<PIPE_V>();
                 Cast(quotientFloat, quotientFloat, RoundMode::CAST_RINT, count);
                 PipeBarrier<PIPE_V>();

@@ -65,10 +65,18 @@ ge::graphStatus TilingForGroupedDynamicMxQuant(gert::TilingContext* context)
 
     opgen::GroupedTiler tiler(launch, tiling->groups);
     tiler.Groups(call.dimG, call.dimM, call.dimN, /* period */ 64);
-    // In braces, the fields of SliceTiling from divisor to interleave.
-    tiler.Load(tiling->slices[0], opgen::BytesOf(typeT), {1, 1, 0, 0, 1, 1, 1}, true);
-    tiler.Store(tiling->slices[1], opgen::BytesOf(typeQ), {1, 1, 0, 0, 1, 1, 1}, call.yShape);
-    tiler.Store(tiling->slices[2], opgen::BytesOf(ge::DT_FLOAT8_E8M0), {64, 1, 1, 0, 64, 32, 2}, call.mxscaleShape);
+    tiler.Load(tiling->slices[0], opgen::BytesOf(typeT),
+               opgen::GroupSlice().AtRow(/* lo / */ 1, /* times */ 1).RowsPerLine(1), /* is read */ true);
+    tiler.Store(tiling->slices[1], opgen::BytesOf(typeQ),
+                opgen::GroupSlice().AtRow(/* lo / */ 1, /* times */ 1).RowsPerLine(1), call.yShape);
+    tiler.Store(tiling->slices[2], opgen::BytesOf(ge::DT_FLOAT8_E8M0),
+                opgen::GroupSlice()
+                    .AtRow(/* lo / */ 64, /* times */ 1)
+                    .PerGroup(1)
+                    .RowsPerLine(32)
+                    .PaddedTo(64)
+                    .Interleaving(2),
+                call.mxscaleShape);
     tiler.Keep(tiling->kept[0], /* bytes */ 4, /* unit */ 1);
     tiler.Keep(tiling->kept[1], /* bytes */ 4, /* unit */ 32);
     tiler.Keep(tiling->kept[2], /* bytes */ 4, /* unit */ 32);

@@ -32,7 +32,7 @@ public:
 
     __aicore__ inline void Process()
     {
-        while (groups_.NextGroup<IType2>()) {
+        while (groups_.NextGroup<IType2, GroupsBy::ENDS>()) {
             while (groups_.CopyIn()) {
                 Compute();
                 groups_.CopyOut();

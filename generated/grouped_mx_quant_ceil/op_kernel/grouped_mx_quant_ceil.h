@@ -33,7 +33,7 @@ public:
 
     __aicore__ inline void Process()
     {
-        while (groups_.NextGroup<int32_t>()) {
+        while (groups_.NextGroup<int32_t, GroupsBy::ENDS>()) {
             while (groups_.CopyIn()) {
                 Compute();
                 groups_.CopyOut();

@@ -15,18 +15,55 @@ inline namespace v0_1_0 {
 // Private to each operator's tiling, since several operators may be linked together, each with its own copy.
 namespace {
 
+// The lines of a tensor that a group reads or writes; see SliceTiling. At first it is one line for all groups.
+struct GroupSlice {
+    GroupSlice& AtRow(uint32_t divisor, uint32_t perQuotient)
+    {
+        tiling.divisor = divisor;
+        tiling.perQuotient = perQuotient;
+        return *this;
+    }
+
+    GroupSlice& PerGroup(uint32_t lines)
+    {
+        tiling.perGroup = lines;
+        return *this;
+    }
+
+    GroupSlice& Offset(uint32_t lines)
+    {
+        tiling.offset = lines;
+        return *this;
+    }
+
+    GroupSlice& RowsPerLine(uint32_t rows)
+    {
+        tiling.unit = rows;
+        return *this;
+    }
+
+    GroupSlice& PaddedTo(uint32_t rows)
+    {
+        tiling.span = rows;
+        return *this;
+    }
+
+    GroupSlice& Interleaving(uint32_t lines)
+    {
+        tiling.interleave = lines;
+        return *this;
+    }
+
+    GroupSlice()
+    {
+        tiling.divisor = tiling.span = tiling.interleave = 1;
+    }
+
+    SliceTiling tiling = SliceTiling();
+};
+
 class GroupedTiler {
 public:
-    struct Slice {
-        uint32_t divisor;
-        uint32_t perQuotient;
-        uint32_t perGroup;
-        uint32_t offset;
-        uint32_t span;
-        uint32_t unit;
-        uint32_t interleave;
-    };
-
     GroupedTiler(Launch& launch, GroupsTiling& tiling) : launch_(launch), tiling_(tiling) {}
 
     void Groups(int64_t groups, int64_t rows, int64_t columns, uint32_t period)
@@ -37,16 +74,16 @@ public:
         tiling_.period = period;
     }
 
-    void Load(SliceTiling& tiling, uint64_t elementBytes, const Slice& slice, bool isRead)
+    void Load(SliceTiling& tiling, uint64_t elementBytes, const GroupSlice& slice, bool isRead)
     {
         Describe(tiling, isRead ? elementBytes : 0, slice);
         inputs_.push_back({&tiling, elementBytes});
     }
 
-    void Store(SliceTiling& tiling, uint64_t elementBytes, const Slice& slice, const opcall::Shape& shape)
+    void Store(SliceTiling& tiling, uint64_t elementBytes, const GroupSlice& slice, const opcall::Shape& shape)
     {
         Describe(tiling, elementBytes, slice);
-        tiling.lines = opcall::ElementCount(shape) / Max(tiling_.columns * slice.interleave, 1);
+        tiling.lines = opcall::ElementCount(shape) / Max(tiling_.columns * tiling.interleave, 1);
         outputs_.push_back({&tiling, elementBytes});
     }
 
@@ -81,20 +118,11 @@ private:
         uint64_t elementBytes;
     };
 
-    void Describe(SliceTiling& tiling, uint64_t elementBytes, const Slice& slice)
+    void Describe(SliceTiling& tiling, uint64_t elementBytes, const GroupSlice& slice)
     {
-        tiling = SliceTiling{0,
-                             slice.divisor,
-                             slice.perQuotient,
-                             slice.perGroup,
-                             slice.offset,
-                             slice.span,
-                             slice.unit,
-                             slice.interleave,
-                             static_cast<uint32_t>(elementBytes),
-                             0,
-                             0};
-        rowBytes_ += slice.unit == 1 ? elementBytes : 0;
+        tiling = slice.tiling;
+        tiling.elementBytes = static_cast<uint32_t>(elementBytes);
+        rowBytes_ += tiling.unit == 1 ? elementBytes : 0;
     }
 
     // The widest tile of one period, and then, if that has every column, as many periods as leave each core some tiles.

@@ -54,10 +54,10 @@ public:
     }
 
     // The cores take turns to clear what no group fills, up to the next group's start.
-    template <typename End>
+    template <typename T, GroupsBy BY>
     __aicore__ inline bool NextGroup()
     {
-        if (!split_.NextGroup<End>()) {
+        if (!split_.NextGroup<T, BY>()) {
             return false;
         }
         const uint64_t next = split_.group + 1;
@@ -68,11 +68,6 @@ public:
             Clear(operand, filled, next == tiling_->groups ? slice.lines : FirstLine(slice, split_.hi, next));
         }
         return true;
-    }
-
-    __aicore__ inline uint64_t Group() const
-    {
-        return split_.group;
     }
 
     // False once this core's tiles of the group are done.

@@ -28,6 +28,7 @@ _HEADERS = {
     "aicpu_elementwise.h": ("Reader", "Writer", "OutputData"),
     "aicpu_reductions.h": ("Rows",),
     "aicpu_complex_reductions.h": ("ComplexMean", "ComplexProd"),
+    "aicpu_groups.h": ("GroupReader",),
     "aicpu_operands.h": ("Operands",),
 }
 
@@ -167,7 +168,7 @@ class _FunctionPrinter:
         return Function(name, _served(signatures), parameters, aliases, text, instances)
 
     def _body(self, signature: Signature, types: Types) -> str:
-        return "".join(plan_code(self._spec, plan, types, self._leaves) for plan in self._plans[signature])
+        return "".join(plan_code(self._spec, signature, plan, types, self._leaves) for plan in self._plans[signature])
 
 
 def _served(signatures: Sequence[Signature]) -> str:

@@ -7,14 +7,18 @@ from opgen.emit.aicpu.stages import OWN_NAMES, Surroundings, layout_values, stag
 from opgen.emit.aicpu.statements import needed_by
 from opgen.emit.aicpu.types import Types
 from opgen.emit.host_expression import Local, host_code, host_locals
-from opgen.emit.names import Scope
+from opgen.emit.names import Scope, identifiers
 from opgen.emit.templating import render_template
 from opgen.formula import host, shapes
 from opgen.formula.functions import FUNCTIONS
 from opgen.formula.graph import Host, Node, node, walk
-from opgen.plan.model import Buffer, Plan, Role, Stage
+from opgen.formula.groups import GROUP, HI, LO, Groups, for_some_group, is_of_group
+from opgen.plan.model import Buffer, Plan, Role, Segments, Stage
 from opgen.plan.staging import updates_of
 from opgen.spec.model import Spec, Tensor
+from opgen.spec.signatures import Signature
+
+_ITERATIONS = {host.MEMBER: "member", GROUP: "group", LO: "groups.lo", HI: "groups.hi"}
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,10 @@ class Block:
     """Stages under one condition, and in one loop if they have an outer axis."""
 
     condition: str
-    count: str  # of the loop's iterations
+    index: str  # of the loop
+    count: str  # of its iterations
+    groups: str  # the declaration of their reader, if it needs the groups' bounds
+    own_condition: str  # under which an iteration runs
     totals: Mapping[str, str]  # each running total, with what it is after an iteration
     locals: Sequence[Local]
     steps: Sequence[Step]
@@ -59,9 +66,9 @@ class PlanView:
         return len(self.blocks) > 1 or len(self.blocks[0].steps) > 1
 
 
-def plan_code(spec: Spec, plan: Plan, types: Types, leaves: Mapping[Node, str]) -> str:
+def plan_code(spec: Spec, signature: Signature, plan: Plan, types: Types, leaves: Mapping[Node, str]) -> str:
     """`leaves` has the C++ for what the host knows of a call."""
-    return render_template("op_kernel_aicpu/plan.cpp", _PlanPrinter(spec, plan, types, leaves).view())
+    return render_template("op_kernel_aicpu/plan.cpp", _PlanPrinter(spec, signature, plan, types, leaves).view())
 
 
 def may_read_what_it_stored(plan: Plan) -> bool:
@@ -70,9 +77,9 @@ def may_read_what_it_stored(plan: Plan) -> bool:
 
 
 class _PlanPrinter:
-    def __init__(self, spec: Spec, plan: Plan, types: Types, leaves: Mapping[Node, str]) -> None:
-        self._spec, self._plan, self._types = spec, plan, types
-        self._variables, self._scope = {**leaves, host.MEMBER: "member"}, Scope(OWN_NAMES)
+    def __init__(self, spec: Spec, signature: Signature, plan: Plan, types: Types, leaves: Mapping[Node, str]) -> None:
+        self._spec, self._signature, self._plan, self._types = spec, signature, plan, types
+        self._variables, self._scope = {**leaves, **_ITERATIONS}, Scope([*OWN_NAMES, "group", "groups"])
         self._arrays = {buffer: self._scope.new(f"{buffer.name}_array") for buffer in plan.temporaries}
         self._last_reads = {load.access.buffer: at for at, stage in enumerate(plan.stages) for load in stage.loads}
         first = plan.stages[0]
@@ -106,7 +113,11 @@ class _PlanPrinter:
         variables |= {total: scope.new("filled") for total in totals}
         afterwards = {variables[total]: host.apply(FUNCTIONS["add"], [total, total.args[0]]) for total in totals}
         outer = first.domain.outer
-        shared = host_locals([*roots, *afterwards.values()], variables, scope, in_member_loop=True) if outer else []
+        shared = (
+            host_locals([first.when, *roots, *afterwards.values()], variables, scope, in_member_loop=True)
+            if outer
+            else []
+        )
 
         def print_host(value: Node, named: Mapping[Node, str]) -> str:
             return host_code(self._plain.get(value, value), {**variables, **named} if named else variables)
@@ -114,14 +125,26 @@ class _PlanPrinter:
         inputs = {name: self._argument("Input", self._spec.inputs, name) for name in self._spec.inputs}
         around = Surroundings(self._types, print_host, self._tensor, inputs, scope, self._is_alone)
         block = Block(
-            condition=self._condition(first.when),
+            condition=self._condition(for_some_group(first.when)),
+            index=outer.noun if outer else "",
+            groups="",
+            own_condition=host_code(first.when, variables) if is_of_group(first.when) else "",
             count=self._host(outer.count) if outer else "",
             totals={name: host_code(value, variables) for name, value in afterwards.items()},
             locals=(),
             steps=[self._step(at, stage, around) for at, stage in run.items()],
             releases=[name for at in run for name in self._released(at, is_for_each=False)],
         )
-        return replace(block, locals=needed_by(list(_texts(block)), shared))
+        block = replace(block, locals=needed_by(list(_texts(block)), shared))
+        if isinstance(outer, Segments) and "groups" in identifiers("\n".join(_texts(block))):
+            return replace(block, groups=self._group_reader(outer.groups))
+        return block
+
+    def _group_reader(self, groups: Groups) -> str:
+        source = self._argument("Input", self._spec.inputs, groups.source)
+        element = self._types.name(self._types.column(self._signature.dtype_of(self._spec.inputs[groups.source])))
+        kind = "COUNTS" if groups.has_counts else "ENDS"
+        return f"GroupReader<{element}, GroupsBy::{kind}> groups({source}, {self._host(groups.limit)});"
 
     def _step(self, at: int, stage: Stage, around: Surroundings) -> Step:
         allocations = {self._array(each): around.print_host(each.shape, {}) for each in _stored_temporaries(stage)}
@@ -153,7 +176,7 @@ class _PlanPrinter:
         return f"ctx.{getter}({list(side).index(name)}{', member' if side[name].list else ''})"
 
     def _array(self, buffer: Buffer) -> str:
-        return f"{self._arrays[buffer]}[member]" if buffer.outer else self._arrays[buffer]
+        return f"{self._arrays[buffer]}[{buffer.outer.noun}]" if buffer.outer else self._arrays[buffer]
 
     def _condition(self, when: Node) -> str:
         return "" if when is host.TRUE else self._host(when)
@@ -192,7 +215,14 @@ def _layout_values(stage: Stage) -> list[Node]:
 
 
 def _texts(block: Block) -> Iterator[str]:
-    yield from (block.condition, block.count, *block.totals.values(), *(local.code for local in block.locals))
+    yield from (
+        block.condition,
+        block.count,
+        block.groups,
+        block.own_condition,
+        *block.totals.values(),
+        *(local.code for local in block.locals),
+    )
     for step in block.steps:
         yield from (step.code, *step.allocations.values())
 

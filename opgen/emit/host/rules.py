@@ -108,7 +108,7 @@ def inference(operator: Operator, members: Members) -> list[Assignment | Refusal
         elif len(parts) > 1:
             operands = _listed([shape.value for shape in parts])
             steps.append(Refusal(host.negation(_test("is_shape", value)), f"the shapes of {operands} do not broadcast"))
-        if forms and value is not SCALAR:
+        if forms and value not in (SCALAR, result):
             fits = host.equality(node("broadcast", (value, result), Host.INTS), result)
             steps.append(Refusal(host.negation(fits), f"the value of {name} does not broadcast to its stated shape"))
         if updated is not None:

@@ -81,7 +81,7 @@ def _parts(value: Node, operands: Sequence[Parts]) -> Parts:
         case Kind.HOST:
             return {}
         case Kind.ELEMENTWISE | Kind.COLLECTIVE:
-            return {} if value.op == "assigned" else _union(operands)
+            return _union(operands)
         case Kind.CHOICE:
             return _either(value.args[0], operands[1], operands[2])
         case Kind.INPUT | Kind.VIEW | Kind.REDUCTION | Kind.CONCATENATION | Kind.JOIN | Kind.ASSIGNMENT:

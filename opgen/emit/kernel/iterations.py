@@ -7,11 +7,15 @@ from typing import Any, Generic, TypeVar, assert_never
 
 from opgen.dtypes import DType
 from opgen.emit.kernel.arguments import Argument, Arguments
+from opgen.emit.kernel.literals import element_type
 from opgen.emit.kernel.tiling import StageTiling
 from opgen.emit.names import Scope, identifiers
-from opgen.formula import host, shapes
-from opgen.formula.graph import Node
-from opgen.plan.model import Members, Outer, varying
+from opgen.formula import host, ops, shapes
+from opgen.formula.graph import Node, substituted
+from opgen.formula.groups import GROUP, HI, LO, Groups, is_of_group
+from opgen.plan.bounds import most_elements
+from opgen.plan.model import Members, Outer, Segments, varying
+from opgen.plan.sizes import Sizes
 from opgen.schedule.tiling_data import Member
 
 Axis = TypeVar("Axis", bound=Outer)
@@ -51,6 +55,14 @@ class Iterations(ABC, Generic[Axis]):
     @abstractmethod
     def total(self, tiling: StageTiling, size: Node) -> str:
         """In tiling, the sum of a size over all iterations, or a bound on it."""
+
+    def array_size(self, shape: Node) -> Node:
+        """The elements that an iteration takes of a temporary."""
+        return shapes.size_of(shape)
+
+    def room(self, shape: Node) -> Node | None:
+        """The elements that tiling sets aside for a temporary, if that is not their exact sum."""
+        return None
 
     @abstractmethod
     def holds(self, tiling: StageTiling, condition: Node) -> str:
@@ -100,9 +112,61 @@ class MemberIterations(Iterations[Members]):
         return f"opcall::{function}({tiling.code(self.outer.count)}, [&]({index}) {{ return {each}; }})"
 
 
+class GroupIterations(Iterations[Segments]):
+    @property
+    def passed(self) -> Sequence[Node]:
+        return self.outer.groups.count, self.outer.groups.limit
+
+    def walk(
+        self, moved: Sequence[Argument], evaluated: Collection[Node], scope: Scope, code: Callable[[Node], str]
+    ) -> Walk:
+        groups = self.outer.groups
+        if not {LO, HI} & set(evaluated):
+            return Walk({GROUP: "group"}, (), ())
+        source, sizes = self.arguments.inputs[groups.source], ", ".join(map(code, self.passed))
+        reader = f"GroupReader<{group_arguments(self.arguments, groups)}> groups({source.variable}_, {sizes});"
+        variables = {GROUP: "group", LO: "groups.lo", HI: "groups.hi"}
+        return Walk(variables, [reader], ["groups.Next();"], [source], headers=["opgen_group_reader.h"])
+
+    def total(self, tiling: StageTiling, size: Node) -> str:
+        """Where no bound is known it is a guess, which will do to choose the cores. No temporary has such a size."""
+        return tiling.code(self._most(size) or self._of_one_group(size))
+
+    def array_size(self, shape: Node) -> Node:
+        """A group may not suit the formula."""
+        return host.choice(ops.make("any_negative", shape), host.ZERO, shapes.size_of(shape))
+
+    def room(self, shape: Node) -> Node | None:
+        return self._most(shapes.size_of(shape))
+
+    def holds(self, tiling: StageTiling, condition: Node) -> str:
+        """For a limit on sizes, which the largest group comes nearest to."""
+        return tiling.code(self._of_one_group(condition))
+
+    def _most(self, size: Node) -> Node | None:
+        if size.op == "if" and not is_of_group(size.args[0]) and size.args[2] is host.ZERO:
+            return (most := self._most(size.args[1])) and host.choice(size.args[0], most, host.ZERO)
+        operator = self.arguments.operator
+        return most_elements(Sizes(operator.spec, operator.analysis), size.args[0], self.outer.count)
+
+    def _of_one_group(self, value: Node) -> Node:
+        """That has all the rows."""
+        return substituted(value, {GROUP: host.ZERO, LO: host.ZERO, HI: self.outer.groups.limit})
+
+
+def group_arguments(arguments: Arguments, groups: Groups) -> str:
+    """Of a template that reads the groups."""
+    source = arguments.inputs[groups.source]
+    parameter = arguments.parameter_of(source)
+    element = parameter.name if parameter else element_type(DType(source.tensor.dtype))
+    return f"{element}, GroupsBy::{'COUNTS' if groups.has_counts else 'ENDS'}"
+
+
 def iterations_of(outer: Outer, arguments: Arguments) -> Iterations[Any]:
     match outer:
         case Members():
             return MemberIterations(outer, arguments)
+        case Segments():
+            return GroupIterations(outer, arguments)
         case _:
             assert_never(outer)

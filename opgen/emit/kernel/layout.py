@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from opgen.dtypes import DType
 from opgen.emit.templating import render_template
 from opgen.schedule import across, broadcast, foreach, loop, parts, streaming
-from opgen.schedule.grouped import layout as grouped
+from opgen.schedule.blocks import layout as blocks
 from opgen.schedule.movement import layout as movement
 from opgen.schedule.rows import layout as rows
 from opgen.schedule.tiling_data import Enumeration, Member, Struct
@@ -58,7 +58,7 @@ def library_layouts() -> dict[str, str]:
         ("movement", "moving elements", movement.TYPES, on_parts),
         ("foreach", "work member by member", [foreach.OPERAND, foreach.FOREACH], on_parts),
         ("outer", "reductions over members or ranks", [across.OPERAND, across.ACROSS], on_parts),
-        ("grouped", "groups", grouped.TYPES, on_parts),
+        ("grouped", "groups", blocks.TYPES, on_parts),
     )
     found: dict[str, str] = {}
     for name, subject, types, includes in headers:

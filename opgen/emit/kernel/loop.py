@@ -178,7 +178,8 @@ class LoopEmitter(RowsEmitter):
             *filter(None, (stage.domain.shape, stage.domain.axes)),
             *filter(self._varies, [stage.when]),
             *(total.args[0] for total in self._totals(signature)),
-            *(shapes.size_of(buffer.shape) for buffer in self._temporaries(signature)),
+            *(self._iterations.array_size(buffer.shape) for buffer in self._temporaries(signature)),
+            *filter(None, (self._iterations.room(buffer.shape) for buffer in self._temporaries(signature))),
         ]
 
     def _of_own_iteration(self, signature: Signature) -> list[Node]:
@@ -204,13 +205,21 @@ class LoopEmitter(RowsEmitter):
         for total, name in totals.items():
             before.append(f"int64_t {name} = 0;")
             end.append(f"{name} = opcall::Add({name}, {spelling.code(total.args[0])});")
+        tests = [spelling.code(stage.when)] if self._varies(stage.when) else []
         for buffer in self._temporaries(signature):
             name, width = self.offsets[buffer.name], spelling.element_bytes(buffer, self.parameter_of(buffer))
             before.append(f"uint64_t {name} = tiling_->{name};")
-            end.append(f"{name} += {spelling.code(shapes.size_of(buffer.shape))} * {width};")
+            size = spelling.scope.new(f"{buffer.name}_bytes")
+            elements = spelling.code(self._iterations.array_size(buffer.shape))
+            begin.append(f"const uint64_t {size} = {width} * static_cast<uint64_t>({elements});")
+            end.append(f"{name} += {size};")
+            if room := self._iterations.room(buffer.shape):
+                last = spelling.scope.new(f"{buffer.name}_end_bytes")
+                before.append(f"const uint64_t {last} = {name} + {width} * {spelling.code(room)};")
+                tests.append(f"{name} <= {last} && {size} <= {last} - {name}")
         count, shape = map(spelling.code, (self.outer.count, stage.domain.shape))
         axes = spelling.code(stage.domain.axes) if stage.domain.axes else ""
-        condition = spelling.code(stage.when) if self._varies(stage.when) else ""
+        condition = ") && (".join(tests)
         own = spelling.declare(self._of_own_iteration(signature))
         own += [f"{name}_ = {spelling.code(value)};" for name, value in self._fields_of(signature).items()]
         transfers = list(RowsCalls(self, spelling, list(operands)).transfers(rows))

@@ -27,10 +27,16 @@ class PlanEmitter:
     plans: Mapping[Signature, Plan]
     stages: Sequence[StageEmitter[Any]]
     first_key: int
+    keeps_temporaries: bool = False  # one class runs all the stages, and has those in UB
 
     @property
     def keys(self) -> range:
         return range(self.first_key, self.first_key + max(len(self.stages[0].paths), 1))
+
+    def strategies(self, signature: Signature) -> list[str]:
+        """Of each stage of its plan."""
+        names = [stage.strategy for stage in self.stages if signature in stage.schedules]
+        return names * len(self.plans[signature].stages) if self.keeps_temporaries else names
 
 
 @dataclass(frozen=True)
@@ -111,7 +117,7 @@ def _plan(tiling: Tiling, emitter: PlanEmitter, *, may_fail: bool) -> _PlanView:
     sizes: dict[str, dict[Signature, str]] = {}
     for signature, plan in emitter.plans.items():
         spelling.variables |= dict.fromkeys(map(cores_of, plan.temporaries), "static_cast<int64_t>(launch.MostCores())")
-        for buffer, when in plan.temporaries.items():
+        for buffer, when in () if emitter.keeps_temporaries else plan.temporaries.items():
             user = next(stage for stage in emitter.stages if buffer in stage.buffers)
             size = f"{_elements(spelling, buffer, when)}, {tiling.element_bytes(buffer, user.parameter_of(buffer))}"
             sizes.setdefault(buffer.name, dict.fromkeys(signatures, "uint64_t{0}"))[signature] = (

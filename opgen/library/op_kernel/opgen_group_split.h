@@ -5,6 +5,7 @@
 
 #include "kernel_operator.h"
 #include "opgen_core_split.h"
+#include "opgen_group_rows.h"
 #include "opgen_grouped_layout.h"
 
 namespace opgen {
@@ -18,11 +19,11 @@ public:
     {
         ends_ = ends;
         tiling_ = &tiling;
+        rows_ = GroupRows(tiling.rows);
         columnTiles = (tiling.columns + tiling.tileColumns - 1) / tiling.tileColumns;
     }
 
-    // The ends are data and may be anything, so each is first brought between the one before it and the last row.
-    template <typename End>
+    template <typename T, GroupsBy BY>
     __aicore__ inline bool NextGroup()
     {
         const uint64_t cores = tiling_->cores;
@@ -31,12 +32,11 @@ public:
             return false;
         }
         group = read_++;
-        GlobalTensor<End> ends;
-        ends.SetGlobalBuffer(reinterpret_cast<__gm__ End*>(ends_));
-        const End end = ends.GetValue(group);
-        const uint64_t stated = end > 0 ? static_cast<uint64_t>(end) : 0;
-        lo = hi;
-        hi = stated < lo ? lo : stated < tiling_->rows ? stated : tiling_->rows;
+        GlobalTensor<T> ends;
+        ends.SetGlobalBuffer(reinterpret_cast<__gm__ T*>(ends_));
+        rows_.Advance<BY>(ends.GetValue(group));
+        lo = rows_.lo;
+        hi = rows_.hi;
 
         const uint64_t tiles = (hi - lo + tiling_->tileRows - 1) / tiling_->tileRows * columnTiles;
         const CoreSplitTiling split = SplitTiles(tiles, cores);
@@ -57,6 +57,7 @@ public:
 private:
     GM_ADDR ends_ = nullptr;
     const GroupsTiling* tiling_ = nullptr;
+    GroupRows rows_{0};
     uint64_t read_ = 0;
     uint64_t firstCore_ = 0;
 };

@@ -255,6 +255,36 @@ OPGEN_INLINE Shape Joined(int64_t axis, Shape result, const Shapes&... rest)
     return result;
 }
 
+// Whether each is an axis of a tensor of this rank, and no two are the same one.
+OPGEN_INLINE bool AreAxes(const Shape& axes, int64_t rank)
+{
+    Shape ones;
+    ones.resize(static_cast<size_t>(rank), 1);
+    return rank == 0 ? axes.empty() : IsShape(Marked(ones, axes));
+}
+
+// Whether a tensor can have the target for its shape, and the first shape broadcasts to it.
+OPGEN_INLINE bool Stretches(const Shape& shape, const Shape& target)
+{
+    int64_t elements = 1;
+    for (const int64_t dim : target) {
+        if (dim < 0 || (dim > 0 && elements > INT64_MAX / dim)) {
+            return false;
+        }
+        elements *= dim > 0 ? dim : 1;
+    }
+    return Broadcast(shape, target) == target;
+}
+
+// Whether a value can be assigned to a region. As in numpy, it may have more axes, if those have size 1.
+OPGEN_INLINE bool Fills(Shape value, const Shape& region)
+{
+    while (value.size() > region.size() && value[0] == 1) {
+        value.erase(value.begin());
+    }
+    return Stretches(value, region);
+}
+
 } // namespace opcall
 
 #endif // OPGEN_VIEW_SHAPES_H

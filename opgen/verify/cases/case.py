@@ -68,8 +68,10 @@ class Refusal(Case):
         return Outcome("passed")
 
 
-def refusal_of(harness: Harness, name: str, form: Form, reason: InvalidCall, valid: Form) -> Refusal:
+def refusal_of(harness: Harness, name: str, form: Form, reason: InvalidCall, valid: Form) -> Refusal | Settled:
     """A wrong guess at the outputs would be refused whatever else is checked, so every guess is tried."""
+    if harness.with_empty_groups(form):
+        return Settled(name, str(form), Outcome("skipped", "the host need not refuse shapes that only a group has"))
     broken = [text for text in harness.spec.require if reason.kind == "require" and str(reason).endswith(f": {text}")]
     logged = broken[0] if broken else "an axis is out of range" if reason.kind == "axis" else ""
     guesses = (harness.placeholders(form, shapes) for shapes in (*_shapes_like(harness, form, valid), None))

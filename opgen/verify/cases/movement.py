@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from opgen.dtypes import DType
-from opgen.verify.cases.case import Case, refusal_of
+from opgen.verify.cases.case import Case, Refusal, refusal_of
 from opgen.verify.cases.far_rows import far_row_cases
 from opgen.verify.cases.subject import Subject
 from opgen.verify.forms import Form, Shape
@@ -137,4 +137,4 @@ def refusal_cases(subject: Subject) -> Iterator[Case]:
             except InvalidCall as reason:
                 refusal = refusal_of(harness, f"{subject.label}/{how}-{name}", changed, reason, form)
                 # A permutation of the wrong length has two faults, and the log may name either.
-                yield replace(refusal, logged="") if how == "long" else refusal
+                yield replace(refusal, logged="") if how == "long" and isinstance(refusal, Refusal) else refusal

@@ -1,4 +1,4 @@
-"""The tiling data of the grouped schedule."""
+"""The tiling data of the blocks strategy."""
 
 from opgen.dtypes import DType
 from opgen.schedule.parts import QUEUES

@@ -1,0 +1,289 @@
+"""Reads `for g, lo, hi in groups(ends)`. Its body is any formula, but no value may pass from one group to the next.
+
+So where the body assigns parts of a value from before the loop, a group sees only its own windows of that value.
+`plan/windows.py` proves that those are apart.
+"""
+
+import ast
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial, reduce
+
+from opgen.formula import guards, host, ops, reductions, shapes, views
+from opgen.formula.analysis import ShapePattern, Statement
+from opgen.formula.graph import Host, Level, Node, walk
+from opgen.formula.groups import GROUP, HI, LO, Groups, Window, is_of_group
+from opgen.formula.host import FormulaError, describe
+from opgen.formula.host_checks import HostChecks
+from opgen.formula.needs import conditions
+from opgen.formula.numbers import Numbers, fitted
+from opgen.formula.reader import Reader, Reported
+from opgen.formula.scope import Scope
+from opgen.formula.statements import assigned_names, read_statement, right_side
+from opgen.formula.syntax import Source
+from opgen.spec.model import Spec
+from opgen.spec.problems import Place, Problem, SpecProblems, suggestion
+
+_LOOP = "for g, lo, hi in groups(...)"
+_WHOLE = views.Slice(host.NONE, host.NONE, host.NONE)
+_Bounds = tuple[Node, Node, Node]
+"""Of a window: its axis, start and stop."""
+
+
+def groups_of(spec: Spec, patterns: Mapping[str, Sequence[ShapePattern]], scope: Scope) -> Groups | None:
+    """Raises `SpecProblems`."""
+    given = [(name, key) for name, tensor in spec.inputs.items() if (key := tensor.groups_key)]
+    if not given:
+        return None
+    (name, key), *others = given
+    tensor, forms = spec.inputs[name], patterns.get(name, ())
+
+    def refusal(path: tuple[str, ...], message: str) -> SpecProblems:
+        return SpecProblems([Problem(Place(("inputs", *path), on_key=True), message)])
+
+    if others:
+        raise refusal(others[0], f"an operator has one set of groups, which '{name}' gives")
+    if tensor.optional:
+        raise refusal((name, "optional"), f"group {key} cannot be optional")
+    if name in spec.outputs or (spec.aclnn.inplace and name == next(iter(spec.inputs))):
+        raise refusal((name, key), f"group {key} cannot be updated in place, since every core reads them to the end")
+    if len(forms) != 1 or [dim.type for dim in forms[0].dims] != [Host.INT]:
+        raise refusal((name,), f"group {key} need a shape with one dim, such as [G]")
+    source, problems = Source(getattr(tensor, key), ("inputs", name, key)), list[Problem]()
+    reader, tree = Reader(source, scope, Numbers(), problems), source.expression()
+    try:
+        if (limit := reader.read(tree)).type is not Host.INT:
+            reader.fail(tree, f"'{key}' is the number of rows in all groups, not {describe(limit)}")
+    except Reported:
+        raise SpecProblems(problems) from None
+    return Groups(name, key == "counts", forms[0].dims[0], limit)
+
+
+@dataclass
+class _Shared:
+    """A value from before the loop, parts of which the loop assigns."""
+
+    before: Node
+    places: dict[_Bounds, Place] = field(default_factory=dict)  # of all windows
+    stored: dict[_Bounds, Node] = field(default_factory=dict)  # what some of them now hold
+
+    def window(self, bounds: _Bounds) -> Node:
+        return views.view("slice", self.before, *bounds, host.ONE)
+
+
+class LoopReader(Reader):
+    """Reads a formula's lines, among them loops."""
+
+    def __init__(self, source: Source, scope: Scope, numbers: Numbers, problems: list[Problem]) -> None:
+        super().__init__(source, scope, numbers, problems)
+        self.windows: list[tuple[Window, ...]] = []  # for each loop, and each value that it assigns parts of
+        self._shared: dict[str, _Shared] = {}
+        self._hidden: dict[str, tuple[Node, str]] = {}  # a value that a name cannot give, and the reason
+        for kind in ("argmax", "argmin"):
+            self.calls[kind] = replace(self.calls[kind], build=partial(_position, kind))
+
+    def loop(self, tree: ast.For, blanks: Mapping[str, Node], checks: HostChecks) -> list[Statement]:
+        variables, values = self._variables(tree), self.scope.values
+        assigned = assigned_names(tree.body)
+        renamed = {part.id for line in tree.body for part in _targets(line)} | {*variables}
+        for name in assigned:
+            before = values.get(name, blanks.get(name))
+            if before and name in renamed:
+                reason = f"the loop assigns '{name}' again, but no value can pass from one group to the next"
+                self._hidden[name] = before, reason
+            elif before:
+                values[name], self._shared[name] = before, _Shared(before)
+        self._reveal(variables)
+        values.update(zip(variables, (GROUP, LO, HI), strict=True))
+        statements = [each for line in tree.body for each in self._line(line)]
+        header = f"for {self.source.excerpt(tree.target)} in {self.source.excerpt(tree.iter)}: ..."
+        for name, shared in self._shared.items():
+            self.windows.append(tuple(Window(*bounds, place) for bounds, place in shared.places.items()))
+            if whole := values[name] and self._after_loop(shared, checks):
+                statements.append(Statement(header, name, whole))
+            values[name] = whole
+        self._shared = {}
+        for name in sorted(renamed):
+            if name in self.scope.outputs and name in assigned and values.get(name):
+                message = f"in the loop, an output is assigned by slices, as in {name}[lo:hi] = ..."
+                self.problems.append(Problem(self.source.place(assigned[name]), message))
+                values[name] = None
+            elif last := values.get(name):
+                self._hidden[name] = last, f"'{name}' belongs to one group; to keep it, assign it to a slice, as t[g]"
+        return statements
+
+    def line(self, tree: ast.stmt, blanks: Mapping[str, Node] | None = None) -> list[Statement]:
+        statements = read_statement(self, tree, blanks)
+        self._reveal([each.name for each in statements])
+        return statements
+
+    def _reveal(self, names: Sequence[str]) -> None:
+        for name in names:
+            self._hidden.pop(name, None)
+
+    def _variables(self, tree: ast.For) -> list[str]:
+        inputs = self.scope.inputs
+        match tree.iter:
+            case ast.Call(func=ast.Name(id="groups"), args=[ast.Name(id=name) as ends], keywords=[]):
+                if not self._is_input(name):
+                    hint = suggestion(name, inputs)
+                    self.fail(ends, f"groups takes an input with 'ends' or 'counts', and '{name}' is not one{hint}")
+                if not inputs[name].groups_key:
+                    self.fail(ends, f"'{name}' needs 'ends' or 'counts', with the rows of all groups, as in ends: M")
+            case _:
+                self.fail(tree.iter, f"the only loop is {_LOOP}, over the name of an input with 'ends' or 'counts'")
+        parts = tree.target.elts if isinstance(tree.target, ast.Tuple) else []
+        names = [part.id for part in parts if isinstance(part, ast.Name)]
+        if not len(parts) == len(names) == 3:
+            self.fail(tree.target, "groups gives three values: the group's number, first row and end, as in g, lo, hi")
+        if tree.orelse:
+            self.fail(tree.orelse[0], "the loop over groups has no 'else'")
+        return names
+
+    def _line(self, tree: ast.stmt) -> list[Statement]:
+        try:
+            match tree:
+                case ast.For():
+                    self.fail(tree.target, "a loop cannot stand inside another")
+                case (
+                    ast.Assign(targets=[ast.Subscript(value=ast.Name(id=name)) as target])
+                    | ast.AugAssign(target=ast.Subscript(value=ast.Name(id=name)) as target)
+                ) if name in self._shared:
+                    return [Statement(self.source.excerpt(tree), name, self._store(name, target, right_side(tree)))]
+            return self.line(tree)
+        except Reported:
+            self.scope.values.update(dict.fromkeys(assigned_names([tree])))
+            return []
+
+    def _store(self, name: str, target: ast.Subscript, expression: ast.expr) -> Node:
+        """Returns what the window then holds."""
+        value, shared = self.read(expression), self._shared[name]
+        try:
+            bounds, held, rest = self._opened(name, target)
+            if all(index in (_WHOLE, None, host.NONE) for index in rest.others):
+                is_reshaped = any(isinstance(index, Node) for index in rest.indices)
+                held = _filled(held, views.subscript(held, rest.indices), value, is_reshaped=is_reshaped)
+            else:
+                held = views.assigned(held, rest.indices, value)
+        except FormulaError as error:
+            self.fail(target, str(error))
+        shared.stored[bounds] = held
+        self.scope.storage.store(name, target.value, expression, shared.before)
+        self.note(target, held)
+        return held
+
+    def _opened(self, name: str, tree: ast.Subscript) -> tuple[_Bounds, Node, "_Rest"]:
+        """The window that a subscript lies in, what that holds, and the same subscript as one of the window."""
+        shared = self._shared[name]
+        self.scope.storage.note(tree.value, views.tensor(shared.before, "a subscript"), self.numbers)
+        bounds, rest = _split(name, self.indices(tree))
+        shared.places.setdefault(bounds, self.source.place(tree))
+        return bounds, shared.stored.get(bounds) or shared.window(bounds), rest
+
+    def _after_loop(self, shared: _Shared, checks: HostChecks) -> Node:
+        whole = shared.before
+        for bounds, held in shared.stored.items():
+            place = shared.places[bounds]
+            self._check_outer_axes(held, place)
+            suits = (host.negation(check.fails) for check in checks.of_group(held, self.scope.written))
+            base = guards.sealed(whole)
+            region = views.view("slice", base, *bounds, host.ONE)
+            whole = ops.make("assign_groups", base, held, region, value=reduce(host.conjunction, suits, host.TRUE))
+            message = "a value that the loop reads does not exist: an axis is out of range, or shapes do not suit"
+            whole = guards.given(whole, reduce(host.conjunction, _operands_exist(held), host.TRUE), message)
+            for made in walk([whole], stop=self.places.__contains__):
+                self.places.setdefault(made, place)
+        self.scope.has_guards = True
+        return whole
+
+    def _check_outer_axes(self, held: Node, place: Place) -> None:
+        for value in filter(is_of_group, walk([held], stop=lambda value: not is_of_group(value))):
+            if value.op == "all_reduce" or self.scope.lists.counts(value):
+                subject = "all_reduce" if value.op == "all_reduce" else "a list"
+                message = f"{subject} cannot depend on a group; use it before or after the loop"
+                self.problems.append(Problem(self.places.get(value, place), message))
+                return
+
+    def _name(self, tree: ast.Name) -> Node:
+        name, value = tree.id, super()._name(tree)
+        if name in self._hidden and self._hidden[name][0] is value:
+            self.fail(tree, self._hidden[name][1])
+        if self._is_shared(name):
+            self.fail(tree, f"the loop assigns parts of '{name}', so a group reads only its own, as in {name}[lo:hi]")
+        return value
+
+    def _read(self, tree: ast.expr) -> Node:
+        match tree:
+            case ast.Subscript(value=ast.Name(id=name)) if self._is_shared(name):
+                _, held, rest = self._opened(name, tree)
+                return views.subscript(held, rest.indices)
+            case (
+                ast.Attribute(value=ast.Name(id=name), attr="shape" | "ndim" | "size")
+                | ast.Call(func=ast.Name(id="len"), args=[ast.Name(id=name)])
+            ) if self._is_shared(name):
+                shared = self._shared.pop(name)  # no assignment changes its shape
+                try:
+                    return super()._read(tree)
+                finally:
+                    self._shared[name] = shared
+        return super()._read(tree)
+
+    def _is_shared(self, name: str) -> bool:
+        return name in self._shared and self.scope.values[name] is self._shared[name].before
+
+
+@dataclass(frozen=True)
+class _Rest:
+    indices: list[views.Index]
+    others: list[views.Index]  # without any that takes the whole of the window's own axis
+
+
+def _split(name: str, indices: list[views.Index]) -> tuple[_Bounds, _Rest]:
+    """At the first item that depends on the group."""
+    for at, index in enumerate(indices):
+        ends = (index.start, index.stop) if isinstance(index, views.Slice) else (index,)
+        if index is None or not any(is_of_group(end) for end in ends if end):
+            continue
+        front, back = indices[:at], indices[at + 1 :]
+        passed = sum(each is not host.NONE for each in (back if None in front else front))
+        axis = host.literal(-1 - passed if None in front else passed)
+        if isinstance(index, Node):
+            bounds = axis, views.integer(index, "an index"), host.offset(index, 1)
+            return bounds, _Rest([*front, host.ZERO, *back], [*front, *back])
+        start, stop, step = views.bounds(index)
+        if step.op != "const" or step.value < 0:
+            raise FormulaError(f"the step of a group's slice of '{name}' is a constant of 1 or more")
+        rest = [*front, _WHOLE if step is host.ONE else views.Slice(host.NONE, host.NONE, step), *back]
+        return (axis, start, stop), _Rest(rest, rest)
+    raise FormulaError(f"the loop assigns parts of '{name}', and this is the same part for every group; use g or lo:hi")
+
+
+def _filled(window: Node, region: Node, value: Node, *, is_reshaped: bool) -> Node:
+    """The region has all of the window's elements, so none of those is read."""
+    stored, shape = fitted(value, window.dtype), shapes.shape_of(region)
+    filled = views.view("broadcast_to", stored, shape)
+    filled = views.view("reshape", filled, shapes.shape_of(window)) if is_reshaped else filled
+    return guards.given(filled, ops.make("fills", shapes.shape_of(stored), shape), views.DOES_NOT_FILL)
+
+
+def _operands_exist(held: Node) -> Iterator[Node]:
+    """The host checks the shapes of what is the same for all groups."""
+    for value, when in conditions([held], lambda value: value.args if is_of_group(value) else ()).items():
+        is_checked = value.level is Level.TENSOR and not is_of_group(value) and not is_of_group(when)
+        if is_checked and not shapes.always_exists(shape := shapes.shape_of(value)):
+            yield host.disjunction(host.negation(when), ops.make("is_shape", shape))
+
+
+def _position(kind: str, numbers: Numbers, args: list[Node]) -> Node:
+    """The host cannot refuse an empty group, so its `argmax` and `argmin` are 0."""
+    found = reductions.reduce(kind, numbers, args)
+    if not is_of_group(shape := shapes.shape_of(args[0])):
+        return found
+    return numbers.apply("multiply", [found, host.call("minimum", ops.make("product", shape), 1)])
+
+
+def _targets(line: ast.stmt) -> list[ast.Name]:
+    """The names that it assigns whole."""
+    trees = line.targets if isinstance(line, ast.Assign) else [line.target] if isinstance(line, ast.AugAssign) else []
+    parts = (part for tree in trees for part in (tree.elts if isinstance(tree, ast.Tuple) else [tree]))
+    return [part for part in parts if isinstance(part, ast.Name)]
