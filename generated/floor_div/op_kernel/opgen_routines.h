@@ -287,7 +287,7 @@ __aicore__ inline void Carry(const LocalTensor<int32_t>& result, const LocalTens
 template <typename = void>
 __aicore__ inline void MinusProduct(const LocalTensor<int64_t>& result, const LocalTensor<int64_t>& total,
                                     const LocalTensor<int64_t>& a, const LocalTensor<int64_t>& b,
-                                    const Scratch& scratch, uint32_t count)
+                                    [[maybe_unused]] const Scratch& scratch, uint32_t count)
 {
 #if __CCE_AICORE__ == 310
     // return total - a * b

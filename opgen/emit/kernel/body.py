@@ -65,6 +65,7 @@ class RoutineView:
     summary: str
     parameters: tuple[tuple[str, str], ...]  # the lane type and the name, the result's first
     has_scratch: bool
+    may_ignore_scratch: bool  # on some target
     body: Body
 
 
@@ -89,7 +90,8 @@ def routine_view(key: library.RoutineKey, nearest: str) -> RoutineView:
     lanes = [lane_type(dtype if dtype is machine.MASK else machine.carrier(dtype)) for dtype in dtypes]
     body = body_of(program, Surroundings(scope, buffers, nearest=nearest))
     parameters = tuple(zip(lanes, buffers.values(), strict=True))
-    return RoutineView(_routine_name(key), routine.summary, parameters, any(program.scratch), body)
+    ignores = any(not any(each.scratch) for each in program.variants)
+    return RoutineView(_routine_name(key), routine.summary, parameters, any(program.scratch), ignores, body)
 
 
 def _routine_name(key: library.RoutineKey) -> str:
