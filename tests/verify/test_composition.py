@@ -162,6 +162,13 @@ def test_lists_mix_with_tensors(formula, member):
     assert_gives(*planned(spec_of(formula, inputs, "y", y={"list": True}), inputs), expected)
 
 
+def test_a_float_from_a_members_size_may_be_worked_out_in_float32():
+    inputs = {"x": [V]}
+    call, arrays = planned(spec_of("y = x * (x.size * 100.01 - 1000)", inputs, "y", y={"list": True}), inputs)
+    factors = (10 * 100.01 - 1000, np.float32(10) * np.float32(100.01) - 1000, 0.1003)
+    assert [judge(call, arrays, {"y[0]": V * np.float32(each)}).wrong for each in factors] == [0, 0, 10]
+
+
 def test_the_output_lists_have_one_length():
     inputs, lists = {"a": A}, {name: {"list": True} for name in "yz"}
     with pytest.raises(InvalidCall, match="'y' has 3, 'z' has 10"):

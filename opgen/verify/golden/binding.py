@@ -12,6 +12,7 @@ from opgen.dtypes import DTYPE_NAMES, DType
 from opgen.spec.model import Attr, Spec
 from opgen.spec.signatures import Signature, signatures
 from opgen.verify.golden.casts import convert, describe, is_inexact, numpy_dtype
+from opgen.verify.golden.groups import group_limit
 from opgen.verify.golden.lists import Members
 from opgen.verify.golden.names import by_owner, owner
 from opgen.verify.golden.numbers import Numbers
@@ -154,6 +155,7 @@ def make_tracer(
     numbers = Numbers(
         DType.FLOAT64 if dtypes & {DType.FLOAT64, DType.COMPLEX128} else DType.FLOAT32,
         DType.INT64 if {DType.INT64, DType.UINT64} & set(input_dtypes.values()) else DType.INT32,
+        any(tensor.list or group_limit(tensor) for tensor in (*spec.inputs.values(), *spec.outputs.values())),
     )
     names: dict[str, Value | Members] = {variable: Known(dtype) for variable, dtype in signature.bindings}
     names |= {name: Known(value, constant=spec.attrs[name].of is not None) for name, value in attrs.items()}

@@ -11,7 +11,7 @@ from opgen.dtypes import DType
 from opgen.verify.golden import host
 from opgen.verify.golden.casts import convert, describe, is_inexact, numpy_dtype
 from opgen.verify.golden.functions import COMPARISONS, FUNCTIONS
-from opgen.verify.golden.steps import BY_RECIPROCAL, InvalidCall, Known, Shape, Step, Value
+from opgen.verify.golden.steps import BY_RECIPROCAL, InvalidCall, Known, Shape, Step, Value, as_tensor
 
 _HALVES = (DType.FLOAT16, DType.BFLOAT16)
 
@@ -29,7 +29,10 @@ def broadcast(*shapes: Shape) -> Shape:
 
 def cast(value: Value, dtype: DType) -> Step:
     if isinstance(value, Known):
-        return Step("constant", (), dtype, (), convert(np.array([value.value]), dtype), from_host=True)
+        number = Step("constant", (), dtype, (), convert(np.array([value.value]), dtype), from_host=True)
+        if value.on_core is None or dtype.widened in (DType.FLOAT64, DType.BOOL):
+            return number
+        return Step("either", (number, cast(value.on_core, dtype)), dtype, (), from_host=True)
     return value if value.dtype is dtype else Step("cast", (value,), dtype, value.shape, from_host=value.from_host)
 
 
@@ -50,7 +53,7 @@ def stored_half(*choices: Value) -> DType | None:
     if len(halves) != 1 or (half := halves.pop()) is None:
         return None
     for number in (each for each in choices if isinstance(each, Known)):
-        held = float(cast(number, half).value[0])
+        held = float(cast(Known(number.value), half).value[0])
         if not number.constant or (held != number.value and not math.isnan(held)):
             return None
     return half
@@ -73,6 +76,7 @@ def _as_mean(total: Step, factor: Step) -> Step | None:
     length = math.prod(total.args[0].shape[axis] for axis in total.value[1])
     if length.bit_count() < 2:  # the reciprocal of a power of two is exact
         return None
+    factor = factor.args[0] if factor.op == "either" else factor
     if factor.op != "constant" or factor.value[0] != cast(Known(1 / length), total.dtype).value[0]:
         return None
     return Step("divide", (total, cast(Known(length), total.dtype)), total.dtype, total.shape, BY_RECIPROCAL)
@@ -94,6 +98,7 @@ class Numbers:
 
     plain_float: DType
     plain_integer: DType
+    has_items: bool = False  # members or groups, for which a kernel works out host values itself
     types_only: bool = False  # nothing is evaluated, so no number makes the call invalid
 
     def meet(self, value: Value, dtype: DType) -> Step:
@@ -114,7 +119,7 @@ class Numbers:
         """One of `FUNCTIONS`."""
         known = [value for value in values if isinstance(value, Known)]
         if len(known) == len(values):
-            return host.apply(name, known, types_only=self.types_only)
+            return self._on_host(name, known)
         if name in COMPARISONS:
             values = [_rounded_like(values[0], values[1]), _rounded_like(values[1], values[0])]
         elif name in ("remainder", "fmod"):
@@ -139,11 +144,20 @@ class Numbers:
         keeps = stored_half(*values) if name in ("abs", "negative", "minimum", "maximum") else None
         return Step(name, args, result, shape, from_host=_from_host(*values), keeps=keeps)
 
+    def _on_host(self, name: str, args: Sequence[Known]) -> Known:
+        """A float that is made of an item's sizes is a double on the AI CPU, but float32 on the AI Core."""
+        result = host.apply(name, args, types_only=self.types_only)
+        if not self.has_items or type(result.value) is not float or self.types_only:
+            return result
+        if not any(arg.on_core or (type(arg.value) is int and not arg.constant) for arg in args):
+            return result
+        return replace(result, on_core=as_tensor(self.apply(name, [cast(arg, DType.FLOAT32) for arg in args])))
+
     def where(self, condition: Value, if_true: Value, if_false: Value) -> Value:
         if isinstance(condition, Known) and isinstance(if_true, Known) and isinstance(if_false, Known):
             taken, other = (if_true, if_false) if condition.value else (if_false, if_true)
             constant = condition.constant and taken.constant and other.constant
-            return Known(_like_both(taken, other).value, constant)
+            return replace(_like_both(taken, other), constant=constant)
         dtype = self.common_type((if_true, if_false))
         args = (cast(condition, DType.BOOL), self.meet(if_true, dtype), self.meet(if_false, dtype))
         shape = broadcast(*(arg.shape for arg in args))
@@ -164,5 +178,5 @@ class Numbers:
 def _like_both(taken: Known, other: Known) -> Known:
     for kind in (float, int):
         if kind in (type(taken.value), type(other.value)) and isinstance(taken.value, int | float):
-            return Known(kind(taken.value), constant=False)
+            return replace(taken, value=kind(taken.value), constant=False)
     return Known(taken.value, constant=False)

@@ -43,6 +43,7 @@ class Known:
 
     value: Any
     constant: bool = True
+    on_core: "Step | None" = None  # how an AI Core works out a float that may differ between members or groups
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,7 +18,7 @@ VIEWS = (
 )
 _MAX_VIEW_RANK = 2 * MAX_RANK
 MOST_PIECES = 1 << 20
-_MOST_SHIFTS = 64
+_MOST_SHIFTS, _MOST_POSITIONS = 64, 510
 _NONE, _ZERO = Known(None), Known(0)
 
 
@@ -35,6 +35,8 @@ class Views:
             return Known((self.subscript(value, ()),) * count)
         self._check([axis.value], len(value.shape))
         if isinstance(parts.value, tuple):
+            if len(parts.value) > _MOST_POSITIONS:
+                raise InvalidCall("shape", f"a split has more than {_MOST_POSITIONS} positions")
             slices = [slice(*pair) for pair in pairwise((0, *parts.value, None))]
             return self._pieces(value, axis.value, len(slices), slices.__getitem__)
         size = value.shape[axis.value]
