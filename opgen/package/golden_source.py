@@ -224,14 +224,17 @@ class _Program(ast.NodeTransformer):
         return _call(f"_f.{name}", *args)
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
-        name, args = ast.unparse(node.func), list(map(self._operand, node.args))
+        name, parts = ast.unparse(node.func), node.args[1:2]
+        is_counted = any(isinstance(each, ast.Name) and each.id in self._spec.attrs for each in parts)
+        is_list = name == "unstack" or (name == "split" and is_counted)
+        args = list(map(self._operand, node.args))
         if name in TAKE_LISTS and self.has_lists:
             args[0] = _call("_whole", _deferred(args[0]))
         if name == "where":  # between host numbers, only the one that is taken need exist
             args[1:] = (_call("_attempt", _deferred(arg)) for arg in args[1:])
         call = self._function(name, *args)
         call.keywords = list(map(self.visit, node.keywords))
-        return call
+        return _call("_Pieces", call) if is_list else call
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
         return self._function(OPERATORS[type(node.op)], self._operand(node.left), self._operand(node.right))

@@ -169,6 +169,18 @@ def test_a_float_from_a_members_size_may_be_worked_out_in_float32():
     assert [judge(call, arrays, {"y[0]": V * np.float32(each)}).wrong for each in factors] == [0, 0, 10]
 
 
+def test_a_subscript_of_a_list_is_for_each_member():
+    inputs, formula = {"x": X}, "y = unstack(x)[0] + split(x, n + 1)[0, 1] + split(x, [n])[1][0, 0]"
+    expected = {"y": [each[0] + each[1] + X[3, 0] for each in X]}
+    assert_gives(*planned(spec_of(formula, inputs, "y", y={"list": True}), inputs), expected)
+
+
+def test_a_store_rounds_to_a_narrow_float_unless_an_if_has_widened_it():
+    inputs, formula = {"h": np.float16([1, 2])}, "y, z = h, h if n else h[::-1]\ny[0] = 0.1\nz[0] = 0.1"
+    found = evaluate(*planned(spec_of(formula, inputs, "yz"), inputs))
+    assert (found["y"][0], found["z"][0]) == (np.float32(np.float16(0.1)), np.float32(0.1))
+
+
 def test_the_output_lists_have_one_length():
     inputs, lists = {"a": A}, {name: {"list": True} for name in "yz"}
     with pytest.raises(InvalidCall, match="'y' has 3, 'z' has 10"):

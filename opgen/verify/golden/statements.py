@@ -2,10 +2,12 @@
 
 import ast
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
 from opgen.verify.golden.lists import Members, as_list
+from opgen.verify.golden.numbers import cast, stored_half
 from opgen.verify.golden.reducing import EXTREMES, extreme_or_identity
 from opgen.verify.golden.steps import InvalidCall, Known, Line, Step, Value, as_tensor
 from opgen.verify.golden.stores import store
@@ -27,14 +29,22 @@ def _parse_statements(text: str) -> list[ast.stmt]:
     return ast.parse(text.strip()).body
 
 
+@lru_cache(maxsize=256)
+def _has_stores(text: str) -> bool:
+    nodes = (node for statement in _parse_statements(text) for node in ast.walk(statement))
+    return any(isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store) for node in nodes)
+
+
 class Runner(Tracer):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.lines: list[Line] = []
+        self._has_stores = False
         self._group: Group | None = None  # under way
 
     def assign_all(self, formula: str, groups: Sequence[Group] = ()) -> None:
         self.branches.clear()
+        self._has_stores = _has_stores(formula)
         self._run(_parse_statements(formula), groups)
 
     def _run(self, statements: list[ast.stmt], groups: Sequence[Group]) -> None:
@@ -96,6 +106,13 @@ class Runner(Tracer):
             return super().value(expression)
         target, place = as_tensor(self.operand(expression.value)), self.place(expression.slice)
         return store(self.numbers, target, place, self.operand(ast.Name(_STORED)))
+
+    def branch(self, taken: Value, other: Value) -> Value:
+        """An `if` widens narrow floats, as `where` does. Only a store can tell; otherwise they keep their bits."""
+        value = super().branch(taken, other)
+        if self._has_stores and isinstance(value, Step) and value.dtype.widened is not value.dtype:
+            return replace(cast(value, value.dtype.widened), keeps=stored_half(value))
+        return value
 
     def function(self, name: str) -> Callable[..., Value]:
         if name in EXTREMES and self._is_in_empty_group:

@@ -17,7 +17,7 @@ from opgen.verify.golden import host
 from opgen.verify.golden.calls import function_named, range_bounds
 from opgen.verify.golden.lists import Cursor, Members, as_list
 from opgen.verify.golden.numbers import Numbers
-from opgen.verify.golden.steps import InvalidCall, Known, Step, Value, as_tensor
+from opgen.verify.golden.steps import InvalidCall, Known, MadeList, Step, Value, Written, as_tensor
 from opgen.verify.golden.stores import Index, load
 from opgen.verify.golden.views import MOST_PIECES, Views
 
@@ -224,7 +224,8 @@ class Tracer:
                 constant &= value.constant
             else:
                 members.append(value)
-        return Known(tuple(int(each) if isinstance(each, bool) else each for each in members), constant)
+        kind = tuple if any(isinstance(item, ast.Starred) for item in items) else Written
+        return Known(kind(int(each) if isinstance(each, bool) else each for each in members), constant)
 
     def place(self, subscript: ast.expr) -> Index:
         return tuple(map(self._index, subscript.elts if isinstance(subscript, ast.Tuple) else [subscript]))
@@ -236,6 +237,8 @@ class Tracer:
 
     def _subscript(self, expression: ast.Subscript) -> Value:
         owner, inner = self.value(expression.value), expression.slice
+        if isinstance(owner, Known) and isinstance(owner.value, MadeList):
+            owner = self._cursor.member(Members(owner.value), any_length=self._types_only)
         if isinstance(owner, Step):
             return load(self.numbers, owner, self.place(inner))
         if isinstance(inner, ast.Slice):
@@ -324,7 +327,10 @@ class Tracer:
             return value
         with self.for_types_only():
             unused = self.value(other)
-        return self.numbers.branch(value, unused)
+        return self.branch(value, unused)
+
+    def branch(self, taken: Value, other: Value) -> Value:
+        return self.numbers.branch(taken, other)
 
     def _item(self, sequence: Known, index: Known, expression: ast.expr) -> Known:
         if -len(sequence.value) <= index.value < len(sequence.value):
