@@ -136,7 +136,7 @@ def _view(operator: Operator) -> ReadmeView:
 
 
 def _broadcasts(spec: Spec) -> bool:
-    shapes = [tensor.shape for tensor in spec.inputs.values() if not is_uniform(tensor)]
+    shapes = [tensor.shape for name, tensor in spec.inputs.items() if not is_uniform(spec, name)]
     return len(shapes) > 1 and (None in shapes or len(set(shapes)) > 1)
 
 

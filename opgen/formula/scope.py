@@ -64,7 +64,7 @@ def spec_scope(spec: Spec, dims: dict[str, Node], signature: Signature | None) -
             scope.values[name] = _leaf("attr", _ATTR_TYPES[attr.type], name)
     if signature:
         for name, tensor in spec.inputs.items():
-            level = Level.UNIFORM if is_uniform(tensor) else Level.TENSOR
+            level = Level.UNIFORM if is_uniform(spec, name) else Level.TENSOR
             scope.values[name] = node("input", (), signature.dtype_of(tensor), name, level)
     return scope
 
@@ -73,10 +73,19 @@ def attr_type(name: str) -> Host:
     return _ATTR_TYPES.get(name, Host.DTYPE)
 
 
-def is_uniform(tensor: Tensor) -> bool:
-    """Whether the spec promises that a tensor has one element."""
+def is_uniform(spec: Spec, name: str) -> bool:
+    """Whether an input is read as one number. Every core reads such a number, so none may store over it."""
+    tensor = spec.inputs[name]
     has_ones = isinstance(tensor.shape, tuple) and all(dim.strip() == "1" for dim in tensor.shape)
-    return tensor.scalar or (has_ones and not tensor.list)
+    return tensor.scalar or (has_ones and not tensor.list and name not in dict(updates_of(spec)))
+
+
+def updates_of(spec: Spec) -> list[tuple[str, str]]:
+    """Each input with the output that may be written over it."""
+    pairs = [(name, name) for name in spec.outputs if name in spec.inputs]
+    if spec.aclnn.inplace:
+        pairs.append((next(iter(spec.inputs)), next(iter(spec.outputs))))
+    return list(dict.fromkeys(pairs))
 
 
 def _leaf(op: str, type_: Host | DType, name: str) -> Node:

@@ -10,6 +10,7 @@ from opgen.formula.analysis import Formula
 from opgen.formula.graph import Level, Node, walk
 from opgen.formula.groups import for_some_group
 from opgen.formula.needs import can_hold, conditions
+from opgen.formula.scope import updates_of
 from opgen.plan.inlining import span_of
 from opgen.plan.lines import Lines
 from opgen.plan.model import Access, Buffer, Domain, Outer, Role, Span, Stage, is_tile
@@ -22,14 +23,6 @@ from opgen.spec.model import Spec
 
 MOST_OPERANDS = 64  # of a stage
 MOST_LOOP_OPERANDS = 24  # of one with an outer axis, whose tiler is on the kernel's stack
-
-
-def updates_of(spec: Spec) -> list[tuple[str, str]]:
-    """Each input with the output that may be written over it."""
-    pairs = [(name, name) for name in spec.outputs if name in spec.inputs]
-    if spec.aclnn.inplace:
-        pairs.append((next(iter(spec.inputs)), next(iter(spec.outputs))))
-    return list(dict.fromkeys(pairs))
 
 
 @dataclass

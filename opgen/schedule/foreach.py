@@ -12,7 +12,6 @@ from opgen.formula.analysis import Formula
 from opgen.formula.graph import Level, Node, const, walk
 from opgen.formula.lists import Lists
 from opgen.formula.needs import conditions
-from opgen.formula.scope import is_uniform
 from opgen.schedule.folds import Fold, Folds
 from opgen.schedule.misfit import Misfit
 from opgen.schedule.parts import CORE_SPLIT, MEMBERS, QUEUES
@@ -87,7 +86,7 @@ def foreach_of(spec: Spec, formula: Formula) -> Foreach:
     patterns = [None, *(spec.inputs[name].shape for name in lists.inputs)]
     for name, value in formula.outputs.items():
         tensor = spec.outputs[name]
-        single = is_uniform(tensor.model_copy(update={"list": False}))
+        single = isinstance(tensor.shape, tuple) and all(dim.strip() == "1" for dim in tensor.shape)
         is_plain = (tensor.shape is None or single) if reduced else tensor.shape in patterns
         if value not in lanes or not is_plain or (value in reduced) != bool(reduced):
             raise Misfit(value, "all outputs have the members' shapes, or else all have one element for each member")

@@ -14,7 +14,7 @@ from opgen.formula.functions import FUNCTIONS
 from opgen.formula.graph import Host, Node, node, walk
 from opgen.formula.groups import GROUP, HI, LO, Groups, for_some_group, is_of_group
 from opgen.plan.model import Buffer, Plan, Role, Segments, Stage
-from opgen.plan.staging import updates_of
+from opgen.formula.scope import updates_of
 from opgen.spec.model import Spec, Tensor
 from opgen.spec.signatures import Signature
 

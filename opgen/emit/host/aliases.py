@@ -90,7 +90,7 @@ def _may_update_members(operator: Operator, members: Members) -> str:
         return "false"
     if not operator.signatures_on("aicore") or (len(spec.outputs) == 1 and not analysis.reduces):
         return "true"
-    has_tensors = any(not (tensor.list or is_uniform(tensor)) for tensor in spec.inputs.values())
+    has_tensors = any(not (tensor.list or is_uniform(spec, name)) for name, tensor in spec.inputs.items())
     if has_tensors or any(_runs_several(plan) is not host.FALSE for plan in _fused_plans(operator)):
         return "false"
     lists = dict.fromkeys(members.shapes[representative(operator, name)] for name in members.lists.inputs)

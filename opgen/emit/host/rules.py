@@ -163,7 +163,7 @@ def broadcasts(operator: Operator, members: Members) -> Node:
 
 
 def _is_uniform(operator: Operator, shape: Node) -> bool:
-    return shape.op == "shape" and is_uniform(operator.spec.inputs[shape.value])
+    return shape.op == "shape" and is_uniform(operator.spec, shape.value)
 
 
 def _present(operator: Operator, name: str) -> Node:

@@ -12,9 +12,9 @@ from opgen.emit.kernel.tiling import StageTiling, named
 from opgen.emit.templating import render_template
 from opgen.formula import host, shapes
 from opgen.formula.graph import Node
+from opgen.formula.scope import updates_of
 from opgen.lower.program import Program
 from opgen.plan.model import Access, Buffer, Role, Span, cores_of
-from opgen.plan.staging import updates_of
 from opgen.schedule.rows.carries import Turn
 from opgen.schedule.rows.passes import FIRST_POSITION, ROW_LENGTH, Rows
 from opgen.schedule.rows.transfers import Transfer
@@ -151,16 +151,13 @@ class RowsTiler(RowsCalls[StageTiling]):
     def _updates(self, rows: Rows, name: str, output: str) -> Iterator[Call]:
         """An element that a whole row reads, and that is stored over, may keep the row on one core."""
         loads = [each for each in rows.loads if each.access.buffer.key == (Role.INPUT, name)]
-        reads = [(load.when, load.access) for load in loads]
-        if name in rows.stage.uniforms:
-            reads.append((host.TRUE, Access(Buffer(Role.INPUT, name, DType.BOOL, shapes.SCALAR))))
         by_rows = {store.name for store in rows.stage.stores if store.span is Span.ROWS}
         for store in (*rows.stores, *rows.row_stores):
             if store.access.buffer.key == (Role.OUTPUT, output) and store.tiles[0] in by_rows:
                 is_synced = str(rows.is_stored_after_wait(loads, store)).lower()
-                for when, access in reads:
-                    views = f"{self._tiling.view(access)}, {self._tiling.view(store.access)}"
-                    yield Call(f"Update({views}, /* isStoredAfterSync */ {is_synced})", self._condition(when))
+                for load in loads:
+                    views = f"{self._tiling.view(load.access)}, {self._tiling.view(store.access)}"
+                    yield Call(f"Update({views}, /* isStoredAfterSync */ {is_synced})", self._condition(load.when))
 
 
 def _host_values(rows: Rows) -> Iterator[Node]:

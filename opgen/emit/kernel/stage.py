@@ -22,7 +22,6 @@ from opgen.lower.conversions import scalar_type
 from opgen.lower.machine import CARRIERS, MOVED_ONLY, carrier
 from opgen.lower.program import Program, Storage
 from opgen.plan.model import Buffer, Role, Stage
-from opgen.plan.staging import updates_of
 from opgen.schedule.tiling_data import Member
 from opgen.spec.signatures import Signature
 
@@ -53,7 +52,6 @@ class _Uniform:
     type: str
     read: str
     is_optional: bool
-    is_updated: bool
 
 
 @dataclass(frozen=True)
@@ -302,6 +300,4 @@ class StageEmitter(ABC, Generic[Schedule]):
             stored = element_type(dtypes.pop()) if len(dtypes) == 1 else f"Widened<{stored}>"
         scalar = scalars.pop() if len(scalars) == 1 else f"ScalarOf<{stored}>"
         address = members.new(f"{argument.name}_address")
-        is_updated = argument.name in dict(updates_of(self.arguments.operator.spec))
-        read = "ReadBeforeUpdate" if is_updated else "ReadScalar"
-        return _Uniform(argument.variable, address, scalar, f"{read}<{stored}>", argument.tensor.optional, is_updated)
+        return _Uniform(argument.variable, address, scalar, f"ReadScalar<{stored}>", argument.tensor.optional)
