@@ -25,6 +25,7 @@ from opgen.formula.analysis import Analysis, Formula
 from opgen.formula.hand_written import analyse_body
 from opgen.formula.lists import Lists
 from opgen.formula.operator import Operator
+from opgen.formula.scope import updates_of
 from opgen.lower.hand_written import place_body
 from opgen.lower.program import Program
 from opgen.lower.support import place
@@ -32,7 +33,6 @@ from opgen.plan import plans_of
 from opgen.plan.group_checks import with_group_checks
 from opgen.plan.model import Plan, Segments
 from opgen.plan.sizes import Sizes
-from opgen.plan.staging import updates_of
 from opgen.plan.windows import window_problems
 from opgen.schedule import streaming
 from opgen.schedule.across import across_of

@@ -1,4 +1,4 @@
-"""The rows schedule on users' own formulas: its strategies, its views and what it refuses."""
+"""The rows strategy on users' own formulas: its variants, its views, and the stages that it shares a launch with."""
 
 import json
 import re
@@ -70,25 +70,15 @@ def test_a_formula_passes_its_generated_cases(spec_for, opgen_test, spec):
     assert sum(case["elements"] for case in report["cases"]) > 1000
 
 
-@pytest.mark.parametrize(
-    ("spec", "message"),
-    [
-        ({"compute": "y = x - sum(x, axis=0) * max(x, axis=1, keepdims=True)"}, r":6:\d+: .*over the same axes"),
-        ({"compute": "y = sum(max(x, axis=0), axis=0)"}, r":6:\d+: .*reduce over several axes at once"),
-        ({"compute": "y = concatenate((x, x + 1), axis=0)"}, r":6:\d+: .*only along axis=-1"),
-        ({"compute": "y = sum(x[::-1], axis=-1)"}, r":6:\d+: .*negative step"),
-        ({"compute": "y = sum(x)", "more": "socs: [ascend310p]"}, r":7:\d+: .*same-shape elementwise"),
-        ({"compute": "y = transpose(x)", "more": "aclnn: {inplace: true}"}, r":7:\d+: .*in place"),
-    ],
-)
-def test_a_formula_that_does_not_fit_is_told_why(spec_for, spec, message):
-    with pytest.raises(SpecError, match=message):
-        pipeline.compile_spec(spec_for(**spec))
+def test_the_310p_is_told_its_limit(spec_for):
+    with pytest.raises(SpecError, match=r":7:\d+: .*same-shape elementwise"):
+        pipeline.compile_spec(spec_for("y = sum(x)", more="socs: [ascend310p]"))
 
 
-def test_a_result_that_would_meet_other_rows_is_refused(spec_for):
-    with opgen.load(spec_for("y = x - sum(x, axis=1)")) as operator, pytest.raises(AclnnError, match="keepdims=True"):
-        operator(np.ones((5, 5), np.float32))
+def test_a_result_may_meet_other_rows_than_its_own(spec_for):
+    x = np.arange(25, dtype=np.float32).reshape(5, 5)
+    with opgen.load(spec_for("y = x - sum(x, axis=1)", dtypes="[float32]")) as operator:
+        np.testing.assert_array_equal(operator(x), x - x.sum(axis=1))
 
 
 def test_an_empty_axis_needs_no_maximum_where_no_output_depends_on_one():

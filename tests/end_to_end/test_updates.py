@@ -7,7 +7,7 @@ import pytest
 
 import opgen
 from opgen import pipeline
-from opgen.errors import AclnnError, SpecError
+from opgen.errors import AclnnError
 
 SHAPES = [(300, 7), (64, 1000), (50, 40000), (2, 300000)]  # one chunk, several, and rows that cores could share
 
@@ -68,20 +68,11 @@ def test_a_full_size_tensor_may_be_updated_and_read_under_another_name(spec_for)
         np.testing.assert_array_equal(op(x, x), wanted)
 
 
-@pytest.mark.parametrize(
-    ("inputs", "outputs", "compute", "more"),
-    [
-        ({"a": ["N", "N"], "v": ["N"]}, "v", "v = sum(a * v, axis=-1)", ""),
-        ({"a": ["N", "N"], "v": ["N"]}, "v", "v = v + max(a * v, axis=1)", ""),
-        ({"a": None, "v": None}, "v", "v = sum(a * v, axis=-1)", ""),
-        ({"v": ["N"], "a": ["N", "N"]}, "y", "y = sum(a * v, axis=-1)", "aclnn: {inplace: true}"),
-        ({"a": ["...", "N"], "v": ["N"]}, "yv", "y = sum(a * v, axis=-1)\nv = v + 1", ""),
-        ({"a": ["M", "N"], "v": [1]}, "yv", "y = sum(a, axis=-1) * v\nv = v + 1", ""),
-    ],
-)
-def test_an_input_that_all_rows_read_is_a_spec_error(spec_for, inputs, outputs, compute, more):
-    with pytest.raises(SpecError, match=r"op.yaml:\d+:\d+.*'v' is updated in place while other rows"):
-        pipeline.compile_spec(spec_for(inputs, outputs, compute, more))
+def test_an_input_that_all_rows_read_is_updated_by_way_of_the_workspace(spec_for):
+    op = opgen.load(spec_for({"a": ["N", "N"], "v": ["N"]}, "v", "v = v + sum(a * v, axis=-1)"))
+    for length in (7, 3000):
+        a, v = whole_numbers(length, length), whole_numbers(length)
+        np.testing.assert_array_equal(op(a, v.copy()), v + a @ v)
 
 
 @pytest.mark.parametrize(
@@ -92,8 +83,9 @@ def test_an_input_that_all_rows_read_is_a_spec_error(spec_for, inputs, outputs, 
         ({"a": ["M", "N"], "v": [1]}, "v = v + sum(a * v, axis=(0, 1))"),
     ],
 )
-def test_an_input_that_lies_on_its_own_rows_is_not(spec_for, inputs, compute):
-    assert pipeline.compile_spec(spec_for(inputs, "v", compute)).operator.signatures_on("aicore")
+def test_an_input_that_lies_on_its_own_rows_needs_no_temporary(spec_for, inputs, compute):
+    (plan,) = pipeline.compile_spec(spec_for(inputs, "v", compute)).kernel.plans[0].plans.values()
+    assert len(plan.stages) == 1
 
 
 def test_the_ai_cpu_updates_any_input(spec_for):

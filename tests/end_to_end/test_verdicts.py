@@ -86,10 +86,13 @@ def test_views_are_tried_on_sizes_that_the_conditions_allow(folder, opgen_test):
     assert "typical" not in failed(report)
 
 
-@pytest.mark.parametrize(("name", "call"), [("split_qkv", "qs=512, kvs=128"), ("scale_qk", "k: float32")])
-def test_a_call_that_the_formula_allows_must_not_be_refused(name, call, opgen_test):
-    case = opgen_test(SPECS / f"{name}.yaml", "--case", "*/typical")["cases"][0]
-    assert case["status"] == "failed" and call in case["description"]
+def test_a_call_that_the_formula_allows_must_not_be_refused(tmp_path, opgen_test):
+    narrower = tmp_path / "scale_qk.yaml"
+    narrower.write_text((SPECS / narrower.name).read_text() + "require: [q.shape == k.shape]\n")
+    assert main(["render", str(narrower), "--out", str(tmp_path / "out")]) == 0
+    report = opgen_test(SPECS / narrower.name, "--source", tmp_path / "out/scale_qk", "--case", "*/typical")
+    case = report["cases"][0]
+    assert case["status"] == "failed" and "k: float32" in case["description"]
     assert "161002" in case["message"] and "the formula allows this call" in case["message"]
 
 

@@ -57,11 +57,6 @@ public:
         }
     }
 
-    __aicore__ inline bool HasTiles() const
-    {
-        return firstItem_ < endItem_;
-    }
-
     __aicore__ inline const Scratch& GetScratch() const
     {
         return scratch_;

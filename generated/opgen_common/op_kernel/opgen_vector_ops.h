@@ -144,15 +144,6 @@ __aicore__ inline auto ReadScalar(GM_ADDR address)
     }
 }
 
-// The same for an input that the kernel may go on to overwrite.
-template <typename T>
-__aicore__ inline auto ReadBeforeUpdate(GM_ADDR address)
-{
-    const auto value = ReadScalar<T>(address);
-    WaitFor<HardEvent::S_MTE3>();
-    return value;
-}
-
 template <typename T>
 using ScalarOf = decltype(ReadScalar<T>(nullptr));
 

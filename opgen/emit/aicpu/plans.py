@@ -13,8 +13,8 @@ from opgen.formula import host, shapes
 from opgen.formula.functions import FUNCTIONS
 from opgen.formula.graph import Host, Node, node, walk
 from opgen.formula.groups import GROUP, HI, LO, Groups, for_some_group, is_of_group
-from opgen.plan.model import Buffer, Plan, Role, Segments, Stage
 from opgen.formula.scope import updates_of
+from opgen.plan.model import Buffer, Plan, Role, Segments, Stage
 from opgen.spec.model import Spec, Tensor
 from opgen.spec.signatures import Signature
 
