@@ -9,7 +9,10 @@ from opgen.plan.bounds import most_elements
 from opgen.plan.model import Plan, Segments, Stage
 from opgen.plan.sizes import Sizes
 from opgen.schedule.blocks.steps import Blocks
+from opgen.schedule.box.matching import Box
+from opgen.schedule.foreach import Foreach
 from opgen.schedule.loop import Loop, is_beyond_scalar_unit
+from opgen.schedule.outer import OuterReduction
 from opgen.schedule.rows.least_ub import StageSize, least_ub_bytes
 from opgen.schedule.rows.passes import Rows
 from opgen.schedule.rows.transfers import Transfer
@@ -21,6 +24,7 @@ MOST_STAGES = 128
 _SELECT_BYTES = 8192
 _FEWEST_BLOCK_COLUMNS = 32
 _BLOCKS_OVERHEAD_BYTES = 8192  # for the zeros, the tables, and the gaps between buffers
+_LEAST_LANES, _GAP_BYTES = 256, 256  # of any tile, and between tiles
 _STACK_BYTES = 32768
 _LOOP_STACK_BYTES, _OPERAND_STACK_BYTES = 4300, 850  # an operand has its tiling, its strides and perhaps a reader
 
@@ -68,10 +72,29 @@ def rows_problems(spec: Spec, rows: Rows, programs: Sequence[Program]) -> Iterat
         has_positions=rows.positions is not None,
     )
     needed = least_ub_bytes(size, 1 if spec.tiling.buffers == "auto" else spec.tiling.buffers)
+    yield from _ub_problems(spec, rows.stage, needed)
+
+
+def _ub_problems(spec: Spec, stage: Stage, needed: int) -> Iterator[Problem]:
     sizes = [CHIPS[FAMILIES[soc].default_chip].ub_safe for soc in spec.socs if FAMILIES[soc].has_copy_pad]
     if needed > (available := min(sizes, default=needed)):
         message = f"even the smallest tile needs {needed} bytes of UB, of {available}"
-        yield Problem(_place(rows.stage), f"{message}: too many values are alive at once")
+        yield Problem(_place(stage), f"{message}: too many values are alive at once")
+
+
+def tile_problems(
+    spec: Spec, schedule: Box | Foreach | OuterReduction, programs: Sequence[Program]
+) -> Iterator[Problem]:
+    stage, kept = schedule.stage, 3  # 32-bit tiles: for reducing one, or for gathering
+    if not isinstance(schedule, Box):
+        kept += 3 * len(schedule.reductions)  # their terms and totals
+    if isinstance(schedule, OuterReduction):
+        kept += 4 * len(schedule.operands)  # as widened, broadcast and sent
+    buffers = 2 if spec.tiling.buffers == "auto" else spec.tiling.buffers
+    queued = [access.buffer.dtype.size for access in stage.accesses] * buffers
+    slots = max(program.scratch.slots for program in programs) + max(program.scratch.masks for program in programs) // 8
+    tiles = [*queued, *[4] * kept, *[max(program.lane_bytes for program in programs)] * slots]
+    yield from _ub_problems(spec, stage, sum(_LEAST_LANES * size + _GAP_BYTES for size in tiles) + _SELECT_BYTES)
 
 
 def loop_problems(loop: Loop, struct: Struct, evaluated: Iterable[Node]) -> Iterator[Problem]:

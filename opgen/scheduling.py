@@ -5,15 +5,14 @@ from pathlib import Path
 from typing import Any, TypeVar, assert_never
 
 from opgen import room
-from opgen.emit.kernel.across import AcrossKernel
 from opgen.emit.kernel.arguments import Arguments, arguments_of
 from opgen.emit.kernel.blocks import BlocksEmitter
 from opgen.emit.kernel.box import BoxEmitter
 from opgen.emit.kernel.emitter import KernelEmitter
-from opgen.emit.kernel.foreach import ForeachKernel
+from opgen.emit.kernel.foreach import ForeachEmitter
 from opgen.emit.kernel.hand_written import HandWrittenKernel
 from opgen.emit.kernel.loop import LoopEmitter
-from opgen.emit.kernel.movement import MovementKernel
+from opgen.emit.kernel.outer import OuterEmitter
 from opgen.emit.kernel.planned import PlannedKernel
 from opgen.emit.kernel.rows import RowsEmitter
 from opgen.emit.kernel.stage import Programs, StageEmitter
@@ -35,25 +34,24 @@ from opgen.plan.model import Plan, Segments
 from opgen.plan.sizes import Sizes
 from opgen.plan.windows import window_problems
 from opgen.schedule import streaming
-from opgen.schedule.across import across_of
 from opgen.schedule.angles import with_guarded_angles
 from opgen.schedule.blocks.steps import blocks_of
-from opgen.schedule.box import Box
-from opgen.schedule.choice import Schedule, schedules_of
-from opgen.schedule.foreach import foreach_of
+from opgen.schedule.box.matching import Box
+from opgen.schedule.choice import Schedule, schedules_of, with_assumptions
+from opgen.schedule.foreach import Foreach
 from opgen.schedule.limits import collective_problems, structure_problems
 from opgen.schedule.loop import Loop
 from opgen.schedule.misfit import Misfit
-from opgen.schedule.movement.route import Movement, movement_of
+from opgen.schedule.outer import OuterReduction
 from opgen.schedule.rows.passes import Rows
 from opgen.schedule.streaming import Streaming
 from opgen.schedule.tiling_data import Struct
 from opgen.schedule.work import Work
 from opgen.spec.model import Spec
-from opgen.spec.problems import Place, Problem, SpecProblems
+from opgen.spec.problems import Problem, SpecProblems
 from opgen.spec.signatures import Signature, allows_aicore
 
-Cut = TypeVar("Cut")
+Item = TypeVar("Item")
 Scheduled = tuple[Operator, KernelEmitter | None]
 """With no kernel if everything runs on the AI CPU."""
 
@@ -67,29 +65,26 @@ def scheduled(path: Path, spec: Spec) -> Scheduled:
     analysis = with_group_checks(spec, analyse(spec))
     problems = list(collective_problems(spec, analysis))
     if not problems and (analysis.is_structural or Lists(spec) or spec.ranks):
-        problems = structure_problems(spec, analysis)
+        problems = structure_problems(spec)
     if problems:
         raise SpecProblems(problems)
     _refuse(window_problems(spec, analysis))
-    may_use_cores = any(allows_aicore(spec, signature) for signature in analysis.formulas)
-    if may_use_cores and not analysis.groups and (Lists(spec) or spec.ranks):
-        try:
-            return _Whole(path, spec, analysis).choose()
-        except SpecProblems:
-            if spec.ranks:
-                raise
     return _planned(path, spec, analysis)
 
 
 def _planned(path: Path, spec: Spec, analysis: Analysis) -> Scheduled:
-    plans = _plans(spec, analysis)
-    if analysis.groups and plans[0]:
+    fused, general = _plans(spec, analysis)
+    if analysis.groups and fused:
         sizes = Sizes(spec, analysis)
-        if found := _in_blocks(path, spec, analysis, plans[0], sizes):
+        if found := _in_blocks(path, spec, analysis, fused, sizes):
             return found
-        _refuse(problem for plan in plans[0].values() for problem in room.temporary_problems(plan, sizes))
-    _refuse(problem for each in plans for plan in each.values() for problem in room.plan_problems(plan))
-    schedules = [schedules_of(each, is_first=each is plans[0]) for each in plans]
+        _refuse(problem for plan in fused.values() for problem in room.temporary_problems(plan, sizes))
+    _refuse(problem for each in (fused, general) for plan in each.values() for problem in room.plan_problems(plan))
+    schedules = [schedules_of(fused, is_first=True)]
+    plans = [with_assumptions(fused, schedules[0])]
+    if any(plan.assumptions for plan in plans[0].values()):
+        plans.append(general)
+        schedules.append(schedules_of(general, is_first=False))
     slots = [slot for own in schedules for slot in own]
     works = {key: [work for slot in slots if key in slot for work in slot[key].works] for key in plans[0]}
     placement = place(spec, analysis, works)
@@ -124,14 +119,13 @@ def _in_blocks(
 
 
 def _plans(spec: Spec, analysis: Analysis) -> list[dict[Signature, Plan]]:
-    """The fused plan of each signature and, if any assumes something, the general one of each."""
+    """The fused plan of each signature and the general one of each, which may be the same."""
     found = {
         signature: plans_of(spec, analysis, formula)
         for signature, formula in analysis.formulas.items()
         if allows_aicore(spec, signature)
     }
-    ends = (0, -1) if any(len(plans) > 1 for plans in found.values()) else (0,)
-    return [{signature: plans[end] for signature, plans in found.items()} for end in ends]
+    return [{signature: plans[end] for signature, plans in found.items()} for end in (0, -1)]
 
 
 def _refuse(problems: Iterable[Problem]) -> None:
@@ -140,7 +134,7 @@ def _refuse(problems: Iterable[Problem]) -> None:
         raise SpecProblems(found.values())
 
 
-def _only(items: Mapping[Signature, Cut], signatures: Mapping[Signature, object]) -> dict[Signature, Cut]:
+def _only(items: Mapping[Signature, Item], signatures: Mapping[Signature, object]) -> dict[Signature, Item]:
     return {signature: item for signature, item in items.items() if signature in signatures}
 
 
@@ -151,6 +145,8 @@ def _emitter(
     programs = {key: tuple(next(remaining[key]) for _ in schedule.works) for key, schedule in slot.items()}
     spec = arguments.operator.spec
     first: Schedule = next(iter(slot.values()))
+    if isinstance(first, Box | Foreach | OuterReduction) and first.works:
+        _refuse(problem for key, each in slot.items() for problem in room.tile_problems(spec, each, programs[key]))
     match first:
         case Streaming():
             scratch = [(slot[key].stage, each.scratch.slots * each.lane_bytes) for key, (each,) in programs.items()]
@@ -158,6 +154,10 @@ def _emitter(
             return StreamingEmitter(arguments, label, slot, programs)
         case Box():
             return BoxEmitter(arguments, label, slot, programs)
+        case Foreach():
+            return ForeachEmitter(arguments, label, slot, programs)
+        case OuterReduction():
+            return OuterEmitter(arguments, label, slot, programs)
         case Loop():
             loop = LoopEmitter(arguments, label, slot, programs)
             struct = Struct("", "", tuple(loop.members()))
@@ -171,56 +171,3 @@ def _emitter(
             return RowsEmitter(arguments, label, slot, programs)
         case _:
             assert_never(first)
-
-
-class _Whole:
-    """Formulas with lists or ranks, each of which is matched whole."""
-
-    def __init__(self, path: Path, spec: Spec, analysis: Analysis) -> None:
-        self.path, self.spec, self.analysis = path, spec, analysis
-
-    def choose(self) -> Scheduled:
-        spec, analysis = self.spec, self.analysis
-        if spec.ranks or (analysis.reduces and analysis.has_views):
-            return self._placed(
-                self._cuts(lambda formula: across_of(spec, formula)), lambda cut: cut.stages, AcrossKernel
-            )
-        if not analysis.has_views:
-            return self._placed(
-                self._cuts(lambda formula: foreach_of(spec, formula)), lambda cut: cut.stages, ForeachKernel
-            )
-        return self._placed(self._moves(), lambda move: [move.work] if move.work else [], MovementKernel)
-
-    def _cuts(self, cut: Callable[[Formula], Cut]) -> dict[Signature, Cut | Problem]:
-        """What a schedule makes of each signature, or why it cannot run it."""
-        cuts: dict[Signature, Cut | Problem] = {}
-        for signature, formula in self.analysis.formulas.items():
-            try:
-                cuts[signature] = cut(with_guarded_angles(formula, is_elementwise=False))
-            except Misfit as misfit:
-                cuts[signature] = misfit.problem(formula, has_aicpu=not self.spec.ranks)
-        return cuts
-
-    def _placed(
-        self,
-        cuts: Mapping[Signature, Cut | Problem],
-        works: Callable[[Cut], Sequence[Work]],
-        emitter: Callable[[Arguments, Mapping[Signature, Cut], Programs], WholeEmitter[Cut]],
-    ) -> Scheduled:
-        staged = {key: cut if isinstance(cut, Problem) else works(cut) for key, cut in cuts.items()}
-        placement = place(self.spec, self.analysis, staged)
-        operator = Operator(self.path, self.spec, self.analysis, placement.support)
-        fitting = {key: cut for key, cut in cuts.items() if key in placement.programs and not isinstance(cut, Problem)}
-        if not fitting:
-            return operator, None
-        stage = emitter(arguments := arguments_of(operator), fitting, placement.programs)
-        return operator, PlannedKernel(arguments, [PlanEmitter({}, [stage], 0)])
-
-    def _moves(self) -> dict[Signature, Movement | Problem]:
-        """One kernel has one route, and either computes for every signature or for none."""
-        moves = self._cuts(lambda formula: movement_of(self.spec, formula))
-        if any(isinstance(move, Movement) and move.work for move in moves.values()):
-            moves = self._cuts(lambda formula: movement_of(self.spec, formula, always_computes=True))
-        first = next((move.route for move in moves.values() if isinstance(move, Movement)), None)
-        differs = Problem(Place(("compute",)), "no schedule of the AI Core fits: the views must not depend on a dtype")
-        return {key: differs if isinstance(m, Movement) and m.route != first else m for key, m in moves.items()}

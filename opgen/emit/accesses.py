@@ -7,9 +7,11 @@ from opgen.formula.ops import OPS
 from opgen.plan.model import Access, IndexStep
 
 
-def view_code(access: Access, print_host: Callable[[Node], str]) -> str:
+def view_code(access: Access, print_host: Callable[[Node], str], members: Node | None = None) -> str:
+    """With the number of members, it is a view of all of a list."""
+    whole = ", ".join(map(print_host, filter(None, (access.buffer.shape, members))))
     calls = (f".{_method(step)}({', '.join(map(print_host, step.args))})" for step in access.steps)
-    return f"View({print_host(access.buffer.shape)}){''.join(calls)}"
+    return f"View({whole}){''.join(calls)}"
 
 
 def _method(step: IndexStep) -> str:

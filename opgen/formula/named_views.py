@@ -13,11 +13,12 @@ from opgen.formula.callables import Call, call_of, dtype_of
 from opgen.formula.graph import Host, Node
 from opgen.formula.host import FAR, MEMBER, NONE, ONE, ZERO, FormulaError, call, describe, literal, sequence
 from opgen.formula.numbers import Numbers, cast, fitted, promote
+from opgen.formula.ranges import most_items
 from opgen.formula.reductions import listed_axes
 from opgen.formula.sequences import chained, each, indices, only_if
 from opgen.formula.shapes import rank_of, shape_of
 from opgen.formula.views import integer, integers, reshaped, view
-from opgen.spec.limits import MAX_RANK
+from opgen.spec.limits import MAX_INDEXED_ITEMS, MAX_RANK
 
 MAX_PARTS = 64
 MAX_BLOCK = 1 << 16
@@ -140,6 +141,10 @@ def split(value: Node, /, parts: Node, axis: Node = ZERO) -> Node:
 
 
 def _each_between(value: Node, positions: Node, axis: Node) -> Node:
+    most = MAX_INDEXED_ITEMS - 2
+    if most_items(positions) > most:
+        is_short = call("less_equal", host.length(positions), most)
+        value = guards.given(value, is_short, f"a split has at most {most} positions")
     starts = host.chain([sequence([ZERO]), positions])
     stop = ops.make("item", host.chain([starts, sequence([_FAR])]), host.offset(MEMBER, 1))
     return view("slice", value, axis, ops.make("item", starts, MEMBER), stop, ONE)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from opgen.formula import host, shapes
 from opgen.formula.graph import Level, Node, node
 from opgen.plan.model import Access, IndexStep, Outer, Span, is_tile
+from opgen.plan.periodic import Periodic
 from opgen.plan.proofs import Proofs, implies
 from opgen.plan.temporaries import Temporaries
 from opgen.plan.values import Inline, Lanes, Space, broadcast_to, either, reshape_to, row_valued, tensors
@@ -62,7 +63,12 @@ class Inliner:
         args = self._with_few_loads([self._bounded(arg, origin) for arg in args], origin)
         space, base = self._ground(args, shape, outer, host.conjunction(self._needed[origin], when))
         lanes = [self._laid(arg, shape, base, space, origin) for arg in args]
-        return self._inline(node(origin.op, tuple(lanes), origin.type, origin.value), shape, base, space, outer)
+        result = self._inline(node(origin.op, tuple(lanes), origin.type, origin.value), shape, base, space, outer)
+        if not self._can_read(result):
+            return self.combined(
+                origin, [self.without_outer_reductions(arg, origin) for arg in args], shape, outer, when
+            )
+        return result
 
     def chosen(self, origin: Node, a: Inline, b: Inline, shape: Node, outer: Outer | None) -> Inline | None:
         """An `if`, unless its branches need stages of their own. Neither branch's shape has a meaning in the other."""
@@ -80,7 +86,8 @@ class Inliner:
             base = either(condition, a.base, b.base)
         elif not (a.space is b.space or self._proofs.within(shape, space.shape)):
             return None
-        return self._inline(node("if", (condition, a.lanes, b.lanes), origin.type), shape, base, space, outer)
+        result = self._inline(node("if", (condition, a.lanes, b.lanes), origin.type), shape, base, space, outer)
+        return result if self._can_read(result) else None
 
     def reduced(self, origin: Node, value: Inline, outer: Outer | None) -> Inline:
         space = self._space(origin, value, outer)
@@ -98,6 +105,7 @@ class Inliner:
         if value.space is None:
             return value
         space, of_rows = value.space, row_valued([value.lanes])
+        space.is_stored = value.reduces_outer
         rest = [each for each in tensors([value.lanes], of_rows.__contains__) if each not in of_rows]
         is_dear = len(rest) > _MOST_REPEATED_NODES or any(each.op not in _CHEAP for each in rest)
         if is_dear and span_of(value, self._proofs) is Span.DOMAIN:
@@ -111,6 +119,9 @@ class Inliner:
         lanes = self._lanes.replaced(value.lanes, loaded, lambda part: part in of_rows or is_tile(part))
         return replace(value, lanes=lanes, space=None)
 
+    def without_outer_reductions(self, value: Inline, origin: Node) -> Inline:
+        return self.detached(value, origin) if value.reduces_outer else value
+
     def spilled(self, value: Inline, origin: Node) -> Inline:
         """The same value, loaded from a temporary."""
         return self._temporaries.spilled(self.storable(value, origin), origin)
@@ -119,6 +130,12 @@ class Inliner:
         """A stage is sure to manage a store with an element for each of its elements, or for each of its rows."""
         is_sure = span_of(value, self._proofs) is not Span.UNKNOWN
         return value if is_sure or self._proofs.may_assume else self.detached(value, origin)
+
+    def _can_read(self, value: Inline) -> bool:
+        """Whether the stage of its reductions can load the rest too."""
+        if not (value.space and value.reduces_outer):
+            return True
+        return Periodic(self._proofs, self._lanes).admits(value.lanes, value.space.shape, is_terms=False)
 
     def _inline(self, lanes: Node, shape: Node, base: Node, space: Space | None, outer: Outer | None) -> Inline:
         return Inline(lanes, shape, shape if self._proofs.same(shape, base) else base, space, outer)
@@ -151,6 +168,8 @@ class Inliner:
 
     def _bounded(self, value: Inline, origin: Node) -> Inline:
         """What has reached a limit is loaded from here on, or each later line would repeat all of its work."""
+        if value.space and value.space.is_stored:
+            return self.detached(value, origin)
         is_deep = value.space and self._passes_before(value.lanes) >= _MOST_PASSES
         is_full = (is_deep and span_of(value, self._proofs) is Span.DOMAIN) or value.lanes in self._too_large
         return self._temporaries.spilled(value, origin) if is_full else value

@@ -42,6 +42,13 @@ class Segments:
 Outer = Members | Segments
 
 
+@dataclass(frozen=True)
+class Ranks:
+    """An axis with one value from each rank of a group. A stage can only reduce over it."""
+
+    noun: ClassVar[str] = "rank"
+
+
 def varying(roots: Iterable[Node], variables: Collection[Node]) -> set[Node]:
     """The values under the roots that depend on an iteration. The shape of a join is that of all members together."""
     found: set[Node] = set()
@@ -81,6 +88,11 @@ class IndexStep:
     args: tuple[Node, ...]
     shape: Node = field(compare=False)  # of its result
 
+    @property
+    def is_of_member(self) -> bool:
+        """Whether it takes one of the equal pieces of an axis for each member."""
+        return self.op == "piece" and self.args[-1] is host.MEMBER
+
 
 @dataclass(frozen=True)
 class Access:
@@ -97,6 +109,14 @@ class Access:
     def is_contiguous(self) -> bool:
         return all(step.op == "reshape" for step in self.steps)
 
+    @property
+    def broadcasts(self) -> list[tuple[Node, Node]]:
+        """The shapes before and after each step that broadcasts."""
+        before = (self.buffer.shape, *(step.shape for step in self.steps))
+        return [
+            (shape, step.shape) for shape, step in zip(before, self.steps, strict=False) if step.op == "broadcast_to"
+        ]
+
 
 @dataclass(frozen=True)
 class Domain:
@@ -105,6 +125,7 @@ class Domain:
     shape: Node
     axes: Node | None = None  # that its reductions are over
     outer: Outer | None = None
+    reduced_outer: Members | Ranks | None = None  # that they are over instead; see `outer_reductions.py`
 
 
 @dataclass(frozen=True)
@@ -113,6 +134,8 @@ class Load:
     access: Access
     when: Node  # given that the stage runs
     fills: bool  # it is seen to have the domain's shape
+    may_fill: bool = False  # nothing in the spec sets the two apart
+    is_single: bool = False  # it is seen to have one element
 
     @property
     def name(self) -> str:

@@ -139,6 +139,8 @@ class Joiner:
         found = []
         for part in _parts_of(value):
             region, own = self._proofs.extended(Access(buffer), *part.steps), self._inliner.storable(part.value, origin)
+            if not region.is_contiguous:
+                own = self._inliner.without_outer_reductions(own, origin)
             is_sure = self._proofs.is_affine(self._proofs.extended(region, reshape_to(own.base)))
             if own.is_reshaped and not is_sure and (self._inliner.settles_for_sure(own) or not self._proofs.may_assume):
                 own = self._inliner.settled(own, origin)

@@ -1,5 +1,6 @@
 """Goes through a formula once, and finds the stores that it takes: those of its outputs, and of temporaries."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from typing import assert_never
@@ -14,6 +15,7 @@ from opgen.formula.ops import Kind, kind_of
 from opgen.plan.inlining import Inliner
 from opgen.plan.lines import Lines
 from opgen.plan.model import Access, Buffer, IndexStep, Members, Outer, Plan, Role, Segments, varying
+from opgen.plan.outer_reductions import OuterReductions
 from opgen.plan.parts import Joiner, step_of
 from opgen.plan.proofs import Proofs
 from opgen.plan.segments import GroupStores
@@ -51,6 +53,9 @@ class _Planner:
         self._temporaries = Temporaries(self._lanes, self._lines, [*spec.inputs, *spec.outputs])
         self._inliner = Inliner(self._proofs, self._lanes, self._temporaries, self._needed)
         self._joiner = Joiner(self._proofs, self._lanes, self._lines, self._temporaries, self._inliner, self._needed)
+        self._outer_reductions = OuterReductions(
+            spec, self._proofs, self._lanes, self._inliner, self._joiner, self._needed
+        )
         self._values: dict[Node, Value] = {}
 
     def plan(self, *, is_one_loop: bool) -> Plan:
@@ -115,7 +120,10 @@ class _Planner:
             case Kind.VIEW:
                 return self._view(value, args[0])
             case Kind.REDUCTION:
-                return self._inliner.reduced(value, self._joiner.whole(args[0], value.args[0]), outer)
+                stacked = self._outer_reductions.over_members(value, args[0], self._users(value))
+                return stacked or self._inliner.reduced(value, self._joiner.whole(args[0], value.args[0]), outer)
+            case Kind.COLLECTIVE:
+                return self._outer_reductions.over_ranks(value, self._joiner.whole(args[0], value.args[0]))
             case Kind.CONCATENATION:
                 return self._joiner.concatenated(value, args[1:])
             case Kind.JOIN:
@@ -125,10 +133,15 @@ class _Planner:
                 return GroupStores(self._groups, self._proofs, self._joiner).assigned(value, args[0], args[1])
             case Kind.ASSIGNMENT:
                 return self._joiner.assigned(value, args[0], args[1])
-            case Kind.COLLECTIVE | Kind.HOST:
-                raise NotImplementedError(value.op)
+            case Kind.HOST:
+                raise AssertionError(f"{value} is no tensor")
             case _:
                 assert_never(kind)
+
+    def _users(self, value: Node) -> Iterator[Node]:
+        """An output stands for its own store."""
+        yield from (each for each in self._formula.outputs.values() if each is value)
+        yield from (each for each in self._needed if value in each.args)
 
     def _operand(self, arg: Node, outer: Outer | None) -> Value:
         """Each member of a list needs the whole of a join, not the part that it gave itself."""
@@ -136,6 +149,10 @@ class _Planner:
         if isinstance(outer, Segments) and not value.outer:  # what no group changes is computed once
             is_dear = isinstance(value, Parts) or value.space
             return self._inliner.detached(self._joiner.whole(value, arg), arg) if is_dear else value
+        if outer and isinstance(value, Inline):
+            value = self._inliner.without_outer_reductions(value, arg)
+        elif outer and isinstance(value, Parts) and any(part.value.reduces_outer for part in value.parts):
+            value = self._joiner.whole(value, arg)
         is_join = isinstance(value, Parts) and not value.outer and any(part.value.outer for part in value.parts)
         return self._joiner.whole(value, arg) if outer and is_join else value
 

@@ -46,6 +46,7 @@ class PlanPrinter:
     def _stage(self, stage: Stage) -> Iterator[str]:
         domain = stage.domain
         reduced = f", reducing axes {self._shape(domain.axes)}" if domain.axes else ""
+        reduced += f", reducing over the {domain.reduced_outer.noun}s" if domain.reduced_outer else ""
         shape = self._shape(domain.shape)
         loads = [f"load {self._access(load.access)}{self._when(load.when)}" for load in stage.loads]
         stores = [

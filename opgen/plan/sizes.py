@@ -13,13 +13,14 @@ from opgen.formula.analysis import Analysis, ShapePattern
 from opgen.formula.functions import FUNCTIONS
 from opgen.formula.graph import Host, Node, node, substituted, walk
 from opgen.formula.groups import ROWS, is_of_group
+from opgen.formula.lists import Lists
 from opgen.plan.indices import Comparer, index_of
 from opgen.spec.model import Spec
 
 Dims = tuple[Node, ...]
 ZERO, ONE, MINUS_ONE, FAR = map(host.literal, (0, 1, -1, host.FAR))
 _REVERSAL = (MINUS_ONE, host.literal(-host.FAR), MINUS_ONE)
-_SIZES = ("dim", "len", "loop", "mixed", "rest", "slice_length")
+_SIZES = ("count", "dim", "len", "loop", "mixed", "rest", "slice_length")
 _LISTS = ("attr", "range", "part", "if", "tuple", "chain")  # sequences that need not be a tensor's shape
 
 
@@ -63,6 +64,7 @@ class Sizes:
         self._patterns = {**analysis.output_shapes, **analysis.input_shapes}
         self._groups = analysis.groups
         self._known = {shapes.input_shape(name): _chain(()) for name, each in spec.inputs.items() if each.scalar}
+        self._lists = Lists(spec)
         self._equal: dict[Node, Node] = {}
         self._plain: dict[Node, Node] = {}
         self._ranks: dict[Node, int] = {}  # an order of atoms
@@ -85,6 +87,7 @@ class Sizes:
             "reshaped": self._reshaped,
             "transposed": _transposed,
             "joined": self._joined,
+            "joined_members": self._joined_members,
         }
         for condition in analysis.requires:
             for fact in walk([condition.value], stop=lambda part: part.op != "and"):
@@ -290,6 +293,13 @@ class Sizes:
             for size in sizes[1:]:
                 total = _apply("add", total, size)
         return _changed(first, axis, lambda _: (total,))
+
+    def _joined_members(self, axis: Node, count: Node, shape: Node) -> Dims | None:
+        """The members agree in all other sizes."""
+        at = _position(shape.args, axis)
+        if at is None or self._lists.counts(shape.args[at]):
+            return None
+        return _changed(shape, axis, lambda size: (count if size is ONE else _apply("multiply", size, count),))
 
 
 def is_interleaved(start: Node, stop: Node, step: Node) -> bool:

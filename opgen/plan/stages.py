@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from opgen.formula import host
+from opgen.formula import host, shapes
 from opgen.formula.analysis import Formula, Statement
 from opgen.formula.graph import Level, Node, node, walk
 from opgen.formula.needs import conditions
@@ -50,7 +50,7 @@ class StageWriter:
         names = Namer()
         stores = [self._store(write, names, final, domain) for write in writes]
         is_affine = all(map(self._proofs.is_affine, [load.access for load in loads] + [each.access for each in stores]))
-        if not is_affine:
+        if not is_affine and not domain.reduced_outer:
             self._proofs.assume("strides describe each reshape of a view")
         if any(store.span is Span.UNKNOWN for store in stores):
             self._proofs.assume("a result with elements has rows to come from")
@@ -131,7 +131,9 @@ class StageWriter:
 
     def _load(self, own: Node, named: Node, when: Node, domain: Domain) -> Load:
         access = self._lanes.accesses[own]
-        return Load(named, access, when, fills=self._proofs.same(access.shape, domain.shape))
+        proofs, shape = self._proofs, access.shape
+        may_fill = bool(domain.outer) and proofs.look_alike(shape, domain.shape)
+        return Load(named, access, when, proofs.same(shape, domain.shape), may_fill, proofs.same(shape, shapes.SCALAR))
 
     def _store(self, write: Write, names: Namer, final: Mapping[Node, Node], domain: Domain) -> Store:
         access, lanes = write.access, write.value.lanes

@@ -11,6 +11,7 @@ from opgen.formula.graph import Level, Node, walk
 from opgen.formula.groups import for_some_group
 from opgen.formula.needs import can_hold, conditions
 from opgen.formula.scope import updates_of
+from opgen.plan import periodic
 from opgen.plan.inlining import span_of
 from opgen.plan.lines import Lines
 from opgen.plan.model import Access, Buffer, Domain, Outer, Role, Span, Stage, is_tile
@@ -128,6 +129,7 @@ class Stager:
             if (draft.level == level or (draft.level > level and is_output))
             and draft.outer == value.outer
             and (draft.space is value.space or None in (draft.space, value.space))
+            and _has_room_beside_outer_reductions(draft, write, reads)
             and implies(draft.when, write.when)
             and implies(write.when, draft.when)
             and len({*draft.reads, *reads}) + len(draft.writes) < (MOST_LOOP_OPERANDS if value.outer else MOST_OPERANDS)
@@ -198,11 +200,21 @@ class Stager:
         yield from copies
 
 
+def _has_room_beside_outer_reductions(draft: _Draft, write: Write, reads: Sequence[Access]) -> bool:
+    """Their stage takes only what has been seen to suit it."""
+    if not (write.value.reduces_outer or draft.writes[0].value.reduces_outer):
+        return True
+    operands = max(len({*draft.reads, *reads}), len(draft.writes) + 1)
+    return draft.space is write.value.space and operands <= periodic.MOST_OPERANDS
+
+
 def _are_siblings(a: StepForm, b: StepForm) -> bool:
     return a[0] == b[0] == "piece" and a[1][:-1] == b[1][:-1] and a[1][-1].op == b[1][-1].op == "const"
 
 
 def _domain(draft: _Draft) -> Domain:
+    if draft.space and draft.space.reduced_outer:
+        return Domain(draft.space.shape, reduced_outer=draft.space.reduced_outer)
     if draft.space:
         return Domain(draft.space.shape, draft.space.axes, draft.outer)
     return Domain(draft.shape, None, draft.outer)

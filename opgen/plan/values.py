@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from opgen.formula import host, shapes
 from opgen.formula.graph import Level, Node, node, walk
-from opgen.plan.model import Access, IndexStep, Outer, is_tile, tile
+from opgen.plan.model import Access, IndexStep, Members, Outer, Ranks, is_tile, tile
 from opgen.plan.proofs import implies
 
 
@@ -17,9 +17,13 @@ class Space:
     axes: Node
     outer: Outer | None
     when: Node  # the shape and the axes have a meaning
+    reduced_outer: Members | Ranks | None = None  # they are over this, and over no axis of the shape
+    is_stored: bool = False  # of such a one: some of its results are in temporaries, and so later work loads them
 
     @property
     def rows(self) -> Node:
+        if self.reduced_outer:
+            return self.shape
         return shapes.operation("reduced", self.shape, self.axes, host.TRUE)
 
     def admit(self, shape: Node, axes: Node, when: Node) -> None:
@@ -47,6 +51,10 @@ class Inline:
     @property
     def is_reshaped(self) -> bool:
         return self.shape is not self.base
+
+    @property
+    def reduces_outer(self) -> bool:
+        return bool(self.space and self.space.reduced_outer)
 
 
 @dataclass(frozen=True)

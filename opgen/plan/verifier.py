@@ -37,7 +37,7 @@ def _access_faults(stage: Stage) -> Iterator[str]:
             buffer = each.access.buffer
             if buffer.role is (Role.OUTPUT if kind == "loads" else Role.INPUT):
                 yield f"it {kind} the {buffer.role.value} {buffer.name}"
-            if buffer.outer is not None and stage.domain.outer is None:
+            if buffer.outer and not (stage.domain.outer or stage.domain.reduced_outer):
                 yield f"{buffer.name} has an outer axis, and the domain has none"
             for step in each.access.steps:
                 if OPS[step.op].kind is not Kind.VIEW or not all(isinstance(arg.type, Host) for arg in step.args):
@@ -58,7 +58,7 @@ def _lane_faults(stage: Stage) -> Iterator[str]:
     for value in lanes:
         if kind_of(value) not in _LANE_KINDS:
             yield f"{value.op} is no work on lanes"
-        elif value.op == "reduce" and (stage.domain.axes is None or len(value.args) != 1):
+        elif value.op == "reduce" and (not (stage.domain.axes or stage.domain.reduced_outer) or len(value.args) != 1):
             yield "a reduction is not over the domain's axes"
         elif value.op == "if" and value.args[0].level > Level.HOST:
             yield "the host does not know a branch's condition"

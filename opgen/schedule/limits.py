@@ -4,12 +4,10 @@ from collections.abc import Iterator
 
 from opgen.formula.analysis import Analysis
 from opgen.formula.graph import walk
-from opgen.formula.lists import Lists
 from opgen.hardware.socs import FAMILIES
 from opgen.spec.arguments import GROUP, HCCL_CONTEXT
 from opgen.spec.model import Spec
 from opgen.spec.problems import Place, Problem
-from opgen.spec.signatures import allows_aicore
 
 _RANKS_SOC = "ascend950"
 
@@ -28,11 +26,6 @@ def collective_problems(spec: Spec, analysis: Analysis) -> Iterator[Problem]:
     on_cpu = [("dtypes", name, "aicpu") for name, variable in spec.dtypes.items() if variable.aicpu]
     for path in [*on_cpu, *[("fallback",)] * bool(spec.fallback)]:
         yield Problem(Place(path, on_key=True), f"{subject} runs on the AI Core only")
-    for section, tensors in (("inputs", spec.inputs), ("outputs", spec.outputs)):
-        for name, tensor in tensors.items():
-            if tensor.list or tensor.groups_key:
-                key = "list" if tensor.list else str(tensor.groups_key)
-                yield Problem(Place((section, name, key), on_key=True), f"{subject} cannot also have '{key}'")
     for section in ("inputs", "attrs", "outputs"):
         for name in sorted({GROUP, HCCL_CONTEXT} & getattr(spec, section).keys()):
             yield Problem(Place((section, name), on_key=True), f"{subject} gets '{name}' from opgen; leave it out")
@@ -41,20 +34,7 @@ def collective_problems(spec: Spec, analysis: Analysis) -> Iterator[Problem]:
         yield Problem(Place(("ranks",), on_key=True), message)
 
 
-def structure_problems(spec: Spec, analysis: Analysis) -> list[Problem]:
-    found = [
-        Problem(
-            Place(("socs", index)), f"{soc} runs same-shape elementwise operators only, not reductions, views or lists"
-        )
-        for index, soc in enumerate(spec.socs)
-        if not FAMILIES[soc].has_copy_pad
-    ]
-    in_place = [("aclnn", "inplace")] * spec.aclnn.inplace + [
-        ("outputs", name) for name in spec.outputs if name in spec.inputs
-    ]
-    may_use_cores = any(allows_aicore(spec, signature) for signature in analysis.formulas)
-    if spec.ranks or (analysis.has_views and Lists(spec) and may_use_cores and not analysis.groups):
-        subject = "an operator with ranks" if spec.ranks else "a formula with views of lists"
-        message = f"{subject} cannot work in place: one core could overwrite what another reads"
-        found += [Problem(Place(path, on_key=True), message) for path in in_place]
-    return found
+def structure_problems(spec: Spec) -> list[Problem]:
+    message = "runs same-shape elementwise operators only, not reductions, views or lists"
+    lacking = ((index, soc) for index, soc in enumerate(spec.socs) if not FAMILIES[soc].has_copy_pad)
+    return [Problem(Place(("socs", index)), f"{soc} {message}") for index, soc in lacking]

@@ -53,9 +53,7 @@ def streams_of(stages: Mapping[Signature, Stage]) -> dict[Signature, Streaming] 
         has_views = any(access.steps for access in stage.accesses)
         if has_views or stage.domain.axes or stage.domain.outer or stage.when is not host.TRUE:
             return None
-    return {
-        key: Streaming(stage, (Work(stage.statements, stage.outputs, stage.places),)) for key, stage in stages.items()
-    }
+    return {key: Streaming(stage, (Work.of(stage),)) for key, stage in stages.items()}
 
 
 def buffer_count(spec: Spec) -> int:

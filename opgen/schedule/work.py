@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from opgen.formula.analysis import Formula, Statement
 from opgen.formula.graph import Level, Node, node, walk
+from opgen.plan.model import Stage
 from opgen.spec.problems import Place
 
 
@@ -13,6 +14,11 @@ class Work:
     statements: tuple[Statement, ...]
     outputs: Mapping[str, Node]
     places: Mapping[Node, Place]
+
+    @staticmethod
+    def of(stage: Stage) -> "Work":
+        """All of a stage that has no reductions."""
+        return Work(stage.statements, stage.outputs, stage.places)
 
     @property
     def inputs(self) -> list[Node]:

@@ -61,7 +61,8 @@ ge::graphStatus TilingForAddN(gert::TilingContext* context)
     opgen::Launch launch(machine, ChoicesForAddN());
 
     opgen::OuterTiler tiler(launch, tiling->outer);
-    tiler.LoadTerm(tiling->operands[0], opgen::BytesOf(typeT), call.xShapes, {}, true);
+    tiler.OverMembers(opcall::Length(call.xShapes));
+    tiler.LoadTerm(tiling->operands[0], opgen::BytesOf(typeT), call.xShapes[0], /* broadcasts */ {}, /* isRead */ true);
     tiler.Store(tiling->operands[1], opgen::BytesOf(typeT), call.yShape);
     tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(2).CyclesPerRepeat(2), /* reductions */ 1);
     tiler.Finish();

@@ -73,20 +73,23 @@ private:
     __aicore__ inline void Compute()
     {
         if constexpr (IS<T, float>) {
-            const LocalTensor<float> y2 = outer_.Total<float>(0);
+            const LocalTensor<float> sumValue = outer_.Total<float>(0);
             const LocalTensor<T> y = outer_.Output<T>(OUT_Y);
             const uint32_t count = outer_.Lanes();
-            BitCopy(y, y2, count);
+            // y = sum(stack(x), axis=0)
+            BitCopy(y, sumValue, count);
         } else if constexpr (IS<T, int32_t>) {
-            const LocalTensor<int32_t> y2 = outer_.Total<int32_t>(0);
+            const LocalTensor<int32_t> sumValue = outer_.Total<int32_t>(0);
             const LocalTensor<T> y = outer_.Output<T>(OUT_Y);
             const uint32_t count = outer_.Lanes();
-            BitCopy(y, y2, count);
+            // y = sum(stack(x), axis=0)
+            BitCopy(y, sumValue, count);
         } else {
-            const LocalTensor<float> y2 = outer_.Total<float>(0);
+            const LocalTensor<float> sumValue = outer_.Total<float>(0);
             const LocalTensor<T> y = outer_.Output<T>(OUT_Y);
             const uint32_t count = outer_.Lanes();
-            Cast(y, y2, RoundMode::CAST_RINT, count);
+            // y = sum(stack(x), axis=0)
+            Cast(y, sumValue, RoundMode::CAST_RINT, count);
         }
     }
 

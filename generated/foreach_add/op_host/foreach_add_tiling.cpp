@@ -62,13 +62,15 @@ ge::graphStatus TilingForForeachAdd(gert::TilingContext* context)
 
     opgen::ForeachTiler tiler(launch, tiling->foreach);
     if (typeT == ge::DT_FLOAT16 || typeT == ge::DT_BF16) {
-        tiler.Load(tiling->lists[0], opgen::BytesOf(typeT), call.x1Shapes, true);
-        tiler.Load(tiling->lists[1], opgen::BytesOf(typeT), call.x2Shapes, true);
+        tiler.Over(call.x1Shapes);
+        tiler.Load(tiling->lists[0], opgen::BytesOf(typeT), /* isRead */ true);
+        tiler.Load(tiling->lists[1], opgen::BytesOf(typeT), /* isRead */ true);
         tiler.Store(tiling->lists[2], opgen::BytesOf(typeT));
         tiler.Need(opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(5).CyclesPerRepeat(5));
     } else {
-        tiler.Load(tiling->lists[0], opgen::BytesOf(typeT), call.x1Shapes, true);
-        tiler.Load(tiling->lists[1], opgen::BytesOf(typeT), call.x2Shapes, true);
+        tiler.Over(call.x1Shapes);
+        tiler.Load(tiling->lists[0], opgen::BytesOf(typeT), /* isRead */ true);
+        tiler.Load(tiling->lists[1], opgen::BytesOf(typeT), /* isRead */ true);
         tiler.Store(tiling->lists[2], opgen::BytesOf(typeT));
         tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(2).CyclesPerRepeat(2));
     }

@@ -62,15 +62,17 @@ ge::graphStatus TilingForForeachAddcdivScalar(gert::TilingContext* context)
 
     opgen::ForeachTiler tiler(launch, tiling->foreach);
     if (typeT == ge::DT_FLOAT) {
-        tiler.Load(tiling->lists[0], opgen::BytesOf(typeT), call.x1Shapes, true);
-        tiler.Load(tiling->lists[1], opgen::BytesOf(typeT), call.x2Shapes, true);
-        tiler.Load(tiling->lists[2], opgen::BytesOf(typeT), call.x3Shapes, true);
+        tiler.Over(call.x1Shapes);
+        tiler.Load(tiling->lists[0], opgen::BytesOf(typeT), /* isRead */ true);
+        tiler.Load(tiling->lists[1], opgen::BytesOf(typeT), /* isRead */ true);
+        tiler.Load(tiling->lists[2], opgen::BytesOf(typeT), /* isRead */ true);
         tiler.Store(tiling->lists[3], opgen::BytesOf(typeT));
         tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(3).CyclesPerRepeat(4));
     } else {
-        tiler.Load(tiling->lists[0], opgen::BytesOf(typeT), call.x1Shapes, true);
-        tiler.Load(tiling->lists[1], opgen::BytesOf(typeT), call.x2Shapes, true);
-        tiler.Load(tiling->lists[2], opgen::BytesOf(typeT), call.x3Shapes, true);
+        tiler.Over(call.x1Shapes);
+        tiler.Load(tiling->lists[0], opgen::BytesOf(typeT), /* isRead */ true);
+        tiler.Load(tiling->lists[1], opgen::BytesOf(typeT), /* isRead */ true);
+        tiler.Load(tiling->lists[2], opgen::BytesOf(typeT), /* isRead */ true);
         tiler.Store(tiling->lists[3], opgen::BytesOf(typeT));
         tiler.Need(opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(7).CyclesPerRepeat(8));
     }

@@ -64,11 +64,13 @@ ge::graphStatus TilingForForeachNorm(gert::TilingContext* context)
 
     opgen::ForeachTiler tiler(launch, tiling->foreach);
     if (typeT == ge::DT_FLOAT) {
-        tiler.Load(tiling->lists[0], opgen::BytesOf(typeT), call.xShapes, true);
+        tiler.Over(call.xShapes);
+        tiler.Load(tiling->lists[0], opgen::BytesOf(typeT), /* isRead */ true);
         tiler.Store(tiling->lists[1], opgen::BytesOf(typeT));
-        tiler.Reduce(opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1), call.scalar == HUGE_VAL);
         tiler.Reduce(opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1),
-                     call.scalar != HUGE_VAL && call.scalar == -HUGE_VAL);
+                     /* isNeeded */ call.scalar == HUGE_VAL);
+        tiler.Reduce(opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1),
+                     /* isNeeded */ call.scalar != HUGE_VAL && call.scalar == -HUGE_VAL);
         tiler.Reduce(opgen::ComputeNeed()
                          .Slots(15)
                          .LaneBytes(4)
@@ -76,18 +78,20 @@ ge::graphStatus TilingForForeachNorm(gert::TilingContext* context)
                          .ReservedBytes(opgen::SELECT_BYTES)
                          .Calls(116)
                          .CyclesPerRepeat(115),
-                     (call.scalar != HUGE_VAL && call.scalar != -HUGE_VAL && call.scalar != 2.0 &&
-                      (call.scalar == 1.0 || call.scalar == 0.0)) ||
+                     /* isNeeded */ (call.scalar != HUGE_VAL && call.scalar != -HUGE_VAL && call.scalar != 2.0 &&
+                                     (call.scalar == 1.0 || call.scalar == 0.0)) ||
                          (call.scalar != HUGE_VAL && call.scalar != -HUGE_VAL && call.scalar != 2.0 &&
                           !(call.scalar == 1.0 || call.scalar == 0.0)) ||
                          (call.scalar != HUGE_VAL && call.scalar != -HUGE_VAL && call.scalar == 2.0));
         tiler.Need(opgen::ComputeNeed().Slots(15).LaneBytes(4).Masks(2).ReservedBytes(opgen::SELECT_BYTES));
     } else {
-        tiler.Load(tiling->lists[0], opgen::BytesOf(typeT), call.xShapes, true);
+        tiler.Over(call.xShapes);
+        tiler.Load(tiling->lists[0], opgen::BytesOf(typeT), /* isRead */ true);
         tiler.Store(tiling->lists[1], opgen::BytesOf(typeT));
-        tiler.Reduce(opgen::ComputeNeed().LaneBytes(4).Calls(2).CyclesPerRepeat(2), call.scalar == HUGE_VAL);
         tiler.Reduce(opgen::ComputeNeed().LaneBytes(4).Calls(2).CyclesPerRepeat(2),
-                     call.scalar != HUGE_VAL && call.scalar == -HUGE_VAL);
+                     /* isNeeded */ call.scalar == HUGE_VAL);
+        tiler.Reduce(opgen::ComputeNeed().LaneBytes(4).Calls(2).CyclesPerRepeat(2),
+                     /* isNeeded */ call.scalar != HUGE_VAL && call.scalar == -HUGE_VAL);
         tiler.Reduce(opgen::ComputeNeed()
                          .Slots(15)
                          .LaneBytes(4)
@@ -95,8 +99,8 @@ ge::graphStatus TilingForForeachNorm(gert::TilingContext* context)
                          .ReservedBytes(opgen::SELECT_BYTES)
                          .Calls(117)
                          .CyclesPerRepeat(116),
-                     (call.scalar != HUGE_VAL && call.scalar != -HUGE_VAL && call.scalar != 2.0 &&
-                      (call.scalar == 1.0 || call.scalar == 0.0)) ||
+                     /* isNeeded */ (call.scalar != HUGE_VAL && call.scalar != -HUGE_VAL && call.scalar != 2.0 &&
+                                     (call.scalar == 1.0 || call.scalar == 0.0)) ||
                          (call.scalar != HUGE_VAL && call.scalar != -HUGE_VAL && call.scalar != 2.0 &&
                           !(call.scalar == 1.0 || call.scalar == 0.0)) ||
                          (call.scalar != HUGE_VAL && call.scalar != -HUGE_VAL && call.scalar == 2.0));

@@ -31,15 +31,9 @@ public:
         tiling_.context = context == nullptr ? 0 : *context;
     }
 
-    void LoadTerm(RepeatedTiling& operand, uint64_t elementBytes, const std::vector<opcall::Shape>& members,
-                  const Broadcasts& broadcasts, bool isRead)
+    void OverMembers(int64_t count)
     {
-        tiling_.members = static_cast<uint32_t>(members.size());
-        for (const opcall::Shape& member : members) {
-            const bool isAlike = broadcasts.empty() || member == members[0];
-            launch_.Require(isAlike, "the members of a list that broadcasts must have one shape");
-        }
-        LoadTerm(operand, elementBytes, members[0], broadcasts, isRead);
+        tiling_.members = static_cast<uint32_t>(count);
     }
 
     // These come before the other inputs.

@@ -10,6 +10,7 @@
 #include "opgen_foreach_layout.h"
 #include "opgen_lists.h"
 #include "opgen_queues.h"
+#include "opgen_vector_ops.h"
 
 namespace opgen {
 inline namespace v0_1_0 {
@@ -34,6 +35,12 @@ public:
         lists_[list].InitList(address, list < INPUTS && tiling_->bypassesL2);
     }
 
+    // A tensor with one element for each member.
+    __aicore__ inline void BindNumbers(uint32_t list, GM_ADDR address)
+    {
+        lists_[list].Init(address);
+    }
+
     __aicore__ inline Scratch GetScratch() const
     {
         return queues_.GetScratch();
@@ -56,6 +63,18 @@ public:
     __aicore__ inline uint32_t Lanes() const
     {
         return static_cast<uint32_t>(tileEnd_ - tileBegin_);
+    }
+
+    // Gives each lane of an input's tile the number of its member, as bits.
+    template <typename T>
+    __aicore__ inline void FillNumbers(uint32_t list) const
+    {
+        if constexpr (sizeof(T) == sizeof(int16_t)) {
+            FillBits<int16_t>(list);
+        } else {
+            FillBits<int32_t>(list);
+        }
+        PipeBarrier<PIPE_V>();
     }
 
     // Zeroes the lanes between the members.
@@ -99,6 +118,18 @@ protected:
     {
         cursor.MoveTo(position, lists_[0], tiling_->members);
         return Extent(position, tileEnd_, cursor.begin + cursor.size - position);
+    }
+
+    template <typename Bits>
+    __aicore__ inline void FillBits(uint32_t list) const
+    {
+        MemberCursor cursor = member_;
+        for (uint64_t position = tileBegin_; position < tileEnd_; position = cursor.end) {
+            cursor.MoveTo(position, lists_[0], tiling_->members);
+            GM_ADDR number = lists_[list].Address(cursor.index) + lists_[list].NumberOffset(cursor.index, sizeof(Bits));
+            Duplicate(Input<Bits>(list)[static_cast<uint32_t>(position - tileBegin_)], ReadUniform<Bits, Bits>(number),
+                      Extent(position, tileEnd_, cursor.end - position));
+        }
     }
 
     template <Way WAY>

@@ -16,7 +16,7 @@ inline namespace v0_1_0 {
 // A list that moves between GM and a queue buffer.
 struct ListTiling {
     uint32_t queueOffsetBytes;
-    uint32_t elementBytes; // 0 if this call does not read it
+    uint32_t elementBytes; // 0 if this call copies none of it
 };
 
 // The cores split granules of the members. A tile may hold pieces of several members.

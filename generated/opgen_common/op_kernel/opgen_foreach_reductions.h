@@ -136,8 +136,10 @@ public:
     {
         queues_.BeginStores();
         for (uint32_t list = INPUTS; list < COUNT; ++list) {
-            CopyRun<Way::OUT>(this->lists_[list].Member(member_.index), 0, this->template Output<uint8_t>(list),
-                              this->listTilings_[list].elementBytes);
+            const Tensors& target = this->lists_[list];
+            const uint32_t bytes = this->listTilings_[list].elementBytes;
+            CopyRun<Way::OUT>(target.Member(member_.index), target.NumberOffset(member_.index, bytes),
+                              this->template Output<uint8_t>(list), bytes);
         }
         queues_.EndStores();
     }

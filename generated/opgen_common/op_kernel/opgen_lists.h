@@ -36,6 +36,12 @@ public:
         return addresses_ == 0 ? address_ : reinterpret_cast<GM_ADDR>(words_.GetValue(addresses_ + index));
     }
 
+    // Where a member's one element is: at the start of the member, or else in turn in the one tensor.
+    __aicore__ inline uint64_t NumberOffset(uint32_t index, uint32_t elementBytes) const
+    {
+        return addresses_ == 0 ? uint64_t{index} * elementBytes : 0;
+    }
+
     // Not for an empty member, which may have no address.
     __aicore__ inline GlobalTensor<uint8_t> Member(uint32_t index) const
     {

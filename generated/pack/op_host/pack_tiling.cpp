@@ -63,8 +63,9 @@ ge::graphStatus TilingForPack(gert::TilingContext* context)
 
     const opgen::MoveJob job{launch, /* sourceBytes */ opgen::BytesOf(typeT), /* targetBytes */ opgen::BytesOf(typeT),
                              /* computes */ false, opgen::ComputeNeed()};
-    opgen::BoxTiler(
-        job, opgen::View(opcall::Expanded(call.xShapes[0], call.axis), opcall::Length(call.xShapes)).Join(call.axis))
+    opgen::BoxTiler(job, opgen::View(call.xShapes[0], opcall::Length(call.xShapes))
+                             .Reshape(opcall::Expanded(call.xShapes[0], call.axis))
+                             .Join(call.axis))
         .Finish(tiling->split, tiling->staging, tiling->box);
 
     workspaceBytes[0] = 0;

@@ -72,7 +72,7 @@ ge::graphStatus TilingForPackScaled(gert::TilingContext* context)
     }
     opgen::BoxTiler(job,
                     opgen::View(call.xShapes[0], opcall::Length(call.xShapes))
-                        .Slice(opcall::Shape{-1}, opcall::Shape{-1}, opcall::Shape{-INT64_MAX}, opcall::Shape{-1})
+                        .Slice(-1, -1, -INT64_MAX, -1)
                         .Reshape(opcall::Expanded(opcall::Sliced(call.xShapes[0], -1, -1, -INT64_MAX, -1), call.axis))
                         .Join(call.axis))
         .Finish(tiling->split, tiling->staging, tiling->box);

@@ -69,44 +69,44 @@ ge::graphStatus TilingForQuantAllReduce(gert::TilingContext* context)
     opgen::OuterTiler tiler(launch, tiling->outer);
     if (typeQ == ge::DT_INT8) {
         tiler.OverRanks(context->GetAttrs()->GetInt(1));
-        tiler.LoadTerm(tiling->operands[0], opgen::BytesOf(typeQ), call.xShape,
+        tiler.LoadTerm(tiling->operands[0], opgen::BytesOf(typeQ), call.xShape, /* broadcasts */
                        {{opcall::Reshaped(call.xShape, opcall::Shape{-1, 128}),
                          opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 128}),
                                            opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1}))}},
-                       true);
-        tiler.LoadTerm(tiling->operands[1], opgen::BytesOf(typeS), call.scalesShape,
+                       /* isRead */ true);
+        tiler.LoadTerm(tiling->operands[1], opgen::BytesOf(typeS), call.scalesShape, /* broadcasts */
                        {{opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1}),
                          opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 128}),
                                            opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1}))}},
-                       true);
+                       /* isRead */ true);
         tiler.Store(tiling->operands[4], opgen::BytesOf(typeO), call.yShape);
         tiler.Need(opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(4).CyclesPerRepeat(4), /* reductions */ 1);
     } else if (typeS == ge::DT_FLOAT) {
         tiler.OverRanks(context->GetAttrs()->GetInt(1));
-        tiler.LoadTerm(tiling->operands[0], opgen::BytesOf(typeQ), call.xShape,
+        tiler.LoadTerm(tiling->operands[0], opgen::BytesOf(typeQ), call.xShape, /* broadcasts */
                        {{opcall::Reshaped(call.xShape, opcall::Shape{-1, 128}),
                          opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 128}),
                                            opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1}))}},
-                       true);
-        tiler.LoadTerm(tiling->operands[1], opgen::BytesOf(typeS), call.scalesShape,
+                       /* isRead */ true);
+        tiler.LoadTerm(tiling->operands[1], opgen::BytesOf(typeS), call.scalesShape, /* broadcasts */
                        {{opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1}),
                          opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 128}),
                                            opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1}))}},
-                       true);
+                       /* isRead */ true);
         tiler.Store(tiling->operands[4], opgen::BytesOf(typeO), call.yShape);
         tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(3).CyclesPerRepeat(3), /* reductions */ 1);
     } else {
         tiler.OverRanks(context->GetAttrs()->GetInt(1));
-        tiler.LoadTerm(tiling->operands[2], opgen::BytesOf(typeQ), call.xShape,
+        tiler.LoadTerm(tiling->operands[2], opgen::BytesOf(typeQ), call.xShape, /* broadcasts */
                        {{opcall::Reshaped(call.xShape, opcall::Shape{-1, 32}),
                          opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 32}),
                                            opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1}))}},
-                       true);
-        tiler.LoadTerm(tiling->operands[3], opgen::BytesOf(typeS), call.scalesShape,
+                       /* isRead */ true);
+        tiler.LoadTerm(tiling->operands[3], opgen::BytesOf(typeS), call.scalesShape, /* broadcasts */
                        {{opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1}),
                          opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 32}),
                                            opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1}))}},
-                       true);
+                       /* isRead */ true);
         tiler.Store(tiling->operands[4], opgen::BytesOf(typeO), call.yShape);
         tiler.Need(opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(9).CyclesPerRepeat(9), /* reductions */ 1);
     }

@@ -26,8 +26,8 @@ public:
         outer_.Init(tiling.outer, tiling.operands, pipe);
         outer_.Bind(IN_X, x);
         outer_.Bind(IN_SCALES, scales);
-        outer_.Bind(VIEW2_IN_X, x);
-        outer_.Bind(VIEW2_IN_SCALES, scales);
+        outer_.Bind(IN_X_2, x);
+        outer_.Bind(IN_SCALES_2, scales);
         outer_.Bind(OUT_Y, y);
         scratch_ = outer_.GetScratch();
     }
@@ -45,7 +45,7 @@ public:
     }
 
 private:
-    enum Operand : uint32_t { IN_X, IN_SCALES, VIEW2_IN_X, VIEW2_IN_SCALES, OUT_Y };
+    enum Operand : uint32_t { IN_X, IN_SCALES, IN_X_2, IN_SCALES_2, OUT_Y };
 
     // Of one rank.
     __aicore__ inline void AddTerms()
@@ -87,16 +87,16 @@ private:
             outer_.Accumulate<Reduction::SUM, float>(0);
         } else {
             {
-                const LocalTensor<Q> x = outer_.Loaded<Q>(VIEW2_IN_X);
-                const LocalTensor<float> wide = outer_.Wide(VIEW2_IN_X);
-                const uint32_t count = outer_.Values(VIEW2_IN_X);
+                const LocalTensor<Q> x = outer_.Loaded<Q>(IN_X_2);
+                const LocalTensor<float> wide = outer_.Wide(IN_X_2);
+                const uint32_t count = outer_.Values(IN_X_2);
                 Cast(wide, x, RoundMode::CAST_NONE, count);
             }
-            outer_.Broadcast(VIEW2_IN_X);
+            outer_.Broadcast(IN_X_2);
             {
-                const LocalTensor<S> scales = outer_.Loaded<S>(VIEW2_IN_SCALES);
-                const LocalTensor<float> wide = outer_.Wide(VIEW2_IN_SCALES);
-                const uint32_t count = outer_.Values(VIEW2_IN_SCALES);
+                const LocalTensor<S> scales = outer_.Loaded<S>(IN_SCALES_2);
+                const LocalTensor<float> wide = outer_.Wide(IN_SCALES_2);
+                const uint32_t count = outer_.Values(IN_SCALES_2);
                 const LocalTensor<half> scalesHalf = scratch_.Slot<half>(0);
                 Cast(scalesHalf, As<uint8_t>(scales), RoundMode::CAST_NONE, count);
                 PipeBarrier<PIPE_V>();
@@ -112,9 +112,9 @@ private:
                 PipeBarrier<PIPE_V>();
                 Add(wide, As<float>(term), term2, count);
             }
-            outer_.Broadcast(VIEW2_IN_SCALES);
-            const LocalTensor<float> x = outer_.Input<float>(VIEW2_IN_X);
-            const LocalTensor<float> scales = outer_.Input<float>(VIEW2_IN_SCALES);
+            outer_.Broadcast(IN_SCALES_2);
+            const LocalTensor<float> x = outer_.Input<float>(IN_X_2);
+            const LocalTensor<float> scales = outer_.Input<float>(IN_SCALES_2);
             const LocalTensor<float> terms = outer_.Terms<float>(0);
             const uint32_t count = outer_.Lanes();
             // d = reshape(cast(x, float32), (-1, k)) * reshape(scales, (-1, 1))
@@ -126,15 +126,17 @@ private:
     __aicore__ inline void Compute()
     {
         if constexpr (IS<O, float>) {
-            const LocalTensor<float> y2 = outer_.Total<float>(0);
+            const LocalTensor<float> sumValue = outer_.Total<float>(0);
             const LocalTensor<O> y = outer_.Output<O>(OUT_Y);
             const uint32_t count = outer_.Lanes();
-            BitCopy(y, y2, count);
+            // y = all_reduce(reshape(d, x.shape))
+            BitCopy(y, sumValue, count);
         } else {
-            const LocalTensor<float> y2 = outer_.Total<float>(0);
+            const LocalTensor<float> sumValue = outer_.Total<float>(0);
             const LocalTensor<O> y = outer_.Output<O>(OUT_Y);
             const uint32_t count = outer_.Lanes();
-            Cast(y, y2, RoundMode::CAST_RINT, count);
+            // y = all_reduce(reshape(d, x.shape))
+            Cast(y, sumValue, RoundMode::CAST_RINT, count);
         }
     }
 

@@ -18,7 +18,7 @@ namespace opgen {
 
 struct QuantAllReduceTilingData {
     OuterTiling outer;
-    RepeatedTiling operands[5]; // IN_X, IN_SCALES, VIEW2_IN_X, VIEW2_IN_SCALES, OUT_Y
+    RepeatedTiling operands[5]; // IN_X, IN_SCALES, IN_X_2, IN_SCALES_2, OUT_Y
 };
 
 } // namespace opgen

@@ -64,75 +64,24 @@ ge::graphStatus TilingForQuantAllReduceBias(gert::TilingContext* context)
 
     opgen::OuterTiler tiler(launch, tiling->outer);
     tiler.OverRanks(context->GetAttrs()->GetInt(0));
+    tiler.LoadTerm(tiling->operands[0], opgen::BytesOf(ge::DT_INT8), call.xShape, /* broadcasts */
+                   {{opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
+                     opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
+                                       opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1}))}},
+                   /* isRead */ true);
+    tiler.LoadTerm(tiling->operands[1], opgen::BytesOf(ge::DT_FLOAT), call.scalesShape, /* broadcasts */
+                   {{opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1}),
+                     opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
+                                       opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1}))}},
+                   /* isRead */ true);
     tiler.LoadTerm(
-        tiling->operands[0], opgen::BytesOf(ge::DT_INT8), call.xShape,
-        {{opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                             opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                           call.xShape),
-          !call.hasResidual
-              ? opcall::Broadcast(
-                    opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                                       opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                                     call.xShape),
-                    call.biasShape)
-              : opcall::Broadcast(
-                    opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                                       opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                                     call.xShape),
-                    call.biasShape, call.residualShape)},
-         {opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-          opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                            opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1}))}},
-        true);
-    tiler.LoadTerm(
-        tiling->operands[1], opgen::BytesOf(ge::DT_FLOAT), call.scalesShape,
-        {{opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                             opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                           call.xShape),
-          !call.hasResidual
-              ? opcall::Broadcast(
-                    opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                                       opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                                     call.xShape),
-                    call.biasShape)
-              : opcall::Broadcast(
-                    opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                                       opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                                     call.xShape),
-                    call.biasShape, call.residualShape)},
-         {opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1}),
-          opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                            opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1}))}},
-        true);
-    tiler.LoadTerm(
-        tiling->operands[2], opgen::BytesOf(typeT), call.biasShape,
-        {{call.biasShape,
-          !call.hasResidual
-              ? opcall::Broadcast(
-                    opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                                       opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                                     call.xShape),
-                    call.biasShape)
-              : opcall::Broadcast(
-                    opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                                       opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                                     call.xShape),
-                    call.biasShape, call.residualShape)}},
-        true);
-    tiler.Load(tiling->operands[3], opgen::BytesOf(typeT), call.residualShape,
-               {{call.residualShape,
-                 !call.hasResidual
-                     ? opcall::Broadcast(
-                           opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                                              opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                                            call.xShape),
-                           call.biasShape)
-                     : opcall::Broadcast(
-                           opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
-                                                              opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
-                                            call.xShape),
-                           call.biasShape, call.residualShape)}},
-               call.hasResidual);
+        tiling->operands[2], opgen::BytesOf(typeT), call.biasShape, /* broadcasts */
+        {{call.biasShape, opcall::Reshaped(opcall::Broadcast(opcall::Reshaped(call.xShape, opcall::Shape{-1, 64}),
+                                                             opcall::Reshaped(call.scalesShape, opcall::Shape{-1, 1})),
+                                           call.xShape)}},
+        /* isRead */ true);
+    tiler.Load(tiling->operands[3], opgen::BytesOf(typeT), call.residualShape, /* broadcasts */ {},
+               /* isRead */ call.hasResidual);
     tiler.Store(tiling->operands[4], opgen::BytesOf(typeT), call.yShape);
     tiler.Need(opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(8).CyclesPerRepeat(8), /* reductions */ 1);
     tiler.Finish();

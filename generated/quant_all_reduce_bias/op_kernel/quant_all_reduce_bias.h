@@ -86,14 +86,7 @@ private:
 
     __aicore__ inline void Compute()
     {
-        {
-            const LocalTensor<T> residual = outer_.Loaded<T>(IN_RESIDUAL);
-            const LocalTensor<float> wide = outer_.Wide(IN_RESIDUAL);
-            const uint32_t count = outer_.Values(IN_RESIDUAL);
-            Cast(wide, residual, RoundMode::CAST_NONE, count);
-        }
-        outer_.Broadcast(IN_RESIDUAL);
-        const LocalTensor<float> residual = outer_.Input<float>(IN_RESIDUAL);
+        const LocalTensor<T> residual = outer_.Input<T>(IN_RESIDUAL);
         const LocalTensor<float> total = outer_.Total<float>(0);
         const LocalTensor<T> y = outer_.Output<T>(OUT_Y);
         const uint32_t count = outer_.Lanes();
@@ -102,7 +95,9 @@ private:
         if (tiling_->lacksResidual) {
             BitCopy(yFloat, total, count);
         } else {
-            Add(yFloat, total, residual, count);
+            Cast(yFloat, residual, RoundMode::CAST_NONE, count);
+            PipeBarrier<PIPE_V>();
+            Add(yFloat, total, yFloat, count);
         }
         PipeBarrier<PIPE_V>();
         Cast(y, yFloat, RoundMode::CAST_RINT, count);

@@ -91,7 +91,9 @@ def _may_update_members(operator: Operator, members: Members) -> str:
     if not operator.signatures_on("aicore") or (len(spec.outputs) == 1 and not analysis.reduces):
         return "true"
     has_tensors = any(not (tensor.list or is_uniform(spec, name)) for name, tensor in spec.inputs.items())
-    if has_tensors or any(_runs_several(plan) is not host.FALSE for plan in _fused_plans(operator)):
+    plans = _fused_plans(operator)
+    may_fall_back = analysis.reduces and any(plan.assumptions for plan in plans)
+    if has_tensors or may_fall_back or any(_runs_several(plan) is not host.FALSE for plan in plans):
         return "false"
     lists = dict.fromkeys(members.shapes[representative(operator, name)] for name in members.lists.inputs)
     return " && ".join(f"call.{a} == call.{b}" for a, b in pairwise(lists)) or "true"

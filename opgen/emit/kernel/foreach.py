@@ -1,18 +1,17 @@
-"""The kernel and the tiling function of the foreach schedule."""
+"""The class and the tiler of the foreach strategy."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-from opgen.emit.host_expression import host_code
-from opgen.emit.kernel.arguments import Argument
 from opgen.emit.kernel.body import Body, joined
-from opgen.emit.kernel.stage import Tile
-from opgen.emit.kernel.tiling import StageTiling, Tiling
-from opgen.emit.kernel.whole import WholeEmitter, described
-from opgen.formula import host
-from opgen.formula.needs import input_conditions
+from opgen.emit.kernel.stage import StageEmitter, Tile
+from opgen.emit.kernel.tiling import StageTiling
+from opgen.emit.names import Scope
 from opgen.lower.program import Storage
+from opgen.plan.lines import Namer
+from opgen.plan.model import Buffer, Role
 from opgen.schedule import foreach
 from opgen.schedule.foreach import LENGTH, Foreach
 from opgen.schedule.tiling_data import Member
@@ -22,43 +21,49 @@ _CLEAR_PADDING = "lists_.ClearPadding({});"
 
 
 @dataclass(frozen=True)
-class _KernelView:
+class _Operand:
+    constant: str
+    address: str
+    is_list: bool
+
+
+@dataclass(frozen=True)
+class _ClassView:
+    inputs: int
     terms: list[tuple[str, Body]]
-    folds: list[tuple[str, Body]]
+    reductions: list[tuple[str, Body]]
 
 
-class ForeachKernel(WholeEmitter[Foreach]):
+class ForeachEmitter(StageEmitter[Foreach]):
     strategy = "foreach"
     layout_header = "opgen_foreach_layout.h"
     tiler_header = "opgen_foreach_tiler.h"
+
+    @cached_property
+    def operands(self) -> dict[tuple[Role, str], _Operand]:
+        """By the key of each buffer, the inputs first."""
+        first, names = self._first, Namer()
+        inputs = [("IN", load.access.buffer) for load in (*first.lists, *first.numbers)]
+        outputs = [("OUT", store.access.buffer) for store in first.stage.stores]
+        return {
+            each.key: _Operand(names.new(f"{side}_{each.name.upper()}"), self.address_of(each), bool(each.outer))
+            for side, each in (*inputs, *outputs)
+        }
+
+    @property
+    def reduces(self) -> bool:
+        return bool(self._first.reductions)
 
     @property
     def headers(self) -> Sequence[str]:
         return ["opgen_foreach_reductions.h" if self.reduces else "opgen_foreach.h"]
 
     @property
-    def moved(self) -> list[Argument]:
-        return self.operands
-
-    @property
     def syncs_cores(self) -> bool:
         return self.reduces
 
-    @property
-    def reduces(self) -> bool:
-        return any(cut.folds for cut in self.cuts.values())
-
-    @property
-    def read(self) -> list[Argument]:
-        names = {value.value for cut in self.cuts.values() for work in cut.stages for value in work.inputs}
-        return [argument for name, argument in self.inputs.items() if name in names]
-
-    @property
-    def operands(self) -> list[Argument]:
-        return [*self.read, *self.outputs.values()]
-
     def strategy_members(self) -> list[Member]:
-        doc = ", ".join(operand.constant for operand in self.operands)
+        doc = ", ".join(operand.constant for operand in self.operands.values())
         return [Member("foreach", foreach.FOREACH), Member("lists", foreach.OPERAND, doc, len(self.operands))]
 
     def describe(self, path: int, fields: Mapping[str, Any]) -> str:
@@ -66,54 +71,66 @@ class ForeachKernel(WholeEmitter[Foreach]):
         return f"members end to end, {work} in tiles of {fields['foreach.tileElements']} elements"
 
     def class_code(self) -> str:
-        own = _KernelView(self.bodies(self._terms), self.bodies(self._folds)) if self.reduces else None
+        reducing = (self.bodies(self._terms), self.bodies(self._reductions)) if self.reduces else ([], [])
+        own = _ClassView(len(self._first.stage.loads), *reducing)
         return self.rendered_class("foreach_class.h", self.bodies(self._results), own)
 
-    def _tiles(self) -> dict[Storage, Tile]:
-        return {
-            each.storage: Tile(
-                each.variable, self.lane_of(each), f"lists_.{each.storage.kind.title()}<{{}}>({each.constant})"
-            )
-            for each in self.operands
-        }
+    def tiler_code(self, tiling: StageTiling) -> str:
+        return tiling.described("ForeachTiler", "foreach", {key: self._calls(tiling, key) for key in self.schedules})
+
+    @property
+    def _first(self) -> Foreach:
+        """All have the same operands."""
+        return next(iter(self.schedules.values()))
+
+    def _tiles(self, signature: Signature, scope: Scope) -> dict[Storage, Tile]:
+        def tile(side: str, buffer: Buffer) -> Tile:
+            getter = f"lists_.{side}<{{}}>({self.operands[buffer.key].constant})"
+            return Tile(self.variable_of(buffer, scope), self.lane_of(buffer), getter)
+
+        stage = self.stages[signature]
+        inputs = {Storage("input", load.name): tile("Input", load.access.buffer) for load in stage.loads}
+        return inputs | {Storage("output", store.name): tile("Output", store.access.buffer) for store in stage.stores}
+
+    def _numbers(self, signature: Signature) -> list[Body | str]:
+        buffers = (load.access.buffer for load in self.schedules[signature].numbers)
+        return [f"lists_.FillNumbers<{self.lane_of(each)}>({self.operands[each.key].constant});" for each in buffers]
 
     def _terms(self, signature: Signature) -> Body:
-        cut, blocks = self.cuts[signature], list[Body | str]()
-        for index, fold in enumerate(cut.folds):
-            terms = Tile(self.scope.child().new("terms"), fold.terms.dtype.device, f"lists_.Terms<{{}}>({index})")
-            tiles = self._tiles() | {Storage("output", fold.name): terms}
+        blocks = self._numbers(signature)
+        for index, each in enumerate(self.schedules[signature].reductions):
+            tiles = self._tiles(signature, scope := self.scope.child())
+            terms = Tile(scope.new("terms"), each.terms.dtype.device, f"lists_.Terms<{{}}>({index})")
+            tiles[Storage("output", each.name)] = terms
             block = self.block(self.programs[signature][index], tiles, clear_padding=_CLEAR_PADDING)
             blocks += [f"if (lists_.Needs({index})) {{", block, "PipeBarrier<PIPE_V>();", "}"]
         return joined(blocks)
 
-    def _folds(self, signature: Signature) -> Body:
-        folds = enumerate(self.cuts[signature].folds)
-        return joined(f"lists_.Reduce<Reduction::{fold.kind}, {fold.terms.dtype.device}>({at});" for at, fold in folds)
+    def _reductions(self, signature: Signature) -> Body:
+        own = enumerate(self.schedules[signature].reductions)
+        return joined(f"lists_.Reduce<Reduction::{each.kind}, {each.terms.dtype.device}>({at});" for at, each in own)
 
     def _results(self, signature: Signature) -> Body:
-        scope, tiles = self.scope.child(), self._tiles()
+        program, tiles = self.programs[signature][-1], self._tiles(signature, scope := self.scope.child())
+        if not self.reduces:
+            return joined([*self._numbers(signature), self.block(program, tiles, clear_padding=_CLEAR_PADDING)])
         tiles[Storage("input", LENGTH.value)] = Tile(scope.new("length"), "float", "lists_.Length()")
-        for index, fold in enumerate(self.cuts[signature].folds):
-            total = Tile(scope.new(fold.name), fold.terms.dtype.device, f"lists_.Total<{{}}>({index})")
-            tiles[Storage("input", fold.name)] = total
-        return self.block(self.programs[signature][-1], tiles, clear_padding="" if self.reduces else _CLEAR_PADDING)
+        for index, each in enumerate(self.schedules[signature].reductions):
+            total = Tile(scope.new(each.noun), each.terms.dtype.device, f"lists_.Total<{{}}>({index})")
+            tiles[Storage("input", each.name)] = total
+        return self.block(program, tiles)
 
-    def tiler_code(self, tiling: StageTiling) -> str:
-        cases = tiling.function.by_signature({key: self._tiler_calls(tiling.function, key) for key in self.cuts})
-        return described("ForeachTiler", "tiling->foreach", cases)
+    def _calls(self, tiling: StageTiling, signature: Signature) -> Iterator[str]:
+        schedule, programs = self.schedules[signature], self.programs[signature]
 
-    def _tiler_calls(self, tiling: Tiling, signature: Signature) -> tuple[str, ...]:
-        cut, programs = self.cuts[signature], self.programs[signature]
-        read = input_conditions(self.operator.analysis.formulas[signature].outputs.values())
-        lines = []
-        for index, each in enumerate(self.operands):
-            start = f"tiling->lists[{index}], {tiling.element_bytes(each)}"
-            if each.is_output:
-                lines.append(f"tiler.Store({start});")
-            else:
-                when = host_code(read.get(each.name, host.FALSE), tiling.variables)
-                lines.append(f"tiler.Load({start}, call.{tiling.members.shapes[each.name]}, {when});")
-        for fold, program in zip(cut.folds, programs, strict=False):
-            when = host_code(cut.when[fold.origin], tiling.variables)
-            lines.append(f"tiler.Reduce({tiling.compute_need([program], [program])}, {when});")
-        return (*lines, f"tiler.Need({tiling.compute_need(programs, [] if cut.folds else programs)});")
+        def operand(buffer: Buffer) -> str:
+            return f"{tiling.owner}lists[{list(self.operands).index(buffer.key)}], {self.bytes_of(tiling, buffer)}"
+
+        yield f"tiler.Over(call.{tiling.function.members.shapes[schedule.lists[0].access.buffer.name]});"
+        for load in schedule.lists:
+            yield f"tiler.Load({operand(load.access.buffer)}, /* isRead */ {tiling.code(load.when)});"
+        yield from (f"tiler.Fill({operand(load.access.buffer)});" for load in schedule.numbers)
+        yield from (f"tiler.Store({operand(store.access.buffer)});" for store in schedule.stage.stores)
+        for when, program in zip(schedule.reductions.values(), programs, strict=False):
+            yield f"tiler.Reduce({tiling.compute_need([program], [program])}, /* isNeeded */ {tiling.code(when)});"
+        yield f"tiler.Need({tiling.compute_need(programs, [] if self.reduces else programs)});"

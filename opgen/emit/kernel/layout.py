@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from opgen.dtypes import DType
 from opgen.emit.templating import render_template
-from opgen.schedule import across, broadcast, foreach, loop, parts, streaming
+from opgen.schedule import broadcast, foreach, loop, outer, parts, streaming
+from opgen.schedule.box import layout as box
 from opgen.schedule.blocks import layout as blocks
-from opgen.schedule.movement import layout as movement
 from opgen.schedule.rows import layout as rows
 from opgen.schedule.tiling_data import Enumeration, Member, Struct
 
@@ -55,9 +55,9 @@ def library_layouts() -> dict[str, str]:
         ),
         ("rows", "reductions and views", rows.TYPES, on_parts),
         ("loop", "loops on the device", loop.TYPES, ["opgen_rows_layout.h"]),
-        ("movement", "moving elements", movement.TYPES, on_parts),
+        ("movement", "moving elements", box.TYPES, on_parts),
         ("foreach", "work member by member", [foreach.OPERAND, foreach.FOREACH], on_parts),
-        ("outer", "reductions over members or ranks", [across.OPERAND, across.ACROSS], on_parts),
+        ("outer", "reductions over members or ranks", [outer.OPERAND, outer.OUTER], on_parts),
         ("grouped", "groups", blocks.TYPES, on_parts),
     )
     found: dict[str, str] = {}

@@ -37,7 +37,6 @@ class _ClassView:
     fields: list[tuple[str, str]]
     loops: list[tuple[str, Body]]
     needs: list[tuple[str, Body]]
-    unused: str
 
 
 @dataclass(frozen=True)
@@ -131,7 +130,6 @@ class LoopEmitter(RowsEmitter):
             [(element_type(node.dtype), f"{field.name}_") for node, field in self._own_fields.items()],
             self.bodies(self._loop),
             self.bodies(self._needs),
-            "" if len(self.schedules) == len(self.arguments.signatures) else "[[maybe_unused]] ",
         )
         return self.rendered_class("loop_class.h", self.bodies(self._compute), own)
 

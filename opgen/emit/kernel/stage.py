@@ -152,6 +152,11 @@ class StageEmitter(ABC, Generic[Schedule]):
     def is_optional(self) -> bool:
         return any(when is not host.TRUE for when in self.conditions.values())
 
+    @property
+    def maybe_unused(self) -> str:
+        """For a parameter of a method, which is empty for a signature that lacks the stage."""
+        return "" if len(self.schedules) == len(self.arguments.signatures) else "[[maybe_unused]] "
+
     @cached_property
     def buffers(self) -> list[Buffer]:
         return list(dict.fromkeys(access.buffer for stage in self.stages.values() for access in stage.accesses))
@@ -203,6 +208,14 @@ class StageEmitter(ABC, Generic[Schedule]):
         """In the class's `Init`."""
         argument = self.arguments.of(buffer)
         return argument.variable if argument else f"GetUserWorkspace(workspace) + tiling.{self.offsets[buffer.name]}"
+
+    def bytes_of(self, tiling: StageTiling, buffer: Buffer) -> str:
+        return tiling.element_bytes(buffer, self.parameter_of(buffer))
+
+    def variable_of(self, buffer: Buffer, scope: Scope) -> str:
+        """For the one tile of a buffer."""
+        argument = self.arguments.of(buffer)
+        return argument.variable if argument else scope.new(buffer.name)
 
     def type_of(self, argument: Argument) -> str:
         if parameter := self.arguments.parameter_of(argument):

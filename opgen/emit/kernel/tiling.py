@@ -16,6 +16,7 @@ from opgen.emit.kernel.arguments import Argument, Arguments, TypeParameter
 from opgen.emit.kernel.dispatch import Key, conditions
 from opgen.emit.kernel.signature_choice import SignatureChoice
 from opgen.emit.names import Scope
+from opgen.emit.templating import render_template
 from opgen.formula import shapes
 from opgen.formula.graph import Host, Node, walk
 from opgen.lower.effort import effort_of
@@ -125,6 +126,13 @@ class Tiling:
         return [f"{self._type_names[index]} == {ge_dtype(dtype)}" for dtype in dtypes]
 
 
+@dataclass(frozen=True)
+class _DescribedView:
+    tiler: str
+    target: str
+    cases: list[tuple[str, tuple[str, ...]]]
+
+
 class StageTiling:
     """The block of one stage. `owner` goes before a member of its struct."""
 
@@ -146,6 +154,11 @@ class StageTiling:
 
     def view(self, access: Access) -> str:
         return f"opgen::{view_code(access, self.code)}"
+
+    def described(self, tiler: str, member: str, calls: Mapping[Signature, Iterable[str]]) -> str:
+        """The code for a tiler that is told of each signature in some statements."""
+        cases = self.function.by_signature({signature: tuple(own) for signature, own in calls.items()})
+        return render_template("op_host/described_tiler.cpp", _DescribedView(tiler, self.owner + member, cases))
 
     def share(self, values: Iterable[Node]) -> list[Local]:
         """Variables for what the values would print twice, under the formula's names where it has them."""

@@ -14,14 +14,23 @@ class ForeachTiler {
 public:
     ForeachTiler(Launch& launch, ForeachTiling& tiling) : launch_(launch), tiling_(tiling) {}
 
-    // The kernel reads the members' sizes from the first list that this is called for.
-    void Load(ListTiling& list, uint64_t elementBytes, const opcall::Shapes& shapes, bool isRead)
+    // The first list, from which the kernel reads the members' sizes. All others have the same.
+    void Over(const opcall::Shapes& shapes)
     {
-        shapes_ = inputs_.empty() ? &shapes : shapes_;
-        areAlike_ = areAlike_ && shapes == *shapes_;
+        shapes_ = &shapes;
+    }
+
+    void Load(ListTiling& list, uint64_t elementBytes, bool isRead)
+    {
         list.elementBytes = static_cast<uint32_t>(isRead ? elementBytes : 0);
         inputs_.push_back({&list, elementBytes});
         readBytes_ += list.elementBytes;
+    }
+
+    // An input with one number for each member, with which the kernel fills a tile.
+    void Fill(ListTiling& numbers, uint64_t elementBytes)
+    {
+        Load(numbers, elementBytes, false);
     }
 
     void Store(ListTiling& list, uint64_t elementBytes)
@@ -45,9 +54,6 @@ public:
 
     void Finish()
     {
-        if (!launch_.Require(areAlike_, "the AI Core does not broadcast the members of lists")) {
-            return;
-        }
         MembersTiling& members = tiling_.members;
         members.divisor = members.factor = 1;
         members.granule = REPEAT_ELEMENTS;
@@ -108,7 +114,6 @@ private:
     uint64_t readBytes_ = 0; // for each element
     uint64_t writtenBytes_ = 0;
     uint64_t reductionCycles_ = 0;
-    bool areAlike_ = true;
 };
 
 } // namespace

@@ -81,8 +81,10 @@ public:
         queues_.BeginStores();
         for (uint32_t operand = INPUTS; operand < COUNT; ++operand) {
             const uint32_t bytes = operands_[operand].elementBytes;
-            CopyRun<Way::OUT>(tensors_[operand].Member(0), tile_.begin * bytes, Output<uint8_t>(operand),
-                              tile_.elements * bytes);
+            if (bytes > 0) {
+                CopyRun<Way::OUT>(tensors_[operand].Member(0), tile_.begin * bytes, Output<uint8_t>(operand),
+                                  tile_.elements * bytes);
+            }
         }
         queues_.EndStores();
     }

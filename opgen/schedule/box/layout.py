@@ -1,4 +1,4 @@
-"""The tiling data of the movement schedule. Sizes and strides count words, of 1, 2 or 4 bytes."""
+"""The tiling data of the box strategy. Sizes and strides count words, of 1, 2 or 4 bytes."""
 
 from collections.abc import Mapping
 from typing import Any
