@@ -20,7 +20,7 @@ from opgen.plan.parts import Joiner, step_of
 from opgen.plan.proofs import Proofs
 from opgen.plan.segments import GroupStores
 from opgen.plan.sizes import MINUS_ONE, ONE, Sizes, is_interleaved
-from opgen.plan.staging import Stager
+from opgen.plan.staging import Stager, updates_of
 from opgen.plan.temporaries import Temporaries
 from opgen.plan.values import Inline, Lanes, Parts, Value, Write, broadcast_to, reshape_to
 from opgen.plan.verifier import verified
@@ -201,6 +201,10 @@ class _Planner:
     def _output(self, name: str, value: Node) -> list[Write]:
         planned, shape = self._values[value], shapes.input_shape(name)
         outer = (self._outer(value) or self._outer(shape)) if name in self._lists else None
+        is_update = any(output == name for _, output in updates_of(self._spec))
+        if is_update and isinstance(planned, Inline) and planned.space and planned.space.is_stored:
+            # It waits for the stages that read the input, and must not reduce again there.
+            planned = self._inliner.detached(planned, value)
         if not self._proofs.identical(planned.shape, shape):
             planned = self._inliner.viewed(self._joiner.whole(planned, value), broadcast_to(shape), value)
         return self._joiner.writes(Buffer(Role.OUTPUT, name, value.dtype, shape, outer), planned, value)

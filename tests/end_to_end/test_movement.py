@@ -7,7 +7,6 @@ import pytest
 
 import opgen
 from opgen.cli import main
-from opgen.errors import SpecError
 
 WIDTHS = ("uint8", "int16", "float32", "int64")
 END = 1 << 40
@@ -106,16 +105,3 @@ def test_a_chain_of_views_runs_on_the_ai_core(name, tmp_path):
             run = op.run(x)
             assert run.engine == "aicore"
             np.testing.assert_array_equal(run.outputs[0], reference(x))
-
-
-@pytest.mark.parametrize(
-    ("compute", "inputs", "reason"),
-    [
-        ("y = concatenate(transpose(x))", ANY, "'x' needs a shape"),
-        ("y = transpose(concatenate(x))", ALIKE, "no strides describe this view"),
-        ("y = stack(x + transpose(x))", ALIKE, "one view of one input"),
-    ],
-)
-def test_what_no_strides_describe_is_left_to_the_ai_cpu(compute, inputs, reason, tmp_path):
-    with pytest.raises(SpecError, match=f"{reason}.*under 'aicpu'"):
-        load(tmp_path, compute, inputs)

@@ -157,7 +157,6 @@ def test_a_window_that_is_too_small_is_a_fault_and_the_next_call_works():
         ("all_reduce(x)", "x", "must depend on an all_reduce"),
         ("[ascend950]", "[ascend910b]", r"write socs: \[ascend950\]"),
         ("outputs:", "attrs: {group: {type: int}}\noutputs:", "gets 'group' from opgen"),
-        ("all_reduce(x)", "all_reduce(all_reduce(x))", "all_reduce"),
     ],
 )
 def test_a_spec_with_ranks_is_checked(old, new, message, write_spec):
@@ -165,9 +164,42 @@ def test_a_spec_with_ranks_is_checked(old, new, message, write_spec):
         pipeline.compile_spec(write_spec(SUM.replace(old, new)))
 
 
-def test_a_rank_sends_its_own_single_element_but_cannot_send_a_scalar(write_spec, opgen_test):
+def test_a_rank_sends_its_own_single_element(write_spec, opgen_test):
     spec = SUM.replace("{x: T}", "{x: T, gain: {dtype: T, shape: [1]}}").replace("(x)", "(x * gain) + x")
     report = opgen_test(write_spec(spec), "--case", "*/*")
     assert report["ok"], report["failures"]
-    with pytest.raises(opgen.SpecError, match="cannot send the scalar 'gain'"):
-        pipeline.compile_spec(write_spec(spec.replace("shape: [1]", "scalar: true")))
+
+
+MIXED = """\
+spec: 1
+name: MixedRanks
+socs: [ascend950]
+ranks: [2, 3]
+inputs:
+  x: {dtype: float32, shape: [B, H]}
+  grads: {dtype: float32, list: true}
+  weight: {dtype: float32, scalar: true}
+outputs:
+  x: float32
+  dots: float32
+  means: {dtype: float32, list: true}
+compute: |
+  total = all_reduce(x)
+  dots = all_reduce(sum(x * total, axis=-1) * weight)[::-1]
+  means = all_reduce(grads) / 2
+  x = x - total
+"""
+
+
+def test_any_formula_may_stand_before_between_and_after_the_sums(write_spec):
+    random = np.random.default_rng(0)
+    x = random.integers(-4, 5, (3, 7, 300)).astype(np.float32)
+    grads = [[random.integers(-4, 5, shape).astype(np.float32) for shape in ((5, 3), (0,), (), (700,))] for _ in x]
+    weights = [1.0, 2.0, -3.0]
+    with opgen.load(write_spec(MIXED)) as op:
+        updated, dots, means = op(list(x.copy()), grads, weights)
+    np.testing.assert_array_equal(updated, x - x.sum(0))
+    np.testing.assert_array_equal(dots, [np.einsum("rbh,bh,r->b", x, x.sum(0), weights)[::-1]] * 3)
+    for own in means:
+        for found, members in zip(own, zip(*grads, strict=True), strict=True):
+            np.testing.assert_array_equal(found, sum(members) / 2)
