@@ -107,9 +107,10 @@ class LoadedOperator:
         return _one_or_all(self._gathered([evaluate(*each) for each in calls]))
 
     def _gathered(self, outputs: Sequence[Mapping[str, Array]]) -> tuple[Any, ...]:
+        each = list(map(by_owner, outputs))
         if self.spec.ranks:
-            return tuple([own[name] for own in outputs] for name in outputs[0])
-        return tuple(map(by_owner(outputs[0]).get, self.spec.outputs))
+            return tuple([own[name] for own in each] for name in each[0])
+        return tuple(map(each[0].get, self.spec.outputs))
 
     def _bound(self, inputs: tuple[Any, ...], attrs: Mapping[str, Any]) -> _Bound:
         harness = self._harness
@@ -212,9 +213,16 @@ def _of_each_rank(spec: Spec, inputs: tuple[Any, ...]) -> list[tuple[Any, ...]]:
     if ranks not in spec.ranks:
         raise ValueError(f"{spec.name} runs on {' or '.join(map(str, spec.ranks))} ranks, but got arrays for {ranks}")
     for name, values in lists.items():
-        if len(values) != ranks or len({(np.shape(each), getattr(each, "dtype", None)) for each in values}) > 1:
+        if len(values) != ranks or len(set(map(_layout, values))) > 1:
             raise ValueError(f"'{name}' must have {ranks} arrays of one shape and dtype, one for each rank")
     return [tuple(each[rank] if isinstance(each, list | tuple) else each for each in inputs) for rank in range(ranks)]
+
+
+def _layout(value: Any) -> object:
+    """Its shape and dtype, or those of each member."""
+    if isinstance(value, list | tuple):
+        return tuple(map(_layout, value))
+    return np.shape(value), getattr(value, "dtype", None)
 
 
 def _bind(spec: Spec, inputs: tuple[Any, ...], keywords: Mapping[str, Any]) -> tuple[dict[str, Array], Form]:

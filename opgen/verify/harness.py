@@ -167,7 +167,7 @@ class Harness:
 
     def call_ranks(self, turns: Sequence[Arguments], ranks: int, **options: Any) -> sim.CallResult:
         """`turns` has the arguments of each rank, and then those of any further calls that follow without a wait."""
-        each = {name: sim.Each([turn.get(name) for turn in turns]) for name in self.parameters()}
+        each = {name: sim.Each([self._argument(name, turn) for turn in turns]) for name in self.parameters()}
         return self.call(each, ranks=ranks, **options)
 
     def plan(self, form: Form, **options: Any) -> sim.CallResult:

@@ -22,8 +22,8 @@ _WINDOW_ROWS = 8
 
 
 def far_row_cases(subject: Subject, name: str, form: Form) -> Iterator[Case]:
-    """None, unless the call is such a one and runs on the AI Core."""
-    call = subject.harness.accepts(form)
+    """None, unless the call is such a one and runs on the AI Core of one device."""
+    call = None if subject.spec.ranks else subject.harness.accepts(form)
     if not call or subject.harness.engine(call) != "aicore" or math.prod(call.shape) <= FAR:
         return
     if _rows_are_independent(subject.harness, form):
