@@ -85,6 +85,8 @@ def _foreach(stage: Stage) -> Foreach | None:
         return None
     numbers = tuple(load for load in stage.loads if _is_number(load) and not (load.fills and _is_list(load.access)))
     lists = sorted((load for load in stage.loads if load not in numbers), key=lambda load: bool(load.access.steps))
+    if not {load.access.buffer.name for load in numbers}.isdisjoint(store.access.buffer.name for store in stage.stores):
+        return None
     if not lists or not all(_is_list(load.access) and (load.fills or load.may_fill) for load in lists):
         return None
     # A reshape has a meaning only for the calls that read it.
