@@ -1,6 +1,6 @@
 """Takes a spec's formula through its plans and strategies to programs, and so decides where each signature runs."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar, assert_never
 
@@ -15,12 +15,11 @@ from opgen.emit.kernel.loop import LoopEmitter
 from opgen.emit.kernel.outer import OuterEmitter
 from opgen.emit.kernel.planned import PlannedKernel
 from opgen.emit.kernel.rows import RowsEmitter
-from opgen.emit.kernel.stage import Programs, StageEmitter
+from opgen.emit.kernel.stage import StageEmitter
 from opgen.emit.kernel.streaming import StreamingEmitter
 from opgen.emit.kernel.tiling_function import PlanEmitter
-from opgen.emit.kernel.whole import WholeEmitter
 from opgen.formula import analyse
-from opgen.formula.analysis import Analysis, Formula
+from opgen.formula.analysis import Analysis
 from opgen.formula.hand_written import analyse_body
 from opgen.formula.lists import Lists
 from opgen.formula.operator import Operator
@@ -34,19 +33,16 @@ from opgen.plan.model import Plan, Segments
 from opgen.plan.sizes import Sizes
 from opgen.plan.windows import window_problems
 from opgen.schedule import streaming
-from opgen.schedule.angles import with_guarded_angles
 from opgen.schedule.blocks.steps import blocks_of
 from opgen.schedule.box.matching import Box
 from opgen.schedule.choice import Schedule, schedules_of, with_assumptions
 from opgen.schedule.foreach import Foreach
 from opgen.schedule.limits import collective_problems, structure_problems
 from opgen.schedule.loop import Loop
-from opgen.schedule.misfit import Misfit
 from opgen.schedule.outer import OuterReduction
 from opgen.schedule.rows.passes import Rows
 from opgen.schedule.streaming import Streaming
 from opgen.schedule.tiling_data import Struct
-from opgen.schedule.work import Work
 from opgen.spec.model import Spec
 from opgen.spec.problems import Problem, SpecProblems
 from opgen.spec.signatures import Signature, allows_aicore

@@ -38,11 +38,8 @@ class Stage(Protocol):
     def places(self) -> Mapping[Node, Place]: ...
 
 
-def place(spec: Spec, analysis: Analysis, stages: Mapping[Signature, Sequence[Stage] | Problem]) -> Placement:
-    """`stages` has a problem where the schedule does not fit.
-
-    Raises `SpecProblems` for a signature that may only run on an AI Core that cannot compute it.
-    """
+def place(spec: Spec, analysis: Analysis, stages: Mapping[Signature, Sequence[Stage]]) -> Placement:
+    """Raises `SpecProblems` for a signature that may only run on an AI Core that cannot compute it."""
     support: dict[str, dict[Signature, Engine]] = {soc: {} for soc in spec.socs}
     programs: dict[Signature, tuple[Program, ...]] = {}
     problems: dict[tuple[Place, object], Problem] = {}
@@ -50,7 +47,7 @@ def place(spec: Spec, analysis: Analysis, stages: Mapping[Signature, Sequence[St
     for signature in analysis.formulas:
         dtypes = {signature.dtype_of(tensor) for tensor in (*spec.inputs.values(), *spec.outputs.values())}
         work = stages[signature] if allows_aicore(spec, signature) else None
-        lowered = [_lowered(stage, targets.values()) for stage in work] if isinstance(work, Sequence) else []
+        lowered = [_lowered(stage, targets.values()) for stage in work or ()]
         running: dict[Target, list[Program]] = {}
         for soc, target in targets.items():
             if not dtypes | {dtype for _, dtype in signature.bindings} <= FAMILIES[soc].dtypes:
@@ -60,13 +57,11 @@ def place(spec: Spec, analysis: Analysis, stages: Mapping[Signature, Sequence[St
                 for at, each in enumerate(lowered)
                 if not isinstance(each, Node) and runs_on(each[target].program, target)
             }
-            if isinstance(work, Sequence) and len(fit) == len(lowered):
+            if work is not None and len(fit) == len(lowered):
                 support[soc][signature] = "aicore"
                 running[target] = list(fit.values())
             elif work is None or allows_aicpu(spec, signature):
                 support[soc][signature] = "aicpu"
-            elif isinstance(work, Problem):
-                problems.setdefault((work.place, None), work)
             else:
                 failed = lowered[at := min(range(len(lowered)) - fit.keys())]
                 value, lack = (failed, "") if isinstance(failed, Node) else obstacle(failed[target], target)

@@ -12,6 +12,7 @@ from opgen.formula.groups import is_of_group
 from opgen.formula.lists import Lists
 from opgen.formula.needs import planned_conditions
 from opgen.formula.ops import Kind, kind_of
+from opgen.formula.scope import updates_of
 from opgen.plan.inlining import Inliner
 from opgen.plan.lines import Lines
 from opgen.plan.model import Access, Buffer, IndexStep, Members, Outer, Plan, Role, Segments, varying
@@ -20,7 +21,7 @@ from opgen.plan.parts import Joiner, step_of
 from opgen.plan.proofs import Proofs
 from opgen.plan.segments import GroupStores
 from opgen.plan.sizes import MINUS_ONE, ONE, Sizes, is_interleaved
-from opgen.plan.staging import Stager, updates_of
+from opgen.plan.staging import Stager
 from opgen.plan.temporaries import Temporaries
 from opgen.plan.values import Inline, Lanes, Parts, Value, Write, broadcast_to, reshape_to
 from opgen.plan.verifier import verified

@@ -1,1 +1,1 @@
-"""How tiles are cut, dealt to cores and moved: one module for each family of operators."""
+"""A strategy for each stage of a plan: how its tiles are split among the cores and moved."""

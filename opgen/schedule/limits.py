@@ -1,4 +1,4 @@
-"""What no engine does with reductions, views, lists, groups or ranks."""
+"""What an operator with ranks must state, and what the 310P cannot run."""
 
 from collections.abc import Iterator
 

@@ -12,7 +12,6 @@ from opgen.formula.functions import FUNCTIONS
 from opgen.formula.graph import Host, Level, Node, node, walk
 from opgen.formula.numbers import cast
 from opgen.formula.sequences import free_elements
-from opgen.lower.machine import MOVED_ONLY
 from opgen.plan.model import Outer, Stage, varying
 from opgen.plan.values import rebuilt
 from opgen.schedule.parts import MAX_VIEW_RANK
@@ -83,7 +82,7 @@ def _with_floats_on_lanes(stage: Stage) -> Stage:
         has_float = any(each.type is Host.FLOAT for each in (value, *value.args))
         if value.op == "cast" and value.args[0].type in _DTYPES:
             source, target = value.args[0], value.type if isinstance(value.type, DType) else _DTYPES[value.type]
-            if is_changed or target in MOVED_ONLY:
+            if is_changed or target is DType.FLOAT64 or target.category == "complex":
                 new[value] = cast(number(source), target)
             elif has_float:
                 new[value] = cast(cast(source, DType.FLOAT32), target)

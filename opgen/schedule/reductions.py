@@ -1,7 +1,8 @@
 """A stage's reductions as totals that a kernel keeps in 32-bit lanes, with the work before and after them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from opgen.dtypes import DType
 from opgen.formula import host
@@ -37,12 +38,26 @@ class Reduction:
         return self.terms.type in (_F32, _I32)
 
 
+def result_of(kind: str, terms: Node, length: Node, total: Callable[[str, Node, str], Node], *, is_exact: bool) -> Node:
+    """A reduction in terms of totals. `total` is given the kind and the terms of each, and perhaps a name."""
+    if kind in ("any", "all"):
+        extreme = total("max" if kind == "any" else "min", cast(terms, _F32), "")
+        return _NUMBERS.apply("greater", [extreme, host.literal(0.0)])
+    if kind == "mean":
+        mean = _NUMBERS.apply("divide", [total("sum", terms, ""), length])
+        if not is_exact:
+            return mean
+        return means.within_extremes(mean, total("min", terms, "min_term"), total("max", terms, "max_term"))
+    # float32 holds the small integers exactly.
+    return cast(total(kind, cast(terms, _F32) if terms.dtype.size < 4 else terms, ""), terms.dtype)
+
+
 class Reductions:
     """For a stage in which no reduction's terms read another's result, and which has no argmax or argmin."""
 
     def __init__(self, stage: Stage, length: Node, widened: Mapping[Node, Node]) -> None:
         """`length` is the number of terms. `widened` has, for some tiles, the float32 tile that is read instead."""
-        self._stage, self._length, self._lines = stage, length, Lines(stage.statements)
+        self._stage, self._lines = stage, Lines(stage.statements)
         self._names = Namer([*(load.name for load in stage.loads), *stage.outputs, *stage.uniforms])
         self._by_total: dict[Node, Reduction] = {}
         self._lanes = lanes = dict[Node, Node]()
@@ -50,7 +65,10 @@ class Reductions:
             if is_tile(value):
                 lanes[value] = cast(widened.get(value, value), value.dtype)
             elif value.op == "reduce":
-                lanes[value] = self._result(value, lanes.get(value.args[0], value.args[0]))
+                terms = lanes.get(value.args[0], value.args[0])
+                lanes[value] = result_of(
+                    value.value, terms, length, partial(self._total, value), is_exact=value in stage.exact_means
+                )
             elif value.op == "cast" and value.args[0] in widened:
                 source = widened[value.args[0]] if value.type is _F32 else lanes[value.args[0]]
                 lanes[value] = cast(source, value.dtype)
@@ -81,20 +99,6 @@ class Reductions:
         statements = dict.fromkeys(statement for _, statement in sorted(lines, key=lambda line: line[0]))
         places = {self._lanes.get(value, value): place for value, place in reversed(list(self._stage.places.items()))}
         return Work(tuple(statements), values, places)
-
-    def _result(self, origin: Node, terms: Node) -> Node:
-        kind = origin.value
-        if kind in ("any", "all"):
-            extreme = self._total(origin, "max" if kind == "any" else "min", cast(terms, _F32))
-            return _NUMBERS.apply("greater", [extreme, host.literal(0.0)])
-        if kind == "mean":
-            mean = _NUMBERS.apply("divide", [self._total(origin, "sum", terms), self._length])
-            if origin not in self._stage.exact_means:
-                return mean
-            least, greatest = (self._total(origin, each, terms, f"{each}_term") for each in ("min", "max"))
-            return means.within_extremes(mean, least, greatest)
-        # float32 holds the small integers exactly.
-        return cast(self._total(origin, kind, cast(terms, _F32) if terms.dtype.size < 4 else terms), terms.dtype)
 
     def _narrowed(self, value: Node) -> Node:
         wide = self._by_total.get(value.args[0]) if value.op == "cast" else None

@@ -40,11 +40,6 @@ public:
         tensors_[operand].InitList(list, BypassesL2(operand));
     }
 
-    __aicore__ inline bool HasTiles() const
-    {
-        return tile_.begin < shareEnd_;
-    }
-
     __aicore__ inline Scratch GetScratch() const
     {
         return queues_.GetScratch();

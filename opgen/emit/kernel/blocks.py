@@ -1,7 +1,6 @@
 """The class and the tiler of the blocks strategy."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, assert_never
 
@@ -10,7 +9,6 @@ from opgen.emit.kernel.body import Body, joined
 from opgen.emit.kernel.iterations import group_arguments
 from opgen.emit.kernel.stage import StageEmitter, Tile
 from opgen.emit.kernel.tiling import StageTiling
-from opgen.emit.templating import render_template
 from opgen.formula import host, shapes
 from opgen.formula.groups import Groups
 from opgen.formula.needs import absent
@@ -20,13 +18,6 @@ from opgen.schedule.blocks import layout
 from opgen.schedule.blocks.steps import Blocks, Broadcast, Buffer, Compute, Pad, Reduce, Transfer
 from opgen.schedule.tiling_data import Member
 from opgen.spec.signatures import Signature
-
-
-@dataclass(frozen=True)
-class _TilerView:
-    tiler: str
-    target: str
-    cases: list[tuple[str, tuple[str, ...]]]
 
 
 class BlocksEmitter(StageEmitter[Blocks]):
@@ -81,8 +72,9 @@ class BlocksEmitter(StageEmitter[Blocks]):
         return self.rendered_class("blocks_class.h", bodies, group_arguments(self.arguments, self._groups))
 
     def tiler_code(self, tiling: StageTiling) -> str:
-        cases = tiling.function.by_signature({key: tuple(self._tiler_calls(tiling, key)) for key in self.schedules})
-        return render_template("op_host/described_tiler.cpp", _TilerView("GroupedTiler", "tiling->groups", cases))
+        return tiling.described(
+            "GroupedTiler", "groups", {key: self._tiler_calls(tiling, key) for key in self.schedules}
+        )
 
     def _tiles(self, blocks: Blocks) -> dict[Buffer, Tile]:
         scope, tiles = self.scope.child(), dict[Buffer, Tile]()

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from opgen.dtypes import DType
 from opgen.emit.templating import render_template
 from opgen.schedule import broadcast, foreach, loop, outer, parts, streaming
-from opgen.schedule.box import layout as box
 from opgen.schedule.blocks import layout as blocks
+from opgen.schedule.box import layout as box
 from opgen.schedule.rows import layout as rows
 from opgen.schedule.tiling_data import Enumeration, Member, Struct
 

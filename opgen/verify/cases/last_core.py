@@ -6,6 +6,7 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any
 
+from opgen.errors import KernelFault
 from opgen.verify.cases.case import Case
 from opgen.verify.forms import Form
 from opgen.verify.harness import Harness
@@ -39,7 +40,12 @@ class LastCore(Case):
         cores = max((launch.block_dim for launch in tiled.launches), default=1)
         if self.elements(harness) // cores > _MOST_ELEMENTS:
             return Outcome("skipped", f"an offset past 2^32 is too much work for only {cores} cores")
-        return self.run_share(harness, random, cores - 1, {"core_count": _CORE_COUNT, "cores": [cores - 1]})
+        try:
+            return self.run_share(harness, random, cores - 1, {"core_count": _CORE_COUNT, "cores": [cores - 1]})
+        except KernelFault as fault:
+            if fault.kind != "deadlock" or "SyncAll" not in str(fault):
+                raise
+            return Outcome("skipped", "its cores wait for one another, so one of them cannot be run alone")
 
     def _mapped_bytes(self, harness: Harness) -> int:
         infos = (*self.form.inputs.values(), *harness.predict(self.form).outputs.values())
