@@ -155,7 +155,7 @@ class Sizes:
     def _merged(self, parts: list[Dims]) -> Dims:
         tail: Dims = ()
         while len(parts := list(dict.fromkeys(each for part in parts for each in unmixed(part) if each))) > 1:
-            last = {part[-1] for part in parts}
+            last = dict.fromkeys(part[-1] for part in parts)
             if all(map(is_size, last)):
                 tail = (self._mixed([atom for size in last for atom in atoms(size)], Host.INT), *tail)
             elif len(last) == 1:

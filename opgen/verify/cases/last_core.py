@@ -6,7 +6,7 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from typing import Any
 
-from opgen.errors import KernelFault
+from opgen.sim.results import SimulatorFault
 from opgen.verify.cases.case import Case
 from opgen.verify.forms import Form
 from opgen.verify.harness import Harness
@@ -42,7 +42,7 @@ class LastCore(Case):
             return Outcome("skipped", f"an offset past 2^32 is too much work for only {cores} cores")
         try:
             return self.run_share(harness, random, cores - 1, {"core_count": _CORE_COUNT, "cores": [cores - 1]})
-        except KernelFault as fault:
+        except SimulatorFault as fault:
             if fault.kind != "deadlock" or "SyncAll" not in str(fault):
                 raise
             return Outcome("skipped", "its cores wait for one another, so one of them cannot be run alone")
