@@ -67,27 +67,26 @@ ge::graphStatus TilingForApplyRotaryPosEmb(gert::TilingContext* context)
     uint64_t key = 0;
 
     const bool isEqual = std::strcmp(call.rotaryMode, "half") == 0;
+    const opcall::Shape k0Shape =
+        isEqual ? opcall::Divided(call.keyShape, -1, 2) : opcall::Sliced(call.keyShape, -1, 0, INT64_MAX, 2);
     const int64_t quotient = opcall::FloorDivide(call.dimD, 2);
-    const opcall::Shape shape =
+    const opcall::Shape angles =
         call.layout == 0 ? opcall::Shape{call.dimS, 1, quotient} : opcall::Shape{call.dimS, quotient};
+    const opcall::Shape cShape = opcall::Reshaped(call.cosShape, angles);
+    const opcall::Shape k1Shape =
+        isEqual ? opcall::Divided(call.keyShape, -1, 2) : opcall::Sliced(call.keyShape, -1, 1, INT64_MAX, 2);
+    const opcall::Shape sShape = opcall::Reshaped(call.sinShape, angles);
+    const opcall::Shape q0Shape =
+        isEqual ? opcall::Divided(call.queryShape, -1, 2) : opcall::Sliced(call.queryShape, -1, 0, INT64_MAX, 2);
+    const opcall::Shape q1Shape =
+        isEqual ? opcall::Divided(call.queryShape, -1, 2) : opcall::Sliced(call.queryShape, -1, 1, INT64_MAX, 2);
     const bool isEqual2 =
-        opcall::Broadcast(
-            isEqual ? opcall::Divided(call.keyShape, -1, 2) : opcall::Sliced(call.keyShape, -1, 0, INT64_MAX, 2),
-            opcall::Reshaped(call.cosShape, shape),
-            isEqual ? opcall::Divided(call.keyShape, -1, 2) : opcall::Sliced(call.keyShape, -1, 1, INT64_MAX, 2),
-            opcall::Reshaped(call.sinShape, shape)) ==
-        opcall::Broadcast(
-            isEqual ? opcall::Divided(call.queryShape, -1, 2) : opcall::Sliced(call.queryShape, -1, 0, INT64_MAX, 2),
-            opcall::Reshaped(call.cosShape, shape),
-            isEqual ? opcall::Divided(call.queryShape, -1, 2) : opcall::Sliced(call.queryShape, -1, 1, INT64_MAX, 2),
-            opcall::Reshaped(call.sinShape, shape));
+        opcall::Broadcast(k0Shape, cShape, k1Shape, sShape) == opcall::Broadcast(q0Shape, cShape, q1Shape, sShape);
     launch.Require(!isEqual || isEqual2, "the results have one shape");
     launch.Require(isEqual || isEqual2, "the results have one shape");
     if (launch.Error() == nullptr && (isEqual)) {
         auto& stage = tiling->stage1;
         stage.runs = true;
-        const opcall::Shape cShape = opcall::Reshaped(call.cosShape, shape);
-        const opcall::Shape sShape = opcall::Reshaped(call.sinShape, shape);
         const opgen::Space space(opcall::Broadcast(opcall::Divided(call.queryShape, -1, 2), cShape, sShape));
         opgen::RowsTiler tiler(launch, space, stage.rows);
         tiler.Load(stage.operands[0], opgen::BytesOf(typeT), opgen::View(call.queryShape).Pieces(-1, 2),
@@ -111,11 +110,9 @@ ge::graphStatus TilingForApplyRotaryPosEmb(gert::TilingContext* context)
     if (launch.Error() == nullptr && (!isEqual)) {
         auto& stage = tiling->stage2;
         stage.runs = true;
-        const opcall::Shape cShape = opcall::Reshaped(call.cosShape, shape);
-        const opcall::Shape sShape = opcall::Reshaped(call.sinShape, shape);
-        const opcall::Shape shape2 = opcall::Broadcast(opcall::Sliced(call.queryShape, -1, 0, INT64_MAX, 2), cShape,
-                                                       opcall::Sliced(call.queryShape, -1, 1, INT64_MAX, 2), sShape);
-        const opgen::Space space(shape2);
+        const opcall::Shape shape = opcall::Broadcast(opcall::Sliced(call.queryShape, -1, 0, INT64_MAX, 2), cShape,
+                                                      opcall::Sliced(call.queryShape, -1, 1, INT64_MAX, 2), sShape);
+        const opgen::Space space(shape);
         opgen::RowsTiler tiler(launch, space, stage.rows);
         tiler.Load(stage.operands[0], opgen::BytesOf(typeT),
                    opgen::View(call.queryShape)
@@ -137,12 +134,12 @@ ge::graphStatus TilingForApplyRotaryPosEmb(gert::TilingContext* context)
             stage.operands[4], opgen::BytesOf(typeT),
             opgen::View(call.queryOutShape)
                 .Reshape(opcall::Joined(
-                    -1, opcall::Expanded(shape2, -1),
+                    -1, opcall::Expanded(shape, -1),
                     opcall::Expanded(opcall::Broadcast(opcall::Sliced(call.queryShape, -1, 1, INT64_MAX, 2), cShape,
                                                        opcall::Sliced(call.queryShape, -1, 0, INT64_MAX, 2), sShape),
                                      -1)))
                 .Pieces(-1, 2)
-                .Reshape(shape2));
+                .Reshape(shape));
         tiler.Store(
             stage.operands[5], opgen::BytesOf(typeT),
             opgen::View(call.keyOutShape)
@@ -155,7 +152,7 @@ ge::graphStatus TilingForApplyRotaryPosEmb(gert::TilingContext* context)
                                                        opcall::Sliced(call.keyShape, -1, 0, INT64_MAX, 2), sShape),
                                      -1)))
                 .Pieces(-1, 2)
-                .Reshape(shape2));
+                .Reshape(shape));
         if (typeT == ge::DT_FLOAT) {
             tiler.Need(opgen::RowsNeed().Passes(1),
                        {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(12).CyclesPerRepeat(12), /* broadcasts */ 0});
@@ -173,8 +170,6 @@ ge::graphStatus TilingForApplyRotaryPosEmb(gert::TilingContext* context)
         if (isEqual) {
             auto& stage = tiling->generalStage1;
             stage.runs = true;
-            const opcall::Shape cShape = opcall::Reshaped(call.cosShape, shape);
-            const opcall::Shape sShape = opcall::Reshaped(call.sinShape, shape);
             const opgen::Space space(opcall::Broadcast(opcall::Divided(call.queryShape, -1, 2), cShape, sShape));
             opgen::RowsTiler tiler(launch, space, stage.rows);
             tiler.Load(stage.operands[0], opgen::BytesOf(typeT), opgen::View(call.queryShape).Pieces(-1, 2),
@@ -198,12 +193,9 @@ ge::graphStatus TilingForApplyRotaryPosEmb(gert::TilingContext* context)
         if (!isEqual) {
             auto& stage = tiling->generalStage2;
             stage.runs = true;
-            const opcall::Shape cShape = opcall::Reshaped(call.cosShape, shape);
-            const opcall::Shape sShape = opcall::Reshaped(call.sinShape, shape);
-            const opcall::Shape shape2 =
-                opcall::Broadcast(opcall::Sliced(call.queryShape, -1, 0, INT64_MAX, 2), cShape,
-                                  opcall::Sliced(call.queryShape, -1, 1, INT64_MAX, 2), sShape);
-            const opgen::Space space(shape2);
+            const opcall::Shape shape = opcall::Broadcast(opcall::Sliced(call.queryShape, -1, 0, INT64_MAX, 2), cShape,
+                                                          opcall::Sliced(call.queryShape, -1, 1, INT64_MAX, 2), sShape);
+            const opgen::Space space(shape);
             opgen::RowsTiler tiler(launch, space, stage.rows);
             tiler.Load(stage.operands[0], opgen::BytesOf(typeT),
                        opgen::View(call.queryShape)
@@ -218,13 +210,13 @@ ge::graphStatus TilingForApplyRotaryPosEmb(gert::TilingContext* context)
             tiler.Store(stage.operands[3], opgen::BytesOf(typeT),
                         opgen::View(call.queryOutShape)
                             .Reshape(opcall::Joined(
-                                -1, opcall::Expanded(shape2, -1),
+                                -1, opcall::Expanded(shape, -1),
                                 opcall::Expanded(
                                     opcall::Broadcast(opcall::Sliced(call.queryShape, -1, 1, INT64_MAX, 2), cShape,
                                                       opcall::Sliced(call.queryShape, -1, 0, INT64_MAX, 2), sShape),
                                     -1)))
                             .Pieces(-1, 2)
-                            .Reshape(shape2));
+                            .Reshape(shape));
             if (typeT == ge::DT_FLOAT) {
                 tiler.Need(
                     opgen::RowsNeed().Passes(1),
@@ -239,8 +231,6 @@ ge::graphStatus TilingForApplyRotaryPosEmb(gert::TilingContext* context)
         if (isEqual) {
             auto& stage = tiling->generalStage3;
             stage.runs = true;
-            const opcall::Shape cShape = opcall::Reshaped(call.cosShape, shape);
-            const opcall::Shape sShape = opcall::Reshaped(call.sinShape, shape);
             const opgen::Space space(opcall::Broadcast(opcall::Divided(call.keyShape, -1, 2), cShape, sShape));
             opgen::RowsTiler tiler(launch, space, stage.rows);
             tiler.Load(stage.operands[0], opgen::BytesOf(typeT), opgen::View(call.keyShape).Pieces(-1, 2),
@@ -264,11 +254,9 @@ ge::graphStatus TilingForApplyRotaryPosEmb(gert::TilingContext* context)
         if (!isEqual) {
             auto& stage = tiling->generalStage4;
             stage.runs = true;
-            const opcall::Shape cShape = opcall::Reshaped(call.cosShape, shape);
-            const opcall::Shape sShape = opcall::Reshaped(call.sinShape, shape);
-            const opcall::Shape shape2 = opcall::Broadcast(opcall::Sliced(call.keyShape, -1, 0, INT64_MAX, 2), cShape,
-                                                           opcall::Sliced(call.keyShape, -1, 1, INT64_MAX, 2), sShape);
-            const opgen::Space space(shape2);
+            const opcall::Shape shape = opcall::Broadcast(opcall::Sliced(call.keyShape, -1, 0, INT64_MAX, 2), cShape,
+                                                          opcall::Sliced(call.keyShape, -1, 1, INT64_MAX, 2), sShape);
+            const opgen::Space space(shape);
             opgen::RowsTiler tiler(launch, space, stage.rows);
             tiler.Load(stage.operands[0], opgen::BytesOf(typeT),
                        opgen::View(call.keyShape)
@@ -284,12 +272,12 @@ ge::graphStatus TilingForApplyRotaryPosEmb(gert::TilingContext* context)
                 stage.operands[3], opgen::BytesOf(typeT),
                 opgen::View(call.keyOutShape)
                     .Reshape(opcall::Joined(
-                        -1, opcall::Expanded(shape2, -1),
+                        -1, opcall::Expanded(shape, -1),
                         opcall::Expanded(opcall::Broadcast(opcall::Sliced(call.keyShape, -1, 1, INT64_MAX, 2), cShape,
                                                            opcall::Sliced(call.keyShape, -1, 0, INT64_MAX, 2), sShape),
                                          -1)))
                     .Pieces(-1, 2)
-                    .Reshape(shape2));
+                    .Reshape(shape));
             if (typeT == ge::DT_FLOAT) {
                 tiler.Need(
                     opgen::RowsNeed().Passes(1),

@@ -62,15 +62,15 @@ ge::graphStatus TilingForBatchNorm(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForBatchNorm());
 
+    const opcall::Shape planesShape =
+        opcall::Reshaped(call.xShape, opcall::Shape{call.dimN, call.dimC,
+                                                    opcall::ElementCount(call.xShape) > 0
+                                                        ? opcall::FloorDivide(opcall::ElementCount(call.xShape),
+                                                                              opcall::Multiply(call.dimN, call.dimC))
+                                                        : 0});
     if (call.training) {
         auto& stage = tiling->stage1;
         stage.runs = true;
-        const opcall::Shape planesShape = opcall::Reshaped(
-            call.xShape, opcall::Shape{call.dimN, call.dimC,
-                                       opcall::ElementCount(call.xShape) > 0
-                                           ? opcall::FloorDivide(opcall::ElementCount(call.xShape),
-                                                                 opcall::Multiply(call.dimN, call.dimC))
-                                           : 0});
         const opcall::Shape reducedShape = opcall::Reduced(planesShape, opcall::Shape{0, 2}, true);
         const opgen::Space space(planesShape, /* reduced axes */ opcall::Shape{0, 2});
         opgen::RowsTiler tiler(launch, space, stage.rows);
@@ -116,12 +116,6 @@ ge::graphStatus TilingForBatchNorm(gert::TilingContext* context)
     if (!call.training) {
         auto& stage = tiling->stage2;
         stage.runs = true;
-        const opcall::Shape planesShape = opcall::Reshaped(
-            call.xShape, opcall::Shape{call.dimN, call.dimC,
-                                       opcall::ElementCount(call.xShape) > 0
-                                           ? opcall::FloorDivide(opcall::ElementCount(call.xShape),
-                                                                 opcall::Multiply(call.dimN, call.dimC))
-                                           : 0});
         const opgen::Space space(planesShape);
         opgen::RowsTiler tiler(launch, space, stage.rows);
         tiler.Load(stage.operands[0], opgen::BytesOf(typeT), opgen::View(call.xShape).Reshape(planesShape),

@@ -63,10 +63,11 @@ ge::graphStatus TilingForComplexMulAdd(gert::TilingContext* context)
     opgen::Launch launch(machine, ChoicesForComplexMulAdd());
     uint64_t key = 0;
 
-    launch.Require(
-        opcall::Broadcast(call.aRealShape, call.bImagShape, call.aImagShape, call.bRealShape, call.cImagShape) ==
-            opcall::Broadcast(call.aRealShape, call.bRealShape, call.aImagShape, call.bImagShape, call.cRealShape),
-        "the results have one shape");
+    const opcall::Shape yImagShape =
+        opcall::Broadcast(call.aRealShape, call.bImagShape, call.aImagShape, call.bRealShape, call.cImagShape);
+    const opcall::Shape yRealShape =
+        opcall::Broadcast(call.aRealShape, call.bRealShape, call.aImagShape, call.bImagShape, call.cRealShape);
+    launch.Require(yImagShape == yRealShape, "the results have one shape");
     if (launch.Error() == nullptr) {
         auto& stage = tiling->stage1;
         opgen::ComputeNeed need;
@@ -101,8 +102,6 @@ ge::graphStatus TilingForComplexMulAdd(gert::TilingContext* context)
         key = 4;
         {
             auto& stage = tiling->generalStage1;
-            const opcall::Shape yRealShape =
-                opcall::Broadcast(call.aRealShape, call.bRealShape, call.aImagShape, call.bImagShape, call.cRealShape);
             const opgen::Space space(yRealShape);
             opgen::RowsTiler tiler(launch, space, stage.rows);
             tiler.Load(stage.operands[0], opgen::BytesOf(typeT), opgen::View(call.aRealShape), /* passes */ 1);
@@ -124,8 +123,6 @@ ge::graphStatus TilingForComplexMulAdd(gert::TilingContext* context)
         }
         {
             auto& stage = tiling->generalStage2;
-            const opcall::Shape yImagShape =
-                opcall::Broadcast(call.aRealShape, call.bImagShape, call.aImagShape, call.bRealShape, call.cImagShape);
             const opgen::Space space(yImagShape);
             opgen::RowsTiler tiler(launch, space, stage.rows);
             tiler.Load(stage.operands[0], opgen::BytesOf(typeT), opgen::View(call.aRealShape), /* passes */ 1);

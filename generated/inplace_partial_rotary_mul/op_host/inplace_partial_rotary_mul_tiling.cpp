@@ -61,54 +61,20 @@ ge::graphStatus TilingForInplacePartialRotaryMul(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForInplacePartialRotaryMul());
 
-    const uint64_t xOperandOffset = launch.Allocate(
-        opcall::ElementCount(
-            call.mode == 0
-                ? opcall::Joined(-1,
-                                 opcall::Divided(opcall::Reshaped(
-                                                     opcall::Sliced(call.xShape, -1, opcall::Item(call.partialSlice, 0),
-                                                                    opcall::Item(call.partialSlice, 1), 1),
-                                                     opcall::Shape{call.dimB, call.dimS, call.dimN, call.dimR}),
-                                                 -1, 2),
-                                 opcall::Divided(opcall::Reshaped(
-                                                     opcall::Sliced(call.xShape, -1, opcall::Item(call.partialSlice, 0),
-                                                                    opcall::Item(call.partialSlice, 1), 1),
-                                                     opcall::Shape{call.dimB, call.dimS, call.dimN, call.dimR}),
-                                                 -1, 2))
-                : opcall::Reshaped(
-                      opcall::Joined(
-                          -1,
-                          opcall::Expanded(
-                              opcall::Sliced(
-                                  opcall::Reshaped(opcall::Sliced(call.xShape, -1, opcall::Item(call.partialSlice, 0),
-                                                                  opcall::Item(call.partialSlice, 1), 1),
-                                                   opcall::Shape{call.dimB, call.dimS, call.dimN, call.dimR}),
-                                  -1, 0, INT64_MAX, 2),
-                              -1),
-                          opcall::Expanded(
-                              opcall::Sliced(
-                                  opcall::Reshaped(opcall::Sliced(call.xShape, -1, opcall::Item(call.partialSlice, 0),
-                                                                  opcall::Item(call.partialSlice, 1), 1),
-                                                   opcall::Shape{call.dimB, call.dimS, call.dimN, call.dimR}),
-                                  -1, 1, INT64_MAX, 2),
-                              -1)),
-                      opcall::Reshaped(opcall::Sliced(call.xShape, -1, opcall::Item(call.partialSlice, 0),
-                                                      opcall::Item(call.partialSlice, 1), 1),
-                                       opcall::Shape{call.dimB, call.dimS, call.dimN, call.dimR}))),
-        opgen::BytesOf(typeT));
+    const opcall::Shape shape =
+        opcall::Sliced(call.xShape, -1, opcall::Item(call.partialSlice, 0), opcall::Item(call.partialSlice, 1), 1);
+    const opcall::Shape partShape = opcall::Reshaped(shape, opcall::Shape{call.dimB, call.dimS, call.dimN, call.dimR});
+    const opcall::Shape aShape = opcall::Divided(partShape, -1, 2);
+    const opcall::Shape halvesShape = opcall::Joined(-1, aShape, aShape);
+    const opcall::Shape aShape2 = opcall::Sliced(partShape, -1, 0, INT64_MAX, 2);
+    const opcall::Shape bShape = opcall::Sliced(partShape, -1, 1, INT64_MAX, 2);
+    const opcall::Shape pairsShape = opcall::Joined(-1, opcall::Expanded(aShape2, -1), opcall::Expanded(bShape, -1));
+    const opcall::Shape shape2 = call.mode == 0 ? halvesShape : opcall::Reshaped(pairsShape, partShape);
+    const uint64_t xOperandOffset = launch.Allocate(opcall::ElementCount(shape2), opgen::BytesOf(typeT));
     launch.StartTogether();
     if (call.mode == 0) {
         auto& stage = tiling->stage1;
         stage.runs = true;
-        const opcall::Shape partShape = opcall::Reshaped(
-            opcall::Sliced(call.xShape, -1, opcall::Item(call.partialSlice, 0), opcall::Item(call.partialSlice, 1), 1),
-            opcall::Shape{call.dimB, call.dimS, call.dimN, call.dimR});
-        const opcall::Shape aShape = opcall::Divided(partShape, -1, 2);
-        const opcall::Shape halvesShape = opcall::Joined(-1, aShape, aShape);
-        const opcall::Shape aShape2 = opcall::Sliced(partShape, -1, 0, INT64_MAX, 2);
-        const opcall::Shape bShape = opcall::Sliced(partShape, -1, 1, INT64_MAX, 2);
-        const opcall::Shape pairsShape =
-            opcall::Joined(-1, opcall::Expanded(aShape2, -1), opcall::Expanded(bShape, -1));
         const opgen::Space space(aShape);
         opgen::RowsTiler tiler(launch, space, stage.rows);
         tiler.Load(stage.operands[0], opgen::BytesOf(typeT),
@@ -119,8 +85,7 @@ ge::graphStatus TilingForInplacePartialRotaryMul(gert::TilingContext* context)
                    /* passes */ 1);
         tiler.Load(stage.operands[1], opgen::BytesOf(typeT), opgen::View(call.cosShape).Pieces(-1, 2), /* passes */ 1);
         tiler.Load(stage.operands[2], opgen::BytesOf(typeT), opgen::View(call.sinShape).Pieces(-1, 2), /* passes */ 1);
-        tiler.Store(stage.operands[3], opgen::BytesOf(typeT),
-                    opgen::View(call.mode == 0 ? halvesShape : opcall::Reshaped(pairsShape, partShape)).Pieces(-1, 2));
+        tiler.Store(stage.operands[3], opgen::BytesOf(typeT), opgen::View(shape2).Pieces(-1, 2));
         if (typeT == ge::DT_FLOAT) {
             tiler.Need(opgen::RowsNeed().Passes(1),
                        {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(6).CyclesPerRepeat(6), /* broadcasts */ 0});
@@ -134,24 +99,16 @@ ge::graphStatus TilingForInplacePartialRotaryMul(gert::TilingContext* context)
     if (call.mode != 0) {
         auto& stage = tiling->stage2;
         stage.runs = true;
-        const opcall::Shape partShape = opcall::Reshaped(
-            opcall::Sliced(call.xShape, -1, opcall::Item(call.partialSlice, 0), opcall::Item(call.partialSlice, 1), 1),
-            opcall::Shape{call.dimB, call.dimS, call.dimN, call.dimR});
-        const opcall::Shape aShape = opcall::Sliced(partShape, -1, 0, INT64_MAX, 2);
-        const opcall::Shape aShape2 = opcall::Divided(partShape, -1, 2);
         const opcall::Shape c0Shape = opcall::Divided(call.cosShape, -1, 2);
         const opcall::Shape s0Shape = opcall::Divided(call.sinShape, -1, 2);
-        const opcall::Shape halvesShape = opcall::Joined(-1, aShape2, aShape2);
-        const opcall::Shape bShape = opcall::Sliced(partShape, -1, 1, INT64_MAX, 2);
-        const opcall::Shape pairsShape = opcall::Joined(-1, opcall::Expanded(aShape, -1), opcall::Expanded(bShape, -1));
-        const opgen::Space space(aShape);
+        const opgen::Space space(aShape2);
         opgen::RowsTiler tiler(launch, space, stage.rows);
         tiler.Load(stage.operands[0], opgen::BytesOf(typeT),
                    opgen::View(call.xShape)
                        .Slice(-1, opcall::Item(call.partialSlice, 0), opcall::Item(call.partialSlice, 1), 1)
-                       .Reshape(opcall::Concatenate(aShape2, opcall::Shape{2}))
+                       .Reshape(opcall::Concatenate(aShape, opcall::Shape{2}))
                        .Pieces(-1, 2)
-                       .Reshape(aShape2),
+                       .Reshape(aShape),
                    /* passes */ 1);
         tiler.Load(stage.operands[1], opgen::BytesOf(typeT),
                    opgen::View(call.cosShape)
@@ -166,10 +123,7 @@ ge::graphStatus TilingForInplacePartialRotaryMul(gert::TilingContext* context)
                        .Reshape(s0Shape),
                    /* passes */ 1);
         tiler.Store(stage.operands[3], opgen::BytesOf(typeT),
-                    opgen::View(call.mode == 0 ? halvesShape : opcall::Reshaped(pairsShape, partShape))
-                        .Reshape(pairsShape)
-                        .Pieces(-1, 2)
-                        .Reshape(aShape));
+                    opgen::View(shape2).Reshape(pairsShape).Pieces(-1, 2).Reshape(aShape2));
         if (typeT == ge::DT_FLOAT) {
             tiler.Need(opgen::RowsNeed().Passes(1),
                        {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(6).CyclesPerRepeat(6), /* broadcasts */ 0});
@@ -182,20 +136,9 @@ ge::graphStatus TilingForInplacePartialRotaryMul(gert::TilingContext* context)
     }
     {
         auto& stage = tiling->stage3;
-        const opcall::Shape shape =
-            opcall::Sliced(call.xShape, -1, opcall::Item(call.partialSlice, 0), opcall::Item(call.partialSlice, 1), 1);
-        const opcall::Shape partShape =
-            opcall::Reshaped(shape, opcall::Shape{call.dimB, call.dimS, call.dimN, call.dimR});
-        const opcall::Shape aShape = opcall::Divided(partShape, -1, 2);
-        const opcall::Shape halvesShape = opcall::Joined(-1, aShape, aShape);
-        const opcall::Shape aShape2 = opcall::Sliced(partShape, -1, 0, INT64_MAX, 2);
-        const opcall::Shape bShape = opcall::Sliced(partShape, -1, 1, INT64_MAX, 2);
-        const opcall::Shape pairsShape =
-            opcall::Joined(-1, opcall::Expanded(aShape2, -1), opcall::Expanded(bShape, -1));
         const opgen::Space space(shape);
         opgen::RowsTiler tiler(launch, space, stage.rows);
-        tiler.Load(stage.operands[0], opgen::BytesOf(typeT),
-                   opgen::View(call.mode == 0 ? halvesShape : opcall::Reshaped(pairsShape, partShape)), /* passes */ 1);
+        tiler.Load(stage.operands[0], opgen::BytesOf(typeT), opgen::View(shape2), /* passes */ 1);
         tiler.Store(stage.operands[1], opgen::BytesOf(typeT),
                     opgen::View(call.xShape)
                         .Slice(-1, opcall::Item(call.partialSlice, 0), opcall::Item(call.partialSlice, 1), 1));

@@ -62,94 +62,121 @@ ge::graphStatus TilingForRoll(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForRoll());
 
-    const uint64_t yOperandOffset = launch.Allocate(
-        opcall::Length(call.dims) > 0 &&
-                opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 1 &&
-                opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 2 &&
-                opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 3 &&
-                opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 4 &&
-                opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 5 &&
-                opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 6 &&
-                opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 7
-            ? opcall::ElementCount(opcall::Broadcast(call.xShape, opcall::Shape{1}))
-            : 0,
-        opgen::BytesOf(typeT));
-    const uint64_t yOperand2Offset = launch.Allocate(
-        opcall::Length(call.dims) > 0 &&
-                opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 1 &&
-                opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 2 &&
-                opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 3 &&
-                opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 4 &&
-                opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 5 &&
-                opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 6
-            ? opcall::ElementCount(opcall::Broadcast(call.xShape, opcall::Shape{1}))
-            : 0,
-        opgen::BytesOf(typeT));
-    const uint64_t yOperand3Offset = launch.Allocate(
-        opcall::Length(call.dims) > 0 &&
-                opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 1 &&
-                opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 2 &&
-                opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 3 &&
-                opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 4 &&
-                opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 5
-            ? opcall::ElementCount(opcall::Broadcast(call.xShape, opcall::Shape{1}))
-            : 0,
-        opgen::BytesOf(typeT));
-    const uint64_t yOperand4Offset = launch.Allocate(
-        opcall::Length(call.dims) > 0 &&
-                opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 1 &&
-                opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 2 &&
-                opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 3 &&
-                opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 4
-            ? opcall::ElementCount(opcall::Broadcast(call.xShape, opcall::Shape{1}))
-            : 0,
-        opgen::BytesOf(typeT));
-    const uint64_t yOperand5Offset = launch.Allocate(
-        opcall::Length(call.dims) > 0 &&
-                opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 1 &&
-                opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 2 &&
-                opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 3
-            ? opcall::ElementCount(opcall::Broadcast(call.xShape, opcall::Shape{1}))
-            : 0,
-        opgen::BytesOf(typeT));
-    const uint64_t yOperand6Offset = launch.Allocate(
-        opcall::Length(call.dims) > 0 &&
-                opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 1 &&
-                opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 2
-            ? opcall::ElementCount(opcall::Broadcast(call.xShape, opcall::Shape{1}))
-            : 0,
-        opgen::BytesOf(typeT));
-    const uint64_t yOperand7Offset = launch.Allocate(
-        opcall::Length(call.dims) > 0 &&
-                opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 1
-            ? opcall::ElementCount(opcall::Broadcast(call.xShape, opcall::Shape{1}))
-            : 0,
-        opgen::BytesOf(typeT));
+    const opcall::Shape shape = opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims));
+    const opcall::Shape shape2 = opcall::Broadcast(call.xShape, opcall::Shape{1});
+    const int64_t negated = -opcall::FloorModulo(
+        opcall::Item(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims), opcall::Item(shape, 7)),
+        opcall::Item(shape2, opcall::Item(shape, 7)));
+    const opcall::Shape shape3 = opcall::Sliced(shape2, opcall::Item(shape, 7), negated, INT64_MAX, 1);
+    const opcall::Shape shape4 = opcall::Sliced(shape2, opcall::Item(shape, 7), 0, negated, 1);
+    const opcall::Shape shape5 = opcall::Joined(opcall::Item(shape, 7), shape3, shape4);
+    const int64_t term = opcall::Item(shape3, opcall::Item(shape, 7));
+    const opcall::Shape shape6 = opcall::Shape{opcall::ElementCount(call.xShape)};
+    const int64_t negated2 = -opcall::FloorModulo(opcall::Item(call.shifts, 0), opcall::Item(shape6, 0));
+    const opcall::Shape shape7 =
+        opcall::Joined(0, opcall::Sliced(shape6, 0, negated2, INT64_MAX, 1), opcall::Sliced(shape6, 0, 0, negated2, 1));
+    const int64_t term2 = opcall::Item(opcall::Sliced(shape6, 0, negated2, INT64_MAX, 1), 0);
+    const int64_t negated3 = -opcall::FloorModulo(
+        opcall::Item(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims), opcall::Item(shape, 6)),
+        opcall::Item(shape2, opcall::Item(shape, 6)));
+    const opcall::Shape shape8 = opcall::Sliced(shape2, opcall::Item(shape, 6), negated3, INT64_MAX, 1);
+    const opcall::Shape shape9 = opcall::Sliced(shape2, opcall::Item(shape, 6), 0, negated3, 1);
+    const opcall::Shape shape10 = opcall::Joined(opcall::Item(shape, 6), shape8, shape9);
+    const int64_t term3 = opcall::Item(shape8, opcall::Item(shape, 6));
+    const int64_t negated4 = -opcall::FloorModulo(
+        opcall::Item(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims), opcall::Item(shape, 5)),
+        opcall::Item(shape2, opcall::Item(shape, 5)));
+    const opcall::Shape shape11 = opcall::Sliced(shape2, opcall::Item(shape, 5), negated4, INT64_MAX, 1);
+    const opcall::Shape shape12 = opcall::Sliced(shape2, opcall::Item(shape, 5), 0, negated4, 1);
+    const opcall::Shape shape13 = opcall::Joined(opcall::Item(shape, 5), shape11, shape12);
+    const int64_t term4 = opcall::Item(shape11, opcall::Item(shape, 5));
+    const int64_t negated5 = -opcall::FloorModulo(
+        opcall::Item(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims), opcall::Item(shape, 4)),
+        opcall::Item(shape2, opcall::Item(shape, 4)));
+    const opcall::Shape shape14 = opcall::Sliced(shape2, opcall::Item(shape, 4), negated5, INT64_MAX, 1);
+    const opcall::Shape shape15 = opcall::Sliced(shape2, opcall::Item(shape, 4), 0, negated5, 1);
+    const opcall::Shape shape16 = opcall::Joined(opcall::Item(shape, 4), shape14, shape15);
+    const int64_t term5 = opcall::Item(shape14, opcall::Item(shape, 4));
+    const int64_t negated6 = -opcall::FloorModulo(
+        opcall::Item(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims), opcall::Item(shape, 3)),
+        opcall::Item(shape2, opcall::Item(shape, 3)));
+    const opcall::Shape shape17 = opcall::Sliced(shape2, opcall::Item(shape, 3), negated6, INT64_MAX, 1);
+    const opcall::Shape shape18 = opcall::Sliced(shape2, opcall::Item(shape, 3), 0, negated6, 1);
+    const opcall::Shape shape19 = opcall::Joined(opcall::Item(shape, 3), shape17, shape18);
+    const int64_t term6 = opcall::Item(shape17, opcall::Item(shape, 3));
+    const int64_t negated7 = -opcall::FloorModulo(
+        opcall::Item(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims), opcall::Item(shape, 2)),
+        opcall::Item(shape2, opcall::Item(shape, 2)));
+    const opcall::Shape shape20 = opcall::Sliced(shape2, opcall::Item(shape, 2), negated7, INT64_MAX, 1);
+    const opcall::Shape shape21 = opcall::Sliced(shape2, opcall::Item(shape, 2), 0, negated7, 1);
+    const opcall::Shape shape22 = opcall::Joined(opcall::Item(shape, 2), shape20, shape21);
+    const int64_t term7 = opcall::Item(shape20, opcall::Item(shape, 2));
+    const int64_t negated8 = -opcall::FloorModulo(
+        opcall::Item(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims), opcall::Item(shape, 1)),
+        opcall::Item(shape2, opcall::Item(shape, 1)));
+    const opcall::Shape shape23 = opcall::Sliced(shape2, opcall::Item(shape, 1), negated8, INT64_MAX, 1);
+    const opcall::Shape shape24 = opcall::Sliced(shape2, opcall::Item(shape, 1), 0, negated8, 1);
+    const opcall::Shape shape25 = opcall::Joined(opcall::Item(shape, 1), shape23, shape24);
+    const int64_t term8 = opcall::Item(shape23, opcall::Item(shape, 1));
+    const int64_t negated9 = -opcall::FloorModulo(
+        opcall::Item(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims), opcall::Item(shape, 0)),
+        opcall::Item(shape2, opcall::Item(shape, 0)));
+    const opcall::Shape shape26 = opcall::Sliced(shape2, opcall::Item(shape, 0), negated9, INT64_MAX, 1);
+    const opcall::Shape shape27 = opcall::Sliced(shape2, opcall::Item(shape, 0), 0, negated9, 1);
+    const opcall::Shape shape28 = opcall::Joined(opcall::Item(shape, 0), shape26, shape27);
+    const int64_t term9 = opcall::Item(shape26, opcall::Item(shape, 0));
+    const uint64_t yOperandOffset =
+        launch.Allocate(opcall::Length(call.dims) > 0 && opcall::Length(shape) > 1 && opcall::Length(shape) > 2 &&
+                                opcall::Length(shape) > 3 && opcall::Length(shape) > 4 && opcall::Length(shape) > 5 &&
+                                opcall::Length(shape) > 6 && opcall::Length(shape) > 7
+                            ? opcall::ElementCount(shape2)
+                            : 0,
+                        opgen::BytesOf(typeT));
+    const uint64_t yOperand2Offset =
+        launch.Allocate(opcall::Length(call.dims) > 0 && opcall::Length(shape) > 1 && opcall::Length(shape) > 2 &&
+                                opcall::Length(shape) > 3 && opcall::Length(shape) > 4 && opcall::Length(shape) > 5 &&
+                                opcall::Length(shape) > 6
+                            ? opcall::ElementCount(shape2)
+                            : 0,
+                        opgen::BytesOf(typeT));
+    const uint64_t yOperand3Offset =
+        launch.Allocate(opcall::Length(call.dims) > 0 && opcall::Length(shape) > 1 && opcall::Length(shape) > 2 &&
+                                opcall::Length(shape) > 3 && opcall::Length(shape) > 4 && opcall::Length(shape) > 5
+                            ? opcall::ElementCount(shape2)
+                            : 0,
+                        opgen::BytesOf(typeT));
+    const uint64_t yOperand4Offset =
+        launch.Allocate(opcall::Length(call.dims) > 0 && opcall::Length(shape) > 1 && opcall::Length(shape) > 2 &&
+                                opcall::Length(shape) > 3 && opcall::Length(shape) > 4
+                            ? opcall::ElementCount(shape2)
+                            : 0,
+                        opgen::BytesOf(typeT));
+    const uint64_t yOperand5Offset = launch.Allocate(opcall::Length(call.dims) > 0 && opcall::Length(shape) > 1 &&
+                                                             opcall::Length(shape) > 2 && opcall::Length(shape) > 3
+                                                         ? opcall::ElementCount(shape2)
+                                                         : 0,
+                                                     opgen::BytesOf(typeT));
+    const uint64_t yOperand6Offset =
+        launch.Allocate(opcall::Length(call.dims) > 0 && opcall::Length(shape) > 1 && opcall::Length(shape) > 2
+                            ? opcall::ElementCount(shape2)
+                            : 0,
+                        opgen::BytesOf(typeT));
+    const uint64_t yOperand7Offset =
+        launch.Allocate(opcall::Length(call.dims) > 0 && opcall::Length(shape) > 1 ? opcall::ElementCount(shape2) : 0,
+                        opgen::BytesOf(typeT));
     launch.StartTogether();
-    if (opcall::Length(call.dims) > 0 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 1 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 2 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 3 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 4 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 5 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 6 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 7) {
+    if (opcall::Length(call.dims) > 0 && opcall::Length(shape) > 1 && opcall::Length(shape) > 2 &&
+        opcall::Length(shape) > 3 && opcall::Length(shape) > 4 && opcall::Length(shape) > 5 &&
+        opcall::Length(shape) > 6 && opcall::Length(shape) > 7) {
         auto& stage = tiling->stage1;
         stage.runs = true;
-        const opcall::Shape shape = opcall::Broadcast(call.xShape, opcall::Shape{1});
-        const int64_t term =
-            opcall::Item(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims)), 7);
-        const int64_t negated = -opcall::FloorModulo(
-            opcall::Item(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims), term), opcall::Item(shape, term));
-        const opgen::Space space(opcall::Sliced(shape, term, negated, INT64_MAX, 1));
+        const opgen::Space space(shape3);
         opgen::RowsTiler tiler(launch, space, stage.rows);
         tiler.Load(stage.operands[0], opgen::BytesOf(typeT),
-                   opgen::View(call.xShape).Broadcast(shape).Slice(term, negated, INT64_MAX, 1), /* passes */ 1);
+                   opgen::View(call.xShape).Broadcast(shape2).Slice(opcall::Item(shape, 7), negated, INT64_MAX, 1),
+                   /* passes */ 1);
         tiler.Store(stage.operands[1], opgen::BytesOf(typeT),
-                    opgen::View(shape)
-                        .Reshape(opcall::Joined(term, opcall::Sliced(shape, term, negated, INT64_MAX, 1),
-                                                opcall::Sliced(shape, term, 0, negated, 1)))
-                        .Slice(term, 0, opcall::Item(opcall::Sliced(shape, term, negated, INT64_MAX, 1), term), 1));
+                    opgen::View(shape2).Reshape(shape5).Slice(opcall::Item(shape, 7), 0, term, 1));
         if (typeT == ge::DT_BOOL) {
             tiler.Need(opgen::RowsNeed().Passes(1), {opgen::ComputeNeed()
                                                          .Slots(1)
@@ -169,32 +196,20 @@ ge::graphStatus TilingForRoll(gert::TilingContext* context)
         tiler.Finish();
         stage.yOperandOffsetBytes = yOperandOffset;
     }
-    if (opcall::Length(call.dims) > 0 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 1 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 2 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 3 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 4 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 5 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 6 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 7) {
+    if (opcall::Length(call.dims) > 0 && opcall::Length(shape) > 1 && opcall::Length(shape) > 2 &&
+        opcall::Length(shape) > 3 && opcall::Length(shape) > 4 && opcall::Length(shape) > 5 &&
+        opcall::Length(shape) > 6 && opcall::Length(shape) > 7) {
         auto& stage = tiling->stage2;
         stage.runs = true;
-        const opcall::Shape shape = opcall::Broadcast(call.xShape, opcall::Shape{1});
-        const int64_t term =
-            opcall::Item(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims)), 7);
-        const int64_t negated = -opcall::FloorModulo(
-            opcall::Item(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims), term), opcall::Item(shape, term));
-        const int64_t term2 = opcall::Item(opcall::Sliced(shape, term, negated, INT64_MAX, 1), term);
-        const opgen::Space space(opcall::Sliced(shape, term, 0, negated, 1));
+        const opgen::Space space(shape4);
         opgen::RowsTiler tiler(launch, space, stage.rows);
         tiler.Load(stage.operands[0], opgen::BytesOf(typeT),
-                   opgen::View(call.xShape).Broadcast(shape).Slice(term, 0, negated, 1), /* passes */ 1);
-        tiler.Store(stage.operands[1], opgen::BytesOf(typeT),
-                    opgen::View(shape)
-                        .Reshape(opcall::Joined(term, opcall::Sliced(shape, term, negated, INT64_MAX, 1),
-                                                opcall::Sliced(shape, term, 0, negated, 1)))
-                        .Slice(term, term2,
-                               opcall::Add(term2, opcall::Item(opcall::Sliced(shape, term, 0, negated, 1), term)), 1));
+                   opgen::View(call.xShape).Broadcast(shape2).Slice(opcall::Item(shape, 7), 0, negated, 1),
+                   /* passes */ 1);
+        tiler.Store(
+            stage.operands[1], opgen::BytesOf(typeT),
+            opgen::View(shape2).Reshape(shape5).Slice(
+                opcall::Item(shape, 7), term, opcall::Add(term, opcall::Item(shape4, opcall::Item(shape, 7))), 1));
         if (typeT == ge::DT_BOOL) {
             tiler.Need(opgen::RowsNeed().Passes(1), {opgen::ComputeNeed()
                                                          .Slots(1)
@@ -217,17 +232,12 @@ ge::graphStatus TilingForRoll(gert::TilingContext* context)
     if (!(opcall::Length(call.dims) > 0)) {
         auto& stage = tiling->stage3;
         stage.runs = true;
-        const opcall::Shape shape = opcall::Shape{opcall::ElementCount(call.xShape)};
-        const int64_t negated = -opcall::FloorModulo(opcall::Item(call.shifts, 0), opcall::Item(shape, 0));
-        const opgen::Space space(opcall::Sliced(shape, 0, negated, INT64_MAX, 1));
+        const opgen::Space space(opcall::Sliced(shape6, 0, negated2, INT64_MAX, 1));
         opgen::RowsTiler tiler(launch, space, stage.rows);
         tiler.Load(stage.operands[0], opgen::BytesOf(typeT),
-                   opgen::View(call.xShape).Reshape(shape).Slice(0, negated, INT64_MAX, 1), /* passes */ 1);
+                   opgen::View(call.xShape).Reshape(shape6).Slice(0, negated2, INT64_MAX, 1), /* passes */ 1);
         tiler.Store(stage.operands[1], opgen::BytesOf(typeT),
-                    opgen::View(call.yShape)
-                        .Reshape(opcall::Joined(0, opcall::Sliced(shape, 0, negated, INT64_MAX, 1),
-                                                opcall::Sliced(shape, 0, 0, negated, 1)))
-                        .Slice(0, 0, opcall::Item(opcall::Sliced(shape, 0, negated, INT64_MAX, 1), 0), 1));
+                    opgen::View(call.yShape).Reshape(shape7).Slice(0, 0, term2, 1));
         if (typeT == ge::DT_BOOL) {
             tiler.Need(opgen::RowsNeed().Passes(1), {opgen::ComputeNeed()
                                                          .Slots(1)
@@ -249,19 +259,15 @@ ge::graphStatus TilingForRoll(gert::TilingContext* context)
     if (!(opcall::Length(call.dims) > 0)) {
         auto& stage = tiling->stage4;
         stage.runs = true;
-        const opcall::Shape shape = opcall::Shape{opcall::ElementCount(call.xShape)};
-        const int64_t negated = -opcall::FloorModulo(opcall::Item(call.shifts, 0), opcall::Item(shape, 0));
-        const int64_t term = opcall::Item(opcall::Sliced(shape, 0, negated, INT64_MAX, 1), 0);
-        const opgen::Space space(opcall::Sliced(shape, 0, 0, negated, 1));
+        const opgen::Space space(opcall::Sliced(shape6, 0, 0, negated2, 1));
         opgen::RowsTiler tiler(launch, space, stage.rows);
         tiler.Load(stage.operands[0], opgen::BytesOf(typeT),
-                   opgen::View(call.xShape).Reshape(shape).Slice(0, 0, negated, 1), /* passes */ 1);
+                   opgen::View(call.xShape).Reshape(shape6).Slice(0, 0, negated2, 1), /* passes */ 1);
         tiler.Store(
             stage.operands[1], opgen::BytesOf(typeT),
             opgen::View(call.yShape)
-                .Reshape(opcall::Joined(0, opcall::Sliced(shape, 0, negated, INT64_MAX, 1),
-                                        opcall::Sliced(shape, 0, 0, negated, 1)))
-                .Slice(0, term, opcall::Add(term, opcall::Item(opcall::Sliced(shape, 0, 0, negated, 1), 0)), 1));
+                .Reshape(shape7)
+                .Slice(0, term2, opcall::Add(term2, opcall::Item(opcall::Sliced(shape6, 0, 0, negated2, 1), 0)), 1));
         if (typeT == ge::DT_BOOL) {
             tiler.Need(opgen::RowsNeed().Passes(1), {opgen::ComputeNeed()
                                                          .Slots(1)
@@ -280,42 +286,29 @@ ge::graphStatus TilingForRoll(gert::TilingContext* context)
         }
         tiler.Finish();
     }
-    if (opcall::Length(call.dims) > 0 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 1 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 2 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 3 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 4 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 5 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 6) {
+    if (opcall::Length(call.dims) > 0 && opcall::Length(shape) > 1 && opcall::Length(shape) > 2 &&
+        opcall::Length(shape) > 3 && opcall::Length(shape) > 4 && opcall::Length(shape) > 5 &&
+        opcall::Length(shape) > 6) {
         auto& stage = tiling->stage5;
         stage.runs = true;
-        const opcall::Shape shape = opcall::Broadcast(call.xShape, opcall::Shape{1});
-        const opcall::Shape shape2 = opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims));
-        const int64_t negated = -opcall::FloorModulo(
-            opcall::Item(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims), opcall::Item(shape2, 6)),
-            opcall::Item(shape, opcall::Item(shape2, 6)));
-        const opcall::Shape shape3 = opcall::Sliced(shape, opcall::Item(shape2, 6), negated, INT64_MAX, 1);
-        const bool isAbove = opcall::Length(shape2) > 7;
-        const opgen::Space space(shape3);
+        const bool isAbove = opcall::Length(shape) > 7;
+        const opgen::Space space(shape8);
         opgen::RowsTiler tiler(launch, space, stage.rows);
         if (isAbove) {
             tiler.Load(stage.operands[0], opgen::BytesOf(typeT),
-                       opgen::View(shape).Slice(opcall::Item(shape2, 6), negated, INT64_MAX, 1), /* passes */ 1);
+                       opgen::View(shape2).Slice(opcall::Item(shape, 6), negated3, INT64_MAX, 1), /* passes */ 1);
         } else {
             tiler.Skip(opgen::BytesOf(typeT));
         }
         if (!isAbove) {
             tiler.Load(stage.operands[1], opgen::BytesOf(typeT),
-                       opgen::View(call.xShape).Broadcast(shape).Slice(opcall::Item(shape2, 6), negated, INT64_MAX, 1),
+                       opgen::View(call.xShape).Broadcast(shape2).Slice(opcall::Item(shape, 6), negated3, INT64_MAX, 1),
                        /* passes */ 1);
         } else {
             tiler.Skip(opgen::BytesOf(typeT));
         }
         tiler.Store(stage.operands[2], opgen::BytesOf(typeT),
-                    opgen::View(shape)
-                        .Reshape(opcall::Joined(opcall::Item(shape2, 6), shape3,
-                                                opcall::Sliced(shape, opcall::Item(shape2, 6), 0, negated, 1)))
-                        .Slice(opcall::Item(shape2, 6), 0, opcall::Item(shape3, opcall::Item(shape2, 6)), 1));
+                    opgen::View(shape2).Reshape(shape10).Slice(opcall::Item(shape, 6), 0, term3, 1));
         if (typeT == ge::DT_BOOL) {
             tiler.Need(opgen::RowsNeed().Passes(1), {opgen::ComputeNeed()
                                                          .Slots(1)
@@ -337,44 +330,31 @@ ge::graphStatus TilingForRoll(gert::TilingContext* context)
         stage.yOperandOffsetBytes = yOperandOffset;
         stage.yOperand2OffsetBytes = yOperand2Offset;
     }
-    if (opcall::Length(call.dims) > 0 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 1 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 2 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 3 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 4 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 5 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 6) {
+    if (opcall::Length(call.dims) > 0 && opcall::Length(shape) > 1 && opcall::Length(shape) > 2 &&
+        opcall::Length(shape) > 3 && opcall::Length(shape) > 4 && opcall::Length(shape) > 5 &&
+        opcall::Length(shape) > 6) {
         auto& stage = tiling->stage6;
         stage.runs = true;
-        const opcall::Shape shape = opcall::Broadcast(call.xShape, opcall::Shape{1});
-        const opcall::Shape shape2 = opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims));
-        const int64_t negated = -opcall::FloorModulo(
-            opcall::Item(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims), opcall::Item(shape2, 6)),
-            opcall::Item(shape, opcall::Item(shape2, 6)));
-        const opcall::Shape shape3 = opcall::Sliced(shape, opcall::Item(shape2, 6), 0, negated, 1);
-        const bool isAbove = opcall::Length(shape2) > 7;
-        const opcall::Shape shape4 = opcall::Sliced(shape, opcall::Item(shape2, 6), negated, INT64_MAX, 1);
-        const int64_t term = opcall::Item(shape4, opcall::Item(shape2, 6));
-        const opgen::Space space(shape3);
+        const bool isAbove = opcall::Length(shape) > 7;
+        const opgen::Space space(shape9);
         opgen::RowsTiler tiler(launch, space, stage.rows);
         if (isAbove) {
             tiler.Load(stage.operands[0], opgen::BytesOf(typeT),
-                       opgen::View(shape).Slice(opcall::Item(shape2, 6), 0, negated, 1), /* passes */ 1);
+                       opgen::View(shape2).Slice(opcall::Item(shape, 6), 0, negated3, 1), /* passes */ 1);
         } else {
             tiler.Skip(opgen::BytesOf(typeT));
         }
         if (!isAbove) {
             tiler.Load(stage.operands[1], opgen::BytesOf(typeT),
-                       opgen::View(call.xShape).Broadcast(shape).Slice(opcall::Item(shape2, 6), 0, negated, 1),
+                       opgen::View(call.xShape).Broadcast(shape2).Slice(opcall::Item(shape, 6), 0, negated3, 1),
                        /* passes */ 1);
         } else {
             tiler.Skip(opgen::BytesOf(typeT));
         }
-        tiler.Store(stage.operands[2], opgen::BytesOf(typeT),
-                    opgen::View(shape)
-                        .Reshape(opcall::Joined(opcall::Item(shape2, 6), shape4, shape3))
-                        .Slice(opcall::Item(shape2, 6), term,
-                               opcall::Add(term, opcall::Item(shape3, opcall::Item(shape2, 6))), 1));
+        tiler.Store(
+            stage.operands[2], opgen::BytesOf(typeT),
+            opgen::View(shape2).Reshape(shape10).Slice(
+                opcall::Item(shape, 6), term3, opcall::Add(term3, opcall::Item(shape9, opcall::Item(shape, 6))), 1));
         if (typeT == ge::DT_BOOL) {
             tiler.Need(opgen::RowsNeed().Passes(1), {opgen::ComputeNeed()
                                                          .Slots(1)
@@ -396,41 +376,28 @@ ge::graphStatus TilingForRoll(gert::TilingContext* context)
         stage.yOperandOffsetBytes = yOperandOffset;
         stage.yOperand2OffsetBytes = yOperand2Offset;
     }
-    if (opcall::Length(call.dims) > 0 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 1 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 2 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 3 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 4 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 5) {
+    if (opcall::Length(call.dims) > 0 && opcall::Length(shape) > 1 && opcall::Length(shape) > 2 &&
+        opcall::Length(shape) > 3 && opcall::Length(shape) > 4 && opcall::Length(shape) > 5) {
         auto& stage = tiling->stage7;
         stage.runs = true;
-        const opcall::Shape shape = opcall::Broadcast(call.xShape, opcall::Shape{1});
-        const opcall::Shape shape2 = opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims));
-        const int64_t negated = -opcall::FloorModulo(
-            opcall::Item(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims), opcall::Item(shape2, 5)),
-            opcall::Item(shape, opcall::Item(shape2, 5)));
-        const opcall::Shape shape3 = opcall::Sliced(shape, opcall::Item(shape2, 5), negated, INT64_MAX, 1);
-        const bool isAbove = opcall::Length(shape2) > 6;
-        const opgen::Space space(shape3);
+        const bool isAbove = opcall::Length(shape) > 6;
+        const opgen::Space space(shape11);
         opgen::RowsTiler tiler(launch, space, stage.rows);
         if (isAbove) {
             tiler.Load(stage.operands[0], opgen::BytesOf(typeT),
-                       opgen::View(shape).Slice(opcall::Item(shape2, 5), negated, INT64_MAX, 1), /* passes */ 1);
+                       opgen::View(shape2).Slice(opcall::Item(shape, 5), negated4, INT64_MAX, 1), /* passes */ 1);
         } else {
             tiler.Skip(opgen::BytesOf(typeT));
         }
         if (!isAbove) {
             tiler.Load(stage.operands[1], opgen::BytesOf(typeT),
-                       opgen::View(call.xShape).Broadcast(shape).Slice(opcall::Item(shape2, 5), negated, INT64_MAX, 1),
+                       opgen::View(call.xShape).Broadcast(shape2).Slice(opcall::Item(shape, 5), negated4, INT64_MAX, 1),
                        /* passes */ 1);
         } else {
             tiler.Skip(opgen::BytesOf(typeT));
         }
         tiler.Store(stage.operands[2], opgen::BytesOf(typeT),
-                    opgen::View(shape)
-                        .Reshape(opcall::Joined(opcall::Item(shape2, 5), shape3,
-                                                opcall::Sliced(shape, opcall::Item(shape2, 5), 0, negated, 1)))
-                        .Slice(opcall::Item(shape2, 5), 0, opcall::Item(shape3, opcall::Item(shape2, 5)), 1));
+                    opgen::View(shape2).Reshape(shape13).Slice(opcall::Item(shape, 5), 0, term4, 1));
         if (typeT == ge::DT_BOOL) {
             tiler.Need(opgen::RowsNeed().Passes(1), {opgen::ComputeNeed()
                                                          .Slots(1)
@@ -452,43 +419,30 @@ ge::graphStatus TilingForRoll(gert::TilingContext* context)
         stage.yOperand2OffsetBytes = yOperand2Offset;
         stage.yOperand3OffsetBytes = yOperand3Offset;
     }
-    if (opcall::Length(call.dims) > 0 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 1 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 2 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 3 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 4 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 5) {
+    if (opcall::Length(call.dims) > 0 && opcall::Length(shape) > 1 && opcall::Length(shape) > 2 &&
+        opcall::Length(shape) > 3 && opcall::Length(shape) > 4 && opcall::Length(shape) > 5) {
         auto& stage = tiling->stage8;
         stage.runs = true;
-        const opcall::Shape shape = opcall::Broadcast(call.xShape, opcall::Shape{1});
-        const opcall::Shape shape2 = opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims));
-        const int64_t negated = -opcall::FloorModulo(
-            opcall::Item(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims), opcall::Item(shape2, 5)),
-            opcall::Item(shape, opcall::Item(shape2, 5)));
-        const opcall::Shape shape3 = opcall::Sliced(shape, opcall::Item(shape2, 5), 0, negated, 1);
-        const bool isAbove = opcall::Length(shape2) > 6;
-        const opcall::Shape shape4 = opcall::Sliced(shape, opcall::Item(shape2, 5), negated, INT64_MAX, 1);
-        const int64_t term = opcall::Item(shape4, opcall::Item(shape2, 5));
-        const opgen::Space space(shape3);
+        const bool isAbove = opcall::Length(shape) > 6;
+        const opgen::Space space(shape12);
         opgen::RowsTiler tiler(launch, space, stage.rows);
         if (isAbove) {
             tiler.Load(stage.operands[0], opgen::BytesOf(typeT),
-                       opgen::View(shape).Slice(opcall::Item(shape2, 5), 0, negated, 1), /* passes */ 1);
+                       opgen::View(shape2).Slice(opcall::Item(shape, 5), 0, negated4, 1), /* passes */ 1);
         } else {
             tiler.Skip(opgen::BytesOf(typeT));
         }
         if (!isAbove) {
             tiler.Load(stage.operands[1], opgen::BytesOf(typeT),
-                       opgen::View(call.xShape).Broadcast(shape).Slice(opcall::Item(shape2, 5), 0, negated, 1),
+                       opgen::View(call.xShape).Broadcast(shape2).Slice(opcall::Item(shape, 5), 0, negated4, 1),
                        /* passes */ 1);
         } else {
             tiler.Skip(opgen::BytesOf(typeT));
         }
-        tiler.Store(stage.operands[2], opgen::BytesOf(typeT),
-                    opgen::View(shape)
-                        .Reshape(opcall::Joined(opcall::Item(shape2, 5), shape4, shape3))
-                        .Slice(opcall::Item(shape2, 5), term,
-                               opcall::Add(term, opcall::Item(shape3, opcall::Item(shape2, 5))), 1));
+        tiler.Store(
+            stage.operands[2], opgen::BytesOf(typeT),
+            opgen::View(shape2).Reshape(shape13).Slice(
+                opcall::Item(shape, 5), term4, opcall::Add(term4, opcall::Item(shape12, opcall::Item(shape, 5))), 1));
         if (typeT == ge::DT_BOOL) {
             tiler.Need(opgen::RowsNeed().Passes(1), {opgen::ComputeNeed()
                                                          .Slots(1)
@@ -510,40 +464,28 @@ ge::graphStatus TilingForRoll(gert::TilingContext* context)
         stage.yOperand2OffsetBytes = yOperand2Offset;
         stage.yOperand3OffsetBytes = yOperand3Offset;
     }
-    if (opcall::Length(call.dims) > 0 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 1 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 2 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 3 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 4) {
+    if (opcall::Length(call.dims) > 0 && opcall::Length(shape) > 1 && opcall::Length(shape) > 2 &&
+        opcall::Length(shape) > 3 && opcall::Length(shape) > 4) {
         auto& stage = tiling->stage9;
         stage.runs = true;
-        const opcall::Shape shape = opcall::Broadcast(call.xShape, opcall::Shape{1});
-        const opcall::Shape shape2 = opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims));
-        const int64_t negated = -opcall::FloorModulo(
-            opcall::Item(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims), opcall::Item(shape2, 4)),
-            opcall::Item(shape, opcall::Item(shape2, 4)));
-        const opcall::Shape shape3 = opcall::Sliced(shape, opcall::Item(shape2, 4), negated, INT64_MAX, 1);
-        const bool isAbove = opcall::Length(shape2) > 5;
-        const opgen::Space space(shape3);
+        const bool isAbove = opcall::Length(shape) > 5;
+        const opgen::Space space(shape14);
         opgen::RowsTiler tiler(launch, space, stage.rows);
         if (isAbove) {
             tiler.Load(stage.operands[0], opgen::BytesOf(typeT),
-                       opgen::View(shape).Slice(opcall::Item(shape2, 4), negated, INT64_MAX, 1), /* passes */ 1);
+                       opgen::View(shape2).Slice(opcall::Item(shape, 4), negated5, INT64_MAX, 1), /* passes */ 1);
         } else {
             tiler.Skip(opgen::BytesOf(typeT));
         }
         if (!isAbove) {
             tiler.Load(stage.operands[1], opgen::BytesOf(typeT),
-                       opgen::View(call.xShape).Broadcast(shape).Slice(opcall::Item(shape2, 4), negated, INT64_MAX, 1),
+                       opgen::View(call.xShape).Broadcast(shape2).Slice(opcall::Item(shape, 4), negated5, INT64_MAX, 1),
                        /* passes */ 1);
         } else {
             tiler.Skip(opgen::BytesOf(typeT));
         }
         tiler.Store(stage.operands[2], opgen::BytesOf(typeT),
-                    opgen::View(shape)
-                        .Reshape(opcall::Joined(opcall::Item(shape2, 4), shape3,
-                                                opcall::Sliced(shape, opcall::Item(shape2, 4), 0, negated, 1)))
-                        .Slice(opcall::Item(shape2, 4), 0, opcall::Item(shape3, opcall::Item(shape2, 4)), 1));
+                    opgen::View(shape2).Reshape(shape16).Slice(opcall::Item(shape, 4), 0, term5, 1));
         if (typeT == ge::DT_BOOL) {
             tiler.Need(opgen::RowsNeed().Passes(1), {opgen::ComputeNeed()
                                                          .Slots(1)
@@ -565,42 +507,30 @@ ge::graphStatus TilingForRoll(gert::TilingContext* context)
         stage.yOperand3OffsetBytes = yOperand3Offset;
         stage.yOperand4OffsetBytes = yOperand4Offset;
     }
-    if (opcall::Length(call.dims) > 0 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 1 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 2 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 3 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 4) {
+    if (opcall::Length(call.dims) > 0 && opcall::Length(shape) > 1 && opcall::Length(shape) > 2 &&
+        opcall::Length(shape) > 3 && opcall::Length(shape) > 4) {
         auto& stage = tiling->stage10;
         stage.runs = true;
-        const opcall::Shape shape = opcall::Broadcast(call.xShape, opcall::Shape{1});
-        const opcall::Shape shape2 = opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims));
-        const int64_t negated = -opcall::FloorModulo(
-            opcall::Item(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims), opcall::Item(shape2, 4)),
-            opcall::Item(shape, opcall::Item(shape2, 4)));
-        const opcall::Shape shape3 = opcall::Sliced(shape, opcall::Item(shape2, 4), 0, negated, 1);
-        const bool isAbove = opcall::Length(shape2) > 5;
-        const opcall::Shape shape4 = opcall::Sliced(shape, opcall::Item(shape2, 4), negated, INT64_MAX, 1);
-        const int64_t term = opcall::Item(shape4, opcall::Item(shape2, 4));
-        const opgen::Space space(shape3);
+        const bool isAbove = opcall::Length(shape) > 5;
+        const opgen::Space space(shape15);
         opgen::RowsTiler tiler(launch, space, stage.rows);
         if (isAbove) {
             tiler.Load(stage.operands[0], opgen::BytesOf(typeT),
-                       opgen::View(shape).Slice(opcall::Item(shape2, 4), 0, negated, 1), /* passes */ 1);
+                       opgen::View(shape2).Slice(opcall::Item(shape, 4), 0, negated5, 1), /* passes */ 1);
         } else {
             tiler.Skip(opgen::BytesOf(typeT));
         }
         if (!isAbove) {
             tiler.Load(stage.operands[1], opgen::BytesOf(typeT),
-                       opgen::View(call.xShape).Broadcast(shape).Slice(opcall::Item(shape2, 4), 0, negated, 1),
+                       opgen::View(call.xShape).Broadcast(shape2).Slice(opcall::Item(shape, 4), 0, negated5, 1),
                        /* passes */ 1);
         } else {
             tiler.Skip(opgen::BytesOf(typeT));
         }
-        tiler.Store(stage.operands[2], opgen::BytesOf(typeT),
-                    opgen::View(shape)
-                        .Reshape(opcall::Joined(opcall::Item(shape2, 4), shape4, shape3))
-                        .Slice(opcall::Item(shape2, 4), term,
-                               opcall::Add(term, opcall::Item(shape3, opcall::Item(shape2, 4))), 1));
+        tiler.Store(
+            stage.operands[2], opgen::BytesOf(typeT),
+            opgen::View(shape2).Reshape(shape16).Slice(
+                opcall::Item(shape, 4), term5, opcall::Add(term5, opcall::Item(shape15, opcall::Item(shape, 4))), 1));
         if (typeT == ge::DT_BOOL) {
             tiler.Need(opgen::RowsNeed().Passes(1), {opgen::ComputeNeed()
                                                          .Slots(1)
@@ -622,39 +552,28 @@ ge::graphStatus TilingForRoll(gert::TilingContext* context)
         stage.yOperand3OffsetBytes = yOperand3Offset;
         stage.yOperand4OffsetBytes = yOperand4Offset;
     }
-    if (opcall::Length(call.dims) > 0 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 1 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 2 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 3) {
+    if (opcall::Length(call.dims) > 0 && opcall::Length(shape) > 1 && opcall::Length(shape) > 2 &&
+        opcall::Length(shape) > 3) {
         auto& stage = tiling->stage11;
         stage.runs = true;
-        const opcall::Shape shape = opcall::Broadcast(call.xShape, opcall::Shape{1});
-        const opcall::Shape shape2 = opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims));
-        const int64_t negated = -opcall::FloorModulo(
-            opcall::Item(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims), opcall::Item(shape2, 3)),
-            opcall::Item(shape, opcall::Item(shape2, 3)));
-        const opcall::Shape shape3 = opcall::Sliced(shape, opcall::Item(shape2, 3), negated, INT64_MAX, 1);
-        const bool isAbove = opcall::Length(shape2) > 4;
-        const opgen::Space space(shape3);
+        const bool isAbove = opcall::Length(shape) > 4;
+        const opgen::Space space(shape17);
         opgen::RowsTiler tiler(launch, space, stage.rows);
         if (isAbove) {
             tiler.Load(stage.operands[0], opgen::BytesOf(typeT),
-                       opgen::View(shape).Slice(opcall::Item(shape2, 3), negated, INT64_MAX, 1), /* passes */ 1);
+                       opgen::View(shape2).Slice(opcall::Item(shape, 3), negated6, INT64_MAX, 1), /* passes */ 1);
         } else {
             tiler.Skip(opgen::BytesOf(typeT));
         }
         if (!isAbove) {
             tiler.Load(stage.operands[1], opgen::BytesOf(typeT),
-                       opgen::View(call.xShape).Broadcast(shape).Slice(opcall::Item(shape2, 3), negated, INT64_MAX, 1),
+                       opgen::View(call.xShape).Broadcast(shape2).Slice(opcall::Item(shape, 3), negated6, INT64_MAX, 1),
                        /* passes */ 1);
         } else {
             tiler.Skip(opgen::BytesOf(typeT));
         }
         tiler.Store(stage.operands[2], opgen::BytesOf(typeT),
-                    opgen::View(shape)
-                        .Reshape(opcall::Joined(opcall::Item(shape2, 3), shape3,
-                                                opcall::Sliced(shape, opcall::Item(shape2, 3), 0, negated, 1)))
-                        .Slice(opcall::Item(shape2, 3), 0, opcall::Item(shape3, opcall::Item(shape2, 3)), 1));
+                    opgen::View(shape2).Reshape(shape19).Slice(opcall::Item(shape, 3), 0, term6, 1));
         if (typeT == ge::DT_BOOL) {
             tiler.Need(opgen::RowsNeed().Passes(1), {opgen::ComputeNeed()
                                                          .Slots(1)
@@ -676,41 +595,30 @@ ge::graphStatus TilingForRoll(gert::TilingContext* context)
         stage.yOperand4OffsetBytes = yOperand4Offset;
         stage.yOperand5OffsetBytes = yOperand5Offset;
     }
-    if (opcall::Length(call.dims) > 0 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 1 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 2 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 3) {
+    if (opcall::Length(call.dims) > 0 && opcall::Length(shape) > 1 && opcall::Length(shape) > 2 &&
+        opcall::Length(shape) > 3) {
         auto& stage = tiling->stage12;
         stage.runs = true;
-        const opcall::Shape shape = opcall::Broadcast(call.xShape, opcall::Shape{1});
-        const opcall::Shape shape2 = opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims));
-        const int64_t negated = -opcall::FloorModulo(
-            opcall::Item(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims), opcall::Item(shape2, 3)),
-            opcall::Item(shape, opcall::Item(shape2, 3)));
-        const opcall::Shape shape3 = opcall::Sliced(shape, opcall::Item(shape2, 3), 0, negated, 1);
-        const bool isAbove = opcall::Length(shape2) > 4;
-        const opcall::Shape shape4 = opcall::Sliced(shape, opcall::Item(shape2, 3), negated, INT64_MAX, 1);
-        const int64_t term = opcall::Item(shape4, opcall::Item(shape2, 3));
-        const opgen::Space space(shape3);
+        const bool isAbove = opcall::Length(shape) > 4;
+        const opgen::Space space(shape18);
         opgen::RowsTiler tiler(launch, space, stage.rows);
         if (isAbove) {
             tiler.Load(stage.operands[0], opgen::BytesOf(typeT),
-                       opgen::View(shape).Slice(opcall::Item(shape2, 3), 0, negated, 1), /* passes */ 1);
+                       opgen::View(shape2).Slice(opcall::Item(shape, 3), 0, negated6, 1), /* passes */ 1);
         } else {
             tiler.Skip(opgen::BytesOf(typeT));
         }
         if (!isAbove) {
             tiler.Load(stage.operands[1], opgen::BytesOf(typeT),
-                       opgen::View(call.xShape).Broadcast(shape).Slice(opcall::Item(shape2, 3), 0, negated, 1),
+                       opgen::View(call.xShape).Broadcast(shape2).Slice(opcall::Item(shape, 3), 0, negated6, 1),
                        /* passes */ 1);
         } else {
             tiler.Skip(opgen::BytesOf(typeT));
         }
-        tiler.Store(stage.operands[2], opgen::BytesOf(typeT),
-                    opgen::View(shape)
-                        .Reshape(opcall::Joined(opcall::Item(shape2, 3), shape4, shape3))
-                        .Slice(opcall::Item(shape2, 3), term,
-                               opcall::Add(term, opcall::Item(shape3, opcall::Item(shape2, 3))), 1));
+        tiler.Store(
+            stage.operands[2], opgen::BytesOf(typeT),
+            opgen::View(shape2).Reshape(shape19).Slice(
+                opcall::Item(shape, 3), term6, opcall::Add(term6, opcall::Item(shape18, opcall::Item(shape, 3))), 1));
         if (typeT == ge::DT_BOOL) {
             tiler.Need(opgen::RowsNeed().Passes(1), {opgen::ComputeNeed()
                                                          .Slots(1)
@@ -732,38 +640,27 @@ ge::graphStatus TilingForRoll(gert::TilingContext* context)
         stage.yOperand4OffsetBytes = yOperand4Offset;
         stage.yOperand5OffsetBytes = yOperand5Offset;
     }
-    if (opcall::Length(call.dims) > 0 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 1 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 2) {
+    if (opcall::Length(call.dims) > 0 && opcall::Length(shape) > 1 && opcall::Length(shape) > 2) {
         auto& stage = tiling->stage13;
         stage.runs = true;
-        const opcall::Shape shape = opcall::Broadcast(call.xShape, opcall::Shape{1});
-        const opcall::Shape shape2 = opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims));
-        const int64_t negated = -opcall::FloorModulo(
-            opcall::Item(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims), opcall::Item(shape2, 2)),
-            opcall::Item(shape, opcall::Item(shape2, 2)));
-        const opcall::Shape shape3 = opcall::Sliced(shape, opcall::Item(shape2, 2), negated, INT64_MAX, 1);
-        const bool isAbove = opcall::Length(shape2) > 3;
-        const opgen::Space space(shape3);
+        const bool isAbove = opcall::Length(shape) > 3;
+        const opgen::Space space(shape20);
         opgen::RowsTiler tiler(launch, space, stage.rows);
         if (isAbove) {
             tiler.Load(stage.operands[0], opgen::BytesOf(typeT),
-                       opgen::View(shape).Slice(opcall::Item(shape2, 2), negated, INT64_MAX, 1), /* passes */ 1);
+                       opgen::View(shape2).Slice(opcall::Item(shape, 2), negated7, INT64_MAX, 1), /* passes */ 1);
         } else {
             tiler.Skip(opgen::BytesOf(typeT));
         }
         if (!isAbove) {
             tiler.Load(stage.operands[1], opgen::BytesOf(typeT),
-                       opgen::View(call.xShape).Broadcast(shape).Slice(opcall::Item(shape2, 2), negated, INT64_MAX, 1),
+                       opgen::View(call.xShape).Broadcast(shape2).Slice(opcall::Item(shape, 2), negated7, INT64_MAX, 1),
                        /* passes */ 1);
         } else {
             tiler.Skip(opgen::BytesOf(typeT));
         }
         tiler.Store(stage.operands[2], opgen::BytesOf(typeT),
-                    opgen::View(shape)
-                        .Reshape(opcall::Joined(opcall::Item(shape2, 2), shape3,
-                                                opcall::Sliced(shape, opcall::Item(shape2, 2), 0, negated, 1)))
-                        .Slice(opcall::Item(shape2, 2), 0, opcall::Item(shape3, opcall::Item(shape2, 2)), 1));
+                    opgen::View(shape2).Reshape(shape22).Slice(opcall::Item(shape, 2), 0, term7, 1));
         if (typeT == ge::DT_BOOL) {
             tiler.Need(opgen::RowsNeed().Passes(1), {opgen::ComputeNeed()
                                                          .Slots(1)
@@ -785,40 +682,29 @@ ge::graphStatus TilingForRoll(gert::TilingContext* context)
         stage.yOperand5OffsetBytes = yOperand5Offset;
         stage.yOperand6OffsetBytes = yOperand6Offset;
     }
-    if (opcall::Length(call.dims) > 0 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 1 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 2) {
+    if (opcall::Length(call.dims) > 0 && opcall::Length(shape) > 1 && opcall::Length(shape) > 2) {
         auto& stage = tiling->stage14;
         stage.runs = true;
-        const opcall::Shape shape = opcall::Broadcast(call.xShape, opcall::Shape{1});
-        const opcall::Shape shape2 = opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims));
-        const int64_t negated = -opcall::FloorModulo(
-            opcall::Item(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims), opcall::Item(shape2, 2)),
-            opcall::Item(shape, opcall::Item(shape2, 2)));
-        const opcall::Shape shape3 = opcall::Sliced(shape, opcall::Item(shape2, 2), 0, negated, 1);
-        const bool isAbove = opcall::Length(shape2) > 3;
-        const opcall::Shape shape4 = opcall::Sliced(shape, opcall::Item(shape2, 2), negated, INT64_MAX, 1);
-        const int64_t term = opcall::Item(shape4, opcall::Item(shape2, 2));
-        const opgen::Space space(shape3);
+        const bool isAbove = opcall::Length(shape) > 3;
+        const opgen::Space space(shape21);
         opgen::RowsTiler tiler(launch, space, stage.rows);
         if (isAbove) {
             tiler.Load(stage.operands[0], opgen::BytesOf(typeT),
-                       opgen::View(shape).Slice(opcall::Item(shape2, 2), 0, negated, 1), /* passes */ 1);
+                       opgen::View(shape2).Slice(opcall::Item(shape, 2), 0, negated7, 1), /* passes */ 1);
         } else {
             tiler.Skip(opgen::BytesOf(typeT));
         }
         if (!isAbove) {
             tiler.Load(stage.operands[1], opgen::BytesOf(typeT),
-                       opgen::View(call.xShape).Broadcast(shape).Slice(opcall::Item(shape2, 2), 0, negated, 1),
+                       opgen::View(call.xShape).Broadcast(shape2).Slice(opcall::Item(shape, 2), 0, negated7, 1),
                        /* passes */ 1);
         } else {
             tiler.Skip(opgen::BytesOf(typeT));
         }
-        tiler.Store(stage.operands[2], opgen::BytesOf(typeT),
-                    opgen::View(shape)
-                        .Reshape(opcall::Joined(opcall::Item(shape2, 2), shape4, shape3))
-                        .Slice(opcall::Item(shape2, 2), term,
-                               opcall::Add(term, opcall::Item(shape3, opcall::Item(shape2, 2))), 1));
+        tiler.Store(
+            stage.operands[2], opgen::BytesOf(typeT),
+            opgen::View(shape2).Reshape(shape22).Slice(
+                opcall::Item(shape, 2), term7, opcall::Add(term7, opcall::Item(shape21, opcall::Item(shape, 2))), 1));
         if (typeT == ge::DT_BOOL) {
             tiler.Need(opgen::RowsNeed().Passes(1), {opgen::ComputeNeed()
                                                          .Slots(1)
@@ -840,37 +726,27 @@ ge::graphStatus TilingForRoll(gert::TilingContext* context)
         stage.yOperand5OffsetBytes = yOperand5Offset;
         stage.yOperand6OffsetBytes = yOperand6Offset;
     }
-    if (opcall::Length(call.dims) > 0 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 1) {
+    if (opcall::Length(call.dims) > 0 && opcall::Length(shape) > 1) {
         auto& stage = tiling->stage15;
         stage.runs = true;
-        const opcall::Shape shape = opcall::Broadcast(call.xShape, opcall::Shape{1});
-        const opcall::Shape shape2 = opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims));
-        const int64_t negated = -opcall::FloorModulo(
-            opcall::Item(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims), opcall::Item(shape2, 1)),
-            opcall::Item(shape, opcall::Item(shape2, 1)));
-        const opcall::Shape shape3 = opcall::Sliced(shape, opcall::Item(shape2, 1), negated, INT64_MAX, 1);
-        const bool isAbove = opcall::Length(shape2) > 2;
-        const opgen::Space space(shape3);
+        const bool isAbove = opcall::Length(shape) > 2;
+        const opgen::Space space(shape23);
         opgen::RowsTiler tiler(launch, space, stage.rows);
         if (isAbove) {
             tiler.Load(stage.operands[0], opgen::BytesOf(typeT),
-                       opgen::View(shape).Slice(opcall::Item(shape2, 1), negated, INT64_MAX, 1), /* passes */ 1);
+                       opgen::View(shape2).Slice(opcall::Item(shape, 1), negated8, INT64_MAX, 1), /* passes */ 1);
         } else {
             tiler.Skip(opgen::BytesOf(typeT));
         }
         if (!isAbove) {
             tiler.Load(stage.operands[1], opgen::BytesOf(typeT),
-                       opgen::View(call.xShape).Broadcast(shape).Slice(opcall::Item(shape2, 1), negated, INT64_MAX, 1),
+                       opgen::View(call.xShape).Broadcast(shape2).Slice(opcall::Item(shape, 1), negated8, INT64_MAX, 1),
                        /* passes */ 1);
         } else {
             tiler.Skip(opgen::BytesOf(typeT));
         }
         tiler.Store(stage.operands[2], opgen::BytesOf(typeT),
-                    opgen::View(shape)
-                        .Reshape(opcall::Joined(opcall::Item(shape2, 1), shape3,
-                                                opcall::Sliced(shape, opcall::Item(shape2, 1), 0, negated, 1)))
-                        .Slice(opcall::Item(shape2, 1), 0, opcall::Item(shape3, opcall::Item(shape2, 1)), 1));
+                    opgen::View(shape2).Reshape(shape25).Slice(opcall::Item(shape, 1), 0, term8, 1));
         if (typeT == ge::DT_BOOL) {
             tiler.Need(opgen::RowsNeed().Passes(1), {opgen::ComputeNeed()
                                                          .Slots(1)
@@ -892,39 +768,29 @@ ge::graphStatus TilingForRoll(gert::TilingContext* context)
         stage.yOperand6OffsetBytes = yOperand6Offset;
         stage.yOperand7OffsetBytes = yOperand7Offset;
     }
-    if (opcall::Length(call.dims) > 0 &&
-        opcall::Length(opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims))) > 1) {
+    if (opcall::Length(call.dims) > 0 && opcall::Length(shape) > 1) {
         auto& stage = tiling->stage16;
         stage.runs = true;
-        const opcall::Shape shape = opcall::Broadcast(call.xShape, opcall::Shape{1});
-        const opcall::Shape shape2 = opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims));
-        const int64_t negated = -opcall::FloorModulo(
-            opcall::Item(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims), opcall::Item(shape2, 1)),
-            opcall::Item(shape, opcall::Item(shape2, 1)));
-        const opcall::Shape shape3 = opcall::Sliced(shape, opcall::Item(shape2, 1), 0, negated, 1);
-        const bool isAbove = opcall::Length(shape2) > 2;
-        const opcall::Shape shape4 = opcall::Sliced(shape, opcall::Item(shape2, 1), negated, INT64_MAX, 1);
-        const int64_t term = opcall::Item(shape4, opcall::Item(shape2, 1));
-        const opgen::Space space(shape3);
+        const bool isAbove = opcall::Length(shape) > 2;
+        const opgen::Space space(shape24);
         opgen::RowsTiler tiler(launch, space, stage.rows);
         if (isAbove) {
             tiler.Load(stage.operands[0], opgen::BytesOf(typeT),
-                       opgen::View(shape).Slice(opcall::Item(shape2, 1), 0, negated, 1), /* passes */ 1);
+                       opgen::View(shape2).Slice(opcall::Item(shape, 1), 0, negated8, 1), /* passes */ 1);
         } else {
             tiler.Skip(opgen::BytesOf(typeT));
         }
         if (!isAbove) {
             tiler.Load(stage.operands[1], opgen::BytesOf(typeT),
-                       opgen::View(call.xShape).Broadcast(shape).Slice(opcall::Item(shape2, 1), 0, negated, 1),
+                       opgen::View(call.xShape).Broadcast(shape2).Slice(opcall::Item(shape, 1), 0, negated8, 1),
                        /* passes */ 1);
         } else {
             tiler.Skip(opgen::BytesOf(typeT));
         }
-        tiler.Store(stage.operands[2], opgen::BytesOf(typeT),
-                    opgen::View(shape)
-                        .Reshape(opcall::Joined(opcall::Item(shape2, 1), shape4, shape3))
-                        .Slice(opcall::Item(shape2, 1), term,
-                               opcall::Add(term, opcall::Item(shape3, opcall::Item(shape2, 1))), 1));
+        tiler.Store(
+            stage.operands[2], opgen::BytesOf(typeT),
+            opgen::View(shape2).Reshape(shape25).Slice(
+                opcall::Item(shape, 1), term8, opcall::Add(term8, opcall::Item(shape24, opcall::Item(shape, 1))), 1));
         if (typeT == ge::DT_BOOL) {
             tiler.Need(opgen::RowsNeed().Passes(1), {opgen::ComputeNeed()
                                                          .Slots(1)
@@ -949,33 +815,24 @@ ge::graphStatus TilingForRoll(gert::TilingContext* context)
     if (opcall::Length(call.dims) > 0) {
         auto& stage = tiling->stage17;
         stage.runs = true;
-        const opcall::Shape shape = opcall::Broadcast(call.xShape, opcall::Shape{1});
-        const opcall::Shape shape2 = opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims));
-        const int64_t negated = -opcall::FloorModulo(
-            opcall::Item(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims), opcall::Item(shape2, 0)),
-            opcall::Item(shape, opcall::Item(shape2, 0)));
-        const opcall::Shape shape3 = opcall::Sliced(shape, opcall::Item(shape2, 0), negated, INT64_MAX, 1);
-        const bool isAbove = opcall::Length(shape2) > 1;
-        const opgen::Space space(shape3);
+        const bool isAbove = opcall::Length(shape) > 1;
+        const opgen::Space space(shape26);
         opgen::RowsTiler tiler(launch, space, stage.rows);
         if (isAbove) {
             tiler.Load(stage.operands[0], opgen::BytesOf(typeT),
-                       opgen::View(shape).Slice(opcall::Item(shape2, 0), negated, INT64_MAX, 1), /* passes */ 1);
+                       opgen::View(shape2).Slice(opcall::Item(shape, 0), negated9, INT64_MAX, 1), /* passes */ 1);
         } else {
             tiler.Skip(opgen::BytesOf(typeT));
         }
         if (!isAbove) {
             tiler.Load(stage.operands[1], opgen::BytesOf(typeT),
-                       opgen::View(call.xShape).Broadcast(shape).Slice(opcall::Item(shape2, 0), negated, INT64_MAX, 1),
+                       opgen::View(call.xShape).Broadcast(shape2).Slice(opcall::Item(shape, 0), negated9, INT64_MAX, 1),
                        /* passes */ 1);
         } else {
             tiler.Skip(opgen::BytesOf(typeT));
         }
         tiler.Store(stage.operands[2], opgen::BytesOf(typeT),
-                    opgen::View(call.yShape)
-                        .Reshape(opcall::Joined(opcall::Item(shape2, 0), shape3,
-                                                opcall::Sliced(shape, opcall::Item(shape2, 0), 0, negated, 1)))
-                        .Slice(opcall::Item(shape2, 0), 0, opcall::Item(shape3, opcall::Item(shape2, 0)), 1));
+                    opgen::View(call.yShape).Reshape(shape28).Slice(opcall::Item(shape, 0), 0, term9, 1));
         if (typeT == ge::DT_BOOL) {
             tiler.Need(opgen::RowsNeed().Passes(1), {opgen::ComputeNeed()
                                                          .Slots(1)
@@ -999,35 +856,27 @@ ge::graphStatus TilingForRoll(gert::TilingContext* context)
     if (opcall::Length(call.dims) > 0) {
         auto& stage = tiling->stage18;
         stage.runs = true;
-        const opcall::Shape shape = opcall::Broadcast(call.xShape, opcall::Shape{1});
-        const opcall::Shape shape2 = opcall::Nonzero(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims));
-        const int64_t negated = -opcall::FloorModulo(
-            opcall::Item(opcall::ShiftsByAxis(call.xShape, call.shifts, call.dims), opcall::Item(shape2, 0)),
-            opcall::Item(shape, opcall::Item(shape2, 0)));
-        const opcall::Shape shape3 = opcall::Sliced(shape, opcall::Item(shape2, 0), 0, negated, 1);
-        const bool isAbove = opcall::Length(shape2) > 1;
-        const opcall::Shape shape4 = opcall::Sliced(shape, opcall::Item(shape2, 0), negated, INT64_MAX, 1);
-        const int64_t term = opcall::Item(shape4, opcall::Item(shape2, 0));
-        const opgen::Space space(shape3);
+        const bool isAbove = opcall::Length(shape) > 1;
+        const opgen::Space space(shape27);
         opgen::RowsTiler tiler(launch, space, stage.rows);
         if (isAbove) {
             tiler.Load(stage.operands[0], opgen::BytesOf(typeT),
-                       opgen::View(shape).Slice(opcall::Item(shape2, 0), 0, negated, 1), /* passes */ 1);
+                       opgen::View(shape2).Slice(opcall::Item(shape, 0), 0, negated9, 1), /* passes */ 1);
         } else {
             tiler.Skip(opgen::BytesOf(typeT));
         }
         if (!isAbove) {
             tiler.Load(stage.operands[1], opgen::BytesOf(typeT),
-                       opgen::View(call.xShape).Broadcast(shape).Slice(opcall::Item(shape2, 0), 0, negated, 1),
+                       opgen::View(call.xShape).Broadcast(shape2).Slice(opcall::Item(shape, 0), 0, negated9, 1),
                        /* passes */ 1);
         } else {
             tiler.Skip(opgen::BytesOf(typeT));
         }
         tiler.Store(stage.operands[2], opgen::BytesOf(typeT),
                     opgen::View(call.yShape)
-                        .Reshape(opcall::Joined(opcall::Item(shape2, 0), shape4, shape3))
-                        .Slice(opcall::Item(shape2, 0), term,
-                               opcall::Add(term, opcall::Item(shape3, opcall::Item(shape2, 0))), 1));
+                        .Reshape(shape28)
+                        .Slice(opcall::Item(shape, 0), term9,
+                               opcall::Add(term9, opcall::Item(shape27, opcall::Item(shape, 0))), 1));
         if (typeT == ge::DT_BOOL) {
             tiler.Need(opgen::RowsNeed().Passes(1), {opgen::ComputeNeed()
                                                          .Slots(1)

@@ -63,31 +63,25 @@ ge::graphStatus TilingForSplitQkvRmsNormRope(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForSplitQkvRmsNormRope());
 
-    const uint64_t aOperandOffset = launch.Allocate(
-        opcall::ElementCount(opcall::Reduced(
-            opcall::Reshaped(opcall::Sliced(call.qkvShape, -1, 0, call.qHiddenSize, 1),
-                             opcall::Shape{call.dimM, opcall::FloorDivide(call.qHiddenSize, call.dimD), call.dimD}),
-            opcall::Shape{-1}, true)),
-        opgen::BytesOf(ge::DT_FLOAT));
-    const uint64_t aOperand2Offset = launch.Allocate(
-        opcall::ElementCount(opcall::Reduced(
-            opcall::Reshaped(opcall::Sliced(call.qkvShape, -1, call.qHiddenSize,
-                                            opcall::Add(call.qHiddenSize, call.kvHiddenSize), 1),
-                             opcall::Shape{call.dimM, opcall::FloorDivide(call.kvHiddenSize, call.dimD), call.dimD}),
-            opcall::Shape{-1}, true)),
-        opgen::BytesOf(ge::DT_FLOAT));
+    const opcall::Shape qShape = opcall::Sliced(call.qkvShape, -1, 0, call.qHiddenSize, 1);
+    const opcall::Shape qShape2 =
+        opcall::Reshaped(qShape, opcall::Shape{call.dimM, opcall::FloorDivide(call.qHiddenSize, call.dimD), call.dimD});
+    const opcall::Shape reducedShape = opcall::Reduced(qShape2, opcall::Shape{-1}, true);
+    const int64_t sum = opcall::Add(call.qHiddenSize, call.kvHiddenSize);
+    const opcall::Shape kShape = opcall::Sliced(call.qkvShape, -1, call.qHiddenSize, sum, 1);
+    const opcall::Shape kShape2 = opcall::Reshaped(
+        kShape, opcall::Shape{call.dimM, opcall::FloorDivide(call.kvHiddenSize, call.dimD), call.dimD});
+    const opcall::Shape reducedShape2 = opcall::Reduced(kShape2, opcall::Shape{-1}, true);
+    const uint64_t aOperandOffset = launch.Allocate(opcall::ElementCount(reducedShape), opgen::BytesOf(ge::DT_FLOAT));
+    const uint64_t aOperand2Offset = launch.Allocate(opcall::ElementCount(reducedShape2), opgen::BytesOf(ge::DT_FLOAT));
     launch.StartTogether();
     {
         auto& stage = tiling->stage1;
-        const opcall::Shape qShape = opcall::Sliced(call.qkvShape, -1, 0, call.qHiddenSize, 1);
-        const opcall::Shape qShape2 = opcall::Reshaped(
-            qShape, opcall::Shape{call.dimM, opcall::FloorDivide(call.qHiddenSize, call.dimD), call.dimD});
         const opgen::Space space(qShape2, /* reduced axes */ opcall::Shape{-1});
         opgen::RowsTiler tiler(launch, space, stage.rows);
         tiler.Load(stage.operands[0], opgen::BytesOf(typeT),
                    opgen::View(call.qkvShape).Slice(-1, 0, call.qHiddenSize, 1).Reshape(qShape2), /* passes */ 1);
-        tiler.StoreRows(stage.operands[1], opgen::BytesOf(ge::DT_FLOAT),
-                        opcall::Reduced(qShape2, opcall::Shape{-1}, true));
+        tiler.StoreRows(stage.operands[1], opgen::BytesOf(ge::DT_FLOAT), reducedShape);
         tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(6).Reductions(1),
                    {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(3).CyclesPerRepeat(3), /* broadcasts */ 0});
         tiler.Finish();
@@ -97,16 +91,11 @@ ge::graphStatus TilingForSplitQkvRmsNormRope(gert::TilingContext* context)
     }
     {
         auto& stage = tiling->stage2;
-        const int64_t sum = opcall::Add(call.qHiddenSize, call.kvHiddenSize);
-        const opcall::Shape kShape = opcall::Sliced(call.qkvShape, -1, call.qHiddenSize, sum, 1);
-        const opcall::Shape kShape2 = opcall::Reshaped(
-            kShape, opcall::Shape{call.dimM, opcall::FloorDivide(call.kvHiddenSize, call.dimD), call.dimD});
         const opgen::Space space(kShape2, /* reduced axes */ opcall::Shape{-1});
         opgen::RowsTiler tiler(launch, space, stage.rows);
         tiler.Load(stage.operands[0], opgen::BytesOf(typeT),
                    opgen::View(call.qkvShape).Slice(-1, call.qHiddenSize, sum, 1).Reshape(kShape2), /* passes */ 1);
-        tiler.StoreRows(stage.operands[1], opgen::BytesOf(ge::DT_FLOAT),
-                        opcall::Reduced(kShape2, opcall::Shape{-1}, true));
+        tiler.StoreRows(stage.operands[1], opgen::BytesOf(ge::DT_FLOAT), reducedShape2);
         tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(6).Reductions(1),
                    {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(3).CyclesPerRepeat(3), /* broadcasts */ 0});
         tiler.Finish();
@@ -118,15 +107,11 @@ ge::graphStatus TilingForSplitQkvRmsNormRope(gert::TilingContext* context)
         auto& stage = tiling->stage3;
         const opgen::MoveJob job{launch, /* sourceBytes */ opgen::BytesOf(typeT),
                                  /* targetBytes */ opgen::BytesOf(typeT), /* computes */ false, opgen::ComputeNeed()};
-        opgen::BoxTiler(
-            job, opgen::View(call.qkvShape).Slice(-1, opcall::Add(call.qHiddenSize, call.kvHiddenSize), INT64_MAX, 1))
+        opgen::BoxTiler(job, opgen::View(call.qkvShape).Slice(-1, sum, INT64_MAX, 1))
             .Finish(stage.split, stage.staging, stage.box);
     }
     {
         auto& stage = tiling->stage4;
-        const opcall::Shape qShape = opcall::Sliced(call.qkvShape, -1, 0, call.qHiddenSize, 1);
-        const opcall::Shape qShape2 = opcall::Reshaped(
-            qShape, opcall::Shape{call.dimM, opcall::FloorDivide(call.qHiddenSize, call.dimD), call.dimD});
         const opcall::Shape aShape = opcall::Divided(qShape2, -1, 2);
         const opgen::Space space(aShape);
         opgen::RowsTiler tiler(launch, space, stage.rows);
@@ -134,8 +119,7 @@ ge::graphStatus TilingForSplitQkvRmsNormRope(gert::TilingContext* context)
                    opgen::View(call.qkvShape).Slice(-1, 0, call.qHiddenSize, 1).Reshape(qShape2).Pieces(-1, 2),
                    /* passes */ 1);
         tiler.Load(stage.operands[1], opgen::BytesOf(ge::DT_FLOAT),
-                   opgen::View(opcall::Reduced(qShape2, opcall::Shape{-1}, true)).Broadcast(qShape2).Pieces(-1, 2),
-                   /* passes */ 1);
+                   opgen::View(reducedShape).Broadcast(qShape2).Pieces(-1, 2), /* passes */ 1);
         tiler.Load(stage.operands[2], opgen::BytesOf(typeT),
                    opgen::View(call.qWeightShape).Broadcast(qShape2).Pieces(-1, 2), /* passes */ 1);
         tiler.Load(stage.operands[3], opgen::BytesOf(typeT),
@@ -150,10 +134,6 @@ ge::graphStatus TilingForSplitQkvRmsNormRope(gert::TilingContext* context)
     }
     {
         auto& stage = tiling->stage5;
-        const int64_t sum = opcall::Add(call.qHiddenSize, call.kvHiddenSize);
-        const opcall::Shape kShape = opcall::Sliced(call.qkvShape, -1, call.qHiddenSize, sum, 1);
-        const opcall::Shape kShape2 = opcall::Reshaped(
-            kShape, opcall::Shape{call.dimM, opcall::FloorDivide(call.kvHiddenSize, call.dimD), call.dimD});
         const opcall::Shape aShape = opcall::Divided(kShape2, -1, 2);
         const opgen::Space space(aShape);
         opgen::RowsTiler tiler(launch, space, stage.rows);
@@ -161,8 +141,7 @@ ge::graphStatus TilingForSplitQkvRmsNormRope(gert::TilingContext* context)
                    opgen::View(call.qkvShape).Slice(-1, call.qHiddenSize, sum, 1).Reshape(kShape2).Pieces(-1, 2),
                    /* passes */ 1);
         tiler.Load(stage.operands[1], opgen::BytesOf(ge::DT_FLOAT),
-                   opgen::View(opcall::Reduced(kShape2, opcall::Shape{-1}, true)).Broadcast(kShape2).Pieces(-1, 2),
-                   /* passes */ 1);
+                   opgen::View(reducedShape2).Broadcast(kShape2).Pieces(-1, 2), /* passes */ 1);
         tiler.Load(stage.operands[2], opgen::BytesOf(typeT),
                    opgen::View(call.kWeightShape).Broadcast(kShape2).Pieces(-1, 2), /* passes */ 1);
         tiler.Load(stage.operands[3], opgen::BytesOf(typeT),

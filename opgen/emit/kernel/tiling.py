@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeVar
 
 from opgen.dtypes import DType
@@ -53,6 +54,18 @@ class Tiling:
         self.joins: list[Local] = []  # the shapes of lists that are joined
         self._type_names = [self.scope.new(f"type_{parameter.variable}") for parameter in arguments.types]
         self._used_types: set[int] = set()
+
+    @cached_property
+    def hints(self) -> dict[Node, str]:
+        """The formula's names for shapes."""
+        found: dict[Node, str] = {}
+        for formula in self.arguments.operator.analysis.formulas.values():
+            for statement in formula.statements:
+                if isinstance(statement.value.type, DType):
+                    found.setdefault(self.plainest(shapes.shape_of(statement.value)), f"{statement.name}_shape")
+                elif statement.value.type is Host.INTS:
+                    found.setdefault(statement.value, statement.name)
+        return found
 
     def types(self) -> list[TypeVariable]:
         """Those that have been asked about."""
@@ -162,15 +175,7 @@ class StageTiling:
 
     def share(self, values: Iterable[Node]) -> list[Local]:
         """Variables for what the values would print twice, under the formula's names where it has them."""
-        hints: dict[Node, str] = {}
-        plainest = self.function.plainest
-        for formula in self.function.arguments.operator.analysis.formulas.values():
-            for statement in formula.statements:
-                if isinstance(statement.value.type, DType):
-                    hints.setdefault(plainest(shapes.shape_of(statement.value)), f"{statement.name}_shape")
-                elif statement.value.type is Host.INTS:
-                    hints.setdefault(statement.value, statement.name)
-        return host_locals(self._plain(values), self.variables, self.scope, hints)
+        return host_locals(self._plain(values), self.variables, self.scope, self.function.hints)
 
     def _plain(self, values: Iterable[Node]) -> list[Node]:
         plain = list(map(self.function.plainest, values))

@@ -1,12 +1,13 @@
 """The tiling function of an operator with a formula: each plan's assumptions, temporaries and stages in turn."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from opgen.emit.escaping import cpp_string
 from opgen.emit.host_expression import Local, host_code, host_locals, includes
 from opgen.emit.kernel.arguments import Arguments
+from opgen.emit.kernel.common_values import common_values, used
 from opgen.emit.kernel.iterations import iterations_of
 from opgen.emit.kernel.signature_choice import SignatureChoice
 from opgen.emit.kernel.stage import StageEmitter
@@ -80,8 +81,11 @@ def tiling_file(
 ) -> str:
     tiling = Tiling(arguments, choice)
     views = [_plan(tiling, plan, may_fail=plan is not plans[-1]) for plan in plans]
+    printed = [text for view in views for text in _code(view)]
+    kept = used([local for view in views for local in view.locals], printed)
+    views = [replace(view, locals=[local for local in view.locals if local in kept]) for view in views]
     stages = [stage for plan in plans for stage in plan.stages]
-    code = [*(text for view in views for text in _code(view)), *(join.code for join in tiling.joins)]
+    code = [*printed, *(local.code for local in (*kept, *tiling.joins))]
     view = _View(
         arguments.names,
         [*includes(code), *dict.fromkeys(f'"{stage.tiler_header}"' for stage in stages)],
@@ -102,9 +106,10 @@ def tiling_file(
 
 def _plan(tiling: Tiling, emitter: PlanEmitter, *, may_fail: bool) -> _PlanView:
     assumed = (each for plan in emitter.plans.values() for each in plan.assumptions if not each.outer)
-    conditions = list(map(tiling.plainest, dict.fromkeys(each.condition for each in assumed)))
-    tiling.name_joins(conditions)
-    shared = host_locals(conditions, tiling.variables, tiling.scope)
+    values = list(map(tiling.plainest, dict.fromkeys(each.condition for each in assumed)))
+    values += (value for plan in emitter.plans.values() for value in common_values(plan, tiling.plainest))
+    tiling.name_joins(values)
+    shared = host_locals(values, tiling.variables, tiling.scope, tiling.hints)
     spelling, signatures = StageTiling(tiling, ""), tiling.arguments.signatures
     assumptions = {
         signature: tuple(
@@ -169,7 +174,6 @@ def _stage(tiling: Tiling, stage: StageEmitter[Any], offsets: Mapping[str, str],
 
 def _code(plan: _PlanView) -> list[str]:
     texts = [*plan.temporaries.values(), *(line for _, lines in plan.assumptions for line in lines)]
-    texts += [local.code for local in plan.locals]
     for stage in plan.stages:
         texts += [stage.condition, stage.code, *stage.fields.values(), *(local.code for local in stage.locals)]
     return texts
