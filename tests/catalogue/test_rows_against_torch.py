@@ -268,6 +268,21 @@ def test_rotary_takes_fewer_key_heads(layout, query, key):
         assert_gives("apply_rotary_pos_emb", inputs, wanted, layout=layout, rotaryMode=mode)
 
 
+def test_attention_update_gives_the_attention_over_all_parts():
+    scores, values = drawn((9, 50), (50, 24))
+    parts = list(zip(scores.split([7, 30, 13], 1), values.split([7, 30, 13]), strict=True))
+    inputs = [each.logsumexp(-1) for each, _ in parts], [each.softmax(-1) @ own for each, own in parts]
+    assert_gives("attention_update", inputs, (scores.softmax(-1) @ values, scores.logsumexp(-1)))
+
+
+def test_foreach_gives_each_member_its_own_scalar():
+    *members, scalars = drawn(SHAPE, 7, (5, 3), 3)
+    with opgen.load(CATALOGUE / "foreach_mul_scalar_list.yaml") as operator:
+        found = operator([each.float().numpy() for each in members], scalars.float().numpy())
+    for member, expected in zip(found, torch._foreach_mul(members, scalars.tolist()), strict=True):
+        np.testing.assert_allclose(member, expected.float().numpy(), 1e-6, strict=True)
+
+
 def test_fp8_quantisation_rounds_as_pytorch_does():
     x = drawn(SHAPE)[0].half()
     scale = x.float().abs().amax(-1) / 448
