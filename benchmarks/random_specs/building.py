@@ -72,12 +72,13 @@ _library = functools.cache(whole_library)
 
 def _prelude(part: Part) -> str:
     """The simulator's headers that the part names, and the library's whole folder for its side."""
-    folder = includes_of(part.units[0])[0].partition("/")[0] if part.kind != "kernel" else "op_kernel"
-    own = {posixpath.basename(path) for path in part.files}
-    named = (name for path, text in part.files.items() if path not in _library() for name in includes_of(text))
-    outside = sorted({name for name in named if posixpath.basename(name) not in own and "/" in name})
     if part.kind == "kernel":
-        outside = ["stdint.h", "sim/registration.h", "kernel_operator.h"]
+        opening = includes_of(part.units[0])
+        folder, outside = "op_kernel", opening[: opening.index("kernel_operator.h") + 1]
+    else:
+        folder, own = includes_of(part.units[0])[0].partition("/")[0], set(map(posixpath.basename, part.files))
+        named = (name for path, text in part.files.items() if path not in _library() for name in includes_of(text))
+        outside = sorted({name for name in named if "/" in name and posixpath.basename(name) not in own})
     return include_all([*outside, *(path for path in _library() if path.startswith(f"{folder}/"))])
 
 
