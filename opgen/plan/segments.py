@@ -54,7 +54,7 @@ class GroupStores:
             first = host.choice(host.conjunction(is_group, suits), end, own)
             yield part(first, host.choice(is_group, spelled(of_next_group(start).node), FAR), host.TRUE, outer)
         elif start.at({LO: Index(), GROUP: comparer.count}) != size:
-            yield part(own, FAR, host.negation(is_group), outer)
+            yield part(own, FAR, host.call("equal", GROUP, count), outer)
 
 
 class _Doubts:

@@ -46,7 +46,7 @@ class Block:
     index: str  # of the loop
     count: str  # of its iterations
     groups: str  # the declaration of their reader, if it needs the groups' bounds
-    own_condition: str  # under which an iteration runs
+    skips: str  # the condition under which an iteration does not run
     totals: Mapping[str, str]  # each running total, with what it is after an iteration
     locals: Sequence[Local]
     steps: Sequence[Step]
@@ -128,7 +128,7 @@ class _PlanPrinter:
             condition=self._condition(for_some_group(first.when)),
             index=outer.noun if outer else "",
             groups="",
-            own_condition=host_code(first.when, variables) if is_of_group(first.when) else "",
+            skips=host_code(host.negation(first.when), variables) if is_of_group(first.when) else "",
             count=self._host(outer.count) if outer else "",
             totals={name: host_code(value, variables) for name, value in afterwards.items()},
             locals=(),
@@ -219,7 +219,7 @@ def _texts(block: Block) -> Iterator[str]:
         block.condition,
         block.count,
         block.groups,
-        block.own_condition,
+        block.skips,
         *block.totals.values(),
         *(local.code for local in block.locals),
     )
