@@ -3,7 +3,7 @@
 import math
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial, reduce
@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 
 from opgen.formula import host
 from opgen.formula.graph import Host, Node, walk
-from opgen.formula.groups import GROUP, HI, LO, ROWS, Groups, is_of_group
+from opgen.formula.groups import GROUP, HI, LO, ROWS, is_of_group
 
 Term = tuple[Node, ...]
 """A product of atoms. An atom is `g`, `lo`, `hi - lo`, a quotient by a constant, or a node that is not looked into."""
@@ -125,12 +125,15 @@ def quotient_of(atom: Node) -> tuple[Index, int] | None:
 class Comparer:
     """Knows that the ends rise from 0 to their limit. `is_size` tells the atoms that cannot be negative."""
 
-    def __init__(self, groups: Groups, normal: Callable[[Node], Node], is_size: Callable[[Node], bool]) -> None:
-        self.count, self.limit, self.is_size = index_of(normal(groups.count)), index_of(normal(groups.limit)), is_size
+    def __init__(self, count: Index, limit: Index, is_size: Callable[[Node], bool], stated: Collection[Index]) -> None:
+        """`stated` has the sizes in the inputs' shapes."""
+        self.count, self.limit, self.is_size = count, limit, is_size
         # For an atom, a value that is never negative and that falls as the atom rises.
-        self._spare = {GROUP: self.count - Index.atom(GROUP) - 1}
-        if self.is_natural(self.limit):
-            self._spare |= dict.fromkeys((ROWS, LO), _relaxed(self.limit) - index_of(HI))
+        self._spare = {GROUP: count - Index.atom(GROUP) - 1}
+        if limit in stated or all(map(is_size, limit.atoms)):
+            # The ends are 0 where the limit is below that.
+            top = limit if limit in stated else Index.of(pair for pair in limit.terms if pair[1] > 0)
+            self._spare |= dict.fromkeys((ROWS, LO), _relaxed(top * -1) * -1 - index_of(HI))
 
     def is_natural(self, value: Index) -> bool:
         """True only if it is at least 0 for every group of every call."""

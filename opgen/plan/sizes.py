@@ -63,6 +63,7 @@ class Sizes:
     def __init__(self, spec: Spec, analysis: Analysis) -> None:
         self._patterns = {**analysis.output_shapes, **analysis.input_shapes}
         self._groups = analysis.groups
+        self._required_shapes = [shapes.input_shape(name) for name, each in spec.inputs.items() if not each.optional]
         self._known = {shapes.input_shape(name): _chain(()) for name, each in spec.inputs.items() if each.scalar}
         self._lists = Lists(spec)
         self._equal: dict[Node, Node] = {}
@@ -97,7 +98,9 @@ class Sizes:
     def comparer(self) -> Comparer:
         """For an operator with groups."""
         assert self._groups
-        return Comparer(self._groups, self.normal, self._is_natural)
+        count, limit = (index_of(self.normal(each)) for each in (self._groups.count, self._groups.limit))
+        sizes = (item for shape in self._required_shapes for item in self.dims(shape) if is_size(item))
+        return Comparer(count, limit, self._is_natural, set(map(index_of, sizes)))
 
     def dims(self, shape: Node) -> Dims:
         return self.normal(shape).args
@@ -127,11 +130,25 @@ class Sizes:
 
     def broadcast(self, parts: Sequence[Dims]) -> Dims:
         whole = dict.fromkeys(each for part in parts for each in unmixed(part))
+        whole = self._without_inner_choices(whole) if self._groups else whole
         rows = [part for part in whole if len(part) == 1 and part[0].op == "reduced" and part[0].args[2] is host.TRUE]
         result = self._merged([part for part in whole if part not in rows])
         # The results of a reduction that keeps its dims lie within what it reduces.
         beyond = [part for part in rows if self.broadcast([part[0].args[0].args, result]) != result]
         return self._resolved(_chain(self._merged([result, *beyond]))).args
+
+    def _without_inner_choices(self, parts: dict[Dims, None]) -> dict[Dims, None]:
+        """A choice between shapes that both lie within the others changes nothing, as for an optional bias."""
+        chosen = [part for part in parts if any(item.op == "if" for item in part)]
+        rest = self._merged([part for part in parts if part not in chosen])
+
+        def is_inner(dims: Dims) -> bool:
+            if len(dims) == 1 and dims[0].op == "if" and not is_size(dims[0]):
+                return all(is_inner(branch.args) for branch in dims[0].args[1:])
+            pairs = zip(reversed(dims), reversed(rest), strict=False)
+            return len(dims) <= len(rest) and all(_is_one_or(size, own) for size, own in pairs)
+
+        return {part: None for part in parts if part not in chosen or not is_inner(part)}
 
     def bare(self, dims: Dims) -> Dims:
         """Without leading axes of size 1, which change nothing in a broadcast."""
@@ -333,6 +350,13 @@ def spelled(root: Node) -> Node:
             case _:
                 new[value] = node(value.op, tuple(args), value.type, value.value, value.level)
     return new[root]
+
+
+def _is_one_or(item: Node, other: Node) -> bool:
+    """In every branch."""
+    if item.op == "if" and is_size(item):
+        return all(_is_one_or(branch, other) for branch in item.args[1:])
+    return item is other or (item is ONE and is_size(other))
 
 
 def _of_groups(item: Node) -> Node:

@@ -7,7 +7,7 @@ import pytest
 
 import opgen
 from opgen import pipeline
-from opgen.formula import analyse
+from opgen.formula import analyse, groups
 from opgen.formula.host_values import NO_VALUE, HostValues
 from opgen.plan import general_plan
 from opgen.plan.bounds import most_elements
@@ -130,3 +130,33 @@ def test_no_ends_need_more_workspace_than_the_bound(value, slack, spec_with):
 def test_what_has_no_safe_meaning_is_an_error_at_its_line(lines, line, words, spec_with):
     with pytest.raises(opgen.SpecError, match=rf"op\.yaml:{line}:.*{words}"):
         pipeline.compile_spec(spec_with(*lines))
+
+
+@pytest.mark.parametrize(
+    ("rows", "limit", "is_inside"),
+    [
+        ("M", "M - 1", True),
+        ("k", "k", True),
+        ("M // 2", "M // 2", True),
+        ("(M - 1) // 2", "M // 2", False),
+        ("M", "k", False),
+    ],
+)
+def test_a_slice_has_the_groups_rows_only_if_it_lies_inside_its_tensor(rows, limit, is_inside, write_spec):
+    text = f"""\
+        spec: 1
+        name: ByGroup
+        inputs:
+          m: {{dtype: float32, shape: [M]}}
+          x: {{dtype: float32, shape: [{rows}]}}
+          ends: {{dtype: int64, shape: [G], ends: {limit}}}
+        outputs: {{y: {{dtype: float32, shape: [G]}}}}
+        attrs: {{k: {{type: int}}}}
+        compute: |
+          for g, lo, hi in groups(ends):
+            y[g] = sum(x[lo:hi]) + sum(m)
+        """
+    spec = read_spec(write_spec(text)).spec
+    analysis = analyse(spec)
+    plan = general_plan(spec, analysis, *analysis.formulas.values())
+    assert (Sizes(spec, analysis).dims(plan.stages[-1].domain.shape) == (groups.ROWS,)) == is_inside
