@@ -24,7 +24,7 @@ spec: 1
 name: Subject
 socs: [ascend950]
 dtypes: {{T: {{{engine}: [float32]}}}}
-inputs: {{x: T, i: int32}}
+inputs: {{x: T, i: {i}}}
 outputs: {{y: T}}
 attrs: {{n: {{type: int}}, p: {{type: ints}}}}
 compute: |
@@ -50,6 +50,7 @@ TENSOR_OPS = {
     "concatenate": "y = concatenate((x, x * x), axis=n)",
     "join": "y = stack(split(x, n))",
     "assign": "x[n] = 0\n  y = x",
+    "assign_groups": "y = x\n  for g, lo, hi in groups(i): y[lo:hi] = g",
     "all_reduce": "y = all_reduce(x)\nranks: [2]",
 }
 HOST_OPS = [name for name, row in OPS.items() if row.kind is Kind.HOST]
@@ -67,8 +68,7 @@ def headers(pattern):
 
 
 def test_each_op_on_tensors_has_a_sample():
-    of_groups = {row.name for row in ops._GROUPED_OPS}
-    assert TENSOR_OPS.keys() == OPS.keys() - {*HOST_OPS} - ops.GUARDS - of_groups
+    assert TENSOR_OPS.keys() == OPS.keys() - {*HOST_OPS} - ops.GUARDS
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,8 @@ def test_each_op_on_tensors_has_a_sample():
     ],
 )
 def test_each_engine_has_each_op_on_tensors(write_spec, text, engine):
-    compiled = pipeline.compile_spec(write_spec(SPEC.format(engine=engine, formula=text)))
+    integers = "{dtype: int32, shape: [G], ends: n}" if "groups" in text else "int32"
+    compiled = pipeline.compile_spec(write_spec(SPEC.format(engine=engine, formula=text, i=integers)))
     assert compiled.operator.signatures_on(engine)
     (formula,) = compiled.operator.analysis.formulas.values()
     values = list(walk(formula.outputs.values()))
