@@ -66,12 +66,12 @@ ge::graphStatus TilingForAttentionUpdate(gert::TilingContext* context)
     const opcall::Shape joined1Shape = opcall::JoinedMembers(
         0, opcall::Length(call.lseShapes), [&](int64_t member) { return opcall::Expanded(call.lseShapes[member], 0); });
 
+    const opcall::Shape reducedShape = opcall::Reduced(joined1Shape, opcall::Shape{0}, true);
     const uint64_t lseOutOperandOffset =
         launch.Allocate(opcall::ElementCount(joined1Shape), opgen::BytesOf(ge::DT_FLOAT));
-    const uint64_t lseOutOperand2Offset = launch.Allocate(
-        opcall::ElementCount(opcall::Reduced(joined1Shape, opcall::Shape{0}, true)), opgen::BytesOf(ge::DT_FLOAT));
-    const uint64_t outOperandOffset = launch.Allocate(
-        opcall::ElementCount(opcall::Reduced(joined1Shape, opcall::Shape{0}, true)), opgen::BytesOf(ge::DT_FLOAT));
+    const uint64_t lseOutOperand2Offset =
+        launch.Allocate(opcall::ElementCount(reducedShape), opgen::BytesOf(ge::DT_FLOAT));
+    const uint64_t outOperandOffset = launch.Allocate(opcall::ElementCount(reducedShape), opgen::BytesOf(ge::DT_FLOAT));
     launch.StartTogether();
     {
         auto& stage = tiling->stage1;
@@ -90,8 +90,7 @@ ge::graphStatus TilingForAttentionUpdate(gert::TilingContext* context)
         tiler.OverMembers(opcall::Length(call.lseShapes));
         tiler.LoadTerm(stage.operands[0], opgen::BytesOf(ge::DT_FLOAT), call.lseShapes[0], /* broadcasts */ {},
                        /* isRead */ true);
-        tiler.Store(stage.operands[1], opgen::BytesOf(ge::DT_FLOAT),
-                    opcall::Reduced(joined1Shape, opcall::Shape{0}, true));
+        tiler.Store(stage.operands[1], opgen::BytesOf(ge::DT_FLOAT), reducedShape);
         tiler.Need(opgen::ComputeNeed()
                        .Slots(1)
                        .LaneBytes(4)
@@ -108,11 +107,9 @@ ge::graphStatus TilingForAttentionUpdate(gert::TilingContext* context)
         const opgen::Space space(joined1Shape, /* reduced axes */ opcall::Shape{0});
         opgen::RowsTiler tiler(launch, space, stage.rows);
         tiler.Load(stage.operands[0], opgen::BytesOf(ge::DT_FLOAT), opgen::View(joined1Shape), /* passes */ 1);
-        tiler.Load(stage.operands[1], opgen::BytesOf(ge::DT_FLOAT),
-                   opgen::View(opcall::Reduced(joined1Shape, opcall::Shape{0}, true)), /* passes */ 2);
+        tiler.Load(stage.operands[1], opgen::BytesOf(ge::DT_FLOAT), opgen::View(reducedShape), /* passes */ 2);
         tiler.Store(stage.operands[2], opgen::BytesOf(ge::DT_FLOAT), opgen::View(call.lseOutShape));
-        tiler.StoreRows(stage.operands[3], opgen::BytesOf(ge::DT_FLOAT),
-                        opcall::Reduced(joined1Shape, opcall::Shape{0}, true));
+        tiler.StoreRows(stage.operands[3], opgen::BytesOf(ge::DT_FLOAT), reducedShape);
         tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(2).RowCalls(2).Reductions(1),
                    {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(4).CyclesPerRepeat(5), /* broadcasts */ 1});
         tiler.Finish();
@@ -130,12 +127,10 @@ ge::graphStatus TilingForAttentionUpdate(gert::TilingContext* context)
             tiler.LoadTerm(stage.operands[1], opgen::BytesOf(ge::DT_FLOAT), call.lseShapes[0], /* broadcasts */
                            {{opcall::Expanded(call.lseShapes[0], 1), opcall::Expanded(call.localOutShapes[0], 0)}},
                            /* isRead */ true);
-            tiler.LoadTerm(stage.operands[2], opgen::BytesOf(ge::DT_FLOAT),
-                           opcall::Reduced(joined1Shape, opcall::Shape{0}, true), /* broadcasts */
+            tiler.LoadTerm(stage.operands[2], opgen::BytesOf(ge::DT_FLOAT), reducedShape, /* broadcasts */
                            {{opcall::Expanded(call.lseShapes[0], 1), opcall::Expanded(call.localOutShapes[0], 0)}},
                            /* isRead */ true);
-            tiler.LoadTerm(stage.operands[3], opgen::BytesOf(ge::DT_FLOAT),
-                           opcall::Reduced(joined1Shape, opcall::Shape{0}, true), /* broadcasts */
+            tiler.LoadTerm(stage.operands[3], opgen::BytesOf(ge::DT_FLOAT), reducedShape, /* broadcasts */
                            {{opcall::Expanded(call.lseShapes[0], 1), opcall::Expanded(call.localOutShapes[0], 0)}},
                            /* isRead */ true);
             tiler.Store(stage.operands[4], opgen::BytesOf(typeT), call.outShape);
@@ -147,12 +142,10 @@ ge::graphStatus TilingForAttentionUpdate(gert::TilingContext* context)
             tiler.LoadTerm(stage.operands[1], opgen::BytesOf(ge::DT_FLOAT), call.lseShapes[0], /* broadcasts */
                            {{opcall::Expanded(call.lseShapes[0], 1), opcall::Expanded(call.localOutShapes[0], 0)}},
                            /* isRead */ true);
-            tiler.LoadTerm(stage.operands[2], opgen::BytesOf(ge::DT_FLOAT),
-                           opcall::Reduced(joined1Shape, opcall::Shape{0}, true), /* broadcasts */
+            tiler.LoadTerm(stage.operands[2], opgen::BytesOf(ge::DT_FLOAT), reducedShape, /* broadcasts */
                            {{opcall::Expanded(call.lseShapes[0], 1), opcall::Expanded(call.localOutShapes[0], 0)}},
                            /* isRead */ true);
-            tiler.LoadTerm(stage.operands[3], opgen::BytesOf(ge::DT_FLOAT),
-                           opcall::Reduced(joined1Shape, opcall::Shape{0}, true), /* broadcasts */
+            tiler.LoadTerm(stage.operands[3], opgen::BytesOf(ge::DT_FLOAT), reducedShape, /* broadcasts */
                            {{opcall::Expanded(call.lseShapes[0], 1), opcall::Expanded(call.localOutShapes[0], 0)}},
                            /* isRead */ true);
             tiler.Store(stage.operands[4], opgen::BytesOf(typeT), call.outShape);
