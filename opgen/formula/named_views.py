@@ -171,6 +171,15 @@ def split_into_list(parts: Node) -> tuple[Node, Node, Node] | None:
     return None
 
 
+def is_made_list(value: Node) -> bool:
+    """Whether it is just what `unstack` gives, or a `split` whose parts only a call can count."""
+    if value.op in ("if", "cast"):
+        return any(map(is_made_list, value.args))
+    if value.op == "reshape" and views.is_each_piece(part := value.args[0]):
+        return value is unstack(part.args[0], part.args[1])
+    return split_into_list(value) is not None
+
+
 def unpacked(value: Node, parts: Node, axis: Node, count: int) -> list[Node]:
     """A split that must give so many parts, though only a call tells their number."""
     if count > MAX_PARTS:

@@ -213,6 +213,12 @@ class Reader:
     def _subscript(self, tree: ast.Subscript) -> Node:
         value, indices = self.read(tree.value), self.indices(tree)
         if isinstance(value.type, DType):
+            is_one_index = len(indices) == 1 and indices[0] not in (None, host.NONE)
+            if is_one_index and not isinstance(tree.slice, ast.Tuple) and named_views.is_made_list(value):
+                raise FormulaError(
+                    "this could pick members of the list, or index each member; "
+                    f"index the tensor before you split it, or write [{ast.unparse(tree.slice)}, ...] for each member"
+                )
             return views.subscript(value, indices)
         match indices:
             case [Node() as index] if value.type in host.ITEM_TYPES or value.type is Host.TENSORS:

@@ -224,17 +224,14 @@ class _Program(ast.NodeTransformer):
         return _call(f"_f.{name}", *args)
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
-        name, parts = ast.unparse(node.func), node.args[1:2]
-        is_counted = any(isinstance(each, ast.Name) and each.id in self._spec.attrs for each in parts)
-        is_list = name == "unstack" or (name == "split" and is_counted)
-        args = list(map(self._operand, node.args))
+        name, args = ast.unparse(node.func), list(map(self._operand, node.args))
         if name in TAKE_LISTS and self.has_lists:
             args[0] = _call("_whole", _deferred(args[0]))
         if name == "where":  # between host numbers, only the one that is taken need exist
             args[1:] = (_call("_attempt", _deferred(arg)) for arg in args[1:])
         call = self._function(name, *args)
         call.keywords = list(map(self.visit, node.keywords))
-        return _call("_Pieces", call) if is_list else call
+        return call
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
         return self._function(OPERATORS[type(node.op)], self._operand(node.left), self._operand(node.right))
@@ -299,6 +296,13 @@ class _Program(ast.NodeTransformer):
         if node.attr == "mT":
             return self._function("swapaxes", self.visit(node.value), ast.Constant(-1), ast.Constant(-2))
         return self.generic_visit(node)
+
+    def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
+        """What can pick no piece of a split indexes each piece."""
+        owner, inner = self.visit(node.value), node.slice
+        if self.has_lists and (isinstance(inner, ast.Tuple) or ast.unparse(inner) in ("None", "...")):
+            owner = _call("_operand", owner)
+        return ast.Subscript(owner, self.visit(inner))
 
     def visit_ListComp(self, node: ast.ListComp | ast.GeneratorExp) -> ast.expr:
         outer = self._variables, self._host_names

@@ -101,6 +101,8 @@ def test_a_value_is_known_as_early_as_it_can_be(expression, level):
         ("y = f & 1", "f & 1", "float"),
         ("y = __import__('os')", "__import__", "unknown function"),
         ("import os; y = f", "import", "assigns to a name"),
+        ("y = stack(unstack(f)[0])", "unstack", "write [0, ...] for each member"),
+        ("y = stack(split(f, f.ndim)[1:])", "split", "could pick members of the list"),
     ],
 )
 def test_an_error_points_into_the_file(write_spec, line, blamed, message):

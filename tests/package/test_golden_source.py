@@ -133,7 +133,7 @@ ON_LISTS = [
     "y = x / x.shape[0] * len(x)",
     "t = sum(x, axis=0)\n  y = t - max(concatenate(x))",
     "y = split(f, 2)",
-    "t = unstack(w)\n  y = t[::2] + split(w, n)[0] + split(f, [n])[0][0, 0]",
+    "t = unstack(w)\n  y = t[::2, ...] + split(w, n)[None] + split(f, [n])[0][0, 0]",
     "y = split(f, axes, axis=1)",
     "y = x.T * unstack(f[:, 0]) + f[1, 1]",
     "y = x\n  y[0, 1:] += len(x)\n  y[0, 0] = x[0, 1]",

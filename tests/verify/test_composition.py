@@ -170,7 +170,7 @@ def test_a_float_from_a_members_size_may_be_worked_out_in_float32():
 
 
 def test_a_subscript_of_a_list_is_for_each_member():
-    inputs, formula = {"x": X}, "y = unstack(x)[0] + split(x, n + 1)[0, 1] + split(x, [n])[1][0, 0]"
+    inputs, formula = {"x": X}, "y = unstack(x)[0, ...] + split(x, n + 1)[0, 1] + split(x, [n])[1][0, 0]"
     expected = {"y": [each[0] + each[1] + X[3, 0] for each in X]}
     assert_gives(*planned(spec_of(formula, inputs, "y", y={"list": True}), inputs), expected)
 

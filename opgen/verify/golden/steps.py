@@ -72,14 +72,6 @@ class Step:
 Value = Known | Step
 
 
-class Written(tuple[Any, ...]):
-    """Items that the formula writes out one by one, so that their number is the same for every call."""
-
-
-class MadeList(tuple[Step, ...]):
-    """Pieces whose number the call decides. Like a list among the inputs, it is indexed member by member."""
-
-
 def as_tensor(value: Value) -> Step:
     """For a value that the language allows to be nothing else."""
     assert isinstance(value, Step), f"{value} is no tensor"

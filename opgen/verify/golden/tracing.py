@@ -17,7 +17,7 @@ from opgen.verify.golden import host
 from opgen.verify.golden.calls import function_named, range_bounds
 from opgen.verify.golden.lists import Cursor, Members, as_list
 from opgen.verify.golden.numbers import Numbers
-from opgen.verify.golden.steps import InvalidCall, Known, MadeList, Step, Value, Written, as_tensor
+from opgen.verify.golden.steps import InvalidCall, Known, Step, Value, as_tensor
 from opgen.verify.golden.stores import Index, load
 from opgen.verify.golden.views import MOST_PIECES, Views
 
@@ -224,8 +224,7 @@ class Tracer:
                 constant &= value.constant
             else:
                 members.append(value)
-        kind = tuple if any(isinstance(item, ast.Starred) for item in items) else Written
-        return Known(kind(int(each) if isinstance(each, bool) else each for each in members), constant)
+        return Known(tuple(int(each) if isinstance(each, bool) else each for each in members), constant)
 
     def place(self, subscript: ast.expr) -> Index:
         return tuple(map(self._index, subscript.elts if isinstance(subscript, ast.Tuple) else [subscript]))
@@ -236,9 +235,12 @@ class Tracer:
         return self.known(item).value
 
     def _subscript(self, expression: ast.Subscript) -> Value:
-        owner, inner = self.value(expression.value), expression.slice
-        if isinstance(owner, Known) and isinstance(owner.value, MadeList):
-            owner = self._cursor.member(Members(owner.value), any_length=self._types_only)
+        inner = expression.slice
+        # What can pick no piece of a split indexes each piece.
+        is_for_tensors = isinstance(inner, ast.Tuple) or (
+            isinstance(inner, ast.Constant) and inner.value in (None, ...)
+        )
+        owner = self.operand(expression.value) if is_for_tensors else self.value(expression.value)
         if isinstance(owner, Step):
             return load(self.numbers, owner, self.place(inner))
         if isinstance(inner, ast.Slice):

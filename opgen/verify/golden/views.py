@@ -10,7 +10,7 @@ import numpy as np
 
 from opgen.verify.golden.host import INT64
 from opgen.verify.golden.numbers import Numbers, cast, stored_half
-from opgen.verify.golden.steps import MAX_RANK, Array, InvalidCall, Known, MadeList, Shape, Step, Value, Written
+from opgen.verify.golden.steps import MAX_RANK, Array, InvalidCall, Known, Shape, Step, Value
 
 VIEWS = (
     *("split", "unstack", "concatenate", "stack", "strided_slice", "blocks", "reshape", "transpose", "swapaxes"),
@@ -30,36 +30,34 @@ class Views:
 
     def split(self, value: Step, parts: Known, axis: Known = _ZERO) -> Known:
         """Into so many equal parts, or at these positions."""
-        kind = tuple if parts.constant or isinstance(parts.value, Written) else MadeList
         if self._types_only:
             count = len(parts.value) + 1 if isinstance(parts.value, tuple) else parts.value if parts.constant else 1
-            return Known(kind((self.subscript(value, ()),) * count))
+            return Known((self.subscript(value, ()),) * count)
         self._check([axis.value], len(value.shape))
         if isinstance(parts.value, tuple):
             if len(parts.value) > _MOST_POSITIONS:
                 raise InvalidCall("shape", f"a split has more than {_MOST_POSITIONS} positions")
             slices = [slice(*pair) for pair in pairwise((0, *parts.value, None))]
-            return Known(kind(self._pieces(value, axis.value, len(slices), slices.__getitem__)))
+            return self._pieces(value, axis.value, len(slices), slices.__getitem__)
         size = value.shape[axis.value]
         if parts.value < 1 or size % parts.value:
             raise InvalidCall("shape", f"an axis of {size} does not split into {parts.value} equal parts")
         length = size // parts.value
-        pieces = self._pieces(value, axis.value, parts.value, lambda at: slice(at * length, (at + 1) * length))
-        return Known(kind(pieces))
+        return self._pieces(value, axis.value, parts.value, lambda index: slice(index * length, (index + 1) * length))
 
     def unstack(self, value: Step, axis: Known = _ZERO) -> Known:
         if self._types_only:
-            return Known(MadeList([self.subscript(value, ())]))
+            return Known((self.subscript(value, ()),))
         self._check([axis.value], len(value.shape))
-        return Known(MadeList(self._pieces(value, axis.value, value.shape[axis.value], lambda index: index)))
+        return self._pieces(value, axis.value, value.shape[axis.value], lambda index: index)
 
-    def _pieces(self, value: Step, axis: int, count: int, piece: Callable[[int], int | slice]) -> list[Step]:
+    def _pieces(self, value: Step, axis: int, count: int, piece: Callable[[int], int | slice]) -> Known:
         if count == 0:
             raise InvalidCall("shape", "a list of tensors cannot be empty")
         if count > self._most_pieces:
             raise InvalidCall("shape", f"a list of {count} tensors is longer than the golden can follow")
         before = (slice(None),) * (axis % len(value.shape))
-        return [self.subscript(value, (*before, piece(index))) for index in range(count)]
+        return Known(tuple(self.subscript(value, (*before, piece(index))) for index in range(count)))
 
     def strided_slice(self, value: Step, begin: Known, end: Known, steps: Known, axes: Known = _NONE) -> Step:
         if self._types_only:

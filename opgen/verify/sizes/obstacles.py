@@ -6,12 +6,14 @@ import math
 import re
 from collections.abc import Collection, Hashable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from typing import cast
 
 from opgen.verify.forms import Form
 from opgen.verify.golden import Call, InvalidCall, plan_call
 from opgen.verify.golden.call import run_formula, stated_shapes
+from opgen.verify.golden.steps import Known
 from opgen.verify.golden.tracing import parse_expression
 from opgen.verify.sizes.unknowns import Point, Unknowns
 from opgen.verify.sizes.watcher import Watcher
@@ -48,6 +50,13 @@ def clauses(condition: str) -> tuple[ast.expr, ...]:
     return tuple(split(parse_expression(condition)))
 
 
+@lru_cache(maxsize=1024)
+def _variables(condition: str, clause: int) -> frozenset[str]:
+    nodes = list(ast.walk(clauses(condition)[clause]))
+    functions = {node.func for node in nodes if isinstance(node, ast.Call)}
+    return frozenset(node.id for node in nodes if isinstance(node, ast.Name) and node not in functions)
+
+
 @lru_cache(maxsize=256)
 def assigned_names(formula: str) -> frozenset[str]:
     nodes = ast.walk(ast.parse(formula.strip()))
@@ -75,12 +84,26 @@ class Problem:
         patterns = (str(tensor.shape) for tensor in spec.inputs.values())
         return any("//" in text for text in (spec.compute, *self.require, *self.wish.conditions, *patterns))
 
+    def needs_formula(self, obstacle: Obstacle) -> bool:
+        """Whether only tracing the formula, which takes most of the time, can find this obstacle."""
+        return obstacle.kind not in ("wish", "pattern") and (obstacle.kind != "condition" or obstacle.weight == _LATE)
+
+    def is_ruled_out_by_attrs(self) -> bool:
+        """Whether a condition fails that reads only attrs which cannot change. No sizes could then help."""
+        unknowns = self.unknowns
+        fixed = {name for name, attr in unknowns.spec.attrs.items() if attr.value is None} - unknowns.movable
+        with suppress(InvalidCall):
+            tracer, _ = unknowns.trace(unknowns.start(self.wish.shape))
+            broken = _broken(tracer, self.require, _CONDITION, self.breaking)
+            return any(_variables(*cast(tuple[str, int], each.place)) <= fixed for each in broken)
+        return False
+
     def keeps_wish(self, point: Point) -> bool:
         with suppress(InvalidCall):
             return not any(self.wish.misses(self.unknowns.principal_shape(point)))
         return False
 
-    def assess(self, point: Point) -> tuple[Form | None, list[Obstacle]]:
+    def assess(self, point: Point, *, with_formula: bool = True) -> tuple[Form | None, list[Obstacle]]:
         unknowns = self.unknowns
         try:
             tracer, shapes = unknowns.trace(point)
@@ -96,7 +119,7 @@ class Problem:
         is_allowed = not found
         found += _broken(tracer, self._early_conditions, _WISH)
         # A call that is meant to break a condition need not have a value.
-        if is_allowed and self.breaking is None:
+        if is_allowed and self.breaking is None and with_formula:
             found += self._of_the_call(form, tracer, point)
         misses = self.wish.misses(shapes[unknowns.principal])
         return form, found + [Obstacle("wish", name, sizes, _WISH, len(sizes) // 2) for name, sizes in misses]
@@ -144,13 +167,35 @@ def _broken(
 ) -> Iterator[Obstacle]:
     for condition in conditions:
         for number, clause in enumerate(clauses(condition)):
-            try:
-                holds = tracer.holds_all(clause)
-            except InvalidCall:
-                holds = False
+            known = [tracer.names.get(name) for name in _variables(condition, number)]
+            if all(isinstance(each, Known) for each in known):
+                holds, sizes, pairs = _verdict_on_numbers(_Asked((condition, number, repr(known)), tracer, clause))
+            else:
+                holds, sizes, pairs = _verdict(tracer, clause)
             if holds == ((condition, number) == breaking):
-                sizes = (*itertools.chain(*tracer.pairs), *tracer.sizes())
-                yield Obstacle("condition", (condition, number), sizes, weight, len(tracer.pairs))
+                yield Obstacle("condition", (condition, number), sizes, weight, pairs)
+
+
+def _verdict(tracer: Watcher, clause: ast.expr) -> tuple[bool, tuple[int, ...], int]:
+    """Whether it holds, the numbers in it, and how many pairs those start with."""
+    try:
+        holds = tracer.holds_all(clause)
+    except InvalidCall:
+        holds = False
+    return holds, (*itertools.chain(*tracer.pairs), *tracer.sizes()), len(tracer.pairs)
+
+
+@dataclass(frozen=True)
+class _Asked:
+    key: Hashable
+    tracer: Watcher = field(compare=False)
+    clause: ast.expr = field(compare=False)
+
+
+@lru_cache(maxsize=2048)
+def _verdict_on_numbers(asked: _Asked) -> tuple[bool, tuple[int, ...], int]:
+    """A search moves one size at a time, so most clauses have been asked before."""
+    return _verdict(asked.tracer, asked.clause)
 
 
 def _all_sizes(point: Point) -> tuple[int, ...]:

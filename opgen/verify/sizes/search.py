@@ -46,6 +46,8 @@ class Search:
     def __init__(self, problem: Problem, start: Point) -> None:
         self.problem, self.start, self.unknowns = problem, start, problem.unknowns
         self.is_unfit = False  # whether the nearest that it came was a valid call of too many elements, or of none
+        self.immovable: Obstacle | None = None  # one at the start that no size changes
+        self._traced: set[Hashable] = set()
         self._assessed: dict[Hashable, tuple[Form | None, list[Obstacle]]] = {}
 
     def run(self) -> Solution | None:
@@ -82,9 +84,18 @@ class Search:
                 heapq.heappush(waiting, (priority, cost, number, move))
         return best
 
-    def _assess(self, point: Point) -> tuple[Form | None, list[Obstacle]]:
-        if (key := _key(point)) not in self._assessed:
-            self._assessed[key] = self.problem.assess(point)
+    @property
+    def has_met_conditions(self) -> bool:
+        """Whether some sizes on the way were allowed by `require`."""
+        found = (obstacles for form, obstacles in self._assessed.values() if form)
+        return any(all(each.kind != "condition" for each in obstacles) for obstacles in found)
+
+    def _assess(self, point: Point, *, with_formula: bool = True) -> tuple[Form | None, list[Obstacle]]:
+        key = _key(point)
+        if key not in self._assessed or (with_formula and key not in self._traced):
+            self._assessed[key] = self.problem.assess(point, with_formula=with_formula)
+        if with_formula:
+            self._traced.add(key)
         return self._assessed[key]
 
     def _changes(self, point: Point) -> set[tuple[int, int]]:
@@ -103,7 +114,10 @@ class Search:
     def _moves(self, move: _Move, obstacles: Sequence[Obstacle]) -> Iterator[tuple[Point, Grains, float]]:
         """Repairs of the heaviest obstacle that keep what the point has of the wish, each with its doubt."""
         point, obstacle = move.point, max(obstacles, key=lambda each: each.weight)
-        if any(self._is_immovable(point, each) for each in obstacles if each.weight >= BLOCKING):
+        if stuck := next(
+            (each for each in obstacles if each.weight >= BLOCKING and self._is_immovable(point, each)), None
+        ):
+            self.immovable = stuck if point == self.start else self.immovable
             return iter(())
         doubt = _DOUBT * bool(obstacle.pairs)
         moves = [
@@ -144,7 +158,7 @@ class Search:
 
     def _change(self, point: Point, obstacle: Obstacle) -> tuple[int, ...] | None:
         """By how much an obstacle's numbers differ at another point: nothing if they do not, None if it is gone."""
-        for other in self._assess(point)[1]:
+        for other in self._assess(point, with_formula=self.problem.needs_formula(obstacle))[1]:
             if (other.kind, other.place, len(other.sizes)) == (obstacle.kind, obstacle.place, len(obstacle.sizes)):
                 change = tuple(new - old for new, old in zip(other.sizes, obstacle.sizes, strict=True))
                 return change if any(change) else ()

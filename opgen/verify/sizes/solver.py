@@ -14,10 +14,10 @@ from opgen.spec.signatures import Signature
 from opgen.verify.forms import USUAL_MEMBERS, USUAL_SHAPE, Form, Shape, is_single, reshaped, with_lists
 from opgen.verify.golden import Call, InvalidCall, as_members, groups_input, members_of, owner
 from opgen.verify.sizes.obstacles import Problem
-from opgen.verify.sizes.principal import principal_input, size_attrs
+from opgen.verify.sizes.principal import pattern_ranks, principal_input, size_attrs
 from opgen.verify.sizes.search import Search, Solution
 from opgen.verify.sizes.unknowns import Point, Setting, Unknowns, with_rank
-from opgen.verify.sizes.wish import Wish, exactly
+from opgen.verify.sizes.wish import Wish, between, exactly
 from opgen.verify.values import Distinct
 
 _MOST_RANKS_SEARCHED = 3
@@ -40,6 +40,7 @@ class Solver:
         self._known: list[Mapping[str, Shape]] = []
         self._tied: set[frozenset[str]] = set()
         self._found: dict[Hashable, Point | None] = {}
+        self._can_meet_conditions: dict[Hashable, bool] = {}  # for a setting and some ranks, as far as searches show
 
     def kind_of(self, signature: Signature) -> Hashable:
         """Signatures of one kind take the same shapes and attrs."""
@@ -86,26 +87,48 @@ class Solver:
         of `near`, if there is one.
         """
         first = _shapes(near) if near else None
+        if principal := self.spec.inputs.get(principal_input(self.spec, setting.absent)):
+            ranks = pattern_ranks(principal).intersection(wish.rank)
+            if not ranks and not given:
+                return None
+            wish = replace(wish, rank=between(min(ranks), max(ranks))) if ranks else wish
         sizes = self._size_attrs if given is None else frozenset[str]()
         for movable in dict.fromkeys([sizes, self._integers if move_attrs else sizes]):
             unknowns = Unknowns(self.spec, signature, setting, given or {}, movable)
-            key = self.kind_of(signature), repr(setting), wish, movable, breaking, repr(given), repr(first)
-            if key not in self._found:
+            key = self.kind_of(signature), repr(setting), movable, breaking, repr(given)
+            if (key, wish, repr(first)) not in self._found:
                 problem = Problem(unknowns, self._with_room(wish), self._require, breaking, self._tied)
-                self._found[key] = self._search(problem, first)
-            if (point := self._found[key]) is not None:
+                self._found[key, wish, repr(first)] = self._search(problem, first, (key, wish.rank))
+            if (point := self._found[key, wish, repr(first)]) is not None:
                 return _form(unknowns, point, wish.shape)
         return None
 
     def _with_room(self, wish: Wish) -> Wish:
         return replace(wish, room=max(wish.room, self._least_room))
 
-    def _search(self, problem: Problem, first: Mapping[str, Shape] | None) -> Point | None:
+    def _search(self, problem: Problem, first: Mapping[str, Shape] | None, setting: Hashable) -> Point | None:
+        """A search that fails costs the most. So none is made again for a setting that `require` has kept out."""
+        if not self._can_meet_conditions.get(setting, True) or problem.is_ruled_out_by_attrs():
+            return None
+        searches: list[Search] = []
+        point = self._from_each_start(problem, first, searches)
+        if any(search.has_met_conditions for search in searches):
+            self._can_meet_conditions[setting] = True
+        elif problem.wish.is_loose:
+            self._can_meet_conditions.setdefault(setting, False)
+        return point
+
+    def _from_each_start(
+        self, problem: Problem, first: Mapping[str, Shape] | None, searches: list[Search]
+    ) -> Point | None:
         chosen = [[problem.unknowns.point_of(first, problem.wish.shape)]] if first else []
         for starts in itertools.chain(chosen, self._starts(problem)):
             solutions: list[Solution] = []
             for start in starts:
-                search = Search(problem, start)
+                immovable = [each.immovable for each in searches if each.immovable]
+                if immovable and any(each in immovable for each in problem.assess(start, with_formula=False)[1]):
+                    continue
+                searches.append(search := Search(problem, start))
                 if solution := search.run():
                     if not solution.blemishes:
                         return solution.point

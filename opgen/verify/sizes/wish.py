@@ -66,6 +66,11 @@ class Wish:
         return math.prod(self.shape)
 
     @property
+    def is_loose(self) -> bool:
+        """Whether any call of its ranks would do that is not empty."""
+        return self.last == self.rows == ANY and self.size in (ANY, at_least(1)) and not self.conditions
+
+    @property
     def most_work(self) -> int:
         return max(self.room, 3 * self.elements)
 
