@@ -38,7 +38,9 @@ def _index(draft: Draft, value: Value) -> str:
         return random.choice([*_SLICES, "0", "-1", "1", "None", ":"])
 
     items = [item() for _ in range(random.randint(1, max(min(rank, 2), 1)))]
-    return ", ".join(random.choice([[], ["..."], ["..."], [":"]]) + items)
+    items = random.choice([[], ["..."], ["..."], [":"]]) + items
+    # One index alone could pick members of a list.
+    return ", ".join([*items, "..."] if value.outer == "list" and len(items) == 1 else items)
 
 
 def _divisor(draft: Draft, size: int) -> int:
