@@ -6,13 +6,15 @@ from itertools import takewhile
 
 from opgen.formula import host, shapes
 from opgen.formula.analysis import Analysis, Check, Formula
-from opgen.formula.graph import Level, Node, walk
-from opgen.formula.groups import is_of_group
+from opgen.formula.graph import Host, Level, Node, node, walk
+from opgen.formula.groups import GROUP, HI, LO, is_of_group
 from opgen.formula.needs import conditions
-from opgen.plan.sizes import ONE, Sizes, is_size, spelled
+from opgen.plan.sizes import ONE, ZERO, Sizes, is_size, spelled
 from opgen.spec.model import Spec
 
 _MESSAGE = "in the loop over groups, shapes do not broadcast along an axis that is the same for all groups"
+_FIRST_ROW = {GROUP: ZERO, LO: ZERO, HI: ONE}
+_KEEP_SIZES = ("broadcast", "reduced", "transposed", "expanded", "if")
 
 
 def with_group_checks(spec: Spec, analysis: Analysis) -> Analysis:
@@ -32,6 +34,24 @@ def _faults(formula: Formula, sizes: Sizes) -> Iterator[Node]:
     for value, when in conditions(formula.outputs.values()).items():
         if value.level is Level.TENSOR and is_of_group(value) and not is_of_group(when):
             yield from (host.conjunction(when, fails) for fails in _conflicts(value, sizes))
+            if value.op in ("broadcast_to", "assign") and (fails := _conflict_in_one_row(value)):
+                yield host.conjunction(when, fails)
+
+
+def _conflict_in_one_row(store: Node) -> Node | None:
+    """This needs no stated shapes. One row broadcasts with any number, so what fails for it fails for every group."""
+    operands = (store.args[0], store) if store.op == "broadcast_to" else store.args[1:]
+    shape = shapes.broadcast([shapes.shape_of(each) for each in operands])
+    probes = dict(_FIRST_ROW)
+    for part in (part for part in walk([shape]) if is_of_group(part) and part not in probes):
+        own = tuple(arg for arg in part.args if is_of_group(arg))
+        is_cut = (part.op, own) in (("sliced", (LO, HI)), ("indexed", (GROUP,))) and own == part.args[2:4]
+        if not is_cut and (part.op not in _KEEP_SIZES or any(arg.type is not Host.INTS for arg in own)):
+            return None
+        probes[part] = node(
+            part.op, tuple(probes.get(arg, arg) for arg in part.args), part.type, part.value, part.level
+        )
+    return host.negation(node("is_shape", (probes.get(shape, shape),), Host.BOOL))
 
 
 def _conflicts(value: Node, sizes: Sizes) -> Iterator[Node]:

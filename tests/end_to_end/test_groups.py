@@ -155,3 +155,21 @@ def test_rows_of_no_group_and_of_a_group_that_does_not_suit_are_zeros(mixed, dty
 def test_columns_that_suit_no_group_are_refused(mixed):
     with pytest.raises(opgen.AclnnError, match="161002: in the loop over groups, shapes do not broadcast"):
         mixed(np.ones((4, 5), np.float32), np.int64([2, 2]), np.ones(3, np.float32))
+
+
+def test_such_columns_are_refused_where_no_shape_states_them(write_spec):
+    path = write_spec("""
+        spec: 1
+        name: BiasByGroup
+        dtypes: {T: {aicpu: [float32]}}
+        inputs: {x: {dtype: T, shape: [M, ...]}, bias: T, ends: {dtype: int64, shape: [G], ends: M}}
+        outputs: {y: {dtype: T, shape: [M, ...]}}
+        compute: |
+          for g, lo, hi in groups(ends):
+            y[lo:hi] = x[lo:hi] + bias[g]
+    """)
+    x, ends = np.ones((4, 5), np.float32), np.int64([2, 4])
+    with opgen.load(path) as op:
+        assert op(x, np.ones((2, 2, 5), np.float32), ends).tolist() == (x + 1).tolist()  # suits groups of two rows
+        with pytest.raises(opgen.AclnnError, match="161002: in the loop over groups"):
+            op(x, np.ones((2, 3), np.float32), ends)
