@@ -85,7 +85,9 @@ public:
             launch_.Split(CeilDiv(total, LANE_GROUP), tiling_.context == 0 ? most : Min(most, WINDOW_CORES));
         const uint64_t share = Max(FirstTile(tiling_.split, 1), 1) * LANE_GROUP;
         const auto fits = [this](uint64_t tile) { return LayOut(tile); };
-        tiling_.tileElements = static_cast<uint32_t>(EvenTile(share, LANE_GROUP, launch_, fits));
+        const uint64_t longest = EvenTile(share, LANE_GROUP, launch_, fits);
+        const uint64_t even = EvenInPeriod(longest, share);
+        tiling_.tileElements = static_cast<uint32_t>(even == longest || LayOut(even) ? even : 0);
         tiling_.bypassesL2 = launch_.BypassesL2(readBytes + total * outputs_[0].elementBytes);
         launch_.RequireFit(tiling_.tileElements != 0);
     }
@@ -117,6 +119,20 @@ private:
             }
         }
         return repeat;
+    }
+
+    // A tile ends where an operand starts again, so the tiles up to there should have one length.
+    uint64_t EvenInPeriod(uint64_t tile, uint64_t share) const
+    {
+        uint64_t period = share;
+        for (const Operand& input : inputs_) {
+            const uint64_t own = input.tiling->period * input.tiling->repeat;
+            period = input.tiling->elementBytes > 0 && own > tile ? Min(period, own) : period;
+        }
+        if (tile == 0 || period == share || launch_.choices.tileElements != AUTO) {
+            return tile;
+        }
+        return Min(CeilTo(CeilDiv(period, CeilDiv(period, tile)), LANE_GROUP), tile);
     }
 
     bool LayOut(uint64_t tile)
