@@ -19,6 +19,7 @@ struct RepeatedTiling {
     uint64_t period;
     uint32_t elementBytes; // 0 if this call does not read it
     uint32_t queueOffsetBytes;
+    uint32_t sentOffsetBytes; // in a slot of a rank's window
     uint32_t wideOffsetBytes; // in the scratch, as is the next
     uint32_t broadcastOffsetBytes;
     bool isWidened; // to 32 bits, in which it can be broadcast
@@ -34,6 +35,7 @@ struct OuterTiling {
     uint32_t tileElements;
     uint32_t members;
     uint32_t termOperandBytes;      // of a queue buffer, for the operands of the terms
+    uint32_t sentBytes;             // of a slot of a rank's window, in which each of those starts on a line of GM
     uint32_t reductionBytes;        // for the terms of one reduction, or its totals
     uint32_t reductionsOffsetBytes; // in the scratch, as is the next
     uint32_t blocksOffsetBytes;

@@ -140,10 +140,13 @@ private:
         UbPlan ub(need_, tile);
         const uint64_t wideBytes = ub.lanes * sizeof(float);
         uint64_t blockBytes = 0;
+        uint64_t sentBytes = 0;
         for (size_t at = 0; at < inputs_.size(); ++at) {
             RepeatedTiling& operand = *inputs_[at].tiling;
             const uint64_t values = CeilTo(CeilDiv(ub.lanes, operand.repeat), LANE_GROUP);
             operand.queueOffsetBytes = ub.in.Take(values * inputs_[at].elementBytes);
+            operand.sentOffsetBytes = static_cast<uint32_t>(sentBytes);
+            sentBytes += at < termOperands_ ? CeilTo(values * inputs_[at].elementBytes, GM_LINE_BYTES) : 0;
             operand.wideOffsetBytes = ub.scratch.Take(operand.isWidened ? values * sizeof(float) : 0);
             operand.broadcastOffsetBytes = ub.scratch.Take(operand.repeat > 1 ? wideBytes : 0);
             blockBytes = Max(blockBytes, operand.repeat > 1 ? Min(values * UB_BLOCK_BYTES, wideBytes) : 0);
@@ -162,8 +165,8 @@ private:
         // Ranks also has two buffers for what it sends, and one for flags.
         constexpr uint64_t FLAGS_BYTES = 4096;
         ub.need.reservedBytes += 2 * tiling_.termOperandBytes + FLAGS_BYTES;
-        return tiling_.termOperandBytes <= MOST_SENT_BYTES &&
-               ub.Finish(launch_.machine, launch_.choices.Buffers(), tiling_.queues);
+        tiling_.sentBytes = static_cast<uint32_t>(sentBytes);
+        return sentBytes <= MOST_SENT_BYTES && ub.Finish(launch_.machine, launch_.choices.Buffers(), tiling_.queues);
     }
 
     Launch& launch_;

@@ -40,7 +40,7 @@ public:
         halfBytes_ = windowBytes < FLAG_AREA_BYTES
                          ? 0
                          : (windowBytes - FLAG_AREA_BYTES) / (2 * WINDOW_CORES) / LINE_BYTES * LINE_BYTES;
-        if (halfBytes_ < tiling.termOperandBytes) {
+        if (halfBytes_ < tiling.sentBytes) {
             Trap(); // HCCL_BUFFSIZE must be 5 or more
         }
         round_ = ReadFlags().GetValue(rank_ * FLAG_WORDS);
@@ -93,17 +93,17 @@ private:
         return (GetBlockIdx() * MAX_RANKS + rank) * BLOCK_BYTES;
     }
 
-    // A slot of a window is laid out as a queue buffer.
+    // Between a slot of a window and a queue buffer.
     template <Way WAY>
     __aicore__ inline void CopySlot(uint32_t rank, uint32_t slot, const Tile& tile,
                                     const LocalTensor<uint8_t>& buffer) const
     {
-        const uint64_t start = FLAG_AREA_BYTES + (2 * GetBlockIdx() + round_ % 2) * halfBytes_ +
-                               slot * uint64_t{tiling_->termOperandBytes};
+        const uint64_t start =
+            FLAG_AREA_BYTES + (2 * GetBlockIdx() + round_ % 2) * halfBytes_ + slot * uint64_t{tiling_->sentBytes};
         for (uint32_t operand = 0; operand < TERMS; ++operand) {
             const RepeatedTiling& own = operands_[operand];
             if (own.elementBytes > 0) {
-                CopyRun<WAY>(Window(rank), start + own.queueOffsetBytes, buffer[own.queueOffsetBytes],
+                CopyRun<WAY>(Window(rank), start + own.sentOffsetBytes, buffer[own.queueOffsetBytes],
                              this->ValuesIn(tile, operand) * own.elementBytes);
             }
         }
@@ -114,7 +114,7 @@ private:
     {
         ++round_;
         WaitFor<HardEvent::MTE2_MTE3>(); // the last round has been read
-        const uint64_t slots = halfBytes_ / tiling_->termOperandBytes;
+        const uint64_t slots = halfBytes_ / tiling_->sentBytes;
         sentTiles_ = 0;
         for (Tile tile = tile_; tile.elements > 0 && sentTiles_ < slots; tile = this->After(tile)) {
             LocalTensor<uint8_t> buffer = sendQueue_.template AllocTensor<uint8_t>();
