@@ -14,8 +14,6 @@ def pytest_addoption(parser):
     parser.addoption("--all-mutants", action="store_true", help="run every mutant, not one or two of each kind")
     parser.addoption("--affine-calls", type=int, default=400, help="the number of random views for the rows tilers")
     parser.addoption("--update-plans", action="store_true", help="rewrite the snapshots of plans")
-    parser.addoption("--random-specs", type=int, default=3, metavar="N", help="how many random specs to test")
-    parser.addoption("--random-seed", type=int, default=0, metavar="N", help="the seed of the random specs")
 
 
 @pytest.fixture(scope="session")
