@@ -62,7 +62,11 @@ def retiled(compiled: Compiled, tiling: Tiling) -> Compiled:
 
 
 def render(
-    operators: Sequence[Compiled], settings: Settings | None = None, *, placement: Placement = "scratch"
+    operators: Sequence[Compiled],
+    settings: Settings | None = None,
+    *,
+    placement: Placement = "scratch",
+    is_formatted: bool = True,
 ) -> dict[str, dict[str, str]]:
     """Each operator's folder, and the text of each file in it. By default the settings are the working folder's."""
     settings = settings or load_settings()
@@ -70,7 +74,7 @@ def render(
     sources = {folder: _sources(compiled, settings, placement) for folder, compiled in folders.items()}
     return {
         folder: add_headers(files, folders[folder].operator.path.name, folder, settings.licence)
-        for folder, files in _formatted(sources, settings).items()
+        for folder, files in (_formatted(sources, settings) if is_formatted else sources).items()
     }
 
 

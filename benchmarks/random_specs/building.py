@@ -21,6 +21,7 @@ from opgen.sim.parts import Part, host_parts, include_all
 from opgen.sim.runtime import COMMON_FLAGS, HOST_INCLUDES, KERNEL_INCLUDES, build_runtime, headers_digest
 
 _LINK = ("-shared", "-nodefaultlibs", "-fuse-ld=gold", "-Wl,-Bsymbolic,--gc-sections", "-lm", "-lgcc")
+_STRICT = ("-Werror", "-Wno-misleading-indentation")  # the sources are not formatted
 _SHARED_CODE = ("-fvisibility-inlines-hidden", "-ffunction-sections", "-fdata-sections")
 
 
@@ -58,7 +59,7 @@ class QuickBuilder:
         (self._folder / f"{name}.cpp").write_text(unit)
         precompiled = ("-include-pch", str(shared / "prelude.pch"), "-Xclang", "-fno-validate-pch")
         files = (f"{name}.cpp", str(shared / "prelude.o"), "-o", f"{name}.so")
-        self._compiler.run([*options, "-Werror", *own, *precompiled, *files, *_LINK], self._folder, "The operator")
+        self._compiler.run([*options, *_STRICT, *own, *precompiled, *files, *_LINK], self._folder, "The operator")
         return self._folder / f"{name}.so"
 
 

@@ -25,7 +25,7 @@ from opgen.verify.cases.generated import generated_cases
 from opgen.verify.cases.stated import Example, stated_form
 from opgen.verify.data.ranges import typical_values
 from opgen.verify.forms import Form
-from opgen.verify.golden import InvalidCall, plan_call
+from opgen.verify.golden import InvalidCall, groups_input, plan_call
 from opgen.verify.harness import Harness
 from opgen.verify.layouts import Layout
 from opgen.verify.outcomes import Outcome
@@ -81,8 +81,9 @@ def try_spec(
     with tempfile.TemporaryDirectory(prefix="opgen-random-") as name, np.errstate(all="ignore"):
         try:
             compiled = _compiled(document, Path(name), report)
-            (sources,) = pipeline.render([compiled]).values()
-            builder = QuickBuilder(clang, sources, Path(name)) if quickly and (clang := find_clang()) else None
+            clang = find_clang() if quickly else None
+            (sources,) = pipeline.render([compiled], is_formatted=clang is None).values()
+            builder = QuickBuilder(clang, sources, Path(name)) if clang else None
             telling: set[str] = set()
             for soc in compiled.operator.spec.socs:
                 with closing(_Harness(compiled, sources, soc, builder)) as harness:
@@ -155,7 +156,7 @@ def _cases(harness: Harness, doubtful: Sequence[Document]) -> Iterator[Case]:
                     yield Settled(
                         call.name, str(form), Outcome("failed", f"the golden refuses a stated call: {reason}")
                     )
-                elif valid:
+                elif valid and not groups_input(spec):  # what a loop finds wrong with a group is not refused
                     yield refusal_of(harness, f"{call.name}-refused", form, reason, valid)
                 continue
             valid = valid or form
