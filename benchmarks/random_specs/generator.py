@@ -123,7 +123,7 @@ def _first_input(draft: Draft, elements: int) -> None:
 
 
 def _grow(draft: Draft, lines: int, more: dict[Move, tuple[str, float]] | None = None) -> None:
-    left_out = {*draft.without, *(["lists"] if draft.in_loop else [])}
+    left_out = {*draft.without, *(["lists", "ranks"] if draft.in_loop else [])}
     moves = {move: each for move, each in (_MOVES | (more or {})).items() if each[0] not in left_out}
     for _ in range(_TRIES if lines else 0):
         (move,) = draft.random.choices(list(moves), [weight for _, weight in moves.values()])
