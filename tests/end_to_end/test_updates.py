@@ -103,3 +103,14 @@ def test_strided_outputs_must_have_elements_of_their_own(spec_for):
         op(memory[::2], memory[::2])
     with pytest.raises(AclnnError, match=r"161002.*stride of 0"):
         op(np.lib.stride_tricks.as_strided(memory, (4,), (0,)), memory[4:])
+
+
+def test_columns_that_other_cores_update_and_pieces_of_empty_rows(spec_for):
+    compute = "top = max(x, axis=0)\nx = abs(x)\ny = abs(concatenate((a * 2, a - sum(a, keepdims=True))))"
+    tiling = "tiling: {tile_elements: 256, max_cores: 16}"
+    op = opgen.load(spec_for({"x": None, "a": ["N"]}, ["top", "x", "y"], compute, tiling, "float16"))
+    x = whole_numbers(60, 48).astype(np.float16)
+    top, after, y = op(x.copy(), np.zeros(0, np.float16))
+    np.testing.assert_array_equal(top, x.max(axis=0))
+    np.testing.assert_array_equal(after, abs(x))
+    assert y.shape == (0,)

@@ -81,9 +81,9 @@ ge::graphStatus TilingForBatchNorm(gert::TilingContext* context)
         tiler.Load(stage.operands[2], opgen::BytesOf(ge::DT_FLOAT),
                    opgen::View(call.biasShape).Reshape(opcall::Expanded(call.biasShape, 1)), /* passes */ 1);
         tiler.Load(stage.operands[3], opgen::BytesOf(ge::DT_FLOAT),
-                   opgen::View(call.runningMeanShape).Reshape(reducedShape), /* passes */ 1);
+                   opgen::View(call.runningMeanShape).Reshape(reducedShape), /* passes */ 1, /* isUpdated */ true);
         tiler.Load(stage.operands[4], opgen::BytesOf(ge::DT_FLOAT),
-                   opgen::View(call.runningVarShape).Reshape(reducedShape), /* passes */ 1);
+                   opgen::View(call.runningVarShape).Reshape(reducedShape), /* passes */ 1, /* isUpdated */ true);
         tiler.Store(stage.operands[5], opgen::BytesOf(typeT), opgen::View(call.yShape).Reshape(planesShape));
         tiler.Store(stage.operands[6], opgen::BytesOf(ge::DT_FLOAT),
                     opgen::View(call.runningMeanShape).Reshape(reducedShape));

@@ -80,8 +80,8 @@ OPGEN_INLINE uint64_t LineCopyCycles(uint64_t lines, uint64_t lineBytes)
 
 class MovementPlanner {
 public:
-    OPGEN_INLINE MovementPlanner(const Geometry& tile, uint64_t elementBytes, bool isOutput)
-        : tile_(tile), elementBytes_(elementBytes), isOutput_(isOutput)
+    OPGEN_INLINE MovementPlanner(const Geometry& tile, uint64_t elementBytes, bool isOutput, bool isUpdated)
+        : tile_(tile), elementBytes_(elementBytes), isOutput_(isOutput), mayHaveGaps_(!isOutput && !isUpdated)
     {
     }
 
@@ -297,7 +297,8 @@ private:
         }
     }
 
-    // A run of an output has no gaps, since all of it is written.
+    // A run of an output has no gaps, since all of it is written. Nor has one of an updated input: other cores may be
+    // storing the elements in them.
     OPGEN_INLINE bool Stage(MovePlan& plan, TileAxis* const* sorted, size_t inRun, size_t count)
     {
         MovedTiling& moved = plan.tiling;
@@ -309,7 +310,7 @@ private:
                                         : sorted[i - 1]->kind == TileAxis::WHOLE &&
                                               extent.stride == sorted[i - 1]->stride * sorted[i - 1]->size;
             const uint64_t weight = i < inRun ? extent.stride : extent.stride / runStride;
-            if ((!follows && (i < inRun ? isOutput_ : i > inRun)) || weight * extent.size > MAX_COPY_BYTES) {
+            if ((!follows && (i < inRun ? !mayHaveGaps_ : i > inRun)) || weight * extent.size > MAX_COPY_BYTES) {
                 return false;
             }
             Grow(i < inRun ? moved.runElements : moved.runs, extent, weight);
@@ -456,6 +457,7 @@ private:
     Geometry tile_;
     uint64_t elementBytes_;
     bool isOutput_;
+    bool mayHaveGaps_;
     uint64_t pieces_ = 1;
     TileAxis extents_[MAX_AXES]; // with one for the pieces, but none of size 1
     size_t count_ = 0;

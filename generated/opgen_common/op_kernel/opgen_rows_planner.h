@@ -29,11 +29,14 @@ public:
         job_.rowValueBytes = Max(job_.rowValueBytes, valueBytes);
     }
 
-    // `passes` is the number that read it.
-    OPGEN_INLINE void Load(MovedTiling& moved, uint64_t elementBytes, const View& view, uint64_t passes)
+    // `passes` is the number that read it. An input is updated if the stage may store into it.
+    OPGEN_INLINE void Load(MovedTiling& moved, uint64_t elementBytes, const View& view, uint64_t passes,
+                           bool isUpdated = false)
     {
         if (space_.Reaches(view)) {
-            AddView(Add(moved, RowsOperand::INPUT, elementBytes), view, passes);
+            RowsOperand& operand = Add(moved, RowsOperand::INPUT, elementBytes);
+            operand.isUpdated = isUpdated;
+            AddView(operand, view, passes);
         } else {
             Skip(elementBytes);
         }
@@ -51,7 +54,7 @@ public:
             AddView(Add(moved, RowsOperand::OUTPUT, elementBytes), view, 1);
         } else {
             Require(!view.HasElements(), Problem::OUTPUT_SHAPE);
-            Add(moved, RowsOperand::EMPTY_OUTPUT, elementBytes);
+            Add(moved, RowsOperand::EMPTY_OUTPUT, elementBytes).pieces = view.pieces;
         }
     }
 
@@ -147,7 +150,8 @@ protected:
             if (!operand.IsView() && operand.role != RowsOperand::POSITION) {
                 continue;
             }
-            MovementPlanner planner(job_.tile, operand.elementBytes, operand.role == RowsOperand::OUTPUT);
+            MovementPlanner planner(job_.tile, operand.elementBytes, operand.role == RowsOperand::OUTPUT,
+                                    operand.isUpdated);
             if (operand.IsView()) {
                 AddAxes(planner, operand, columns, strategy.rowsAreColumns, TileAxis::COLUMN);
                 AddAxes(planner, operand, lines, !strategy.rowsAreColumns, TileAxis::LINE);
@@ -205,7 +209,7 @@ private:
     OPGEN_INLINE RowsOperand& Add(MovedTiling& moved, RowsOperand::Role role, uint64_t elementBytes)
     {
         return job_.operands.first[job_.operands.count++] =
-                   RowsOperand{&moved, role, 0, elementBytes, 1, 0, 1, 0, MoveCost()};
+                   RowsOperand{&moved, role, 0, elementBytes, 1, 0, 1, 0, MoveCost(), false};
     }
 
     OPGEN_INLINE void AddView(RowsOperand& operand, const View& view, uint64_t passes)

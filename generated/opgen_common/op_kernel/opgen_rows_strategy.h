@@ -80,6 +80,7 @@ struct RowsOperand {
     int64_t pieces;
     int64_t pieceStride;
     MoveCost cost; // like the tiling, for the shape of chunk that is being tried
+    bool isUpdated;
 };
 
 // How the axes from `first` to before `end` are cut into stretches.

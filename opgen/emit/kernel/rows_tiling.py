@@ -66,10 +66,13 @@ class RowsCalls(Generic[Spelled]):
         self._emitter, self._tiling, self._operands = emitter, tiling, operands
 
     def transfers(self, rows: Rows) -> Iterator[Call]:
-        tiling = self._tiling
+        tiling, stored = self._tiling, {store.access.buffer.key for store in rows.stage.stores}
+        updates = updates_of(self._emitter.operator.spec)
+        updated = {(Role.INPUT, name) for name, output in updates if (Role.OUTPUT, output) in stored}
         for load in rows.loads:
             passes = sum(any(each.value in load.tiles for each in work.inputs) for work in rows.works)
-            code = f"Load({self._operand(load)}, {tiling.view(load.access)}, /* passes */ {passes})"
+            flag = ", /* isUpdated */ true" if load.access.buffer.key in updated else ""
+            code = f"Load({self._operand(load)}, {tiling.view(load.access)}, /* passes */ {passes}{flag})"
             yield Call(code, self._condition(load.when), f"Skip({self._bytes(load.access.buffer)})")
         for store in rows.stores:
             yield Call(f"Store({self._operand(store)}, {tiling.view(store.access)})")

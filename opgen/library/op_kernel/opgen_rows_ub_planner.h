@@ -127,7 +127,9 @@ private:
             if (operand.role == RowsOperand::OUTPUT) {
                 operand.tiling->tileOffsetBytes = Take(scratch_, TileBytes(*operand.tiling));
             } else if (operand.role == RowsOperand::EMPTY_OUTPUT) {
-                operand.tiling->tileOffsetBytes = Take(scratch_, lanes * operand.elementBytes);
+                operand.tiling->tileBytes = static_cast<uint32_t>(lanes * operand.elementBytes);
+                operand.tiling->tileOffsetBytes =
+                    Take(scratch_, static_cast<uint64_t>(operand.pieces) * operand.tiling->tileBytes);
             }
         }
         rows_.carryBytes = static_cast<uint32_t>(Staggered(lanes * job_.rowValueBytes));
