@@ -5,7 +5,8 @@ import pytest
 from benchmarks.random_specs.generator import FEATURES, random_spec
 from benchmarks.random_specs.trial import spec_text, try_spec
 
-SEEDS = [(0, "ascend910b"), (1, "ascend950"), (2, "ascend310p")]
+# Between them they have every feature but ranks and fp8, and a call that takes a general plan.
+SEEDS = [(581, "ascend910b"), (327, "ascend950"), (2, "ascend310p")]
 
 
 @pytest.mark.parametrize(("seed", "soc"), SEEDS)
