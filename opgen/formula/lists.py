@@ -101,7 +101,7 @@ def problems(spec: Spec, analysis: Analysis) -> Iterator[Problem]:
         for name, forms in patterns.items():
             if name not in lists and lists.counts(*(dim for form in forms for dim in form.dims)):
                 yield Problem(Place((section, name, "shape")), f"the shape of one tensor {advice}")
-    for formula in analysis.formulas.values() if lists else ():
+    for formula in analysis.formulas.values():
         for value in walk(formula.outputs.values(), stop=lambda value: value.level < Level.UNIFORM):
             where = formula.places.get(value, Place(("compute",)))
             if value.op == "if" and value.level is Level.TENSOR and lists.counts(value.args[0]):

@@ -95,7 +95,7 @@ class _Planner:
     def _outer(self, value: Node) -> Outer | None:
         if self._groups and is_of_group(value):
             return Segments(self._groups)
-        counts = self._lists.counts(value) if self._lists else []
+        counts = self._lists.counts(value)
         return Members(counts[0], self._member_variables) if counts else None
 
     @cached_property

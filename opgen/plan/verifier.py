@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from opgen.errors import OpgenError
 from opgen.formula.graph import Host, Level
+from opgen.formula.groups import GROUP, HI, LO
+from opgen.formula.host import MEMBER
 from opgen.formula.ops import OPS, Kind, kind_of, type_by_rule
-from opgen.plan.model import Buffer, Plan, Role, Span, Stage, is_tile
+from opgen.plan.model import Buffer, Plan, Role, Span, Stage, is_tile, varying
 from opgen.plan.values import tensors
 
 _LANE_KINDS = (Kind.INPUT, Kind.ELEMENTWISE, Kind.CHOICE, Kind.REDUCTION)
@@ -28,6 +30,9 @@ def _stage_faults(plan: Plan) -> Iterator[tuple[int, str]]:
 
 
 def _access_faults(stage: Stage) -> Iterator[str]:
+    indices = (arg for access in stage.accesses for step in access.steps for arg in step.args)
+    if not (stage.domain.outer or stage.domain.reduced_outer) and varying(indices, (MEMBER, GROUP, LO, HI)):
+        yield "a view differs by member or group, and the domain has no outer axis"
     if not stage.stores:
         yield "it stores nothing"
     for kind, transfers in (("loads", stage.loads), ("stores", stage.stores)):

@@ -115,3 +115,25 @@ def test_a_size_of_a_member_cannot_come_from_a_float(write_spec):
     spec = SCALED.replace("x * unstack(scales) + z", "x[0:int(x.shape[0] * 0.5)]")
     with pytest.raises(opgen.SpecError, match=r"each member's sizes.*only from integers"):
         pipeline.compile_spec(write_spec(spec))
+
+
+def test_a_list_may_be_made_and_joined_in_a_spec_that_has_none(write_spec):
+    path = write_spec("""
+        spec: 1
+        name: ByPieces
+        dtypes: {T: {aicore: [float32], aicpu: [float64]}}
+        inputs: {x: {dtype: T, shape: [M, N]}}
+        outputs: {centred: T, totals: T}
+        attrs: {at: {type: ints}}
+        compute: |
+          pieces = split(x, at, axis=1)
+          centred = concatenate(pieces - sum(pieces, axis=1, keepdims=True), axis=1)
+          totals = stack(max(unstack(x)))
+    """)
+    with opgen.load(path) as op:
+        for dtype in (np.float32, np.float64):
+            x = np.arange(27, dtype=dtype).reshape(3, 9)
+            centred, totals = op(x, at=[1, 4, 4])
+            pieces = np.split(x, [1, 4, 4], axis=1)
+            assert centred.tolist() == np.hstack([each - each.sum(1, keepdims=True) for each in pieces]).tolist()
+            assert totals.tolist() == x.max(axis=1).tolist()

@@ -6,8 +6,10 @@ import pytest
 
 from opgen.dtypes import DType
 from opgen.formula import analyse
+from opgen.formula.host import MEMBER, ONE, ZERO
+from opgen.formula.shapes import SCALAR
 from opgen.plan import general_plan
-from opgen.plan.model import Access, Plan
+from opgen.plan.model import Access, IndexStep, Plan
 from opgen.plan.values import broadcast_to
 from opgen.plan.verifier import BadPlan, verified
 from opgen.spec.loader import read_spec
@@ -37,6 +39,7 @@ def buffer_of(stage):
     return stage.stores[0].access.buffer
 
 
+EACH_PIECE = IndexStep("piece", (ZERO, ONE, MEMBER), SCALAR)
 BREAKS = {
     "too soon": lambda a, b: (a, replace(b, waits=False)),
     "stage 1 reads .* too soon": lambda a, b: (b, a),
@@ -48,6 +51,7 @@ BREAKS = {
     "stores the input x": lambda a, b: (a, storing(b, access=a.loads[0].access)),
     "which is float16": lambda a, b: (a, storing(b, access=Access(replace(buffer_of(b), dtype=DType.FLOAT16)))),
     "go to one place": lambda a, b: (a, storing(b, access=Access(buffer_of(b), (broadcast_to(a.domain.shape),)))),
+    "differs by member": lambda a, b: (a, storing(b, access=Access(buffer_of(b), (EACH_PIECE,)))),
     "not over the domain's axes": lambda a, b: (a, replace(b, domain=replace(b.domain, axes=None))),
 }
 

@@ -185,10 +185,13 @@ inline Dims Joined(const Dim& axis, std::initializer_list<Dims> pieces)
 }
 
 template <typename ShapeOfMember>
-Dims JoinedMembers(const Dim& axis, int64_t count, ShapeOfMember shapeOf)
+Dims JoinedMembers(const Dim& axis, const Dim& count, ShapeOfMember shapeOf)
 {
     Dims result = Joined(axis, {shapeOf(0)});
-    for (int64_t member = 1; member < count; ++member) {
+    if (!count.IsKnown()) {
+        return Resized(result, axis, Dim());
+    }
+    for (int64_t member = 1; member < count.Value(); ++member) {
         result = Joined(axis, {result, shapeOf(member)});
     }
     return result;
