@@ -232,6 +232,13 @@ def test_the_body_of_a_loop_is_any_formula(key, elements, ends):
     assert call.gaps == {"y": [slice(4, 5)] if ends[-1] == 4 else [], "total": [], "peak": [], "after": []}
 
 
+def test_a_bad_store_into_a_groups_own_empty_value_is_not_passed_over():
+    inputs = {"b": B[:, :0], "ends": np.array([5], np.int32)}
+    formula = "for g, lo, hi in groups(ends):\n    v = b[lo:hi]\n    v[:, 1] = 2\n    y[g] = mean(v)"
+    with pytest.raises(InvalidCall):
+        planned(spec_of(formula, inputs, "y", y={"shape": ("1",)}, ends={"ends": "len(b)"}), inputs, (5,))
+
+
 def test_any_formula_stands_around_all_reduce():
     formula = "t = all_reduce(max(a, axis=0))\ny = flip(a) / t\nz = all_reduce(sum(y, axis=1))"
     ranks = [{"a": A}, {"a": B[:3]}]

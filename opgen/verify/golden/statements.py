@@ -41,6 +41,7 @@ class Runner(Tracer):
         self.lines: list[Line] = []
         self._has_stores = False
         self._group: Group | None = None  # under way
+        self._of_group: set[str] = set()  # the names that the loop under way assigns whole
 
     def assign_all(self, formula: str, groups: Sequence[Group] = ()) -> None:
         self.branches.clear()
@@ -55,7 +56,7 @@ class Runner(Tracer):
                         for variable, number in zip(variables, self._group, strict=True):
                             self.learn(ast.unparse(variable), number)
                         self._run(body, ())
-                    self._group = None
+                    self._group, self._of_group = None, set()
                     continue
                 case ast.Assign([ast.Tuple(targets)], ast.Tuple(items)):
                     results = [self._attempt(item) for item in items]
@@ -79,6 +80,8 @@ class Runner(Tracer):
             self._store(target, result)
         else:
             self.names[name], self.faults[name] = result
+            if self._group:
+                self._of_group.add(name)
 
     def _store(self, target: ast.Subscript, stored: _Attempt) -> None:
         name = ast.unparse(target.value)
@@ -86,7 +89,7 @@ class Runner(Tracer):
         value, fault = self._attempt(ast.copy_location(_Store(target.value, target.slice), target))
         # What has no elements may have no value either, as a reshape with -1. No call is refused for its groups' sizes.
         is_empty = isinstance(before := self.names.get(name), Step) and 0 in before.shape
-        if not (fault and self._group and (is_empty or self._is_in_empty_group)):
+        if not (fault and self._group and name not in self._of_group and (is_empty or self._is_in_empty_group)):
             self.names[name], self.faults[name] = value, fault
 
     @property
