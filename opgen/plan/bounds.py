@@ -7,12 +7,13 @@ no more than their limit, and so do their powers to no more than its powers.
 import math
 from fractions import Fraction
 from functools import cache, reduce
+from itertools import pairwise
 
 from opgen.formula import host, ops, sequences, shapes
 from opgen.formula.graph import Host, Node, walk
 from opgen.formula.groups import GROUP, LO, ROWS, is_of_group
 from opgen.plan.indices import Index, index_of, quotient_of
-from opgen.plan.sizes import FAR, Sizes, is_size, spelled
+from opgen.plan.sizes import FAR, ONE, ZERO, Dims, Sizes, is_size, spelled
 
 _ONE = Index() + 1
 _LARGEST_FACTOR = 1 << 48
@@ -28,7 +29,7 @@ def most_elements(sizes: Sizes, shape: Node, iterations: Node) -> Node | None:
     """Of a shape, in all the iterations for which it exists. The host can evaluate the result."""
     bounds, total = _Bounds(sizes), Index()
     try:
-        each = reduce(Index.__mul__, map(bounds.of_item, sizes.dims(shape)), _ONE)
+        each = reduce(Index.__mul__, map(bounds.of_item, bounds.counted(sizes.dims(shape))), _ONE)
     except _Unbounded:
         return None
     for term, factor in each.terms:
@@ -48,6 +49,21 @@ class _Bounds:
         self._comparer, self._sizes = sizes.comparer, sizes
         self._atom = cache(self._of_atom)
         self.limit = self._most(self._comparer.limit)
+
+    def counted(self, dims: Dims) -> list[Node]:
+        """Without the leading axes of a shape whose other axes the next item goes through: its bound has them all."""
+
+        def leads(item: Node, following: Node) -> bool:
+            if item.op != "part" or following.op != "each" or not is_of_group(following):
+                return False
+            if (item.args[0], True) not in _gone_through(*following.args):
+                return False
+            (run,) = following.args[0].args[0].args
+            count = spelled(run.args[1])
+            stop = host.choice(host.call("equal", count, 0), FAR, host.call("negative", count))
+            return item.args[1:] == (ZERO, self._sizes.normal(stop), ONE)
+
+        return [item for item, following in pairwise([*dims, ONE]) if not leads(item, following)]
 
     def of_item(self, item: Node) -> Index:
         """The elements that a size or a run of sizes stands for."""
@@ -112,12 +128,16 @@ class _Bounds:
             return Index.atom(ops.make("product", _magnitudes(shape, 1)))
         match shape.op:
             case "chain" | "mixed":
-                return reduce(Index.__mul__, map(self._filled_item, args), _ONE)
+                return reduce(
+                    Index.__mul__, map(self._filled_item, self.counted(args) if shape.op == "chain" else args), _ONE
+                )
             case "sliced" if not any(map(is_of_group, args[:2])) and (length := self._taken(*args[2:])):
                 others = shapes.operation("reduced", args[0], host.sequence([args[1]]), host.TRUE)
                 return self._filled(others) * (length + 1)
             case "reshaped" | "joined" | "if":
                 return sum((self._filled(arg) for arg in args if arg.type is Host.INTS), Index())
+            case "each":
+                return reduce(Index.__mul__, (self._filled(items) for items, _ in _gone_through(*args)), _ONE)
             case op if op in _WITHIN_OPERAND:
                 return self._filled(args[0])
         raise _Unbounded
@@ -128,6 +148,23 @@ class _Bounds:
         if is_of_group(item):
             return self._magnitude(item) + 1
         return index_of(host.call("maximum", item, 1))
+
+
+def _gone_through(element: Node, body: Node) -> list[tuple[Node, bool]]:
+    """For a comprehension whose sizes are products of items, as tile's are: the lists, of which no item comes twice.
+
+    With each comes whether the items are its last ones.
+    """
+    if body.op in ("chain", "multiply"):
+        return [items for factor in body.args for items in _gone_through(element, factor)]
+    if body is ONE:
+        return []
+    match element.args[0].args:
+        case (run,) if run.op == "range" and run.args[::2] == (ZERO, ONE) and body.op == "item":
+            turns = (index_of(element), index_of(element) - index_of(run.args[1]))
+            if index_of(body.args[1]) in turns and element not in walk([body.args[0]]):
+                return [(body.args[0], index_of(body.args[1]) == turns[1])]
+    raise _Unbounded
 
 
 def _magnitudes(items: Node, least: int) -> Node:

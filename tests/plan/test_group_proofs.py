@@ -84,6 +84,7 @@ def test_slices_are_refused_just_if_some_ends_make_them_overlap(slices, spec_wit
         ("concatenate([r, r])", 1),
         ("concatenate([r[1:], r[:1]], axis=0)", 2),
         ("blocks(r, 4)", 1.2),
+        ("concatenate([tile(r, [3] * (N % 2 + 1)), tile(-r, [3] * (N % 2 + 1))])", 2),
         ("concatenate([r[:, None] * r, r[:, None] + r], axis=2)", 1),
         ("concatenate([x[:hi], x[lo:]])", 2.1),
         ("concatenate([r, zeros((g, N), float32)])", 1.5),
