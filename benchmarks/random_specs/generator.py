@@ -10,7 +10,7 @@ from typing import Any
 
 from benchmarks.random_specs import computing, moving
 from benchmarks.random_specs.draft import Draft, Kind, Unfit, Value
-from benchmarks.random_specs.examples import NAMES, ORDINARY, Example, first_shape, names_in
+from benchmarks.random_specs.examples import NAMES, ORDINARY, Example, Shapes, first_shape, names_in
 from benchmarks.random_specs.loops import Loop
 from opgen.hardware.socs import FAMILIES
 
@@ -140,7 +140,8 @@ def _outputs(draft: Draft) -> None:
         any(draft.attempt(lambda _: _update(draft, updates)) for _ in range(4))
     computed = [value for value in draft.values if value.name not in draft.inputs and value.outer != "groups"]
     extra = [draft.random.choice(computed)] if computed and draft.chance(0.25) else []
-    for value in dict.fromkeys([*draft.unread, *extra]):
+    results = list(dict.fromkeys([*draft.unread, *extra]))
+    for value in results:
         name, shapes = draft.new_name("y"), draft.shapes(value)
         tensor: dict[str, Any] = {"dtype": draft.random.choice(draft.dtypes[value.kind])}
         if value.outer:
@@ -157,8 +158,16 @@ def _outputs(draft: Draft) -> None:
         draft.outputs[name] = {key: each for key, each in draft.inputs[name].items() if key in ("dtype", "list")}
         draft.write(line)
         draft.features.add("updates")
+    lengths = [list(map(_length, draft.shapes(value))) for value in results if value.outer]
+    lengths += [list(map(_length, draft.shapes(name))) for name in updates if draft.inputs[name].get("list")]
+    for example, *own in zip(draft.examples, *lengths, strict=True):
+        example.is_valid &= len(set(own)) < 2  # the lists among the outputs have one length
     if not draft.outputs:
         raise Unfit
+
+
+def _length(shapes: Shapes | None) -> int:
+    return len(shapes or ())
 
 
 def _update(draft: Draft, updates: dict[str, str]) -> None:
