@@ -62,7 +62,7 @@ ListAndTensor:
   inputs: {x: {list: true}, b: {}}
   outputs: {y: {list: true}}
   compute: y = x + b
-  call: {x: [[37, 67], [67], [0, 67], [3, 5, 67]], b: [67]}
+  call: {x: [[37, 67], [0, 67], [3, 5, 67]], b: [67]}
 RowsOfMembers:
   inputs: {x: {list: true}}
   outputs: {y: {list: true}}

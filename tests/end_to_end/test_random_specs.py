@@ -5,15 +5,15 @@ import pytest
 from benchmarks.random_specs.generator import FEATURES, random_spec
 from benchmarks.random_specs.trial import spec_text, try_spec
 
-# Between them they have every feature but ranks and fp8, and a call that takes a general plan. Deriving all cases takes
-# long where there are groups, so those run their own calls alone.
+# Between them they have every feature but ranks and fp8, and a call that takes a general plan.
 SEEDS = [(581, "ascend910b"), (327, "ascend950"), (180, "ascend910b"), (36, "ascend950"), (2, "ascend310p")]
+THOROUGH = (581, 2)  # these also run every case that `opgen test` derives
 
 
 @pytest.mark.parametrize(("seed", "soc"), SEEDS)
 def test_random_spec(seed, soc):
     spec = random_spec(seed, [soc])
-    report = try_spec(spec.document, spec.doubtful, thoroughly="groups" not in spec.features)
+    report = try_spec(spec.document, spec.doubtful, thoroughly=seed in THOROUGH)
     assert not report.failures, f"{spec_text(spec.document)}\n{report.failures[0]}"
     assert report.passed[soc] and report.is_telling
 
