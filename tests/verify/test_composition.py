@@ -191,6 +191,11 @@ def test_a_bool_in_a_list_is_an_integer():
     assert planned(spec_of("y = zeros([d > 1 for d in (n, 1)])", {}, "y"), {})[0].shape == (1, 0)
 
 
+def test_a_made_list_is_joined_member_by_member():
+    formula = "pieces = unstack(x)\ny = stack(concatenate((pieces, pieces * 2), axis=-1))"
+    assert_gives(*planned(spec_of(formula, {"x": X}, "y"), {"x": X}), {"y": np.concatenate((X, X * 2), axis=-1)})
+
+
 def test_the_greatest_member():
     inputs = {"x": list(X)}
     assert_gives(*planned(spec_of("y = argmax(stack(x), axis=0)", inputs, "y"), inputs), {"y": X.argmax(0)})

@@ -218,7 +218,7 @@ class Tracer:
         members: list[object] = []
         constant = True
         for item in items:
-            value = self.value(item.value if isinstance(item, ast.Starred) else item)
+            value = self.value(item.value) if isinstance(item, ast.Starred) else self.operand(item)
             if isinstance(value, Known):
                 members += value.value if isinstance(item, ast.Starred) else [value.value]
                 constant &= value.constant
