@@ -60,7 +60,8 @@ class Loop:
                 return self._store(value, "lo:hi", self._rows, 1)
             size = draft.random.choice([2, 8, 32])
             like = f"{value}[::{size}]"
-            peaks = draft.add("F", f"max(abs(blocks({value}, {size})), axis=1)", like)
+            rows = f"reshape({value}, (hi - lo, *{value}.shape[1:]))"  # for the proof that the slices are apart
+            peaks = draft.add("F", f"max(abs(blocks({rows}, {size})), axis=1)", like)
             at = f"lo // {size} + g"
             return self._store(peaks, f"{at}:{at} + len({peaks})", f"{self._rows} // {size} + G", 1)
 
