@@ -29,6 +29,7 @@ from opgen.lower.program import Program
 from opgen.lower.support import place
 from opgen.plan import plans_of
 from opgen.plan.group_checks import with_group_checks
+from opgen.plan.impossible import shape_problems
 from opgen.plan.model import Plan, Segments
 from opgen.plan.sizes import Sizes
 from opgen.plan.windows import window_problems
@@ -64,7 +65,7 @@ def scheduled(path: Path, spec: Spec) -> Scheduled:
         problems = structure_problems(spec)
     if problems:
         raise SpecProblems(problems)
-    _refuse(window_problems(spec, analysis))
+    _refuse([*shape_problems(spec, analysis), *window_problems(spec, analysis)])
     return _planned(path, spec, analysis)
 
 

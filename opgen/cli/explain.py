@@ -3,6 +3,7 @@
 import argparse
 import json
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from typing import Any
@@ -84,8 +85,11 @@ def _lines(facts: Mapping[str, Any], *, has_fields: bool) -> Iterator[str]:
     yield f"Workspace:  {facts['workspace_bytes']} bytes"
     if facts["engine"] != "aicore":
         return
-    yield f"Tiling key: {facts['tiling_key']} ({facts['strategy']})"
-    yield f"\nCore split: {facts['block_dim']} of {facts['available_cores']} vector cores"
+    head, *stages = re.split(r"(?:^|; )(?=stage \d)", facts["strategy"])
+    yield f"Tiling key: {facts['tiling_key']}{f' ({head})' * bool(head)}"
+    yield from (f"  {stage}" for stage in stages)
+    stored = f"; these store {next(iter(facts['outputs']))}" if stages else ""
+    yield f"\nCore split: {facts['block_dim']} of {facts['available_cores']} vector cores{stored}"
     yield from _table(
         ("cores", "elements each", "tiles each", "elements in the largest tile"),
         [

@@ -18,6 +18,8 @@ from opgen.formula.syntax import MAX_OPERATIONS, Source
 from opgen.formula.unknown_functions import unknown_function
 from opgen.spec.problems import Place, Problem, suggestion
 
+_NUMPY_KEYWORDS = {"dim": "axis", "dims": "axis", "keepdim": "keepdims"}  # for those of PyTorch
+
 
 class Reported(Exception):
     """An expression has no value, for a reason that is already among the problems."""
@@ -116,6 +118,8 @@ class Reader:
                 return sequences.bounded(self._comprehension(item, loops))
             case ast.Subscript():
                 return self._subscript(tree)
+            case ast.BinOp(op=ast.MatMult()):
+                raise FormulaError("the formula language has no '@'; write the product as a sum over a broadcast")
         raise FormulaError("the formula language has no such expression")
 
     def _apply(self, name: str, trees: list[ast.expr], args: list[Node]) -> Node:
@@ -164,7 +168,8 @@ class Reader:
         for keyword in tree.keywords:
             name = keyword.arg or "**"
             if name not in call.keywords:
-                self.fail(keyword, f"{function.id} has no argument '{name}'{suggestion(name, call.keywords)}")
+                hint = suggestion(_NUMPY_KEYWORDS.get(name, name), call.keywords)
+                self.fail(keyword, f"{function.id} has no argument '{name}'{hint}")
             if given.setdefault(name, keyword.value) is not keyword.value:
                 self.fail(keyword, f"{function.id} is given '{name}' twice")
         args = self.read_all([*tree.args[: call.arity], *given.values()])

@@ -115,6 +115,8 @@ def _indexed(value: Node, index: Node | Slice, axis: Node) -> Node:
         return value if _is_whole(index) else view("slice", value, axis, *bounds(index))
     if index is host.NONE:
         return with_new_axis(value, axis)
+    if index.type is DType.BOOL:
+        raise FormulaError("a mask cannot be an index; write where(mask, a, b)")
     position = integer(index, "an index")
     # From the position to the end, in a step that no axis is long enough for.
     one = view("slice", value, axis, position, host.literal(FAR), host.literal(FAR))
