@@ -52,7 +52,7 @@ def test_no_command_lists_the_commands(capsys):
 
 def test_schema_prints_json(capsys):
     assert main(["schema"]) == 0
-    assert json.loads(capsys.readouterr().out)["required"] == ["spec", "name", "inputs", "outputs"]
+    assert json.loads(capsys.readouterr().out)["required"] == ["spec", "name", "outputs"]
 
 
 def test_a_spec_is_found_by_path_then_in_op_specs_then_in_the_catalogue(tmp_path, monkeypatch):

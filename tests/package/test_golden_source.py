@@ -59,6 +59,7 @@ def calls_of(name, function):
 
 
 STRUCTURED = {
+    "blocks": ["y = blocks(f, 2)", "y = sum(blocks(f, 5), axis=1)"],
     "where": ["y = where(b, i, n) * 100", "y = where(b, 1, 2)", "y = f * where(n > 5, axes[n], 2)"],
     "clip": ["y = clip(f, -1, p)", "y = clip(i, 0, n)"],
     "cast": ["y = cast(f * 100, int8)", "y = cast(f, bfloat16)", "y = cast(s, T) - s", "y = cast(n * 100, int8) + i"],
@@ -163,7 +164,7 @@ def assert_goldens_agree(formula, shape="[...]", is_list=False):
 
 
 def test_it_knows_every_function_that_ops_math_can_have():
-    assert DEFINITIONS.keys() == CALLS.keys() - {"all_reduce"} | {"groups", "blocks"}
+    assert DEFINITIONS.keys() == CALLS.keys() - {"all_reduce"} | {"groups"}
 
 
 @pytest.mark.parametrize("name", sorted(CALLS.keys() - {"all_reduce"}))
