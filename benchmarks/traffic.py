@@ -1,8 +1,8 @@
-"""GM traffic and estimates for the operators that compute on lists, groups and ranks.
+"""GM traffic and estimates for the operators that compute on lists, groups and ranks, and for RmsNormGrad.
 
     python -m benchmarks.traffic
 
-The goal is traffic of at most 1.05 times the compulsory bytes. Each runs on the first SoC of its spec.
+The goal is traffic of at most 1.05 times the compulsory bytes, and 1.1 for RmsNormGrad. Each runs on the first SoC of its spec.
 """
 
 from contextlib import closing
@@ -19,6 +19,7 @@ from opgen.verify.harness import choose_chip
 from opgen.verify.sizes import form_with_shapes
 
 UNEQUAL = [(1 << 23,), *[(40_000,)] * 100, *[(768,)] * 200]
+GRADIENTS = [(8192, 4096), (65536, 128), (1024, 7168), (128, 4096), (4096, 16384)]
 # The operator, the shapes of its inputs, and the number of ranks.
 CALLS: list[tuple[str, dict[str, Any], int]] = [
     ("add_n", {"x": [(2048, 2048)] * 8}, 0),
@@ -32,7 +33,9 @@ CALLS: list[tuple[str, dict[str, Any], int]] = [
     ("quant_all_reduce", {"x": (1024, 8192)}, 2),
     ("quant_all_reduce", {"x": (1024, 8192)}, 8),
     ("quant_all_reduce_bias", {"x": (1024, 8192)}, 8),
+    *(("rms_norm_grad", {"dy": shape}, 0) for shape in GRADIENTS),
 ]
+GOALS = {"rms_norm_grad": 1.1}
 
 
 def main() -> None:
@@ -43,7 +46,8 @@ def main() -> None:
             form = replace(form_with_shapes(harness.spec, next(iter(harness.support)), {}, shapes), ranks=ranks)
             result = profile(harness, form, machine_of(harness.chip))
         traffic, ratio = result.gm_bytes / result.work.gm_bytes, result.estimated_us / result.limit_us
-        print(f"{traffic:5.2f}{' !'[traffic > TRAFFIC]} {ratio:6.2f} {result.estimated_us:8.1f}  {name} {form}"[:160])
+        mark = " !"[traffic > GOALS.get(name, TRAFFIC)]
+        print(f"{traffic:5.2f}{mark} {ratio:6.2f} {result.estimated_us:8.1f}  {name} {form}"[:160])
 
 
 if __name__ == "__main__":

@@ -75,8 +75,8 @@ def test_check_sees_the_shared_folder_and_render_mends_it_but_keeps_the_users_fi
     assert main(["render", "--check"]) == 1
     assert capsys.readouterr().out.splitlines()[-4:-1] == [
         f"missing: {SHARED}/CMakeLists.txt",
-        f"changed: {SHARED}/{HELPER}",
         f"left over: {SHARED}/op_host/old.h",
+        f"changed: {SHARED}/{HELPER}",
     ]
     assert main(["render"]) == 0
     assert contents() == wanted
