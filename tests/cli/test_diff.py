@@ -159,11 +159,11 @@ def test_committed_sources_are_the_base_so_that_an_upgrade_shows(diff):
 
 def test_a_change_in_the_shared_folder_is_named_once_and_priced(diff):
     assert main(["render"]) == 0
-    header = Path("generated/opgen_common/op_host/opgen_tiling_basics.h")
+    header = Path("generated/opgen_common/op_kernel/opgen_tiling_basics.h")
     header.write_text(header.read_text() + "// an older library\n")
     commit()
     assert diff()[1].splitlines()[2:] == [
-        "Shared headers that changed: `opgen_common/op_host/opgen_tiling_basics.h`.",
+        "Shared headers that changed: `opgen_common/op_kernel/opgen_tiling_basics.h`.",
         "",
         "Nothing else differs in `scale`.",
     ]

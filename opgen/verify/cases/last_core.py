@@ -16,7 +16,7 @@ from opgen.verify.values import Random
 FAR = 1 << 32
 # The most that a launch may have. Each core's share is then small enough to compute.
 _CORE_COUNT = 65535
-_MOST_ELEMENTS = 1 << 22
+_MOST_ELEMENTS = 1 << 23
 
 
 def _limit_that_forbids(size: int) -> str:
