@@ -80,7 +80,7 @@ struct Core {
     int64_t ubUsed = 0;
     std::vector<Buffer> buffers;
     std::vector<UbBuffer> ubMap; // since the last Reset
-    size_t retiredBuffers = 0; // the first ones, which an earlier TPipe or a Reset left behind
+    size_t retiredBuffers = 0;   // the first ones, which an earlier TPipe or a Reset left behind
     std::vector<Queue> queues;
     std::unique_ptr<Buffer> loose; // all of UB, for the tensors that no InitBuffer laid out; made for the first
     int64_t ubPlaced = 0;          // the end of the highest tensor that the kernel gave an address
