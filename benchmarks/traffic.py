@@ -2,7 +2,8 @@
 
     python -m benchmarks.traffic
 
-The goal is traffic of at most 1.05 times the compulsory bytes, and 1.1 for RmsNormGrad. Each runs on the first SoC of its spec.
+The goal is traffic of at most 1.05 times the compulsory bytes, and 1.1 for RmsNormGrad. Each runs on the first
+SoC of its spec.
 """
 
 from contextlib import closing

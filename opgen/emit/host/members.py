@@ -38,11 +38,6 @@ class Members:
         return any(name not in self.spec.inputs for name in self.lists.outputs)
 
     @property
-    def output_shape(self) -> str:
-        """The member with the shape that all outputs have."""
-        return self.shapes[next(iter(self.spec.outputs))]
-
-    @property
     def input_shapes(self) -> dict[str, str]:
         return {name: member for name, member in self.shapes.items() if name in self.spec.inputs}
 

@@ -1,7 +1,7 @@
 """Cuts a stage into passes over a row, with the work on each row's results between them.
 
-A pass sees `spread`, which repeats a row's value over the row, and ends in `fold`s and stores. A `fold` with a second
-argument is skipped unless that host condition holds.
+A pass sees `BROADCAST_ROWS`, which repeats a row's value over the row, and ends in `REDUCE_ROWS` and stores. A
+reduction with a second argument is skipped unless that host condition holds.
 """
 
 import math
