@@ -27,6 +27,11 @@ class Kind(Enum):
     CONCATENATION = auto()
     JOIN = auto()  # of all members of a list
     ASSIGNMENT = auto()
+    COUNTER = auto()  # each element is its own position
+    GATHER = auto()
+    SCATTER = auto()
+    SCAN = auto()
+    SORT = auto()
 
 
 TypeRule = Type | Callable[[Sequence[Node]], Type] | None
@@ -83,6 +88,7 @@ _TENSOR_OPS = [
     Op("slice", Kind.VIEW, _FIRST, "sliced", "Slice"),  # a tensor, an axis, start, stop, step
     Op("strided", Kind.VIEW, _FIRST, "strided_shape", "Slice"),  # a tensor, some axes, begins, ends, steps
     Op("piece", Kind.VIEW, _FIRST, "divided", "Piece"),  # a tensor, an axis, a count, a constant index or `member`
+    Op("window", Kind.VIEW, _FIRST, "windowed", "Window"),  # a tensor, an axis, the size of a window: a new last axis
     Op("reduce", Kind.REDUCTION, None, "reduced"),  # a tensor, its axes, keepdims; `sum`, `argmax`, ...
     Op("all_reduce", Kind.COLLECTIVE, DType.FLOAT32),  # a tensor, which is summed over the ranks
     Op("concatenate", Kind.CONCATENATION, _SECOND, "joined"),  # an axis, tensors
@@ -92,6 +98,16 @@ _TENSOR_OPS = [
     Op("assign", Kind.ASSIGNMENT, _FIRST),
     # The same for all groups, whose regions are each one slice; the condition that a group's shapes suit the value.
     Op("assign_groups", Kind.ASSIGNMENT, _FIRST),
+    Op("iota", Kind.COUNTER, DType.INT32),  # a length
+    # A source, some of its axes, and for each of those a tensor of int32 or int64. The indices broadcast with the source
+    # as if those axes had size 1. A negative one counts from the end, and one that is still out of range gives zero bits.
+    Op("gather", Kind.GATHER, _FIRST, "reduced"),
+    # A base, a value, and a region: a `gather` from a chain of views of the base; `add`, `multiply`, `maximum` or
+    # `minimum` to combine by, in the value's dtype. With none, the value has the base's, and the last duplicate wins.
+    Op("scatter", Kind.SCATTER, _FIRST),
+    Op("scan", Kind.SCAN, _FIRST),  # a tensor, a list of one axis; `sum`, `prod`, `max` or `min`
+    # A tensor, an axis, how many to keep, whether to descend; `values` or `indices`.
+    Op("sort", Kind.SORT, None, "sliced"),
 ]
 _HOST_OPS = [
     *_host(None, "const"),  # ; the Python value
@@ -133,6 +149,7 @@ _SHAPE_OPS = [
     *_host(Host.INTS, "expanded"),  # a shape, the new axis
     *_host(Host.INTS, "indexed"),  # a shape, the axis that goes, a position on it
     *_host(Host.INTS, "transposed", "sliced", "strided_shape", "reduced"),  # a shape, the host args of the tensor's op
+    *_host(Host.INTS, "windowed"),  # a shape, an axis, a size
     *_host(Host.INTS, "divided"),  # a shape, an axis, a count
     *_host(Host.INTS, "joined"),  # an axis, shapes
     *_host(Host.INTS, "joined_members"),  # an axis, a list's length, the shape of each member

@@ -101,7 +101,13 @@ def _shape(value: Node) -> Node:
             return operation(rule, value.args[0], *operands[1:])
         case Kind.JOIN:
             return operation(rule, *value.args[1:], operands[0])
-        case Kind.ASSIGNMENT:
+        case Kind.ASSIGNMENT | Kind.SCATTER | Kind.SCAN:
             return operands[0]
+        case Kind.COUNTER:
+            return host.sequence([value.args[0]])
+        case Kind.GATHER:
+            return broadcast([operation(rule, operands[0], value.args[1], host.TRUE), *operands[2:]])
+        case Kind.SORT:
+            return operation(rule, operands[0], value.args[1], host.ZERO, value.args[2], host.ONE)
         case _:
             assert_never(kind)

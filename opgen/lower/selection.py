@@ -65,6 +65,11 @@ class Selector:
                 | Kind.CONCATENATION
                 | Kind.JOIN
                 | Kind.ASSIGNMENT
+                | Kind.COUNTER
+                | Kind.GATHER
+                | Kind.SCATTER
+                | Kind.SCAN
+                | Kind.SORT
             ):
                 raise AssertionError(f"a schedule left {value} in the work on lanes")
             case _:

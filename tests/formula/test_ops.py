@@ -125,7 +125,7 @@ def test_the_golden_has_each_function_that_a_formula_can_call():
 
 def test_an_op_without_a_row_has_no_kind():
     with pytest.raises(KeyError):
-        kind_of(node("gather", (), Host.INT))
+        kind_of(node("unheard_of", (), Host.INT))
 
 
 def test_payloads_are_interned_by_their_fields():

@@ -84,7 +84,19 @@ def _parts(value: Node, operands: Sequence[Parts]) -> Parts:
             return _union(operands)
         case Kind.CHOICE:
             return _either(value.args[0], operands[1], operands[2])
-        case Kind.INPUT | Kind.VIEW | Kind.REDUCTION | Kind.CONCATENATION | Kind.JOIN | Kind.ASSIGNMENT:
+        case (
+            Kind.INPUT
+            | Kind.VIEW
+            | Kind.REDUCTION
+            | Kind.CONCATENATION
+            | Kind.JOIN
+            | Kind.ASSIGNMENT
+            | Kind.COUNTER
+            | Kind.GATHER
+            | Kind.SCATTER
+            | Kind.SCAN
+            | Kind.SORT
+        ):
             return {shapes.shape_of(value): host.TRUE}
         case _:
             assert_never(kind)
