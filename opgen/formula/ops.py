@@ -154,13 +154,16 @@ _SHAPE_OPS = [
     *_host(Host.INTS, "joined"),  # an axis, shapes
     *_host(Host.INTS, "joined_members"),  # an axis, a list's length, the shape of each member
 ]
+# A step of an access, in a plan: a tensor, the axes that indices choose along. Those get size 1.
+INDIRECT = Op("indirect", Kind.VIEW, _FIRST, "reduced", "Indexed")
+
 # See `guards.py`.
 _GUARD_OPS = [
     Op("given", Kind.ELEMENTWISE, _FIRST),  # any value, a condition; the message for a call that breaks it
     Op("or_identity", Kind.ELEMENTWISE, _FIRST, "broadcast"),  # a `max` or a `min`
 ]
 
-OPS = {row.name: row for row in (*_TENSOR_OPS, *_HOST_OPS, *_SHAPE_OPS, *_GUARD_OPS)}
+OPS = {row.name: row for row in (*_TENSOR_OPS, *_HOST_OPS, *_SHAPE_OPS, INDIRECT, *_GUARD_OPS)}
 SHAPE_OPS = frozenset(row.name for row in _SHAPE_OPS)
 GUARDS = frozenset(row.name for row in _GUARD_OPS)
 

@@ -8,6 +8,8 @@ from opgen.formula.graph import Level, Node, node
 from opgen.plan.model import Access, IndexStep, Outer, Span, is_tile
 from opgen.plan.periodic import Periodic
 from opgen.plan.proofs import Proofs, implies
+from opgen.plan.runs import with_gathers_by_runs
+from opgen.plan.sizes import ONE
 from opgen.plan.temporaries import Temporaries
 from opgen.plan.values import Inline, Lanes, Space, broadcast_to, either, reshape_to, row_valued, tensors
 
@@ -16,7 +18,20 @@ _MOST_COPIED_NODES = 48  # each view of a value repeats its work, in the kernel'
 _MOST_COPIED_LOADS = 8
 _MOST_PASSES = 6  # a pass over a streamed row may have to repeat the work of all before it
 _MOST_REPEATED_NODES = 12
-_CHEAP = ("input", "cast", "add", "subtract", "multiply", "negative", "abs", "minimum", "maximum", "where", "if")
+_CHEAP = (
+    "input",
+    "cast",
+    "add",
+    "subtract",
+    "multiply",
+    "negative",
+    "abs",
+    "minimum",
+    "maximum",
+    "where",
+    "if",
+    "gather",
+)
 
 
 class Inliner:
@@ -90,13 +105,16 @@ class Inliner:
         return result if self._can_read(result) else None
 
     def reduced(self, origin: Node, value: Inline, outer: Outer | None) -> Inline:
+        """A reduction or a scan."""
         space = self._space(origin, value, outer)
         if value.space is space and self._passes_before(value.lanes) >= _MOST_PASSES:
             value = self._temporaries.spilled(value, origin)
         if value.space is not space or value.is_reshaped:
             value = self.settled(self.detached(value, origin), origin)
         number = list(self._spaces.values()).index(space)
-        result = node("reduce", (value.lanes,), origin.type, (origin.value, number), Level.TENSOR)
+        result = node(origin.op, (value.lanes,), origin.type, (origin.value, number), Level.TENSOR)
+        if origin.op == "scan":
+            return Inline(result, value.shape, value.shape, space, outer)
         rows = shapes.operation("reduced", value.shape, origin.args[1], host.TRUE)
         return self._inline(result, shapes.shape_of(origin), rows, space, outer)
 
@@ -112,12 +130,22 @@ class Inliner:
             return self._temporaries.spilled(value, origin)
 
         def loaded(part: Node) -> Node | None:
+            if part.op == "scan":
+                whole = Inline(part, space.shape, space.shape, space, space.outer)
+                return self._temporaries.spilled(whole, origin).lanes
             if part not in of_rows:
                 return None
             return self._temporaries.spilled(Inline(part, space.rows, space.rows, space, space.outer), origin).lanes
 
-        lanes = self._lanes.replaced(value.lanes, loaded, lambda part: part in of_rows or is_tile(part))
+        lanes = self._lanes.replaced(value.lanes, loaded, lambda part: part in of_rows or part.op in ("input", "scan"))
         return replace(value, lanes=lanes, space=None)
+
+    def beside(self, index: Inline, value: Inline, origin: Node) -> Node:
+        """The lanes of what has no space, and broadcasts to a value, over that value's base."""
+        return self._laid(index, value.shape, value.base, None, origin)
+
+    def can_lie_beside(self, indices: Sequence[Inline], value: Inline) -> bool:
+        return self._proofs.may_assume or self._all_reach(indices, value.shape, value.base)
 
     def without_outer_reductions(self, value: Inline, origin: Node) -> Inline:
         return self.detached(value, origin) if value.reduces_outer else value
@@ -225,6 +253,9 @@ class Inliner:
         return value.base is base or (self._proofs.same(value.shape, shape) and self._proofs.same(value.base, base))
 
     def _laid(self, value: Inline, shape: Node, base: Node, space: Space | None, origin: Node) -> Node:
+        own, whole = (self._proofs.sizes.dims(each)[-1:] for each in (value.shape, shape))
+        if own == (ONE,) != whole and not value.space:
+            value = replace(value, lanes=with_gathers_by_runs(value.lanes, self._lanes))
         if value.space in (space, None) and self._lies_over(value, shape, base):
             return value.lanes
         steps = [] if base is shape else [broadcast_to(shape), reshape_to(base)]

@@ -62,6 +62,25 @@ class Role(Enum):
     INPUT = "input"
     OUTPUT = "output"
     TEMPORARY = "temporary"
+    COUNTER = "counter"  # it takes no memory: its element at each offset is that offset, in int32
+
+
+class Indexing(Enum):
+    """How a gather or a scatter is expected to be quick. Either way is right for every call."""
+
+    RUNS = "runs"  # the scalar unit computes the indices, which are the same along the last axis; see `runs.py`
+    LANES = "lanes"  # they are work on lanes
+
+
+@dataclass(frozen=True)
+class Scatter:
+    indexing: Indexing
+    combine: str | None = None  # `add`, `multiply`, `maximum` or `minimum`. With none, the last duplicate wins
+
+    @property
+    def is_fused(self) -> bool:
+        """Otherwise it is the only store of a stage that has no reductions."""
+        return self.indexing is Indexing.RUNS and not self.combine
 
 
 @dataclass(frozen=True)
@@ -96,7 +115,10 @@ class IndexStep:
 
 @dataclass(frozen=True)
 class Access:
-    """A view of a buffer. After its last step it broadcasts to the domain; leading axes of size 1 do not count."""
+    """A view of a buffer. After its last step it broadcasts to the domain; leading axes of size 1 do not count.
+
+    With an `indirect` step, each index times the stride of its axis is added to the view's own offset.
+    """
 
     buffer: Buffer
     steps: tuple[IndexStep, ...] = ()
@@ -108,6 +130,10 @@ class Access:
     @property
     def is_contiguous(self) -> bool:
         return all(step.op == "reshape" for step in self.steps)
+
+    @property
+    def is_indirect(self) -> bool:
+        return any(step.op == "indirect" for step in self.steps)
 
     @property
     def broadcasts(self) -> list[tuple[Node, Node]]:
@@ -158,11 +184,18 @@ class Store:
     value: Node
     span: Span = Span.DOMAIN
 
+    @property
+    def scatter(self) -> Scatter | None:
+        """Then its access is indirect, and the arguments of its value are what it stores and the indices."""
+        return scatter_of(self.value)
+
 
 @dataclass(frozen=True)
 class Stage:
     """Its lanes are elementwise nodes over the loads' tiles, and `reduce` nodes, which have their terms as the one
-    argument. Such a node stands for its row's result at every element of the row."""
+    argument. Such a node stands for its row's result at every element of the row. A `scan` is alike, with
+    the result up to each element. A `gather` has the tile of an indirect load and then the indices as its arguments,
+    and an `Indexing` as its payload. Nothing else reads such a tile, and no index depends on a reduction or a scan."""
 
     domain: Domain
     loads: tuple[Load, ...]
@@ -181,6 +214,12 @@ class Stage:
     @property
     def outputs(self) -> dict[str, Node]:
         return {store.name: store.value for store in self.stores}
+
+    @property
+    def is_indexed(self) -> bool:
+        """Whether it counts, gathers, scatters or scans."""
+        is_moved = any(each.is_indirect or each.buffer.role is Role.COUNTER for each in self.accesses)
+        return is_moved or any(value.op == "scan" for value in walk(self.outputs.values()))
 
     @property
     def is_sure(self) -> bool:
@@ -222,6 +261,10 @@ class Plan:
 def tile(name: str, dtype: DType) -> Node:
     """The node by which lanes read a buffer in UB."""
     return node("input", (), dtype, name, Level.TENSOR)
+
+
+def scatter_of(stored: Node) -> Scatter | None:
+    return stored.value if stored.op == "scatter" else None
 
 
 def cores_of(totals: Buffer) -> Node:

@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from opgen.dtypes import DType
 from opgen.formula import host, ops, shapes
 from opgen.formula.functions import FUNCTIONS
-from opgen.formula.graph import Level, Node
+from opgen.formula.graph import Level, Node, node
 from opgen.formula.lists import MEMBER, Lists
 from opgen.formula.needs import can_hold
 from opgen.formula.numbers import cast
@@ -67,11 +68,7 @@ class Joiner:
 
     def assigned(self, origin: Node, base: Value, value: Value) -> Parts:
         whole, source, region = origin.args
-        steps: list[IndexStep] = []
-        while region is not whole:
-            steps.insert(0, step_of(region))
-            region = region.args[0]
-        shape = shapes.shape_of(origin.args[2])
+        steps, shape = steps_between(whole, region), shapes.shape_of(region)
         if isinstance(value, Inline) or not self._proofs.identical(value.shape, shape):
             value = self._inliner.viewed(self.whole(value, source), broadcast_to(shape), origin)
         return self.overwritten(base, whole, self.inside(steps, value, source, base.shape))
@@ -104,6 +101,9 @@ class Joiner:
         others = [arg for arg in args if isinstance(arg, Inline) and arg.lanes.level is Level.TENSOR]
         if len(cuts) > 1 or (len(first.parts) > _MOST_MAPPED_PARTS and (others or origin.op != "cast")):
             return None
+        scatters = [part.scatter for each in divided for part in each.parts if part.scatter]
+        if scatters and (others or len(divided) > 1 or any(each.combine for each in scatters)):
+            return None
         if others and any(isinstance(part.value.outer, Segments) for part in first.parts) and not outer:
             return None  # the others would be cut to the gaps between the groups too
         if not first.are_branches and (any(arg.space for arg in others) or not self._all_fill(divided, origin)):
@@ -115,7 +115,7 @@ class Joiner:
                 size = shapes.broadcast([each.shape for each in own])
             else:
                 size = part.value.shape
-                own = [self._cut(each, shape, part, origin) if each in args else each for each in own]
+                own = [self.cut(each, shape, part, origin) if each in args else each for each in own]
             value = self._inliner.combined(origin, own, size, part.value.outer or outer, part.when)
             self._lanes.note(value.lanes, [origin])
             parts.append(replace(part, value=value))
@@ -127,7 +127,8 @@ class Joiner:
             return value
         if origin not in self._whole:
             name = self._lines.name_of([origin]) or f"{self._lines.first_needing(origin).name}_operand"
-            dtype = stored_dtype([part.value.lanes for part in value.parts])
+            combines = any(part.scatter and part.scatter.combine for part in value.parts)
+            dtype = origin.dtype if combines else stored_dtype([part.value.lanes for part in value.parts])
             buffer = self._temporaries.new(name, dtype, value.shape, value.outer)
             self._temporaries.writes += self.writes(buffer, value, origin)
             lanes = self._temporaries.read(buffer, origin.dtype)
@@ -141,13 +142,23 @@ class Joiner:
             region, own = self._proofs.extended(Access(buffer), *part.steps), self._inliner.storable(part.value, origin)
             if not region.is_contiguous:
                 own = self._inliner.without_outer_reductions(own, origin)
+            if part.scatter and not (part.scatter.is_fused and self._inliner.can_lie_beside(part.indices, own)):
+                own = self._inliner.settled(self._inliner.detached(own, origin), origin)
             is_sure = self._proofs.is_affine(self._proofs.extended(region, reshape_to(own.base)))
             if own.is_reshaped and not is_sure and (self._inliner.settles_for_sure(own) or not self._proofs.may_assume):
                 own = self._inliner.settled(own, origin)
             access = self._proofs.extended(region, reshape_to(own.base)) if own.is_reshaped else region
-            stored = replace(own, lanes=cast(own.lanes, buffer.dtype), shape=own.base, outer=buffer.outer or own.outer)
+            lanes = self._stored(part, own, buffer.dtype, origin)
+            stored = replace(own, lanes=lanes, shape=own.base, outer=buffer.outer or own.outer)
             found.append(Write(access, stored, part.when, part.turn, origin))
         return found
+
+    def _stored(self, part: Part, value: Inline, dtype: DType, origin: Node) -> Node:
+        if not part.scatter:
+            return cast(value.lanes, dtype)
+        indices = (self._inliner.beside(index, value, origin) for index in part.indices)
+        stored = value.lanes if part.scatter.combine else cast(value.lanes, dtype)
+        return node("scatter", (stored, *indices), dtype, part.scatter, Level.TENSOR)
 
     def _all_fill(self, values: Sequence[Parts], origin: Node) -> bool:
         """Whether the operation does not broadcast them."""
@@ -157,7 +168,7 @@ class Joiner:
             proofs.assume_equal(shape, each, self._needed[origin], text) for each in unsure
         )
 
-    def _cut(self, value: Inline, shape: Node, part: Part, origin: Node) -> Inline:
+    def cut(self, value: Inline, shape: Node, part: Part, origin: Node) -> Inline:
         if value.lanes.level < Level.TENSOR:
             return replace(value, shape=shapes.SCALAR, base=shapes.SCALAR)
         for step in (broadcast_to(shape), *part.steps):
@@ -179,6 +190,14 @@ class Joiner:
 
 def step_of(view: Node) -> IndexStep:
     return IndexStep(view.op, view.args[1:], shapes.shape_of(view))
+
+
+def steps_between(base: Node, view: Node) -> list[IndexStep]:
+    steps: list[IndexStep] = []
+    while view is not base:
+        steps.insert(0, step_of(view))
+        view = view.args[0]
+    return steps
 
 
 def _parts_of(value: Value) -> tuple[Part, ...]:

@@ -51,7 +51,8 @@ class Periodic:
 
 def _is_addressed(access: Access) -> bool:
     is_whole = all(step.op in ("reshape", "broadcast_to") for step in access.steps)
-    return is_whole and (access.buffer.role is Role.INPUT or not access.buffer.outer)
+    role = access.buffer.role
+    return is_whole and role is not Role.COUNTER and (role is Role.INPUT or not access.buffer.outer)
 
 
 def _is_reduction(value: Node) -> bool:

@@ -13,6 +13,7 @@ from opgen.formula.lists import Lists
 from opgen.formula.needs import planned_conditions
 from opgen.formula.ops import Kind, kind_of
 from opgen.formula.scope import updates_of
+from opgen.plan.indexing import Indexer
 from opgen.plan.inlining import Inliner
 from opgen.plan.lines import Lines
 from opgen.plan.model import Access, Buffer, IndexStep, Members, Outer, Plan, Role, Segments, varying
@@ -57,6 +58,10 @@ class _Planner:
         self._outer_reductions = OuterReductions(
             spec, self._proofs, self._lanes, self._inliner, self._joiner, self._needed
         )
+        updated = [name for name, _ in updates_of(spec)]
+        self._indexer = Indexer(
+            self._proofs, self._lanes, self._temporaries, self._inliner, self._joiner, self._needed, updated
+        )
         self._values: dict[Node, Value] = {}
 
     def plan(self, *, is_one_loop: bool) -> Plan:
@@ -64,8 +69,8 @@ class _Planner:
         self._note_facts(order)
         read = set(self._formula.outputs.values())
         for value in reversed(order):
-            if value in read:  # an assignment's region only says where it stores
-                read.update(value.args[:2] if kind_of(value) is Kind.ASSIGNMENT else value.args)
+            if value in read:
+                read.update(_operands(value))
         for value in (value for value in order if value in read):
             planned = self._values[value] = replace(self._planned(value), outer=self._outer(value))
             if isinstance(planned, Inline) and value.level is Level.TENSOR:
@@ -109,7 +114,7 @@ class _Planner:
         if value.level < Level.TENSOR:
             return Inline(value, shape, shape)
         outer = self._outer(value)
-        args = [self._operand(arg, outer) for arg in value.args if arg in self._values]
+        args = [self._operand(arg, outer) for arg in _operands(value) if arg in self._values]
         match kind:
             case Kind.INPUT:
                 buffer = Buffer(Role.INPUT, value.value, value.dtype, shape, outer)
@@ -134,6 +139,16 @@ class _Planner:
                 return GroupStores(self._groups, self._proofs, self._joiner).assigned(value, args[0], args[1])
             case Kind.ASSIGNMENT:
                 return self._joiner.assigned(value, args[0], args[1])
+            case Kind.COUNTER:
+                return self._indexer.counted(value)
+            case Kind.GATHER:
+                source, _, *indices = map(self._joiner.whole, args, value.args)
+                return self._indexer.gathered(value, source, indices)
+            case Kind.SCATTER:
+                indices = list(map(self._joiner.whole, args[2:], _operands(value)[2:]))
+                return self._indexer.scattered(value, args[0], args[1], indices)
+            case Kind.SCAN:
+                return self._inliner.reduced(value, self._joiner.whole(args[0], value.args[0]), outer)
             case Kind.HOST:
                 raise AssertionError(f"{value} is no tensor")
             case _:
@@ -209,6 +224,14 @@ class _Planner:
         if not self._proofs.identical(planned.shape, shape):
             planned = self._inliner.viewed(self._joiner.whole(planned, value), broadcast_to(shape), value)
         return self._joiner.writes(Buffer(Role.OUTPUT, name, value.dtype, shape, outer), planned, value)
+
+
+def _operands(value: Node) -> tuple[Node, ...]:
+    """A region only says where to store."""
+    kind = kind_of(value)
+    if kind is Kind.SCATTER:
+        return *value.args[:2], *value.args[2].args[2:]
+    return value.args[:2] if kind is Kind.ASSIGNMENT else value.args
 
 
 def _is_padded_group(value: Parts) -> bool:

@@ -1,10 +1,10 @@
 """A plan as text, for `opgen explain --plan` and for snapshots."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from opgen.formula import host
-from opgen.formula.graph import Host, Node
-from opgen.plan.model import Access, Plan, Span, Stage
+from opgen.formula.graph import Host, Node, walk
+from opgen.plan.model import Access, Indexing, Load, Plan, Span, Stage, Store
 from opgen.plan.sizes import Sizes, is_size
 
 _DEEPEST = 6  # of an expression, below which it is left out
@@ -48,11 +48,10 @@ class PlanPrinter:
         reduced = f", reducing axes {self._shape(domain.axes)}" if domain.axes else ""
         reduced += f", reducing over the {domain.reduced_outer.noun}s" if domain.reduced_outer else ""
         shape = self._shape(domain.shape)
-        loads = [f"load {self._access(load.access)}{self._when(load.when)}" for load in stage.loads]
-        stores = [
-            f"store {self._access(store.access)}{f', for {store.span.value}' * (store.span is not Span.DOMAIN)}"
-            for store in stage.stores
+        loads = [
+            f"load {self._access(load.access)}{_gathers(load, stage)}{self._when(load.when)}" for load in stage.loads
         ]
+        stores = [f"store {self._access(store.access)}{_manner(store)}" for store in stage.stores]
         if len(shape) > _LONGEST_REPEATED and any(shape in line for line in (*loads, *stores)):
             loads, stores = ([line.replace(shape, "domain") for line in lines] for lines in (loads, stores))
             shape = f"domain = {shape}"
@@ -74,6 +73,22 @@ class PlanPrinter:
 
     def _when(self, condition: Node) -> str:
         return "" if condition is host.TRUE else f", if {_text(condition, _DEEPEST)}"
+
+
+def _gathers(load: Load, stage: Stage) -> str:
+    readers = walk(stage.outputs.values() if load.access.is_indirect else ())
+    return _ways(value.value for value in readers if value.op == "gather" and value.args[0] is load.tile)
+
+
+def _manner(store: Store) -> str:
+    text = "" if store.span is Span.DOMAIN else f", for {store.span.value}"
+    if store.scatter is None:
+        return text
+    return text + _ways([store.scatter.indexing]) + (f", with {store.scatter.combine}" if store.scatter.combine else "")
+
+
+def _ways(ways: Iterable[Indexing]) -> str:
+    return "".join(f", by {each.value}" for each in dict.fromkeys(ways))
 
 
 def _listed(items: Sequence[Node], depth: int) -> str:

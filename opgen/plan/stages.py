@@ -117,9 +117,9 @@ class StageWriter:
                 buffer = self._lanes.accesses[value].buffer
                 own = self._lines.name_of(list(self._lanes.origins.get(value, ()))[1:])
                 final[value] = tile(buffer.name if views[buffer] == 1 else names.new(own or buffer.name), value.dtype)
-            elif value.op == "reduce":
+            elif value.op in ("reduce", "scan"):
                 terms = final.get(value.args[0], value.args[0])
-                final[value] = node("reduce", (terms,), value.type, value.value[0], Level.TENSOR)
+                final[value] = node(value.op, (terms,), value.type, value.value[0], Level.TENSOR)
             else:
                 final[value] = rebuilt(value, final)
             is_optional = needed[value] is not host.TRUE

@@ -7,14 +7,14 @@ from itertools import dropwhile
 
 from opgen.formula import host
 from opgen.formula.analysis import Formula
-from opgen.formula.graph import Level, Node, walk
+from opgen.formula.graph import Level, Node, node, walk
 from opgen.formula.groups import for_some_group
 from opgen.formula.needs import can_hold, conditions
 from opgen.formula.scope import updates_of
 from opgen.plan import periodic
 from opgen.plan.inlining import span_of
 from opgen.plan.lines import Lines
-from opgen.plan.model import Access, Buffer, Domain, Outer, Role, Span, Stage, is_tile
+from opgen.plan.model import Access, Buffer, Domain, Outer, Role, Span, Stage, is_tile, scatter_of
 from opgen.plan.proofs import Proofs, StepForm, implies
 from opgen.plan.stages import StageWriter, specialised
 from opgen.plan.temporaries import Temporaries
@@ -129,6 +129,7 @@ class Stager:
             if (draft.level == level or (draft.level > level and is_output))
             and draft.outer == value.outer
             and (draft.space is value.space or None in (draft.space, value.space))
+            and not (_stands_alone(write) or _stands_alone(draft.writes[0]))
             and _has_room_beside_outer_reductions(draft, write, reads)
             and implies(draft.when, write.when)
             and implies(write.when, draft.when)
@@ -180,6 +181,8 @@ class Stager:
             list(dropwhile(lambda step: step[0] == "reshape", self._proofs.form_of(each)[1][::-1]))
             for each in (load, store)
         )
+        if load.is_indirect:  # two indices may be equal
+            return False
         return own == other and (not (load.steps or store.steps) or self._proofs.same(load.shape, store.shape))
 
     def _by_way_of_temporaries(self, writes: Sequence[Write], outputs: set[Buffer]) -> Iterator[Write]:
@@ -193,11 +196,19 @@ class Stager:
             if value.outer and value.lanes.level < Level.UNIFORM:
                 copies.append(write)  # it reads nothing
                 continue
-            buffer = self._temporaries.new(f"new_{target.name}", target.dtype, value.base, value.outer)
-            yield replace(write, access=Access(buffer), turn=0)
-            loaded = Inline(self._lanes.load(Access(buffer)), value.base, value.base, None, value.outer)
-            copies.append(replace(write, value=loaded))
+            scatter = scatter_of(value.lanes)
+            stored, *indices = value.lanes.args if scatter else [value.lanes]
+            buffer = self._temporaries.new(f"new_{target.name}", stored.dtype, value.base, value.outer)
+            yield replace(write, access=Access(buffer), value=replace(value, lanes=stored), turn=0)
+            loaded = self._lanes.load(Access(buffer))
+            loaded = node("scatter", (loaded, *indices), target.dtype, scatter) if scatter else loaded
+            copies.append(replace(write, value=Inline(loaded, value.base, value.base, None, value.outer)))
         yield from copies
+
+
+def _stands_alone(write: Write) -> bool:
+    scatter = scatter_of(write.value.lanes)
+    return scatter is not None and not scatter.is_fused
 
 
 def _has_room_beside_outer_reductions(draft: _Draft, write: Write, reads: Sequence[Access]) -> bool:

@@ -17,10 +17,17 @@ class Temporaries:
     def __init__(self, lanes: Lanes, lines: Lines, taken: Iterable[str]) -> None:
         self._lanes, self._lines, self._names = lanes, lines, Namer(taken)
         self._spilled: dict[object, Node] = {}
+        self._counters: dict[Node, Buffer] = {}
         self.writes: list[Write] = []  # each after those that it reads
 
     def new(self, name: str, dtype: DType, shape: Node, outer: Outer | None) -> Buffer:
         return Buffer(Role.TEMPORARY, self._names.new(name), dtype, shape, outer)
+
+    def counter(self, shape: Node) -> Buffer:
+        """It needs a name of its own too, but no room."""
+        if shape not in self._counters:
+            self._counters[shape] = Buffer(Role.COUNTER, self._names.new("arange"), DType.INT32, shape)
+        return self._counters[shape]
 
     def spilled(self, value: Inline, user: Node) -> Inline:
         """The same value as one load. `user` is the formula's value that needs that."""

@@ -47,6 +47,7 @@ class Totals:
         loads = (self._lanes.accesses[value] for value in terms if value in self._lanes.accesses)
         return (
             span_of(write.value, self._proofs) is Span.ROWS
+            and not write.access.is_indirect
             and all(value.value[0] == "sum" and value.type is DType.FLOAT32 for value in sums)
             and not any(map(_is_reduction, terms))
             and all(load.buffer.role is Role.INPUT for load in loads)

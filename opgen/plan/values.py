@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from opgen.formula import host, shapes
 from opgen.formula.graph import Level, Node, node, walk
-from opgen.plan.model import Access, IndexStep, Members, Outer, Ranks, is_tile, tile
+from opgen.plan.model import Access, IndexStep, Members, Outer, Ranks, Scatter, is_tile, tile
 from opgen.plan.proofs import implies
 
 
@@ -65,6 +65,8 @@ class Part:
     value: Inline  # of the view's shape
     when: Node = host.TRUE
     turn: int = 0  # a part is stored after those of earlier turns, which it may overwrite
+    scatter: Scatter | None = None  # if one of the steps is indirect
+    indices: tuple[Inline, ...] = ()  # for that step. They have no space, and broadcast to the value
 
 
 @dataclass(frozen=True)
@@ -130,7 +132,7 @@ def tensors(roots: Iterable[Node], is_leaf: Callable[[Node], bool] = is_tile) ->
 
 def rebuilt(value: Node, new: dict[Node, Node]) -> Node:
     """The same operation on what its arguments have become."""
-    level = Level.TENSOR if value.op == "reduce" else min(value.level, Level.HOST)
+    level = Level.TENSOR if value.op in ("reduce", "scan", "scatter") else min(value.level, Level.HOST)
     return node(value.op, tuple(new.get(arg, arg) for arg in value.args), value.type, value.value, level)
 
 
@@ -139,7 +141,7 @@ def row_valued(roots: Iterable[Node]) -> set[Node]:
     found: set[Node] = set()
     for value in tensors(roots):
         operands = [arg for arg in value.args if arg.level is Level.TENSOR]
-        if value.op == "reduce" or (operands and found.issuperset(operands)):
+        if value.op == "reduce" or (operands and value.op != "scan" and found.issuperset(operands)):
             found.add(value)
     return found
 

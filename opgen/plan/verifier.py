@@ -7,10 +7,11 @@ from opgen.formula.graph import Host, Level
 from opgen.formula.groups import GROUP, HI, LO
 from opgen.formula.host import MEMBER
 from opgen.formula.ops import OPS, Kind, kind_of, type_by_rule
-from opgen.plan.model import Buffer, Plan, Role, Span, Stage, is_tile, varying
+from opgen.plan.model import Buffer, Indexing, Plan, Role, Span, Stage, is_tile, varying
+from opgen.plan.runs import is_scalar_work
 from opgen.plan.values import tensors
 
-_LANE_KINDS = (Kind.INPUT, Kind.ELEMENTWISE, Kind.CHOICE, Kind.REDUCTION)
+_LANE_KINDS = (Kind.INPUT, Kind.ELEMENTWISE, Kind.CHOICE, Kind.REDUCTION, Kind.SCAN, Kind.GATHER, Kind.SCATTER)
 
 
 class BadPlan(OpgenError):
@@ -26,7 +27,7 @@ def verified(plan: Plan) -> Plan:
 
 def _stage_faults(plan: Plan) -> Iterator[tuple[int, str]]:
     for number, stage in enumerate(plan.stages, 1):
-        yield from ((number, fault) for fault in (*_access_faults(stage), *_lane_faults(stage)))
+        yield from ((number, fault) for fault in (*_access_faults(stage), *_lane_faults(stage), *_index_faults(stage)))
 
 
 def _access_faults(stage: Stage) -> Iterator[str]:
@@ -50,7 +51,7 @@ def _access_faults(stage: Stage) -> Iterator[str]:
     for store in stage.stores:
         if store.value.type is not store.access.buffer.dtype:
             yield f"it stores {store.value.type} into {store.name}, which is {store.access.buffer.dtype}"
-        if any(step.op == "broadcast_to" for step in store.access.steps):
+        if any(step.op == "broadcast_to" for step in store.access.steps) and not store.access.is_indirect:
             yield f"several elements of {store.name} go to one place"
         if store.span is not Span.DOMAIN and stage.domain.axes is None:
             yield f"{store.name} is stored by rows, and the domain has none"
@@ -63,12 +64,35 @@ def _lane_faults(stage: Stage) -> Iterator[str]:
     for value in lanes:
         if kind_of(value) not in _LANE_KINDS:
             yield f"{value.op} is no work on lanes"
-        elif value.op == "reduce" and (not (stage.domain.axes or stage.domain.reduced_outer) or len(value.args) != 1):
+        elif value.op in ("reduce", "scan") and (
+            not (stage.domain.axes or stage.domain.reduced_outer) or len(value.args) != 1
+        ):
             yield "a reduction is not over the domain's axes"
         elif value.op == "if" and value.args[0].level > Level.HOST:
             yield "the host does not know a branch's condition"
-        elif type_by_rule(value.op, value.args) not in (None, value.type):
+        elif value.op != "scatter" and type_by_rule(value.op, value.args) not in (None, value.type):
             yield f"{value.op} has the wrong type, {value.type}"
+
+
+def _index_faults(stage: Stage) -> Iterator[str]:
+    indirect, roots = {load.tile for load in stage.loads if load.access.is_indirect}, stage.outputs.values()
+    for store in stage.stores:
+        if store.access.is_indirect != bool(store.scatter) or store.value in indirect:
+            yield f"{store.name} lacks its indices"
+        elif store.scatter and not store.scatter.is_fused and (stage.domain.axes or stage.stores[1:]):
+            yield f"the scatter into {store.name} has no stage of its own"
+    for value in tensors(roots):
+        is_gather = value.op == "gather"
+        if (is_gather and value.args[0] not in indirect) or not indirect.isdisjoint(value.args[is_gather:]):
+            yield "an indirect load lacks its indices"
+        if any(arg.op == "scatter" for arg in value.args):
+            yield "it reads a scatter"
+        if value.op in ("gather", "scatter"):
+            indices, indexing = value.args[1:], value.value if is_gather else value.value.indexing
+            if any(each.op in ("reduce", "scan") for each in tensors(indices)):
+                yield "an index depends on a reduction or a scan"
+            elif indexing is Indexing.RUNS and not all(map(is_scalar_work, indices)):
+                yield "an index is no work for the scalar unit"
 
 
 def _order_faults(plan: Plan) -> Iterator[str]:

@@ -54,7 +54,7 @@ def _places(plans: Mapping[Signature, Plan]) -> list[dict[Signature, Stage]]:
 def _scheduled(stages: Mapping[Signature, Stage], strategies: list[Strategy]) -> dict[Signature, Schedule]:
     if next(iter(stages.values())).domain.reduced_outer:
         return {signature: outer_reduction_of(stage) for signature, stage in stages.items()}
-    for strategy in strategies:
+    for strategy in () if any(stage.is_indexed for stage in stages.values()) else strategies:
         if fitting := strategy(stages):
             return dict(fitting)
     return {key: loop_of(stage) if stage.domain.outer else rows_of(stage) for key, stage in stages.items()}

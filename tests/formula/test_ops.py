@@ -68,7 +68,7 @@ def headers(pattern):
 
 
 def test_each_op_on_tensors_has_a_sample():
-    assert TENSOR_OPS.keys() == OPS.keys() - {*HOST_OPS} - ops.GUARDS
+    assert TENSOR_OPS.keys() == OPS.keys() - {*HOST_OPS, ops.INDIRECT.name} - ops.GUARDS
 
 
 @pytest.mark.parametrize(

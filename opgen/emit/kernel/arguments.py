@@ -90,13 +90,13 @@ class Arguments:
         return tuple(parameter.dtype_in(signature) for parameter in self.types)
 
     def of(self, buffer: Buffer) -> Argument | None:
-        """A temporary is none."""
+        """A temporary is none, and nor is a counter."""
         match buffer.role:
             case Role.INPUT:
                 return self.inputs[buffer.name]
             case Role.OUTPUT:
                 return self.outputs[buffer.name]
-            case Role.TEMPORARY:
+            case Role.TEMPORARY | Role.COUNTER:
                 return None
             case _:
                 assert_never(buffer.role)

@@ -52,6 +52,7 @@ def graph_of(plan: Plan, sizes: Sizes) -> LineGraph:
     """Raises `NoMatch`."""
     windows = (access for stage in plan.stages for access in stage.accesses if access.buffer.role is Role.INPUT)
     first = next((each for each in windows if each.steps and is_of_group(each.steps[0].shape)), None)
+    require(not any(stage.is_indexed for stage in plan.stages))
     if first is None or not all(map(is_size, dims := sizes.dims(first.buffer.shape))):
         raise NoMatch
     return _Matcher(sizes, LineShapes(sizes, dims[1:])).graph(plan)

@@ -1,0 +1,165 @@
+"""Counters, gathers and scatters. A gather becomes an indirect load, and a scatter an indirect store."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import reduce
+
+from opgen.dtypes import DType
+from opgen.formula import host, shapes
+from opgen.formula.graph import Level, Node, node, walk
+from opgen.formula.numbers import Numbers, cast
+from opgen.plan.inlining import Inliner, span_of
+from opgen.plan.model import Access, Indexing, IndexStep, Role, Scatter, Span, is_tile
+from opgen.plan.parts import Joiner, steps_between
+from opgen.plan.proofs import Proofs
+from opgen.plan.runs import as_scalar_work, is_scalar_work
+from opgen.plan.sizes import FAR, MINUS_ONE, ONE, Dims
+from opgen.plan.temporaries import Temporaries
+from opgen.plan.values import Inline, Lanes, Part, Parts, Value, broadcast_to, reshape_to, tensors
+
+_MOST_GATHERED_LOADS = {Indexing.RUNS: 4, Indexing.LANES: 1}  # of a source that is computed where it is gathered
+_NUMBERS = Numbers()
+
+
+class Indexer:
+    """`origin` is always the formula's value that is being planned."""
+
+    def __init__(
+        self,
+        proofs: Proofs,
+        lanes: Lanes,
+        temporaries: Temporaries,
+        inliner: Inliner,
+        joiner: Joiner,
+        needed: Mapping[Node, Node],
+        updated: Collection[str],
+    ) -> None:
+        self._proofs, self._lanes, self._temporaries, self._inliner = proofs, lanes, temporaries, inliner
+        self._joiner, self._needed, self._updated = joiner, needed, updated
+
+    def counted(self, origin: Node) -> Inline:
+        shape = shapes.shape_of(origin)
+        return Inline(self._lanes.load(Access(self._temporaries.counter(shape))), shape, shape)
+
+    def gathered(self, origin: Node, source: Inline, indices: Sequence[Inline]) -> Inline:
+        indexing, step, shape = self._indexing(indices, origin), _indirect(origin), shapes.shape_of(origin)
+        positions = [self._index(index, indexing, origin).lanes for index in indices]
+        source = self._inliner.settled(self._inliner.detached(source, origin), origin)
+        if not self._can_gather(source, step, indexing):
+            source = self._inliner.spilled(source, origin)
+
+        def gathered(load: Node) -> Node | None:
+            access = self._lanes.accesses[load]
+            if not _keeps_zero(source.lanes) and self._proofs.within(access.shape, step.shape):
+                return None
+            own = self._lanes.load(self._proofs.extended(access, broadcast_to(source.shape), step))
+            return node("gather", (own, *positions), own.type, indexing)
+
+        lanes = self._lanes.replaced(source.lanes, gathered, is_tile)
+        if not _keeps_zero(source.lanes):
+            lanes = _zero_unless(_are_in_range(source.shape, origin.args[1], positions), lanes)
+        return Inline(lanes, shape, shape)
+
+    def scattered(self, origin: Node, base: Value, value: Value, indices: Sequence[Inline]) -> Parts:
+        whole, source, region = origin.args
+        shape = shapes.shape_of(region)
+        steps = [*steps_between(whole, region.args[0]), _indirect(region), broadcast_to(shape)]
+        is_of_rows = isinstance(value, Inline) and span_of(value, self._proofs) is Span.ROWS and not origin.value
+        scatter = Scatter(Indexing.RUNS if is_of_rows else self._indexing(indices, origin), origin.value)
+        indices = [self._unchanging(self._index(index, scatter.indexing, origin), origin) for index in indices]
+        if isinstance(value, Parts) and scatter.is_fused and self._keeps_positions(value, shape, indices):
+            parts = list(self._in_parts(value, [*steps, reshape_to(value.shape)], indices, origin))
+        else:
+            stored = self._inliner.viewed(self._joiner.whole(value, source), broadcast_to(shape), origin)
+            parts = [Part(tuple(steps), stored, indices=tuple(indices))]
+        return self._joiner.overwritten(base, whole, [replace(part, scatter=scatter) for part in parts])
+
+    def _indexing(self, indices: Sequence[Inline], origin: Node) -> Indexing:
+        """Where only a call tells whether any axes follow the indexed ones, it is likely that some do."""
+        ends = {each.shape: self._dims(each.shape)[-1:] for each in indices if each.lanes.level is Level.TENSOR}
+        unsure = {shape: last[0] for shape, last in ends.items() if last not in ((), (ONE,))}
+        if not all(last.op == "repeated" and self._proofs.may_assume for last in unsure.values()):
+            return Indexing.LANES
+        for shape in unsure:
+            is_one = host.equality(shapes.size_of(shapes.operation("part", shape, MINUS_ONE, FAR, ONE)), ONE)
+            self._proofs.assume("indices choose whole runs of the last axis", is_one, self._needed[origin])
+        return Indexing.RUNS
+
+    def _index(self, index: Inline, indexing: Indexing, origin: Node) -> Inline:
+        index = self._inliner.detached(index, origin)
+        if indexing is Indexing.RUNS and not is_scalar_work(index.lanes):
+            index = self._inliner.spilled(index, origin)
+        index = self._inliner.settled(index, origin)
+        return replace(index, lanes=as_scalar_work(index.lanes, self._lanes)) if indexing is Indexing.RUNS else index
+
+    def _unchanging(self, index: Inline, origin: Node) -> Inline:
+        """A store's index may be read after any update, and on any core."""
+        accesses = self._lanes.accesses
+        inputs = (each for each in walk([index.lanes]) if each.op == "input")
+        names = {accesses[each].buffer.name if is_tile(each) else each.value for each in inputs}
+        return index if names.isdisjoint(self._updated) else self._inliner.spilled(index, origin)
+
+    def _can_gather(self, source: Inline, step: IndexStep, indexing: Indexing) -> bool:
+        """Whether its loads can be, so that its work is done on the gathered elements alone."""
+        loads = self._lanes.loads_of(source.lanes).values()
+        moved = [each for each in loads if _keeps_zero(source.lanes) or not self._proofs.within(each.shape, step.shape)]
+        return (
+            not any(each.op == "gather" for each in tensors([source.lanes]))
+            and len(moved) <= _MOST_GATHERED_LOADS[indexing]
+            and all(each.buffer.role is not Role.COUNTER for each in moved)
+            and (_keeps_zero(source.lanes) or source.lanes.type is not DType.FLOAT8_E8M0)
+        )
+
+    def _keeps_positions(self, value: Parts, shape: Node, indices: Sequence[Inline]) -> bool:
+        """Whether each part has all of the indices, in their order, and so can tell which duplicate is the last."""
+        whole = self._dims(shape)
+        if not self._proofs.same(value.shape, shape) or any(part.scatter for part in value.parts):
+            return False
+        shared = min(_trailing_ones(self._proofs.sizes.dims(index.shape), len(whole)) for index in indices)
+        front = whole[: len(whole) - shared]
+        return all(
+            (step.op in ("reshape", "piece") or (step.op == "slice" and step.args[-1] is ONE))
+            and self._dims(step.shape)[: len(front)] == front
+            for part in value.parts
+            for step in part.steps
+        )
+
+    def _in_parts(
+        self, value: Parts, steps: Sequence[IndexStep], indices: Sequence[Inline], origin: Node
+    ) -> Iterator[Part]:
+        for part in value.parts:
+            own = (self._joiner.cut(index, value.shape, part, origin) for index in indices)
+            yield replace(part, steps=(*steps, *part.steps), indices=tuple(own))
+
+    def _dims(self, shape: Node) -> Dims:
+        return self._proofs.sizes.bare(self._proofs.sizes.dims(shape))
+
+
+def _indirect(gather: Node) -> IndexStep:
+    source, axes = gather.args[:2]
+    return IndexStep("indirect", (axes,), shapes.operation("reduced", shapes.shape_of(source), axes, host.TRUE))
+
+
+def _keeps_zero(lanes: Node) -> bool:
+    """Whether it is a load, perhaps converted, of which zero bits give zero bits."""
+    while lanes.op in ("cast", "view") and DType.FLOAT8_E8M0 not in (lanes.type, lanes.args[0].type):
+        lanes = lanes.args[0]
+    return is_tile(lanes)
+
+
+def _are_in_range(shape: Node, axes: Node, indices: Sequence[Node]) -> Node:
+    tests = []
+    for at, index in enumerate(indices):
+        size = host.item(shape, host.item(axes, host.literal(at)))
+        tests += [_NUMBERS.apply("less", [index, size])]
+        tests += [_NUMBERS.apply("greater_equal", [index, host.call("negative", size)])]
+    return reduce(lambda a, b: _NUMBERS.apply("bitwise_and", [a, b]), tests)
+
+
+def _zero_unless(condition: Node, lanes: Node) -> Node:
+    wide = cast(lanes, lanes.dtype.widened)
+    return cast(node("where", (condition, wide, cast(host.ZERO, wide.dtype)), wide.type), lanes.dtype)
+
+
+def _trailing_ones(dims: Dims, most: int) -> int:
+    return next((at for at, item in enumerate(reversed(dims)) if item is not ONE), most)
