@@ -66,9 +66,10 @@ def rows_problems(spec: Spec, rows: Rows, programs: Sequence[Program]) -> Iterat
         masks=max(program.scratch.masks for program in programs),
         reserved_bytes=_SELECT_BYTES,
         reductions=sum(row.reduction is not None for row in rows.rows),
-        row_buffers=len(rows.rows),
+        row_buffers=sum(row.buffers for row in rows.rows),
         carries=len(rows.carries),
         row_value_bytes=max([4, *(value.dtype.size for value in kept)]),
+        has_scans=rows.scans > 0,
         has_positions=rows.positions is not None,
     )
     needed = least_ub_bytes(size, 1 if spec.tiling.buffers == "auto" else spec.tiling.buffers)

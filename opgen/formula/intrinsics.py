@@ -16,6 +16,7 @@ class Intrinsic(StrEnum):
     REDUCE_ROWS = (
         "reduce_rows"  # a chunk, and perhaps a host condition without which it is skipped; Sum, Prod, Max or Min
     )
+    SCAN_ROWS = "scan_rows"  # a chunk, and for each row the result of other cores' parts before it; the same
 
 
 INTRINSICS = frozenset(Intrinsic)

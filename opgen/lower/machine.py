@@ -13,7 +13,7 @@ from opgen.formula.graph import Level, Node, const, node
 from opgen.formula.numbers import wrap
 
 MASK = DType.BOOL
-ROW_OPS = ("BroadcastRows", "ReduceRows", "WithRows")
+ROW_OPS = ("BroadcastRows", "ReduceRows", "ScanRows", "WithRows")
 """The rows schedule provides these: a row's value in each of its lanes, a chunk taken into its rows' results, and
 arithmetic between a chunk and its rows' values."""
 TILE_TEST = "AnyAbove"

@@ -19,6 +19,8 @@ from opgen.lower.machine import F16, F32, I16, I32, I64, MASK, MOVED_ONLY, Unsup
 _SIGNLESS = (*direct.RING, "equal", "not_equal", "left_shift")  # the same bits for signed and unsigned operands
 MAX_MULTIPLIED_POWER = 64
 
+_REDUCED = (F32, I32, I64, DType.UINT64)
+
 
 class Selector:
     """Selects for one graph. `given` holds the machine nodes of an inlined routine's arguments."""
@@ -115,6 +117,9 @@ class Selector:
                 return machine.unary("BroadcastRows", args[0]) if value.dtype.size >= 4 else None
             case Intrinsic.REDUCE_ROWS:
                 return self._reduction(value, *args)
+            case Intrinsic.SCAN_ROWS:
+                scan = machine.instruction("ScanRows", (machine.vector(args[0]), args[1]), value.dtype, value.value)
+                return scan if value.type in _REDUCED else None
             case _:
                 assert_never(op)
 
@@ -125,7 +130,7 @@ class Selector:
         return self.conversions.convert(stored, DType.INT8, MASK) if value.type is DType.BOOL else stored
 
     def _reduction(self, value: Node, terms: Node, *when: Node) -> Node | None:
-        if value.type not in (F32, I32, I64, DType.UINT64):
+        if value.type not in _REDUCED:
             return None
         source = value.args[0].args[0] if value.args[0].op == "cast" and value.dtype.size == 8 else value
         if (

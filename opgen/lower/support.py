@@ -92,6 +92,8 @@ def _lowered(stage: Stage, targets: Iterable[Target]) -> Mapping[Target, Lowered
 def _refusal(value: Node, lack: str, soc: str, signature: Signature) -> str:
     if value.op == Intrinsic.REDUCE_ROWS:
         operation = f"a reduction in {value.type}"
+    elif value.op == Intrinsic.SCAN_ROWS:
+        operation = f"a scan in {value.type}"
     elif value.op in ("input", "const") or not isinstance(value.args[-1].type, DType):
         operation = f"anything in {value.type}"
     elif value.op == "cast":

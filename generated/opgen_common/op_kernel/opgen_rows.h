@@ -19,6 +19,18 @@ using namespace AscendC;
 template <uint32_t... NUMBERS>
 constexpr uint64_t OPERANDS = (uint64_t{0} | ... | (uint64_t{1} << NUMBERS));
 
+struct ScanChunk {
+    Lines lines;
+    uint64_t number; // among this core's of the tile
+    uint32_t rowBytes;
+    bool rowsAreColumns;
+    bool startsRow;
+    bool isLast; // of this core's
+};
+
+template <Reduction REDUCTION, typename T>
+class Scanner; // in opgen_scan.h
+
 template <uint32_t COUNT>
 class Rows {
     static_assert(COUNT <= 64, "each operand has a bit");
@@ -240,6 +252,19 @@ public:
             reducer.OfLines(results, tile, chunk_.lines);
         }
         PipeBarrier<PIPE_V>();
+    }
+
+    // Gives each lane of the chunk the result of its row up to there.
+    template <Reduction REDUCTION, typename T>
+    __aicore__ inline void Scan(const LocalTensor<T>& dst, const LocalTensor<T>& tile,
+                                const LocalTensor<T>& before) const
+    {
+        const ScanChunk chunk{chunk_.lines,    nextChunk_ - 1 - firstChunk_, tiling_->rowBytes, tiling_->rowsAreColumns,
+                              nextChunk_ == 1, nextChunk_ == endChunk_};
+        PipeBarrier<PIPE_V>();
+        if (!tiling_->areEmpty) {
+            Scanner<REDUCTION, T>(chunk, areas_).Scan(dst, tile, before);
+        }
     }
 
     // Adds the rows of a chunk to one of this core's totals. One pass does so, once for each chunk.

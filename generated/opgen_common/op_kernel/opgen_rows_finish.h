@@ -34,10 +34,29 @@ public:
         return false;
     }
 
+    __aicore__ inline bool SharesRows() const
+    {
+        return tiling_->sharesRows;
+    }
+
     // Where cores share the rows, each combines the results of all parts, in one order. After the last pass only the
     // core that stores them need do so. Each tile calls it once for each reduction that tiling was told of.
     template <Reduction REDUCTION, typename T>
     __aicore__ inline void Finish(const LocalTensor<T>& results, bool isLastPass = false)
+    {
+        Pool<REDUCTION>(results, isLastPass && part_ != 0 ? 0 : tiling_->parts);
+    }
+
+    // The same for a scan, which needs the results of the parts before this core's.
+    template <Reduction REDUCTION, typename T>
+    __aicore__ inline void FinishEarlierParts(const LocalTensor<T>& results)
+    {
+        Pool<REDUCTION>(results, part_);
+    }
+
+private:
+    template <Reduction REDUCTION, typename T>
+    __aicore__ inline void Pool(const LocalTensor<T>& results, uint64_t pooledParts)
     {
         if (!tiling_->sharesRows) {
             return;
@@ -53,12 +72,12 @@ public:
         WaitFor<HardEvent::V_MTE3>();
         DataCopyPad(gm[(firstPart + part_) * pitch], results, DataCopyExtParams{1, bytes, 0, 0, 0});
         SyncAll();
-        if (isLastPass && part_ != 0) {
+        if (pooledParts == 0) {
             return;
         }
         this->template Start<REDUCTION>(results);
         const LocalTensor<T> work = As<T>(areas_.work);
-        const uint32_t parts = static_cast<uint32_t>(tiling_->parts);
+        const uint32_t parts = static_cast<uint32_t>(pooledParts);
         const uint32_t most = Reducer<REDUCTION, T>::LanesFor(areas_.workBytes) / pitch;
         for (uint32_t done = 0; done < parts; done += most) {
             const uint16_t count = static_cast<uint16_t>(Min(parts - done, most));
@@ -73,7 +92,6 @@ public:
         PipeBarrier<PIPE_V>();
     }
 
-private:
     uint64_t sharedBytes_ = 0; // of the workspace, that earlier results have taken
 };
 

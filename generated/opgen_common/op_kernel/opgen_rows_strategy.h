@@ -140,6 +140,7 @@ struct RowsJob {
     ChunkWork refills = {};
     uint64_t totals = 0;                    // sums over all rows, of which each core has its own
     uint64_t rowValueBytes = sizeof(float); // of the widest value that a row has, or that a pass carries
+    uint64_t scans = 0;
     uint64_t skippedBytes = 0;
     RowsOperands operands;
     Axes axes;

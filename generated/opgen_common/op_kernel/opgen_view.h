@@ -22,6 +22,14 @@ struct Factor {
     int64_t stride; // in elements, of either sign
 };
 
+// An axis along which a tensor of indices chooses.
+struct IndexedAxis {
+    int64_t size;
+    int64_t stride;
+};
+
+constexpr uint32_t MAX_INDICES = 8;
+
 // From the outermost.
 struct Factors {
     OPGEN_INLINE const Factor& operator[](uint32_t at) const
@@ -208,11 +216,38 @@ public:
         return Become(shape, result);
     }
 
+    // Each of these axes gets size 1, and stands at its first element. What an index adds to that is in `indexed`.
+    // If one is empty, the view may then have elements, but no index is in range.
+    OPGEN_INLINE View& Indexed(const Shape& axes)
+    {
+        Require(indices == 0 && axes.size() <= MAX_INDICES && opcall::IsShape(opcall::Marked(shape, axes)));
+        const bool hadElements = HasElements();
+        for (; isValid && indices < axes.size(); ++indices) {
+            const int64_t axis = Checked(axes[indices]);
+            indexed[indices] = IndexedAxis{shape[axis], Stride(axis)};
+            if (hadElements) {
+                Require(FirstFactor(axis + 1) - FirstFactor(axis) <= 1);
+                Slice(axis, 0, 1, 1);
+            }
+        }
+        if (isValid && !hadElements) {
+            Shape dims = shape;
+            for (size_t at = 0; at < axes.size(); ++at) {
+                dims[Checked(axes[at])] = 1;
+            }
+            shape = Shape();
+            Broadcast(dims);
+        }
+        return *this;
+    }
+
     Shape shape;
     Factors factors; // of each axis in turn; an empty view has none
     int64_t offset = 0;
     int64_t pieces = 1;
     int64_t pieceStride = 0;
+    IndexedAxis indexed[MAX_INDICES];
+    uint32_t indices = 0;
     bool isValid;
 
 private:

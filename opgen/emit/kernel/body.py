@@ -36,6 +36,7 @@ _BIT_HELPERS = {"BitAnd": "And", "BitOr": "Or", "BitNot": "Not", "Copy": "Copy"}
 _ROW_METHODS = {
     "BroadcastRows": "Broadcast",
     "ReduceRows": "Reduce<Reduction::{}>",
+    "ScanRows": "Scan<Reduction::{}>",
     "WithRows": "WithRows<Arithmetic::{}>",
 }
 
@@ -214,7 +215,7 @@ class _Writer:
         ends_in_scalar = isinstance(instruction.args[-1], Node)
         if name in machine.ROW_OPS:
             method = "AddToTotal" if mode == TOTAL else _ROW_METHODS[name].format(str(mode).upper())
-            if lanes > 1:
+            if lanes > 1 and name == "BroadcastRows":
                 args.append(f"/* words */ {instruction.node.dtype.size // machine.I32.size}")
             return f"rows_.{method}({', '.join(args)});"
         if instruction.callee:

@@ -88,7 +88,7 @@ class LoopEmitter(RowsEmitter):
 
     @property
     def headers(self) -> Sequence[str]:
-        return ["opgen_loop.h", *self._walk.headers]
+        return ["opgen_loop.h", *self.feature_headers, *self._walk.headers]
 
     @property
     def moved(self) -> list[Argument]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import Any, Literal
 
 from opgen.emit.kernel.body import Body, lane_type
@@ -36,14 +37,15 @@ class _Block:
     lines: Sequence[str]
     inputs: list[str]
     stores: list[str]
-    reductions: list[tuple[str, str]]  # the kind of each that it accumulates, and its variable
+    reductions: list[tuple[str, str, bool]]  # the kind of each that it accumulates, its variable, and if for a scan
     refill: "_Block | None"
     is_last_pass: bool
+    is_for_parts: bool  # see `Turn.PARTS`
 
 
 @dataclass(frozen=True)
 class _ProcessView:
-    rows: list[tuple[str, str]]  # the type and the variable of each buffer
+    rows: list[tuple[str, str, int]]  # the type, the variable and the number of each buffer
     inputs: list[str]
     blocks: list[_Block]
     totals: list[str]  # the variable with the address of each
@@ -88,7 +90,12 @@ class RowsEmitter(StageEmitter[Rows]):
 
     @property
     def headers(self) -> Sequence[str]:
-        return ["opgen_rows_finish.h" if self.syncs_cores else "opgen_rows.h"]
+        return ["opgen_rows_finish.h" if self.syncs_cores else "opgen_rows.h", *self.feature_headers]
+
+    @property
+    def feature_headers(self) -> Sequence[str]:
+        """For what only some stages do."""
+        return ["opgen_scan.h"] if any(rows.scans for rows in self.schedules.values()) else []
 
     @property
     def variants(self) -> Sequence[str]:
@@ -134,10 +141,13 @@ class _Process:
         works, blocks, refill = self.schedule.works, list[_Block](), None
         last_pass = max(at for at, work in enumerate(works) if work.turn is Turn.PASS)
         for at, (work, program) in enumerate(zip(works, self.programs, strict=True)):
+            if work.turn is Turn.PARTS and not self.emitter.syncs_cores:
+                continue
             block = self._block(work, program, refill, is_last_pass=at == last_pass)
             refill = block if work.turn is Turn.REFILL else None
             blocks += [] if refill else [block]
-        rows = [(lane_type(carrier(row.value.dtype)), name) for row, name in self.rows.items()]
+        numbers = accumulate((row.buffers for row in self.rows), initial=0)
+        rows = [(lane_type(carrier(row.value.dtype)), name, next(numbers)) for row, name in self.rows.items()]
         totals = [self.emitter.totals[store.access.buffer.name][0] for store in self.schedule.totals]
         text = render_template(
             "op_kernel/rows_process", _ProcessView(rows, self._inputs(works), blocks, totals, self.emitter.syncs_cores)
@@ -163,12 +173,13 @@ class _Process:
             self._inputs([work]),
             [self.emitter.operands[store.key].constant for store in stores],
             [
-                (row.reduction.upper(), name)
+                (row.reduction.upper(), name, row.starts_scan)
                 for row, name in self.rows.items()
                 if row.reduction and row.value.value in work.outputs
             ],
             refill,
             is_last_pass,
+            work.turn is Turn.PARTS,
         )
 
     def _tiles(self, transfer: Transfer, scope: Scope, taken: set[str]) -> dict[Storage, Tile]:

@@ -70,7 +70,8 @@ class RowsCalls(Generic[Spelled]):
         updates = updates_of(self._emitter.operator.spec)
         updated = {(Role.INPUT, name) for name, output in updates if (Role.OUTPUT, output) in stored}
         for load in rows.loads:
-            passes = sum(any(each.value in load.tiles for each in work.inputs) for work in rows.works)
+            works = (work for work in rows.works if work.turn is not Turn.PARTS)
+            passes = sum(any(each.value in load.tiles for each in work.inputs) for work in works)
             flag = ", /* isUpdated */ true" if load.access.buffer.key in updated else ""
             code = f"Load({self._operand(load)}, {tiling.view(load.access)}, /* passes */ {passes}{flag})"
             yield Call(code, self._condition(load.when), f"Skip({self._bytes(load.access.buffer)})")
@@ -98,7 +99,7 @@ class RowsCalls(Generic[Spelled]):
         need = named(
             "RowsNeed",
             passes=len(of_turn[Turn.PASS]),
-            rowBuffers=len(rows.rows),
+            rowBuffers=sum(row.buffers for row in rows.rows),
             carries=len(rows.carries),
             rowCalls=count(Turn.ROWS),
             reductions=len(reducing),
@@ -106,6 +107,8 @@ class RowsCalls(Generic[Spelled]):
         )
         refills = f", /* refills */ {work(Turn.REFILL)}" if rows.carries else ""
         calls = [Call(f"Need({need}, {work(Turn.PASS)}{refills})")]
+        if rows.scans:
+            calls.append(Call(f"NeedScans({rows.scans})"))
         if rows.totals:
             calls.append(Call(f"NeedTotals({len(rows.totals)})"))
         widest = max((each.dtype.size for each in (*(row.value for row in rows.rows), *rows.carries)), default=0)

@@ -4,6 +4,7 @@
 #define OPGEN_ROWS_PRICER_H
 
 #include "../op_kernel/opgen_rows_strategy.h"
+#include "../op_kernel/opgen_scan_costs.h"
 #include "opgen_launch.h"
 
 namespace opgen {
@@ -28,6 +29,11 @@ public:
             job_.need.passes * CALL_CYCLES + job_.totals * ReductionCycles(!strategy.rowsAreColumns, false) +
             job_.need.slowReductions * ReductionCycles(strategy.rowsAreColumns, true) +
             (job_.need.reductions - job_.need.slowReductions) * ReductionCycles(strategy.rowsAreColumns, false);
+        if (job_.scans > 0) {
+            const bool isSlow = job_.need.slowReductions >= job_.scans;
+            vector += job_.scans * ScanCycles(strategy.rowsAreColumns);
+            vector -= rows_.sharesRows ? 0 : job_.scans * ReductionCycles(strategy.rowsAreColumns, isSlow) / 2;
+        }
         uint64_t link[] = {0, 0};
         uint64_t gmBytes[] = {0, 0};
         uint64_t once = strategy.cores * CORE_START_CYCLES;
@@ -112,6 +118,25 @@ private:
             cycles += LineCopyCycles(job_.tile.lines, width * sizeof(float) / 2) + job_.tile.lines;
         }
         return cycles + job_.tile.lines * (isSlow ? 3 : 7);
+    }
+
+    uint64_t ScanCycles(bool rowsAreColumns) const
+    {
+        constexpr uint64_t WIDE_FACTOR = 12; // the instructions that combine two pairs of words
+        const Geometry& tile = job_.tile;
+        const uint64_t factor = job_.rowValueBytes > sizeof(float) ? WIDE_FACTOR : 1;
+        const uint64_t pass = CALL_CYCLES + tile.lines * tile.pitch / REPEAT_ELEMENTS;
+        if (rowsAreColumns) {
+            return factor * (pass + 2 * CALL_CYCLES +
+                             Min(LineByLineCycles(tile.lines, tile.pitch), DoublingCycles(tile.lines, tile.pitch)));
+        }
+        const uint64_t withinBlocks = 4 * pass + 7 * CALL_CYCLES;
+        const uint64_t shift = 2 * pass + LineCopyCycles(tile.lines, tile.width * sizeof(float));
+        const uint64_t blocks = CeilDiv(tile.width, BLOCK_LANES);
+        const uint64_t betweenBlocks = tile.pitch % REPEAT_ELEMENTS == 0
+                                           ? withinBlocks + Doublings(blocks / BLOCK_LANES) * 4 * CALL_CYCLES
+                                           : Doublings(blocks) * shift;
+        return factor * (withinBlocks + (blocks > 1 ? pass + betweenBlocks + shift : 0));
     }
 
     // Of 64-bit integers, which are worked on as words.

@@ -19,6 +19,12 @@ public:
         job_.refills = refills;
     }
 
+    // Each is among the reductions too, for the case that cores share its rows.
+    OPGEN_INLINE void NeedScans(uint64_t count)
+    {
+        job_.scans = count;
+    }
+
     // For a value of a row, or one that a pass carries, that is wider than a float.
     OPGEN_INLINE void NeedWideRows(uint64_t valueBytes)
     {

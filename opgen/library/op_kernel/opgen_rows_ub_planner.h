@@ -4,6 +4,7 @@
 #define OPGEN_ROWS_UB_PLANNER_H
 
 #include "opgen_rows_strategy.h"
+#include "opgen_scan_costs.h"
 
 namespace opgen {
 
@@ -102,6 +103,7 @@ private:
                                  totals ? ReductionLanes(!strategy_.rowsAreColumns, strategy_.reduced) : 0);
         workLanes =
             Max(workLanes, reductions && job_.rowValueBytes > sizeof(float) ? WIDE_REDUCTION_TILES * tile.lanes : 0);
+        workLanes = Max(workLanes, job_.scans > 0 ? ScanTiles(job_.rowValueBytes) * tile.lanes : 0);
         uint64_t workBytes = workLanes * sizeof(float);
         uint64_t blockWords = (strategy_.rowsAreColumns ? totals : reductions) ? Words(job_.rowValueBytes) : 0;
         for (const RowsOperand& operand : job_.operands) {

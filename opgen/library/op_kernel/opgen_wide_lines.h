@@ -231,6 +231,45 @@ public:
         AccumulateNarrow<Term>(results, lines.count);
     }
 
+    // Maps the order of the reduction to that of MaxWords, or back.
+    __aicore__ inline static void Reorder(const WordTiles& words, uint32_t count)
+    {
+        PipeBarrier<PIPE_V>();
+        if constexpr (REDUCTION == Reduction::MIN) {
+            BitNot(words.low, words.low, count);
+            BitNot(words.high, words.high, count);
+            PipeBarrier<PIPE_V>();
+        }
+        if constexpr (IS_EXTREME) {
+            Adds(words.low, words.low, INT32_MIN, count);
+            if constexpr (IS<T, uint64_t>) {
+                Adds(words.high, words.high, INT32_MIN, count);
+            }
+            PipeBarrier<PIPE_V>();
+        }
+    }
+
+    // In that order.
+    __aicore__ inline static void FillWithIdentity(const WordTiles& dst, uint32_t count)
+    {
+        Duplicate(dst.low, IS_EXTREME ? INT32_MIN : REDUCTION == Reduction::PROD ? 1 : 0, count);
+        Duplicate(dst.high, IS_EXTREME ? INT32_MIN : 0, count);
+    }
+
+    __aicore__ inline static void CombineWords(const WordTiles& a, const WordTiles& b, const WordTiles& spare,
+                                               uint32_t count)
+    {
+        PipeBarrier<PIPE_V>();
+        if constexpr (REDUCTION == Reduction::SUM) {
+            AddWords(a, b, spare, count);
+        } else if constexpr (REDUCTION == Reduction::PROD) {
+            MultiplyWords(a, b, spare, count);
+        } else {
+            MaxWords(a, b, spare, count);
+        }
+        PipeBarrier<PIPE_V>();
+    }
+
 private:
     static constexpr uint32_t PAIRS = 3;
     static constexpr bool IS_EXTREME = REDUCTION == Reduction::MAX || REDUCTION == Reduction::MIN;
@@ -255,53 +294,16 @@ private:
         return words;
     }
 
-    // Maps the order of the reduction to that of MaxWords, or back.
-    __aicore__ inline static void Reorder(const WordTiles& words, uint32_t count)
-    {
-        PipeBarrier<PIPE_V>();
-        if constexpr (REDUCTION == Reduction::MIN) {
-            BitNot(words.low, words.low, count);
-            BitNot(words.high, words.high, count);
-            PipeBarrier<PIPE_V>();
-        }
-        if constexpr (IS_EXTREME) {
-            Adds(words.low, words.low, INT32_MIN, count);
-            if constexpr (IS<T, uint64_t>) {
-                Adds(words.high, words.high, INT32_MIN, count);
-            }
-            PipeBarrier<PIPE_V>();
-        }
-    }
-
     // Copies lines, and fills the lanes after each with the reduction's identity.
     __aicore__ inline static void Pack(const WordTiles& dst, const Lines& lines, const WordTiles& src,
                                        uint32_t srcPitch)
     {
         if (lines.width < lines.pitch) {
-            Duplicate(dst.low,
-                      IS_EXTREME                     ? INT32_MIN
-                      : REDUCTION == Reduction::PROD ? 1
-                                                     : 0,
-                      lines.count * lines.pitch);
-            Duplicate(dst.high, IS_EXTREME ? INT32_MIN : 0, lines.count * lines.pitch);
+            FillWithIdentity(dst, lines.count * lines.pitch);
             PipeBarrier<PIPE_V>();
         }
         CopyLines(dst.low, lines, src.low, srcPitch, 1);
         CopyLines(dst.high, lines, src.high, srcPitch, 1);
-        PipeBarrier<PIPE_V>();
-    }
-
-    __aicore__ inline static void CombineWords(const WordTiles& a, const WordTiles& b, const WordTiles& spare,
-                                               uint32_t count)
-    {
-        PipeBarrier<PIPE_V>();
-        if constexpr (REDUCTION == Reduction::SUM) {
-            AddWords(a, b, spare, count);
-        } else if constexpr (REDUCTION == Reduction::PROD) {
-            MultiplyWords(a, b, spare, count);
-        } else {
-            MaxWords(a, b, spare, count);
-        }
         PipeBarrier<PIPE_V>();
     }
 

@@ -18,6 +18,7 @@ _LEAST_SAVED_OPERATIONS = 2  # a tile of UB is worth more than one
 
 class Turn(Enum):
     PASS = "on each chunk of a tile"
+    PARTS = "as a pass, but only where cores share the rows: each finds the result of its part, for scans"
     REFILL = "ahead of a pass, on each chunk, where UB has not kept what the pass would take from earlier ones"
     ROWS = "once, on the values of a tile's rows"
 

@@ -7,6 +7,7 @@ _LANES = 256  # every tile has room for so many
 _BLOCK_BYTES = 32
 _BANK_CYCLE_BYTES = 512
 _WIDE_REDUCTION_TILES = 6
+_SCAN_TILES, _WIDE_SCAN_TILES = 2, 10
 
 
 @dataclass(frozen=True)
@@ -25,12 +26,15 @@ class StageSize:
     carries: int = 0
     row_value_bytes: int = 4
     has_positions: bool = False
+    has_scans: bool = False
 
 
 def least_ub_bytes(stage: StageSize, buffers: int = 1) -> int:
     """`buffers` is the spec's, or 1 for `auto`. It follows `UbPlanner`, for a tile of one element and no totals."""
     queues = (sum(map(_tile, stage.loads)), sum(map(_tile, stage.stores)), _LANES * sum(stage.row_stores))
     work = _LANES * 4 * (_WIDE_REDUCTION_TILES if stage.row_value_bytes > 4 else 1) if stage.reductions else 0
+    if stage.has_scans:
+        work = _LANES * 4 * (_WIDE_SCAN_TILES if stage.row_value_bytes > 4 else _SCAN_TILES)
     blocks = 8 * _BLOCK_BYTES * stage.row_value_bytes // 4 if stage.reductions else 0
     scratch = (
         max(work, _LANES * 4 * stage.has_positions)

@@ -7,7 +7,8 @@ reduction with a second argument is skipped unless that host condition holds.
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from enum import StrEnum
 
 from opgen.dtypes import DType
 from opgen.formula import host
@@ -33,6 +34,15 @@ _Line = tuple[int, bool, int, Statement]
 """A statement, after its order: the stage's line, whether it finishes an output, and its turn among those."""
 
 
+class Earlier(StrEnum):
+    """The kinds of a `REDUCE_ROWS` over the parts of a row that other cores hold before this one's, for a scan."""
+
+    SUM = "Sum"
+    PROD = "Prod"
+    MAX = "Max"
+    MIN = "Min"
+
+
 @dataclass(frozen=True)
 class Row:
     """A buffer with one value for each row of a tile."""
@@ -40,6 +50,15 @@ class Row:
     value: Node  # its tile
     name: str
     reduction: str | None  # Sum, Prod, Max or Min, if it accumulates one
+
+    @property
+    def starts_scan(self) -> bool:
+        return isinstance(self.reduction, Earlier)
+
+    @property
+    def buffers(self) -> int:
+        """A scan has two more, for what each chunk leaves to the next."""
+        return 3 if self.starts_scan else 1
 
 
 @dataclass(frozen=True)
@@ -55,6 +74,10 @@ class Rows:
     # A tile of each element's index within its row, as the bits of a float counted from the least normal one. Floats
     # are in the order of their bits, and only they have reduce instructions.
     positions: Node | None
+
+    @property
+    def scans(self) -> int:
+        return sum(row.starts_scan for row in self.rows)
 
     def is_stored_after_wait(self, loads: Sequence[Transfer], store: Transfer) -> bool:
         """Whether cores that share a row have all met since their last load. They meet after each pass that reduces."""
@@ -112,6 +135,8 @@ class _Passes:
         made[last, Turn.ROWS] |= short
         lines, turns = self._lines(), [(at, turn) for at in range(last + 1) for turn in (Turn.PASS, Turn.ROWS)]
         blocks = [self._block(turn, made[at, turn], lines) for at, turn in turns if made[at, turn]]
+        starts = {row.value.value for row in self.rows.values() if row.starts_scan}
+        blocks = [replace(each, turn=Turn.PARTS) if starts.issuperset(each.outputs) else each for each in blocks]
         works, carries = with_carries(blocks, self.names)
         transfers = loads_of(stage), stores_of(others), tuple(each for store in by_rows for each in stores_of([store]))
         return Rows(stage, works, tuple(self.rows.values()), carries, *transfers, totals, self.positions)
@@ -132,6 +157,9 @@ class _Passes:
             if value.value == "mean":
                 return self._on_rows(self._mean(terms, when, is_exact=value in self.stage.exact_means))
             return self._on_rows(self._reduction(value.value, terms, when))
+        if value.op == "scan":
+            terms = self._over_row(self.cut[value.args[0]])
+            return cast(self._scan(value.value, _ordered(terms)), terms.dtype)
         if value.op == "cast" and (narrow := self._narrow_sum(value)):
             return narrow
         args = [self.cut[arg] for arg in value.args]
@@ -168,6 +196,11 @@ class _Passes:
         total = node(Intrinsic.REDUCE_ROWS, args, terms.type, kind.capitalize(), Level.TENSOR)
         return self._row(total, kind.capitalize(), noun or kind)
 
+    def _scan(self, kind: str, terms: Node) -> Node:
+        earlier = Earlier[kind.upper()]
+        before = self._row(node(Intrinsic.REDUCE_ROWS, (terms,), terms.type, earlier, Level.TENSOR), earlier, "start")
+        return node(Intrinsic.SCAN_ROWS, (terms, before), terms.type, earlier.value)
+
     def _mean(self, terms: Node, when: Node, *, is_exact: bool) -> Node:
         mean = _NUMBERS.apply("divide", [self._total("sum", terms, when), ROW_LENGTH])
         if not is_exact:
@@ -181,10 +214,7 @@ class _Passes:
         if kind in ("any", "all"):
             extreme = self._total("max" if kind == "any" else "min", cast(terms, _F32), when, "flag")
             return _NUMBERS.apply("greater", [extreme, host.literal(0.0)])
-        # float32 holds the small integers exactly, and has the quickest reductions. No instruction orders uint32.
-        lanes = cast(
-            terms, _F32 if terms.dtype.size < 4 else DType.INT64 if terms.type is DType.UINT32 else terms.dtype
-        )
+        lanes = _ordered(terms)
         if kind in ("argmax", "argmin"):
             return cast(self._first_extreme(kind[3:], lanes, when), DType.INT64)
         return cast(self._total(kind, lanes, when), terms.dtype)
@@ -200,7 +230,7 @@ class _Passes:
     def _narrow_sum(self, value: Node) -> Node | None:
         """An integer sum or product that is cut down to 32 bits or fewer has the same bits if it wraps there."""
         total = value.args[0]
-        if not (total.op == "reduce" and total.value in ("sum", "prod") and total.dtype.is_integer):
+        if not (total.op in ("reduce", "scan") and total.value in ("sum", "prod") and total.dtype.is_integer):
             return None
         wide = total.args[0]
         if not value.dtype.is_integer or value.dtype.size > 4 or wide.op != "cast" or wide.level < Level.TENSOR:
@@ -208,6 +238,8 @@ class _Passes:
         if not (wide.args[0].dtype.is_integer or wide.args[0].type is DType.BOOL) or wide.args[0].dtype.size > 4:
             return None
         terms = cast(self._over_row(self.cut[wide.args[0]]), _I32)
+        if total.op == "scan":
+            return cast(self._scan(total.value, terms), value.dtype)
         return self._on_rows(cast(self._total(total.value, terms, self.needed[total]), value.dtype))
 
     def _depth(self, value: Node) -> int:
@@ -241,6 +273,11 @@ class _Passes:
         rows = ((value, self.rows[value]) for value in reached if value in self.rows)
         held = {value: row.value for value, row in rows if not row.reduction and row.value.value not in outputs}
         return block.reading(held) if turn is Turn.ROWS else block
+
+
+def _ordered(terms: Node) -> Node:
+    """float32 holds the small integers exactly, and has the quickest reductions. No instruction orders uint32."""
+    return cast(terms, _F32 if terms.dtype.size < 4 else DType.INT64 if terms.type is DType.UINT32 else terms.dtype)
 
 
 def _added_to_total(terms: Node) -> Node:
