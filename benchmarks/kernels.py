@@ -1,12 +1,11 @@
 """Estimates for the catalogue's kernels on the rows of case files, against their limits.
 
-    python -m benchmarks.kernels FILE... [--times times_910b2.json] [--tune] [--verbose]
+    python -m benchmarks.kernels FILE... [--tune] [--verbose]
 
-Each file is named for a spec of the catalogue. `--times` compares with cann-bench's measured times for its rows.
+Each file is named for a spec of the catalogue.
 """
 
 import argparse
-import json
 import math
 import statistics
 import time
@@ -32,7 +31,6 @@ PEAK_TB_S = 1.8  # of the 910B's memory, by its data sheet
 @dataclass(frozen=True)
 class Estimate:
     operator: str
-    number: int  # of the row, from 1
     form: Form
     us: float
     limit_us: float
@@ -48,7 +46,7 @@ class Estimate:
 
 def estimates(path: Path, machine: Machine) -> Iterator[Estimate]:
     with closing(open_harness(pipeline.compile_spec(find_spec(path.stem)), machine.chip)) as harness:
-        for number, form in enumerate(row_forms(read_rows(path), harness).values(), 1):
+        for form in row_forms(read_rows(path), harness).values():
             if isinstance(form, Form):
                 started = time.perf_counter()
                 result = profile(harness, form, machine)
@@ -58,7 +56,7 @@ def estimates(path: Path, machine: Machine) -> Iterator[Estimate]:
                     result.work.floors_us(machine, machine.chip.vector_cores)["vector"],
                 )
                 figures = result.estimated_us, result.limit_us, at_peak, result.gm_bytes / result.work.gm_bytes
-                yield Estimate(path.stem, number, form, *figures, result.bound, seconds)
+                yield Estimate(path.stem, form, *figures, result.bound, seconds)
 
 
 def summary(title: str, found: list[Estimate]) -> str:
@@ -73,25 +71,6 @@ def summary(title: str, found: list[Estimate]) -> str:
         f"{max(each.traffic for each in found):9.3f}"
         f"{max(each.seconds for each in found):9.2f}"
     )
-
-
-def against_measurements(found: list[Estimate], path: Path) -> None:
-    levels = json.loads(path.read_text())
-    times = {name: rows for level, operators in levels.items() if level[0] != "_" for name, rows in operators.items()}
-    print(f"\n{'estimate over':28}{'measured':>9}{'roofline':>9}  (medians; rows under the roofline)")
-    for operator in dict.fromkeys(each.operator for each in found if each.operator in times):
-        rows = [(each, times[operator][str(each.number)]) for each in found if each.operator == operator]
-        # Where it has no measurement, cann-bench gives ten times the roofline, or 10 us.
-        measured = [
-            each.us / row["baseline_perf_us"]
-            for each, row in rows
-            if abs(row["baseline_perf_us"] - max(10 * row["t_hw_us"], 10)) > 0.11
-        ]
-        roofline = [each.us / row["t_hw_us"] for each, row in rows]
-        under = [each.number for each, row in rows if each.us < row["t_hw_us"]]
-        print(
-            f"{operator:28}{statistics.median(measured or [math.nan]):9.2f}{statistics.median(roofline):9.2f}  {under}"
-        )
 
 
 def tuning_gains(found: list[Estimate], machine: Machine) -> None:
@@ -109,7 +88,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("files", nargs="+", type=Path)
     parser.add_argument("--soc", default="ascend910b")
-    parser.add_argument("--times", type=Path)
     parser.add_argument("--tune", type=int, nargs="?", const=1, metavar="N", help="also tune every Nth row on its own")
     parser.add_argument("--verbose", action="store_true")
     arguments = parser.parse_args()
@@ -124,8 +102,6 @@ def main() -> None:
         print(summary(path.stem, own) if own else f"{path.stem}: no row runs on the AI Core", flush=True)
         found += own
     print(summary("all", found))
-    if arguments.times:
-        against_measurements(found, arguments.times)
     if arguments.tune:
         tuning_gains(found[:: arguments.tune], machine)
 
