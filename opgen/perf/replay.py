@@ -13,12 +13,15 @@ from opgen.dtypes import DType
 from opgen.hardware.cycles import cycles_per_repeat
 from opgen.perf.machine import Machine
 from opgen.sim import Launch, Trace, build_helper
+from opgen.sim.traces import PIPE_CODES
 
 PIPES = ("scalar", "vector", "MTE2", "MTE3")
 
 _CORE_TIMES = np.dtype([("end", "f8"), ("busy", "f8", len(PIPES)), ("conflicts", "f8"), ("memory_bytes", "f8")])
 _IS_NARROW = np.zeros(256, np.uint8)
 _IS_NARROW[[dtype.code for dtype in DType if dtype.size < 4]] = 1
+_IS_INTEGER = np.zeros(256, bool)
+_IS_INTEGER[[dtype.code for dtype in DType if dtype.is_integer]] = True
 
 
 @dataclass(frozen=True)
@@ -38,13 +41,32 @@ def vector_cycles(trace: Trace, machine: Machine) -> NDArray[np.float64]:
     return cycles
 
 
+def index_cycles(trace: Trace, machine: Machine) -> NDArray[np.float64]:
+    """For each event of a kernel that follows indices, the scalar arithmetic around it, which no trace shows.
+
+    Each integer that is read is taken for an index. Finding, wrapping, testing and scaling it costs as much again as
+    the access. Each copy has an address of its own, and holds the scalar unit as long as the shortest published copy.
+    """
+    events, timing = trace.events, machine.timing
+    is_read = np.array([name == "GetValue" for name in trace.names], bool)[events["name"]]
+    is_copy = np.isin(events["pipe"], PIPE_CODES[2:]) & (events["rows"] > 0)
+    cycles: NDArray[np.float64] = (is_read & _IS_INTEGER[events["dtype"]]) * timing.scalar_access_cycles
+    return cycles + is_copy * timing.copy_cycles
+
+
 def replay(
-    launch: Launch, machine: Machine, cycles: NDArray[np.float64] | None = None, *, spans: bool = False
+    launch: Launch,
+    machine: Machine,
+    cycles: NDArray[np.float64] | None = None,
+    *,
+    spans: bool = False,
+    has_indices: bool = False,
 ) -> Replayed:
     """`cycles` saves computing `vector_cycles` again."""
     assert launch.trace is not None, "the launch was made without `keep_trace`"
     events = launch.trace.events
     cycles = vector_cycles(launch.trace, machine) if cycles is None else cycles
+    cycles = cycles + index_cycles(launch.trace, machine) if has_indices else cycles
     cores = np.zeros(launch.block_dim, _CORE_TIMES)
     times = np.zeros((len(events), 2)) if spans else None
     parameters = np.array(machine.parameters(), np.float64)

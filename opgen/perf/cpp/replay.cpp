@@ -1,11 +1,11 @@
 // Replays a trace on each core's four pipes. The scalar pipe issues every call in order, the others run theirs in
 // order, and only flags and barriers make one wait for another. Times are microseconds.
 #include <deque>
-#include <unordered_set>
 #include <utility>
 
 #include "banks.h"
 #include "memory.h"
+#include "scalar_cache.h"
 
 namespace opgen::perf {
 
@@ -26,7 +26,6 @@ namespace {
 
 constexpr uint8_t kAllPipes = 6;
 constexpr size_t kEventIds = 8;
-constexpr uint64_t kScalarLineBytes = 64;
 constexpr uint32_t kBlockBytes = 32;
 
 PipeIndex IndexOf(uint8_t pipe)
@@ -47,7 +46,7 @@ struct Core {
     size_t next = 0;
     Pipe pipes[kPipeCount];
     std::queue<double> flags[kPipeCount][kPipeCount][kEventIds]; // when each was set, by source and target
-    std::unordered_set<uint64_t> scalarLines;
+    ScalarCache scalarCache;
     double stall = 0; // that bank conflicts will add to the next load
     bool isAtSync = false;
 };
@@ -189,14 +188,15 @@ private:
             return !core.isAtSync;
         }
         if (IndexOf(event.pipe) != kScalar) {
-            now += is_.issueCycles / is_.cyclesPerUs;
-            times_[event.core].busy[kScalar] += is_.issueCycles / is_.cyclesPerUs;
+            const double own = IndexOf(event.pipe) == kVector ? 0 : cycles_[index];
+            const double issuing = std::max(is_.issueCycles, own) / is_.cyclesPerUs;
+            now += issuing;
+            times_[event.core].busy[kScalar] += issuing;
             core.pipes[IndexOf(event.pipe)].issued.emplace_back(index, now);
         } else if (event.kind == TraceKind::kInstruction) {
-            const uint64_t line = uint64_t(event.region) << 48 | event.gmOffset / kScalarLineBytes;
-            const bool misses = event.region >= 0 && core.scalarLines.insert(line).second;
+            const bool misses = core.scalarCache.Misses(event);
             const double start = now;
-            now += is_.scalarAccessCycles / is_.cyclesPerUs + (misses ? is_.loadLatencyUs : 0);
+            now += (is_.scalarAccessCycles + cycles_[index]) / is_.cyclesPerUs + (misses ? is_.loadLatencyUs : 0);
             Record(index, kScalar, start, now);
         } else if (!Synchronise(core, event, core.pipes[kScalar])) {
             return false;
@@ -290,7 +290,8 @@ private:
 } // namespace
 } // namespace opgen::perf
 
-// `cycles` has each vector instruction's own work. `spans`, unless null, receives each instruction's begin and end.
+// `cycles` has each vector instruction's own work, and for any other call the scalar unit's work that comes with it.
+// `spans`, unless null, receives each instruction's begin and end.
 extern "C" void replay(const opgen::device::TraceEvent* events, uint64_t count, uint32_t cores,
                        const opgen::perf::Parameters* parameters, const double* cycles, opgen::perf::CoreTimes* times,
                        double* spans)
