@@ -44,6 +44,8 @@ VIEW_HELPERS = {
         "strided_shape",
         "indexed",
         "expanded",
+        "spliced",
+        "windowed",
         "reshaped",
         "transposed",
         "joined",

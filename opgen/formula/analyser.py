@@ -24,6 +24,7 @@ from opgen.formula.scope import Scope, attr_type, spec_scope
 from opgen.formula.spelled_means import with_means
 from opgen.formula.statements import assigned_names
 from opgen.formula.syntax import Source
+from opgen.formula.updates import updated_name
 from opgen.formula.views import zero_bits
 from opgen.spec.model import Spec
 from opgen.spec.problems import Place, Problem, SpecProblems
@@ -163,8 +164,7 @@ class _Analyser:
 
     def _blanks(self, trees: list[ast.stmt], signature: Signature) -> dict[str, Node]:
         """An output that states its shape is zeros until a part of it is assigned."""
-        parts = (part for tree in trees for part in ast.walk(tree) if isinstance(part, ast.Subscript))
-        stored = {ast.unparse(part.value) for part in parts if isinstance(part.ctx, ast.Store)}
+        stored = {name.id for tree in trees for part in ast.walk(tree) if (name := updated_name(part))}
         return {
             name: zero_bits(stated_shape(self.shapes[name]), signature.dtype_of(tensor))
             for name, tensor in self.spec.outputs.items()

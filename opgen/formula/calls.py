@@ -3,7 +3,19 @@
 from functools import partial
 
 from opgen.dtypes import DType
-from opgen.formula import guards, host, named_maths, named_views, ops, reductions, shapes
+from opgen.formula import (
+    counters,
+    guards,
+    host,
+    indexing,
+    named_maths,
+    named_views,
+    ops,
+    ordering,
+    reductions,
+    shapes,
+    windows,
+)
 from opgen.formula.callables import Call, dtype_of
 from opgen.formula.functions import FUNCTIONS, Function
 from opgen.formula.graph import Host, Node, node
@@ -61,6 +73,10 @@ CALLS: dict[str, Call] = {name: _function(function) for name, function in FUNCTI
     "range": Call(1, _range, {"stop": host.NONE, "step": host.ONE}),
     **named_views.CALLS,
     **named_maths.CALLS,
+    **counters.CALLS,
+    **indexing.CALLS,
+    **ordering.CALLS,
+    **windows.CALLS,
     **{
         kind: Call(1, partial(reductions.reduce, kind), {"axis": host.NONE, "keepdims": host.FALSE})
         for kind in reductions.KINDS

@@ -26,6 +26,7 @@ class Host(StrEnum):
     DTYPE = "host dtype"
     INTS = "host ints"
     FLOATS = "host floats"
+    PAIRS = "host pairs"  # of integers, as the widths of `pad`
     NONE = "host none"  # None, or an `if` that may give it; only an axis can be that
     TENSORS = "tensors"  # several tensors in brackets, or the parts of a split; never an operand
 

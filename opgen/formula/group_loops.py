@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 
-from opgen.formula import guards, host, ops, reductions, shapes, views
+from opgen.formula import guards, host, indexing, ops, reductions, shapes, views
 from opgen.formula.analysis import ShapePattern, Statement
 from opgen.formula.graph import Host, Level, Node, walk
 from opgen.formula.groups import GROUP, HI, LO, Groups, Window, is_of_group
@@ -19,13 +19,13 @@ from opgen.formula.needs import conditions
 from opgen.formula.numbers import Numbers, fitted
 from opgen.formula.reader import Reader, Reported
 from opgen.formula.scope import Scope
-from opgen.formula.statements import assigned_names, read_statement, right_side
+from opgen.formula.statements import assigned_names, read_statement
 from opgen.formula.syntax import Source
+from opgen.formula.updates import read_update, updated_name
 from opgen.spec.model import Spec
 from opgen.spec.problems import Place, Problem, SpecProblems, suggestion
 
 _LOOP = "for g, lo, hi in groups(...)"
-_WHOLE = views.Slice(host.NONE, host.NONE, host.NONE)
 _Bounds = tuple[Node, Node, Node]
 """Of a window: its axis, start and stop."""
 
@@ -145,38 +145,35 @@ class LoopReader(Reader):
             match tree:
                 case ast.For():
                     self.fail(tree.target, "a loop cannot stand inside another")
-                case (
-                    ast.Assign(targets=[ast.Subscript(value=ast.Name(id=name)) as target])
-                    | ast.AugAssign(target=ast.Subscript(value=ast.Name(id=name)) as target)
-                ) if name in self._shared:
-                    return [Statement(self.source.excerpt(tree), name, self._store(name, target, right_side(tree)))]
+                case _ if (owner := updated_name(tree)) and owner.id in self._shared:
+                    return [Statement(self.source.excerpt(tree), owner.id, self._store(owner, tree))]
             return self.line(tree)
         except Reported:
             self.scope.values.update(dict.fromkeys(assigned_names([tree])))
             return []
 
-    def _store(self, name: str, target: ast.Subscript, expression: ast.expr) -> Node:
+    def _store(self, owner: ast.Name, tree: ast.stmt) -> Node:
         """Returns what the window then holds."""
-        value, shared = self.read(expression), self._shared[name]
+        update, shared = read_update(self, tree), self._shared[owner.id]
         try:
-            bounds, held, rest = self._opened(name, target)
-            if all(index in (_WHOLE, None, host.NONE) for index in rest.others):
+            bounds, held, rest = self._opened(owner, update.target, update.indices)
+            if update.value and all(index in (views.WHOLE, None, host.NONE) for index in rest.others):
                 is_reshaped = any(isinstance(index, Node) for index in rest.indices)
-                held = _filled(held, views.subscript(held, rest.indices), value, is_reshaped=is_reshaped)
+                held = _filled(held, views.subscript(held, rest.indices), update.value, is_reshaped=is_reshaped)
             else:
-                held = views.assigned(held, rest.indices, value)
+                held = update.applied(held, rest.indices)
         except FormulaError as error:
-            self.fail(target, str(error))
+            self.fail(update.target, str(error))
         shared.stored[bounds] = held
-        self.scope.storage.store(name, target.value, expression, shared.before)
-        self.note(target, held)
+        self.scope.storage.store(owner, update.expression, shared.before)
+        self.note(update.target, held)
         return held
 
-    def _opened(self, name: str, tree: ast.Subscript) -> tuple[_Bounds, Node, "_Rest"]:
+    def _opened(self, owner: ast.Name, tree: ast.expr, indices: list[views.Index]) -> tuple[_Bounds, Node, "_Rest"]:
         """The window that a subscript lies in, what that holds, and the same subscript as one of the window."""
-        shared = self._shared[name]
-        self.scope.storage.note(tree.value, views.tensor(shared.before, "a subscript"), self.numbers)
-        bounds, rest = _split(name, self.indices(tree))
+        shared = self._shared[owner.id]
+        self.scope.storage.note(owner, views.tensor(shared.before, "a subscript"), self.numbers)
+        bounds, rest = _split(owner.id, indices)
         shared.places.setdefault(bounds, self.source.place(tree))
         return bounds, shared.stored.get(bounds) or shared.window(bounds), rest
 
@@ -214,9 +211,9 @@ class LoopReader(Reader):
 
     def _read(self, tree: ast.expr) -> Node:
         match tree:
-            case ast.Subscript(value=ast.Name(id=name)) if self._is_shared(name):
-                _, held, rest = self._opened(name, tree)
-                return views.subscript(held, rest.indices)
+            case ast.Subscript(value=ast.Name(id=name) as owner) if self._is_shared(name):
+                _, held, rest = self._opened(owner, tree, self.indices(tree.slice))
+                return indexing.subscript(held, rest.indices)
             case (
                 ast.Attribute(value=ast.Name(id=name), attr="shape" | "ndim" | "size")
                 | ast.Call(func=ast.Name(id="len"), args=[ast.Name(id=name)])
@@ -242,7 +239,7 @@ def _split(name: str, indices: list[views.Index]) -> tuple[_Bounds, _Rest]:
     """At the first item that depends on the group."""
     for at, index in enumerate(indices):
         ends = (index.start, index.stop) if isinstance(index, views.Slice) else (index,)
-        if index is None or not any(is_of_group(end) for end in ends if end):
+        if index is None or indexing.is_tensor_index(index) or not any(is_of_group(end) for end in ends if end):
             continue
         front, back = indices[:at], indices[at + 1 :]
         passed = sum(each is not host.NONE for each in (back if None in front else front))
@@ -253,8 +250,13 @@ def _split(name: str, indices: list[views.Index]) -> tuple[_Bounds, _Rest]:
         start, stop, step = views.bounds(index)
         if step.op != "const" or step.value < 0:
             raise FormulaError(f"the step of a group's slice of '{name}' is a constant of 1 or more")
-        rest = [*front, _WHOLE if step is host.ONE else views.Slice(host.NONE, host.NONE, step), *back]
+        rest = [*front, views.WHOLE if step is host.ONE else views.Slice(host.NONE, host.NONE, step), *back]
         return (axis, start, stop), _Rest(rest, rest)
+    if not indices or any(map(indexing.is_tensor_index, indices)):
+        raise FormulaError(
+            f"groups share '{name}' and run in any order, so an index must stay within a group's own slice, as in "
+            f"{name}[g, index]; or assign the values to [lo:hi] of another tensor, and scatter that after the loop"
+        )
     raise FormulaError(f"the loop assigns parts of '{name}', and this is the same part for every group; use g or lo:hi")
 
 

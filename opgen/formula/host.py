@@ -36,6 +36,7 @@ _DESCRIPTIONS = {
     Host.DTYPE: "a dtype",
     Host.INTS: "a list of integers",
     Host.FLOATS: "a list of floats",
+    Host.PAIRS: "a list of pairs",
     Host.NONE: "None",
     Host.TENSORS: "several tensors",
 }
@@ -126,7 +127,7 @@ def choice(condition: Node, first: Node, second: Node) -> Node:
 
 def equality(a: Node, b: Node) -> Node:
     """`a == b` for strings, dtypes and sequences."""
-    if a.type is not b.type or a.type in (Host.NONE, Host.TENSORS):
+    if a.type is not b.type or a.type in (Host.NONE, Host.TENSORS, Host.PAIRS):
         raise FormulaError(f"cannot compare {describe(a)} with {describe(b)}")
     if a.op == b.op == "const":
         return literal(a.value == b.value)

@@ -55,7 +55,7 @@ def expand_dims(value: Node, /, axis: Node) -> Node:
     if len(axes.args) == 1 and axes.op == "tuple":
         return views.with_new_axis(value, axes.args[0])
     rank = call("add", rank_of(value), host.length(axes))
-    value = _with_axes(value, axes, "expand_dims", rank)
+    value = with_axes(value, axes, "expand_dims", rank)
     if (known := _from_one_end(axes)) is not None:
         return reduce(views.with_new_axis, map(literal, sorted(known, key=abs)), value)
     new = each(axes, lambda one: sequence([call("remainder", one, rank)]), "new'")
@@ -71,9 +71,9 @@ def expand_dims(value: Node, /, axis: Node) -> Node:
 @_view
 def squeeze(value: Node, /, axis: Node = NONE) -> Node:
     if axis is NONE:
-        shape = shape_of(value := _with_shape(value, "squeeze"))
+        shape = shape_of(value := with_shape(value, "squeeze"))
         return reshaped(value, each(shape, lambda size: only_if(call("not_equal", size, 1), sequence([size])), "size'"))
-    value = _with_axes(value, axes := integers(axis, "axis"), "squeeze")
+    value = with_axes(value, axes := integers(axis, "axis"), "squeeze")
     are_ones = host.equality(shapes.operation("reduced", shape_of(value), axes, host.TRUE), shape_of(value))
     value = guards.given(value, are_ones, "squeeze: an axis has another size than 1")
     return reshaped(value, shapes.operation("reduced", shape_of(value), axes, host.FALSE))
@@ -89,7 +89,7 @@ def transpose(value: Node, /, axes: Node = NONE) -> Node:
 @_view
 def swapaxes(value: Node, /, axis1: Node, axis2: Node) -> Node:
     for axis in (axis1, axis2):
-        value = _with_axes(value, sequence([integer(axis, "an axis")]), "swapaxes")
+        value = with_axes(value, sequence([integer(axis, "an axis")]), "swapaxes")
     rank = rank_of(value)
     if (known := _from_one_end(sequence([axis1, axis2]))) is not None:
         first, last = min(known), max(known)
@@ -118,7 +118,7 @@ def strided_slice(value: Node, /, begin: Node, end: Node, steps: Node, axes: Nod
 def flip(value: Node, /, axis: Node = NONE) -> Node:
     axes = listed_axes(axis, views.tensor(value, "flip"))
     if axis is not NONE and axis.type is not Host.INT:
-        value = _with_axes(value, axes, "flip")
+        value = with_axes(value, axes, "flip")
     if axes.op == "tuple":
         return reduce(lambda flipped, one: view("slice", flipped, one, *_BACKWARDS), axes.args, value)
     bounds = (sequences.repeated(sequence([bound]), host.length(axes)) for bound in _BACKWARDS)
@@ -245,7 +245,7 @@ def blocks(value: Node, size: Node, /) -> Node:
 @_view
 def tile(value: Node, /, reps: Node) -> Node:
     """Before each axis comes a new one, which is broadcast and then merged with it."""
-    value, reps = _with_shape(value, "tile"), integers(reps, "reps")
+    value, reps = with_shape(value, "tile"), integers(reps, "reps")
     shape = shapes.broadcast([shape_of(value), views.ones(host.length(reps))])
     shape = views.within_rank(shape, MAX_RANK, "the result of tile")
     first = host.choice(call("equal", host.length(reps), 0), _FAR, call("negative", host.length(reps)))
@@ -266,13 +266,12 @@ def tile(value: Node, /, reps: Node) -> Node:
 @_view
 def repeat(value: Node, /, repeats: Node, axis: Node = NONE) -> Node:
     """After the axis comes a new one, which is broadcast and then merged with it."""
-    count, value = integer(repeats, "the count of repeat"), _with_shape(value, "repeat")
+    count, value = integer(repeats, "the count of repeat"), with_shape(value, "repeat")
     if axis is NONE:
-        value, axis = _flat(value), ZERO
-    value = _with_axes(value, sequence([integer(axis, "axis")]), "repeat")
+        value, axis = flat(value), ZERO
+    value = with_axes(value, sequence([integer(axis, "axis")]), "repeat")
     shape = views.within_rank(shape_of(value), MAX_RANK, "the result of repeat")
-    following = host.choice(call("equal", axis, -1), _FAR, host.offset(axis, 1))
-    before, size, after = _part(shape, ZERO, axis), ops.make("item", shape, axis), _part(shape, following, _FAR)
+    before, size, after = _part(shape, ZERO, axis), ops.make("item", shape, axis), shapes.sizes_after(shape, axis)
     apart = view("reshape", value, chained([before, sequence([size, ONE]), after]))
     message = "repeat: the count is negative, or the result is too large"
     copies = views.broadcast_to(apart, chained([before, sequence([size, count]), after]), message)
@@ -281,10 +280,10 @@ def repeat(value: Node, /, repeats: Node, axis: Node = NONE) -> Node:
 
 @_view
 def roll(value: Node, /, shift: Node, axis: Node = NONE) -> Node:
-    value, shifts = _with_shape(value, "roll"), integers(shift, "shift")
+    value, shifts = with_shape(value, "roll"), integers(shift, "shift")
     shape = views.within_rank(shape_of(value), MAX_RANK, "the result of roll")
     if axis is NONE:
-        value, axis = _flat(value), ZERO
+        value, axis = flat(value), ZERO
     axes = integers(axis, "axis")
     if shifts.op == axes.op == "tuple":
         are_paired = literal(len({len(shifts.args), len(axes.args)} - {1}) < 2)
@@ -295,14 +294,13 @@ def roll(value: Node, /, shift: Node, axis: Node = NONE) -> Node:
     is_short = call("less_equal", turns, host.LONGEST_RANGE)
     value = guards.given(value, is_short, f"roll takes at most {host.LONGEST_RANGE} shifts")
     for one in axes.args if axes.op == "tuple" else ():
-        value = _with_axes(value, sequence([one]), "roll")
+        value = with_axes(value, sequence([one]), "roll")
     if shifts.op == axes.op == "tuple":
         for pair in islice(zip(cycle(shifts.args), cycle(axes.args)), turns.value):
             value = _rolled(value, *pair)
         return reshaped(value, shape)
     if axes.op != "tuple":  # an axis may be named twice
-        named = each(axes, lambda one: only_if(_are_axes(sequence([one]), rank_of(value)), sequence([one])), "named'")
-        value = guards.given(value, host.equality(named, axes), "roll: an axis is out of range")
+        value = guards.given(value, views.are_in_range(axes, rank_of(value)), "roll: an axis is out of range")
     totals = ops.make("shifts_by_axis", shape_of(value), shifts, axes)
     if host.length(axes) is ONE:
         return reshaped(_rolled(value, ops.make("item", totals, axes.args[0]), axes.args[0]), shape)
@@ -342,21 +340,17 @@ def _alike(value: Node) -> list[Node]:
     return [cast(piece, dtype) for piece in value.args]
 
 
-def _with_shape(value: Node, function: str) -> Node:
+def with_shape(value: Node, function: str) -> Node:
     """For a function that takes the value's shape apart, and so would not pass on that it has none."""
     shape = shape_of(views.tensor(value, function))
     exists = host.TRUE if shapes.always_exists(shape) else ops.make("is_shape", shape)
     return guards.given(value, exists, f"in the operand of {function}, an axis is out of range or shapes do not suit")
 
 
-def _with_axes(value: Node, axes: Node, function: str, rank: Node | None = None) -> Node:
-    value = _with_shape(value, function)
+def with_axes(value: Node, axes: Node, function: str, rank: Node | None = None) -> Node:
+    value = with_shape(value, function)
     message = f"{function}: an axis is out of range, or is repeated"
-    return guards.given(value, _are_axes(axes, rank or rank_of(value)), message)
-
-
-def _are_axes(axes: Node, rank: Node) -> Node:
-    return ops.make("are_axes", axes, rank)
+    return guards.given(value, views.are_axes(axes, rank or rank_of(value)), message)
 
 
 def _from_one_end(axes: Node) -> list[int] | None:
@@ -365,7 +359,7 @@ def _from_one_end(axes: Node) -> list[int] | None:
     return known if axes.op == "tuple" and len(known) == len(axes.args) and len({n < 0 for n in known}) < 2 else None
 
 
-def _flat(value: Node) -> Node:
+def flat(value: Node) -> Node:
     return reshaped(value, sequence([ops.make("product", shape_of(value))]))
 
 

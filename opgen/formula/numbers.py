@@ -5,7 +5,7 @@ import struct
 from dataclasses import dataclass
 
 from opgen.dtypes import DType
-from opgen.formula import host, sequences
+from opgen.formula import host, pairs, sequences
 from opgen.formula.functions import FUNCTIONS, MIRRORED, Function, Rule
 from opgen.formula.graph import Host, Level, Node, const, node, walk
 from opgen.formula.host import FormulaError, describe
@@ -123,6 +123,11 @@ class Numbers:
 
     def apply(self, name: str, args: list[Node]) -> Node:
         function = FUNCTIONS[name]
+        if name == "add" and Host.PAIRS in (args[0].type, args[1].type):
+            return pairs.joined(args)
+        if name == "multiply" and Host.PAIRS in (args[0].type, args[1].type):
+            lists = [pairs.items_of(arg) if arg.type is Host.PAIRS else arg for arg in args]
+            return pairs.of_items(self.apply(name, lists))
         if name == "add" and args[0].type is Host.INTS:
             return host.chain(args)
         if name == "multiply" and any(arg.type in host.ITEM_TYPES for arg in args):
@@ -166,6 +171,8 @@ class Numbers:
             return node("if", (condition, a, b), Host.NONE)  # an axis
         if a.type is b.type is Host.TENSORS and len(a.args) == len(b.args):
             return host.tensors([self.choose(condition, *pair) for pair in zip(a.args, b.args, strict=True)])
+        if a.type is b.type is Host.PAIRS:
+            return pairs.of_items(self.choose(condition, pairs.items_of(a), pairs.items_of(b)))
         if a.type in host.NUMBERS and b.type in host.NUMBERS:
             a, b = (host.widen(branch, host.widest([a, b])) for branch in (a, b))
         elif isinstance(a.type, DType) or isinstance(b.type, DType):

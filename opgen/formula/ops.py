@@ -99,15 +99,15 @@ _TENSOR_OPS = [
     # The same for all groups, whose regions are each one slice; the condition that a group's shapes suit the value.
     Op("assign_groups", Kind.ASSIGNMENT, _FIRST),
     Op("iota", Kind.COUNTER, DType.INT32),  # a length
-    # A source, some of its axes, and for each of those a tensor of int32 or int64. The indices broadcast with the source
-    # as if those axes had size 1. A negative one counts from the end, and one that is still out of range gives zero bits.
+    # A source, some of its axes, and for each of those a tensor of int32 or int64. The indices broadcast with the
+    # source as if those axes had size 1. A negative one counts from the end; one still out of range gives zero bits.
     Op("gather", Kind.GATHER, _FIRST, "reduced"),
     # A base, a value, and a region: a `gather` from a chain of views of the base; `add`, `multiply`, `maximum` or
     # `minimum` to combine by, in the value's dtype. With none, the value has the base's, and the last duplicate wins.
     Op("scatter", Kind.SCATTER, _FIRST),
     Op("scan", Kind.SCAN, _FIRST),  # a tensor, a list of one axis; `sum`, `prod`, `max` or `min`
     # A tensor, an axis, how many to keep, whether to descend; `values` or `indices`.
-    Op("sort", Kind.SORT, None, "sliced"),
+    Op("sort", Kind.SORT, None, "spliced"),
 ]
 _HOST_OPS = [
     *_host(None, "const"),  # ; the Python value
@@ -125,6 +125,7 @@ _HOST_OPS = [
     *_host(Host.BOOL, "is_list_length"),  # an integer
     *_host(None, "tuple"),  # numbers
     *_host(Host.TENSORS, "tensors"),  # tensors in brackets, which are never an operand
+    *_host(Host.PAIRS, "pairs"),  # the items of a list of pairs, which is never an operand either
     *_host(Host.INT, "len", "product"),  # a sequence
     *_host(_item_type, "item"),  # a sequence, an index
     *_host(Host.BOOL, "contains"),  # a sequence, an item
@@ -149,6 +150,7 @@ _SHAPE_OPS = [
     *_host(Host.INTS, "expanded"),  # a shape, the new axis
     *_host(Host.INTS, "indexed"),  # a shape, the axis that goes, a position on it
     *_host(Host.INTS, "transposed", "sliced", "strided_shape", "reduced"),  # a shape, the host args of the tensor's op
+    *_host(Host.INTS, "spliced"),  # a shape, an axis, the sizes that take its place
     *_host(Host.INTS, "windowed"),  # a shape, an axis, a size
     *_host(Host.INTS, "divided"),  # a shape, an axis, a count
     *_host(Host.INTS, "joined"),  # an axis, shapes

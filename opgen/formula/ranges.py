@@ -51,8 +51,10 @@ def _most_items(items: Node, operands: list[float]) -> float:
             return sum(operands)
         case "broadcast" | "if" | "joined" | "joined_members":
             return max(operands)
-        case "expanded":
+        case "expanded" | "windowed":
             return operands[0] + 1
+        case "spliced":
+            return operands[0] - 1 + operands[1]
         case "reshaped":
             return operands[1]
         case "given" | "part" | "reduced" | "divided" | "sliced" | "strided_shape" | "indexed" | "transposed":

@@ -6,7 +6,7 @@ from functools import reduce
 from typing import NoReturn
 
 from opgen.dtypes import DType
-from opgen.formula import host, named_views, sequences, shapes, views
+from opgen.formula import host, indexing, named_views, pairs, sequences, shapes, views
 from opgen.formula.calls import CALLS, Call
 from opgen.formula.functions import FUNCTIONS, OPERATORS, Rule
 from opgen.formula.graph import Host, Level, Node, node, walk
@@ -94,6 +94,8 @@ class Reader:
                 return self.scope.lists.count(name)  # which a condition may ask, though it cannot see the elements
             case ast.Call(func=ast.Name() as function):
                 return self._call(tree, function)
+            case ast.Call(func=ast.Attribute(attr="at") as function):
+                self.fail(function, f"{ast.unparse(function)} has no value; write it on a line of its own")
             case ast.Call(func=ast.Attribute(attr=name) as function):
                 self.fail(function, f"a function is called by its bare name, as in {name}(x)")
             case ast.UnaryOp(op=ast.Not(), operand=operand):
@@ -115,7 +117,9 @@ class Reader:
             case ast.Tuple(elts=items) | ast.List(elts=items):
                 return self._listed(items)
             case ast.ListComp(elt=item, generators=loops) | ast.GeneratorExp(elt=item, generators=loops):
-                return sequences.bounded(self._comprehension(item, loops))
+                made = self._comprehension(item, loops)
+                is_pairs = made.type is Host.PAIRS
+                return pairs.of_items(sequences.bounded(made.args[0])) if is_pairs else sequences.bounded(made)
             case ast.Subscript():
                 return self._subscript(tree)
             case ast.BinOp(op=ast.MatMult()):
@@ -160,6 +164,14 @@ class Reader:
             self.problems.append(Problem(self.source.place(function), unknown_function(function.id, self.calls)))
             self.read_all(tree.args)
             raise Reported
+        given = self.keywords(tree, function, call)
+        args = self.read_all([*tree.args[: call.arity], *given.values()])
+        args = self._rounded(function.id, tree.args, args)
+        named = self.named(function, call, dict(zip(given, args[call.arity :], strict=True)))
+        return call.build(self.numbers, [*args[: call.arity], *named])
+
+    def keywords(self, tree: ast.Call, function: ast.Name, call: Call) -> dict[str, ast.expr]:
+        """The arguments that are given, of those that have a name."""
         most = call.arity + len(call.keywords) - call.only_by_name
         if not call.arity <= len(tree.args) <= most:
             wanted = f"{call.arity} to {most} arguments" if most > call.arity else f"{most} argument{'s' * (most > 1)}"
@@ -172,30 +184,33 @@ class Reader:
                 self.fail(keyword, f"{function.id} has no argument '{name}'{hint}")
             if given.setdefault(name, keyword.value) is not keyword.value:
                 self.fail(keyword, f"{function.id} is given '{name}' twice")
-        args = self.read_all([*tree.args[: call.arity], *given.values()])
-        args = self._rounded(function.id, tree.args, args)
-        named = {**call.keywords, **dict(zip(given, args[call.arity :], strict=True))}
+        return given
+
+    def named(self, function: ast.Name, call: Call, given: dict[str, Node]) -> list[Node]:
+        """All arguments that have a name, in order."""
+        named = {**call.keywords, **given}
         for name, value in named.items():
             if value is None:
                 self.fail(function, f"{function.id} needs its '{name}'")
-        return call.build(self.numbers, [*args[: call.arity], *filter(None, named.values())])
+        return list(filter(None, named.values()))
 
     def _listed(self, items: list[ast.expr]) -> Node:
         values = self.read_all([item.value if isinstance(item, ast.Starred) else item for item in items])
-        if any(isinstance(item, ast.Starred) for item in items):
-            pairs = zip(items, values, strict=True)
-            return host.chain(
-                [value if isinstance(item, ast.Starred) else host.sequence([value]) for item, value in pairs]
-            )
+        starred = [(isinstance(item, ast.Starred), value) for item, value in zip(items, values, strict=True)]
+        if any(value.type is (Host.PAIRS if is_starred else Host.INTS) for is_starred, value in starred):
+            return pairs.joined([value if is_starred else pairs.single(value) for is_starred, value in starred])
+        if any(is_starred for is_starred, _ in starred):
+            return host.chain([value if is_starred else host.sequence([value]) for is_starred, value in starred])
         return host.tensors(values) if any(isinstance(value.type, DType) for value in values) else host.sequence(values)
 
     def _comprehension(self, item: ast.expr, loops: list[ast.comprehension]) -> Node:
         if not loops:
-            return host.sequence([self.read(item)])
+            value = self.read(item)
+            return pairs.single(value) if value.type is Host.INTS else host.sequence([value])
         loop, *inner = loops
         if not isinstance(loop.target, ast.Name) or loop.is_async:
             self.fail(loop.target, "each 'for' of a comprehension has one name, as in [n + 1 for n in x.shape]")
-        name, outer = loop.target.id, self.scope.values
+        name, outer, kinds = loop.target.id, self.scope.values, set()
 
         def body(element: Node) -> Node:
             self._turns += 1
@@ -204,19 +219,21 @@ class Reader:
             self.scope.values = outer | {name: element}
             try:
                 kept = reduce(host.conjunction, map(self.condition, loop.ifs), host.TRUE)
-                return (
-                    sequences.EMPTY if kept is host.FALSE else sequences.only_if(kept, self._comprehension(item, inner))
-                )
+                made = sequences.EMPTY if kept is host.FALSE else self._comprehension(item, inner)
+                kinds.add(made.type)
+                return sequences.only_if(kept, pairs.items_of(made) if made.type is Host.PAIRS else made)
             finally:
                 self.scope.values = outer
 
-        return sequences.each(sequences.written_out(self.read(loop.iter)), body, name)
+        items = sequences.each(sequences.written_out(self.read(loop.iter)), body, name)
+        return pairs.of_items(items) if Host.PAIRS in kinds else items
 
-    def indices(self, tree: ast.Subscript) -> list[views.Index]:
-        return [self._index(item) for item in (tree.slice.elts if isinstance(tree.slice, ast.Tuple) else [tree.slice])]
+    def indices(self, tree: ast.expr) -> list[views.Index]:
+        """What stands in the brackets of a subscript."""
+        return [self._index(item) for item in (tree.elts if isinstance(tree, ast.Tuple) else [tree])]
 
     def _subscript(self, tree: ast.Subscript) -> Node:
-        value, indices = self.read(tree.value), self.indices(tree)
+        value, indices = self.read(tree.value), self.indices(tree.slice)
         if isinstance(value.type, DType):
             is_one_index = len(indices) == 1 and indices[0] not in (None, host.NONE)
             if is_one_index and not isinstance(tree.slice, ast.Tuple) and named_views.is_made_list(value):
@@ -224,7 +241,7 @@ class Reader:
                     "this could pick members of the list, or index each member; "
                     f"index the tensor before you split it, or write [{ast.unparse(tree.slice)}, ...] for each member"
                 )
-            return views.subscript(value, indices)
+            return indexing.subscript(value, indices)
         match indices:
             case [Node() as index] if value.type in host.ITEM_TYPES or value.type is Host.TENSORS:
                 return host.item(value, index)
@@ -237,6 +254,11 @@ class Reader:
             return views.Slice(
                 *(self.read(part) if part else host.NONE for part in (tree.lower, tree.upper, tree.step))
             )
+        match tree:
+            case ast.Call(func=ast.Name(id="slice"), args=[stop], keywords=[]):
+                return views.Slice(host.NONE, self.read(stop), host.NONE)
+            case ast.Call(func=ast.Name(id="slice"), args=[_, _] | [_, _, _] as bounds, keywords=[]):
+                return views.Slice(*[*self.read_all(bounds), host.NONE][:3])
         return None if isinstance(tree, ast.Constant) and tree.value is Ellipsis else self.read(tree)
 
     def _choice(self, tree: ast.IfExp) -> Node:

@@ -22,12 +22,12 @@ def reduce(kind: str, numbers: Numbers, args: list[Node]) -> Node:
         raise FormulaError(f"{kind} takes one axis, or None")
     if value.type is DType.BOOL:
         kind = _ON_BOOL.get(kind, kind)
-    operand = cast(value, _accumulator(kind, value.type))
+    operand = cast(value, accumulator(kind, value.type))
     result = DType.INT64 if kind.startswith("arg") else operand.dtype
     return node("reduce", (operand, listed_axes(axis, operand), numbers.truth(keepdims)), result, kind, Level.TENSOR)
 
 
-def _accumulator(kind: str, dtype: DType) -> DType:
+def accumulator(kind: str, dtype: DType) -> DType:
     if kind in ("any", "all"):
         return DType.BOOL
     if dtype.category == "complex" and kind not in ("sum", "mean", "prod"):

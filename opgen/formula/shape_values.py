@@ -57,6 +57,11 @@ def _indexed(shape: Shape, axis: int, position: int) -> Shape:
     return _replaced(shape, axis)
 
 
+def _windowed(shape: Shape, axis: int, size: int) -> Shape:
+    _require(0 <= size <= shape[axis])
+    return (*_replaced(shape, axis, shape[axis] - size + 1), size)
+
+
 def _expanded(shape: Shape, axis: int) -> Shape:
     axis = range(len(shape) + 1)[axis]
     return (*shape[:axis], 1, *shape[axis:])
@@ -109,6 +114,9 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "strided_shape": _strided,
     "indexed": _indexed,
     "expanded": _expanded,
+    "spliced": lambda shape, axis, sizes: _replaced(shape, axis, *sizes),
+    "windowed": _windowed,
+    "trim": lambda items, front, back: items[front : max(len(items) - back, 0)],
     "reshaped": _reshaped,
     "transposed": _transposed,
     "joined": _joined,

@@ -38,6 +38,15 @@ def operation(op: str, *args: Node) -> Node:
     return node(op, args, Host.INTS, level=Level.HOST)
 
 
+def spliced(shape: Node, axis: Node, sizes: Node) -> Node:
+    return operation("spliced", shape, axis, sizes)
+
+
+def sizes_after(shape: Node, axis: Node) -> Node:
+    end = host.literal(host.FAR)
+    return make("part", shape, host.choice(host.call("equal", axis, -1), end, host.offset(axis, 1)), end, host.ONE)
+
+
 def always_exists(shape: Node) -> bool:
     """Whether it is seen that no mistake in a call can show in this shape."""
     while shape.op == "given" and shape.args[1].op not in ("is_shape", "stretches"):
@@ -108,6 +117,6 @@ def _shape(value: Node) -> Node:
         case Kind.GATHER:
             return broadcast([operation(rule, operands[0], value.args[1], host.TRUE), *operands[2:]])
         case Kind.SORT:
-            return operation(rule, operands[0], value.args[1], host.ZERO, value.args[2], host.ONE)
+            return operation(rule, operands[0], value.args[1], host.sequence([value.args[2]]))
         case _:
             assert_never(kind)

@@ -3,11 +3,12 @@
 import ast
 from collections.abc import Mapping, Sequence
 
-from opgen.formula import guards, host, named_views, views
+from opgen.formula import guards, host, named_views
 from opgen.formula.analysis import Statement
 from opgen.formula.graph import Host, Node
 from opgen.formula.host import FormulaError
 from opgen.formula.reader import Reader
+from opgen.formula.updates import read_update, right_side, updated_name
 
 
 def read_statement(reader: Reader, tree: ast.stmt, blanks: Mapping[str, Node] | None = None) -> list[Statement]:
@@ -21,13 +22,12 @@ def read_statement(reader: Reader, tree: ast.stmt, blanks: Mapping[str, Node] | 
         case ast.Assign(targets=[ast.Name(id=name)]) | ast.AugAssign(target=ast.Name(id=name)):
             values = {name: reader.read(expression := right_side(tree))}
             storage.assign([name], expression, unpacks=False)
-        case (
-            ast.Assign(targets=[ast.Subscript(value=ast.Name(id=name)) as target])
-            | ast.AugAssign(target=ast.Subscript(value=ast.Name(id=name)) as target)
-        ):
-            if blanks and name in blanks:
-                reader.scope.values.setdefault(name, blanks[name])
-            values = {name: _stored(reader, target, right_side(tree))}
+        case _ if owner := updated_name(tree):
+            if blanks and owner.id in blanks:
+                reader.scope.values.setdefault(owner.id, blanks[owner.id])
+            values = {owner.id: _stored(reader, owner, tree)}
+        case ast.Expr(value=ast.Call(func=ast.Name(id="put_along_axis") | ast.Attribute(attr="at") as function)):
+            reader.fail(function, f"the first argument of {ast.unparse(function)} is the name that it changes")
         case ast.If():
             reader.fail(tree.test, "a formula has no if statement; write y = a if condition else b")
         case _:
@@ -39,29 +39,26 @@ def read_statement(reader: Reader, tree: ast.stmt, blanks: Mapping[str, Node] | 
 def assigned_names(trees: Sequence[ast.stmt]) -> dict[str, ast.Name]:
     """The last assignment to each name, or to a part of it."""
     parts = [part for tree in trees for part in ast.walk(tree)]
-    stored = (part for part in parts if isinstance(part, ast.Name | ast.Subscript) and isinstance(part.ctx, ast.Store))
     bound = {part.target for part in parts if isinstance(part, ast.comprehension)}
-    names = (part.value if isinstance(part, ast.Subscript) else part for part in stored if part not in bound)
-    return {name.id: name for name in names if isinstance(name, ast.Name)}
+    stored = (part if _is_stored_name(part) else updated_name(part) for part in parts if part not in bound)
+    return {name.id: name for name in stored if isinstance(name, ast.Name)}
 
 
-def right_side(tree: ast.Assign | ast.AugAssign) -> ast.expr:
-    if isinstance(tree, ast.Assign):
-        return tree.value
-    return ast.copy_location(ast.BinOp(tree.target, tree.op, tree.value), tree)
+def _is_stored_name(tree: ast.AST) -> bool:
+    return isinstance(tree, ast.Name) and isinstance(tree.ctx, ast.Store)
 
 
-def _stored(reader: Reader, target: ast.Subscript, expression: ast.expr) -> Node:
-    name, scope = ast.unparse(target.value), reader.scope
+def _stored(reader: Reader, owner: ast.Name, tree: ast.stmt) -> Node:
+    name, scope = owner.id, reader.scope
     if name in scope.tensors and name not in scope.values:
-        reader.fail(target.value, f"'{name}' has no value yet; begin with {name} = zeros(...), or give it a 'shape'")
-    base, value = reader.read_all([target.value, expression])
+        reader.fail(owner, f"'{name}' has no value yet; begin with {name} = zeros(...), or give it a 'shape'")
+    base, update = reader.read(owner), read_update(reader, tree)
     try:
-        result = views.assigned(base, reader.indices(target), value)
+        result = update.applied(base, update.indices)
     except FormulaError as error:
-        reader.fail(target, str(error))
-    scope.storage.store(name, target.value, expression, base)
-    reader.note(target, result)
+        reader.fail(update.target, str(error))
+    scope.storage.store(owner, update.expression, base)
+    reader.note(update.target, result)
     return result
 
 

@@ -16,11 +16,12 @@ Kept = DType | float | tuple["Kept", ...] | None
 """The half whose elements an expression keeps, the constant that it is, or that of each of several tensors."""
 
 _KEEPING = {
-    **dict.fromkeys(("abs", "negative", "max", "min", "relu"), slice(1)),
+    **dict.fromkeys(("abs", "negative", "max", "min", "relu", "cummax", "cummin", "tril", "triu"), slice(1)),
     **dict.fromkeys(("minimum", "maximum", "clip"), slice(None)),
     "where": slice(1, None),
 }
 """The functions that compute nothing new, and the arguments from which they take their elements."""
+_MOVING = {*named_views.VIEWS, "take", "take_along_axis", "sort", "sliding_window_view"}
 
 
 class Storage:
@@ -37,11 +38,10 @@ class Storage:
             kept = tuple(map(self._kept.get, tree.elts))
         self._kept.update(zip(names, kept if unpacks and isinstance(kept, tuple) else [kept] * len(names), strict=True))
 
-    def store(self, name: str, target: ast.expr, tree: ast.expr, base: Node) -> None:
-        """After an assignment to a part of a name. A half rounds what it is given."""
-        self._kept[name] = (
-            self._kept[target] if base.type in HALVES else _shared([self._kept[target], self._kept[tree]])
-        )
+    def store(self, target: ast.Name, tree: ast.expr | None, base: Node) -> None:
+        """After a part of a name gets an expression's elements, or computed ones. A half rounds what it gets."""
+        own, given = self._kept[target], self._kept[tree] if tree else None
+        self._kept[target.id] = own if base.type in HALVES else _shared([own, given])
 
     def note(self, tree: ast.expr, value: Node, numbers: Numbers) -> None:
         """Its operands have been noted."""
@@ -69,9 +69,14 @@ class Storage:
                 return _shared([self._kept[branch] for branch in (first, second) if branch in self._kept])
             case ast.Attribute(value=owner):
                 return self._kept.get(owner, own)
-            case ast.Call(func=ast.Name(id=name), args=[source, *_]) if name in named_views.VIEWS:
+            case ast.Call(func=ast.Name(id=name), args=[source, *_]) if name in _MOVING:
                 kept = self._kept[source]
                 return _shared(list(kept) if isinstance(kept, tuple) else [kept])
+            case ast.Call(func=ast.Name(id="topk"), args=[source, *_]):
+                return _shared([self._kept[source]]), None
+            case ast.Call(func=ast.Name(id="pad"), args=[source, *rest], keywords=keywords) if not own:
+                constants = [*rest[2:], *(each.value for each in keywords if each.arg == "constant_values")]
+                return _shared([self._kept[each] for each in (source, *constants)])
             case ast.Call(func=ast.Name(id=name), args=args) if name in _KEEPING:
                 return _shared([self._kept.get(arg, own) for arg in args[_KEEPING[name]]])
         return own

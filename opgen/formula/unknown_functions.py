@@ -32,6 +32,20 @@ _SPELLINGS = {
     "split": "chunk tensor_split",
     "unstack": "unbind",
     "repeat": "repeat_interleave",
+    "take_along_axis": "gather take_along_dim",
+    "x[index] or take": "index_select embedding",
+    "x[index] = v": "index_put index_fill put",
+    "put_along_axis": "scatter scatter_add scatter_reduce",
+    "add.at(x, index, v)": "index_add bincount segment_reduce",
+    "maximum.at(x, index, v) or its like": "index_reduce",
+    "index[..., None] == arange(n)": "one_hot",
+    "tril(full((n, m), 1))": "tri",
+    "arange(n)[:, None] == arange(n)": "eye identity",
+    "cumsum": "cumulative_sum",
+    "cumprod": "cumulative_prod",
+    "sort": "msort",
+    "topk": "kthvalue partition argpartition",
+    "sliding_window_view": "unfold as_strided",
     "reshape(x, -1)": "flatten ravel",
     "full(shape, 1)": "ones",
     "full(x.shape, 1)": "ones_like",
@@ -44,6 +58,8 @@ _LEAST_LENGTH_FOR_TWO_SLIPS = 8
 
 
 def unknown_function(name: str, known: Collection[str]) -> str:
+    if name == "put_along_axis":
+        return "put_along_axis changes its first argument and has no value; write it on a line of its own"
     for spelling, names in _SPELLINGS.items():
         if name in names.split():
             return f"the formula language has no '{name}'; write {spelling}"

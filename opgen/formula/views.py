@@ -7,7 +7,7 @@ from opgen.formula import guards, host, ops, sequences, shapes
 from opgen.formula.graph import Host, Node, node
 from opgen.formula.host import FAR, ONE, ZERO, FormulaError, describe
 from opgen.formula.numbers import cast, fitted
-from opgen.formula.ranges import most_items
+from opgen.formula.ranges import most_items, range_of
 from opgen.spec.limits import MAX_VALUE_RANK
 
 
@@ -19,10 +19,14 @@ class Slice:
 
 
 Index = Node | Slice | None
-"""An item of a subscript: an integer, `host.NONE` for a new axis, a slice, or None for the ellipsis."""
+"""An item of a subscript: an integer, `host.NONE` for a new axis, a slice, or None for the ellipsis.
+
+`indexing.py` takes index tensors too.
+"""
 
 DOES_NOT_FILL = "a subscript is out of range, or the value that is assigned to it does not broadcast to its shape"
-_WHOLE = ZERO, host.literal(FAR), ONE
+WHOLE = Slice(host.NONE, host.NONE, host.NONE)
+_ALL = ZERO, host.literal(FAR), ONE
 
 
 def view(op: str, operand: Node, *args: Node) -> Node:
@@ -61,9 +65,35 @@ def is_each_piece(value: Node) -> bool:
 
 
 def within_rank(shape: Node, most: int = MAX_VALUE_RANK, subject: str = "a value") -> Node:
-    if most_items(shape) <= most:
-        return shape
-    return guards.given(shape, host.call("less_equal", host.length(shape), most), f"{subject} has at most {most} axes")
+    return guards.given(shape, has_few_axes(shape, most), f"{subject} has at most {most} axes")
+
+
+def has_few_axes(shape: Node, most: int = MAX_VALUE_RANK) -> Node:
+    return host.TRUE if most_items(shape) <= most else host.call("less_equal", host.length(shape), most)
+
+
+def are_axes(axes: Node, rank: Node) -> Node:
+    return ops.make("are_axes", axes, rank)
+
+
+def are_in_range(axes: Node, rank: Node) -> Node:
+    """Of axes that need not differ."""
+
+    def if_in_range(axis: Node) -> Node:
+        return sequences.only_if(are_axes(host.sequence([axis]), rank), host.sequence([axis]))
+
+    return host.equality(sequences.each(axes, if_in_range, "named'"), axes)
+
+
+def from_front(shape: Node, axis: Node) -> Node:
+    """The same axis, counted from the front."""
+    return axis if range_of(axis)[0] >= 0 else host.length(ops.make("part", shape, ZERO, axis, ONE))
+
+
+def ones_after(shape: Node, axis: Node) -> Node:
+    """A 1 for each axis that follows this one."""
+    is_from_end = axis.op == "const" and axis.value < 0
+    return ones(host.literal(-1 - axis.value) if is_from_end else host.length(shapes.sizes_after(shape, axis)))
 
 
 def subscript(value: Node, indices: list[Index]) -> Node:
@@ -107,7 +137,7 @@ def bounds(index: Slice) -> tuple[Node, Node, Node]:
 
 
 def _is_whole(index: Index) -> bool:
-    return isinstance(index, Slice) and bounds(index) == _WHOLE
+    return isinstance(index, Slice) and bounds(index) == _ALL
 
 
 def _indexed(value: Node, index: Node | Slice, axis: Node) -> Node:
@@ -115,8 +145,10 @@ def _indexed(value: Node, index: Node | Slice, axis: Node) -> Node:
         return value if _is_whole(index) else view("slice", value, axis, *bounds(index))
     if index is host.NONE:
         return with_new_axis(value, axis)
-    if index.type is DType.BOOL:
-        raise FormulaError("a mask cannot be an index; write where(mask, a, b)")
+    return at_position(value, axis, index)
+
+
+def at_position(value: Node, axis: Node, index: Node) -> Node:
     position = integer(index, "an index")
     # From the position to the end, in a step that no axis is long enough for.
     one = view("slice", value, axis, position, host.literal(FAR), host.literal(FAR))

@@ -13,7 +13,7 @@ from opgen.formula import host, ops, sequences, shapes
 from opgen.formula.graph import Host, Node, walk
 from opgen.formula.groups import GROUP, LO, ROWS, is_of_group
 from opgen.plan.indices import Index, index_of, quotient_of
-from opgen.plan.sizes import FAR, ONE, ZERO, Dims, Sizes, is_size, spelled
+from opgen.plan.sizes import FAR, ONE, ZERO, Dims, Sizes, is_ones, is_size, spelled
 
 _ONE = Index() + 1
 _LARGEST_FACTOR = 1 << 48
@@ -134,6 +134,8 @@ class _Bounds:
             case "sliced" if not any(map(is_of_group, args[:2])) and (length := self._taken(*args[2:])):
                 others = shapes.operation("reduced", args[0], host.sequence([args[1]]), host.TRUE)
                 return self._filled(others) * (length + 1)
+            case "repeated" if is_ones(shape):
+                return _ONE
             case "reshaped" | "joined" | "if":
                 return sum((self._filled(arg) for arg in args if arg.type is Host.INTS), Index())
             case "each":

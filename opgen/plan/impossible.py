@@ -17,18 +17,25 @@ def shape_problems(spec: Spec, analysis: Analysis) -> Iterator[Problem]:
     for formula in analysis.formulas.values():
         needed = conditions(formula.outputs.values())
         always = (each for each in formula.places if each.level is Level.TENSOR and needed.get(each) is host.TRUE)
-        found = ((value, _fault(shapes.shape_of(value), sizes)) for value in always)
+        found = ((value, _fault(shape, sizes)) for value in always for shape in _shapes(value))
         if not (first := next((Problem(formula.places[value], fault) for value, fault in found if fault), None)):
             return
         firsts.append(first)
     yield from firsts[:1]
 
 
+def _shapes(value: Node) -> Iterator[Node]:
+    """The axes of a scan or a gather do not show at the top of its own."""
+    if value.op in ("scan", "gather"):
+        yield shapes.operation("reduced", shapes.shape_of(value.args[0]), value.args[1], host.TRUE)
+    yield shapes.shape_of(value)
+
+
 def _fault(shape: Node, sizes: Sizes) -> str:
     match shape.op, shape.args:
         case "reduced", (whole, axes, _):
             return _bad_axis(sizes.dims(whole) or (host.ONE,), sizes.dims(axes))
-        case "sliced" | "divided" | "indexed", (whole, axis, *_):
+        case "sliced" | "divided" | "indexed" | "spliced" | "windowed", (whole, axis, *_):
             return _bad_axis(sizes.dims(whole), (axis,))
         case "joined", (axis, *pieces):
             ranks = sorted({len(dims) for dims in map(sizes.dims, pieces) if all(map(is_size, dims))})

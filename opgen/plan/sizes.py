@@ -15,17 +15,29 @@ from opgen.formula.graph import Host, Node, node, substituted, walk
 from opgen.formula.groups import ROWS, is_of_group
 from opgen.formula.lists import Lists
 from opgen.plan.indices import Comparer, index_of
+from opgen.spec.limits import MAX_VALUE_RANK
 from opgen.spec.model import Spec
 
 Dims = tuple[Node, ...]
 ZERO, ONE, MINUS_ONE, FAR = map(host.literal, (0, 1, -1, host.FAR))
 _REVERSAL = (MINUS_ONE, host.literal(-host.FAR), MINUS_ONE)
 _SIZES = ("count", "dim", "len", "loop", "mixed", "rest", "slice_length")
-_LISTS = ("attr", "range", "part", "if", "tuple", "chain")  # sequences that need not be a tensor's shape
+_LISTS = ("attr", "range", "part", "if", "tuple", "chain", "repeated")  # sequences that need not be a tensor's shape
 
 
 def is_size(item: Node) -> bool:
     return item.type is Host.INT
+
+
+def is_ones(item: Node) -> bool:
+    """Whether it is a 1, or a run of them."""
+    return item is ONE or (item.op == "repeated" and item.args[0].args == (ONE,))
+
+
+def _ones_like(item: Node) -> Node:
+    if is_size(item) or is_ones(item):
+        return ONE if is_size(item) else item
+    return node("repeated", (_chain((ONE,)), node("len", (_chain((item,)),), Host.INT)), Host.INTS)
 
 
 def atoms(item: Node) -> tuple[Node, ...]:
@@ -42,7 +54,10 @@ def _apply(name: str, *args: Node) -> Node:
 
 
 def _position(dims: Dims, axis: Node) -> int | None:
-    """Which item an axis is, if no run stands between it and the end that it counts from."""
+    """Which item an axis is, if no run stands between it and the end that it counts from, or it counts the runs."""
+    if axis.op == "len":
+        at = len(axis.args[0].args)
+        return at if dims[:at] == axis.args[0].args and at < len(dims) and is_size(dims[at]) else None
     if axis.op != "const" or not -len(dims) <= axis.value < len(dims):
         return None
     passed = dims[axis.value :] if axis.value < 0 else dims[: axis.value + 1]
@@ -53,6 +68,8 @@ def _cut(dims: Dims, bound: Node) -> int | None:
     """The same for a place between items, as a bound of a slice names it."""
     if bound.op == "const" and all(map(is_size, dims)):
         return len(dims[: bound.value])
+    if bound.op == "len":
+        return _position(dims, bound)
     if bound in (ZERO, FAR):
         return 0 if bound is ZERO else len(dims)
     at = _position(dims, bound if bound.op != "const" or bound.value < 0 else host.offset(bound, -1))
@@ -71,6 +88,7 @@ class Sizes:
         self._ranks: dict[Node, int] = {}  # an order of atoms
         self._multiples: set[tuple[Node, Node]] = set()
         self._natural: set[Node] = set()
+        self._closed: dict[Dims, Dims] = {}  # some that only have more axes of size 1, and the shapes that lack those
         self._rules: Mapping[str, Callable[..., Dims | Node | None]] = {
             "tuple": lambda *items: items,
             "chain": lambda *parts: tuple(item for part in parts for item in part.args),
@@ -85,6 +103,9 @@ class Sizes:
             "sliced": self._sliced,
             "indexed": lambda shape, axis, _: _changed(shape, axis, lambda _: ()),
             "expanded": self._expanded,
+            "spliced": self._spliced,
+            "windowed": self._windowed,
+            "repeated": _repeated,
             "reshaped": self._reshaped,
             "transposed": _transposed,
             "joined": self._joined,
@@ -152,21 +173,21 @@ class Sizes:
 
     def bare(self, dims: Dims) -> Dims:
         """Without leading axes of size 1, which change nothing in a broadcast."""
-        dims = tuple(dropwhile(lambda item: item is ONE, dims))
+        dims = tuple(dropwhile(is_ones, dims))
         if len(parts := unmixed(dims[:1])) > 1:
             return (*self._merged([self.bare(part) for part in parts]), *dims[1:])
         return dims
 
     def without_ones(self, dims: Dims) -> Iterator[Node]:
         """Shapes for which this is the same differ only in axes of size 1."""
-        for item in self.bare(dims):
+        for item in self.bare(self._closed.get(dims, dims)):
             if item.op == "expanded":
                 yield from self.without_ones(item.args[0].args)
             elif item.op == "reduced":
                 yield node("reduced", (*item.args[:2], host.FALSE), Host.INTS)
             elif item.op == "indexed" or (item.op == "sliced" and item.args[-1] is FAR):
                 yield node("indexed", item.args[:3], Host.INTS)
-            elif item is not ONE and not (item.op == "slice_length" and item.args[-1] is FAR):
+            elif not is_ones(item) and not (item.op == "slice_length" and item.args[-1] is FAR):
                 yield item
 
     def _merged(self, parts: list[Dims]) -> Dims:
@@ -175,8 +196,8 @@ class Sizes:
             last = dict.fromkeys(part[-1] for part in parts)
             if all(map(is_size, last)):
                 tail = (self._mixed([atom for size in last for atom in atoms(size)], Host.INT), *tail)
-            elif len(last) == 1:
-                tail = (*last, *tail)
+            elif len(runs := [item for item in last if not is_ones(item)] or [*last]) == 1 and _are_as_long(last):
+                tail = (*runs, *tail)
             else:
                 return (self._mixed(map(_chain, parts), Host.INTS), *tail)
             parts = [part[:-1] for part in parts]
@@ -214,6 +235,8 @@ class Sizes:
             self._known[value] = _chain((value,))  # for a pattern that mentions the shape itself
             return self.normal(_stated(self._patterns[value.value]))
         if value.op in FUNCTIONS and value.type is Host.INT:
+            if value.op == "maximum" and args[1] is ZERO and self._is_size_or_rows(args[0]):
+                return args[0]
             return _of_groups(_apply(value.op, *args))
         if self._groups and (known := self._written_out(value, args)):
             return known
@@ -272,6 +295,39 @@ class Sizes:
         at = _cut(dims, FAR if axis is MINUS_ONE else host.offset(axis, 1) if is_from_end else axis)
         return None if at is None else (*dims[:at], ONE, *dims[at:])
 
+    def _spliced(self, shape: Node, axis: Node, sizes: Node) -> Dims:
+        before, size, after = self._opened(shape, axis)
+        if sizes.args == (size,):
+            return shape.args
+        dims = (*before, *sizes.args, *after)
+        if [item for item in sizes.args if not is_ones(item)] == [size]:
+            self._closed[dims] = shape.args
+        return dims
+
+    def _windowed(self, shape: Node, axis: Node, length: Node) -> Dims:
+        before, size, after = self._opened(shape, axis)
+        count = _of_groups(host.offset(_apply("subtract", size, length), 1))
+        return *before, count, *after, length
+
+    def _opened(self, shape: Node, axis: Node) -> tuple[Dims, Node, Dims]:
+        """The size of an axis, and what stands before and after it."""
+        if (at := _position(shape.args, axis)) is not None:
+            return shape.args[:at], shape.args[at], shape.args[at + 1 :]
+
+        def items(places: Iterable[int]) -> Dims:
+            return tuple(node("item", (shape, host.literal(place)), Host.INT) for place in places)
+
+        is_near = axis.op == "const" and abs(axis.value) <= MAX_VALUE_RANK
+        before, after = (node("part", (shape, ZERO, axis, ONE), Host.INTS),), (shapes.sizes_after(shape, axis),)
+        return (
+            items(range(axis.value)) if is_near and axis.value >= 0 else before,
+            node("item", (shape, axis), Host.INT),
+            items(range(axis.value + 1, 0)) if is_near and axis.value < 0 else after,
+        )
+
+    def _is_size_or_rows(self, item: Node) -> bool:
+        return self._is_natural(item) or (is_of_group(item) and self.comparer.is_natural(index_of(item)))
+
     def _reshaped(self, shape: Node, target: Node) -> Dims | None:
         """An item of the target is the size itself unless it may be the -1."""
         if MINUS_ONE in target.args:
@@ -292,7 +348,7 @@ class Sizes:
         if item.op == "if":
             return all(map(self._is_natural, item.args[1:]))
         is_shape = item.type is Host.INTS and item.op in (*self._rules, "shape", "run") and item.op not in _LISTS
-        return is_shape or item in self._natural or item.op in _SIZES or item is ROWS
+        return is_shape or is_ones(item) or item in self._natural or item.op in _SIZES or item is ROWS
 
     def _joined(self, axis: Node, *pieces: Node) -> Dims | None:
         first, count = pieces[0], host.literal(len(pieces))
@@ -391,6 +447,16 @@ def _changed(shape: Node, axis: Node, change: Callable[[Node], Dims]) -> Dims | 
 def _part(shape: Node, start: Node, stop: Node, step: Node) -> Dims | None:
     first, end = _cut(shape.args, start), _cut(shape.args, stop)
     return None if first is None or end is None or step is not ONE else shape.args[first:end]
+
+
+def _repeated(items: Node, count: Node) -> Dims | None:
+    if count.op == "const":
+        return items.args * min(count.value, host.LONGEST_RANGE)
+    return tuple(map(_ones_like, count.args[0].args)) if items.args == (ONE,) and count.op == "len" else None
+
+
+def _are_as_long(items: Iterable[Node]) -> bool:
+    return len(set(map(_ones_like, items))) == 1
 
 
 def _range(*bounds: Node) -> Dims | None:

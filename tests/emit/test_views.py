@@ -166,7 +166,7 @@ def elements(root, arrays, attrs):
         return known[value, host]
 
     def computed(value, host):
-        if kind_of(value) is Kind.HOST:
+        if kind_of(value) is Kind.HOST and not (value.op == "cast" and isinstance(value.type, DType)):
             return host(value)
         if value.op == "if":
             return of(value.args[1 if host(value.args[0]) else 2], host)
@@ -179,7 +179,25 @@ def elements(root, arrays, attrs):
             flat = base.reshape(-1)
             flat[places] = stored.reshape(stored.shape[max(stored.ndim - places.ndim, 0) :])
             return flat.reshape(base.shape)
+        if value.op == "scatter":
+            base, stored = (np.array(of(arg, host)) for arg in value.args[:2])
+            source, axes, *indices = value.args[2].args
+            numbered = viewed(source, value.args[0], np.arange(1, 1 + base.size).reshape(base.shape), host)
+            places = gather(numbered, host(axes), *(of(index, host) for index in indices))
+            flat = np.append(0, base)  # the first takes what is out of range
+            stored = np.broadcast_to(stored.reshape(stored.shape[max(stored.ndim - places.ndim, 0) :]), places.shape)
+            (getattr(np, value.value).at if value.value else np.put)(flat, places, stored)
+            return flat[1:].reshape(base.shape)
         args = [of(arg, host) for arg in value.args]
+        if value.op == "cast":
+            return np.asarray(args[0]).astype(value.type.value)
+        if value.op == "scan":
+            accumulate = {"sum": np.add, "prod": np.multiply, "max": np.maximum, "min": np.minimum}[value.value]
+            return accumulate.accumulate(np.atleast_1d(args[0]), args[1][0]).reshape(args[0].shape)
+        if value.op == "sort":
+            keys, axis, count, descends = args
+            order = np.take(np.argsort(-keys if descends else keys, axis, stable=True), range(count), axis)
+            return order if value.value == "indices" else np.take_along_axis(keys, order, axis)
         if value.op == "input":
             return arrays[value.value]
         if value.op == "reduce":
@@ -206,8 +224,22 @@ def strided(array, axes, *bounds):
     return array[(*index, ...)]
 
 
+def gather(source, axes, *indices):
+    rest = [1 if axis in np.mod(axes, source.ndim) else size for axis, size in enumerate(source.shape)]
+    shape = np.broadcast_shapes(rest, *(index.shape for index in indices))
+    places, is_inside = list(np.indices(rest, sparse=True)), np.ones(shape, bool)
+    for axis, index in zip(axes, indices, strict=True):
+        places[axis] = index
+        is_inside &= (-source.shape[axis] <= index) & (index < source.shape[axis])
+    result = np.zeros(shape, source.dtype)
+    result[is_inside] = source[tuple(np.broadcast_to(each, shape)[is_inside] for each in places)]
+    return result
+
+
 NUMPY = {
-    "cast": lambda value: np.asarray(value, float),
+    "iota": np.arange,
+    "gather": gather,
+    "window": lambda array, axis, size: np.lib.stride_tricks.sliding_window_view(array, size, axis),
     "slice": lambda array, *args: strided(array, *([arg] for arg in args)),
     "strided": strided,
     "concatenate": lambda axis, *pieces: np.concatenate(pieces, axis),

@@ -56,7 +56,7 @@ TENSOR_OPS = {
 HOST_OPS = [name for name, row in OPS.items() if row.kind is Kind.HOST]
 # What the call itself holds, and what is never printed.
 VARIABLES = {"attr", "typevar", "dim", "run", "count", "member", "shape", "absent", "falls_back", "element", "loop"}
-SPELLED_OUT = {"const", "tuple", "tensors", "not", "and", "or", "overflows", "total_before"}
+SPELLED_OUT = {"const", "tuple", "tensors", "pairs", "not", "and", "or", "overflows", "total_before"}
 
 
 def defined(*texts):

@@ -119,6 +119,32 @@ inline Dims Resized(Dims shape, const Dim& axis, const Dim& size)
     return shape;
 }
 
+inline Dims Spliced(const Dims& shape, const Dim& axis, const Dims& sizes)
+{
+    if (!shape.hasRank || !axis.IsKnown() || !sizes.hasRank) {
+        return sizes.isInvalid ? sizes : Length(sizes).Is(1) ? Resized(shape, axis, Dim()) : UnknownAfter(shape);
+    }
+    const int64_t rank = opcall::Length(shape.items);
+    const int64_t position = opcall::Axis(axis.Value(), rank);
+    return position < 0 ? Invalid()
+                        : Concatenate({Trim(shape, 0, rank - position), sizes, Trim(shape, position + 1, 0)});
+}
+
+inline Dims Windowed(const Dims& shape, const Dim& axis, const Dim& size)
+{
+    const Dim whole = Item(shape, axis);
+    if (shape.hasRank && size.IsKnown() && (size.Value() < 0 || (whole.IsKnown() && size.Value() > whole.Value()))) {
+        return Invalid();
+    }
+    const bool isKnown = whole.IsKnown() && size.IsKnown();
+    const Dim count = isKnown ? Dim(whole.Value() - size.Value() + 1) : size.Is(1) ? whole : Add(AtMost(whole.most), 1);
+    Dims result = Resized(shape, axis, count);
+    if (result.hasRank) {
+        result.items.push_back(size);
+    }
+    return result.hasRank ? result : UnknownAfter(result);
+}
+
 inline Dims Divided(const Dims& shape, const Dim& axis, const Dim& parts)
 {
     const Dim size = Item(shape, axis);

@@ -48,7 +48,7 @@ _SYMBOLIC = {
         "repeated",
     ),
     *("reduced", "divided", "sliced", "strided_shape", "indexed", "expanded", "reshaped", "transposed"),
-    *("joined", "joined_members"),
+    *("joined", "joined_members", "spliced", "windowed"),
 }
 
 

@@ -128,6 +128,8 @@ def _mistakes(expression: Node, shape: Node) -> Iterator[Refusal]:
         yield Refusal(
             _test("has_bad_size", shape), "a size does not suit a split, an index, a reshape or a concatenation"
         )
+    if "windowed" in ops:
+        yield Refusal(_test("has_bad_size", shape), "a window is negative, or longer than its axis")
     if "strided_shape" in ops:
         message = "a slice needs a begin, an end and a step other than 0 for each of its axes"
         yield Refusal(_test("has_bad_size", shape), message)

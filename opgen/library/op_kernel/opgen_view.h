@@ -161,6 +161,22 @@ public:
         return *this;
     }
 
+    // All windows along an axis. The elements of each lie along a new last axis, which has the same stride.
+    OPGEN_INLINE View& Window(int64_t listed, int64_t size)
+    {
+        const Shape dims = opcall::Windowed(shape, listed, size);
+        const int64_t axis = Checked(listed);
+        Factors result;
+        if (Require(IsViewShape(dims)) && HasElements()) {
+            Require(FirstFactor(axis + 1) - FirstFactor(axis) <= 1);
+            CopyAxes(result, 0, axis);
+            result.Append(Factor{dims[axis], Stride(axis)}, result.count);
+            CopyAxes(result, axis + 1, shape.size());
+            result.Append(Factor{size, Stride(axis)}, result.count);
+        }
+        return Become(dims, result);
+    }
+
     // One of the equal pieces of an axis.
     OPGEN_INLINE View& Piece(int64_t listed, int64_t count, int64_t index)
     {

@@ -194,6 +194,28 @@ OPGEN_INLINE Shape Expanded(Shape shape, int64_t axis)
     return shape;
 }
 
+// With any number of sizes in place of an axis.
+OPGEN_INLINE Shape Spliced(const Shape& shape, int64_t axis, const Shape& sizes)
+{
+    axis = Axis(axis, Length(shape));
+    if (!IsShape(shape) || axis < 0 || !IsShape(sizes)) {
+        return !IsShape(shape) ? shape : axis < 0 ? Shape{kBadAxis} : sizes;
+    }
+    return Concatenate(Trim(shape, 0, Length(shape) - axis), sizes, Trim(shape, axis + 1, 0));
+}
+
+// Of all windows along an axis. The elements of each lie along a new last axis.
+OPGEN_INLINE Shape Windowed(Shape shape, int64_t axis, int64_t size)
+{
+    axis = Axis(axis, Length(shape));
+    if (!IsShape(shape) || axis < 0 || size < 0 || size > shape[axis]) {
+        return IsShape(shape) ? Shape{axis < 0 ? kBadAxis : kBadSize} : shape;
+    }
+    shape[axis] -= size - 1;
+    shape.push_back(size);
+    return shape;
+}
+
 // One dim of the target may be -1, which takes what the others leave.
 OPGEN_INLINE Shape Reshaped(const Shape& shape, Shape target)
 {

@@ -51,6 +51,8 @@ def _box(stage: Stage) -> Box | None:
     (load,), (store,) = stage.loads, stage.stores
     if not load.fills or load.when is not host.TRUE or load.access.broadcasts:
         return None
+    if any(step.op == "window" for step in load.access.steps):
+        return None  # windows overlap, and the gaps of a box's copies cannot be negative
     if domain.outer is None:
         return Box(stage, load.access) if store.access.is_contiguous else None
     if not isinstance(domain.outer, Members) or any(
