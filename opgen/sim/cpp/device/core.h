@@ -92,8 +92,9 @@ struct Core {
     MaskRegister mask;
     std::optional<Atomic> atomic;
     std::optional<float> dequantScale;
-    std::optional<uint64_t> accumulator;       // none if no sum is there, or one of undefined data
-    std::map<uintptr_t, uint32_t> cachedLines; // of the scalar unit: address -> when it was loaded
+    std::optional<uint64_t> accumulator;           // none if no sum is there, or one of undefined data
+    std::optional<std::array<uint16_t, 4>> merged; // what the last MrgSort took of each list, if it was to stop
+    std::map<uintptr_t, uint32_t> cachedLines;     // of the scalar unit: address -> when it was loaded
 
     std::unique_ptr<Peer> peer; // made at its first access to a window
     KernelMetaType kernelType = KERNEL_TYPE_AICORE;

@@ -27,14 +27,6 @@ std::optional<Flag>& FlagOf(uint8_t event, int32_t id)
     return running->flags[event][id];
 }
 
-void TraceFlag(TraceKind kind, Pipe pipe, Pipe otherPipe, int32_t id)
-{
-    if (TraceEvent* traced = Trace(kind, pipe)) {
-        traced->otherPipe = otherPipe;
-        traced->eventId = static_cast<uint8_t>(id);
-    }
-}
-
 void RaiseFlag(uint8_t event, int32_t id)
 {
     std::optional<Flag>& flag = FlagOf(event, id);

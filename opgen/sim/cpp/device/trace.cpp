@@ -58,6 +58,14 @@ void TraceVector(int64_t repeats, int64_t elements, const Lanes& lanes, const Lo
     }
 }
 
+void TraceFlag(TraceKind kind, Pipe pipe, Pipe otherPipe, int32_t id)
+{
+    if (TraceEvent* traced = Trace(kind, pipe)) {
+        traced->otherPipe = otherPipe;
+        traced->eventId = static_cast<uint8_t>(id);
+    }
+}
+
 void ClearTraceNames()
 {
     traceNameIndices->clear();

@@ -14,6 +14,8 @@ void TraceOperand(TraceEvent& event, size_t slot, const Local* tensor, Strides s
 void TraceVector(int64_t repeats, int64_t elements, const Lanes& lanes, const Local& dst, const Local* src0,
                  const Local* src1 = nullptr);
 
+void TraceFlag(TraceKind kind, Pipe pipe, Pipe otherPipe, int32_t id);
+
 void ClearTraceNames();
 
 } // namespace opgen::device

@@ -35,6 +35,9 @@ public:
 #undef MISTAKE
 #define MISTAKE(name) if (line == -__LINE__)
 #include "hand_written_mistakes.h"
+#undef MISTAKE
+#define MISTAKE(name) if (line == kSortingLines + __LINE__)
+#include "sorting_mistakes.h"
         PipeBarrier<PIPE_ALL>();
         if (stored != 0) {
             DataCopy(y, result, stored);
@@ -49,6 +52,24 @@ private:
             SetFlag<event>(EVENT_ID0);
             WaitFlag<event>(EVENT_ID0);
         }
+    }
+
+    __aicore__ LocalTensor<uint32_t> Payloads() const
+    {
+        return b.ReinterpretCast<uint32_t>();
+    }
+
+    // The lists that start at these floats.
+    __aicore__ MrgSortSrcList<float> Sorted(uint32_t first, uint32_t second, uint32_t third = 0, uint32_t fourth = 0)
+    {
+        Sort32(fresh, a, Payloads(), 2);
+        PipeBarrier<PIPE_V>();
+        return {fresh[first], fresh[second], fresh[third], fresh[fourth]};
+    }
+
+    __aicore__ static MrgSort4Info Merge(const uint16_t (&lengths)[4], uint16_t validBit, uint16_t repeats = 1, bool stops = false)
+    {
+        return {lengths, stops, validBit, repeats};
     }
 
     const bool wrong;

@@ -12,6 +12,7 @@
 #include "opgen_kernel/elementwise.h"
 #include "opgen_kernel/rearrangement.h"
 #include "opgen_kernel/reductions.h"
+#include "opgen_kernel/sorting.h"
 
 // The build defines this for a kernel that opgen wrote whole, which therefore cannot use the rest.
 #ifndef OPGEN_GENERATED_KERNEL

@@ -109,4 +109,11 @@ void ReduceAll(Op op, const Local& dst, const Local& src, const Local& work, con
 // The bits of the last sum that ReduceSum made from a count.
 uint64_t ReadAccumulator(Site site);
 
+void SortGroups(const Local& dst, const Local& scores, const Local& payloads, int64_t repeats, Site site);
+// There are four lists and lengths, of which `validBits` marks those that count.
+void MergeLists(const Local& dst, const Local* lists, const uint16_t* lengths, int64_t validBits, int64_t repeats,
+                bool stops, Site site);
+// The records that the last merge took from each list, in 16 bits each.
+uint64_t ReadMergedCounts(Site site);
+
 } // namespace opgen::device

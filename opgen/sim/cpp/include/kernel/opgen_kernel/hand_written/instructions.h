@@ -3,6 +3,7 @@
 
 #include "../elementwise.h"
 #include "../reductions.h"
+#include "../sorting.h"
 
 // An overload with the vendor's exact parameters, for a kernel that passes an instruction as a function pointer. Only
 // such a pointer lets `Void` be deduced, so a plain call keeps the overload that knows its line. This one borrows the
@@ -118,6 +119,28 @@ T GetReduceRepeatSumSpr(OPGEN_SITE)
     return GetAccVal<T>(site);
 }
 #endif
+
+inline void GetMrgSortResult(uint16_t& first, uint16_t& second, uint16_t& third, uint16_t& fourth, OPGEN_SITE)
+{
+    const uint64_t counts = simDevice::ReadMergedCounts(site);
+    first = static_cast<uint16_t>(counts);
+    second = static_cast<uint16_t>(counts >> 16);
+    third = static_cast<uint16_t>(counts >> 32);
+    fourth = static_cast<uint16_t>(counts >> 48);
+}
+
+template <typename T, bool isExhaustedSuspension = false>
+void MrgSort(const LocalTensor<T>& dst, const MrgSortSrcList<T>& src, const uint16_t lengths[MRG_SORT_ELEMENT_LEN],
+             uint32_t taken[MRG_SORT_ELEMENT_LEN], uint16_t validBit, int32_t repeats, OPGEN_SITE)
+{
+    MrgSort(dst, src, MrgSort4Info(lengths, isExhaustedSuspension, validBit, static_cast<uint16_t>(repeats)), site);
+    if constexpr (isExhaustedSuspension) {
+        const uint64_t counts = simDevice::ReadMergedCounts(site);
+        for (int32_t list = 0; list < MRG_SORT_ELEMENT_LEN; ++list) {
+            taken[list] = static_cast<uint16_t>(counts >> 16 * list);
+        }
+    }
+}
 
 template <typename T, TPosition position>
 bool PopStackBuffer(LocalTensor<T>& tensor, OPGEN_SITE)
