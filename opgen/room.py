@@ -99,7 +99,8 @@ def tile_problems(
 
 
 def loop_problems(loop: Loop, struct: Struct, evaluated: Iterable[Node]) -> Iterator[Problem]:
-    noun = loop.outer.noun
+    assert loop.stage.domain.outer
+    noun = loop.stage.domain.outer.noun
     if any(map(is_beyond_scalar_unit, evaluated)):
         message = f"the AI Core works out each {noun}'s sizes, axes and lists itself, and only from integers"
         yield Problem(_place(loop.stage), f"{message}; write n // 2, not int(n * 0.5)")

@@ -222,6 +222,11 @@ class Stage:
         return is_moved or any(value.op == "scan" for value in walk(self.outputs.values()))
 
     @property
+    def is_looped(self) -> bool:
+        """Whether its shapes or its work may change within a launch, so that the kernel must tile it."""
+        return self.domain.outer is not None
+
+    @property
     def is_sure(self) -> bool:
         """Whether it is seen that the rows strategy can tile it for every call."""
         return self.is_affine and all(store.span is not Span.UNKNOWN for store in self.stores)

@@ -57,4 +57,4 @@ def _scheduled(stages: Mapping[Signature, Stage], strategies: list[Strategy]) ->
     for strategy in () if any(stage.is_indexed for stage in stages.values()) else strategies:
         if fitting := strategy(stages):
             return dict(fitting)
-    return {key: loop_of(stage) if stage.domain.outer else rows_of(stage) for key, stage in stages.items()}
+    return {key: loop_of(stage) if stage.is_looped else rows_of(stage) for key, stage in stages.items()}

@@ -35,14 +35,11 @@ _LANE_OPS = {"if": "where", "not": "invert", "and": "bitwise_and", "or": "bitwis
 
 @dataclass(frozen=True)
 class Loop(Rows):
-    @property
-    def outer(self) -> Outer:
-        assert self.stage.domain.outer
-        return self.stage.domain.outer
+    """Rows, which the kernel tiles."""
 
 
 def loop_of(stage: Stage) -> Loop:
-    return Loop(**vars(rows_of(_with_floats_on_lanes(stage))))
+    return Loop(**vars(rows_of(with_floats_on_lanes(stage))))
 
 
 def evaluated(roots: Iterable[Node], outer: Outer) -> set[Node]:
@@ -68,7 +65,7 @@ def _is_listed_float(value: Node) -> bool:
     return value.op == "item" and value.type is Host.FLOAT
 
 
-def _with_floats_on_lanes(stage: Stage) -> Stage:
+def with_floats_on_lanes(stage: Stage) -> Stage:
     """A float of the host's that differs from one iteration to the next becomes a float32 number, as an input's is."""
     assert stage.domain.outer
     roots = list(stage.outputs.values())

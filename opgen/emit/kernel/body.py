@@ -51,6 +51,7 @@ class Surroundings:
     scratch: str = "scratch"
     nearest: str = "RoundMode::CAST_RINT"
     clear_padding: str = ""  # zeroes the lanes of the buffer {} that hold no element, if a tile has any
+    runtime: str = ""  # the object that reduces and broadcasts rows
 
 
 @dataclass(frozen=True)
@@ -217,7 +218,7 @@ class _Writer:
             method = "AddToTotal" if mode == TOTAL else _ROW_METHODS[name].format(str(mode).upper())
             if lanes > 1 and name == "BroadcastRows":
                 args.append(f"/* words */ {instruction.node.dtype.size // machine.I32.size}")
-            return f"rows_.{method}({', '.join(args)});"
+            return f"{self._around.runtime}.{method}({', '.join(args)});"
         if instruction.callee:
             name = f"routines::{_routine_name(mode)}"
             if any(instruction.callee.scratch):

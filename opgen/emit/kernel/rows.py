@@ -45,6 +45,7 @@ class _Block:
 
 @dataclass(frozen=True)
 class _ProcessView:
+    runtime: str
     rows: list[tuple[str, str, int]]  # the type, the variable and the number of each buffer
     inputs: list[str]
     blocks: list[_Block]
@@ -124,7 +125,7 @@ class RowsEmitter(StageEmitter[Rows]):
 class _Process:
     def __init__(self, emitter: RowsEmitter, signature: Signature) -> None:
         self.emitter, self.schedule, self.programs = emitter, emitter.schedules[signature], emitter.programs[signature]
-        self.scope = emitter.scope.child()
+        self.scope, self.runtime = emitter.scope.child(), emitter.runtime
         self.rows = {row: self._new(row.name, "of_row") for row in self.schedule.rows}
         self.kept: dict[Storage, Tile] = {}  # the buffers that all blocks share
         for row, name in self.rows.items():
@@ -133,7 +134,9 @@ class _Process:
             self.kept[Storage("output", store.name)] = Tile(f"/* total */ {index}", "", "")
         for index, carry in enumerate(self.schedule.carries):
             tile = Tile(
-                self._new(carry.value, "tile"), lane_type(carrier(carry.dtype)), f"rows_.Carried<{{}}>({index})"
+                self._new(carry.value, "tile"),
+                lane_type(carrier(carry.dtype)),
+                f"{self.runtime}.Carried<{{}}>({index})",
             )
             self.kept |= dict.fromkeys((Storage(side, carry.value) for side in _SIDES), tile)
 
@@ -150,7 +153,8 @@ class _Process:
         rows = [(lane_type(carrier(row.value.dtype)), name, next(numbers)) for row, name in self.rows.items()]
         totals = [self.emitter.totals[store.access.buffer.name][0] for store in self.schedule.totals]
         text = render_template(
-            "op_kernel/rows_process", _ProcessView(rows, self._inputs(works), blocks, totals, self.emitter.syncs_cores)
+            "op_kernel/rows_process",
+            _ProcessView(self.runtime, rows, self._inputs(works), blocks, totals, self.emitter.syncs_cores),
         )
         return Body(tuple(text.splitlines()))
 
@@ -164,9 +168,10 @@ class _Process:
         for transfer in (*self._loads([work]), *stores):
             tiles |= self._tiles(transfer, scope, taken)
         if schedule.positions in work.inputs:
-            getter = f"rows_.Input<{{}}>({POSITIONS})"
+            getter = f"{self.runtime}.Input<{{}}>({POSITIONS})"
             tiles[Storage("input", schedule.positions.value)] = Tile(scope.new("position"), "float", getter)
-        count, clear = ("rows_.RowCount()", "") if on_rows else ("rows_.Lanes()", "rows_.ClearPadding({});")
+        count = f"{self.runtime}.{'RowCount' if on_rows else 'Lanes'}()"
+        clear = "" if on_rows else f"{self.runtime}.ClearPadding({{}});"
         return _Block(
             not on_rows,
             self.emitter.block(program, tiles | self.kept, count, clear).lines,
@@ -192,7 +197,7 @@ class _Process:
                 taken.add(variable := argument.variable)
             else:
                 variable = scope.new(f"{buffer.name}_part{piece + 1}" if is_unnamed and not is_whole else name)
-            getter = f"rows_.{side.capitalize()}<{{}}>({constant if is_whole else f'{constant}, {piece}'})"
+            getter = f"{self.runtime}.{side.capitalize()}<{{}}>({constant if is_whole else f'{constant}, {piece}'})"
             found[Storage(side, name)] = Tile(variable, self.emitter.lane_of(buffer), getter)
         return found
 

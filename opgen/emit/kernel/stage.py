@@ -67,6 +67,7 @@ class StageEmitter(ABC, Generic[Schedule]):
     """The stage at one place in a plan, for all signatures whose plans are that long."""
 
     strategy: ClassVar[str]
+    runtime: ClassVar[str] = "rows_"  # the variable through which its work reaches rows
 
     def __init__(
         self, arguments: Arguments, label: str, schedules: Mapping[Signature, Schedule], programs: Programs
@@ -256,7 +257,8 @@ class StageEmitter(ABC, Generic[Schedule]):
         inputs = self.arguments.inputs
         fields = {node: f"tiling_->{field.name}" for node, field in self.fields.items()}
         uniforms = {each: f"{inputs[each.value].variable}_" for each in scalars_of(program) if each.op == "uniform"}
-        return Surroundings(scope, buffers, fields | uniforms, "scratch_", self.arguments.nearest, clear_padding)
+        nearest = self.arguments.nearest
+        return Surroundings(scope, buffers, fields | uniforms, "scratch_", nearest, clear_padding, self.runtime)
 
     def block(self, program: Program, tiles: Mapping[Storage, Tile], count: str = "", clear_padding: str = "") -> Body:
         """A program with the declarations of its tiles and, unless it is a parameter, of `count`."""
@@ -267,7 +269,7 @@ class StageEmitter(ABC, Generic[Schedule]):
         body = body_of(program, self.surroundings(program, scope, names, clear_padding))
         used = dict.fromkeys(tile for storage, tile in tiles.items() if storage in body.buffers and tile.getter)
         lines = [f"const LocalTensor<{each.lane}> {each.name} = {each.getter.format(each.lane)};" for each in used]
-        if count and any("count" in line for line in body.lines if not line.startswith(("//", "rows_."))):
+        if count and any("count" in line for line in body.lines if not line.startswith(("//", f"{self.runtime}."))):
             lines.append(f"const uint32_t count = {count};")
         return Body((*lines, *body.lines), clears_padding=body.clears_padding)
 
