@@ -43,7 +43,7 @@ class Indexer:
 
     def gathered(self, origin: Node, source: Inline, indices: Sequence[Inline]) -> Inline:
         indexing, step, shape = self._indexing(indices, origin), _indirect(origin), shapes.shape_of(origin)
-        positions = [self._index(index, indexing, origin).lanes for index in indices]
+        positions = [self._index(index, indexing, origin, shape).lanes for index in indices]
         source = self._inliner.settled(self._inliner.detached(source, origin), origin)
         if not self._can_gather(source, step, indexing):
             source = self._inliner.spilled(source, origin)
@@ -66,7 +66,11 @@ class Indexer:
         steps = [*steps_between(whole, region.args[0]), _indirect(region), broadcast_to(shape)]
         is_of_rows = isinstance(value, Inline) and span_of(value, self._proofs) is Span.ROWS and not origin.value
         scatter = Scatter(Indexing.RUNS if is_of_rows else self._indexing(indices, origin), origin.value)
-        indices = [self._unchanging(self._index(index, scatter.indexing, origin), origin) for index in indices]
+        indexing = scatter.indexing if scatter.is_fused else Indexing.LANES
+        indices = [self._index(index, indexing, origin, shape) for index in indices]
+        if not scatter.is_fused:
+            indices = [self._without_gathers(index, origin) for index in indices]
+            value = self._without_gathers(self._joiner.whole(value, source), origin)
         if isinstance(value, Parts) and scatter.is_fused and self._keeps_positions(value, shape, indices):
             parts = list(self._in_parts(value, [*steps, reshape_to(value.shape)], indices, origin))
         else:
@@ -85,26 +89,32 @@ class Indexer:
             self._proofs.assume("indices choose whole runs of the last axis", is_one, self._needed[origin])
         return Indexing.RUNS
 
-    def _index(self, index: Inline, indexing: Indexing, origin: Node) -> Inline:
+    def _index(self, index: Inline, indexing: Indexing, origin: Node, shape: Node) -> Inline:
         index = self._inliner.detached(index, origin)
-        if indexing is Indexing.RUNS and not is_scalar_work(index.lanes):
+        if indexing is Indexing.LANES:
+            index = self._inliner.tabulated(index, shape, origin)
+        if (indexing is Indexing.RUNS and not is_scalar_work(index.lanes)) or self._reads_an_update(index):
             index = self._inliner.spilled(index, origin)
         index = self._inliner.settled(index, origin)
         return replace(index, lanes=as_scalar_work(index.lanes, self._lanes)) if indexing is Indexing.RUNS else index
 
-    def _unchanging(self, index: Inline, origin: Node) -> Inline:
-        """A store's index may be read after any update, and on any core."""
-        accesses = self._lanes.accesses
+    def _reads_an_update(self, index: Inline) -> bool:
+        """Any core may read any index, at any time in its stage."""
         inputs = (each for each in walk([index.lanes]) if each.op == "input")
-        names = {accesses[each].buffer.name if is_tile(each) else each.value for each in inputs}
-        return index if names.isdisjoint(self._updated) else self._inliner.spilled(index, origin)
+        names = {self._lanes.accesses[each].buffer.name if is_tile(each) else each.value for each in inputs}
+        return not names.isdisjoint(self._updated)
+
+    def _without_gathers(self, value: Inline, origin: Node) -> Inline:
+        """For a scatter that has a stage of its own."""
+        value = self._inliner.detached(value, origin)
+        return self._inliner.spilled(value, origin) if _has_gathers(value) else value
 
     def _can_gather(self, source: Inline, step: IndexStep, indexing: Indexing) -> bool:
         """Whether its loads can be, so that its work is done on the gathered elements alone."""
         loads = self._lanes.loads_of(source.lanes).values()
         moved = [each for each in loads if _keeps_zero(source.lanes) or not self._proofs.within(each.shape, step.shape)]
         return (
-            not any(each.op == "gather" for each in tensors([source.lanes]))
+            not _has_gathers(source)
             and len(moved) <= _MOST_GATHERED_LOADS[indexing]
             and all(each.buffer.role is not Role.COUNTER for each in moved)
             and (_keeps_zero(source.lanes) or source.lanes.type is not DType.FLOAT8_E8M0)
@@ -138,6 +148,10 @@ class Indexer:
 def _indirect(gather: Node) -> IndexStep:
     source, axes = gather.args[:2]
     return IndexStep("indirect", (axes,), shapes.operation("reduced", shapes.shape_of(source), axes, host.TRUE))
+
+
+def _has_gathers(value: Inline) -> bool:
+    return any(each.op == "gather" for each in tensors([value.lanes]))
 
 
 def _keeps_zero(lanes: Node) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from opgen.formula import host, shapes
 from opgen.formula.graph import Level, Node, node
-from opgen.plan.model import Access, IndexStep, Outer, Span, is_tile
+from opgen.plan.model import Access, IndexStep, Outer, Role, Span, is_tile
 from opgen.plan.periodic import Periodic
 from opgen.plan.proofs import Proofs, implies
 from opgen.plan.runs import with_gathers_by_runs
@@ -18,6 +18,8 @@ _MOST_COPIED_NODES = 48  # each view of a value repeats its work, in the kernel'
 _MOST_COPIED_LOADS = 8
 _MOST_PASSES = 6  # a pass over a streamed row may have to repeat the work of all before it
 _MOST_REPEATED_NODES = 12
+_MOST_UNTABULATED_NODES = 6
+_DIVISIONS = ("floor_divide", "remainder", "fmod")
 _CHEAP = (
     "input",
     "cast",
@@ -75,7 +77,7 @@ class Inliner:
         self, origin: Node, args: Sequence[Inline], shape: Node, outer: Outer | None, when: Node = host.TRUE
     ) -> Inline:
         """An elementwise operation, of which `shape` is the result's, for the calls in which `when` holds."""
-        args = self._with_few_loads([self._bounded(arg, origin) for arg in args], origin)
+        args = self._with_few_loads([self._bounded(self._counted(arg, shape, origin), origin) for arg in args], origin)
         space, base = self._ground(args, shape, outer, host.conjunction(self._needed[origin], when))
         lanes = [self._laid(arg, shape, base, space, origin) for arg in args]
         result = self._inline(node(origin.op, tuple(lanes), origin.type, origin.value), shape, base, space, outer)
@@ -139,6 +141,19 @@ class Inliner:
 
         lanes = self._lanes.replaced(value.lanes, loaded, lambda part: part in of_rows or part.op in ("input", "scan"))
         return replace(value, lanes=lanes, space=None)
+
+    def tabulated(self, value: Inline, shape: Node, origin: Node) -> Inline:
+        """Dear work on a value that is seen to be broadcast to a shape is done once, into a temporary."""
+        work = [each.op for each in tensors([value.lanes]) if each.op not in ("input", "cast")]
+        is_dear = len(work) > _MOST_UNTABULATED_NODES or any(op in _DIVISIONS for op in work)
+        is_broadcast = is_dear and not value.space and not self._proofs.look_alike(value.shape, shape)
+        return self._temporaries.spilled(value, origin) if is_broadcast else value
+
+    def _counted(self, value: Inline, shape: Node, origin: Node) -> Inline:
+        """What follows from counters alone is a table, which is mostly far smaller than what it meets."""
+        loads = self._lanes.loads_of(value.lanes).values() if self._temporaries.has_counters else ()
+        is_table = loads and all(each.buffer.role is Role.COUNTER for each in loads)
+        return self.tabulated(value, shape, origin) if is_table else value
 
     def beside(self, index: Inline, value: Inline, origin: Node) -> Node:
         """The lanes of what has no space, and broadcasts to a value, over that value's base."""

@@ -23,6 +23,10 @@ class Temporaries:
     def new(self, name: str, dtype: DType, shape: Node, outer: Outer | None) -> Buffer:
         return Buffer(Role.TEMPORARY, self._names.new(name), dtype, shape, outer)
 
+    @property
+    def has_counters(self) -> bool:
+        return bool(self._counters)
+
     def counter(self, shape: Node) -> Buffer:
         """It needs a name of its own too, but no room."""
         if shape not in self._counters:

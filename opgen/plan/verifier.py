@@ -88,10 +88,10 @@ def _index_faults(stage: Stage) -> Iterator[str]:
         if any(arg.op == "scatter" for arg in value.args):
             yield "it reads a scatter"
         if value.op in ("gather", "scatter"):
-            indices, indexing = value.args[1:], value.value if is_gather else value.value.indexing
+            indices, is_by_runs = value.args[1:], value.value is Indexing.RUNS if is_gather else value.value.is_fused
             if any(each.op in ("reduce", "scan") for each in tensors(indices)):
                 yield "an index depends on a reduction or a scan"
-            elif indexing is Indexing.RUNS and not all(map(is_scalar_work, indices)):
+            elif is_by_runs and not all(map(is_scalar_work, indices)):
                 yield "an index is no work for the scalar unit"
 
 
