@@ -5,6 +5,7 @@ from functools import partial
 from opgen.dtypes import DType
 from opgen.formula import guards, host, ops, reductions, shapes, views
 from opgen.formula.callables import Call, call_of
+from opgen.formula.counters import LONGEST
 from opgen.formula.graph import Level, Node, node
 from opgen.formula.host import FALSE, NONE, TRUE, ZERO, FormulaError, call, literal, sequence
 from opgen.formula.named_views import flat
@@ -42,7 +43,9 @@ def _sorted(value: Node, axis: Node, count: Node | None, descends: Node) -> list
     """The values and the indices."""
     if value.dtype.category == "complex":
         raise FormulaError(f"{value.dtype} has no order to sort by")
-    args = value, axis, count or ops.make("item", shapes.shape_of(value), axis), descends
+    size = ops.make("item", shapes.shape_of(value), axis)
+    value = guards.given(value, call("less_equal", size, LONGEST), f"a sorted axis has at most {LONGEST} elements")
+    args = value, axis, count or size, descends
     results = {"values": value.dtype, "indices": DType.INT64}
     return [node("sort", args, dtype, payload, Level.TENSOR) for payload, dtype in results.items()]
 

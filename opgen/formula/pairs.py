@@ -28,3 +28,16 @@ def single(pair: Node) -> Node:
 
 def joined(lists: list[Node]) -> Node:
     return of_items(sequences.chained(list(map(items_of, lists))))
+
+
+def zipped(first: Node, second: Node) -> Node:
+    """As Python's `zip`, which stops at the end of the shorter list."""
+    for items in (first, second):
+        if items.type is not Host.INTS:
+            raise FormulaError(f"zip takes two lists of integers, not {describe(items)}")
+
+    def pair(at: Node) -> Node:
+        return host.sequence([host.item(first, at), host.item(second, at)])
+
+    count = host.call("minimum", host.length(first), host.length(second))
+    return of_items(sequences.bounded(sequences.each(sequences.indices(count), pair, "pair'")))

@@ -1,7 +1,7 @@
 """Reductions: their types, and their axes."""
 
 from opgen.dtypes import DType
-from opgen.formula import host, shapes
+from opgen.formula import guards, host, ops, sequences, shapes
 from opgen.formula.graph import Host, Level, Node, node, walk
 from opgen.formula.host import FormulaError, describe
 from opgen.formula.numbers import Numbers, cast
@@ -12,6 +12,8 @@ _ON_BOOL = {"max": "any", "min": "all"}
 
 def reduce(kind: str, numbers: Numbers, args: list[Node]) -> Node:
     value, axis, keepdims = args
+    if kind == "prod" and value.type is Host.INTS and axis is host.NONE and keepdims is host.FALSE:
+        return _product(value)
     if not isinstance(value.type, DType):
         hint = f"; for the larger of two values use {kind}imum" if kind in _ON_BOOL else ""
         raise FormulaError(f"{kind} reduces a tensor, not {describe(value)}{hint}")
@@ -25,6 +27,17 @@ def reduce(kind: str, numbers: Numbers, args: list[Node]) -> Node:
     operand = cast(value, accumulator(kind, value.type))
     result = DType.INT64 if kind.startswith("arg") else operand.dtype
     return node("reduce", (operand, listed_axes(axis, operand), numbers.truth(keepdims)), result, kind, Level.TENSOR)
+
+
+def _product(items: Node) -> Node:
+    """Of a list that the host knows. Some of a tensor's sizes cannot overflow."""
+    whole = items
+    while whole.op == "part":
+        whole = whole.args[0]
+    if whole.op not in ("shape", "run"):
+        sizes = sequences.each(items, lambda item: host.sequence([host.call("abs", item)]), "factor'")
+        items = guards.given(items, ops.make("stretches", shapes.SCALAR, sizes), "a product does not fit in 64 bits")
+    return shapes.size_of(items)
 
 
 def accumulator(kind: str, dtype: DType) -> DType:
