@@ -108,13 +108,12 @@ class Inliner:
 
     def reduced(self, origin: Node, value: Inline, outer: Outer | None) -> Inline:
         """A reduction or a scan."""
-        space = self._space(origin, value, outer)
+        space = self.space_of(value.shape, origin.args[1], origin, outer, value.space)
         if value.space is space and self._passes_before(value.lanes) >= _MOST_PASSES:
             value = self._temporaries.spilled(value, origin)
         if value.space is not space or value.is_reshaped:
             value = self.settled(self.detached(value, origin), origin)
-        number = list(self._spaces.values()).index(space)
-        result = node(origin.op, (value.lanes,), origin.type, (origin.value, number), Level.TENSOR)
+        result = node(origin.op, (value.lanes,), origin.type, (origin.value, self.number_of(space)), Level.TENSOR)
         if origin.op == "scan":
             return Inline(result, value.shape, value.shape, space, outer)
         rows = shapes.operation("reduced", value.shape, origin.args[1], host.TRUE)
@@ -183,8 +182,12 @@ class Inliner:
     def _inline(self, lanes: Node, shape: Node, base: Node, space: Space | None, outer: Outer | None) -> Inline:
         return Inline(lanes, shape, shape if self._proofs.same(shape, base) else base, space, outer)
 
-    def _space(self, origin: Node, value: Inline, outer: Outer | None) -> Space:
-        proofs, shape, axes = self._proofs, value.shape, origin.args[1]
+    def number_of(self, space: Space) -> int:
+        """In the payload of a reduction, it keeps apart those of equal terms."""
+        return list(self._spaces.values()).index(space)
+
+    def space_of(self, shape: Node, axes: Node, origin: Node, outer: Outer | None, likely: Space | None) -> Space:
+        proofs = self._proofs
         own = Space(shape, axes, outer, self._needed[origin])
         if shape in self._certain and all(item.op != "reduced" for item in proofs.sizes.dims(own.rows)):
             own.when = host.TRUE  # the axes are seen to exist
@@ -193,7 +196,7 @@ class Inliner:
             equal.admit(shape, axes, own.when)
             return equal
         others = [each for each in self._spaces.values() if each.outer == outer] if proofs.may_assume else []
-        for space in sorted(others, key=lambda each: each is not value.space):
+        for space in sorted(others, key=lambda each: each is not likely):
             alike = proofs.look_alike(shape, space.shape) and proofs.look_alike(own.rows, space.rows)
             if alike and implies(own.when, space.when):
                 proofs.assume_equal(shape, space.shape, own.when, "the reductions are over one shape")

@@ -20,6 +20,7 @@ from opgen.plan.model import Access, Buffer, IndexStep, Members, Outer, Plan, Ro
 from opgen.plan.outer_reductions import OuterReductions
 from opgen.plan.parts import Joiner, step_of
 from opgen.plan.proofs import Proofs
+from opgen.plan.row_pieces import RowPieces
 from opgen.plan.segments import GroupStores
 from opgen.plan.sizes import MINUS_ONE, ONE, Sizes, is_interleaved
 from opgen.plan.staging import Stager
@@ -62,6 +63,7 @@ class _Planner:
         self._indexer = Indexer(
             self._proofs, self._lanes, self._temporaries, self._inliner, self._joiner, self._needed, updated
         )
+        self._pieces = RowPieces(self._proofs, self._lanes, self._inliner)
         self._values: dict[Node, Value] = {}
 
     def plan(self, *, is_one_loop: bool) -> Plan:
@@ -185,6 +187,8 @@ class _Planner:
         return chosen or self._joiner.branches(value, a, b)
 
     def _view(self, value: Node, operand: Value) -> Value:
+        if self._takes_all(value) and not is_of_group(value):
+            return operand
         if isinstance(operand, Parts) and value.op == "broadcast_to" and is_of_group(value):
             if self._proofs.identical(operand.shape, value.args[1]):
                 return replace(operand, shape=value.args[1])
@@ -193,8 +197,13 @@ class _Planner:
         result = self._joiner.whole(operand, value.args[0])
         steps = self._steps(value)
         for step in steps:
-            result = self._inliner.viewed(result, step, value)
+            result = self._pieces.of(result, step, value) or self._inliner.viewed(result, step, value)
         return self._inliner.settled(result, value) if steps[1:] else result
+
+    def _takes_all(self, view: Node) -> bool:
+        """As `[:, 0]` does of an axis of size 1."""
+        is_forward = view.op == "slice" and view.args[-1].op == "const" and view.args[-1].value > 0
+        return is_forward and self._proofs.identical(*map(shapes.shape_of, (view, view.args[0])))
 
     def _steps(self, view: Node) -> list[IndexStep]:
         """`x[..., 0::2]` and `x[..., 1::2]` become pieces of an axis of pairs, so that one copy can bring both."""

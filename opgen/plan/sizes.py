@@ -14,7 +14,7 @@ from opgen.formula.functions import FUNCTIONS
 from opgen.formula.graph import Host, Node, node, substituted, walk
 from opgen.formula.groups import ROWS, is_of_group
 from opgen.formula.lists import Lists
-from opgen.plan.indices import Comparer, index_of
+from opgen.plan.indices import Comparer, Index, index_of
 from opgen.spec.limits import MAX_VALUE_RANK
 from opgen.spec.model import Spec
 
@@ -88,6 +88,7 @@ class Sizes:
         self._ranks: dict[Node, int] = {}  # an order of atoms
         self._multiples: set[tuple[Node, Node]] = set()
         self._natural: set[Node] = set()
+        self._margins: list[Index] = []  # that no call has below 0
         self._closed: dict[Dims, Dims] = {}  # some that only have more axes of size 1, and the shapes that lack those
         self._rules: Mapping[str, Callable[..., Dims | Node | None]] = {
             "tuple": lambda *items: items,
@@ -114,6 +115,10 @@ class Sizes:
         for condition in analysis.requires:
             for fact in walk([condition.value], stop=lambda part: part.op != "and"):
                 self._learn(fact)
+        for shape in self._required_shapes:
+            forms = self._patterns.get(shape.value, ())
+            stated = (dim for form in forms if len(forms) == 1 for dim in form.dims if is_size(dim) and dim.args)
+            self._margins += [index_of(self.normal(dim)) for dim in stated]
 
     @cached_property
     def comparer(self) -> Comparer:
@@ -216,6 +221,9 @@ class Sizes:
             case (("greater" | "greater_equal"), (large, small)) | (("less" | "less_equal"), (small, large)):
                 if self._is_natural(self.normal(small)):
                     self._natural.add(self.normal(large))
+                if large.type is small.type is Host.INT:
+                    margin = index_of(self.normal(large)) - index_of(self.normal(small))
+                    self._margins.append(margin - (fact.op in ("greater", "less")))
 
     def normal(self, root: Node) -> Node:
         if root not in self._known:
@@ -237,12 +245,12 @@ class Sizes:
         if value.op in FUNCTIONS and value.type is Host.INT:
             if value.op == "maximum" and args[1] is ZERO and self._is_size_or_rows(args[0]):
                 return args[0]
-            return _of_groups(_apply(value.op, *args))
+            return _spelled_once(_apply(value.op, *args))
         if self._groups and (known := self._written_out(value, args)):
             return known
         rule = self._rules.get(value.op) if value.type in (Host.INT, Host.INTS) else None
         if (result := rule(*args) if rule else None) is not None:
-            return result if isinstance(result, Node) else _chain(map(_of_groups, result))
+            return result if isinstance(result, Node) else _chain(map(_spelled_once, result))
         opaque = node(value.op, args, value.type, value.value, value.level)
         return _chain((opaque,)) if value.type is Host.INTS else opaque
 
@@ -272,19 +280,26 @@ class Sizes:
                 return (host.literal(len(range(size.value)[slice(*(each.value for each in bounds))])),)
             if is_interleaved(*bounds) and self.is_multiple(size, bounds[2]):
                 return (_apply("floor_divide", size, bounds[2]),)
-            if any(map(is_of_group, (size, *bounds))) and (own := self._length_inside(size, *bounds)):
+            if own := self._length_inside(size, *bounds):
                 return (own,)
             return (node("slice_length", (size, *bounds), Host.INT),)
 
         return shape.args if bounds == _REVERSAL else _changed(shape, axis, length)
 
     def _length_inside(self, size: Node, start: Node, stop: Node, step: Node) -> Node | None:
-        """Of a slice that is seen to lie inside its axis for every group."""
+        """Of a slice that is seen to lie inside its axis, for every call and every group."""
         first, whole = index_of(start), index_of(size)
         end = first + 1 if step is FAR else whole if stop is FAR else index_of(stop)
         is_plain = step is ONE or step is stop is FAR
-        is_inside = is_plain and all(map(self.comparer.is_natural, (first, end - first, whole - end)))
-        return (end - first).node if is_inside else None
+        is_natural = self.comparer.is_natural if any(map(is_of_group, (size, start, stop))) else self._is_margin
+        if not (is_plain and all(map(is_natural, (first, end - first, whole - end)))):
+            return None
+        return next((each for each in (size, stop) if index_of(each) == end - first), (end - first).node)
+
+    def _is_margin(self, value: Index) -> bool:
+        """Whether it is seen not to be negative, by one of the call's conditions at most."""
+        rests = (value - margin for margin in (Index(), *self._margins))
+        return any(all(n > 0 and all(map(self._is_natural, term)) for term, n in rest.terms) for rest in rests)
 
     def _expanded(self, shape: Node, axis: Node) -> Dims | None:
         dims = shape.args
@@ -306,7 +321,7 @@ class Sizes:
 
     def _windowed(self, shape: Node, axis: Node, length: Node) -> Dims:
         before, size, after = self._opened(shape, axis)
-        count = _of_groups(host.offset(_apply("subtract", size, length), 1))
+        count = _spelled_once(host.offset(_apply("subtract", size, length), 1))
         return *before, count, *after, length
 
     def _opened(self, shape: Node, axis: Node) -> tuple[Dims, Node, Dims]:
@@ -415,9 +430,9 @@ def _is_one_or(item: Node, other: Node) -> bool:
     return item is other or (item is ONE and is_size(other))
 
 
-def _of_groups(item: Node) -> Node:
-    """An integer that depends on a group has one spelling."""
-    return index_of(item).node if is_size(item) and is_of_group(item) else item
+def _spelled_once(item: Node) -> Node:
+    """A sum, and any integer that depends on a group, has one spelling."""
+    return index_of(item).node if is_size(item) and (item.op in ("add", "subtract") or is_of_group(item)) else item
 
 
 def _cancelled(dims: Dims, target: Dims) -> Node | None:

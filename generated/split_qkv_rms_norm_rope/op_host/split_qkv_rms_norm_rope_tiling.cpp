@@ -63,45 +63,54 @@ ge::graphStatus TilingForSplitQkvRmsNormRope(gert::TilingContext* context)
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
     opgen::Launch launch(machine, ChoicesForSplitQkvRmsNormRope());
 
-    const opcall::Shape qShape = opcall::Sliced(call.qkvShape, -1, 0, call.qHiddenSize, 1);
-    const opcall::Shape qShape2 =
-        opcall::Reshaped(qShape, opcall::Shape{call.dimM, opcall::FloorDivide(call.qHiddenSize, call.dimD), call.dimD});
-    const opcall::Shape reducedShape = opcall::Reduced(qShape2, opcall::Shape{-1}, true);
     const int64_t sum = opcall::Add(call.qHiddenSize, call.kvHiddenSize);
-    const opcall::Shape kShape = opcall::Sliced(call.qkvShape, -1, call.qHiddenSize, sum, 1);
-    const opcall::Shape kShape2 = opcall::Reshaped(
-        kShape, opcall::Shape{call.dimM, opcall::FloorDivide(call.kvHiddenSize, call.dimD), call.dimD});
-    const opcall::Shape reducedShape2 = opcall::Reduced(kShape2, opcall::Shape{-1}, true);
-    const uint64_t aOperandOffset = launch.Allocate(opcall::ElementCount(reducedShape), opgen::BytesOf(ge::DT_FLOAT));
-    const uint64_t aOperand2Offset = launch.Allocate(opcall::ElementCount(reducedShape2), opgen::BytesOf(ge::DT_FLOAT));
-    launch.StartTogether();
     {
         auto& stage = tiling->stage1;
-        const opgen::Space space(qShape2, /* reduced axes */ opcall::Shape{-1});
+        const opcall::Shape qShape = opcall::Sliced(call.qkvShape, -1, 0, call.qHiddenSize, 1);
+        const opcall::Shape qShape2 = opcall::Reshaped(
+            qShape, opcall::Shape{call.dimM, opcall::FloorDivide(call.qHiddenSize, call.dimD), call.dimD});
+        const opcall::Shape aShape = opcall::Divided(qShape2, -1, 2);
+        const opgen::Space space(aShape, /* reduced axes */ opcall::Shape{-1});
         opgen::RowsTiler tiler(launch, space, stage.rows);
         tiler.Load(stage.operands[0], opgen::BytesOf(typeT),
-                   opgen::View(call.qkvShape).Slice(-1, 0, call.qHiddenSize, 1).Reshape(qShape2), /* passes */ 1);
-        tiler.StoreRows(stage.operands[1], opgen::BytesOf(ge::DT_FLOAT), reducedShape);
-        tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(6).Reductions(1),
-                   {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(3).CyclesPerRepeat(3), /* broadcasts */ 0});
+                   opgen::View(call.qkvShape).Slice(-1, 0, call.qHiddenSize, 1).Reshape(qShape2).Pieces(-1, 2),
+                   /* passes */ 2);
+        tiler.Load(stage.operands[1], opgen::BytesOf(typeT),
+                   opgen::View(call.qWeightShape).Broadcast(qShape2).Pieces(-1, 2), /* passes */ 1);
+        tiler.Load(stage.operands[2], opgen::BytesOf(typeT),
+                   opgen::View(call.cosSinShape).Reshape(opcall::Expanded(call.cosSinShape, 1)).Pieces(-1, 2),
+                   /* passes */ 1);
+        tiler.Store(stage.operands[3], opgen::BytesOf(typeT),
+                    opgen::View(call.qShape).Reshape(opcall::Joined(-1, aShape, aShape)).Pieces(-1, 2));
+        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(2).RowCalls(7).Reductions(1),
+                   {opgen::ComputeNeed().Slots(6).LaneBytes(4).Calls(24).CyclesPerRepeat(24), /* broadcasts */ 2});
         tiler.Finish();
         stage.rowLength = static_cast<float>(space.RowLength());
         stage.eps = static_cast<float>(call.eps);
-        stage.aOperandOffsetBytes = aOperandOffset;
     }
     {
         auto& stage = tiling->stage2;
-        const opgen::Space space(kShape2, /* reduced axes */ opcall::Shape{-1});
+        const opcall::Shape kShape = opcall::Sliced(call.qkvShape, -1, call.qHiddenSize, sum, 1);
+        const opcall::Shape kShape2 = opcall::Reshaped(
+            kShape, opcall::Shape{call.dimM, opcall::FloorDivide(call.kvHiddenSize, call.dimD), call.dimD});
+        const opcall::Shape aShape = opcall::Divided(kShape2, -1, 2);
+        const opgen::Space space(aShape, /* reduced axes */ opcall::Shape{-1});
         opgen::RowsTiler tiler(launch, space, stage.rows);
         tiler.Load(stage.operands[0], opgen::BytesOf(typeT),
-                   opgen::View(call.qkvShape).Slice(-1, call.qHiddenSize, sum, 1).Reshape(kShape2), /* passes */ 1);
-        tiler.StoreRows(stage.operands[1], opgen::BytesOf(ge::DT_FLOAT), reducedShape2);
-        tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(6).Reductions(1),
-                   {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(3).CyclesPerRepeat(3), /* broadcasts */ 0});
+                   opgen::View(call.qkvShape).Slice(-1, call.qHiddenSize, sum, 1).Reshape(kShape2).Pieces(-1, 2),
+                   /* passes */ 2);
+        tiler.Load(stage.operands[1], opgen::BytesOf(typeT),
+                   opgen::View(call.kWeightShape).Broadcast(kShape2).Pieces(-1, 2), /* passes */ 1);
+        tiler.Load(stage.operands[2], opgen::BytesOf(typeT),
+                   opgen::View(call.cosSinShape).Reshape(opcall::Expanded(call.cosSinShape, 1)).Pieces(-1, 2),
+                   /* passes */ 1);
+        tiler.Store(stage.operands[3], opgen::BytesOf(typeT),
+                    opgen::View(call.kShape).Reshape(opcall::Joined(-1, aShape, aShape)).Pieces(-1, 2));
+        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(2).RowCalls(7).Reductions(1),
+                   {opgen::ComputeNeed().Slots(6).LaneBytes(4).Calls(24).CyclesPerRepeat(24), /* broadcasts */ 2});
         tiler.Finish();
         stage.rowLength = static_cast<float>(space.RowLength());
         stage.eps = static_cast<float>(call.eps);
-        stage.aOperand2OffsetBytes = aOperand2Offset;
     }
     {
         auto& stage = tiling->stage3;
@@ -109,50 +118,6 @@ ge::graphStatus TilingForSplitQkvRmsNormRope(gert::TilingContext* context)
                                  /* targetBytes */ opgen::BytesOf(typeT), /* computes */ false, opgen::ComputeNeed()};
         opgen::BoxTiler(job, opgen::View(call.qkvShape).Slice(-1, sum, INT64_MAX, 1))
             .Finish(stage.split, stage.staging, stage.box);
-    }
-    {
-        auto& stage = tiling->stage4;
-        const opcall::Shape aShape = opcall::Divided(qShape2, -1, 2);
-        const opgen::Space space(aShape);
-        opgen::RowsTiler tiler(launch, space, stage.rows);
-        tiler.Load(stage.operands[0], opgen::BytesOf(typeT),
-                   opgen::View(call.qkvShape).Slice(-1, 0, call.qHiddenSize, 1).Reshape(qShape2).Pieces(-1, 2),
-                   /* passes */ 1);
-        tiler.Load(stage.operands[1], opgen::BytesOf(ge::DT_FLOAT),
-                   opgen::View(reducedShape).Broadcast(qShape2).Pieces(-1, 2), /* passes */ 1);
-        tiler.Load(stage.operands[2], opgen::BytesOf(typeT),
-                   opgen::View(call.qWeightShape).Broadcast(qShape2).Pieces(-1, 2), /* passes */ 1);
-        tiler.Load(stage.operands[3], opgen::BytesOf(typeT),
-                   opgen::View(call.cosSinShape).Reshape(opcall::Expanded(call.cosSinShape, 1)).Pieces(-1, 2),
-                   /* passes */ 1);
-        tiler.Store(stage.operands[4], opgen::BytesOf(typeT),
-                    opgen::View(call.qShape).Reshape(opcall::Joined(-1, aShape, aShape)).Pieces(-1, 2));
-        tiler.Need(opgen::RowsNeed().Passes(1),
-                   {opgen::ComputeNeed().Slots(6).LaneBytes(4).Calls(18).CyclesPerRepeat(18), /* broadcasts */ 0});
-        tiler.Finish();
-        stage.aOperandOffsetBytes = aOperandOffset;
-    }
-    {
-        auto& stage = tiling->stage5;
-        const opcall::Shape aShape = opcall::Divided(kShape2, -1, 2);
-        const opgen::Space space(aShape);
-        opgen::RowsTiler tiler(launch, space, stage.rows);
-        tiler.Load(stage.operands[0], opgen::BytesOf(typeT),
-                   opgen::View(call.qkvShape).Slice(-1, call.qHiddenSize, sum, 1).Reshape(kShape2).Pieces(-1, 2),
-                   /* passes */ 1);
-        tiler.Load(stage.operands[1], opgen::BytesOf(ge::DT_FLOAT),
-                   opgen::View(reducedShape2).Broadcast(kShape2).Pieces(-1, 2), /* passes */ 1);
-        tiler.Load(stage.operands[2], opgen::BytesOf(typeT),
-                   opgen::View(call.kWeightShape).Broadcast(kShape2).Pieces(-1, 2), /* passes */ 1);
-        tiler.Load(stage.operands[3], opgen::BytesOf(typeT),
-                   opgen::View(call.cosSinShape).Reshape(opcall::Expanded(call.cosSinShape, 1)).Pieces(-1, 2),
-                   /* passes */ 1);
-        tiler.Store(stage.operands[4], opgen::BytesOf(typeT),
-                    opgen::View(call.kShape).Reshape(opcall::Joined(-1, aShape, aShape)).Pieces(-1, 2));
-        tiler.Need(opgen::RowsNeed().Passes(1),
-                   {opgen::ComputeNeed().Slots(6).LaneBytes(4).Calls(18).CyclesPerRepeat(18), /* broadcasts */ 0});
-        tiler.Finish();
-        stage.aOperand2OffsetBytes = aOperand2Offset;
     }
 
     workspaceBytes[0] = platform.GetLibApiWorkSpaceSize() + launch.WorkspaceBytes();

@@ -13,14 +13,14 @@ extern "C" __global__ __aicore__ void split_qkv_rms_norm_rope(GM_ADDR qkv, GM_AD
     {
         GET_TILING_DATA_MEMBER(opgen::SplitQkvRmsNormRopeTilingData, stage1, tilingData, tiling);
         opgen::SplitQkvRmsNormRopeStage1<DTYPE_QKV> kernel;
-        kernel.Init(qkv, workspace, tilingData, pipe);
+        kernel.Init(qkv, cosSin, qWeight, q, workspace, tilingData, pipe);
         kernel.Process();
     }
     opgen::EndStage(pipe);
     {
         GET_TILING_DATA_MEMBER(opgen::SplitQkvRmsNormRopeTilingData, stage2, tilingData, tiling);
         opgen::SplitQkvRmsNormRopeStage2<DTYPE_QKV> kernel;
-        kernel.Init(qkv, workspace, tilingData, pipe);
+        kernel.Init(qkv, cosSin, kWeight, k, workspace, tilingData, pipe);
         kernel.Process();
     }
     opgen::EndStage(pipe);
@@ -28,20 +28,6 @@ extern "C" __global__ __aicore__ void split_qkv_rms_norm_rope(GM_ADDR qkv, GM_AD
         GET_TILING_DATA_MEMBER(opgen::SplitQkvRmsNormRopeTilingData, stage3, tilingData, tiling);
         opgen::SplitQkvRmsNormRopeStage3 kernel;
         kernel.Init(qkv, v, tilingData, pipe);
-        kernel.Process();
-    }
-    opgen::EndStageTogether(pipe);
-    {
-        GET_TILING_DATA_MEMBER(opgen::SplitQkvRmsNormRopeTilingData, stage4, tilingData, tiling);
-        opgen::SplitQkvRmsNormRopeStage4<DTYPE_QKV> kernel;
-        kernel.Init(qkv, cosSin, qWeight, q, workspace, tilingData, pipe);
-        kernel.Process();
-    }
-    opgen::EndStage(pipe);
-    {
-        GET_TILING_DATA_MEMBER(opgen::SplitQkvRmsNormRopeTilingData, stage5, tilingData, tiling);
-        opgen::SplitQkvRmsNormRopeStage5<DTYPE_QKV> kernel;
-        kernel.Init(qkv, cosSin, kWeight, k, workspace, tilingData, pipe);
         kernel.Process();
     }
 }

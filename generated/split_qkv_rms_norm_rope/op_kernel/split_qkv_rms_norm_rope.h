@@ -12,181 +12,27 @@
 #include "../../opgen_common/op_kernel/opgen_rows_finish.h"
 #include "../../opgen_common/op_kernel/opgen_stages.h"
 #include "../../opgen_common/op_kernel/opgen_box_mover.h"
-#include "../../opgen_common/op_kernel/opgen_rows.h"
-#include "../../opgen_common/op_kernel/opgen_stages_sync.h"
 #else // as CANN's build lays kernels out
 #include "../opgen_common/opgen_rows_finish.h"
 #include "../opgen_common/opgen_stages.h"
 #include "../opgen_common/opgen_box_mover.h"
-#include "../opgen_common/opgen_rows.h"
-#include "../opgen_common/opgen_stages_sync.h"
 #endif
 #include "split_qkv_rms_norm_rope_tiling_data.h"
 
 namespace opgen {
 using namespace AscendC;
 
-// Stores into a_operand.
+// Stores into q.
 template <typename T>
 class SplitQkvRmsNormRopeStage1 {
 public:
-    __aicore__ inline void Init(GM_ADDR qkv, GM_ADDR workspace, const SplitQkvRmsNormRopeStage1TilingData& tiling,
-                                TPipe& pipe)
-    {
-        tiling_ = &tiling;
-        rows_.Init(tiling.rows, tiling.operands, workspace, pipe);
-        scratch_ = rows_.GetScratch();
-        rows_.Bind(IN_QKV, qkv);
-        rows_.Bind(OUT_A_OPERAND, GetUserWorkspace(workspace) + tiling.aOperandOffsetBytes);
-    }
-
-    __aicore__ inline void Process()
-    {
-        const LocalTensor<float> rowSum = rows_.Row<float>(0);
-        while (rows_.NextTile(OPERANDS<IN_QKV>)) {
-            rows_.Start<Reduction::SUM>(rowSum);
-            while (rows_.NextChunk(OPERANDS<IN_QKV>)) {
-                const LocalTensor<T> qkv = rows_.Input<T>(IN_QKV);
-                const uint32_t count = rows_.Lanes();
-                // a, b = split(q * rsqrt(mean(q * q, axis=-1, keepdims=True) + eps) * q_weight, 2, axis=-1)
-                const LocalTensor<float> qkvFloat = scratch_.Slot<float>(0);
-                Cast(qkvFloat, qkv, RoundMode::CAST_NONE, count);
-                PipeBarrier<PIPE_V>();
-                const LocalTensor<float> product = scratch_.Slot<float>(0);
-                Mul(product, qkvFloat, qkvFloat, count);
-                rows_.Reduce<Reduction::SUM>(rowSum, product);
-            }
-            rows_.Finish<Reduction::SUM>(rowSum, /* isLastPass */ true);
-
-            { // Once for each row
-                rows_.BeginRowOutputs();
-                const LocalTensor<float> aOperand = rows_.Output<float>(OUT_A_OPERAND);
-                const uint32_t count = rows_.RowCount();
-                // a, b = split(q * rsqrt(mean(q * q, axis=-1, keepdims=True) + eps) * q_weight, 2, axis=-1)
-                const LocalTensor<float> term = scratch_.Slot<float>(0);
-                Duplicate(term, tiling_->rowLength, count);
-                PipeBarrier<PIPE_V>();
-                Div(term, rowSum, term, count);
-                PipeBarrier<PIPE_V>();
-                Adds(term, term, tiling_->eps, count);
-                PipeBarrier<PIPE_V>();
-                Sqrt(term, term, count);
-                Duplicate(aOperand, 1.0f, count);
-                PipeBarrier<PIPE_V>();
-                Div(aOperand, aOperand, term, count);
-                rows_.StoreRows(OPERANDS<OUT_A_OPERAND>);
-            }
-        }
-    }
-
-private:
-    enum Operand : uint32_t { IN_QKV, OUT_A_OPERAND };
-
-    const SplitQkvRmsNormRopeStage1TilingData* tiling_ = nullptr;
-    SharedRows<2> rows_;
-    Scratch scratch_;
-};
-
-// Stores into a_operand_2.
-template <typename T>
-class SplitQkvRmsNormRopeStage2 {
-public:
-    __aicore__ inline void Init(GM_ADDR qkv, GM_ADDR workspace, const SplitQkvRmsNormRopeStage2TilingData& tiling,
-                                TPipe& pipe)
-    {
-        tiling_ = &tiling;
-        rows_.Init(tiling.rows, tiling.operands, workspace, pipe);
-        scratch_ = rows_.GetScratch();
-        rows_.Bind(IN_QKV, qkv);
-        rows_.Bind(OUT_A_OPERAND_2, GetUserWorkspace(workspace) + tiling.aOperand2OffsetBytes);
-    }
-
-    __aicore__ inline void Process()
-    {
-        const LocalTensor<float> rowSum = rows_.Row<float>(0);
-        while (rows_.NextTile(OPERANDS<IN_QKV>)) {
-            rows_.Start<Reduction::SUM>(rowSum);
-            while (rows_.NextChunk(OPERANDS<IN_QKV>)) {
-                const LocalTensor<T> qkv = rows_.Input<T>(IN_QKV);
-                const uint32_t count = rows_.Lanes();
-                // a, b = split(k * rsqrt(mean(k * k, axis=-1, keepdims=True) + eps) * k_weight, 2, axis=-1)
-                const LocalTensor<float> qkvFloat = scratch_.Slot<float>(0);
-                Cast(qkvFloat, qkv, RoundMode::CAST_NONE, count);
-                PipeBarrier<PIPE_V>();
-                const LocalTensor<float> product = scratch_.Slot<float>(0);
-                Mul(product, qkvFloat, qkvFloat, count);
-                rows_.Reduce<Reduction::SUM>(rowSum, product);
-            }
-            rows_.Finish<Reduction::SUM>(rowSum, /* isLastPass */ true);
-
-            { // Once for each row
-                rows_.BeginRowOutputs();
-                const LocalTensor<float> aOperand2 = rows_.Output<float>(OUT_A_OPERAND_2);
-                const uint32_t count = rows_.RowCount();
-                // a, b = split(k * rsqrt(mean(k * k, axis=-1, keepdims=True) + eps) * k_weight, 2, axis=-1)
-                const LocalTensor<float> term = scratch_.Slot<float>(0);
-                Duplicate(term, tiling_->rowLength, count);
-                PipeBarrier<PIPE_V>();
-                Div(term, rowSum, term, count);
-                PipeBarrier<PIPE_V>();
-                Adds(term, term, tiling_->eps, count);
-                PipeBarrier<PIPE_V>();
-                Sqrt(term, term, count);
-                Duplicate(aOperand2, 1.0f, count);
-                PipeBarrier<PIPE_V>();
-                Div(aOperand2, aOperand2, term, count);
-                rows_.StoreRows(OPERANDS<OUT_A_OPERAND_2>);
-            }
-        }
-    }
-
-private:
-    enum Operand : uint32_t { IN_QKV, OUT_A_OPERAND_2 };
-
-    const SplitQkvRmsNormRopeStage2TilingData* tiling_ = nullptr;
-    SharedRows<2> rows_;
-    Scratch scratch_;
-};
-
-// Stores into v.
-class SplitQkvRmsNormRopeStage3 {
-public:
-    __aicore__ inline void Init(GM_ADDR qkv, GM_ADDR v, const SplitQkvRmsNormRopeStage3TilingData& tiling, TPipe& pipe)
-    {
-        tiling_ = &tiling;
-        source_.Init(qkv, tiling.staging.bypassesL2);
-        target_.Init(v);
-        staging_.Init(tiling.staging, /* computes */ false, pipe);
-    }
-
-    // Tiling gives the width of an element, so this one kernel serves every dtype.
-    __aicore__ inline void Process()
-    {
-        BoxMover mover(*tiling_, source_, target_, staging_);
-        while (mover.CopyIn()) {
-            mover.CopyOut();
-        }
-    }
-
-private:
-    const SplitQkvRmsNormRopeStage3TilingData* tiling_ = nullptr;
-    Tensors source_;
-    Tensors target_;
-    Staging staging_;
-};
-
-// Stores into q.
-template <typename T>
-class SplitQkvRmsNormRopeStage4 {
-public:
     __aicore__ inline void Init(GM_ADDR qkv, GM_ADDR cosSin, GM_ADDR qWeight, GM_ADDR q, GM_ADDR workspace,
-                                const SplitQkvRmsNormRopeStage4TilingData& tiling, TPipe& pipe)
+                                const SplitQkvRmsNormRopeStage1TilingData& tiling, TPipe& pipe)
     {
         tiling_ = &tiling;
         rows_.Init(tiling.rows, tiling.operands, workspace, pipe);
         scratch_ = rows_.GetScratch();
         rows_.Bind(IN_QKV, qkv);
-        rows_.Bind(IN_A_OPERAND, GetUserWorkspace(workspace) + tiling.aOperandOffsetBytes);
         rows_.Bind(IN_Q_WEIGHT, qWeight);
         rows_.Bind(IN_COS_SIN, cosSin);
         rows_.Bind(OUT_Q, q);
@@ -194,13 +40,53 @@ public:
 
     __aicore__ inline void Process()
     {
-        while (rows_.NextTile(OPERANDS<IN_QKV, IN_A_OPERAND, IN_Q_WEIGHT, IN_COS_SIN>)) {
-            while (rows_.NextChunk(OPERANDS<IN_QKV, IN_A_OPERAND, IN_Q_WEIGHT, IN_COS_SIN>)) {
+        const LocalTensor<float> rowSum = rows_.Row<float>(0);
+        const LocalTensor<float> rowValue = rows_.Row<float>(1);
+        while (rows_.NextTile(OPERANDS<IN_QKV, IN_Q_WEIGHT, IN_COS_SIN>)) {
+            rows_.Start<Reduction::SUM>(rowSum);
+            while (rows_.NextChunk(OPERANDS<IN_QKV>)) {
+                const LocalTensor<T> qkvPart1 = rows_.Input<T>(IN_QKV, 0);
+                const LocalTensor<T> qkvPart2 = rows_.Input<T>(IN_QKV, 1);
+                const uint32_t count = rows_.Lanes();
+                // a, b = split(q * rsqrt(mean(q * q, axis=-1, keepdims=True) + eps) * q_weight, 2, axis=-1)
+                const LocalTensor<float> qkvFloat = scratch_.Slot<float>(0);
+                Cast(qkvFloat, qkvPart1, RoundMode::CAST_NONE, count);
+                PipeBarrier<PIPE_V>();
+                const LocalTensor<float> sum = scratch_.Slot<float>(0);
+                Mul(sum, qkvFloat, qkvFloat, count);
+                const LocalTensor<float> qkv2Float = scratch_.Slot<float>(1);
+                Cast(qkv2Float, qkvPart2, RoundMode::CAST_NONE, count);
+                PipeBarrier<PIPE_V>();
+                const LocalTensor<float> product = scratch_.Slot<float>(1);
+                Mul(product, qkv2Float, qkv2Float, count);
+                PipeBarrier<PIPE_V>();
+                Add(sum, sum, product, count);
+                rows_.Reduce<Reduction::SUM>(rowSum, sum);
+            }
+            rows_.Finish<Reduction::SUM>(rowSum);
+
+            { // Once for each row
+                const uint32_t count = rows_.RowCount();
+                // a, b = split(q * rsqrt(mean(q * q, axis=-1, keepdims=True) + eps) * q_weight, 2, axis=-1)
+                const LocalTensor<float> term = scratch_.Slot<float>(0);
+                Duplicate(term, tiling_->rowLength, count);
+                PipeBarrier<PIPE_V>();
+                Div(term, rowSum, term, count);
+                PipeBarrier<PIPE_V>();
+                Muls(term, term, 0.5f, count);
+                PipeBarrier<PIPE_V>();
+                Adds(term, term, tiling_->eps, count);
+                PipeBarrier<PIPE_V>();
+                Sqrt(term, term, count);
+                Duplicate(rowValue, 1.0f, count);
+                PipeBarrier<PIPE_V>();
+                Div(rowValue, rowValue, term, count);
+            }
+
+            while (rows_.NextChunk(OPERANDS<IN_QKV, IN_Q_WEIGHT, IN_COS_SIN>)) {
                 rows_.BeginChunkOutputs();
-                const LocalTensor<T> q2 = rows_.Input<T>(IN_QKV, 0);
-                const LocalTensor<T> q2V2 = rows_.Input<T>(IN_QKV, 1);
-                const LocalTensor<float> aOperandPart1 = rows_.Input<float>(IN_A_OPERAND, 0);
-                const LocalTensor<float> aOperandPart2 = rows_.Input<float>(IN_A_OPERAND, 1);
+                const LocalTensor<T> qkvPart1 = rows_.Input<T>(IN_QKV, 0);
+                const LocalTensor<T> qkvPart2 = rows_.Input<T>(IN_QKV, 1);
                 const LocalTensor<T> qWeightPart1 = rows_.Input<T>(IN_Q_WEIGHT, 0);
                 const LocalTensor<T> qWeightPart2 = rows_.Input<T>(IN_Q_WEIGHT, 1);
                 const LocalTensor<T> c = rows_.Input<T>(IN_COS_SIN, 0);
@@ -210,18 +96,16 @@ public:
                 const uint32_t count = rows_.Lanes();
                 // a, b = split(q * rsqrt(mean(q * q, axis=-1, keepdims=True) + eps) * q_weight, 2, axis=-1)
                 const LocalTensor<float> a = scratch_.Slot<float>(0);
-                Cast(a, q2, RoundMode::CAST_NONE, count);
-                PipeBarrier<PIPE_V>();
-                Mul(a, a, aOperandPart1, count);
+                Cast(a, qkvPart1, RoundMode::CAST_NONE, count);
+                rows_.WithRows<Arithmetic::MUL>(a, a, rowValue);
                 const LocalTensor<float> qWeightFloat = scratch_.Slot<float>(1);
                 Cast(qWeightFloat, qWeightPart1, RoundMode::CAST_NONE, count);
                 PipeBarrier<PIPE_V>();
                 Mul(a, a, qWeightFloat, count);
                 PipeBarrier<PIPE_V>();
                 const LocalTensor<float> b = scratch_.Slot<float>(1);
-                Cast(b, q2V2, RoundMode::CAST_NONE, count);
-                PipeBarrier<PIPE_V>();
-                Mul(b, b, aOperandPart2, count);
+                Cast(b, qkvPart2, RoundMode::CAST_NONE, count);
+                rows_.WithRows<Arithmetic::MUL>(b, b, rowValue);
                 const LocalTensor<float> qWeight2Float = scratch_.Slot<float>(2);
                 Cast(qWeight2Float, qWeightPart2, RoundMode::CAST_NONE, count);
                 PipeBarrier<PIPE_V>();
@@ -257,25 +141,24 @@ public:
     }
 
 private:
-    enum Operand : uint32_t { IN_QKV, IN_A_OPERAND, IN_Q_WEIGHT, IN_COS_SIN, OUT_Q };
+    enum Operand : uint32_t { IN_QKV, IN_Q_WEIGHT, IN_COS_SIN, OUT_Q };
 
-    const SplitQkvRmsNormRopeStage4TilingData* tiling_ = nullptr;
-    Rows<5> rows_;
+    const SplitQkvRmsNormRopeStage1TilingData* tiling_ = nullptr;
+    SharedRows<4> rows_;
     Scratch scratch_;
 };
 
 // Stores into k.
 template <typename T>
-class SplitQkvRmsNormRopeStage5 {
+class SplitQkvRmsNormRopeStage2 {
 public:
     __aicore__ inline void Init(GM_ADDR qkv, GM_ADDR cosSin, GM_ADDR kWeight, GM_ADDR k, GM_ADDR workspace,
-                                const SplitQkvRmsNormRopeStage5TilingData& tiling, TPipe& pipe)
+                                const SplitQkvRmsNormRopeStage2TilingData& tiling, TPipe& pipe)
     {
         tiling_ = &tiling;
         rows_.Init(tiling.rows, tiling.operands, workspace, pipe);
         scratch_ = rows_.GetScratch();
         rows_.Bind(IN_QKV, qkv);
-        rows_.Bind(IN_A_OPERAND_2, GetUserWorkspace(workspace) + tiling.aOperand2OffsetBytes);
         rows_.Bind(IN_K_WEIGHT, kWeight);
         rows_.Bind(IN_COS_SIN, cosSin);
         rows_.Bind(OUT_K, k);
@@ -283,13 +166,53 @@ public:
 
     __aicore__ inline void Process()
     {
-        while (rows_.NextTile(OPERANDS<IN_QKV, IN_A_OPERAND_2, IN_K_WEIGHT, IN_COS_SIN>)) {
-            while (rows_.NextChunk(OPERANDS<IN_QKV, IN_A_OPERAND_2, IN_K_WEIGHT, IN_COS_SIN>)) {
+        const LocalTensor<float> rowSum = rows_.Row<float>(0);
+        const LocalTensor<float> rowValue = rows_.Row<float>(1);
+        while (rows_.NextTile(OPERANDS<IN_QKV, IN_K_WEIGHT, IN_COS_SIN>)) {
+            rows_.Start<Reduction::SUM>(rowSum);
+            while (rows_.NextChunk(OPERANDS<IN_QKV>)) {
+                const LocalTensor<T> qkvPart1 = rows_.Input<T>(IN_QKV, 0);
+                const LocalTensor<T> qkvPart2 = rows_.Input<T>(IN_QKV, 1);
+                const uint32_t count = rows_.Lanes();
+                // a, b = split(k * rsqrt(mean(k * k, axis=-1, keepdims=True) + eps) * k_weight, 2, axis=-1)
+                const LocalTensor<float> qkvFloat = scratch_.Slot<float>(0);
+                Cast(qkvFloat, qkvPart1, RoundMode::CAST_NONE, count);
+                PipeBarrier<PIPE_V>();
+                const LocalTensor<float> sum = scratch_.Slot<float>(0);
+                Mul(sum, qkvFloat, qkvFloat, count);
+                const LocalTensor<float> qkv2Float = scratch_.Slot<float>(1);
+                Cast(qkv2Float, qkvPart2, RoundMode::CAST_NONE, count);
+                PipeBarrier<PIPE_V>();
+                const LocalTensor<float> product = scratch_.Slot<float>(1);
+                Mul(product, qkv2Float, qkv2Float, count);
+                PipeBarrier<PIPE_V>();
+                Add(sum, sum, product, count);
+                rows_.Reduce<Reduction::SUM>(rowSum, sum);
+            }
+            rows_.Finish<Reduction::SUM>(rowSum);
+
+            { // Once for each row
+                const uint32_t count = rows_.RowCount();
+                // a, b = split(k * rsqrt(mean(k * k, axis=-1, keepdims=True) + eps) * k_weight, 2, axis=-1)
+                const LocalTensor<float> term = scratch_.Slot<float>(0);
+                Duplicate(term, tiling_->rowLength, count);
+                PipeBarrier<PIPE_V>();
+                Div(term, rowSum, term, count);
+                PipeBarrier<PIPE_V>();
+                Muls(term, term, 0.5f, count);
+                PipeBarrier<PIPE_V>();
+                Adds(term, term, tiling_->eps, count);
+                PipeBarrier<PIPE_V>();
+                Sqrt(term, term, count);
+                Duplicate(rowValue, 1.0f, count);
+                PipeBarrier<PIPE_V>();
+                Div(rowValue, rowValue, term, count);
+            }
+
+            while (rows_.NextChunk(OPERANDS<IN_QKV, IN_K_WEIGHT, IN_COS_SIN>)) {
                 rows_.BeginChunkOutputs();
-                const LocalTensor<T> k2 = rows_.Input<T>(IN_QKV, 0);
-                const LocalTensor<T> k2V2 = rows_.Input<T>(IN_QKV, 1);
-                const LocalTensor<float> aOperand2Part1 = rows_.Input<float>(IN_A_OPERAND_2, 0);
-                const LocalTensor<float> aOperand2Part2 = rows_.Input<float>(IN_A_OPERAND_2, 1);
+                const LocalTensor<T> qkvPart1 = rows_.Input<T>(IN_QKV, 0);
+                const LocalTensor<T> qkvPart2 = rows_.Input<T>(IN_QKV, 1);
                 const LocalTensor<T> kWeightPart1 = rows_.Input<T>(IN_K_WEIGHT, 0);
                 const LocalTensor<T> kWeightPart2 = rows_.Input<T>(IN_K_WEIGHT, 1);
                 const LocalTensor<T> c = rows_.Input<T>(IN_COS_SIN, 0);
@@ -299,18 +222,16 @@ public:
                 const uint32_t count = rows_.Lanes();
                 // a, b = split(k * rsqrt(mean(k * k, axis=-1, keepdims=True) + eps) * k_weight, 2, axis=-1)
                 const LocalTensor<float> a = scratch_.Slot<float>(0);
-                Cast(a, k2, RoundMode::CAST_NONE, count);
-                PipeBarrier<PIPE_V>();
-                Mul(a, a, aOperand2Part1, count);
+                Cast(a, qkvPart1, RoundMode::CAST_NONE, count);
+                rows_.WithRows<Arithmetic::MUL>(a, a, rowValue);
                 const LocalTensor<float> kWeightFloat = scratch_.Slot<float>(1);
                 Cast(kWeightFloat, kWeightPart1, RoundMode::CAST_NONE, count);
                 PipeBarrier<PIPE_V>();
                 Mul(a, a, kWeightFloat, count);
                 PipeBarrier<PIPE_V>();
                 const LocalTensor<float> b = scratch_.Slot<float>(1);
-                Cast(b, k2V2, RoundMode::CAST_NONE, count);
-                PipeBarrier<PIPE_V>();
-                Mul(b, b, aOperand2Part2, count);
+                Cast(b, qkvPart2, RoundMode::CAST_NONE, count);
+                rows_.WithRows<Arithmetic::MUL>(b, b, rowValue);
                 const LocalTensor<float> kWeight2Float = scratch_.Slot<float>(2);
                 Cast(kWeight2Float, kWeightPart2, RoundMode::CAST_NONE, count);
                 PipeBarrier<PIPE_V>();
@@ -346,11 +267,38 @@ public:
     }
 
 private:
-    enum Operand : uint32_t { IN_QKV, IN_A_OPERAND_2, IN_K_WEIGHT, IN_COS_SIN, OUT_K };
+    enum Operand : uint32_t { IN_QKV, IN_K_WEIGHT, IN_COS_SIN, OUT_K };
 
-    const SplitQkvRmsNormRopeStage5TilingData* tiling_ = nullptr;
-    Rows<5> rows_;
+    const SplitQkvRmsNormRopeStage2TilingData* tiling_ = nullptr;
+    SharedRows<4> rows_;
     Scratch scratch_;
+};
+
+// Stores into v.
+class SplitQkvRmsNormRopeStage3 {
+public:
+    __aicore__ inline void Init(GM_ADDR qkv, GM_ADDR v, const SplitQkvRmsNormRopeStage3TilingData& tiling, TPipe& pipe)
+    {
+        tiling_ = &tiling;
+        source_.Init(qkv, tiling.staging.bypassesL2);
+        target_.Init(v);
+        staging_.Init(tiling.staging, /* computes */ false, pipe);
+    }
+
+    // Tiling gives the width of an element, so this one kernel serves every dtype.
+    __aicore__ inline void Process()
+    {
+        BoxMover mover(*tiling_, source_, target_, staging_);
+        while (mover.CopyIn()) {
+            mover.CopyOut();
+        }
+    }
+
+private:
+    const SplitQkvRmsNormRopeStage3TilingData* tiling_ = nullptr;
+    Tensors source_;
+    Tensors target_;
+    Staging staging_;
 };
 
 } // namespace opgen

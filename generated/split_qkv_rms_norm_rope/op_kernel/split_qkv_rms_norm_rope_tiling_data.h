@@ -20,16 +20,14 @@ namespace opgen {
 
 struct SplitQkvRmsNormRopeStage1TilingData {
     RowsTiling rows;
-    MovedTiling operands[2];      // IN_QKV, OUT_A_OPERAND
-    uint64_t aOperandOffsetBytes; // in the user workspace
+    MovedTiling operands[4]; // IN_QKV, IN_Q_WEIGHT, IN_COS_SIN, OUT_Q
     float rowLength;
     float eps;
 };
 
 struct SplitQkvRmsNormRopeStage2TilingData {
     RowsTiling rows;
-    MovedTiling operands[2];       // IN_QKV, OUT_A_OPERAND_2
-    uint64_t aOperand2OffsetBytes; // in the user workspace
+    MovedTiling operands[4]; // IN_QKV, IN_K_WEIGHT, IN_COS_SIN, OUT_K
     float rowLength;
     float eps;
 };
@@ -40,24 +38,10 @@ struct SplitQkvRmsNormRopeStage3TilingData {
     BoxTiling box;
 };
 
-struct SplitQkvRmsNormRopeStage4TilingData {
-    RowsTiling rows;
-    MovedTiling operands[5];      // IN_QKV, IN_A_OPERAND, IN_Q_WEIGHT, IN_COS_SIN, OUT_Q
-    uint64_t aOperandOffsetBytes; // in the user workspace
-};
-
-struct SplitQkvRmsNormRopeStage5TilingData {
-    RowsTiling rows;
-    MovedTiling operands[5];       // IN_QKV, IN_A_OPERAND_2, IN_K_WEIGHT, IN_COS_SIN, OUT_K
-    uint64_t aOperand2OffsetBytes; // in the user workspace
-};
-
 struct SplitQkvRmsNormRopeTilingData {
     SplitQkvRmsNormRopeStage1TilingData stage1;
     SplitQkvRmsNormRopeStage2TilingData stage2;
     SplitQkvRmsNormRopeStage3TilingData stage3;
-    SplitQkvRmsNormRopeStage4TilingData stage4;
-    SplitQkvRmsNormRopeStage5TilingData stage5;
 };
 
 } // namespace opgen
