@@ -6,7 +6,7 @@ from opgen.formula.graph import Node
 from opgen.hardware.socs import CHIPS, FAMILIES
 from opgen.lower.program import Program
 from opgen.plan.bounds import most_elements
-from opgen.plan.model import Plan, Segments, Stage
+from opgen.plan.model import Plan, Role, Segments, Stage
 from opgen.plan.sizes import Sizes
 from opgen.schedule.blocks.steps import Blocks
 from opgen.schedule.box.matching import Box
@@ -70,6 +70,8 @@ def rows_problems(spec: Spec, rows: Rows, programs: Sequence[Program]) -> Iterat
         carries=len(rows.carries),
         row_value_bytes=max([4, *(value.dtype.size for value in kept)]),
         has_scans=rows.scans > 0,
+        counters=sum(load.access.buffer.role is Role.COUNTER for load in rows.loads),
+        sources=widths(rows.sources),
         has_positions=rows.positions is not None,
     )
     needed = least_ub_bytes(size, 1 if spec.tiling.buffers == "auto" else spec.tiling.buffers)

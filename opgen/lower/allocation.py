@@ -110,9 +110,8 @@ def _width(value: Node) -> int:
 
 def _may_overwrite(task: Task, value: Node) -> bool:
     """Source and destination must coincide exactly or be disjoint; and a routine writes before it has done reading."""
-    return task.node.op not in ("call", "BroadcastRows", "ReduceRows", "ScanRows") and _width(value) == _width(
-        task.result
-    )
+    reads_late = task.node.op in ("call", "BroadcastRows", "ReduceRows", "ScanRows", "Take")
+    return not reads_late and _width(value) == _width(task.result)
 
 
 def _vector_tasks(tasks: list[Task]) -> Iterator[Task]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from opgen.lower.machine import JOIN, ROW_OPS, TILE_TEST
+from opgen.lower.machine import JOIN, ROW_OPS, SOURCE_OPS, TILE_TEST
 from opgen.lower.program import (
     Accesses,
     Barrier,
@@ -80,7 +80,7 @@ def _edges(instruction: Instruction) -> Edges:
     sources = [arg.variable.storage for arg in instruction.args if isinstance(arg, Operand)]
     target = instruction.result.variable.storage
     callee = instruction.callee
-    if instruction.node.op in (*ROW_OPS, JOIN):  # each begins and ends with a barrier
+    if instruction.node.op in (*ROW_OPS, *SOURCE_OPS, JOIN):  # each begins and ends with a barrier
         return Edges(Accesses(), Accesses(), has_barrier=True)
     if callee is None:
         accesses = Accesses(frozenset(sources), frozenset([target]))

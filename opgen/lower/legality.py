@@ -32,6 +32,8 @@ def obstacle(lowered: Lowered, target: Target) -> tuple[Node, str]:
 def _lacks(target: Target, value: Node) -> str | None:
     if value.op in (*_EVERYWHERE, *machine.ROW_OPS, machine.TILE_TEST) or machine.is_scalar(value):
         return None
+    if value.op in machine.SOURCE_OPS:  # they need only what every SoC with views has
+        return None
     if value.op == "call":
         return _routine_lacks(target, value.value)
     if value.op in machine.WORD_OPS:  # the others need only Duplicate and GatherMask on 32-bit lanes

@@ -16,6 +16,8 @@ MASK = DType.BOOL
 ROW_OPS = ("BroadcastRows", "ReduceRows", "ScanRows", "WithRows")
 """The rows schedule provides these: a row's value in each of its lanes, a chunk taken into its rows' results, and
 arithmetic between a chunk and its rows' values."""
+SOURCE_OPS = ("Locate", "Take")
+"""The methods of a gather's source, which is their first argument. See `opgen_source.h`."""
 TILE_TEST = "AnyAbove"
 """Whether any element of a tile exceeds the node's value in size. Only an `if` reads it; its buffer is for work."""
 JOIN = "JoinWords"

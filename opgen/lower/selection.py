@@ -120,8 +120,16 @@ class Selector:
             case Intrinsic.SCAN_ROWS:
                 scan = machine.instruction("ScanRows", (machine.vector(args[0]), args[1]), value.dtype, value.value)
                 return scan if value.type in _REDUCED else None
+            case Intrinsic.LOCATE | Intrinsic.TAKE:
+                return self._from_source(op, value, args[1:])
             case _:
                 assert_never(op)
+
+    def _from_source(self, op: Intrinsic, value: Node, indices: list[Node]) -> Node | None:
+        source = machine.instruction("input", (), carrier(value.args[0].dtype), value.args[0].value)
+        args = (source, *map(machine.vector, indices))
+        result = machine.instruction(op.capitalize(), args, carrier(value.dtype), value.value)
+        return self.conversions.convert(result, DType.INT8, MASK) if value.type is DType.BOOL else result
 
     def _input(self, value: Node) -> Node | None:
         if value.level is Level.UNIFORM:

@@ -55,18 +55,25 @@ public:
 
     void Finish()
     {
+        NoSources sources;
+        Finish(sources);
+    }
+
+    template <typename Sources>
+    void Finish(Sources& sources)
+    {
         const bool isArranged = Arrange();
         if (!launch_.Require(isArranged, Message(problem_))) {
             return;
         }
         for (uint32_t border = job_.HasRows() ? job_.axes.kept : 1; border <= job_.axes.kept; ++border) {
-            Search(border);
+            Search(border, sources);
         }
         if (!launch_.RequireFit(bestCost_ != IMPOSSIBLE)) {
             return;
         }
         PlanMoves(best_);
-        LayOut(best_);
+        LayOut(best_, sources);
         Publish(best_);
         launch_.Use(rows_.cores);
         if (rows_.sharesRows && rows_.cores > 0) {
@@ -99,7 +106,8 @@ private:
     }
 
     // The axes before the border are those of the rows.
-    void Search(uint32_t border)
+    template <typename Sources>
+    void Search(uint32_t border, Sources& sources)
     {
         const uint64_t most = MostLanes();
         for (const bool rowsAreColumns : {false, true}) {
@@ -109,11 +117,11 @@ private:
             for (uint64_t limit = most; limit > 0 && (!rowsAreColumns || job_.HasRows()); limit = Smaller(width)) {
                 const Partition columns = Partitioned(first, end, limit);
                 width = columns.Elements();
-                // Narrow chunks are a last resort, unless the axes are narrow.
+                // Narrow chunks are a last resort, unless the axes are narrow or a source's window may need them.
                 if (columns.stretches == 1 || columns.steps == 1 || width >= REPEAT_ELEMENTS ||
-                    bestCost_ == IMPOSSIBLE || rowsAreColumns) {
+                    bestCost_ == IMPOSSIBLE || rowsAreColumns || (Sources::ANY && width >= BLOCK_LANES)) {
                     SearchLines(columns, rowsAreColumns ? border : 0, rowsAreColumns ? job_.axes.count : border,
-                                rowsAreColumns, most);
+                                rowsAreColumns, most, sources);
                 }
             }
         }
@@ -129,14 +137,19 @@ private:
         return size == 1 ? 0 : power + power / 2 < size ? power + power / 2 : power;
     }
 
-    void SearchLines(const Partition& columns, uint32_t first, uint32_t end, bool rowsAreColumns, uint64_t mostLanes)
+    template <typename Sources>
+    void SearchLines(const Partition& columns, uint32_t first, uint32_t end, bool rowsAreColumns, uint64_t mostLanes,
+                     Sources& sources)
     {
+        const uint64_t patience = Sources::ANY ? 8 : 3; // a smaller chunk may leave just the room for a window
         uint64_t worse = 0;
         uint64_t least = IMPOSSIBLE;
-        for (uint64_t limit = Max(mostLanes / Pitch(columns.Elements(), rowsAreColumns), 1); limit > 0 && worse < 3;) {
+        for (uint64_t limit = Max(mostLanes / Pitch(columns.Elements(), rowsAreColumns), 1);
+             limit > 0 && worse < patience;) {
             const Partition lines = Partitioned(first, end, limit);
             const uint64_t cost = Try(Strategy{rowsAreColumns ? columns : lines, rowsAreColumns ? lines : columns,
-                                               rowsAreColumns, false, false, 0, 1, 1});
+                                               rowsAreColumns, false, false, 0, 1, 1},
+                                      sources);
             worse = cost > least ? worse + 1 : 0;
             least = Min(least, cost);
             limit = lines.Elements() - CeilDiv(lines.Elements(), cost == IMPOSSIBLE ? 6 : 4);
@@ -144,7 +157,8 @@ private:
     }
 
     // Each way to hold the chunks and split them among cores. Returns the least cost.
-    uint64_t Try(Strategy strategy)
+    template <typename Sources>
+    uint64_t Try(Strategy strategy, Sources& sources)
     {
         if (!PlanMoves(strategy)) {
             return IMPOSSIBLE;
@@ -159,21 +173,22 @@ private:
             strategy.parts = job_.HasRows() ? 1 : chunks;
             const uint64_t items = tiles * strategy.parts;
             strategy.cores = SplitTiles(items, cores, launch_.choices.coreSplit).cores;
-            least = Min(least, TryBuffers(strategy));
+            least = Min(least, TryBuffers(strategy, sources));
             // Cores wait for one another after each tile, so all must have as many.
             for (uint64_t abreast = Min(tiles, cores / 2); job_.need.reductions > 0 && mayShare_ && abreast > 0;
                  --abreast) {
                 strategy.parts = Min(cores / abreast, chunks);
                 strategy.cores = abreast * strategy.parts;
                 if (tiles % abreast == 0 && strategy.parts > 1 && (abreast == tiles || 2 * strategy.cores > cores)) {
-                    least = Min(least, TryBuffers(strategy));
+                    least = Min(least, TryBuffers(strategy, sources));
                 }
             }
         }
         return least;
     }
 
-    uint64_t TryBuffers(Strategy strategy)
+    template <typename Sources>
+    uint64_t TryBuffers(Strategy strategy, Sources& sources)
     {
         uint64_t least = IMPOSSIBLE;
         enum Held { NOTHING, INPUTS, CARRIES_TOO }; // from pass to pass
@@ -186,8 +201,9 @@ private:
                 strategy.keepsCarries = held == CARRIES_TOO;
                 const bool isDistinct =
                     held == CARRIES_TOO || (!isOneChunk && (held == NOTHING || job_.need.carries > 0));
-                const uint64_t cost =
-                    isDistinct && LayOut(strategy) ? Pricer(launch_.machine, job_, rows_).Cost(strategy) : IMPOSSIBLE;
+                const uint64_t cost = isDistinct && LayOut(strategy, sources)
+                                          ? Pricer(launch_.machine, job_, rows_).Cost(strategy) + sources.Cycles()
+                                          : IMPOSSIBLE;
                 least = Min(least, cost);
                 if (cost < bestCost_) {
                     bestCost_ = cost;

@@ -22,6 +22,15 @@ enum class Movement : uint32_t {
     GATHER = 4,   // through a table of offsets
     POSITION = 5, // it is no tensor, but each element's index within its row
     ROWS = 6,     // it has one element for each row
+    COUNTER = 7,  // it is no tensor, but each element's offset
+};
+
+// How gathers read their source.
+enum class Reading : uint32_t {
+    NONE = 0,     // this call does not read it, or no index can be in range
+    WHOLE = 1,    // the window has all that the indices of a chunk can choose
+    SLABS = 2,    // it has some steps of one axis at a time
+    ELEMENTS = 3, // the scalar unit copies them one by one
 };
 
 // The kept axes, or the reduced ones. A stretch of them is some steps along a split axis, with all
@@ -119,6 +128,39 @@ struct RowsTiling {
     uint32_t totals; // sums over all of a core's rows
     uint32_t totalChunkLanes;
     uint32_t totalsOffsetBytes;
+};
+
+// An axis along which an index chooses, or along which the lanes of a chunk differ in the source.
+struct SourceAxisTiling {
+    uint64_t size;          // for the latter, in a whole chunk
+    int64_t stride;         // in elements of GM
+    uint32_t windowBytes;   // from one step to the next, in the order of GM
+    uint32_t innerElements; // the lines or the columns in one step
+    bool isKept;
+    bool isColumn;
+    bool isSplit; // so a last stretch may be shorter
+};
+
+// The source of gathers whose indices are tiles, and its window in UB.
+struct SourceTiling {
+    SourceAxisTiling axes[12]; // first those of the indices
+    uint64_t slabSteps;        // of the slab axis, in the window
+    uint8_t order[12];         // the axes that have a stride, from the least
+    Reading reading;
+    uint32_t elementBytes;
+    uint32_t indices;
+    uint32_t rank;
+    uint32_t moving; // the length of `order`
+    uint32_t inRun;  // how many of those lie within one run of GM
+    uint32_t slabAxis;
+    uint32_t mostSlabs; // for one gather, which then turns to single elements
+    uint32_t tileLanes;
+    int32_t outsideBytes; // what an index that is out of range adds to an offset
+    uint32_t offsetBytes; // in the scratch, of the tiles for work on slabs
+    uint32_t windowOffsetBytes;
+    uint32_t windowBytes;
+    uint32_t zeroBytes;   // to clear at the start of the scratch, for the inputs that are not read
+    bool takesPartsFirst; // the window lasts longer if one part of all tiles comes before the next
 };
 
 // For a stage that the kernel tiles itself, once for each member or group.

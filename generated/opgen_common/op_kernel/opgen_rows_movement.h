@@ -140,6 +140,12 @@ public:
         }
     }
 
+    // Of the chunk's first lane, in elements.
+    __aicore__ inline int64_t ChunkOffset() const
+    {
+        return tiling_.offset + chunk_.kept.Offset(tiling_.strides) + chunk_.reduced.Offset(tiling_.strides);
+    }
+
     // Where the formula finds a piece.
     __aicore__ inline LocalTensor<uint8_t> Tile(const LocalTensor<uint8_t>& copy, uint32_t piece) const
     {
@@ -161,9 +167,11 @@ public:
                 CopyBands<true>(tile, copy[from]);
             } else if (tiling_.movement == Movement::GATHER) {
                 GatherLanes(tile, lanes, copy, tiling_.copyBytes, from);
-            } else if (tiling_.movement == Movement::POSITION) {
-                Adds(As<int32_t>(tile), Table<int32_t>(), static_cast<int32_t>(tiling_.offset + chunk_.reduced.first),
-                     lanes);
+            } else if (tiling_.movement == Movement::POSITION || tiling_.movement == Movement::COUNTER) {
+                const int64_t first = tiling_.movement == Movement::COUNTER
+                                          ? ChunkOffset()
+                                          : tiling_.offset + static_cast<int64_t>(chunk_.reduced.first);
+                Adds(As<int32_t>(tile), Table<int32_t>(), static_cast<int32_t>(first), lanes);
             } else if (tiling_.movement == Movement::FILL && WordsPerElement() > 1) {
                 FillWideLines(As<int32_t>(tile), lines, As<int32_t>(copy[from]), As<int32_t>(areas_.blocks),
                               WordsPerElement());
@@ -216,9 +224,8 @@ private:
             gm.SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE);
         }
         const int64_t bytes = tiling_.elementBytes;
-        const int64_t offset =
-            tiling_.offset + chunk_.kept.Offset(tiling_.strides) + chunk_.reduced.Offset(tiling_.strides) +
-            (chunk_.kept.steps - 1) * tiling_.keptStepOffset + (chunk_.reduced.steps - 1) * tiling_.reducedStepOffset;
+        const int64_t offset = ChunkOffset() + (chunk_.kept.steps - 1) * tiling_.keptStepOffset +
+                               (chunk_.reduced.steps - 1) * tiling_.reducedStepOffset;
         for (uint32_t piece = 0; piece < (tiling_.pieceStride == 0 ? 1 : tiling_.pieces); ++piece) {
             CopyRows<WAY>(gm, copy,
                           RowsCopy{(offset + piece * tiling_.pieceStride) * bytes, tiling_.runStride * bytes,

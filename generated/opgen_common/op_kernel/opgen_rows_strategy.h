@@ -63,12 +63,12 @@ struct ChunkWork {
 };
 
 struct RowsOperand {
-    enum Role { INPUT, OUTPUT, POSITION, ROW_OUTPUT, EMPTY_OUTPUT };
+    enum Role { INPUT, OUTPUT, POSITION, ROW_OUTPUT, EMPTY_OUTPUT, COUNTER, SOURCE };
 
     // Only these have strides.
     OPGEN_INLINE bool IsView() const
     {
-        return role == INPUT || role == OUTPUT;
+        return role == INPUT || role == OUTPUT || role == COUNTER || role == SOURCE;
     }
 
     MovedTiling* tiling;
@@ -142,9 +142,62 @@ struct RowsJob {
     uint64_t rowValueBytes = sizeof(float); // of the widest value that a row has, or that a pass carries
     uint64_t scans = 0;
     uint64_t skippedBytes = 0;
+    uint64_t zeroBytes = 0; // that the start of the scratch keeps for inputs that are not read
     RowsOperands operands;
     Axes axes;
     Geometry tile = {}; // for the shape of chunk that is being tried
+};
+
+// A table that gives each lane of a chunk the sum of its steps along the axes, times these strides. The sum may wrap.
+OPGEN_INLINE MovePlan CountingPlan(const RowsJob& job, const Strategy& strategy, const Strides& strides)
+{
+    MovePlan plan = MovementPlanner(job.tile, sizeof(int32_t), false, false).Counter();
+    TableTiling& table = plan.tiling.table;
+    const bool sides[] = {false, true};
+    for (const bool isColumn : sides) {
+        const Partition& partition = isColumn == strategy.rowsAreColumns ? strategy.kept : strategy.reduced;
+        uint64_t lanes = isColumn ? 1 : job.tile.pitch;
+        uint64_t counted = 0; // by the inner axes
+        table.lineTerms = table.terms;
+        for (uint32_t axis = partition.end; axis-- > partition.split; lanes *= job.axes.sizes[axis]) {
+            if ((axis == partition.split ? partition.steps : job.axes.sizes[axis]) == 1) {
+                continue;
+            }
+            if (table.terms == MovementPlanner::MAX_TERMS) {
+                return MovementPlanner::Impossible();
+            }
+            const uint64_t stride = static_cast<uint64_t>(strides.along[axis]);
+            table.stepLanes[table.terms] = static_cast<int32_t>(lanes);
+            table.stepBytes[table.terms++] = static_cast<int32_t>(stride - counted);
+            counted = stride * job.axes.sizes[axis];
+        }
+    }
+    return plan;
+}
+
+// What a tiler asks of the sources of gathers, for a stage that has none. opgen_source_planner.h has the other kind.
+struct NoSources {
+    static constexpr bool ANY = false;
+
+    OPGEN_INLINE uint64_t LikelyElements(const RowsJob&, uint32_t, uint64_t) const
+    {
+        return IMPOSSIBLE;
+    }
+
+    OPGEN_INLINE bool PlanLanes(RowsJob&, const Strategy&)
+    {
+        return true;
+    }
+
+    OPGEN_INLINE bool PlanWindows(const RowsJob&, const Strategy&, RowsTiling&, uint64_t)
+    {
+        return true;
+    }
+
+    OPGEN_INLINE uint64_t Cycles() const
+    {
+        return 0;
+    }
 };
 
 } // namespace v0_1_0

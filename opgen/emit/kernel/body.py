@@ -219,6 +219,10 @@ class _Writer:
             if lanes > 1 and name == "BroadcastRows":
                 args.append(f"/* words */ {instruction.node.dtype.size // machine.I32.size}")
             return f"{self._around.runtime}.{method}({', '.join(args)});"
+        if name in machine.SOURCE_OPS:
+            result, source, *indices = args
+            axis = [] if mode is None else [f"/* axis */ {mode}"]
+            return f"{source}.{name}({', '.join([result, *axis, *indices])});"
         if instruction.callee:
             name = f"routines::{_routine_name(mode)}"
             if any(instruction.callee.scratch):

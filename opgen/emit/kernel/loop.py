@@ -19,6 +19,7 @@ from opgen.spec.signatures import Signature
 @dataclass(frozen=True)
 class _IterationView:
     operands: int
+    sources: int
     transfers: list[Call]
     addresses: dict[str, str]
 
@@ -26,11 +27,16 @@ class _IterationView:
 class LoopEmitter(Looped[Rows], RowsEmitter):
     strategy = "loop"
     runtime = "rows"  # each iteration has its own, since a queue is not made to be set up twice
+    source_tilings = "sources_"
 
     @property
     def headers(self) -> Sequence[str]:
         loop, *others = super().headers
-        return [loop, *self.feature_headers, *others]
+        return [loop, *self.feature_headers, *(["opgen_source_planner.h"] if self.sources else []), *others]
+
+    @property
+    def tiler_headers(self) -> Sequence[str]:
+        return [self.tiler_header]
 
     def class_code(self) -> str:
         return self.looped_class("loop_class.h", self.bodies(self.process), self.bodies(self._needs))
@@ -43,12 +49,13 @@ class LoopEmitter(Looped[Rows], RowsEmitter):
 
     def iteration(self, signature: Signature, spelling: DeviceSpelling) -> Sequence[str]:
         rows, operands = self.schedules[signature], self.operands
-        transfers = list(RowsCalls(self, spelling, list(operands)).transfers(rows))
+        transfers = list(RowsCalls(self, spelling, list(operands), self.sources).transfers(rows))
         addresses = {
             operands[each.key].constant: self.address_of(each.access.buffer)
             for each in (*rows.loads, *rows.stores, *rows.row_stores)
+            if operands[each.key].address
         }
-        view = _IterationView(len(operands), transfers, addresses)
+        view = _IterationView(len(operands), len(self.sources), transfers, addresses)
         return render_template("op_kernel/loop_iteration", view).splitlines()
 
     def requirements(self, tiling: StageTiling) -> Sequence[str]:
@@ -57,7 +64,7 @@ class LoopEmitter(Looped[Rows], RowsEmitter):
         return [] if code == "true" else [f'launch.Require({code}, "a row is too long for argmax or argmin");']
 
     def _needs(self, signature: Signature) -> Body:
-        calls = RowsCalls(self, self.spelling(), list(self.operands))
+        calls = RowsCalls(self, self.spelling(), list(self.operands), self.sources)
         needs = calls.needs(self.schedules[signature], self.programs[signature])
         return Body(tuple(f"tiler.{call.code.replace('opgen::', '')};" for call in needs))
 

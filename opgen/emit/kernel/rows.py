@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from opgen.emit.kernel.body import Body, lane_type
 from opgen.emit.kernel.rows_tiling import POSITIONS, RowsTiler
+from opgen.emit.kernel.sources import Sources
 from opgen.emit.kernel.stage import StageEmitter, Tile
 from opgen.emit.kernel.tiling import StageTiling
 from opgen.emit.names import Scope
@@ -15,6 +16,7 @@ from opgen.emit.templating import render_template
 from opgen.lower.machine import carrier
 from opgen.lower.program import Program, Storage
 from opgen.plan.lines import Namer
+from opgen.plan.model import Role
 from opgen.schedule.rows import layout
 from opgen.schedule.rows.carries import Block, Turn
 from opgen.schedule.rows.passes import Rows
@@ -28,7 +30,7 @@ _SIDES: tuple[Literal["input", "output"], ...] = ("input", "output")
 @dataclass(frozen=True)
 class _Operand:
     constant: str
-    address: str  # empty for the positions
+    address: str  # empty for the positions and for a counter
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class _Block:
 class _ProcessView:
     runtime: str
     rows: list[tuple[str, str, int]]  # the type, the variable and the number of each buffer
+    sources: list[tuple[str, str, str]]  # the variable, the operand and the tiling of each
     inputs: list[str]
     blocks: list[_Block]
     totals: list[str]  # the variable with the address of each
@@ -57,6 +60,7 @@ class RowsEmitter(StageEmitter[Rows]):
     strategy = "rows"
     layout_header = "opgen_rows_layout.h"
     tiler_header = "opgen_rows_tiler.h"
+    source_tilings = "tiling_->sources"
 
     @cached_property
     def operands(self) -> dict[object, _Operand]:
@@ -67,10 +71,15 @@ class RowsEmitter(StageEmitter[Rows]):
         for each in (*loads, *stores):
             if each.key not in found:
                 constant = names.new(f"{'OUT' if each.is_store else 'IN'}_{each.access.buffer.name.upper()}")
-                found[each.key] = _Operand(constant, self.address_of(each.access.buffer))
+                is_counter = each.access.buffer.role is Role.COUNTER
+                found[each.key] = _Operand(constant, "" if is_counter else self.address_of(each.access.buffer))
         if any(rows.positions for rows in self.schedules.values()):
             found[POSITIONS] = _Operand(POSITIONS, "")
         return found
+
+    @cached_property
+    def sources(self) -> Sources:
+        return Sources(self.schedules.values())
 
     @cached_property
     def totals(self) -> dict[str, tuple[str, str]]:
@@ -96,7 +105,12 @@ class RowsEmitter(StageEmitter[Rows]):
     @property
     def feature_headers(self) -> Sequence[str]:
         """For what only some stages do."""
-        return ["opgen_scan.h"] if any(rows.scans for rows in self.schedules.values()) else []
+        needed = {"opgen_scan.h": any(rows.scans for rows in self.schedules.values()), "opgen_source.h": self.sources}
+        return [header for header, is_needed in needed.items() if is_needed]
+
+    @property
+    def tiler_headers(self) -> Sequence[str]:
+        return [self.tiler_header, *(["../op_kernel/opgen_source_planner.h"] if self.sources else [])]
 
     @property
     def variants(self) -> Sequence[str]:
@@ -110,7 +124,11 @@ class RowsEmitter(StageEmitter[Rows]):
 
     def strategy_members(self) -> list[Member]:
         doc = ", ".join(operand.constant for operand in self.operands.values())
-        return [Member("rows", layout.ROWS), Member("operands", layout.OPERAND, doc, len(self.operands))]
+        return [
+            Member("rows", layout.ROWS),
+            Member("operands", layout.OPERAND, doc, len(self.operands)),
+            *self.sources.members,
+        ]
 
     def class_code(self) -> str:
         return self.rendered_class("rows_class.h", self.bodies(self.process))
@@ -119,7 +137,7 @@ class RowsEmitter(StageEmitter[Rows]):
         return _Process(self, signature).body()
 
     def tiler_code(self, tiling: StageTiling) -> str:
-        return RowsTiler(self, tiling, list(self.operands)).code()
+        return RowsTiler(self, tiling, list(self.operands), self.sources).code()
 
 
 class _Process:
@@ -130,6 +148,8 @@ class _Process:
         self.kept: dict[Storage, Tile] = {}  # the buffers that all blocks share
         for row, name in self.rows.items():
             self.kept |= dict.fromkeys((Storage(side, row.value.value) for side in _SIDES), Tile(name, "", ""))
+        self.sources = {each: self.scope.new(f"{each.access.buffer.name}_source") for each in self.schedule.sources}
+        self.kept |= {Storage("input", each.tiles[0]): Tile(name, "", "") for each, name in self.sources.items()}
         for index, store in enumerate(self.schedule.totals):
             self.kept[Storage("output", store.name)] = Tile(f"/* total */ {index}", "", "")
         for index, carry in enumerate(self.schedule.carries):
@@ -152,9 +172,14 @@ class _Process:
         numbers = accumulate((row.buffers for row in self.rows), initial=0)
         rows = [(lane_type(carrier(row.value.dtype)), name, next(numbers)) for row, name in self.rows.items()]
         totals = [self.emitter.totals[store.access.buffer.name][0] for store in self.schedule.totals]
+        emitter = self.emitter
+        sources = [
+            (name, emitter.operands[each.key].constant, f"{emitter.source_tilings}[{emitter.sources.number(each)}]")
+            for each, name in self.sources.items()
+        ]
         text = render_template(
             "op_kernel/rows_process",
-            _ProcessView(self.runtime, rows, self._inputs(works), blocks, totals, self.emitter.syncs_cores),
+            _ProcessView(self.runtime, rows, sources, self._inputs(works), blocks, totals, emitter.syncs_cores),
         )
         return Body(tuple(text.splitlines()))
 
@@ -203,7 +228,7 @@ class _Process:
 
     def _loads(self, works: Iterable[Block]) -> list[Transfer]:
         read = {value.value for work in works for value in work.inputs}
-        return [load for load in self.schedule.loads if not read.isdisjoint(load.tiles)]
+        return [load for load in self.schedule.loads if not read.isdisjoint(load.tiles) and load not in self.sources]
 
     def _inputs(self, works: Sequence[Block]) -> list[str]:
         constants = [self.emitter.operands[load.key].constant for load in self._loads(works)]

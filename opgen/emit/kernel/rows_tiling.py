@@ -7,6 +7,7 @@ from typing import Generic, Protocol, TypeVar
 from opgen.dtypes import DType
 from opgen.emit.host_expression import Local
 from opgen.emit.kernel.arguments import TypeParameter
+from opgen.emit.kernel.sources import Sources
 from opgen.emit.kernel.stage import StageEmitter
 from opgen.emit.kernel.tiling import StageTiling, named
 from opgen.emit.templating import render_template
@@ -35,6 +36,7 @@ class Call:
 class _View:
     owner: str
     locals: list[Local]
+    sources: int
     # All are by signature.
     shapes: str
     axes: str
@@ -62,8 +64,10 @@ Spelled = TypeVar("Spelled", bound=Spelling)
 class RowsCalls(Generic[Spelled]):
     """What both the host's tiler and the kernel's are told."""
 
-    def __init__(self, emitter: StageEmitter[Rows], tiling: Spelled, operands: Sequence[object]) -> None:
-        self._emitter, self._tiling, self._operands = emitter, tiling, operands
+    def __init__(
+        self, emitter: StageEmitter[Rows], tiling: Spelled, operands: Sequence[object], sources: Sources
+    ) -> None:
+        self._emitter, self._tiling, self._operands, self._sources = emitter, tiling, operands, sources
 
     def transfers(self, rows: Rows) -> Iterator[Call]:
         tiling, stored = self._tiling, {store.access.buffer.key for store in rows.stage.stores}
@@ -73,7 +77,13 @@ class RowsCalls(Generic[Spelled]):
             works = (work for work in rows.works if work.turn is not Turn.PARTS)
             passes = sum(any(each.value in load.tiles for each in work.inputs) for work in works)
             flag = ", /* isUpdated */ true" if load.access.buffer.key in updated else ""
-            code = f"Load({self._operand(load)}, {tiling.view(load.access)}, /* passes */ {passes}{flag})"
+            view = tiling.view(load.access)
+            if load.access.buffer.role is Role.COUNTER:
+                code = f"Count({self._member(load.key)}, {view}, /* passes */ {passes})"
+            elif load in rows.sources:
+                code = f"Source({self._operand(load)}, {view}, {self._sources.planner(rows, load)}{flag})"
+            else:
+                code = f"Load({self._operand(load)}, {view}, /* passes */ {passes}{flag})"
             yield Call(code, self._condition(load.when), f"Skip({self._bytes(load.access.buffer)})")
         for store in rows.stores:
             yield Call(f"Store({self._operand(store)}, {tiling.view(store.access)})")
@@ -136,6 +146,7 @@ class RowsTiler(RowsCalls[StageTiling]):
         view = _View(
             tiling.owner,
             shared,
+            len(self._sources),
             function.choice_of({key: tiling.code(each.shape) for key, each in domains.items()}),
             function.choice_of(axes) if any(each.axes for each in domains.values()) else "",
             function.by_signature({key: tuple(self.transfers(rows)) for key, rows in schedules.items()}),

@@ -1,5 +1,6 @@
 """What the emitters of all strategies share. A stage is a class in the kernel, a struct, and some code in tiling."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -98,6 +99,10 @@ class StageEmitter(ABC, Generic[Schedule]):
     @property
     @abstractmethod
     def tiler_header(self) -> str: ...
+
+    @property
+    def tiler_headers(self) -> Sequence[str]:
+        return [self.tiler_header]
 
     @abstractmethod
     def class_code(self) -> str: ...
@@ -269,7 +274,7 @@ class StageEmitter(ABC, Generic[Schedule]):
         body = body_of(program, self.surroundings(program, scope, names, clear_padding))
         used = dict.fromkeys(tile for storage, tile in tiles.items() if storage in body.buffers and tile.getter)
         lines = [f"const LocalTensor<{each.lane}> {each.name} = {each.getter.format(each.lane)};" for each in used]
-        if count and any("count" in line for line in body.lines if not line.startswith(("//", f"{self.runtime}."))):
+        if count and any(re.search(r"\bcount\b", line) for line in body.lines if not line.startswith("//")):
             lines.append(f"const uint32_t count = {count};")
         return Body((*lines, *body.lines), clears_padding=body.clears_padding)
 

@@ -21,6 +21,7 @@ from opgen.emit.templating import render_template
 from opgen.formula import shapes
 from opgen.formula.graph import Host, Node, walk
 from opgen.lower.effort import effort_of
+from opgen.lower.machine import SOURCE_OPS
 from opgen.lower.program import Program
 from opgen.lower.target import Target
 from opgen.plan.model import Access, Buffer
@@ -30,7 +31,7 @@ from opgen.spec.signatures import Signature
 Code = TypeVar("Code")
 _TEMPLATE_WORDS = (
     *("broadcast", "inputs", "job", "key", "launch", "machine", "need", "path", "platform", "soc", "source", "space"),
-    *("stage", "tiler", "workspaceBytes"),
+    *("sources", "stage", "tiler", "workspaceBytes"),
 )
 
 
@@ -211,4 +212,8 @@ def _need(programs: Sequence[Program], timed: Sequence[Program], target: Target)
 
 def _selects(program: Program) -> bool:
     programs = (program, *program.routines().values())
-    return any(instruction.node.op.startswith("Select") for each in programs for instruction in each.instructions())
+    return any(
+        instruction.node.op.startswith(("Select", *SOURCE_OPS))
+        for each in programs
+        for instruction in each.instructions()
+    )

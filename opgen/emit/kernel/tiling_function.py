@@ -88,7 +88,7 @@ def tiling_file(
     code = [*printed, *(local.code for local in (*kept, *tiling.joins))]
     view = _View(
         arguments.names,
-        [*includes(code), *dict.fromkeys(f'"{stage.tiler_header}"' for stage in stages)],
+        [*includes(code), *dict.fromkeys(f'"{header}"' for stage in stages for header in stage.tiler_headers)],
         _choices(arguments.operator.spec),
         choice,
         "choice.signature" if stages[0].label else "signature",

@@ -16,10 +16,17 @@ public:
     // False if this core has no tile, or if a shape or a view is invalid. Then nothing may be run.
     __aicore__ inline bool Finish()
     {
+        NoSources sources;
+        return Finish(sources);
+    }
+
+    template <typename Sources>
+    __aicore__ inline bool Finish(Sources& sources)
+    {
         if (!Arrange()) {
             return false;
         }
-        const Strategy strategy = Choose();
+        const Strategy strategy = Choose(sources);
         Publish(strategy);
         rows_.firstCore = static_cast<int32_t>(GetBlockIdx() - static_cast<int64_t>(rotation_.place));
         return rotation_.place < rows_.cores;
@@ -38,7 +45,8 @@ protected:
     }
 
 private:
-    __aicore__ inline Strategy Choose()
+    template <typename Sources>
+    __aicore__ inline Strategy Choose(Sources& sources)
     {
         const Axes& axes = job_.axes;
         // Short lines waste both lanes and copies.
@@ -47,13 +55,16 @@ private:
         const uint32_t border = job_.HasRows() ? axes.kept : FirstColumnAxis();
         const uint64_t rows = Product(0, border);
         const uint64_t ownRows = CeilDiv(rows, rotation_.cores);
-        const uint64_t lanes = LikelyLanes();
+        const uint64_t lanes = LikelyLanes(/* shares of UB */ Sources::ANY ? 3 : 1);
         // Where rows are columns, there is room for several lines, which are reduced at once.
         uint64_t width = rowsAreColumns ? Min(CeilTo(ownRows, BLOCK_LANES),
                                               CeilDiv(lanes, Min(Product(border, axes.count), BLOCK_LANES)))
                                         : lanes;
         width = job_.HasRows() ? width : Min(width, CeilDiv(rows * Product(border, axes.count), rotation_.cores));
         uint64_t mostLines = rowsAreColumns ? lanes : ownRows;
+        const uint32_t last[] = {border - 1, axes.count - 1};
+        width = Min(width, sources.LikelyElements(job_, last[rowsAreColumns ? 0 : 1], machine_.ubBytes));
+        mostLines = Min(mostLines, sources.LikelyElements(job_, last[rowsAreColumns ? 1 : 0], machine_.ubBytes));
         for (uint64_t buffers = choices_.Buffers();;) {
             const Partition columns =
                 rowsAreColumns ? Partitioned(0, border, width) : Partitioned(border, axes.count, width);
@@ -70,7 +81,7 @@ private:
                               1};
             strategy.parts = job_.HasRows() ? 1 : strategy.reduced.stretches;
             strategy.cores = Min(rotation_.cores, strategy.kept.stretches * strategy.parts);
-            if (PlanMoves(strategy) && Fits(strategy)) {
+            if (PlanMoves(strategy) && Fits(strategy, sources)) {
                 return strategy;
             }
             if (lines.Elements() > 1 && !(rowsAreColumns && columns.Elements() > REPEAT_ELEMENTS)) {
@@ -88,13 +99,14 @@ private:
     }
 
     // With a row's chunks held in UB, or else streamed.
-    __aicore__ inline bool Fits(Strategy& strategy)
+    template <typename Sources>
+    __aicore__ inline bool Fits(Strategy& strategy, Sources& sources)
     {
-        if (LayOut(strategy)) {
+        if (LayOut(strategy, sources)) {
             return true;
         }
         strategy.isResident = strategy.keepsCarries = false;
-        return strategy.parts < strategy.reduced.stretches && LayOut(strategy);
+        return strategy.parts < strategy.reduced.stretches && LayOut(strategy, sources);
     }
 
     __aicore__ inline uint64_t Product(uint32_t first, uint32_t end) const
@@ -117,14 +129,14 @@ private:
     }
 
     // That fit if every operand is copied straight to its tile. An eighth of UB is left for the rest.
-    __aicore__ inline uint64_t LikelyLanes() const
+    __aicore__ inline uint64_t LikelyLanes(uint64_t shares) const
     {
         const ComputeNeed& compute = job_.passes.compute;
         uint64_t laneBytes = compute.slots * compute.laneBytes + (job_.need.carries + 1) * job_.rowValueBytes;
         for (const RowsOperand& operand : job_.operands) {
             laneBytes += operand.IsView() ? choices_.Buffers() * operand.pieces * operand.elementBytes : 0;
         }
-        const uint64_t lanes = machine_.ubBytes * 7 / 8 / laneBytes / LANE_GROUP * LANE_GROUP;
+        const uint64_t lanes = machine_.ubBytes * 7 / 8 / shares / laneBytes / LANE_GROUP * LANE_GROUP;
         return Min(Max(lanes, LANE_GROUP), MostLanes());
     }
 

@@ -75,6 +75,14 @@ public:
         addresses_[operand] = address;
     }
 
+    // For gathers from an operand. Before the first tile.
+    template <typename Reader>
+    __aicore__ inline Reader Open(uint32_t operand, const SourceTiling& source)
+    {
+        takesPartsFirst_ = takesPartsFirst_ || source.takesPartsFirst;
+        return Reader(source, operands_[operand], chunk_, areas_, addresses_[operand]);
+    }
+
     // Moves on to this core's next tile, or its part of one. `inputs` are those of all passes.
     __aicore__ inline bool NextTile(uint64_t inputs)
     {
@@ -85,8 +93,9 @@ public:
             return false;
         }
         isFirstTile_ = nextItem_ == firstItem_;
-        part_ = nextItem_ % tiling_->parts;
-        chunk_.kept.MoveTo(tiling_->kept, nextItem_ / tiling_->parts);
+        const uint64_t tiles = tiling_->kept.stretches;
+        part_ = takesPartsFirst_ ? nextItem_ / tiles : nextItem_ % tiling_->parts;
+        chunk_.kept.MoveTo(tiling_->kept, takesPartsFirst_ ? nextItem_ % tiles : nextItem_ / tiling_->parts);
         nextItem_ += itemStep_;
         const CoreSplitTiling chunks = SplitTiles(tiling_->reduced.stretches, tiling_->parts);
         firstChunk_ = FirstTile(chunks, part_);
@@ -409,6 +418,7 @@ protected:
     uint32_t held_ = 0;     // the chunk's place among those in the queue buffer
     bool isFirstTile_ = false;
     bool hasTables_ = false;
+    bool takesPartsFirst_ = false; // one part of all tiles comes before the next part
 };
 
 } // namespace opgen

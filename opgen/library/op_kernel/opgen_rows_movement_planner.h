@@ -76,6 +76,8 @@ OPGEN_INLINE uint64_t LineCopyCycles(uint64_t lines, uint64_t lineBytes)
 
 class MovementPlanner {
 public:
+    static constexpr uint64_t MAX_TERMS = sizeof(TableTiling::stepLanes) / sizeof(int32_t);
+
     OPGEN_INLINE MovementPlanner(const Geometry& tile, uint64_t elementBytes, bool isOutput, bool isUpdated)
         : tile_(tile), elementBytes_(elementBytes), isOutput_(isOutput), mayHaveGaps_(!isOutput && !isUpdated)
     {
@@ -115,14 +117,11 @@ public:
         return best;
     }
 
-    OPGEN_INLINE MovePlan Position(bool rowsAreColumns) const
+    // Its table has no terms yet.
+    OPGEN_INLINE MovePlan Counter() const
     {
-        MovePlan plan = Blank(Movement::POSITION);
+        MovePlan plan = Blank(Movement::COUNTER);
         TableTiling& table = plan.tiling.table;
-        table.stepLanes[0] = static_cast<int32_t>(rowsAreColumns ? tile_.pitch : 1);
-        table.stepBytes[0] = 1;
-        table.lineTerms = rowsAreColumns ? 1 : 0;
-        table.terms = 1;
         table.pitch = static_cast<uint32_t>(tile_.pitch);
         table.lanes = static_cast<uint32_t>(tile_.lines * tile_.pitch);
         table.lastOffsetBytes = INT32_MAX;
@@ -130,10 +129,28 @@ public:
         return plan;
     }
 
+    OPGEN_INLINE MovePlan Position(bool rowsAreColumns) const
+    {
+        MovePlan plan = Counter();
+        plan.tiling.movement = Movement::POSITION;
+        TableTiling& table = plan.tiling.table;
+        table.stepLanes[0] = static_cast<int32_t>(rowsAreColumns ? tile_.pitch : 1);
+        table.stepBytes[0] = 1;
+        table.lineTerms = rowsAreColumns ? 1 : 0;
+        table.terms = 1;
+        return plan;
+    }
+
+    OPGEN_INLINE static MovePlan Impossible()
+    {
+        MovePlan plan = MovePlan();
+        plan.cost.linkCycles = IMPOSSIBLE;
+        return plan;
+    }
+
 private:
     static constexpr uint64_t MAX_COPY_BYTES = 1 << 17;    // and what a 16-bit Gather can reach
     static constexpr uint64_t MAX_GATHERED_BYTES = 0xFFFF; // Gather counts its repeats in 8 bits
-    static constexpr uint64_t MAX_TERMS = sizeof(TableTiling::stepLanes) / sizeof(int32_t);
     static constexpr uint64_t COPY_CYCLES = 22;
 
     OPGEN_INLINE uint64_t TileBytes() const
@@ -149,13 +166,6 @@ private:
         plan.tiling.pieces = static_cast<uint32_t>(pieces_);
         plan.tiling.tileBytes = static_cast<uint32_t>(TileBytes());
         plan.tiling.runs.least = plan.tiling.runElements.least = 1;
-        return plan;
-    }
-
-    OPGEN_INLINE static MovePlan Impossible()
-    {
-        MovePlan plan = MovePlan();
-        plan.cost.linkCycles = IMPOSSIBLE;
         return plan;
     }
 

@@ -44,6 +44,29 @@ public:
         }
     }
 
+    // A view of the numbers from 0 on.
+    OPGEN_INLINE void Count(MovedTiling& moved, const View& view, uint64_t passes)
+    {
+        if (space_.Reaches(view)) {
+            AddView(Add(moved, RowsOperand::COUNTER, sizeof(int32_t)), view, passes);
+        } else {
+            Skip(sizeof(int32_t));
+        }
+    }
+
+    // A view that gathers read. Its planner is among those that `Finish` is given.
+    template <typename Planner>
+    OPGEN_INLINE void Source(MovedTiling& moved, uint64_t elementBytes, const View& view, Planner& planner,
+                             bool isUpdated = false)
+    {
+        if (space_.Reaches(view)) {
+            RowsOperand& operand = Add(moved, RowsOperand::SOURCE, elementBytes);
+            operand.isUpdated = isUpdated;
+            AddView(operand, view, 1);
+            planner.Describe(operand, view);
+        }
+    }
+
     // An input that is not read. Its tile lies at the start of the scratch, and nothing comes of it.
     OPGEN_INLINE void Skip(uint64_t elementBytes)
     {
@@ -149,7 +172,7 @@ protected:
         const uint64_t pitch = Pitch(columns.Elements(), strategy.rowsAreColumns);
         job_.tile = Geometry{lines.Elements(), columns.Elements(), pitch, CeilTo(lines.Elements() * pitch, LANE_GROUP)};
         for (RowsOperand& operand : job_.operands) {
-            if (!operand.IsView() && operand.role != RowsOperand::POSITION) {
+            if (operand.IsView() ? operand.role == RowsOperand::SOURCE : operand.role != RowsOperand::POSITION) {
                 continue;
             }
             MovementPlanner planner(job_.tile, operand.elementBytes, operand.role == RowsOperand::OUTPUT,
@@ -158,8 +181,10 @@ protected:
                 AddAxes(planner, operand, columns, strategy.rowsAreColumns, TileAxis::COLUMN);
                 AddAxes(planner, operand, lines, !strategy.rowsAreColumns, TileAxis::LINE);
             }
-            const MovePlan plan = operand.IsView() ? planner.Plan(operand.pieces, operand.pieceStride)
-                                                   : planner.Position(strategy.rowsAreColumns);
+            const MovePlan plan = operand.role == RowsOperand::COUNTER
+                                      ? CountingPlan(job_, strategy, job_.axes.Of(operand.view))
+                                  : operand.IsView() ? planner.Plan(operand.pieces, operand.pieceStride)
+                                                     : planner.Position(strategy.rowsAreColumns);
             if (plan.cost.Total() == IMPOSSIBLE) {
                 return false;
             }
@@ -170,9 +195,14 @@ protected:
     }
 
     // For a strategy whose moves are planned. Whether it fits.
-    OPGEN_INLINE bool LayOut(const Strategy& strategy)
+    template <typename Sources>
+    OPGEN_INLINE bool LayOut(const Strategy& strategy, Sources& sources)
     {
-        return UbPlanner(job_, strategy, rows_).Lay(machine_.ubBytes);
+        if (!sources.PlanLanes(job_, strategy)) {
+            return false;
+        }
+        UbPlanner ub(job_, strategy, rows_);
+        return ub.Lay(machine_.ubBytes) && sources.PlanWindows(job_, strategy, rows_, machine_.ubBytes - ub.Bytes());
     }
 
     // Completes the tiling data, for the strategy that was laid out last.

@@ -16,7 +16,8 @@ public:
           strategy_(strategy),
           rows_(rows),
           held_(strategy.isResident ? CeilDiv(strategy.reduced.stretches, strategy.parts) : 1),
-          rowLanes_(CeilTo(strategy.kept.Elements(), LANE_GROUP))
+          rowLanes_(CeilTo(strategy.kept.Elements(), LANE_GROUP)),
+          scratch_(job.zeroBytes)
     {
     }
 
@@ -37,8 +38,13 @@ public:
         rows_.rowsAreColumns = strategy_.rowsAreColumns;
         rows_.isResident = strategy_.isResident;
         rows_.sharesRows = job_.need.reductions > 0 && strategy_.parts > 1;
-        return held_ <= ubBytes &&
-               strategy_.buffers * (in_ + out_ + rowsOut_) + scratch_ + job_.passes.compute.reservedBytes <= ubBytes;
+        return held_ <= ubBytes && Bytes() <= ubBytes;
+    }
+
+    // Once it is laid out.
+    OPGEN_INLINE uint64_t Bytes() const
+    {
+        return strategy_.buffers * (in_ + out_ + rowsOut_) + scratch_ + job_.passes.compute.reservedBytes;
     }
 
 private:
@@ -86,7 +92,8 @@ private:
                 moved.copyOffsetBytes = Take(rowsOut_, rowLanes_ * operand.elementBytes);
             }
             moved.table.offsetBytes = Take(scratch_, TableBytes(moved.table.lanes, operand.elementBytes));
-            if (operand.role == RowsOperand::INPUT || operand.role == RowsOperand::POSITION) {
+            if (operand.role == RowsOperand::INPUT || operand.role == RowsOperand::POSITION ||
+                operand.role == RowsOperand::COUNTER) {
                 moved.tileOffsetBytes = Take(scratch_, TileBytes(moved));
             }
         }
@@ -168,7 +175,7 @@ private:
     uint64_t in_ = 0;
     uint64_t out_ = 0;
     uint64_t rowsOut_ = 0;
-    uint64_t scratch_ = 0;
+    uint64_t scratch_;
 };
 
 } // namespace opgen

@@ -166,6 +166,11 @@ public:
         return strides_[view].along[axis];
     }
 
+    OPGEN_INLINE const Strides& Of(uint32_t view) const
+    {
+        return strides_[view];
+    }
+
     uint64_t sizes[MAX_AXES];
     uint32_t count = 0;
     uint32_t kept = 0;

@@ -9,6 +9,7 @@ from opgen.schedule.tiling_data import Enumeration, Member, Struct
 _U32, _I32, _U64, _I64, _BOOL = DType.UINT32, DType.INT32, DType.UINT64, DType.INT64, DType.BOOL
 MAX_AXES = MAX_VIEW_RANK + 1
 MAX_TERMS = 6
+MAX_SOURCE_AXES = 12
 
 MOVEMENT = Enumeration(
     "Movement",
@@ -21,6 +22,7 @@ MOVEMENT = Enumeration(
         "GATHER": "through a table of offsets",
         "POSITION": "it is no tensor, but each element's index within its row",
         "ROWS": "it has one element for each row",
+        "COUNTER": "it is no tensor, but each element's offset",
     },
 )
 GROUP = Struct(
@@ -122,6 +124,53 @@ ROWS = Struct(
         Member("totalsOffsetBytes", _U32),
     ),
 )
+READING = Enumeration(
+    "Reading",
+    "How gathers read their source.",
+    {
+        "NONE": "this call does not read it, or no index can be in range",
+        "WHOLE": "the window has all that the indices of a chunk can choose",
+        "SLABS": "it has some steps of one axis at a time",
+        "ELEMENTS": "the scalar unit copies them one by one",
+    },
+)
+SOURCE_AXIS = Struct(
+    "SourceAxisTiling",
+    "An axis along which an index chooses, or along which the lanes of a chunk differ in the source.",
+    (
+        Member("size", _U64, "for the latter, in a whole chunk"),
+        Member("stride", _I64, "in elements of GM"),
+        Member("windowBytes", _U32, "from one step to the next, in the order of GM"),
+        Member("innerElements", _U32, "the lines or the columns in one step"),
+        Member("isKept", _BOOL),
+        Member("isColumn", _BOOL),
+        Member("isSplit", _BOOL, "so a last stretch may be shorter"),
+    ),
+)
+SOURCE = Struct(
+    "SourceTiling",
+    "The source of gathers whose indices are tiles, and its window in UB.",
+    (
+        Member("axes", SOURCE_AXIS, "first those of the indices", MAX_SOURCE_AXES),
+        Member("slabSteps", _U64, "of the slab axis, in the window"),
+        Member("order", DType.UINT8, "the axes that have a stride, from the least", MAX_SOURCE_AXES),
+        Member("reading", READING),
+        Member("elementBytes", _U32),
+        Member("indices", _U32),
+        Member("rank", _U32),
+        Member("moving", _U32, "the length of `order`"),
+        Member("inRun", _U32, "how many of those lie within one run of GM"),
+        Member("slabAxis", _U32),
+        Member("mostSlabs", _U32, "for one gather, which then turns to single elements"),
+        Member("tileLanes", _U32),
+        Member("outsideBytes", _I32, "what an index that is out of range adds to an offset"),
+        Member("offsetBytes", _U32, "in the scratch, of the tiles for work on slabs"),
+        Member("windowOffsetBytes", _U32),
+        Member("windowBytes", _U32),
+        Member("zeroBytes", _U32, "to clear at the start of the scratch, for the inputs that are not read"),
+        Member("takesPartsFirst", _BOOL, "the window lasts longer if one part of all tiles comes before the next"),
+    ),
+)
 LOOP = Struct(
     "LoopTiling",
     "For a stage that the kernel tiles itself, once for each member or group.",
@@ -133,7 +182,7 @@ LOOP = Struct(
         Member("bypassesL2", _BOOL, "for the inputs that are read once, in long runs"),
     ),
 )
-TYPES = (MOVEMENT, GROUP, LENGTH, TABLE, OPERAND, ROWS, LOOP)
+TYPES = (MOVEMENT, GROUP, LENGTH, TABLE, OPERAND, ROWS, READING, SOURCE_AXIS, SOURCE, LOOP)
 
 
 def _is_chunked(fields: Mapping[str, int]) -> bool:

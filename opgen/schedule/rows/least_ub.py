@@ -8,6 +8,8 @@ _BLOCK_BYTES = 32
 _BANK_CYCLE_BYTES = 512
 _WIDE_REDUCTION_TILES = 6
 _SCAN_TILES, _WIDE_SCAN_TILES = 2, 10
+_GATHER_WORK_BYTES = 13  # for each lane
+_LEAST_WINDOW_BYTES = 65 * _BLOCK_BYTES
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class StageSize:
     row_value_bytes: int = 4
     has_positions: bool = False
     has_scans: bool = False
+    counters: int = 0
+    sources: Sequence[int] = ()  # of gathers by lanes; they are among the loads too
 
 
 def least_ub_bytes(stage: StageSize, buffers: int = 1) -> int:
@@ -35,6 +39,8 @@ def least_ub_bytes(stage: StageSize, buffers: int = 1) -> int:
     work = _LANES * 4 * (_WIDE_REDUCTION_TILES if stage.row_value_bytes > 4 else 1) if stage.reductions else 0
     if stage.has_scans:
         work = _LANES * 4 * (_WIDE_SCAN_TILES if stage.row_value_bytes > 4 else _SCAN_TILES)
+    if stage.sources:
+        work = max(work, _LANES * (_GATHER_WORK_BYTES + max(stage.sources)))
     blocks = 8 * _BLOCK_BYTES * stage.row_value_bytes // 4 if stage.reductions else 0
     scratch = (
         max(work, _LANES * 4 * stage.has_positions)
@@ -45,6 +51,8 @@ def least_ub_bytes(stage: StageSize, buffers: int = 1) -> int:
         + stage.slots * _tile(stage.lane_bytes)
         + max(stage.masks * _LANES // 8, _BLOCK_BYTES)
         + _tile(4) * stage.has_positions
+        + stage.counters * 2 * _LANES * 4  # a table, and the work of building it
+        + len(stage.sources) * _LEAST_WINDOW_BYTES
     )
     # An operand that lies in the scratch, since it is fixed, skipped or empty, leaves a block in its queue.
     return buffers * sum(size + _BLOCK_BYTES for size in queues) + scratch + stage.reserved_bytes

@@ -21,6 +21,7 @@ from opgen.plan import means
 from opgen.plan.lines import Lines, Namer
 from opgen.plan.model import Span, Stage, Store, tile
 from opgen.schedule.rows.carries import Block, Turn, with_carries
+from opgen.schedule.rows.sources import gathers_of, is_by_lanes, taken
 from opgen.schedule.rows.transfers import Transfer, loads_of, stores_of
 
 _F32, _I32 = DType.FLOAT32, DType.INT32
@@ -78,6 +79,12 @@ class Rows:
     @property
     def scans(self) -> int:
         return sum(row.starts_scan for row in self.rows)
+
+    @property
+    def sources(self) -> list[Transfer]:
+        """The loads that gathers read through a window."""
+        names = gathers_of(self.stage)
+        return [load for load in self.loads if load.tiles[0] in names]
 
     def is_stored_after_wait(self, loads: Sequence[Transfer], store: Transfer) -> bool:
         """Whether cores that share a row have all met since their last load. They meet after each pass that reduces."""
@@ -163,6 +170,8 @@ class _Passes:
         if value.op == "cast" and (narrow := self._narrow_sum(value)):
             return narrow
         args = [self.cut[arg] for arg in value.args]
+        if is_by_lanes(value):
+            return taken(args[0], args[1:])
         if self.row_valued.issuperset(arg for arg in args if arg.level is Level.TENSOR):
             self.row_valued.add(result := node(value.op, tuple(args), value.type, value.value))
             return result

@@ -7,7 +7,8 @@ from functools import reduce
 
 from opgen.formula import host
 from opgen.formula.graph import Node
-from opgen.plan.model import Access, Load, Stage, Store
+from opgen.plan.model import Access, Load, Role, Stage, Store
+from opgen.schedule.rows.sources import gathers_of
 
 _MOST_PIECES = 8
 
@@ -28,7 +29,9 @@ class Transfer:
 
 
 def loads_of(stage: Stage) -> tuple[Transfer, ...]:
-    return tuple(_transfers([_single(load) for load in stage.loads]))
+    sources = gathers_of(stage)
+    alone = [load for load in stage.loads if load.name in sources or load.access.buffer.role is Role.COUNTER]
+    return (*_transfers([_single(load) for load in stage.loads if load not in alone]), *map(_single, alone))
 
 
 def stores_of(stores: Sequence[Store]) -> tuple[Transfer, ...]:
