@@ -296,6 +296,8 @@ class Inliner:
 
 
 def span_of(value: Inline, proofs: Proofs) -> Span:
+    if value.space and value.space.order:
+        return Span.FIRST
     if value.space is None or proofs.within(value.space.shape, value.base):
         return Span.DOMAIN
     return Span.ROWS if proofs.same(value.base, value.space.rows) else Span.UNKNOWN

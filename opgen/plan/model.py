@@ -145,6 +145,14 @@ class Access:
 
 
 @dataclass(frozen=True)
+class Order:
+    """How a stage sorts its rows."""
+
+    count: Node  # of each row's first elements that it stores
+    descending: Node
+
+
+@dataclass(frozen=True)
 class Domain:
     """The elements that a stage goes through. A row is those that reduce to one result."""
 
@@ -152,6 +160,7 @@ class Domain:
     axes: Node | None = None  # that its reductions are over
     outer: Outer | None = None
     reduced_outer: Members | Ranks | None = None  # that they are over instead; see `outer_reductions.py`
+    order: Order | None = None  # it sorts along its one axis instead; see `sorting.py`
 
 
 @dataclass(frozen=True)
@@ -174,6 +183,7 @@ class Span(Enum):
     DOMAIN = "each element"
     ROWS = "each row"
     TOTAL = "each core and column, as the sum of that core's rows"
+    FIRST = "each of a row's first in order"
     UNKNOWN = "each element, each row, or something between"
 
 
@@ -217,9 +227,9 @@ class Stage:
 
     @property
     def is_indexed(self) -> bool:
-        """Whether it counts, gathers, scatters or scans."""
+        """Whether it counts, gathers, scatters, scans or sorts."""
         is_moved = any(each.is_indirect or each.buffer.role is Role.COUNTER for each in self.accesses)
-        return is_moved or any(value.op == "scan" for value in walk(self.outputs.values()))
+        return is_moved or any(value.op in ("scan", "sort") for value in walk(self.outputs.values()))
 
     @property
     def is_looped(self) -> bool:

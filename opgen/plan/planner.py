@@ -23,6 +23,7 @@ from opgen.plan.proofs import Proofs
 from opgen.plan.row_pieces import RowPieces
 from opgen.plan.segments import GroupStores
 from opgen.plan.sizes import MINUS_ONE, ONE, Sizes, is_interleaved
+from opgen.plan.sorting import Sorts
 from opgen.plan.staging import Stager
 from opgen.plan.temporaries import Temporaries
 from opgen.plan.values import Inline, Lanes, Parts, Value, Write, broadcast_to, reshape_to
@@ -64,6 +65,7 @@ class _Planner:
             self._proofs, self._lanes, self._temporaries, self._inliner, self._joiner, self._needed, updated
         )
         self._pieces = RowPieces(self._proofs, self._lanes, self._inliner)
+        self._sorts = Sorts(self._proofs, self._lanes, self._lines, self._temporaries, self._inliner, spec)
         self._values: dict[Node, Value] = {}
 
     def plan(self, *, is_one_loop: bool) -> Plan:
@@ -79,7 +81,7 @@ class _Planner:
                 self._lanes.note(planned.lanes, [value])
         outputs = [write for name, value in self._formula.outputs.items() for write in self._output(name, value)]
         stager = Stager(self._spec, self._formula, self._proofs, self._lanes, self._lines, self._temporaries)
-        stages = stager.stages(outputs, is_one_loop=is_one_loop)
+        stages = stager.stages(list(self._sorts.fused(outputs)), is_one_loop=is_one_loop)
         assumptions = (replace(each, outer=self._outer(each.condition)) for each in self._proofs.assumptions)
         return verified(Plan(stages, tuple(assumptions)))
 
@@ -151,6 +153,8 @@ class _Planner:
                 return self._indexer.scattered(value, args[0], args[1], indices)
             case Kind.SCAN:
                 return self._inliner.reduced(value, self._joiner.whole(args[0], value.args[0]), outer)
+            case Kind.SORT:
+                return self._sorts.sorted(value, self._joiner.whole(args[0], value.args[0]), outer)
             case Kind.HOST:
                 raise AssertionError(f"{value} is no tensor")
             case _:

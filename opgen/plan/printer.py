@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from opgen.formula import host
 from opgen.formula.graph import Host, Node, walk
-from opgen.plan.model import Access, Indexing, Load, Plan, Span, Stage, Store
+from opgen.plan.model import Access, Indexing, Load, Order, Plan, Span, Stage, Store
 from opgen.plan.sizes import Sizes, is_size
 
 _DEEPEST = 6  # of an expression, below which it is left out
@@ -46,6 +46,8 @@ class PlanPrinter:
     def _stage(self, stage: Stage) -> Iterator[str]:
         domain = stage.domain
         reduced = f", reducing axes {self._shape(domain.axes)}" if domain.axes else ""
+        if domain.axes and domain.order:
+            reduced = self._order(domain.axes.args[0], domain.order)
         reduced += f", reducing over the {domain.reduced_outer.noun}s" if domain.reduced_outer else ""
         shape = self._shape(domain.shape)
         loads = [
@@ -60,6 +62,11 @@ class PlanPrinter:
         yield from (f"read {name}" for name in stage.uniforms)
         yield from (f"| {text}" for text in dict.fromkeys(statement.text for statement in stage.statements))
         yield from stores
+
+    def _order(self, axis: Node, order: Order) -> str:
+        ways = {host.TRUE: "downwards", host.FALSE: "upwards"}
+        way = ways.get(order.descending) or f"downwards if {_text(order.descending, _DEEPEST)}"
+        return f", sorting axis {self._argument(axis)} {way}, keeping {self._argument(order.count)}"
 
     def _access(self, access: Access) -> str:
         calls = (f".{step.op}({', '.join(map(self._argument, step.args))})" for step in access.steps)
@@ -81,6 +88,8 @@ def _gathers(load: Load, stage: Stage) -> str:
 
 
 def _manner(store: Store) -> str:
+    if store.span is Span.FIRST:
+        return f", the {store.value.value}"
     text = "" if store.span is Span.DOMAIN else f", for {store.span.value}"
     if store.scatter is None:
         return text

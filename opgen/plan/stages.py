@@ -117,7 +117,7 @@ class StageWriter:
                 buffer = self._lanes.accesses[value].buffer
                 own = self._lines.name_of(list(self._lanes.origins.get(value, ()))[1:])
                 final[value] = tile(buffer.name if views[buffer] == 1 else names.new(own or buffer.name), value.dtype)
-            elif value.op in ("reduce", "scan"):
+            elif value.op in ("reduce", "scan", "sort"):
                 terms = final.get(value.args[0], value.args[0])
                 final[value] = node(value.op, (terms,), value.type, value.value[0], Level.TENSOR)
             else:

@@ -130,6 +130,7 @@ class Stager:
             and draft.outer == value.outer
             and (draft.space is value.space or None in (draft.space, value.space))
             and not (_stands_alone(write) or _stands_alone(draft.writes[0]))
+            and _sorts(write) == _sorts(draft.writes[0])
             and _has_room_beside_outer_reductions(draft, write, reads)
             and implies(draft.when, write.when)
             and implies(write.when, draft.when)
@@ -211,6 +212,10 @@ def _stands_alone(write: Write) -> bool:
     return scatter is not None and not scatter.is_fused
 
 
+def _sorts(write: Write) -> bool:
+    return write.value.lanes.op == "sort"
+
+
 def _has_room_beside_outer_reductions(draft: _Draft, write: Write, reads: Sequence[Access]) -> bool:
     """Their stage takes only what has been seen to suit it."""
     if not (write.value.reduces_outer or draft.writes[0].value.reduces_outer):
@@ -227,7 +232,7 @@ def _domain(draft: _Draft) -> Domain:
     if draft.space and draft.space.reduced_outer:
         return Domain(draft.space.shape, reduced_outer=draft.space.reduced_outer)
     if draft.space:
-        return Domain(draft.space.shape, draft.space.axes, draft.outer)
+        return Domain(draft.space.shape, draft.space.axes, draft.outer, order=draft.space.order)
     return Domain(draft.shape, None, draft.outer)
 
 

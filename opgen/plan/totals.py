@@ -30,7 +30,7 @@ class Totals:
         """The same writes, with each of the columns' sums before the one that needs it."""
         spaces: defaultdict[Node, dict[Space, bool]] = defaultdict(dict)  # and whether all of its writes are sums
         for write in writes if self._proofs.may_assume else ():
-            if (space := write.value.space) and not space.reduced_outer:
+            if (space := write.value.space) and not (space.reduced_outer or space.order):
                 spaces[write.when][space] = spaces[write.when].get(space, True) and self._is_sum(write)
         for write in writes:
             columns, own = write.value.space, spaces[write.when]

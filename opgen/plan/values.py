@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from opgen.formula import host, shapes
 from opgen.formula.graph import Level, Node, node, walk
-from opgen.plan.model import Access, IndexStep, Members, Outer, Ranks, Scatter, is_tile, tile
+from opgen.plan.model import Access, IndexStep, Members, Order, Outer, Ranks, Scatter, is_tile, tile
 from opgen.plan.proofs import implies
 
 
@@ -19,6 +19,7 @@ class Space:
     when: Node  # the shape and the axes have a meaning
     reduced_outer: Members | Ranks | None = None  # they are over this, and over no axis of the shape
     is_stored: bool = False  # of such a one: some of its results are in temporaries, and so later work loads them
+    order: Order | None = None  # they are the values and the indices of a sort instead
 
     @property
     def rows(self) -> Node:

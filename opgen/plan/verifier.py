@@ -11,7 +11,16 @@ from opgen.plan.model import Buffer, Indexing, Plan, Role, Span, Stage, is_tile,
 from opgen.plan.runs import is_scalar_work
 from opgen.plan.values import tensors
 
-_LANE_KINDS = (Kind.INPUT, Kind.ELEMENTWISE, Kind.CHOICE, Kind.REDUCTION, Kind.SCAN, Kind.GATHER, Kind.SCATTER)
+_LANE_KINDS = (
+    Kind.INPUT,
+    Kind.ELEMENTWISE,
+    Kind.CHOICE,
+    Kind.REDUCTION,
+    Kind.SCAN,
+    Kind.GATHER,
+    Kind.SCATTER,
+    Kind.SORT,
+)
 
 
 class BadPlan(OpgenError):
@@ -27,7 +36,10 @@ def verified(plan: Plan) -> Plan:
 
 def _stage_faults(plan: Plan) -> Iterator[tuple[int, str]]:
     for number, stage in enumerate(plan.stages, 1):
-        yield from ((number, fault) for fault in (*_access_faults(stage), *_lane_faults(stage), *_index_faults(stage)))
+        yield from (
+            (number, fault)
+            for fault in (*_access_faults(stage), *_lane_faults(stage), *_index_faults(stage), *_sort_faults(stage))
+        )
 
 
 def _access_faults(stage: Stage) -> Iterator[str]:
@@ -93,6 +105,20 @@ def _index_faults(stage: Stage) -> Iterator[str]:
                 yield "an index depends on a reduction or a scan"
             elif is_by_runs and not all(map(is_scalar_work, indices)):
                 yield "an index is no work for the scalar unit"
+
+
+def _sort_faults(stage: Stage) -> Iterator[str]:
+    sorts = [value for value in tensors(stage.outputs.values()) if value.op == "sort"]
+    if stage.domain.order is None:
+        yield from ("it sorts, and the domain has no order" for _ in sorts[:1])
+        return
+    if len(stage.loads) != 1 or not stage.is_affine or stage.loads[0].access.broadcasts:
+        yield "what it sorts is not one plain view"
+    if len({value.value for value in sorts}) != len(stage.stores):
+        yield "it does not store the values and the indices once at most"
+    for store in stage.stores:
+        if store.value not in sorts or not is_tile(store.value.args[0]) or store.access.steps:
+            yield f"{store.name} is not the whole result of the sort"
 
 
 def _order_faults(plan: Plan) -> Iterator[str]:
