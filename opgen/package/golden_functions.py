@@ -34,6 +34,12 @@ _OWN = (
     *("broadcast_to", "zeros", "full", "var", "std", "softmax", "log_softmax", "logsumexp"),
     *("silu", "softplus", "gelu"),
 )
+_SCANS = {"cumsum": "add", "cumprod": "multiply", "cummax": "maximum", "cummin": "minimum"}
+_OWN_BY_POSITION = (
+    *("take", "take_along_axis", "sort", "argsort", "topk", "searchsorted"),
+    *("arange", "tril", "triu", "pad"),
+)
+BY_POSITION = (*_SCANS, *_OWN_BY_POSITION)
 
 DEFINITIONS = {
     **{
@@ -43,7 +49,10 @@ DEFINITIONS = {
     },
     **{name: f'_reduction("{name}")' for name in _REDUCTIONS},
     **{name: f"_viewing(_np.{name})" for name in _NUMPY_VIEWS},
-    **{name: f"_{name}" for name in _OWN},
+    **{name: f"_{name}" for name in (*_OWN, *_OWN_BY_POSITION)},
+    **{name: f"_scan(_np.{function})" for name, function in _SCANS.items()},
+    "sliding_window_view": "_viewing(_np.lib.stride_tricks.sliding_window_view)",
     "int": "int",
+    "zip": "lambda first, second: tuple(zip(first, second))",
     "relu": 'lambda value: _elementwise("maximum", "same", _np.maximum)(value, 0)',
 }

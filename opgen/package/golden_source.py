@@ -12,11 +12,11 @@ from opgen.dtypes import DTYPE_NAMES, DType
 from opgen.emit.templating import render_template
 from opgen.formula.analysis import Formula
 from opgen.formula.functions import CONSTANTS, OPERATORS
-from opgen.formula.graph import Host, Node, Type
+from opgen.formula.graph import Host, Node, Type, walk
 from opgen.formula.operator import Operator
 from opgen.formula.patterns import written_forms
 from opgen.formula.syntax import Source
-from opgen.package.golden_functions import DEFINITIONS, NEED_SCIPY, TAKE_LISTS
+from opgen.package.golden_functions import BY_POSITION, DEFINITIONS, NEED_SCIPY, TAKE_LISTS
 from opgen.spec.model import Spec
 from opgen.spec.naming import snake_case
 from opgen.verify.golden import group_limit
@@ -33,6 +33,7 @@ class _View:
     needs_scipy: bool
     has_lists: bool
     stores: bool
+    has_indices: bool  # or anything else of golden_indices.py.j2
     blank_outputs: list[str]  # that start as zeros
     binds_dims: bool
     converts_branches: bool
@@ -53,6 +54,7 @@ def golden_source(operator: Operator) -> str:
         not program.called.isdisjoint(NEED_SCIPY),
         program.has_lists,
         program.stores,
+        program.has_indices or not program.called.isdisjoint(BY_POSITION),
         program.blank_outputs,
         bool(dims),
         program.converts_branches,
@@ -81,6 +83,10 @@ def _starts_blank(spec: Spec, output: str, names: Sequence[ast.Name]) -> bool:
     return is_read and tensor.shape is not None and not tensor.list and output not in spec.inputs
 
 
+def _has_indices(formula: Formula) -> bool:
+    return any(value.op in ("gather", "scatter") for value in walk(formula.outputs.values()))
+
+
 def _call(function: str, *args: ast.expr) -> ast.Call:
     return ast.Call(ast.Name(function), list(args), [])
 
@@ -101,6 +107,7 @@ class _Program(ast.NodeTransformer):
         self.has_lists = splits or any(tensor.list for tensor in tensors)
         self.called: set[str] = set()
         self.converts_branches = self.stores = False
+        self.has_indices = any(map(_has_indices, self._analysis.formulas.values()))
         stored = {each.value for each in parts if isinstance(each, ast.Subscript) and isinstance(each.ctx, ast.Store)}
         names = [each for each in parts if isinstance(each, ast.Name)]
         self.blank_outputs = [name for name in self._spec.outputs if _starts_blank(self._spec, name, names)]
@@ -170,10 +177,36 @@ class _Program(ast.NodeTransformer):
     def _statements(self, trees: Sequence[ast.stmt]) -> Iterator[str]:
         for tree in trees:
             if isinstance(tree, ast.For):
-                yield from self._loop(tree)
+                yield from self._rounds(tree) if isinstance(tree.target, ast.Name) else self._loop(tree)
             else:
                 yield f"# {ast.unparse(tree)}"
-                yield from self._assignment(tree)
+                yield from self._update(tree.value) if isinstance(tree, ast.Expr) else self._assignment(tree)
+
+    def _rounds(self, tree: ast.For) -> Iterator[str]:
+        assert isinstance(tree.iter, ast.Call)
+        names = (each for line in tree.body for each in ast.walk(line) if isinstance(each, ast.Name))
+        assigned = dict.fromkeys(each.id for each in names if isinstance(each.ctx, ast.Store))
+        state = [name for name in assigned if name in self._variables or name in self.blank_outputs]
+        widening = [f"{name} = {self._line(_call('_state', self.visit(ast.Name(name))))}" for name in state]
+        rounds, outer = self.visit(tree.iter), set(self._variables)
+        rounds.func, self.has_indices = ast.Name("_lazy_range"), True
+        self._assigned(tree.target)
+        yield from widening
+        header = _call("_of_first", _deferred(rounds)) if self.has_lists else rounds
+        yield f"for {ast.unparse(tree.target)} in {ast.unparse(header)}:"
+        yield from (f"    {line}" for line in (*self._statements(tree.body), *widening))
+        self._variables = outer
+
+    def _update(self, call: ast.expr) -> Iterator[str]:
+        """`add.at` and its like. Their first argument may be a view of a name."""
+        assert isinstance(call, ast.Call)
+        self.stores = self.has_indices = True
+        target, args = call.args[0], list(map(self.visit, deepcopy(call.args)))
+        if isinstance(call.func, ast.Attribute):
+            changed = _call("_scatter", *args, ast.Name(f"_np.{ast.unparse(call.func.value)}"))
+        else:
+            changed = ast.Call(ast.Name("_put_along_axis"), args, list(map(self.visit, call.keywords)))
+        yield from self._assign(target, self._line(changed))
 
     def _loop(self, tree: ast.For) -> Iterator[str]:
         assert isinstance(tree.iter, ast.Call)
@@ -199,6 +232,9 @@ class _Program(ast.NodeTransformer):
                 code = self._line(self.visit(ast.BinOp(deepcopy(target), op, value)))
             case _:
                 raise NotImplementedError(f"golden.py cannot say '{ast.unparse(tree)}'")
+        return self._assign(target, code)
+
+    def _assign(self, target: ast.expr, code: str) -> Iterator[str]:
         if isinstance(target, ast.Subscript):
             yield from (f"{_PART} = {code}", self._store(target))
         else:
@@ -225,6 +261,8 @@ class _Program(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         name, args = ast.unparse(node.func), list(map(self._operand, node.args))
+        if name == "slice":
+            return ast.Subscript(ast.Name("_np.s_"), ast.Slice(*([None, *args] if len(args) == 1 else args)))
         if name in TAKE_LISTS and self.has_lists:
             args[0] = _call("_whole", _deferred(args[0]))
         if name == "where":  # between host numbers, only the one that is taken need exist

@@ -12,18 +12,18 @@ from opgen.verify.golden.casts import float_info, is_inexact, numpy_dtype, preci
 from opgen.verify.golden.chunks import Chunk, chunks, pick
 from opgen.verify.golden.departures import Family, affected, departures
 from opgen.verify.golden.functions import FUNCTIONS
-from opgen.verify.golden.intervals.propagation import Bounds, propagate, stored
+from opgen.verify.golden.intervals.bounds import Bounds
+from opgen.verify.golden.intervals.propagation import propagate, stored
 from opgen.verify.golden.intervals.span import NEVER, Span
 from opgen.verify.golden.names import owner
 from opgen.verify.golden.points import expected, same_precision
 from opgen.verify.golden.staging import elementwise_calls, evaluate
-from opgen.verify.golden.steps import Array, Step, in_order
+from opgen.verify.golden.steps import STEPPING, Array, Step, in_order
 from opgen.verify.standards import CannStandard, Outcome, Standard, is_close, spec_tolerance, worst_position
 from opgen.verify.verdict import Miss, Verdict
 
 MAX_TIGHT_ULPS = 4
 _ON_A_STEP = "on a step"
-_STEPPING = ("floor", "ceil", "trunc", "round", "sign", "floor_divide")
 
 
 def judge(
@@ -62,7 +62,7 @@ def judge(
 
 def _is_on_a_step(step: Step, result: Span, _: list[Span]) -> Any:
     """Where rounding decides a comparison or a whole number. Either side is right, however far apart they are."""
-    return result.is_wide if not is_inexact(step.dtype) or step.op in _STEPPING else NEVER
+    return result.is_wide if not is_inexact(step.dtype) or step.op in STEPPING else NEVER
 
 
 def _is_converted(step: Step, inputs: Mapping[str, Any]) -> bool:

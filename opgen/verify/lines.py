@@ -9,7 +9,8 @@ import numpy as np
 
 from opgen.verify.golden import Call, TensorInfo, evaluate
 from opgen.verify.golden.steps import Array, Known, Shape, Step, in_order
-from opgen.verify.golden.whole import as_rows, step_values
+from opgen.verify.golden.whole import step_values
+from opgen.verify.golden.working.totals import as_rows
 
 _MOST_ELEMENTS = 1 << 25  # in a view or a reduction, since each gets an index
 _MOST_LISTED, _MOST_INPUTS = 4, 16
@@ -24,13 +25,16 @@ def explain_lines(call: Call, inputs: Mapping[str, Array], output: str, index: S
     shape = call.outputs[output].shape
     at = np.array([np.ravel_multi_index(index, shape) if shape else 0])
     needed = _needed(steps, _in_operand(at, shape, result.shape))
-    shown: dict[tuple[int, str], str] = {}
-    for line in call.lines:
-        if isinstance(line.value, Known):
-            if not call.ends and not _holds_tensors(line.value):  # a loop gives a name many values
-                shown[line.number, line.name] = str(line.value.value)
-        elif line.value in needed:
-            shown[line.number, line.name] = _listed(_values(call, inputs, line.value, needed[line.value]))
+    has_loop = bool(call.ends or call.rounds)  # which gives a name many values
+    last = {
+        (line.number, line.name): value
+        for line in call.lines
+        if (not has_loop and not _holds_tensors(value) if isinstance(value := line.value, Known) else value in needed)
+    }
+    shown = {
+        key: str(value.value) if isinstance(value, Known) else _listed(_values(call, inputs, value, needed[value]))
+        for key, value in last.items()
+    }
     read = [step for step in steps if step.op == "input" and step in needed]
     given = [f"{step.value} = {_listed(_values(call, inputs, step, needed[step]))}" for step in read[:_MOST_INPUTS]]
     return given + [f"line {number}: {name} = {text}" for (number, name), text in shown.items()]
@@ -56,6 +60,14 @@ def _read(step: Step, positions: Array) -> Iterator[Array]:
     if step.op == "reduce":
         shape = step.args[0].shape
         yield as_rows(np.arange(math.prod(shape)).reshape(shape), step.value[1])[positions].reshape(-1)
+    elif step.op in ("scan", "sort"):
+        shape, axes = step.args[0].shape, step.value[1]
+        lines = _in_operand(positions, step.shape, tuple(1 if at in axes else size for at, size in enumerate(shape)))
+        yield as_rows(np.arange(math.prod(shape)).reshape(shape), axes)[lines].reshape(-1)
+    elif step.op in ("gather", "search"):  # only the data tells which elements of the table
+        yield from (positions[:0], *(_in_operand(positions, step.shape, arg.shape) for arg in step.args[1:]))
+    elif step.op == "scatter":
+        yield from (positions, *[positions[:0]] * len(step.args[1:]))
     elif step.op == "arrange":
         # Counted from 1, since padding is 0.
         starts = np.cumsum([1, *(math.prod(arg.shape) for arg in step.args)])

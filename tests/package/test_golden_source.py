@@ -85,6 +85,24 @@ STRUCTURED = {
     "tile": ["y = tile(f, reps=(n, 1, 2))"],
     "repeat": ["y = repeat(f, 2)", "y = repeat(i, repeats=n, axis=0)"],
     **{name: [f"y = {name}(h)", f"y = {name}(i)", f"y = f * {name}(p)"] for name in ("relu", "silu")},
+    "take": ["y = take(f, i)", "y = take(h, i[0], axis=-1) == 0.1", "y = take(f, n, 1)", "y = take(f, [1, -2], 0)"],
+    "take_along_axis": ["y = take_along_axis(f, i)", "y = take_along_axis(f, i[0], axis=None)"],
+    "arange": ["y = arange(n)", "y = arange(9, -n, -2, dtype=int8) * 50", "y = arange(p, n, 0.7, dtype=T)"],
+    "pad": [
+        "y = pad(f, n, constant_values=p)",
+        "y = pad(i, [(0, 1), (n,)], mode='reflect')",
+        "y = pad(f, axes, 'wrap')",
+    ],
+    "sliding_window_view": ["y = sliding_window_view(f, n, axis=1)", "y = sliding_window_view(i, (2, 2))"],
+    "zip": ["y = pad(f, zip(axes, f.shape), mode='edge') * prod(w.shape[1:])"],
+    "topk": ["t, y = topk(h, n)", "y = topk(f, 1, axis=0, largest=False)[0]"],
+    "searchsorted": ["y = searchsorted(sort(f, None), h, side='right')", "y = searchsorted(i[1], f)"],
+    **{name: [f"y = {name}(f)", f"y = {name}(i[0], k=1 - n)"] for name in ("tril", "triu")},
+    **{name: [f"y = {name}(f)", f"y = {name}(b, 0, descending=True)"] for name in ("sort", "argsort")},
+    **{
+        name: [f"y = {name}(f, axis=1)", f"y = {name}(i)", f"y = {name}(b, 0)", f"y = {name}(s, -1)"]
+        for name in ("cumsum", "cumprod", "cummax", "cummin")
+    },
     "softplus": ["y = softplus(f * 10)", "y = softplus(i, beta=p, threshold=n)"],
     "gelu": ["y = gelu(f)", "y = gelu(h, approximate='tanh')"],
     **{
@@ -119,6 +137,10 @@ RULES = [
     "y = f * ratio * 2 ** -1 * pi\n  y += e",
     "y = cast(i, uint64) & (2 ** 63 + 255)",
     "y = b + b + 1",
+    "y = f[i[0], ..., None, i[1]] + f[:, i][[1, 0], 0, 0] + w[1, :, i[0]]",
+    "t = h\n  t[:, i[0] // 2] = f * 3\n  y = t",
+    "t = h\n  add.at(t, (slice(None), i[0] // 2), p)\n  maximum.at(t[:, 1:], (0, i), n)\n  y = t",
+    "t = i\n  put_along_axis(t, i // 2, i, 1, reduce='multiply')\n  put_along_axis(t, i[0], 5, axis=None)\n  y = t",
     "t = f\n  t[0] = n\n  t[:, ::-2] += h[:, 1:3]\n  y = t + f",
     "t = i\n  u = t\n  t[1, 1] = f[0, 3]\n  y = t - u",
     "t, u = split(f, [n], axis=1)\n  r, c = t.shape\n  y = t + u * c",
@@ -139,6 +161,8 @@ ON_LISTS = [
     "y = x.T * unstack(f[:, 0]) + f[1, 1]",
     "y = x\n  y[0, 1:] += len(x)\n  y[0, 0] = x[0, 1]",
     "y = abs(cast(x / 10, T)) == p",
+    "y = x[:, i[0]]\n  add.at(y, (0, i), cumsum(x)[1])",
+    "t, u = topk(x, 2)\n  y = t + x[0, u]",
 ]
 
 

@@ -13,8 +13,9 @@ import numpy as np
 
 from opgen.verify.golden import Call, owner
 from opgen.verify.golden.casts import precise
-from opgen.verify.golden.steps import Array, Step, in_order, run
-from opgen.verify.golden.whole import as_rows, filled, step_values
+from opgen.verify.golden.steps import STRUCTURAL, Array, Step, in_order, run
+from opgen.verify.golden.whole import filled, step_values
+from opgen.verify.golden.working.totals import as_rows
 from opgen.verify.values import Random
 
 _LAST, _NOWHERE, _FIRST, _ANYWHERE, _NEAR_THE_END = range(5)
@@ -159,7 +160,7 @@ def _sources(steps: tuple[Step, ...]) -> Iterator[tuple[str, Array]]:
         if step.op == "input":
             return {(step.value, 0): np.arange(1, math.prod(step.shape) + 1).reshape(step.shape)}
         found: Sources = {}
-        for number, sources in enumerate(args) if step.op != "reduce" else ():
+        for number, sources in enumerate(args) if step.op not in STRUCTURAL or step.op == "arrange" else ():
             for (name, way), at in list(sources.items())[: _MOST_SOURCES - len(found)]:
                 if step.op == "arrange":
                     operands = [

@@ -16,6 +16,7 @@ from opgen.verify.golden.groups import group_limit
 from opgen.verify.golden.lists import Members
 from opgen.verify.golden.names import by_owner, owner
 from opgen.verify.golden.numbers import Numbers
+from opgen.verify.golden.rounds import has_rounds
 from opgen.verify.golden.steps import InvalidCall, Known, Shape, Step, TensorInfo, Value
 from opgen.verify.golden.tracing import Tracer
 
@@ -155,7 +156,8 @@ def make_tracer(
     numbers = Numbers(
         DType.FLOAT64 if dtypes & {DType.FLOAT64, DType.COMPLEX128} else DType.FLOAT32,
         DType.INT64 if {DType.INT64, DType.UINT64} & set(input_dtypes.values()) else DType.INT32,
-        any(tensor.list or group_limit(tensor) for tensor in (*spec.inputs.values(), *spec.outputs.values())),
+        has_rounds(spec.compute)
+        or any(tensor.list or group_limit(tensor) for tensor in (*spec.inputs.values(), *spec.outputs.values())),
     )
     names: dict[str, Value | Members] = {variable: Known(dtype) for variable, dtype in signature.bindings}
     names |= {name: Known(value, constant=spec.attrs[name].of is not None) for name, value in attrs.items()}

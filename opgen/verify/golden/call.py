@@ -42,6 +42,7 @@ class Call:
     gaps: Mapping[str, Sequence[slice]] = field(default_factory=dict)  # of outputs' first axes, which no group assigns
     end_limit: int = 0  # that they may rise to
     lines: tuple[Line, ...] = ()  # what each assignment gave
+    rounds: tuple[int, ...] = ()  # of each loop over a range, each time that it runs
 
     @property
     def shape(self) -> Shape:
@@ -130,8 +131,8 @@ def plan_call(
     results = {name: results[name] for name in outputs}
     gaps = {name: unassigned_rows(step) for name, step in results.items() if groups_input(spec)}
     _check_lengths(outputs)
-    branches, lines = frozenset(tracer.branches), tuple(tracer.lines)
-    return Call(spec, signature, values, dims, falls_back, outputs, results, steps, branches, ends, gaps, limit, lines)
+    call = Call(spec, signature, values, dims, falls_back, outputs, results, steps, frozenset(tracer.branches))
+    return replace(call, ends=ends, gaps=gaps, end_limit=limit, lines=tuple(tracer.lines), rounds=tuple(tracer.rounds))
 
 
 def stated_shapes(spec: Spec, tracer: Tracer) -> dict[str, Shape]:

@@ -8,14 +8,17 @@ from functools import partial
 from opgen.dtypes import DType
 from opgen.verify.golden import host
 from opgen.verify.golden.composites import COMPOSITES
+from opgen.verify.golden.indexing import GATHERS
 from opgen.verify.golden.numbers import Numbers, cast
+from opgen.verify.golden.ordering import ORDERED
+from opgen.verify.golden.positions import POSITIONAL
 from opgen.verify.golden.reducing import REDUCTIONS, reduce
 from opgen.verify.golden.steps import InvalidCall, Known, Step, Value
 from opgen.verify.golden.views import VIEWS, Views
 
 
 def function_named(name: str, numbers: Numbers, most_pieces: int) -> Callable[..., Value]:
-    if name in REDUCTIONS:
+    if name in REDUCTIONS and name not in _OTHERS:
         return partial(reduce, name, numbers)
     if name in VIEWS:
         return partial(getattr(Views(numbers, most_pieces), name))
@@ -61,6 +64,20 @@ def _integer(numbers: Numbers, value: Known) -> Value:
     raise InvalidCall("number", f"int({value.value}) is no integer of 64 bits")
 
 
+def _zip(numbers: Numbers, first: Known, second: Known) -> Value:
+    pairs = tuple(zip(first.value, second.value, strict=False))
+    return host.listed(pairs, first.constant and second.constant, types_only=numbers.types_only)
+
+
+def _product(numbers: Numbers, value: Value, *args: Known, **named: Known) -> Value:
+    """Of a tensor, or of integers that the host knows."""
+    if isinstance(value, Step):
+        return reduce("prod", numbers, value, *args, **named)
+    if math.prod(filter(None, value.value)) not in host.INT64 and not numbers.types_only:
+        raise InvalidCall("number", f"the product of {value.value} is no integer of 64 bits")
+    return Known(math.prod(value.value), value.constant)
+
+
 def _all_reduce(_: Numbers, value: Value) -> Value:
     term = cast(value, DType.FLOAT32)
     return Step("all_reduce", (term,), DType.FLOAT32, term.shape)
@@ -74,6 +91,11 @@ _OTHERS: dict[str, Callable[..., Value]] = {
     "len": _length,
     "range": _range,
     "int": _integer,
+    "zip": _zip,
+    "prod": _product,
     "all_reduce": _all_reduce,
     **COMPOSITES,
+    **GATHERS,
+    **ORDERED,
+    **POSITIONAL,
 }

@@ -9,9 +9,9 @@ import numpy as np
 from opgen.dtypes import DType
 from opgen.verify.golden.casts import float_info
 from opgen.verify.golden.functions import FUNCTIONS
-from opgen.verify.golden.intervals.propagation import Bounds
+from opgen.verify.golden.intervals.bounds import Bounds
 from opgen.verify.golden.intervals.span import NEVER, Span
-from opgen.verify.golden.steps import Array, Step, held_key, run
+from opgen.verify.golden.steps import Array, Step, run
 
 Departure = Callable[[Step, Span, list[Span]], Any]
 """From a step, its span and its arguments' spans: the elements at which the step may depart from the rules."""
@@ -61,10 +61,12 @@ def affected(
     """For each step, the elements that depend on a departure. The branch that `where` does not take has no effect."""
 
     def apply(step: Step, inherited: list[Array]) -> Array:
-        if step.op == "held":
-            return inputs[held_key(step.value, reason)]
         result = bounds[step]
         spans = [span for arg in step.args if isinstance(span := bounds[arg], Span)]
+        if step.op == "held":
+            inherited = [inputs[step.value.key(reason)]]
+        if step.op == "lookup" and not step.value.source.is_exact:
+            inherited = [*inherited, step.value.read(reason, [span.low for span in spans])]
         if step.op == "where":
             inherited = [inherited[0], inherited[1] & spans[0].high, inherited[2] & ~spans[0].low]
         own = departure(step, result, spans) if isinstance(result, Span) else NEVER

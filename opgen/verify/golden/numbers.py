@@ -59,7 +59,7 @@ def stored_half(*choices: Value) -> DType | None:
     return half
 
 
-def _rounded_like(number: Value, tensor: Value) -> Value:
+def rounded_like(number: Value, tensor: Value) -> Value:
     """A float that comes from no tensor, if it meets a stored float16 or bfloat16, takes that dtype first."""
     half = stored_half(tensor)
     if half is None or not _from_host(number):
@@ -98,7 +98,7 @@ class Numbers:
 
     plain_float: DType
     plain_integer: DType
-    has_items: bool = False  # members or groups, for which a kernel works out host values itself
+    has_items: bool = False  # members, groups or rounds, for which a kernel works out host values itself
     types_only: bool = False  # nothing is evaluated, so no number makes the call invalid
 
     def meet(self, value: Value, dtype: DType) -> Step:
@@ -121,9 +121,9 @@ class Numbers:
         if len(known) == len(values):
             return self._on_host(name, known)
         if name in COMPARISONS:
-            values = [_rounded_like(values[0], values[1]), _rounded_like(values[1], values[0])]
+            values = [rounded_like(values[0], values[1]), rounded_like(values[1], values[0])]
         elif name in ("remainder", "fmod"):
-            values = [values[0], _rounded_like(values[1], values[0])]
+            values = [values[0], rounded_like(values[1], values[0])]
         shape = broadcast(*(value.shape for value in values if isinstance(value, Step)))
         typing = FUNCTIONS[name].typing
         dtype = self.common_type(values)

@@ -16,7 +16,7 @@ _NONE, _FALSE = Known(None), Known(False)
 def reduce(kind: str, numbers: Numbers, value: Step, axis: Known = _NONE, keepdims: Known = _FALSE) -> Step:
     if value.dtype is DType.BOOL:
         kind = {"max": "any", "min": "all"}.get(kind, kind)
-    operand = cast(value, _accumulator(kind, value.dtype))
+    operand = cast(value, accumulator(kind, value.dtype))
     dtype = DType.INT64 if kind.startswith("arg") else operand.dtype
     keeps = stored_half(value) if kind in ("max", "min") else None
     if numbers.types_only:
@@ -51,7 +51,7 @@ def _axes(value: Step, axis: Known) -> Shape:
     return tuple(sorted(each for each in distinct_axes(listed, max(rank, 1)) if each < rank))
 
 
-def _accumulator(kind: str, dtype: DType) -> DType:
+def accumulator(kind: str, dtype: DType) -> DType:
     if kind in ("any", "all"):
         return DType.BOOL
     if is_inexact(dtype):

@@ -1,31 +1,27 @@
-"""Works out a call's reductions and views in turn, which leaves each output an elementwise call on their results.
+"""Works out a call's structural steps in turn, which leaves each output an elementwise call on their results."""
 
-A result is held as several arrays: its value, its value in the kernel's precision, its bounds, and where it rests on a
-departure. See `steps.held_key`.
-"""
-
-import math
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from opgen.dtypes import DType
 from opgen.verify.golden.binding import check_scalars
 from opgen.verify.golden.call import Call
-from opgen.verify.golden.casts import convert, numpy_dtype, precise
-from opgen.verify.golden.chunks import Chunk, chunks
-from opgen.verify.golden.departures import Departure, affected
-from opgen.verify.golden.intervals import reductions
-from opgen.verify.golden.intervals.propagation import held_bounds, propagate
-from opgen.verify.golden.intervals.span import Span
-from opgen.verify.golden.points import expected, held_values
-from opgen.verify.golden.steps import STRUCTURAL, Array, Shape, Step, TensorInfo, held_key, in_order
+from opgen.verify.golden.casts import is_inexact, numpy_dtype
+from opgen.verify.golden.chunks import chunks
+from opgen.verify.golden.departures import Departure
+from opgen.verify.golden.lookups import Lookup
+from opgen.verify.golden.points import expected
+from opgen.verify.golden.steps import STRUCTURAL, Array, Held, Step, TensorInfo, in_order
+from opgen.verify.golden.working.bench import Bench
+from opgen.verify.golden.working.orders import searched, sorted_along
+from opgen.verify.golden.working.scatters import scattered
+from opgen.verify.golden.working.totals import reduced, scanned
+from opgen.verify.golden.working.witnesses import Witnesses, narrowed
 
-Parts = dict[str, Array]
-_ENDS = ("low", "high", "nan")
+_WORK = {"reduce": reduced, "scan": scanned, "sort": sorted_along, "search": searched, "scatter": scattered}
 
 
 def evaluate(call: Call, inputs: Mapping[str, Any]) -> dict[str, Array]:
@@ -47,152 +43,78 @@ def elementwise_calls(
     if not call.is_structural and is_one_shape and call.outputs.keys() <= call.spec.outputs.keys():
         yield call, inputs
         return
-    stager = _Stager(call, inputs, departures)
-    for name, info in call.outputs.items():
-        with np.errstate(all="ignore"):
-            last = stager.call_for(name, stager.staged(call.results[name]), info.shape)
-        yield last, stager.arrays
+    arrays = {name: np.asarray(array) for name, array in inputs.items() if array is not None}
+    with np.errstate(all="ignore"):
+        results = _Stager(Bench(arrays, departures), [call.results[name] for name in call.outputs]).staged()
+    for (name, info), result in zip(call.outputs.items(), results, strict=True):
+        outputs = {name: TensorInfo(info.shape, result.dtype)}
+        yield replace(call, outputs=outputs, results={name: result}, steps=in_order([result])), arrays
 
 
-def _identity(ufunc: np.ufunc, like: Array) -> Any:
-    if like.dtype.kind == "f" and ufunc in (np.maximum, np.minimum):
-        return -np.inf if ufunc is np.maximum else np.inf
-    return ufunc.identity or 0
+def worked_out(step: Step, args: Sequence[Array]) -> Array:
+    """The value of one structural step, from its arguments' values in their whole shapes."""
+    leaves = (
+        replace(arg, op="held", args=(), value=Held({"value": each})) for arg, each in zip(step.args, args, strict=True)
+    )
+    bench = Bench({}, None)
+    result = _Stager(bench, []).work_out(bench, replace(step, args=tuple(leaves)))
+    return bench.for_moving(result).whole(result).parts["value"]
 
 
 class _Stager:
-    def __init__(self, call: Call, inputs: Mapping[str, Any], departures: Mapping[str, Departure] | None) -> None:
-        self.call, self.departures = call, departures
-        self.arrays = {name: np.asarray(array) for name, array in inputs.items() if array is not None}
-        self._staged: dict[Step, Step] = {}
-        # Every group or member may take its own part of one value, which is then worked out once.
-        self._readers = Counter(arg for step in call.steps if step.op == "arrange" for arg in step.args)
-        self._shared: dict[Step, Parts | None] = {}
+    def __init__(self, bench: Bench, results: Sequence[Step]) -> None:
+        self._bench, self._results = bench, results
+        self._steps = sorted(in_order(results), key=lambda step: step.serial)
+        # Every group, member or round may take its own part of one value, which is then worked out once.
+        self._shared: dict[Step, dict[tuple[bool, bool], Held]] = {}
 
-    def call_for(self, name: str, result: Step, shape: Shape) -> Call:
-        outputs = {name: TensorInfo(shape, result.dtype)}
-        return replace(self.call, outputs=outputs, results={name: result}, steps=in_order([result]))
+    def staged(self) -> list[Step]:
+        """The results, from elementwise steps alone. In the formula's own order, a loop holds one round at a time."""
+        steps, staged = self._steps, dict[Step, Step]()
+        readers = Counter([*self._results, *(arg for step in steps for arg in step.args)])
+        takers = Counter(arg for step in steps if step.op in ("arrange", "gather") for arg in step.args)
+        states = [step for step in steps if step.op == "carry" and is_inexact(step.dtype) and self._bench.has_bounds]
+        witnessed = set(in_order(states))
+        with_witnesses = replace(self._bench, witnesses=Witnesses()) if states else self._bench
+        for step in steps:
+            own = replace(step, args=tuple(staged[arg] for arg in step.args))
+            if step.op in STRUCTURAL:
+                own = self.work_out(with_witnesses if step in witnessed else self._bench, own)
+            staged[step] = own
+            if takers[step] > 1:
+                self._shared[own] = {}
+            readers.subtract(step.args)
+            for arg in {arg for arg in step.args if not readers[arg]}:
+                self._shared.pop(staged.pop(arg), None)
+        return [staged[result] for result in self._results]
 
-    def staged(self, result: Step) -> Step:
-        """The same value, from elementwise steps alone."""
-        for step in in_order([result]):
-            if step not in self._staged:
-                whole = replace(step, args=tuple(self._staged[arg] for arg in step.args))
-                self._staged[step] = self._work_out(whole) if step.op in STRUCTURAL else whole
-                if self._readers[step] > 1:
-                    self._shared[self._staged[step]] = None
-        return self._staged[result]
-
-    def _work_out(self, step: Step) -> Step:
-        name = f"{step.op} {len(self._staged)}"
-        if step.op == "arrange" and all(arg.op == "input" for arg in step.args):
-            self.arrays[name] = step.value(
-                *(convert(self.arrays[arg.value], arg.dtype).reshape(arg.shape) for arg in step.args)
-            )
-            return Step("input", (), step.dtype, step.shape, name)
-        if step.op == "arrange":
-            operands = [self._operand(arg) for arg in step.args]
-            parts = {part: step.value(*(each[part] for each in operands)) for part in operands[0]}
-        else:
-            find = self._first_extreme if step.value[0].startswith("arg") else self._reduced
-            parts = {part: array.reshape(step.shape) for part, array in find(step.args[0], *step.value).items()}
-        self.arrays |= {held_key(name, part): array for part, array in parts.items()}
-        return Step("held", (), step.dtype, step.shape, name)
-
-    def _operand(self, step: Step) -> Parts:
-        parts = self._shared.get(step) or self._whole(step)
-        if step in self._shared:
-            self._shared[step] = parts
-        return parts
-
-    def _pieces(self, step: Step) -> Iterator[tuple[Chunk, Parts]]:
-        """A step's parts, chunk by chunk."""
-        call = self.call_for("", step, step.shape)
-        for chunk in chunks(call, self.arrays):
-            parts = {"value": held_values(call, chunk.inputs, exact=True)[""]}
-            if self.departures is not None:
-                bounds = propagate(call.steps, chunk.inputs)
-                parts["same"] = held_values(call, chunk.inputs, exact=False)[""]
-                parts |= vars(bounds[step])
-                parts |= {
-                    reason: affected(bounds, reason, each, chunk.inputs)[step]
-                    for reason, each in self.departures.items()
-                }
-            yield chunk, parts
-
-    def _blank(self, step: Step, shape: Shape) -> Parts:
-        """Zeros of each part's type."""
-        held = precise(np.zeros(0, numpy_dtype(step.dtype)), step.dtype).dtype
-        types = {"value": held}
-        if self.departures is not None:
-            types |= {"same": numpy_dtype(step.dtype.widened)} | dict.fromkeys(self.departures, np.dtype(bool))
-            if step.dtype.category == "complex":
-                types |= {"centre": held, "radius": np.dtype(np.float64)}
-            else:
-                types |= {"low": held, "high": held, "nan": np.dtype(bool)}
-        return {part: np.zeros(shape, dtype) for part, dtype in types.items()}
-
-    def _whole(self, step: Step) -> Parts:
-        whole = self._blank(step, step.shape)
-        for chunk, parts in self._pieces(step):
-            for part, values in parts.items():
-                whole[part].reshape(-1)[chunk.start : chunk.start + chunk.size] = values
-        return whole
-
-    def _first_extreme(self, operand: Step, kind: str, axes: Shape) -> Parts:
-        def rows(array: Array) -> Array:
-            moved = np.moveaxis(array, axes, range(-len(axes), 0))
-            return moved.reshape(*moved.shape[: moved.ndim - len(axes)], math.prod(array.shape[axis] for axis in axes))
-
-        if 0 in operand.shape:
-            kept = tuple(size for axis, size in enumerate(operand.shape) if axis not in axes)
-            return self._blank(replace(operand, dtype=DType.INT64), kept)
-        source = operand.args[0] if operand.op == "cast" and operand.args[0].dtype.widened is operand.dtype else operand
-        if source.op == "input":
-            index = np.asarray(
-                getattr(np, kind)(rows(convert(convert(self.arrays[source.value], source.dtype), operand.dtype)), -1)
-            )
-            return self._blank(operand, index.shape) | dict.fromkeys(("value", "same", "low", "high"), index)
-        parts = {part: rows(array) for part, array in self._whole(operand).items()}
-        found = {
-            part: np.asarray(getattr(np, kind)(parts[part], -1) if part in ("value", "same") else parts[part].any(-1))
-            for part in parts
-        }
-        if self.departures is not None:
-            span = reductions.first_extreme(kind, Span(*(parts[end] for end in _ENDS)))
-            found |= {"low": np.asarray(span.low), "high": np.asarray(span.high), "nan": np.zeros_like(found["nan"])}
-        return found
-
-    def _reduced(self, operand: Step, kind: str, axes: Shape) -> Parts:
-        rule, shape = reductions.rule(kind, operand.dtype), operand.shape
-
-        def terms(parts: Parts) -> dict[str, tuple[np.ufunc, Array]]:
-            found: dict[str, tuple[np.ufunc, Array]] = {}
-            found |= {part: (reductions.UFUNCS[kind], parts[part]) for part in parts if part in ("value", "same")}
-            if self.departures is not None:
-                found |= {reason: (np.logical_or, parts[reason]) for reason in self.departures}
-                found |= rule.terms(kind, held_bounds(parts.__getitem__, operand.dtype))
-            return found
-
-        kept = tuple(1 if axis in axes else size for axis, size in enumerate(shape))
-        totals = {
-            name: np.full(kept, _identity(ufunc, blank), blank.dtype)
-            for name, (ufunc, blank) in terms(self._blank(operand, (0,))).items()
-        }
-        for chunk, parts in self._pieces(operand):
-            box = chunk.box(shape)
-            sizes = tuple(len(range(size)[each]) for size, each in zip(shape, box, strict=True))
-            target: tuple[Any, ...] = (*(slice(None) if axis in axes else each for axis, each in enumerate(box)), ...)
-            is_first = not any(box[axis].start for axis in axes)
-            for name, (ufunc, values) in terms(parts).items():
-                total = ufunc.reduce(
-                    values.reshape(sizes) if values.size > 1 else np.broadcast_to(values.reshape(()), sizes),
-                    axes,
-                    keepdims=True,
+    def work_out(self, bench: Bench, step: Step) -> Step:
+        match step.op:
+            case "count":
+                numbers = step.value
+                values = np.arange(numbers.start, numbers.stop, numbers.step) if isinstance(numbers, range) else numbers
+                return bench.for_moving().leaf(step, {"value": np.asarray(values, numpy_dtype(step.dtype))})
+            case "gather":
+                source = self._whole(bench.for_moving(step.args[0]), step.args[0])
+                return replace(step, op="lookup", args=step.args[1:], value=Lookup(source, step.value.axes))
+            case "carry":
+                bench = bench.for_moving(*step.args)
+                parts = dict(bench.whole(step.args[0]).parts)
+                return bench.leaf(
+                    step, narrowed(parts, step.dtype) if bench.witnesses and is_inexact(step.dtype) else parts
                 )
-                totals[name][target] = total if is_first else ufunc(totals[name][target], total)
-        found = {name: total for name, total in totals.items() if name in ("value", "same", *(self.departures or ()))}
-        if self.departures is not None:
-            bounds = rule.bounds(totals, math.prod(shape[axis] for axis in axes), operand.dtype)
-            found |= {part: np.broadcast_to(values, kept or (1,)) for part, values in vars(bounds).items()}
-        return found
+            case "arrange":
+                return self._arranged(bench.for_moving(*step.args), step)
+        return _WORK[step.op](bench, step)
+
+    def _arranged(self, bench: Bench, step: Step) -> Step:
+        operands = [self._whole(bench, arg) for arg in step.args]
+        table = operands[0].table if len(operands) == 1 else None
+        names = [*bench.blank(step, ()), *(("first", "count") if table is not None else ())]
+        return bench.leaf(step, {name: step.value(*(each.parts[name] for each in operands)) for name in names}, table)
+
+    def _whole(self, bench: Bench, step: Step) -> Held:
+        known, kind = self._shared.get(step, {}), (bench.is_exact, bench.witnesses is not None)
+        if kind not in known:
+            known[kind] = bench.whole(step)
+        return known[kind]

@@ -1,15 +1,18 @@
-"""Runs the lines of a formula for one call: assignments, stores and the loop over groups."""
+"""Runs the lines of a formula for one call: assignments, stores and loops."""
 
 import ast
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
+from opgen.verify.golden.calls import range_bounds
+from opgen.verify.golden.indexing import COMBINED_BY, put_along_axis, scattered
 from opgen.verify.golden.lists import Members, as_list
 from opgen.verify.golden.numbers import cast, stored_half
 from opgen.verify.golden.reducing import EXTREMES, extreme_or_identity
-from opgen.verify.golden.steps import InvalidCall, Known, Line, Step, Value, as_tensor
+from opgen.verify.golden.rounds import body_of, has_stores, owner_of, parse_statements
+from opgen.verify.golden.steps import LONGEST_COUNT, InvalidCall, Known, Line, Shape, Step, Value, as_tensor
 from opgen.verify.golden.stores import store
 from opgen.verify.golden.tracing import Tracer
 
@@ -24,29 +27,24 @@ class _Store(ast.Subscript):
     """The value that a name has once `_STORED` is assigned to this part of it."""
 
 
-@lru_cache(maxsize=256)
-def _parse_statements(text: str) -> list[ast.stmt]:
-    return ast.parse(text.strip()).body
-
-
-@lru_cache(maxsize=256)
-def _has_stores(text: str) -> bool:
-    nodes = (node for statement in _parse_statements(text) for node in ast.walk(statement))
-    return any(isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store) for node in nodes)
+class _Update(ast.Call):
+    """The value that the first argument has after this statement."""
 
 
 class Runner(Tracer):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.lines: list[Line] = []
+        self.rounds: list[int] = []  # of each loop over a range, each time that it runs
         self._has_stores = False
         self._group: Group | None = None  # under way
         self._of_group: set[str] = set()  # the names that the loop under way assigns whole
+        self._read_again: frozenset[str] = frozenset()  # by the loops over ranges that are under way
 
     def assign_all(self, formula: str, groups: Sequence[Group] = ()) -> None:
         self.branches.clear()
-        self._has_stores = _has_stores(formula)
-        self._run(_parse_statements(formula), groups)
+        self._has_stores = has_stores(formula)
+        self._run(parse_statements(formula), groups)
 
     def _run(self, statements: list[ast.stmt], groups: Sequence[Group]) -> None:
         for statement in statements:
@@ -57,6 +55,16 @@ class Runner(Tracer):
                             self.learn(ast.unparse(variable), number)
                         self._run(body, ())
                     self._group, self._of_group = None, set()
+                    continue
+                case ast.For():
+                    self._repeat(statement)
+                    continue
+                case ast.Expr(ast.Call(function, [first, *_] as args, keywords)):
+                    update = self._attempt(ast.copy_location(_Update(function, args, keywords), statement))
+                    if isinstance(first, ast.Subscript):
+                        self._store(first, update)
+                    else:
+                        self._change(ast.unparse(first), update)
                     continue
                 case ast.Assign([ast.Tuple(targets)], ast.Tuple(items)):
                     results = [self._attempt(item) for item in items]
@@ -72,6 +80,34 @@ class Runner(Tracer):
             for place, result in zip(targets, results, strict=True):
                 self._assign(place, result)
 
+    def _repeat(self, loop: ast.For) -> None:
+        """A name that has a tensor before the loop, and is assigned whole in it, is its state."""
+        body, variable, outer = body_of(loop), ast.unparse(loop.target), self._read_again
+        own = [name for name in (variable, *body.assigned) if name not in self.names]
+        state = {name: _widened(self.names[name]) for name in body.assigned if name in self.names}
+        self.names |= state
+        first = {name: _shapes(value) for name, value in state.items() if not self.faults.get(name)}
+        self._read_again = outer | body.read
+        for number in self._rounds(loop.iter):
+            self.learn(variable, number)
+            self._run(loop.body, ())
+            for name in state:
+                self.names[name] = _each(_carried, _widened(self.names[name]))
+                if not self.faults.get(name) and first.get(name, shapes := _shapes(self.names[name])) != shapes:
+                    self.faults[name] = InvalidCall("shape", f"'{name}' changes its shape from round to round")
+        self._read_again = outer
+        for name in own:
+            self.names.pop(name, None)
+
+    def _rounds(self, call: ast.expr) -> Sequence[int]:
+        assert isinstance(call, ast.Call)
+        named = {str(keyword.arg): self.known(keyword.value) for keyword in call.keywords}
+        start, stop, step = range_bounds(*map(self.known, call.args), **named)
+        if step == 0 or range(start, stop, step)[LONGEST_COUNT:]:
+            raise InvalidCall("number", f"range({start}, {stop}, {step}) has no length below 2^31")
+        self.rounds.append(len(numbers := range(start, stop, step)))
+        return numbers
+
     def _assign(self, target: ast.expr, result: _Attempt) -> None:
         name, (value, fault) = ast.unparse(target), result
         members = (as_list(value) or Members((value,))).values if fault is None else ()  # type: ignore[arg-type]
@@ -84,9 +120,11 @@ class Runner(Tracer):
                 self._of_group.add(name)
 
     def _store(self, target: ast.Subscript, stored: _Attempt) -> None:
-        name = ast.unparse(target.value)
         self.names[_STORED], self.faults[_STORED] = stored
-        value, fault = self._attempt(ast.copy_location(_Store(target.value, target.slice), target))
+        self._change(owner_of(target).id, self._attempt(ast.copy_location(_Store(target.value, target.slice), target)))
+
+    def _change(self, name: str, changed: _Attempt) -> None:
+        value, fault = changed
         # What has no elements may have no value either, as a reshape with -1. No call is refused for its groups' sizes.
         is_empty = isinstance(before := self.names.get(name), Step) and 0 in before.shape
         if not (fault and self._group and name not in self._of_group and (is_empty or self._is_in_empty_group)):
@@ -105,10 +143,24 @@ class Runner(Tracer):
                 return self.whole(expression), fault
 
     def value(self, expression: ast.expr) -> Value:
-        if not isinstance(expression, _Store):
+        if isinstance(expression, _Store):
+            target, place = as_tensor(self.operand(expression.value)), self.place(expression.slice)
+            return store(self.numbers, target, place, self._for(expression, self.operand(ast.Name(_STORED))))
+        if not isinstance(expression, _Update):
             return super().value(expression)
-        target, place = as_tensor(self.operand(expression.value)), self.place(expression.slice)
-        return store(self.numbers, target, place, self.operand(ast.Name(_STORED)))
+        first, *rest = expression.args
+        target = as_tensor(self.operand(first))
+        if isinstance(expression.func, ast.Attribute):
+            combine = COMBINED_BY[ast.unparse(expression.func.value)]
+            result = scattered(self.numbers, target, self.place(rest[0]), self.operand(rest[1]), combine)
+        else:
+            put: Callable[..., Step] = put_along_axis
+            result = put(self.numbers, target, *map(self.operand, rest), **self.named(expression.keywords))
+        return self._for(first, result)
+
+    def _for(self, part: ast.expr, value: Value) -> Value:
+        """What a loop stores in a part of a tensor is state too, if it reads that tensor."""
+        return _carried(value) if owner_of(part).id in self._read_again else value
 
     def branch(self, taken: Value, other: Value) -> Value:
         """An `if` widens narrow floats, as `where` does. Only a store can tell; otherwise they keep their bits."""
@@ -121,6 +173,33 @@ class Runner(Tracer):
         if name in EXTREMES and self._is_in_empty_group:
             return partial(extreme_or_identity, name, self.numbers)
         return super().function(name)
+
+
+def _each(function: Callable[[Value], Value], value: Value | Members) -> Value | Members:
+    members = as_list(value) or value
+    if not isinstance(members, Members):
+        return function(members)
+    changed = tuple(map(function, members.values))
+    return replace(value, value=changed) if isinstance(value, Known) else Members(changed)
+
+
+def _widened(state: Value | Members) -> Value | Members:
+    def widen(value: Value) -> Value:
+        if not isinstance(value, Step):
+            return value
+        wide = cast(value, value.dtype.widened)
+        return replace(wide, keeps=None, from_host=False) if wide.keeps or wide.from_host else wide
+
+    return _each(widen, state)
+
+
+def _carried(value: Value) -> Value:
+    return Step("carry", (value,), value.dtype, value.shape, keeps=value.keeps) if isinstance(value, Step) else value
+
+
+def _shapes(value: Value | Members) -> list[Shape]:
+    members = as_list(value)
+    return [each.shape for each in (members.values if members else [value]) if isinstance(each, Step)]
 
 
 def _unpacked(whole: Value | Members, fault: InvalidCall | None, count: int) -> list[_Attempt]:

@@ -1,8 +1,9 @@
 """What tracing a formula yields: values that the host knows, and steps that work on tensors."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+import itertools
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy.typing as npt
 
@@ -11,10 +12,13 @@ from opgen.errors import UsageError
 
 Array = npt.NDArray[Any]
 Shape = tuple[int, ...]
+Parts = dict[str, Array]
 Refusal = Literal["missing", "dtype", "attr", "shape", "axis", "require", "number"]
 Result = TypeVar("Result")
 MAX_RANK = 8
-STRUCTURAL = ("reduce", "arrange")
+LONGEST_COUNT = 2**31 - 1  # of elements in an `arange`, and of rounds in a loop
+STRUCTURAL = ("reduce", "arrange", "count", "gather", "scatter", "scan", "sort", "search", "carry")
+STEPPING = ("floor", "ceil", "trunc", "round", "sign", "floor_divide")
 ALLOWANCES = ("loose", "either")
 BY_RECIPROCAL = "by reciprocal"
 """The `value` of a `divide` that may also be worked out as a product with the divisor's rounded reciprocal."""
@@ -53,8 +57,19 @@ class Step:
     `op` is `input` (`value` is the name), `constant` (`value` is a one-element array), `cast`, `view`, `where`, or a
     row of `functions.FUNCTIONS`, whose arguments already have the one dtype that it computes in.
 
-    It may also be `reduce` (`value` is the kind and the axes) or `arrange` (`value` is a numpy function that moves the
-    arguments' elements). Once worked out, either becomes `held`, a leaf that has bounds (`value` is its name).
+    The others are `STRUCTURAL`:
+
+    - `reduce` and `scan`: `value` is the kind and the axes.
+    - `arrange`: `value` is a numpy function that moves the arguments' elements.
+    - `count`: `value` is its integers, as a range or a tuple.
+    - `gather`, of a source and a coordinate for each of its axes, and `scatter`, of a base, the new elements and
+      coordinates: `value` is a `Reach`.
+    - `sort`: `value` is an `Order`.
+    - `search`, of a rising table and the values to place in it: `value` is the side.
+    - `carry`: its argument, on the way to the next round of a loop.
+
+    Once worked out, each becomes a leaf whose `value` is a `Held`: `exact`, or `held` if it has bounds. A gather
+    becomes `lookup`, an elementwise step on its coordinates.
 
     Two give their first argument's value, and only widen its bounds: `loose` by `value` ULP, and `either` to those of
     its other arguments.
@@ -67,6 +82,7 @@ class Step:
     value: Any = None
     from_host: bool = False  # it is made of host numbers and scalar inputs alone
     keeps: DType | None = None  # a float32 step that only picks or negates elements of this half
+    serial: int = field(default_factory=itertools.count().__next__, init=False, repr=False)  # the order of making
 
 
 Value = Known | Step
@@ -87,9 +103,35 @@ class Line:
     value: Value
 
 
-def held_key(name: str, part: str) -> str:
-    """The input that is a part of a `held` step: `value`, `same`, an end of its span, or a departure."""
-    return f"{name}/{part}"
+class Reach(NamedTuple):
+    """The elements that a gather reads or a scatter assigns."""
+
+    region: Shape  # to which the coordinates broadcast
+    axes: Shape  # whose coordinates are data, which may be negative or out of range
+    combine: str | None = None  # a kind of reduction
+
+
+class Order(NamedTuple):
+    gives: Literal["values", "indices"]
+    axes: tuple[int]
+    descending: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Held:
+    """A step that has been worked out. An exact one has only the part `value`, in its own dtype.
+
+    Otherwise `value` is as precise as the golden can make it, and `same` is in the kernel's precision. Further parts
+    are the fields of its bounds, where it rests on each departure, and a loop's witnesses.
+    """
+
+    parts: Mapping[str, Array]
+    is_exact: bool = False
+    table: Array | None = None  # for the bounds of a sort's indices
+
+    def key(self, part: str) -> str:
+        """Among the inputs of a chunk."""
+        return f"{id(self)}/{part}"
 
 
 def in_order(roots: Iterable[Step]) -> tuple[Step, ...]:

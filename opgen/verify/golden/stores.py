@@ -1,17 +1,16 @@
 """Assignments into a part of a value. Each makes a new value, so that no other name changes."""
 
+import itertools
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from opgen.dtypes import DType
 from opgen.verify.golden.casts import numpy_dtype
-from opgen.verify.golden.numbers import Numbers, broadcast, stored_half
-from opgen.verify.golden.steps import Array, InvalidCall, Shape, Step, Value
+from opgen.verify.golden.indexing import Index, extra_axes, gathered, has_tensors, scattered
+from opgen.verify.golden.numbers import Numbers, stored_half
+from opgen.verify.golden.steps import Array, Shape, Step, Value
 from opgen.verify.golden.views import Views
-
-Index = tuple[Any, ...]
 
 
 @dataclass(frozen=True)
@@ -47,10 +46,10 @@ def _parts(value: Step) -> tuple[Step, tuple[Index, ...], tuple[Step, ...]]:
 
 
 def store(numbers: Numbers, target: Step, place: Index, value: Value) -> Step:
+    if has_tensors(place):
+        return scattered(numbers, target, place, value)
     piece, region = numbers.meet(value, target.dtype), Views(numbers).subscript(target, place).shape
-    extra = max(len(piece.shape) - len(region), 0)
-    if broadcast(piece.shape, region) != (1,) * extra + region:
-        raise InvalidCall("shape", f"a value of {list(piece.shape)} is stored in a part of {list(region)}")
+    extra_axes(piece.shape, region)
     before, places, pieces = _parts(target)
     keeps = target.keeps and stored_half(target, value)
     if 0 in region:
@@ -60,12 +59,15 @@ def store(numbers: Numbers, target: Step, place: Index, value: Value) -> Step:
 
 def load(numbers: Numbers, value: Step, place: Index) -> Step:
     """A subscript. It passes over stores to other rows, or a loop that reads back would copy the whole each time."""
+    if has_tensors(place):
+        return gathered(numbers, value, place)
     views, (before, places, pieces) = Views(numbers), _parts(value)
     result = views.subscript(value, place)
     if not places or not value.shape:
         return result
     rows = _rows(place, value.shape[0])
-    met = [at for at, each in enumerate(places) if _overlap(rows, _rows(each, value.shape[0]))]
+    overlapping = (at for at in reversed(range(len(places))) if _overlap(rows, _rows(places[at], value.shape[0])))
+    met = list(itertools.islice(overlapping, 1))
     if met and places[met[-1]] == place and pieces[met[-1]].shape == result.shape:
         return Step("arrange", (pieces[met[-1]],), value.dtype, result.shape, np.asarray, keeps=value.keeps)
     return result if met or before.keeps is not value.keeps else views.subscript(before, place)

@@ -15,10 +15,11 @@ from typing import Any
 from opgen.dtypes import DTYPE_NAMES
 from opgen.verify.golden import host
 from opgen.verify.golden.calls import function_named, range_bounds
+from opgen.verify.golden.indexing import Index
 from opgen.verify.golden.lists import Cursor, Members, as_list
 from opgen.verify.golden.numbers import Numbers
 from opgen.verify.golden.steps import InvalidCall, Known, Step, Value, as_tensor
-from opgen.verify.golden.stores import Index, load
+from opgen.verify.golden.stores import load
 from opgen.verify.golden.views import MOST_PIECES, Views
 
 Branch = tuple[int, int, bool]
@@ -158,8 +159,10 @@ class Tracer:
                 first = Known(first.values, constant=False) if as_list(first) else self.value(args[0])
             values.append(first)
         values += map(self.operand, args[len(values) :])
-        named = {str(keyword.arg): self.value(keyword.value) for keyword in keywords}
-        return self.function(name)(*values, **named)
+        return self.function(name)(*values, **self.named(keywords))
+
+    def named(self, keywords: list[ast.keyword]) -> dict[str, Value]:
+        return {str(keyword.arg): self.operand(keyword.value) for keyword in keywords}
 
     def _where(self, args: list[ast.expr]) -> Value:
         """Between host numbers it is an `if`, so only the one that it takes must exist."""
@@ -232,7 +235,10 @@ class Tracer:
     def _index(self, item: ast.expr) -> Any:
         if isinstance(item, ast.Slice):
             return slice(*(part and self.known(part).value for part in (item.lower, item.upper, item.step)))
-        return self.known(item).value
+        if isinstance(item, ast.Call) and ast.unparse(item.func) == "slice":
+            return slice(*(self.known(part).value for part in item.args))
+        value = self.operand(item)
+        return value.value if isinstance(value, Known) else value
 
     def _subscript(self, expression: ast.Subscript) -> Value:
         inner = expression.slice

@@ -82,33 +82,33 @@ class Views:
 
         if not self._types_only and (size.value < 1 or not value.shape):
             raise InvalidCall("shape", f"{list(value.shape)} has no blocks of {size.value} rows")
-        return self._view([value], padded, lambda shape: (-(-shape[0] // size.value), size.value, *shape[1:]))
+        return self.view([value], padded, lambda shape: (-(-shape[0] // size.value), size.value, *shape[1:]))
 
     def reshape(self, value: Step, shape: Known) -> Step:
         if not self._types_only and min(several(shape.value), default=0) < -1:
             raise InvalidCall("shape", f"{shape.value} is no shape")
-        return self._view([value], lambda array: array.reshape(shape.value))
+        return self.view([value], lambda array: array.reshape(shape.value))
 
     def transpose(self, value: Step, axes: Known = _NONE) -> Step:
         self._check(several(axes.value or ()), len(value.shape))
-        return self._view([value], lambda array: array.transpose(axes.value))
+        return self.view([value], lambda array: array.transpose(axes.value))
 
     def swapaxes(self, value: Step, axis1: Known, axis2: Known) -> Step:
         for axis in (axis1, axis2):
             self._check([axis.value], len(value.shape))
-        return self._view([value], lambda array: array.swapaxes(axis1.value, axis2.value))
+        return self.view([value], lambda array: array.swapaxes(axis1.value, axis2.value))
 
     def expand_dims(self, value: Step, axis: Known) -> Step:
         self._check(axes := several(axis.value), len(value.shape) + len(axes))
-        return self._view([value], lambda array: np.expand_dims(array, axes))
+        return self.view([value], lambda array: np.expand_dims(array, axes))
 
     def squeeze(self, value: Step, axis: Known = _NONE) -> Step:
         self._check(several(axis.value), len(value.shape))
-        return self._view([value], lambda array: array.squeeze(axis.value))
+        return self.view([value], lambda array: array.squeeze(axis.value))
 
     def flip(self, value: Step, axis: Known = _NONE) -> Step:
         self._check(several(axis.value), len(value.shape))
-        return self._view([value], lambda array: np.asarray(np.flip(array, axis.value)))
+        return self.view([value], lambda array: np.asarray(np.flip(array, axis.value)))
 
     def roll(self, value: Step, shift: Known, axis: Known = _NONE) -> Step:
         def same(shape: Shape) -> Shape:
@@ -121,14 +121,14 @@ class Views:
 
         for each in several(axis.value):  # an axis may be named twice
             self._check([each], len(value.shape))
-        return _of_tensor_rank(self._view([value], rolled, same))
+        return _of_tensor_rank(self.view([value], rolled, same))
 
     def tile(self, value: Step, reps: Known) -> Step:
         def tiled(shape: Shape) -> Shape:
             counts = _counts(reps.value)
             return tuple(size * count for size, count in zip_longest(shape[::-1], counts[::-1], fillvalue=1))[::-1]
 
-        return _of_tensor_rank(self._view([value], lambda array: np.tile(array, reps.value), tiled))
+        return _of_tensor_rank(self.view([value], lambda array: np.tile(array, reps.value), tiled))
 
     def repeat(self, value: Step, repeats: Known, axis: Known = _NONE) -> Step:
         def repeated(shape: Shape) -> Shape:
@@ -138,12 +138,12 @@ class Views:
             return tuple(size * count if at == axis.value % len(shape) else size for at, size in enumerate(shape))
 
         self._check(several(axis.value), len(value.shape))
-        return _of_tensor_rank(self._view([value], lambda array: np.repeat(array, repeats.value, axis.value), repeated))
+        return _of_tensor_rank(self.view([value], lambda array: np.repeat(array, repeats.value, axis.value), repeated))
 
     def broadcast_to(self, value: Value, shape: Known) -> Step:
         if isinstance(value, Known):
             return self.full(shape, value)
-        return self._view([value], lambda array: np.broadcast_to(array, shape.value))
+        return self.view([value], lambda array: np.broadcast_to(array, shape.value))
 
     def zeros(self, shape: Known, dtype: Known = _NONE) -> Step:
         return self.full(shape, Known(0.0), dtype)
@@ -153,7 +153,7 @@ class Views:
         return self.broadcast_to(self._numbers.meet(fill_value, own), shape)
 
     def subscript(self, value: Step, index: tuple[Any, ...]) -> Step:
-        return self._view([value], lambda array: np.asarray(array[index]))
+        return self.view([value], lambda array: np.asarray(array[index]))
 
     def concatenate(self, pieces: Known, axis: Known = _ZERO) -> Step:
         return self._join(np.concatenate, pieces.value, axis.value)
@@ -169,7 +169,7 @@ class Views:
         if not pieces:
             raise InvalidCall("shape", "a list of tensors cannot be empty")
         self._check([axis], rank := len(pieces[0].shape) + (join is np.stack))
-        result = self._view(self._alike(pieces), lambda *arrays: join(arrays, axis), joined)
+        result = self.view(self._alike(pieces), lambda *arrays: join(arrays, axis), joined)
         return replace(result, keeps=stored_half(*pieces))
 
     def _alike(self, pieces: Sequence[Step]) -> list[Step]:
@@ -181,7 +181,7 @@ class Views:
         if not self._types_only:
             distinct_axes(axes, rank)
 
-    def _view(
+    def view(
         self, operands: Sequence[Step], arrange: Callable[..., Array], shape_of: Callable[..., Shape] | None = None
     ) -> Step:
         """`shape_of` is for a function that copies: numpy would visit each element, even if they take no memory."""
@@ -194,9 +194,13 @@ class Views:
                 shape = arrange(*(np.empty(each.shape, []) for each in operands)).shape
         except (ValueError, IndexError, OverflowError) as error:
             raise InvalidCall("shape", str(error)) from None
-        if len(shape) > _MAX_VIEW_RANK or math.prod(filter(None, shape)) not in INT64:
-            raise InvalidCall("shape", f"a value of {list(shape)} has over {_MAX_VIEW_RANK} axes or 2^63 elements")
-        return Step("arrange", tuple(operands), operands[0].dtype, shape, arrange, keeps=operands[0].keeps)
+        return Step("arrange", tuple(operands), operands[0].dtype, check_size(shape), arrange, keeps=operands[0].keeps)
+
+
+def check_size(shape: Shape) -> Shape:
+    if len(shape) > _MAX_VIEW_RANK or math.prod(filter(None, shape)) not in INT64:
+        raise InvalidCall("shape", f"a value of {list(shape)} has over {_MAX_VIEW_RANK} axes or 2^63 elements")
+    return shape
 
 
 def _of_tensor_rank(view: Step) -> Step:

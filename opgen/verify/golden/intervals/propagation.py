@@ -1,7 +1,7 @@
 """Carries bounds through a call's steps."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import fields
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -9,33 +9,28 @@ import numpy as np
 from opgen.dtypes import DType
 from opgen.verify.golden.casts import convert, float_info, narrow, numpy_dtype, precise
 from opgen.verify.golden.functions import FUNCTIONS
-from opgen.verify.golden.intervals import arithmetic, disc, discrete, library
+from opgen.verify.golden.intervals import arithmetic, disc, discrete, indices, library
+from opgen.verify.golden.intervals.bounds import Among, Bounds, anything, exact_bounds, held_bounds
 from opgen.verify.golden.intervals.disc import Disc
 from opgen.verify.golden.intervals.span import Span, greater, hull, including, lesser, select, widened
-from opgen.verify.golden.steps import BY_RECIPROCAL, Array, Step, held_key, run
-
-Bounds = Span | Disc
+from opgen.verify.golden.points import apply_step
+from opgen.verify.golden.steps import BY_RECIPROCAL, Array, Step, run
 
 
 def propagate(steps: Sequence[Step], inputs: Mapping[str, Array]) -> dict[Step, Bounds]:
     """The bounds of every step, for flat inputs."""
 
     def apply(step: Step, args: list[Bounds]) -> Bounds:
+        if step.op == "lookup":
+            return indices.looked_up(step.value, step.dtype, [arg for arg in args if isinstance(arg, Span)])
         if step.args:
             return _apply(step, args)
         if step.op == "held":
-            return held_bounds(lambda part: inputs[held_key(step.value, part)], step.dtype)
-        values = precise(inputs[step.value] if step.op == "input" else step.value, step.dtype)
-        return Disc.exactly(values) if step.dtype.category == "complex" else Span.exactly(values)
+            return held_bounds(lambda part: inputs[step.value.key(part)], step.dtype, step.value.table)
+        return exact_bounds(apply_step(step, [], inputs), step.dtype)
 
     with np.errstate(all="ignore"):
         return run(steps, apply)
-
-
-def held_bounds(part: Callable[[str], Array], dtype: DType) -> Bounds:
-    """From the arrays that hold their fields."""
-    kind = Disc if dtype.category == "complex" else Span
-    return kind(*(part(field.name) for field in fields(kind)))
 
 
 def stored(bounds: Bounds, dtype: DType) -> Bounds:
@@ -95,7 +90,10 @@ def _cast(value: Bounds, source: DType, target: DType) -> Bounds:
     if target.category == "complex":
         part = DType.FLOAT32 if target is DType.COMPLEX64 else DType.FLOAT64
         return Disc.around(_cast_real(value, source, part))
-    return _cast_real(value, source, target)
+    span = _cast_real(value, source, target)
+    if isinstance(value, Among) and target.is_integer and value.high.max() <= target.limits[1]:
+        return replace(value, low=span.low, high=span.high)
+    return span
 
 
 def _cast_complex(value: Disc, target: DType) -> Bounds:
@@ -147,5 +145,4 @@ def _view(value: Bounds, source: DType, target: DType) -> Bounds:
     if len(ends) > 1:
         differ = value.is_wide if isinstance(value, Span) else unknown
         unknown = unknown | (differ & (result.has_both_signs | result.nan))
-    anything = Span(np.array([-np.inf]), np.array([np.inf]), np.ones(1, bool))
-    return select(unknown, anything if target.is_float else discrete.everything(target), result)
+    return select(unknown, anything(target), result)

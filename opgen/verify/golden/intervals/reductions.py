@@ -1,9 +1,9 @@
 """Bounds on a reduction, whatever the order in which a kernel takes its elements.
 
-Each rule names some totals, which can be gathered piece by piece, and makes the bounds from them.
+Each rule names some totals, which can be gathered piece by piece, and makes the bounds from them. A sum that
+runs in sequence has one more: the `additions` that its elements go through.
 """
 
-import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -14,7 +14,7 @@ from opgen.dtypes import DType
 from opgen.verify.golden.casts import float_info
 from opgen.verify.golden.intervals import discrete
 from opgen.verify.golden.intervals.disc import Disc, with_error
-from opgen.verify.golden.intervals.span import NEVER, Span, rounded, select
+from opgen.verify.golden.intervals.span import NEVER, Span, either_zero, rounded, select
 from opgen.verify.golden.steps import Array
 
 UFUNCS = {
@@ -28,12 +28,13 @@ UFUNCS = {
 
 Terms = Mapping[str, tuple[np.ufunc, Array]]
 Totals = Mapping[str, Array]
+Length = int | Array
 
 
 @dataclass(frozen=True)
 class Rule:
     terms: Callable[[str, Any], Terms]  # of a span or a disc
-    bounds: Callable[[Totals, int, DType], Span | Disc]  # also from the length of a row
+    bounds: Callable[[Totals, Length, DType], Span | Disc]  # also from the length of a row
 
 
 def rule(kind: str, dtype: DType) -> Rule:
@@ -61,26 +62,29 @@ def _extreme_terms(kind: str, span: Span) -> Terms:
     return {"low": (UFUNCS[kind], span.low), "high": (UFUNCS[kind], span.high), "nan": (np.logical_or, span.nan)}
 
 
-def _extreme(totals: Totals, _: int, dtype: DType) -> Span:
+def _extreme(totals: Totals, _: Length, dtype: DType) -> Span:
     span = Span(totals["low"], totals["high"], totals["nan"])
-    return _either_zero(span) if dtype.is_float else span
+    return either_zero(span) if dtype.is_float else span
 
 
 def _wrapping_terms(kind: str, span: Span) -> Terms:
-    return {"total": (UFUNCS[kind], span.low), "wide": (np.logical_or, span.is_wide)}
+    terms = {"total": (UFUNCS[kind], span.low), "wide": (np.logical_or, span.is_wide)}
+    if kind == "prod" or span.low.dtype.kind == "b":
+        return terms
+    return terms | {"width": (np.add, (span.high.astype(np.uint64) - span.low.astype(np.uint64)).astype(np.float64))}
 
 
-def _wrapping(totals: Totals, _: int, dtype: DType) -> Span:
-    return select(totals["wide"], discrete.everything(dtype), Span.exactly(totals["total"]))
+def _wrapping(totals: Totals, _: Length, dtype: DType) -> Span:
+    """Terms that rounding may decide add their widths, as long as no wrap lies between the ends."""
+    low, width = totals["total"], totals.get("width", np.where(totals["wide"], np.inf, 0.0))
+    is_unknown = totals["wide"] & (np.maximum(low + width, width) > min(dtype.limits[1], 2**52))
+    high = low + np.where(is_unknown, 0, width).astype(low.dtype)
+    return select(is_unknown, discrete.everything(dtype), Span(low, high, NEVER))
 
 
-def _either_zero(span: Span) -> Span:
-    return Span(np.where(span.low == 0, -0.0, span.low), np.where(span.high == 0, 0.0, span.high), span.nan)
-
-
-def _additions(length: int) -> float:
+def additions(length: Length) -> Any:
     """That one element may go through."""
-    return min(length - 1, 16 + 2 * math.sqrt(length))
+    return np.minimum(length - 1, 16 + 2 * np.sqrt(length))
 
 
 def _sum_terms(_: str, span: Span) -> Terms:
@@ -97,11 +101,11 @@ def _sum_terms(_: str, span: Span) -> Terms:
     }
 
 
-def _sum(totals: Totals, length: int, dtype: DType) -> Span:
+def _sum(totals: Totals, length: Length, dtype: DType) -> Span:
     """A pairwise or blocked sum takes each element through few additions. Small whole numbers add exactly."""
     info = float_info(dtype)
     rounding = float(info.eps) / (2 if dtype is DType.FLOAT32 else 1)  # in float64 these totals are rounded too
-    growth = _additions(length) * rounding
+    growth = totals.get("additions", additions(length)) * rounding
     above, below = totals["above"], -totals["below"]
     is_exact = ~totals["fractional"] & ~totals["wide"] & (above + below <= 2 / float(info.eps))
     error = np.where(is_exact, 0.0, np.nan_to_num(growth * above + growth * below, posinf=0.0))
@@ -133,7 +137,7 @@ def _sum(totals: Totals, length: int, dtype: DType) -> Span:
     )
     is_nan = np.isnan(above) | (is_plus & is_minus)
     span = Span(np.where(is_nan, np.nan, low), np.where(is_nan, np.nan, high), totals["nan"] | (rises & falls))
-    return _either_zero(rounded(span, dtype))
+    return either_zero(rounded(span, dtype))
 
 
 def _product_terms(_: str, span: Span) -> Terms:
@@ -151,10 +155,10 @@ def _product_terms(_: str, span: Span) -> Terms:
     }
 
 
-def _product(totals: Totals, length: int, dtype: DType) -> Span:
+def _product(totals: Totals, length: Length, dtype: DType) -> Span:
     """Some order may overflow if the factors above 1 do, and underflow if those below 1 do."""
     info = float_info(dtype)
-    growth = (1 + float(info.eps)) ** max(length - 1, 0)
+    growth = (1 + float(info.eps)) ** np.maximum(length - 1, 0)
     overflows = totals["growing"] * growth > float(info.max)
     underflows = totals["shrinking"] / growth < float(info.smallest_normal)
     lost = np.where(
@@ -179,13 +183,16 @@ def _complex_terms(kind: str, disc: Disc) -> Terms:
     return {name: (UFUNCS[kind], values) for name, values in terms.items()}
 
 
-def _complex_sum(totals: Totals, length: int, dtype: DType) -> Disc:
+def _complex_sum(totals: Totals, length: Length, dtype: DType) -> Disc:
     info = float_info(dtype)
-    radius = totals["most"] * (1 + max(_additions(length), 0) * float(info.eps)) - totals["least"]
+    radius = (
+        totals["most"] * (1 + np.maximum(totals.get("additions", additions(length)), 0) * float(info.eps))
+        - totals["least"]
+    )
     return Disc(totals["centre"], np.where(totals["most"] < float(info.max) / 2, radius, np.inf))
 
 
-def _complex_product(totals: Totals, length: int, dtype: DType) -> Disc:
+def _complex_product(totals: Totals, length: Length, dtype: DType) -> Disc:
     """Undecided where some order may overflow or underflow."""
     info = float_info(dtype)
     radius = totals["most"] * (1 + 2 * float(info.eps)) ** length - totals["least"]

@@ -84,6 +84,10 @@ def hull(candidates: list[Array], nan: Array = NEVER) -> Span:
     return Span(reduce(lesser, candidates), reduce(greater, candidates), nan)
 
 
+def either_zero(span: Span) -> Span:
+    return Span(np.where(span.low == 0, -0.0, span.low), np.where(span.high == 0, 0.0, span.high), span.nan)
+
+
 def including(span: Span, mask: Array, *values: Any) -> Span:
     """A float span that also holds some values where the mask is set."""
     if not mask.any():
