@@ -13,6 +13,7 @@ from opgen.formula.lists import Lists
 from opgen.formula.needs import planned_conditions
 from opgen.formula.ops import Kind, kind_of
 from opgen.formula.scope import updates_of
+from opgen.plan.caches import read_in_place
 from opgen.plan.indexing import Indexer
 from opgen.plan.inlining import Inliner
 from opgen.plan.lines import Lines
@@ -66,6 +67,7 @@ class _Planner:
         )
         self._pieces = RowPieces(self._proofs, self._lanes, self._inliner)
         self._sorts = Sorts(self._proofs, self._lanes, self._lines, self._temporaries, self._inliner, spec)
+        self._caches = read_in_place(spec, formula)
         self._values: dict[Node, Value] = {}
 
     def plan(self, *, is_one_loop: bool) -> Plan:
@@ -168,6 +170,9 @@ class _Planner:
     def _operand(self, arg: Node, outer: Outer | None) -> Value:
         """Each member of a list needs the whole of a join, not the part that it gave itself."""
         value = self._values[arg]
+        if arg in self._caches:
+            buffer = Buffer(Role.OUTPUT, self._caches[arg], arg.dtype, shapes.input_shape(self._caches[arg]))
+            return Inline(self._lanes.load(Access(buffer)), value.shape, value.shape)
         if isinstance(outer, Segments) and not value.outer:  # what no group changes is computed once
             is_dear = isinstance(value, Parts) or value.space
             return self._inliner.detached(self._joiner.whole(value, arg), arg) if is_dear else value

@@ -12,6 +12,7 @@ from opgen.formula.groups import for_some_group
 from opgen.formula.needs import can_hold, conditions
 from opgen.formula.scope import updates_of
 from opgen.plan import periodic
+from opgen.plan.caches import after_caches
 from opgen.plan.inlining import span_of
 from opgen.plan.lines import Lines
 from opgen.plan.model import Access, Buffer, Domain, Outer, Role, Span, Stage, is_tile, scatter_of
@@ -61,7 +62,8 @@ class Stager:
         writes = self._needed([*self._temporaries.writes, *(changes or outputs)])
         writes = list(Totals(self._proofs, self._lanes, self._temporaries).fused(writes))
         writes.sort(key=lambda write: (write.access.buffer.role is Role.OUTPUT) + bool(self._overwrites(write)))
-        while unsafe := self._place(writes):
+        updates = {write.access.buffer for write in writes if self._overwrites(write)}
+        while unsafe := self._place(writes := after_caches(writes, self._lanes, updates)):
             writes = list(self._by_way_of_temporaries(writes, unsafe))
         for a, b, when in self._merges:
             self._proofs.assume_equal(a, b, when, "the results have one shape")

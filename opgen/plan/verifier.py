@@ -21,6 +21,7 @@ _LANE_KINDS = (
     Kind.SCATTER,
     Kind.SORT,
 )
+_STORED = (Role.TEMPORARY, Role.OUTPUT)
 
 
 class BadPlan(OpgenError):
@@ -53,7 +54,7 @@ def _access_faults(stage: Stage) -> Iterator[str]:
             yield f"two {kind} have one name"
         for each in transfers:
             buffer = each.access.buffer
-            if buffer.role is (Role.OUTPUT if kind == "loads" else Role.INPUT):
+            if kind == "stores" and buffer.role in (Role.INPUT, Role.COUNTER):
                 yield f"it {kind} the {buffer.role.value} {buffer.name}"
             if buffer.outer and not (stage.domain.outer or stage.domain.reduced_outer):
                 yield f"{buffer.name} has an outer axis, and the domain has none"
@@ -122,12 +123,12 @@ def _sort_faults(stage: Stage) -> Iterator[str]:
 
 
 def _order_faults(plan: Plan) -> Iterator[str]:
-    """A temporary is read only once every core has finished all stores into it."""
+    """A temporary or an output is read only once every core has finished all stores into it."""
     finished, pending, read = set[Buffer](), set[Buffer](), set[Buffer]()
     for number, stage in enumerate(plan.stages, 1):
         if stage.waits:
             finished, pending = finished | pending, set()
-        for buffer in (load.access.buffer for load in stage.loads if load.access.buffer.role is Role.TEMPORARY):
+        for buffer in (load.access.buffer for load in stage.loads if load.access.buffer.role in _STORED):
             read.add(buffer)
             if buffer in pending or buffer not in finished:
                 yield f"stage {number} reads {buffer.name} too soon"
