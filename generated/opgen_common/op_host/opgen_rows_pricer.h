@@ -34,9 +34,12 @@ public:
             job_.need.slowReductions * ReductionCycles(strategy.rowsAreColumns, true) +
             (job_.need.reductions - job_.need.slowReductions) * ReductionCycles(strategy.rowsAreColumns, false);
         if (job_.scans > 0) {
-            const bool isSlow = job_.need.slowReductions >= job_.scans;
-            vector += job_.scans * ScanCycles(strategy.rowsAreColumns);
-            vector -= rows_.sharesRows ? 0 : job_.scans * ReductionCycles(strategy.rowsAreColumns, isSlow) / 2;
+            const uint64_t slow = Min(job_.need.slowReductions, job_.scans);
+            const uint64_t ofParts = slow * ReductionCycles(strategy.rowsAreColumns, true) +
+                                     (job_.scans - slow) * ReductionCycles(strategy.rowsAreColumns, false);
+            vector += job_.scans * ScanCycles(strategy.rowsAreColumns, strategy.reduced.stretches > 1);
+            // Cores that share a row go through their parts again for each scan. Others skip those reductions.
+            vector = rows_.sharesRows ? vector + (vector - ofParts) * (job_.scans - 1) / 2 : vector - ofParts;
         }
         uint64_t link[] = {0, 0};
         uint64_t gmBytes[] = {0, 0};
@@ -124,7 +127,7 @@ private:
         return cycles + job_.tile.lines * (isSlow ? 3 : 7);
     }
 
-    uint64_t ScanCycles(bool rowsAreColumns) const
+    uint64_t ScanCycles(bool rowsAreColumns, bool isChunked) const
     {
         constexpr uint64_t WIDE_FACTOR = 12; // the instructions that combine two pairs of words
         const Geometry& tile = job_.tile;
@@ -134,13 +137,14 @@ private:
             return factor * (pass + 2 * CALL_CYCLES +
                              Min(LineByLineCycles(tile.lines, tile.pitch), DoublingCycles(tile.lines, tile.pitch)));
         }
-        const uint64_t withinBlocks = 4 * pass + 7 * CALL_CYCLES;
-        const uint64_t shift = 2 * pass + LineCopyCycles(tile.lines, tile.width * sizeof(float));
+        const uint64_t withinBlocks = 3 * pass + 7 * CALL_CYCLES;
+        const uint64_t shift = 2 * pass + CALL_CYCLES;
         const uint64_t blocks = CeilDiv(tile.width, BLOCK_LANES);
         const uint64_t betweenBlocks = tile.pitch % REPEAT_ELEMENTS == 0
-                                           ? withinBlocks + Doublings(blocks / BLOCK_LANES) * 4 * CALL_CYCLES
+                                           ? (10 + 3 * Doublings(CeilDiv(blocks, BLOCK_LANES))) * CALL_CYCLES + pass
                                            : Doublings(blocks) * shift;
-        return factor * (withinBlocks + (blocks > 1 ? pass + betweenBlocks + shift : 0));
+        const uint64_t betweenChunks = pass + 7 * CALL_CYCLES + LineCopyCycles(tile.lines, tile.width * sizeof(float));
+        return factor * (withinBlocks + (blocks > 1 ? betweenBlocks + shift : 0) + (isChunked ? betweenChunks : 0));
     }
 
     // Of 64-bit integers, which are worked on as words.

@@ -51,7 +51,10 @@ public:
         const Tile tile = WORDS == 1 ? At(As<int32_t>(dst), 0) : Area(TERMS);
         const Tile earlier = Carry(before, chunk_.number % 2);
         const Tile later = Carry(before, (chunk_.number + 1) % 2);
-        Split(tile, src, Span(lines));
+        const bool readsSource = WORDS == 1 && !chunk_.rowsAreColumns;
+        if (!readsSource) {
+            Split(tile, src, Span(lines));
+        }
         if (chunk_.number == 0 && !chunk_.startsRow) {
             Split(earlier, before, rows);
         }
@@ -62,7 +65,7 @@ public:
             ScanColumns(tile, lines);
             Move(later, tile[(lines.count - 1) * lines.pitch], rows);
         } else {
-            ScanLines<true>(tile, lines, Area(NEAR), Area(FAR));
+            ScanLines<true>(tile, readsSource ? At(As<int32_t>(src), 0) : tile, lines, Area(NEAR), Area(FAR));
             if (!chunk_.startsRow) {
                 for (uint32_t word = 0; word < WORDS; ++word) {
                     FillLines(Area(NEAR).words[word], lines, earlier.words[word], As<int32_t>(areas_.blocks));
@@ -168,10 +171,11 @@ private:
 
     // First within each block. Then each block takes the result of those before it, which is a scan too.
     template <bool MAY_RECURSE>
-    __aicore__ inline void ScanLines(const Tile& tile, const Lines& lines, const Tile& near, const Tile& far) const
+    __aicore__ inline void ScanLines(const Tile& tile, const Tile& terms, const Lines& lines, const Tile& near,
+                                     const Tile& far) const
     {
         const uint32_t blocks = RoundUp(DivideUp(Span(lines), BLOCK_LANES), TRANSPOSED_BLOCKS);
-        TransposeBlocks<true>(tile, near, blocks);
+        TransposeBlocks<true>(terms, near, blocks);
         for (uint32_t lane = 1; lane < Min(lines.width, BLOCK_LANES); ++lane) {
             Take(near[lane * blocks], near[(lane - 1) * blocks], blocks);
         }
@@ -184,7 +188,7 @@ private:
         Move(far, near[(BLOCK_LANES - 1) * blocks], blocks);
         if constexpr (MAY_RECURSE) {
             if (recurses) {
-                ScanLines<false>(far, totals, near, near[lanes_ / 2]);
+                ScanLines<false>(far, far, totals, near, near[lanes_ / 2]);
             }
         }
         for (uint32_t word = 0; word < WORDS; ++word) {
@@ -192,29 +196,48 @@ private:
         }
         const Lines whole{lines.count, totals.width * BLOCK_LANES, lines.pitch};
         for (uint32_t distance = BLOCK_LANES; !recurses && distance < whole.width; distance *= 2) {
-            TakeEarlier(near, near, whole, distance, far);
+            Move(far, near, Span(whole));
+            TakeEarlier(near, far, whole, distance);
         }
-        TakeEarlier(tile, near, lines, BLOCK_LANES, far);
+        TakeEarlier(tile, near, lines, BLOCK_LANES);
     }
 
-    // Each lane of the tile takes the one of the source that lies so far before it in its line, if there is one.
-    __aicore__ inline void TakeEarlier(const Tile& tile, const Tile& src, const Lines& lines, uint32_t distance,
-                                       const Tile& room) const
+    // Each lane of the tile takes the one of the source that lies so far before it. Those that would reach from one
+    // line into the next are first made the identity.
+    __aicore__ inline void TakeEarlier(const Tile& tile, const Tile& src, const Lines& lines, uint32_t distance) const
+    {
+        const uint32_t stride = lines.pitch / BLOCK_LANES;
+        for (uint32_t word = 0; word < WORDS; ++word) {
+            const LocalTensor<int32_t> ends = src.words[word][lines.pitch - distance];
+            if (distance <= REPEAT_LANES && stride <= MAX_REPEAT_STRIDE) {
+                for (uint32_t line = 0; line + 1 < lines.count; line += MAX_REPEATS) {
+                    Duplicate(ends[line * lines.pitch], IdentityBits(word), uint64_t{distance},
+                              Min(lines.count - 1 - line, MAX_REPEATS), 1, stride);
+                }
+            } else {
+                for (uint32_t line = 0; line + 1 < lines.count; ++line) {
+                    Duplicate(ends[line * lines.pitch], IdentityBits(word), distance);
+                }
+            }
+        }
+        PipeBarrier<PIPE_V>();
+        Take(tile[distance], src, Span(lines) - distance);
+    }
+
+    __aicore__ inline static int32_t IdentityBits([[maybe_unused]] uint32_t word)
     {
         if constexpr (WORDS > 1) {
-            Reducer<REDUCTION, T>::FillWithIdentity({room.words[0], room.words[1]}, Span(lines));
-        } else if constexpr (IS<T, float> && REDUCTION == Reduction::SUM) {
-            Duplicate(room.words[0], INT32_MIN, Span(lines)); // -0, which keeps either zero
+            return Reducer<REDUCTION, T>::IdentityWord(word);
+        } else if constexpr (IS<T, float>) {
+            constexpr int32_t ONE = 0x3F800000;
+            constexpr int32_t INFINITE = 0x7F800000;
+            return REDUCTION == Reduction::SUM    ? INT32_MIN // -0, which keeps either zero
+                   : REDUCTION == Reduction::PROD ? ONE
+                   : REDUCTION == Reduction::MAX  ? INT32_MIN | INFINITE
+                                                  : INFINITE;
         } else {
-            Duplicate(As<T>(room.words[0]), Identity<REDUCTION, T>(), Span(lines));
+            return Identity<REDUCTION, T>();
         }
-        PipeBarrier<PIPE_V>();
-        for (uint32_t word = 0; word < WORDS; ++word) {
-            CopyLines(room.words[word][distance], Lines{lines.count, lines.width - distance, lines.pitch},
-                      src.words[word], lines.pitch, 1);
-        }
-        PipeBarrier<PIPE_V>();
-        Take(tile, room, Span(lines));
     }
 
     // Between some blocks and eight planes, of which each has one lane of every block.

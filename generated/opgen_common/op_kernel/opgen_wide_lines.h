@@ -254,10 +254,9 @@ public:
     }
 
     // In that order.
-    __aicore__ inline static void FillWithIdentity(const WordTiles& dst, uint32_t count)
+    __aicore__ inline static int32_t IdentityWord(uint32_t word)
     {
-        Duplicate(dst.low, IS_EXTREME ? INT32_MIN : REDUCTION == Reduction::PROD ? 1 : 0, count);
-        Duplicate(dst.high, IS_EXTREME ? INT32_MIN : 0, count);
+        return IS_EXTREME ? INT32_MIN : REDUCTION == Reduction::PROD && word == 0 ? 1 : 0;
     }
 
     __aicore__ inline static void CombineWords(const WordTiles& a, const WordTiles& b, const WordTiles& spare,
@@ -303,7 +302,8 @@ private:
                                        uint32_t srcPitch)
     {
         if (lines.width < lines.pitch) {
-            FillWithIdentity(dst, lines.count * lines.pitch);
+            Duplicate(dst.low, IdentityWord(0), lines.count * lines.pitch);
+            Duplicate(dst.high, IdentityWord(1), lines.count * lines.pitch);
             PipeBarrier<PIPE_V>();
         }
         CopyLines(dst.low, lines, src.low, srcPitch, 1);
