@@ -51,6 +51,7 @@ VIEW_HELPERS = {
         "joined",
         "joined_members",
         "each",
+        "most_in_rounds",
         "stretches",
         "fills",
         "are_axes",
@@ -87,6 +88,8 @@ _HEADERS = {
     '"{}host_lists.h"': re.compile(r"\bopcall::(SumOverMembers|HoldsForMembers)\b"),
     '"{}host_numbers.h"': re.compile(rf"\bopcall::({'|'.join(_NUMBER_HELPERS)})\b"),
 }
+_BOUND = ("element", "round_index")  # these have a value only inside a loop
+_LOOPS = ("joined_members", "each", "most_in_rounds")
 _MEMBER = re.compile(r"\bmember\b")
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 
@@ -130,7 +133,7 @@ def host_locals(
     uses = Counter([*roots, *(arg for part in order for arg in part.args)])
     found = []
     per_member = {leaf for leaf, code in variables.items() if not in_member_loop and _varies(leaf, code)}
-    bound = {id(leaf) for leaf in variables if leaf.op == "element"}
+    bound = {id(leaf) for leaf in variables if leaf.op in _BOUND}
     for part in order:
         if part.op != "joined_members" and not per_member.isdisjoint(part.args):
             per_member.add(part)  # it has a value only inside a loop over the members
@@ -156,7 +159,7 @@ def host_statements(roots: Sequence[Node], variables: dict[Node, str], scope: Sc
         shared = host_locals(values, variables, scope, in_member_loop=True)
         lines.extend(f"const {local.type} {local.name} = {local.code};" for local in shared)
 
-    bound = {id(leaf) for leaf in variables if leaf.op == "element"}
+    bound = {id(leaf) for leaf in variables if leaf.op in _BOUND}
     for part in walk(roots, stop=variables.__contains__):
         if part.op == "each" and part not in variables and free_elements(part) <= bound:
             element, body = part.args
@@ -172,6 +175,19 @@ def host_statements(roots: Sequence[Node], variables: dict[Node, str], scope: Sc
                 "}",
             ]
             variables[part] = made
+        elif part.op == "most_in_rounds" and part not in variables and free_elements(part) <= bound:
+            index, count, body = part.args
+            declare([count])
+            most, turn = scope.new("most"), scope.new(index.value.name)
+            inner, (own,) = host_statements([body], _within(index, turn, variables), scope.child())
+            lines += [
+                f"int64_t {most} = 0;",
+                f"for (int64_t {turn} = 0; {turn} < {_print(count, variables).within(Binding.ATOM)}; ++{turn}) {{",
+                *inner,
+                f"{most} = Max<int64_t>({most}, {own});",
+                "}",
+            ]
+            variables[part] = most
     declare(roots)
     return lines, [_print(root, variables).text for root in roots]
 
@@ -207,7 +223,7 @@ def _noun(value: Node) -> str:
 
 def _print(root: Node, variables: Mapping[Node, str]) -> Code:
     printed: dict[Node, Code] = {}
-    for part in walk([root], stop=lambda part: part in variables or part.op in ("joined_members", "each")):
+    for part in walk([root], stop=lambda part: part in variables or part.op in _LOOPS):
         if part in variables:
             text = variables[part]
             printed[part] = Code(text, Binding.PREFIX if text.startswith("!") else Binding.ATOM)
@@ -217,6 +233,8 @@ def _print(root: Node, variables: Mapping[Node, str]) -> Code:
             printed[part] = Code(f"opcall::JoinedMembers({axis}, {count}, [&]({index}) {{ return {shape}; }})")
         elif part.op == "each":
             printed[part] = _each(part, variables)
+        elif part.op == "most_in_rounds":
+            printed[part] = _most_in_rounds(part, variables)
         else:
             printed[part] = _one(part, [printed[arg] for arg in part.args], printed, variables)
     return printed[root]
@@ -230,6 +248,16 @@ def _each(value: Node, variables: Mapping[Node, str]) -> Code:
     parameter += f" {name}" if depends_on(body, element) else ""
     items = host_code(element.args[0], variables)
     return Code(f"opcall::Each({items}, [&]({parameter}) {{ return {host_code(body, inner)}; }})")
+
+
+def _most_in_rounds(value: Node, variables: Mapping[Node, str]) -> Code:
+    index, count, body = value.args
+    name = Scope(re.findall(r"\w+", " ".join(variables.values()))).new(index.value.name)
+    parameter = f"int64_t {name}" if depends_on(body, index) else "int64_t"
+    each = host_code(body, _within(index, name, variables))
+    return Code(
+        f"opcall::MostInRounds({host_code(count, variables)}, [&]({parameter}) -> int64_t {{ return {each}; }})"
+    )
 
 
 def _within(element: Node, name: str, variables: Mapping[Node, str]) -> dict[Node, str]:

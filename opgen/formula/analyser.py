@@ -11,7 +11,7 @@ from opgen.formula import host, lists
 from opgen.formula.analysis import Analysis, Condition, Formula, ShapePattern, stated_shape
 from opgen.formula.empty_axes import empty_axis_checks
 from opgen.formula.graph import Host, Level, Node
-from opgen.formula.group_loops import LoopReader, groups_of
+from opgen.formula.group_loops import groups_of, is_over_range
 from opgen.formula.groups import Groups
 from opgen.formula.guards import unguarded
 from opgen.formula.host import FormulaError
@@ -19,6 +19,7 @@ from opgen.formula.host_checks import HostChecks
 from opgen.formula.needs import absent, can_hold, input_conditions
 from opgen.formula.numbers import Numbers, fitted
 from opgen.formula.patterns import Patterns
+from opgen.formula.range_loops import RangeReader
 from opgen.formula.reader import Reader, Reported
 from opgen.formula.scope import Scope, attr_type, spec_scope
 from opgen.formula.spelled_means import with_means
@@ -115,9 +116,9 @@ class _Analyser:
         except SpecProblems as error:
             self.problems.extend(error.problems)
             return {}
-        formulas = {}
+        formulas, parts = {}, [part for tree in trees for part in ast.walk(tree)]
         for name, tensor in self.spec.inputs.items():
-            if tensor.groups_key and not any(isinstance(tree, ast.For) for tree in trees):
+            if tensor.groups_key and not any(isinstance(each, ast.For) and not is_over_range(each) for each in parts):
                 message = f"this is for a loop, for g, lo, hi in groups({name}), which the formula lacks"
                 self.problems.append(Problem(Place(("inputs", name, tensor.groups_key), on_key=True), message))
         for signature in signatures(self.spec):
@@ -133,7 +134,7 @@ class _Analyser:
     def _formula(
         self, trees: list[ast.stmt], signature: Signature, scope: Scope, required: Node, checks: HostChecks
     ) -> Formula:
-        reader = LoopReader(self.compute, scope, self._numbers(signature), self.problems)
+        reader = RangeReader(self.compute, scope, self._numbers(signature), self.problems)
         statements, blanks = [], self._blanks(trees, signature)
         for tree in trees:
             try:
@@ -151,7 +152,8 @@ class _Analyser:
                 with suppress(Reported):
                     outputs[name] = self._output(reader, assigned[name], value, signature.dtype_of(tensor))
         self._check_optional_inputs(reader, outputs, required)
-        return Formula(tuple(statements), outputs, reader.places, windows=tuple(reader.windows))
+        windows, inner = tuple(reader.windows), tuple(reader.inner_windows)
+        return Formula(tuple(statements), outputs, reader.places, windows=windows, inner_windows=inner)
 
     def _numbers(self, signature: Signature) -> Numbers:
         inputs = {signature.dtype_of(tensor) for tensor in self.spec.inputs.values()}

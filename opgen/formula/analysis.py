@@ -41,6 +41,8 @@ class Formula:
     checks: tuple[Check, ...] = field(default=(), kw_only=True)
     # For each value that a loop over groups assigns parts of, the windows that must stay apart.
     windows: tuple[tuple[Window, ...], ...] = field(default=(), kw_only=True)
+    # What the rounds of a loop within the loop over groups take of such values. It must lie in [lo:hi].
+    inner_windows: tuple[Window, ...] = field(default=(), kw_only=True)
     # For each `if` whose branches differ in type, the type that they are brought to.
     branch_types: Mapping[Place, Type] = field(default_factory=dict, kw_only=True)
     # For each float32 operand of a comparison or a remainder that counts as a stored half, that half.

@@ -14,6 +14,7 @@ from opgen.formula import (
     ordering,
     pairs,
     reductions,
+    searching,
     shapes,
     windows,
 )
@@ -78,6 +79,7 @@ CALLS: dict[str, Call] = {name: _function(function) for name, function in FUNCTI
     **counters.CALLS,
     **indexing.CALLS,
     **ordering.CALLS,
+    **searching.CALLS,
     **windows.CALLS,
     **{
         kind: Call(1, partial(reductions.reduce, kind), {"axis": host.NONE, "keepdims": host.FALSE})

@@ -8,6 +8,7 @@ from opgen.formula.functions import FUNCTIONS
 from opgen.formula.graph import Host, Node, node, walk
 from opgen.formula.groups import is_of_group
 from opgen.formula.needs import conditions
+from opgen.formula.rounds import for_some_round
 from opgen.formula.shapes import shape_of
 
 _ZERO = host.literal(0)
@@ -26,7 +27,7 @@ def empty_axis_checks(outputs: Iterable[Node]) -> Iterator[Check]:
                 for size in dict.fromkeys(map(_size, (value, output))):
                     fails = host.conjunction(fails, host.apply(FUNCTIONS["greater"], [size, _ZERO]))
                 if not is_of_group(fails):
-                    yield Check(fails, "an empty axis has no greatest or least element")
+                    yield Check(for_some_round(fails), "an empty axis has no greatest or least element")
 
 
 def _is_extreme(value: Node) -> bool:

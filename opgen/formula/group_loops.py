@@ -18,15 +18,16 @@ from opgen.formula.host_checks import HostChecks
 from opgen.formula.needs import conditions
 from opgen.formula.numbers import Numbers, fitted
 from opgen.formula.reader import Reader, Reported
+from opgen.formula.rounds import is_of_round
 from opgen.formula.scope import Scope
-from opgen.formula.statements import assigned_names, read_statement
+from opgen.formula.statements import assigned_names, read_statement, renamed_in
 from opgen.formula.syntax import Source
 from opgen.formula.updates import read_update, updated_name
 from opgen.spec.model import Spec
 from opgen.spec.problems import Place, Problem, SpecProblems, suggestion
 
 _LOOP = "for g, lo, hi in groups(...)"
-_Bounds = tuple[Node, Node, Node]
+Bounds = tuple[Node, Node, Node]
 """Of a window: its axis, start and stop."""
 
 
@@ -59,25 +60,31 @@ def groups_of(spec: Spec, patterns: Mapping[str, Sequence[ShapePattern]], scope:
     return Groups(name, key == "counts", forms[0].dims[0], limit)
 
 
+def is_over_range(loop: ast.For) -> bool:
+    return isinstance(loop.iter, ast.Call) and ast.unparse(loop.iter.func) == "range"
+
+
 @dataclass
-class _Shared:
+class Shared:
     """A value from before the loop, parts of which the loop assigns."""
 
     before: Node
-    places: dict[_Bounds, Place] = field(default_factory=dict)  # of all windows
-    stored: dict[_Bounds, Node] = field(default_factory=dict)  # what some of them now hold
+    places: dict[Bounds, Place] = field(default_factory=dict)  # of all windows
+    stored: dict[Bounds, Node] = field(default_factory=dict)  # what some of them now hold
+    by_rounds: list[Window] = field(default_factory=list)  # the parts of [lo:hi] that rounds take
 
-    def window(self, bounds: _Bounds) -> Node:
+    def window(self, bounds: Bounds) -> Node:
         return views.view("slice", self.before, *bounds, host.ONE)
 
 
 class LoopReader(Reader):
-    """Reads a formula's lines, among them loops."""
+    """Reads a formula's lines, among them loops over groups."""
 
     def __init__(self, source: Source, scope: Scope, numbers: Numbers, problems: list[Problem]) -> None:
         super().__init__(source, scope, numbers, problems)
         self.windows: list[tuple[Window, ...]] = []  # for each loop, and each value that it assigns parts of
-        self._shared: dict[str, _Shared] = {}
+        self.inner_windows: list[Window] = []
+        self._shared: dict[str, Shared] = {}
         self._hidden: dict[str, tuple[Node, str]] = {}  # a value that a name cannot give, and the reason
         for kind in ("argmax", "argmin"):
             self.calls[kind] = replace(self.calls[kind], build=partial(_position, kind))
@@ -85,20 +92,21 @@ class LoopReader(Reader):
     def loop(self, tree: ast.For, blanks: Mapping[str, Node], checks: HostChecks) -> list[Statement]:
         variables, values = self._variables(tree), self.scope.values
         assigned = assigned_names(tree.body)
-        renamed = {part.id for line in tree.body for part in _targets(line)} | {*variables}
+        renamed = renamed_in(tree.body) | {*variables}
         for name in assigned:
             before = values.get(name, blanks.get(name))
             if before and name in renamed:
                 reason = f"the loop assigns '{name}' again, but no value can pass from one group to the next"
                 self._hidden[name] = before, reason
             elif before:
-                values[name], self._shared[name] = before, _Shared(before)
+                values[name], self._shared[name] = before, Shared(before)
         self._reveal(variables)
         values.update(zip(variables, (GROUP, LO, HI), strict=True))
         statements = [each for line in tree.body for each in self._line(line)]
         header = f"for {self.source.excerpt(tree.target)} in {self.source.excerpt(tree.iter)}: ..."
         for name, shared in self._shared.items():
             self.windows.append(tuple(Window(*bounds, place) for bounds, place in shared.places.items()))
+            self.inner_windows += shared.by_rounds
             if whole := values[name] and self._after_loop(shared, checks):
                 statements.append(Statement(header, name, whole))
             values[name] = whole
@@ -108,7 +116,7 @@ class LoopReader(Reader):
                 message = f"in the loop, an output is assigned by slices, as in {name}[lo:hi] = ..."
                 self.problems.append(Problem(self.source.place(assigned[name]), message))
                 values[name] = None
-            elif last := values.get(name):
+            elif (last := values.get(name)) and not (self._is_hidden(name) and name not in self.scope.tensors):
                 self._hidden[name] = last, f"'{name}' belongs to one group; to keep it, assign it to a slice, as t[g]"
         return statements
 
@@ -131,7 +139,8 @@ class LoopReader(Reader):
                 if not inputs[name].groups_key:
                     self.fail(ends, f"'{name}' needs 'ends' or 'counts', with the rows of all groups, as in ends: M")
             case _:
-                self.fail(tree.iter, f"the only loop is {_LOOP}, over the name of an input with 'ends' or 'counts'")
+                message = f"a loop is for i in range(n), or {_LOOP} over the name of an input with 'ends' or 'counts'"
+                self.fail(tree.iter, message)
         parts = tree.target.elts if isinstance(tree.target, ast.Tuple) else []
         names = [part.id for part in parts if isinstance(part, ast.Name)]
         if not len(parts) == len(names) == 3:
@@ -144,13 +153,16 @@ class LoopReader(Reader):
         try:
             match tree:
                 case ast.For():
-                    self.fail(tree.target, "a loop cannot stand inside another")
+                    return self._inner_loop(tree)
                 case _ if (owner := updated_name(tree)) and owner.id in self._shared:
                     return [Statement(self.source.excerpt(tree), owner.id, self._store(owner, tree))]
             return self.line(tree)
         except Reported:
             self.scope.values.update(dict.fromkeys(assigned_names([tree])))
             return []
+
+    def _inner_loop(self, tree: ast.For) -> list[Statement]:
+        self.fail(tree.target, "only a loop over a range can stand inside another")
 
     def _store(self, owner: ast.Name, tree: ast.stmt) -> Node:
         """Returns what the window then holds."""
@@ -169,15 +181,21 @@ class LoopReader(Reader):
         self.note(update.target, held)
         return held
 
-    def _opened(self, owner: ast.Name, tree: ast.expr, indices: list[views.Index]) -> tuple[_Bounds, Node, "_Rest"]:
+    def _opened(self, owner: ast.Name, tree: ast.expr, indices: list[views.Index]) -> tuple[Bounds, Node, "_Rest"]:
         """The window that a subscript lies in, what that holds, and the same subscript as one of the window."""
         shared = self._shared[owner.id]
         self.scope.storage.note(owner, views.tensor(shared.before, "a subscript"), self.numbers)
         bounds, rest = _split(owner.id, indices)
+        if any(map(is_of_round, bounds)):
+            shared.by_rounds.append(Window(*bounds, self.source.place(tree)))
+            bounds = bounds[0], LO, HI
         shared.places.setdefault(bounds, self.source.place(tree))
-        return bounds, shared.stored.get(bounds) or shared.window(bounds), rest
+        return bounds, self._held(owner.id, bounds), rest
 
-    def _after_loop(self, shared: _Shared, checks: HostChecks) -> Node:
+    def _held(self, name: str, bounds: Bounds) -> Node:
+        return self._shared[name].stored.get(bounds) or self._shared[name].window(bounds)
+
+    def _after_loop(self, shared: Shared, checks: HostChecks) -> Node:
         whole = shared.before
         for bounds, held in shared.stored.items():
             place = shared.places[bounds]
@@ -203,7 +221,7 @@ class LoopReader(Reader):
 
     def _name(self, tree: ast.Name) -> Node:
         name, value = tree.id, super()._name(tree)
-        if name in self._hidden and self._hidden[name][0] is value:
+        if self._is_hidden(name):
             self.fail(tree, self._hidden[name][1])
         if self._is_shared(name):
             self.fail(tree, f"the loop assigns parts of '{name}', so a group reads only its own, as in {name}[lo:hi]")
@@ -225,6 +243,9 @@ class LoopReader(Reader):
                     self._shared[name] = shared
         return super()._read(tree)
 
+    def _is_hidden(self, name: str) -> bool:
+        return name in self._hidden and self._hidden[name][0] is self.scope.values.get(name)
+
     def _is_shared(self, name: str) -> bool:
         return name in self._shared and self.scope.values[name] is self._shared[name].before
 
@@ -235,22 +256,26 @@ class _Rest:
     others: list[views.Index]  # without any that takes the whole of the window's own axis
 
 
-def _split(name: str, indices: list[views.Index]) -> tuple[_Bounds, _Rest]:
-    """At the first item that depends on the group."""
-    for at, index in enumerate(indices):
-        ends = (index.start, index.stop) if isinstance(index, views.Slice) else (index,)
-        if index is None or indexing.is_tensor_index(index) or not any(is_of_group(end) for end in ends if end):
+def _split(name: str, indices: list[views.Index]) -> tuple[Bounds, _Rest]:
+    """At the first item that depends on the group, and if possible on no round. One that does lies in [lo:hi]."""
+    for at, index in sorted(enumerate(indices), key=lambda pair: any(map(is_of_round, _ends(pair[1])))):
+        if index is None or indexing.is_tensor_index(index) or not any(map(is_of_group, _ends(index))):
             continue
+        moves = any(map(is_of_round, _ends(index)))
         front, back = indices[:at], indices[at + 1 :]
         passed = sum(each is not host.NONE for each in (back if None in front else front))
         axis = host.literal(-1 - passed if None in front else passed)
         if isinstance(index, Node):
             bounds = axis, views.integer(index, "an index"), host.offset(index, 1)
+            if moves:
+                rest = [*front, host.call("subtract", index, LO), *back]
+                return bounds, _Rest(rest, rest)
             return bounds, _Rest([*front, host.ZERO, *back], [*front, *back])
         start, stop, step = views.bounds(index)
         if step.op != "const" or step.value < 0:
             raise FormulaError(f"the step of a group's slice of '{name}' is a constant of 1 or more")
-        rest = [*front, views.WHOLE if step is host.ONE else views.Slice(host.NONE, host.NONE, step), *back]
+        first, end = (host.call("subtract", each, LO) if moves else host.NONE for each in (start, stop))
+        rest = [*front, views.Slice(first, end, host.NONE if step is host.ONE else step), *back]
         return (axis, start, stop), _Rest(rest, rest)
     if not indices or any(map(indexing.is_tensor_index, indices)):
         raise FormulaError(
@@ -258,6 +283,10 @@ def _split(name: str, indices: list[views.Index]) -> tuple[_Bounds, _Rest]:
             f"{name}[g, index]; or assign the values to [lo:hi] of another tensor, and scatter that after the loop"
         )
     raise FormulaError(f"the loop assigns parts of '{name}', and this is the same part for every group; use g or lo:hi")
+
+
+def _ends(index: views.Index) -> list[Node]:
+    return [index.start, index.stop] if isinstance(index, views.Slice) else [index] if index else []
 
 
 def _filled(window: Node, region: Node, value: Node, *, is_reshaped: bool) -> Node:
@@ -282,10 +311,3 @@ def _position(kind: str, numbers: Numbers, args: list[Node]) -> Node:
     if not is_of_group(shape := shapes.shape_of(args[0])):
         return found
     return numbers.apply("multiply", [found, host.call("minimum", ops.make("product", shape), 1)])
-
-
-def _targets(line: ast.stmt) -> list[ast.Name]:
-    """The names that it assigns whole."""
-    trees = line.targets if isinstance(line, ast.Assign) else [line.target] if isinstance(line, ast.AugAssign) else []
-    parts = (part for tree in trees for part in (tree.elts if isinstance(tree, ast.Tuple) else [tree]))
-    return [part for part in parts if isinstance(part, ast.Name)]

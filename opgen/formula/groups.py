@@ -41,7 +41,8 @@ def is_of_group(value: Node) -> bool:
         for part in walk([value], stop=lambda part: part in _known or part.op == "assign_groups"):
             if part not in _known:
                 is_open = part.op != "assign_groups"
-                _known[part] = part.op == "loop" or (is_open and any(_known[arg] for arg in part.args))
+                is_leaf = part.op == "loop" or (part.op == "round_index" and is_of_group(part.value.count))
+                _known[part] = is_leaf or (is_open and any(_known[arg] for arg in part.args))
     return _known[value]
 
 

@@ -13,10 +13,11 @@ from opgen.formula import host, sequences
 from opgen.formula.analysis import Check, ShapePattern
 from opgen.formula.functions import FUNCTIONS
 from opgen.formula.graph import Host, Level, Node, node, walk
-from opgen.formula.groups import is_of_group
+from opgen.formula.groups import for_some_group, is_of_group
 from opgen.formula.needs import absent, can_hold
 from opgen.formula.numbers import MUST_FIT
 from opgen.formula.ranges import can_overflow, range_of
+from opgen.formula.rounds import for_some_round, rounds_of
 from opgen.formula.shapes import always_exists
 from opgen.formula.syntax import Source
 from opgen.spec.model import Spec
@@ -52,12 +53,14 @@ class HostChecks:
 
     def under(self, roots: Iterable[Root], written: Written) -> tuple[Check, ...]:
         """Operands come first, so the first check that fails names the cause."""
-        return tuple(check for check in self._all(roots, written, _BINDING) if not is_of_group(check.fails))
+        return tuple(
+            check for check in _in_any_round(self._all(roots, written, _BINDING)) if not is_of_group(check.fails)
+        )
 
     def of_group(self, value: Node, written: Written) -> tuple[Check, ...]:
         """The checks that only a kernel can make. It skips a group that fails one."""
         checks = self._all([(value, host.TRUE)], written, (*_BINDING, "assign_groups"))
-        return tuple(check for check in checks if is_of_group(check.fails))
+        return tuple(check for check in _in_any_round(checks) if is_of_group(check.fails))
 
     def _all(self, roots: Iterable[Root], written: Written, closed: Sequence[str]) -> tuple[Check, ...]:
         """It does not look under the `closed` ops."""
@@ -112,6 +115,10 @@ class HostChecks:
                 yield Check(_overflows(value), f"{_quoted(value, written)} does not fit in 64 bits")
 
 
+def _in_any_round(checks: Iterable[Check]) -> Iterator[Check]:
+    return (Check(for_some_round(check.fails), check.message) for check in checks)
+
+
 def _cases(forms: Iterable[ShapePattern], reached: Node) -> Iterator[tuple[ShapePattern, Node]]:
     for form in forms:
         yield form, host.conjunction(reached, form.when or host.TRUE)
@@ -130,6 +137,8 @@ def _guards(roots: list[Root], order: list[Node], closed: Sequence[str]) -> dict
             taken = host.TRUE
             if position and value.op in ("if", "and", "or"):
                 taken = host.negation(value.args[0]) if position == 2 or value.op == "or" else value.args[0]
+            elif value.op == "after_rounds" and position and not position % 2:
+                taken = for_some_group(rounds_of(value).has_rounds)  # so that the host checks what all groups share
             uses[arg][host.conjunction(guard, taken)] = None
     return guards
 

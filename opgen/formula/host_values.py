@@ -11,7 +11,8 @@ from opgen.formula.numbers import wrap
 
 MOST_MEMBERS = 64  # of a list that is gone through
 NO_VALUE = (ArithmeticError, ValueError, IndexError)
-_LOOPS = ("each", "joined_members")
+_MOST_ROUNDS = 4096  # that are gone through
+_LOOPS = ("each", "joined_members", "most_in_rounds")
 _DIVISIONS = ("floor_divide", "remainder", "fmod")
 
 
@@ -66,6 +67,11 @@ class HostValues:
             case "each":
                 element, body = value.args
                 return sum((self.at(element, item)(body) for item in self(element.args[0])), ())
+            case "most_in_rounds":
+                index, count, body = value.args
+                if self(count) > _MOST_ROUNDS:
+                    raise ValueError("a loop is too long to go through")
+                return max([0, *(self.at(index, turn)(body) for turn in range(self(count)))])
             case "joined_members":
                 axis, count = map(self, value.args[:2])
                 return shape_values.OPERATIONS["joined"](axis, *self.of_members(value.args[2], count))

@@ -42,6 +42,8 @@ class Lists:
                 found = [] if part.op in _JOINS else [count for arg in part.args for count in known[arg]]
                 if part.op in ("input", "shape") and part.value in self:
                     found.append(self.count(part.value))
+                elif part.op == "round_index":
+                    found += self.counts(part.value.count)
                 elif views.is_each_piece(part):
                     found.append(part.args[2])
                 elif part.op == "item" and part.args[1] is MEMBER:

@@ -31,6 +31,8 @@ class Kind(Enum):
     GATHER = auto()
     SCATTER = auto()
     SCAN = auto()
+    STATE = auto()  # a tensor as a round of a loop finds it; see `rounds.py`
+    LOOP = auto()
     SORT = auto()
 
 
@@ -108,6 +110,9 @@ _TENSOR_OPS = [
     Op("scan", Kind.SCAN, _FIRST),  # a tensor, a list of one axis; `sum`, `prod`, `max` or `min`
     # A tensor, an axis, how many to keep, whether to descend; `values` or `indices`.
     Op("sort", Kind.SORT, None, "spliced"),
+    Op("state", Kind.STATE, _FIRST),  # its first value, a `round_index`, and what else it differs by; its name
+    # The number of rounds, and then in turn a state and what a round makes of it. The result is the first state's.
+    Op("after_rounds", Kind.LOOP, _SECOND),
 ]
 _HOST_OPS = [
     *_host(None, "const"),  # ; the Python value
@@ -116,6 +121,10 @@ _HOST_OPS = [
     *_host(Host.INT, "dim", "count"),  # ; the name of a dim, or of the list whose length this is
     *_host(Host.INT, "member"),  # the index of a list's member
     *_host(Host.INT, "loop"),  # ; `g`, `lo` or `hi`, which only a kernel knows
+    *_host(Host.INT, "round_index"),  # ; the `Rounds` of its loop
+    *_host(
+        Host.INT, "most_in_rounds"
+    ),  # a `round_index`, their number, an integer. Its greatest value in them, or else 0
     *_host(Host.INT, "total_before"),  # an integer, `member`. Its sum over the earlier members; only a plan has it
     *_host(Host.INTS, "run", "shape"),  # ; the name of a run of dims ("" for `...`), or of a tensor
     *_host(Host.BOOL, "absent"),  # ; the name of an optional tensor

@@ -89,6 +89,10 @@ def _exact_range(value: Node) -> Range:
             return _LENGTH
         case "loop":
             return _ROWS
+        case "round_index":
+            return 0, max(min(range_of(value.value.count)[1], _ROWS[1]) - 1, 0)
+        case "most_in_rounds":
+            return 0, max(range_of(value.args[2])[1], 0)
         case "dim":
             return _SIZE
         case "item" | "product" | "element" if value.args[0].op in ("shape", "run"):

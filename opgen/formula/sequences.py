@@ -85,14 +85,14 @@ def depends_on(value: Node, element: Node) -> bool:
 
 
 def free_elements(root: Node) -> frozenset[int]:
-    """The ids of the elements that a value reads, but for those of an `each` within it."""
+    """The ids of the elements that a value reads, but for those of an `each` within it. A round counts as one."""
     if root not in _free:
         for value in walk([root], stop=_free.__contains__):
             if value not in _free:
                 found = frozenset[int]().union(*(_free[arg] for arg in value.args))
-                if value.op == "element":
+                if value.op in ("element", "round_index"):
                     found |= {id(value)}
-                elif value.op == "each":
+                elif value.op in ("each", "most_in_rounds"):
                     found -= {id(value.args[0])}
                 _free[value] = found
     return _free[root]

@@ -110,8 +110,10 @@ def _shape(value: Node) -> Node:
             return operation(rule, value.args[0], *operands[1:])
         case Kind.JOIN:
             return operation(rule, *value.args[1:], operands[0])
-        case Kind.ASSIGNMENT | Kind.SCATTER | Kind.SCAN:
+        case Kind.ASSIGNMENT | Kind.SCATTER | Kind.SCAN | Kind.STATE:
             return operands[0]
+        case Kind.LOOP:
+            return operands[1]
         case Kind.COUNTER:
             return host.sequence([value.args[0]])
         case Kind.GATHER:

@@ -44,6 +44,13 @@ def assigned_names(trees: Sequence[ast.stmt]) -> dict[str, ast.Name]:
     return {name.id: name for name in stored if isinstance(name, ast.Name)}
 
 
+def renamed_in(trees: Sequence[ast.stmt]) -> set[str]:
+    """The names that are assigned whole."""
+    parts = [part for tree in trees for part in ast.walk(tree)]
+    bound = {part.target for part in parts if isinstance(part, ast.comprehension)}
+    return {ast.unparse(part) for part in parts if _is_stored_name(part) and part not in bound}
+
+
 def _is_stored_name(tree: ast.AST) -> bool:
     return isinstance(tree, ast.Name) and isinstance(tree.ctx, ast.Store)
 

@@ -38,6 +38,11 @@ class Storage:
             kept = tuple(map(self._kept.get, tree.elts))
         self._kept.update(zip(names, kept if unpacks and isinstance(kept, tuple) else [kept] * len(names), strict=True))
 
+    def forget(self, names: list[str]) -> None:
+        """Their types alone then tell."""
+        for name in names:
+            self._kept.pop(name, None)
+
     def store(self, target: ast.Name, tree: ast.expr | None, base: Node) -> None:
         """After a part of a name gets an expression's elements, or computed ones. A half rounds what it gets."""
         own, given = self._kept[target], self._kept[tree] if tree else None

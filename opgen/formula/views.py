@@ -8,6 +8,7 @@ from opgen.formula.graph import Host, Node, node
 from opgen.formula.host import FAR, ONE, ZERO, FormulaError, describe
 from opgen.formula.numbers import cast, fitted
 from opgen.formula.ranges import most_items, range_of
+from opgen.formula.rounds import is_of_round
 from opgen.spec.limits import MAX_VALUE_RANK
 
 
@@ -150,9 +151,22 @@ def _indexed(value: Node, index: Node | Slice, axis: Node) -> Node:
 
 def at_position(value: Node, axis: Node, index: Node) -> Node:
     position = integer(index, "an index")
+    if is_of_round(position):
+        return _at_round(value, axis, position)
     # From the position to the end, in a step that no axis is long enough for.
     one = view("slice", value, axis, position, host.literal(FAR), host.literal(FAR))
     return reshaped(one, shapes.operation("indexed", shapes.shape_of(value), axis, position))
+
+
+def _at_round(value: Node, axis: Node, position: Node) -> Node:
+    """The position is checked apart from the shape, so that all rounds have one shape."""
+    size = ops.make("item", shapes.shape_of(value), axis)
+    is_inside = host.call("less", position, size)
+    if range_of(position)[0] < 0:
+        is_inside = host.conjunction(is_inside, host.call("greater_equal", position, host.call("negative", size)))
+    position = guards.given(position, is_inside, "an index is out of range in some round of a loop")
+    one = view("slice", value, axis, position, host.literal(FAR), host.literal(FAR))
+    return reshaped(one, shapes.operation("reduced", shapes.shape_of(value), host.sequence([axis]), host.FALSE))
 
 
 def tensor(value: Node, user: str) -> Node:

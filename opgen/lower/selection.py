@@ -72,6 +72,8 @@ class Selector:
                 | Kind.SCATTER
                 | Kind.SCAN
                 | Kind.SORT
+                | Kind.STATE
+                | Kind.LOOP
             ):
                 raise AssertionError(f"a schedule left {value} in the work on lanes")
             case _:

@@ -90,6 +90,8 @@ class _Bounds:
         if inner := quotient_of(atom):
             return self._magnitude(args[0]) * Fraction(1, inner[1]) + int(not is_size_)
         match atom.op:
+            case "round_index":
+                return self._magnitude(self._sizes.normal(atom.value.count))
             case "slice_length":
                 return self._taken(*args[1:]) or self._magnitude(args[0])
             case "floor_divide" | "right_shift":

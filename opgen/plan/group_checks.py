@@ -9,6 +9,7 @@ from opgen.formula.analysis import Analysis, Check, Formula
 from opgen.formula.graph import Host, Level, Node, node, walk
 from opgen.formula.groups import GROUP, HI, LO, is_of_group
 from opgen.formula.needs import conditions
+from opgen.formula.rounds import for_some_round
 from opgen.plan.sizes import ONE, ZERO, Sizes, is_size, spelled
 from opgen.spec.model import Spec
 
@@ -24,7 +25,10 @@ def with_group_checks(spec: Spec, analysis: Analysis) -> Analysis:
     has_rows = host.conjunction(*(host.call("greater", each, 0) for each in (groups.count, groups.limit)))
 
     def checked(formula: Formula) -> Formula:
-        own = (Check(host.conjunction(has_rows, fails), _MESSAGE) for fails in dict.fromkeys(_faults(formula, sizes)))
+        own = (
+            Check(host.conjunction(has_rows, for_some_round(fails)), _MESSAGE)
+            for fails in dict.fromkeys(_faults(formula, sizes))
+        )
         return replace(formula, checks=(*formula.checks, *own))
 
     return replace(analysis, formulas={key: checked(formula) for key, formula in analysis.formulas.items()})

@@ -12,6 +12,7 @@ from weakref import WeakKeyDictionary
 from opgen.formula import host
 from opgen.formula.graph import Host, Node, walk
 from opgen.formula.groups import GROUP, HI, LO, ROWS, is_of_group
+from opgen.formula.rounds import free_rounds
 
 Term = tuple[Node, ...]
 """A product of atoms. An atom is `g`, `lo`, `hi - lo`, a quotient by a constant, or a node that is not looked into."""
@@ -141,7 +142,9 @@ class Comparer:
             return True
         common = math.gcd(*(int(factor) for term, factor in value.terms if term)) or 1
         least = _relaxed(value // common)
-        for atom, spare in self._spare.items():
+        rounds = reversed(free_rounds(value.node)) if any(atom.op == "round_index" for atom in value.atoms) else ()
+        spares = {each.index: _relaxed(index_of(each.count) * -1) * -1 - index_of(each.index) - 1 for each in rounds}
+        for atom, spare in (spares | self._spare).items():
             for term, factor in least.terms:
                 if factor < 0 and term.count(atom) == 1 and all(map(self.is_size, term)):
                     least += spare * Index.of([(tuple(each for each in term if each is not atom), factor)])

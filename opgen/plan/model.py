@@ -3,8 +3,8 @@
 Ranks, sizes and axes come with a call, so every shape here is an expression that the host evaluates.
 """
 
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import ClassVar
 
@@ -13,6 +13,7 @@ from opgen.formula import host
 from opgen.formula.analysis import Statement
 from opgen.formula.graph import Host, Level, Node, node, walk
 from opgen.formula.groups import GROUP, HI, LO, Groups, for_some_group
+from opgen.formula.rounds import Rounds, is_of_round
 from opgen.spec.problems import Place
 
 
@@ -201,6 +202,23 @@ class Store:
 
 
 @dataclass(frozen=True)
+class Repeat:
+    """A loop over a range. Its stages follow one another in the plan, and each of them names it.
+
+    If the count differs by member or group, all take each round together, and one that has had its rounds sits out.
+    """
+
+    rounds: Rounds
+    when: Node  # given that the loops around it run
+    outer: Outer | None = None  # by which its count differs
+
+    @property
+    def is_due(self) -> Node:
+        """Whether a member or group takes part in a round."""
+        return host.call("less", self.rounds.index, self.rounds.count) if self.outer else host.TRUE
+
+
+@dataclass(frozen=True)
 class Stage:
     """Its lanes are elementwise nodes over the loads' tiles, and `reduce` nodes, which have their terms as the one
     argument. Such a node stands for its row's result at every element of the row. A `scan` is alike, with
@@ -216,6 +234,7 @@ class Stage:
     waits: bool = False  # for all cores to finish the stages before it
     exact_means: frozenset[Node] = frozenset()  # see `means.py`
     is_affine: bool = True  # each axis of each view is seen to have one stride
+    repeats: tuple[Repeat, ...] = field(default=(), kw_only=True)  # the loops around it, from the outermost
 
     @property
     def accesses(self) -> list[Access]:
@@ -234,7 +253,22 @@ class Stage:
     @property
     def is_looped(self) -> bool:
         """Whether its shapes or its work may change within a launch, so that the kernel must tile it."""
-        return self.domain.outer is not None
+        return self.domain.outer is not None or (bool(self.repeats) and any(map(is_of_round, self.values)))
+
+    @property
+    def values(self) -> Iterator[Node]:
+        """All that it computes: its lanes, and what the host knows of it."""
+        yield from filter(None, (self.when, self.domain.shape, self.domain.axes))
+        yield from (*self.outputs.values(), *(load.when for load in self.loads))
+        for access in self.accesses:
+            yield from (access.buffer.shape, *(arg for step in access.steps for arg in step.args))
+
+    def with_accesses(self, change: Callable[[Access], Access]) -> "Stage":
+        return replace(
+            self,
+            loads=tuple(replace(load, access=change(load.access)) for load in self.loads),
+            stores=tuple(replace(store, access=change(store.access)) for store in self.stores),
+        )
 
     @property
     def is_sure(self) -> bool:

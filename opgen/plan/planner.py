@@ -21,6 +21,8 @@ from opgen.plan.model import Access, Buffer, IndexStep, Members, Outer, Plan, Ro
 from opgen.plan.outer_reductions import OuterReductions
 from opgen.plan.parts import Joiner, step_of
 from opgen.plan.proofs import Proofs
+from opgen.plan.regions import Region, Target, just_assigned, operands_of
+from opgen.plan.repeats import Sequencer, has_rounds
 from opgen.plan.row_pieces import RowPieces
 from opgen.plan.segments import GroupStores
 from opgen.plan.sizes import MINUS_ONE, ONE, Sizes, is_interleaved
@@ -34,7 +36,7 @@ from opgen.spec.model import Spec
 
 def plans_of(spec: Spec, analysis: Analysis, formula: Formula) -> tuple[Plan, ...]:
     """The fused plan and, if that assumes anything, the general one."""
-    if analysis.groups:
+    if analysis.groups or has_rounds(formula):
         return (general_plan(spec, analysis, formula),)  # tiling could check nothing that is assumed of a group
     # With no views or reductions, outputs are assumed to have one shape even where the spec sets them apart.
     fused = _Planner(spec, analysis, formula, may_assume=True).plan(is_one_loop=not analysis.is_structural)
@@ -45,23 +47,37 @@ def plans_of(spec: Spec, analysis: Analysis, formula: Formula) -> tuple[Plan, ..
 
 def general_plan(spec: Spec, analysis: Analysis, formula: Formula) -> Plan:
     """One that serves every call."""
-    return _Planner(spec, analysis, formula, may_assume=False).plan(is_one_loop=False)
+    return _in_regions(spec, analysis, formula, may_assume=False)
+
+
+def _in_regions(spec: Spec, analysis: Analysis, formula: Formula, *, may_assume: bool) -> Plan:
+    def planned(region: Region | None) -> Plan:
+        return _Planner(spec, analysis, formula, region, may_assume=may_assume).plan(is_one_loop=False)
+
+    if not has_rounds(formula):
+        return planned(None)
+    outer_of = _Planner(spec, analysis, formula, may_assume=False).outer_of
+    return Sequencer(spec, analysis, formula, planned, outer_of).plan()
 
 
 class _Planner:
-    def __init__(self, spec: Spec, analysis: Analysis, formula: Formula, *, may_assume: bool) -> None:
+    def __init__(
+        self, spec: Spec, analysis: Analysis, formula: Formula, region: Region | None = None, *, may_assume: bool
+    ) -> None:
         self._spec, self._formula, self._lists = spec, formula, Lists(spec)
         self._groups = analysis.groups
-        self._needed = planned_conditions(formula.outputs.values())
+        self._region = region = region or Region(formula.outputs)
+        self._updates = list(dict.fromkeys([*updates_of(spec), *region.updates]))
+        self._needed = planned_conditions(region.roots, region.known)
         self._proofs = Proofs(Sizes(spec, analysis), may_assume=may_assume)
         self._lanes, self._lines = Lanes(), Lines(formula.statements)
-        self._temporaries = Temporaries(self._lanes, self._lines, [*spec.inputs, *spec.outputs])
+        self._temporaries = Temporaries(self._lanes, self._lines, [*spec.inputs, *spec.outputs, *region.taken])
         self._inliner = Inliner(self._proofs, self._lanes, self._temporaries, self._needed)
         self._joiner = Joiner(self._proofs, self._lanes, self._lines, self._temporaries, self._inliner, self._needed)
         self._outer_reductions = OuterReductions(
             spec, self._proofs, self._lanes, self._inliner, self._joiner, self._needed
         )
-        updated = [name for name, _ in updates_of(spec)]
+        updated = [name for name, _ in self._updates]
         self._indexer = Indexer(
             self._proofs, self._lanes, self._temporaries, self._inliner, self._joiner, self._needed, updated
         )
@@ -71,20 +87,24 @@ class _Planner:
         self._values: dict[Node, Value] = {}
 
     def plan(self, *, is_one_loop: bool) -> Plan:
-        order = list(walk(self._formula.outputs.values(), stop=lambda value: value.level < Level.TENSOR))
+        region, known = self._region, self._region.known
+        order = list(walk(region.roots, stop=lambda value: value.level < Level.TENSOR or value in known))
         self._note_facts(order)
-        read = set(self._formula.outputs.values())
+        read = set(region.roots)
         for value in reversed(order):
-            if value in read:
-                read.update(_operands(value))
+            if value in read and value not in known:
+                read.update(operands_of(value))
         for value in (value for value in order if value in read):
-            planned = self._values[value] = replace(self._planned(value), outer=self._outer(value))
+            planned = self._values[value] = replace(self._planned(value), outer=self.outer_of(value))
             if isinstance(planned, Inline) and value.level is Level.TENSOR:
                 self._lanes.note(planned.lanes, [value])
-        outputs = [write for name, value in self._formula.outputs.items() for write in self._output(name, value)]
-        stager = Stager(self._spec, self._formula, self._proofs, self._lanes, self._lines, self._temporaries)
+        outputs = [write for name, value in region.outputs.items() for write in self._output(name, value)]
+        outputs += [write for target in region.targets for write in self._target(target)]
+        if not outputs:
+            return Plan(())
+        stager = Stager(self._updates, self._formula, self._proofs, self._lanes, self._lines, self._temporaries)
         stages = stager.stages(list(self._sorts.fused(outputs)), is_one_loop=is_one_loop)
-        assumptions = (replace(each, outer=self._outer(each.condition)) for each in self._proofs.assumptions)
+        assumptions = (replace(each, outer=self.outer_of(each.condition)) for each in self._proofs.assumptions)
         return verified(Plan(stages, tuple(assumptions)))
 
     def _note_facts(self, order: list[Node]) -> None:
@@ -96,14 +116,17 @@ class _Planner:
             self._inliner.note_certain(shapes.shape_of(value))
             if value.op == "piece":
                 sizes.note_multiple(host.item(shapes.shape_of(value.args[0]), value.args[1]), value.args[2])
-        for name, value in self._formula.outputs.items():
+        for target in self._region.targets:
+            if target.when is host.TRUE and not is_of_group(target.value):
+                sizes.equate(shapes.shape_of(target.value), target.access.shape)
+        for name, value in self._region.outputs.items():
             own, result, updated = shapes.input_shape(name), shapes.shape_of(value), self._spec.inputs.get(name)
             if self._spec.outputs[name].shape is None and updated is None:
                 sizes.equate(own, result)
             elif self._spec.outputs[name].shape is None:
                 sizes.equate(result, own)
 
-    def _outer(self, value: Node) -> Outer | None:
+    def outer_of(self, value: Node) -> Outer | None:
         if self._groups and is_of_group(value):
             return Segments(self._groups)
         counts = self._lists.counts(value)
@@ -119,8 +142,11 @@ class _Planner:
         shape, kind = shapes.shape_of(value), kind_of(value)
         if value.level < Level.TENSOR:
             return Inline(value, shape, shape)
-        outer = self._outer(value)
-        args = [self._operand(arg, outer) for arg in _operands(value) if arg in self._values]
+        outer = self.outer_of(value)
+        if value in self._region.known:
+            access = self._region.known[value]
+            return Inline(self._lanes.load(access), shape, shape) if access else Parts((), shape)
+        args = [self._operand(arg, outer) for arg in operands_of(value) if arg in self._values]
         match kind:
             case Kind.INPUT:
                 buffer = Buffer(Role.INPUT, value.value, value.dtype, shape, outer)
@@ -129,6 +155,8 @@ class _Planner:
                 return self._elementwise(value, args, outer)
             case Kind.CHOICE:
                 return self._choice(value, args[1], args[2], outer)
+            case Kind.VIEW if assigned := just_assigned(value):
+                return self._inliner.viewed(self._joiner.whole(args[0], assigned), broadcast_to(shape), value)
             case Kind.VIEW:
                 return self._view(value, args[0])
             case Kind.REDUCTION:
@@ -151,20 +179,20 @@ class _Planner:
                 source, _, *indices = map(self._joiner.whole, args, value.args)
                 return self._indexer.gathered(value, source, indices)
             case Kind.SCATTER:
-                indices = list(map(self._joiner.whole, args[2:], _operands(value)[2:]))
+                indices = list(map(self._joiner.whole, args[2:], operands_of(value)[2:]))
                 return self._indexer.scattered(value, args[0], args[1], indices)
             case Kind.SCAN:
                 return self._inliner.reduced(value, self._joiner.whole(args[0], value.args[0]), outer)
             case Kind.SORT:
                 return self._sorts.sorted(value, self._joiner.whole(args[0], value.args[0]), outer)
-            case Kind.HOST:
-                raise AssertionError(f"{value} is no tensor")
+            case Kind.HOST | Kind.STATE | Kind.LOOP:
+                raise AssertionError(f"{value} is no tensor of this region")
             case _:
                 assert_never(kind)
 
     def _users(self, value: Node) -> Iterator[Node]:
         """An output stands for its own store."""
-        yield from (each for each in self._formula.outputs.values() if each is value)
+        yield from (each for each in self._region.roots if each is value)
         yield from (each for each in self._needed if value in each.args)
 
     def _operand(self, arg: Node, outer: Outer | None) -> Value:
@@ -234,7 +262,7 @@ class _Planner:
 
     def _output(self, name: str, value: Node) -> list[Write]:
         planned, shape = self._values[value], shapes.input_shape(name)
-        outer = (self._outer(value) or self._outer(shape)) if name in self._lists else None
+        outer = (self.outer_of(value) or self.outer_of(shape)) if name in self._lists else None
         is_update = any(output == name for _, output in updates_of(self._spec))
         if is_update and isinstance(planned, Inline) and planned.space and planned.space.is_stored:
             # It waits for the stages that read the input, and must not reduce again there.
@@ -243,13 +271,16 @@ class _Planner:
             planned = self._inliner.viewed(self._joiner.whole(planned, value), broadcast_to(shape), value)
         return self._joiner.writes(Buffer(Role.OUTPUT, name, value.dtype, shape, outer), planned, value)
 
-
-def _operands(value: Node) -> tuple[Node, ...]:
-    """A region only says where to store."""
-    kind = kind_of(value)
-    if kind is Kind.SCATTER:
-        return *value.args[:2], *value.args[2].args[2:]
-    return value.args[:2] if kind is Kind.ASSIGNMENT else value.args
+    def _target(self, target: Target) -> list[Write]:
+        value, access, origin = target.value, target.access, target.origin or target.value
+        planned = self._operand(value, access.buffer.outer or self.outer_of(access.shape))
+        if not self._proofs.identical(planned.shape, access.shape):
+            planned = self._inliner.viewed(self._joiner.whole(planned, value), broadcast_to(access.shape), origin)
+        if access.steps:
+            parts = self._joiner.inside(access.steps, planned, value, access.buffer.shape)
+            planned = Parts(tuple(parts), access.buffer.shape)
+        writes = self._joiner.writes(access.buffer, planned, origin)
+        return [replace(write, when=host.conjunction(target.when, write.when)) for write in writes]
 
 
 def _is_padded_group(value: Parts) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from opgen.formula import host
 from opgen.formula.graph import Host, Node, walk
-from opgen.plan.model import Access, Indexing, Load, Order, Plan, Span, Stage, Store
+from opgen.plan.model import Access, Indexing, Load, Order, Plan, Repeat, Span, Stage, Store
 from opgen.plan.sizes import Sizes, is_size
 
 _DEEPEST = 6  # of an expression, below which it is left out
@@ -37,11 +37,19 @@ class PlanPrinter:
         for buffer, when in plan.temporaries.items():
             each = f" for each {buffer.outer.noun}" if buffer.outer else ""
             yield f"temporary {buffer.name}: {buffer.dtype} {self._shape(buffer.shape)}{each}{self._when(when)}"
+        around: tuple[Repeat, ...] = ()
         for number, (stage, strategy) in enumerate(zip(plan.stages, strategies, strict=True), 1):
-            if stage.waits:
-                yield "all cores wait"
-            yield f"stage {number} ({strategy}){self._when(stage.when)}"
-            yield from (f"  {line}" for line in self._stage(stage))
+            yield from self._loops(around, around := stage.repeats, "its state is in GM")
+            lines = ["all cores wait"] if stage.waits else []
+            lines += [f"stage {number} ({strategy}){self._when(stage.when)}", *_indented(self._stage(stage))]
+            yield from _indented(lines, len(around))
+
+    def _loops(self, before: Sequence[Repeat], repeats: Sequence[Repeat], state: str) -> Iterator[str]:
+        """Those that begin."""
+        for depth, repeat in enumerate(repeats):
+            if before[: depth + 1] != repeats[: depth + 1]:
+                count = self._argument(repeat.rounds.count)
+                yield from _indented([f"loop over {repeat.rounds.name}, of {count} rounds; {state}"], depth)
 
     def _stage(self, stage: Stage) -> Iterator[str]:
         domain = stage.domain
@@ -82,6 +90,10 @@ class PlanPrinter:
         return "" if condition is host.TRUE else f", if {_text(condition, _DEEPEST)}"
 
 
+def _indented(lines: Iterable[str], depth: int = 1) -> Iterator[str]:
+    return ("  " * depth + line for line in lines)
+
+
 def _gathers(load: Load, stage: Stage) -> str:
     readers = walk(stage.outputs.values() if load.access.is_indirect else ())
     return _ways(value.value for value in readers if value.op == "gather" and value.args[0] is load.tile)
@@ -118,6 +130,8 @@ def _text(value: Node, depth: int) -> str:
     match value.op:
         case "const":
             return "end" if value.type is Host.INT and abs(value.value) == host.FAR else repr(value.value)
+        case "round_index":
+            return f"round({value.value.name})"
         case "cores":
             return "cores"
         case "run":

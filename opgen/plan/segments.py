@@ -25,7 +25,7 @@ class GroupStores:
     def assigned(self, origin: Node, base: Value, value: Value) -> Parts:
         whole, source, region = origin.args
         step, outer = step_of(region), Segments(self._groups)
-        suits = _Doubts(self._proofs, step.shape).of(origin.value)
+        suits = doubted(self._proofs, origin)
         stored = [
             replace(part, value=replace(part.value, outer=outer), when=host.conjunction(suits, part.when))
             for part in self._joiner.inside([step], value, source, base.shape)
@@ -57,6 +57,11 @@ class GroupStores:
             yield part(own, FAR, host.call("equal", GROUP, count), outer)
 
 
+def doubted(proofs: Proofs, stored: Node) -> Node:
+    """What the kernel must test of a group, before it stores the value of an `assign_groups`."""
+    return _Doubts(proofs, shapes.shape_of(stored.args[2])).of(stored.value)
+
+
 class _Doubts:
     """Finds which of the checks on a group's shapes are not seen to hold. None matters if its window is empty."""
 
@@ -72,6 +77,8 @@ class _Doubts:
         sizes = self._sizes
         if check.op == "not" and check.args[0].op == "and":
             return any(self._holds(host.negation(arg)) for arg in check.args[0].args)
+        if check.op == "not" and check.args[0].op == "or":
+            return all(self._holds(host.negation(arg)) for arg in check.args[0].args)
         if not all(self._exists(part) for part in walk([check]) if part.type is Host.INTS and is_of_group(part)):
             return False
         match check.op, check.args:
@@ -85,6 +92,11 @@ class _Doubts:
                 return is_natural and (not own or _is_stretched(own, whole))
             case "greater_equal", (rank, least) if rank.op == "len" and least.op == "const":
                 return sum(map(is_size, sizes.dims(rank.args[0]))) >= int(least.value)
+            case "equal", (a, b) if a.type is Host.INTS:
+                return self._proofs.identical(a, b)
+            case (("less" | "less_equal"), (a, b)) | (("greater" | "greater_equal"), (b, a)) if a.type is Host.INT:
+                is_strict = check.op in ("less", "greater")
+                return sizes.comparer.is_natural(index_of(sizes.normal(b)) - index_of(sizes.normal(a)) - is_strict)
             case "are_axes", (axes, rank) if axes.op == "tuple" and len(axes.args) == 1:
                 axis, count = sizes.normal(axes.args[0]), sizes.normal(rank)
                 return axis.op == count.op == "const" and bool(-count.value <= axis.value < count.value)

@@ -14,6 +14,7 @@ from opgen.formula.functions import FUNCTIONS
 from opgen.formula.graph import Host, Node, node, substituted, walk
 from opgen.formula.groups import ROWS, is_of_group
 from opgen.formula.lists import Lists
+from opgen.formula.rounds import is_of_round
 from opgen.plan.indices import Comparer, Index, index_of
 from opgen.spec.limits import MAX_VALUE_RANK
 from opgen.spec.model import Spec
@@ -21,7 +22,7 @@ from opgen.spec.model import Spec
 Dims = tuple[Node, ...]
 ZERO, ONE, MINUS_ONE, FAR = map(host.literal, (0, 1, -1, host.FAR))
 _REVERSAL = (MINUS_ONE, host.literal(-host.FAR), MINUS_ONE)
-_SIZES = ("count", "dim", "len", "loop", "mixed", "rest", "slice_length")
+_SIZES = ("count", "dim", "len", "loop", "mixed", "rest", "round_index", "slice_length")
 _LISTS = ("attr", "range", "part", "if", "tuple", "chain", "repeated")  # sequences that need not be a tensor's shape
 
 
@@ -88,6 +89,7 @@ class Sizes:
         self._ranks: dict[Node, int] = {}  # an order of atoms
         self._multiples: set[tuple[Node, Node]] = set()
         self._natural: set[Node] = set()
+        self._positive: set[Node] = set()
         self._margins: list[Index] = []  # that no call has below 0
         self._closed: dict[Dims, Dims] = {}  # some that only have more axes of size 1, and the shapes that lack those
         self._rules: Mapping[str, Callable[..., Dims | Node | None]] = {
@@ -190,6 +192,8 @@ class Sizes:
                 yield from self.without_ones(item.args[0].args)
             elif item.op == "reduced":
                 yield node("reduced", (*item.args[:2], host.FALSE), Host.INTS)
+            elif item.op == "sliced" and item.args[-1] is FAR and is_of_round(item.args[2]):
+                yield node("reduced", (item.args[0], _chain(item.args[1:2]), host.FALSE), Host.INTS)
             elif item.op == "indexed" or (item.op == "sliced" and item.args[-1] is FAR):
                 yield node("indexed", item.args[:3], Host.INTS)
             elif not is_ones(item) and not (item.op == "slice_length" and item.args[-1] is FAR):
@@ -221,6 +225,8 @@ class Sizes:
             case (("greater" | "greater_equal"), (large, small)) | (("less" | "less_equal"), (small, large)):
                 if self._is_natural(self.normal(small)):
                     self._natural.add(self.normal(large))
+                    if fact.op in ("greater", "less") or small is ONE:
+                        self._positive.add(self.normal(large))
                 if large.type is small.type is Host.INT:
                     margin = index_of(self.normal(large)) - index_of(self.normal(small))
                     self._margins.append(margin - (fact.op in ("greater", "less")))
@@ -245,7 +251,7 @@ class Sizes:
         if value.op in FUNCTIONS and value.type is Host.INT:
             if value.op == "maximum" and args[1] is ZERO and self._is_size_or_rows(args[0]):
                 return args[0]
-            return _spelled_once(_apply(value.op, *args))
+            return self._undivided(value.op, args) or _spelled_once(_apply(value.op, *args))
         if self._groups and (known := self._written_out(value, args)):
             return known
         rule = self._rules.get(value.op) if value.type in (Host.INT, Host.INTS) else None
@@ -253,6 +259,14 @@ class Sizes:
             return result if isinstance(result, Node) else _chain(map(_spelled_once, result))
         opaque = node(value.op, args, value.type, value.value, value.level)
         return _chain((opaque,)) if value.type is Host.INTS else opaque
+
+    def _undivided(self, op: str, args: Dims) -> Node | None:
+        """`n * (size // n)` is the size, if that is a multiple of `n`, and `n` is not 0."""
+        for factor, quotient in (args, args[::-1]) if op == "multiply" else ():
+            is_quotient = quotient.op == "floor_divide" and quotient.args[1] is factor
+            if is_quotient and factor in self._positive and self.is_multiple(*quotient.args):
+                return quotient.args[0]
+        return None
 
     def _written_out(self, value: Node, args: Dims) -> Node | None:
         """A group's sizes must be told apart from the others, also where a comprehension or a test gives them."""

@@ -10,7 +10,6 @@ from opgen.formula.analysis import Formula
 from opgen.formula.graph import Level, Node, node, walk
 from opgen.formula.groups import for_some_group
 from opgen.formula.needs import can_hold, conditions
-from opgen.formula.scope import updates_of
 from opgen.plan import periodic
 from opgen.plan.caches import after_caches
 from opgen.plan.inlining import span_of
@@ -21,7 +20,6 @@ from opgen.plan.stages import StageWriter, specialised
 from opgen.plan.temporaries import Temporaries
 from opgen.plan.totals import Totals
 from opgen.plan.values import Inline, Lanes, Space, Write
-from opgen.spec.model import Spec
 
 MOST_OPERANDS = 64  # of a stage
 MOST_LOOP_OPERANDS = 24  # of one with an outer axis, whose tiler is on the kernel's stack
@@ -45,12 +43,18 @@ class _Draft:
 
 class Stager:
     def __init__(
-        self, spec: Spec, formula: Formula, proofs: Proofs, lanes: Lanes, lines: Lines, temporaries: Temporaries
+        self,
+        updates: Sequence[tuple[str, str]],
+        formula: Formula,
+        proofs: Proofs,
+        lanes: Lanes,
+        lines: Lines,
+        temporaries: Temporaries,
     ) -> None:
         self._proofs, self._lanes, self._temporaries = proofs, lanes, temporaries
         self._writer = StageWriter(formula, proofs, lanes, lines)
         self._updated: defaultdict[str, list[str]] = defaultdict(list)  # the inputs under each output
-        for name, output in updates_of(spec):
+        for name, output in updates:
             self._updated[output].append(name)
         self._drafts: list[_Draft] = []
         self._merges: list[tuple[Node, Node, Node]] = []  # shapes that are assumed to be equal, and when

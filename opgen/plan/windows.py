@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from itertools import combinations
 
 from opgen.formula.analysis import Analysis
-from opgen.formula.groups import GROUP, LO, ROWS, Window
+from opgen.formula.graph import Node
+from opgen.formula.groups import GROUP, HI, LO, ROWS, Window
 from opgen.formula.named_views import MAX_BLOCK
 from opgen.plan.indices import Comparer, Index, index_of, is_of_lo_and_g, of_next_group, quotient_of
 from opgen.plan.sizes import Sizes
@@ -54,6 +55,12 @@ def length_of(value: Index) -> Length | None:
 
 def window_problems(spec: Spec, analysis: Analysis) -> Iterator[Problem]:
     sizes = Sizes(spec, analysis)
+    for window in dict.fromkeys(each for formula in analysis.formulas.values() for each in formula.inner_windows):
+        if not (_is_at_most(sizes, LO, window.start) and _is_at_most(sizes, LO, window.stop)) or not _is_at_most(
+            sizes, window.stop, HI
+        ):
+            advice = "otherwise fill a tensor of the group's own, and assign that to a slice after the inner loop"
+            yield Problem(window.place, f"opgen cannot show that this stays within lo:hi in every round; {advice}")
     for windows in dict.fromkeys(each for formula in analysis.formulas.values() for each in formula.windows):
         bounds = {each: (index_of(sizes.normal(each.start)), index_of(sizes.normal(each.stop))) for each in windows}
         unsafe = [each for each in windows if not _rises(sizes.comparer, *bounds[each])]
@@ -63,6 +70,16 @@ def window_problems(spec: Spec, analysis: Analysis) -> Iterator[Problem]:
             if not _are_apart(sizes.comparer, first, second, bounds):
                 message = "this can overlap another slice of the same value; use one slice, and subscripts within it"
                 yield Problem(second.place, message, first.place)
+
+
+def _is_at_most(sizes: Sizes, a: Node, b: Node) -> bool:
+    if b.op == "minimum" or a.op == "maximum":
+        pairs = [(a, each) for each in b.args] if b.op == "minimum" else [(each, b) for each in a.args]
+        return all(_is_at_most(sizes, *pair) for pair in pairs)
+    if a.op == "minimum" or b.op == "maximum":
+        pairs = [(each, b) for each in a.args] if a.op == "minimum" else [(a, each) for each in b.args]
+        return any(_is_at_most(sizes, *pair) for pair in pairs)
+    return sizes.comparer.is_natural(index_of(sizes.normal(b)) - index_of(sizes.normal(a)))
 
 
 def _advice(start: Index, stop: Index) -> str:

@@ -51,11 +51,25 @@ TENSOR_OPS = {
     "join": "y = stack(split(x, n))",
     "assign": "x[n] = 0\n  y = x",
     "assign_groups": "y = x\n  for g, lo, hi in groups(i): y[lo:hi] = g",
+    **dict.fromkeys(("state", "after_rounds"), "y = x\n  for k in range(n): y = y * y + k"),
     "all_reduce": "y = all_reduce(x)\nranks: [2]",
 }
 HOST_OPS = [name for name, row in OPS.items() if row.kind is Kind.HOST]
 # What the call itself holds, and what is never printed.
-VARIABLES = {"attr", "typevar", "dim", "run", "count", "member", "shape", "absent", "falls_back", "element", "loop"}
+VARIABLES = {
+    "attr",
+    "typevar",
+    "dim",
+    "run",
+    "count",
+    "member",
+    "shape",
+    "absent",
+    "falls_back",
+    "element",
+    "loop",
+    "round_index",
+}
 SPELLED_OUT = {"const", "tuple", "tensors", "pairs", "not", "and", "or", "overflows", "total_before"}
 
 

@@ -24,6 +24,18 @@ auto Each(const Vector<T>& items, ItemsOf itemsOf) -> decltype(itemsOf(T()))
     return all;
 }
 
+// The greatest value in the rounds of a loop, or else 0.
+template <typename ValueInRound>
+int64_t MostInRounds(int64_t count, ValueInRound valueIn)
+{
+    int64_t most = 0;
+    for (int64_t turn = 0; turn < count; ++turn) {
+        const int64_t value = valueIn(turn);
+        most = value > most ? value : most;
+    }
+    return most;
+}
+
 // Of a list that is concatenated.
 template <typename ShapeOfMember>
 Shape JoinedMembers(int64_t axis, int64_t count, ShapeOfMember shapeOf)

@@ -96,6 +96,8 @@ def _parts(value: Node, operands: Sequence[Parts]) -> Parts:
             | Kind.SCATTER
             | Kind.SCAN
             | Kind.SORT
+            | Kind.STATE
+            | Kind.LOOP
         ):
             return {shapes.shape_of(value): host.TRUE}
         case _:
