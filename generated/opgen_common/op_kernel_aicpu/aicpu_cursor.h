@@ -71,6 +71,13 @@ public:
         for (size_t axis = 0; axis < axisCount_; ++axis) {
             (axes_[axis].stride < 0 ? least : greatest) += (axes_[axis].size - 1) * axes_[axis].stride;
         }
+        for (uint32_t at = 0; at < view.indices; ++at) {
+            const ::opgen::IndexedAxis& indexed = view.indexed[at];
+            if (indexed.size == 0) {
+                return true; // no index is in range
+            }
+            (indexed.stride < 0 ? least : greatest) += (indexed.size - 1) * indexed.stride;
+        }
         return least >= 0 && greatest < elements;
     }
 

@@ -27,7 +27,9 @@ _MOST_NAMED = 8  # signatures in a function's comment
 _HEADERS = {
     "aicpu_elementwise.h": ("Reader", "Writer", "OutputData"),
     "aicpu_reductions.h": ("Rows",),
-    "aicpu_complex_reductions.h": ("ComplexMean", "ComplexProd"),
+    "aicpu_complex_reductions.h": ("ComplexMean", "ComplexProd", "ComplexMultiplication"),
+    "aicpu_indexing.h": ("Counter", "IndirectReader", "IndirectWriter"),
+    "aicpu_ordering.h": ("Scan", "Sorter"),
     "aicpu_groups.h": ("GroupReader",),
     "aicpu_operands.h": ("Operands",),
 }

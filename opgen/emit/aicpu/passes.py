@@ -16,7 +16,10 @@ class Pass:
     @property
     def values(self) -> list[Node]:
         """What it needs for each element."""
-        return [*(each.args[0] for each in self.reductions), *(store.value for store in self.stores)]
+        return [
+            *(each.args[0] for each in self.reductions),
+            *(value for each in self.stores for value in operands_of(each)),
+        ]
 
 
 def passes_of(stage: Stage) -> list[Pass]:
@@ -31,6 +34,11 @@ def passes_of(stage: Stage) -> list[Pass]:
         Pass(tuple(each for each in reductions if depths[each] == number), stores if number == last else ())
         for number in range(1, last + 1)
     ]
+
+
+def operands_of(store: Store) -> tuple[Node, ...]:
+    """What it stores, and then any indices."""
+    return store.value.args if store.scatter else (store.value,)
 
 
 def is_reduction(value: Node) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from opgen.emit.aicpu.sorts import sort_code
 from opgen.emit.aicpu.stages import OWN_NAMES, Surroundings, layout_values, stage_code
 from opgen.emit.aicpu.statements import needed_by
 from opgen.emit.aicpu.types import Types
@@ -148,7 +149,8 @@ class _PlanPrinter:
 
     def _step(self, at: int, stage: Stage, around: Surroundings) -> Step:
         allocations = {self._array(each): around.print_host(each.shape, {}) for each in _stored_temporaries(stage)}
-        return Step(at + 1, allocations, stage_code(stage, around), self._released(at, is_for_each=True))
+        code = sort_code(stage, around) if stage.domain.order else stage_code(stage, around)
+        return Step(at + 1, allocations, code, self._released(at, is_for_each=True))
 
     def _released(self, at: int, *, is_for_each: bool) -> list[str]:
         """The temporaries that no later stage reads."""

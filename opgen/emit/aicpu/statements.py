@@ -20,6 +20,8 @@ from opgen.formula.numbers import to_float32
 HostPrinter = Callable[[Node, Mapping[Node, str]], str]
 """Prints a host value, given the variables that already hold some of its parts."""
 
+_LOADED = ("input", "gather")  # their variables hold them widened
+
 Guard = tuple[tuple[Node, bool], ...]
 """Host conditions, and the value that each has whenever a node is needed."""
 
@@ -68,14 +70,13 @@ class StatementPrinter:
         self._names: dict[Node, str] = {}
         self._spellings: dict[Node, str] = {}  # a value has one name in all loops
         self._elements: dict[Node, str] = {}  # of the inputs, as they are stored
+        self.scans: dict[Node, str] = {}  # the state of each, in the loop that is being printed
         self._comments: list[str] = []
         self._shown: set[Statement] = set()
 
     def define_input(self, value: Node, element: str) -> None:
         """An input's variable holds it widened."""
-        column = self._types.column(value.dtype)
-        narrow = not column or any(dtype.widened is not dtype for dtype in column)
-        self.define(value, value.value, f"Widen({element})" if narrow else element)
+        self.define(value, value.value, self._widened(element, value.dtype))
         if element.endswith("]"):
             self._elements[value] = element
 
@@ -103,8 +104,13 @@ class StatementPrinter:
             self._shown.add(line)
         if value in self._elements:
             return self._elements[value], self._noted()
+        if value.op == "gather":
+            return self._gathered(value), self._noted()
         source = value.args[0] if value.op == "cast" and value not in self._names else value
         return self._converted(source, value.dtype, per_element=True).text, self._noted()
+
+    def index(self, value: Node) -> str:
+        return self._operand(value, per_element=True).text
 
     def take(self, *, forget: bool = False) -> list[Definition]:
         """The definitions since the last call, but for those that run `once`. `forget` ends their scope."""
@@ -144,7 +150,8 @@ class StatementPrinter:
 
     def _operand(self, value: Node, per_element: bool) -> Code:
         value = _unwidened(value)
-        is_shared = value.level >= Level.UNIFORM and self._uses[value] > 1
+        # A scan must see each term once, whichever elements a `where` needs of it.
+        is_shared = value.level >= Level.UNIFORM and (self._uses[value] > 1 or value.op == "scan")
         if is_shared or (per_element and value.level is not Level.TENSOR and value.op != "const"):
             self.hold(value)
         return Code(self._names[value]) if value in self._names else self._expression(value, per_element)
@@ -161,6 +168,8 @@ class StatementPrinter:
                 return f"{self._names[value.args[0]]}_value"
             case "cast":
                 return self._hint(value.args[0])
+            case "scan":
+                return f"cum{value.value}"
         return "condition" if value.type is Host.BOOL else "term" if value.level is Level.TENSOR else "uniform"
 
     def _expression(self, value: Node, per_element: bool) -> Code:
@@ -171,12 +180,26 @@ class StatementPrinter:
             return _constant(value, self._type(value.dtype))
         if value.op == "cast":
             return self._converted(value.args[0], value.dtype, per_element)
+        if value.op == "gather":
+            return Code(self._widened(self._gathered(value), value.dtype))
         args = [self._operand(arg, per_element) for arg in value.args]
+        if value.op == "scan":
+            return Code(f"{self.scans[value]}.Next({args[0].text})")
         if value.op == "view":
             return Code(f"BitCast<{self._type(value.dtype)}>({args[0].text})")
         if value.op in ("where", "if"):
             return Code("{} ? {} : {}".format(*(arg.within(Binding.COMPARISON) for arg in args)), Binding.CHOICE)
         return functions.call(value, args)
+
+    def _gathered(self, value: Node) -> str:
+        """The element as it is stored."""
+        choices, *indices = map(self.index, value.args)
+        return f"{choices}.At({', '.join(indices)})"
+
+    def _widened(self, element: str, dtype: DType) -> str:
+        column = self._types.column(dtype)
+        is_narrow = not column or any(each.widened is not each for each in column)
+        return f"Widen({element})" if is_narrow else element
 
     def _converted(self, value: Node, to: DType, per_element: bool) -> Code:
         from_integer = value.op == "cast" and _held_as(value.args[0]).category not in ("float", "complex")
@@ -197,7 +220,7 @@ class StatementPrinter:
 
 def _unwidened(value: Node) -> Node:
     """An input stands for its widening, so that float16 and float32 come out as the same text."""
-    if value.op == "cast" and value.args[0].op == "input" and value.type is value.args[0].dtype.widened:
+    if value.op == "cast" and value.args[0].op in _LOADED and value.type is value.args[0].dtype.widened:
         return value.args[0]
     return value
 
@@ -205,7 +228,7 @@ def _unwidened(value: Node) -> Node:
 def _held_as(value: Node) -> DType:
     if isinstance(value.type, Host):
         return DType.FLOAT64
-    return value.dtype.widened if value.op == "input" else value.dtype
+    return value.dtype.widened if value.op in _LOADED else value.dtype
 
 
 def _guards(outputs: Iterable[Node]) -> dict[Node, Guard]:

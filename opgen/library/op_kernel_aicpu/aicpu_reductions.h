@@ -154,6 +154,23 @@ struct Multiplication {
     }
 };
 
+// These propagate NaN.
+struct Greater {
+    template <typename T>
+    static T Apply(T a, T b)
+    {
+        return a >= b || a != a ? a : b;
+    }
+};
+
+struct Lesser {
+    template <typename T>
+    static T Apply(T a, T b)
+    {
+        return a <= b || a != a ? a : b;
+    }
+};
+
 template <typename T>
 using Sum = Pairwise<T, Addition>;
 
