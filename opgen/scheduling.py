@@ -15,6 +15,7 @@ from opgen.emit.kernel.loop import LoopEmitter
 from opgen.emit.kernel.outer import OuterEmitter
 from opgen.emit.kernel.planned import PlannedKernel
 from opgen.emit.kernel.rows import RowsEmitter
+from opgen.emit.kernel.sort import SortEmitter, SortLoopEmitter
 from opgen.emit.kernel.stage import StageEmitter
 from opgen.emit.kernel.streaming import StreamingEmitter
 from opgen.emit.kernel.tiling_function import PlanEmitter
@@ -38,10 +39,11 @@ from opgen.schedule.blocks.steps import blocks_of
 from opgen.schedule.box.matching import Box
 from opgen.schedule.choice import Schedule, schedules_of, with_assumptions
 from opgen.schedule.foreach import Foreach
-from opgen.schedule.limits import collective_problems, structure_problems
+from opgen.schedule.limits import collective_problems, lacking_socs, structure_problems
 from opgen.schedule.loop import Loop
 from opgen.schedule.outer import OuterReduction
 from opgen.schedule.rows.passes import Rows
+from opgen.schedule.sort import Sort
 from opgen.schedule.streaming import Streaming
 from opgen.schedule.tiling_data import Struct
 from opgen.spec.model import Spec
@@ -61,12 +63,16 @@ def scheduled(path: Path, spec: Spec) -> Scheduled:
         return operator, HandWrittenKernel(arguments_of(operator)) if has_kernel else None
     analysis = with_group_checks(spec, analyse(spec))
     problems = list(collective_problems(spec, analysis))
-    if not problems and (analysis.is_structural or Lists(spec) or spec.ranks):
-        problems = structure_problems(spec)
+    if not problems and not _is_elementwise(spec, analysis):
+        problems = structure_problems(spec, analysis)
     if problems:
         raise SpecProblems(problems)
     _refuse([*shape_problems(spec, analysis), *window_problems(spec, analysis)])
     return _planned(path, spec, analysis)
+
+
+def _is_elementwise(spec: Spec, analysis: Analysis) -> bool:
+    return not (analysis.is_structural or Lists(spec) or spec.ranks)
 
 
 def _planned(path: Path, spec: Spec, analysis: Analysis) -> Scheduled:
@@ -80,11 +86,11 @@ def _planned(path: Path, spec: Spec, analysis: Analysis) -> Scheduled:
     schedules = [schedules_of(fused, is_first=True)]
     plans = [with_assumptions(fused, schedules[0])]
     if any(plan.assumptions for plan in plans[0].values()):
-        plans.append(general)
         schedules.append(schedules_of(general, is_first=False))
+        plans.append(with_assumptions(general, schedules[1]))
     slots = [slot for own in schedules for slot in own]
     works = {key: [work for slot in slots if key in slot for work in slot[key].works] for key in plans[0]}
-    placement = place(spec, analysis, works)
+    placement = place(spec, analysis, works, () if _is_elementwise(spec, analysis) else lacking_socs(spec))
     operator = Operator(path, spec, analysis, placement.support)
     if not placement.programs:
         return operator, None
@@ -106,7 +112,9 @@ def _in_blocks(
     schedules = None if updates_of(spec) else blocks_of(plans, sizes, Segments(analysis.groups))
     if not schedules:
         return None
-    placement = place(spec, analysis, {signature: blocks.works for signature, blocks in schedules.items()})
+    placement = place(
+        spec, analysis, {signature: blocks.works for signature, blocks in schedules.items()}, lacking_socs(spec)
+    )
     programs = placement.programs
     if not programs or not all(room.blocks_fit(spec, schedules[key], own) for key, own in programs.items()):
         return None
@@ -166,5 +174,12 @@ def _emitter(
         case Rows():
             _refuse(problem for key, rows in slot.items() for problem in room.rows_problems(spec, rows, programs[key]))
             return RowsEmitter(arguments, label, slot, programs)
+        case Sort() if first.stage.is_looped:
+            sorts = SortLoopEmitter(arguments, label, slot, programs)
+            struct = Struct("", "", tuple(sorts.members()))
+            _refuse(problem for each in slot.values() for problem in room.loop_problems(each, struct, sorts.evaluated))
+            return sorts
+        case Sort():
+            return SortEmitter(arguments, label, slot, programs)
         case _:
             assert_never(first)

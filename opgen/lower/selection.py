@@ -71,11 +71,12 @@ class Selector:
                 | Kind.GATHER
                 | Kind.SCATTER
                 | Kind.SCAN
-                | Kind.SORT
                 | Kind.STATE
                 | Kind.LOOP
             ):
                 raise AssertionError(f"a schedule left {value} in the work on lanes")
+            case Kind.SORT:  # the library sorts all that a chip can
+                raise Unsupported(value)
             case _:
                 assert_never(kind)
 

@@ -1,6 +1,6 @@
 """Decides, for each SoC and signature, whether the AI Core or the AI CPU runs it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -38,8 +38,13 @@ class Stage(Protocol):
     def places(self) -> Mapping[Node, Place]: ...
 
 
-def place(spec: Spec, analysis: Analysis, stages: Mapping[Signature, Sequence[Stage]]) -> Placement:
-    """Raises `SpecProblems` for a signature that may only run on an AI Core that cannot compute it."""
+def place(
+    spec: Spec, analysis: Analysis, stages: Mapping[Signature, Sequence[Stage]], on_cpu: Collection[str] = ()
+) -> Placement:
+    """Raises `SpecProblems` for a signature that may only run on an AI Core that cannot compute it.
+
+    The SoCs `on_cpu` run all signatures there.
+    """
     support: dict[str, dict[Signature, Engine]] = {soc: {} for soc in spec.socs}
     programs: dict[Signature, tuple[Program, ...]] = {}
     problems: dict[tuple[Place, object], Problem] = {}
@@ -57,7 +62,7 @@ def place(spec: Spec, analysis: Analysis, stages: Mapping[Signature, Sequence[St
                 for at, each in enumerate(lowered)
                 if not isinstance(each, Node) and runs_on(each[target].program, target)
             }
-            if work is not None and len(fit) == len(lowered):
+            if work is not None and soc not in on_cpu and len(fit) == len(lowered):
                 support[soc][signature] = "aicore"
                 running[target] = list(fit.values())
             elif work is None or allows_aicpu(spec, signature):

@@ -234,11 +234,13 @@ class Stage:
     waits: bool = False  # for all cores to finish the stages before it
     exact_means: frozenset[Node] = frozenset()  # see `means.py`
     is_affine: bool = True  # each axis of each view is seen to have one stride
+    spare: Buffer | None = None  # a temporary that only its strategy uses, which adds it
     repeats: tuple[Repeat, ...] = field(default=(), kw_only=True)  # the loops around it, from the outermost
 
     @property
     def accesses(self) -> list[Access]:
-        return [*(load.access for load in self.loads), *(store.access for store in self.stores)]
+        spares = [Access(self.spare)] if self.spare else []
+        return [*(load.access for load in self.loads), *(store.access for store in self.stores), *spares]
 
     @property
     def outputs(self) -> dict[str, Node]:
@@ -295,6 +297,7 @@ class Assumption:
 class Plan:
     stages: tuple[Stage, ...]
     assumptions: tuple[Assumption, ...] = ()
+    spares: tuple[Stage, ...] = ()  # the stages that have a spare, as their strategies have them
 
     @property
     def temporaries(self) -> dict[Buffer, Node]:
@@ -304,7 +307,7 @@ class Plan:
             for buffer in (store.access.buffer for store in stage.stores):
                 if buffer.role is Role.TEMPORARY:
                     found[buffer] = host.disjunction(found.get(buffer, host.FALSE), for_some_group(stage.when))
-        return found
+        return found | {stage.spare: for_some_group(stage.when) for stage in self.spares if stage.spare}
 
 
 def tile(name: str, dtype: DType) -> Node:

@@ -11,10 +11,11 @@ from opgen.schedule.foreach import Foreach, foreach_of
 from opgen.schedule.loop import Loop, loop_of
 from opgen.schedule.outer import OuterReduction, outer_reduction_of
 from opgen.schedule.rows.passes import Rows, rows_of
+from opgen.schedule.sort import Sort, sort_of
 from opgen.schedule.streaming import Streaming, streams_of
 from opgen.spec.signatures import Signature
 
-Schedule = Streaming | Box | Foreach | OuterReduction | Loop | Rows
+Schedule = Streaming | Box | Foreach | OuterReduction | Loop | Rows | Sort
 Strategy = Callable[[Mapping[Signature, Stage]], Mapping[Signature, Schedule] | None]
 """It is given the stage of each signature, and takes them all or none."""
 
@@ -33,27 +34,31 @@ def schedules_of(plans: Mapping[Signature, Plan], *, is_first: bool) -> list[dic
 def with_assumptions(
     plans: Mapping[Signature, Plan], schedules: Sequence[Mapping[Signature, Schedule]]
 ) -> dict[Signature, Plan]:
-    """With those of their strategies too."""
+    """With those of their strategies too, and with the workspace that these need."""
     found = dict(plans)
     for signature, schedule in (pair for place in schedules for pair in place.items()):
         if isinstance(schedule, Foreach):
             plan = found[signature]
             found[signature] = replace(plan, assumptions=(*plan.assumptions, *schedule.assumptions))
+        elif schedule.stage.spare:
+            found[signature] = replace(found[signature], spares=(*found[signature].spares, schedule.stage))
     return found
 
 
 def _places(plans: Mapping[Signature, Plan]) -> list[dict[Signature, Stage]]:
-    """Stages share a class if they have one number in their plans, and one outer axis."""
+    """Stages share a class if they have one number in their plans, and one outer axis, and all or none sort."""
     found: defaultdict[tuple[int, object], dict[Signature, Stage]] = defaultdict(dict)
     for signature, plan in plans.items():
         for number, stage in enumerate(plan.stages):
-            found[number, (stage.domain.outer, stage.domain.reduced_outer)][signature] = stage
+            found[number, (stage.domain.outer, stage.domain.reduced_outer, bool(stage.domain.order))][signature] = stage
     return [found[place] for place in sorted(found, key=lambda place: place[0])]
 
 
 def _scheduled(stages: Mapping[Signature, Stage], strategies: list[Strategy]) -> dict[Signature, Schedule]:
     if next(iter(stages.values())).domain.reduced_outer:
         return {signature: outer_reduction_of(stage) for signature, stage in stages.items()}
+    if next(iter(stages.values())).domain.order:
+        return {signature: sort_of(stage) for signature, stage in stages.items()}
     for strategy in () if any(stage.is_indexed for stage in stages.values()) else strategies:
         if fitting := strategy(stages):
             return dict(fitting)

@@ -8,6 +8,7 @@ from opgen.hardware.socs import FAMILIES
 from opgen.spec.arguments import GROUP, HCCL_CONTEXT
 from opgen.spec.model import Spec
 from opgen.spec.problems import Place, Problem
+from opgen.spec.signatures import allows_aicpu
 
 _RANKS_SOC = "ascend950"
 
@@ -34,7 +35,17 @@ def collective_problems(spec: Spec, analysis: Analysis) -> Iterator[Problem]:
         yield Problem(Place(("ranks",), on_key=True), message)
 
 
-def structure_problems(spec: Spec) -> list[Problem]:
-    message = "runs same-shape elementwise operators only, not reductions, views or lists"
-    lacking = ((index, soc) for index, soc in enumerate(spec.socs) if not FAMILIES[soc].has_copy_pad)
-    return [Problem(Place(("socs", index)), f"{soc} {message}") for index, soc in lacking]
+def lacking_socs(spec: Spec) -> list[str]:
+    """Those whose AI Core runs only elementwise operators."""
+    return [soc for soc in spec.socs if not FAMILIES[soc].has_copy_pad]
+
+
+def structure_problems(spec: Spec, analysis: Analysis) -> list[Problem]:
+    """Of any other operator. Such a SoC can still run it on the AI CPU."""
+    message = (
+        "runs same-shape elementwise operators only, not reductions, views or lists, "
+        "unless every dtype is also listed under 'aicpu'"
+    )
+    if all(allows_aicpu(spec, signature) for signature in analysis.formulas):
+        return []
+    return [Problem(Place(("socs", spec.socs.index(soc))), f"{soc} {message}") for soc in lacking_socs(spec)]

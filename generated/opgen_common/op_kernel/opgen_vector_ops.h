@@ -207,9 +207,9 @@ __aicore__ inline uint32_t WholeRepeats(uint32_t count)
     return RoundUp(count, HALF_LANES_PER_REPEAT);
 }
 
-// Zeroes the lanes from `begin` to `end`, and as many after each further `pitch`, which is whole blocks.
+// Sets the lanes from `begin` to `end`, and as many after each further `pitch`, which is whole blocks.
 __aicore__ inline void ClearLanes(const LocalTensor<float>& tile, uint32_t begin, uint32_t end, uint32_t times = 1,
-                                  uint32_t pitch = 0)
+                                  uint32_t pitch = 0, float value = 0.0f)
 {
     constexpr uint32_t LANES_PER_BLOCK = 8;
     constexpr uint32_t LANES_PER_REPEAT = 64;
@@ -223,7 +223,7 @@ __aicore__ inline void ClearLanes(const LocalTensor<float>& tile, uint32_t begin
         uint64_t mask[] = {UINT64_MAX >> (LANES_PER_REPEAT - lanes) << skipped, 0};
         for (uint32_t done = 0; done < times; done += most) {
             const uint8_t repeats = static_cast<uint8_t>(times - done < most ? times - done : most);
-            Duplicate(tile[done * pitch + begin - skipped], 0.0f, mask, repeats, 1,
+            Duplicate(tile[done * pitch + begin - skipped], value, mask, repeats, 1,
                       static_cast<uint8_t>(most == 1 ? 0 : stride));
         }
         begin += lanes;
