@@ -71,6 +71,7 @@ def rows_problems(spec: Spec, rows: Rows, programs: Sequence[Program]) -> Iterat
         row_value_bytes=max([4, *(value.dtype.size for value in kept)]),
         has_scans=rows.scans > 0,
         counters=sum(load.access.buffer.role is Role.COUNTER for load in rows.loads),
+        indirect_stores=sum(store.access.is_indirect for store in rows.stores),
         sources=widths(rows.sources),
         has_positions=rows.positions is not None,
     )

@@ -5,7 +5,7 @@ computes all that is the same for every iteration.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from opgen.dtypes import DType
 from opgen.formula.functions import FUNCTIONS
@@ -17,6 +17,7 @@ from opgen.plan.values import rebuilt
 from opgen.schedule.parts import MAX_VIEW_RANK
 from opgen.schedule.rows.passes import ROW_LENGTH, Rows, rows_of
 from opgen.schedule.tiling_data import Member, Struct
+from opgen.schedule.work import with_values
 from opgen.spec.limits import MAX_INDEXED_ITEMS
 
 _LENGTH = Member("length", DType.UINT32)
@@ -39,7 +40,7 @@ class Loop(Rows):
 
 
 def loop_of(stage: Stage) -> Loop:
-    return Loop(**vars(rows_of(with_floats_on_lanes(stage))))
+    return Loop(**vars(rows_of(stage, with_floats_on_lanes)))
 
 
 def evaluated(roots: Iterable[Node], outer: Outer) -> set[Node]:
@@ -91,10 +92,4 @@ def with_floats_on_lanes(stage: Stage) -> Stage:
         elif value.type in _DTYPES and (value.op in FUNCTIONS or value.op in _LANE_OPS) and (is_changed or has_float):
             op, args = _LANE_OPS.get(value.op, value.op), tuple(map(number, value.args))
             new[value] = node(op, args, _DTYPES[value.type], level=Level.HOST)
-    return replace(
-        stage,
-        stores=tuple(replace(store, value=new.get(store.value, store.value)) for store in stage.stores),
-        statements=tuple(replace(each, value=new.get(each.value, each.value)) for each in stage.statements),
-        places={new.get(value, value): place for value, place in stage.places.items()},
-        exact_means=frozenset(new.get(value, value) for value in stage.exact_means),
-    )
+    return with_values(stage, new)

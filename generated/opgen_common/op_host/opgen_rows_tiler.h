@@ -14,6 +14,8 @@ namespace opgen {
 inline namespace v0_1_0 {
 namespace {
 
+constexpr uint32_t MAX_OPERANDS = 64; // the kernel has a bit for each
+
 class RowsTiler : public RowsPlanner {
 public:
     // The tiling data must be zero.
@@ -63,16 +65,23 @@ public:
     void Finish(Sources& sources)
     {
         const bool isArranged = Arrange();
-        if (!launch_.Require(isArranged, Message(problem_))) {
-            return;
+        if (launch_.Require(isArranged, Message(problem_))) {
+            Tile(sources);
         }
+    }
+
+protected:
+    // Once it is arranged. False if nothing fits.
+    template <typename Sources>
+    bool Tile(Sources& sources)
+    {
         for (uint32_t border = job_.HasRows() ? job_.axes.kept : 1; border <= job_.axes.kept; ++border) {
             Search(border, sources);
         }
         if (!launch_.RequireFit(bestCost_ != IMPOSSIBLE)) {
-            return;
+            return false;
         }
-        PlanMoves(best_);
+        PlanMoves<typename Sources::Planner>(best_);
         LayOut(best_, sources);
         Publish(best_);
         launch_.Use(rows_.cores);
@@ -83,10 +92,8 @@ public:
                 launch_.Allocate(results * CeilTo(best_.kept.Elements(), BLOCK_LANES) * job_.rowValueBytes);
             launch_.StartTogether();
         }
+        return true;
     }
-
-private:
-    static constexpr size_t MAX_OPERANDS = 64; // the kernel has a bit for each
 
     static const char* Message(Problem problem)
     {
@@ -105,6 +112,10 @@ private:
         return nullptr;
     }
 
+    Launch& launch_;
+    Strategy best_ = Strategy();
+
+private:
     // The axes before the border are those of the rows.
     template <typename Sources>
     void Search(uint32_t border, Sources& sources)
@@ -160,7 +171,7 @@ private:
     template <typename Sources>
     uint64_t Try(Strategy strategy, Sources& sources)
     {
-        if (!PlanMoves(strategy)) {
+        if (!PlanMoves<typename Sources::Planner>(strategy)) {
             return IMPOSSIBLE;
         }
         const uint64_t tiles = strategy.kept.stretches;
@@ -214,11 +225,9 @@ private:
         return least;
     }
 
-    Launch& launch_;
     RowsOperand operands_[MAX_OPERANDS];
     Strides strides_[MAX_OPERANDS];
     bool mayShare_ = true;
-    Strategy best_ = Strategy();
     uint64_t bestCost_ = IMPOSSIBLE;
 };
 

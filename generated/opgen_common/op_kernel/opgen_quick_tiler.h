@@ -27,13 +27,7 @@ public:
     template <typename Sources>
     __aicore__ inline bool Finish(Sources& sources)
     {
-        if (!Arrange()) {
-            return false;
-        }
-        const Strategy strategy = Choose(sources);
-        Publish(strategy);
-        rows_.firstCore = static_cast<int32_t>(GetBlockIdx() - static_cast<int64_t>(rotation_.place));
-        return rotation_.place < rows_.cores;
+        return Arrange() && Adopt(Choose<MovementPlanner>(sources));
     }
 
 protected:
@@ -48,8 +42,15 @@ protected:
     {
     }
 
-private:
-    template <typename Sources>
+    // Whether this core has a tile.
+    __aicore__ inline bool Adopt(const Strategy& strategy)
+    {
+        Publish(strategy);
+        rows_.firstCore = static_cast<int32_t>(GetBlockIdx() - static_cast<int64_t>(rotation_.place));
+        return rotation_.place < rows_.cores;
+    }
+
+    template <typename Planner, typename Sources>
     __aicore__ inline Strategy Choose(Sources& sources)
     {
         const Axes& axes = job_.axes;
@@ -85,7 +86,7 @@ private:
                               1};
             strategy.parts = job_.HasRows() ? 1 : strategy.reduced.stretches;
             strategy.cores = Min(rotation_.cores, strategy.kept.stretches * strategy.parts);
-            if (PlanMoves(strategy) && Fits(strategy, sources)) {
+            if (PlanMoves<Planner>(strategy) && Fits(strategy, sources)) {
                 return strategy;
             }
             if (lines.Elements() > 1 && !(rowsAreColumns && columns.Elements() > REPEAT_ELEMENTS)) {
@@ -102,6 +103,7 @@ private:
         }
     }
 
+private:
     // With a row's chunks held in UB, or else streamed.
     template <typename Sources>
     __aicore__ inline bool Fits(Strategy& strategy, Sources& sources)

@@ -128,7 +128,7 @@ public:
 
     __aicore__ inline void Load(const LocalTensor<uint8_t>& copy, GM_ADDR address) const
     {
-        CopyRuns<Way::IN>(address, copy);
+        CopyPieces<Way::IN>(Tensor(address), copy, FirstRuns());
     }
 
     // An output that lacks an axis is stored from the last stretch along it, since it may update an input of the others.
@@ -136,7 +136,7 @@ public:
     {
         if (tiling_.movement != Movement::NONE && !chunk_.kept.IsRepeated(tiling_.strides) &&
             !chunk_.reduced.IsRepeated(tiling_.strides)) {
-            CopyRuns<Way::OUT>(address, copy);
+            CopyPieces<Way::OUT>(Tensor(address), copy, FirstRuns());
         }
     }
 
@@ -190,14 +190,14 @@ public:
         if (tiling_.movement == Movement::GATHER) {
             const uint32_t bytes =
                 (Length(tiling_.runs) - 1) * tiling_.runBytes + Length(tiling_.runElements) * tiling_.elementBytes;
-            GatherLanes(copy, bytes / tiling_.elementBytes, Tile(copy, 0), tiling_.pieces * tiling_.tileBytes, 0);
+            PackLanes(copy, bytes / tiling_.elementBytes);
         }
         for (uint32_t piece = 0; tiling_.movement == Movement::LINES && piece < tiling_.pieces; ++piece) {
             CopyBands<false>(Tile(copy, piece), copy[InCopy(piece)]);
         }
     }
 
-private:
+protected:
     __aicore__ inline uint16_t WordsPerElement() const
     {
         return static_cast<uint16_t>(DivideUp(tiling_.elementBytes, sizeof(int32_t)));
@@ -214,24 +214,50 @@ private:
         return (tiling_.flipsPieces ? tiling_.pieces - 1 - piece : piece) * tiling_.copyPieceBytes;
     }
 
-    // Pieces that lie within the same runs have no stride of their own.
-    template <Way WAY>
-    __aicore__ inline void CopyRuns(GM_ADDR address, const LocalTensor<uint8_t>& copy) const
+    __aicore__ inline GlobalTensor<uint8_t> Tensor(GM_ADDR address) const
     {
         GlobalTensor<uint8_t> gm;
         gm.SetGlobalBuffer(address);
         if (tiling_.bypassesL2) {
             gm.SetL2CacheHint(CacheMode::CACHE_MODE_DISABLE);
         }
+        return gm;
+    }
+
+    // Those of the first piece.
+    __aicore__ inline RowsCopy FirstRuns() const
+    {
         const int64_t bytes = tiling_.elementBytes;
         const int64_t offset = ChunkOffset() + (chunk_.kept.steps - 1) * tiling_.keptStepOffset +
                                (chunk_.reduced.steps - 1) * tiling_.reducedStepOffset;
-        for (uint32_t piece = 0; piece < (tiling_.pieceStride == 0 ? 1 : tiling_.pieces); ++piece) {
-            CopyRows<WAY>(gm, copy,
-                          RowsCopy{(offset + piece * tiling_.pieceStride) * bytes, tiling_.runStride * bytes,
-                                   piece * tiling_.copyPieceBytes, tiling_.runBytes,
-                                   Length(tiling_.runElements) * tiling_.elementBytes, Length(tiling_.runs)});
+        return RowsCopy{offset * bytes,
+                        tiling_.runStride * bytes,
+                        0,
+                        tiling_.runBytes,
+                        Length(tiling_.runElements) * tiling_.elementBytes,
+                        Length(tiling_.runs)};
+    }
+
+    // Pieces that lie within the same runs have no stride of their own.
+    __aicore__ inline uint32_t CopiedPieces() const
+    {
+        return tiling_.pieceStride == 0 ? 1 : tiling_.pieces;
+    }
+
+    template <Way WAY>
+    __aicore__ inline void CopyPieces(const GlobalTensor<uint8_t>& gm, const LocalTensor<uint8_t>& copy,
+                                      RowsCopy runs) const
+    {
+        for (uint32_t piece = 0; piece < CopiedPieces(); ++piece) {
+            CopyRows<WAY>(gm, copy, runs);
+            runs.gmOffset += tiling_.pieceStride * tiling_.elementBytes;
+            runs.ubOffset += tiling_.copyPieceBytes;
         }
+    }
+
+    __aicore__ inline void PackLanes(const LocalTensor<uint8_t>& copy, uint32_t lanes) const
+    {
+        GatherLanes(copy, lanes, Tile(copy, 0), tiling_.pieces * tiling_.tileBytes, 0);
     }
 
     // The table for this chunk, which is another one if a flipped axis is short of a whole stretch.
@@ -322,6 +348,14 @@ private:
     const MovedTiling& tiling_;
     const Chunk& chunk_;
     const Areas& areas_;
+};
+
+// For a stage in which strides alone say where each operand lies. opgen_runs.h has the other kind.
+struct StridedMovers {
+    __aicore__ inline static Mover Of(uint32_t /* operand */, const Mover& mover)
+    {
+        return mover;
+    }
 };
 
 } // namespace v0_1_0

@@ -115,7 +115,7 @@ public:
         }
         Improve(best, pieceStride);
         if (pieces > 1) {
-            AddAxis(pieces_, pieceStride, TileBytes() / elementBytes_, TileAxis::WHOLE, TileAxis::PIECE);
+            AddPieces(pieceStride);
             Improve(best, 0);
         }
         return best;
@@ -152,7 +152,7 @@ public:
         return plan;
     }
 
-private:
+protected:
     static constexpr uint64_t MAX_COPY_BYTES = 1 << 17;    // and what a 16-bit Gather can reach
     static constexpr uint64_t MAX_GATHERED_BYTES = 0xFFFF; // Gather counts its repeats in 8 bits
     static constexpr uint64_t COPY_CYCLES = 22;
@@ -160,6 +160,11 @@ private:
     OPGEN_INLINE uint64_t TileBytes() const
     {
         return Staggered(tile_.lanes * elementBytes_);
+    }
+
+    OPGEN_INLINE void AddPieces(int64_t pieceStride)
+    {
+        AddAxis(pieces_, pieceStride, TileBytes() / elementBytes_, TileAxis::WHOLE, TileAxis::PIECE);
     }
 
     OPGEN_INLINE MovePlan Blank(Movement movement) const
@@ -281,10 +286,9 @@ private:
         return moved.runBytes % UB_BLOCK_BYTES == 0 ? plan : Impossible();
     }
 
-    // Tries each way to cut the axes, in the order of their strides, into those within a run and those between runs.
-    OPGEN_INLINE void Improve(MovePlan& best, int64_t pieceStride)
+    // Returns how many axes have one.
+    OPGEN_INLINE size_t SortByStride(TileAxis** sorted)
     {
-        TileAxis* sorted[MAX_AXES];
         size_t count = 0;
         for (TileAxis* extent = extents_; extent != extents_ + count_; ++extent) {
             if (extent->stride == 0) {
@@ -296,6 +300,14 @@ private:
             }
             sorted[place] = extent;
         }
+        return count;
+    }
+
+    // Tries each way to cut the axes, in the order of their strides, into those within a run and those between runs.
+    OPGEN_INLINE void Improve(MovePlan& best, int64_t pieceStride)
+    {
+        TileAxis* sorted[MAX_AXES];
+        const size_t count = SortByStride(sorted);
         for (size_t inRun = 0; inRun <= count; ++inRun) {
             MovePlan plan = Blank(Movement::GATHER);
             if (Stage(plan, sorted, inRun, count) && Rearrange(plan, sorted, inRun, count, pieceStride)) {

@@ -20,7 +20,7 @@ from opgen.spec.signatures import Signature
 _TEMPLATE_WORDS = (
     *("outer", "area", "axes", "buffers", "groups", "in", "inQueue", "kept", "kernel", "lists", "mover", "operands"),
     *("out", "outQueue", "routines", "rows", "runs", "scratch", "scratchBuffer", "slices", "split", "tiles"),
-    *("group", "iteration", "loop", "rotation", "sources", "tiler"),
+    *("group", "iteration", "loop", "rotation", "sources", "tiler", "indexing", "indirect", "lookups"),
 )
 
 

@@ -17,11 +17,11 @@ class Field:
     doc: str
 
 
-def fields_of(lowered: Iterable[tuple[Formula, Program]], compute: str, scope: Scope) -> dict[Node, Field]:
+def fields_of(lowered: Iterable[tuple[Formula, Iterable[Node]]], compute: str, scope: Scope) -> dict[Node, Field]:
     """By their machine nodes, in the order of first use."""
     fields = {}
-    for formula, program in lowered:
-        for scalar in scalars_of(program):
+    for formula, scalars in lowered:
+        for scalar in scalars:
             if scalar.op == "field" and scalar not in fields:
                 value = scalar.value.source
                 written = value

@@ -9,6 +9,7 @@ from opgen.schedule import broadcast, foreach, loop, outer, parts, streaming
 from opgen.schedule.blocks import layout as blocks
 from opgen.schedule.box import layout as box
 from opgen.schedule.rows import layout as rows
+from opgen.schedule.rows import runs_layout
 from opgen.schedule.tiling_data import Enumeration, Member, Struct
 
 
@@ -54,6 +55,7 @@ def library_layouts() -> dict[str, str]:
             ["opgen_elementwise_layout.h"],
         ),
         ("rows", "reductions and views", rows.TYPES, on_parts),
+        ("runs", "runs that indices choose", runs_layout.TYPES, ["opgen_rows_layout.h"]),
         ("loop", "loops on the device", loop.TYPES, ["opgen_rows_layout.h"]),
         ("movement", "moving elements", box.TYPES, on_parts),
         ("foreach", "work member by member", [foreach.OPERAND, foreach.FOREACH], on_parts),

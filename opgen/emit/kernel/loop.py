@@ -7,7 +7,8 @@ from opgen.emit.kernel.body import Body
 from opgen.emit.kernel.device_values import DeviceSpelling
 from opgen.emit.kernel.looped import Looped
 from opgen.emit.kernel.rows import RowsEmitter
-from opgen.emit.kernel.rows_tiling import Call, RowsCalls
+from opgen.emit.kernel.rows_tiling import Call, RowsCalls, view_values
+from opgen.emit.kernel.runs import Lookups
 from opgen.emit.kernel.tiling import StageTiling
 from opgen.emit.templating import render_template
 from opgen.formula import host, shapes
@@ -22,17 +23,22 @@ class _IterationView:
     sources: int
     transfers: list[Call]
     addresses: dict[str, str]
+    runtime_type: str
+    lookups: Lookups
+    binding: list[str]
 
 
 class LoopEmitter(Looped[Rows], RowsEmitter):
     strategy = "loop"
     runtime = "rows"  # each iteration has its own, since a queue is not made to be set up twice
     source_tilings = "sources_"
+    runs_variable = "runs"
 
     @property
     def headers(self) -> Sequence[str]:
         loop, *others = super().headers
-        return [loop, *self.feature_headers, *(["opgen_source_planner.h"] if self.sources else []), *others]
+        tilers = {"opgen_source_planner.h": self.sources, "opgen_quick_runs_tiler.h": self.lookups}
+        return [loop, *self.feature_headers, *(header for header, parts in tilers.items() if parts), *others]
 
     @property
     def tiler_headers(self) -> Sequence[str]:
@@ -42,20 +48,21 @@ class LoopEmitter(Looped[Rows], RowsEmitter):
         return self.looped_class("loop_class.h", self.bodies(self.process), self.bodies(self._needs))
 
     def own_values(self, signature: Signature) -> list[Node]:
-        rows, values = self.schedules[signature], list[Node]()
-        for each in (*rows.loads, *rows.stores):
-            values += [each.access.buffer.shape, each.when, *(arg for step in each.access.steps for arg in step.args)]
-        return values + [each.access.buffer.shape for each in rows.row_stores]
+        rows = self.schedules[signature]
+        return [*view_values(rows), *(each.access.buffer.shape for each in rows.row_stores)]
 
     def iteration(self, signature: Signature, spelling: DeviceSpelling) -> Sequence[str]:
         rows, operands = self.schedules[signature], self.operands
-        transfers = list(RowsCalls(self, spelling, list(operands), self.sources).transfers(rows))
+        transfers = list(RowsCalls(self, spelling, list(operands), self.sources, self.lookups).transfers(rows))
         addresses = {
             operands[each.key].constant: self.address_of(each.access.buffer)
             for each in (*rows.loads, *rows.stores, *rows.row_stores)
             if operands[each.key].address
         }
-        view = _IterationView(len(operands), len(self.sources), transfers, addresses)
+        binding = self.lookups.binding(self.runs_variable, [signature], self.address_of)
+        view = _IterationView(
+            len(operands), len(self.sources), transfers, addresses, self.runtime_type, self.lookups, binding
+        )
         return render_template("op_kernel/loop_iteration", view).splitlines()
 
     def requirements(self, tiling: StageTiling) -> Sequence[str]:
@@ -64,7 +71,7 @@ class LoopEmitter(Looped[Rows], RowsEmitter):
         return [] if code == "true" else [f'launch.Require({code}, "a row is too long for argmax or argmin");']
 
     def _needs(self, signature: Signature) -> Body:
-        calls = RowsCalls(self, self.spelling(), list(self.operands), self.sources)
+        calls = RowsCalls(self, self.spelling(), list(self.operands), self.sources, self.lookups)
         needs = calls.needs(self.schedules[signature], self.programs[signature])
         return Body(tuple(f"tiler.{call.code.replace('opgen::', '')};" for call in needs))
 

@@ -2,22 +2,20 @@
 
 from abc import abstractmethod
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from opgen.emit.kernel.arguments import Argument, Arguments
-from opgen.emit.kernel.body import Body, Surroundings
+from opgen.emit.kernel.body import Body
 from opgen.emit.kernel.device_values import DeviceSpelling, PassedValues
-from opgen.emit.kernel.fields import scalars_of
 from opgen.emit.kernel.iterations import iterations_of
 from opgen.emit.kernel.literals import element_type
 from opgen.emit.kernel.stage import Programs, Schedule, StageEmitter
 from opgen.emit.kernel.tiling import StageTiling
-from opgen.emit.names import Scope
 from opgen.emit.templating import render_template
 from opgen.formula import host, shapes
 from opgen.formula.graph import Node, walk
-from opgen.lower.program import Program, Storage
 from opgen.plan.model import Buffer, Role, varying
 from opgen.plan.sizes import Sizes
 from opgen.schedule.rows import layout
@@ -122,12 +120,9 @@ class Looped(StageEmitter[Schedule]):
             return self._walk.addresses.get(argument, f"{argument.variable}_")
         return f"GetUserWorkspace(workspace_) + {'' if buffer.outer else 'tiling_->'}{self.offsets[buffer.name]}"
 
-    def surroundings(
-        self, program: Program, scope: Scope, buffers: Mapping[Storage, str], clear_padding: str = ""
-    ) -> Surroundings:
-        around = super().surroundings(program, scope, buffers, clear_padding)
-        own = {node: f"{field.name}_" for node, field in self._own_fields.items()}
-        return replace(around, scalars={**around.scalars, **own})
+    @cached_property
+    def scalar_variables(self) -> dict[Node, str]:
+        return super().scalar_variables | {node: f"{field.name}_" for node, field in self._own_fields.items()}
 
     def looped_class(self, template: str, bodies: Sequence[tuple[str, Body]] = (), own: object = None) -> str:
         """The template extends `looped_class.h.j2`."""
@@ -189,7 +184,7 @@ class Looped(StageEmitter[Schedule]):
         return [*self._fields_of(signature).values(), *self.own_values(signature)]
 
     def _fields_of(self, signature: Signature) -> dict[str, Node]:
-        read = {scalar for program in self.programs[signature] for scalar in scalars_of(program)}
+        read = set(self.scalars(signature))
         return {field.name: field.value for node, field in self._own_fields.items() if node in read}
 
     def spelling(self) -> DeviceSpelling:

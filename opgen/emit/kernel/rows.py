@@ -8,11 +8,13 @@ from typing import Any, Literal
 
 from opgen.emit.kernel.body import Body, lane_type
 from opgen.emit.kernel.rows_tiling import POSITIONS, RowsTiler
+from opgen.emit.kernel.runs import Lookups, index_scalars
 from opgen.emit.kernel.sources import Sources
 from opgen.emit.kernel.stage import StageEmitter, Tile
 from opgen.emit.kernel.tiling import StageTiling
 from opgen.emit.names import Scope
 from opgen.emit.templating import render_template
+from opgen.formula.graph import Node
 from opgen.lower.machine import carrier
 from opgen.lower.program import Program, Storage
 from opgen.plan.lines import Namer
@@ -48,6 +50,7 @@ class _Block:
 @dataclass(frozen=True)
 class _ProcessView:
     runtime: str
+    runs: str  # the variable that moves indirect operands, if there are any
     rows: list[tuple[str, str, int]]  # the type, the variable and the number of each buffer
     sources: list[tuple[str, str, str]]  # the variable, the operand and the tiling of each
     inputs: list[str]
@@ -58,9 +61,9 @@ class _ProcessView:
 
 class RowsEmitter(StageEmitter[Rows]):
     strategy = "rows"
-    layout_header = "opgen_rows_layout.h"
     tiler_header = "opgen_rows_tiler.h"
     source_tilings = "tiling_->sources"
+    runs_variable = "runs_"
 
     @cached_property
     def operands(self) -> dict[object, _Operand]:
@@ -82,6 +85,10 @@ class RowsEmitter(StageEmitter[Rows]):
         return Sources(self.schedules.values())
 
     @cached_property
+    def lookups(self) -> Lookups:
+        return Lookups(self.schedules)
+
+    @cached_property
     def totals(self) -> dict[str, tuple[str, str]]:
         """For each buffer of totals, the member that holds its address, and that address."""
         buffers = {
@@ -91,8 +98,37 @@ class RowsEmitter(StageEmitter[Rows]):
         return {name: (f"{scope.new(f'{name}_address')}_", self.address_of(each)) for name, each in buffers.items()}
 
     @property
+    def layout_header(self) -> str:
+        return "opgen_runs_layout.h" if self.lookups else "opgen_rows_layout.h"
+
+    @property
+    def shares_rows(self) -> bool:
+        """Whether cores may."""
+        return not self._is_looped and any(rows.rows for rows in self.schedules.values())
+
+    @property
+    def has_rounds(self) -> bool:
+        return not self._is_looped and self.lookups.has_stores
+
+    @property
     def syncs_cores(self) -> bool:
-        return any(rows.rows for rows in self.schedules.values())
+        return self.shares_rows or self.has_rounds
+
+    @property
+    def _is_looped(self) -> bool:
+        return any(stage.is_looped for stage in self.stages.values())
+
+    @property
+    def runtime_type(self) -> str:
+        rows = f"{'SharedRows' if self.shares_rows else 'Rows'}<{len(self.operands)}>"
+        return f"InRounds<{rows}>" if self.has_rounds else rows
+
+    @property
+    def locating(self) -> list[tuple[str, Body]]:
+        return self.bodies(lambda signature: self.lookups.locating(signature, self.scalar_variables))
+
+    def scalars(self, signature: Signature) -> list[Node]:
+        return [*super().scalars(signature), *index_scalars(self.schedules[signature])]
 
     @property
     def takes_workspace(self) -> bool:
@@ -100,27 +136,29 @@ class RowsEmitter(StageEmitter[Rows]):
 
     @property
     def headers(self) -> Sequence[str]:
-        return ["opgen_rows_finish.h" if self.syncs_cores else "opgen_rows.h", *self.feature_headers]
+        return ["opgen_rows_finish.h" if self.shares_rows else "opgen_rows.h", *self.feature_headers]
 
     @property
     def feature_headers(self) -> Sequence[str]:
         """For what only some stages do."""
         needed = {"opgen_scan.h": any(rows.scans for rows in self.schedules.values()), "opgen_source.h": self.sources}
+        needed |= {"opgen_runs.h": self.lookups, "opgen_rounds.h": self.has_rounds}
         return [header for header, is_needed in needed.items() if is_needed]
 
     @property
     def tiler_headers(self) -> Sequence[str]:
-        return [self.tiler_header, *(["../op_kernel/opgen_source_planner.h"] if self.sources else [])]
+        own = "opgen_indexed_rows_tiler.h" if self.lookups else self.tiler_header
+        return [own, *(["../op_kernel/opgen_source_planner.h"] if self.sources else [])]
 
     @property
     def variants(self) -> Sequence[str]:
-        return list(layout.VARIANTS) if self.syncs_cores else []
+        return list(layout.VARIANTS) if self.shares_rows else []
 
     def variants_of(self, path: int, fields: Mapping[str, Any]) -> Sequence[str]:
         return [name for name in self.variants if layout.VARIANTS[name](fields)]
 
     def describe(self, path: int, fields: Mapping[str, Any]) -> str:
-        return layout.describe(fields, reduces=self.syncs_cores)
+        return layout.describe(fields, reduces=self.shares_rows)
 
     def strategy_members(self) -> list[Member]:
         doc = ", ".join(operand.constant for operand in self.operands.values())
@@ -128,6 +166,7 @@ class RowsEmitter(StageEmitter[Rows]):
             Member("rows", layout.ROWS),
             Member("operands", layout.OPERAND, doc, len(self.operands)),
             *self.sources.members,
+            *self.lookups.members,
         ]
 
     def class_code(self) -> str:
@@ -137,7 +176,7 @@ class RowsEmitter(StageEmitter[Rows]):
         return _Process(self, signature).body()
 
     def tiler_code(self, tiling: StageTiling) -> str:
-        return RowsTiler(self, tiling, list(self.operands), self.sources).code()
+        return RowsTiler(self, tiling, list(self.operands), self.sources, self.lookups).code()
 
 
 class _Process:
@@ -164,7 +203,7 @@ class _Process:
         works, blocks, refill = self.schedule.works, list[_Block](), None
         last_pass = max(at for at, work in enumerate(works) if work.turn is Turn.PASS)
         for at, (work, program) in enumerate(zip(works, self.programs, strict=True)):
-            if work.turn is Turn.PARTS and not self.emitter.syncs_cores:
+            if work.turn is Turn.PARTS and not self.emitter.shares_rows:
                 continue
             block = self._block(work, program, refill, is_last_pass=at == last_pass)
             refill = block if work.turn is Turn.REFILL else None
@@ -177,9 +216,10 @@ class _Process:
             (name, emitter.operands[each.key].constant, f"{emitter.source_tilings}[{emitter.sources.number(each)}]")
             for each, name in self.sources.items()
         ]
+        runs = emitter.runs_variable if emitter.lookups else ""
         text = render_template(
             "op_kernel/rows_process",
-            _ProcessView(self.runtime, rows, sources, self._inputs(works), blocks, totals, emitter.syncs_cores),
+            _ProcessView(self.runtime, runs, rows, sources, self._inputs(works), blocks, totals, emitter.shares_rows),
         )
         return Body(tuple(text.splitlines()))
 

@@ -7,6 +7,7 @@ from typing import Generic, Protocol, TypeVar
 from opgen.dtypes import DType
 from opgen.emit.host_expression import Local
 from opgen.emit.kernel.arguments import TypeParameter
+from opgen.emit.kernel.runs import Lookups
 from opgen.emit.kernel.sources import Sources
 from opgen.emit.kernel.stage import StageEmitter
 from opgen.emit.kernel.tiling import StageTiling, named
@@ -15,7 +16,7 @@ from opgen.formula import host, shapes
 from opgen.formula.graph import Node
 from opgen.formula.scope import updates_of
 from opgen.lower.program import Program
-from opgen.plan.model import Access, Buffer, Role, Span, cores_of
+from opgen.plan.model import Access, Buffer, Load, Role, Span, cores_of
 from opgen.schedule.rows.carries import Turn
 from opgen.schedule.rows.passes import FIRST_POSITION, ROW_LENGTH, Rows
 from opgen.schedule.rows.transfers import Transfer
@@ -37,6 +38,7 @@ class _View:
     owner: str
     locals: list[Local]
     sources: int
+    has_runs: bool
     # All are by signature.
     shapes: str
     axes: str
@@ -65,14 +67,23 @@ class RowsCalls(Generic[Spelled]):
     """What both the host's tiler and the kernel's are told."""
 
     def __init__(
-        self, emitter: StageEmitter[Rows], tiling: Spelled, operands: Sequence[object], sources: Sources
+        self,
+        emitter: StageEmitter[Rows],
+        tiling: Spelled,
+        operands: Sequence[object],
+        sources: Sources,
+        lookups: Lookups,
     ) -> None:
         self._emitter, self._tiling, self._operands, self._sources = emitter, tiling, operands, sources
+        self._lookups = lookups
 
     def transfers(self, rows: Rows) -> Iterator[Call]:
         tiling, stored = self._tiling, {store.access.buffer.key for store in rows.stage.stores}
         updates = updates_of(self._emitter.operator.spec)
         updated = {(Role.INPUT, name) for name, output in updates if (Role.OUTPUT, output) in stored}
+        for read in rows.runs.reads.values():
+            code = f"Lookup({self._lookups.number(read)}, {tiling.view(read.access)})"
+            yield Call(code, self._condition(read.when))
         for load in rows.loads:
             works = (work for work in rows.works if work.turn is not Turn.PARTS)
             passes = sum(any(each.value in load.tiles for each in work.inputs) for work in works)
@@ -83,10 +94,12 @@ class RowsCalls(Generic[Spelled]):
             elif load in rows.sources:
                 code = f"Source({self._operand(load)}, {view}, {self._sources.planner(rows, load)}{flag})"
             else:
-                code = f"Load({self._operand(load)}, {view}, /* passes */ {passes}{flag})"
+                code = f"Load{self._opening(rows, load)}, {view}, /* passes */ {passes}{flag})"
             yield Call(code, self._condition(load.when), f"Skip({self._bytes(load.access.buffer)})")
+        by_rows = {store.name for store in rows.stage.stores if store.span is Span.ROWS}
         for store in rows.stores:
-            yield Call(f"Store({self._operand(store)}, {tiling.view(store.access)})")
+            flag = ", /* hasValuePerRow */ true" if store.access.is_indirect and store.tiles[0] in by_rows else ""
+            yield Call(f"Store{self._opening(rows, store)}, {tiling.view(store.access)}{flag})")
         for store in rows.row_stores:
             yield Call(f"StoreRows({self._operand(store)}, {tiling.code(store.access.buffer.shape)})")
         if rows.positions:
@@ -133,6 +146,12 @@ class RowsCalls(Generic[Spelled]):
     def _operand(self, transfer: Transfer) -> str:
         return f"{self._member(transfer.key)}, {self._bytes(transfer.access.buffer)}"
 
+    def _opening(self, rows: Rows, transfer: Transfer) -> str:
+        """Of a call of `Load` or `Store`, after that word."""
+        if not rows.runs.indices_of(transfer.access):
+            return f"({self._operand(transfer)}"
+        return f"Runs({self._lookups.described(rows, transfer)}, {self._operand(transfer)}"
+
     def _bytes(self, buffer: Buffer) -> str:
         return self._tiling.element_bytes(buffer, self._emitter.parameter_of(buffer))
 
@@ -147,6 +166,7 @@ class RowsTiler(RowsCalls[StageTiling]):
             tiling.owner,
             shared,
             len(self._sources),
+            bool(self._lookups),
             function.choice_of({key: tiling.code(each.shape) for key, each in domains.items()}),
             function.choice_of(axes) if any(each.axes for each in domains.values()) else "",
             function.by_signature({key: tuple(self.transfers(rows)) for key, rows in schedules.items()}),
@@ -179,5 +199,11 @@ class RowsTiler(RowsCalls[StageTiling]):
 
 def _host_values(rows: Rows) -> Iterator[Node]:
     yield from filter(None, (rows.stage.domain.shape, rows.stage.domain.axes))
-    for each in (*rows.loads, *rows.stores):
+    yield from view_values(rows)
+
+
+def view_values(rows: Rows) -> Iterator[Node]:
+    """The host values that the tiler's calls spell for loads, stores and lookups."""
+    moved: list[Transfer | Load] = [*rows.loads, *rows.stores, *rows.runs.reads.values()]
+    for each in moved:
         yield from (each.access.buffer.shape, each.when, *(arg for step in each.access.steps for arg in step.args))

@@ -80,7 +80,7 @@ class StageEmitter(ABC, Generic[Schedule]):
         self.struct_name = f"{arguments.names.op_type}{label}TilingData"
         self._members = self.scope.child()
         formulas = self.operator.analysis.formulas
-        lowered = [(formulas[signature], program) for signature, own in programs.items() for program in own]
+        lowered = [(formulas[signature], self.scalars(signature)) for signature in programs]
         self.fields = fields_of(lowered, self.operator.spec.compute, self._members)
 
     @abstractmethod
@@ -176,7 +176,7 @@ class StageEmitter(ABC, Generic[Schedule]):
     @cached_property
     def uniforms(self) -> list[Argument]:
         """The inputs of one element, which each core reads once."""
-        read = {each.value for program in self.all_programs for each in scalars_of(program) if each.op == "uniform"}
+        read = {each.value for signature in self.programs for each in self.scalars(signature) if each.op == "uniform"}
         return [argument for name, argument in self.arguments.inputs.items() if name in read]
 
     @property
@@ -194,6 +194,17 @@ class StageEmitter(ABC, Generic[Schedule]):
     @property
     def all_programs(self) -> list[Program]:
         return [program for own in self.programs.values() for program in own]
+
+    def scalars(self, signature: Signature) -> list[Node]:
+        """The numbers that its work reads, among them fields and uniform inputs."""
+        return [scalar for program in self.programs[signature] for scalar in scalars_of(program)]
+
+    @cached_property
+    def scalar_variables(self) -> dict[Node, str]:
+        """The code for each field and each uniform input."""
+        inputs, read = self.arguments.inputs, (each for signature in self.programs for each in self.scalars(signature))
+        fields = {node: f"tiling_->{field.name}" for node, field in self.fields.items()}
+        return fields | {each: f"{inputs[each.value].variable}_" for each in read if each.op == "uniform"}
 
     def members(self) -> list[Member]:
         """Of its struct."""
@@ -256,14 +267,9 @@ class StageEmitter(ABC, Generic[Schedule]):
         )
         return next(fitting, None) if len(set(dtypes.values())) > 1 else None
 
-    def surroundings(
-        self, program: Program, scope: Scope, buffers: Mapping[Storage, str], clear_padding: str = ""
-    ) -> Surroundings:
-        inputs = self.arguments.inputs
-        fields = {node: f"tiling_->{field.name}" for node, field in self.fields.items()}
-        uniforms = {each: f"{inputs[each.value].variable}_" for each in scalars_of(program) if each.op == "uniform"}
+    def surroundings(self, scope: Scope, buffers: Mapping[Storage, str], clear_padding: str = "") -> Surroundings:
         nearest = self.arguments.nearest
-        return Surroundings(scope, buffers, fields | uniforms, "scratch_", nearest, clear_padding, self.runtime)
+        return Surroundings(scope, buffers, self.scalar_variables, "scratch_", nearest, clear_padding, self.runtime)
 
     def block(self, program: Program, tiles: Mapping[Storage, Tile], count: str = "", clear_padding: str = "") -> Body:
         """A program with the declarations of its tiles and, unless it is a parameter, of `count`."""
@@ -271,7 +277,7 @@ class StageEmitter(ABC, Generic[Schedule]):
         for tile in tiles.values():
             scope.claim(tile.name)
         names = {key: tile.name for key, tile in tiles.items()}
-        body = body_of(program, self.surroundings(program, scope, names, clear_padding))
+        body = body_of(program, self.surroundings(scope, names, clear_padding))
         used = dict.fromkeys(tile for storage, tile in tiles.items() if storage in body.buffers and tile.getter)
         lines = [f"const LocalTensor<{each.lane}> {each.name} = {each.getter.format(each.lane)};" for each in used]
         if count and any(re.search(r"\bcount\b", line) for line in body.lines if not line.startswith("//")):

@@ -116,7 +116,7 @@ class StreamingEmitter(StageEmitter[Streaming]):
 
         def body_for(signature: Signature) -> Body:
             (program,) = self.programs[signature]
-            return body_of(repeatable(program), self.surroundings(program, self.scope, buffers))
+            return body_of(repeatable(program), self.surroundings(self.scope, buffers))
 
         bodies = self.bodies(body_for)
         tiles = [

@@ -84,7 +84,8 @@ public:
     }
 
     // Moves on to this core's next tile, or its part of one. `inputs` are those of all passes.
-    __aicore__ inline bool NextTile(uint64_t inputs)
+    template <typename Movers = StridedMovers>
+    __aicore__ inline bool NextTile(uint64_t inputs, Movers&& movers = Movers())
     {
         if (tiling_->isResident && nextItem_ != firstItem_) {
             inQueue_.FreeTensor(in_);
@@ -102,13 +103,14 @@ public:
         endChunk_ = FirstTile(chunks, part_ + 1);
         nextChunk_ = firstChunk_;
         if (tiling_->isResident) {
-            Load(inputs, firstChunk_, endChunk_);
+            Load(inputs, firstChunk_, endChunk_, movers);
         }
         return true;
     }
 
     // Brings the next chunk of these inputs into their tiles. After the last, the next call starts another pass.
-    __aicore__ inline bool NextChunk(uint64_t inputs, uint64_t refillInputs = 0)
+    template <typename Movers = StridedMovers>
+    __aicore__ inline bool NextChunk(uint64_t inputs, uint64_t refillInputs = 0, Movers&& movers = Movers())
     {
         inputs |= MustRefill() ? refillInputs : 0;
         PipeBarrier<PIPE_V>();
@@ -122,7 +124,7 @@ public:
         const uint64_t chunk = nextChunk_++;
         held_ = tiling_->isResident ? static_cast<uint32_t>(chunk - firstChunk_) : 0;
         if (!tiling_->isResident) {
-            Load(inputs, chunk, chunk + 1);
+            Load(inputs, chunk, chunk + 1, movers);
         }
         MoveToChunk(chunk);
         unpacked_ = endChunk_ - firstChunk_ > 1 ? 0 : unpacked_;
@@ -193,19 +195,21 @@ public:
         return As<T>(MoverOf(operand).Tile(out_[operands_[operand].copyOffsetBytes], piece));
     }
 
-    __aicore__ inline void StoreChunk(uint64_t outputs)
+    template <typename Movers = StridedMovers>
+    __aicore__ inline void StoreChunk(uint64_t outputs, Movers&& movers = Movers())
     {
         PipeBarrier<PIPE_V>();
         for (uint32_t operand = 0; operand < COUNT; ++operand) {
             if (Has(outputs, operand)) {
-                MoverOf(operand).Pack(out_[operands_[operand].copyOffsetBytes]);
+                movers.Of(operand, MoverOf(operand)).Pack(out_[operands_[operand].copyOffsetBytes]);
             }
         }
         outQueue_.EnQue(out_);
         out_ = outQueue_.DeQue<uint8_t>();
         for (uint32_t operand = 0; operand < COUNT; ++operand) {
             if (Has(outputs, operand)) {
-                MoverOf(operand).Store(addresses_[operand], out_[operands_[operand].copyOffsetBytes]);
+                movers.Of(operand, MoverOf(operand))
+                    .Store(addresses_[operand], out_[operands_[operand].copyOffsetBytes]);
             }
         }
         outQueue_.FreeTensor(out_);
@@ -370,7 +374,8 @@ protected:
     }
 
     // A fixed input lies outside the queue's buffer, but the queue's event covers its one load too.
-    __aicore__ inline void Load(uint64_t inputs, uint64_t firstChunk, uint64_t endChunk)
+    template <typename Movers>
+    __aicore__ inline void Load(uint64_t inputs, uint64_t firstChunk, uint64_t endChunk, Movers& movers)
     {
         in_ = inQueue_.AllocTensor<uint8_t>();
         for (uint64_t chunk = firstChunk; chunk < endChunk; ++chunk) {
@@ -378,8 +383,8 @@ protected:
             for (uint32_t operand = 0; operand < COUNT; ++operand) {
                 const MovedTiling& moved = operands_[operand];
                 if (Has(inputs, operand) && moved.copyBytes != 0 && (isFirstTile_ || !moved.isFixed)) {
-                    MoverOf(operand).Load(InputCopy(operand, static_cast<uint32_t>(chunk - firstChunk)),
-                                          addresses_[operand]);
+                    movers.Of(operand, MoverOf(operand))
+                        .Load(InputCopy(operand, static_cast<uint32_t>(chunk - firstChunk)), addresses_[operand]);
                 }
                 unpacked_ &= ~(uint64_t{moved.isFixed ? 0U : 1U} << operand);
             }

@@ -12,6 +12,7 @@ using namespace AscendC;
 
 template <uint32_t COUNT>
 class SharedRows : public Rows<COUNT> {
+protected:
     using Base = Rows<COUNT>;
     using Base::areas_;
     using Base::part_;
@@ -19,10 +20,11 @@ class SharedRows : public Rows<COUNT> {
 
 public:
     // A wait is for all cores of the launch, so one that the stage does not use must join each.
-    __aicore__ inline bool NextTile(uint64_t inputs)
+    template <typename Movers = StridedMovers>
+    __aicore__ inline bool NextTile(uint64_t inputs, Movers&& movers = Movers())
     {
         if (static_cast<uint32_t>(GetBlockIdx()) < tiling_->cores) {
-            return Base::NextTile(inputs);
+            return Base::NextTile(inputs, movers);
         }
         for (uint64_t wait = 0; wait < tiling_->waits; ++wait) {
             SyncAll();

@@ -165,6 +165,7 @@ protected:
     }
 
     // False if an operand cannot move in chunks of this shape. All can in chunks of one element.
+    template <typename Planner>
     OPGEN_INLINE bool PlanMoves(const Strategy& strategy)
     {
         const Partition& columns = strategy.rowsAreColumns ? strategy.kept : strategy.reduced;
@@ -175,8 +176,7 @@ protected:
             if (operand.IsView() ? operand.role == RowsOperand::SOURCE : operand.role != RowsOperand::POSITION) {
                 continue;
             }
-            MovementPlanner planner(job_.tile, operand.elementBytes, operand.role == RowsOperand::OUTPUT,
-                                    operand.isUpdated);
+            Planner planner(job_.tile, operand.elementBytes, operand.role == RowsOperand::OUTPUT, operand.isUpdated);
             if (operand.IsView()) {
                 AddAxes(planner, operand, columns, strategy.rowsAreColumns, TileAxis::COLUMN);
                 AddAxes(planner, operand, lines, !strategy.rowsAreColumns, TileAxis::LINE);
@@ -225,6 +225,17 @@ protected:
         rows_.cores = static_cast<uint32_t>(space_.RowCount() == 0 ? 0 : strategy.cores);
     }
 
+    OPGEN_INLINE void AddView(RowsOperand& operand, const View& view, uint64_t passes)
+    {
+        Require(space_.IsValid(), Problem::SPACE);
+        Require(problem_ == Problem::NONE && job_.axes.Add(space_, view), Problem::STRIDES);
+        operand.view = views_++;
+        operand.passes = passes;
+        operand.offset = view.offset;
+        operand.pieces = view.pieces;
+        operand.pieceStride = view.pieceStride;
+    }
+
     Machine machine_;
     Choices choices_;
     const Space& space_;
@@ -242,17 +253,6 @@ private:
     {
         return job_.operands.first[job_.operands.count++] =
                    RowsOperand{&moved, role, 0, elementBytes, 1, 0, 1, 0, MoveCost(), false};
-    }
-
-    OPGEN_INLINE void AddView(RowsOperand& operand, const View& view, uint64_t passes)
-    {
-        Require(space_.IsValid(), Problem::SPACE);
-        Require(problem_ == Problem::NONE && job_.axes.Add(space_, view), Problem::STRIDES);
-        operand.view = views_++;
-        operand.passes = passes;
-        operand.offset = view.offset;
-        operand.pieces = view.pieces;
-        operand.pieceStride = view.pieceStride;
     }
 
     OPGEN_INLINE void AddAxes(MovementPlanner& planner, const RowsOperand& operand, const Partition& partition,

@@ -138,7 +138,8 @@ struct RowsJob {
     uint64_t rowValueBytes = sizeof(float); // of the widest value that a row has, or that a pass carries
     uint64_t scans = 0;
     uint64_t skippedBytes = 0;
-    uint64_t zeroBytes = 0; // that the start of the scratch keeps for inputs that are not read
+    uint64_t zeroBytes = 0;      // that the start of the scratch keeps for inputs that are not read
+    bool keepsItemOrder = false; // no part may be taken before an earlier tile
     RowsOperands operands;
     Axes axes;
     Geometry tile = {}; // for the shape of chunk that is being tried
@@ -173,6 +174,7 @@ OPGEN_INLINE MovePlan CountingPlan(const RowsJob& job, const Strategy& strategy,
 
 // What a tiler asks of the sources of gathers, for a stage that has none. opgen_source_planner.h has the other kind.
 struct NoSources {
+    using Planner = MovementPlanner; // of the other operands
     static constexpr bool ANY = false;
 
     OPGEN_INLINE uint64_t LikelyElements(const RowsJob&, uint32_t, uint64_t) const

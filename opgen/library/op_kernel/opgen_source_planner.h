@@ -290,7 +290,8 @@ private:
                               uint64_t scalarCycles)
     {
         const uint64_t byTiles = Windows(job, strategy, strategy.kept, strategy.reduced);
-        const uint64_t byParts = job.HasRows() ? byTiles : Windows(job, strategy, strategy.reduced, strategy.kept);
+        const uint64_t byParts =
+            job.HasRows() || job.keepsItemOrder ? byTiles : Windows(job, strategy, strategy.reduced, strategy.kept);
         const uint64_t windows = Min(byTiles, byParts);
         const SourceAxisTiling& axis = tiling_->axes[slabAxis_];
         const Window whole = Lay(inRun, axis.size);
@@ -370,6 +371,7 @@ private:
 template <uint32_t COUNT>
 class Sources {
 public:
+    using Planner = MovementPlanner;
     static constexpr bool ANY = true;
 
     OPGEN_INLINE explicit Sources(SourceTiling (&tiling)[COUNT])

@@ -8,6 +8,7 @@ _BLOCK_BYTES = 32
 _BANK_CYCLE_BYTES = 512
 _WIDE_REDUCTION_TILES = 6
 _SCAN_TILES, _WIDE_SCAN_TILES = 2, 10
+_TARGET_BYTES, _FILTER_BYTES = 72, 49664  # see opgen_window_sizes.h
 _GATHER_WORK_BYTES = 13  # for each lane
 _LEAST_WINDOW_BYTES = 65 * _BLOCK_BYTES
 
@@ -30,6 +31,7 @@ class StageSize:
     has_positions: bool = False
     has_scans: bool = False
     counters: int = 0
+    indirect_stores: int = 0
     sources: Sequence[int] = ()  # of gathers by lanes; they are among the loads too
 
 
@@ -41,6 +43,8 @@ def least_ub_bytes(stage: StageSize, buffers: int = 1) -> int:
         work = _LANES * 4 * (_WIDE_SCAN_TILES if stage.row_value_bytes > 4 else _SCAN_TILES)
     if stage.sources:
         work = max(work, _LANES * (_GATHER_WORK_BYTES + max(stage.sources)))
+    if stage.indirect_stores:
+        work = max(work, _FILTER_BYTES)
     blocks = 8 * _BLOCK_BYTES * stage.row_value_bytes // 4 if stage.reductions else 0
     scratch = (
         max(work, _LANES * 4 * stage.has_positions)
@@ -52,6 +56,7 @@ def least_ub_bytes(stage: StageSize, buffers: int = 1) -> int:
         + max(stage.masks * _LANES // 8, _BLOCK_BYTES)
         + _tile(4) * stage.has_positions
         + stage.counters * 2 * _LANES * 4  # a table, and the work of building it
+        + _TARGET_BYTES * max(min(256 * stage.indirect_stores, 512), 8 * stage.indirect_stores)
         + len(stage.sources) * _LEAST_WINDOW_BYTES
     )
     # An operand that lies in the scratch, since it is fixed, skipped or empty, leaves a block in its queue.

@@ -6,8 +6,8 @@ reduction with a second argument is skipped unless that host condition holds.
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from opgen.dtypes import DType
@@ -21,6 +21,7 @@ from opgen.plan import means
 from opgen.plan.lines import Lines, Namer
 from opgen.plan.model import Span, Stage, Store, tile
 from opgen.schedule.rows.carries import Block, Turn, with_carries
+from opgen.schedule.rows.runs import Runs, without_runs
 from opgen.schedule.rows.sources import gathers_of, is_by_lanes, taken
 from opgen.schedule.rows.transfers import Transfer, loads_of, stores_of
 
@@ -75,6 +76,7 @@ class Rows:
     # A tile of each element's index within its row, as the bits of a float counted from the least normal one. Floats
     # are in the order of their bits, and only they have reduce instructions.
     positions: Node | None
+    runs: Runs = field(default_factory=Runs)
 
     @property
     def scans(self) -> int:
@@ -99,8 +101,11 @@ class Rows:
         return has_met
 
 
-def rows_of(stage: Stage) -> Rows:
-    return _Passes(stage).schedule()
+def rows_of(stage: Stage, prepared: Callable[[Stage], Stage] = lambda stage: stage) -> Rows:
+    """`prepared` changes the work on lanes."""
+    plain, runs = without_runs(stage)
+    rows = _Passes(prepared(plain)).schedule()
+    return replace(rows, stage=stage, runs=runs) if runs.indices else rows
 
 
 class _Passes:
