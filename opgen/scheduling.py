@@ -28,7 +28,7 @@ from opgen.formula.scope import updates_of
 from opgen.lower.hand_written import place_body
 from opgen.lower.program import Program
 from opgen.lower.support import place
-from opgen.plan import plans_of
+from opgen.plan import plans_of, with_strided_inputs
 from opgen.plan.group_checks import with_group_checks
 from opgen.plan.impossible import shape_problems
 from opgen.plan.model import Plan, Segments
@@ -68,7 +68,7 @@ def scheduled(path: Path, spec: Spec) -> Scheduled:
     if problems:
         raise SpecProblems(problems)
     _refuse([*shape_problems(spec, analysis), *window_problems(spec, analysis)])
-    return _planned(path, spec, analysis)
+    return _planned(path, spec, with_strided_inputs(spec, analysis))
 
 
 def _is_elementwise(spec: Spec, analysis: Analysis) -> bool:

@@ -100,6 +100,7 @@ class Analysis:
     output_shapes: Mapping[str, tuple[ShapePattern, ...]]
     checks: tuple[Check, ...]  # of all but the formulas
     groups: Groups | None = None
+    strided: tuple[str, ...] = ()  # the inputs that a kernel takes with any strides; see `plan/layouts.py`
 
     @cached_property
     def _structural_ops(self) -> frozenset[str]:
@@ -114,6 +115,11 @@ class Analysis:
     @property
     def reduces(self) -> bool:
         return "reduce" in self._structural_ops
+
+    @property
+    def has_indices(self) -> bool:
+        """A scatter's region is a gather too."""
+        return "gather" in self._structural_ops
 
     @property
     def has_views(self) -> bool:

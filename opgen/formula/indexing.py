@@ -18,6 +18,7 @@ from opgen.formula.named_views import flat, transpose, with_axes
 from opgen.formula.numbers import Numbers, cast, fitted
 from opgen.formula.shapes import rank_of, shape_of
 from opgen.formula.views import WHOLE, Index, integer, view
+from opgen.spec.limits import MAX_RANK
 
 COMBINERS = ("add", "multiply", "maximum", "minimum")
 _LAST = literal(-1)
@@ -93,6 +94,8 @@ def selected(value: Node, indices: list[Index]) -> Selection:
         if isinstance(index, Node) and is_tensor_index(index)
     }
     axes = list(tensors)
+    if len(axes) > MAX_RANK:
+        raise FormulaError(f"a subscript has at most {MAX_RANK} index tensors")
     # An integer beside an index tensor counts as one.
     places = [at for at, index in enumerate(indices) if isinstance(index, Node) and index is not NONE]
     if places[-1] - places[0] >= len(places) and axes != list(range(len(axes))):

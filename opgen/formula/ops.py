@@ -127,6 +127,7 @@ _HOST_OPS = [
     ),  # a `round_index`, their number, an integer. Its greatest value in them, or else 0
     *_host(Host.INT, "total_before"),  # an integer, `member`. Its sum over the earlier members; only a plan has it
     *_host(Host.INTS, "run", "shape"),  # ; the name of a run of dims ("" for `...`), or of a tensor
+    *_host(Host.INTS, "strides"),  # ; the name of an input
     *_host(Host.BOOL, "absent"),  # ; the name of an optional tensor
     *_host(Host.BOOL, "falls_back"),  # whether a graph's node goes to the AI CPU
     *_host(Host.BOOL, "not", "and", "or"),  # conditions; `and` and `or` stop early
@@ -165,8 +166,11 @@ _SHAPE_OPS = [
     *_host(Host.INTS, "joined"),  # an axis, shapes
     *_host(Host.INTS, "joined_members"),  # an axis, a list's length, the shape of each member
 ]
-# A step of an access, in a plan: a tensor, the axes that indices choose along. Those get size 1.
-INDIRECT = Op("indirect", Kind.VIEW, _FIRST, "reduced", "Indexed")
+# Steps of an access, which only a plan has.
+_STEP_OPS = [
+    Op("indirect", Kind.VIEW, _FIRST, "reduced", "Indexed"),  # a tensor, the axes that indices choose along: size 1
+    Op("laid_out", Kind.VIEW, _FIRST, method="LaidOut"),  # an input, its `strides`
+]
 
 # See `guards.py`.
 _GUARD_OPS = [
@@ -174,8 +178,9 @@ _GUARD_OPS = [
     Op("or_identity", Kind.ELEMENTWISE, _FIRST, "broadcast"),  # a `max` or a `min`
 ]
 
-OPS = {row.name: row for row in (*_TENSOR_OPS, *_HOST_OPS, *_SHAPE_OPS, INDIRECT, *_GUARD_OPS)}
+OPS = {row.name: row for row in (*_TENSOR_OPS, *_HOST_OPS, *_SHAPE_OPS, *_STEP_OPS, *_GUARD_OPS)}
 SHAPE_OPS = frozenset(row.name for row in _SHAPE_OPS)
+STEP_OPS = frozenset(row.name for row in _STEP_OPS)
 GUARDS = frozenset(row.name for row in _GUARD_OPS)
 
 _LOCAL_KINDS = (Kind.HOST, Kind.INPUT, Kind.ELEMENTWISE, Kind.CHOICE, Kind.COLLECTIVE)

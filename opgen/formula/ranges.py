@@ -43,7 +43,7 @@ def most_items(items: Node) -> float:
 
 def _most_items(items: Node, operands: list[float]) -> float:
     match items.op:
-        case "shape" | "run":
+        case "shape" | "run" | "strides":
             return MAX_RANK
         case "tuple":
             return len(items.args)

@@ -19,6 +19,11 @@ def input_shape(name: str) -> Node:
     return node("shape", (), Host.INTS, name, Level.HOST)
 
 
+def input_strides(name: str) -> Node:
+    """The list is empty for a contiguous input."""
+    return node("strides", (), Host.INTS, name, Level.HOST)
+
+
 def shape_of(value: Node) -> Node:
     for part in walk([value], stop=lambda part: part in _known or part.level < Level.UNIFORM):
         if part not in _known:

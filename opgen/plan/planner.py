@@ -16,6 +16,7 @@ from opgen.formula.scope import updates_of
 from opgen.plan.caches import read_in_place
 from opgen.plan.indexing import Indexer
 from opgen.plan.inlining import Inliner
+from opgen.plan.layouts import only_indexed, with_strides
 from opgen.plan.lines import Lines
 from opgen.plan.model import Access, Buffer, IndexStep, Members, Outer, Plan, Role, Segments, varying
 from opgen.plan.outer_reductions import OuterReductions
@@ -40,6 +41,7 @@ def plans_of(spec: Spec, analysis: Analysis, formula: Formula) -> tuple[Plan, ..
         return (general_plan(spec, analysis, formula),)  # tiling could check nothing that is assumed of a group
     # With no views or reductions, outputs are assumed to have one shape even where the spec sets them apart.
     fused = _Planner(spec, analysis, formula, may_assume=True).plan(is_one_loop=not analysis.is_structural)
+    fused = with_strides(fused, analysis.strided)
     if any(stage.domain.outer and not stage.is_sure for stage in fused.stages):
         return (general_plan(spec, analysis, formula),)  # a kernel that tiles for itself cannot fall back
     return (fused, general_plan(spec, analysis, formula)) if fused.assumptions else (fused,)
@@ -47,7 +49,14 @@ def plans_of(spec: Spec, analysis: Analysis, formula: Formula) -> tuple[Plan, ..
 
 def general_plan(spec: Spec, analysis: Analysis, formula: Formula) -> Plan:
     """One that serves every call."""
-    return _in_regions(spec, analysis, formula, may_assume=False)
+    return with_strides(_in_regions(spec, analysis, formula, may_assume=False), analysis.strided)
+
+
+def with_strided_inputs(spec: Spec, analysis: Analysis) -> Analysis:
+    if not analysis.has_indices:
+        return analysis
+    plans = (plan for formula in analysis.formulas.values() for plan in plans_of(spec, analysis, formula))
+    return replace(analysis, strided=only_indexed(spec, plans, Proofs(Sizes(spec, analysis), may_assume=False)))
 
 
 def _in_regions(spec: Spec, analysis: Analysis, formula: Formula, *, may_assume: bool) -> Plan:

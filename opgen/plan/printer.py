@@ -136,8 +136,10 @@ def _text(value: Node, depth: int) -> str:
             return "cores"
         case "run":
             return f"...{value.value}"
-        case "shape" | "count" | "absent":
-            return {"shape": "{}.shape", "count": "len({})", "absent": "{} is None"}[value.op].format(value.value)
+        case "shape" | "strides":
+            return f"{value.value}.{value.op}"
+        case "count" | "absent":
+            return {"count": "len({})", "absent": "{} is None"}[value.op].format(value.value)
         case "if":
             return "{1} if {0} else {2}".format(*map(term, value.args))
         case "not":

@@ -61,6 +61,12 @@ FORMULAS = [
     "y = var(x, p, correction=n) if k > 0 else std(x, n, k)",
     "y = relu(x - 9) + silu(x) + softplus(x, 0.5, n) + gelu(x / 9, 'tanh' if k else 'none')",
     "y = sum(reshape(x, [1] * (k + 16) + [-1]))",
+    "i = cast(b, int32) - 2\n  y = x[n, ..., i, None] if k > 0 else x[1:, i, i[None]] if k else take(x, i, n)",
+    "i = cast(b, int32) - 2\n  y = x * 1\n  y[..., i, :] = b\n  add.at(y[::-1], (i, ..., [0]), 1)",
+    "i = argsort(x, n, descending=k)\n  y = cummax(take_along_axis(x, i, n), k)\n  put_along_axis(y, i, b, -1, 'add')",
+    "y = tril(topk(x, n, k)[0], n)[..., None] + arange(n, 3 * k, 2)",
+    "y = pad(x, zip(p, q), 'reflect') if k > 0 else pad(x, n) if k else pad(x, ((n, 1), (0, 7)), 'wrap')",
+    "y = sliding_window_view(x, p, q) if k > 0 else sliding_window_view(x, (n, 1), (k, -1))",
 ]
 CALLS = 150
 MAIN = """

@@ -46,12 +46,18 @@ TENSOR_OPS = {
     "slice": "y = x[::n]",
     "strided": "y = flip(x, p)",
     "piece": "y = split(x, 2)[1]",
+    "window": "y = sliding_window_view(x, n, 0)",
     "reduce": "y = sum(x, axis=p)",
     "concatenate": "y = concatenate((x, x * x), axis=n)",
     "join": "y = stack(split(x, n))",
     "assign": "x[n] = 0\n  y = x",
     "assign_groups": "y = x\n  for g, lo, hi in groups(i): y[lo:hi] = g",
     **dict.fromkeys(("state", "after_rounds"), "y = x\n  for k in range(n): y = y * y + k"),
+    "iota": "y = x + arange(n)",
+    "gather": "y = take_along_axis(x, i, n)",
+    "scatter": "y = x\n  add.at(y, i, 1)",
+    "scan": "y = cumsum(x, n)",
+    "sort": "y = sort(x, n)",
     "all_reduce": "y = all_reduce(x)\nranks: [2]",
 }
 HOST_OPS = [name for name, row in OPS.items() if row.kind is Kind.HOST]
@@ -64,6 +70,7 @@ VARIABLES = {
     "count",
     "member",
     "shape",
+    "strides",
     "absent",
     "falls_back",
     "element",
@@ -82,7 +89,7 @@ def headers(pattern):
 
 
 def test_each_op_on_tensors_has_a_sample():
-    assert TENSOR_OPS.keys() == OPS.keys() - {*HOST_OPS, ops.INDIRECT.name} - ops.GUARDS
+    assert TENSOR_OPS.keys() == OPS.keys() - {*HOST_OPS} - ops.STEP_OPS - ops.GUARDS
 
 
 @pytest.mark.parametrize(

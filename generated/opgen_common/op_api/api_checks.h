@@ -169,7 +169,7 @@ inline const aclTensor* CopyBack(const aclTensor* result, const aclTensor* outpu
     return result->IsFromWorkspace() ? l0op::ViewCopy(result, output, executor) : output;
 }
 
-// The bytes that a kernel reaches directly. A strided tensor has none, since the kernel works on a copy of it.
+// The bytes that a kernel reaches directly. A strided tensor has none: if it shares memory, the kernel gets a copy.
 struct ByteRange {
     uintptr_t begin = 0;
     uintptr_t end = 0;

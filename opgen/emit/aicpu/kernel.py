@@ -10,7 +10,7 @@ from opgen.emit.aicpu import context, hand_written
 from opgen.emit.aicpu.plans import may_read_what_it_stored, plan_code
 from opgen.emit.aicpu.types import Alias, BlankTypes, SharedTypes, Types, cpp_type, enumerator
 from opgen.emit.host import list_rules
-from opgen.emit.host.members import members_of
+from opgen.emit.host.members import layouts_attr, members_of
 from opgen.emit.names import identifiers, names_of
 from opgen.emit.templating import render_template
 from opgen.formula.lists import Lists
@@ -83,6 +83,8 @@ class KernelView:
     fields: list[context.Field]
     list_flags: tuple[list[bool], ...]  # for the inputs and for the outputs, if the kernel has `Operands`
     bundling: list_rules.Bundling | None
+    layouts: Mapping[str, str]  # see `Members`
+    layouts_attr: str
 
 
 def files(operator: Operator) -> dict[str, str]:
@@ -108,6 +110,7 @@ def files(operator: Operator) -> dict[str, str]:
     shared = [header for header, declared in _HEADERS.items() if not used.isdisjoint(declared)]
     has_complex = any(name.startswith("Complex") for name in used | identifiers("\n".join(body_files.values())))
     scalars = ["aicpu_functions.h", "aicpu_complex.h"] if has_complex else ["aicpu_functions.h"]
+    shared += ["../op_host/host_layouts.h"] if operator.analysis.strided else []
     own_headers = ["cpu_kernel.h", f"../op_host/{names.snake}_call.h", *shared, *scalars, *body_files]
     view = KernelView(
         title=f"The AI CPU kernel of {spec.name}.",
@@ -124,6 +127,8 @@ def files(operator: Operator) -> dict[str, str]:
         fields=list(context.fields(operator)),
         list_flags=tuple([each.list for each in side.values()] for side in (spec.inputs, spec.outputs) if has_operands),
         bundling=list_rules.bundling(operator),
+        layouts=members_of(operator).layouts,
+        layouts_attr=layouts_attr(spec),
     )
     return {
         **{f"{_FOLDER}/{name}": text for name, text in body_files.items()},

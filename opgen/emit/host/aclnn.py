@@ -110,7 +110,8 @@ def _view(operator: Operator, members: Members, l0op: L0opView) -> AclnnView:
     fields = {deduction.variable: deduction.field for deduction in l0op.variables}
     scope = names.scope(*fields.values())
 
-    loads = {name: _load(spec, names, name, fields, scope) for name in spec.inputs}
+    strided = {name: _unless_shared(function, name) for name in operator.analysis.strided}
+    loads = {name: _load(spec, names, name, fields, scope, strided.get(name)) for name in spec.inputs}
     attrs = {names[name]: _narrowed(names[name], attr.type) for name, attr in spec.attrs.items()}
     passed = {names[name]: steps[-1].variable for name, steps in loads.items()} | attrs
     passed |= {field: f"signature->{field}" for field in fields.values()}
@@ -168,14 +169,28 @@ def _narrowed(parameter: str, attr_type: str) -> str:
     return f"static_cast<float>({parameter})" if attr_type == "float" else parameter
 
 
-def _load(spec: Spec, names: Names, name: str, fields: Mapping[str, str], scope: Scope) -> list[Step]:
-    """Brings an input into the form that the kernels take: contiguous, and of the signature's dtype."""
+def _unless_shared(function: Function, name: str) -> str:
+    """The code for an input that may stay strided. It must be apart from any tensor if one of the two is written."""
+    own = next(each for each in function.parameters if each.spec_name == name)
+    tensors = [each for each in function.parameters if each.is_tensor and each is not own]
+    is_written = own.direction != "in"
+    others = [each.name for each in tensors if is_written or each.direction != "in"]
+    arguments = [own.name, f"/* isWritten */ {str(is_written).lower()}", "uniqueExecutor.get()", *others]
+    return f"opapi::StridedOrContiguous({', '.join(arguments)})"
+
+
+def _load(
+    spec: Spec, names: Names, name: str, fields: Mapping[str, str], scope: Scope, strided: str | None
+) -> list[Step]:
+    """Brings an input into the form that the kernels take: mostly contiguous, and of the signature's dtype."""
     tensor, parameter = spec.inputs[name], names[name]
     source = parameter if tensor.optional else ""
     dtype = dtype_checks.signature_dtype(tensor, fields)
     if tensor.scalar:
         wide = ge_dtype(tensor.dtype.widened) if isinstance(tensor.dtype, DType) else f"opapi::Widened({dtype})"
         return [Step(scope.new(f"{name}_tensor"), f"uniqueExecutor->ConvertToTensor({parameter}, {wide})", source)]
+    if strided and not dtype_checks.is_promoted(spec, tensor):
+        return [Step(scope.new(f"{name}_operand"), strided, source)]
     steps = [_step(tensor, scope.new(f"{name}_contiguous"), "Contiguous", [parameter], source)]
     if dtype_checks.is_promoted(spec, tensor):
         steps.append(_step(tensor, scope.new(f"{name}_cast"), "Cast", [steps[0].variable, dtype], source))

@@ -152,6 +152,7 @@ def _unqualified(body: Body) -> Body:
 def _given(members: Members) -> list[Member]:
     spec = members.spec
     given = [_shape(members, name) for name in members.input_shapes]
+    given += [Member("Shape", member) for member in members.strides.values()]
     # Only aclnn knows of an absent output. To the kernel every output is there.
     given += [
         Member("bool", member, "false" if name in spec.inputs else "true") for name, member in members.presence.items()

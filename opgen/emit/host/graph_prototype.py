@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from opgen.emit.host.members import layouts_attr
 from opgen.emit.host.opdef import default_code
 from opgen.emit.host.spelling import ATTRS
 from opgen.emit.names import Names, names_of
@@ -55,6 +56,8 @@ def files(operator: Operator) -> dict[str, str]:
     tensors = [declared("INPUT", *item) for item in spec.inputs.items()]
     tensors += [declared("OUTPUT", *item) for item in spec.outputs.items()]
     attrs = [_attr(given, spec.attrs[name]) for name, given in attr_names(spec).items()]
+    if operator.analysis.strided:
+        attrs.append(_Attr(layouts_attr(spec), ATTRS["ints"].opdef, _BLANK["ints"], is_derived=False))
     return {path: render_template("op_graph/proto.h", _View(names, names.guard(path), spec.summary, tensors, attrs))}
 
 

@@ -30,12 +30,14 @@ class ContextView:
     reads_attrs: bool
     reads: Sequence[Read]
     lists: Mapping[str, int]  # the member for each input list, and its position
+    layouts: Mapping[str, str]  # the members for the shape and the strides of each input that may be strided
+    layouts_position: int  # among the attrs
 
 
 @dataclass(frozen=True)
 class OutputShape:
     index: str
-    member: str
+    code: str
     is_list: bool
 
 
@@ -67,7 +69,9 @@ def files(operator: Operator, members: Members) -> dict[str, str]:
         names,
         list(members.input_shapes.values()),
         [
-            OutputShape(list_rules.flat_index(spec.outputs, name, "members"), members.shapes[name], tensor.list)
+            OutputShape(
+                list_rules.flat_index(spec.outputs, name, "members"), _launched_shape(members, name), tensor.list
+            )
             for name, tensor in spec.outputs.items()
         ],
         list_rules.output_members(spec.outputs) if members.lists.outputs else "",
@@ -76,11 +80,17 @@ def files(operator: Operator, members: Members) -> dict[str, str]:
         output_dtypes,
     )
     lists = {members.shapes[name]: list(spec.inputs).index(name) for name in members.lists.inputs}
-    context = ContextView(names, names.guard(context_path), reads_attrs, reads, lists)
+    position = len(spec.attrs) + bool(spec.ranks)
+    context = ContextView(names, names.guard(context_path), reads_attrs, reads, lists, members.layouts, position)
     return {
         context_path: render_template("op_host/context.h", context),
         f"op_host/{names.snake}_infershape.cpp": render_template("op_host/infershape.cpp", view),
     }
+
+
+def _launched_shape(members: Members, name: str) -> str:
+    shape = f"call.{members.shapes[name]}"
+    return f"opcall::LaunchedShape({shape}, call.{members.strides[name]})" if name in members.strides else shape
 
 
 def input_getter(spec: Spec, name: str, what: str) -> str:

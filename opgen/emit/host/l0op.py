@@ -7,7 +7,7 @@ from opgen.dtypes import DType
 from opgen.emit.host import dtype_checks, rules
 from opgen.emit.host.dtype_checks import Deduction
 from opgen.emit.host.list_rules import Bundling, bundling
-from opgen.emit.host.members import Members, dtype_source, presence_attr
+from opgen.emit.host.members import Members, dtype_source, layouts_attr, presence_attr
 from opgen.emit.host.spelling import ATTRS, POINTER_ATTRS, Parameter, ge_dtype, handle_type, soc_bit
 from opgen.emit.host_expression import host_code, includes
 from opgen.emit.names import Names, Scope, names_of
@@ -92,6 +92,7 @@ class L0opView:
     bundling: Bundling | None
     ranks: Sequence[int]
     spec: Spec
+    spans: Mapping[str, str]  # for each input that may be strided, the variable with what the kernel is given
 
     @property
     def output_lists(self) -> list[str]:
@@ -122,6 +123,10 @@ class L0opView:
         return [*self.inputs, *self.attrs.values(), *(Parameter(output.type, output.variable) for output in fresh)]
 
     @property
+    def launch_arguments(self) -> list[str]:
+        return [self.spans.get(parameter.name, parameter.name) for parameter in self.launch_parameters]
+
+    @property
     def bundles(self) -> dict[str, str]:
         """For each input list, the variable with its bundles. An updated list is still written member by member."""
         scope = Scope(parameter.name for parameter in self.launch_parameters)
@@ -131,7 +136,7 @@ class L0opView:
     def task_attrs(self) -> dict[str, Derived]:
         """What a launch on the AI CPU has before the OpDef's attrs, by name."""
         spec, scope = self.spec, Scope(parameter.name for parameter in self.launch_parameters)
-        if not self.has_aicpu or not _may_share_tasks(spec):
+        if not self.has_aicpu or not (self.spans or _may_share_tasks(spec)):
             return {}
         key = f"opapi::TaskKey({', '.join(parameter.name for parameter in self.launch_parameters)})"
         found = {"opgen_task_key": Derived(Parameter("int64_t", scope.new("task_key")), key, False)}
@@ -163,6 +168,13 @@ def l0op_view(operator: Operator, members: Members) -> L0opView:
         for name, value in analysis.derived_attrs.items()
         for kind in [spec.attrs[name].type]
     ]
+    outputs = _outputs(members, names, fields)
+    scope = names.scope(*fields.values(), *(output.variable for output in outputs))
+    spans = {names[name]: scope.new(f"{name}_span") for name in analysis.strided}
+    added = {HCCL_CONTEXT: Parameter("int64_t", names[HCCL_CONTEXT])} if spec.ranks else {}
+    if spans:
+        layouts = added[layouts_attr(spec)] = Parameter(ATTRS["ints"].l0op, scope.new("layouts"))
+        derived.append(Derived(layouts, f"opapi::Layouts({{{', '.join(spans)}}}, executor)", is_allocated=True))
     has_aicore = bool(operator.signatures_on("aicore"))
     fallback = analysis.fallback if has_aicore else None
     stays = host_code(host.negation(fallback.value), leaves) if fallback else ""
@@ -192,15 +204,15 @@ def l0op_view(operator: Operator, members: Members) -> L0opView:
         dtype_arguments=dtype_arguments,
         assignments=assignments(members, names, fields),
         derived=derived,
-        attrs={given: attrs[name] for name, given in attr_names(spec).items()}
-        | ({HCCL_CONTEXT: Parameter("int64_t", names[HCCL_CONTEXT])} if spec.ranks else {}),
-        outputs=_outputs(members, names, fields),
+        attrs={given: attrs[name] for name, given in attr_names(spec).items()} | added,
+        outputs=outputs,
         input_lists={
             names[name]: dtype_checks.signature_dtype(spec.inputs[name], fields) for name in members.lists.inputs
         },
         bundling=bundling(operator),
         ranks=spec.ranks,
         spec=spec,
+        spans=spans,
     )
 
 

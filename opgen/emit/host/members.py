@@ -12,6 +12,7 @@ from opgen.formula.lists import MEMBER, Lists
 from opgen.formula.needs import absent
 from opgen.formula.operator import Operator
 from opgen.formula.scope import attr_type
+from opgen.formula.shapes import input_strides
 from opgen.spec.model import Spec
 
 DtypeSource = tuple[Literal["attr", "input", "output"], str]
@@ -27,6 +28,7 @@ class Members:
     dims: Mapping[str, str]
     runs: Mapping[str, str]
     output_parts: Mapping[str, Parts]
+    strides: Mapping[str, str]  # of the inputs that a kernel takes with any
 
     @property
     def lists(self) -> Lists:
@@ -42,12 +44,17 @@ class Members:
         return {name: member for name, member in self.shapes.items() if name in self.spec.inputs}
 
     @property
+    def layouts(self) -> dict[str, str]:
+        """The member for the shape of each input that may be strided, and the one for its strides."""
+        return {self.shapes[name]: member for name, member in self.strides.items()}
+
+    @property
     def dtype_sources(self) -> dict[str, DtypeSource]:
         return {variable: dtype_source(self.spec, variable) for variable in self.dtypes}
 
     def scope(self) -> Scope:
         """For the local variables of the struct's own methods."""
-        kinds = (self.shapes, self.presence, self.attrs, self.dtypes, self.dims, self.runs)
+        kinds = (self.shapes, self.presence, self.attrs, self.dtypes, self.dims, self.runs, self.strides)
         return Scope(member for kind in kinds for member in kind.values())
 
     def variables(self, prefix: str = "", index: str = "member") -> dict[Node, str]:
@@ -58,6 +65,7 @@ class Members:
             found[shape_of(name)] = f"{prefix}{self.shapes[name]}[{index}]"
         found[MEMBER] = index
         found |= {shape_of(name): host_code(SCALAR, {}) for name in self.spec.inputs if name not in self.shapes}
+        found |= {input_strides(name): prefix + member for name, member in self.strides.items()}
         found |= {absent(name): f"!{prefix}{member}" for name, member in self.presence.items()}
         found |= {type_variable(name): prefix + member for name, member in self.dtypes.items()}
         for name, member in self.attrs.items():
@@ -92,12 +100,21 @@ def members_of(operator: Operator) -> Members:
         dims={name: scope.new(f"dim_{name}") for name in asked("dim")},
         runs={name: scope.new(f"dims_{name}" if name else "common_dims") for name in asked("run")},
         output_parts=parts,
+        strides={name: scope.new(f"{lower_camel(name)}_strides") for name in operator.analysis.strided},
     )
 
 
 def presence_attr(name: str) -> str:
     """The attr in which the l0op tells an AI CPU kernel whether an optional input is there. The OpDef lacks it."""
     return f"opgen_has_{name}"
+
+
+def layouts_attr(spec: Spec) -> str:
+    """The last attr of an operator that takes strided inputs. `host_layouts.h` says what the l0op passes in it."""
+    name = "opgen_layouts"
+    while name in {*spec.inputs, *spec.outputs, *spec.attrs}:
+        name += "_"
+    return name
 
 
 def dtype_source(spec: Spec, variable: str) -> DtypeSource:

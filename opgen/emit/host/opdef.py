@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from opgen.dtypes import DType
 from opgen.emit.host import graph_engine, list_rules
+from opgen.emit.host.members import layouts_attr
 from opgen.emit.host.spelling import ATTRS, ge_dtype
 from opgen.emit.host_functions import literal
 from opgen.emit.names import Names, Scope, names_of
@@ -84,6 +85,7 @@ def files(operator: Operator) -> dict[str, str]:
     ]
     attrs = [_attr(given, spec.attrs[name]) for name, given in attr_names(spec).items()]
     attrs += [AttrDef(HCCL_CONTEXT, False, ATTRS["int"].opdef, "")] if spec.ranks else []
+    attrs += [AttrDef(layouts_attr(spec), True, ATTRS["ints"].opdef, "{}")] if operator.analysis.strided else []
     view = OpDefView(names, bool(checked), tensors, attrs, configs, _companions(operator, attrs))
     return {f"op_host/{names.snake}_def.cpp": render_template("op_host/def.cpp", view)}
 

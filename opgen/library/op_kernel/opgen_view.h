@@ -73,6 +73,21 @@ public:
         pieceStride = MEMBER_STRIDE;
     }
 
+    // A first step, for a buffer that reaches from a strided tensor's lowest element to its highest. With no strides,
+    // the tensor is contiguous.
+    OPGEN_INLINE View& LaidOut(const Shape& strides)
+    {
+        if (strides.empty() || !Require(strides.size() == shape.size())) {
+            return *this;
+        }
+        Factors result;
+        for (size_t axis = 0; axis < shape.size(); ++axis) {
+            result.Append(Factor{shape[axis], strides[axis]}, result.count);
+            offset -= strides[axis] < 0 ? (shape[axis] - 1) * strides[axis] : 0;
+        }
+        return Become(shape, result);
+    }
+
     OPGEN_INLINE bool HasElements() const
     {
         return isValid && opcall::ElementCount(shape) != 0;

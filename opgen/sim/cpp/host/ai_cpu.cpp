@@ -127,8 +127,18 @@ void ComputeGuarded(const Node& node, const NamedAttrs& attrs)
             }
         }
     }
+    // Outputs may overlap, as two that take turns in one cache do. What the kernel left alone in one must not undo a
+    // store into another.
+    std::vector<std::vector<uint8_t>> before;
     for (const aclTensor* output : node.outputs.tensors) {
-        std::copy_n(first.BufferOf(output).Data(), BytesOf(output), DataOf(output));
+        before.emplace_back(DataOf(output), DataOf(output) + BytesOf(output));
+    }
+    for (size_t index = 0; index < before.size(); ++index) {
+        const uint8_t* after = first.BufferOf(node.outputs.tensors[index]).Data();
+        uint8_t* memory = DataOf(node.outputs.tensors[index]);
+        for (size_t at = 0; at < before[index].size(); ++at) {
+            memory[at] = after[at] == before[index][at] ? memory[at] : after[at];
+        }
     }
 }
 
