@@ -16,6 +16,7 @@ from opgen.schedule.outer import OuterReduction
 from opgen.schedule.rows.least_ub import StageSize, least_ub_bytes
 from opgen.schedule.rows.passes import Rows
 from opgen.schedule.rows.transfers import Transfer
+from opgen.schedule.sort import Sort
 from opgen.schedule.tiling_data import Struct
 from opgen.spec.model import Spec
 from opgen.spec.problems import Place, Problem
@@ -101,7 +102,7 @@ def tile_problems(
     yield from _ub_problems(spec, stage, sum(_LEAST_LANES * size + _GAP_BYTES for size in tiles) + _SELECT_BYTES)
 
 
-def loop_problems(loop: Loop, struct: Struct, evaluated: Iterable[Node]) -> Iterator[Problem]:
+def loop_problems(loop: Loop | Sort, struct: Struct, evaluated: Iterable[Node]) -> Iterator[Problem]:
     assert loop.stage.domain.outer
     noun = loop.stage.domain.outer.noun
     if any(map(is_beyond_scalar_unit, evaluated)):

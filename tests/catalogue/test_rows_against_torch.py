@@ -106,6 +106,8 @@ REFERENCES = {
     "arg_max": (torch.argmax, [SHAPE], [*DIMS, {"dim": 0, "keepdim": True}]),
     "arg_min": (torch.argmin, [SHAPE], [*DIMS, {"dim": 0, "keepdim": True}]),
     "softmax": (torch.softmax, [SHAPE], DIMS),
+    "sort": (lambda x, **attrs: tuple(x.sort(stable=True, **attrs)), [SHAPE], [*DIMS, {"dim": 1, "descending": True}]),
+    "top_k": (lambda x, **attrs: tuple(x.topk(**attrs)), [SHAPE], [{"k": 5}, {"k": 2, "dim": 1, "largest": False}]),
     "log_softmax": (torch.log_softmax, [SHAPE], DIMS),
     "softmax_grad": (lambda y, dy, dim: torch.ops.aten._softmax_backward_data(dy, y, dim, y.dtype), [SHAPE] * 2, DIMS),
     "rms_norm": (rms_norm, [SHAPE, (20,)], [{"epsilon": 0.25}]),

@@ -203,3 +203,9 @@ def test_cores_that_wait_for_one_another_start_together():
     """The simulator faults on a SyncAll without the batch schedule mode."""
     run = load("foreach_norm").run([np.ones(1 << 22, np.float32)])
     assert (run.outputs[0], run.launches[0].block_dim > 1) == ([2048], True)
+
+
+def test_a_descending_sort_keeps_the_order_of_equal_keys():
+    values, indices = load("sort")(f32(0, -0.0, 1, 1, 0), descending=True)
+    assert indices.tolist() == [2, 3, 0, 1, 4]
+    assert np.signbit(values).tolist() == [False, False, False, True, False]

@@ -17,7 +17,17 @@ from opgen.sim.runtime import COMMON_FLAGS, HOST_INCLUDES, KERNEL_INCLUDES
 from opgen.spec.finding import find_spec
 from opgen.verify.harness import choose_chip
 
-ONE_OF_EACH = ("log", "add", "softmax", "transpose", "foreach_add", "grouped_block_quant", "quant_all_reduce", "top_k")
+ONE_OF_EACH = (
+    "log",
+    "add",
+    "softmax",
+    "transpose",
+    "foreach_add",
+    "grouped_block_quant",
+    "quant_all_reduce",
+    "top_k",
+    "crc32",
+)
 WITH_KERNEL = sorted({path.parents[1] for path in (Path(__file__).parents[2] / "generated").glob("*/op_kernel/*.cpp")})
 
 

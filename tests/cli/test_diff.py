@@ -132,10 +132,10 @@ def test_a_change_of_behaviour_is_named(old, new, verdict, shown, diff):
 
 
 def test_a_changed_body_is_named(diff):
-    for path in CATALOGUE.glob("top_k*"):
+    for path in CATALOGUE.glob("crc32*"):
         shutil.copy(path, PATH.parent)
     commit()
-    body = PATH.with_name("top_k_aicpu.h")
+    body = PATH.with_name("crc32_aicpu.h")
     body.write_text(body.read_text().replace("return nullptr;", 'return "no";'))
     assert "| **behaviour changes**: body.aicpu |" in diff("--no-estimates")[1]
 

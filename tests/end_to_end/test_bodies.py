@@ -127,15 +127,10 @@ def test_a_bad_spec_is_refused(folder, old, new, message):
         opgen.load(folder / "gather_rows.yaml")
 
 
-@pytest.mark.parametrize(("k", "dim", "largest"), [(5, -1, True), (3, 1, False), (4, 0, True), (0, 2, True)])
-def test_top_k_agrees_with_pytorch(k, dim, largest):
-    torch = pytest.importorskip("torch")
-    x = np.random.default_rng(0).permutation(4 * 9 * 11).astype(np.float32).reshape(4, 9, 11)
-    x[1, 2, 3], x[2, 2, 2] = np.nan, -np.inf
-    with opgen.load("top_k") as operator:
-        found = operator(x, k=k, dim=dim, largest=largest)
-    for actual, expected in zip(found, torch.topk(torch.from_numpy(x), k, dim, largest), strict=True):
-        np.testing.assert_array_equal(actual, expected.numpy())
+def test_crc32_gives_the_standard_check_value_in_one_step_or_two():
+    digits = np.frombuffer(b"123456789", np.uint8)
+    with opgen.load("crc32") as operator:
+        assert operator(digits) == operator(digits[4:], start=int(operator(digits[:4]))) == 0xCBF43926
 
 
 @pytest.mark.parametrize("dtype", [ml_dtypes.bfloat16, np.float64])

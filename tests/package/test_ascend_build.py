@@ -20,7 +20,7 @@ BUILT_IN = "opp/built-in"
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     folder = tmp_path_factory.mktemp("ascend")
-    assert main(["package", "pack", "top_k", "block_mean", "--vendor", "acme", "--torch", "--out", str(folder)]) == 0
+    assert main(["package", "pack", "crc32", "block_mean", "--vendor", "acme", "--torch", "--out", str(folder)]) == 0
     return folder
 
 
@@ -54,7 +54,7 @@ def test_our_headers_are_installed_in_place_of_those_that_cann_generates(project
     assert configure(project, toolkit).returncode == 0
     assert not list(project.glob("build/autogen/aclnn_*.h"))
     prototypes = (project / "build/autogen/op_proto.h").read_text()
-    assert sorted(re.findall(r"REG_OP\((\w+)\)", prototypes)) == ["AcmePack", "AcmeTopK", "BlockMean"]
+    assert sorted(re.findall(r"REG_OP\((\w+)\)", prototypes)) == ["AcmePack", "BlockMean", "Crc32"]
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_our_headers_are_installed_in_place_of_those_that_cann_generates(project
     [
         (f"{BUILT_IN}/op_impl/ai_core/tbe/config/ascend910b/nn.json", '{"A":{"b":[1]},"BlockMean":{}}', "BlockMean"),
         (f"{BUILT_IN}/op_impl/aicpu/config/math.json", '{\n  "AcmePackBundler": {\n  }\n}', "AcmePackBundler"),
-        (f"{BUILT_IN}/op_graph/inc/ops_proto_nn.h", "REG_OP(AcmeTopK)\n    .INPUT(x, T);", "AcmeTopK"),
+        (f"{BUILT_IN}/op_graph/inc/ops_proto_nn.h", "REG_OP(Crc32)\n    .INPUT(x, T);", "Crc32"),
         (f"{BUILT_IN}/op_impl/ai_core/tbe/kernel/config/ascend910b/ops_nn/block_mean.json", "{}", "block_mean"),
         (f"{platform.machine()}-linux/include/aclnnop/a.h", "int aclnnAcmeStackGetWorkspaceSize(", "aclnnAcmeStack"),
         ("lib64/libopapi_nn.so", "\0\1aclnnBlockMeanGetWorkspaceSize\0", "aclnnBlockMean"),

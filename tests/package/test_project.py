@@ -17,7 +17,7 @@ ALL_REDUCE = Path(__file__).parents[1] / "end_to_end/cases/quant_all_reduce.csv"
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     folder = tmp_path_factory.mktemp("project") / "my operators"
-    assert main(["package", "sqrt", "top_k", "quant_all_reduce", "--vendor", "acme", "--out", str(folder)]) == 0
+    assert main(["package", "sqrt", "crc32", "quant_all_reduce", "--vendor", "acme", "--out", str(folder)]) == 0
     return folder
 
 
@@ -61,7 +61,7 @@ def test_run_sh_runs_and_profiles_several_ranks(run_sh, built, flag):
 
 
 def test_the_generated_cases_pass_through_the_built_library(project, built, opgen_test):
-    report = opgen_test("sqrt", "top_k", "--device", "npu", "--package", project)
+    report = opgen_test("sqrt", "crc32", "--device", "npu", "--package", project)
     assert report["ok"], report["failures"]
     assert report["passed"] > 100
     reasons = {reason for suite in report["suites"] for reason in suite["skip_reasons"]}
@@ -133,7 +133,7 @@ def test_a_package_that_differs_from_its_spec_fails(project, built, opgen_test, 
         (["-c", "maybe"], 2, "-c takes ON or OFF"),
         (["-n", "two"], 2, "takes a number"),
         (["--bogus"], 2, "--bogus"),
-        (["-v", "ascend910b", "-o", "quant_all_reduce"], 2, "choose from: sqrt top_k"),
+        (["-v", "ascend910b", "-o", "quant_all_reduce"], 2, "choose from: sqrt crc32"),
         (["-i", "/no/such/toolkit"], 2, "is not a folder"),
     ],
 )
@@ -183,11 +183,11 @@ def test_packaging_again_keeps_the_users_files_and_removes_its_own(tmp_path, cap
 
 def test_a_body_from_outside_the_specs_folder_comes_along(tmp_path, opgen_test):
     (tmp_path / "specs").mkdir()
-    (tmp_path / "specs/top_k.yaml").write_text((CATALOGUE / "top_k.yaml").read_text().replace(" top_k_", " ../top_k_"))
-    for name in ("top_k_aicpu.h", "top_k_golden.py"):
+    (tmp_path / "specs/crc32.yaml").write_text((CATALOGUE / "crc32.yaml").read_text().replace(" crc32_", " ../crc32_"))
+    for name in ("crc32_aicpu.h", "crc32_golden.py"):
         shutil.copy(CATALOGUE / name, tmp_path)
     assert main(["package", str(tmp_path / "specs"), "--out", str(out := tmp_path / "out")]) == 0
-    assert opgen_test(out / "specs/top_k/top_k.yaml", "--cases", out / "cases/top_k.csv", "--line", 2)["passed"] == 1
+    assert opgen_test(out / "specs/crc32/crc32.yaml", "--cases", out / "cases/crc32.csv", "--line", 2)["passed"] == 1
 
 
 @pytest.mark.parametrize(

@@ -45,6 +45,7 @@ aclnnStatus aclnnTopKGetWorkspaceSize(const aclTensor* x, int64_t k, int64_t dim
     CHECK_RET(l0op::generated::ResolveTopKCall(x, k, dim, largest, call), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckShape("values", values, call.valuesShape), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckShape("indices", indices, call.indicesShape), ACLNN_ERR_PARAM_INVALID);
+    CHECK_RET(l0op::generated::CheckTopKBroadcast(*signature, call), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckOverlap({x}, {values, indices}), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckAliases({x}, {values, indices}), ACLNN_ERR_PARAM_INVALID);
 

@@ -14,13 +14,13 @@ extern "C" {
 // of equal elements the first wins.
 // Checks the arguments and queues the work. A tensor may be strided, and may have up to 8 dims.
 //
-// @param [in] x A tensor of T (float16, bfloat16, float32, float64, int32, int64).
+// @param [in] x A tensor of T (float16, bfloat16, float32, int32, int64, int8, uint8, float64).
 // @param [in] k Required.
 // @param [in] dim The usual value is -1.
 // @param [in] largest The usual value is true.
-// @param [out] values A tensor of T (float16, bfloat16, float32, float64, int32, int64), shaped
-// [*x.shape[:dim], k, *x.shape[dim:][1:]].
-// @param [out] indices A tensor of int64, shaped [*x.shape[:dim], k, *x.shape[dim:][1:]].
+// @param [out] values Shaped as x, but with k elements along dim. A tensor of T (float16, bfloat16,
+// float32, int32, int64, int8, uint8, float64).
+// @param [out] indices Where along dim each value is in x. A tensor of int64.
 // @param [out] workspaceSize The bytes of device memory that aclnnTopK needs.
 // @param [out] executor The queued work, for aclnnTopK.
 // @return 0; 161001 for a null pointer; 161002 for another bad argument, with the reason in aclGetRecentErrMsg.

@@ -13,12 +13,21 @@ namespace l0op::generated {
 OP_TYPE_REGISTER(TopK);
 
 static constexpr TopKSignature kSignatures[] = {
-    {ge::DT_FLOAT16, opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950 | opapi::kAscend310P},
-    {ge::DT_BF16, opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950},
-    {ge::DT_FLOAT, opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950 | opapi::kAscend310P},
-    {ge::DT_DOUBLE, opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950 | opapi::kAscend310P},
-    {ge::DT_INT32, opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950 | opapi::kAscend310P},
-    {ge::DT_INT64, opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950 | opapi::kAscend310P},
+    {ge::DT_FLOAT16, opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950 | opapi::kAscend310P,
+     opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950},
+    {ge::DT_BF16, opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950,
+     opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950},
+    {ge::DT_FLOAT, opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950 | opapi::kAscend310P,
+     opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950},
+    {ge::DT_INT32, opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950 | opapi::kAscend310P,
+     opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950},
+    {ge::DT_INT64, opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950 | opapi::kAscend310P,
+     opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950},
+    {ge::DT_INT8, opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950 | opapi::kAscend310P,
+     opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950},
+    {ge::DT_UINT8, opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950 | opapi::kAscend310P,
+     opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950},
+    {ge::DT_DOUBLE, opapi::kAscend910B | opapi::kAscend910_93 | opapi::kAscend950 | opapi::kAscend310P, opapi::kNoSoc},
 };
 
 const TopKSignature* FindTopKSignature(op::DataType typeT)
@@ -47,6 +56,29 @@ bool ResolveTopKCall(const aclTensor* x, int64_t k, int64_t dim, bool largest, o
     return error == nullptr;
 }
 
+static bool RunsOnAiCore(const TopKSignature& signature)
+{
+    return opapi::HasCurrentSoc(signature.aiCoreSocs);
+}
+
+bool CheckTopKBroadcast(const TopKSignature& signature, const opcall::TopKCall& call)
+{
+    const bool broadcasts = call.indicesShape != call.valuesShape;
+    if (broadcasts && opapi::HasCurrentSoc(opapi::kAscend310P) && RunsOnAiCore(signature)) {
+        OP_LOGE(ACLNN_ERR_PARAM_INVALID, "TopK cannot broadcast on %s: give all inputs and outputs one shape.",
+                op::ToString(op::GetCurrentPlatformInfo().GetSocVersion()).GetString());
+        return false;
+    }
+    return true;
+}
+
+static aclnnStatus TopKAiCore(const aclTensor* x, int64_t k, int64_t dim, bool largest, const aclTensor* values,
+                              const aclTensor* indices, aclOpExecutor* executor)
+{
+    L0_DFX(TopKAiCore, x, k, dim, largest, values, indices);
+    return ADD_TO_LAUNCHER_LIST_AICORE(TopK, OP_INPUT(x), OP_OUTPUT(values, indices), OP_ATTR(k, dim, largest));
+}
+
 static aclnnStatus TopKAiCpu(const aclTensor* x, int64_t k, int64_t dim, bool largest, const aclTensor* values,
                              const aclTensor* indices, aclOpExecutor* executor)
 {
@@ -62,12 +94,14 @@ std::array<const aclTensor*, 2> TopK(const aclTensor* x, int64_t k, int64_t dim,
     CHECK_RET(signature != nullptr, {});
     opcall::TopKCall call;
     CHECK_RET(ResolveTopKCall(x, k, dim, largest, call), {});
+    CHECK_RET(CheckTopKBroadcast(*signature, call), {});
 
     const aclTensor* values = executor->AllocTensor(opapi::ToOpShape(call.valuesShape), signature->typeT);
     CHECK_RET(values != nullptr, {});
     const aclTensor* indices = executor->AllocTensor(opapi::ToOpShape(call.indicesShape), ge::DT_INT64);
     CHECK_RET(indices != nullptr, {});
-    const aclnnStatus status = TopKAiCpu(x, k, dim, largest, values, indices, executor);
+    const aclnnStatus status = RunsOnAiCore(*signature) ? TopKAiCore(x, k, dim, largest, values, indices, executor)
+                                                        : TopKAiCpu(x, k, dim, largest, values, indices, executor);
     if (status != ACLNN_SUCCESS) {
         OP_LOGE(status, "The kernel of TopK could not be queued.");
         return {};

@@ -16,6 +16,7 @@ namespace l0op::generated {
 struct TopKSignature {
     op::DataType typeT;
     opapi::SocSet socs;
+    opapi::SocSet aiCoreSocs; // on the rest it runs on the AI CPU
 };
 
 // The signature with these dtypes. If the current SoC has none, it logs that and returns nullptr.
@@ -23,6 +24,9 @@ const TopKSignature* FindTopKSignature(op::DataType typeT);
 
 // Fills the call and resolves it. If the call is not valid, it logs why and returns false.
 bool ResolveTopKCall(const aclTensor* x, int64_t k, int64_t dim, bool largest, opcall::TopKCall& call);
+
+// Whether the current SoC's kernel can take the call's shapes. If not, it logs why.
+bool CheckTopKBroadcast(const TopKSignature& signature, const opcall::TopKCall& call);
 
 // Queues the kernel on contiguous tensors. Returns the outputs, or nulls on failure.
 std::array<const aclTensor*, 2> TopK(const aclTensor* x, int64_t k, int64_t dim, bool largest, aclOpExecutor* executor);

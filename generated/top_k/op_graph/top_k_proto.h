@@ -12,8 +12,8 @@ namespace ge {
 /** The k largest or smallest elements along a dim, in order, and their indices. NaN is the largest, and of equal elements the first wins. */
 // clang-format off
 REG_OP(TopK)
-    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64}))
-    .OUTPUT(values, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_DOUBLE, DT_INT32, DT_INT64}))
+    .INPUT(x, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT32, DT_INT64, DT_INT8, DT_UINT8, DT_DOUBLE}))
+    .OUTPUT(values, TensorType({DT_FLOAT16, DT_BF16, DT_FLOAT, DT_INT32, DT_INT64, DT_INT8, DT_UINT8, DT_DOUBLE}))
     .OUTPUT(indices, TensorType({DT_INT64}))
     .REQUIRED_ATTR(k, Int)
     .ATTR(dim, Int, -1)

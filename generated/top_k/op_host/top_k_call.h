@@ -25,21 +25,20 @@ struct TopKCall {
     // Returns what is wrong with the call, or nullptr.
     const char* Resolve()
     {
-        if (!(-Length(xShape) <= dim && dim < Length(xShape))) {
-            return "the call must satisfy: -x.ndim <= dim < x.ndim";
+        if (!(k >= 0 && k <= Item(xShape, dim))) {
+            return "topk: the axis is out of range, or k is negative or more than its size";
         }
-        if (!(0 <= k && k <= Item(xShape, dim))) {
-            return "the call must satisfy: 0 <= k <= x.shape[dim]";
+        if (!(Item(xShape, dim) <= 2147483647)) {
+            return "a sorted axis has at most 2147483647 elements";
         }
         return InferShapes();
     }
 
     const char* InferShapes()
     {
-        valuesShape =
-            Concatenate(Part(xShape, 0, dim, 1), Shape{k}, Part(Part(xShape, dim, INT64_MAX, 1), 1, INT64_MAX, 1));
-        if (AnyNegative(valuesShape)) {
-            return "the shape of values has a negative dim";
+        valuesShape = Spliced(xShape, dim, Shape{k});
+        if (HasBadAxis(valuesShape)) {
+            return "an axis is out of range, or is repeated";
         }
         indicesShape = valuesShape;
         return nullptr;

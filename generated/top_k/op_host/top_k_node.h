@@ -18,8 +18,7 @@ struct TopKNode {
         Dims xShape = symbols.Of(call.xShape, largest.xShape);
         Dims valuesShape;
         Dims indicesShape;
-        valuesShape = Concatenate({Part(xShape, 0, call.dim, 1), opcall::Shape{call.k},
-                                   Part(Part(xShape, call.dim, INT64_MAX, 1), 1, INT64_MAX, 1)});
+        valuesShape = Spliced(xShape, call.dim, opcall::Shape{call.k});
         indicesShape = valuesShape;
         outputs.push_back(valuesShape);
         outputs.push_back(indicesShape);

@@ -3,10 +3,14 @@
 // Also generated, with no room for a comment: top_k.json
 
 // The AI CPU kernel of TopK.
+#include "../../opgen_common/op_host/host_views.h"
 #include "cpu_kernel.h"
 #include "../op_host/top_k_call.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_elementwise.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_reductions.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_ordering.h"
+#include "../../opgen_common/op_kernel_aicpu/aicpu_operands.h"
 #include "../../opgen_common/op_kernel_aicpu/aicpu_functions.h"
-#include "top_k_aicpu_body.h"
 
 namespace aicpu {
 namespace {
@@ -17,32 +21,49 @@ const char* const kTopKOpType = "TopK";
 constexpr uint32_t kStatusOk = 0;
 constexpr uint32_t kStatusBadParameter = 1;
 
-// Calls the hand-written body.
+// The formula for T=float16; T=float32; T=int32; T=int64; T=int8; T=uint8; T=float64.
 template <typename T>
-uint32_t Evaluate(const CpuKernelContext& ctx, const opcall::TopKCall& call)
+uint32_t Evaluate(Operands& ctx, const opcall::TopKCall& call)
 {
-    if (ctx.Output(0)->NumElements() == 0 && ctx.Output(1)->NumElements() == 0) {
-        return kStatusOk;
+    if (!ctx.CopyOverwrittenInputs({})) {
+        return kStatusNoMemory;
     }
-    BodyErrors errors("TopK");
-    errors.Report(::top_k_body::Compute(call, Input<T>("x", ctx.Input(0), errors),
-                                        Output<T>("values", ctx.Output(0), errors),
-                                        Output<int64_t>("indices", ctx.Output(1), errors)));
-    return errors.Any() ? kStatusBadParameter : kStatusOk;
+    // values, indices = topk(x, k, axis=dim, largest=largest)
+    const Rows rows(call.xShape, opcall::Shape{call.dim});
+    const Rows first(opcall::Spliced(call.xShape, call.dim, opcall::Shape{call.k}), opcall::Shape{call.dim});
+    Sorter<T> sorter(ctx.Input(0), rows, first.length, call.largest);
+    Writer<T> valuesWriter(ctx.Output(0), first.elements);
+    Writer<int64_t> indicesWriter(ctx.Output(1), first.elements);
+    if (!sorter.IsValid() || !valuesWriter.IsValid() || !indicesWriter.IsValid()) {
+        return kStatusBadParameter;
+    }
+    if (!sorter.HasMemory()) {
+        return kStatusNoMemory;
+    }
+
+    for (int64_t row = 0; row < rows.count && first.length != 0; ++row) {
+        const auto* items = sorter.Next();
+        for (int64_t i = 0; i < first.length; ++i) {
+            valuesWriter.Put(items[i].value);
+            indicesWriter.Put(items[i].index);
+        }
+    }
+    return kStatusOk;
 }
 
 struct Variant {
     DataType dtypes[3]; // x, values, indices
-    uint32_t (*compute)(const CpuKernelContext&, const opcall::TopKCall&);
+    uint32_t (*compute)(Operands&, const opcall::TopKCall&);
 };
 
 const Variant kVariants[] = {
-    {{DT_FLOAT16, DT_FLOAT16, DT_INT64}, Evaluate<Float16>}, {{DT_BFLOAT16, DT_BFLOAT16, DT_INT64}, Evaluate<BFloat16>},
-    {{DT_FLOAT, DT_FLOAT, DT_INT64}, Evaluate<float>},       {{DT_DOUBLE, DT_DOUBLE, DT_INT64}, Evaluate<double>},
+    {{DT_FLOAT16, DT_FLOAT16, DT_INT64}, Evaluate<Float16>}, {{DT_FLOAT, DT_FLOAT, DT_INT64}, Evaluate<float>},
     {{DT_INT32, DT_INT32, DT_INT64}, Evaluate<int32_t>},     {{DT_INT64, DT_INT64, DT_INT64}, Evaluate<int64_t>},
+    {{DT_INT8, DT_INT8, DT_INT64}, Evaluate<int8_t>},        {{DT_UINT8, DT_UINT8, DT_INT64}, Evaluate<uint8_t>},
+    {{DT_DOUBLE, DT_DOUBLE, DT_INT64}, Evaluate<double>},
 };
 
-bool Matches(const CpuKernelContext& ctx, const Variant& variant)
+bool Matches(const Operands& ctx, const Variant& variant)
 {
     return ctx.Input(0)->GetDataType() == variant.dtypes[0] && ctx.Output(0)->GetDataType() == variant.dtypes[1] &&
            ctx.Output(1)->GetDataType() == variant.dtypes[2];
@@ -52,8 +73,9 @@ bool Matches(const CpuKernelContext& ctx, const Variant& variant)
 
 class TopKGeneratedKernel : public CpuKernel {
 public:
-    uint32_t Compute(CpuKernelContext& ctx) override
+    uint32_t Compute(CpuKernelContext& context) override
     {
+        Operands ctx(context, {false}, {false, false}, false);
         if (ctx.Input(0) == nullptr || ctx.Output(0) == nullptr || ctx.Output(1) == nullptr ||
             ctx.GetAttr("k") == nullptr || ctx.GetAttr("dim") == nullptr || ctx.GetAttr("largest") == nullptr) {
             return kStatusBadParameter;

@@ -20,7 +20,19 @@ from opgen.spec.signatures import Signature
 _TEMPLATE_WORDS = (
     *("outer", "area", "axes", "buffers", "groups", "in", "inQueue", "kept", "kernel", "lists", "mover", "operands"),
     *("out", "outQueue", "routines", "rows", "runs", "scratch", "scratchBuffer", "slices", "split", "tiles"),
-    *("group", "iteration", "loop", "rotation", "sources", "tiler", "indexing", "indirect", "lookups"),
+    *(
+        "group",
+        "iteration",
+        "loop",
+        "rotation",
+        "sort",
+        "sorter",
+        "sources",
+        "tiler",
+        "indexing",
+        "indirect",
+        "lookups",
+    ),
 )
 
 
@@ -79,7 +91,8 @@ class Arguments:
 
     @property
     def has_block_copies(self) -> bool:
-        return not all(FAMILIES[soc].has_copy_pad for soc in self.operator.spec.socs)
+        engines = self.operator.support
+        return any(not FAMILIES[soc].has_copy_pad and "aicore" in engines[soc].values() for soc in engines)
 
     @property
     def nearest(self) -> str:

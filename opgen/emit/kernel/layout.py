@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from opgen.dtypes import DType
 from opgen.emit.templating import render_template
-from opgen.schedule import broadcast, foreach, loop, outer, parts, streaming
+from opgen.schedule import broadcast, foreach, loop, outer, parts, sort, streaming
 from opgen.schedule.blocks import layout as blocks
 from opgen.schedule.box import layout as box
 from opgen.schedule.rows import layout as rows
@@ -60,6 +60,7 @@ def library_layouts() -> dict[str, str]:
         ("movement", "moving elements", box.TYPES, on_parts),
         ("foreach", "work member by member", [foreach.OPERAND, foreach.FOREACH], on_parts),
         ("outer", "reductions over members or ranks", [outer.OPERAND, outer.OUTER], on_parts),
+        ("sort", "sorting", sort.TYPES, on_parts),
         ("grouped", "groups", blocks.TYPES, on_parts),
     )
     found: dict[str, str] = {}

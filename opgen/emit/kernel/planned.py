@@ -87,13 +87,14 @@ class PlannedKernel(KernelEmitter):
 
     def files(self) -> dict[str, str]:
         snake, view = self.names.snake, self._view()
+        has_spares = any(plan.spares for each in self.plans for plan in each.plans.values())
         layouts = list(dict.fromkeys(stage.layout_header for stage in self.stages))
         found = {
             f"op_kernel/{snake}.h": render_template("op_kernel/kernel.h", view),
             f"op_kernel/{snake}.cpp": render_template("op_kernel/entry.cpp", view),
             # The kernel's MIX type needs a workspace even where the cores share nothing.
             f"op_host/{snake}_tiling.cpp": tiling_file(
-                self.arguments, self.plans, self._choice, has_workspace=view.syncs_cores
+                self.arguments, self.plans, self._choice, has_workspace=view.syncs_cores or has_spares
             ),
         }
         if view.routines:
