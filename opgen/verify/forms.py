@@ -22,6 +22,7 @@ from opgen.verify.golden import (
     owner,
     plan_call,
 )
+from opgen.verify.golden.steps import ALONG_ROWS
 
 Shape = tuple[int, ...]
 
@@ -89,10 +90,12 @@ def reshaped(form: Form, shapes: Mapping[str, Shape]) -> Form:
     return replace(form, inputs=inputs)
 
 
-def predict(operator: Operator, family: Family, form: Form) -> Call:
+def predict(operator: Operator, family: Family, form: Form, most_rounds: float = math.inf) -> Call:
     """The golden's view of a call. Raises `InvalidCall` if the operator must refuse it on this family."""
     spec = operator.spec
-    call = plan_call(spec, form.inputs, form.attrs, form.signature, form.output_dtypes, form.ends)
+    call = plan_call(
+        spec, form.inputs, form.attrs, form.signature, form.output_dtypes, form.ends, most_rounds=most_rounds
+    )
     if call.signature not in operator.support[family.name]:
         raise InvalidCall("dtype", f"{spec.name} does not take {call.signature} on {family.name}")
     if form.ranks and form.ranks not in spec.ranks:
@@ -115,8 +118,8 @@ def engine_of(operator: Operator, family: Family, call: Call) -> Engine:
 
 
 def row_lengths(call: Call | None) -> set[int]:
-    """Of the rows that the call reduces."""
-    reductions = (step for step in (call.steps if call else ()) if step.op == "reduce")
+    """Of the rows that the call reduces, scans or sorts."""
+    reductions = (step for step in (call.steps if call else ()) if step.op in ALONG_ROWS)
     return {math.prod(step.args[0].shape[axis] for axis in step.value[1]) for step in reductions}
 
 

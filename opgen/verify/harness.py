@@ -32,6 +32,8 @@ from opgen.verify.golden import (
 from opgen.verify.second_reference import Reference, load_reference
 from opgen.verify.values import Array, convert
 
+_MOST_ROUNDS = 8
+
 Sources = Mapping[str, str] | Path
 """Rendered files by their relative paths, or a folder."""
 
@@ -113,10 +115,16 @@ class Harness:
         return latest[1]
 
     def accepts(self, form: Form) -> Call | None:
+        """The call may lack rounds of a long loop, so it is not for evaluating."""
+        if self._latest and self._latest[0] is form:
+            return self._latest[1]
         try:
-            return self.predict(form)
+            call = predict(self.operator, self.family, form, _MOST_ROUNDS)
         except InvalidCall:
             return None
+        if sum(call.rounds) <= _MOST_ROUNDS:
+            self._latest = form, call
+        return call
 
     def with_empty_groups(self, form: Form) -> Call | None:
         """The host cannot see the ends. So it need not refuse a call that is valid with these, whatever its own are."""

@@ -34,7 +34,7 @@ def judge(
     standards: Sequence[Standard] = (),
 ) -> Verdict:
     """`family` is the SoC family whose AI Core ran the call, or None for the AI CPU."""
-    if call.only_moves and not any(_is_converted(step, inputs) for step in call.steps):
+    if (call.only_moves or call.keeps_bits) and not any(_is_converted(step, inputs) for step in call.steps):
         return _judge_bits(evaluate(call, inputs), actual)
     judges: list[_OutputJudge] = []
     marks = departures(family) | ({_ON_A_STEP: _is_on_a_step} if CannStandard() in standards else {})

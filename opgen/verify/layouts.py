@@ -11,6 +11,7 @@ class Layout(StrEnum):
     CONTIGUOUS = "contiguous"
     OFFSET = "offset"  # a slice that starts off a 32-byte boundary
     STRIDED = "strided"  # every second element of the last axis
+    SPACED = "spaced"  # every second entry of the first axis, as the keys are in a cache that also has values
     TRANSPOSED = "transposed"
     EXPANDED = "expanded"  # a stride of 0 on the first axis, so only for what is not written
 
@@ -22,6 +23,8 @@ class Layout(StrEnum):
             view = np.zeros(array.size + 3, array.dtype)[1:-2].reshape(array.shape)
         elif self is Layout.STRIDED:
             view = np.zeros((*array.shape[:-1], 2 * array.shape[-1] + 1), array.dtype)[..., 1::2]
+        elif self is Layout.SPACED:
+            view = np.zeros((len(array), 2, *array.shape[1:]), array.dtype)[:, 1]
         elif self is Layout.TRANSPOSED:
             view = np.zeros(array.shape[::-1], array.dtype).T
         else:

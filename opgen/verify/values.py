@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from opgen.dtypes import DType
 from opgen.errors import UsageError
+from opgen.verify.golden import TensorInfo, owner
 from opgen.verify.golden.casts import float_info, numpy_dtype
 
 Array = NDArray[Any]
@@ -48,6 +49,14 @@ class Values(ABC):
             flat = np.resize(flat, size)
         self.finish(flat, dtype)
         return flat.reshape(shape)
+
+
+def drawn(tensors: Mapping[str, TensorInfo], rules: Mapping[str, Values], random: Random) -> dict[str, Array]:
+    """A list's rule serves each member that has none of its own."""
+    return {
+        name: (rules.get(name) or rules[owner(name)]).make(random, info.shape, info.dtype)
+        for name, info in tensors.items()
+    }
 
 
 def repeated(block: Array, count: int) -> Array:

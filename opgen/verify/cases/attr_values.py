@@ -7,7 +7,7 @@ from typing import Any
 
 from opgen.spec.model import Attr, Spec
 from opgen.verify.forms import USUAL_SHAPE
-from opgen.verify.roles import attr_roles, attrs_used_as
+from opgen.verify.roles import attr_roles, attrs_used_as, words_for
 from opgen.verify.sizes.obstacles import assigned_names
 
 ORDINARY: dict[str, tuple[Any, ...]] = {"float": (0.75, 1.75, -0.375, 0.001, 3.0), "int": (3, 2, 1, 0, -1, -2)}
@@ -81,7 +81,10 @@ def choices_of(spec: Spec, name: str, attr: Attr, *, is_structural: bool) -> lis
         found = [False, True]
     elif attr.type == "str":
         constants = (node for each in conditions(spec) for node in ast.walk(each) if isinstance(node, ast.Constant))
-        found = list(attr.choices) or ["text", *(node.value for node in constants if isinstance(node.value, str))]
+        found = list(attr.choices) or [
+            *(words_for(spec, name) or ["text"]),
+            *(node.value for node in constants if isinstance(node.value, str)),
+        ]
     elif attr.type in ("float", "floats"):
         beside = [bound + side * max(abs(bound), 1) / 4 for bound in bounds for side in (1, -1)]
         found = [*ORDINARY["float"], *map(float, bounds), *beside]

@@ -12,6 +12,8 @@ from opgen.dtypes import DType
 from opgen.spec.model import Spec
 from opgen.verify.cases.case import INVALID_PARAMETER, Case, Refusal
 from opgen.verify.cases.comparing import combined, compare
+from opgen.verify.data.index_inputs import index_inputs
+from opgen.verify.data.indices import fitted
 from opgen.verify.data.peaks import peak_draws
 from opgen.verify.data.ranges import typical_values
 from opgen.verify.data.variety import is_varied, pooled, telling_outputs
@@ -32,7 +34,7 @@ from opgen.verify.layouts import Layout
 from opgen.verify.outcomes import Outcome
 from opgen.verify.second_reference import Ranks
 from opgen.verify.standards import Standard
-from opgen.verify.values import Array, Given, Random, Sprinkled, Values, convert
+from opgen.verify.values import Array, Given, Random, Sprinkled, Values, convert, drawn
 
 Data = dict[str, Array]
 _REFUSED = (INVALID_PARAMETER, 561103)  # by a check of the arguments, or by the tiling
@@ -114,18 +116,18 @@ class Computation(Case):
     def _draws(self, harness: Harness, random: Random, results: list[Data]) -> Iterator[Data]:
         """The data of each call. `results` grows by the outputs of each."""
         spec, call = harness.spec, harness.predict(self.form)
-        fixed = {*spec.tests.distinct, groups_input(spec)}
+        fixed = {*spec.tests.distinct, groups_input(spec), *map(owner, index_inputs(call))}
 
         def is_dull() -> bool:
             every, last = pooled(results), pooled(results[-1:])
             return any(each.size and not is_varied(each) and not is_varied(last[name]) for name, each in every.items())
 
-        data = self._draw(self.form, self.values, random)
+        data = self._draw(harness, self.form, self.values, random)
         if self.peaks:
             yield from peak_draws(call, data, random, fixed)
         if not results:
             yield data
-        yield from (self._draw(self.form, {**self.values, **each}, random) for each in self.more)
+        yield from (self._draw(harness, self.form, {**self.values, **each}, random) for each in self.more)
         if not self.adapts or max((each.size for each in data.values()), default=0) < _FEW_ELEMENTS:
             return
         # A row's truth value may be the same for all rows while the output still varies.
@@ -136,9 +138,9 @@ class Computation(Case):
         usual = typical_values(spec) if has_truth_values else {}
         if others := {name: rule for name, rule in usual.items() if rule != self.values[name]}:
             mixed = {name: Sprinkled(self.values[name], rule, 0.5) for name, rule in others.items()}
-            yield from peak_draws(call, self._draw(self.form, {**self.values, **mixed}, random), random, fixed)
+            yield from peak_draws(call, self._draw(harness, self.form, {**self.values, **mixed}, random), random, fixed)
         if is_dull() and (better := harness.ranges.choose(call, self.form, self.values)) != self.values:
-            yield (data := self._draw(self.form, better, random))
+            yield (data := self._draw(harness, self.form, better, random))
             if is_dull():
                 yield from peak_draws(call, data, random, fixed)
 
@@ -146,7 +148,7 @@ class Computation(Case):
         """Every rank has its own data."""
         ranks = self.form.rank_count(harness.spec)
         calls = [
-            [self._bind(form, harness, self._draw(form, self.values, random)) for _ in range(ranks)]
+            [self._bind(form, harness, self._draw(harness, form, self.values, random)) for _ in range(ranks)]
             for form in (self.form, *self.then)
         ]
         harness.latest_inputs = {
@@ -173,11 +175,8 @@ class Computation(Case):
         return combined(outcomes)
 
     @staticmethod
-    def _draw(form: Form, values: Mapping[str, Values], random: Random) -> Data:
-        return {
-            name: (values.get(name) or values[owner(name)]).make(random, info.shape, info.dtype)
-            for name, info in form.inputs.items()
-        }
+    def _draw(harness: Harness, form: Form, values: Mapping[str, Values], random: Random) -> Data:
+        return drawn(form.inputs, fitted(harness.predict(form), values), random)
 
     def _bind(self, form: Form, harness: Harness, data: Data) -> _Bound:
         call = harness.predict(form)

@@ -13,6 +13,7 @@ from opgen.verify.cases import (
     elementwise,
     groups,
     host_paths,
+    indexed,
     lengths,
     lists,
     movement,
@@ -123,6 +124,7 @@ def _shape_cases(
     elif not any(features.values()) or rows.has_free_rows(subject, accepted):
         of_rows = partial(rows.shape_cases, explorer=explorer, every_shape=every_shape, thorough=thorough)
         yield from _probing(subject, "rows", of_rows)
+    yield from indexed.shape_cases(subject, accepted, every_shape=every_shape, thorough=thorough)
     if every_shape:
         yield from pieces.shape_cases(subject, thorough=thorough)
 

@@ -28,6 +28,7 @@ _TINY = ((5, 1), (1, 5), (5, 3))
 _MOST_INPUTS = 4  # whose combinations are tried
 _DRAWS, _MOST_DRAWN = 60, 16
 _EXTENTS = (1, 2, 3, 1, 2, 5, 0, -1, -4, 19, 40)
+_WIDTHS = (0, 1, 1, 1, 2, 2, 3, 3, 4, 5, 9)
 _LONG_EXTENT = 301
 _MOST_SIZE = 1 << 24
 
@@ -146,11 +147,18 @@ def _drawn_attr_cases(subject: Subject) -> Iterator[Case]:
     spec, random, (shape, _) = subject.spec, Random(0), _SHAPES["small"]
     axes = attrs_used_as(spec, "view axis")
     lists = [name for name in attrs_used_as(spec, "view axis", "extent") if spec.attrs[name].type == "ints"]
+    has_windows = calls(spec, "pad") or calls(spec, "sliding_window_view")
     found: list[Form] = []
-    for _ in range(_DRAWS if lists else 0):
+    for draw in range(_DRAWS if lists else 0):
         length = random.randint(1, len(shape) + 1)
         chosen = [axis - random.choice((0, len(shape))) for axis in random.sample(range(len(shape)), len(shape))]
         attrs = {name: tuple(chosen[:length] if name in axes else random.choices(_EXTENTS, k=length)) for name in lists}
+        if has_windows and draw % 4:  # their lists have lengths of their own, and nothing negative
+            attrs = {
+                name: tuple(random.choices(_WIDTHS, k=len(subject.form.attrs[name])))
+                for name in lists
+                if name not in axes
+            }
         wish = Wish(shape, size=at_least(1), may_be_empty=True)
         form = subject.solve(wish, subject.setting.with_attrs(attrs), move_attrs=False)
         if form and form not in found:

@@ -13,6 +13,7 @@ from opgen.verify.cases.settings import Explorer, of_rank, spanning
 from opgen.verify.cases.subject import Subject
 from opgen.verify.forms import Form, has_lists, row_length, row_lengths
 from opgen.verify.golden import Call
+from opgen.verify.golden.steps import ALONG_ROWS
 from opgen.verify.sizes import Setting, Wish, at_least, between, exactly, multiples, principal_shape
 from opgen.verify.values import Counts
 
@@ -75,7 +76,7 @@ def has_free_rows(subject: Subject, accepted: Sequence[Form]) -> bool:
 
 def _free_lengths(call: Call) -> set[int]:
     """A whole member is no row: the cases of lists vary that."""
-    reduced = [(step.args[0].shape, step.value[1]) for step in call.steps if step.op == "reduce"]
+    reduced = [(step.args[0].shape, step.value[1]) for step in call.steps if step.op in ALONG_ROWS]
     rows = (each for each in reduced if len(each[1]) < len(each[0]) or not has_lists(call.spec))
     return {math.prod(shape[axis] for axis in axes) for shape, axes in rows}
 

@@ -22,7 +22,7 @@ from opgen.verify.cases.attr_values import (
 from opgen.verify.cases.stated import stated_form
 from opgen.verify.forms import Form, has_lists
 from opgen.verify.golden import Call, InvalidCall, group_limit, members_of
-from opgen.verify.golden.steps import STRUCTURAL
+from opgen.verify.golden.steps import ALONG_ROWS, STRUCTURAL, Step
 from opgen.verify.roles import attrs_used_as, may_be_structural
 from opgen.verify.sizes import USUAL, Setting, Solver, Wish, at_least, exactly, principal_shape
 from opgen.verify.sizes.obstacles import clauses
@@ -48,14 +48,15 @@ class Settings:
 
 
 def structure(call: Call) -> Hashable:
-    """Which axes the call reduces, and which its views change."""
-    return tuple(
-        step.value
-        if step.op == "reduce"
-        else tuple(a == b for a, b in zip(step.shape, step.args[0].shape, strict=False))
-        for step in call.steps
-        if step.op in STRUCTURAL
-    )
+    """Which axes the call reduces, scans, sorts or indexes, and which its views change. A loop repeats the same."""
+
+    def of(step: Step) -> Hashable:
+        if step.op == "arrange":
+            return tuple(a == b for a, b in zip(step.shape, step.args[0].shape, strict=False))
+        return tuple(step.value[1:] if step.op in ("gather", "scatter") else step.value)
+
+    found = tuple(of(step) for step in call.steps if step.op in STRUCTURAL and step.op not in ("count", "carry"))
+    return frozenset(found) if call.rounds else found
 
 
 def spanning(accepted: Sequence[Form], predict: Predict) -> list[Form]:
@@ -73,7 +74,7 @@ def spanning(accepted: Sequence[Form], predict: Predict) -> list[Form]:
 
 
 def _reductions(call: Call) -> list[tuple[str, tuple[int, ...]]]:
-    return [step.value for step in call.steps if step.op == "reduce"]
+    return [step.value[:2] for step in call.steps if step.op in ALONG_ROWS]
 
 
 def _has_lone_member(call: Call) -> bool:

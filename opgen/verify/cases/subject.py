@@ -10,6 +10,8 @@ from opgen.spec.model import Spec
 from opgen.spec.signatures import Engine, Signature
 from opgen.verify.cases.case import Case, Settled, refusal_of
 from opgen.verify.cases.computation import Computation
+from opgen.verify.data.index_inputs import index_inputs
+from opgen.verify.data.indices import Indices, Unsorted
 from opgen.verify.data.ranges import typical_values
 from opgen.verify.forms import Form, Shape, reshaped
 from opgen.verify.golden import InvalidCall, owner
@@ -143,8 +145,14 @@ class Subject:
             return Settled(f"{self.label}/{name}", str(form), Outcome("skipped", "its outputs are too large"))
         # A body may rely on an input's range, as on that of an index.
         kept = {*spec.tests.distinct, *(spec.tests.ranges if spec.body else ())}
+        # Special values would put nearly every index out of range, and leave only zeros to compare.
+        indices = {owner(key) for key, wanted in index_inputs(call).items() if wanted.is_bounded}
         own, *more = (
-            {key: rule for key, rule in each.items() if owner(key) not in kept}
+            {
+                key: rule
+                for key, rule in each.items()
+                if owner(key) not in (kept if isinstance(rule, Indices | Unsorted) else kept | indices)
+            }
             for each in (values or {}, *options.get("more", ()))
         )
         options = {"adapts": not values and not spec.body and not call.only_moves, **options, "more": more}

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 from opgen.verify.cases.case import Case
 from opgen.verify.cases.subject import Subject
+from opgen.verify.data.indices import fitted
 from opgen.verify.data.variety import forgives_anything, is_varied, pooled
-from opgen.verify.golden import evaluate, owner
+from opgen.verify.golden import evaluate
 from opgen.verify.golden.ranks import on_rank
 from opgen.verify.harness import Harness
 from opgen.verify.outcomes import Outcome
-from opgen.verify.values import Random
+from opgen.verify.values import Random, drawn
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class BluntTolerance(Case):
     def run(self, harness: Harness, random: Random) -> Outcome:
         spec, form, values = harness.spec, self.subject.form, self.subject.values
         call = harness.predict(form)
-        inputs = {name: values[owner(name)].make(random, info.shape, info.dtype) for name, info in form.inputs.items()}
+        inputs = drawn(form.inputs, fitted(call, values), random)
         results = evaluate(*on_rank(call, [inputs], 0)) if spec.ranks else evaluate(call, inputs)
         varied = {name: each for name, each in pooled([results]).items() if is_varied(each)}
         # One tolerance serves all outputs, so it may have to be too loose for some. The coverage then names those.

@@ -8,10 +8,13 @@ import numpy as np
 
 from opgen.dtypes import DType
 from opgen.spec.model import Spec
+from opgen.verify.data.index_inputs import index_inputs
+from opgen.verify.data.indices import fitted
 from opgen.verify.data.variety import finite_share, sample, variety
 from opgen.verify.forms import Form
 from opgen.verify.golden import Call, convert, groups_input, owner, owners
 from opgen.verify.golden.functions import FUNCTIONS
+from opgen.verify.golden.lookups import located
 from opgen.verify.golden.steps import Array, Step
 from opgen.verify.golden.whole import step_values
 from opgen.verify.values import Counts, Distinct, Given, Sprinkled, Typical, Values
@@ -22,7 +25,7 @@ _THRESHOLDS = (0.01, 1e4)  # those outside are guards, such as an epsilon, which
 _MOST_THRESHOLDS = 4
 _ROUNDS = 3
 _LEAST_GAIN = 0.02
-_ENOUGH_VARIETY, _ENOUGH_BALANCE = 0.3, 0.1
+_ENOUGH_VARIETY, _ENOUGH_BALANCE, _ENOUGH_INSIDE = 0.3, 0.1, 0.7
 _MOST_WORK = 1 << 23  # elements computed in a whole search
 _TRIAL_ELEMENTS = 1024
 _FEW = 4
@@ -65,7 +68,8 @@ def choose_ranges(call: Call, form: Form, values: Mapping[str, Values], free: Co
     chosen, trial = dict(values), _Trial(call, form)
     score = trial.score(chosen)
     tries = _MOST_WORK // trial.work
-    names = [name for name in owners(trial.shapes) if name in free]
+    indices = owners(name for name, wanted in index_inputs(call).items() if wanted.is_bounded)
+    names = [name for name in owners(trial.shapes) if name in free and name not in indices]
     for _ in range(_ROUNDS):
         before = score
         # Inputs often have to move together, as in log(p / q) or a == b.
@@ -110,13 +114,20 @@ class _Trial:
         self.dtypes = {owner(name): info.dtype for name, info in infos.items()}
         self.shapes = {name: info.shape if call.is_structural else (_TRIAL_ELEMENTS,) for name, info in infos.items()}
         self.work = sum(math.prod(step.shape) if call.is_structural else _TRIAL_ELEMENTS for step in call.steps) + 1
+        self.work += len(call.steps) * _TRIAL_ELEMENTS * bool(call.rounds)  # a loop has many small steps
         self._drawn: dict[tuple[str, Values], Array] = {}
 
     def score(self, values: Mapping[str, Values]) -> float:
         """1 if nothing is left to wish for."""
-        found = step_values(self.call.steps, {name: self._draw(name, values[owner(name)]) for name in self.shapes})
+        rules = fitted(self.call, values)
+        inputs = {name: self._draw(name, rules.get(name) or rules[owner(name)]) for name in self.shapes}
+        found = step_values(self.call.steps, inputs)
         outputs = [sample(convert(found[step], step.dtype)) for step in self.call.results.values()]
-        steps = [step for step in self.call.steps if step.op not in ("input", "constant", "cast", "arrange")]
+        steps = [
+            step
+            for step in self.call.steps
+            if step.op not in ("input", "constant", "cast", "arrange", "count", "carry")
+        ]
         # Values on the way count too, since one NaN in a row hides how near the rest are to the domain.
         inner = [finite_share(sample(found[step])) for step in steps if step.dtype.is_float]
         sides = [side for step in steps if (side := _balance(step, found)) is not None]
@@ -145,6 +156,10 @@ def _richness(values: Array) -> float:
 
 def _balance(step: Step, found: Mapping[Step, Array]) -> float | None:
     """The share of elements on the rarer side of a decision. None if the step makes none."""
+    if step.op in ("gather", "scatter"):  # which is worth its full score only if most indices are in range
+        shape = step.args[0].shape
+        inside = located([found[arg] for arg in step.args[-len(shape) :]], shape, step.value.axes)[1]
+        return float(inside.mean()) * _ENOUGH_BALANCE / _ENOUGH_INSIDE if inside.size else None
     if step.op in ("minimum", "maximum"):
         side = np.less(*(found[arg] for arg in step.args))
     elif step.op in FUNCTIONS and step.dtype is DType.BOOL:

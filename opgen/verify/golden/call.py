@@ -1,6 +1,7 @@
 """Everything about one call that follows from its shapes, dtypes and attrs: whether it is valid, and what it yields."""
 
 import ast
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -9,7 +10,9 @@ from opgen.dtypes import DType
 from opgen.spec.model import Spec
 from opgen.spec.signatures import Signature
 from opgen.verify.golden.binding import find_signature, input_step, make_tracer, read_attrs
+from opgen.verify.golden.casts import is_inexact
 from opgen.verify.golden.empty_axes import check_extremes
+from opgen.verify.golden.exactness import is_exact, is_moved
 from opgen.verify.golden.groups import Ends, bounds, even_ends, group_limit, groups_input, kept_ends
 from opgen.verify.golden.hand_written import body_results
 from opgen.verify.golden.lists import Members, as_list
@@ -62,7 +65,18 @@ class Call:
     @property
     def only_moves(self) -> bool:
         """Whether every element of the outputs is a copy of an input's."""
-        return not self.spec.body and {step.op for step in self.steps} == {"input", "arrange"}
+        ops = {step.op for step in self.steps}
+        if self.spec.body or ops.isdisjoint(("gather", "scatter")):
+            return not self.spec.body and ops == {"input", "arrange"}
+        return "sort" not in ops and self.keeps_bits and all(map(is_moved, self.results.values()))
+
+    @property
+    def keeps_bits(self) -> bool:
+        """Whether the outputs are such copies or exact integers, with data that decides which element goes where."""
+        results = self.results.values()
+        if not any(step.op in ("gather", "scatter", "sort") for step in self.steps) or not is_exact(*results):
+            return False
+        return all(is_moved(step) or not is_inexact(step.dtype) for step in results)
 
     @property
     def thresholds(self) -> tuple[float, ...]:
@@ -83,10 +97,12 @@ def plan_call(
     output_dtypes: Mapping[str, DType] | None = None,
     ends: Ends | None = None,
     most_pieces: int = MOST_PIECES,
+    most_rounds: float = math.inf,
 ) -> Call:
     """Traces the formula for a call, or raises `InvalidCall` with the reason why the operator must refuse it.
 
     Without `ends`, the groups are of equal size. Each piece of a split takes time, so a search may allow fewer.
+    Past `most_rounds`, loops leave rounds out: the call then has the right shapes, but must not be evaluated.
     """
     present = {
         key: info for name in spec.inputs for key, info in inputs.items() if info is not None and owner(key) == name
@@ -102,7 +118,7 @@ def plan_call(
 
     tensors = {name: _input(spec, signature, name, info) for name, info in present.items()}
     tracer = make_tracer(spec, signature, values, tensors, Runner)
-    tracer.most_pieces = most_pieces
+    tracer.most_pieces, tracer.most_rounds = most_pieces, most_rounds
     dims = match_shapes(spec, {name: step.shape for name, step in tensors.items()}, tracer)
     for name, attr in spec.attrs.items():
         if attr.value is not None:

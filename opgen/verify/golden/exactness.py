@@ -11,6 +11,20 @@ def is_exact(*steps: Step) -> bool:
     return all(map(adds_no_error, in_order(steps)))
 
 
+def is_moved(result: Step) -> bool:
+    """Whether each element is one of an input's, or the zero that an index out of range reads."""
+    pending, seen = [result], {result}
+    while pending:
+        step = pending.pop()
+        is_plain = step.op in ("scatter", "sort") and step.dtype is step.args[0].dtype and adds_no_error(step)
+        if step.op not in ("input", "arrange", "gather") and not is_plain:
+            return False
+        sources = set(step.args[: {"gather": 1, "scatter": 2}.get(step.op)]) - seen
+        pending += sources
+        seen |= sources
+    return True
+
+
 def adds_no_error(step: Step) -> bool:
     sources = {arg.dtype for arg in step.args}
     match step.op:

@@ -12,7 +12,7 @@ Index = tuple[Any, ...]
 """What stands in brackets: integers, slices, `None`, `...`, steps, and lists of integers as tuples."""
 
 COMBINED_BY = {"add": "sum", "multiply": "prod", "maximum": "max", "minimum": "min"}
-_REDUCED_BY = {"none": None, "add": "sum", "multiply": "prod", "max": "max", "min": "min"}
+REDUCED_BY = {"none": None, "add": "sum", "multiply": "prod", "max": "max", "min": "min"}
 _NONE, _LAST, _PLAIN = Known(None), Known(-1), Known("none")
 
 
@@ -141,11 +141,11 @@ def put_along_axis(
     numbers: Numbers, base: Step, indices: Step, values: Value, axis: Known, reduce: Known = _PLAIN
 ) -> Step:
     """What the tensor is afterwards."""
-    if reduce.value not in _REDUCED_BY and not numbers.types_only:
+    if reduce.value not in REDUCED_BY and not numbers.types_only:
         raise InvalidCall("attr", f"put_along_axis cannot reduce by '{reduce.value}'")
     value, own = along(numbers, base, axis)
     selection = _along_axis(numbers, value.shape, indices, own)
-    result = _scatter(numbers, value, selection, values, _REDUCED_BY.get(reduce.value))
+    result = _scatter(numbers, value, selection, values, REDUCED_BY.get(reduce.value))
     return Views(numbers).reshape(result, Known(base.shape)) if axis.value is None else result
 
 

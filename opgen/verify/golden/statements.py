@@ -1,6 +1,7 @@
 """Runs the lines of a formula for one call: assignments, stores and loops."""
 
 import ast
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -36,7 +37,9 @@ class Runner(Tracer):
         super().__init__(*arguments)
         self.lines: list[Line] = []
         self.rounds: list[int] = []  # of each loop over a range, each time that it runs
+        self.most_rounds = math.inf  # beyond so many in all, a loop runs only its first and last
         self._has_stores = False
+        self._stands_for = 1  # rounds, for each that is run
         self._group: Group | None = None  # under way
         self._of_group: set[str] = set()  # the names that the loop under way assigns whole
         self._read_again: frozenset[str] = frozenset()  # by the loops over ranges that are under way
@@ -88,14 +91,16 @@ class Runner(Tracer):
         self.names |= state
         first = {name: _shapes(value) for name, value in state.items() if not self.faults.get(name)}
         self._read_again = outer | body.read
-        for number in self._rounds(loop.iter):
+        numbers, stood_for = self._rounds(loop.iter), self._stands_for
+        self._stands_for = self.rounds[-1] // max(len(numbers), 1)
+        for number in numbers:
             self.learn(variable, number)
             self._run(loop.body, ())
             for name in state:
                 self.names[name] = _each(_carried, _widened(self.names[name]))
                 if not self.faults.get(name) and first.get(name, shapes := _shapes(self.names[name])) != shapes:
                     self.faults[name] = InvalidCall("shape", f"'{name}' changes its shape from round to round")
-        self._read_again = outer
+        self._read_again, self._stands_for = outer, stood_for
         for name in own:
             self.names.pop(name, None)
 
@@ -105,8 +110,8 @@ class Runner(Tracer):
         start, stop, step = range_bounds(*map(self.known, call.args), **named)
         if step == 0 or range(start, stop, step)[LONGEST_COUNT:]:
             raise InvalidCall("number", f"range({start}, {stop}, {step}) has no length below 2^31")
-        self.rounds.append(len(numbers := range(start, stop, step)))
-        return numbers
+        self.rounds.append(len(numbers := range(start, stop, step)) * self._stands_for)
+        return numbers if len(numbers) <= 2 or sum(self.rounds) <= self.most_rounds else (numbers[0], numbers[-1])
 
     def _assign(self, target: ast.expr, result: _Attempt) -> None:
         name, (value, fault) = ast.unparse(target), result

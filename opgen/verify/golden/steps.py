@@ -18,6 +18,7 @@ Result = TypeVar("Result")
 MAX_RANK = 8
 LONGEST_COUNT = 2**31 - 1  # of elements in an `arange`, and of rounds in a loop
 STRUCTURAL = ("reduce", "arrange", "count", "gather", "scatter", "scan", "sort", "search", "carry")
+ALONG_ROWS = ("reduce", "scan", "sort")  # `value[1]` has the axes
 STEPPING = ("floor", "ceil", "trunc", "round", "sign", "floor_divide")
 ALLOWANCES = ("loose", "either")
 BY_RECIPROCAL = "by reciprocal"

@@ -21,7 +21,8 @@ from opgen.verify.sizes.wish import Wish
 
 # An obstacle weighs more the earlier it stops a call. One that weighs less than BLOCKING is only a blemish.
 _WISH, _CONDITION, _FORMULA, _LATE, _COSTLY, BLOCKING, _BLEMISH = 1.2, 1.0, 0.9, 0.3, 0.15, 0.1, 0.001
-_WORK_OF_A_PIECE = 4096  # in elements, for the golden
+_WORK_OF_A_PIECE, _WORK_OF_A_ROUND = 4096, 8192  # in elements, for the golden
+_FREE_ROUNDS = 4  # cost as much as the lines of a formula without a loop
 
 
 @dataclass(frozen=True)
@@ -127,8 +128,11 @@ class Problem:
     def _of_the_call(self, form: Form, tracer: Watcher, point: Point) -> Iterator[Obstacle]:
         spec = self.unknowns.spec
         tracer.most_pieces = max(2 * self.unknowns.setting.members, self.wish.room // _WORK_OF_A_PIECE)
+        tracer.most_rounds = 0
         try:
-            call = plan_call(spec, form.inputs, form.attrs, form.signature, most_pieces=tracer.most_pieces)
+            call = plan_call(
+                spec, form.inputs, form.attrs, form.signature, most_pieces=tracer.most_pieces, most_rounds=0
+            )
         except InvalidCall as fault:
             with suppress(InvalidCall):
                 self._run(tracer)
@@ -149,7 +153,7 @@ class Problem:
     def _of_its_sizes(self, form: Form, call: Call, point: Point) -> Iterator[Obstacle]:
         shapes = [info.shape for info in (*form.inputs.values(), *call.outputs.values())]
         shapes += [step.shape for step in call.steps]
-        work = max(map(math.prod, shapes))
+        work = max(work_of(call), *map(math.prod, shapes))
         if work > self.wish.fair_work:
             weight = _COSTLY if work > self.wish.most_work else _BLEMISH
             yield Obstacle("work", None, (work, self.wish.fair_work), weight * (2 - self.wish.fair_work / work))
@@ -160,6 +164,13 @@ class Problem:
             is_settled = self.unknowns.settled.keys() >= set(pair)
             if point[pair[0]] == point[pair[1]] > (1,) and frozenset(pair) not in self.tied and not is_settled:
                 yield Obstacle("equal", pair, point[pair[0]], _BLEMISH)
+
+
+def work_of(call: Call) -> int:
+    """The elements of the largest value, or as many as the rounds of its loops are worth."""
+    state = max((math.prod(step.shape) for step in call.steps if step.op == "carry"), default=0)
+    rounds = sum(call.rounds) * max(_WORK_OF_A_ROUND, state // _FREE_ROUNDS)
+    return max(rounds, *(math.prod(step.shape) for step in call.steps), 0)
 
 
 def _broken(

@@ -13,7 +13,7 @@ from opgen.spec.model import Spec
 from opgen.spec.signatures import Signature
 from opgen.verify.forms import USUAL_MEMBERS, USUAL_SHAPE, Form, Shape, is_single, reshaped, with_lists
 from opgen.verify.golden import Call, InvalidCall, as_members, groups_input, members_of, owner
-from opgen.verify.sizes.obstacles import Problem
+from opgen.verify.sizes.obstacles import Problem, work_of
 from opgen.verify.sizes.principal import pattern_ranks, principal_input, size_attrs
 from opgen.verify.sizes.search import Search, Solution
 from opgen.verify.sizes.unknowns import Point, Setting, Unknowns, with_rank
@@ -52,7 +52,7 @@ class Solver:
 
     def settle(self, call: Call) -> None:
         """Takes what a solved call shows to be the spec's demand: its size, and that some dims are equal."""
-        self._least_room = max(self._least_room, *(math.prod(step.shape) for step in call.steps))
+        self._least_room = max(self._least_room, work_of(call))
         pairs = itertools.combinations(call.dims.items(), 2)
         self._tied |= {frozenset((a, b)) for (a, first), (b, second) in pairs if first == second}
 
