@@ -18,7 +18,7 @@ def _scan(kind: str, _: Numbers, args: list[Node]) -> Node:
     value, axis = _along(args[0], args[1], f"cum{kind}")
     # As a reduction, it takes axis 0 or -1 of a tensor of rank 0.
     has_axis = ops.make("is_shape", shapes.operation("reduced", shapes.shape_of(value), sequence([axis]), TRUE))
-    value = guards.given(value, has_axis, f"cum{kind}: the axis is out of range, or the operand's shapes do not suit")
+    value = guards.given(value, has_axis, f"cum{kind}: an axis is out of range, or the operand's shapes do not suit")
     result = ops.make("scan", cast(value, reductions.accumulator(kind, value.dtype)), sequence([axis]), value=kind)
     return cast(result, DType.BOOL) if value.type is DType.BOOL and kind in ("max", "min") else result
 
@@ -35,7 +35,7 @@ def topk(numbers: Numbers, value: Node, /, k: Node, axis: Node = _LAST, largest:
     value, axis = _along(value, axis, "topk")
     size = ops.make("item", shapes.shape_of(value), axis)
     is_inside = host.conjunction(call("greater_equal", views.integer(k, "k"), 0), call("less_equal", k, size))
-    value = guards.given(value, is_inside, "topk: the axis is out of range, or k is negative or more than its size")
+    value = guards.given(value, is_inside, "topk: an axis is out of range, or k is negative or more than its size")
     return host.tensors(_sorted(value, axis, k, numbers.truth(largest)))
 
 

@@ -140,7 +140,7 @@ class Sizes:
 
     def plainest(self, root: Node) -> Node:
         """The same value to print, in which a shape stands for a broadcast that is seen to leave it as it is."""
-        root = shapes.checked(root)
+        root = self.written_out(shapes.checked(root))
         for value in (value for value in walk([root], stop=self._plain.__contains__) if value not in self._plain):
             whole = (arg for arg in value.args if value.op == "broadcast" and self.normal(arg) is self.normal(value))
             rebuilt = node(
@@ -148,6 +148,17 @@ class Sizes:
             )
             self._plain[value] = next((self._plain[arg] for arg in whole), rebuilt)
         return self._plain[root]
+
+    def written_out(self, root: Node) -> Node:
+        """The same value to print, with the shapes around an index as lists of the spec's dims where they are that."""
+        indexed, listed = set[Node](), dict[Node, Node]()
+        for value in walk([root]):
+            is_ones_after = value.op == "repeated" and value.args[1].op == "len" and value.args[1].args[0].op == "part"
+            if value.op in ("spliced", "windowed") or is_ones_after or not indexed.isdisjoint(value.args):
+                indexed.add(value)
+                if value.type is Host.INTS and all(item.op in ("dim", "const") for item in self.dims(value)):
+                    listed[value] = host.sequence(list(self.dims(value)))
+        return substituted(root, listed) if listed else root
 
     def note_multiple(self, size: Node, factor: Node) -> None:
         self._multiples.add((self.normal(size), self.normal(factor)))
@@ -252,7 +263,7 @@ class Sizes:
             if value.op == "maximum" and args[1] is ZERO and self._is_size_or_rows(args[0]):
                 return args[0]
             return self._undivided(value.op, args) or _spelled_once(_apply(value.op, *args))
-        if self._groups and (known := self._written_out(value, args)):
+        if self._groups and (known := self._told_apart(value, args)):
             return known
         rule = self._rules.get(value.op) if value.type in (Host.INT, Host.INTS) else None
         if (result := rule(*args) if rule else None) is not None:
@@ -268,7 +279,7 @@ class Sizes:
                 return quotient.args[0]
         return None
 
-    def _written_out(self, value: Node, args: Dims) -> Node | None:
+    def _told_apart(self, value: Node, args: Dims) -> Node | None:
         """A group's sizes must be told apart from the others, also where a comprehension or a test gives them."""
         if value.op == "each" and all(map(is_size, items := self.dims(value.args[0].args[0]))):
             bodies = (substituted(value.args[1], {value.args[0]: item}) for item in items)

@@ -17,6 +17,7 @@ from opgen.formula.lists import Lists
 from opgen.formula.operator import Operator
 from opgen.plan import general_plan, plans_of
 from opgen.plan.model import Plan
+from opgen.plan.sizes import Sizes
 from opgen.spec.model import Tensor
 from opgen.spec.signatures import Signature
 
@@ -151,6 +152,7 @@ class _FunctionPrinter:
     def __init__(self, operator: Operator, plans: Mapping[Signature, Sequence[Plan]]) -> None:
         self._spec, self._plans = operator.spec, plans
         self._leaves = members_of(operator).variables("call.")
+        self._sizes = Sizes(operator.spec, operator.analysis)
 
     def functions(self) -> list[Function]:
         """One for each set of signatures whose formulas differ in their types alone."""
@@ -175,7 +177,8 @@ class _FunctionPrinter:
         return Function(name, _served(signatures), parameters, aliases, text, instances)
 
     def _body(self, signature: Signature, types: Types) -> str:
-        return "".join(plan_code(self._spec, signature, plan, types, self._leaves) for plan in self._plans[signature])
+        plans = self._plans[signature]
+        return "".join(plan_code(self._spec, signature, plan, types, self._leaves, self._sizes) for plan in plans)
 
 
 def _served(signatures: Sequence[Signature]) -> str:

@@ -16,6 +16,7 @@ from opgen.formula.graph import Host, Node, node, walk
 from opgen.formula.groups import GROUP, HI, LO, Groups, for_some_group, is_of_group
 from opgen.formula.scope import updates_of
 from opgen.plan.model import Buffer, Plan, Role, Segments, Stage
+from opgen.plan.sizes import Sizes
 from opgen.spec.model import Spec, Tensor
 from opgen.spec.signatures import Signature
 
@@ -67,9 +68,11 @@ class PlanView:
         return len(self.blocks) > 1 or len(self.blocks[0].steps) > 1
 
 
-def plan_code(spec: Spec, signature: Signature, plan: Plan, types: Types, leaves: Mapping[Node, str]) -> str:
+def plan_code(
+    spec: Spec, signature: Signature, plan: Plan, types: Types, leaves: Mapping[Node, str], sizes: Sizes
+) -> str:
     """`leaves` has the C++ for what the host knows of a call."""
-    return render_template("op_kernel_aicpu/plan.cpp", _PlanPrinter(spec, signature, plan, types, leaves).view())
+    return render_template("op_kernel_aicpu/plan.cpp", _PlanPrinter(spec, signature, plan, types, leaves, sizes).view())
 
 
 def may_read_what_it_stored(plan: Plan) -> bool:
@@ -78,7 +81,9 @@ def may_read_what_it_stored(plan: Plan) -> bool:
 
 
 class _PlanPrinter:
-    def __init__(self, spec: Spec, signature: Signature, plan: Plan, types: Types, leaves: Mapping[Node, str]) -> None:
+    def __init__(
+        self, spec: Spec, signature: Signature, plan: Plan, types: Types, leaves: Mapping[Node, str], sizes: Sizes
+    ) -> None:
         self._spec, self._signature, self._plan, self._types = spec, signature, plan, types
         self._variables, self._scope = {**leaves, **_ITERATIONS}, Scope([*OWN_NAMES, "group", "groups"])
         self._arrays = {buffer: self._scope.new(f"{buffer.name}_array") for buffer in plan.temporaries}
@@ -86,7 +91,8 @@ class _PlanPrinter:
         first = plan.stages[0]
         self._is_alone = len(plan.stages) == 1 and first.when is host.TRUE and first.domain.outer is None
         layouts = list(dict.fromkeys(value for stage in plan.stages for value in _layout_values(stage)))
-        self._plain = dict(zip(layouts, shapes.checked(node("tuple", tuple(layouts), Host.NONE)).args, strict=True))
+        plain = sizes.written_out(shapes.checked(node("tuple", tuple(layouts), Host.NONE)))
+        self._plain = dict(zip(layouts, plain.args, strict=True))
 
     def view(self) -> PlanView:
         plan, condition = self._plan, host.TRUE
