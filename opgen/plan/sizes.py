@@ -99,6 +99,7 @@ class Sizes:
             "if": self._choice,
             "len": lambda shape: host.literal(len(shape.args)) if all(map(is_size, shape.args)) else None,
             "item": lambda shape, axis: None if (at := _position(shape.args, axis)) is None else shape.args[at],
+            "product": lambda shape: shape.args[0] if len(shape.args) == 1 and is_size(shape.args[0]) else None,
             "part": _part,
             "range": _range,
             "reduced": _reduced,
@@ -150,11 +151,16 @@ class Sizes:
         return self._plain[root]
 
     def written_out(self, root: Node) -> Node:
-        """The same value to print, with the shapes around an index as lists of the spec's dims where they are that."""
-        indexed, listed = set[Node](), dict[Node, Node]()
+        """The same value to print, with the shapes around an index as lists of the spec's dims where they are that.
+
+        One that differs within a launch stays as it is, since the kernel must see if it does not exist.
+        """
+        indexed, looped, listed = set[Node](), set[Node](), dict[Node, Node]()
         for value in walk([root]):
             is_ones_after = value.op == "repeated" and value.args[1].op == "len" and value.args[1].args[0].op == "part"
-            if value.op in ("spliced", "windowed") or is_ones_after or not indexed.isdisjoint(value.args):
+            if value.op in ("loop", "round_index") or not looped.isdisjoint(value.args):
+                looped.add(value)
+            elif value.op in ("spliced", "windowed") or is_ones_after or not indexed.isdisjoint(value.args):
                 indexed.add(value)
                 if value.type is Host.INTS and all(item.op in ("dim", "const") for item in self.dims(value)):
                     listed[value] = host.sequence(list(self.dims(value)))

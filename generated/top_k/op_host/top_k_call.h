@@ -26,7 +26,7 @@ struct TopKCall {
     const char* Resolve()
     {
         if (!(k >= 0 && k <= Item(xShape, dim))) {
-            return "topk: the axis is out of range, or k is negative or more than its size";
+            return "topk: an axis is out of range, or k is negative or more than its size";
         }
         if (!(Item(xShape, dim) <= 2147483647)) {
             return "a sorted axis has at most 2147483647 elements";
