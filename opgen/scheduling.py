@@ -41,6 +41,7 @@ from opgen.schedule.choice import Schedule, schedules_of, with_assumptions
 from opgen.schedule.foreach import Foreach
 from opgen.schedule.limits import collective_problems, lacking_socs, structure_problems
 from opgen.schedule.loop import Loop
+from opgen.schedule.narrowing import narrowed
 from opgen.schedule.outer import OuterReduction
 from opgen.schedule.rows.passes import Rows
 from opgen.schedule.sort import Sort
@@ -130,7 +131,7 @@ def _plans(spec: Spec, analysis: Analysis) -> list[dict[Signature, Plan]]:
         for signature, formula in analysis.formulas.items()
         if allows_aicore(spec, signature)
     }
-    return [{signature: plans[end] for signature, plans in found.items()} for end in (0, -1)]
+    return [{key: narrowed(plans[end], may_assume=end == 0) for key, plans in found.items()} for end in (0, -1)]
 
 
 def _refuse(problems: Iterable[Problem]) -> None:

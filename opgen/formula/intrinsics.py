@@ -17,6 +17,7 @@ class Intrinsic(StrEnum):
         "reduce_rows"  # a chunk, and perhaps a host condition without which it is skipped; Sum, Prod, Max or Min
     )
     SCAN_ROWS = "scan_rows"  # a chunk, and for each row the result of other cores' parts before it; the same
+    SATURATE = "saturate"  # an int64. The nearest int32
     LOCATE = "locate"  # a gather's source, and an int32 index; its number. What it adds to offsets in the window
     TAKE = "take"  # the source, and for each index its `LOCATE`, or the index itself if it is int64
 

@@ -100,10 +100,10 @@ def _exact_range(value: Node) -> Range:
         case "if":
             ends = [end for branch in value.args[1:] for end in range_of(branch)]
             return min(ends), max(ends)
-    return _of_function(value.op, [range_of(arg) for arg in value.args]) if value.op in FUNCTIONS else _ANY
+    return range_of_function(value.op, [range_of(arg) for arg in value.args]) if value.op in FUNCTIONS else _ANY
 
 
-def _of_function(name: str, operands: list[Range]) -> Range:
+def range_of_function(name: str, operands: list[Range]) -> Range:
     low, high = operands[0]
     size = max(-low, high)
     other_low, other_high = operands[-1]

@@ -123,6 +123,8 @@ class Selector:
             case Intrinsic.SCAN_ROWS:
                 scan = machine.instruction("ScanRows", (machine.vector(args[0]), args[1]), value.dtype, value.value)
                 return scan if value.type in _REDUCED else None
+            case Intrinsic.SATURATE:
+                return machine.cast(args[0], I32)
             case Intrinsic.LOCATE | Intrinsic.TAKE:
                 return self._from_source(op, value, args[1:])
             case _:
