@@ -19,6 +19,7 @@ from opgen.emit.kernel.sort import SortEmitter, SortLoopEmitter
 from opgen.emit.kernel.stage import StageEmitter
 from opgen.emit.kernel.streaming import StreamingEmitter
 from opgen.emit.kernel.tiling_function import PlanEmitter
+from opgen.emit.kernel.window_rows import WindowRowsEmitter, suits_windows
 from opgen.formula import analyse
 from opgen.formula.analysis import Analysis
 from opgen.formula.hand_written import analyse_body
@@ -174,7 +175,8 @@ def _emitter(
             return loop
         case Rows():
             _refuse(problem for key, rows in slot.items() for problem in room.rows_problems(spec, rows, programs[key]))
-            return RowsEmitter(arguments, label, slot, programs)
+            kind = WindowRowsEmitter if suits_windows(arguments.operator, slot) else RowsEmitter
+            return kind(arguments, label, slot, programs)
         case Sort() if first.stage.is_looped:
             sorts = SortLoopEmitter(arguments, label, slot, programs)
             struct = Struct("", "", tuple(sorts.members()))

@@ -75,9 +75,22 @@ protected:
     template <typename Sources>
     bool Tile(Sources& sources)
     {
+        Seek(sources);
+        return TakeBest(sources);
+    }
+
+    template <typename Sources>
+    void Seek(Sources& sources)
+    {
         for (uint32_t border = job_.HasRows() ? job_.axes.kept : 1; border <= job_.axes.kept; ++border) {
             Search(border, sources);
         }
+    }
+
+    // Takes the best strategy. False if there is none.
+    template <typename Sources>
+    bool TakeBest(Sources& sources)
+    {
         if (!launch_.RequireFit(bestCost_ != IMPOSSIBLE)) {
             return false;
         }
@@ -114,6 +127,7 @@ protected:
 
     Launch& launch_;
     Strategy best_ = Strategy();
+    uint64_t bestCost_ = IMPOSSIBLE;
 
 private:
     // The axes before the border are those of the rows.
@@ -130,7 +144,7 @@ private:
                 width = columns.Elements();
                 // Narrow chunks are a last resort, unless the axes are narrow or a source's window may need them.
                 if (columns.stretches == 1 || columns.steps == 1 || width >= REPEAT_ELEMENTS ||
-                    bestCost_ == IMPOSSIBLE || rowsAreColumns || (Sources::ANY && width >= BLOCK_LANES)) {
+                    bestCost_ == IMPOSSIBLE || rowsAreColumns || (Sources::ANY && width >= BLOCK_LANES / 2)) {
                     SearchLines(columns, rowsAreColumns ? border : 0, rowsAreColumns ? job_.axes.count : border,
                                 rowsAreColumns, most, sources);
                 }
@@ -228,7 +242,6 @@ private:
     RowsOperand operands_[MAX_OPERANDS];
     Strides strides_[MAX_OPERANDS];
     bool mayShare_ = true;
-    uint64_t bestCost_ = IMPOSSIBLE;
 };
 
 } // namespace

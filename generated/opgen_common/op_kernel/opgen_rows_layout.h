@@ -23,6 +23,7 @@ enum class Movement : uint32_t {
     POSITION = 5, // it is no tensor, but each element's index within its row
     ROWS = 6,     // it has one element for each row
     COUNTER = 7,  // it is no tensor, but each element's offset
+    BANDS = 8,    // each element fills some lines
 };
 
 // How gathers read their source.

@@ -240,6 +240,20 @@ protected:
         operand.pieceStride = view.pieceStride;
     }
 
+    OPGEN_INLINE void AddAxes(MovementPlanner& planner, const RowsOperand& operand, const Partition& partition,
+                              bool isKept, TileAxis::Role role) const
+    {
+        const uint64_t* sizes = job_.axes.sizes;
+        uint64_t lanes = role == TileAxis::COLUMN ? 1 : job_.tile.pitch;
+        for (uint32_t axis = partition.end; axis-- > partition.split; lanes *= sizes[axis]) {
+            const uint64_t size = axis == partition.split ? partition.steps : sizes[axis];
+            const TileAxis::Kind kind = size == sizes[axis] ? TileAxis::WHOLE
+                                        : isKept            ? TileAxis::KEPT_SPLIT
+                                                            : TileAxis::REDUCED_SPLIT;
+            planner.AddAxis(size, job_.axes.Stride(operand.view, axis), lanes, kind, role);
+        }
+    }
+
     Machine machine_;
     Choices choices_;
     const Space& space_;
@@ -257,20 +271,6 @@ private:
     {
         return job_.operands.first[job_.operands.count++] =
                    RowsOperand{&moved, role, 0, elementBytes, 1, 0, 1, 0, MoveCost(), false};
-    }
-
-    OPGEN_INLINE void AddAxes(MovementPlanner& planner, const RowsOperand& operand, const Partition& partition,
-                              bool isKept, TileAxis::Role role) const
-    {
-        const uint64_t* sizes = job_.axes.sizes;
-        uint64_t lanes = role == TileAxis::COLUMN ? 1 : job_.tile.pitch;
-        for (uint32_t axis = partition.end; axis-- > partition.split; lanes *= sizes[axis]) {
-            const uint64_t size = axis == partition.split ? partition.steps : sizes[axis];
-            const TileAxis::Kind kind = size == sizes[axis] ? TileAxis::WHOLE
-                                        : isKept            ? TileAxis::KEPT_SPLIT
-                                                            : TileAxis::REDUCED_SPLIT;
-            planner.AddAxis(size, job_.axes.Stride(operand.view, axis), lanes, kind, role);
-        }
     }
 
     OPGEN_INLINE void Describe(const Partition& partition, GroupTiling& group) const

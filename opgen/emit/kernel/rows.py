@@ -45,6 +45,7 @@ class _Block:
     refill: "_Block | None"
     is_last_pass: bool
     is_for_parts: bool  # see `Turn.PARTS`
+    needs_last_chunk_only: bool
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,7 @@ class _ProcessView:
 class RowsEmitter(StageEmitter[Rows]):
     strategy = "rows"
     tiler_header = "opgen_rows_tiler.h"
+    tiler_class = "RowsTiler"
     source_tilings = "tiling_->sources"
     runs_variable = "runs_"
 
@@ -169,6 +171,17 @@ class RowsEmitter(StageEmitter[Rows]):
             *self.lookups.members,
         ]
 
+    @property
+    def setup(self) -> Sequence[str]:
+        """More statements for its `Init`."""
+        return ()
+
+    def tiler_setup(self, tiling: StageTiling) -> Sequence[str]:
+        return ()
+
+    def needs_last_chunk_only(self, rows: Rows, work: Block) -> bool:
+        return False
+
     def class_code(self) -> str:
         return self.rendered_class("rows_class.h", self.bodies(self.process))
 
@@ -176,7 +189,8 @@ class RowsEmitter(StageEmitter[Rows]):
         return _Process(self, signature).body()
 
     def tiler_code(self, tiling: StageTiling) -> str:
-        return RowsTiler(self, tiling, list(self.operands), self.sources, self.lookups).code()
+        tiler = RowsTiler(self, tiling, list(self.operands), self.sources, self.lookups)
+        return tiler.code(self.tiler_class, self.tiler_setup(tiling))
 
 
 class _Process:
@@ -250,6 +264,7 @@ class _Process:
             refill,
             is_last_pass,
             work.turn is Turn.PARTS,
+            is_last_pass and self.emitter.needs_last_chunk_only(schedule, work),
         )
 
     def _tiles(self, transfer: Transfer, scope: Scope, taken: set[str]) -> dict[Storage, Tile]:

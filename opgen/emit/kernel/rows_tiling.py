@@ -37,6 +37,8 @@ class Call:
 class _View:
     owner: str
     locals: list[Local]
+    tiler: str
+    setup: Sequence[str]
     sources: int
     has_runs: bool
     # All are by signature.
@@ -157,7 +159,7 @@ class RowsCalls(Generic[Spelled]):
 
 
 class RowsTiler(RowsCalls[StageTiling]):
-    def code(self) -> str:
+    def code(self, tiler: str, setup: Sequence[str]) -> str:
         tiling, function, schedules = self._tiling, self._tiling.function, self._emitter.schedules
         shared = tiling.share(dict.fromkeys(value for rows in schedules.values() for value in _host_values(rows)))
         domains = {signature: rows.stage.domain for signature, rows in schedules.items()}
@@ -165,6 +167,8 @@ class RowsTiler(RowsCalls[StageTiling]):
         view = _View(
             tiling.owner,
             shared,
+            tiler,
+            setup,
             len(self._sources),
             bool(self._lookups),
             function.choice_of({key: tiling.code(each.shape) for key, each in domains.items()}),

@@ -23,6 +23,7 @@ MOVEMENT = Enumeration(
         "POSITION": "it is no tensor, but each element's index within its row",
         "ROWS": "it has one element for each row",
         "COUNTER": "it is no tensor, but each element's offset",
+        "BANDS": "each element fills some lines",
     },
 )
 GROUP = Struct(
