@@ -1,0 +1,43 @@
+// The parts that every method of scattering is made of.
+
+#ifndef OPGEN_SCATTER_PARTS_H
+#define OPGEN_SCATTER_PARTS_H
+
+#include "opgen_scatter_list.h"
+#include "opgen_scatter_slab.h"
+
+namespace opgen {
+namespace scattering {
+
+struct Parts {
+    __aicore__ inline Parts(const ScatterTiling& tiling, const Operands& operands, GM_ADDR target, GM_ADDR first,
+                            TPipe& pipe)
+        : areas(tiling, pipe),
+          list(areas, pipe),
+          indices(areas, operands, /* isOfValue */ false, pipe),
+          values(areas, operands, /* isOfValue */ true, pipe),
+          picker(areas, indices, pipe),
+          slab(areas, target, first, pipe)
+    {
+        const ScatterRoomTiling& room = tiling.room;
+        const uint32_t slotsBytes = room.slots * room.slotBytes;
+        scratchArea_.Init(pipe, slotsBytes + room.masks * areas.sizes.slotMask + BLOCK_BYTES);
+        scratch.Init(scratchArea_.At<uint8_t>(), room.slotBytes, scratchArea_.At<uint8_t>(slotsBytes), areas.sizes.slotMask);
+    }
+
+    Areas areas;
+    List list;
+    Loader indices;
+    Loader values;
+    Picker picker;
+    Slab slab;
+    Scratch scratch; // for the formula's own work
+
+private:
+    Area scratchArea_;
+};
+
+} // namespace scattering
+} // namespace opgen
+
+#endif // OPGEN_SCATTER_PARTS_H

@@ -1,0 +1,1 @@
+"""The scatter strategy: an indexed store that combines, or whose index differs along the last axis."""
