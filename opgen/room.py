@@ -17,6 +17,7 @@ from opgen.schedule.rows.least_ub import StageSize, least_ub_bytes
 from opgen.schedule.rows.passes import Rows
 from opgen.schedule.rows.transfers import Transfer
 from opgen.schedule.sort import Sort
+from opgen.schedule.scatter.work import Scattering
 from opgen.schedule.tiling_data import Struct
 from opgen.spec.model import Spec
 from opgen.spec.problems import Place, Problem
@@ -26,6 +27,7 @@ _SELECT_BYTES = 8192
 _FEWEST_BLOCK_COLUMNS = 32
 _BLOCKS_OVERHEAD_BYTES = 8192  # for the zeros, the tables, and the gaps between buffers
 _LEAST_LANES, _GAP_BYTES = 256, 256  # of any tile, and between tiles
+_SCATTER_BYTES = 49152  # for the least slab, list and tables of elements of 16 bytes
 _STACK_BYTES = 32768
 _LOOP_STACK_BYTES, _OPERAND_STACK_BYTES = 4300, 850  # an operand has its tiling, its strides and perhaps a reader
 
@@ -102,7 +104,14 @@ def tile_problems(
     yield from _ub_problems(spec, stage, sum(_LEAST_LANES * size + _GAP_BYTES for size in tiles) + _SELECT_BYTES)
 
 
-def loop_problems(loop: Loop | Sort, struct: Struct, evaluated: Iterable[Node]) -> Iterator[Problem]:
+def scatter_problems(spec: Spec, scattering: Scattering, programs: Sequence[Program]) -> Iterator[Problem]:
+    """An operand may be gathered from a block for each element, and a program has tiles of 128 lanes."""
+    slots = max(each.scratch.slots * (128 * each.lane_bytes + _GAP_BYTES) + 32 * each.scratch.masks for each in programs)
+    operands = sum(3072 + 256 * each.load.tile.dtype.size for each in scattering.operands)
+    yield from _ub_problems(spec, scattering.stage, _SCATTER_BYTES + slots + operands + _SELECT_BYTES)
+
+
+def loop_problems(loop: Loop | Sort | Scattering, struct: Struct, evaluated: Iterable[Node]) -> Iterator[Problem]:
     assert loop.stage.domain.outer
     noun = loop.stage.domain.outer.noun
     if any(map(is_beyond_scalar_unit, evaluated)):

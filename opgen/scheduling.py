@@ -16,6 +16,7 @@ from opgen.emit.kernel.outer import OuterEmitter
 from opgen.emit.kernel.planned import PlannedKernel
 from opgen.emit.kernel.rows import RowsEmitter
 from opgen.emit.kernel.sort import SortEmitter, SortLoopEmitter
+from opgen.emit.kernel.scatter import LoopedScatterEmitter, ScatterEmitter
 from opgen.emit.kernel.stage import StageEmitter
 from opgen.emit.kernel.streaming import StreamingEmitter
 from opgen.emit.kernel.tiling_function import PlanEmitter
@@ -34,6 +35,7 @@ from opgen.plan.group_checks import with_group_checks
 from opgen.plan.impossible import shape_problems
 from opgen.plan.model import Plan, Segments
 from opgen.plan.sizes import Sizes
+from opgen.plan.starts import with_starts_fused
 from opgen.plan.windows import window_problems
 from opgen.schedule import streaming
 from opgen.schedule.blocks.steps import blocks_of
@@ -46,6 +48,7 @@ from opgen.schedule.narrowing import narrowed
 from opgen.schedule.outer import OuterReduction
 from opgen.schedule.rows.passes import Rows
 from opgen.schedule.sort import Sort
+from opgen.schedule.scatter.work import Scattering
 from opgen.schedule.streaming import Streaming
 from opgen.schedule.tiling_data import Struct
 from opgen.spec.model import Spec
@@ -128,7 +131,7 @@ def _in_blocks(
 def _plans(spec: Spec, analysis: Analysis) -> list[dict[Signature, Plan]]:
     """The fused plan of each signature and the general one of each, which may be the same."""
     found = {
-        signature: plans_of(spec, analysis, formula)
+        signature: [with_starts_fused(plan, spec) for plan in plans_of(spec, analysis, formula)]
         for signature, formula in analysis.formulas.items()
         if allows_aicore(spec, signature)
     }
@@ -184,5 +187,8 @@ def _emitter(
             return sorts
         case Sort():
             return SortEmitter(arguments, label, slot, programs)
+        case Scattering():
+            _refuse(problem for key, each in slot.items() for problem in room.scatter_problems(spec, each, programs[key]))
+            return (LoopedScatterEmitter if first.stage.is_looped else ScatterEmitter)(arguments, label, slot, programs)
         case _:
             assert_never(first)

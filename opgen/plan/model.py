@@ -185,6 +185,7 @@ class Span(Enum):
     ROWS = "each row"
     TOTAL = "each core and column, as the sum of that core's rows"
     FIRST = "each of a row's first in order"
+    START = "each element, before the scatter of the same stage"
     UNKNOWN = "each element, each row, or something between"
 
 

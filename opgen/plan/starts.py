@@ -7,15 +7,17 @@ from itertools import takewhile
 from opgen.formula import host
 from opgen.formula.graph import Level, Node, walk
 from opgen.formula.needs import can_hold
+from opgen.formula.scope import updates_of
 from opgen.plan.lines import Namer
-from opgen.plan.model import Load, Role, Span, Stage, Store, tile
+from opgen.plan.model import Load, Plan, Role, Span, Stage, Store, tile
 from opgen.plan.proofs import implies
+from opgen.spec.model import Spec
 
 
-def with_starts_fused(stages: Sequence[Stage], updated: Collection[str]) -> tuple[Stage, ...]:
-    """`updated` has the inputs that the call changes."""
-    found = list(stages)
-    for at in (at for at, stage in enumerate(stages) if _covers_target(stage)):
+def with_starts_fused(plan: Plan, spec: Spec) -> Plan:
+    """For the AI Core. Such a stage has two stores, of which the first has `Span.START`."""
+    found, updated = list(plan.stages), [name for name, _ in updates_of(spec)]
+    for at in (at for at, stage in enumerate(plan.stages) if _covers_target(stage)):
         when, target = found[at].when, found[at].stores[0].access.buffer
         earlier = [
             (number, store)
@@ -27,7 +29,7 @@ def with_starts_fused(stages: Sequence[Stage], updated: Collection[str]) -> tupl
             number, store = earlier[0]
             found[at] = _starting_with(found[at], found[number], store)
             found[number] = _without(found[number], store)
-    return tuple(_with_stores(found))
+    return replace(plan, stages=tuple(_with_stores(found)))
 
 
 def _covers_target(stage: Stage) -> bool:

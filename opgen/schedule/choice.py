@@ -12,10 +12,11 @@ from opgen.schedule.loop import Loop, loop_of
 from opgen.schedule.outer import OuterReduction, outer_reduction_of
 from opgen.schedule.rows.passes import Rows, rows_of
 from opgen.schedule.sort import Sort, sort_of
+from opgen.schedule.scatter.work import Scattering, is_scattering, scattering_of
 from opgen.schedule.streaming import Streaming, streams_of
 from opgen.spec.signatures import Signature
 
-Schedule = Streaming | Box | Foreach | OuterReduction | Loop | Rows | Sort
+Schedule = Streaming | Box | Foreach | OuterReduction | Loop | Rows | Sort | Scattering
 Strategy = Callable[[Mapping[Signature, Stage]], Mapping[Signature, Schedule] | None]
 """It is given the stage of each signature, and takes them all or none."""
 
@@ -50,7 +51,8 @@ def _places(plans: Mapping[Signature, Plan]) -> list[dict[Signature, Stage]]:
     found: defaultdict[tuple[int, object], dict[Signature, Stage]] = defaultdict(dict)
     for signature, plan in plans.items():
         for number, stage in enumerate(plan.stages):
-            found[number, (stage.domain.outer, stage.domain.reduced_outer, bool(stage.domain.order))][signature] = stage
+            kind = stage.domain.outer, stage.domain.reduced_outer, bool(stage.domain.order), is_scattering(stage)
+            found[number, kind][signature] = stage
     return [found[place] for place in sorted(found, key=lambda place: place[0])]
 
 
@@ -59,6 +61,8 @@ def _scheduled(stages: Mapping[Signature, Stage], strategies: list[Strategy]) ->
         return {signature: outer_reduction_of(stage) for signature, stage in stages.items()}
     if next(iter(stages.values())).domain.order:
         return {signature: sort_of(stage) for signature, stage in stages.items()}
+    if any(map(is_scattering, stages.values())):
+        return {signature: scattering_of(stage) for signature, stage in stages.items()}
     for strategy in () if any(stage.is_indexed for stage in stages.values()) else strategies:
         if fitting := strategy(stages):
             return dict(fitting)

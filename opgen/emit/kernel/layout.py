@@ -10,6 +10,7 @@ from opgen.schedule.blocks import layout as blocks
 from opgen.schedule.box import layout as box
 from opgen.schedule.rows import layout as rows
 from opgen.schedule.rows import runs_layout
+from opgen.schedule.scatter import layout as scatter
 from opgen.schedule.tiling_data import Enumeration, Member, Struct
 
 
@@ -61,6 +62,7 @@ def library_layouts() -> dict[str, str]:
         ("foreach", "work member by member", [foreach.OPERAND, foreach.FOREACH], on_parts),
         ("outer", "reductions over members or ranks", [outer.OPERAND, outer.OUTER], on_parts),
         ("sort", "sorting", sort.TYPES, on_parts),
+        ("scatter", "scatters", scatter.TYPES, on_parts),
         ("grouped", "groups", blocks.TYPES, on_parts),
     )
     found: dict[str, str] = {}
