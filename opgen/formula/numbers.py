@@ -175,6 +175,8 @@ class Numbers:
             return pairs.of_items(self.choose(condition, pairs.items_of(a), pairs.items_of(b)))
         if a.type in host.NUMBERS and b.type in host.NUMBERS:
             a, b = (host.widen(branch, host.widest([a, b])) for branch in (a, b))
+        elif a.type is b.type and (_is_scattered(a) or _is_scattered(b)):
+            pass  # each branch is stored where the result is, so neither is widened
         elif isinstance(a.type, DType) or isinstance(b.type, DType):
             require_number(a)
             require_number(b)
@@ -265,6 +267,10 @@ class Numbers:
                 alike = node("equal" if FUNCTIONS[name].fold(0, side) else "not_equal", (tensor, tensor), DType.BOOL)
                 exact = self.choose(self.apply(test, [number, host.literal(limit)]), alike, exact)
         return exact
+
+
+def _is_scattered(value: Node) -> bool:
+    return value.op == "scatter" or (value.op in ("given", "if") and any(map(_is_scattered, value.args)))
 
 
 def _fits(value: Node, dtype: DType) -> bool:

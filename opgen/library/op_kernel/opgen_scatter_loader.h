@@ -10,7 +10,7 @@ namespace scattering {
 
 struct Operands {
     const ScatterOperandTiling* tilings;
-    const GM_ADDR* addresses;
+    GM_ADDR const* addresses;
     uint32_t count;
 };
 

@@ -146,15 +146,19 @@ private:
         const Sizes& sizes = areas_.sizes;
         const LocalTensor<int32_t> merged = list_.Beside();
         const LocalTensor<float> markers = Markers(begin);
+        const uint32_t words = 2 * (lanes + end - first); // before the last marker
+        const uint32_t compared = WholeRepeats(words + REPEAT_LANES);
+        const uint32_t cleared = words / BLOCK_LANES * BLOCK_LANES;
+        Duplicate(merged[cleared], 0, compared - cleared);
+        PipeBarrier<PIPE_V>();
         const uint16_t lengths[] = {static_cast<uint16_t>(lanes + 1), static_cast<uint16_t>(end - first), 0, 0};
         MrgSort(As<float>(merged), MrgSortSrcList<float>(markers, As<float>(list_.records)[2 * first], markers, markers),
                 MrgSort4Info(lengths, false, 0b11, 1));
         PipeBarrier<PIPE_V>();
 
-        const uint32_t words = 2 * (lanes + end - first); // before the last marker
         const LocalTensor<uint8_t> mask = areas_.work.At<uint8_t>(2 * sizes.records + sizes.markers);
         const LocalTensor<int32_t> winners = list_.Scores();
-        CompareScalar(mask, merged, MARK, CMPMODE::EQ, WholeRepeats(words + 2));
+        CompareScalar(mask, merged, MARK, CMPMODE::EQ, compared);
         PipeBarrier<PIPE_V>();
         MarkRecordsBefore(As<uint32_t>(mask), As<uint32_t>(mask[sizes.mergedMask]), winners, words);
         Compact(winners, merged, mask, words);
