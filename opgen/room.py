@@ -106,7 +106,9 @@ def tile_problems(
 
 def scatter_problems(spec: Spec, scattering: Scattering, programs: Sequence[Program]) -> Iterator[Problem]:
     """An operand may be gathered from a block for each element, and a program has tiles of 128 lanes."""
-    slots = max(each.scratch.slots * (128 * each.lane_bytes + _GAP_BYTES) + 32 * each.scratch.masks for each in programs)
+    slots = max(
+        each.scratch.slots * (128 * each.lane_bytes + _GAP_BYTES) + 32 * each.scratch.masks for each in programs
+    )
     operands = sum(3072 + 256 * each.load.tile.dtype.size for each in scattering.operands)
     yield from _ub_problems(spec, scattering.stage, _SCATTER_BYTES + slots + operands + _SELECT_BYTES)
 

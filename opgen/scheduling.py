@@ -188,7 +188,9 @@ def _emitter(
         case Sort():
             return SortEmitter(arguments, label, slot, programs)
         case Scattering():
-            _refuse(problem for key, each in slot.items() for problem in room.scatter_problems(spec, each, programs[key]))
+            _refuse(
+                problem for key, each in slot.items() for problem in room.scatter_problems(spec, each, programs[key])
+            )
             return (LoopedScatterEmitter if first.stage.is_looped else ScatterEmitter)(arguments, label, slot, programs)
         case _:
             assert_never(first)

@@ -135,7 +135,9 @@ class ScatterEmitter(StageEmitter[Scattering]):
             declared = []
             for kind, name in (*(parameters or [("const ScatterTiles&", "context")]), ("uint32_t", "count")):
                 uses = [any(name in line for line in body.lines) for _, body in bodies]
-                declared.append(f"{kind} {name}" if all(uses) else f"[[maybe_unused]] {kind} {name}" if any(uses) else kind)
+                declared.append(
+                    f"{kind} {name}" if all(uses) else f"[[maybe_unused]] {kind} {name}" if any(uses) else kind
+                )
             found.append(_Method(job.value, declared, bodies))
         return found
 
@@ -222,7 +224,9 @@ class LoopedScatterEmitter(Looped[Scattering], ScatterEmitter):
         return self.looped_class("scatter_loop_class.h", (), _ClassView(self.methods(), []))
 
     def iteration(self, signature: Signature, spelling: DeviceSpelling) -> Sequence[str]:
-        view = _IterationView(self.count, list(self.calls(signature, spelling)), list(self.bindings(signature, "scatterer")))
+        view = _IterationView(
+            self.count, list(self.calls(signature, spelling)), list(self.bindings(signature, "scatterer"))
+        )
         return render_template("op_kernel/scatter_iteration", view).replace("opgen::", "").splitlines()
 
 

@@ -142,7 +142,8 @@ struct Areas {
     }
 
     // first, first + step, and so on.
-    __aicore__ inline void Tabulate(const LocalTensor<int32_t>& table, uint32_t lanes, int32_t first, int32_t step) const
+    __aicore__ inline void Tabulate(const LocalTensor<int32_t>& table, uint32_t lanes, int32_t first,
+                                    int32_t step) const
     {
         for (uint32_t done = 0; done < lanes; done += tiling.room.countingLanes) {
             const uint32_t count = Min(lanes - done, tiling.room.countingLanes);
@@ -156,7 +157,8 @@ struct Areas {
     }
 
     // Adds `step` for each whole `period` of lanes that lies before a lane. It uses the work area.
-    __aicore__ inline void AddPeriods(const LocalTensor<int32_t>& table, uint32_t lanes, uint64_t period, int32_t step) const
+    __aicore__ inline void AddPeriods(const LocalTensor<int32_t>& table, uint32_t lanes, uint64_t period,
+                                      int32_t step) const
     {
         const uint32_t most = tiling.room.countingLanes;
         const LocalTensor<float> middles = work.At<float>();
@@ -181,8 +183,8 @@ private:
 
 // The lanes that a mask marks, side by side. Returns how many, which is known only once the vector unit has them.
 template <typename T>
-__aicore__ inline uint32_t Compact(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint8_t>& mask,
-                                   uint32_t lanes)
+__aicore__ inline uint32_t Compact(const LocalTensor<T>& dst, const LocalTensor<T>& src,
+                                   const LocalTensor<uint8_t>& mask, uint32_t lanes)
 {
     using Bits = typename Conditional<sizeof(T) == sizeof(uint16_t), uint16_t, uint32_t>::type;
     uint64_t taken = 0;

@@ -128,7 +128,8 @@ private:
     __aicore__ inline void KeepOrIdentity(const LocalTensor<uint8_t>& dst, const LocalTensor<uint8_t>& mask,
                                           const LocalTensor<uint8_t>& values, uint32_t lanes) const
     {
-        SelectBitsScalar(As<int32_t>(dst), mask, As<int32_t>(values), static_cast<int32_t>(tiling_.identityBits), lanes);
+        SelectBitsScalar(As<int32_t>(dst), mask, As<int32_t>(values), static_cast<int32_t>(tiling_.identityBits),
+                         lanes);
         PipeBarrier<PIPE_V>();
     }
 
@@ -156,7 +157,8 @@ private:
             return;
         }
         const uint32_t places = box.lines * box.width;
-        if (tiling_.combines && tiling_.heldBytes == WORD_BYTES && places * tiling_.room.listLanes <= MOST_TALLIED * list_.count &&
+        if (tiling_.combines && tiling_.heldBytes == WORD_BYTES &&
+            places * tiling_.room.listLanes <= MOST_TALLIED * list_.count &&
             box.lines * tiling_.slabPitch * BLOCK_BYTES <= areas_.sizes.records) {
             Open(box);
             Tally(box);
@@ -223,7 +225,8 @@ private:
             }
             Adds(numbers, areas_.counting, -static_cast<int32_t>(distance), count);
             PipeBarrier<PIPE_V>();
-            SelectBitsScalar(numbers, isSame, numbers, /* the identity */ static_cast<int32_t>(tiling_.room.listLanes), count);
+            SelectBitsScalar(numbers, isSame, numbers, /* the identity */ static_cast<int32_t>(tiling_.room.listLanes),
+                             count);
             PipeBarrier<PIPE_V>();
             placer_.Fetch(others, numbers, count);
             slab_.Update(kernel_, slab_.Updates(), others, count);
@@ -240,7 +243,8 @@ private:
     }
 
     // Each lane gets the score that is so far before it, or 0.
-    __aicore__ inline void ShiftScores(const LocalTensor<int32_t>& dst, const LocalTensor<int32_t>& spare, uint32_t distance) const
+    __aicore__ inline void ShiftScores(const LocalTensor<int32_t>& dst, const LocalTensor<int32_t>& spare,
+                                       uint32_t distance) const
     {
         const uint32_t count = list_.count;
         if (distance % BLOCK_LANES == 0) {

@@ -145,9 +145,11 @@ private:
             const int32_t elements = GatheredElements(operand);
             const int32_t step = static_cast<int32_t>(operand.copyStepBytes) * (stride < 0 ? -1 : 1);
             const uint32_t lanes = tile_.lines * elements * words;
-            areas_.Tabulate(table, lanes, stride < 0 ? (1 - elements) * step : 0, words > 1 ? int32_t{WORD_BYTES} : step);
+            areas_.Tabulate(table, lanes, stride < 0 ? (1 - elements) * step : 0,
+                            words > 1 ? int32_t{WORD_BYTES} : step);
             areas_.AddPeriods(table, lanes, words, words > 1 ? step - static_cast<int32_t>(operand.elementBytes) : 0);
-            areas_.AddPeriods(table, lanes, elements * words, static_cast<int32_t>(operand.copyLineBytes) - elements * step);
+            areas_.AddPeriods(table, lanes, elements * words,
+                              static_cast<int32_t>(operand.copyLineBytes) - elements * step);
         }
     }
 
@@ -171,16 +173,19 @@ private:
         }
         if (operand.loading != ScatterLoading::SPACED || operand.copyStepBytes < BLOCK_BYTES) {
             const uint32_t spanBytes = (static_cast<uint32_t>((run.width - 1) * stride) + 1) * bytes;
-            CopyRows<Way::IN>(gm, filled_, RowsCopy{run.offset * bytes, run.lineStride * bytes, to, operand.copyLineBytes, spanBytes, run.lines});
+            CopyRows<Way::IN>(
+                gm, filled_,
+                RowsCopy{run.offset * bytes, run.lineStride * bytes, to, operand.copyLineBytes, spanBytes, run.lines});
             return;
         }
         // A line that runs backwards is copied from its end, and ends where a whole one would.
         const int64_t lowest = run.offset + (stride < 0 ? (run.width - 1) * stride : 0);
         const uint32_t skipped = stride < 0 ? (tile_.pitch - run.width) * BLOCK_BYTES : 0;
         for (uint32_t line = 0; line < run.lines; ++line) {
-            CopyRows<Way::IN>(gm, filled_,
-                              RowsCopy{(lowest + line * run.lineStride) * bytes, (stride < 0 ? -stride : stride) * bytes,
-                                       to + line * operand.copyLineBytes + skipped, BLOCK_BYTES, bytes, run.width});
+            CopyRows<Way::IN>(
+                gm, filled_,
+                RowsCopy{(lowest + line * run.lineStride) * bytes, (stride < 0 ? -stride : stride) * bytes,
+                         to + line * operand.copyLineBytes + skipped, BLOCK_BYTES, bytes, run.width});
         }
     }
 
@@ -212,7 +217,8 @@ private:
         PipeBarrier<PIPE_V>();
         if (operand.loading == ScatterLoading::REPEATED) {
             const Lines halves{lines.count, DivideUp(lines.width * bytes, 2), lines.pitch * bytes / 2};
-            CopyLines(unpacking_.At<uint16_t>(operand.tileOffsetBytes), halves, As<uint16_t>(gathered), BLOCK_BYTES / 2, 0);
+            CopyLines(unpacking_.At<uint16_t>(operand.tileOffsetBytes), halves, As<uint16_t>(gathered), BLOCK_BYTES / 2,
+                      0);
             PipeBarrier<PIPE_V>();
         }
     }

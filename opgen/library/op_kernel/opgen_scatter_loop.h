@@ -19,10 +19,12 @@ template <uint32_t COUNT>
 class QuickScatterTiler : public ScatterPlannerOf<COUNT> {
 public:
     // For the iteration that the rotation has just taken.
-    __aicore__ inline QuickScatterTiler(const Rotation& rotation, const Space& space, ScatterIteration<COUNT>& iteration)
-        : ScatterPlannerOf<COUNT>(Machine{rotation.cores, rotation.tiling.ubBytes, 0},
-                                  Choices{CoreSplit::BIG_SMALL, AUTO, rotation.tiling.tileElements, AUTO, L2Bypass::NEVER},
-                                  space, iteration.scatter, iteration.operands),
+    __aicore__ inline QuickScatterTiler(const Rotation& rotation, const Space& space,
+                                        ScatterIteration<COUNT>& iteration)
+        : ScatterPlannerOf<COUNT>(
+              Machine{rotation.cores, rotation.tiling.ubBytes, 0},
+              Choices{CoreSplit::BIG_SMALL, AUTO, rotation.tiling.tileElements, AUTO, L2Bypass::NEVER}, space,
+              iteration.scatter, iteration.operands),
           cores_(rotation.cores)
     {
     }

@@ -22,7 +22,8 @@ struct Parts {
         const ScatterRoomTiling& room = tiling.room;
         const uint32_t slotsBytes = room.slots * room.slotBytes;
         scratchArea_.Init(pipe, slotsBytes + room.masks * areas.sizes.slotMask + BLOCK_BYTES);
-        scratch.Init(scratchArea_.At<uint8_t>(), room.slotBytes, scratchArea_.At<uint8_t>(slotsBytes), areas.sizes.slotMask);
+        scratch.Init(scratchArea_.At<uint8_t>(), room.slotBytes, scratchArea_.At<uint8_t>(slotsBytes),
+                     areas.sizes.slotMask);
     }
 
     Areas areas;

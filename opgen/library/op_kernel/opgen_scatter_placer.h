@@ -27,7 +27,8 @@ public:
     }
 
     // The values with these numbers, which it overwrites.
-    __aicore__ inline void Fetch(const LocalTensor<uint8_t>& dst, const LocalTensor<int32_t>& numbers, uint32_t count) const
+    __aicore__ inline void Fetch(const LocalTensor<uint8_t>& dst, const LocalTensor<int32_t>& numbers,
+                                 uint32_t count) const
     {
         const uint32_t bytes = tiling_.heldBytes;
         Muls(numbers, numbers, static_cast<int32_t>(bytes), count);
@@ -132,8 +133,8 @@ private:
             FillWord(words, 2, 1, MARK, count);
         } else if (begin != firstMarker_) {
             uint64_t scores[] = {WordMask(2, 0), 0};
-            Adds(words, words, ScoreOf(begin) - ScoreOf(firstMarker_), scores, static_cast<uint8_t>(2 * count / REPEAT_LANES),
-                 UnaryRepeatParams{1, 1, REPEAT_BLOCKS, REPEAT_BLOCKS});
+            Adds(words, words, ScoreOf(begin) - ScoreOf(firstMarker_), scores,
+                 static_cast<uint8_t>(2 * count / REPEAT_LANES), UnaryRepeatParams{1, 1, REPEAT_BLOCKS, REPEAT_BLOCKS});
         }
         PipeBarrier<PIPE_V>();
         hasMarkers_ = true;
@@ -152,7 +153,8 @@ private:
         Duplicate(merged[cleared], 0, compared - cleared);
         PipeBarrier<PIPE_V>();
         const uint16_t lengths[] = {static_cast<uint16_t>(lanes + 1), static_cast<uint16_t>(end - first), 0, 0};
-        MrgSort(As<float>(merged), MrgSortSrcList<float>(markers, As<float>(list_.records)[2 * first], markers, markers),
+        MrgSort(As<float>(merged),
+                MrgSortSrcList<float>(markers, As<float>(list_.records)[2 * first], markers, markers),
                 MrgSort4Info(lengths, false, 0b11, 1));
         PipeBarrier<PIPE_V>();
 

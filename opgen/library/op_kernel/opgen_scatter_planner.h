@@ -92,8 +92,8 @@ private:
         if (canNumber && tiling_.start == ScatterStart::TARGET && HasRows() && Columns() >= BLOCK_LANES) {
             return false;
         }
-        return method == ScatterMethod::SORT || (Columns() > 1 && tiling_.heldBytes <= sizeof(float) &&
-                                                 slots_ <= MOST_SLAB_LANES / LANE_GROUP);
+        return method == ScatterMethod::SORT ||
+               (Columns() > 1 && tiling_.heldBytes <= sizeof(float) && slots_ <= MOST_SLAB_LANES / LANE_GROUP);
     }
 
     // Shrinks the slab until all fits. Then a smaller tile of indices is the better way to make room.
@@ -226,7 +226,8 @@ private:
             return false;
         }
         const uint64_t lines = StepIndices(Min(slots, way.slabLanes / pitch));
-        const uint64_t allLines = slots_ / (tiling_.columnIndex == tiling_.indices ? 1 : tiling_.indexSizes[tiling_.columnIndex]);
+        const uint64_t allLines =
+            slots_ / (tiling_.columnIndex == tiling_.indices ? 1 : tiling_.indexSizes[tiling_.columnIndex]);
         ShapeIndexTile(way.lanes, granule, hasColumns, lines == allLines ? way.slabLanes / pitch / lines : 1);
         tiling_.valueTile = tiling_.indexTile;
         tiling_.slabLines = static_cast<uint32_t>(lines * tiling_.outerStep);
@@ -280,10 +281,12 @@ private:
         const uint64_t chunks = CeilDiv(scanned, tile.lines * tile.width);
         const uint64_t own = CeilDiv(scanned, IndexParts());
         const uint64_t lineBytes = tiling_.slabPitch * tiling_.elementBytes;
-        uint64_t work = chunks * (PICKING_CALLS * tiling_.indices * (CALL_CYCLES + repeats) + need_.calls * CALL_CYCLES);
+        uint64_t work =
+            chunks * (PICKING_CALLS * tiling_.indices * (CALL_CYCLES + repeats) + need_.calls * CALL_CYCLES);
         uint64_t copies = chunks * LoadCycles(tile, false);
         if (tiling_.method == ScatterMethod::ROWS) {
-            const uint64_t lines = tiling_.start != ScatterStart::TARGET ? CeilDiv(slots_, IndexParts()) * tiling_.outerStep : own;
+            const uint64_t lines =
+                tiling_.start != ScatterStart::TARGET ? CeilDiv(slots_, IndexParts()) * tiling_.outerStep : own;
             const uint64_t lanes = own * tiling_.slabPitch;
             work *= tiling_.rounds ? CeilDiv(own + 1, tiling_.room.listLanes) : 1;
             work += own * ROW_CYCLES + lanes * (need_.cyclesPerRepeat + 2) / REPEAT_ELEMENTS +

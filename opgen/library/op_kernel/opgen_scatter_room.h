@@ -89,7 +89,8 @@ public:
 
         const Sizes sizes(tiling_);
         const uint32_t sorting = 2 * sizes.records + sizes.markers + 2 * sizes.mergedMask;
-        const uint32_t picking = Max(tiling_.indices * sizes.index + 2 * sizes.keys, 2 * room.countingLanes * WORD_BYTES);
+        const uint32_t picking =
+            Max(tiling_.indices * sizes.index + 2 * sizes.keys, 2 * room.countingLanes * WORD_BYTES);
         // Rows are computed while their sorted records are read.
         room.valueOffsetBytes = isOfRows ? sorting : 0;
         const bool hasSecond = !isOfRows || (tiling_.elementBytes == 1 && !tiling_.combines);

@@ -196,7 +196,8 @@ private:
     }
 
     // Updates of lines that follow one another are one piece of work.
-    __aicore__ inline void Update(const Box& box, const LocalTensor<uint8_t>& values, const uint8_t* slabLines, uint32_t count) const
+    __aicore__ inline void Update(const Box& box, const LocalTensor<uint8_t>& values, const uint8_t* slabLines,
+                                  uint32_t count) const
     {
         const uint32_t pitch = tiling_.slabPitch;
         for (uint32_t first = 0, end = 1; first < count; first = end++) {

@@ -63,7 +63,9 @@ public:
             const uint64_t line = box.firstLine + boxLine + done;
             const uint32_t count = walk_.Run(line, lines - done);
             const int64_t offset = tiling_.offset + walk_.Offset(line) + static_cast<int64_t>(box.column);
-            CopyRows<WAY>(gm, stored_, RowsCopy{offset * bytes, walk_.Stride() * bytes, (slabLine + done) * pitch, pitch, box.width * bytes, count});
+            CopyRows<WAY>(gm, stored_,
+                          RowsCopy{offset * bytes, walk_.Stride() * bytes, (slabLine + done) * pitch, pitch,
+                                   box.width * bytes, count});
             done += count;
         }
     }
