@@ -15,8 +15,8 @@ from opgen.emit.kernel.loop import LoopEmitter
 from opgen.emit.kernel.outer import OuterEmitter
 from opgen.emit.kernel.planned import PlannedKernel
 from opgen.emit.kernel.rows import RowsEmitter
-from opgen.emit.kernel.sort import SortEmitter, SortLoopEmitter
 from opgen.emit.kernel.scatter import LoopedScatterEmitter, ScatterEmitter
+from opgen.emit.kernel.sort import SortEmitter, SortLoopEmitter
 from opgen.emit.kernel.stage import StageEmitter
 from opgen.emit.kernel.streaming import StreamingEmitter
 from opgen.emit.kernel.tiling_function import PlanEmitter
@@ -47,8 +47,8 @@ from opgen.schedule.loop import Loop
 from opgen.schedule.narrowing import narrowed
 from opgen.schedule.outer import OuterReduction
 from opgen.schedule.rows.passes import Rows
-from opgen.schedule.sort import Sort
 from opgen.schedule.scatter.work import Scattering
+from opgen.schedule.sort import Sort
 from opgen.schedule.streaming import Streaming
 from opgen.schedule.tiling_data import Struct
 from opgen.spec.model import Spec

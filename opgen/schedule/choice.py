@@ -11,8 +11,8 @@ from opgen.schedule.foreach import Foreach, foreach_of
 from opgen.schedule.loop import Loop, loop_of
 from opgen.schedule.outer import OuterReduction, outer_reduction_of
 from opgen.schedule.rows.passes import Rows, rows_of
-from opgen.schedule.sort import Sort, sort_of
 from opgen.schedule.scatter.work import Scattering, is_scattering, scattering_of
+from opgen.schedule.sort import Sort, sort_of
 from opgen.schedule.streaming import Streaming, streams_of
 from opgen.spec.signatures import Signature
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
-from opgen.emit.kernel.body import Body, lane_type
+from opgen.emit.kernel.body import Body, joined, lane_type
 from opgen.emit.kernel.device_values import DeviceSpelling
 from opgen.emit.kernel.looped import Looped
 from opgen.emit.kernel.rows_tiling import Call, Spelling
@@ -133,7 +133,7 @@ class ScatterEmitter(StageEmitter[Scattering]):
             bodies = self.bodies(partial(self._body, job, passed))
             parameters = [("const LocalTensor<uint8_t>&", passed[name]) for name in _PARAMETERS.get(job, ())]
             declared = []
-            for kind, name in (*(parameters or [("const ScatterTiles&", "context")]), ("uint32_t", "count")):
+            for kind, name in (*(parameters or [("ScatterTiles&", "context")]), ("uint32_t", "count")):
                 uses = [any(name in line for line in body.lines) for _, body in bodies]
                 declared.append(
                     f"{kind} {name}" if all(uses) else f"[[maybe_unused]] {kind} {name}" if any(uses) else kind
@@ -167,7 +167,7 @@ class ScatterEmitter(StageEmitter[Scattering]):
             yield Call(f"Combine({held}, /* rounds */ {str(schedule.rounds).lower()})")
             if not _works_in_place(programs[Job.COMBINE]):
                 yield Call("NeedSpare()")
-        for number, index in enumerate(schedule.jobs[Job.INDICES].outputs.values()):
+        for number, index in enumerate(schedule.results[Job.INDICES].values()):
             yield from [Call(f"WideIndex({number})")] if index.dtype.size > 4 else []
         for operand in schedule.operands:
             access, when = operand.load.access, operand.load.when
@@ -182,27 +182,37 @@ class ScatterEmitter(StageEmitter[Scattering]):
         return dict(zip(self.schedules[signature].jobs, self.programs[signature], strict=True))
 
     def _body(self, job: Job, passed: Mapping[str, str], signature: Signature) -> Body:
-        schedule, scope, tiles = self.schedules[signature], self.scope.child(), dict[Storage, Tile]()
-        if job not in schedule.jobs:
-            return Body(())
-        target = schedule.store.access.buffer
+        schedule, program = self.schedules[signature], self._programs(signature).get(job)
+        target, scope = schedule.store.access.buffer, self.scope.child()
         own = self.lane_of(target)
         held = own if schedule.held is target.dtype else lane_type(carrier(schedule.held))
-        for at, name in enumerate(_PARAMETERS.get(job, ())):
-            tile = Tile(scope.new(name), own if name == ELEMENTS else held, f"As<{{}}>({passed[name]})")
-            tiles[Storage("input" if at else "output", name)] = tile
-        for operand in () if tiles else schedule.operands:
-            if operand.is_of_value == (job is Job.VALUE):
-                load, getter = operand.load, f"context.Input<{{}}>({self.operands[operand.key].constant})"
-                buffer = load.access.buffer
-                name = self.variable_of(buffer, scope) if load.name == buffer.name else scope.new(load.name)
-                name = scope.new(name) if name in {tile.name for tile in tiles.values()} else name
-                tiles[Storage("input", load.name)] = Tile(name, self.lane_of(buffer), getter)
-        for at, (name, value) in enumerate(() if job in _PARAMETERS else schedule.jobs[job].outputs.items()):
-            lane = held if job is Job.VALUE else lane_type(value.dtype)
-            tiles[Storage("output", name)] = Tile(scope.new(name), lane, f"context.Output<{{}}>({at})")
-        clear = "" if job in _PARAMETERS else "context.ClearPadding({});"
-        return self.block(self._programs(signature)[job], tiles, clear_padding=clear)
+        if job not in _PARAMETERS:
+            return joined(self._from_operands(schedule, job, program, held))
+        tiles = {
+            Storage("input" if at else "output", name): Tile(
+                scope.new(name), own if name == ELEMENTS else held, f"As<{{}}>({passed[name]})"
+            )
+            for at, name in enumerate(_PARAMETERS[job])
+        }
+        return self.block(program, tiles) if program else Body(())
+
+    def _from_operands(
+        self, schedule: Scattering, job: Job, program: Program | None, held: str
+    ) -> Iterator[Body | str]:
+        scope, tiles, constants = self.scope.child(), dict[Storage, Tile](), dict[Node, str]()
+        for operand in (each for each in schedule.operands if each.is_of_value == (job is Job.VALUE)):
+            load, buffer = operand.load, operand.load.access.buffer
+            constants[load.tile] = constant = self.operands[operand.key].constant
+            name = self.variable_of(buffer, scope) if load.name == buffer.name else scope.new(load.name)
+            tiles[Storage("input", load.name)] = Tile(name, self.lane_of(buffer), f"context.Input<{{}}>({constant})")
+        for at, (name, value) in enumerate(schedule.results[job].items()):
+            lane, number = held if job is Job.VALUE else lane_type(value.dtype), str(at or "")
+            if value in constants:
+                yield f"context.Forward({', '.join(filter(None, (constants[value], number)))});"
+            else:
+                tiles[Storage("output", name)] = Tile(scope.new(name), lane, f"context.Output<{{}}>({number})")
+        if program:
+            yield self.block(program, tiles, clear_padding="context.ClearPadding({});")
 
 
 class LoopedScatterEmitter(Looped[Scattering], ScatterEmitter):

@@ -117,6 +117,13 @@ public:
         return As<T>(bytes_[offsetBytes]);
     }
 
+    __aicore__ inline Area From(uint32_t offsetBytes) const
+    {
+        Area rest;
+        rest.bytes_ = bytes_[offsetBytes];
+        return rest;
+    }
+
 private:
     TBuf<TPosition::VECCALC> buffer_;
     LocalTensor<uint8_t> bytes_;
@@ -133,7 +140,9 @@ struct Areas {
     __aicore__ inline Areas(const ScatterTiling& given, TPipe& pipe) : tiling(given), sizes(given)
     {
         const uint32_t lanes = tiling.room.countingLanes;
-        work.Init(pipe, tiling.room.workBytes);
+        const uint32_t listBytes = (tiling.method == ScatterMethod::ROWS ? 2 : 1) * sizes.list;
+        list.Init(pipe, listBytes + tiling.room.workBytes);
+        work = list.From(listBytes);
         table_.Init(pipe, lanes * WORD_BYTES);
         counting = table_.At();
         FillWithMiddles(work.At<float>(), lanes);
@@ -174,6 +183,7 @@ struct Areas {
 
     const ScatterTiling& tiling;
     const Sizes sizes;
+    Area list; // it may run over into the work area, which follows
     Area work;
     LocalTensor<int32_t> counting; // 0, 1, 2 and so on
 
@@ -193,11 +203,11 @@ __aicore__ inline uint32_t Compact(const LocalTensor<T>& dst, const LocalTensor<
     return static_cast<uint32_t>(taken);
 }
 
-// Whoever chooses by the number waits for it.
-__aicore__ inline uint32_t CountMarked(const LocalTensor<int32_t>& spare, const Areas& areas,
-                                       const LocalTensor<uint8_t>& mask, uint32_t lanes)
+// The same for whoever chooses by the number.
+__aicore__ inline uint32_t CompactAndWait(const LocalTensor<int32_t>& dst, const LocalTensor<int32_t>& src,
+                                          const LocalTensor<uint8_t>& mask, uint32_t lanes)
 {
-    const uint32_t count = Compact(spare, areas.counting, mask, lanes);
+    const uint32_t count = Compact(dst, src, mask, lanes);
     WaitFor<HardEvent::V_S>();
     return count;
 }

@@ -84,9 +84,10 @@ private:
         if (tiling_.method == ScatterMethod::SELECT) {
             Open(box);
             Choose(box, chunk, slab_.ComputeValues(kernel_, parts_.values));
-        } else if (const uint32_t picked = picker_.Count(); picked != 0) {
+        } else if (const uint32_t picked = list_.Offer(picker_); picked != 0) {
             if (!list_.HasRoomFor(picked)) {
                 Apply(box);
+                list_.Offer(picker_);
             }
             Collect(slab_.ComputeValues(kernel_, parts_.values), picked);
         }
@@ -99,7 +100,7 @@ private:
         const uint32_t pitch = tiling_.slabPitch;
         const uint32_t places = box.lines / box.outers;
         const uint32_t lanes = picker_.lanes;
-        const LocalTensor<uint8_t> chosen = tiling_.combines ? values[areas_.sizes.value] : values;
+        const LocalTensor<uint8_t> chosen = tiling_.combines ? areas_.work.At<uint8_t>(areas_.sizes.value) : values;
         SelectBitsScalar(picker_.scores, picker_.picked, picker_.scores, PADDING_SCORE, lanes);
         PipeBarrier<PIPE_V>();
         for (uint32_t place = 0; place < places; ++place) {
@@ -141,13 +142,11 @@ private:
         } else if (tiling_.heldBytes == sizeof(uint32_t)) {
             Compact(As<uint32_t>(listed), As<uint32_t>(values), picker_.picked, picker_.lanes);
         } else {
-            const LocalTensor<int32_t> offsets = As<int32_t>(values[areas_.sizes.value]);
-            Compact(offsets, areas_.counting, picker_.picked, picker_.lanes);
-            Muls(offsets, offsets, static_cast<int32_t>(tiling_.heldBytes), picked);
-            PipeBarrier<PIPE_V>();
-            placer_.GatherWords(listed, values, offsets, picked);
+            const LocalTensor<int32_t> lanes = areas_.work.At(areas_.sizes.value);
+            Compact(lanes, areas_.counting, picker_.picked, picker_.lanes);
+            placer_.FetchFrom(values, listed, lanes, picked);
         }
-        list_.Append(picker_, picked);
+        list_.Accept(picked);
     }
 
     // Empties the list into the slab.
@@ -220,7 +219,7 @@ private:
             ShiftScores(earlier, numbers, distance);
             Compare(isSame, scores, earlier, CMPMODE::EQ, WholeRepeats(count));
             PipeBarrier<PIPE_V>();
-            if (CountMarked(earlier, areas_, isSame, count) == 0) {
+            if (CompactAndWait(earlier, scores, isSame, count) == 0) {
                 break;
             }
             Adds(numbers, areas_.counting, -static_cast<int32_t>(distance), count);

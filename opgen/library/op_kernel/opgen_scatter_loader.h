@@ -239,6 +239,9 @@ public:
     __aicore__ inline Tiles(const Loader& loader, const LocalTensor<uint8_t>& outputs, uint32_t outputBytes)
         : loader_(loader), outputs_(outputs), outputBytes_(outputBytes)
     {
+        for (uint32_t& operand : operands_) {
+            operand = COMPUTED;
+        }
     }
 
     template <typename T>
@@ -250,7 +253,13 @@ public:
     template <typename T>
     __aicore__ inline LocalTensor<T> Output(uint32_t number = 0) const
     {
-        return As<T>(outputs_[number * outputBytes_]);
+        return operands_[number] == COMPUTED ? As<T>(outputs_[number * outputBytes_]) : Input<T>(operands_[number]);
+    }
+
+    // For an output that is just an operand, which is then only read.
+    __aicore__ inline void Forward(uint32_t operand, uint32_t number = 0)
+    {
+        operands_[number] = operand;
     }
 
     __aicore__ inline void ClearPadding(const LocalTensor<float>& tile) const
@@ -259,8 +268,11 @@ public:
     }
 
 private:
+    static constexpr uint32_t COMPUTED = UINT32_MAX;
+
     const Loader& loader_;
     LocalTensor<uint8_t> outputs_;
+    uint32_t operands_[Box::INDICES]; // that the outputs are
     uint32_t outputBytes_;
 };
 

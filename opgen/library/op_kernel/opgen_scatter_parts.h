@@ -13,7 +13,7 @@ struct Parts {
     __aicore__ inline Parts(const ScatterTiling& tiling, const Operands& operands, GM_ADDR target, GM_ADDR first,
                             TPipe& pipe)
         : areas(tiling, pipe),
-          list(areas, pipe),
+          list(areas),
           indices(areas, operands, /* isOfValue */ false, pipe),
           values(areas, operands, /* isOfValue */ true, pipe),
           picker(areas, indices, pipe),

@@ -76,10 +76,11 @@ public:
     {
         loader_.Take(chunk.lines, chunk.width);
         lanes = loader_.Lanes();
-        kernel.ComputeIndices(Tiles(loader_, areas_.work.At<uint8_t>(), areas_.sizes.index), lanes);
+        Tiles tiles(loader_, areas_.work.At<uint8_t>(), areas_.sizes.index);
+        kernel.ComputeIndices(tiles, lanes);
         PipeBarrier<PIPE_V>();
+        Score(box, tiles);
         loader_.Free();
-        Score(box);
     }
 
     // Of the updates that are picked, as is the next.
@@ -104,11 +105,6 @@ public:
         Keep(hashes, first - HASHES / 2, end - 1 - HASHES / 2, false);
     }
 
-    __aicore__ inline uint32_t Count() const
-    {
-        return CountMarked(Spare(0), areas_, picked, lanes);
-    }
-
     LocalTensor<int32_t> scores;
     LocalTensor<uint8_t> picked; // a mask
     uint64_t ownLines;           // of the domain, for each outer place
@@ -124,34 +120,54 @@ private:
     __aicore__ inline void TabulateStarts()
     {
         uint32_t keys = tiling_.method == ScatterMethod::ROWS ? 1 : tiling_.slabPitch;
-        uint32_t first = FIRST_SCORE; // it may wrap, as the vector unit's sums do
         for (uint32_t index = tiling_.indices; index-- > 0;) {
             steps_[index] = SCORE_STEP * static_cast<int32_t>(index == tiling_.columnIndex ? 1 : keys);
-            first -= static_cast<uint32_t>(steps_[index]); // an index counts from 1
             keys *= index == tiling_.columnIndex ? 1 : tiling_.indexSteps[index];
         }
         const bool isPlaced = tiling_.method != ScatterMethod::SELECT;
         const int32_t perLane = isPlaced && hasColumns_ ? SCORE_STEP : 0;
         const uint32_t count = tile_.lines * tile_.pitch;
-        areas_.Tabulate(starts_, count, static_cast<int32_t>(first), perLane);
+        areas_.Tabulate(starts_, count, FIRST_SCORE, perLane);
         areas_.AddPeriods(starts_, count, tile_.pitch, -perLane * static_cast<int32_t>(tile_.pitch));
         if (isPlaced && ownLines != 0) {
             areas_.AddPeriods(starts_, count, ownLines * tile_.pitch, SCORE_STEP * static_cast<int32_t>(keys));
         }
     }
 
-    __aicore__ inline void Score(const Box& box) const
+    // Padding is zeroed, so where a chunk has any, the places of an axis count from 1.
+    __aicore__ inline int32_t FirstPlace(const Box& box, uint32_t index) const
     {
+        const bool hasPadding = loader_.lines.count > 1 && loader_.lines.width < tile_.pitch;
+        return IsFar(index) ? 1 : static_cast<int32_t>(box.firsts[index]) + (hasPadding ? 1 : 0);
+    }
+
+    __aicore__ inline bool IsFar(uint32_t index) const
+    {
+        return tiling_.indexSizes[index] >= INT32_MAX;
+    }
+
+    // The table of starts makes up for the box's first places. Its sums may wrap, as the vector unit's do.
+    __aicore__ inline void Score(const Box& box, const Tiles& tiles)
+    {
+        uint32_t shift = 0;
+        for (uint32_t index = 0; index < tiling_.indices; ++index) {
+            shift -= static_cast<uint32_t>(FirstPlace(box, index)) * static_cast<uint32_t>(steps_[index]);
+        }
+        if (shift != shift_) {
+            Adds(starts_, starts_, static_cast<int32_t>(shift - shift_), tile_.lines * tile_.pitch);
+            shift_ = shift;
+        }
         const LocalTensor<int32_t> places = Spare(0);
         const LocalTensor<int32_t> clamped = Spare(1);
         for (uint32_t index = 0; index < tiling_.indices; ++index) {
-            if (tiling_.indexSizes[index] <= INT32_MAX) {
-                Place(places, box, index);
+            const int32_t first = FirstPlace(box, index);
+            if (IsFar(index)) {
+                PlaceFar(places, tiles.Output<int32_t>(index), box, index);
             } else {
-                PlaceFar(places, box, index);
+                Place(places, tiles.Output<int32_t>(index), index, first - static_cast<int32_t>(box.firsts[index]));
             }
             loader_.ClearPadding(As<float>(places));
-            Keep(places, 1, static_cast<int32_t>(box.counts[index]), index == 0);
+            Keep(places, first, first + static_cast<int32_t>(box.counts[index] - 1), index == 0);
             Muls(clamped, clamped, steps_[index], lanes);
             PipeBarrier<PIPE_V>();
             Add(scores, index == 0 ? starts_ : scores, clamped, lanes);
@@ -159,38 +175,44 @@ private:
         }
     }
 
-    // Where an index lies in the box, counting from 1. A cast leaves an int64 that is out of range so.
-    __aicore__ inline void Place(const LocalTensor<int32_t>& places, const Box& box, uint32_t index) const
+    __aicore__ inline bool IsWide(uint32_t index) const
+    {
+        return (tiling_.wideIndices >> index & 1) != 0;
+    }
+
+    // A negative index counts from the end. The cast saturates, so an int64 that is out of range stays so.
+    __aicore__ inline void Place(const LocalTensor<int32_t>& places, LocalTensor<int32_t> given, uint32_t index,
+                                 int32_t base) const
     {
         constexpr int32_t SIGN_BIT = 31;
         const LocalTensor<int32_t> wraps = Spare(1);
-        LocalTensor<int32_t> narrow = areas_.work.At(index * areas_.sizes.index);
-        if ((tiling_.wideIndices >> index & 1) != 0) {
-            Cast(places, As<int64_t>(narrow), RoundMode::CAST_NONE, lanes);
+        if (IsWide(index)) {
+            Cast(places, As<int64_t>(given), RoundMode::CAST_NONE, lanes);
             PipeBarrier<PIPE_V>();
-            narrow = places;
+            given = places;
         }
-        ShiftRight(wraps, narrow, SIGN_BIT, lanes);
+        ShiftRight(wraps, given, SIGN_BIT, lanes);
         PipeBarrier<PIPE_V>();
         Muls(wraps, wraps, -static_cast<int32_t>(tiling_.indexSizes[index]), lanes);
         PipeBarrier<PIPE_V>();
-        Add(places, narrow, wraps, lanes);
+        Add(places, given, wraps, lanes);
         PipeBarrier<PIPE_V>();
-        Adds(places, places, 1 - static_cast<int32_t>(box.firsts[index]), lanes);
-        PipeBarrier<PIPE_V>();
+        if (base != 0) {
+            Adds(places, places, base, lanes);
+            PipeBarrier<PIPE_V>();
+        }
     }
 
-    // The same for an axis that is too long for the vector unit's integers.
-    __aicore__ inline void PlaceFar(const LocalTensor<int32_t>& places, const Box& box, uint32_t index) const
+    // For an axis that is too long for the vector unit's integers. Only the box's places count, from 1.
+    __aicore__ inline void PlaceFar(const LocalTensor<int32_t>& places, const LocalTensor<int32_t>& given,
+                                    const Box& box, uint32_t index) const
     {
-        const LocalTensor<int32_t> narrow = areas_.work.At(index * areas_.sizes.index);
-        const bool isWide = (tiling_.wideIndices >> index & 1) != 0;
         const Lines& lines = loader_.lines;
         WaitFor<HardEvent::V_S>();
         for (uint32_t line = 0; line < lines.count; ++line) {
             for (uint32_t lane = line * lines.pitch; lane < line * lines.pitch + lines.width; ++lane) {
-                const int64_t given = isWide ? As<int64_t>(narrow).GetValue(lane) : narrow.GetValue(lane);
-                const uint64_t place = given + (given < 0 ? tiling_.indexSizes[index] : 0) - box.firsts[index];
+                const int64_t value = IsWide(index) ? As<int64_t>(given).GetValue(lane) : given.GetValue(lane);
+                const uint64_t place = value + (value < 0 ? tiling_.indexSizes[index] : 0) - box.firsts[index];
                 places.SetValue(lane, place < box.counts[index] ? static_cast<int32_t>(place) + 1 : 0);
             }
         }
@@ -222,6 +244,7 @@ private:
     LocalTensor<uint8_t> passed_;
     uint64_t columnChunks_;
     int32_t steps_[Box::INDICES]; // of a score, for each index
+    uint32_t shift_ = 0;          // that the starts have
     bool hasColumns_;             // the lines of a chunk lie along the target's columns
 };
 

@@ -6,6 +6,7 @@
 #ifndef OPGEN_SCATTER_PLACER_H
 #define OPGEN_SCATTER_PLACER_H
 
+#include "opgen_lane_gather.h"
 #include "opgen_scatter_parts.h"
 
 namespace opgen {
@@ -30,46 +31,22 @@ public:
     __aicore__ inline void Fetch(const LocalTensor<uint8_t>& dst, const LocalTensor<int32_t>& numbers,
                                  uint32_t count) const
     {
-        const uint32_t bytes = tiling_.heldBytes;
-        Muls(numbers, numbers, static_cast<int32_t>(bytes), count);
-        PipeBarrier<PIPE_V>();
-        if (bytes == sizeof(uint16_t)) {
-            Gather(As<uint16_t>(dst), As<uint16_t>(slab_.Updates()), As<uint32_t>(numbers), 0, count);
-            PipeBarrier<PIPE_V>();
-        } else {
-            GatherWords(dst, slab_.Updates(), numbers, count);
-        }
+        FetchFrom(slab_.Updates(), dst, numbers, count);
     }
 
-    // Of elements of a word or more, by the offset of each. A wide one needs an offset for each of its words.
-    __aicore__ inline void GatherWords(const LocalTensor<uint8_t>& dst, const LocalTensor<uint8_t>& src,
-                                       const LocalTensor<int32_t>& offsets, uint32_t count) const
+    __aicore__ inline void FetchFrom(const LocalTensor<uint8_t>& values, const LocalTensor<uint8_t>& dst,
+                                     const LocalTensor<int32_t>& numbers, uint32_t count) const
     {
-        const uint32_t words = tiling_.heldBytes / WORD_BYTES;
-        if (words == 1) {
-            Gather(As<uint32_t>(dst), As<uint32_t>(src), As<uint32_t>(offsets), 0, count);
-            PipeBarrier<PIPE_V>();
-            return;
+        const uint32_t bytes = tiling_.heldBytes;
+        Muls(numbers, numbers, static_cast<int32_t>(bytes), count);
+        if (bytes == sizeof(uint16_t)) {
+            GatherInBatches(As<uint16_t>(dst), values, numbers, count);
+        } else if (bytes == sizeof(uint32_t)) {
+            GatherInBatches(As<uint32_t>(dst), values, numbers, count);
         }
-        const LocalTensor<int32_t> elements = wide_.At();
-        const LocalTensor<int32_t> own = elements[WIDE_WORDS];
-        const LocalTensor<int32_t> spread = own[WIDE_WORDS];
-        ShiftRight(elements, areas_.counting, static_cast<int32_t>(words / 2), WIDE_WORDS);
-        Muls(own, areas_.counting, int32_t{WORD_BYTES}, WIDE_WORDS);
-        PipeBarrier<PIPE_V>();
-        Muls(spread, elements, static_cast<int32_t>(tiling_.heldBytes), WIDE_WORDS);
-        PipeBarrier<PIPE_V>();
-        Sub(own, own, spread, WIDE_WORDS);
-        Muls(elements, elements, int32_t{WORD_BYTES}, WIDE_WORDS);
-        PipeBarrier<PIPE_V>();
-        for (uint32_t done = 0; done < count * words; done += WIDE_WORDS) {
-            const uint32_t lanes = Min(count * words - done, WIDE_WORDS);
-            Gather(spread, offsets[done / words], As<uint32_t>(elements), 0, lanes);
-            PipeBarrier<PIPE_V>();
-            Add(spread, spread, own, lanes);
-            PipeBarrier<PIPE_V>();
-            Gather(As<uint32_t>(dst)[done], As<uint32_t>(src), As<uint32_t>(spread), 0, lanes);
-            PipeBarrier<PIPE_V>();
+        for (uint32_t done = 0; done < count && bytes > WORD_BYTES; done += WIDE_LANES) {
+            GatherElements(As<int64_t>(dst[done * bytes]), values, numbers[done],
+                           GatherWork(wide_.At<uint8_t>(), WIDE_LANES), bytes, Min(count - done, WIDE_LANES));
         }
     }
 
@@ -153,8 +130,7 @@ private:
         Duplicate(merged[cleared], 0, compared - cleared);
         PipeBarrier<PIPE_V>();
         const uint16_t lengths[] = {static_cast<uint16_t>(lanes + 1), static_cast<uint16_t>(end - first), 0, 0};
-        MrgSort(As<float>(merged),
-                MrgSortSrcList<float>(markers, As<float>(list_.records)[2 * first], markers, markers),
+        MrgSort(As<float>(merged), MrgSortSrcList<float>(markers, list_.Records()[2 * first], markers, markers),
                 MrgSort4Info(lengths, false, 0b11, 1));
         PipeBarrier<PIPE_V>();
 

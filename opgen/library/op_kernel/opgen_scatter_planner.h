@@ -218,7 +218,7 @@ private:
         if (tiling_.columnIndex != tiling_.indices) {
             const uint64_t size = tiling_.indexSizes[tiling_.columnIndex];
             const uint64_t most = Min(slots, way.slabLanes / granule * granule);
-            width = tiling_.indexSteps[tiling_.columnIndex] = Step(size, most, most < 4 * granule ? 1 : granule);
+            width = tiling_.indexSteps[tiling_.columnIndex] = Step(size, most);
             slots = Max(slots / size, 1);
         }
         const uint64_t pitch = CeilTo(width, granule);

@@ -14,7 +14,7 @@ constexpr uint32_t RECORD_BYTES = 8;     // a key, and what is sorted with it
 constexpr uint32_t COMPARED_LANES = 128; // a comparison reads whole repeats, so tiles grow by these
 constexpr uint32_t MOST_SLAB_ROWS = 128; // of scattered rows, which the scalar unit keeps track of
 constexpr uint32_t SORTED_BYTES = 256;   // Sort32's operands start on multiples of these
-constexpr uint32_t WIDE_WORDS = 512;     // that one Gather moves of elements wider than a word
+constexpr uint32_t WIDE_LANES = 512;     // that are gathered at once, of elements wider than a word
 
 // The sizes that both the tiler and the kernel need.
 struct Sizes {
@@ -28,7 +28,9 @@ struct Sizes {
           markers(tiling.room.pieceLanes == 0 ? 0 : (tiling.room.pieceLanes + COMPARED_LANES) * RECORD_BYTES),
           mergedMask(tiling.room.pieceLanes == 0 ? 0 : MaskFor((records + markers) / WORD_BYTES + LANE_GROUP)),
           updates(tiling.method == ScatterMethod::SORT ? (tiling.room.listLanes + LANES_AFTER) * tiling.heldBytes : 0),
-          wide(tiling.method == ScatterMethod::SORT && tiling.heldBytes > WORD_BYTES ? 3 * WIDE_WORDS * WORD_BYTES : 0),
+          wide(tiling.method == ScatterMethod::SORT && tiling.heldBytes > WORD_BYTES
+                   ? WIDE_LANES * (2 * tiling.heldBytes - WORD_BYTES) + MaskFor(WIDE_LANES)
+                   : 0),
           value(Apart((LanesOf(tiling.valueTile) + COMPARED_LANES) * tiling.heldBytes)),
           slab((tiling.room.slabLanes + COMPARED_LANES) * tiling.heldBytes),
           spare(tiling.needsSpare ? tiling.room.slotLanes * tiling.heldBytes : 0)
@@ -80,7 +82,7 @@ public:
         ScatterRoomTiling& room = tiling_.room;
         const bool isOfRows = tiling_.method == ScatterMethod::ROWS;
         room.keyLanes = Sizes::LanesOf(tiling_.indexTile);
-        room.countingLanes = Max(room.keyLanes, isOfRows ? COMPARED_LANES : Max(room.listLanes, WIDE_WORDS));
+        room.countingLanes = Max(room.keyLanes, isOfRows ? 0 : room.listLanes);
         room.slabLanes = static_cast<uint32_t>(CeilTo(tiling_.slabLines * tiling_.slabPitch, COMPARED_LANES));
         room.slotLanes = Max(room.keyLanes, Max(Sizes::LanesOf(tiling_.valueTile), room.listLanes / 4));
         room.slotBytes = Sizes::Apart(room.slotLanes * static_cast<uint32_t>(need.laneBytes));
@@ -120,8 +122,9 @@ private:
     OPGEN_INLINE void LayOut(ScatterOperandTiling& operand, ScatterTileTiling& tile) const
     {
         constexpr uint32_t BLOCK = UB_BLOCK_BYTES;
+        const bool isByLines = operand.isOfValue && tiling_.method == ScatterMethod::ROWS; // each is compared alone
         const uint32_t bytes = operand.elementBytes;
-        const uint32_t tileBytes = Sizes::LanesOf(tile) * bytes;
+        const uint32_t tileBytes = (Sizes::LanesOf(tile) + (isByLines ? COMPARED_LANES : 0)) * bytes;
         const int64_t stride = operand.strides[tile.columnAxis];
         if (operand.loading == ScatterLoading::COUNTED) {
             operand.tableOffsetBytes = Take(tile.unpackingBytes, tile.pitch * WORD_BYTES);

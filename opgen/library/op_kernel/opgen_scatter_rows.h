@@ -65,11 +65,11 @@ private:
         if (tiling_.shares > 1) {
             picker.KeepShare(box.share);
         }
-        uint32_t picked = CountInRange(box);
+        uint32_t picked = OfferRange(box);
         if (!list_.HasRoomFor(picked)) {
             listedBox_ = NO_BOX;
             MakeRoom(box);
-            picked = CountInRange(box);
+            picked = OfferRange(box);
         }
         if (picked != 0) {
             const uint64_t line = chunk.firstLine - box.firstOuter * picker.ownLines;
@@ -78,16 +78,16 @@ private:
             Adds(numbers, numbers_.At(), static_cast<int32_t>(first), picker.lanes);
             PipeBarrier<PIPE_V>();
             Compact(list_.Numbers()[list_.end], numbers, picker.picked, picker.lanes);
-            list_.Append(picker, picked);
+            list_.Accept(picked);
         }
     }
 
-    __aicore__ inline uint32_t CountInRange(const Box& box) const
+    __aicore__ inline uint32_t OfferRange(const Box& box) const
     {
         if (first_ > 0 || end_ < box.lines) {
             parts_.picker.KeepKeys(first_, end_);
         }
-        return parts_.picker.Count();
+        return list_.Offer(parts_.picker);
     }
 
     __aicore__ inline void Sort()
@@ -188,9 +188,8 @@ private:
             }
             loader.EndLoads();
             loader.Take(count, box.width);
-            const LocalTensor<uint8_t> values = slab_.ComputeValues(kernel_, loader);
+            Update(box, slab_.ComputeValues(kernel_, loader), slabLines, count);
             loader.Free();
-            Update(box, values, slabLines, count);
         }
         return next;
     }

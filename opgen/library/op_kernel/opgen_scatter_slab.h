@@ -111,18 +111,19 @@ public:
         outQueue_.FreeTensor(stored_);
     }
 
-    // Of the loader's tile, as the slab holds them. They are in the work area, with room for as many after them.
+    // Of the loader's tile, as the slab holds them. They may be in the loader's tile, or else in the work area.
     template <typename Kernel>
     __aicore__ inline LocalTensor<uint8_t> ComputeValues(Kernel& kernel, const Loader& loader) const
     {
         const LocalTensor<uint8_t> values = areas_.work.At<uint8_t>(tiling_.room.valueOffsetBytes);
         const LocalTensor<uint8_t> computed = holdsHalves_ ? values[areas_.sizes.value] : values;
-        kernel.ComputeValue(Tiles(loader, computed, 0), loader.Lanes());
+        Tiles tiles(loader, computed, 0);
+        kernel.ComputeValue(tiles, loader.Lanes());
         PipeBarrier<PIPE_V>();
         if (holdsHalves_) {
-            Widen(kernel, values, computed, loader.Lanes());
+            Widen(kernel, values, tiles.Output<uint8_t>(), loader.Lanes());
         }
-        return values;
+        return holdsHalves_ ? values : tiles.Output<uint8_t>();
     }
 
     // Gives held elements an update each.

@@ -44,6 +44,7 @@ class Operand:
 class Scattering:
     stage: Stage
     jobs: Mapping[Job, Work]
+    results: Mapping[Job, Mapping[str, Node]]  # the indices and the value; one that is just a load is no work
     held: DType
     combine: str | None
     copied: Load | None  # what the target starts as
@@ -58,7 +59,7 @@ class Scattering:
 
     @property
     def operands(self) -> list[Operand]:
-        read = {job: self.jobs[job].inputs for job in (Job.INDICES, Job.VALUE)}
+        read = {job: set(walk(own.values())) for job, own in self.results.items()}
         return [Operand(load, job is Job.VALUE) for job in read for load in self.stage.loads if load.tile in read[job]]
 
     @property
@@ -88,9 +89,10 @@ def scattering_of(stage: Stage) -> Scattering:
     (value, *indices), dtype, combine = store.value.args, store.value.dtype, store.scatter.combine
     held = dtype if not combine or dtype.size >= DType.INT32.size else DType.FLOAT32 if dtype.is_float else DType.INT32
     numbered = {f"index{at + 1 if indices[1:] else ''}": index for at, index in enumerate(indices)}
+    results = {Job.INDICES: numbered, Job.VALUE: {UPDATE: cast(value, held)}}
+    computed = {job: {name: each for name, each in own.items() if not is_tile(each)} for job, own in results.items()}
     jobs = {
-        Job.INDICES: _work(stage, store, numbered),
-        Job.VALUE: _work(stage, store, {UPDATE: cast(value, held)}),
+        **{job: _work(stage, store, own) for job, own in computed.items() if own},
         Job.WIDEN: _plain(stage, HELD, cast(tile(ELEMENTS, dtype), held)),
         Job.NARROW: _plain(stage, ELEMENTS, cast(tile(HELD, held), dtype)),
     }
@@ -99,7 +101,7 @@ def scattering_of(stage: Stage) -> Scattering:
     if starts and not is_tile(starts[0].value):
         jobs[Job.FILL] = _work(stage, starts[0], {ELEMENTS: starts[0].value})
     copied = next((load for load in stage.loads if starts and load.tile is starts[0].value), None)
-    return Scattering(stage, jobs, held, combine, copied)
+    return Scattering(stage, jobs, results, held, combine, copied)
 
 
 def _work(stage: Stage, store: Store, outputs: Mapping[str, Node]) -> Work:
