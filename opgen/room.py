@@ -16,8 +16,8 @@ from opgen.schedule.outer import OuterReduction
 from opgen.schedule.rows.least_ub import StageSize, least_ub_bytes
 from opgen.schedule.rows.passes import Rows
 from opgen.schedule.rows.transfers import Transfer
-from opgen.schedule.sort import Sort
 from opgen.schedule.scatter.work import Scattering
+from opgen.schedule.sort import Sort
 from opgen.schedule.tiling_data import Struct
 from opgen.spec.model import Spec
 from opgen.spec.problems import Place, Problem

@@ -12,6 +12,7 @@ from opgen.emit.kernel.emitter import KernelEmitter
 from opgen.emit.kernel.foreach import ForeachEmitter
 from opgen.emit.kernel.hand_written import HandWrittenKernel
 from opgen.emit.kernel.loop import LoopEmitter
+from opgen.emit.kernel.looped import Looped
 from opgen.emit.kernel.outer import OuterEmitter
 from opgen.emit.kernel.planned import PlannedKernel
 from opgen.emit.kernel.rows import RowsEmitter
@@ -181,16 +182,21 @@ def _emitter(
             kind = WindowRowsEmitter if suits_windows(arguments.operator, slot) else RowsEmitter
             return kind(arguments, label, slot, programs)
         case Sort() if first.stage.is_looped:
-            sorts = SortLoopEmitter(arguments, label, slot, programs)
-            struct = Struct("", "", tuple(sorts.members()))
-            _refuse(problem for each in slot.values() for problem in room.loop_problems(each, struct, sorts.evaluated))
-            return sorts
+            return _within_stack(SortLoopEmitter(arguments, label, slot, programs))
         case Sort():
             return SortEmitter(arguments, label, slot, programs)
         case Scattering():
             _refuse(
                 problem for key, each in slot.items() for problem in room.scatter_problems(spec, each, programs[key])
             )
-            return (LoopedScatterEmitter if first.stage.is_looped else ScatterEmitter)(arguments, label, slot, programs)
+            if not first.stage.is_looped:
+                return ScatterEmitter(arguments, label, slot, programs)
+            return _within_stack(LoopedScatterEmitter(arguments, label, slot, programs))
         case _:
             assert_never(first)
+
+
+def _within_stack(loop: Looped[Any]) -> Looped[Any]:
+    struct = Struct("", "", tuple(loop.members()))
+    _refuse(problem for each in loop.schedules.values() for problem in room.loop_problems(each, struct, loop.evaluated))
+    return loop

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import cached_property, reduce
 
 from opgen.dtypes import DType
 from opgen.formula import host, shapes
 from opgen.formula.graph import Level, Node, node, walk
 from opgen.formula.numbers import Numbers, cast
+from opgen.formula.ops import Kind, kind_of
 from opgen.plan.inlining import Inliner, span_of
 from opgen.plan.model import Access, Indexing, IndexStep, Role, Scatter, Span, is_tile
 from opgen.plan.parts import Joiner, steps_between
@@ -58,7 +59,15 @@ class Indexer:
         lanes = self._lanes.replaced(source.lanes, gathered, is_tile)
         if not _keeps_zero(source.lanes):
             lanes = _zero_unless(_are_in_range(source.shape, origin.args[1], positions), lanes)
-        return Inline(lanes, shape, shape)
+        result = Inline(lanes, shape, shape)
+        return self._inliner.spilled(result, origin) if origin in self._combined else result
+
+    @cached_property
+    def _combined(self) -> set[Node]:
+        """What a combining scatter is computed from. Its stage cannot gather, and a gather is often its smallest part."""
+        scatters = (each for each in self._needed if each.op == "scatter" and each.value)
+        roots = (root for each in scatters for root in (each.args[1], *each.args[2].args[2:]))
+        return set(walk(roots, stop=lambda each: kind_of(each) not in (Kind.ELEMENTWISE, Kind.CHOICE, Kind.VIEW)))
 
     def scattered(self, origin: Node, base: Value, value: Value, indices: Sequence[Inline]) -> Parts:
         whole, source, region = origin.args
@@ -82,7 +91,8 @@ class Indexer:
         """Where only a call tells whether any axes follow the indexed ones, it is likely that some do."""
         ends = {each.shape: self._dims(each.shape)[-1:] for each in indices if each.lanes.level is Level.TENSOR}
         unsure = {shape: last[0] for shape, last in ends.items() if last not in ((), (ONE,))}
-        if not all(last.op == "repeated" and self._proofs.may_assume for last in unsure.values()):
+        may_assume = self._proofs.may_assume and not (origin.op == "scatter" and origin.value)  # one stage takes both
+        if not all(last.op == "repeated" and may_assume for last in unsure.values()):
             return Indexing.LANES
         for shape in unsure:
             is_one = host.equality(shapes.size_of(shapes.operation("part", shape, MINUS_ONE, FAR, ONE)), ONE)
