@@ -64,7 +64,7 @@ class Indexer:
 
     @cached_property
     def _combined(self) -> set[Node]:
-        """What a combining scatter is computed from. Its stage cannot gather, and a gather is often its smallest part."""
+        """What combining scatters are computed from. They cannot gather, and a gather is often the smallest part."""
         scatters = (each for each in self._needed if each.op == "scatter" and each.value)
         roots = (root for each in scatters for root in (each.args[1], *each.args[2].args[2:]))
         return set(walk(roots, stop=lambda each: kind_of(each) not in (Kind.ELEMENTWISE, Kind.CHOICE, Kind.VIEW)))
