@@ -156,7 +156,8 @@ protected:
         Publish(tiling_.columnAxis = next, columns);
         tiling_.columnIndex = tiling_.indices;
         for (uint32_t index = 0; index < tiling_.indices; ++index) {
-            if (!isOfRows && indexStrides_[index] == 1 && tiling_.indexSizes[index] > 1) {
+            const bool lacksColumns = !isOfRows && columns == axes_.count && tiling_.columnIndex == tiling_.indices;
+            if (lacksColumns && indexStrides_[index] == 1 && tiling_.indexSizes[index] > 1) {
                 tiling_.columnIndex = index;
             } else {
                 AddLineAxis(tiling_.indexSizes[index], indexStrides_[index]);
