@@ -24,6 +24,7 @@ from opgen.verify.casefiles.binding import row_case
 from opgen.verify.casefiles.row import Row
 from opgen.verify.cases.case import Case, Settled
 from opgen.verify.cases.generated import generated_cases
+from opgen.verify.cases.quick import quick_cases
 from opgen.verify.cases.stated import stated_cases
 from opgen.verify.handwritten import FolderHarness, KernelHarness
 from opgen.verify.harness import Harness
@@ -32,6 +33,7 @@ from opgen.verify.packaged import PackageHarness
 from opgen.verify.running import run_case, with_saved_inputs
 
 _POLL_SECONDS = 0.2
+_QUICK = "a quick run: most sizes, views, attr values and refusals were not tried"
 _AT_THE_KERNEL = "entered at the tiling and the kernel, so no aclnn function was tested"
 
 
@@ -45,6 +47,7 @@ class Options:
     stop_at_failure: bool = False
     package: Path | None = None  # a built libcust_opapi.so to call, in place of the simulator
     saved_inputs: Path | None = None  # the folder for the inputs of failed cases
+    quick: bool = False
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,8 @@ class Job:
             words += ["--device", "npu", "--package", str(self.options.package.parent)]
         if self.rows:
             words += ["--cases", str(self.rows[0].record.path)]
+        if self.options.quick:
+            words.append("--quick")
         if self.options.seed:
             words += ["--seed", str(self.options.seed)]
         return shlex.join([*words, "--case", case] if case else words)
@@ -91,7 +96,7 @@ def run_job(job: Job, case_done: Callable[[], None]) -> Suite:
         suite.results.append(Result("build", "", Outcome("failed", str(error)), repeat=job.repeat_command("")))
     else:
         with closing(harness):
-            if not job.rows and not job.options.patterns:
+            if not job.rows and not job.options.patterns and not job.options.quick:
                 suite.paths, suite.outputs = harness.paths, tuple(harness.spec.outputs)
             for case in _chosen_cases(job, harness):
                 result = run_case(case, harness, job.options.seed)
@@ -103,6 +108,7 @@ def run_job(job: Job, case_done: Callable[[], None]) -> Suite:
                     break
             if isinstance(harness, FolderHarness):
                 _check_names(harness, job, suite)
+            suite.notes += [_QUICK] if job.options.quick else []
             suite.notes += [_AT_THE_KERNEL] * isinstance(harness, KernelHarness)
             suite.notes += [harness.note] if isinstance(harness, PackageHarness) else []
             suite.notes += [f"warning: {text}" for text in harness.warnings.values()]
@@ -129,7 +135,7 @@ def _chosen_cases(job: Job, harness: Harness) -> Iterator[Case]:
     # Every row is read before the first runs, so that a bad one costs no time.
     rows = [row_case(row, harness, max_elements=options.max_elements, max_bytes=options.max_bytes) for row in job.rows]
     only_stated = options.patterns and all("/spec-" in pattern for pattern in options.patterns)  # they need no search
-    cases = rows or (stated_cases if only_stated else generated_cases)(harness)
+    cases = rows or (stated_cases if only_stated else quick_cases if options.quick else generated_cases)(harness)
     for case in harness.reachable(cases) if isinstance(harness, KernelHarness | PackageHarness) else cases:
         # A failure while making cases may be why the wanted one is missing.
         broken = isinstance(case, Settled) and case.outcome.status == "failed"

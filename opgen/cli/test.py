@@ -39,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--line", action="append", default=[], type=_natural, metavar="N", help="only the row on this line of it")
     add("--max-elements", type=_natural, metavar="N", help="skip rows that have a larger tensor")
     add("--case", action="append", default=[], metavar="NAME", help="only cases of this name; * matches anything")
+    add("--quick", action="store_true", help="only the cases about values, one large call and the spec's own cases")
     add("--seed", type=_natural, default=0, help="of the test data (default: 0)")
     add("-j", "--jobs", nargs="?", const="0", default="1", metavar="N", help="use N processes, or else one per core")
     add(
@@ -55,6 +56,8 @@ def run(arguments: argparse.Namespace) -> int:
     names, processes = _specs_and_processes(arguments)
     if not arguments.cases and (arguments.line or arguments.max_elements is not None):
         raise UsageError("--line and --max-elements choose among the rows of a case file; name one with --cases")
+    if arguments.cases and arguments.quick:
+        raise UsageError("--quick chooses among the generated cases, and --cases runs a file's in their place")
     options = Options(
         arguments.seed,
         read_source(arguments),
@@ -64,6 +67,7 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.exit_first,
         read_package(arguments),
         arguments.save_inputs,
+        arguments.quick,
     )
     socs = [device_chip(options.package, arguments.soc)] if options.package else arguments.soc
     planner = Planner(names, socs, options)

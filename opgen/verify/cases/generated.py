@@ -55,9 +55,9 @@ def generated_cases(harness: Harness) -> Iterator[Case]:
             searched[key] = explorer, explorer.settings()
         explorer, settings = searched[key]
         accepted = [each for form in settings.accepted if harness.accepts(each := retyped(spec, form, signature))]
-        subjects = _subjects(harness, solver, signature, accepted)
+        subjects = subjects_of(harness, solver, signature, accepted)
         if not subjects:
-            yield Settled(f"{signature_label(signature)}/typical", str(signature), _no_valid_call(harness, "skipped"))
+            yield Settled(f"{signature_label(signature)}/typical", str(signature), no_valid_call(harness, "skipped"))
             continue
         if spec.tests.tolerance is not None and is_first("tolerance"):
             yield BluntTolerance("tolerance", subjects[0].like(accepted[0]))
@@ -85,7 +85,7 @@ def generated_cases(harness: Harness) -> Iterator[Case]:
             yield from numbers.promotion_cases(subjects[0])
     yield from stated_cases(harness)
     if not any(settings.accepted for _, settings in searched.values()):
-        yield Settled("valid-call", "", _no_valid_call(harness, "failed"))
+        yield Settled("valid-call", "", no_valid_call(harness, "failed"))
     elif not any(settings.has_defaults for _, settings in searched.values()):
         message = "found no valid call with the default attrs; correct them, or give such a call under `tests.cases`"
         yield Settled("defaults", "", Outcome("failed", message))
@@ -93,7 +93,7 @@ def generated_cases(harness: Harness) -> Iterator[Case]:
         yield Example("example")
 
 
-def _no_valid_call(harness: Harness, status: Status) -> Outcome:
+def no_valid_call(harness: Harness, status: Status) -> Outcome:
     spec = harness.spec
     rules = "`require`, the shapes and the formula" if spec.require else "the shapes and the formula"
     if spec.tests.cases:
@@ -129,7 +129,7 @@ def _shape_cases(
         yield from pieces.shape_cases(subject, thorough=thorough)
 
 
-def _subjects(harness: Harness, solver: Solver, signature: Signature, accepted: Sequence[Form]) -> list[Subject]:
+def subjects_of(harness: Harness, solver: Solver, signature: Signature, accepted: Sequence[Form]) -> list[Subject]:
     """For each engine that serves the signature, the call that gives it the most to do."""
     best: dict[Engine, tuple[int, Form]] = {}
     # The defaults come last, so that they lose a draw.

@@ -33,9 +33,10 @@ _INDEXED = {
     "empty-table": _Plan((0, 5, 3)),
     "no-indices": _Plan((None, 0, 3)),
     "one-index": _Plan((None, 1, 131)),
+    **{f"{count}-indices": _Plan((None, count, 40)) for count in (16, 17)},
     "small-table": _Plan((32, 20011, 1), 2),
     "over-a-small-table": _Plan((33, 5003, 7), 3),
-    "block-runs": _Plan((97, 2500, 8), 2),
+    "block-runs": _Plan((97, 4501, 8), 2),
     "aligned-runs": _Plan((61, 90, 1024), 3),
     "long-runs": _Plan((7, 5, 70001), 2),
     "large-table": _Plan((140009, 5003, 1), 2),
@@ -54,8 +55,11 @@ _SORTED = {
     "tiles": _Plan((300, 70, 40), 1, is_usual=True),
     "merged": _Plan((9001, 2, 5000), 1, is_usual=True),
     **{f"of-{length}": _Plan((length, 41, length), 2) for length in (1, 2, 31, 32, 33, 128, 129)},
-    **{f"of-{length}": _Plan((length, 3, length // 2 + 1), 2) for length in (513, 2048, 4097)},
+    **{f"of-{length}": _Plan((length, 3, length // 2 + 1), 2) for length in (512, 513, 2048, 2049)},
     "first": _Plan((5003, 3, 1)),
+    "none": _Plan((None, None, 0)),
+    "under-a-group": _Plan((700, 5, 28)),
+    "long-columns": _Plan((3001, 5, 29), 2),
     "few-of-many": _Plan((70001, 3, 33), 2),
     "one-long-row": _Plan((262144, 1, 20011)),
 }
@@ -85,21 +89,27 @@ _FOR_EVERY_SIZE = ("indices-duplicates", "indices-huge", "order-ties", "scan-cou
 
 
 def shape_cases(subject: Subject, accepted: Sequence[Form], *, every_shape: bool, thorough: bool) -> Iterator[Case]:
-    """Every signature gets each kind of data in each setting, on several tiles if it can be."""
+    """Every signature gets each kind of data in each setting. Each size gets the kinds that depend on it most."""
     for number, usual in enumerate(_settings(subject, accepted)):
         own, suffix = subject.like(usual), f"-{number + 1}" if number else ""
-        sizer, done, draws = Sizer(own, small_form(own)), list[Form](), _draws(own, usual)
-        for name, (first, *more) in draws.items():
-            yield own.case(f"{name}{suffix}", usual, first, more=more)
+        yield from data_cases(own, suffix)
+        if not every_shape:
+            continue
+        sizer, done = Sizer(own, small_form(own)), list[Form]()
         for feature, (names, plans) in _FEATURES.items():
-            for kind, plan in plans.items() if every_shape else ():
+            for kind, plan in plans.items():
                 wished = {name: size for name, size in zip(names, plan.sizes, strict=False) if size is not None}
                 if (plan.is_usual or thorough) and (form := sizer.sized(wished)) and form not in done:
                     done.append(form)
                     found = _draws(own, form).items()
                     more = [each[0] for name, each in found if kind == "tiles" or name in _FOR_EVERY_SIZE]
                     yield own.case(f"{feature}-{kind}{suffix}", form, more=more, core_count=plan.cores)
-        yield from _cache_cases(own, suffix, [usual, *done[:1]]) if every_shape else ()
+        yield from _cache_cases(own, suffix, [usual, *done[:1]])
+
+
+def data_cases(subject: Subject, suffix: str = "") -> Iterator[Case]:
+    for name, (first, *more) in _draws(subject, subject.form).items():
+        yield subject.case(f"{name}{suffix}", subject.form, first, more=more)
 
 
 def _settings(subject: Subject, accepted: Sequence[Form]) -> list[Form]:

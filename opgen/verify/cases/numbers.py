@@ -32,21 +32,17 @@ def value_cases(subject: Subject, accepted: Sequence[Form]) -> Iterator[Case]:
         # Attrs that a search made up may well be badly conditioned, so only the defaults must meet the standard.
         standards = () if number else (spec_standard(subject.spec),)
         yield own.case(f"typical{suffix}", form, usual, standards=standards)
-        if not form.inputs:
-            continue
-        if call.only_moves:
-            yield own.case(f"bits{suffix}", form, dict.fromkeys(form.inputs, AnyBits()))
+        yield from special_cases(own, suffix)
+        if not form.inputs or call.only_moves:
             continue
         if own.values != usual or call.is_structural:
             yield own.case(f"chosen{suffix}", form, peaks=not subject.spec.ranks)
-        yield own.case(f"special{suffix}", form, landmarks(own, form, varying_inputs(form)))
         if row_length(call):
             yield scales_case(own, f"scales{suffix}", form)
             # In a short row each element has a say, even in an index or a truth value.
             if (short := with_short_rows(own)) is not None:
                 yield own.case(f"special-short{suffix}", short, sprinkled(own, short, _SHARE_IN_SHORT_ROWS))
         yield own.case(f"magnitudes{suffix}", form, dict.fromkeys(varying_inputs(form), EveryMagnitude()))
-        yield own.case(f"ties{suffix}", form, dict.fromkeys(form.inputs, Ties()))
     for number, (form, ends) in enumerate(_attr_ties(subject, accepted)):
         own = subject.like(form)
         values = {name: Sprinkled(own.values[owner(name)], Given(ends), 0.5) for name in varying_inputs(form)}
@@ -54,6 +50,15 @@ def value_cases(subject: Subject, accepted: Sequence[Form]) -> Iterator[Case]:
     form = subject.form
     for number in range(_SPECIAL_SCALAR_CASES if len(varying_inputs(form)) < len(form.inputs) else 0):
         yield subject.case(f"special-scalars-{number + 1}", form, landmarks(subject, form, list(form.inputs)))
+
+
+def special_cases(subject: Subject, suffix: str = "") -> Iterator[Case]:
+    form = subject.form
+    if subject.harness.predict(form).only_moves:
+        yield subject.case(f"bits{suffix}", form, dict.fromkeys(form.inputs, AnyBits()))
+    elif form.inputs:
+        yield subject.case(f"special{suffix}", form, landmarks(subject, form, varying_inputs(form)))
+        yield subject.case(f"ties{suffix}", form, dict.fromkeys(form.inputs, Ties()))
 
 
 def _attr_ties(subject: Subject, accepted: Sequence[Form]) -> Iterator[tuple[Form, tuple[float, ...]]]:

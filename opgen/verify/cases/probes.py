@@ -13,7 +13,8 @@ from opgen.verify.cases.lengths import with_short_rows
 from opgen.verify.cases.settings import Explorer, of_rank, spanning
 from opgen.verify.cases.subject import Subject
 from opgen.verify.forms import Form
-from opgen.verify.roles import attr_roles
+from opgen.verify.golden.steps import MAX_RANK
+from opgen.verify.roles import attr_roles, attrs_used_as
 from opgen.verify.sizes import USUAL, Setting, Wish, principal_shape
 from opgen.verify.sizes.obstacles import clauses
 
@@ -57,6 +58,8 @@ def _notable_values(explorer: Explorer, bases: Sequence[Subject]) -> Iterator[_P
         values = list(dict.fromkeys((*NOTABLE[attr.type], *near))) if attr.type in NOTABLE else []
         if name == attr_roles(explorer.spec).get("parts"):  # the golden follows each piece
             values = [value for value in values if value is not None and value <= _MOST_PARTS]
+        if name in attrs_used_as(explorer.spec, "view axis"):
+            values = [value for value in values if value is not None and value < MAX_RANK]
         for (number, base), value in itertools.product(enumerate(bases), values):
             if value is not None and value != base.form.attrs[name]:
                 setting = base.setting.with_attrs({name: value})

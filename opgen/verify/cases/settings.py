@@ -106,18 +106,41 @@ class Explorer:
         start, has_defaults = self.start()
         if start is None:
             return Settings()
+        ordinary = self._settled(start)
+        accepted = self._telling(start, ordinary, self._around(ordinary), seeks_branches=True)
+        return Settings(accepted, tuple(self._refused(ordinary)), has_defaults)
+
+    def quick_settings(self) -> tuple[Form, ...]:
+        """Only those that need no long search: each choice and optional input, and the other side of `fallback`."""
+        start, _ = self.start()
+        if start is None:
+            return ()
+        ordinary = self._settled(start)
+        setting, choosing = Setting.of(self.spec, ordinary), ("bool", "str")
+        numbers = {name: setting.attrs[name] for name, attr in self.attrs.items() if attr.type not in choosing}
+        others = (each for each in self._neighbours(setting) if numbers.items() <= each.attrs.items())
+        forms = (self._solve(each, self._wish(ordinary)) for each in others if each.members == setting.members)
+        return self._telling(start, ordinary, forms, seeks_branches=self.spec.fallback is not None)
+
+    def _settled(self, start: Form) -> Form:
+        """Tells the solver of the first valid call, and gives the ordinary one."""
         self.solver.learn(start)
         self.solver.settle(self.predict(start))
-        ordinary = self._ordinary(start)
+        return self._ordinary(start)
+
+    def _telling(
+        self, start: Form, ordinary: Form, others: Iterator[Form | None], *, seeks_branches: bool
+    ) -> tuple[Form, ...]:
         accepted: list[Form] = []
         seen: set[Hashable] = set()
-        for form in itertools.chain([start, ordinary], self._around(ordinary), self._for_branches(accepted, seen)):
+        missing = self._for_branches(accepted, seen) if seeks_branches else ()
+        for form in itertools.chain([start, ordinary], others, missing):
             if form is not None and form not in accepted and (call := self._call(form)):
                 features = self._features(form, call)
                 if not features <= seen or form == ordinary:
                     seen |= features
                     accepted.append(form)
-        return Settings(tuple(accepted), tuple(self._refused(ordinary)), has_defaults)
+        return tuple(accepted)
 
     def variations(self, setting: Setting, wish: Wish) -> list[Setting]:
         """Those that differ from it in one attr at most: one for each structure and branch at the wish's rank."""

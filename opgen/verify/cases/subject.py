@@ -44,6 +44,7 @@ class Subject:
     engine: Engine
     form: Form  # a valid call of the usual size
     label: str  # how the names of its cases start
+    chooses_ranges: bool = True  # otherwise only a case whose results are dull searches for them
 
     @property
     def spec(self) -> Spec:
@@ -63,7 +64,7 @@ class Subject:
     def values(self) -> dict[str, Values]:
         """Data under which the result depends on the kernel."""
         usual, call = typical_values(self.spec), self.harness.predict(self.form)
-        if self.spec.body or call.only_moves:
+        if self.spec.body or call.only_moves or not self.chooses_ranges:
             return usual
         return self.harness.ranges.choose(call, self.form, usual)
 

@@ -4,7 +4,7 @@ import ast
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from opgen.verify.golden.calls import range_bounds
@@ -114,7 +114,7 @@ class Runner(Tracer):
         return numbers if len(numbers) <= 2 or sum(self.rounds) <= self.most_rounds else (numbers[0], numbers[-1])
 
     def _assign(self, target: ast.expr, result: _Attempt) -> None:
-        name, (value, fault) = ast.unparse(target), result
+        name, (value, fault) = _text(target), result
         members = (as_list(value) or Members((value,))).values if fault is None else ()  # type: ignore[arg-type]
         self.lines += [Line(target.lineno, name, member) for member in members]
         if isinstance(target, ast.Subscript):
@@ -178,6 +178,11 @@ class Runner(Tracer):
         if name in EXTREMES and self._is_in_empty_group:
             return partial(extreme_or_identity, name, self.numbers)
         return super().function(name)
+
+
+@lru_cache(maxsize=1024)
+def _text(target: ast.expr) -> str:
+    return ast.unparse(target)
 
 
 def _each(function: Callable[[Value], Value], value: Value | Members) -> Value | Members:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Hashable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import cast
+from typing import NamedTuple, cast
 
 from opgen.verify.forms import Form
 from opgen.verify.golden import Call, InvalidCall, plan_call
@@ -64,6 +64,14 @@ def assigned_names(formula: str) -> frozenset[str]:
     return frozenset(node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store))
 
 
+class _Sizes(NamedTuple):
+    """What a search needs of a valid call."""
+
+    work: int
+    dims: tuple[int, ...]  # of all its values
+    has_empty_value: bool
+
+
 @dataclass(frozen=True)
 class Problem:
     unknowns: Unknowns
@@ -71,6 +79,7 @@ class Problem:
     require: tuple[str, ...]
     breaking: tuple[str, int] | None = None  # a clause of `require` that must fail
     tied: Collection[frozenset[str]] = ()  # pairs of named dims that the spec forces to be equal
+    traced: dict[Hashable, _Sizes | Obstacle] = field(default_factory=dict)  # by call; all searches may share it
 
     @cached_property
     def _early_conditions(self) -> tuple[str, ...]:
@@ -104,7 +113,8 @@ class Problem:
             return not any(self.wish.misses(self.unknowns.principal_shape(point)))
         return False
 
-    def assess(self, point: Point, *, with_formula: bool = True) -> tuple[Form | None, list[Obstacle]]:
+    def assess(self, point: Point, *, with_formula: bool | None = True) -> tuple[Form | None, list[Obstacle]]:
+        """With None, the formula is traced only if nothing else is in the way."""
         unknowns = self.unknowns
         try:
             tracer, shapes = unknowns.trace(point)
@@ -119,16 +129,31 @@ class Problem:
         found += _broken(tracer, self.require, _CONDITION, self.breaking)
         is_allowed = not found
         found += _broken(tracer, self._early_conditions, _WISH)
-        # A call that is meant to break a condition need not have a value.
-        if is_allowed and self.breaking is None and with_formula:
-            found += self._of_the_call(form, tracer, point)
         misses = self.wish.misses(shapes[unknowns.principal])
-        return form, found + [Obstacle("wish", name, sizes, _WISH, len(sizes) // 2) for name, sizes in misses]
+        missed = [Obstacle("wish", name, sizes, _WISH, len(sizes) // 2) for name, sizes in misses]
+        # A call that is meant to break a condition need not have a value.
+        if is_allowed and self.breaking is None and (not found + missed if with_formula is None else with_formula):
+            found += self._of_the_call(form, tracer, point)
+        return form, found + missed
 
     def _of_the_call(self, form: Form, tracer: Watcher, point: Point) -> Iterator[Obstacle]:
-        spec = self.unknowns.spec
         tracer.most_pieces = max(2 * self.unknowns.setting.members, self.wish.room // _WORK_OF_A_PIECE)
         tracer.most_rounds = 0
+        key = tuple(form.inputs.items()), repr(form.attrs), form.signature, tracer.most_pieces
+        if key not in self.traced:
+            self.traced[key] = self._trace(form, tracer, point)
+        if isinstance(found := self.traced[key], Obstacle):
+            yield found
+            return
+        if late := tuple(each for each in self.wish.conditions if each not in self._early_conditions):
+            self._run(tracer)
+            for name, tensor in self.unknowns.present.items():  # the formula may have used an input's name again
+                self.unknowns.introduce(tracer, name, form.inputs[f"{name}[0]" if tensor.list else name].shape)
+            yield from _broken(tracer, late, _LATE)
+        yield from self._of_its_sizes(found, point)
+
+    def _trace(self, form: Form, tracer: Watcher, point: Point) -> _Sizes | Obstacle:
+        spec = self.unknowns.spec
         try:
             call = plan_call(
                 spec, form.inputs, form.attrs, form.signature, most_pieces=tracer.most_pieces, most_rounds=0
@@ -137,29 +162,22 @@ class Problem:
             with suppress(InvalidCall):
                 self._run(tracer)
             (line, column), sizes = tracer.stops.get(str(fault), ((1 << 16, 0), _all_sizes(point)))
-            yield Obstacle(fault.kind, (line, column), sizes, _FORMULA - 0.4 * (1 - 1 / (1 + line + column / 1000)))
-            return
-        if late := tuple(each for each in self.wish.conditions if each not in self._early_conditions):
-            self._run(tracer)
-            for name, tensor in self.unknowns.present.items():  # the formula may have used an input's name again
-                self.unknowns.introduce(tracer, name, form.inputs[f"{name}[0]" if tensor.list else name].shape)
-            yield from _broken(tracer, late, _LATE)
-        yield from self._of_its_sizes(form, call, point)
+            return Obstacle(fault.kind, (line, column), sizes, _FORMULA - 0.4 * (1 - 1 / (1 + line + column / 1000)))
+        shapes = dict.fromkeys(each.shape for each in (*form.inputs.values(), *call.outputs.values(), *call.steps))
+        sizes = tuple(map(math.prod, shapes))
+        return _Sizes(max(work_of(call), *sizes), tuple(dict.fromkeys(itertools.chain(*shapes))), 0 in sizes)
 
     def _run(self, tracer: Watcher) -> None:
         spec = self.unknowns.spec
         run_formula(spec, self.unknowns.signature, tracer, stated_shapes(spec, tracer))
 
-    def _of_its_sizes(self, form: Form, call: Call, point: Point) -> Iterator[Obstacle]:
-        shapes = [info.shape for info in (*form.inputs.values(), *call.outputs.values())]
-        shapes += [step.shape for step in call.steps]
-        work = max(work_of(call), *map(math.prod, shapes))
-        if work > self.wish.fair_work:
+    def _of_its_sizes(self, sizes: _Sizes, point: Point) -> Iterator[Obstacle]:
+        if (work := sizes.work) > self.wish.fair_work:
             weight = _COSTLY if work > self.wish.most_work else _BLEMISH
             yield Obstacle("work", None, (work, self.wish.fair_work), weight * (2 - self.wish.fair_work / work))
-        if self.wish.size.start and not self.wish.may_be_empty and not min(map(math.prod, shapes)):
+        if self.wish.size.start and not self.wish.may_be_empty and sizes.has_empty_value:
             written = map(int, re.findall(r"\b\d+\b", self.unknowns.spec.compute))  # such as where a slice starts
-            yield Obstacle("empty", None, tuple(dict.fromkeys(itertools.chain(*shapes, written))), _LATE)
+            yield Obstacle("empty", None, tuple(dict.fromkeys((*sizes.dims, *written))), _LATE)
         for pair in itertools.combinations(self.unknowns.dims, 2):
             is_settled = self.unknowns.settled.keys() >= set(pair)
             if point[pair[0]] == point[pair[1]] > (1,) and frozenset(pair) not in self.tied and not is_settled:

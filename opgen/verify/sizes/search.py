@@ -61,7 +61,7 @@ class Search:
         expanding: set[int] = set()
         while waiting and len(self._assessed) < limit:
             _, cost, number, move = heapq.heappop(waiting)
-            form, obstacles = self._assess(move.point)
+            form, obstacles = self._assess(move.point, with_formula=None)
             ones = sum(size <= 1 < was for size, was in self._changes(move.point))
             weight = sum(obstacle.weight for obstacle in obstacles) + _WEIGHT_OF_ONE * ones
             if weight < least:
@@ -90,13 +90,19 @@ class Search:
         found = (obstacles for form, obstacles in self._assessed.values() if form)
         return any(all(each.kind != "condition" for each in obstacles) for obstacles in found)
 
-    def _assess(self, point: Point, *, with_formula: bool = True) -> tuple[Form | None, list[Obstacle]]:
+    def _assess(self, point: Point, *, with_formula: bool | None) -> tuple[Form | None, list[Obstacle]]:
         key = _key(point)
-        if key not in self._assessed or (with_formula and key not in self._traced):
+        if key not in self._assessed:
             self._assessed[key] = self.problem.assess(point, with_formula=with_formula)
-        if with_formula:
+            self._traced |= {key} if with_formula or (with_formula is None and self._needs_formula(key)) else set()
+        elif key not in self._traced and (self._needs_formula(key) if with_formula is None else with_formula):
+            self._assessed[key] = self.problem.assess(point)
             self._traced.add(key)
         return self._assessed[key]
+
+    def _needs_formula(self, key: Hashable) -> bool:
+        """Whether only the formula can be in the way."""
+        return all(map(self.problem.needs_formula, self._assessed[key][1]))
 
     def _changes(self, point: Point) -> set[tuple[int, int]]:
         """Each size that differs from the start's, with that. Sizes that have moved together count once."""

@@ -39,6 +39,7 @@ class Solver:
         self._least_room = 0
         self._known: list[Mapping[str, Shape]] = []
         self._tied: set[frozenset[str]] = set()
+        self._traced: dict[Hashable, Any] = {}
         self._found: dict[Hashable, Point | None] = {}
         self._can_meet_conditions: dict[Hashable, bool] = {}  # for a setting and some ranks, as far as searches show
 
@@ -97,7 +98,7 @@ class Solver:
             unknowns = Unknowns(self.spec, signature, setting, given or {}, movable)
             key = self.kind_of(signature), repr(setting), movable, breaking, repr(given)
             if (key, wish, repr(first)) not in self._found:
-                problem = Problem(unknowns, self._with_room(wish), self._require, breaking, self._tied)
+                problem = Problem(unknowns, self._with_room(wish), self._require, breaking, self._tied, self._traced)
                 self._found[key, wish, repr(first)] = self._search(problem, first, (key, wish.rank))
             if (point := self._found[key, wish, repr(first)]) is not None:
                 return _form(unknowns, point, wish.shape)
@@ -172,7 +173,8 @@ class Solver:
         ranks = sorted(wish.rank, key=lambda rank: (abs(rank - len(wish.shape)), -rank))
         others = [starts for rank in ranks if (starts := of_shape(with_rank(wish.shape, rank)))]
         # Another rank can help only where it changes what is wrong.
-        others = [starts for starts in others if not places(first[0]) <= places(starts[0])]
+        wrong = places(first[0])
+        others = [starts for starts in others if not wrong <= places(starts[0])]
         yield from sorted(others, key=promise)[:_MOST_RANKS_SEARCHED]
         yield new([unknowns.point_of(shapes, wish.shape) for shapes in self._known])
 
