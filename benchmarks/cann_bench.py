@@ -59,7 +59,7 @@ def comparisons(spec: Path, rows: Sequence[Row], times: Times, max_elements: int
         for row in rows:
             case = row_case(row, harness, max_elements=max_elements, max_bytes=sys.maxsize)
             if isinstance(case, Computation) and harness.engine(harness.predict(case.form)) == "aicore":
-                result, published = profile(harness, case.form, machine), times[row.name]
+                result, published = profile(harness, case.form, machine, values=case.values), times[row.name]
                 figures = result.estimated_us, published["baseline_perf_us"], published["t_hw_us"]
                 yield Comparison(row.record.line, f"{result.bound:8}{case.form}", *figures)
 

@@ -69,6 +69,7 @@ def _facts(result: Profile) -> dict[str, Any]:
     return {
         "estimated_us": round(result.estimated_us, 3),
         "limit_us": round(result.limit_us, 3),
+        "bytes_limit_us": round(result.work.bytes_limit_us(result.machine), 3),
         "launch_us": round(result.launch_us, 3),
         "bound": result.bound,
         "gm_bytes": result.gm_bytes,

@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from opgen import sim
 from opgen.errors import UsageError
+from opgen.perf.indexed import compulsory_bytes, has_indices, traced_with_data
 from opgen.perf.machine import Machine
 from opgen.perf.replay import PIPES, Replayed, replay, vector_cycles
 from opgen.verify.casefiles.binding import row_case
@@ -19,6 +20,7 @@ from opgen.verify.cases.computation import Computation
 from opgen.verify.forms import Form
 from opgen.verify.golden.steps import in_order
 from opgen.verify.harness import Harness
+from opgen.verify.values import Values
 
 # The instructions in these only bring operands into place, which a better kernel might do for less.
 _SCHEDULE_HEADERS = (
@@ -26,14 +28,21 @@ _SCHEDULE_HEADERS = (
     "opgen_broadcast.h",
     "opgen_foreach_reductions.h",
     "opgen_groups.h",
+    "opgen_lane_gather.h",
     "opgen_lane_tables.h",
     "opgen_lines.h",
     "opgen_ragged_mover.h",
+    "opgen_rounds.h",
     "opgen_rows.h",
     "opgen_rows_movement.h",
+    "opgen_runs.h",
+    "opgen_source.h",
+    "opgen_source_window.h",
     "opgen_staging.h",
+    "opgen_target_window.h",
 )
 _MOST_TRACED_ELEMENTS = 1 << 31
+_MOST_COMPUTED_BYTES = 1 << 32
 
 
 @dataclass(frozen=True)
@@ -60,6 +69,11 @@ class Work:
             ),
             "vector": self.vector_cycles / (cores * clock),
         }
+
+    def bytes_limit_us(self, machine: Machine) -> float:
+        """The launch of all cores, and all its bytes at the best measured rate."""
+        moving = self.gm_bytes / machine.bytes_per_us(machine.timing.best_gm_tb_s)
+        return machine.launch_us(machine.chip.vector_cores) + moving
 
     def limit_us(self, machine: Machine) -> float:
         """With the number of cores that makes it least. One load and one store must be waited for."""
@@ -141,12 +155,18 @@ def row_forms(rows: Sequence[Row], harness: Harness) -> dict[int, Form | str]:
     return found
 
 
-def trace_call(harness: Harness, form: Form) -> sim.CallResult:
-    """Raises `UsageError` unless the call launches an AI Core kernel."""
+def trace_call(harness: Harness, form: Form, values: Mapping[str, Values] | None = None) -> sim.CallResult:
+    """Raises `UsageError` unless the call launches an AI Core kernel. Only a call with indices reads `values`."""
     call = harness.predict(form)
-    if max(math.prod(info.shape) for info in (*form.inputs.values(), *call.outputs.values())) > _MOST_TRACED_ELEMENTS:
+    tensors = [*form.inputs.values(), *call.outputs.values()]
+    if has_indices(call) and sum(math.prod(info.shape) * info.dtype.size for info in tensors) > _MOST_COMPUTED_BYTES:
+        raise UsageError(
+            "a call with indices is profiled on real data, and its tensors take over 4 GiB; use smaller ones"
+        )
+    if max(math.prod(info.shape) for info in tensors) > _MOST_TRACED_ELEMENTS:
         raise UsageError("a tensor has over 2^31 elements, whose trace would not fit in memory; profile a part of it")
-    result = harness.plan(form, keep_trace=True).check()
+    result = traced_with_data(harness, form, values) if has_indices(call) else harness.plan(form, keep_trace=True)
+    result.check()
     if not result.launches:
         raise UsageError(f"the call is empty and launches nothing: {form}")
     if result.launches[0].engine != "aicore":
@@ -155,19 +175,29 @@ def trace_call(harness: Harness, form: Form) -> sim.CallResult:
 
 
 def profile(
-    harness: Harness, form: Form, machine: Machine, work: Work | None = None, *, spans: bool = False
+    harness: Harness,
+    form: Form,
+    machine: Machine,
+    work: Work | None = None,
+    *,
+    spans: bool = False,
+    values: Mapping[str, Values] | None = None,
 ) -> Profile:
-    """`work` is that of a generated kernel for the same call, for a harness whose sources are someone else's."""
-    result = trace_call(harness, form)
+    """`work` is that of a generated kernel for the same call, for a harness whose sources are someone else's.
+
+    `values` has a rule for each input. Without it, indices are valid, random, and as distinct as their axes allow.
+    """
+    result, call = trace_call(harness, form, values), harness.predict(form)
     (launch,) = result.launches
     assert launch.trace is not None
     cycles = vector_cycles(launch.trace, machine)
     if work is None:
-        call = harness.predict(form)
         read = {step.value for step in call.steps if step.op == "input"}
         by_file = np.bincount(launch.trace.events["file"], cycles, len(launch.trace.names))
         read_bytes = sum(math.prod(info.shape) * info.dtype.size for name, info in form.inputs.items() if name in read)
         written_bytes = sum(math.prod(info.shape) * info.dtype.size for info in call.outputs.values())
+        if has_indices(call):
+            read_bytes, written_bytes = compulsory_bytes(call)
         # Each rank puts what it reduces into its window, and reads that from the other ranks' windows.
         reduced = in_order(step for step in call.steps if step.op == "all_reduce")
         sent = sum(math.prod(step.shape) * step.dtype.size for step in reduced if step.op == "input")
@@ -182,4 +212,5 @@ def profile(
                 if PurePath(file).name not in _SCHEDULE_HEADERS
             ),
         )
-    return Profile(machine, launch, replay(launch, machine, cycles, spans=spans), work, result.builtins)
+    replayed = replay(launch, machine, cycles, spans=spans, has_indices=has_indices(call))
+    return Profile(machine, launch, replayed, work, result.builtins)

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from opgen import pipeline
 from opgen.api import open_harness
 from opgen.errors import AclnnError, SpecError
-from opgen.perf.estimate import trace_call
+from opgen.perf.estimate import profile
 from opgen.perf.machine import Machine
-from opgen.perf.replay import replay
 from opgen.spec.model import Tiling
 from opgen.verify.forms import Form
 
@@ -43,7 +42,7 @@ def choices(machine: Machine) -> dict[str, tuple[object, ...]]:
 
 def try_tiling(compiled: pipeline.Compiled, tiling: Tiling, forms: Sequence[Form], machine: Machine) -> Trial:
     with closing(open_harness(pipeline.retiled(compiled, tiling), machine.chip)) as harness:
-        return Trial(tiling, tuple(replay(trace_call(harness, form).launches[0], machine).total_us for form in forms))
+        return Trial(tiling, tuple(profile(harness, form, machine).estimated_us for form in forms))
 
 
 def tune(
