@@ -14,6 +14,7 @@ from opgen.plan.inlining import span_of
 from opgen.plan.lines import Lines, Namer
 from opgen.plan.model import Access, Domain, Load, Span, Stage, Store, is_tile, tile
 from opgen.plan.proofs import Proofs, implies
+from opgen.plan.runs import as_first_piece, chooses_runs
 from opgen.plan.values import Lanes, Write, rebuilt, reshape_to, tensors
 
 _TRIGONOMETRY = ("sin", "cos", "tan")
@@ -90,8 +91,10 @@ class StageWriter:
         roots, first, merged = [write.value.lanes for write in writes], dict[object, Node](), dict[Node, Node]()
         viewed = [value for value in tensors(roots) if is_tile(value) and self._lanes.accesses[value].steps]
         needed = conditions(roots) if len(viewed) > 1 else {}
+        has_runs = any(map(chooses_runs, tensors(roots)))
         for load in viewed if needed else ():
-            key = self._proofs.form_of(self._lanes.accesses[load]), needed[load]
+            access = self._lanes.accesses[load]
+            key = self._proofs.form_of(as_first_piece(access, self._proofs.sizes) if has_runs else access), needed[load]
             if first.setdefault(key, load) is not load:
                 merged[load] = first[key]
         return (

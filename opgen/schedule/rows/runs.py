@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from opgen.formula.graph import Level, Node, node, walk
 from opgen.plan.lines import Namer
-from opgen.plan.model import Access, Indexing, IndexStep, Load, Stage, is_tile, scatter_of, tile
+from opgen.plan.model import Access, IndexStep, Load, Stage, is_tile, tile
+from opgen.plan.runs import chooses_runs
 from opgen.schedule.work import with_values
 
 
@@ -31,7 +32,7 @@ class Runs:
 
 def without_runs(stage: Stage) -> tuple[Stage, Runs]:
     reached = list(walk(stage.outputs.values(), stop=lambda value: value.level < Level.TENSOR))
-    if not any(map(_has_runs, reached)):
+    if not any(map(chooses_runs, reached)):
         return stage, Runs()
     lanes = _lanes(stage)
     loads = {load.tile: load for load in stage.loads}
@@ -46,11 +47,11 @@ def without_runs(stage: Stage) -> tuple[Stage, Runs]:
         return replace(access, steps=tuple(steps))
 
     for value in (value for value in reached if value in lanes):
-        if _has_runs(value) and value.op == "gather":
+        if chooses_runs(value) and value.op == "gather":
             source = loads[value.args[0]]
             new[value] = tile(names.new(source.name), value.dtype)
             kept.append(replace(source, tile=new[value], access=chosen(source.access, value)))
-        elif _has_runs(value):
+        elif chooses_runs(value):
             new[value] = new.get(value.args[0], value.args[0])
         elif any(arg in new for arg in value.args):
             args = tuple(new.get(arg, arg) for arg in value.args)
@@ -61,11 +62,10 @@ def without_runs(stage: Stage) -> tuple[Stage, Runs]:
     return plain, Runs(tuple(numbers), {value: loads[value] for value in under if is_tile(value)})
 
 
-def _has_runs(value: Node) -> bool:
-    return (value.op == "gather" and value.value is Indexing.RUNS) or scatter_of(value) is not None
-
-
 def _lanes(stage: Stage) -> set[Node]:
     """The values that remain vector work, and the gathers and scatters themselves."""
     stored = [each.value.args[0] if each.scatter else each.value for each in stage.stores]
-    return {*stage.outputs.values(), *walk(stored, stop=lambda value: value.level < Level.TENSOR or _has_runs(value))}
+    return {
+        *stage.outputs.values(),
+        *walk(stored, stop=lambda value: value.level < Level.TENSOR or chooses_runs(value)),
+    }
