@@ -127,6 +127,7 @@ public:
         return FirstTile(SplitTiles(items, runs_.indexing->rounds * tiling_.cores), number_ * tiling_.cores + core);
     }
 
+    // Before any load, which the vector unit would wait for.
     __aicore__ inline void ClearWindows() const
     {
         for (uint32_t store = 0; store < Runs::COUNT; ++store) {
@@ -157,6 +158,9 @@ public:
                 const uint64_t later = Bound(store, FirstItem(tiling_.cores) - 1, true) - window.end;
                 TargetFilter(window, work, runs_.indexing->filterTargets)
                     .Apply(Published(store, window.end, workspace), static_cast<uint32_t>(later));
+                if (number_ + 1 < runs_.indexing->rounds) {
+                    window.Clear(); // now, while the vector unit is idle
+                }
             }
         }
     }
@@ -239,7 +243,7 @@ public:
             firstItem_ = begun_ == 0 ? nextItem_ : firstItem_;
         }
         const uint64_t firstItem = nextItem_;
-        if (firstItem < endItem_) {
+        if (begun_ == 0 && firstItem < endItem_) {
             round.ClearWindows();
         }
         if (!Base::NextTile(inputs, runs)) {

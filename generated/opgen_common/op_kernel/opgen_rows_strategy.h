@@ -144,6 +144,7 @@ struct RowsJob {
     uint64_t skippedBytes = 0;
     uint64_t zeroBytes = 0;      // that the start of the scratch keeps for inputs that are not read
     bool keepsItemOrder = false; // no part may be taken before an earlier tile
+    uint64_t borrowedBytes = 0;  // from the start of the work area, for work between two tiles
     RowsOperands operands;
     Axes axes;
     Geometry tile = {}; // for the shape of chunk that is being tried

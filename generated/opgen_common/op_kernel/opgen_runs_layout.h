@@ -34,6 +34,7 @@ struct IndexingTiling {
 // A view that the scalar unit finds its way in. All is in elements.
 struct LookupTiling {
     int64_t offset;
+    int64_t lastOffset;      // the greatest, but for what indices add
     int64_t strides[19];     // along the axes of a position
     int64_t indexedSizes[8]; // of the axis that each index chooses along
     int64_t indexedStrides[8];

@@ -29,11 +29,15 @@ public:
         for (size_t i = 0; i < count_; ++i) {
             blocks_ *= IsLookedUp(extents_[i]) ? extents_[i].size : 1;
         }
+        pieces_ = static_cast<uint64_t>(pieces);
+        MovePlan best = DirectBlocks(pieceStride);
+        if (best.cost.Total() != IMPOSSIBLE && PiecesFillLines(best.tiling)) {
+            best.cost.gmBytes = pieces_ * tile_.lines * tile_.width * elementBytes_;
+            return best;
+        }
         if (blocks_ == 1) {
             return MovementPlanner::Plan(pieces, pieceStride);
         }
-        pieces_ = static_cast<uint64_t>(pieces);
-        MovePlan best = DirectBlocks(pieceStride);
         ImproveBlocks(best, pieceStride);
         if (pieces > 1) {
             AddPieces(pieceStride);
@@ -46,6 +50,16 @@ private:
     OPGEN_INLINE static bool IsLookedUp(const TileAxis& extent)
     {
         return extent.stride >= static_cast<uint64_t>(LOOKED_UP_STRIDE);
+    }
+
+    // Then one piece leaves in L2 what the next needs. Copies of such runs keep up with the memory, and spare the vector
+    // unit and UB.
+    OPGEN_INLINE bool PiecesFillLines(const MovedTiling& direct) const
+    {
+        constexpr uint64_t SECTOR_BYTES = 128;
+        const uint64_t run = tile_.width;
+        return pieces_ > 1 && Magnitude(direct.pieceStride) == run && Magnitude(direct.runStride) == pieces_ * run &&
+               run * elementBytes_ % SECTOR_BYTES == 0;
     }
 
     OPGEN_INLINE void PriceBlocks(MovePlan& plan) const

@@ -74,8 +74,7 @@ private:
         uint64_t cycles = 0;
         for (uint32_t lookup = 0; lookup < count_; ++lookup) {
             if (found_[lookup].mayRepeat) {
-                uint64_t& workBytes = found_[lookup].operand->cost.workBytes;
-                workBytes = Max(workBytes, FilterBytes(FilterTargets(parts_.indirect[lookup])));
+                job_.borrowedBytes = Max(job_.borrowedBytes, FilterBytes(FilterTargets(parts_.indirect[lookup])));
                 cycles += Cheapest(lookup, strategy).cycles;
             }
         }

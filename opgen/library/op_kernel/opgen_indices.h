@@ -14,10 +14,15 @@ using namespace AscendC;
 constexpr int64_t NOWHERE = -INT64_MAX; // the target of an index that is out of range
 constexpr uint32_t MAX_POSITION_AXES = sizeof(IndexingTiling::axes) / sizeof(uint32_t);
 
+struct IndexReader {
+    GM_ADDR address = nullptr;
+    int64_t line = -1; // of the scalar unit's cache, that it read last
+};
+
 class Position {
 public:
-    __aicore__ inline Position(const IndexingTiling& indexing, const LookupTiling* lookups, GM_ADDR const* addresses)
-        : indexing_(indexing), lookups_(lookups), addresses_(addresses)
+    __aicore__ inline Position(const IndexingTiling& indexing, const LookupTiling* lookups, IndexReader* readers)
+        : indexing_(indexing), lookups_(lookups), readers_(readers)
     {
     }
 
@@ -42,8 +47,11 @@ public:
         if (offset == NOWHERE) {
             return 0;
         }
+        if constexpr (sizeof...(indices) == 0) {
+            PreloadNextLine(lookup, offset, sizeof(T));
+        }
         GlobalTensor<Lane<T>> gm;
-        gm.SetGlobalBuffer(reinterpret_cast<__gm__ Lane<T>*>(addresses_[lookup]));
+        gm.SetGlobalBuffer(reinterpret_cast<__gm__ Lane<T>*>(readers_[lookup].address));
         return static_cast<T>(gm.GetValue(offset));
     }
 
@@ -78,6 +86,19 @@ public:
     uint64_t along[MAX_POSITION_AXES];
 
 private:
+    __aicore__ inline void PreloadNextLine(uint32_t lookup, int64_t offset, int64_t elementBytes) const
+    {
+        constexpr int64_t LINE_BYTES = 64;
+        IndexReader& reader = readers_[lookup];
+        const int64_t line = offset * elementBytes / LINE_BYTES;
+        if (line != reader.line && (line + 1) * LINE_BYTES <= lookups_[lookup].lastOffset * elementBytes) {
+            GlobalTensor<uint64_t> gm;
+            gm.SetGlobalBuffer(reinterpret_cast<__gm__ uint64_t*>(reader.address));
+            DataCachePreload(gm, (line + 1) * LINE_BYTES);
+        }
+        reader.line = line;
+    }
+
     __aicore__ inline static bool Follow(int64_t& offset, const LookupTiling& view, uint32_t number, int64_t index)
     {
         const int64_t size = view.indexedSizes[number];
@@ -91,7 +112,7 @@ private:
 
     const IndexingTiling& indexing_;
     const LookupTiling* lookups_;
-    GM_ADDR const* addresses_;
+    IndexReader* readers_;
 };
 
 // For indices that this launch has stored. The scalar unit's cache may hold their lines from before that.

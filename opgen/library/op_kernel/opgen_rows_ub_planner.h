@@ -150,6 +150,7 @@ private:
         rows_.slotsOffsetBytes = Take(scratch_, compute.slots * queues.slotBytes);
         queues.maskBytes = static_cast<uint32_t>(lanes / 8);
         queues.masksOffsetBytes = Take(scratch_, Max(compute.masks * queues.maskBytes, UB_BLOCK_BYTES));
+        scratch_ = Max(scratch_, rows_.workOffsetBytes + job_.borrowedBytes);
         rows_.totals = static_cast<uint32_t>(job_.totals);
         rows_.totalChunkLanes = static_cast<uint32_t>(CeilTo(strategy_.reduced.Elements(), BLOCK_LANES));
         rows_.totalsOffsetBytes =

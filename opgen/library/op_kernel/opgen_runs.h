@@ -162,7 +162,7 @@ public:
 
     __aicore__ inline void Bind(uint32_t lookup, GM_ADDR address)
     {
-        addresses_[lookup] = address;
+        readers_[lookup].address = address;
     }
 
     __aicore__ inline RunsMover Of(uint32_t operand, const Mover& mover)
@@ -172,9 +172,9 @@ public:
         return RunsMover(mover, *this, lookup);
     }
 
-    __aicore__ inline ChunkPositions PositionsOf(const Chunk& chunk) const
+    __aicore__ inline ChunkPositions PositionsOf(const Chunk& chunk)
     {
-        return ChunkPositions(Position(*indexing, lookups_, addresses_), *indexing, chunk);
+        return ChunkPositions(Position(*indexing, lookups_, readers_), *indexing, chunk);
     }
 
     // Of a window that has been cleared: it takes as many of these positions as it has room for.
@@ -182,7 +182,7 @@ public:
     {
         const IndirectTiling& store = indirect[lookup];
         TargetWindow& window = windows[lookup];
-        Position position(*indexing, lookups_, addresses_);
+        Position position(*indexing, lookups_, readers_);
         position.MoveTo(store.axes, first);
         window.first = window.end = first;
         for (end = Min(end, first + indexing->windowPositions); window.end < end; position.MoveOn(store.axes)) {
@@ -217,7 +217,7 @@ private:
 
     const Stage* stage_ = nullptr;
     const LookupTiling* lookups_ = nullptr;
-    GM_ADDR addresses_[LOOKUPS] = {};
+    IndexReader readers_[LOOKUPS];
     TBuf<TPosition::VECCALC> windowBuffer_;
 };
 

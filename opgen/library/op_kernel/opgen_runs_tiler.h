@@ -33,7 +33,7 @@ public:
     {
         if (space_.Reaches(view)) {
             Record(lookup, AddOwnView(view), view);
-            parts_.lookups[lookup].offset = view.offset;
+            parts_.lookups[lookup].offset = parts_.lookups[lookup].lastOffset = view.offset;
         }
     }
 
@@ -256,7 +256,9 @@ private:
         for (uint32_t lookup = 0; lookup < count_; ++lookup) {
             const Found& found = found_[lookup];
             if (found_[lookup].isUsed && (found.operand == nullptr || Has(found.axes, axis))) {
-                parts_.lookups[lookup].strides[at] = job_.axes.Stride(found.view, axis);
+                LookupTiling& tiling = parts_.lookups[lookup];
+                tiling.strides[at] = job_.axes.Stride(found.view, axis);
+                tiling.lastOffset += Max<int64_t>(tiling.strides[at], 0) * (job_.axes.sizes[axis] - 1);
             }
             if (Has(found.axes, axis)) {
                 parts_.indirect[lookup].axes |= 1U << at;

@@ -27,7 +27,7 @@ OPGEN_INLINE uint32_t WindowBytes(uint32_t positions)
     return positions * static_cast<uint32_t>(sizeof(int64_t) + ENTRIES_PER_POSITION * sizeof(uint32_t));
 }
 
-// In the work area: the targets, four tiles of words, and two masks.
+// From the start of the work area, between two tiles: the targets, four tiles of words, and two masks.
 OPGEN_INLINE uint64_t FilterBytes(uint64_t targets)
 {
     return targets * (sizeof(int64_t) + 4 * sizeof(uint32_t)) + 2 * targets / 8;

@@ -73,7 +73,8 @@ private:
     {
         const int32_t target = event.ubAddress[0];
         return std::any_of(event.ubAddress + 1, event.ubAddress + kOperands, [&](int32_t source) {
-            return source >= 0 && event.dtype == event.sourceDtype && source / kSectionBytes == target / kSectionBytes &&
+            return source >= 0 && event.dtype == event.sourceDtype &&
+                   source / kSectionBytes == target / kSectionBytes &&
                    (target - source) % static_cast<int32_t>(kRepeatBlocks * kBlockBytes) != 0;
         });
     }

@@ -125,7 +125,8 @@ private:
     uint64_t capacity_;
     uint64_t allocated_ = 0;
     uint64_t dirty_ = 0;
-    std::unordered_map<int64_t, std::vector<uint64_t>> pages_; // for each line, `allocated_` when it came in, and its sectors
+    std::unordered_map<int64_t, std::vector<uint64_t>>
+        pages_; // for each line, `allocated_` when it came in, and its sectors
     int64_t pageNumber_ = -1;
     uint64_t* page_ = nullptr;
 };

@@ -194,9 +194,9 @@ private:
             times_[event.core].busy[kScalar] += issuing;
             core.pipes[IndexOf(event.pipe)].issued.emplace_back(index, now);
         } else if (event.kind == TraceKind::kInstruction) {
-            const bool misses = core.scalarCache.Misses(event);
+            const double wait = core.scalarCache.Wait(event, now, is_.loadLatencyUs);
             const double start = now;
-            now += (is_.scalarAccessCycles + cycles_[index]) / is_.cyclesPerUs + (misses ? is_.loadLatencyUs : 0);
+            now += (is_.scalarAccessCycles + cycles_[index]) / is_.cyclesPerUs + wait;
             Record(index, kScalar, start, now);
         } else if (!Synchronise(core, event, core.pipes[kScalar])) {
             return false;

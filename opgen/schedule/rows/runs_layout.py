@@ -34,6 +34,7 @@ LOOKUP = Struct(
     "A view that the scalar unit finds its way in. All is in elements.",
     (
         Member("offset", _I64),
+        Member("lastOffset", _I64, "the greatest, but for what indices add"),
         Member("strides", _I64, "along the axes of a position", MAX_AXES),
         Member("indexedSizes", _I64, "of the axis that each index chooses along", _MAX_INDICES),
         Member("indexedStrides", _I64, length=_MAX_INDICES),

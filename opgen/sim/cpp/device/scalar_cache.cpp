@@ -38,22 +38,26 @@ void TraceScalarGm(const Global& tensor, const Span& span, size_t region)
     if (TraceEvent* event = Trace(TraceKind::kInstruction, kScalarPipe)) {
         event->gmOffset = span.begin - reinterpret_cast<intptr_t>(session.launch->regions[region].address);
         event->region = static_cast<int16_t>(region);
-        event->rows = 1;
+        event->rows = span.Size() > 0 ? 1 : 0;
         event->rowBytes = static_cast<uint32_t>(span.Size());
         event->dtype = event->sourceDtype = static_cast<uint8_t>(tensor.type);
     }
 }
 
+// Returns the time since which the cache has held the line.
+uint32_t BringIn(int64_t address)
+{
+    const auto [line, isNew] = running->cachedLines.try_emplace(LineOf(address), (*cacheTime) + 1);
+    *cacheTime += isNew ? 1 : 0;
+    return line->second;
+}
+
 // Brings the line in, and faults if `used` has been written behind the cache's back since an earlier access did so.
 void UseLine(size_t region, const Span& used)
 {
-    const auto [line, isNew] = running->cachedLines.try_emplace(LineOf(used.begin), (*cacheTime) + 1);
-    if (isNew) {
-        ++*cacheTime;
-        return;
-    }
+    const uint32_t since = BringIn(used.begin);
     for (const GmAccess& write : LastGmWrites(used)) {
-        if (write.cacheTime >= line->second && (write.pipe != kScalarPipe || write.visitor.core != running->index)) {
+        if (write.cacheTime >= since && (write.pipe != kScalarPipe || write.visitor.core != running->index)) {
             Fail("missing-flush", "the scalar cache holds %s from before %s; call DataCacheCleanAndInvalid",
                  DescribeGm(region, used).c_str(), Describe(write.visitor.call).c_str());
         }
@@ -152,6 +156,18 @@ void WriteGlobal(const void* value, const Global& tensor, int64_t index, Site si
     }
     writtenLines->insert_or_assign(line.begin, WrittenLine{Visitor::Now(), true});
     std::memcpy(PointerTo(span.begin), value, span.Size());
+}
+
+// It is traced as an access of no bytes.
+void PreloadLine(const Global& tensor, int64_t offsetBytes, Site site)
+{
+    Enter("DataCachePreload", site);
+    const int64_t address = static_cast<int64_t>(tensor.address) + offsetBytes;
+    const size_t region = LocateGm(tensor, {address, address + 1}, false);
+    TraceScalarGm(tensor, {address, address}, region);
+    if (!session.options.timingOnly && MayChange(region)) {
+        BringIn(address);
+    }
 }
 
 void FlushCache(const Global& tensor, bool everyLine, Site site)

@@ -254,6 +254,24 @@ MISTAKE(ScalarWriteNeverFlushed) {
     }
 }
 
+MISTAKE(PreloadBeyondTheTensor) {
+    GlobalTensor<uint64_t> words;
+    words.SetGlobalBuffer(reinterpret_cast<__gm__ uint64_t*>(const_cast<__gm__ float*>(x.GetPhyAddr())));
+    DataCachePreload(words, static_cast<int64_t>(wrong ? 2 * kShare * sizeof(float) : 0)); // gm-out-of-bounds
+}
+
+MISTAKE(ReadOfALinePreloadedBeforeItsStore) {
+    GlobalTensor<uint64_t> words;
+    words.SetGlobalBuffer(reinterpret_cast<__gm__ uint64_t*>(const_cast<__gm__ float*>(shared.GetPhyAddr())));
+    DataCachePreload(words, static_cast<int64_t>(core * kShare * sizeof(float)));
+    DataCopy(shared[core * kShare], a, kShare);
+    PipeBarrier<PIPE_ALL>();
+    if (!wrong) {
+        DataCacheCleanAndInvalid<float, CacheLine::ENTIRE_DATA_CACHE>(shared);
+    }
+    shared.GetValue(core * kShare); // missing-flush
+}
+
 MISTAKE(ReductionOverPaddingLanes) {
     Duplicate(fresh, 1.0f, 7);
     PipeBarrier<PIPE_V>();

@@ -75,6 +75,7 @@ void ReadLocal(void* value, const Local& tensor, int64_t index, Site site);
 void WriteLocal(const void* value, const Local& tensor, int64_t index, Site site);
 void ReadGlobal(void* value, const Global& tensor, int64_t index, Site site);
 void WriteGlobal(const void* value, const Global& tensor, int64_t index, Site site);
+void PreloadLine(const Global& tensor, int64_t offsetBytes, Site site);
 void FlushCache(const Global& tensor, bool everyLine, Site site);
 
 void SetCounterMode(bool counting, Site site = Site());

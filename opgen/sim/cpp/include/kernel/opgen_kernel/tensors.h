@@ -173,4 +173,11 @@ void DataCacheCleanAndInvalid(const GlobalTensor<T>& tensor, simKernel::Site sit
     simDevice::FlushCache(tensor.view, extent == CacheLine::ENTIRE_DATA_CACHE, site);
 }
 
+template <typename T>
+void DataCachePreload(const GlobalTensor<uint64_t>& tensor, T offsetBytes, simKernel::Site site = simKernel::Site())
+{
+    static_assert(SupportType<T, int16_t, int64_t>(), "the offset is an int16_t or an int64_t");
+    simDevice::PreloadLine(tensor.view, offsetBytes, site);
+}
+
 } // namespace AscendC
