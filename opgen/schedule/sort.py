@@ -35,7 +35,8 @@ LEVEL = Struct(
         Member("kept", _U32, "of a whole span"),
         Member("chunk", _U32, "of a row, in a tile"),
         Member("rows", _U32, "in a tile"),
-        Member("slabRows", _U32, "that lie side by side and are copied whole, or 1"),
+        Member("slabRows", _U32, "a tile has a multiple of these"),
+        Member("hasSlabs", _BOOL, "those are all rows that lie side by side in the source or the result"),
         Member("isFirst", _BOOL),
         Member("isLast", _BOOL),
         Member("loadsIndices", _BOOL),
@@ -115,7 +116,7 @@ def variants(fields: Mapping[str, Any]) -> list[str]:
     if not fields["sort.rows"]:
         return []
     found = [_MERGED if fields["sort.merges"] else _CHUNKS if _is_chunked(fields) else _WHOLE]
-    if fields["sort.first.slabRows"] > 1:
+    if fields["sort.first.hasSlabs"]:
         found.append(_SLABS)
     elif fields["sort.step"] != 1:
         found.append(_COLUMNS)

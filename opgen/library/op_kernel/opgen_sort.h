@@ -1,4 +1,4 @@
-// Runs the levels of a sort: which tiles a core takes, and their way from GM and back.
+// Runs the levels of a sort: the way of each tile from GM and back.
 
 #ifndef OPGEN_SORT_H
 #define OPGEN_SORT_H
@@ -14,142 +14,6 @@ using namespace AscendC;
 struct SortArrays {
     GM_ADDR values;
     GM_ADDR indices;
-};
-
-// The rows that some cores sort together, and this core's place among those.
-struct SortShare {
-    uint64_t firstRow;
-    uint64_t rows;
-    uint64_t core;
-    uint64_t cores;
-};
-
-// A core's tiles of one level. Cores share out the chunks of single rows or slabs, and a tile takes several of those.
-template <typename T>
-class SortTiles {
-public:
-    __aicore__ inline SortTiles(const SortTiling& sort, const SortLevel& level, const SortRoom& room,
-                                const SortShare& share, GM_ADDR values)
-        : sort_(sort), level_(level), room_(room), share_(share), values_(values)
-    {
-        // The last level may copy a run that is longer than the result.
-        const bool isCut = level.isLast && level.kind == SortKind::COPY;
-        length_ = isCut ? sort.count : level.length;
-        chunks_ = isCut ? CeilDiv(length_, level.chunk) : SortLevels::Chunks(level);
-        slabs_ = share.rows / level.slabRows;
-        const CoreSplitTiling split = SplitTiles(slabs_ * chunks_, share.cores);
-        next_ = FirstTile(split, share.core);
-        end_ = FirstTile(split, share.core + 1);
-    }
-
-    __aicore__ inline bool AreLeft() const
-    {
-        return next_ < end_;
-    }
-
-    __aicore__ inline SortTile Next()
-    {
-        SortTile tile = level_.kind == SortKind::MERGE ? NextMerged() : NextChunk();
-        const bool isDense = tile.results == ResultLength() || level_.rows == 1 || room_.storesColumns;
-        tile.resultPitch = isDense ? tile.results : RoundUp(tile.results, room_.granule);
-        return tile;
-    }
-
-    __aicore__ inline uint32_t ResultLength() const
-    {
-        return level_.isLast ? sort_.count : SortLevels::ResultLength(level_);
-    }
-
-private:
-    // One chunk of all rows comes before the next, so that tiles seldom change their shape.
-    __aicore__ inline SortTile NextChunk()
-    {
-        const uint32_t chunk = static_cast<uint32_t>(next_ / slabs_);
-        const uint64_t slab = next_ % slabs_;
-        SortTile tile{};
-        tile.row = share_.firstRow + slab * level_.slabRows;
-        tile.rows = Min(Min(end_ - next_, slabs_ - slab) * level_.slabRows, level_.rows);
-        if (room_.loadsColumns) {
-            const uint64_t columns = SortLevels(sort_).SourceColumns();
-            tile.rows = Extent(tile.row % columns, columns, tile.rows);
-        }
-        if (room_.storesColumns) {
-            tile.rows = Extent(tile.row % sort_.targetColumns, sort_.targetColumns, tile.rows);
-        }
-        tile.start = chunk * level_.chunk;
-        tile.count = Extent(tile.start, length_, level_.chunk);
-        tile.resultStart = chunk * level_.kept;
-        tile.results = Min(tile.count, level_.kept);
-        tile.pitch = SortRoom::Pitch(level_, tile.count);
-        next_ += tile.rows / level_.slabRows;
-        return tile;
-    }
-
-    // A chunk of what two runs give together. A search finds how much of it comes from each.
-    __aicore__ inline SortTile NextMerged()
-    {
-        const uint32_t chunk = static_cast<uint32_t>(next_ % chunks_);
-        const uint32_t pair = chunk / SortLevels::ChunksOfSpan(level_);
-        const uint32_t before = chunk % SortLevels::ChunksOfSpan(level_) * level_.chunk;
-        const uint32_t start = pair * level_.span;
-        const uint32_t both = Extent(start, level_.length, level_.span);
-        const uint64_t row = next_++ / chunks_;
-        const Runs runs{values_ + (row * level_.length + start) * sizeof(T), Min(both, level_.run), both};
-        SortTile tile{};
-        tile.row = share_.firstRow + row;
-        tile.rows = 1;
-        tile.resultStart = pair * level_.kept + before;
-        tile.results = Extent(before, Min(both, level_.kept), level_.chunk);
-        tile.pitch = SortRoom::Pitch(level_, tile.results);
-        const uint32_t from = before > 0 && hasTaken_ ? taken_ : FromFirst(runs, before, 0, before);
-        taken_ = FromFirst(runs, before + tile.results, from, from + tile.results);
-        hasTaken_ = true;
-        tile.secondStart = start + runs.firstLength + before - from;
-        tile.secondCount = tile.results - (taken_ - from);
-        // The second run must start on a group in UB, so more of the first is loaded: later elements, or else earlier.
-        tile.count = RoundUp(taken_ - from, tile.secondCount > 0 ? SORT_GROUP : 1);
-        tile.skipped = from - Min(from, runs.firstLength - tile.count);
-        tile.start = start + from - tile.skipped;
-        return tile;
-    }
-
-    struct Runs {
-        GM_ADDR values;
-        uint32_t firstLength;
-        uint32_t length; // of both
-    };
-
-    // How many of the first `count` in order are of the first run, which wins ties. It is within the given bounds.
-    __aicore__ inline uint32_t FromFirst(const Runs& runs, uint32_t count, uint32_t least, uint32_t most) const
-    {
-        least = Max(least, count - Min(count, runs.length - runs.firstLength));
-        most = Min(most, runs.firstLength);
-        while (least < most) {
-            const uint32_t middle = least + (most - least) / 2;
-            const int64_t own = Scoring<T>::Rank(runs.values + uint64_t{middle} * sizeof(T));
-            const int64_t other =
-                Scoring<T>::Rank(runs.values + (uint64_t{runs.firstLength} + count - 1 - middle) * sizeof(T));
-            if (sort_.descends ? own >= other : own <= other) {
-                least = middle + 1;
-            } else {
-                most = middle;
-            }
-        }
-        return least;
-    }
-
-    const SortTiling& sort_;
-    const SortLevel& level_;
-    const SortRoom& room_;
-    const SortShare& share_;
-    GM_ADDR values_;
-    uint32_t length_;
-    uint64_t chunks_; // of a row
-    uint64_t slabs_;
-    uint64_t next_;
-    uint64_t end_;
-    uint32_t taken_ = 0; // of the first run, by the end of the last tile
-    bool hasTaken_ = false;
 };
 
 // One level on one core. It takes all of UB.
@@ -262,23 +126,26 @@ private:
 
     __aicore__ inline void LoadSource(const SortTile& tile, const LocalTensor<uint8_t>& loaded) const
     {
-        if (room_.loadsColumns) {
-            CopyRows<Way::IN>(At(from_.values), loaded,
-                              RowsCopy{SourceOffset(tile.row, tile.start), sort_.step * VALUE_BYTES, 0,
-                                       room_.loadedRows * VALUE_BYTES, tile.rows * VALUE_BYTES, tile.count});
-            return;
-        }
-        // One copy takes the rows or slabs that differ along one axis.
-        const uint32_t slab = level_.slabRows;
-        const uint32_t axis = slab > 1 ? 1 : 0;
+        const uint32_t bundle = room_.bundleRows;
+        const uint32_t stepBytes = room_.bundleLanes * VALUE_BYTES;
+        const uint32_t axis = bundle > 1 ? 1 : 0; // along which the bundles follow one another
         const uint64_t size = Max(sort_.sizes[axis], 1);
-        for (uint32_t done = 0; done < tile.rows;) {
-            const uint32_t slabs = Extent((tile.row + done) / slab % size, size, (tile.rows - done) / slab);
-            CopyRows<Way::IN>(At(from_.values), loaded,
-                              RowsCopy{SourceOffset(tile.row + done, tile.start), sort_.strides[axis] * VALUE_BYTES,
-                                       done * tile.pitch * VALUE_BYTES, slab * tile.pitch * VALUE_BYTES,
-                                       slab * tile.count * VALUE_BYTES, slabs});
-            done += slabs * slab;
+        for (uint32_t done = 0; done * bundle < tile.rows;) {
+            const uint64_t row = tile.row + done * bundle;
+            const int64_t offset = SourceOffset(row, tile.start);
+            const uint32_t place = done * tile.pitch * stepBytes;
+            if (room_.isBundleOneRun) {
+                const uint32_t bundles = Extent(row / bundle % size, size, tile.rows / bundle - done);
+                CopyRows<Way::IN>(At(from_.values), loaded,
+                                  RowsCopy{offset, sort_.strides[axis] * VALUE_BYTES, place, tile.pitch * stepBytes,
+                                           tile.count * stepBytes, bundles});
+                done += bundles;
+            } else {
+                CopyRows<Way::IN>(At(from_.values), loaded,
+                                  RowsCopy{offset, sort_.step * VALUE_BYTES, place, stepBytes,
+                                           Min(bundle, tile.rows) * VALUE_BYTES, tile.count});
+                ++done;
+            }
         }
     }
 
