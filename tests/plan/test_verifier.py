@@ -60,3 +60,32 @@ BREAKS = {
 def test_the_verifier_names_each_fault(stages, fault, broken):
     with pytest.raises(BadPlan, match=fault):
         verified(Plan(broken(*stages)))
+
+
+@pytest.fixture(scope="module")
+def sort(write_spec):
+    path = write_spec("""
+        spec: 1
+        name: Best
+        inputs: {x: {dtype: float32, shape: [M, 9]}}
+        outputs: {y: float32, i: int64}
+        compute: y, i = topk(x, 2)
+    """)
+    spec = read_spec(path).spec
+    analysis = analyse(spec)
+    (stage,) = general_plan(spec, analysis, *analysis.formulas.values()).stages
+    return stage
+
+
+SORT_BREAKS = {
+    "has no order": lambda stage: replace(stage, domain=replace(stage.domain, order=None)),
+    "not one plain view": lambda stage: replace(stage, is_affine=False),
+    "once at most": lambda stage: replace(stage, stores=(*stage.stores, replace(stage.stores[0], name="again"))),
+    "not the whole result": lambda stage: replace(stage, stores=(replace(stage.stores[0], value=stage.loads[0].tile),)),
+}
+
+
+@pytest.mark.parametrize(("fault", "broken"), SORT_BREAKS.items(), ids=SORT_BREAKS)
+def test_the_verifier_names_each_fault_of_a_sort(sort, fault, broken):
+    with pytest.raises(BadPlan, match=fault):
+        verified(Plan((broken(sort),)))

@@ -30,7 +30,8 @@ struct SortLevel {
     uint32_t kept;     // of a whole span
     uint32_t chunk;    // of a row, in a tile
     uint32_t rows;     // in a tile
-    uint32_t slabRows; // that lie side by side and are copied whole, or 1
+    uint32_t slabRows; // a tile has a multiple of these
+    bool hasSlabs;     // those are all rows that lie side by side in the source or the result
     bool isFirst;
     bool isLast;
     bool loadsIndices;

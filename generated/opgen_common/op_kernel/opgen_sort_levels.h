@@ -6,76 +6,11 @@
 #ifndef OPGEN_SORT_LEVELS_H
 #define OPGEN_SORT_LEVELS_H
 
-#include "opgen_sort_layout.h"
-#include "opgen_tiling_basics.h"
+#include "opgen_sort_room.h"
 #include "opgen_view.h"
 
 namespace opgen {
 inline namespace v0_1_0 {
-
-constexpr uint32_t SORT_GROUP = 32;                    // rows in UB are whole repeats of Sort32
-constexpr uint32_t MOST_SORT_LANES = 255 * SORT_GROUP; // for one call of it
-constexpr uint32_t MOST_MERGED = 127 * SORT_GROUP;     // a list of MrgSort has under 4,096 records
-constexpr uint32_t FEWEST_SORT_LANES = 4 * SORT_GROUP;
-
-// How a whole tile of a level lies in UB.
-struct SortRoom {
-    OPGEN_INLINE SortRoom(const SortTiling& sort, const SortLevel& level)
-        : loadsColumns(level.isFirst && sort.step != 1 && level.slabRows == 1),
-          storesColumns(level.isLast && sort.targetColumns > 1 && level.slabRows == 1),
-          valueBytes(sort.storesValues || !level.isLast ? sort.valueBytes : 0),
-          indexBytes(level.isLast              ? sort.indexBytes
-                     : HasIndices(sort, level) ? sizeof(int32_t)
-                                               : 0),
-          granule(Max<uint32_t>(UB_BLOCK_BYTES / sort.valueBytes, BLOCK_LANES)),
-          loadedRows(loadsColumns ? CeilTo(level.rows, UB_BLOCK_BYTES / sort.valueBytes) : level.rows),
-          storedRows(storesColumns ? CeilTo(level.rows, granule) : level.rows)
-    {
-        const uint64_t given = Min(level.chunk, level.kept);
-        const uint64_t pitch = Pitch(level, level.chunk);
-        loadedLanes = loadedRows * pitch;
-        sortedLanes = level.rows * pitch;
-        storedLanes = CeilTo(storedRows * (storesColumns ? given : CeilTo(given, granule)), SORT_GROUP);
-        workLanes = CeilTo(Max(Max(sortedLanes, storedLanes), loadedLanes / 2), REPEAT_ELEMENTS);
-        loadedBytes = loadedLanes * (sort.valueBytes + (level.loadsIndices ? sizeof(int32_t) : 0));
-    }
-
-    // Of its result. A first level that only copies leaves each element at its own index.
-    OPGEN_INLINE static bool HasIndices(const SortTiling& sort, const SortLevel& level)
-    {
-        return sort.indexBytes > 0 && level.kind != SortKind::COPY;
-    }
-
-    // The lanes of a row. A merge loads up to a group more than it needs.
-    OPGEN_INLINE static uint32_t Pitch(const SortLevel& level, uint32_t count)
-    {
-        return CeilTo(count, SORT_GROUP) + (level.kind == SortKind::MERGE ? SORT_GROUP : 0);
-    }
-
-    // Two areas of records, and a table of words for the sorted lanes and for the stored ones.
-    OPGEN_INLINE uint64_t WorkBytes() const
-    {
-        return (4 * workLanes + sortedLanes + storedLanes) * sizeof(uint32_t);
-    }
-
-    OPGEN_INLINE uint64_t StoredBytes() const
-    {
-        return storedLanes * (valueBytes + indexBytes);
-    }
-
-    bool loadsColumns; // a tile lies in GM with its rows side by side, and so it does in UB
-    bool storesColumns;
-    uint32_t valueBytes; // that it stores, as are the next; 0 for none
-    uint32_t indexBytes;
-    uint32_t granule;    // lanes that are whole blocks of values and of indices
-    uint32_t loadedRows; // with those that pad columns to whole blocks
-    uint32_t storedRows;
-    uint64_t loadedLanes;
-    uint64_t sortedLanes;
-    uint64_t storedLanes;
-    uint64_t workLanes;
-    uint64_t loadedBytes;
-};
 
 class SortLevels {
 public:
@@ -117,12 +52,6 @@ public:
         return level.length / level.span * ChunksOfSpan(level) + CeilDiv(rest, level.chunk);
     }
 
-    // How many rows lie side by side in the source, where its rows are not contiguous.
-    OPGEN_INLINE uint64_t SourceColumns() const
-    {
-        return sort_.strides[0] == 1 ? sort_.sizes[0] : 1;
-    }
-
 private:
     static constexpr uint32_t FEWEST_COLUMNS = 4;  // with fewer, a copy takes longer than the sort
     static constexpr uint32_t SORTED_COLUMNS = 8;  // of a tile that has a part of each
@@ -132,7 +61,7 @@ private:
     OPGEN_INLINE SortLevel Planned(SortLevel level) const
     {
         const bool loadsColumns = level.isFirst && sort_.step != 1;
-        const uint64_t columns = loadsColumns ? SourceColumns() : sort_.rows;
+        const uint64_t columns = loadsColumns ? SortRoom::SourceColumns(sort_) : sort_.rows;
         level.slabRows = level.rows = 1;
         level.isLast = true;
         if (!level.isFirst && level.run >= level.length) {
@@ -176,15 +105,16 @@ private:
             level.kind == SortKind::COPY ? chunk : Min(CeilTo(sort_.count, isExact ? 1 : SORT_GROUP), level.span);
     }
 
-    // A few short columns would make a small tile, so it takes several whole slabs of them, each with one copy.
+    // A few short columns would make a small tile, so it takes several slabs: all the rows that lie side by side in
+    // the source or the result. One of those two numbers divides the other.
     OPGEN_INLINE bool TakesSlabs(SortLevel& level) const
     {
-        const uint64_t columns = SourceColumns();
-        if (!level.isFirst || columns == 1 || columns != sort_.targetColumns || columns > MOST_SORT_LANES ||
-            sort_.step != static_cast<int64_t>(columns)) {
+        const uint64_t columns = Max(sort_.step == 1 ? 1 : SortRoom::SourceColumns(sort_), sort_.targetColumns);
+        if (!level.isFirst || (sort_.step == 1 && columns == 1) || columns > MOST_SORT_LANES) {
             return false;
         }
         SortLevel slabs = level;
+        slabs.hasSlabs = true;
         slabs.slabRows = slabs.rows = columns;
         if (!Fits(slabs) || sort_.rows / columns < sort_.cores) {
             return false;

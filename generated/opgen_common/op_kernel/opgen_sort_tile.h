@@ -10,28 +10,12 @@
 #include "kernel_operator.h"
 #include "opgen_lane_tables.h"
 #include "opgen_records.h"
-#include "opgen_sort_levels.h"
-#include "opgen_sort_scores.h"
+#include "opgen_sort_share.h"
 #include "opgen_words.h"
 
 namespace opgen {
 inline namespace v0_1_0 {
 using namespace AscendC;
-
-// Some rows, and of each the same elements.
-struct SortTile {
-    uint64_t row;
-    uint32_t rows;
-    uint32_t start;       // of its elements in a row
-    uint32_t count;       // of those
-    uint32_t secondStart; // in a merge, the same for the second run
-    uint32_t secondCount;
-    uint32_t skipped; // how many come before its results, in order
-    uint32_t resultStart;
-    uint32_t results;
-    uint32_t pitch;       // lanes from one row to the next, as they are sorted
-    uint32_t resultPitch; // and as they are stored, unless that is by columns
-};
 
 template <typename T>
 class TileSorter {
@@ -152,7 +136,8 @@ private:
 
     __aicore__ inline uint32_t LoadedLanes(const SortTile& tile) const
     {
-        return room_.loadsColumns ? room_.loadedRows * tile.count : tile.rows * tile.pitch;
+        const uint32_t wholeBundles = (tile.rows - 1) / room_.bundleRows;
+        return (wholeBundles * tile.pitch + tile.count + tile.secondCount) * room_.bundleLanes;
     }
 
     __aicore__ inline uint32_t StoredLanes(const SortTile& tile) const
@@ -166,32 +151,37 @@ private:
         return tile.skipped + tile.resultPitch;
     }
 
-    __aicore__ inline void Fill(const LocalTensor<uint32_t>& dst, const Pattern& pattern, int32_t unit,
-                                uint32_t lanes) const
+    __aicore__ inline void Fill(const LocalTensor<uint32_t>& dst, Pattern pattern, int32_t unit, uint32_t lanes) const
     {
+        // Steps that always come together are added at once.
+        if (pattern.period == pattern.group) {
+            pattern = Pattern{pattern.perLane, pattern.group, pattern.perGroup + pattern.perPeriod, 1, 0};
+        }
+        if (pattern.group == 1) {
+            pattern = Pattern{pattern.perLane + pattern.perGroup, pattern.period, pattern.perPeriod, 1, 0};
+        }
         const LocalTensor<int32_t> table = As<int32_t>(dst);
         const LocalTensor<float> middles = sorter_.Records();
+        const int32_t end = static_cast<int32_t>(lanes);
         FillWithMiddles(middles, lanes);
         Cast(table, middles, RoundMode::CAST_FLOOR, lanes);
         PipeBarrier<PIPE_V>();
         Muls(table, table, pattern.perLane * unit, lanes);
         PipeBarrier<PIPE_V>();
-        if (pattern.group < static_cast<int32_t>(lanes)) {
-            AddSteps(table, middles, sorter_.Spare(), pattern.group, pattern.perGroup * unit, lanes);
-            AddSteps(table, middles, sorter_.Spare(), pattern.period, pattern.perPeriod * unit, lanes);
-        }
+        AddSteps(table, middles, sorter_.Spare(), pattern.group, pattern.group < end ? pattern.perGroup * unit : 0,
+                 lanes);
+        AddSteps(table, middles, sorter_.Spare(), pattern.period, pattern.period < end ? pattern.perPeriod * unit : 0,
+                 lanes);
     }
 
     __aicore__ inline void FillPayloads(const SortTile& tile) const
     {
         const int32_t pitch = static_cast<int32_t>(tile.pitch);
-        const int32_t slab = static_cast<int32_t>(level_.slabRows);
-        const int32_t perElement =
-            (1 << LANE_BITS) + (room_.loadsColumns ? static_cast<int32_t>(room_.loadedRows) : slab);
-        const int32_t perRow = room_.loadsColumns || slab > 1 ? 1 : pitch;
-        Fill(payloads_,
-             Pattern{perElement, pitch, perRow - pitch * perElement, pitch * slab, slab > 1 ? (pitch - 1) * slab : 0},
-             1, level_.rows * tile.pitch);
+        const int32_t rows = static_cast<int32_t>(room_.bundleRows);
+        const int32_t step = static_cast<int32_t>(room_.bundleLanes);
+        const int32_t perElement = (1 << LANE_BITS) + step;
+        const Pattern pattern{perElement, pitch, 1 - pitch * perElement, rows * pitch, pitch * step - rows};
+        Fill(payloads_, pattern, 1, level_.rows * tile.pitch);
     }
 
     // For each lane to store, the offset of its record.
@@ -202,7 +192,6 @@ private:
         const int32_t perRow =
             static_cast<int32_t>(isCopied ? tile.pitch : RecordSorter::RowRecords(tile.pitch, Kept(tile)));
         const int32_t pitch = static_cast<int32_t>(tile.resultPitch);
-        const int32_t slab = static_cast<int32_t>(level_.slabRows);
         if (room_.storesColumns) {
             const int32_t columns = static_cast<int32_t>(room_.storedRows);
             const int32_t last = static_cast<int32_t>(tile.rows - 1) * perRow + static_cast<int32_t>(tile.results) - 1;
@@ -210,9 +199,9 @@ private:
             Mins(As<int32_t>(picks_), As<int32_t>(picks_), last * unit, StoredLanes(tile)); // for the padding
             PipeBarrier<PIPE_V>();
         } else {
-            const Pattern ofSlabs{perRow, slab, 1 - slab * perRow, pitch * slab, slab * perRow - pitch};
-            Fill(picks_, slab > 1 ? ofSlabs : Pattern{1, pitch, perRow - pitch, 1, 0}, unit,
-                 level_.rows * tile.resultPitch);
+            const int32_t columns = level_.hasSlabs ? static_cast<int32_t>(sort_.targetColumns) : 1;
+            const Pattern pattern{perRow, columns, 1 - columns * perRow, pitch * columns, columns * perRow - pitch};
+            Fill(picks_, pattern, unit, level_.rows * tile.resultPitch);
         }
     }
 
@@ -265,7 +254,7 @@ private:
     // The elements as floats, row after row. They lie where the scores do, unless they were loaded so.
     __aicore__ inline LocalTensor<float> Floats(const SortTile& tile, const LocalTensor<uint8_t>& loaded) const
     {
-        const bool isGathered = room_.loadsColumns || level_.slabRows > 1;
+        const bool isGathered = room_.bundleLanes > 1;
         const uint32_t lanes = tile.rows * tile.pitch;
         LocalTensor<float> floats = As<float>(loaded);
         if constexpr (!IS<T, float>) {
