@@ -48,25 +48,47 @@ def test_they_compose_with_views_reductions_and_branches(mixes, size, count, k):
         np.testing.assert_allclose(result, names["y"], atol=1e-7, err_msg=text, strict=True)
 
 
+HALVES = """\
+picked = x[i]
+total = x
+add.at(total, i, 1)
+peak, ordered = cummax(x, 0), sort(x, 0)
+top, places = topk(x, k, 0)
+each = sort(members[i], axis=0)
+for g, lo, hi in groups(ends):
+  running[lo:hi] = cumsum(sort(x[i[lo:hi]])) + arange(lo, hi)
+  add.at(counts, (g, i[lo:hi]), 1)
+x[i] = arange(M)
+"""
+
+
 @pytest.fixture(scope="module")
 def halves(write_spec):
-    lines = ["picked = x[i]", "total = x", "add.at(total, i, 1)", "peak = cummax(x, 0)"]
-    lines += ["ordered = sort(x, 0)", "top, places = topk(x, k, 0)", "x[i] = arange(len(i))"]
-    outputs = dict.fromkeys(("picked", "total", "peak", "ordered", "top"), "T") | {"places": "int64", "x": "T"}
-    inputs, attrs = {"x": "T", "i": "int64"}, {"k": {"type": "int", "default": 0}}
-    operator = load(write_spec, ["bfloat16"], inputs, outputs, lines, attrs=attrs)
-    return lambda x, i, **more: dict(zip(outputs, operator(x, np.array(i, np.int64), **more), strict=True))
+    def shaped(dtype, *shape, **more):
+        return {"dtype": dtype, "shape": list(shape), **more}
+
+    inputs = {"x": shaped("T", "N"), "i": shaped("int64", "M"), "members": {"dtype": "T", "list": True}}
+    inputs["ends"] = shaped("int64", "G", ends="M")
+    outputs = dict.fromkeys(("picked", "total", "peak", "ordered", "top", "x"), "T") | {"places": "int64"}
+    outputs |= {"each": {"dtype": "T", "list": True}, "running": shaped("T", "M"), "counts": shaped("int32", "G", "N")}
+    operator = load(write_spec, ["bfloat16"], inputs, outputs, [HALVES], attrs={"k": {"type": "int"}})
+
+    def call(x, i, members=([1],), ends=(0,), k=0):
+        x, *members = (np.array(each, ml_dtypes.bfloat16) for each in (x, *members))
+        return dict(zip(outputs, operator(x, np.array(i, np.int64), members, np.array(ends), k=k), strict=True))
+
+    return call
 
 
 def test_an_index_out_of_range_reads_zero_and_writes_nothing(halves):
-    results = halves(np.array([5, 6, 7], ml_dtypes.bfloat16), [3, -4, 1 << 32, -(1 << 63), -1, 2])
+    results = halves([5, 6, 7], [3, -4, 1 << 32, -(1 << 63), -1, 2])
     assert results["picked"].tolist() == [0, 0, 0, 0, 7, 7]
     assert results["x"].tolist() == [5, 6, 5]
-    assert halves(np.empty(0, ml_dtypes.bfloat16), [0, -1])["picked"].tolist() == [0, 0]
+    assert halves([], [0, -1])["picked"].tolist() == [0, 0]
 
 
 def test_a_narrow_sum_is_rounded_once(halves):
-    assert halves(np.zeros(2, ml_dtypes.bfloat16), [1] * 1000)["total"].tolist() == [0, 1000]
+    assert halves([0, 0], [1] * 1000)["total"].tolist() == [0, 1000]
 
 
 def test_a_sort_is_stable_and_keeps_bits(halves):
@@ -78,15 +100,9 @@ def test_a_sort_is_stable_and_keeps_bits(halves):
     assert np.isnan(results["peak"][1:]).all()
 
 
-def test_members_and_groups_index_scan_and_sort(write_spec):
-    lines = ["picked = sort(members[i], axis=0)", "for g, lo, hi in groups(ends):"]
-    lines += ["  y[lo:hi] = cumsum(sort(x[i[lo:hi]])) + arange(lo, hi)", "  add.at(counts, (g, i[lo:hi]), 1)"]
-    inputs = {"members": {"dtype": "T", "list": True}, "x": {"dtype": "T", "shape": ["N"]}}
-    inputs |= {"i": {"dtype": "int32", "shape": ["M"]}, "ends": {"dtype": "int64", "shape": ["G"], "ends": "M"}}
-    outputs = {"picked": {"dtype": "T", "list": True}, "y": {"dtype": "T", "shape": ["M"]}}
-    outputs["counts"] = {"dtype": "int32", "shape": ["G", "N"]}
-    x, i = np.array([3.0, 1, 2]), np.array([0, 1, 1, 2, 0], np.int32)
-    members = [x, np.arange(8.0).reshape(4, 2)]
-    picked, y, counts = load(write_spec, ["float64"], inputs, outputs, lines)(members, x, i, np.array([3, 3, 5]))
-    assert [each.tolist() for each in picked] == [np.sort(each[i], axis=0).tolist() for each in members]
-    assert (y.tolist(), counts.tolist()) == ([1, 3, 7, 5, 9], [[1, 2, 0], [0, 0, 0], [1, 0, 1]])
+def test_members_and_groups_index_scan_and_sort(halves):
+    i, members = [0, 1, 1, 2, 0], [np.array([3, 1, 2]), np.arange(8).reshape(4, 2)]
+    results = halves([3, 1, 2], i, members, ends=[3, 3, 5])
+    assert [each.tolist() for each in results["each"]] == [np.sort(each[i], axis=0).tolist() for each in members]
+    assert results["running"].tolist() == [1, 3, 7, 5, 9]
+    assert results["counts"].tolist() == [[1, 2, 0], [0, 0, 0], [1, 0, 1]]

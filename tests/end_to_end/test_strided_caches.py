@@ -81,3 +81,26 @@ def test_one_that_shares_elements_is_copied_though_an_earlier_call_was_not(harne
         store(expected[:, shift:][:, :48].copy(), expected[:, :48].reshape(12, 4, 48), values.copy())
         np.testing.assert_array_equal(memory, expected)
         assert result.builtins == copies
+
+
+def test_a_cached_executor_serves_other_memory(harness):
+    for turn in range(2):
+        memory, expected = (numbers(np.float16, 12, 2, 4, 40) + turn for _ in range(2))
+        table = numbers(np.float16, 50, 40) - turn
+        assert call(harness, table, memory[::-1, 1], memory[:, 0]).cached == bool(turn)
+        store(table, expected[::-1, 1], expected[:, 0])
+        np.testing.assert_array_equal(memory, expected)
+
+
+def test_a_cache_whose_own_rows_overlap_is_copied(harness):
+    keys = np.lib.stride_tricks.as_strided(np.zeros(1000, np.float16), (12, 4, 16), (64, 16, 2))
+    result = call(harness, numbers(np.float16, 50, 16), keys, np.zeros(keys.shape, np.float16))
+    assert result.builtins == ("Contiguous", "ViewCopy")
+
+
+def test_tiling_refuses_a_layout_that_leaves_the_tensor(harness):
+    cache = sim.Tensor(np.zeros((12, 4, 16), np.float16), "inout")
+    inputs = [sim.Tensor(np.zeros(49 * 20 + 16, np.float16)), cache, cache, sim.Tensor(SLOTS)]
+    for stride, is_refused in ((20, False), (21, True)):
+        attrs = {"opgen_layouts": sim.IntArray((2, 50, 16, stride, 1, 0, 0))}
+        assert bool(harness.simulator.launch(inputs, [cache, cache], attrs, plan=True).status) == is_refused
