@@ -84,6 +84,7 @@ _FEATURES = {
     "rounds": (("loop rounds", "carry size"), _LOOPED),
 }
 _MOST_SETTINGS = 5
+_ENOUGH_INDICES = 150
 _TIES = Among((-1, 0, 2))
 _FOR_EVERY_SIZE = ("indices-duplicates", "indices-huge", "order-ties", "scan-counts", "scan-factors", "scan-falling")
 
@@ -108,8 +109,17 @@ def shape_cases(subject: Subject, accepted: Sequence[Form], *, every_shape: bool
 
 
 def data_cases(subject: Subject, suffix: str = "") -> Iterator[Case]:
-    for name, (first, *more) in _draws(subject, subject.form).items():
-        yield subject.case(f"{name}{suffix}", subject.form, first, more=more)
+    form = _with_enough_indices(subject)
+    for name, (first, *more) in _draws(subject, form).items():
+        yield subject.case(f"{name}{suffix}", form, first, more=more)
+
+
+def _with_enough_indices(subject: Subject) -> Form:
+    """The usual call may have only a handful, which could not be of every kind."""
+    call = subject.harness.predict(subject.form)
+    few = [name for name, size in measures(call).items() if name.endswith(" indices") and size < _ENOUGH_INDICES // 4]
+    larger = few and index_inputs(call) and Sizer(subject, subject.form).sized(dict.fromkeys(few, _ENOUGH_INDICES))
+    return larger or subject.form
 
 
 def _settings(subject: Subject, accepted: Sequence[Form]) -> list[Form]:
