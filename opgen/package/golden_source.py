@@ -20,6 +20,7 @@ from opgen.package.golden_functions import BY_POSITION, DEFINITIONS, NEED_SCIPY,
 from opgen.spec.model import Spec
 from opgen.spec.naming import snake_case
 from opgen.verify.golden import group_limit
+from opgen.verify.golden.rounds import body_of
 
 _PYTHON_TYPES = {Host.INT: "int", Host.FLOAT: "float"}
 _PART = "_part"  # what a line stores in a part of a value
@@ -184,17 +185,19 @@ class _Program(ast.NodeTransformer):
 
     def _rounds(self, tree: ast.For) -> Iterator[str]:
         assert isinstance(tree.iter, ast.Call)
-        names = (each for line in tree.body for each in ast.walk(line) if isinstance(each, ast.Name))
-        assigned = dict.fromkeys(each.id for each in names if isinstance(each.ctx, ast.Store))
-        state = [name for name in assigned if name in self._variables or name in self.blank_outputs]
+        body, outer = body_of(tree), set(self._variables)
+        changed = [name for name in body.changed if name in self._variables or name in self.blank_outputs]
+        state = [name for name in changed if name in body.assigned]
         widening = [f"{name} = {self._line(_call('_state', self.visit(ast.Name(name))))}" for name in state]
-        rounds, outer = self.visit(tree.iter), set(self._variables)
+        rounds = self.visit(tree.iter)
         rounds.func, self.has_indices = ast.Name("_lazy_range"), True
         self._assigned(tree.target)
-        yield from widening
-        header = _call("_of_first", _deferred(rounds)) if self.has_lists else rounds
-        yield f"for {ast.unparse(tree.target)} in {ast.unparse(header)}:"
-        yield from (f"    {line}" for line in (*self._statements(tree.body), *widening))
+        header, lines = ast.unparse(rounds), [*self._statements(tree.body), *widening]
+        if self.has_lists:
+            names, before = f"[{', '.join(changed)}]", f"_before_line_{tree.lineno}"
+            header = f"_rounds({self._line(rounds)})"
+            lines = [f"{before} = {names}", *lines, f"{names} = map(_unless_finished, {before}, {names})"]
+        yield from (*widening, f"for {ast.unparse(tree.target)} in {header}:", *(f"    {line}" for line in lines))
         self._variables = outer
 
     def _update(self, call: ast.expr) -> Iterator[str]:

@@ -137,6 +137,8 @@ RULES = [
     "y = f * ratio * 2 ** -1 * pi\n  y += e",
     "y = cast(i, uint64) & (2 ** 63 + 255)",
     "y = b + b + 1",
+    "t = h\n  for k in range(n - 3):\n    t = t * 2\n  y = t == 0.1",
+    "y = w\n  for k in range(1, n):\n    for j in range(k, -1, -1):\n      y[k] += y[j] * 0.5 ** k",
     "y = f[i[0], ..., None, i[1]] + f[:, i][[1, 0], 0, 0] + w[1, :, i[0]]",
     "t = h\n  t[:, i[0] // 2] = f * 3\n  y = t",
     "t = h\n  add.at(t, (slice(None), i[0] // 2), p)\n  maximum.at(t[:, 1:], (0, i), n)\n  y = t",
@@ -161,6 +163,7 @@ ON_LISTS = [
     "y = x.T * unstack(f[:, 0]) + f[1, 1]",
     "y = x\n  y[0, 1:] += len(x)\n  y[0, 0] = x[0, 1]",
     "y = abs(cast(x / 10, T)) == p",
+    "y = x[0] * 0\n  for k in range(x.shape[0]):\n    y = y * len(x) + x[k]",
     "y = x[:, i[0]]\n  add.at(y, (0, i), cumsum(x)[1])",
     "t, u = topk(x, 2)\n  y = t + x[0, u]",
 ]

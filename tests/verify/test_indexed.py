@@ -171,6 +171,13 @@ def test_a_loop_that_magnifies_its_errors_admits_them():
     assert wrong(by_numpy(formula.replace("3.9 * y * (1 - y)", "3.9 * (y * (1 - y))"), x=x)) == 0
 
 
+def test_each_member_has_its_own_number_of_rounds():
+    formula = "y = zeros(x.shape[1:]) + 1\nfor t in range(x.shape[0]):\n  y = y * len(x) + x[t]"
+    inputs = {"x": [X[:2], X[:0], X[2:3]]}
+    found = evaluate(*planned(spec_of(formula, inputs, ["y"], y={"list": True}), inputs))
+    np.testing.assert_array_equal(list(found.values()), [(3 + X[0]) * 3 + X[1], X[0] * 0 + 1, 3 + X[2]])
+
+
 def test_a_loop_may_stand_in_a_group():
     formula = """for g, lo, hi in groups(e):
       s = x[0] * 0

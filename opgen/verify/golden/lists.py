@@ -1,6 +1,7 @@
 """Lists of tensors. An expression that reads one is evaluated once for each member."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from opgen.verify.golden.steps import InvalidCall, Known, Step, Value
@@ -27,13 +28,14 @@ class Cursor:
 
     def __init__(self) -> None:
         self._position: tuple[int, int] | None = None  # the index, and the lists' length
+        self._only: tuple[int, int] | None = None
         self._reads = 0
         self._shared: dict[Hashable, Value] = {}
 
     def over_members(self, evaluate: Callable[[], Value]) -> Value | Members:
         outer, reads = self._position, self._reads
         try:
-            self._position = None
+            self._position = None if outer else self._only
             try:
                 return evaluate()
             except _ReadsList as found:
@@ -47,6 +49,15 @@ class Cursor:
             self._position, self._reads = outer, reads
             if outer is None:
                 self._shared.clear()
+
+    @contextmanager
+    def only(self, index: int, length: int) -> Iterator[None]:
+        """Whole lines stand for this member alone, and give its value."""
+        outer, self._only = self._only, (index, length)
+        try:
+            yield
+        finally:
+            self._only = outer
 
     def member(self, members: Members, *, any_length: bool) -> Value:
         if self._position is None:

@@ -40,6 +40,7 @@ def has_rounds(text: str) -> bool:
 @dataclass(frozen=True)
 class Body:
     assigned: tuple[str, ...]  # whole
+    changed: tuple[str, ...]  # whole or in part
     read: frozenset[str]  # other than to assign a part
 
 
@@ -48,8 +49,11 @@ def body_of(loop: ast.For) -> Body:
     nodes = [node for statement in loop.body for node in ast.walk(statement)]
     names = [node for node in nodes if isinstance(node, ast.Name)]
     updates = [node.target for node in nodes if isinstance(node, ast.AugAssign)]
-    written = {owner_of(part) for node in nodes if (part := changed_part(node)) and part not in updates}
+    parts = [part for node in nodes if (part := changed_part(node))]
+    written = {owner_of(part) for part in parts if part not in updates}
+    assigned = tuple(dict.fromkeys(name.id for name in names if isinstance(name.ctx, ast.Store)))
     return Body(
-        tuple(dict.fromkeys(name.id for name in names if isinstance(name.ctx, ast.Store))),
+        assigned,
+        tuple(dict.fromkeys((*assigned, *(owner_of(part).id for part in parts)))),
         frozenset(name.id for name in names if isinstance(name.ctx, ast.Load) and name not in written),
     )

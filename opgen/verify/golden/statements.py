@@ -60,7 +60,7 @@ class Runner(Tracer):
                     self._group, self._of_group = None, set()
                     continue
                 case ast.For():
-                    self._repeat(statement)
+                    self._loop(statement)
                     continue
                 case ast.Expr(ast.Call(function, [first, *_] as args, keywords)):
                     update = self._attempt(ast.copy_location(_Update(function, args, keywords), statement))
@@ -83,15 +83,34 @@ class Runner(Tracer):
             for place, result in zip(targets, results, strict=True):
                 self._assign(place, result)
 
-    def _repeat(self, loop: ast.For) -> None:
+    def _loop(self, loop: ast.For) -> None:
+        """Members whose ranges differ each run the loop by themselves."""
+        found = self._cursor.over_members(lambda: self._range(loop.iter))
+        ranges = [each.value for each in (found.values if isinstance(found, Members) else (found,))]
+        if len(set(ranges)) == 1:
+            self._repeat(loop, ranges[0])
+            return
+        names, faults, ends = self.names, self.faults, []
+        for index, numbers in enumerate(ranges):
+            self.names, self.faults = dict(names), dict(faults)
+            with self._cursor.only(index, len(ranges)):
+                self._repeat(loop, numbers)
+                changed = [name for name in body_of(loop).changed if name in names]
+                ends.append([self._attempt(ast.Name(name)) for name in changed])
+        self.names, self.faults = names, faults
+        for name, column in zip(changed, zip(*ends, strict=True), strict=True):
+            names[name] = Members(tuple(value for value, _ in column))
+            faults[name] = next((fault for _, fault in column if fault), None)
+
+    def _repeat(self, loop: ast.For, every: range) -> None:
         """A name that has a tensor before the loop, and is assigned whole in it, is its state."""
         body, variable, outer = body_of(loop), ast.unparse(loop.target), self._read_again
         own = [name for name in (variable, *body.assigned) if name not in self.names]
-        state = {name: _widened(self.names[name]) for name in body.assigned if name in self.names}
+        state = {name: _widened(self._attempt(ast.Name(name))[0]) for name in body.assigned if name in self.names}
         self.names |= state
         first = {name: _shapes(value) for name, value in state.items() if not self.faults.get(name)}
         self._read_again = outer | body.read
-        numbers, stood_for = self._rounds(loop.iter), self._stands_for
+        numbers, stood_for = self._rounds(every), self._stands_for
         self._stands_for = self.rounds[-1] // max(len(numbers), 1)
         for number in numbers:
             self.learn(variable, number)
@@ -104,13 +123,16 @@ class Runner(Tracer):
         for name in own:
             self.names.pop(name, None)
 
-    def _rounds(self, call: ast.expr) -> Sequence[int]:
+    def _range(self, call: ast.expr) -> Known:
         assert isinstance(call, ast.Call)
         named = {str(keyword.arg): self.known(keyword.value) for keyword in call.keywords}
         start, stop, step = range_bounds(*map(self.known, call.args), **named)
         if step == 0 or range(start, stop, step)[LONGEST_COUNT:]:
             raise InvalidCall("number", f"range({start}, {stop}, {step}) has no length below 2^31")
-        self.rounds.append(len(numbers := range(start, stop, step)) * self._stands_for)
+        return Known(range(start, stop, step), constant=False)
+
+    def _rounds(self, numbers: range) -> Sequence[int]:
+        self.rounds.append(len(numbers) * self._stands_for)
         return numbers if len(numbers) <= 2 or sum(self.rounds) <= self.most_rounds else (numbers[0], numbers[-1])
 
     def _assign(self, target: ast.expr, result: _Attempt) -> None:

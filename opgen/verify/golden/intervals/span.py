@@ -120,7 +120,8 @@ def widened(span: Span, dtype: DType, ulps: float | Array) -> Span:
 
     def moved(end: Array, direction: int) -> Array:
         # An end that rounds up to a power of two has that power's ULP.
-        exponent = np.frexp(end)[1] + (np.abs(np.frexp(end)[0]) >= 1 - float(info.eps))
+        mantissa, exponent = np.frexp(end)
+        exponent = exponent + (np.abs(mantissa) >= 1 - float(info.eps))
         ulp = np.maximum(np.ldexp(float(info.eps), exponent - 1), float(info.smallest_subnormal))
         magnitude = np.abs(end) + np.sign(end) * (direction * ulps) * ulp
         return np.asarray(np.copysign(np.maximum(magnitude, 0.0), end))
