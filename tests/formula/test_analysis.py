@@ -168,3 +168,27 @@ def test_every_line_reports_its_own_error(write_spec):
     with pytest.raises(SpecError) as error:
         pipeline.compile_spec(write_spec(text_of("t = lgo(f)", "u = t + 1", "y = u + nothing")))
     assert [line.split(":")[1] for line in str(error.value).splitlines() if ".yaml:" in line] == ["7", "9"]
+
+
+@pytest.mark.parametrize(
+    ("operand", "is_stored"),
+    [
+        ("abs(h)[i32]", True),
+        ("take(-h, i32)", True),
+        ("topk(abs(h), n)[0]", True),
+        ("cummax(tril(h))", True),
+        ("pad(abs(h), 1, constant_values=0.5)", True),
+        ("pad(abs(h), 1, constant_values=0.1)", False),
+        ("cumsum(h)", False),
+        ("sort(h * 2)", False),
+    ],
+)
+def test_a_half_that_is_only_moved_is_compared_as_stored(operand, is_stored):
+    assert value_of(f"{operand} == 0.1").args[1].value == float((np.float16 if is_stored else np.float32)(0.1))
+
+
+@pytest.mark.parametrize("line", ["t[i32[lo:hi]] = 1", "add.at(t, i32, g)", "put_along_axis(t, i32, g, 0)"])
+def test_groups_may_not_scatter_into_what_they_share(write_spec, line):
+    text = text_of("t = f", "for g, lo, hi in groups(i32):", f"  {line}", "y = t")
+    with pytest.raises(SpecError, match=r"op.yaml:9:5: groups share 't' .* scatter that after the loop"):
+        pipeline.compile_spec(write_spec(text.replace("i32: int32", "i32: {dtype: int32, shape: [G], ends: n}")))
