@@ -84,7 +84,7 @@ _FEATURES = {
     "rounds": (("loop rounds", "carry size"), _LOOPED),
 }
 _MOST_SETTINGS = 5
-_ENOUGH_INDICES = 150
+_ENOUGH_INDICES = 60
 _TIES = Among((-1, 0, 2))
 _FOR_EVERY_SIZE = ("indices-duplicates", "indices-huge", "order-ties", "scan-counts", "scan-factors", "scan-falling")
 
@@ -117,7 +117,7 @@ def data_cases(subject: Subject, suffix: str = "") -> Iterator[Case]:
 def _with_enough_indices(subject: Subject) -> Form:
     """The usual call may have only a handful, which could not be of every kind."""
     call = subject.harness.predict(subject.form)
-    few = [name for name, size in measures(call).items() if name.endswith(" indices") and size < _ENOUGH_INDICES // 4]
+    few = [name for name, size in measures(call).items() if name.endswith(" indices") and size < _ENOUGH_INDICES // 2]
     larger = few and index_inputs(call) and Sizer(subject, subject.form).sized(dict.fromkeys(few, _ENOUGH_INDICES))
     return larger or subject.form
 

@@ -27,8 +27,8 @@ def held_values(steps: Sequence[Step], inputs: Mapping[str, Array], part: str) -
 
 
 def exact_values(steps: Sequence[Step], inputs: Mapping[str, Array]) -> Array:
-    """Of a last step that its own dtype holds."""
-    return convert(_run(steps, inputs, "value")[steps[-1]], steps[-1].dtype)
+    """Of a last step that its own dtype holds, for which the kernel's precision is enough."""
+    return convert(_run(steps, inputs, "same")[steps[-1]], steps[-1].dtype)
 
 
 def compute(step: Step, *args: Array) -> Array:

@@ -65,7 +65,7 @@ def reduced(bench: Bench, step: Step) -> Step:
     (operand,), (kind, axes) = step.args, step.value
     if kind.startswith("arg"):
         return _first_extreme(bench.for_moving(operand), step)
-    bench, shape = bench if is_inexact(operand.dtype) else bench.for_moving(operand), operand.shape
+    bench, shape = bench.for_combining(kind, operand), operand.shape
     combiner = Combiner(bench, kind, operand.dtype)
     kept = tuple(1 if axis in axes else size for axis, size in enumerate(shape))
     totals = {
