@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, get_args
 
 from opgen.verify.cases.case import Case
+from opgen.verify.cases.far_indices import far_index_cases
 from opgen.verify.cases.lengths import small_form
 from opgen.verify.cases.measures import Sizer, measures
 from opgen.verify.cases.subject import Subject
@@ -83,6 +84,7 @@ _FEATURES = {
     "search": (("search table", "search indices"), _SEARCHED),
     "rounds": (("loop rounds", "carry size"), _LOOPED),
 }
+_FAR_ROWS, _FAR_CACHE = {"gather run": 301}, {"scatter run": 301}
 _MOST_SETTINGS = 5
 _ENOUGH_INDICES = 60
 _TIES = Among((-1, 0, 2))
@@ -106,6 +108,8 @@ def shape_cases(subject: Subject, accepted: Sequence[Form], *, every_shape: bool
                     more = [each[0] for name, each in found if kind == "tiles" or name in _FOR_EVERY_SIZE]
                     yield own.case(f"{feature}-{kind}{suffix}", form, more=more, core_count=plan.cores)
         yield from _cache_cases(own, suffix, [usual, *done[:1]])
+        if thorough and not number:
+            yield from far_index_cases(own, sizer.sized(_FAR_ROWS) or sizer.sized(_FAR_CACHE) or usual)
 
 
 def data_cases(subject: Subject, suffix: str = "") -> Iterator[Case]:

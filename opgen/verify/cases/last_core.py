@@ -19,7 +19,7 @@ _CORE_COUNT = 65535
 _MOST_ELEMENTS = 1 << 23
 
 
-def _limit_that_forbids(size: int) -> str:
+def limit_that_forbids(size: int) -> str:
     """The memory is never touched, but it takes addresses, and files of its size."""
     limits = {resource.RLIMIT_AS: "limit on addresses (ulimit -v)", resource.RLIMIT_FSIZE: "limit on files (ulimit -f)"}
     return next((name for kind, name in limits.items() if 0 <= resource.getrlimit(kind)[0] < 2 * size + FAR), "")
@@ -34,7 +34,7 @@ class LastCore(Case):
         return f"{self.form}; the last core of up to {_CORE_COUNT}"
 
     def run(self, harness: Harness, random: Random) -> Outcome:
-        if limit := _limit_that_forbids(self._mapped_bytes(harness)):
+        if limit := limit_that_forbids(self._mapped_bytes(harness)):
             return Outcome("skipped", f"tensors of over 2^32 elements cannot be mapped under this {limit}")
         tiled = harness.plan(self.form, core_count=_CORE_COUNT, run_kernels=False).check()
         cores = max((launch.block_dim for launch in tiled.launches), default=1)
