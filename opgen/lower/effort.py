@@ -17,7 +17,7 @@ class Effort(NamedTuple):
 _HELPERS = {
     TILE_TEST: Effort(cycles=3, calls=3),  # the sizes, the maxima of their blocks, and the greatest of those
     JOIN: Effort(cycles=19, calls=14),
-    "Locate": Effort(cycles=8, calls=8),
+    "Locate": Effort(cycles=8, calls=7),
     "Take": Effort(cycles=16, calls=4),
 }
 _INSTRUCTIONS = {"LowWords": "GatherMask", "HighWords": "GatherMask", FILL_WIDE: "Duplicate"}

@@ -110,13 +110,9 @@ public:
         tiling_->windowOffsetBytes = static_cast<uint32_t>(offsetBytes + work);
         tiling_->windowBytes = static_cast<uint32_t>(isWhole ? window : Max(window, LEAST_BYTES - UB_BLOCK_BYTES));
         TableTiling& table = operand_->tiling->table;
-        if (best.steps == 0) {
-            table.lanes = 0;
-        } else if (table.lanes > 0) {
-            const uint32_t tableOffsetBytes = table.offsetBytes;
-            table = Table(job, strategy);
-            table.offsetBytes = tableOffsetBytes;
-        }
+        const uint32_t tableOffsetBytes = table.offsetBytes;
+        table = best.steps > 0 && tiling_->rank > tiling_->indices ? Table(job, strategy) : TableTiling();
+        table.offsetBytes = tableOffsetBytes;
         return work + tiling_->windowBytes + UB_BLOCK_BYTES;
     }
 
