@@ -15,6 +15,7 @@ from opgen.schedule.loop import Loop, is_beyond_scalar_unit
 from opgen.schedule.outer import OuterReduction
 from opgen.schedule.rows.least_ub import StageSize, least_ub_bytes
 from opgen.schedule.rows.passes import Rows
+from opgen.schedule.rows.sources import gathers_of
 from opgen.schedule.rows.transfers import Transfer
 from opgen.schedule.scatter.work import Scattering
 from opgen.schedule.sort import Sort
@@ -119,7 +120,8 @@ def loop_problems(loop: Loop | Sort | Scattering, struct: Struct, evaluated: Ite
     if any(map(is_beyond_scalar_unit, evaluated)):
         message = f"the AI Core works out each {noun}'s sizes, axes and lists itself, and only from integers"
         yield Problem(_place(loop.stage), f"{message}; write n // 2, not int(n * 0.5)")
-    needed = _LOOP_STACK_BYTES + _OPERAND_STACK_BYTES * len(loop.stage.accesses) + struct.size
+    operands = len(loop.stage.accesses) + len(gathers_of(loop.stage))  # a source's window takes as much again
+    needed = _LOOP_STACK_BYTES + _OPERAND_STACK_BYTES * operands + struct.size
     if needed > _STACK_BYTES:
         message = f"the loop over the {noun}s needs about {needed} bytes of stack, of {_STACK_BYTES}"
         yield Problem(_place(loop.stage), f"{message}: one value reads too many tensors")

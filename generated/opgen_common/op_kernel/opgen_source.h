@@ -113,31 +113,31 @@ private:
         PipeBarrier<PIPE_V>();
     }
 
-    // The window has the order of GM, so a flipped axis is counted from its end. The index may be overwritten.
+    // Taken as unsigned, the lesser of an index and that plus the size is the step that it means, or else too large.
+    // The instructions know only signed order, so all is shifted by the sign bit. The index may be overwritten.
     __aicore__ inline void Place(const LocalTensor<int32_t>& places, const SourceAxisTiling& axis,
                                  const LocalTensor<int32_t>& index, const GatherWork& work) const
     {
-        constexpr int32_t SIGN_SHIFT = 31;
         const uint32_t count = Lanes();
         const int32_t last = static_cast<int32_t>(axis.size - 1);
         const int32_t stepBytes = static_cast<int32_t>(axis.windowBytes);
-        const LocalTensor<int32_t> wrapped = work.second;
-        ShiftRight(wrapped, index, SIGN_SHIFT, count);
+        const LocalTensor<int32_t> step = work.second;
+        Adds(step, index, INT32_MIN + last + 1, count);
         PipeBarrier<PIPE_V>();
-        Muls(wrapped, wrapped, -last - 1, count);
+        Adds(places, index, INT32_MIN, count);
         PipeBarrier<PIPE_V>();
-        Add(wrapped, wrapped, index, count);
+        Min(step, step, places, static_cast<int32_t>(count));
         PipeBarrier<PIPE_V>();
-        Maxs(places, wrapped, 0, count);
+        Mins(places, step, INT32_MIN + last, count);
         PipeBarrier<PIPE_V>();
-        Mins(places, places, last, count);
-        PipeBarrier<PIPE_V>();
-        Compare(work.mask, places, wrapped, CMPMODE::EQ, RoundUp(count, REPEAT_LANES));
+        Compare(work.mask, places, step, CMPMODE::EQ, RoundUp(count, REPEAT_LANES));
         PipeBarrier<PIPE_V>();
         Muls(places, places, axis.stride < 0 ? -stepBytes : stepBytes, count);
         PipeBarrier<PIPE_V>();
-        if (axis.stride < 0) {
-            Adds(places, places, last * stepBytes, count);
+        // An even factor drops the sign bit. The window has the order of GM, so a flipped axis counts from its end.
+        const int32_t rest = (stepBytes % 2 == 0 ? 0 : INT32_MIN) + (axis.stride < 0 ? last * stepBytes : 0);
+        if (rest != 0) {
+            Adds(places, places, rest, count);
             PipeBarrier<PIPE_V>();
         }
         SelectBitsScalar(places, work.mask, places, tiling_.outsideBytes, count);

@@ -37,7 +37,7 @@ class LoopEmitter(Looped[Rows], RowsEmitter):
     @property
     def headers(self) -> Sequence[str]:
         loop, *others = super().headers
-        tilers = {"opgen_source_planner.h": self.sources, "opgen_quick_runs_tiler.h": self.lookups}
+        tilers = {"opgen_sources_planner.h": self.sources, "opgen_quick_runs_tiler.h": self.lookups}
         return [loop, *self.feature_headers, *(header for header, parts in tilers.items() if parts), *others]
 
     @property

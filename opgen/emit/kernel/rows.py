@@ -150,7 +150,7 @@ class RowsEmitter(StageEmitter[Rows]):
     @property
     def tiler_headers(self) -> Sequence[str]:
         own = "opgen_indexed_rows_tiler.h" if self.lookups else self.tiler_header
-        return [own, *(["../op_kernel/opgen_source_planner.h"] if self.sources else [])]
+        return [own, *(["../op_kernel/opgen_sources_planner.h"] if self.sources else [])]
 
     @property
     def variants(self) -> Sequence[str]:
