@@ -12,6 +12,7 @@ from opgen.plan.lines import Namer
 from opgen.plan.model import Buffer, Load, Role
 from opgen.schedule.rows import runs_layout
 from opgen.schedule.rows.passes import Rows
+from opgen.schedule.rows.runs import number_of
 from opgen.schedule.rows.transfers import Transfer
 from opgen.schedule.tiling_data import Member
 from opgen.spec.signatures import Signature
@@ -70,7 +71,8 @@ class Lookups:
     def described(self, rows: Rows, operand: Transfer) -> str:
         """As the tiler's `Indirect`."""
         reads = sum({1 << self.number(read) for read in rows.runs.reads_of(operand.access)})
-        return f"{{/* lookup */ {self._lookups[operand.key].number}, /* reads */ {reads:#x}}}"
+        lookup, indices = self._lookups[operand.key].number, number_of(operand.access)
+        return f"{{/* lookup */ {lookup}, /* indices */ {indices}, /* reads */ {reads:#x}}}"
 
     def binding(self, runs: str, signatures: Iterable[Signature], address_of: Callable[[Buffer], str]) -> list[str]:
         """Statements for the variable of that name."""

@@ -146,7 +146,7 @@ public:
         lookups_ = tiling.lookups;
         uint32_t stores = 0;
         for (uint32_t lookup = 0; lookup < COUNT; ++lookup) {
-            stores += indirect[lookup].duplicates == Duplicates::NONE ? 0 : 1;
+            stores += HasWindow(lookup) ? 1 : 0;
         }
         if (stores == 0) {
             return;
@@ -154,7 +154,7 @@ public:
         const uint32_t bytes = WindowBytes(indexing->windowPositions);
         pipe.InitBuffer(windowBuffer_, stores * bytes);
         for (uint32_t lookup = 0; lookup < COUNT; ++lookup) {
-            if (indirect[lookup].duplicates != Duplicates::NONE) {
+            if (HasWindow(lookup)) {
                 windows[lookup].Init(windowBuffer_.Get<uint8_t>()[--stores * bytes], indexing->windowPositions);
             }
         }
@@ -163,6 +163,11 @@ public:
     __aicore__ inline void Bind(uint32_t lookup, GM_ADDR address)
     {
         readers_[lookup].address = address;
+    }
+
+    __aicore__ inline bool HasWindow(uint32_t lookup) const
+    {
+        return indirect[lookup].duplicates != Duplicates::NONE && indirect[lookup].duplicates != Duplicates::SHARED;
     }
 
     __aicore__ inline RunsMover Of(uint32_t operand, const Mover& mover)
@@ -207,12 +212,14 @@ private:
             return stage_->Locate(lookup, position);
         }
         const uint64_t number = position.Number(operand.axes);
-        if (!windows[lookup].Has(number)) {
+        const uint32_t owner = HasWindow(lookup) ? lookup : operand.sharesWith;
+        if (!windows[owner].Has(number)) {
             PipeBarrier<PIPE_MTE3>();
-            windows[lookup].Clear();
-            Fill(lookup, number, operand.positions);
+            windows[owner].Clear();
+            Fill(owner, number, operand.positions);
         }
-        return windows[lookup].Target(number);
+        const int64_t target = windows[owner].Target(number);
+        return owner == lookup || target == NOWHERE ? target : stage_->Locate(lookup, position);
     }
 
     const Stage* stage_ = nullptr;

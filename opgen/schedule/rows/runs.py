@@ -24,10 +24,14 @@ class Runs:
 
     def indices_of(self, access: Access) -> tuple[Node, ...]:
         """An access that no runs are chosen for has none."""
-        return next((self.indices[step.number] for step in access.steps if isinstance(step, ChosenStep)), ())
+        return () if (number := number_of(access)) is None else self.indices[number]
 
     def reads_of(self, access: Access) -> list[Load]:
         return [self.reads[value] for value in walk(self.indices_of(access)) if is_tile(value)]
+
+
+def number_of(access: Access) -> int | None:
+    return next((step.number for step in access.steps if isinstance(step, ChosenStep)), None)
 
 
 def without_runs(stage: Stage) -> tuple[Stage, Runs]:

@@ -15,6 +15,7 @@ DUPLICATES = Enumeration(
         "IN_ORDER": "one core has all positions of an element, and stores window after window",
         "RECOMPUTED": "it computes the targets of all later positions too",
         "PUBLISHED": "the cores go in rounds, and tell one another the targets of each",
+        "SHARED": "another store has the same ones",
     },
 )
 INDEXING = Struct(
@@ -49,6 +50,7 @@ INDIRECT = Struct(
         Member("targetsOffsetBytes", _U64, "in the user workspace, of those that are published"),
         Member("copyStepBytes", _U32, "from block to block, along the axes of a position", MAX_AXES),
         Member("axes", _U32, "a bit for each of those that its own indices vary along"),
+        Member("sharesWith", _U32, "the lookup of that store"),
         Member("duplicates", DUPLICATES),
         Member("isPerRow", _BOOL, "it is stored from a row's last chunk alone"),
     ),
