@@ -41,7 +41,7 @@ public:
 
 private:
     static constexpr uint64_t FEW_POSITIONS = 16;  // for which no wait pays
-    static constexpr uint64_t TARGET_CYCLES = 100; // to compute one, and look for it in a window
+    static constexpr uint64_t TARGET_CYCLES = 120; // to compute one, put it in a window and take it out
     static constexpr uint64_t FILTERED_PER_CYCLE = 2;
 
     struct Method {
@@ -59,7 +59,9 @@ private:
 
         bool PlanLanes(RowsJob& job, const Strategy& strategy)
         {
-            cycles = tiler.PlanStores(strategy);
+            // Nothing is saved by leaving idle the cores that an earlier stage has started.
+            const uint64_t idle = Max(tiler.launch_.Cores(), strategy.cores) - strategy.cores;
+            cycles = tiler.PlanStores(strategy) + idle * CORE_START_CYCLES;
             return Sources::PlanLanes(job, strategy);
         }
 

@@ -12,7 +12,6 @@
 
 #include "kernel_operator.h"
 #include "opgen_runs.h"
-#include "opgen_words.h"
 
 namespace opgen {
 inline namespace v0_1_0 {
@@ -25,13 +24,11 @@ public:
     __aicore__ inline TargetFilter(TargetWindow& window, const LocalTensor<uint8_t>& work, uint32_t most)
         : window_(window),
           most_(most),
-          targets_(As<int64_t>(work)),
-          lows_(As<int32_t>(targets_[most])),
-          highs_(lows_[most]),
-          hashes_(As<uint32_t>(highs_[most])),
+          batches_(As<int64_t>(work)),
+          words_(As<uint32_t>(batches_[2 * most])),
+          hashes_(words_[most]),
           entries_(hashes_[most]),
-          matches_(As<uint8_t>(entries_[most])),
-          crowded_(matches_[most / 8])
+          suspects_(As<uint8_t>(entries_[most]))
     {
     }
 
@@ -41,74 +38,93 @@ public:
         for (uint32_t done = 0; done < count; done += most_) {
             const uint32_t batch = Min(count - done, most_);
             WaitFor<HardEvent::MTE2_V>();
-            LowWords(lows_, targets_, batch);
-            HighWords(highs_, targets_, batch);
-            WaitFor<HardEvent::V_MTE2>();
             Load(later, done + batch, count);
-            const uint32_t suspects = KeepSuspects(batch);
-            for (uint32_t at = 0; at < suspects; ++at) {
-                window_.Overwrite(static_cast<int64_t>(uint64_t{entries_.GetValue(at)} << 32 | hashes_.GetValue(at)));
+            TakeWords(LOW_WORDS, done, batch);
+            MarkSuspects(batch);
+            if (const uint32_t suspects = Keep(hashes_, batch); suspects > 0) {
+                TakeWords(HIGH_WORDS, done, batch);
+                Keep(entries_, batch);
+                for (uint32_t at = 0; at < suspects; ++at) {
+                    const uint64_t high = entries_.GetValue(at);
+                    window_.Overwrite(static_cast<int64_t>(high << 32 | hashes_.GetValue(at)));
+                }
+                WaitFor<HardEvent::S_V>();
             }
-            WaitFor<HardEvent::S_V>();
-            PipeBarrier<PIPE_V>();
         }
     }
 
 private:
+    static constexpr uint8_t LOW_WORDS = 1; // GatherMask's numbers for the even lanes and the odd ones
+    static constexpr uint8_t HIGH_WORDS = 2;
+    static constexpr uint16_t BLOCKS_PER_REPEAT = 8;
+
+    // Two take turns.
+    __aicore__ inline LocalTensor<int64_t> Batch(uint32_t first) const
+    {
+        return batches_[first / most_ % 2 * most_];
+    }
+
     __aicore__ inline void Load(const GlobalTensor<int64_t>& later, uint32_t first, uint32_t end) const
     {
         if (first < end) {
             const uint32_t bytes = Min(end - first, most_) * sizeof(int64_t);
-            DataCopyPad(targets_, later[first], DataCopyExtParams{1, bytes, 0, 0, 0},
+            WaitFor<HardEvent::V_MTE2>();
+            DataCopyPad(Batch(first), later[first], DataCopyExtParams{1, bytes, 0, 0, 0},
                         DataCopyPadExtParams<int64_t>{false, 0, 0, 0});
         }
     }
 
-    // Shifted right.
-    __aicore__ inline void Hash(uint32_t shift, uint32_t count) const
+    __aicore__ inline void TakeWords(uint8_t pattern, uint32_t first, uint32_t count) const
+    {
+        uint64_t taken = 0;
+        GatherMask(words_, As<uint32_t>(Batch(first)), pattern, /* is counted */ true, 2 * count,
+                   GatherMaskParams{1, 1, BLOCKS_PER_REPEAT, 0}, taken);
+    }
+
+    __aicore__ inline void Hash(uint32_t factor, uint32_t shift, uint32_t count) const
     {
         PipeBarrier<PIPE_V>();
-        Muls(As<int32_t>(hashes_), lows_, static_cast<int32_t>(TargetWindow::HASH_FACTOR), count);
+        Muls(As<int32_t>(hashes_), As<int32_t>(words_), static_cast<int32_t>(factor), count);
         PipeBarrier<PIPE_V>();
         ShiftRight(hashes_, hashes_, shift, count);
         PipeBarrier<PIPE_V>();
     }
 
-    // Leaves their low words in place of the hashes, and their high words in place of the entries.
-    __aicore__ inline uint32_t KeepSuspects(uint32_t count) const
+    // Those whose homes have all the bits of their tags.
+    __aicore__ inline void MarkSuspects(uint32_t count) const
     {
         constexpr uint32_t ENTRY_BYTES_SHIFT = 2;
-        constexpr uint16_t BLOCKS_PER_REPEAT = 8;
-        Hash(window_.homeShift, count);
+        Hash(TargetWindow::HOME_FACTOR, window_.homeShift, count);
         ShiftLeft(hashes_, hashes_, ENTRY_BYTES_SHIFT, count);
         PipeBarrier<PIPE_V>();
         Gather(entries_, window_.table, hashes_, 0, count);
-        Hash(TargetWindow::PLACE_BITS, count);
-        ShiftRight(entries_, entries_, TargetWindow::PLACE_BITS, count);
+        Hash(TargetWindow::TAG_FACTOR, TargetWindow::TAG_SHIFT, count);
+        ShiftRight(entries_, entries_, TargetWindow::TAG_SHIFT, count);
         PipeBarrier<PIPE_V>();
-        Compare(matches_, As<int32_t>(entries_), As<int32_t>(hashes_), CMPMODE::EQ, WholeRepeats(count));
-        CompareScalar(crowded_, As<int32_t>(entries_), static_cast<int32_t>(TargetWindow::CROWDED_TAG), CMPMODE::EQ,
-                      WholeRepeats(count));
+        And(As<uint16_t>(entries_), As<uint16_t>(entries_), As<uint16_t>(hashes_), WordsOf<uint32_t>(count));
         PipeBarrier<PIPE_V>();
-        MaskOr(matches_, matches_, crowded_, count);
-        PipeBarrier<PIPE_V>();
-        const GatherMaskParams once{1, 1, BLOCKS_PER_REPEAT, 0};
+        Compare(suspects_, As<int32_t>(entries_), As<int32_t>(hashes_), CMPMODE::EQ, WholeRepeats(count));
+    }
+
+    // The words of the suspects, for the scalar unit. Returns how many there are.
+    __aicore__ inline uint32_t Keep(const LocalTensor<uint32_t>& kept, uint32_t count) const
+    {
         uint64_t suspects = 0;
-        GatherMask(hashes_, As<uint32_t>(lows_), As<uint32_t>(matches_), /* is counted */ true, count, once, suspects);
-        GatherMask(entries_, As<uint32_t>(highs_), As<uint32_t>(matches_), true, count, once, suspects);
+        PipeBarrier<PIPE_V>();
+        GatherMask(kept, words_, As<uint32_t>(suspects_), /* is counted */ true, count,
+                   GatherMaskParams{1, 1, BLOCKS_PER_REPEAT, 0}, suspects);
+        PipeBarrier<PIPE_V>();
         WaitFor<HardEvent::V_S>();
         return static_cast<uint32_t>(suspects);
     }
 
     TargetWindow& window_;
     const uint32_t most_;
-    const LocalTensor<int64_t> targets_;
-    const LocalTensor<int32_t> lows_;
-    const LocalTensor<int32_t> highs_;
+    const LocalTensor<int64_t> batches_;
+    const LocalTensor<uint32_t> words_; // the low or the high ones of a batch
     const LocalTensor<uint32_t> hashes_;
     const LocalTensor<uint32_t> entries_;
-    const LocalTensor<uint8_t> matches_;
-    const LocalTensor<uint8_t> crowded_;
+    const LocalTensor<uint8_t> suspects_; // a mask
 };
 
 // One round, as one core sees it. An item is one part of one tile.
@@ -174,7 +190,7 @@ private:
     // Other windows move on when a store needs them to.
     __aicore__ inline bool IsFilledNow(uint32_t store) const
     {
-        return IsPublished(store) || (number_ == 0 && runs_.indirect[store].duplicates != Duplicates::NONE);
+        return IsPublished(store) || (number_ == 0 && runs_.HasWindow(store));
     }
 
     // The first position of an item, or the one after its last.

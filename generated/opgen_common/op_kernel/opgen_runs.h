@@ -81,10 +81,10 @@ public:
 
         __aicore__ inline void Load(const LocalTensor<uint8_t>& copy, GM_ADDR address) const
         {
-            if (lookup_ == COUNT) {
-                Mover::Load(copy, address);
-            } else {
+            if (lookup_ < COUNT) {
                 CopyBlocks<Way::IN>(address, copy);
+            } else {
+                LoadBands(Tensor(address), copy, FirstRuns());
             }
         }
 
@@ -108,6 +108,22 @@ public:
         }
 
     private:
+        __aicore__ inline uint32_t Bands() const
+        {
+            const bool hasBands = tiling_.movement == Movement::DIRECT && tiling_.bandLines > 0;
+            return hasBands ? chunk_.lines.count / tiling_.bandLines : 1;
+        }
+
+        __aicore__ inline void LoadBands(const GlobalTensor<uint8_t>& gm, const LocalTensor<uint8_t>& copy,
+                                         RowsCopy runs) const
+        {
+            for (uint32_t band = 0; band < Bands(); ++band) {
+                CopyPieces<Way::IN>(gm, copy, runs);
+                runs.gmOffset += tiling_.copyBandBytes;
+                runs.ubOffset += runs.rows * runs.ubPitch;
+            }
+        }
+
         template <Way WAY>
         __aicore__ inline void CopyBlocks(GM_ADDR address, const LocalTensor<uint8_t>& copy) const
         {
@@ -119,9 +135,14 @@ public:
                 if (target != NOWHERE) {
                     RowsCopy block = first;
                     block.gmOffset += target * tiling_.elementBytes;
-                    CopyPieces<WAY>(gm, copy[positions.copyOffsetBytes], block);
+                    if constexpr (WAY == Way::IN) {
+                        LoadBands(gm, copy[positions.copyOffsetBytes], block);
+                    } else {
+                        CopyPieces<WAY>(gm, copy[positions.copyOffsetBytes], block);
+                    }
                 } else if (WAY == Way::IN) {
-                    Zero(copy[positions.copyOffsetBytes], (first.rows - 1) * first.ubPitch + first.rowBytes);
+                    const uint32_t rows = first.rows * Bands();
+                    Zero(copy[positions.copyOffsetBytes], (rows - 1) * first.ubPitch + first.rowBytes);
                 }
             } while (positions.MoveOn(runs_.indirect[lookup_]));
         }
@@ -150,7 +171,7 @@ public:
         lookups_ = tiling.lookups;
         uint32_t stores = 0;
         for (uint32_t lookup = 0; lookup < COUNT; ++lookup) {
-            stores += indirect[lookup].duplicates == Duplicates::NONE ? 0 : 1;
+            stores += HasWindow(lookup) ? 1 : 0;
         }
         if (stores == 0) {
             return;
@@ -158,7 +179,7 @@ public:
         const uint32_t bytes = WindowBytes(indexing->windowPositions);
         pipe.InitBuffer(windowBuffer_, stores * bytes);
         for (uint32_t lookup = 0; lookup < COUNT; ++lookup) {
-            if (indirect[lookup].duplicates != Duplicates::NONE) {
+            if (HasWindow(lookup)) {
                 windows[lookup].Init(windowBuffer_.Get<uint8_t>()[--stores * bytes], indexing->windowPositions);
             }
         }
@@ -167,6 +188,11 @@ public:
     __aicore__ inline void Bind(uint32_t lookup, GM_ADDR address)
     {
         readers_[lookup].address = address;
+    }
+
+    __aicore__ inline bool HasWindow(uint32_t lookup) const
+    {
+        return indirect[lookup].duplicates != Duplicates::NONE && indirect[lookup].duplicates != Duplicates::SHARED;
     }
 
     __aicore__ inline RunsMover Of(uint32_t operand, const Mover& mover)
@@ -211,12 +237,14 @@ private:
             return stage_->Locate(lookup, position);
         }
         const uint64_t number = position.Number(operand.axes);
-        if (!windows[lookup].Has(number)) {
+        const uint32_t owner = HasWindow(lookup) ? lookup : operand.sharesWith;
+        if (!windows[owner].Has(number)) {
             PipeBarrier<PIPE_MTE3>();
-            windows[lookup].Clear();
-            Fill(lookup, number, operand.positions);
+            windows[owner].Clear();
+            Fill(owner, number, operand.positions);
         }
-        return windows[lookup].Target(number);
+        const int64_t target = windows[owner].Target(number);
+        return owner == lookup || target == NOWHERE ? target : stage_->Locate(lookup, position);
     }
 
     const Stage* stage_ = nullptr;

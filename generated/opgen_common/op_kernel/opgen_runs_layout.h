@@ -19,6 +19,7 @@ enum class Duplicates : uint32_t {
     IN_ORDER = 1,   // one core has all positions of an element, and stores window after window
     RECOMPUTED = 2, // it computes the targets of all later positions too
     PUBLISHED = 3,  // the cores go in rounds, and tell one another the targets of each
+    SHARED = 4,     // another store has the same ones
 };
 
 // The axes along which some index varies, from the outermost. A position is a point of those.
@@ -47,6 +48,7 @@ struct IndirectTiling {
     uint64_t targetsOffsetBytes; // in the user workspace, of those that are published
     uint32_t copyStepBytes[19];  // from block to block, along the axes of a position
     uint32_t axes;               // a bit for each of those that its own indices vary along
+    uint32_t sharesWith;         // the lookup of that store
     Duplicates duplicates;
     bool isPerRow; // it is stored from a row's last chunk alone
 };

@@ -16,10 +16,10 @@ inline namespace v0_1_0 {
 
 static_assert(sizeof(LookupTiling::indexedSizes) == MAX_INDICES * sizeof(int64_t), "there is a size for each index");
 
-// An indirect operand is a lookup too, of the same number. Its indices read those that have a bit in `reads`.
 struct Indirect {
-    uint32_t lookup;
-    uint64_t reads;
+    uint32_t lookup;  // an indirect operand is one too
+    uint32_t indices; // the same for operands that have the same
+    uint64_t reads;   // a bit for each lookup that those read
 };
 
 struct IndexingParts {
@@ -63,11 +63,11 @@ protected:
 
     struct Found {
         RowsOperand* operand; // if it is an indirect one
-        uint64_t reads;
+        Indirect indirect;
         uint32_t view;
         uint32_t axes; // a bit for each of the job's that an operand's positions have
         bool isUsed;
-        bool mayRepeat;
+        bool mayRepeat; // it is a store that must find its duplicates
     };
 
     template <typename Cores>
@@ -178,7 +178,7 @@ private:
         if (space_.Reaches(view)) {
             Found& found = found_[indirect.lookup];
             found.operand = job_.operands.end() - 1;
-            found.reads = indirect.reads;
+            found.indirect = indirect;
             Record(indirect.lookup, found.operand->view, view);
         }
     }
@@ -191,7 +191,7 @@ private:
             if (found.operand == nullptr) {
                 continue;
             }
-            const uint32_t varying = AxesWithStrides(found.reads);
+            const uint32_t varying = AxesWithStrides(found.indirect.reads);
             const uint32_t own = AxesWithStrides(uint64_t{1} << lookup);
             const uint32_t all = AxesOfView(order_);
             const uint32_t reduced = job_.HasRows() ? all >> job_.axes.kept << job_.axes.kept : 0;
@@ -201,7 +201,26 @@ private:
             found.axes = varying | (isStore ? all & ~own & ~(isPerRow ? reduced : 0) : 0);
             found.mayRepeat = isStore && (found.axes & ~own) != 0;
             found.axes |= found.mayRepeat ? all & AxesBefore(found.axes & ~reduced) : 0;
+            for (uint32_t other = 0; found.mayRepeat && other < lookup; ++other) {
+                if (HaveSameDuplicates(lookup, other)) {
+                    found.mayRepeat = false;
+                    parts_.indirect[lookup].duplicates = Duplicates::SHARED;
+                    parts_.indirect[lookup].sharesWith = other;
+                }
+            }
         }
+    }
+
+    OPGEN_INLINE bool HaveSameDuplicates(uint32_t store, uint32_t other) const
+    {
+        const Found& own = found_[store];
+        const Found& theirs = found_[other];
+        bool areSame = theirs.mayRepeat && own.indirect.indices == theirs.indirect.indices && own.axes == theirs.axes &&
+                       ((AxesOfView(own.view) ^ AxesOfView(theirs.view)) & own.axes) == 0;
+        for (uint32_t index = 0; index < MAX_INDICES; ++index) {
+            areSame = areSame && parts_.lookups[store].indexedSizes[index] == parts_.lookups[other].indexedSizes[index];
+        }
+        return areSame;
     }
 
     // A store takes these among its positions too, so that neighbouring tiles have neighbouring positions.

@@ -14,14 +14,14 @@ namespace opgen {
 inline namespace v0_1_0 {
 using namespace AscendC;
 
-// A hash table finds a target's place in the window. An entry has that place, plus one, in its low bits. Its other bits
-// are a tag for the vector unit: those of the hash, or all ones if a target with this home had to move on.
+// A hash table finds a target's place in the window. An entry has that place, plus one, in its low bits. Its high bits
+// are for the vector unit: they have the tag of each target whose home it is, so most other targets are seen to be absent.
 class TargetWindow {
 public:
-    static constexpr uint32_t HASH_FACTOR = 0x9E3779B1; // for a target's low word
-    static constexpr uint32_t PLACE_BITS = 9;
-    static constexpr uint32_t CROWDED_TAG = UINT32_MAX >> PLACE_BITS;
-    static_assert(MOST_WINDOW_POSITIONS < 1U << PLACE_BITS, "an entry can name each place");
+    // Both multiply a target's low word.
+    static constexpr uint32_t HOME_FACTOR = 0x9E3779B1;
+    static constexpr uint32_t TAG_FACTOR = 0x85EBCA6B;
+    static constexpr uint32_t TAG_SHIFT = 10;
 
     __aicore__ inline void Init(const LocalTensor<uint8_t>& room, uint32_t positions)
     {
@@ -61,43 +61,42 @@ public:
             return;
         }
         const Found found = Drop(target);
-        table.SetValue(found.at, ((found.entry == 0 ? Hash(target) : found.entry) & ~PLACE_MASK) | (place + 1));
-        if (const uint32_t home = Home(target); found.at != home) {
-            table.SetValue(home, table.GetValue(home) | ~PLACE_MASK);
+        const uint32_t home = Home(target);
+        const uint32_t tag = static_cast<uint32_t>(target) * TAG_FACTOR >> TAG_SHIFT << TAG_SHIFT;
+        table.SetValue(found.at, (found.entry & ~PLACE_MASK) | (found.at == home ? tag : 0) | (place + 1));
+        if (found.at != home) {
+            table.SetValue(home, table.GetValue(home) | tag | SHARED_HOME);
         }
     }
 
-    // For a position after its end. The target then loses its tag, so that the vector unit passes over it.
+    // For a position after its end. If it can, it takes the tag away, so that the vector unit passes over the next.
     __aicore__ inline void Overwrite(int64_t target)
     {
         const Found found = target == NOWHERE ? Found{0, 0} : Drop(target);
-        if (found.entry != 0 && found.entry >> PLACE_BITS != CROWDED_TAG) {
+        if (found.entry != 0 && found.at == Home(target) && (found.entry & SHARED_HOME) == 0) {
             table.SetValue(found.at, found.entry & PLACE_MASK);
         }
     }
 
     LocalTensor<int64_t> targets;
     LocalTensor<uint32_t> table;
-    uint32_t homeShift = 32; // from a hash to its entry
+    uint32_t homeShift = 32; // from a product to its entry
     uint64_t first = 0;
     uint64_t end = 0;
 
 private:
-    static constexpr uint32_t PLACE_MASK = (1U << PLACE_BITS) - 1;
+    static constexpr uint32_t SHARED_HOME = 1U << (TAG_SHIFT - 1); // a target with this home lies further on
+    static constexpr uint32_t PLACE_MASK = SHARED_HOME - 1;
+    static_assert(MOST_WINDOW_POSITIONS <= PLACE_MASK, "an entry can name each place");
 
     struct Found {
         uint32_t at;
         uint32_t entry; // or 0, at the first free one
     };
 
-    __aicore__ inline static uint32_t Hash(int64_t target)
-    {
-        return static_cast<uint32_t>(target) * HASH_FACTOR;
-    }
-
     __aicore__ inline uint32_t Home(int64_t target) const
     {
-        return Hash(target) >> homeShift;
+        return static_cast<uint32_t>(target) * HOME_FACTOR >> homeShift;
     }
 
     __aicore__ inline Found Drop(int64_t target)

@@ -31,10 +31,10 @@ OPGEN_INLINE uint32_t WindowBytes(uint32_t positions)
     return positions * static_cast<uint32_t>(sizeof(int64_t) + ENTRIES_PER_POSITION * sizeof(uint32_t));
 }
 
-// From the start of the work area, between two tiles: the targets, four tiles of words, and two masks.
+// From the start of the work area, between two tiles: two batches of targets, three of words, and a mask.
 OPGEN_INLINE uint64_t FilterBytes(uint64_t targets)
 {
-    return targets * (sizeof(int64_t) + 4 * sizeof(uint32_t)) + 2 * targets / 8;
+    return targets * (2 * sizeof(int64_t) + 3 * sizeof(uint32_t)) + targets / 8;
 }
 
 } // namespace v0_1_0

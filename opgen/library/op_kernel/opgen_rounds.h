@@ -9,7 +9,6 @@
 
 #include "kernel_operator.h"
 #include "opgen_runs.h"
-#include "opgen_words.h"
 
 namespace opgen {
 using namespace AscendC;
@@ -36,10 +35,10 @@ public:
             const uint32_t batch = Min(count - done, most_);
             WaitFor<HardEvent::MTE2_V>();
             Load(later, done + batch, count);
-            LowWords(As<int32_t>(words_), Batch(done), batch);
+            TakeWords(LOW_WORDS, done, batch);
             MarkSuspects(batch);
             if (const uint32_t suspects = Keep(hashes_, batch); suspects > 0) {
-                HighWords(As<int32_t>(words_), Batch(done), batch);
+                TakeWords(HIGH_WORDS, done, batch);
                 Keep(entries_, batch);
                 for (uint32_t at = 0; at < suspects; ++at) {
                     const uint64_t high = entries_.GetValue(at);
@@ -51,6 +50,10 @@ public:
     }
 
 private:
+    static constexpr uint8_t LOW_WORDS = 1; // GatherMask's numbers for the even lanes and the odd ones
+    static constexpr uint8_t HIGH_WORDS = 2;
+    static constexpr uint16_t BLOCKS_PER_REPEAT = 8;
+
     // Two take turns.
     __aicore__ inline LocalTensor<int64_t> Batch(uint32_t first) const
     {
@@ -65,6 +68,13 @@ private:
             DataCopyPad(Batch(first), later[first], DataCopyExtParams{1, bytes, 0, 0, 0},
                         DataCopyPadExtParams<int64_t>{false, 0, 0, 0});
         }
+    }
+
+    __aicore__ inline void TakeWords(uint8_t pattern, uint32_t first, uint32_t count) const
+    {
+        uint64_t taken = 0;
+        GatherMask(words_, As<uint32_t>(Batch(first)), pattern, /* is counted */ true, 2 * count,
+                   GatherMaskParams{1, 1, BLOCKS_PER_REPEAT, 0}, taken);
     }
 
     __aicore__ inline void Hash(uint32_t factor, uint32_t shift, uint32_t count) const
@@ -87,7 +97,7 @@ private:
         Hash(TargetWindow::TAG_FACTOR, TargetWindow::TAG_SHIFT, count);
         ShiftRight(entries_, entries_, TargetWindow::TAG_SHIFT, count);
         PipeBarrier<PIPE_V>();
-        BitAnd(entries_, entries_, hashes_, count);
+        And(As<uint16_t>(entries_), As<uint16_t>(entries_), As<uint16_t>(hashes_), WordsOf<uint32_t>(count));
         PipeBarrier<PIPE_V>();
         Compare(suspects_, As<int32_t>(entries_), As<int32_t>(hashes_), CMPMODE::EQ, WholeRepeats(count));
     }
@@ -95,7 +105,6 @@ private:
     // The words of the suspects, for the scalar unit. Returns how many there are.
     __aicore__ inline uint32_t Keep(const LocalTensor<uint32_t>& kept, uint32_t count) const
     {
-        constexpr uint16_t BLOCKS_PER_REPEAT = 8;
         uint64_t suspects = 0;
         PipeBarrier<PIPE_V>();
         GatherMask(kept, words_, As<uint32_t>(suspects_), /* is counted */ true, count,

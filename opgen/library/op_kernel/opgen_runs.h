@@ -77,10 +77,10 @@ public:
 
         __aicore__ inline void Load(const LocalTensor<uint8_t>& copy, GM_ADDR address) const
         {
-            if (lookup_ == COUNT) {
-                Mover::Load(copy, address);
-            } else {
+            if (lookup_ < COUNT) {
                 CopyBlocks<Way::IN>(address, copy);
+            } else {
+                LoadBands(Tensor(address), copy, FirstRuns());
             }
         }
 
@@ -104,6 +104,22 @@ public:
         }
 
     private:
+        __aicore__ inline uint32_t Bands() const
+        {
+            const bool hasBands = tiling_.movement == Movement::DIRECT && tiling_.bandLines > 0;
+            return hasBands ? chunk_.lines.count / tiling_.bandLines : 1;
+        }
+
+        __aicore__ inline void LoadBands(const GlobalTensor<uint8_t>& gm, const LocalTensor<uint8_t>& copy,
+                                         RowsCopy runs) const
+        {
+            for (uint32_t band = 0; band < Bands(); ++band) {
+                CopyPieces<Way::IN>(gm, copy, runs);
+                runs.gmOffset += tiling_.copyBandBytes;
+                runs.ubOffset += runs.rows * runs.ubPitch;
+            }
+        }
+
         template <Way WAY>
         __aicore__ inline void CopyBlocks(GM_ADDR address, const LocalTensor<uint8_t>& copy) const
         {
@@ -115,9 +131,14 @@ public:
                 if (target != NOWHERE) {
                     RowsCopy block = first;
                     block.gmOffset += target * tiling_.elementBytes;
-                    CopyPieces<WAY>(gm, copy[positions.copyOffsetBytes], block);
+                    if constexpr (WAY == Way::IN) {
+                        LoadBands(gm, copy[positions.copyOffsetBytes], block);
+                    } else {
+                        CopyPieces<WAY>(gm, copy[positions.copyOffsetBytes], block);
+                    }
                 } else if (WAY == Way::IN) {
-                    Zero(copy[positions.copyOffsetBytes], (first.rows - 1) * first.ubPitch + first.rowBytes);
+                    const uint32_t rows = first.rows * Bands();
+                    Zero(copy[positions.copyOffsetBytes], (rows - 1) * first.ubPitch + first.rowBytes);
                 }
             } while (positions.MoveOn(runs_.indirect[lookup_]));
         }

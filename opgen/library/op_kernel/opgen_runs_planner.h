@@ -26,7 +26,8 @@ public:
             blocks_ *= IsLookedUp(extents_[i]) ? extents_[i].size : 1;
         }
         pieces_ = static_cast<uint64_t>(pieces);
-        MovePlan best = DirectBlocks(pieceStride);
+        MovePlan best = blocks_ == 1 && !isOutput_ && Count(TileAxis::LINE) == 2 ? DirectBands(pieceStride)
+                                                                                 : DirectBlocks(pieceStride);
         if (best.cost.Total() != IMPOSSIBLE && PiecesFillLines(best.tiling)) {
             best.cost.gmBytes = pieces_ * tile_.lines * tile_.width * elementBytes_;
             return best;
@@ -80,6 +81,23 @@ private:
         if (plan.cost.Total() != IMPOSSIBLE) {
             PriceBlocks(plan);
         }
+        return plan;
+    }
+
+    // For an input whose lines lie in evenly spaced bands, such as some of the heads of each token. Each band is a block.
+    OPGEN_INLINE MovePlan DirectBands(int64_t pieceStride) const
+    {
+        const TileAxis& band = extents_[count_ - 1];
+        const uint64_t lines = tile_.lines / band.size;
+        if (band.isFlipped || band.stride == 0 || band.stride * elementBytes_ > UINT32_MAX || lines < BLOCK_LANES) {
+            return Impossible();
+        }
+        RunsPlanner blocks = *this;
+        blocks.blocks_ = band.size;
+        blocks.extents_[count_ - 1].stride = LOOKED_UP_STRIDE;
+        MovePlan plan = blocks.DirectBlocks(pieceStride);
+        plan.tiling.bandLines = static_cast<uint32_t>(lines);
+        plan.tiling.copyBandBytes = static_cast<uint32_t>(band.stride * elementBytes_);
         return plan;
     }
 
