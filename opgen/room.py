@@ -1,18 +1,20 @@
 """The size limits of a kernel. They are checked when it is rendered, so that no call finds too little room."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from opgen.formula.graph import Node
 from opgen.hardware.socs import CHIPS, FAMILIES
 from opgen.lower.program import Program
 from opgen.plan.bounds import most_elements
-from opgen.plan.model import Plan, Role, Segments, Stage
+from opgen.plan.model import Plan, Role, Segments, Stage, tile
 from opgen.plan.sizes import Sizes
 from opgen.schedule.blocks.steps import Blocks
 from opgen.schedule.box.matching import Box
 from opgen.schedule.foreach import Foreach
-from opgen.schedule.loop import Loop, is_beyond_scalar_unit
+from opgen.schedule.loop import Head, Loop, is_beyond_scalar_unit, outer_of
 from opgen.schedule.outer import OuterReduction
+from opgen.schedule.resident import Phases
 from opgen.schedule.rows.least_ub import StageSize, least_ub_bytes
 from opgen.schedule.rows.passes import Rows
 from opgen.schedule.rows.sources import gathers_of
@@ -83,6 +85,15 @@ def rows_problems(spec: Spec, rows: Rows, programs: Sequence[Program]) -> Iterat
     yield from _ub_problems(spec, rows.stage, needed)
 
 
+def resident_problems(spec: Spec, phases: Phases, programs: Sequence[Program]) -> Iterator[Problem]:
+    """As for one stage with all of the phases' operands, which carries what they hold."""
+    largest = max(phases.phases, key=lambda rows: len(rows.rows) + len(rows.carries))
+    loads, stores = (tuple(each for each in phases.transfers if each.is_store is side) for side in (False, True))
+    held = [tile(each.name, each.dtype) for each in (*phases.stage.held, *phases.doubled, *phases.stage.held[:1])]
+    whole = replace(largest, loads=loads, stores=stores, carries=(*largest.carries, *held))
+    return rows_problems(spec, whole, programs)
+
+
 def _ub_problems(spec: Spec, stage: Stage, needed: int) -> Iterator[Problem]:
     sizes = [CHIPS[FAMILIES[soc].default_chip].ub_safe for soc in spec.socs if FAMILIES[soc].has_copy_pad]
     if needed > (available := min(sizes, default=needed)):
@@ -114,9 +125,10 @@ def scatter_problems(spec: Spec, scattering: Scattering, programs: Sequence[Prog
     yield from _ub_problems(spec, scattering.stage, _SCATTER_BYTES + slots + operands + _SELECT_BYTES)
 
 
-def loop_problems(loop: Loop | Sort | Scattering, struct: Struct, evaluated: Iterable[Node]) -> Iterator[Problem]:
-    assert loop.stage.domain.outer
-    noun = loop.stage.domain.outer.noun
+def loop_problems(
+    loop: Loop | Sort | Scattering | Head | Phases, struct: Struct, evaluated: Iterable[Node]
+) -> Iterator[Problem]:
+    noun = outer_of(loop.stage).noun
     if any(map(is_beyond_scalar_unit, evaluated)):
         message = f"the AI Core works out each {noun}'s sizes, axes and lists itself, and only from integers"
         yield Problem(_place(loop.stage), f"{message}; write n // 2, not int(n * 0.5)")

@@ -15,6 +15,8 @@ from opgen.emit.kernel.loop import LoopEmitter
 from opgen.emit.kernel.looped import Looped
 from opgen.emit.kernel.outer import OuterEmitter
 from opgen.emit.kernel.planned import PlannedKernel
+from opgen.emit.kernel.repeat import HeadEmitter
+from opgen.emit.kernel.resident import ResidentEmitter
 from opgen.emit.kernel.rows import RowsEmitter
 from opgen.emit.kernel.scatter import LoopedScatterEmitter, ScatterEmitter
 from opgen.emit.kernel.sort import SortEmitter, SortLoopEmitter
@@ -44,9 +46,10 @@ from opgen.schedule.box.matching import Box
 from opgen.schedule.choice import Schedule, schedules_of, with_assumptions
 from opgen.schedule.foreach import Foreach
 from opgen.schedule.limits import collective_problems, lacking_socs, structure_problems
-from opgen.schedule.loop import Loop
+from opgen.schedule.loop import Head, Loop
 from opgen.schedule.narrowing import narrowed
 from opgen.schedule.outer import OuterReduction
+from opgen.schedule.resident import Phases
 from opgen.schedule.rows.passes import Rows
 from opgen.schedule.scatter.work import Scattering
 from opgen.schedule.sort import Sort
@@ -87,7 +90,7 @@ def _planned(path: Path, spec: Spec, analysis: Analysis) -> Scheduled:
         sizes = Sizes(spec, analysis)
         if found := _in_blocks(path, spec, analysis, fused, sizes):
             return found
-        _refuse(problem for plan in fused.values() for problem in room.temporary_problems(plan, sizes))
+        _refuse(problem for plan in general.values() for problem in room.temporary_problems(plan, sizes))
     _refuse(problem for each in (fused, general) for plan in each.values() for problem in room.plan_problems(plan))
     schedules = [schedules_of(fused, is_first=True)]
     plans = [with_assumptions(fused, schedules[0])]
@@ -103,11 +106,16 @@ def _planned(path: Path, spec: Spec, analysis: Analysis) -> Scheduled:
     arguments, programs = arguments_of(operator), {key: iter(own) for key, own in placement.programs.items()}
     running = [[kept for slot in own if (kept := _only(slot, programs))] for own in schedules]
     emitters: list[PlanEmitter] = []
-    for own, stages, prefix in zip(plans, running, ("Stage", "GeneralStage"), strict=False):
-        labels = [f"{prefix}{at}" if sum(map(len, running)) > 1 else "" for at in range(1, len(stages) + 1)]
+    for own, stages, prefix in zip(plans, running, ("", "General"), strict=False):
+        labels = _labels(stages, prefix) if sum(map(len, running)) > 1 else [""] * len(stages)
         made = [_emitter(arguments, label, slot, programs) for label, slot in zip(labels, stages, strict=True)]
         emitters.append(PlanEmitter(_only(own, programs), made, emitters[-1].keys.stop if emitters else 0))
     return operator, PlannedKernel(arguments, emitters)
+
+
+def _labels(slots: Iterable[Mapping[Signature, Schedule]], prefix: str) -> list[str]:
+    nouns = ["Loop" if isinstance(next(iter(slot.values())), Head) else "Stage" for slot in slots]
+    return [f"{prefix}{noun}{nouns[: at + 1].count(noun)}" for at, noun in enumerate(nouns)]
 
 
 def _in_blocks(
@@ -170,13 +178,13 @@ def _emitter(
         case OuterReduction():
             return OuterEmitter(arguments, label, slot, programs)
         case Loop():
-            loop = LoopEmitter(arguments, label, slot, programs)
-            struct = Struct("", "", tuple(loop.members()))
-            for key, each in slot.items():
-                _refuse(
-                    [*room.rows_problems(spec, each, programs[key]), *room.loop_problems(each, struct, loop.evaluated)]
-                )
-            return loop
+            _refuse(problem for key, rows in slot.items() for problem in room.rows_problems(spec, rows, programs[key]))
+            return _within_stack(LoopEmitter(arguments, label, slot, programs))
+        case Head():
+            return _within_stack(HeadEmitter(arguments, label, slot, programs))
+        case Phases():
+            _refuse(each for key, own in slot.items() for each in room.resident_problems(spec, own, programs[key]))
+            return _within_stack(ResidentEmitter(arguments, label, slot, programs))
         case Rows():
             _refuse(problem for key, rows in slot.items() for problem in room.rows_problems(spec, rows, programs[key]))
             kind = WindowRowsEmitter if suits_windows(arguments.operator, slot) else RowsEmitter

@@ -10,8 +10,11 @@ from opgen.plan.model import Access, IndexStep
 def view_code(access: Access, print_host: Callable[[Node], str], members: Node | None = None) -> str:
     """With the number of members, it is a view of all of a list."""
     whole = ", ".join(map(print_host, filter(None, (access.buffer.shape, members))))
-    calls = (f".{_method(step)}({', '.join(map(print_host, step.args))})" for step in access.steps)
-    return f"View({whole}){''.join(calls)}"
+    return f"View({whole}){''.join(step_code(step, print_host) for step in access.steps)}"
+
+
+def step_code(step: IndexStep, print_host: Callable[[Node], str]) -> str:
+    return f".{_method(step)}({', '.join(map(print_host, step.args))})"
 
 
 def _method(step: IndexStep) -> str:

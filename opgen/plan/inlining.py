@@ -78,6 +78,8 @@ class Inliner:
     ) -> Inline:
         """An elementwise operation, of which `shape` is the result's, for the calls in which `when` holds."""
         args = self._with_few_loads([self._bounded(self._counted(arg, shape, origin), origin) for arg in args], origin)
+        if len({arg.space for arg in args} - {None}) > 1:  # one must give way, and at best one that is stored already
+            args = [self.spilled(arg, origin) if self._temporaries.holds(arg) else arg for arg in args]
         space, base = self._ground(args, shape, outer, host.conjunction(self._needed[origin], when))
         lanes = [self._laid(arg, shape, base, space, origin) for arg in args]
         result = self._inline(node(origin.op, tuple(lanes), origin.type, origin.value), shape, base, space, outer)

@@ -6,6 +6,7 @@ Ranks, sizes and axes come with a call, so every shape here is an expression tha
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
+from functools import reduce
 from typing import ClassVar
 
 from opgen.dtypes import DType
@@ -63,6 +64,7 @@ class Role(Enum):
     INPUT = "input"
     OUTPUT = "output"
     TEMPORARY = "temporary"
+    HELD = "held"  # a temporary that stays in UB; see `Resident`
     COUNTER = "counter"  # it takes no memory: its element at each offset is that offset, in int32
 
 
@@ -262,9 +264,17 @@ class Stage:
     def values(self) -> Iterator[Node]:
         """All that it computes: its lanes, and what the host knows of it."""
         yield from filter(None, (self.when, self.domain.shape, self.domain.axes))
+        yield from (self.domain.order.count, self.domain.order.descending) if self.domain.order else ()
         yield from (*self.outputs.values(), *(load.when for load in self.loads))
         for access in self.accesses:
             yield from (access.buffer.shape, *(arg for step in access.steps for arg in step.args))
+
+    @property
+    def own_condition(self) -> Node:
+        """Under which it runs in a round, without what each round goes to show."""
+        shown = {each for repeat in self.repeats for each in (repeat.rounds.has_rounds, repeat.is_due)}
+        terms = (each for each in walk([self.when], stop=lambda part: part.op != "and") if each.op != "and")
+        return reduce(host.conjunction, (each for each in terms if each not in shown), host.TRUE)
 
     def with_accesses(self, change: Callable[[Access], Access]) -> "Stage":
         return replace(
@@ -283,6 +293,23 @@ class Stage:
         """The inputs of one element, which are read as numbers and not loaded."""
         reached = walk(self.outputs.values())
         return [value.value for value in reached if value.op == "input" and value.level is Level.UNIFORM]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Resident(Stage):
+    """Stages and their loops as one, which each tile goes through alone. Its loads and stores are theirs in GM."""
+
+    phases: tuple[Stage, ...]  # their `repeats` are the loops within it
+    axes: tuple[Node, ...]  # each set that they reduce over
+
+    @property
+    def is_looped(self) -> bool:
+        return True
+
+    @property
+    def held(self) -> list[Buffer]:
+        buffers = dict.fromkeys(access.buffer for phase in self.phases for access in phase.accesses)
+        return [buffer for buffer in buffers if buffer.role is Role.HELD]
 
 
 @dataclass(frozen=True)

@@ -12,18 +12,20 @@ from opgen.formula.groups import is_of_group
 from opgen.formula.lists import Lists
 from opgen.formula.needs import planned_conditions
 from opgen.formula.ops import Kind, kind_of
+from opgen.formula.rounds import is_of_round
 from opgen.formula.scope import updates_of
 from opgen.plan.caches import read_in_place
 from opgen.plan.indexing import Indexer
 from opgen.plan.inlining import Inliner
 from opgen.plan.layouts import only_indexed, with_strides
 from opgen.plan.lines import Lines
-from opgen.plan.model import Access, Buffer, IndexStep, Members, Outer, Plan, Role, Segments, varying
+from opgen.plan.model import Access, Buffer, IndexStep, Members, Outer, Plan, Resident, Role, Segments, Span, varying
 from opgen.plan.outer_reductions import OuterReductions
 from opgen.plan.parts import Joiner, step_of
 from opgen.plan.proofs import Proofs
 from opgen.plan.regions import Region, Target, just_assigned, operands_of
 from opgen.plan.repeats import Sequencer, has_rounds
+from opgen.plan.residence import with_residents
 from opgen.plan.row_pieces import RowPieces
 from opgen.plan.segments import GroupStores
 from opgen.plan.sizes import MINUS_ONE, ONE, Sizes, is_interleaved
@@ -37,7 +39,9 @@ from opgen.spec.model import Spec
 
 def plans_of(spec: Spec, analysis: Analysis, formula: Formula) -> tuple[Plan, ...]:
     """The fused plan and, if that assumes anything, the general one."""
-    if analysis.groups or has_rounds(formula):
+    if has_rounds(formula):
+        return _plans_with_loops(spec, analysis, formula)
+    if analysis.groups:
         return (general_plan(spec, analysis, formula),)  # tiling could check nothing that is assumed of a group
     # With no views or reductions, outputs are assumed to have one shape even where the spec sets them apart.
     fused = _Planner(spec, analysis, formula, may_assume=True).plan(is_one_loop=not analysis.is_structural)
@@ -57,6 +61,23 @@ def with_strided_inputs(spec: Spec, analysis: Analysis) -> Analysis:
         return analysis
     plans = (plan for formula in analysis.formulas.values() for plan in plans_of(spec, analysis, formula))
     return replace(analysis, strided=only_indexed(spec, plans, Proofs(Sizes(spec, analysis), may_assume=False)))
+
+
+def _plans_with_loops(spec: Spec, analysis: Analysis, formula: Formula) -> tuple[Plan, ...]:
+    """In the general plan every state is in GM."""
+    general = general_plan(spec, analysis, formula)
+    fused = (
+        general
+        if analysis.groups
+        else with_strides(_in_regions(spec, analysis, formula, may_assume=True), analysis.strided)
+    )
+    fused = with_residents(spec, analysis, fused)
+    looped = [stage for stage in fused.stages if stage.is_looped and not isinstance(stage, Resident)]
+    has_totals = any(store.span is Span.TOTAL for stage in looped for store in stage.stores)
+    is_checked = not any(is_of_round(each.condition) for each in fused.assumptions)
+    if has_totals or not is_checked or not all(stage.is_sure for stage in looped):
+        fused = with_residents(spec, analysis, general)
+    return (fused, general) if fused.assumptions else (fused,)
 
 
 def _in_regions(spec: Spec, analysis: Analysis, formula: Formula, *, may_assume: bool) -> Plan:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from opgen.formula import host
 from opgen.formula.graph import Host, Node, walk
-from opgen.plan.model import Access, Indexing, Load, Order, Plan, Repeat, Span, Stage, Store
+from opgen.plan.model import Access, Indexing, Load, Order, Plan, Repeat, Resident, Role, Span, Stage, Store
 from opgen.plan.sizes import Sizes, is_size
 
 _DEEPEST = 6  # of an expression, below which it is left out
@@ -41,8 +41,20 @@ class PlanPrinter:
         for number, (stage, strategy) in enumerate(zip(plan.stages, strategies, strict=True), 1):
             yield from self._loops(around, around := stage.repeats, "its state is in GM")
             lines = ["all cores wait"] if stage.waits else []
-            lines += [f"stage {number} ({strategy}){self._when(stage.when)}", *_indented(self._stage(stage))]
+            lines += [f"stage {number} ({strategy}){self._when(stage.own_condition)}"]
+            lines += _indented(self._phases(stage) if isinstance(stage, Resident) else self._stage(stage))
             yield from _indented(lines, len(around))
+
+    def _phases(self, stage: Resident) -> Iterator[str]:
+        outer = f"each {stage.domain.outer.noun}, " if stage.domain.outer else ""
+        yield f"over {outer}{self._shape(stage.domain.shape)}, tile by tile"
+        yield from (f"in UB {buffer.name}: {buffer.dtype} {self._shape(buffer.shape)}" for buffer in stage.held)
+        around: tuple[Repeat, ...] = ()
+        for phase in stage.phases:
+            yield from self._loops(around, around := phase.repeats, "its state is in UB")
+            reduced = f", reducing axes {self._shape(phase.domain.axes)}" if phase.domain.axes else ""
+            _, *lines = self._stage(phase)
+            yield from _indented([f"phase{reduced}{self._when(phase.own_condition)}", *_indented(lines)], len(around))
 
     def _loops(self, before: Sequence[Repeat], repeats: Sequence[Repeat], state: str) -> Iterator[str]:
         """Those that begin."""
@@ -78,7 +90,7 @@ class PlanPrinter:
 
     def _access(self, access: Access) -> str:
         calls = (f".{step.op}({', '.join(map(self._argument, step.args))})" for step in access.steps)
-        return access.buffer.name + "".join(calls)
+        return access.buffer.name + "".join(calls) + " (UB)" * (access.buffer.role is Role.HELD)
 
     def _argument(self, value: Node) -> str:
         return self._shape(value) if value.type is Host.INTS else self._shape(host.sequence([value]))[1:-1]

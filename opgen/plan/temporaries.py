@@ -33,9 +33,12 @@ class Temporaries:
             self._counters[shape] = Buffer(Role.COUNTER, self._names.new("arange"), DType.INT32, shape)
         return self._counters[shape]
 
+    def holds(self, value: Inline) -> bool:
+        return _key(value) in self._spilled
+
     def spilled(self, value: Inline, user: Node) -> Inline:
         """The same value as one load. `user` is the formula's value that needs that."""
-        key = value.lanes, value.base, value.space, value.outer
+        key = _key(value)
         if key not in self._spilled:
             origins = list(self._lanes.origins.get(value.lanes, ())) or [user]
             name = self._lines.name_of(origins) or f"{self._lines.first_needing(user).name}_operand"
@@ -48,6 +51,10 @@ class Temporaries:
 
     def read(self, buffer: Buffer, dtype: DType) -> Node:
         return cast(self._lanes.load(Access(buffer)), dtype)
+
+
+def _key(value: Inline) -> object:
+    return value.lanes, value.base, value.space, value.outer
 
 
 def stored_dtype(values: Sequence[Node]) -> DType:

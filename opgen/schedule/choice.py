@@ -1,22 +1,25 @@
 """Chooses a strategy for each stage. One kernel serves all signatures, so they choose together."""
 
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from opgen.plan.model import Plan, Stage
+from opgen.plan.model import Plan, Repeat, Resident, Stage
 from opgen.schedule.box.matching import Box, boxes_of
 from opgen.schedule.foreach import Foreach, foreach_of
-from opgen.schedule.loop import Loop, loop_of
+from opgen.schedule.loop import Counting, Head, Loop, counting, loop_of
 from opgen.schedule.outer import OuterReduction, outer_reduction_of
+from opgen.schedule.resident import Phases, phases_of
 from opgen.schedule.rows.passes import Rows, rows_of
 from opgen.schedule.scatter.work import Scattering, is_scattering, scattering_of
 from opgen.schedule.sort import Sort, sort_of
 from opgen.schedule.streaming import Streaming, streams_of
 from opgen.spec.signatures import Signature
 
-Schedule = Streaming | Box | Foreach | OuterReduction | Loop | Rows | Sort | Scattering
+Step = tuple[int, int]
+"""Of a path to a stage: the number of loops before it, and whether it enters the next. Or at last, its own number."""
+Schedule = Head | Phases | Streaming | Box | Foreach | OuterReduction | Loop | Rows | Sort | Scattering
 Strategy = Callable[[Mapping[Signature, Stage]], Mapping[Signature, Schedule] | None]
 """It is given the stage of each signature, and takes them all or none."""
 
@@ -48,22 +51,42 @@ def with_assumptions(
 
 def _places(plans: Mapping[Signature, Plan]) -> list[dict[Signature, Stage]]:
     """Stages share a class if they have one number in their plans, and one outer axis, and all or none sort."""
-    found: defaultdict[tuple[int, object], dict[Signature, Stage]] = defaultdict(dict)
+    found: defaultdict[tuple[tuple[Step, ...], object], dict[Signature, Stage]] = defaultdict(dict)
     for signature, plan in plans.items():
-        for number, stage in enumerate(plan.stages):
-            kind = stage.domain.outer, stage.domain.reduced_outer, bool(stage.domain.order), is_scattering(stage)
-            found[number, kind][signature] = stage
+        for number, stage in _numbered(plan):
+            domain, manner = stage.domain, (type(stage), stage.is_looped, bool(stage.stores) and is_scattering(stage))
+            found[number, (domain.outer, domain.reduced_outer, bool(domain.order), manner)][signature] = stage
     return [found[place] for place in sorted(found, key=lambda place: place[0])]
 
 
+def _numbered(plan: Plan) -> Iterator[tuple[tuple[Step, ...], Stage]]:
+    """With a stage that counts before those of each loop. By their numbers, the stages of all plans nest."""
+    paths: dict[tuple[Repeat, ...], tuple[Step, ...]] = {(): ()}
+    loops, stages = Counter[tuple[Repeat, ...]](), Counter[tuple[Step, ...]]()
+    for stage in plan.stages:
+        for depth, repeat in enumerate(stage.repeats):
+            around, own = stage.repeats[:depth], stage.repeats[: depth + 1]
+            if own not in paths:
+                paths[own] = (*paths[around], (loops[around], 1 + bool(repeat.outer)))
+                loops[around] += 1
+                yield paths[own], counting(own, stage)
+        between = (*paths[stage.repeats], (loops[stage.repeats], 0))
+        yield (*between, (stages[between], 0)), stage
+        stages[between] += 1
+
+
 def _scheduled(stages: Mapping[Signature, Stage], strategies: list[Strategy]) -> dict[Signature, Schedule]:
+    if heads := {key: Head(stage) for key, stage in stages.items() if isinstance(stage, Counting)}:
+        return dict(heads)
+    if residents := {key: phases_of(stage) for key, stage in stages.items() if isinstance(stage, Resident)}:
+        return dict(residents)
     if next(iter(stages.values())).domain.reduced_outer:
         return {signature: outer_reduction_of(stage) for signature, stage in stages.items()}
     if next(iter(stages.values())).domain.order:
         return {signature: sort_of(stage) for signature, stage in stages.items()}
     if any(map(is_scattering, stages.values())):
         return {signature: scattering_of(stage) for signature, stage in stages.items()}
-    for strategy in () if any(stage.is_indexed for stage in stages.values()) else strategies:
+    for strategy in () if any(stage.is_indexed or stage.repeats for stage in stages.values()) else strategies:
         if fitting := strategy(stages):
             return dict(fitting)
     return {key: loop_of(stage) if stage.is_looped else rows_of(stage) for key, stage in stages.items()}

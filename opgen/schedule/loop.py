@@ -6,18 +6,22 @@ computes all that is the same for every iteration.
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import reduce
+from typing import ClassVar
 
 from opgen.dtypes import DType
+from opgen.formula import host, shapes
 from opgen.formula.functions import FUNCTIONS
 from opgen.formula.graph import Host, Level, Node, node, walk
 from opgen.formula.numbers import cast
+from opgen.formula.rounds import free_rounds
 from opgen.formula.sequences import free_elements
-from opgen.plan.model import Outer, Stage, varying
+from opgen.plan.model import Domain, Outer, Repeat, Stage, varying
 from opgen.plan.values import rebuilt
 from opgen.schedule.parts import MAX_VIEW_RANK
 from opgen.schedule.rows.passes import ROW_LENGTH, Rows, rows_of
 from opgen.schedule.tiling_data import Member, Struct
-from opgen.schedule.work import with_values
+from opgen.schedule.work import Work, with_values
 from opgen.spec.limits import MAX_INDEXED_ITEMS
 
 _LENGTH = Member("length", DType.UINT32)
@@ -39,11 +43,49 @@ class Loop(Rows):
     """Rows, which the kernel tiles."""
 
 
+@dataclass(frozen=True)
+class Once:
+    """In place of an outer axis, for a stage that differs only by round."""
+
+    count: ClassVar[Node] = host.ONE
+    variables: ClassVar[frozenset[Node]] = frozenset()
+    noun: ClassVar[str] = "round"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Counting(Stage):
+    """Stands before the stages of a loop, and finds how many rounds that has."""
+
+    repeat: Repeat
+
+    @property
+    def is_looped(self) -> bool:
+        return True
+
+
+@dataclass(frozen=True)
+class Head:
+    stage: Counting
+    works: ClassVar[tuple[Work, ...]] = ()
+
+
+def counting(repeats: tuple[Repeat, ...], first: Stage) -> Counting:
+    """For the last of some loops, which lie within one another. `first` is the first stage in it."""
+    *around, own = repeats
+    when = reduce(host.conjunction, (each.is_due for each in around if own.outer), own.when)
+    domain = Domain(shapes.SCALAR, None, own.outer)
+    return Counting(domain, (), (), first.statements, first.places, when, repeats=tuple(around), repeat=own)
+
+
+def outer_of(stage: Stage) -> Outer | Once:
+    return stage.domain.outer or Once()
+
+
 def loop_of(stage: Stage) -> Loop:
     return Loop(**vars(rows_of(stage, with_floats_on_lanes)))
 
 
-def evaluated(roots: Iterable[Node], outer: Outer) -> set[Node]:
+def evaluated(roots: Iterable[Node], outer: Outer | Once) -> set[Node]:
     """The host values under the roots that the kernel computes itself."""
     roots = list(roots)
     found = varying(roots, outer.variables | {ROW_LENGTH})
@@ -68,9 +110,9 @@ def _is_listed_float(value: Node) -> bool:
 
 def with_floats_on_lanes(stage: Stage) -> Stage:
     """A float of the host's that differs from one iteration to the next becomes a float32 number, as an input's is."""
-    assert stage.domain.outer
     roots = list(stage.outputs.values())
-    differing, new = varying(roots, stage.domain.outer.variables), dict[Node, Node]()
+    variables = outer_of(stage).variables | {each.index for root in roots for each in free_rounds(root)}
+    differing, new = varying(roots, variables), dict[Node, Node]()
 
     def number(value: Node) -> Node:
         return new.get(value) or cast(value, _DTYPES[Host(value.type)])

@@ -92,6 +92,8 @@ public:
     }
 
 private:
+    friend class ResidentTiler;
+
     // Of the last axis of an operand, which no shape of chunk avoids.
     bool HasFlip() const
     {

@@ -230,9 +230,8 @@ __aicore__ inline void ClearLanes(const LocalTensor<float>& tile, uint32_t begin
     }
 }
 
-// Whether a size is above the limit, or NaN. It overwrites the sizes, and the scalar unit waits for the answer.
-// With its scratch, a tile is too short to have more repeats than one call takes.
-__aicore__ inline bool AnyAbove(const LocalTensor<float>& sizes, float limit, const Scratch& scratch, uint32_t count)
+// Of the greatest of some sizes, which it overwrites. Sizes are in the order of their bits, with NaN last.
+__aicore__ inline uint32_t GreatestBits(const LocalTensor<float>& sizes, const Scratch& scratch, uint32_t count)
 {
     constexpr int32_t LANES_PER_REPEAT = 64;
     constexpr int32_t BLOCKS_PER_REPEAT = 8;
@@ -247,12 +246,18 @@ __aicore__ inline bool AnyAbove(const LocalTensor<float>& sizes, float limit, co
     const event_t reduced = static_cast<event_t>(GetTPipePtr()->FetchEventID(HardEvent::V_S));
     SetFlag<HardEvent::V_S>(reduced);
     WaitFlag<HardEvent::V_S>(reduced);
-    // Sizes are in the order of their bits, with NaN last.
-    const bool isAbove = As<uint32_t>(sizes).GetValue(0) > BitCast<uint32_t>(limit);
+    const uint32_t bits = As<uint32_t>(sizes).GetValue(0);
     const event_t read = static_cast<event_t>(GetTPipePtr()->FetchEventID(HardEvent::S_V));
     SetFlag<HardEvent::S_V>(read);
     WaitFlag<HardEvent::S_V>(read);
-    return isAbove;
+    return bits;
+}
+
+// Whether a size is above the limit, or NaN. It overwrites the sizes, and the scalar unit waits for the answer.
+// With its scratch, a tile is too short to have more repeats than one call takes.
+__aicore__ inline bool AnyAbove(const LocalTensor<float>& sizes, float limit, const Scratch& scratch, uint32_t count)
+{
+    return GreatestBits(sizes, scratch, count) > BitCast<uint32_t>(limit);
 }
 
 // And, Or and Not work on 16-bit words, whatever the words are part of.

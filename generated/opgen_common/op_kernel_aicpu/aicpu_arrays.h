@@ -65,12 +65,14 @@ protected:
 template <typename T>
 class Temporary : public Array {
 public:
-    // Each stage that stores into it calls this, and the first one's call counts. False if memory runs out.
+    // Each stage that stores into it calls this, and it keeps its elements unless it grows, as it may from one
+    // round of a loop to the next. False if memory runs out.
     bool Allocate(const opcall::Shape& shape)
     {
+        const auto count = static_cast<uint64_t>(opcall::ElementCount(shape));
+        const bool fits = data_ != nullptr && count <= static_cast<uint64_t>(NumElements());
         shape_ = shape;
-        const auto count = static_cast<uint64_t>(NumElements());
-        return data_ != nullptr || (count <= PTRDIFF_MAX / sizeof(T) && Own(count * sizeof(T)));
+        return fits || (count <= PTRDIFF_MAX / sizeof(T) && Own(count * sizeof(T)));
     }
 
     void Release()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 from opgen.emit.aicpu.sorts import sort_code
 from opgen.emit.aicpu.stages import OWN_NAMES, Surroundings, layout_values, stage_code
@@ -15,7 +16,7 @@ from opgen.formula.functions import FUNCTIONS
 from opgen.formula.graph import Host, Node, node, walk
 from opgen.formula.groups import GROUP, HI, LO, Groups, for_some_group, is_of_group
 from opgen.formula.scope import updates_of
-from opgen.plan.model import Buffer, Plan, Role, Segments, Stage
+from opgen.plan.model import Buffer, Members, Plan, Repeat, Role, Segments, Stage
 from opgen.plan.sizes import Sizes
 from opgen.spec.model import Spec, Tensor
 from opgen.spec.signatures import Signature
@@ -53,6 +54,16 @@ class Block:
     locals: Sequence[Local]
     steps: Sequence[Step]
     releases: Sequence[str]
+    opens: Sequence["Loop"] = ()  # the loops over ranges that begin before it
+    closes: int = 0  # how many end after it
+
+
+@dataclass(frozen=True)
+class Loop:
+    index: str
+    count: str  # a variable
+    counting: Block  # has no steps. It goes through the members or groups, if the count differs by them
+    own_count: str  # of one of those
 
 
 @dataclass(frozen=True)
@@ -65,7 +76,7 @@ class PlanView:
 
     @property
     def has_stages(self) -> bool:
-        return len(self.blocks) > 1 or len(self.blocks[0].steps) > 1
+        return len(self.blocks) > 1 or bool(self.blocks[0].opens) or len(self.blocks[0].steps) > 1
 
 
 def plan_code(
@@ -77,7 +88,7 @@ def plan_code(
 
 def may_read_what_it_stored(plan: Plan) -> bool:
     """If an output has an input's memory. One loop does not: a call may do that only if the formula has no views."""
-    return len(plan.stages) > 1 or plan.stages[0].domain.axes is not None
+    return len(plan.stages) > 1 or plan.stages[0].domain.axes is not None or bool(plan.stages[0].repeats)
 
 
 class _PlanPrinter:
@@ -89,7 +100,9 @@ class _PlanPrinter:
         self._arrays = {buffer: self._scope.new(f"{buffer.name}_array") for buffer in plan.temporaries}
         self._last_reads = {load.access.buffer: at for at, stage in enumerate(plan.stages) for load in stage.loads}
         first = plan.stages[0]
-        self._is_alone = len(plan.stages) == 1 and first.when is host.TRUE and first.domain.outer is None
+        self._is_alone = (
+            len(plan.stages) == 1 and first.when is host.TRUE and first.domain.outer is None and not first.repeats
+        )
         layouts = list(dict.fromkeys(value for stage in plan.stages for value in _layout_values(stage)))
         plain = sizes.written_out(shapes.checked(node("tuple", tuple(layouts), Host.NONE)))
         self._plain = dict(zip(layouts, plain.args, strict=True))
@@ -106,12 +119,34 @@ class _PlanPrinter:
             Temporary(name, self._types.name(self._types.column(buffer.dtype)), buffer.outer is not None)
             for buffer, name in self._arrays.items()
         ]
-        blocks = [self._block(run) for run in _runs(plan.stages)]
+        blocks = list(self._blocks(list(_runs(plan.stages))))
         inputs, outputs = list(self._spec.inputs), list(self._spec.outputs)
         updates = [(inputs.index(name), outputs.index(output)) for name, output in updates_of(self._spec)]
         used = needed_by([text for block in blocks for text in _texts(block)], shared)
         protected = updates if may_read_what_it_stored(plan) else None
         return PlanView(test, protected, used, temporaries, blocks)
+
+    def _blocks(self, runs: Sequence[Mapping[int, Stage]]) -> Iterator[Block]:
+        nests = [(), *(next(iter(run.values())).repeats for run in runs), ()]
+        for before, nest, after, run in zip(nests, nests[1:], nests[2:], runs, strict=False):
+            opens = [self._loop(nest[: at + 1]) for at in range(len(nest)) if before[: at + 1] != nest[: at + 1]]
+            ending = [repeat for at, repeat in enumerate(nest) if after[: at + 1] != nest[: at + 1]]
+            yield replace(self._block(run), opens=opens, closes=len(ending))
+            for repeat in ending:
+                del self._variables[repeat.rounds.index]
+
+    def _loop(self, repeats: Sequence[Repeat]) -> Loop:
+        *around, own = repeats
+        when = reduce(host.conjunction, (each.is_due for each in around if own.outer), own.when)
+        count = self._host(host.choice(when, own.rounds.count, host.ZERO))
+        index, name = (self._scope.new(f"{own.rounds.name}_{noun}") for noun in ("round", "rounds"))
+        self._variables[own.rounds.index] = index
+        outer = own.outer
+        groups = self._group_reader(outer.groups) if isinstance(outer, Segments) else ""
+        counting = Block(
+            "", outer.noun if outer else "", self._host(outer.count) if outer else "", groups, "", {}, (), (), ()
+        )
+        return Loop(index, name, counting, count)
 
     def _block(self, run: Mapping[int, Stage]) -> Block:
         first, scope = next(iter(run.values())), self._scope.child()
@@ -120,6 +155,10 @@ class _PlanPrinter:
         variables |= {total: scope.new("filled") for total in totals}
         afterwards = {variables[total]: host.apply(FUNCTIONS["add"], [total, total.args[0]]) for total in totals}
         outer = first.domain.outer
+        differs = (
+            is_of_group(first.when) if not isinstance(outer, Members) else any(each.outer for each in first.repeats)
+        )
+        differs = differs and outer is not None
         shared = (
             host_locals([first.when, *roots, *afterwards.values()], variables, scope, in_member_loop=True)
             if outer
@@ -132,10 +171,10 @@ class _PlanPrinter:
         inputs = {name: self._argument("Input", self._spec.inputs, name) for name in self._spec.inputs}
         around = Surroundings(self._types, print_host, self._tensor, inputs, scope, self._is_alone)
         block = Block(
-            condition=self._condition(for_some_group(first.when)),
+            condition="" if differs and isinstance(outer, Members) else self._condition(for_some_group(first.when)),
             index=outer.noun if outer else "",
             groups="",
-            skips=host_code(host.negation(first.when), variables) if is_of_group(first.when) else "",
+            skips=host_code(host.negation(first.when), variables) if differs else "",
             count=self._host(outer.count) if outer else "",
             totals={name: host_code(value, variables) for name, value in afterwards.items()},
             locals=(),
@@ -160,7 +199,8 @@ class _PlanPrinter:
 
     def _released(self, at: int, *, is_for_each: bool) -> list[str]:
         """The temporaries that no later stage reads."""
-        read = dict.fromkeys(load.access.buffer for load in self._plan.stages[at].loads)
+        stage = self._plan.stages[at]
+        read = dict.fromkeys(load.access.buffer for load in stage.loads if not stage.repeats)  # or a later round may
         dead = (buffer for buffer in read if buffer in self._arrays and self._last_reads[buffer] == at)
         return [self._array(buffer) for buffer in dead if (buffer.outer is not None) is is_for_each]
 
@@ -208,6 +248,8 @@ def _runs(stages: Sequence[Stage]) -> Iterator[dict[int, Stage]]:
 def _share_a_loop(before: Stage, stage: Stage) -> bool:
     if stage.domain.outer is None or (stage.domain.outer, stage.when) != (before.domain.outer, before.when):
         return False
+    if stage.repeats != before.repeats:
+        return False
     is_apart = all(store.access.buffer.outer for store in before.stores)
     return is_apart and all(
         each.access.buffer.outer or each.access.buffer.role is Role.TEMPORARY for each in stage.stores
@@ -231,6 +273,8 @@ def _texts(block: Block) -> Iterator[str]:
         *block.totals.values(),
         *(local.code for local in block.locals),
     )
+    for loop in block.opens:
+        yield from (loop.own_count, *_texts(loop.counting))
     for step in block.steps:
         yield from (step.code, *step.allocations.values())
 

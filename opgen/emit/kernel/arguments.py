@@ -22,6 +22,11 @@ _TEMPLATE_WORDS = (
     *("out", "outQueue", "routines", "rows", "runs", "scratch", "scratchBuffer", "slices", "split", "tiles"),
     *(
         "group",
+        "held",
+        "parts",
+        "places",
+        "rounds",
+        "strides",
         "iteration",
         "loop",
         "rotation",
@@ -109,7 +114,7 @@ class Arguments:
                 return self.inputs[buffer.name]
             case Role.OUTPUT:
                 return self.outputs[buffer.name]
-            case Role.TEMPORARY | Role.COUNTER:
+            case Role.TEMPORARY | Role.HELD | Role.COUNTER:
                 return None
             case _:
                 assert_never(buffer.role)

@@ -6,15 +6,17 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from opgen.emit.host_expression import Local
 from opgen.formula.graph import Host, Node, walk
+from opgen.formula.rounds import is_of_round
 from opgen.plan.model import Plan, Role, Stage, cores_of, varying
 
 
 def common_values(plan: Plan, plainest: Callable[[Node], Node]) -> list[Node]:
     """The largest such values, each as often as it is needed. Conditions read better written out."""
-    users = [list(map(plainest, _host_values(stage))) for stage in plan.stages if not stage.domain.outer]
+    users = [list(map(plainest, _host_values(stage))) for stage in plan.stages if not stage.is_looped]
     users += [[plainest(each.shape), plainest(when)] for each, when in plan.temporaries.items() if not each.outer]
     uses = Counter(value for roots in users for value in walk(roots))
     unknown = varying(uses, set(map(cores_of, plan.temporaries)))  # until a stage is tiled
+    unknown.update(filter(is_of_round, uses))
     common = {value for value, count in uses.items() if count > 1 and value.type is not Host.BOOL} - unknown
     return [value for roots in users for value in walk(roots, stop=common.__contains__) if value in common]
 

@@ -1,5 +1,6 @@
 """Host values in a kernel. Tiling passes what is the same for every iteration, and the kernel computes the rest."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from opgen.dtypes import DType
@@ -21,7 +22,7 @@ from opgen.schedule.tiling_data import Member, Struct
 class PassedValues:
     """The members of a stage's struct from which the kernel computes some values."""
 
-    def __init__(self, roots: Sequence[Node], outer: Outer, scope: Scope) -> None:
+    def __init__(self, roots: Sequence[Node], outer: Outer | loop.Once, scope: Scope) -> None:
         self.evaluated = loop.evaluated(roots, outer)
         # Any other list is only indexed, and so may be longer than a kernel's shapes.
         self._whole = {*roots, *(arg for value in self.evaluated for arg in value.args[value.op == "item" :])}
@@ -68,6 +69,15 @@ class DeviceSpelling:
 
     def code(self, value: Node) -> str:
         return plain_code(self._plainest(value), self.variables)
+
+    def factor(self, value: Node) -> str:
+        """In parentheses, if it needs them."""
+        code = self.code(value)
+        return code if re.fullmatch(r"[\w.]+|tiling_->\w+", code) else f"({code})"
+
+    def within(self, variables: Mapping[Node, str]) -> "DeviceSpelling":
+        """For an inner block, whose declarations end with it."""
+        return DeviceSpelling(self._arguments, self._plainest, {**self.variables, **variables}, self.scope.child())
 
     def view(self, access: Access) -> str:
         return view_code(access, self.code)

@@ -13,12 +13,14 @@ from opgen.emit.names import Scope, identifiers
 from opgen.formula import host, ops, shapes
 from opgen.formula.graph import Node, substituted
 from opgen.formula.groups import GROUP, HI, LO, Groups, is_of_group
+from opgen.formula.rounds import for_some_round, greatest, is_in_range
 from opgen.plan.bounds import most_elements
 from opgen.plan.model import Members, Outer, Segments, varying
 from opgen.plan.sizes import Sizes
+from opgen.schedule.loop import Once
 from opgen.schedule.tiling_data import Member
 
-Axis = TypeVar("Axis", bound=Outer)
+Axis = TypeVar("Axis", bound=Outer | Once)
 _SCALAR_MARK_WORDS = 64  # a bit for each of the most members
 _ALIKE_FOR_ONE_ELEMENT = ("broadcast", "product", "cast")  # whether its shape is [] or [1]
 
@@ -54,11 +56,11 @@ class Iterations(ABC, Generic[Axis]):
 
     @abstractmethod
     def total(self, tiling: StageTiling, size: Node) -> str:
-        """In tiling, the sum of a size over all iterations, or a bound on it."""
+        """In tiling, the sum of a size over all iterations, or a bound on it, in any one round."""
 
     def array_size(self, shape: Node) -> Node:
-        """The elements that an iteration takes of a temporary."""
-        return shapes.size_of(shape)
+        """The elements that an iteration takes of a temporary. One that has had its rounds takes none."""
+        return host.choice(is_in_range(shape), shapes.size_of(shape), host.ZERO)
 
     def room(self, shape: Node) -> Node | None:
         """The elements that tiling sets aside for a temporary, if that is not their exact sum."""
@@ -66,7 +68,20 @@ class Iterations(ABC, Generic[Axis]):
 
     @abstractmethod
     def holds(self, tiling: StageTiling, condition: Node) -> str:
-        """In tiling, whether a condition is sure to hold for every iteration."""
+        """In tiling, whether a condition is sure to hold for every iteration and round."""
+
+
+class OneIteration(Iterations[Once]):
+    def walk(
+        self, moved: Sequence[Argument], evaluated: Collection[Node], scope: Scope, code: Callable[[Node], str]
+    ) -> Walk:
+        return Walk({}, (), ())
+
+    def total(self, tiling: StageTiling, size: Node) -> str:
+        return tiling.code(greatest(size))
+
+    def holds(self, tiling: StageTiling, condition: Node) -> str:
+        return tiling.code(_in_all_rounds(condition))
 
 
 class MemberIterations(Iterations[Members]):
@@ -97,11 +112,13 @@ class MemberIterations(Iterations[Members]):
         )
 
     def total(self, tiling: StageTiling, size: Node) -> str:
+        size = greatest(size)
         if not varying([size], self.outer.variables):
             return tiling.code(host.call("multiply", self.outer.count, size))
         return self._over_members(tiling, "SumOverMembers", size)
 
     def holds(self, tiling: StageTiling, condition: Node) -> str:
+        condition = _in_all_rounds(condition)
         if not varying([condition], self.outer.variables):
             return tiling.code(condition)
         return self._over_members(tiling, "HoldsForMembers", condition)
@@ -130,18 +147,18 @@ class GroupIterations(Iterations[Segments]):
 
     def total(self, tiling: StageTiling, size: Node) -> str:
         """Where no bound is known it is a guess, which will do to choose the cores. No temporary has such a size."""
-        return tiling.code(self._most(size) or self._of_one_group(size))
+        return tiling.code(greatest(self._most(size) or self._of_one_group(greatest(size))))
 
     def array_size(self, shape: Node) -> Node:
         """A group may not suit the formula."""
-        return host.choice(ops.make("any_negative", shape), host.ZERO, shapes.size_of(shape))
+        return host.choice(ops.make("any_negative", shape), host.ZERO, super().array_size(shape))
 
     def room(self, shape: Node) -> Node | None:
         return self._most(shapes.size_of(shape))
 
     def holds(self, tiling: StageTiling, condition: Node) -> str:
         """For a limit on sizes, which the largest group comes nearest to."""
-        return tiling.code(self._of_one_group(condition))
+        return tiling.code(self._of_one_group(_in_all_rounds(condition)))
 
     def _most(self, size: Node) -> Node | None:
         if size.op == "if" and not is_of_group(size.args[0]) and size.args[2] is host.ZERO:
@@ -154,6 +171,10 @@ class GroupIterations(Iterations[Segments]):
         return substituted(value, {GROUP: host.ZERO, LO: host.ZERO, HI: self.outer.groups.limit})
 
 
+def _in_all_rounds(condition: Node) -> Node:
+    return host.negation(for_some_round(host.negation(condition)))
+
+
 def group_arguments(arguments: Arguments, groups: Groups) -> str:
     """Of a template that reads the groups."""
     source = arguments.inputs[groups.source]
@@ -162,8 +183,10 @@ def group_arguments(arguments: Arguments, groups: Groups) -> str:
     return f"{element}, GroupsBy::{'COUNTS' if groups.has_counts else 'ENDS'}"
 
 
-def iterations_of(outer: Outer, arguments: Arguments) -> Iterations[Any]:
+def iterations_of(outer: Outer | Once, arguments: Arguments) -> Iterations[Any]:
     match outer:
+        case Once():
+            return OneIteration(outer, arguments)
         case Members():
             return MemberIterations(outer, arguments)
         case Segments():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from opgen.dtypes import DType
 from opgen.emit.templating import render_template
-from opgen.schedule import broadcast, foreach, loop, outer, parts, sort, streaming
+from opgen.schedule import broadcast, foreach, loop, outer, parts, resident, sort, streaming
 from opgen.schedule.blocks import layout as blocks
 from opgen.schedule.box import layout as box
 from opgen.schedule.rows import layout as rows
@@ -58,6 +58,7 @@ def library_layouts() -> dict[str, str]:
         ("rows", "reductions and views", rows.TYPES, on_parts),
         ("runs", "runs that indices choose", runs_layout.TYPES, ["opgen_rows_layout.h"]),
         ("loop", "loops on the device", loop.TYPES, ["opgen_rows_layout.h"]),
+        ("resident", "loops whose state stays in UB", resident.TYPES, ["opgen_loop_layout.h"]),
         ("movement", "moving elements", box.TYPES, on_parts),
         ("foreach", "work member by member", [foreach.OPERAND, foreach.FOREACH], on_parts),
         ("outer", "reductions over members or ranks", [outer.OPERAND, outer.OUTER], on_parts),

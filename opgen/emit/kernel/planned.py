@@ -76,10 +76,12 @@ class PlannedKernel(KernelEmitter):
     def describe(self, tiling_key: int, fields: Mapping[str, Any]) -> str:
         plan = self._plan(tiling_key)
         words = {
-            stage: stage.describe(tiling_key - plan.first_key, own) for stage, own in self._running(tiling_key, fields)
+            stage: stage.describe(tiling_key - plan.first_key, own)
+            for stage, own in self._running(tiling_key, fields)
+            if not stage.opens
         }
-        numbered = [f"stage {plan.stages.index(stage) + 1}: {text}" for stage, text in words.items()]
-        text = "; ".join(numbered if plan.stages[1:] else words.values())
+        numbered = [f"stage {plan.numbered.index(stage) + 1}: {text}" for stage, text in words.items()]
+        text = "; ".join(numbered if plan.numbered[1:] else words.values())
         return text if plan is self.plans[0] else f"{GENERAL_PLAN}; {text}"
 
     def tiling_struct(self) -> Struct:

@@ -22,6 +22,7 @@ from opgen.schedule.rows.passes import FIRST_POSITION, ROW_LENGTH, Rows
 from opgen.schedule.rows.transfers import Transfer
 
 POSITIONS = "POSITIONS"
+BufferKey = tuple[Role, str]
 
 
 @dataclass(frozen=True)
@@ -80,9 +81,8 @@ class RowsCalls(Generic[Spelled]):
         self._lookups = lookups
 
     def transfers(self, rows: Rows) -> Iterator[Call]:
-        tiling, stored = self._tiling, {store.access.buffer.key for store in rows.stage.stores}
-        updates = updates_of(self._emitter.operator.spec)
-        updated = {(Role.INPUT, name) for name, output in updates if (Role.OUTPUT, output) in stored}
+        tiling = self._tiling
+        updated = {read for read, _ in self._in_place(rows)}
         for read in rows.runs.reads.values():
             code = f"Lookup({self._lookups.number(read)}, {tiling.view(read.access)})"
             yield Call(code, self._condition(read.when))
@@ -139,6 +139,14 @@ class RowsCalls(Generic[Spelled]):
         widest = max((each.dtype.size for each in (*(row.value for row in rows.rows), *rows.carries)), default=0)
         return (*calls, Call(f"NeedWideRows(/* valueBytes */ {widest})")) if widest > 4 else tuple(calls)
 
+    def _in_place(self, rows: Rows) -> list[tuple[BufferKey, BufferKey]]:
+        """What the stage may read, with what it stores over that: an updated input, or a loop's state."""
+        stored = dict.fromkeys(store.access.buffer.key for store in rows.stage.stores)
+        pairs = [
+            ((Role.INPUT, name), (Role.OUTPUT, output)) for name, output in updates_of(self._emitter.operator.spec)
+        ]
+        return [*(pair for pair in pairs if pair[1] in stored), *((key, key) for key in stored)]
+
     def _condition(self, when: Node) -> str:
         return "" if when is host.TRUE else self._tiling.code(when)
 
@@ -186,15 +194,15 @@ class RowsTiler(RowsCalls[StageTiling]):
 
     def transfers(self, rows: Rows) -> Iterator[Call]:
         yield from super().transfers(rows)
-        for name, output in updates_of(self._emitter.operator.spec):
-            yield from self._updates(rows, name, output)
+        for read, written in self._in_place(rows):
+            yield from self._updates(rows, read, written)
 
-    def _updates(self, rows: Rows, name: str, output: str) -> Iterator[Call]:
+    def _updates(self, rows: Rows, read: BufferKey, written: BufferKey) -> Iterator[Call]:
         """An element that a whole row reads, and that is stored over, may keep the row on one core."""
-        loads = [each for each in rows.loads if each.access.buffer.key == (Role.INPUT, name)]
+        loads = [each for each in rows.loads if each.access.buffer.key == read]
         by_rows = {store.name for store in rows.stage.stores if store.span is Span.ROWS}
         for store in (*rows.stores, *rows.row_stores):
-            if store.access.buffer.key == (Role.OUTPUT, output) and store.tiles[0] in by_rows:
+            if store.access.buffer.key == written and store.tiles[0] in by_rows:
                 is_synced = str(rows.is_stored_after_wait(loads, store)).lower()
                 for load in loads:
                     views = f"{self._tiling.view(load.access)}, {self._tiling.view(store.access)}"

@@ -133,6 +133,21 @@ class StageEmitter(ABC, Generic[Schedule]):
         return False
 
     @property
+    def opens(self) -> str:
+        """If it only counts the rounds of a loop, the name of that loop's variable."""
+        return ""
+
+    @property
+    def depth(self) -> int:
+        """The number of loops around it."""
+        return len(next(iter(self.stages.values())).repeats)
+
+    @property
+    def takes_rounds(self) -> bool:
+        """Whether `Process` is told the round of each of those."""
+        return False
+
+    @property
     def takes_workspace(self) -> bool:
         return self.syncs_cores or bool(self.offsets)
 
@@ -304,7 +319,7 @@ class StageEmitter(ABC, Generic[Schedule]):
     def rendered_class(self, template: str, bodies: Sequence[tuple[str, Body]] = (), own: object = None) -> str:
         members = self.scope.child()
         uniforms = [self._uniform(argument, members) for argument in self.uniforms]
-        comment = self._purpose() if self.label else self.operator.spec.summary or ""
+        comment = self.purpose if self.label else self.operator.spec.summary or ""
         return render_template(f"op_kernel/{template}", _ClassView(self, comment, uniforms, bodies, own))
 
     @property
@@ -312,7 +327,8 @@ class StageEmitter(ABC, Generic[Schedule]):
         """Of its struct, in the operator's."""
         return lower_camel(self.label) if self.label else ""
 
-    def _purpose(self) -> str:
+    @property
+    def purpose(self) -> str:
         stored = dict.fromkeys(store.access.buffer.name for stage in self.stages.values() for store in stage.stores)
         return f"Stores into {', '.join(stored)}."
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from opgen.emit.escaping import cpp_string
@@ -16,9 +17,21 @@ from opgen.emit.names import Names
 from opgen.emit.templating import render_template
 from opgen.formula import host, shapes
 from opgen.formula.graph import Node
+from opgen.formula.rounds import greatest
 from opgen.plan.model import Assumption, Buffer, Plan, cores_of, varying
 from opgen.spec.model import Spec
 from opgen.spec.signatures import Signature
+
+
+@dataclass(frozen=True)
+class StageCall:
+    """A stage in the kernel's entry."""
+
+    stage: StageEmitter[Any]
+    rounds: tuple[str, ...]  # the arguments of its `Process`
+    index: str  # of the loop that begins after it, if one does
+    count: str
+    closes: int  # how many loops end after it
 
 
 @dataclass(frozen=True)
@@ -34,9 +47,26 @@ class PlanEmitter:
     def keys(self) -> range:
         return range(self.first_key, self.first_key + max(len(self.stages[0].paths), 1))
 
+    @property
+    def numbered(self) -> list[StageEmitter[Any]]:
+        """Those that stand for the plan's own stages."""
+        return [stage for stage in self.stages if not stage.opens]
+
+    @cached_property
+    def calls(self) -> list[StageCall]:
+        scope, found = self.stages[0].scope.child(), list[StageCall]()
+        rounds: list[str] = []
+        for stage, following in zip(self.stages, [*(each.depth for each in self.stages[1:]), 0], strict=True):
+            passed = tuple(rounds if stage.takes_rounds else ())
+            names = [scope.new(f"{stage.opens}_{noun}") for noun in ("round", "rounds")] if stage.opens else ["", ""]
+            rounds += filter(None, names[:1])
+            found.append(StageCall(stage, passed, names[0], names[1], len(rounds) - following))
+            del rounds[following:]
+        return found
+
     def strategies(self, signature: Signature) -> list[str]:
         """Of each stage of its plan."""
-        names = [stage.strategy for stage in self.stages if signature in stage.schedules]
+        names = [stage.strategy for stage in self.numbered if signature in stage.schedules]
         return names * len(self.plans[signature].stages) if self.keeps_temporaries else names
 
 
@@ -148,7 +178,7 @@ def _elements(tiling: StageTiling, temporary: Buffer, when: Node) -> str:
     """With an outer axis, the arrays of all iterations lie end to end."""
     size, outer = shapes.size_of(temporary.shape), temporary.outer
     if outer is None:
-        return tiling.code(host.choice(when, size, host.ZERO))
+        return tiling.code(greatest(host.choice(when, size, host.ZERO)))
     elements = size if varying([when], outer.variables) else host.choice(when, size, host.ZERO)
     return iterations_of(outer, tiling.function.arguments).total(tiling, elements)
 

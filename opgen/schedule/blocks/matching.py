@@ -13,7 +13,7 @@ from opgen.formula.graph import Level, Node, node, walk
 from opgen.formula.groups import is_of_group
 from opgen.formula.numbers import cast
 from opgen.plan.indices import index_of, of_next_group
-from opgen.plan.model import Access, Buffer, IndexStep, Plan, Role, Segments, Span, Stage, Store, tile
+from opgen.plan.model import Access, Buffer, IndexStep, Plan, Resident, Role, Segments, Span, Stage, Store, tile
 from opgen.plan.sizes import FAR, ONE, ZERO, Dims, Sizes, is_size
 from opgen.plan.values import rebuilt, tensors
 from opgen.plan.windows import Start, length_of, start_of
@@ -52,7 +52,7 @@ def graph_of(plan: Plan, sizes: Sizes) -> LineGraph:
     """Raises `NoMatch`."""
     windows = (access for stage in plan.stages for access in stage.accesses if access.buffer.role is Role.INPUT)
     first = next((each for each in windows if each.steps and is_of_group(each.steps[0].shape)), None)
-    require(not any(stage.is_indexed for stage in plan.stages))
+    require(not any(stage.is_indexed or stage.repeats or isinstance(stage, Resident) for stage in plan.stages))
     if first is None or not all(map(is_size, dims := sizes.dims(first.buffer.shape))):
         raise NoMatch
     return _Matcher(sizes, LineShapes(sizes, dims[1:])).graph(plan)
