@@ -89,20 +89,17 @@ public:
         Keep(scores, ScoreOf(end - 1), ScoreOf(first), false);
     }
 
-    // Multiplying by the golden ratio spreads any evenly spaced keys.
     __aicore__ inline void KeepShare(uint32_t share) const
     {
-        constexpr int32_t GOLDEN = 0x4F1BBCDD; // half of 2^32 over that ratio, since scores are even
-        constexpr int32_t HASH_BITS = 16;
-        constexpr int32_t HASHES = 1 << HASH_BITS;
+        constexpr uint32_t HASH_BITS = 16;
         const LocalTensor<int32_t> hashes = Spare(0);
-        Muls(hashes, scores, GOLDEN, lanes);
+        Muls(hashes, scores, static_cast<int32_t>(tiling_.shareFactor) / SCORE_STEP, lanes);
         PipeBarrier<PIPE_V>();
-        ShiftRight(hashes, hashes, HASH_BITS, lanes);
+        ShiftRight(As<uint32_t>(hashes), As<uint32_t>(hashes), HASH_BITS, lanes);
         PipeBarrier<PIPE_V>();
-        const int32_t first = static_cast<int32_t>(HASHES * share / tiling_.shares);
-        const int32_t end = static_cast<int32_t>(HASHES * (share + 1) / tiling_.shares);
-        Keep(hashes, first - HASHES / 2, end - 1 - HASHES / 2, false);
+        const int32_t first = static_cast<int32_t>((share << HASH_BITS) / tiling_.shares);
+        const int32_t end = static_cast<int32_t>(((share + 1) << HASH_BITS) / tiling_.shares);
+        Keep(hashes, first, end - 1, false);
     }
 
     LocalTensor<int32_t> scores;

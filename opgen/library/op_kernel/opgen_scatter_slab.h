@@ -44,7 +44,7 @@ public:
         stored_ = inQueue_.AllocTensor<uint8_t>();
     }
 
-    // Lines of the box that follow one another, and those of the slab from `slabLine` on.
+    // Lines of the box that are a step apart, and those of the slab from `slabLine` on.
     template <Way WAY>
     __aicore__ inline void Move(const Box& box, uint32_t boxLine, uint32_t slabLine, uint32_t lines) const
     {
@@ -59,12 +59,13 @@ public:
         }
         const uint32_t bytes = tiling_.elementBytes;
         const uint32_t pitch = tiling_.slabPitch * bytes;
+        const uint32_t step = tiling_.lineStep;
         for (uint32_t done = 0; done < lines;) {
-            const uint64_t line = box.firstLine + boxLine + done;
-            const uint32_t count = walk_.Run(line, lines - done);
+            const uint64_t line = box.firstLine + boxLine + done * step;
+            const uint32_t count = DivideUp(walk_.Run(line, (lines - done - 1) * step + 1), step);
             const int64_t offset = tiling_.offset + walk_.Offset(line) + static_cast<int64_t>(box.column);
             CopyRows<WAY>(gm, stored_,
-                          RowsCopy{offset * bytes, walk_.Stride() * bytes, (slabLine + done) * pitch, pitch,
+                          RowsCopy{offset * bytes, walk_.Stride() * step * bytes, (slabLine + done) * pitch, pitch,
                                    box.width * bytes, count});
             done += count;
         }

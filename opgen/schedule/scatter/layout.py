@@ -114,7 +114,9 @@ SCATTER = Struct(
         Member("columnIndex", _U32, "the one that chooses a slab's column; `indices` if none does"),
         Member("outerStep", _U32, "how many outer places a box has"),
         Member("columnStep", _U32),
-        Member("shares", _U32, "the tiles among which a hash divides the lines of a box"),
+        Member("shares", _U32, "the tiles among which the lines of a box are divided"),
+        Member("shareFactor", _U32, "a line's share is the part of 2^32 in which its product with this lies"),
+        Member("lineStep", _U32, "between the lines of a share, if the shares take turns; otherwise 1"),
         Member("slabLines", _U32),
         Member("slabPitch", _U32, "in lanes"),
         Member("elementBytes", _U32, "of the target"),
@@ -139,7 +141,7 @@ def describe(fields: Mapping[str, Any]) -> str:
         f"slabs of {fields['scatter.slabLines']} x {fields['scatter.slabPitch']}",
     ]
     if fields["scatter.shares"] > 1:
-        words.append("rows divided by a hash")
+        words.append("rows given to the cores " + ("in turn" if fields["scatter.lineStep"] > 1 else "by a hash"))
     if fields["scatter.start"] != "TARGET":
         words.append("stored once with its first value")
     return ", ".join(words)
