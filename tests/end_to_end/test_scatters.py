@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from opgen import api, pipeline, sim
+from opgen.dtypes import DType
 from opgen.schedule.scatter.layout import WORDS
 
 SPEC = """
@@ -159,3 +160,12 @@ def test_each_member_has_its_own_scatter(load):
     for result, x, own, value in zip(results, targets, indices, values, strict=True):
         np.multiply.at(x, own, value[:, None] | 1)
         np.testing.assert_array_equal(result, x)
+
+
+def test_an_axis_may_be_longer_than_int32_can_count(load):
+    harness = load("x: uint8, i: int64, v: uint8", "x: uint8", "", "put_along_axis(x, i, v, axis=0)")
+    size = 2**32 + 9
+    x = sim.SparseTensor((size,), DType.UINT8)
+    indices, values = np.array([2**32 + 3, -1, 2**31, 5, size, -size, -size - 1, 5]), np.arange(1, 9, dtype=np.uint8)
+    harness.call({"x": x, "i": sim.Tensor(indices), "v": sim.Tensor(values)}).check()
+    assert x.array[[2**32 + 3, size - 1, 2**31, 5, 0, 3, 8, 9]].tolist() == [1, 2, 3, 8, 6, 0, 0, 0]
