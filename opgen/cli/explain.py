@@ -14,10 +14,12 @@ from opgen.cli.arguments import add_spec
 from opgen.cli.call_options import add_call_options, read_call, read_signature
 from opgen.cli.launch_facts import call_facts, call_line, core_and_ub_facts
 from opgen.cli.plan_facts import plan_facts, plan_lines
+from opgen.perf.indexed import has_indices, traced_with_data
 from opgen.spec.finding import find_spec
 from opgen.verify.forms import Form
 from opgen.verify.harness import Harness, choose_chip
 
+_MOST_COMPUTED_BYTES = 1 << 27
 _ENGINES = {"aicore": "AI Core", "aicpu": "AI CPU"}
 
 
@@ -48,7 +50,9 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _explain(compiled: pipeline.Compiled, harness: Harness, form: Form) -> dict[str, Any]:
     call = harness.predict(form)
-    result = harness.plan(form).check()
+    size = sum(math.prod(info.shape) * info.dtype.size for info in (*form.inputs.values(), *call.outputs.values()))
+    follows_data = has_indices(call) and size <= _MOST_COMPUTED_BYTES  # what each core stores depends on the indices
+    result = (traced_with_data(harness, form, None) if follows_data else harness.plan(form)).check()
     launch = result.launches[0] if result.launches else None
     facts = call_facts(harness, form) | {
         "engine": launch.engine if launch else None,

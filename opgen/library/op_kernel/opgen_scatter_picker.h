@@ -38,10 +38,11 @@ public:
         : areas_(areas), tiling_(areas.tiling), tile_(tiling_.indexTile), loader_(loader)
     {
         const Sizes& sizes = areas.sizes;
-        area_.Init(pipe, 2 * sizes.keys + 2 * sizes.mask);
-        scores = area_.At();
-        starts_ = area_.At(sizes.keys);
-        picked = area_.At<uint8_t>(2 * sizes.keys);
+        pipe.InitBuffer(scoresAndMasks_.buffer, 2 * sizes.keys + 2 * sizes.mask);
+        scoresAndMasks_.Begin();
+        scores = scoresAndMasks_.At();
+        starts_ = scoresAndMasks_.At(sizes.keys);
+        picked = scoresAndMasks_.At<uint8_t>(2 * sizes.keys);
         passed_ = picked[sizes.mask];
         hasColumns_ = tile_.columnAxis == tiling_.columnAxis;
         ownLines = tiling_.positions / (hasColumns_ ? 1 : tiling_.sizes[tile_.columnAxis]);
@@ -236,7 +237,7 @@ private:
     const ScatterTiling& tiling_;
     const ScatterTileTiling& tile_;
     Loader& loader_;
-    Area area_;
+    Area scoresAndMasks_;
     LocalTensor<int32_t> starts_;
     LocalTensor<uint8_t> passed_;
     uint64_t columnChunks_;

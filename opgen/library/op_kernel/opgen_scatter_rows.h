@@ -17,7 +17,8 @@ public:
     {
         const ScatterTileTiling& tile = tiling_.indexTile;
         const int32_t padding = static_cast<int32_t>(tile.pitch - tile.width);
-        numbers_.Init(pipe, parts.areas.sizes.keys);
+        pipe.InitBuffer(numbers_.buffer, parts.areas.sizes.keys);
+        numbers_.Begin();
         parts.areas.Tabulate(numbers_.At(), tile.lines * tile.pitch, 0, 1);
         parts.areas.AddPeriods(numbers_.At(), tile.lines * tile.pitch, tile.pitch, -padding);
     }

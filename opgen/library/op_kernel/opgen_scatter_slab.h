@@ -21,8 +21,12 @@ public:
           first_(first),
           holdsHalves_(tiling_.elementBytes == 1 && !tiling_.combines)
     {
-        area_.Init(pipe, areas.sizes.updates + areas.sizes.slab);
-        spare_.Init(pipe, areas.sizes.spare);
+        pipe.InitBuffer(held_.buffer, areas.sizes.updates + areas.sizes.slab);
+        held_.Begin();
+        if (areas.sizes.spare != 0) {
+            pipe.InitBuffer(spare_.buffer, areas.sizes.spare);
+            spare_.Begin();
+        }
         pipe.InitBuffer(inQueue_, 1, tiling_.room.slabLanes * tiling_.elementBytes);
         pipe.InitBuffer(outQueue_, 1, tiling_.room.slabLanes * tiling_.elementBytes);
     }
@@ -30,12 +34,12 @@ public:
     // A list's values, if they are sorted. The slab follows them, so that one Gather can choose among both.
     __aicore__ inline LocalTensor<uint8_t> Updates(uint32_t lane = 0) const
     {
-        return area_.At<uint8_t>(lane * tiling_.heldBytes);
+        return held_.At<uint8_t>(lane * tiling_.heldBytes);
     }
 
     __aicore__ inline LocalTensor<uint8_t> Held(uint32_t lane = 0) const
     {
-        return area_.At<uint8_t>(areas_.sizes.updates + lane * tiling_.heldBytes);
+        return held_.At<uint8_t>(areas_.sizes.updates + lane * tiling_.heldBytes);
     }
 
     __aicore__ inline void BeginLoads(ScatterStart start)
@@ -171,7 +175,7 @@ private:
     GM_ADDR first_;
     TQue<TPosition::VECIN, 1> inQueue_;
     TQue<TPosition::VECOUT, 1> outQueue_;
-    Area area_;
+    Area held_;
     Area spare_;
     LocalTensor<uint8_t> stored_;
     ScatterStart start_ = ScatterStart::TARGET;

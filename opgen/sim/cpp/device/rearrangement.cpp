@@ -135,6 +135,10 @@ uint64_t CompactLanes(const Local& dst, const Local& src, const Local* bitmap, u
         keeps = UnpackBits(bits->Read(), bits->footprint.Bytes());
         unknown = UnpackBits(bits->Shadow(), bits->footprint.Bytes());
     }
+    // A plan has no data. A generated kernel may take addresses from what it keeps, so it keeps nothing.
+    if (bitmap != nullptr && session.options.timingOnly && core.isGenerated) {
+        return 0;
+    }
     int32_t* indices = Scratch<int32_t>(lanes * shape.repeats);
     int64_t kept = 0;
     for (int64_t repeat = 0; repeat < shape.repeats; ++repeat) {
@@ -152,6 +156,9 @@ uint64_t CompactLanes(const Local& dst, const Local& src, const Local* bitmap, u
         const Operand target("dst", dst, kept * size);
         if (dst.address != src.address) {
             RequireDisjoint(target, source);
+        }
+        if (bits) {
+            RequireDisjoint(target, *bits);
         }
         Access(kVectorPipe, &target, {&source});
         Permute(target, source, indices);

@@ -297,6 +297,26 @@ MISTAKE(UnknownPatternOfLanes) {
     GatherMask(fresh, a, static_cast<uint8_t>(wrong ? 8 : 1), false, 0, GatherMaskParams(1, 1, 8, 0), kept); // bad-argument
 }
 
+MISTAKE(LanesChosenByAnUnwrittenPattern) {
+    uint64_t kept = 0;
+    GatherMask(a, a, (wrong ? fresh : b).ReinterpretCast<uint32_t>(), true, 64, {1, 1, 8, 1}, kept); // undefined-data
+}
+
+MISTAKE(PatternOfLanesOffABlock) {
+    uint64_t kept = 0;
+    GatherMask(fresh, a, Payloads()[wrong ? 1 : 8], true, 64, {1, 1, 8, 1}, kept); // misaligned
+}
+
+MISTAKE(ChosenLanesOverTheirPattern) {
+    uint64_t kept = 0;
+    GatherMask(wrong ? b : fresh, a, Payloads(), true, 64, {1, 1, 8, 1}, kept); // overlap
+}
+
+MISTAKE(ChosenLanesPastTheirBuffer) {
+    uint64_t kept = 0;
+    GatherMask(fresh[wrong ? 72 : 64], a, uint8_t{7}, true, 64, {1, 1, 8, 0}, kept); // ub-out-of-bounds
+}
+
 MISTAKE(ReadOfAnotherCoreWithoutSyncAll) {
     DataCopy(shared[core * kShare], a, kShare);
     wrong ? PipeBarrier<PIPE_ALL>() : SyncAll();
