@@ -104,15 +104,18 @@ private:
     }
 };
 
-// A queue's tensors aside, a part's UB lasts as long as the stage.
+// A part of UB. Its owner gives `buffer` its bytes, so that `opgen explain` finds the owner's name for it.
 class Area {
 public:
-    __aicore__ inline void Init(TPipe& pipe, uint32_t bytes)
+    // Once the buffer has its bytes. An area may also be the end of another.
+    __aicore__ inline void Begin()
     {
-        if (bytes != 0) {
-            pipe.InitBuffer(buffer_, bytes);
-            bytes_ = buffer_.Get<uint8_t>();
-        }
+        bytes_ = buffer.Get<uint8_t>();
+    }
+
+    __aicore__ inline void Begin(const Area& whole, uint32_t offsetBytes)
+    {
+        bytes_ = whole.bytes_[offsetBytes];
     }
 
     template <typename T = int32_t>
@@ -121,15 +124,9 @@ public:
         return As<T>(bytes_[offsetBytes]);
     }
 
-    __aicore__ inline Area From(uint32_t offsetBytes) const
-    {
-        Area rest;
-        rest.bytes_ = bytes_[offsetBytes];
-        return rest;
-    }
+    TBuf<TPosition::VECCALC> buffer;
 
 private:
-    TBuf<TPosition::VECCALC> buffer_;
     LocalTensor<uint8_t> bytes_;
 };
 
@@ -145,10 +142,12 @@ struct Areas {
     {
         const uint32_t lanes = tiling.room.countingLanes;
         const uint32_t listBytes = (tiling.method == ScatterMethod::ROWS ? 2 : 1) * sizes.list;
-        list.Init(pipe, listBytes + tiling.room.workBytes);
-        work = list.From(listBytes);
-        table_.Init(pipe, lanes * WORD_BYTES);
-        counting = table_.At();
+        pipe.InitBuffer(list.buffer, listBytes + tiling.room.workBytes);
+        list.Begin();
+        work.Begin(list, listBytes);
+        pipe.InitBuffer(countingTable_.buffer, lanes * WORD_BYTES);
+        countingTable_.Begin();
+        counting = countingTable_.At();
         FillWithMiddles(work.At<float>(), lanes);
         Cast(counting, work.At<float>(), RoundMode::CAST_FLOOR, lanes);
         PipeBarrier<PIPE_V>();
@@ -192,7 +191,7 @@ struct Areas {
     LocalTensor<int32_t> counting; // 0, 1, 2 and so on
 
 private:
-    Area table_;
+    Area countingTable_;
 };
 
 // The lanes that a mask marks, side by side. Returns how many, which is known only once the vector unit has them.

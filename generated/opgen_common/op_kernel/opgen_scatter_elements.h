@@ -88,10 +88,10 @@ private:
         if (tiling_.method == ScatterMethod::SELECT) {
             Open(box);
             Choose(box, chunk, slab_.ComputeValues(kernel_, parts_.values));
-        } else if (const uint32_t picked = list_.Offer(picker_); picked != 0) {
+        } else if (const uint32_t picked = list_.Offer(picker_, 0, picker_.lanes); picked != 0) {
             if (!list_.HasRoomFor(picked)) {
                 Apply(box);
-                list_.Offer(picker_);
+                list_.Offer(picker_, 0, picker_.lanes);
             }
             Collect(slab_.ComputeValues(kernel_, parts_.values), picked);
         }

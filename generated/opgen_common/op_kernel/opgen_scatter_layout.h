@@ -101,7 +101,9 @@ struct ScatterTiling {
     uint32_t columnIndex; // the one that chooses a slab's column; `indices` if none does
     uint32_t outerStep;   // how many outer places a box has
     uint32_t columnStep;
-    uint32_t shares; // the tiles among which a hash divides the lines of a box
+    uint32_t shares;      // the tiles among which the lines of a box are divided
+    uint32_t shareFactor; // a line's share is the part of 2^32 in which its product with this lies
+    uint32_t lineStep;    // between the lines of a share, if the shares take turns; otherwise 1
     uint32_t slabLines;
     uint32_t slabPitch;    // in lanes
     uint32_t elementBytes; // of the target

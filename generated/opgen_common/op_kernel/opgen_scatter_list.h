@@ -45,9 +45,9 @@ public:
     }
 
     // Puts the picked scores at the end, whether they fit or not, and returns how many they are.
-    __aicore__ inline uint32_t Offer(const Picker& picker) const
+    __aicore__ inline uint32_t Offer(const Picker& picker, uint32_t firstLane, uint32_t lanes) const
     {
-        return CompactAndWait(Scores()[end], picker.scores, picker.picked, picker.lanes);
+        return CompactAndWait(Scores()[end], picker.scores[firstLane], picker.picked[firstLane / 8], lanes);
     }
 
     __aicore__ inline bool HasRoomFor(uint32_t more) const

@@ -28,9 +28,12 @@ public:
           isOfValue_(isOfValue)
     {
         if (tile_.queueBytes != 0) {
-            pipe.InitBuffer(queue_, 2, tile_.queueBytes);
+            pipe.InitBuffer(operandQueue_, 2, tile_.queueBytes);
         }
-        unpacking_.Init(pipe, tile_.unpackingBytes);
+        if (tile_.unpackingBytes != 0) {
+            pipe.InitBuffer(unpacking_.buffer, tile_.unpackingBytes);
+            unpacking_.Begin();
+        }
         for (uint32_t at = 0; at < operands_.count; ++at) {
             if (IsOwn(operands_.tilings[at])) {
                 BuildTable(operands_.tilings[at]);
@@ -41,7 +44,7 @@ public:
     __aicore__ inline void BeginLoads()
     {
         if (tile_.queueBytes != 0) {
-            filled_ = queue_.AllocTensor<uint8_t>();
+            filled_ = operandQueue_.AllocTensor<uint8_t>();
         }
     }
 
@@ -63,7 +66,7 @@ public:
     __aicore__ inline void EndLoads()
     {
         if (tile_.queueBytes != 0) {
-            queue_.EnQue(filled_);
+            operandQueue_.EnQue(filled_);
         }
     }
 
@@ -72,7 +75,7 @@ public:
     {
         lines = Lines{count, width, tile_.pitch};
         if (tile_.queueBytes != 0) {
-            taken_ = queue_.DeQue<uint8_t>();
+            taken_ = operandQueue_.DeQue<uint8_t>();
         }
         PipeBarrier<PIPE_V>();
         for (uint32_t at = 0; at < operands_.count; ++at) {
@@ -85,7 +88,7 @@ public:
     __aicore__ inline void Free()
     {
         if (tile_.queueBytes != 0) {
-            queue_.FreeTensor(taken_);
+            operandQueue_.FreeTensor(taken_);
         }
     }
 
@@ -230,7 +233,7 @@ private:
     const Areas& areas_;
     const Operands& operands_;
     const ScatterTileTiling& tile_;
-    TQue<TPosition::VECIN, 2> queue_;
+    TQue<TPosition::VECIN, 2> operandQueue_;
     Area unpacking_;
     LocalTensor<uint8_t> filled_;
     LocalTensor<uint8_t> taken_;

@@ -25,9 +25,9 @@ struct Parts {
     {
         const ScatterRoomTiling& room = tiling.room;
         const uint32_t slotsBytes = room.slots * room.slotBytes;
-        scratchArea_.Init(pipe, slotsBytes + room.masks * areas.sizes.slotMask + BLOCK_BYTES);
-        scratch.Init(scratchArea_.At<uint8_t>(), room.slotBytes, scratchArea_.At<uint8_t>(slotsBytes),
-                     areas.sizes.slotMask);
+        pipe.InitBuffer(slots_.buffer, slotsBytes + room.masks * areas.sizes.slotMask + BLOCK_BYTES);
+        slots_.Begin();
+        scratch.Init(slots_.At<uint8_t>(), room.slotBytes, slots_.At<uint8_t>(slotsBytes), areas.sizes.slotMask);
     }
 
     Areas areas;
@@ -39,7 +39,7 @@ struct Parts {
     Scratch scratch; // for the formula's own work
 
 private:
-    Area scratchArea_;
+    Area slots_;
 };
 
 } // namespace scattering

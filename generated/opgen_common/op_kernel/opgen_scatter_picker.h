@@ -42,10 +42,11 @@ public:
         : areas_(areas), tiling_(areas.tiling), tile_(tiling_.indexTile), loader_(loader)
     {
         const Sizes& sizes = areas.sizes;
-        area_.Init(pipe, 2 * sizes.keys + 2 * sizes.mask);
-        scores = area_.At();
-        starts_ = area_.At(sizes.keys);
-        picked = area_.At<uint8_t>(2 * sizes.keys);
+        pipe.InitBuffer(scoresAndMasks_.buffer, 2 * sizes.keys + 2 * sizes.mask);
+        scoresAndMasks_.Begin();
+        scores = scoresAndMasks_.At();
+        starts_ = scoresAndMasks_.At(sizes.keys);
+        picked = scoresAndMasks_.At<uint8_t>(2 * sizes.keys);
         passed_ = picked[sizes.mask];
         hasColumns_ = tile_.columnAxis == tiling_.columnAxis;
         ownLines = tiling_.positions / (hasColumns_ ? 1 : tiling_.sizes[tile_.columnAxis]);
@@ -93,20 +94,17 @@ public:
         Keep(scores, ScoreOf(end - 1), ScoreOf(first), false);
     }
 
-    // Multiplying by the golden ratio spreads any evenly spaced keys.
     __aicore__ inline void KeepShare(uint32_t share) const
     {
-        constexpr int32_t GOLDEN = 0x4F1BBCDD; // half of 2^32 over that ratio, since scores are even
-        constexpr int32_t HASH_BITS = 16;
-        constexpr int32_t HASHES = 1 << HASH_BITS;
+        constexpr uint32_t HASH_BITS = 16;
         const LocalTensor<int32_t> hashes = Spare(0);
-        Muls(hashes, scores, GOLDEN, lanes);
+        Muls(hashes, scores, static_cast<int32_t>(tiling_.shareFactor) / SCORE_STEP, lanes);
         PipeBarrier<PIPE_V>();
-        ShiftRight(hashes, hashes, HASH_BITS, lanes);
+        ShiftRight(As<uint32_t>(hashes), As<uint32_t>(hashes), HASH_BITS, lanes);
         PipeBarrier<PIPE_V>();
-        const int32_t first = static_cast<int32_t>(HASHES * share / tiling_.shares);
-        const int32_t end = static_cast<int32_t>(HASHES * (share + 1) / tiling_.shares);
-        Keep(hashes, first - HASHES / 2, end - 1 - HASHES / 2, false);
+        const int32_t first = static_cast<int32_t>((share << HASH_BITS) / tiling_.shares);
+        const int32_t end = static_cast<int32_t>(((share + 1) << HASH_BITS) / tiling_.shares);
+        Keep(hashes, first, end - 1, false);
     }
 
     LocalTensor<int32_t> scores;
@@ -243,7 +241,7 @@ private:
     const ScatterTiling& tiling_;
     const ScatterTileTiling& tile_;
     Loader& loader_;
-    Area area_;
+    Area scoresAndMasks_;
     LocalTensor<int32_t> starts_;
     LocalTensor<uint8_t> passed_;
     uint64_t columnChunks_;

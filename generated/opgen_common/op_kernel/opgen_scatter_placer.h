@@ -21,8 +21,14 @@ public:
     __aicore__ inline Placer(Parts& parts, TPipe& pipe)
         : areas_(parts.areas), tiling_(areas_.tiling), list_(parts.list), slab_(parts.slab)
     {
-        markers_.Init(pipe, areas_.sizes.markers);
-        wide_.Init(pipe, areas_.sizes.wide);
+        if (areas_.sizes.markers != 0) {
+            pipe.InitBuffer(markers_.buffer, areas_.sizes.markers);
+            markers_.Begin();
+        }
+        if (areas_.sizes.wide != 0) {
+            pipe.InitBuffer(wide_.buffer, areas_.sizes.wide);
+            wide_.Begin();
+        }
     }
 
     // Numbers count the lanes from the list's first value.

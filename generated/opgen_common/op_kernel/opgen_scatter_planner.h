@@ -31,7 +31,7 @@ public:
         for (const ScatterMethod method : methods) {
             PublishAxes(method == ScatterMethod::ROWS);
             uint32_t left = Suits(method) ? tries : 0;
-            for (uint64_t lanes = MostLanes(); left > 0 && lanes >= FEWEST_LANES; lanes /= 2) {
+            for (uint64_t lanes = MostLanes(method); left > 0 && lanes >= FEWEST_LANES; lanes /= 2) {
                 Way way{method, lanes, MOST_SLAB_LANES};
                 if (Fit(way)) {
                     --left;
@@ -62,19 +62,21 @@ private:
     static constexpr uint64_t MOST_SLAB_LANES = 16384;
     static constexpr uint64_t ROW_LANES = 2048; // longer rows are divided, so that a crowded index has several cores
     static constexpr uint64_t MOST_KEYS = uint64_t{1} << 29;
+    static constexpr uint64_t SHARE_GRANULE = 32; // of a factor, so that a score's product is that of its key
     static constexpr uint64_t COPIED_LINE_CYCLES = 6;
     static constexpr uint64_t SCALAR_MOVE_CYCLES = 50;
     static constexpr uint64_t ROW_CYCLES = 80;
 
     struct Way {
         ScatterMethod method;
-        uint64_t lanes; // of a tile of indices
+        uint64_t lanes; // of a tile of indices, or of a list of rows
         uint64_t slabLanes;
     };
 
-    OPGEN_INLINE uint64_t MostLanes() const
+    OPGEN_INLINE uint64_t MostLanes(ScatterMethod method) const
     {
-        uint64_t lanes = LIST_LANES;
+        const bool hasLongList = method == ScatterMethod::ROWS && tiling_.positions > LIST_LANES;
+        uint64_t lanes = hasLongList ? 2 * LIST_LANES : LIST_LANES;
         while (choices_.tileElements != AUTO && lanes > Max(choices_.tileElements, LANE_GROUP)) {
             lanes /= 2;
         }
@@ -105,7 +107,7 @@ private:
     {
         tiling_.method = way.method;
         const uint64_t most = choices_.tileElements == AUTO ? MOST_SLAB_LANES : 4 * way.lanes;
-        for (way.slabLanes = Min(way.slabLanes, most); way.slabLanes >= way.lanes;
+        for (way.slabLanes = Min(way.slabLanes, most); way.slabLanes >= Min(way.lanes, LIST_LANES);
              way.slabLanes = Min(way.slabLanes, tiling_.slabLines * tiling_.slabPitch) * 7 / 8) {
             if (way.method == ScatterMethod::ROWS) {
                 ShapeRows(way);
@@ -169,6 +171,27 @@ private:
         tiling_.indexTile = TileOf(Step(ownLines * tiling_.outerStep, lines), width, granule, axis);
     }
 
+    // Divides the indexed lines into parts, and returns the most that a box may have. Neighbours are often updated
+    // together, so parts take turns or follow a hash, unless the test for that is dear beside the rows' own time.
+    OPGEN_INLINE uint64_t Share(uint64_t parts)
+    {
+        constexpr uint64_t GOLDEN = 0x9E3779C0; // 2^32 over that ratio, which spreads any evenly spaced lines
+        const uint64_t rowBytes = Columns() * tiling_.elementBytes;
+        const bool isSparse = tiling_.start == ScatterStart::TARGET && slots_ > Max(8 * parts, tiling_.positions);
+        const bool takesTurns = rowBytes >= (slots_ < tiling_.positions ? 4 : 2) * GM_LINE_BYTES;
+        tiling_.shares = static_cast<uint32_t>(isSparse || takesTurns ? parts : 1);
+        tiling_.lineStep = isSparse ? 1 : tiling_.shares;
+        const uint64_t perTurn = CeilTo(CeilDiv(uint64_t{1} << 32, tiling_.shares), SHARE_GRANULE);
+        tiling_.shareFactor = static_cast<uint32_t>(isSparse ? GOLDEN : perTurn);
+        return Min(CeilDiv(slots_, tiling_.shares == 1 ? parts : 1), MostLines());
+    }
+
+    // Of a box. Turns are exact while the factor's excess adds up to less than half a turn.
+    OPGEN_INLINE uint64_t MostLines() const
+    {
+        return tiling_.lineStep == 1 ? MOST_KEYS : (uint64_t{1} << 31) / SHARE_GRANULE / tiling_.shares;
+    }
+
     OPGEN_INLINE void ShapeRows(const Way& way)
     {
         const uint64_t granule = Granule();
@@ -181,20 +204,19 @@ private:
         while (whole * parts % cores_ != 0 && whole * parts < 8 * cores_) {
             ++parts;
         }
-        // The rows of a target that is updated are often neighbours, which a range would give to one core.
-        const bool isHashed = tiling_.start == ScatterStart::TARGET && slots_ > 8 * parts;
-        tiling_.shares = static_cast<uint32_t>(isHashed ? parts : 1);
-        const uint64_t lines = StepIndices(Min(CeilDiv(slots_, isHashed ? 1 : parts), MOST_KEYS));
-        ShapeIndexTile(way.lanes, granule, false, lines == slots_ ? MOST_KEYS / lines : 1);
+        const uint64_t mostLines = Share(Min(parts, slots_));
+        const uint64_t lines = StepIndices(mostLines);
+        ShapeIndexTile(Min(way.lanes, LIST_LANES), granule, false, lines == slots_ ? MostLines() / lines : 1);
         const uint64_t updates = tiling_.positions * tiling_.outerStep;
         const uint64_t rows = Min(way.slabLanes / pitch, scattering::MOST_SLAB_ROWS);
-        tiling_.slabLines = static_cast<uint32_t>(Min(rows, lines * tiling_.outerStep));
+        tiling_.slabLines = static_cast<uint32_t>(Min(rows, CeilDiv(lines * tiling_.outerStep, tiling_.shares)));
         tiling_.slabPitch = static_cast<uint32_t>(pitch);
         tiling_.valueTile = TileOf(Max(Min(rows, updates), 1), tiling_.columnStep, granule, tiling_.columnAxis);
-        // If a box may have more updates than a tile, half of the list holds a tile's.
-        const uint64_t tileLanes = scattering::Sizes::LanesOf(tiling_.indexTile);
+        // A full list makes room for half as many again, and a tile can be divided where its mask has whole blocks.
         const bool isOneTile = updates <= tiling_.indexTile.lines * tiling_.indexTile.width;
-        tiling_.room.listLanes = static_cast<uint32_t>(isOneTile ? tileLanes : Max(2 * way.lanes, LANE_GROUP));
+        const uint64_t list = way.lanes > LANE_GROUP ? way.lanes : Max(2 * way.lanes, LANE_GROUP);
+        tiling_.room.listLanes =
+            static_cast<uint32_t>(isOneTile ? scattering::Sizes::LanesOf(tiling_.indexTile) : list);
         tiling_.room.pieceLanes = 0;
     }
 
@@ -208,7 +230,7 @@ private:
         const uint64_t fair = CeilTo(CeilDiv(Columns(), CeilDiv(cores_, tiling_.outers)), granule);
         const uint64_t widest = Min(Min(way.slabLanes / slots_, way.lanes), sorts ? Min(list / positions, fair) : fair);
         tiling_.columnStep = Step(Columns(), Max(widest / granule, 1) * granule, granule);
-        tiling_.shares = 1;
+        tiling_.shares = tiling_.lineStep = 1;
 
         // A slab is merged with each list of its updates, so it should be small enough to have only one.
         uint64_t slots = slots_;
@@ -292,7 +314,9 @@ private:
             const uint64_t lines =
                 tiling_.start != ScatterStart::TARGET ? CeilDiv(slots_, IndexParts()) * tiling_.outerStep : own;
             const uint64_t lanes = own * tiling_.slabPitch;
-            work *= tiling_.rounds ? CeilDiv(own + 1, tiling_.room.listLanes) : 1;
+            const uint64_t listed = (own + own / 4 + chunks * BLOCK_LANES / 2) / tiling_.room.listLanes;
+            work = tiling_.rounds ? work * (2 * listed + 1)
+                                  : work + listed * Min(lines, tiling_.room.listLanes) * ROW_CYCLES;
             work += own * ROW_CYCLES + lanes * (need_.cyclesPerRepeat + 2) / REPEAT_ELEMENTS +
                     (lines / tiling_.slabLines + own / tiling_.valueTile.lines) * LATENCY_CYCLES / 2;
             copies = work + Max(own, lines) * COPIED_LINE_CYCLES + CopyCycles(own + lines, lineBytes);

@@ -21,7 +21,8 @@ public:
     {
         const ScatterTileTiling& tile = tiling_.indexTile;
         const int32_t padding = static_cast<int32_t>(tile.pitch - tile.width);
-        numbers_.Init(pipe, parts.areas.sizes.keys);
+        pipe.InitBuffer(numbers_.buffer, parts.areas.sizes.keys);
+        numbers_.Begin();
         parts.areas.Tabulate(numbers_.At(), tile.lines * tile.pitch, 0, 1);
         parts.areas.AddPeriods(numbers_.At(), tile.lines * tile.pitch, tile.pitch, -padding);
     }
@@ -69,29 +70,39 @@ private:
         if (tiling_.shares > 1) {
             picker.KeepShare(box.share);
         }
-        uint32_t picked = OfferRange(box);
-        if (!list_.HasRoomFor(picked)) {
-            listedBox_ = NO_BOX;
-            MakeRoom(box);
-            picked = OfferRange(box);
+        if (first_ > 0 || end_ < box.lines) {
+            picker.KeepKeys(first_, end_);
         }
-        if (picked != 0) {
-            const uint64_t line = chunk.firstLine - box.firstOuter * picker.ownLines;
-            const uint64_t first = line * tiling_.sizes[tiling_.indexTile.columnAxis] + chunk.column;
-            const LocalTensor<int32_t> numbers = parts_.areas.work.At();
-            Adds(numbers, numbers_.At(), static_cast<int32_t>(first), picker.lanes);
-            PipeBarrier<PIPE_V>();
-            Compact(list_.Numbers()[list_.end], numbers, picker.picked, picker.lanes);
-            list_.Accept(picked);
+        const uint64_t line = chunk.firstLine - box.firstOuter * picker.ownLines;
+        const uint64_t number = line * tiling_.sizes[tiling_.indexTile.columnAxis] + chunk.column;
+        if (Append(number, 0, picker.lanes)) {
+            return;
+        }
+        listedBox_ = NO_BOX;
+        const uint32_t half = tiling_.room.listLanes / 2;
+        for (uint32_t lane = 0; lane < picker.lanes; lane += half) {
+            while (!Append(number, lane, Min(picker.lanes - lane, half))) {
+                MakeRoom(box);
+                picker.KeepKeys(first_, end_);
+            }
         }
     }
 
-    __aicore__ inline uint32_t OfferRange(const Box& box) const
+    // Those that are picked among some lanes of the chunk, whose first update has this number. False if they do not fit.
+    __aicore__ inline bool Append(uint64_t number, uint32_t firstLane, uint32_t lanes)
     {
-        if (first_ > 0 || end_ < box.lines) {
-            parts_.picker.KeepKeys(first_, end_);
+        const Picker& picker = parts_.picker;
+        const uint32_t picked = list_.Offer(picker, firstLane, lanes);
+        if (!list_.HasRoomFor(picked)) {
+            return false;
         }
-        return list_.Offer(parts_.picker);
+        if (picked != 0) {
+            const LocalTensor<int32_t> numbers = list_.Numbers()[list_.end];
+            Compact(numbers, numbers_.At()[firstLane], picker.picked[firstLane / 8], lanes);
+            Adds(numbers, numbers, static_cast<int32_t>(number), picked);
+            list_.Accept(picked);
+        }
+        return true;
     }
 
     __aicore__ inline void Sort()
@@ -127,10 +138,12 @@ private:
     __aicore__ inline void Apply(const Box& box, uint32_t records, bool hasMore)
     {
         const bool storesAll = start_ != ScatterStart::TARGET || slab_.isOpen;
-        for (uint32_t next = 0, line = first_; storesAll ? line < end_ : next < records;) {
+        const uint32_t step = tiling_.lineStep;
+        uint32_t line = first_ + (step + box.share % step - first_ % step) % step;
+        for (uint32_t next = 0; storesAll ? line < end_ : next < records;) {
             uint32_t count = 0;
-            while (storesAll && count < tiling_.slabLines && line < end_) {
-                lines_[count++] = line++;
+            for (; storesAll && count < tiling_.slabLines && line < end_; line += step) {
+                lines_[count++] = line;
             }
             count = storesAll ? count : FindLines(next, records);
             if (!slab_.isOpen) {
@@ -148,24 +161,28 @@ private:
         WaitFor<HardEvent::S_V>();
     }
 
+    // Where lines have many updates each, a search finds the next line sooner.
     __aicore__ inline uint32_t FindLines(uint32_t next, uint32_t records)
     {
+        constexpr uint32_t SEARCH_READS = 12;
+        const bool searches = records / SEARCH_READS > (end_ - first_) / tiling_.shares;
         uint32_t count = 0;
-        for (; next < records && count < tiling_.slabLines; ++next) {
+        while (next < records && count < tiling_.slabLines) {
             const uint32_t line = list_.Read(next).key;
             if (count == 0 || line != lines_[count - 1]) {
                 lines_[count++] = line;
             }
+            next = searches ? list_.Find(line + 1, next) : next + 1;
         }
         return count;
     }
 
-    // Neighbours share a copy.
+    // Lines that follow one another in a share have one copy.
     template <Way WAY>
     __aicore__ inline void Move(const Box& box, uint32_t count) const
     {
         for (uint32_t first = 0, end = 1; first < count; first = end++) {
-            while (end < count && lines_[end] == lines_[end - 1] + 1) {
+            while (end < count && lines_[end] == lines_[end - 1] + tiling_.lineStep) {
                 ++end;
             }
             slab_.Move<WAY>(box, lines_[first], first, end - first);

@@ -25,8 +25,12 @@ public:
           first_(first),
           holdsHalves_(tiling_.elementBytes == 1 && !tiling_.combines)
     {
-        area_.Init(pipe, areas.sizes.updates + areas.sizes.slab);
-        spare_.Init(pipe, areas.sizes.spare);
+        pipe.InitBuffer(held_.buffer, areas.sizes.updates + areas.sizes.slab);
+        held_.Begin();
+        if (areas.sizes.spare != 0) {
+            pipe.InitBuffer(spare_.buffer, areas.sizes.spare);
+            spare_.Begin();
+        }
         pipe.InitBuffer(inQueue_, 1, tiling_.room.slabLanes * tiling_.elementBytes);
         pipe.InitBuffer(outQueue_, 1, tiling_.room.slabLanes * tiling_.elementBytes);
     }
@@ -34,12 +38,12 @@ public:
     // A list's values, if they are sorted. The slab follows them, so that one Gather can choose among both.
     __aicore__ inline LocalTensor<uint8_t> Updates(uint32_t lane = 0) const
     {
-        return area_.At<uint8_t>(lane * tiling_.heldBytes);
+        return held_.At<uint8_t>(lane * tiling_.heldBytes);
     }
 
     __aicore__ inline LocalTensor<uint8_t> Held(uint32_t lane = 0) const
     {
-        return area_.At<uint8_t>(areas_.sizes.updates + lane * tiling_.heldBytes);
+        return held_.At<uint8_t>(areas_.sizes.updates + lane * tiling_.heldBytes);
     }
 
     __aicore__ inline void BeginLoads(ScatterStart start)
@@ -48,7 +52,7 @@ public:
         stored_ = inQueue_.AllocTensor<uint8_t>();
     }
 
-    // Lines of the box that follow one another, and those of the slab from `slabLine` on.
+    // Lines of the box that are a step apart, and those of the slab from `slabLine` on.
     template <Way WAY>
     __aicore__ inline void Move(const Box& box, uint32_t boxLine, uint32_t slabLine, uint32_t lines) const
     {
@@ -63,12 +67,13 @@ public:
         }
         const uint32_t bytes = tiling_.elementBytes;
         const uint32_t pitch = tiling_.slabPitch * bytes;
+        const uint32_t step = tiling_.lineStep;
         for (uint32_t done = 0; done < lines;) {
-            const uint64_t line = box.firstLine + boxLine + done;
-            const uint32_t count = walk_.Run(line, lines - done);
+            const uint64_t line = box.firstLine + boxLine + done * step;
+            const uint32_t count = DivideUp(walk_.Run(line, (lines - done - 1) * step + 1), step);
             const int64_t offset = tiling_.offset + walk_.Offset(line) + static_cast<int64_t>(box.column);
             CopyRows<WAY>(gm, stored_,
-                          RowsCopy{offset * bytes, walk_.Stride() * bytes, (slabLine + done) * pitch, pitch,
+                          RowsCopy{offset * bytes, walk_.Stride() * step * bytes, (slabLine + done) * pitch, pitch,
                                    box.width * bytes, count});
             done += count;
         }
@@ -174,7 +179,7 @@ private:
     GM_ADDR first_;
     TQue<TPosition::VECIN, 1> inQueue_;
     TQue<TPosition::VECOUT, 1> outQueue_;
-    Area area_;
+    Area held_;
     Area spare_;
     LocalTensor<uint8_t> stored_;
     ScatterStart start_ = ScatterStart::TARGET;
