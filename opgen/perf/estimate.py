@@ -36,6 +36,7 @@ _SCHEDULE_HEADERS = (
     "opgen_rows.h",
     "opgen_rows_movement.h",
     "opgen_runs.h",
+    "opgen_sort_tile.h",
     "opgen_source.h",
     "opgen_source_window.h",
     "opgen_staging.h",

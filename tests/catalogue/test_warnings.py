@@ -54,7 +54,8 @@ def clang_says(tmp_path_factory):
     @functools.cache
     def precompiled(flags):
         folder = tmp_path_factory.mktemp("clang")
-        text = '#include "sim/registration.h"\n#include "kernel_operator.h"\n'
+        # A kernel that tiles for itself names <vector> in a branch for the host, so its unit opens with that.
+        text = '#include <vector>\n#include "sim/registration.h"\n#include "kernel_operator.h"\n'
         arguments = ["-fpch-instantiate-templates", "-x", "c++-header", "-", "-o", "kernel.pch"]
         result = run(flags, arguments, text, folder)
         assert result.returncode == 0, result.stderr
