@@ -41,6 +41,7 @@ _SCHEDULE_HEADERS = (
     "opgen_source_window.h",
     "opgen_staging.h",
     "opgen_target_window.h",
+    "opgen_window_rows.h",
 )
 _MOST_TRACED_ELEMENTS = 1 << 31
 _MOST_COMPUTED_BYTES = 1 << 32

@@ -173,7 +173,7 @@ OPGEN_INLINE MovePlan CountingPlan(const RowsJob& job, const Strategy& strategy,
     return plan;
 }
 
-// What a tiler asks of the sources of gathers, for a stage that has none. opgen_source_planner.h has the other kind.
+// What a tiler asks of the sources of gathers, for a stage that has none. opgen_sources_planner.h has the other kind.
 struct NoSources {
     using Planner = MovementPlanner; // of the other operands
     static constexpr bool ANY = false;
