@@ -18,6 +18,7 @@ from opgen.spec.limits import MAX_RANK, MAX_VALUE_RANK
 
 _MODES = ("constant", "edge", "reflect", "wrap")
 _CONSTANT = literal("constant")
+_FRAMED_AXES = 3  # with more, a value would have too many parts to be stored without a temporary
 _WIDEST = (1 << 30) - 1  # so that positions, and the period of a reflection, fit in int32
 
 
@@ -190,18 +191,28 @@ class _Copied:
         shape = shape_of(self._value)
         start = ops.make("item", shape, border.axis) if is_after else call("negative", border.before)
         own = self._sources(shape, border, start, border.after if is_after else border.before)
-        sources = [own, *(self._all_sources(shape, other) for other in earlier)]
-        return ops.make("gather", self._value, sequence([other.axis for other in (border, *earlier)]), *sources)
+        return self._gathered([border, *earlier], own)
 
     def whole(self, items: Node) -> Node:
-        """One gather, along as many axes as a tensor can have."""
-        own = shape_of(self._value)
-        shape = shapes.broadcast([own, views.ones(literal(MAX_RANK))])
-        borders = [_border_of(items, literal(axis)) for axis in range(-MAX_RANK, 0)]
-        sources = (self._all_sources(shape, border) for border in borders)
-        axes = sequence([border.axis for border in borders])
-        gather = ops.make("gather", view("reshape", self._value, shape), axes, *sources)
-        return view("reshape", gather, _padded_shape(own, items))
+        """Only a call tells which axes have borders. Mostly they are among the last few, as PyTorch demands."""
+        earlier = ops.make("part", items, ZERO, literal(-2 * _FRAMED_AXES), ONE)
+        is_framed = call("equal", host.length(ops.make("nonzero", earlier)), 0)
+        few, borders = self._with_axes(_FRAMED_AXES, items)
+        every, all_borders = self._with_axes(MAX_RANK, items)
+        shape = _padded_shape(shape_of(self._value), items)
+        results = _framed(few, few._value, borders), every._gathered(all_borders)
+        return cast(Numbers().choose(is_framed, *(view("reshape", each, shape) for each in results)), self._value.dtype)
+
+    def _with_axes(self, count: int, items: Node) -> tuple["_Copied", list[_Border]]:
+        """For the tensor with at least so many axes; and the borders of those, from the last."""
+        shape = shapes.broadcast([shape_of(self._value), views.ones(literal(count))])
+        borders = [_border_of(items, literal(-1 - at)) for at in range(count)]
+        return _Copied(view("reshape", self._value, shape), self._mode), borders
+
+    def _gathered(self, borders: Sequence[_Border], *first: Node) -> Node:
+        """Along all of these axes. The indices for the first of them may be given."""
+        sources = [self._all_sources(shape_of(self._value), border) for border in borders[len(first) :]]
+        return ops.make("gather", self._value, sequence([border.axis for border in borders]), *first, *sources)
 
     def _all_sources(self, shape: Node, border: _Border) -> Node:
         return self._sources(shape, border, call("negative", border.before), _padded_size(shape, border))
