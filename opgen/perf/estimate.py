@@ -10,7 +10,7 @@ import numpy as np
 
 from opgen import sim
 from opgen.errors import UsageError
-from opgen.perf.indexed import compulsory_bytes, has_indices, traced_with_data
+from opgen.perf.indexed import compulsory_bytes, follows_data, has_indices, traced_with_data
 from opgen.perf.machine import Machine
 from opgen.perf.replay import PIPES, Replayed, replay, vector_cycles
 from opgen.verify.casefiles.binding import row_case
@@ -158,7 +158,7 @@ def row_forms(rows: Sequence[Row], harness: Harness) -> dict[int, Form | str]:
 
 
 def trace_call(harness: Harness, form: Form, values: Mapping[str, Values] | None = None) -> sim.CallResult:
-    """Raises `UsageError` unless the call launches an AI Core kernel. Only a call with indices reads `values`."""
+    """Raises `UsageError` unless the call launches an AI Core kernel. Only a call that follows its data reads `values`."""
     call = harness.predict(form)
     tensors = [*form.inputs.values(), *call.outputs.values()]
     if has_indices(call) and sum(math.prod(info.shape) * info.dtype.size for info in tensors) > _MOST_COMPUTED_BYTES:
@@ -167,7 +167,7 @@ def trace_call(harness: Harness, form: Form, values: Mapping[str, Values] | None
         )
     if max(math.prod(info.shape) for info in tensors) > _MOST_TRACED_ELEMENTS:
         raise UsageError("a tensor has over 2^31 elements, whose trace would not fit in memory; profile a part of it")
-    result = traced_with_data(harness, form, values) if has_indices(call) else harness.plan(form, keep_trace=True)
+    result = traced_with_data(harness, form, values) if follows_data(call) else harness.plan(form, keep_trace=True)
     result.check()
     if not result.launches:
         raise UsageError(f"the call is empty and launches nothing: {form}")

@@ -15,11 +15,20 @@ from opgen.verify.harness import Arguments, Harness
 from opgen.verify.values import Values, drawn
 
 _FOLLOW_DATA = ("gather", "scatter", "sort", "search")
+_MOST_SETTLING_ELEMENTS = 1 << 22
 _OVER_ROWS = ("reduce", "scan", "sort")
 
 
 def has_indices(call: Call) -> bool:
     return any(step.op in _FOLLOW_DATA for step in call.steps)
+
+
+def follows_data(call: Call) -> bool:
+    """A loop on integers ends when they settle. Without data it takes all its rounds, and that is quicker to trace."""
+    is_small = all(_size(step) <= _MOST_SETTLING_ELEMENTS for step in call.steps)
+    return has_indices(call) or (
+        bool(call.rounds) and is_small and not any(step.dtype.is_float for step in call.results.values())
+    )
 
 
 def traced_with_data(harness: Harness, form: Form, values: Mapping[str, Values] | None) -> sim.CallResult:

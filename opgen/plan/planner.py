@@ -304,6 +304,8 @@ class _Planner:
     def _target(self, target: Target) -> list[Write]:
         value, access, origin = target.value, target.access, target.origin or target.value
         planned = self._operand(value, access.buffer.outer or self.outer_of(access.shape))
+        if isinstance(planned, Inline) and self._inliner.settles_for_sure(planned):
+            planned = self._inliner.settled(planned, origin)  # so that its stage is over the shape that the loop sees
         if not self._proofs.identical(planned.shape, access.shape):
             planned = self._inliner.viewed(self._joiner.whole(planned, value), broadcast_to(access.shape), origin)
         if access.steps:

@@ -12,7 +12,7 @@ from opgen.plan.indices import index_of
 from opgen.plan.model import Access, IndexStep, varying
 from opgen.plan.sizes import FAR, ONE, ZERO, Sizes, is_size, spelled
 
-AT = "indirect"
+AT = "at"
 
 
 class Changes(Exception):
@@ -21,7 +21,7 @@ class Changes(Exception):
 
 @dataclass(frozen=True)
 class Moving:
-    """Each `indirect` step of the access has one axis, on which the view stands at a position."""
+    """Each step `at` of the access has an axis, on which the view stands at a position."""
 
     access: Access
     positions: tuple[Node, ...]  # none is negative

@@ -22,6 +22,7 @@ from opgen.plan.model import (
     Assumption,
     Buffer,
     Domain,
+    Indexing,
     Load,
     Plan,
     Repeat,
@@ -39,7 +40,9 @@ from opgen.plan.values import reshape_to, tensors
 from opgen.spec.model import Spec
 
 _MOST_OPERANDS = 32
-_LANE_KINDS = (Kind.INPUT, Kind.ELEMENTWISE, Kind.CHOICE, Kind.REDUCTION)
+_FITS = "a loop's state fits in UB"
+_LANE_KINDS = (Kind.INPUT, Kind.ELEMENTWISE, Kind.CHOICE, Kind.REDUCTION, Kind.GATHER)
+_LEFT_TO_ROWS = ("argmax", "argmin", Indexing.RUNS)
 _BY_WHOLE_TILE = ("sin", "cos", "tan")  # these branch on all lanes, and a partial reduction's results have gaps
 
 
@@ -133,6 +136,7 @@ class _Run:
         for phase in phases:
             self._fit(phase, is_in_body=phase in body)
         self._check_stores()
+        self._check_fixed()
 
     @property
     def assumptions(self) -> tuple[Assumption, ...]:
@@ -171,8 +175,7 @@ class _Run:
         return (
             type(stage) is Stage
             and stage.domain == Domain(stage.domain.shape, stage.domain.axes, self._outer)
-            and not stage.is_indexed
-            and all(kind_of(value) in _LANE_KINDS and value.value not in ("argmax", "argmin") for value in lanes)
+            and all(kind_of(value) in _LANE_KINDS and value.value not in _LEFT_TO_ROWS for value in lanes)
             and all(store.span is not Span.TOTAL for store in stage.stores)
         )
 
@@ -195,12 +198,13 @@ class _Run:
         reducing = (phase.domain.shape for phase in body if phase.domain.axes)
         widest = (shape for shape in shapes if all(proofs.within(other, shape) for other in shapes))
         shape = next(reducing, None) or next(widest, shapes[0])
-        firsts = (each.buffer for phase in self.phases for each in phase.accesses if phase.repeats == self._around)
+        firsts = [each.buffer for phase in self.phases for each in phase.accesses if phase.repeats == self._around]
+        firsts += (load.access.buffer for load in body[0].loads)
         own = next(
             (each.shape for each in firsts if each in self._layouts and proofs.identical(each.shape, shape)), None
         )
         if own is None or self._axes or self._outer:
-            proofs.assume("a loop's state fits in UB")
+            proofs.assume(_FITS)
         return self._positions.steady(own or shape)
 
     def _fit(self, phase: Stage, *, is_in_body: bool) -> None:
@@ -238,6 +242,16 @@ class _Run:
                         fills = all(self._proofs.same(each.shape, self._shape) for each in (store, access))
                         is_same = own.positions == theirs.positions and self._form(store) == self._form(access)
                         _require(is_before and fills and is_same)
+
+    def _check_fixed(self) -> None:
+        """A counter has no address to move, and a gather's window of its source lasts from round to round."""
+        stored = {store.access.buffer.name for phase in self.phases for store in phase.stores}
+        for access, moved in self._moved.items():
+            _require(not moved.positions or access.buffer.role is not Role.COUNTER)
+            if access.is_indirect:
+                name = access.buffer.name
+                _require(not (moved.positions or self._outer or self._updated.get(name, name) in stored))
+                self._proofs.assume(_FITS)
 
     def _sharing(self, name: str) -> Iterator[tuple[int, Access, bool]]:
         """Each access to some memory, with its phase and whether it stores."""

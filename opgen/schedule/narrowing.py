@@ -13,7 +13,7 @@ from opgen.formula.functions import FUNCTIONS, Rule
 from opgen.formula.graph import Level, Node, const, node, walk
 from opgen.formula.intrinsics import Intrinsic
 from opgen.formula.numbers import cast
-from opgen.plan.model import Assumption, Indexing, Plan, Stage, scatter_of
+from opgen.plan.model import Assumption, Indexing, Plan, Resident, Stage, scatter_of
 from opgen.schedule.magnitudes import LARGEST, Magnitudes, host_integer, operands_of
 
 _I32, _I64 = DType.INT32, DType.INT64
@@ -28,6 +28,9 @@ def narrowed(plan: Plan, *, may_assume: bool) -> Plan:
     """Where sizes or attrs decide whether values fit, it may assume so: if that saves much, or adds no general plan."""
     stages, assumptions = list[Stage](), list(plan.assumptions)
     for stage in plan.stages:
+        if isinstance(stage, Resident):
+            stages.append(replace(stage, phases=narrowed(Plan(stage.phases), may_assume=False).stages))
+            continue
         if not stage.is_indexed:
             stages.append(stage)
             continue

@@ -63,12 +63,18 @@ public:
         this->NextChunk(0);
     }
 
-    __aicore__ inline void BeginOutputs()
+    // Unless a load has done so.
+    __aicore__ inline void BuildTables()
     {
-        if (!this->hasTables_) { // the first load builds them
+        if (!this->hasTables_) {
             BeginInputs(0);
             EndInputs();
         }
+    }
+
+    __aicore__ inline void BeginOutputs()
+    {
+        BuildTables();
         this->BeginChunkOutputs();
     }
 

@@ -12,6 +12,7 @@ from opgen.emit.kernel.device_values import DeviceSpelling
 from opgen.emit.kernel.fields import scalars_of
 from opgen.emit.kernel.looped import Looped
 from opgen.emit.kernel.resident_tiling import Operand, ResidentTiler, operands_of
+from opgen.emit.kernel.sources import Sources
 from opgen.emit.kernel.stage import Tile
 from opgen.emit.kernel.tiling import StageTiling
 from opgen.emit.templating import render_template
@@ -19,7 +20,7 @@ from opgen.formula import host
 from opgen.formula.graph import Node
 from opgen.lower.machine import carrier
 from opgen.lower.program import Program, Storage
-from opgen.plan.model import Buffer, Repeat
+from opgen.plan.model import Buffer, Repeat, Role
 from opgen.plan.positions import Positions
 from opgen.schedule import resident
 from opgen.schedule.resident import Phases, Settling, is_held
@@ -64,6 +65,12 @@ class _LoopView:
     test: Sequence[str]  # of whether a round has changed anything
 
 
+@dataclass(frozen=True)
+class _TilesView:
+    sources: list[tuple[str, str, str, int]]  # the variable, the operand, the address and the number of each
+    lines: list[str]
+
+
 class ResidentEmitter(Looped[Phases]):
     strategy = "resident"
     layout_header = "opgen_resident_layout.h"
@@ -81,6 +88,10 @@ class ResidentEmitter(Looped[Phases]):
         names = dict.fromkeys(each.name for own in self.schedules.values() for each in own.stage.held)
         return {name: f"HELD_{name.upper()}" for name in names}
 
+    @cached_property
+    def sources(self) -> Sources:
+        return Sources(phase for own in self.schedules.values() for phase in own.phases)
+
     @property
     def parts(self) -> int:
         """The number of sets of axes that phases reduce over, if there are several."""
@@ -88,7 +99,12 @@ class ResidentEmitter(Looped[Phases]):
 
     @property
     def headers(self) -> Sequence[str]:
-        return [*super().headers, "opgen_resident_parts.h" if self.parts else "opgen_resident.h"]
+        own = "opgen_resident_parts.h" if self.parts else "opgen_resident.h"
+        return [*super().headers, own, *(["opgen_source.h"] if self.sources else [])]
+
+    @property
+    def tiler_headers(self) -> Sequence[str]:
+        return [self.tiler_header, *(["../op_kernel/opgen_sources_planner.h"] if self.sources else [])]
 
     def describe(self, path: int, fields: Mapping[str, Any]) -> str:
         lanes = fields["rows.kept.steps"] * fields["rows.kept.stepElements"]
@@ -108,6 +124,7 @@ class ResidentEmitter(Looped[Phases]):
                 if strides
                 else []
             ),
+            *self.sources.members,
             *super().strategy_members(),
         ]
 
@@ -115,7 +132,9 @@ class ResidentEmitter(Looped[Phases]):
         return self.looped_class("resident_class.h")
 
     def tiler_code(self, tiling: StageTiling) -> str:
-        return ResidentTiler(self, tiling, self.operands).code() + super().tiler_code(tiling)
+        return ResidentTiler(self, tiling, self.operands, self.sources, list(self.held)).code() + super().tiler_code(
+            tiling
+        )
 
     def own_values(self, signature: Signature) -> list[Node]:
         schedule = self.schedules[signature]
@@ -131,8 +150,7 @@ class ResidentEmitter(Looped[Phases]):
         return list(self.iteration(signature, spelling))
 
     def iteration(self, signature: Signature, spelling: DeviceSpelling) -> Sequence[str]:
-        lines = _Printer(self, signature).lines(self.schedules[signature].phases, (), spelling)
-        return render_template("op_kernel/resident_tiles", lines).splitlines()
+        return render_template("op_kernel/resident_tiles", _Printer(self, signature).tiles(spelling)).splitlines()
 
     @property
     def _stride_count(self) -> int:
@@ -143,8 +161,17 @@ class _Printer:
     def __init__(self, emitter: ResidentEmitter, signature: Signature) -> None:
         self._emitter, self._signature, self._schedule = emitter, signature, emitter.schedules[signature]
         self._programs = dict(zip(map(id, self._schedule.works), emitter.programs[signature], strict=True))
+        self._sources: dict[object, str] = {}  # the variable of each, by its key
 
-    def lines(self, phases: Sequence[Rows], around: tuple[Repeat, ...], spelling: DeviceSpelling) -> list[str]:
+    def tiles(self, spelling: DeviceSpelling) -> _TilesView:
+        emitter, opened = self._emitter, []
+        for each in {each.key: each for phase in self._schedule.phases for each in phase.sources}.values():
+            name = self._sources[each.key] = spelling.scope.new(f"{each.access.buffer.name}_source")
+            constant, address = emitter.operands[each.key].constant, emitter.address_of(each.access.buffer)
+            opened.append((name, constant, address, emitter.sources.number(each)))
+        return _TilesView(opened, self._lines(self._schedule.phases, (), spelling))
+
+    def _lines(self, phases: Sequence[Rows], around: tuple[Repeat, ...], spelling: DeviceSpelling) -> list[str]:
         found: list[str] = []
         for loop, own in groupby(phases, key=lambda phase: phase.stage.repeats[: len(around) + 1]):
             if loop == around:
@@ -160,7 +187,7 @@ class _Printer:
         when = phases[0].stage.own_condition if settling else host.TRUE
         lines, index = spelling.declare([rounds.count, when]), spelling.scope.new(f"{rounds.name}_round")
         inner = spelling.within({rounds.index: index})
-        body = self.lines(phases, loop, inner)
+        body = self._lines(phases, loop, inner)
         condition = spelling.code(when) if _is_open(when) else ""
         return _LoopView(
             lines, index, spelling.factor(rounds.count), body, condition, self._test(settling) if settling else ()
@@ -181,7 +208,7 @@ class _Printer:
         lines = spelling.declare([*emitter.values_of(phase), *fields.values()])
         lines += [f"{name}_ = {spelling.code(value)};" for name, value in fields.items()]
         scope = emitter.scope.child()
-        for name in (*spelling.variables.values(), "rows"):
+        for name in (*spelling.variables.values(), *self._sources.values()):
             scope.claim(name)
         rows = {row: scope.new(row.name) for row in phase.rows}
         tiles = {Storage(side, row.value.value): Tile(name, "", "") for row, name in rows.items() for side in _SIDES}
@@ -192,11 +219,13 @@ class _Printer:
             for piece, name in enumerate(transfer.tiles):
                 variable = scope.new(f"new_{name}" if transfer.is_store else f"{name}_tile")
                 tiles[Storage(_SIDES[transfer.is_store], name)] = self._tile(transfer, piece, variable)
-        loads = {emitter.operands[each.key].constant: each.when for each in phase.loads if not is_held(each)}
+        tiles |= {Storage("input", each.tiles[0]): Tile(self._sources[each.key], "", "") for each in phase.sources}
+        moved = [each for each in (*phase.loads, *phase.stores) if not is_held(each) and each not in phase.sources]
+        loads = {emitter.operands[each.key].constant: each.when for each in moved if not each.is_store}
         return _PhaseView(
             spelling.code(stage.own_condition) if _is_open(stage.own_condition) else "",
             lines,
-            [self._binding(each, spelling) for each in (*phase.loads, *phase.stores) if not is_held(each)],
+            [self._binding(each, spelling) for each in moved if each.access.buffer.role is not Role.COUNTER],
             [constant for constant, when in loads.items() if not emitter.varies(when)],
             {constant: spelling.code(when) for constant, when in loads.items() if emitter.varies(when)},
             self._schedule.stage.axes.index(stage.domain.axes) if stage.domain.axes and emitter.parts else None,

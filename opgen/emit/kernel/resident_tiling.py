@@ -8,6 +8,7 @@ from opgen.dtypes import DType
 from opgen.emit.accesses import step_code
 from opgen.emit.kernel.looped import Looped
 from opgen.emit.kernel.rows_tiling import Call
+from opgen.emit.kernel.sources import Sources
 from opgen.emit.kernel.tiling import StageTiling, named
 from opgen.emit.templating import render_template
 from opgen.formula import host, shapes
@@ -16,9 +17,11 @@ from opgen.formula.groups import for_some_group
 from opgen.formula.rounds import for_some_round, greatest
 from opgen.lower.program import Program
 from opgen.plan.lines import Namer
+from opgen.plan.model import Role
 from opgen.plan.positions import AT, Moving, Positions
 from opgen.schedule.resident import Phases, is_held
 from opgen.schedule.rows.carries import Turn
+from opgen.schedule.rows.passes import Rows
 from opgen.schedule.rows.transfers import Transfer
 from opgen.spec.signatures import Signature
 
@@ -34,6 +37,7 @@ class Operand:
 class _View:
     owner: str
     iterations: str
+    sources: int
     # All are by signature.
     shape: str
     axes: str
@@ -51,8 +55,16 @@ def operands_of(schedules: Iterable[Phases], positions: Positions) -> dict[objec
 
 
 class ResidentTiler:
-    def __init__(self, emitter: Looped[Phases], tiling: StageTiling, operands: Mapping[object, Operand]) -> None:
+    def __init__(
+        self,
+        emitter: Looped[Phases],
+        tiling: StageTiling,
+        operands: Mapping[object, Operand],
+        sources: Sources,
+        held: Sequence[str],
+    ) -> None:
         self._emitter, self._tiling, self._operands = emitter, tiling, operands
+        self._sources, self._held = sources, held
 
     def code(self) -> str:
         tiling, function, schedules = self._tiling, self._tiling.function, self._emitter.schedules
@@ -67,6 +79,7 @@ class ResidentTiler:
         view = _View(
             tiling.owner,
             tiling.code(self._emitter.outer.count),
+            len(self._sources),
             function.choice_of(shape),
             function.choice_of(lists) if any(axes.values()) else "",
             function.by_signature({key: tuple(self._calls(key)) for key in schedules}),
@@ -75,12 +88,12 @@ class ResidentTiler:
 
     def _calls(self, signature: Signature) -> Iterator[Call]:
         schedule, tiling = self._emitter.schedules[signature], self._tiling
-        uses: dict[object, list[tuple[Transfer, Node, bool]]] = {}
+        uses: dict[object, list[tuple[Transfer, Node, Rows]]] = {}
         for phase in schedule.phases:
             for each in (each for each in (*phase.loads, *phase.stores) if not is_held(each)):
                 when = self._for_some_iteration(host.conjunction(phase.stage.when, each.when))
-                uses.setdefault(each.key, []).append((each, when, bool(phase.stage.repeats)))
-        repeated = [own for own in uses.values() if any(is_repeated for _, _, is_repeated in own)]
+                uses.setdefault(each.key, []).append((each, when, phase))
+        repeated = [own for own in uses.values() if any(phase.stage.repeats for _, _, phase in own)]
         yield from (self._transfer(own) for own in uses.values() if own not in repeated)
         yield Call(f"Repeat(/* rounds of all iterations */ {self._rounds(schedule)})")
         yield from map(self._transfer, repeated)
@@ -90,8 +103,8 @@ class ResidentTiler:
             )
         yield from self._needs(schedule, self._emitter.programs[signature])
 
-    def _transfer(self, uses: Sequence[tuple[Transfer, Node, bool]]) -> Call:
-        tiling, transfer = self._tiling, uses[0][0]
+    def _transfer(self, uses: Sequence[tuple[Transfer, Node, Rows]]) -> Call:
+        tiling, (transfer, _, phase) = self._tiling, uses[0]
         operand, buffer = self._operands[transfer.key], transfer.access.buffer
         view, strides = f"opgen::View({tiling.code(operand.moving.access.buffer.shape)})", iter(operand.strides)
         for step in operand.moving.access.steps:
@@ -100,12 +113,18 @@ class ResidentTiler:
             else:
                 view += step_code(step, tiling.code)
         width = self._emitter.bytes_of(tiling, buffer)
-        arguments = f"{tiling.owner}operands[{list(self._operands).index(transfer.key)}], {width}, {view}"
+        member = f"{tiling.owner}operands[{list(self._operands).index(transfer.key)}]"
         when = reduce(host.disjunction, dict.fromkeys(when for _, when, _ in uses))
         condition = "" if when is host.TRUE else tiling.code(when)
         if transfer.is_store:
-            return Call(f"Store({arguments})", condition)
-        return Call(f"Load({arguments}, /* passes */ 1)", condition, f"Skip({width})")
+            return Call(f"Store({member}, {width}, {view})", condition)
+        if buffer.role is Role.COUNTER:
+            code = f"Count({member}, {view}, /* passes */ 1)"
+        elif transfer in phase.sources:
+            code = f"Source({member}, {width}, {view}, {self._sources.planner(phase, transfer)})"
+        else:
+            code = f"Load({member}, {width}, {view}, /* passes */ 1)"
+        return Call(code, condition, f"Skip({width})")
 
     def _for_some_iteration(self, condition: Node) -> Node:
         condition = for_some_round(for_some_group(condition))
@@ -148,11 +167,7 @@ class ResidentTiler:
         for buffer in schedule.stage.held:
             count = 2 if buffer in schedule.doubled else 1
             yield Call(
-                f"Hold({self._tiling.owner}places[{self._held(buffer.name)}], {buffer.dtype.size}, /* tiles */ {count})"
+                f"Hold({self._tiling.owner}places[{self._held.index(buffer.name)}], {buffer.dtype.size}, /* tiles */ {count})"
             )
         if schedule.settlings:
             yield Call("NeedMarks()")
-
-    def _held(self, name: str) -> int:
-        names = dict.fromkeys(each.name for own in self._emitter.schedules.values() for each in own.stage.held)
-        return list(names).index(name)

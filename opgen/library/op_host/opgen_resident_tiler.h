@@ -93,6 +93,13 @@ public:
 
     void Finish()
     {
+        NoSources sources;
+        Finish(sources);
+    }
+
+    template <typename Sources>
+    void Finish(Sources& sources)
+    {
         if (!launch_.Require(Arrange(), "the views of a loop do not lie over one shape") ||
             !launch_.RequireFit(!job_.HasRows() || FitsInTile())) {
             return;
@@ -104,13 +111,13 @@ public:
             const uint64_t longest = job_.HasRows() ? MAX_LANES : MostLanes();
             for (uint64_t length = longest; length > 0;) {
                 const Partition reduced = Partitioned(border, axes.count, length);
-                Search(border, reduced);
+                Search(border, reduced, sources);
                 length = job_.HasRows() ? 0 : Smaller(reduced.Elements());
             }
         }
         if (launch_.RequireFit(bestCost_ != IMPOSSIBLE)) {
-            PlanMoves<NoSources::Planner>(best_);
-            Lay(best_);
+            PlanMoves<typename Sources::Planner>(best_);
+            Lay(best_, sources);
             Publish(best_);
             launch_.Use(rows_.cores);
         }
@@ -135,23 +142,25 @@ private:
         return size - CeilDiv(size, 8);
     }
 
-    void Search(uint32_t border, const Partition& reduced)
+    template <typename Sources>
+    void Search(uint32_t border, const Partition& reduced, Sources& sources)
     {
         const uint64_t most = reduced.stretches == 1 ? Max(MostLanes() / reduced.Elements(), 1) : 1;
         for (uint64_t rows = most; rows > 0;) {
             const Partition kept = Partitioned(0, border, rows);
             for (const bool rowsAreColumns : {false, true}) {
                 if (rowsAreColumns ? job_.HasRows() : parts_.empty()) {
-                    Try(Strategy{kept, reduced, rowsAreColumns, false, true, 0, reduced.stretches, 1});
+                    Try(Strategy{kept, reduced, rowsAreColumns, false, true, 0, reduced.stretches, 1}, sources);
                 }
             }
             rows = Smaller(kept.Elements());
         }
     }
 
-    void Try(Strategy strategy)
+    template <typename Sources>
+    void Try(Strategy strategy, Sources& sources)
     {
-        if (!PlanMoves<NoSources::Planner>(strategy)) {
+        if (!PlanMoves<typename Sources::Planner>(strategy)) {
             return;
         }
         const uint64_t items = strategy.kept.stretches * strategy.parts * iterations_;
@@ -160,7 +169,8 @@ private:
         const bool isFree = launch_.choices.buffers == AUTO;
         for (strategy.buffers = isFree ? 2 : launch_.choices.buffers; strategy.buffers > 0;
              strategy.buffers = isFree ? strategy.buffers - 1 : 0) {
-            const uint64_t cost = Lay(strategy) ? Cost(strategy, items, turns) : IMPOSSIBLE;
+            const uint64_t cost =
+                Lay(strategy, sources) ? Cost(strategy, items, turns) + rounds_ * sources.Cycles() : IMPOSSIBLE;
             if (cost < bestCost_) {
                 bestCost_ = cost;
                 best_ = strategy;
@@ -169,7 +179,8 @@ private:
     }
 
     // Whether it fits.
-    bool Lay(const Strategy& strategy)
+    template <typename Sources>
+    bool Lay(const Strategy& strategy, Sources& sources)
     {
         uint64_t used = 0;
         const auto take = [&used](uint64_t bytes) {
@@ -192,7 +203,6 @@ private:
         used = Max(used + partRows_ * held_.rowBytes, UB_BLOCK_BYTES);
         held_.bytes = static_cast<uint32_t>(used);
         machine_.ubBytes = launch_.machine.ubBytes - Min(used, launch_.machine.ubBytes);
-        NoSources sources;
         return LayOut(strategy, sources);
     }
 
