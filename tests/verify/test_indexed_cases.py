@@ -1,4 +1,4 @@
-"""The cases for indices, scans, sorts and loops. The operators under test are numpy programs, so nothing is compiled."""
+"""The cases for indices, scans, sorts and loops. The operators under test are numpy programs: nothing is compiled."""
 
 from types import SimpleNamespace
 

@@ -162,7 +162,8 @@ class Problem:
                 self._run(tracer)
             (line, column), sizes = tracer.stops.get(str(fault), ((1 << 16, 0), _all_sizes(point)))
             return Obstacle(fault.kind, (line, column), sizes, _FORMULA - 0.4 * (1 - 1 / (1 + line + column / 1000)))
-        shapes = dict.fromkeys(each.shape for each in (*form.inputs.values(), *call.outputs.values(), *call.steps))
+        shapes = [info.shape for info in (*form.inputs.values(), *call.outputs.values())]
+        shapes += dict.fromkeys(step.shape for step in call.steps)
         sizes = tuple(map(math.prod, shapes))
         return _Sizes(max(work_of(call), *sizes), tuple(dict.fromkeys(itertools.chain(*shapes))), 0 in sizes)
 
