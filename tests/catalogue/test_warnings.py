@@ -52,17 +52,17 @@ def clang_says(tmp_path_factory):
         return subprocess.run([*command, *arguments], input=text, cwd=folder, capture_output=True, text=True)
 
     @functools.cache
-    def precompiled(flags):
+    def precompiled(flags, standard):
         folder = tmp_path_factory.mktemp("clang")
-        # A kernel that tiles for itself names <vector> in a branch for the host, so its unit opens with that.
-        text = '#include <vector>\n#include "sim/registration.h"\n#include "kernel_operator.h"\n'
+        text = standard + '#include "sim/registration.h"\n#include "kernel_operator.h"\n'
         arguments = ["-fpch-instantiate-templates", "-x", "c++-header", "-", "-o", "kernel.pch"]
         result = run(flags, arguments, text, folder)
         assert result.returncode == 0, result.stderr
         return folder / "kernel.pch"
 
     def says(folder, flags, text):
-        result = run(flags, ["-fsyntax-only", "-include-pch", precompiled(flags), "-x", "c++", "-"], text, folder)
+        header = precompiled(flags, text.partition('#include "')[0])  # the standard library must come before ours
+        result = run(flags, ["-fsyntax-only", "-include-pch", header, "-x", "c++", "-"], text, folder)
         return result.returncode, result.stderr
 
     return says
