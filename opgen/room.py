@@ -42,8 +42,8 @@ def plan_problems(plan: Plan) -> Iterator[Problem]:
 
 
 def temporary_problems(plan: Plan, sizes: Sizes) -> Iterator[Problem]:
-    for stage in (stage for stage in plan.stages if isinstance(stage.domain.outer, Segments)):
-        for buffer in (store.access.buffer for store in stage.stores):
+    for stage in (stage for stage in (*plan.stages, *plan.spares) if isinstance(stage.domain.outer, Segments)):
+        for buffer in [stage.spare] if stage.spare else (store.access.buffer for store in stage.stores):
             if buffer.outer and not most_elements(sizes, buffer.shape, buffer.outer.count):
                 message = "this needs workspace for each group, and opgen finds no bound on its size"
                 yield Problem(_place(stage), f"{message}; make its sizes from sums, products and quotients of hi - lo")

@@ -90,13 +90,14 @@ def _planned(path: Path, spec: Spec, analysis: Analysis) -> Scheduled:
         sizes = Sizes(spec, analysis)
         if found := _in_blocks(path, spec, analysis, fused, sizes):
             return found
-        _refuse(problem for plan in general.values() for problem in room.temporary_problems(plan, sizes))
     _refuse(problem for each in (fused, general) for plan in each.values() for problem in room.plan_problems(plan))
     schedules = [schedules_of(fused, is_first=True)]
     plans = [with_assumptions(fused, schedules[0])]
     if any(plan.assumptions for plan in plans[0].values()):
         schedules.append(schedules_of(general, is_first=False))
         plans.append(with_assumptions(general, schedules[1]))
+    if analysis.groups and fused:
+        _refuse(problem for plan in plans[-1].values() for problem in room.temporary_problems(plan, sizes))
     slots = [slot for own in schedules for slot in own]
     works = {key: [work for slot in slots if key in slot for work in slot[key].works] for key in plans[0]}
     placement = place(spec, analysis, works, () if _is_elementwise(spec, analysis) else lacking_socs(spec))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
+from opgen.plan.lines import Namer
 from opgen.plan.model import Plan, Repeat, Resident, Stage
 from opgen.schedule.box.matching import Box, boxes_of
 from opgen.schedule.foreach import Foreach, foreach_of
@@ -32,7 +33,9 @@ def schedules_of(plans: Mapping[Signature, Plan], *, is_first: bool) -> list[dic
     places = _places(plans)
     has_keys = is_first and len(places) == 1
     strategies: list[Strategy] = [partial(foreach_of, may_assume=is_first), partial(boxes_of, has_keys=has_keys)]
-    return [_scheduled(stages, [streams_of, *strategies] if has_keys else strategies) for stages in places]
+    stages = (stage for plan in plans.values() for stage in plan.stages)
+    names = Namer(access.buffer.name for stage in stages for access in stage.accesses)
+    return [_scheduled(place, [streams_of, *strategies] if has_keys else strategies, names) for place in places]
 
 
 def with_assumptions(
@@ -75,7 +78,9 @@ def _numbered(plan: Plan) -> Iterator[tuple[tuple[Step, ...], Stage]]:
         stages[between] += 1
 
 
-def _scheduled(stages: Mapping[Signature, Stage], strategies: list[Strategy]) -> dict[Signature, Schedule]:
+def _scheduled(
+    stages: Mapping[Signature, Stage], strategies: list[Strategy], names: Namer
+) -> dict[Signature, Schedule]:
     if heads := {key: Head(stage) for key, stage in stages.items() if isinstance(stage, Counting)}:
         return dict(heads)
     if residents := {key: phases_of(stage) for key, stage in stages.items() if isinstance(stage, Resident)}:
@@ -83,7 +88,8 @@ def _scheduled(stages: Mapping[Signature, Stage], strategies: list[Strategy]) ->
     if next(iter(stages.values())).domain.reduced_outer:
         return {signature: outer_reduction_of(stage) for signature, stage in stages.items()}
     if next(iter(stages.values())).domain.order:
-        return {signature: sort_of(stage) for signature, stage in stages.items()}
+        spare = names.new("sorted_runs")
+        return {signature: sort_of(stage, spare) for signature, stage in stages.items()}
     if any(map(is_scattering, stages.values())):
         return {signature: scattering_of(stage) for signature, stage in stages.items()}
     for strategy in () if any(stage.is_indexed or stage.repeats for stage in stages.values()) else strategies:

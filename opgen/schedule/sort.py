@@ -92,23 +92,24 @@ class Sort:
     works: tuple[Work, ...]
 
 
-def sort_of(stage: Stage) -> Sort:
+def sort_of(stage: Stage, spare: str) -> Sort:
+    """`spare` names the temporary that it needs in a loop."""
     domain, source = stage.domain, stage.loads[0].access
     assert domain.axes
     assert domain.order
     targets = {store.value.value: store.access.buffer for store in stage.stores}
     if stage.is_looped:
-        stage = replace(stage, spare=_spare(stage))
+        stage = replace(stage, spare=_spare(stage, spare))
     # The library sorts all that the chip can compare. Lowering refuses the rest, and knows how to say so.
     works = (Work.of(stage),) if source.buffer.dtype is DType.FLOAT64 else ()
     return Sort(stage, domain.axes.args[0], domain.order, source, targets, works)
 
 
-def _spare(stage: Stage) -> Buffer:
+def _spare(stage: Stage, name: str) -> Buffer:
     """Only the kernel knows whether an iteration takes several levels, so each has room for two arrays of records."""
     words = 2 * (max(stage.loads[0].tile.dtype.size, _WORD_BYTES) + _WORD_BYTES) // _I64.size
     shape = host.chain([host.sequence([host.literal(words)]), stage.domain.shape])
-    return Buffer(Role.TEMPORARY, f"{stage.stores[0].name}_runs", _I64, shape, stage.domain.outer)
+    return Buffer(Role.TEMPORARY, name, _I64, shape, stage.domain.outer)
 
 
 def variants(fields: Mapping[str, Any]) -> list[str]:
