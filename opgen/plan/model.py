@@ -102,6 +102,9 @@ class Buffer:
         return self.role, self.name
 
 
+BY_ROWS = "by_rows"  # a last step that changes no element's place
+
+
 @dataclass(frozen=True)
 class IndexStep:
     """A view from the table of ops, with its arguments after the tensor."""
@@ -133,6 +136,11 @@ class Access:
     @property
     def is_contiguous(self) -> bool:
         return all(step.op == "reshape" for step in self.steps)
+
+    @property
+    def is_by_rows(self) -> bool:
+        """Whether its tile has one lane for each row. Only a phase of a `Resident` has such a one."""
+        return bool(self.steps) and self.steps[-1].op == BY_ROWS
 
     @property
     def is_indirect(self) -> bool:

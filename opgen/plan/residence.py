@@ -10,7 +10,7 @@ from functools import reduce
 from itertools import accumulate, dropwhile, takewhile
 
 from opgen.dtypes import DType
-from opgen.formula import host
+from opgen.formula import host, shapes
 from opgen.formula.analysis import Analysis, Statement
 from opgen.formula.graph import Node
 from opgen.formula.groups import for_some_group
@@ -18,11 +18,13 @@ from opgen.formula.ops import Kind, kind_of
 from opgen.formula.rounds import for_some_round
 from opgen.formula.scope import updates_of
 from opgen.plan.model import (
+    BY_ROWS,
     Access,
     Assumption,
     Buffer,
     Domain,
     Indexing,
+    IndexStep,
     Load,
     Plan,
     Repeat,
@@ -194,10 +196,10 @@ class _Run:
 
     def _domain(self, body: Sequence[Stage]) -> Node:
         """A state's shape exists even in a call that has no rounds, so it is the better spelling."""
-        proofs, shapes = self._proofs, [phase.domain.shape for phase in body]
+        proofs, every = self._proofs, [phase.domain.shape for phase in body]
         reducing = (phase.domain.shape for phase in body if phase.domain.axes)
-        widest = (shape for shape in shapes if all(proofs.within(other, shape) for other in shapes))
-        shape = next(reducing, None) or next(widest, shapes[0])
+        widest = (shape for shape in every if all(proofs.within(other, shape) for other in every))
+        shape = next(reducing, None) or next(widest, every[0])
         firsts = [each.buffer for phase in self.phases for each in phase.accesses if phase.repeats == self._around]
         firsts += (load.access.buffer for load in body[0].loads)
         own = next(
@@ -265,16 +267,30 @@ class _Run:
         return list(dropwhile(lambda step: step[0] == "reshape", steps[::-1]))
 
     def _phase(self, stage: Stage) -> Stage:
-        """A tile has the whole of each row, so a row's result is stored as any value is."""
         axes = stage.domain.axes and self._axes[self._proofs.sizes.dims(stage.domain.axes)]
         stage = stage.with_accesses(lambda each: _in_ub(each.buffer) if each.buffer in self._layouts else each)
+        if axes and len(self._axes) == 1 and not stage.is_indexed:
+            rows = shapes.operation("reduced", self._shape, axes, host.TRUE)
+            stage = stage.with_accesses(lambda each: self._by_rows(each, rows))
         return replace(
             stage,
             domain=Domain(self._shape, axes, self._outer),
-            stores=tuple(replace(each, span=Span.DOMAIN) for each in stage.stores),
+            stores=tuple(
+                replace(each, span=Span.ROWS if each.access.is_by_rows else Span.DOMAIN) for each in stage.stores
+            ),
             waits=False,
             repeats=stage.repeats[len(self._around) :],
         )
+
+    def _by_rows(self, access: Access, rows: Node) -> Access:
+        """Work on what has one element for each row, such as a gate, is then done once for each row."""
+        if (
+            access.buffer.role is Role.HELD
+            or access.buffer.dtype.size > 4
+            or not self._proofs.within(access.shape, rows)
+        ):
+            return access
+        return Access(access.buffer, (*access.steps, IndexStep(BY_ROWS, (), access.shape)))
 
     def _copy(self, buffer: Buffer, *, is_entering: bool) -> Stage:
         name, value, layout = buffer.name, tile(buffer.name, buffer.dtype), self._layouts[buffer]

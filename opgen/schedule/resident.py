@@ -13,7 +13,7 @@ from opgen.formula.analysis import Statement
 from opgen.formula.graph import Node, const
 from opgen.formula.numbers import Numbers
 from opgen.formula.rounds import free_rounds
-from opgen.plan.model import Buffer, Repeat, Resident, Role, Stage, tile
+from opgen.plan.model import Access, Buffer, Repeat, Resident, Role, Stage, tile
 from opgen.schedule.loop import with_floats_on_lanes
 from opgen.schedule.rows.carries import Block, Turn
 from opgen.schedule.rows.passes import ROW_LENGTH, Rows, rows_of
@@ -28,8 +28,9 @@ PLACE = Struct(
 )
 HELD = Struct(
     "HeldTiling",
-    "The area of UB that lasts from phase to phase.",
+    "The area of UB that lasts from phase to phase, and the operands that need no whole tile.",
     (
+        Member("byRows", DType.UINT64, "a bit for each operand whose tile has one lane for each row"),
         Member("bytes", _U32),
         Member("marksOffsetBytes", _U32, "of the tile that shows which lanes a round has changed"),
         Member("rowsOffsetBytes", _U32, "of the results of reductions over a part of the axes"),
@@ -106,7 +107,13 @@ def _rows(phase: Stage) -> Rows:
         results = shapes.operation("reduced", domain.shape, domain.axes, host.TRUE)
         length = host.call("floor_divide", shapes.size_of(domain.shape), shapes.size_of(results))
         works = [work.reading({ROW_LENGTH: length}) for work in works]
-    return replace(rows, works=tuple(works))
+    # A view with an element for each row may still get a value that is computed on the whole tile.
+    stores = (replace(each, access=_by_lanes(each.access)) for each in rows.stores)
+    return replace(rows, works=tuple(works), stores=(*stores, *rows.row_stores), row_stores=())
+
+
+def _by_lanes(access: Access) -> Access:
+    return Access(access.buffer, access.steps[:-1]) if access.is_by_rows else access
 
 
 def _settling(loop: tuple[Repeat, ...], phases: Sequence[Stage]) -> Iterator[Settling]:

@@ -44,6 +44,8 @@ public:
             return false;
         }
         this->MoveToChunk(this->firstChunk_);
+        rowsChunk_ = this->chunk_;
+        rowsChunk_.lines = Lines{1, Base::RowCount(), RoundUp(Base::RowCount(), BLOCK_BYTES)};
         return true;
     }
 
@@ -55,12 +57,20 @@ public:
 
     __aicore__ inline void BeginInputs(uint64_t inputs)
     {
-        this->NextChunk(inputs);
+        PipeBarrier<PIPE_V>();
+        this->Load(inputs, this->firstChunk_, this->endChunk_, *this);
+        for (uint32_t operand = 0; operand < COUNT; ++operand) {
+            if (Base::Has(inputs, operand)) {
+                Of(operand, this->MoverOf(operand)).Unpack(this->InputCopy(operand, 0));
+            }
+        }
+        PipeBarrier<PIPE_V>();
     }
 
     __aicore__ inline void EndInputs()
     {
-        this->NextChunk(0);
+        PipeBarrier<PIPE_V>();
+        this->inQueue_.FreeTensor(this->in_);
     }
 
     // Unless a load has done so.
@@ -78,11 +88,16 @@ public:
         this->BeginChunkOutputs();
     }
 
+    __aicore__ inline void Store(uint64_t outputs)
+    {
+        this->StoreChunk(outputs, *this);
+    }
+
     // Two rounds may store to one place, and even one core's stores can pass each other.
     __aicore__ inline void StoreInOrder(uint64_t outputs)
     {
         PipeBarrier<PIPE_MTE3>();
-        this->StoreChunk(outputs);
+        Store(outputs);
     }
 
     template <typename T>
@@ -117,7 +132,15 @@ public:
         return GreatestBits(Marks<float>(), this->GetScratch(), this->Lanes()) == BitCast<uint32_t>(1.0f);
     }
 
+    // The mover of an operand, given the one for a whole tile.
+    __aicore__ inline Mover Of(uint32_t operand, const Mover& mover) const
+    {
+        return Base::Has(heldTiling_->byRows, operand) ? Mover(this->operands_[operand], rowsChunk_, this->areas_)
+                                                       : mover;
+    }
+
 protected:
+    Chunk rowsChunk_; // as one line, with a lane for each row
     TBuf<TPosition::VECCALC> heldBuffer_;
     LocalTensor<uint8_t> heldArea_;
     const HeldTiling* heldTiling_ = nullptr;

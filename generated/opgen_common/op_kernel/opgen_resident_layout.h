@@ -19,8 +19,9 @@ struct PlaceTiling {
     uint32_t spareOffsetBytes;
 };
 
-// The area of UB that lasts from phase to phase.
+// The area of UB that lasts from phase to phase, and the operands that need no whole tile.
 struct HeldTiling {
+    uint64_t byRows; // a bit for each operand whose tile has one lane for each row
     uint32_t bytes;
     uint32_t marksOffsetBytes; // of the tile that shows which lanes a round has changed
     uint32_t rowsOffsetBytes;  // of the results of reductions over a part of the axes

@@ -1,13 +1,13 @@
 """The tiler of the resident strategy. It is told of each view at its first position, and of the work in a round."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 
 from opgen.dtypes import DType
 from opgen.emit.accesses import step_code
 from opgen.emit.kernel.looped import Looped
-from opgen.emit.kernel.rows_tiling import Call
+from opgen.emit.kernel.rows_tiling import BufferKey, Call, in_place
 from opgen.emit.kernel.sources import Sources
 from opgen.emit.kernel.tiling import StageTiling, named
 from opgen.emit.templating import render_template
@@ -17,7 +17,7 @@ from opgen.formula.groups import for_some_group
 from opgen.formula.rounds import for_some_round, greatest
 from opgen.lower.program import Program
 from opgen.plan.lines import Namer
-from opgen.plan.model import Role
+from opgen.plan.model import BY_ROWS, Role
 from opgen.plan.positions import AT, Moving, Positions
 from opgen.schedule.resident import Phases, is_held
 from opgen.schedule.rows.carries import Turn
@@ -94,26 +94,31 @@ class ResidentTiler:
                 when = self._for_some_iteration(host.conjunction(phase.stage.when, each.when))
                 uses.setdefault(each.key, []).append((each, when, phase))
         repeated = [own for own in uses.values() if any(phase.stage.repeats for _, _, phase in own)]
-        yield from (self._transfer(own) for own in uses.values() if own not in repeated)
+        updated = {read for read, _ in in_place(self._emitter.operator.spec, schedule.stage)}
+        yield from (self._transfer(own, updated) for own in uses.values() if own not in repeated)
         yield Call(f"Repeat(/* rounds of all iterations */ {self._rounds(schedule)})")
-        yield from map(self._transfer, repeated)
+        yield from (self._transfer(own, updated) for own in repeated)
+        for transfer in (own[0][0] for own in uses.values() if own[0][0].access.is_by_rows):
+            yield Call(
+                f"MoveByRows({self._member(transfer)}, /* operand */ {list(self._operands).index(transfer.key)})"
+            )
         for at, axes in enumerate(schedule.stage.axes if schedule.stage.axes[1:] else ()):
             yield Call(
                 f"Part({tiling.owner}parts[{at}], {tiling.code(schedule.stage.domain.shape)}, {tiling.code(axes)})"
             )
         yield from self._needs(schedule, self._emitter.programs[signature])
 
-    def _transfer(self, uses: Sequence[tuple[Transfer, Node, Rows]]) -> Call:
+    def _transfer(self, uses: Sequence[tuple[Transfer, Node, Rows]], updated: Collection[BufferKey]) -> Call:
         tiling, (transfer, _, phase) = self._tiling, uses[0]
         operand, buffer = self._operands[transfer.key], transfer.access.buffer
         view, strides = f"opgen::View({tiling.code(operand.moving.access.buffer.shape)})", iter(operand.strides)
         for step in operand.moving.access.steps:
             if step.op == AT:
                 view = f"opgen::At({view}, {tiling.code(step.args[0])}, {tiling.owner}strides[{next(strides)}])"
-            else:
+            elif step.op != BY_ROWS:
                 view += step_code(step, tiling.code)
         width = self._emitter.bytes_of(tiling, buffer)
-        member = f"{tiling.owner}operands[{list(self._operands).index(transfer.key)}]"
+        member = self._member(transfer)
         when = reduce(host.disjunction, dict.fromkeys(when for _, when, _ in uses))
         condition = "" if when is host.TRUE else tiling.code(when)
         if transfer.is_store:
@@ -123,8 +128,12 @@ class ResidentTiler:
         elif transfer in phase.sources:
             code = f"Source({member}, {width}, {view}, {self._sources.planner(phase, transfer)})"
         else:
-            code = f"Load({member}, {width}, {view}, /* passes */ 1)"
+            flag = ", /* isUpdated */ true" if buffer.key in updated else ""
+            code = f"Load({member}, {width}, {view}, /* passes */ 1{flag})"
         return Call(code, condition, f"Skip({width})")
+
+    def _member(self, transfer: Transfer) -> str:
+        return f"{self._tiling.owner}operands[{list(self._operands).index(transfer.key)}]"
 
     def _for_some_iteration(self, condition: Node) -> Node:
         condition = for_some_round(for_some_group(condition))

@@ -16,10 +16,11 @@ from opgen.formula import host, shapes
 from opgen.formula.graph import Node
 from opgen.formula.scope import updates_of
 from opgen.lower.program import Program
-from opgen.plan.model import Access, Buffer, Load, Role, Span, cores_of
+from opgen.plan.model import Access, Buffer, Load, Role, Span, Stage, cores_of
 from opgen.schedule.rows.carries import Turn
 from opgen.schedule.rows.passes import FIRST_POSITION, ROW_LENGTH, Rows
 from opgen.schedule.rows.transfers import Transfer
+from opgen.spec.model import Spec
 
 POSITIONS = "POSITIONS"
 BufferKey = tuple[Role, str]
@@ -82,7 +83,7 @@ class RowsCalls(Generic[Spelled]):
 
     def transfers(self, rows: Rows) -> Iterator[Call]:
         tiling = self._tiling
-        updated = {read for read, _ in self._in_place(rows)}
+        updated = {read for read, _ in in_place(self._emitter.operator.spec, rows.stage)}
         for read in rows.runs.reads.values():
             code = f"Lookup({self._lookups.number(read)}, {tiling.view(read.access)})"
             yield Call(code, self._condition(read.when))
@@ -139,14 +140,6 @@ class RowsCalls(Generic[Spelled]):
         widest = max((each.dtype.size for each in (*(row.value for row in rows.rows), *rows.carries)), default=0)
         return (*calls, Call(f"NeedWideRows(/* valueBytes */ {widest})")) if widest > 4 else tuple(calls)
 
-    def _in_place(self, rows: Rows) -> list[tuple[BufferKey, BufferKey]]:
-        """What the stage may read, with what it stores over that: an updated input, or a loop's state."""
-        stored = dict.fromkeys(store.access.buffer.key for store in rows.stage.stores)
-        pairs = [
-            ((Role.INPUT, name), (Role.OUTPUT, output)) for name, output in updates_of(self._emitter.operator.spec)
-        ]
-        return [*(pair for pair in pairs if pair[1] in stored), *((key, key) for key in stored)]
-
     def _condition(self, when: Node) -> str:
         return "" if when is host.TRUE else self._tiling.code(when)
 
@@ -194,7 +187,7 @@ class RowsTiler(RowsCalls[StageTiling]):
 
     def transfers(self, rows: Rows) -> Iterator[Call]:
         yield from super().transfers(rows)
-        for read, written in self._in_place(rows):
+        for read, written in in_place(self._emitter.operator.spec, rows.stage):
             yield from self._updates(rows, read, written)
 
     def _updates(self, rows: Rows, read: BufferKey, written: BufferKey) -> Iterator[Call]:
@@ -219,3 +212,10 @@ def view_values(rows: Rows) -> Iterator[Node]:
     moved: list[Transfer | Load] = [*rows.loads, *rows.stores, *rows.runs.reads.values()]
     for each in moved:
         yield from (each.access.buffer.shape, each.when, *(arg for step in each.access.steps for arg in step.args))
+
+
+def in_place(spec: Spec, stage: Stage) -> list[tuple[BufferKey, BufferKey]]:
+    """What a stage may read, with what it stores over that: an updated input, or a loop's state."""
+    stored = dict.fromkeys(store.access.buffer.key for store in stage.stores)
+    pairs = [((Role.INPUT, name), (Role.OUTPUT, output)) for name, output in updates_of(spec)]
+    return [*(pair for pair in pairs if pair[1] in stored), *((key, key) for key in stored)]

@@ -79,6 +79,17 @@ public:
         parts_.push_back(part);
     }
 
+    // An operand that is the same along each row gets a tile of one line, with a lane for each row.
+    void MoveByRows(const MovedTiling& moved, uint32_t number)
+    {
+        held_.byRows |= uint64_t{1} << number;
+        for (RowsOperand& operand : job_.operands) {
+            if (operand.tiling == &moved && operand.IsView()) {
+                byRows_.push_back(&operand);
+            }
+        }
+    }
+
     void Hold(PlaceTiling& place, uint64_t elementBytes, uint64_t tiles)
     {
         values_.push_back(HeldValue{&place, elementBytes, tiles});
@@ -116,7 +127,7 @@ public:
             }
         }
         if (launch_.RequireFit(bestCost_ != IMPOSSIBLE)) {
-            PlanMoves<typename Sources::Planner>(best_);
+            PlanAllMoves<typename Sources::Planner>(best_);
             Lay(best_, sources);
             Publish(best_);
             launch_.Use(rows_.cores);
@@ -160,7 +171,7 @@ private:
     template <typename Sources>
     void Try(Strategy strategy, Sources& sources)
     {
-        if (!PlanMoves<typename Sources::Planner>(strategy)) {
+        if (!PlanAllMoves<typename Sources::Planner>(strategy)) {
             return;
         }
         const uint64_t items = strategy.kept.stretches * strategy.parts * iterations_;
@@ -176,6 +187,24 @@ private:
                 best_ = strategy;
             }
         }
+    }
+
+    template <typename Planner>
+    bool PlanAllMoves(const Strategy& strategy)
+    {
+        const uint64_t rows = strategy.kept.Elements();
+        const Geometry line{1, rows, CeilTo(rows, UB_BLOCK_BYTES), CeilTo(rows, LANE_GROUP)};
+        bool canMove = PlanMoves<Planner>(strategy);
+        for (size_t at = 0; canMove && at < byRows_.size(); ++at) {
+            RowsOperand& operand = *byRows_[at];
+            MovementPlanner planner(line, operand.elementBytes, operand.role == RowsOperand::OUTPUT, operand.isUpdated);
+            AddAxes(planner, operand, strategy.kept, true, TileAxis::COLUMN);
+            const MovePlan plan = planner.Plan(operand.pieces, operand.pieceStride);
+            canMove = plan.cost.Total() != IMPOSSIBLE;
+            *operand.tiling = plan.tiling;
+            operand.cost = plan.cost;
+        }
+        return canMove;
     }
 
     // Whether it fits.
@@ -253,6 +282,7 @@ private:
     uint32_t firstRepeated_ = 0;
     uint64_t partRows_ = 0; // buffers for the results of reductions over parts
     bool hasMarks_ = false;
+    std::vector<RowsOperand*> byRows_;
     std::vector<HeldValue> values_;
     std::vector<PartTiling> parts_;
     RowsOperand operands_[MAX_OPERANDS];

@@ -117,7 +117,7 @@ class _Passes:
         self.origins: dict[Node, Node] = {}  # and back
         self.origin = host.NONE  # the one in hand
         self.depth: dict[Node, int] = {}  # how many passes must come first
-        self.row_valued: set[Node] = set()
+        self.row_valued = {load.tile for load in stage.loads if load.access.is_by_rows}
         self.rows: dict[Node, Row] = {}  # by what each holds
         self.written_by: dict[Node, Node] = {}  # for what a row holds, the stage's value that asked for it
         self.positions: Node | None = None
@@ -130,7 +130,9 @@ class _Passes:
         by_rows = [
             store
             for store in stage.stores
-            if store.span is Span.ROWS and store.access.is_contiguous and self.cut[store.value] in self.row_valued
+            if store.span is Span.ROWS
+            and (store.access.is_contiguous or store.access.is_by_rows)
+            and self.cut[store.value] in self.row_valued
         ]
         totals = tuple(store for store in stage.stores if store.span is Span.TOTAL)
         others = [store for store in stage.stores if store not in (*by_rows, *totals)]
@@ -145,7 +147,7 @@ class _Passes:
         last = max([0, *(number for number, turn in made if turn is Turn.PASS), *map(self._depth, full.values())])
         made[last, Turn.PASS] |= full
         made[last, Turn.ROWS] |= short
-        lines, turns = self._lines(), [(at, turn) for at in range(last + 1) for turn in (Turn.PASS, Turn.ROWS)]
+        lines, turns = self._lines(), [(at, turn) for at in range(-1, last + 1) for turn in (Turn.PASS, Turn.ROWS)]
         blocks = [self._block(turn, made[at, turn], lines) for at, turn in turns if made[at, turn]]
         starts = {row.value.value for row in self.rows.values() if row.starts_scan}
         blocks = [replace(each, turn=Turn.PARTS) if starts.issuperset(each.outputs) else each for each in blocks]
