@@ -144,3 +144,33 @@ def test_only_a_hand_written_sort_may_start_inside_a_repeat(notice):
 def test_what_the_device_compiler_refuses_does_not_compile(statement):
     with pytest.raises(CompileError, match=r"mistakes\.h:2"):
         build_operator(with_mistake(statement), find_chip("ascend910b"))
+
+
+SCATTERS = {
+    "equal offsets": ("offsets.SetValue(1, wrong ? 0 : 4)", "b", "overlap"),
+    "an offset inside an element": ("offsets.SetValue(1, wrong ? 6 : 8)", "b", "misaligned"),
+    "an offset past the buffer": ("offsets.SetValue(1, wrong ? 512 : 508)", "b", "ub-out-of-bounds"),
+    "an unwritten offset": ("wrong ? void() : offsets.SetValue(1, 4)", "b", "undefined-data"),
+    "over its source": ("offsets.SetValue(1, 4)", "wrong ? a : b", "overlap"),
+}
+
+
+def test_only_the_950_scatters_and_only_to_distinct_places():
+    blocks = (
+        f"if (line == {at}) {{ const auto offsets = fresh[64].ReinterpretCast<uint32_t>(); offsets.SetValue(0, 0);"
+        f"{second}; PipeBarrier<PIPE_ALL>(); Scatter({target}, a, offsets, 0, 2); }}"
+        for at, (second, target, _) in enumerate(SCATTERS.values())
+    )
+    sources = with_mistake("") | {"op_kernel/mistakes.h": "\n".join(blocks)}
+    sources["op_host/broken.cpp"] = sources["op_host/broken.cpp"].replace("ascend310p", "ascend950")
+    tensors = [Tensor(np.zeros(256, np.float32))], [Tensor(np.zeros(256, np.float32), "out")]
+    with Simulator(build_operator(sources, find_chip("ascend950"))) as simulator:
+        for at, (*_, kind) in enumerate(SCATTERS.values()):
+            assert simulator.launch(*tensors, {"line": at, "wrong": False}).status == 0
+            with pytest.raises(SimulatorFault, match=rf"mistakes\.h:{at + 1}: {kind}"):
+                simulator.launch(*tensors, {"line": at, "wrong": True})
+    with (
+        Simulator(build_operator(sources, find_chip("ascend910b"))) as simulator,
+        pytest.raises(SimulatorFault, match="unsupported"),
+    ):
+        simulator.launch(*tensors, {"line": 0, "wrong": False})

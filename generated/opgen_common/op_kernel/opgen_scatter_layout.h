@@ -71,6 +71,7 @@ struct ScatterRoomTiling {
     uint32_t slabLanes;
     uint32_t slotLanes;
     uint32_t slotBytes;
+    uint32_t buffers; // of each queue of operands
     uint32_t slots;
     uint32_t masks;
     uint32_t workBytes;

@@ -18,7 +18,7 @@ struct Operands {
     uint32_t count;
 };
 
-// One tile may be loaded while the one before it is in use.
+// Later tiles may be loaded while one is in use.
 class Loader {
 public:
     __aicore__ inline Loader(const Areas& areas, const Operands& operands, bool isOfValue, TPipe& pipe)
@@ -28,7 +28,7 @@ public:
           isOfValue_(isOfValue)
     {
         if (tile_.queueBytes != 0) {
-            pipe.InitBuffer(operandQueue_, 2, tile_.queueBytes);
+            pipe.InitBuffer(operandQueue_, areas.tiling.room.buffers, tile_.queueBytes);
         }
         if (tile_.unpackingBytes != 0) {
             pipe.InitBuffer(unpacking_.buffer, tile_.unpackingBytes);
@@ -233,7 +233,7 @@ private:
     const Areas& areas_;
     const Operands& operands_;
     const ScatterTileTiling& tile_;
-    TQue<TPosition::VECIN, 2> operandQueue_;
+    TQue<TPosition::VECIN, MOST_BUFFERS> operandQueue_;
     Area unpacking_;
     LocalTensor<uint8_t> filled_;
     LocalTensor<uint8_t> taken_;

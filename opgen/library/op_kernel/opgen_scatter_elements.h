@@ -30,19 +30,18 @@ public:
         }
     }
 
-    // Each chunk is loaded while the one before it is worked on, even one of another box.
+    // Chunks are loaded as far ahead as there are buffers, even those of later boxes.
     __aicore__ inline void Run(uint64_t firstTile, uint64_t endTile)
     {
-        Fetch(Box(tiling_, firstTile), 0);
+        Ahead ahead{Box(tiling_, firstTile), firstTile, endTile, 0};
+        for (uint32_t buffer = 1; buffer < tiling_.room.buffers; ++buffer) {
+            Fetch(ahead);
+        }
         for (uint64_t tile = firstTile; tile < endTile; ++tile) {
             const Box box(tiling_, tile);
             const uint64_t chunks = picker_.Chunks(box);
             for (uint64_t number = 0; number < chunks; ++number) {
-                if (number + 1 < chunks) {
-                    Fetch(box, number + 1);
-                } else if (tile + 1 < endTile) {
-                    Fetch(Box(tiling_, tile + 1), 0);
-                }
+                Fetch(ahead);
                 Take(box, picker_.ChunkOf(box, number));
             }
             Apply(box);
@@ -58,12 +57,25 @@ public:
 private:
     static constexpr uint32_t MOST_TALLIED = 48; // places; a pass for each of more would be slower than sorting
 
-    __aicore__ inline void Fetch(const Box& box, uint64_t number) const
+    // The next chunk to load.
+    struct Ahead {
+        Box box;
+        uint64_t tile;
+        uint64_t endTile;
+        uint64_t number;
+    };
+
+    __aicore__ inline void Fetch(Ahead& ahead) const
     {
-        if (number < picker_.Chunks(box)) {
-            const Chunk chunk = picker_.ChunkOf(box, number);
+        const uint64_t chunks = picker_.Chunks(ahead.box);
+        if (ahead.number < chunks) {
+            const Chunk chunk = picker_.ChunkOf(ahead.box, ahead.number++);
             Picker::Fetch(parts_.indices, chunk);
             Picker::Fetch(parts_.values, chunk);
+        }
+        if (ahead.number == chunks && ahead.tile + 1 < ahead.endTile) {
+            ahead.box = Box(tiling_, ++ahead.tile);
+            ahead.number = 0;
         }
     }
 

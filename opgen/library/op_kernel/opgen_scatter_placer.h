@@ -1,6 +1,6 @@
-// Puts a sorted list of updates into a slab, although no instruction of the 910B stores lanes by their offsets.
+// Puts a sorted list of updates into a slab.
 //
-// The list is merged with one marker for each lane of the slab, which sorts just before that lane's updates. The record
+// No instruction of the 910B stores lanes by their offsets. So the list is merged with one marker for each lane of the slab, which sorts just before that lane's updates. The record
 // before each marker is then the last update of the lane before, or else that lane's marker. Gather does the rest.
 
 #ifndef OPGEN_SCATTER_PLACER_H
@@ -59,6 +59,12 @@ public:
     // Each record's payload is the number of its value.
     __aicore__ inline void Place()
     {
+#if __CCE_AICORE__ == 310
+        if (tiling_.heldBytes <= sizeof(uint64_t)) {
+            ScatterLast();
+            return;
+        }
+#endif
         const uint32_t piece = tiling_.room.pieceLanes;
         WaitFor<HardEvent::V_S>();
         for (uint32_t first = 0; first < list_.count;) {
@@ -79,6 +85,41 @@ private:
     static constexpr int32_t MARK = -1;            // a marker's payload
     static constexpr uint32_t LANES_PER_MOVE = 64; // that are merged in the time that the scalar unit moves one value
     static constexpr uint32_t MERGE_LANES = 512;   // the same for the calls of a merge
+
+#if __CCE_AICORE__ == 310
+    // The 950 can store lanes by their offsets, if those differ. So only the last update of each place goes.
+    __aicore__ inline void ScatterLast() const
+    {
+        const Sizes& sizes = areas_.sizes;
+        const uint32_t count = list_.count;
+        const LocalTensor<int32_t> scores = list_.Scores();
+        const LocalTensor<int32_t> numbers = areas_.work.At(sizes.records);
+        const LocalTensor<int32_t> offsets = areas_.work.At(sizes.records + sizes.markers);
+        const LocalTensor<int32_t> spare = areas_.work.At();
+        const LocalTensor<uint8_t> isLast = areas_.work.At<uint8_t>(2 * sizes.records + sizes.markers);
+        list_.Unsort(count, numbers);
+        list_.PadTo(RoundUp(list_.end + 1, BLOCK_LANES));
+        areas_.Tabulate(offsets, count, WORD_BYTES, WORD_BYTES);
+        GatherInBatches(spare, As<uint8_t>(scores), offsets, count);
+        Compare(isLast, scores, spare, CMPMODE::NE, WholeRepeats(count));
+        PipeBarrier<PIPE_V>();
+        Compact(offsets, scores, isLast, count);
+        const uint32_t places = CompactAndWait(scores, numbers, isLast, count);
+        Fetch(As<uint8_t>(spare), scores, places);
+        Adds(offsets, offsets, -FIRST_SCORE, places);
+        PipeBarrier<PIPE_V>();
+        Muls(offsets, offsets, static_cast<int32_t>(tiling_.heldBytes) / SCORE_STEP, places);
+        PipeBarrier<PIPE_V>();
+        if (tiling_.heldBytes == sizeof(uint16_t)) {
+            AscendC::Scatter(As<uint16_t>(slab_.Held()), As<uint16_t>(spare), As<uint32_t>(offsets), 0, places);
+        } else if (tiling_.heldBytes == sizeof(uint32_t)) {
+            AscendC::Scatter(As<uint32_t>(slab_.Held()), As<uint32_t>(spare), As<uint32_t>(offsets), 0, places);
+        } else {
+            AscendC::Scatter(As<uint64_t>(slab_.Held()), As<uint64_t>(spare), As<uint32_t>(offsets), 0, places);
+        }
+        PipeBarrier<PIPE_V>();
+    }
+#endif
 
     // For a few updates in a long piece.
     __aicore__ inline void MoveEach(uint32_t first, uint32_t end) const
@@ -175,7 +216,7 @@ private:
 
     const Areas& areas_;
     const ScatterTiling& tiling_;
-    const List& list_;
+    List& list_;
     const Slab& slab_;
     Area markers_;
     Area wide_;

@@ -110,12 +110,23 @@ private:
             } else if (!ShapeElements(way)) {
                 return false;
             }
-            if (scattering::RoomPlanner(tiling_, operands_, count_).LayOut(need_) <= machine_.ubBytes) {
+            if (HasRoom(2)) {
+                // Loads can then run further ahead while a list is sorted.
+                if (way.method == ScatterMethod::SORT && !HasRoom(scattering::MOST_BUFFERS)) {
+                    HasRoom(2);
+                }
                 tiling_.split = SplitTiles(Tiles(), cores_, choices_.coreSplit);
                 return true;
             }
         }
         return false;
+    }
+
+    // Lays out UB.
+    OPGEN_INLINE bool HasRoom(uint32_t buffers)
+    {
+        tiling_.room.buffers = buffers;
+        return scattering::RoomPlanner(tiling_, operands_, count_).LayOut(need_) <= machine_.ubBytes;
     }
 
     // Lanes that are whole blocks in every tile.

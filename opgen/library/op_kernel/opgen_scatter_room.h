@@ -13,6 +13,7 @@ constexpr uint32_t WORD_BYTES = 4;
 constexpr uint32_t RECORD_BYTES = 8;     // a key, and what is sorted with it
 constexpr uint32_t COMPARED_LANES = 128; // a comparison reads whole repeats, so tiles grow by these
 constexpr uint32_t MOST_SLAB_ROWS = 128; // of scattered rows, which the scalar unit keeps track of
+constexpr uint32_t MOST_BUFFERS = 3;     // for two queues, beside the slab's
 constexpr uint32_t SORTED_BYTES = 256;   // Sort32's operands start on multiples of these
 constexpr uint32_t WIDE_LANES = 512;     // that are gathered at once, of elements wider than a word
 
@@ -116,7 +117,7 @@ private:
                 LayOut(operands_[at], tile);
             }
         }
-        return 2 * tile.queueBytes + tile.unpackingBytes;
+        return tiling_.room.buffers * tile.queueBytes + tile.unpackingBytes;
     }
 
     OPGEN_INLINE void LayOut(ScatterOperandTiling& operand, ScatterTileTiling& tile) const

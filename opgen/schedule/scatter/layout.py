@@ -82,6 +82,7 @@ ROOM = Struct(
         Member("slabLanes", _U32),
         Member("slotLanes", _U32),
         Member("slotBytes", _U32),
+        Member("buffers", _U32, "of each queue of operands"),
         Member("slots", _U32),
         Member("masks", _U32),
         Member("workBytes", _U32),

@@ -52,7 +52,69 @@ Operand PlaceRow(const char* role, const Local& tensor, int64_t stride, int64_t 
     return Operand(role, tensor, Footprint(start, bytes, repeats, stride * kBlockBytes));
 }
 
+struct Offsets {
+    const uint32_t* bytes;
+    uint32_t least;
+    uint32_t most;
+};
+
+// Those of Gather or Scatter, for elements of this type.
+Offsets ReadOffsets(const Operand& table, int64_t base, Type type, int64_t count)
+{
+    const int64_t size = SizeOf(type);
+    Access(kVectorPipe, nullptr, {&table});
+    table.RequireDefined("takes an offset from");
+    Offsets offsets{reinterpret_cast<const uint32_t*>(table.Read()), UINT32_MAX, 0};
+    auto lowBits = static_cast<uint32_t>(base);
+    for (int64_t i = 0; i < count; ++i) {
+        offsets.least = std::min(offsets.least, offsets.bytes[i]);
+        offsets.most = std::max(offsets.most, offsets.bytes[i]);
+        lowBits |= offsets.bytes[i];
+    }
+    if (lowBits % size != 0) {
+        Fail("misaligned", "an offset is not a multiple of the size of %s; offsets count bytes", NameOf(type));
+    }
+    if (chip.registerBased && size <= 2) {
+        RequireRange("an offset", base + offsets.most, 0, (size << 16) - 1);
+    }
+    return offsets;
+}
+
 } // namespace
+
+// It counts as writing all bytes from its least offset to its greatest.
+void ScatterLanes(const Local& dst, const Local& src, const Local& offsets, int64_t base, int64_t count, Site site)
+{
+    Enter("Scatter", site);
+    RequireInstruction(Op::kScatter, dst.type);
+    RequireRange("the number of elements", count, 1, kMaxUbBytes);
+    const int64_t size = SizeOf(dst.type);
+    TraceVector(CeilDivide(count * size, kRepeatBytes), count, {count}, dst, &src, &offsets);
+    if (session.options.timingOnly) {
+        return;
+    }
+    const Operand source("src", src, count * size);
+    const Operand table("the offsets", offsets, count * SizeOf(offsets.type));
+    const Offsets read = ReadOffsets(table, base, dst.type, count);
+    const Operand target("dst", dst,
+                         Footprint(dst.address + base + read.least, int64_t{read.most} - read.least + size));
+    RequireDisjoint(target, source);
+    RequireDisjoint(target, table);
+    Access(kVectorPipe, &target, {&source});
+    const uint8_t* sourceShadow = source.Shadow();
+    uint8_t* shadow = target.Shadow();
+    std::vector<bool> isTaken(target.footprint.Bytes() / size);
+    for (int64_t i = 0; i < count; ++i) {
+        const int64_t at = read.bytes[i] - read.least;
+        if (isTaken[at / size]) {
+            Fail("overlap", "two elements have the offset %u, and which of them stays is undefined", read.bytes[i]);
+        }
+        isTaken[at / size] = true;
+        std::memcpy(target.Target() + at, source.Read() + i * size, size);
+        std::memcpy(shadow + at, sourceShadow + i * size, size);
+    }
+    Propagate(target, shadow, {&source, &target});
+}
 
 void GatherLanes(const Local& dst, const Local& src, const Local& offsets, int64_t base, const Lanes& lanes, Site site)
 {
@@ -72,30 +134,15 @@ void GatherLanes(const Local& dst, const Local& src, const Local& offsets, int64
     const Operand target = shape.PlaceDst(dst, lanes.dst);
     const Operand table =
         shape.Place("the offsets", offsets, {1, shape.LanesPerRepeat() * SizeOf(offsets.type) / kBlockBytes});
-    Access(kVectorPipe, nullptr, {&table});
-    table.RequireDefined("takes an offset from");
-    const auto* byteOffsets = reinterpret_cast<const uint32_t*>(table.Read());
-    uint32_t least = UINT32_MAX;
-    uint32_t most = 0;
-    auto lowBits = static_cast<uint32_t>(base);
-    for (int64_t i = 0; i < count; ++i) {
-        least = std::min(least, byteOffsets[i]);
-        most = std::max(most, byteOffsets[i]);
-        lowBits |= byteOffsets[i];
-    }
-    if (lowBits % size != 0) {
-        Fail("misaligned", "an offset is not a multiple of the size of %s; offsets count bytes", NameOf(dst.type));
-    }
-    if (chip.registerBased && size <= 2) {
-        RequireRange("an offset", base + most, 0, (size << 16) - 1);
-    }
-    const Operand source("src", src, Footprint(src.address + base + least, int64_t{most} - least + size));
+    const Offsets read = ReadOffsets(table, base, dst.type, count);
+    const Operand source("src", src,
+                         Footprint(src.address + base + read.least, int64_t{read.most} - read.least + size));
     RequireDisjoint(target, source);
     RequireDisjoint(target, table);
     Access(kVectorPipe, &target, {&source});
     int32_t* indices = Scratch<int32_t>(count);
     const int shift = __builtin_ctzll(size);
-    ForLanes(indices, count, [=](int64_t i) { return (byteOffsets[i] - least) >> shift; });
+    ForLanes(indices, count, [=](int64_t i) { return (read.bytes[i] - read.least) >> shift; });
     Permute(target, source, indices);
 }
 

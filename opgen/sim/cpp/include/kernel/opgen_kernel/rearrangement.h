@@ -96,6 +96,13 @@ void Gather(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTen
     simDevice::GatherLanes(dst.view, src.view, offsets.view, base, {repeats, &mask, true, {1, repeatStride}}, site);
 }
 
+template <typename T>
+void Scatter(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets, uint32_t base,
+             OPGEN_COUNT_FORM)
+{
+    simDevice::ScatterLanes(dst.view, src.view, offsets.view, base, count, site);
+}
+
 template <typename T, typename U>
 void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<U>& pattern, bool counted,
                 uint32_t count, const GatherMaskParams& params, uint64_t& kept, OPGEN_SITE)

@@ -94,6 +94,7 @@ void CompareLanes(const Local& dst, const Local& src0, const Local* src1, const 
 void SelectLanes(const Local& dst, const Local& bitmap, const Local& src0, const Local* src1, const void* scalar,
                  SELMODE mode, const Lanes& lanes, Site site);
 
+void ScatterLanes(const Local& dst, const Local& src, const Local& offsets, int64_t base, int64_t count, Site site);
 void GatherLanes(const Local& dst, const Local& src, const Local& offsets, int64_t base, const Lanes& lanes, Site site);
 uint64_t CompactLanes(const Local& dst, const Local& src, const Local* bitmap, uint8_t pattern,
                       const GatherMaskShape& shape, Site site);

@@ -47,7 +47,7 @@ enum Pipe : uint8_t { kScalarPipe = 0, kVectorPipe = 1, kLoadPipe = 4, kStorePip
     X(FusedMulAdd) X(Compare) X(CompareScalar) X(Select) X(Duplicate) X(Cast) X(CreateVecIndex) X(Copy) X(Gather) \
     X(GatherMask) X(Brcb) X(Transpose) X(TransDataTo5HD) X(WholeReduceSum) X(WholeReduceMax) X(WholeReduceMin) \
     X(BlockReduceSum) X(BlockReduceMax) X(BlockReduceMin) X(ReduceSum) X(ReduceMax) X(ReduceMin) X(DataCopy) \
-    X(DataCopyPad) X(SetAtomicAdd) X(SetAtomicMax) X(SetAtomicMin) X(Sort32) X(MrgSort)
+    X(DataCopyPad) X(SetAtomicAdd) X(SetAtomicMax) X(SetAtomicMin) X(Sort32) X(MrgSort) X(Scatter)
 // clang-format on
 
 #define OPGEN_ENUMERATOR(name) k##name,
