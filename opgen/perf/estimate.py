@@ -207,13 +207,15 @@ def profile(
         written_bytes = sum(math.prod(info.shape) * info.dtype.size for info in call.outputs.values())
         if has_indices(call):
             read_bytes, written_bytes = compulsory_bytes(call)
+        elif call.only_moves:
+            read_bytes = min(read_bytes, written_bytes)  # a slice need not read all
         # Each rank puts what it reduces into its window, and reads that from the other ranks' windows.
         reduced = in_order(step for step in call.steps if step.op == "all_reduce")
         sent = sum(math.prod(step.shape) * step.dtype.size for step in reduced if step.op == "input")
         read_bytes += sent * (form.rank_count(call.spec) - 1)
         written_bytes += sent
         work = Work(
-            min(read_bytes, written_bytes) if call.only_moves else read_bytes,  # a slice need not read all
+            read_bytes,
             written_bytes,
             sum(
                 float(amount)

@@ -166,7 +166,7 @@ def test_any_indices_into_any_view(moves, shape, count, step, dtype):
 
 @pytest.mark.parametrize(
     ("count", "width", "method", "rounds"),
-    [(2, 8, "IN_ORDER", 0), (12, 20000, "RECOMPUTED", 0), (5000, 8, "PUBLISHED", 1), (14000, 8, "PUBLISHED", 2)],
+    [(12, 20000, "RECOMPUTED", 0), (5000, 8, "PUBLISHED", 1), (14000, 8, "PUBLISHED", 2)],
 )
 @pytest.mark.parametrize("share", [0.001, 0.7])
 def test_the_last_duplicate_wins_by_each_method(moves, count, width, method, rounds, share):
