@@ -50,7 +50,7 @@ compute: |
   c, s = split(angles[(slots * 65537 >> 3) % -7][:, None], 2, axis=-1)
   peak = max(a, axis=-1, keepdims=True)
   page, row = where(slots < 0, Pages, slots // Page), slots % Page
-  keys[page, row] = concatenate((a * c - peak, b * s), axis=-1)
+  keys[page, row] = concatenate((a * c - peak, b * s + angles[slots, 0][:, None, None]), axis=-1)
   values[page, row] = concatenate(split(v, 2, axis=-1), axis=-1)
   peaks[slots] = peak[..., 0]
 """
@@ -187,15 +187,16 @@ def test_masked_scatter_reads_no_more_updates_than_there_are(loops):
     np.testing.assert_array_equal(masked, [updates[0], x[1], np.zeros(40), np.zeros(40)])
 
 
-@pytest.mark.parametrize(("tokens", "heads", "width"), [(150, 8, 128), (700, 1, 6), (3, 2, 9000)])
+@pytest.mark.parametrize(("tokens", "heads", "width"), [(150, 8, 128), (700, 1, 6), (400, 1, 96), (3, 2, 9000)])
 def test_halves_a_reduction_and_three_stores(fused, tokens, heads, width):
     x, slots, angles = whole(tokens, 2 * heads, width), wild(tokens, 60, np.int32), whole(40, width)
     keys, values, peaks = whole(5, 12, heads, width), whole(5, 12, heads, width), whole(40, heads)
     (a, b), v = np.split(x[:, :heads], 2, -1), x[:, heads:]
     c, s = np.split(taken(angles, (slots * np.int32(65537) >> 3) % -7)[:, None], 2, -1)
+    added = taken(angles[:, 0], slots)[:, None, None]
     peak, paged = a.max(-1, keepdims=True), np.where(slots < 0, 60, slots)
     wanted = [
-        assigned(keys.reshape(60, heads, width), paged, np.concatenate((a * c - peak, b * s), -1)),
+        assigned(keys.reshape(60, heads, width), paged, np.concatenate((a * c - peak, b * s + added), -1)),
         assigned(values.reshape(60, heads, width), paged, v),
         assigned(peaks, slots, peak),
     ]
