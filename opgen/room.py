@@ -32,6 +32,7 @@ _BLOCKS_OVERHEAD_BYTES = 8192  # for the zeros, the tables, and the gaps between
 _LEAST_LANES, _GAP_BYTES = 256, 256  # of any tile, and between tiles
 _SCATTER_BYTES = 49152  # for the least slab, list and tables of elements of 16 bytes
 _STACK_BYTES = 32768
+_STRIDES_BYTES, _INDIRECT_STACK_BYTES = 160, 1000  # more, in a stage with indices
 _LOOP_STACK_BYTES, _OPERAND_STACK_BYTES = 4300, 850  # an operand has its tiling, its strides and perhaps a reader
 
 
@@ -134,6 +135,9 @@ def loop_problems(
         yield Problem(_place(loop.stage), f"{message}; write n // 2, not int(n * 0.5)")
     operands = len(loop.stage.accesses) + len(gathers_of(loop.stage))  # a source's window takes as much again
     needed = _LOOP_STACK_BYTES + _OPERAND_STACK_BYTES * operands + struct.size
+    if isinstance(loop, Rows) and loop.runs.indices:
+        moved = [*loop.loads, *loop.stores]
+        needed += _STRIDES_BYTES * len(moved) + _INDIRECT_STACK_BYTES * sum(each.access.is_indirect for each in moved)
     if needed > _STACK_BYTES:
         message = f"the loop over the {noun}s needs about {needed} bytes of stack, of {_STACK_BYTES}"
         yield Problem(_place(loop.stage), f"{message}: one value reads too many tensors")

@@ -134,7 +134,7 @@ public:
         unpacked_ = endChunk_ - firstChunk_ > 1 ? 0 : unpacked_;
         for (uint32_t operand = 0; operand < COUNT; ++operand) {
             if (Has(inputs & ~unpacked_, operand)) {
-                MoverOf(operand).Unpack(InputCopy(operand, held_));
+                movers.Of(operand, MoverOf(operand)).Unpack(InputCopy(operand, held_));
             }
         }
         unpacked_ |= inputs;

@@ -88,6 +88,17 @@ public:
             }
         }
 
+        __aicore__ inline void Unpack(const LocalTensor<uint8_t>& copy) const
+        {
+            if (tiling_.movement != Movement::FILL || tiling_.copyLineBytes == 0) {
+                Mover::Unpack(copy);
+            } else if (tiling_.elementBytes == sizeof(uint32_t)) {
+                FillFromBlocks<uint32_t>(copy);
+            } else {
+                FillFromBlocks<uint16_t>(copy);
+            }
+        }
+
         __aicore__ inline void Pack(const LocalTensor<uint8_t>& copy) const
         {
             if (lookup_ < COUNT && tiling_.movement == Movement::GATHER) {
@@ -108,6 +119,17 @@ public:
         }
 
     private:
+        // Each line's element is the first of a block.
+        template <typename T>
+        __aicore__ inline void FillFromBlocks(const LocalTensor<uint8_t>& copy) const
+        {
+            constexpr uint32_t BLOCK = BLOCK_BYTES / sizeof(T);
+            PipeBarrier<PIPE_V>();
+            FillBlocks(As<T>(areas_.work), As<T>(copy), chunk_.lines.count * BLOCK);
+            CopyLines(As<T>(Tile(copy, 0)), chunk_.lines, As<T>(areas_.work), BLOCK * BLOCK, 0);
+            PipeBarrier<PIPE_V>();
+        }
+
         __aicore__ inline uint32_t Bands() const
         {
             const bool hasBands = tiling_.movement == Movement::DIRECT && tiling_.bandLines > 0;

@@ -39,6 +39,7 @@ public:
         if (blocks_ == 1) {
             return MovementPlanner::Plan(pieces, pieceStride);
         }
+        best = best.cost.Total() == IMPOSSIBLE ? FillFromBlocks() : best;
         ImproveBlocks(best, pieceStride);
         if (pieces > 1) {
             AddPieces(pieceStride);
@@ -102,6 +103,26 @@ private:
         MovePlan plan = blocks.DirectBlocks(pieceStride);
         plan.tiling.bandLines = static_cast<uint32_t>(lines);
         plan.tiling.copyBandBytes = static_cast<uint32_t>(band.stride * elementBytes_);
+        return plan;
+    }
+
+    // For an input with one element for each line. The kernel spreads each lane of its copy over a block.
+    OPGEN_INLINE MovePlan FillFromBlocks() const
+    {
+        const bool hasFittingLanes = elementBytes_ == sizeof(uint16_t) || elementBytes_ == sizeof(uint32_t);
+        if (isOutput_ || pieces_ > 1 || !hasFittingLanes || !HasColumnStride(0) || blocks_ != tile_.lines ||
+            tile_.pitch * elementBytes_ % UB_BLOCK_BYTES != 0) {
+            return Impossible();
+        }
+        MovePlan plan = Blank(Movement::FILL);
+        plan.tiling.runBytes = plan.tiling.copyLineBytes = UB_BLOCK_BYTES;
+        plan.tiling.copyBytes = static_cast<uint32_t>(blocks_ * UB_BLOCK_BYTES);
+        const uint64_t lanes = plan.tiling.copyBytes / elementBytes_;
+        plan.cost.workBytes = lanes * UB_BLOCK_BYTES;
+        plan.cost.vectorCycles =
+            CALL_CYCLES + lanes / BLOCK_LANES + LineCopyCycles(tile_.lines, tile_.width * elementBytes_);
+        Price(plan, 0);
+        PriceBlocks(plan);
         return plan;
     }
 

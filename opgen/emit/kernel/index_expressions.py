@@ -77,6 +77,8 @@ def _printable(indices: Sequence[Node]) -> dict[Node, Node]:
             new[value] = value
         elif value.op in MIRRORED and (answer := _foregone(value.op, *args)) is not None:
             new[value] = const(answer, DType.BOOL)
+        elif value.op == "where" and args[0].op == "const":
+            new[value] = args[1] if args[0].value else args[2]
         else:
             new[value] = node("cast" if value.op == "view" else value.op, args, value.type, value.value, value.level)
     return new

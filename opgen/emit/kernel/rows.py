@@ -19,7 +19,7 @@ from opgen.lower.machine import carrier
 from opgen.lower.program import Program, Storage
 from opgen.plan.lines import Namer
 from opgen.plan.model import Role
-from opgen.schedule.rows import layout
+from opgen.schedule.rows import layout, runs_layout
 from opgen.schedule.rows.carries import Block, Turn
 from opgen.schedule.rows.passes import Rows
 from opgen.schedule.rows.transfers import Transfer
@@ -160,7 +160,7 @@ class RowsEmitter(StageEmitter[Rows]):
         return [name for name in self.variants if layout.VARIANTS[name](fields)]
 
     def describe(self, path: int, fields: Mapping[str, Any]) -> str:
-        return layout.describe(fields, reduces=self.shares_rows)
+        return ", ".join([layout.describe(fields, reduces=self.shares_rows), *runs_layout.describe(fields)])
 
     def strategy_members(self) -> list[Member]:
         doc = ", ".join(operand.constant for operand in self.operands.values())

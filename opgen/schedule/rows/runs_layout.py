@@ -1,5 +1,8 @@
 """The tiling data that a rows stage has only if indices choose where some of its runs lie."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from opgen.dtypes import DType
 from opgen.schedule.rows.layout import MAX_AXES
 from opgen.schedule.tiling_data import Enumeration, Member, Struct
@@ -56,3 +59,15 @@ INDIRECT = Struct(
     ),
 )
 TYPES = (DUPLICATES, INDEXING, LOOKUP, INDIRECT)
+
+
+def describe(fields: Mapping[str, Any]) -> list[str]:
+    """How the stores of a stage find their duplicates, from the decoded tiling data."""
+    rounds = fields.get("indexing.rounds")
+    words = {
+        "IN_ORDER": "stored in order",
+        "RECOMPUTED": "later targets recomputed",
+        "PUBLISHED": f"targets published in {'one round' if rounds == 1 else f'{rounds} rounds'}",
+    }
+    used = {value for name, value in fields.items() if name.endswith(".duplicates")}
+    return [text for method, text in words.items() if method in used]
