@@ -165,7 +165,7 @@ def row_forms(rows: Sequence[Row], harness: Harness) -> dict[int, Form | str]:
 
 
 def trace_call(harness: Harness, form: Form, values: Mapping[str, Values] | None = None) -> sim.CallResult:
-    """Raises `UsageError` unless the call launches an AI Core kernel. Only a call that follows its data reads `values`."""
+    """Raises `UsageError` unless the call launches an AI Core kernel. `values` are as for `profile`."""
     call = harness.predict(form)
     tensors = [*form.inputs.values(), *call.outputs.values()]
     if has_indices(call) and sum(math.prod(info.shape) * info.dtype.size for info in tensors) > _MOST_COMPUTED_BYTES:
