@@ -56,4 +56,5 @@ def test_each_window_gives_its_results(op, image, weights, border, step, is_fold
     np.testing.assert_array_equal(run.outputs[1], terms.max((-2, -1)))
     launch = run.launches[0]
     strategies = op._harness.kernel_paths.strategies_of(launch.tiling_key, launch.tiling_data)
+    assert strategies
     assert any("each window at a time" in name for name in strategies) == is_folded

@@ -12,6 +12,7 @@ from opgen.formula.operator import Operator
 from opgen.lower.machine import TILE_TEST
 from opgen.lower.program import Program
 from opgen.plan.model import Span
+from opgen.schedule.rows import layout
 from opgen.schedule.rows.carries import Block, Turn
 from opgen.schedule.rows.passes import Rows
 from opgen.schedule.tiling_data import Member
@@ -67,7 +68,9 @@ class WindowRowsEmitter(RowsEmitter):
         return [*super().variants, *([_FOLDED] if self.may_fold else [])]
 
     def variants_of(self, path: int, fields: Mapping[str, Any]) -> Sequence[str]:
-        return [_FOLDED] if fields.get("isFolded") else super().variants_of(path, fields)
+        if fields.get("isFolded"):
+            return [_FOLDED]
+        return [name for name in super().variants if layout.VARIANTS[name](fields)]
 
     def describe(self, path: int, fields: Mapping[str, Any]) -> str:
         if not fields.get("isFolded"):
