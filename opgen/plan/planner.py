@@ -265,7 +265,9 @@ class _Planner:
         steps = self._steps(value)
         for step in steps:
             result = self._pieces.of(result, step, value) or self._inliner.viewed(result, step, value)
-        return self._inliner.settled(result, value) if steps[1:] else result
+        # After `x[i]`, so that the work on it has one shape in all rounds.
+        steadies = is_of_round(result.base) and not is_of_round(result.shape) and self._inliner.settles_for_sure(result)
+        return self._inliner.settled(result, value) if steps[1:] or steadies else result
 
     def _takes_all(self, view: Node) -> bool:
         """As `[:, 0]` does of an axis of size 1."""

@@ -174,9 +174,7 @@ class ResidentTiler:
         if (widest := max((value.dtype.size for value in kept), default=0)) > 4:
             yield Call(f"NeedWideRows(/* valueBytes */ {widest})")
         for buffer in schedule.stage.held:
-            count = 2 if buffer in schedule.doubled else 1
-            yield Call(
-                f"Hold({self._tiling.owner}places[{self._held.index(buffer.name)}], {buffer.dtype.size}, /* tiles */ {count})"
-            )
+            place, count = self._held.index(buffer.name), 2 if buffer in schedule.doubled else 1
+            yield Call(f"Hold({self._tiling.owner}places[{place}], {buffer.dtype.size}, /* tiles */ {count})")
         if schedule.settlings:
             yield Call("NeedMarks()")
