@@ -280,7 +280,8 @@ def _split(name: str, indices: list[views.Index]) -> tuple[Bounds, _Rest]:
     if not indices or any(map(indexing.is_tensor_index, indices)):
         raise FormulaError(
             f"groups share '{name}' and run in any order, so an index must stay within a group's own slice, as in "
-            f"{name}[g, index]; or assign the values to [lo:hi] of another tensor, and scatter that after the loop"
+            f"{name}[g, index]; or gather before the loop, assign the new values to [g] or [lo:hi] of another tensor, "
+            f"and scatter that after the loop: t = {name}[slots], then t[g] = ..., then {name}[slots] = t"
         )
     raise FormulaError(f"the loop assigns parts of '{name}', and this is the same part for every group; use g or lo:hi")
 

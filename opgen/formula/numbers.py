@@ -81,7 +81,8 @@ def _converted(value: float, to: DType) -> float:
 def view(value: Node, to: DType) -> Node:
     if not isinstance(value.type, DType):
         raise FormulaError(f"view needs a tensor, not {describe(value)}; cast it first")
-    wide = cast(value, value.type.widened)
+    is_stored = value.type.size == to.size and value.level > Level.HOST
+    wide = value if is_stored else cast(value, value.type.widened)
     if wide.dtype.size != to.size or to is DType.BOOL:
         note = f" ({value.type} is widened first)" if wide is not value else ""
         raise FormulaError(f"cannot view the {8 * wide.dtype.size} bits of {wide.type} as {to}{note}")

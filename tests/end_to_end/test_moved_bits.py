@@ -87,3 +87,24 @@ def test_a_choice_of_shapes_on_the_ai_cpu(write_spec):
     op, x = opgen.load(path), every_pattern(np.float16)
     np.testing.assert_array_equal(bits(op(x, twice=False)), bits(x))
     np.testing.assert_array_equal(bits(op(x, twice=True)), np.tile(bits(x), (2, 1)))
+
+
+def test_a_narrow_float_can_be_viewed_at_its_own_width(write_spec):
+    op = opgen.load(
+        write_spec("""
+        spec: 1
+        name: Subject
+        socs: [ascend950]
+        dtypes: {T: {aicore: [float16], aicpu: [bfloat16]}}
+        inputs: {x: T}
+        outputs: {codes: uint8, own: int16}
+        compute: |
+          codes = view(cast(x, float8_e4m3fn), uint8)
+          own = view(x, int16)
+        """)
+    )
+    for dtype in (np.float16, ml_dtypes.bfloat16):
+        x = np.linspace(-9, 9, 1000).astype(dtype)
+        codes, own = op(x)
+        np.testing.assert_array_equal(codes, bits(x.astype(np.float32).astype(ml_dtypes.float8_e4m3fn)))
+        np.testing.assert_array_equal(own, x.view(np.int16))

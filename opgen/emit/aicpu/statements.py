@@ -186,7 +186,9 @@ class StatementPrinter:
         if value.op == "scan":
             return Code(f"{self.scans[value]}.Next({args[0].text})")
         if value.op == "view":
-            return Code(f"BitCast<{self._type(value.dtype)}>({args[0].text})")
+            source, bits = value.args[0].dtype, args[0].text
+            bits = bits if source.widened is source else f"Convert<{self._type(source)}>({bits})"
+            return Code(f"BitCast<{self._type(value.dtype)}>({bits})")
         if value.op in ("where", "if"):
             return Code("{} ? {} : {}".format(*(arg.within(Binding.COMPARISON) for arg in args)), Binding.CHOICE)
         return functions.call(value, args)
