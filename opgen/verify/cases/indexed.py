@@ -10,7 +10,7 @@ from opgen.verify.cases.lengths import small_form
 from opgen.verify.cases.measures import Sizer, measures
 from opgen.verify.cases.subject import Subject
 from opgen.verify.data.index_inputs import index_inputs
-from opgen.verify.data.indices import Among, Factors, Indices, Neighbours, Style, Trend, Unsorted
+from opgen.verify.data.indices import Factors, Indices, Neighbours, OneOf, Style, Trend, Unsorted
 from opgen.verify.forms import Form
 from opgen.verify.golden import Call, owner, owners
 from opgen.verify.golden.steps import in_order
@@ -87,7 +87,7 @@ _FEATURES = {
 _FAR_ROWS, _FAR_CACHE = {"gather run": 301}, {"scatter run": 301}
 _MOST_SETTINGS = 5
 _ENOUGH_INDICES = 60
-_TIES = Among((-1, 0, 2))
+_TIES = OneOf((-1, 0, 2))
 _FOR_EVERY_SIZE = ("indices-duplicates", "indices-huge", "order-ties", "scan-counts", "scan-factors", "scan-falling")
 
 
@@ -161,11 +161,11 @@ def _draws(subject: Subject, form: Form) -> dict[str, list[Draw]]:
 
     keys = _inputs_of(call, "sort", "values", "indices") + _inputs_of(call, "search")
     add("order-ties", keys, _TIES)
-    add("order-equal", keys, Among((1,)))
-    add("order-zeros", keys, Among((0.0, -0.0, 0.0, -0.0, 1, -1)))
-    add("order-nan", keys, Sprinkled(_TIES, Among((math.nan, -math.nan, math.inf, -math.inf)), 0.3))
-    add("order-lowest", keys, Sprinkled(Among((-math.inf,)), Typical(), 0.05))
-    add("order-highest", keys, Sprinkled(Among((math.inf, math.nan)), Typical(), 0.05))
+    add("order-equal", keys, OneOf((1,)))
+    add("order-zeros", keys, OneOf((0.0, -0.0, 0.0, -0.0, 1, -1)))
+    add("order-nan", keys, Sprinkled(_TIES, OneOf((math.nan, -math.nan, math.inf, -math.inf)), 0.3))
+    add("order-lowest", keys, Sprinkled(OneOf((-math.inf,)), Typical(), 0.05))
+    add("order-highest", keys, Sprinkled(OneOf((math.inf, math.nan)), Typical(), 0.05))
     add("order-neighbours", keys, Neighbours())
     add("scan-counts", _inputs_of(call, "scan", "sum"), Counts())
     add("scan-factors", _inputs_of(call, "scan", "prod"), Factors())

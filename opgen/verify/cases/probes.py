@@ -22,7 +22,8 @@ _MOST_COMBINATIONS = 48
 _MOST_BOUNDS = 40
 _MOST_PARTS = 128
 _USUAL_REACH = 8  # usual data stays below it
-_ORDERINGS = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
+# By how much the left side may differ from the right, if the comparison is required.
+_ORDERINGS: dict[type[ast.cmpop], tuple[int, ...]] = {ast.Lt: (-1,), ast.LtE: (0, -1), ast.Gt: (1,), ast.GtE: (0, 1)}
 
 _Probe = tuple[str, Form | None]
 
@@ -89,12 +90,14 @@ def _choices(explorer: Explorer, usual: Subject, bases: Sequence[Subject]) -> It
 def _bounds(base: Subject) -> Iterator[_Probe]:
     """Each size at, and beside, each number that a condition holds it to."""
     spec, texts = base.spec, list[str]()
+    required = {ast.unparse(clause) for each in spec.require for clause in clauses(each)}
     parts = (clause for each in conditions(spec) for clause in clauses(ast.unparse(each)))
     for part in itertools.chain.from_iterable(map(ast.walk, parts)):
         if isinstance(part, ast.Compare) and names_in([part]) - {*spec.attrs, *spec.dtypes}:
             left, right = ast.unparse(part.left), part.comparators[0]
-            if isinstance(part.ops[0], _ORDERINGS):
-                texts += [f"({left}) == ({ast.unparse(right)}) + {step}" for step in (0, 1, -1)]
+            if allowed := _ORDERINGS.get(type(part.ops[0])):
+                steps = allowed if ast.unparse(part) in required else (0, 1, -1)
+                texts += [f"({left}) == ({ast.unparse(right)}) + {step}" for step in steps]
             elif isinstance(part.ops[0], ast.In) and isinstance(right, ast.Tuple | ast.List | ast.Set):
                 texts += [f"({left}) == ({ast.unparse(item)})" for item in right.elts]
             elif isinstance(part.ops[0], ast.Eq):

@@ -144,11 +144,11 @@ class Explorer:
 
     def variations(self, setting: Setting, wish: Wish) -> list[Setting]:
         """Those that differ from it in one attr at most: one for each structure and branch at the wish's rank."""
-        key = repr(setting), (rank := len(wish.shape))
-        if key not in self._variations:
-            small = Wish((7, 5, 3, 4, 2, 3, 2, 6)[:rank][:-1] + (12,) * bool(rank), exactly(rank), size=at_least(1))
-            first = self._solve(setting, replace(small, rank=USUAL.rank), move_attrs=True)
-            shape = principal_shape(self.spec, first) if first else small.shape
+        rank = len(wish.shape)
+        small = Wish((7, 5, 3, 4, 2, 3, 2, 6)[:rank][:-1] + (12,) * bool(rank), exactly(rank), size=at_least(1))
+        first = self._solve(setting, replace(small, rank=USUAL.rank), move_attrs=True)
+        shape = principal_shape(self.spec, first) if first else small.shape
+        if (key := (repr(setting), len(shape) if first else -rank - 1)) not in self._variations:
             found: dict[Hashable, Setting] = {}
             axes = attrs_used_as(self.spec, "view axis")  # a flip or a roll leaves no mark on a shape
             for each in (setting, *self._changed_attrs(setting)):

@@ -124,7 +124,7 @@ class Trend(Values):
 
 
 @dataclass(frozen=True)
-class Among(Values):
+class OneOf(Values):
     """A few numbers, of which integers take those that they hold. Both NaNs and both zeros keep their signs."""
 
     numbers: tuple[float, ...]

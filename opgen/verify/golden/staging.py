@@ -92,7 +92,9 @@ class _Stager:
         match step.op:
             case "count":
                 numbers = step.value
-                values = np.arange(numbers.start, numbers.stop, numbers.step) if isinstance(numbers, range) else numbers
+                values = (
+                    numbers.start + np.arange(len(numbers)) * numbers.step if isinstance(numbers, range) else numbers
+                )
                 return bench.for_moving().leaf(step, {"value": np.asarray(values, numpy_dtype(step.dtype))})
             case "gather":
                 source = self._whole(bench.for_moving(step.args[0]), step.args[0])

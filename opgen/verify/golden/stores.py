@@ -1,7 +1,6 @@
 """Assignments into a part of a value. Each makes a new value, so that no other name changes."""
 
-import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,12 +11,15 @@ from opgen.verify.golden.numbers import Numbers, stored_half
 from opgen.verify.golden.steps import Array, Shape, Step, Value
 from opgen.verify.golden.views import Views
 
+_Box = tuple[range, ...]
+
 
 @dataclass(frozen=True)
 class _Stores:
     """Arranges a value and the pieces that are stored in it. One step has them all, or each would copy the whole."""
 
     places: tuple[Index, ...]
+    boxes: tuple[_Box, ...]  # around each place
 
     def __call__(self, before: Array, *pieces: Array) -> Array:
         whole = np.array(before)
@@ -40,9 +42,11 @@ def blank(shape: Shape, dtype: DType) -> Step:
     return Step("arrange", (zero,), dtype, shape, _Blank(shape))
 
 
-def _parts(value: Step) -> tuple[Step, tuple[Index, ...], tuple[Step, ...]]:
-    """The value before the stores, their places and their pieces."""
-    return (value.args[0], value.value.places, value.args[1:]) if isinstance(value.value, _Stores) else (value, (), ())
+def _parts(value: Step) -> tuple[Step, _Stores, tuple[Step, ...]]:
+    """The value before the stores, the stores and their pieces."""
+    if isinstance(value.value, _Stores):
+        return value.args[0], value.value, value.args[1:]
+    return value, _Stores((), ()), ()
 
 
 def store(numbers: Numbers, target: Step, place: Index, value: Value) -> Step:
@@ -50,48 +54,56 @@ def store(numbers: Numbers, target: Step, place: Index, value: Value) -> Step:
         return scattered(numbers, target, place, value)
     piece, region = numbers.meet(value, target.dtype), Views(numbers).subscript(target, place).shape
     extra_axes(piece.shape, region)
-    before, places, pieces = _parts(target)
+    before, stores, pieces = _parts(target)
     keeps = target.keeps and stored_half(target, value)
+    if numbers.types_only:
+        return replace(target, keeps=keeps)
     if 0 in region:
         return target
-    return Step("arrange", (before, *pieces, piece), target.dtype, target.shape, _Stores((*places, place)), keeps=keeps)
+    stores = _Stores((*stores.places, place), (*stores.boxes, _box(place, target.shape)))
+    return Step("arrange", (before, *pieces, piece), target.dtype, target.shape, stores, keeps=keeps)
 
 
 def load(numbers: Numbers, value: Step, place: Index) -> Step:
-    """A subscript. It passes over stores to other rows, or a loop that reads back would copy the whole each time."""
+    """A subscript. It passes over stores elsewhere, or a loop that reads back would copy the whole each time."""
     if has_tensors(place):
         return gathered(numbers, value, place)
-    views, (before, places, pieces) = Views(numbers), _parts(value)
+    views, (before, stores, pieces) = Views(numbers), _parts(value)
     result = views.subscript(value, place)
-    if not places or not value.shape:
+    if not pieces or not value.shape or numbers.types_only:
         return result
-    rows = _rows(place, value.shape[0])
-    overlapping = (at for at in reversed(range(len(places))) if _overlap(rows, _rows(places[at], value.shape[0])))
-    met = list(itertools.islice(overlapping, 1))
-    if met and places[met[-1]] == place and pieces[met[-1]].shape == result.shape:
-        return Step("arrange", (pieces[met[-1]],), value.dtype, result.shape, np.asarray, keeps=value.keeps)
-    return result if met or before.keeps is not value.keeps else views.subscript(before, place)
+    box = _box(place, value.shape)
+    last = next((at for at in reversed(range(len(pieces))) if all(map(_overlap, box, stores.boxes[at]))), None)
+    if last is None:
+        return views.subscript(before, place) if before.keeps is value.keeps else result
+    if stores.places[last] == place and pieces[last].shape == result.shape:
+        return Step("arrange", (pieces[last],), value.dtype, result.shape, np.asarray, keeps=value.keeps)
+    return result
 
 
 def unassigned_rows(output: Step) -> list[slice]:
     """Of an output that started blank and was then only stored in."""
-    before, places, _ = _parts(output)
+    before, stores, _ = _parts(output)
     if not isinstance(before.value, _Blank) or not output.shape:
         return []
     gaps, reached = [], 0
-    for rows in sorted(filter(None, (_rows(place, output.shape[0]) for place in places)), key=lambda each: each.start):
+    for rows in sorted((box[0] for box in stores.boxes), key=lambda each: each.start):
         gaps.append(slice(reached, rows.start))
         reached = max(reached, rows.stop)
     return [gap for gap in (*gaps, slice(reached, output.shape[0])) if gap.start < gap.stop]
 
 
-def _rows(place: Index, size: int) -> range:
-    """From the first to the last index along axis 0 that a place may have."""
-    first = place[0] if place else ...
-    if isinstance(first, int):
-        return range(first % size, first % size + 1)
-    rows = range(size)[first] if isinstance(first, slice) else range(size)
-    return range(min(rows[0], rows[-1]), max(rows[0], rows[-1]) + 1) if rows else range(0)
+def _box(place: Index, shape: Shape) -> _Box:
+    """Along each axis, from the first to the last index of a place."""
+    items = [item for item in place if item is not None]
+    at = items.index(...) if ... in items else len(items)
+    rest = items[at + 1 :]
+    return tuple(map(_span, [*items[:at], *[slice(None)] * (len(shape) - at - len(rest)), *rest], shape))
+
+
+def _span(item: int | slice, size: int) -> range:
+    run = range(size)[item] if isinstance(item, slice) else range(item % size, item % size + 1)
+    return range(min(run[0], run[-1]), max(run[0], run[-1]) + 1) if run else range(0)
 
 
 def _overlap(first: range, second: range) -> bool:
