@@ -22,6 +22,7 @@ from opgen.verify.sizes.wish import Wish
 # An obstacle weighs more the earlier it stops a call. One that weighs less than BLOCKING is only a blemish.
 _WISH, _CONDITION, _FORMULA, _LATE, _COSTLY, BLOCKING, _BLEMISH = 1.2, 1.0, 0.9, 0.3, 0.15, 0.1, 0.001
 _WORK_OF_A_PIECE, _WORK_OF_A_ROUND = 4096, 8192  # in elements, for the golden
+_WORK_OF_STATE = 4  # for each element in each round, with its witnesses
 
 
 @dataclass(frozen=True)
@@ -187,7 +188,7 @@ class Problem:
 def work_of(call: Call) -> int:
     """The elements of the largest value, or as many as the rounds of its loops are worth."""
     state = max((math.prod(step.shape) for step in call.steps if step.op == "carry"), default=0)
-    rounds = sum(call.rounds) * max(_WORK_OF_A_ROUND, state)
+    rounds = sum(call.rounds) * max(_WORK_OF_A_ROUND, _WORK_OF_STATE * state)
     return max(rounds, *(math.prod(step.shape) for step in call.steps), 0)
 
 

@@ -6,6 +6,7 @@ witnesses drift from the golden as a kernel does, and between rounds the state's
 them.
 """
 
+import math
 from collections.abc import Mapping
 from functools import reduce
 from typing import Any
@@ -60,10 +61,10 @@ class Witnesses:
     def disturbed(self, values: Array, dtype: DType, scale: Array, where: Any, source: tuple[int, int]) -> Array:
         """With an error that is usually half an ULP of `scale`. `source` names the witness and the step."""
         info, shape = float_info(dtype), np.broadcast_shapes(values.shape, np.shape(where))
-        size = int(np.prod(shape))
+        size = math.prod(shape)
         noise = self._fresh(size) + _LASTING * self._from(hash(source) % _NOISE, size)
         error = noise.reshape(shape) * (scale * (float(info.eps) / 2) + float(info.smallest_subnormal))
-        return np.where(where & np.isfinite(error), values + error, values)
+        return np.asarray(values + error) if where.all() else np.where(where, values + error, values)
 
     def _fresh(self, size: int) -> Array:
         return self._from(int(self._random.random() * _NOISE), size)
