@@ -63,7 +63,7 @@ STRUCTURED = {
     "where": ["y = where(b, i, n) * 100", "y = where(b, 1, 2)", "y = f * where(n > 5, axes[n], 2)"],
     "clip": ["y = clip(f, -1, p)", "y = clip(i, 0, n)"],
     "cast": ["y = cast(f * 100, int8)", "y = cast(f, bfloat16)", "y = cast(s, T) - s", "y = cast(n * 100, int8) + i"],
-    "view": ["y = view(h, int32) & 255", "y = view(i, uint8)"],
+    "view": ["y = view(h, int32) & 255", "y = view(i, uint8)", "y = view(h[0], int16)"],
     "len": ["y = f * len(f) * len(axes)"],
     "range": ["y = sum(w, axis=range(1, n))", "y = sum(w, axis=range(n, step=2))", "y = f * (n * 99 in range(2**40))"],
     "split": ["a, c = split(f, 2, axis=1)\n  y = a - c", "y = split(f, 2)[1]", "y = stack(split(w, n) * 2)"],

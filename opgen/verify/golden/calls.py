@@ -30,7 +30,8 @@ def range_bounds(start: Known, stop: Known | None = None, step: Known | None = N
 
 
 def _view(_: Numbers, value: Step, dtype: Known) -> Value:
-    return Step("view", (cast(value, value.dtype.widened),), dtype.value, value.shape, from_host=value.from_host)
+    source = value if value.dtype.size == dtype.value.size else cast(value, value.dtype.widened)
+    return Step("view", (source,), dtype.value, value.shape, from_host=value.from_host)
 
 
 def _cast(_: Numbers, value: Value, dtype: Known) -> Value:
