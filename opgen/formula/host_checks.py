@@ -72,7 +72,7 @@ class HostChecks:
                 found += [(value, check) for check in self._own(value, written) if check.fails is not host.FALSE]
         guards = _guards(roots, order, closed) if found else {}
         checks = (Check(host.conjunction(guards[value], check.fails), check.message) for value, check in found)
-        return tuple(check for check in checks if can_hold(host.conjunction(check.fails, self._required)))
+        return tuple(_unless_refused(c for c in checks if can_hold(host.conjunction(c.fails, self._required))))
 
     def _present(self, name: str) -> Node:
         return host.negation(absent(name)) if self._spec.inputs[name].optional else host.TRUE
@@ -113,6 +113,18 @@ class HostChecks:
                 yield Check(is_fraction, f"{_quoted(value, written)} is no integer, since the exponent is negative")
             if can_overflow(value):
                 yield Check(_overflows(value), f"{_quoted(value, written)} does not fit in 64 bits")
+
+
+def _unless_refused(checks: Iterable[Check]) -> Iterator[Check]:
+    """Without those that fail only if an earlier one does. Each comprehension repeats those of the lists it reads."""
+    earlier: set[Node] = set()
+    for check in checks:
+        needed = check.fails
+        while needed not in earlier and needed.op == "and":
+            needed = needed.args[1]
+        if needed not in earlier:
+            earlier.add(check.fails)
+            yield check
 
 
 def _in_any_round(checks: Iterable[Check]) -> Iterator[Check]:

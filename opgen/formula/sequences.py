@@ -76,6 +76,8 @@ def for_any(element: Node, condition: Node) -> Node:
     items = element.args[0]
     if not depends_on(condition, element):
         return host.conjunction(host.call("greater", host.length(items), 0), condition)
+    if condition.op == "and" and not depends_on(condition.args[1], element):
+        return host.conjunction(for_any(element, condition.args[0]), condition.args[1])
     found = node("each", (element, only_if(condition, host.sequence([host.ONE]))), Host.INTS, level=Level.HOST)
     return host.call("greater", host.length(found), 0)
 

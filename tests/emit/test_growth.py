@@ -83,3 +83,10 @@ def test_a_late_reduction_costs_no_more_than_an_early_one(setting, line, write_s
 
     _, first, second, third = map(calls, (2, 4, 34, 64))
     assert third - second < 1.15 * (second - first)
+
+
+def test_a_comprehension_does_not_repeat_the_checks_of_the_lists_that_it_reads(write_spec):
+    lines = ["a = [size * k for size in x.shape]", *["a = [a[i] for i in range(x.ndim) if a[i] > 1]"] * 3]
+    path = write_spec(SPEC.format(**PLAIN) + "".join(f"  {line}\n" for line in [*lines, "y = x * len(a)"]))
+    (files,) = pipeline.render([pipeline.compile_spec(path)], is_formatted=False).values()
+    assert files["op_host/subject_call.h"].count("size * k does not fit") == 1

@@ -24,19 +24,14 @@ struct TileCall {
     const char* Resolve()
     {
         const Shape shape = Broadcast(xShape, Repeated(Shape{1}, Length(multiples)));
-        const bool holds = !(Length(shape) <= 8);
-        const Shape shape2 = Range(0, Length(multiples), 1);
-        const Shape shape3 = Part(shape, 0, Length(multiples) == 0 ? INT64_MAX : -Length(multiples), 1);
-        if (holds) {
-            return "the result of tile has at most 8 axes";
-        }
-        if (Length(shape2) > 0 && holds) {
+        const Shape shape2 = Part(shape, 0, Length(multiples) == 0 ? INT64_MAX : -Length(multiples), 1);
+        if (!(Length(shape) <= 8)) {
             return "the result of tile has at most 8 axes";
         }
         if (!Stretches(
-                Concatenate(shape3,
-                            Each(shape2, [&](Dim axis) { return Shape{1, Item(shape, axis - Length(multiples))}; })),
-                Concatenate(shape3, Each(shape2, [&](Dim axis) {
+                Concatenate(shape2, Each(Range(0, Length(multiples), 1),
+                                         [&](Dim axis) { return Shape{1, Item(shape, axis - Length(multiples))}; })),
+                Concatenate(shape2, Each(Range(0, Length(multiples), 1), [&](Dim axis) {
                                 return Shape{Item(multiples, axis), Item(shape, axis - Length(multiples))};
                             })))) {
             return "tile: a count is negative, or the result is too large";
