@@ -12,6 +12,7 @@ from opgen.cli import main
 
 def pytest_addoption(parser):
     parser.addoption("--all-mutants", action="store_true", help="run every mutant, not one or two of each kind")
+    parser.addoption("--all-cases", action="store_true", help="run every case of each catalogue operator")
     parser.addoption("--affine-calls", type=int, default=400, help="the number of random views for the rows tilers")
     parser.addoption("--update-plans", action="store_true", help="rewrite the snapshots of plans")
 

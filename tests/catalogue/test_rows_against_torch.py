@@ -14,6 +14,8 @@ from opgen.verify.golden import groups_input
 torch = pytest.importorskip("torch")
 functional = torch.nn.functional
 
+from tests.catalogue import references  # noqa: E402
+
 SHAPE = (3, 4, 6, 20)
 AXES = [{"axes": (-1,)}, {"axes": (0, 2), "keep_dims": True}, {"axes": ()}]
 DIMS = [{"dim": -1}, {"dim": 1}]
@@ -189,7 +191,7 @@ LIST_REFERENCES = {
 }
 SPECS = {path: load_spec(path) for path in specs_in(CATALOGUE)}
 # PyTorch has nothing like those with groups or ranks. A body has its own test, and so have these.
-APART = ("rms_norm_grad", "layer_norm_grad", "dynamic_quant_fp8")
+APART = ("rms_norm_grad", "layer_norm_grad", "dynamic_quant_fp8", *references.REFERENCES)
 PLAIN = [path for path, spec in SPECS.items() if not (has_lists(spec) or groups_input(spec) or spec.ranks or spec.body)]
 
 

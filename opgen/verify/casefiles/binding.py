@@ -34,6 +34,8 @@ from opgen.verify.values import Given
 
 # Each tensor is held by numpy and by the simulated device, and aclnn may add a converted copy.
 _COPIES = 3
+# Windows can make a value far larger than any tensor. One beyond this would take the simulator hours.
+_MOST_VALUE_BITS = 34
 # The attr in which the vendor's OpDefs repeat the length of a list.
 _MEMBER_COUNT = "N"
 
@@ -187,3 +189,5 @@ def _check_size(form: Form, call: Call, max_elements: int | None, max_bytes: int
         raise Uncovered(f"a tensor has more than {max_elements} elements (--max-elements)")
     if _COPIES * sum(math.prod(info.shape) * info.dtype.size for info in tensors) > max_bytes:
         raise Uncovered("the machine's memory cannot hold it")
+    if any(math.prod(step.shape) > 1 << _MOST_VALUE_BITS for step in call.steps):
+        raise Uncovered(f"a value of the formula has more than 2^{_MOST_VALUE_BITS} elements")
