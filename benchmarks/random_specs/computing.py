@@ -87,10 +87,11 @@ def _axes(draft: Draft, value: Value) -> str:
     return draft.random.choice(["None", *ranges, *[str(tuple(draft.some_axes(draft.rank(value))))] * 2])
 
 
-def reduction(draft: Draft) -> None:
-    value = draft.pick()
+def reduction(draft: Draft, value: Value | None = None, axes: str = "") -> None:
+    value = value or draft.pick()
     kind, call = draft.random.choice(_REDUCTIONS[value.kind])
-    axes = (draft.axis(value) if draft.chance(0.9) else "None") if call.startswith("arg") else _axes(draft, value)
+    if not axes:
+        axes = (draft.axis(value) if draft.chance(0.9) else "None") if call.startswith("arg") else _axes(draft, value)
     _reduce(draft, value, kind, call.format(value), axes)
 
 

@@ -48,7 +48,9 @@ class Draft:
         self.values: list[Value] = []
         self.unread: list[Value] = []
         self.features: set[str] = set()
-        self.in_loop = False
+        self.ranges: dict[str, list[int]] = {}  # of the inputs that hold indices
+        self.in_loop = False  # over groups
+        self.in_rounds = False
         self._numbered = 0
 
     def chance(self, share: float, feature: str = "") -> bool:
@@ -62,11 +64,12 @@ class Draft:
         """Makes the move, or leaves no line of it."""
         lists = self.lines, self.values, self.unread
         before, inputs, features = [list(each) for each in lists], dict(self.inputs), set(self.features)
+        in_rounds = self.in_rounds
         try:
             move(self)
         except Unfit:
             self.lines, self.values, self.unread = before
-            self.inputs, self.features = inputs, features
+            self.inputs, self.features, self.in_rounds = inputs, features, in_rounds
             return False
         return True
 
@@ -95,7 +98,7 @@ class Draft:
         if not self.fits(like, whole_lists=whole_lists):
             raise Unfit
         if outer is None:
-            read = (value.outer for value in self.values if value.name in names_in(text))
+            read = (value.outer for value in self.values if value.name in names_in(f"{text} {like}"))
             outer = "groups" if self.in_loop else max(read, default="")
         value = Value(self.new_name("v"), kind, outer)
         for example, found in zip(self.examples, self.shapes(like, whole_lists=whole_lists), strict=True):
@@ -107,8 +110,14 @@ class Draft:
         self.unread.append(value)
         return value
 
+    def change_copy(self, base: Value, statement: str, like: str) -> None:
+        """The statement has {} for the copy's name. It does not count as reading the copy."""
+        copy = self.add(base.kind, str(base), like)
+        self.write(statement.format(copy))
+        self.unread.append(copy)
+
     def write(self, line: str) -> None:
-        self.lines.append("  " * self.in_loop + line)
+        self.lines.append("  " * (self.in_loop + self.in_rounds) + line)
         self.unread = [value for value in self.unread if f"{value}" not in names_in(line.replace(f"{value}.shape", ""))]
 
     def pick(self, kinds: str = "FIB", outer: Outer | None = None) -> Value:

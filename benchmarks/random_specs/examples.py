@@ -54,14 +54,31 @@ def _strided_slice(x: Any, begin: list[int], end: list[int], steps: list[int], a
     return x[tuple(index)]
 
 
+def _taken(x: Any, axis: int, *indices: Any) -> Any:
+    """With indices for neighbouring axes, from this one on."""
+    first = np.lib.array_utils.normalize_axis_index(axis, x.ndim)
+    if first + len(indices) > x.ndim:
+        raise IndexError("too many indices")
+    return blank((*x.shape[:first], *_broadcast(*indices).shape, *x.shape[first + len(indices) :]))
+
+
+def _taken_along(x: Any, indices: Any, axis: int) -> Any:
+    if x.ndim != indices.ndim:
+        raise ValueError("the ranks differ")
+    return _broadcast(_reduced(x, axis, keepdims=True), indices)
+
+
 _VIEWS = """reshape transpose split unstack concatenate stack broadcast_to expand_dims squeeze swapaxes flip roll tile
-repeat""".split()  # noqa: SIM905
+repeat pad minimum""".split()  # noqa: SIM905
 _FUNCTIONS = {name: getattr(np, name) for name in _VIEWS} | {
     "blank": blank,
     "broadcast": _broadcast,
     "reduced": _reduced,
     "along": _along,
     "assigned": _assigned,
+    "taken": _taken,
+    "taken_along": _taken_along,
+    "sliding_window_view": np.lib.stride_tricks.sliding_window_view,
     "strided_slice": _strided_slice,
 }
 

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
-from benchmarks.random_specs import computing, moving
+from benchmarks.random_specs import computing, indexing, moving, neighbours
 from benchmarks.random_specs.draft import Draft, Kind, Unfit, Value
 from benchmarks.random_specs.examples import NAMES, ORDINARY, Example, Shapes, first_shape, names_in
 from benchmarks.random_specs.loops import Loop
+from benchmarks.random_specs.rounds import Rounds
 from opgen.hardware.socs import FAMILIES
 
 Move = Callable[[Draft], object]
@@ -29,8 +30,20 @@ _MOVES: dict[Move, tuple[str, float]] = {
     moving.assignment: ("assignments", 1.5),
     moving.list_of_pieces: ("lists", 0.4),
     moving.list_joined: ("lists", 2),
+    indexing.counter: ("counters", 0.8),
+    indexing.triangle: ("counters", 0.4),
+    indexing.gather: ("gathers", 3),
+    indexing.scatter: ("scatters", 2.5),
+    indexing.search: ("searches", 0.4),
+    neighbours.scan: ("scans", 1.2),
+    neighbours.order: ("sorts", 1),
+    neighbours.pad: ("pads", 0.8),
+    neighbours.window: ("windows", 1.8),
 }
-_STRUCTURAL = ("reductions", "named reductions", "views", "joins", "assignments", "lists", "groups", "ranks")
+_STRUCTURAL = (
+    *("reductions", "named reductions", "views", "joins", "assignments", "lists", "groups", "ranks"),
+    *("counters", "gathers", "scatters", "searches", "scans", "sorts", "pads", "windows", "rounds"),
+)
 FEATURES = (*_STRUCTURAL, "after groups", "branches", "optional inputs", "attr axes", "updates", "aicpu", "fp8")
 
 _DTYPES = {
@@ -123,14 +136,21 @@ def _first_input(draft: Draft, elements: int) -> None:
 
 
 def _grow(draft: Draft, lines: int, more: dict[Move, tuple[str, float]] | None = None) -> None:
-    left_out = {*draft.without, *(["lists", "ranks"] if draft.in_loop else [])}
-    moves = {move: each for move, each in (_MOVES | (more or {})).items() if each[0] not in left_out}
+    left_out = {*draft.without, *(["lists", "ranks"] if draft.in_loop or draft.in_rounds else [])}
+    moves = _MOVES | (more or {}) | ({} if draft.in_rounds else {_rounds: ("rounds", 1)})
+    moves = {move: each for move, each in moves.items() if each[0] not in left_out}
     for _ in range(_TRIES if lines else 0):
         (move,) = draft.random.choices(list(moves), [weight for _, weight in moves.values()])
         if draft.attempt(move):
             draft.features.add(moves[move][0])
             if not (lines := lines - 1):
                 return
+
+
+def _rounds(draft: Draft) -> None:
+    rounds = Rounds(draft)
+    _grow(draft, draft.random.randint(1, 3), {rounds.read_item: ("rounds", 8)})
+    rounds.close()
 
 
 def _outputs(draft: Draft) -> None:
@@ -179,7 +199,10 @@ def _update(draft: Draft, updates: dict[str, str]) -> None:
         is_alike = (value.kind, value.outer) == (target.kind, target.outer) and value.name not in draft.inputs
         return is_alike and draft.shapes(value)[: len(ORDINARY)] == own[: len(ORDINARY)]
 
-    if draft.chance(0.3, "assignments"):
+    if draft.chance(0.3, "scatters"):
+        line, like = indexing.scatter_into(draft, target)
+        draft.features.add("scatters")
+    elif draft.chance(0.3, "assignments"):
         line, like = moving.store_into(draft, target)
         draft.features.add("assignments")
     else:
@@ -187,13 +210,13 @@ def _update(draft: Draft, updates: dict[str, str]) -> None:
         result = alike[-1] if alike and draft.chance(0.8) else computing.elementwise(draft, target)
         if not can_replace(result):
             raise Unfit
-        line, like = f" = {result}", str(result)
+        line, like = f"{{}} = {result}", str(result)
     if not draft.fits(like):
         raise Unfit
     for example, found, wanted in zip(draft.examples, draft.shapes(like), own, strict=True):
         example.is_valid &= found == wanted
     draft.unread = [value for value in draft.unread if value.name not in names_in(line)]
-    updates[target.name] = f"{target}{line}"
+    updates[target.name] = line.format(target)
 
 
 def _finished(draft: Draft, socs: list[str]) -> RandomSpec:
@@ -234,6 +257,8 @@ def _finished(draft: Draft, socs: list[str]) -> RandomSpec:
     if "fallback" in document:
         cases += [(is_valid, _on_cpu(case)) for is_valid, case in cases if case["name"] not in ("wide", "aligned")]
     document["tests"] = {"cases": [case for is_valid, case in cases if is_valid]}
+    if ranges := {name: bounds for name, bounds in draft.ranges.items() if name in inputs}:
+        document["tests"]["ranges"] = ranges
     doubtful = [case for is_valid, case in cases if not is_valid and _elements(case) <= draft.limit]
     return RandomSpec(document, doubtful, sorted(features))
 

@@ -179,13 +179,12 @@ def _new_piece(draft: Draft, value: Value, name: str, axis: str) -> Value:
 
 def assignment(draft: Draft) -> None:
     base = draft.pick()
-    line, like = store_into(draft, base)
-    copy = draft.add(base.kind, str(base), like)
-    draft.write(f"{copy}{line}")
+    statement, like = store_into(draft, base)
+    draft.change_copy(base, statement, like)
 
 
 def store_into(draft: Draft, base: Value) -> tuple[str, str]:
-    """The statement after its target's name, and an expression with the shape of the result."""
+    """The statement with {} for its target's name, and an expression with the shape of the result."""
     index = _index(draft, base) if draft.chance(0.95) else "..."
     region, kind = f"{base}[{index}]", base.kind
     if not draft.fits(region):
@@ -204,7 +203,7 @@ def store_into(draft: Draft, base: Value) -> tuple[str, str]:
     else:
         value = draft.operand_for(region, kind, base.outer)
     operator = draft.random.choice(["", "", "", "^" if kind == "B" else "+", "*"])
-    return f"[{index}] {operator}= {value}", like(value)
+    return f"{{}}[{index}] {operator}= {value}", like(value)
 
 
 def list_of_pieces(draft: Draft) -> None:

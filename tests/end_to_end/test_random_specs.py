@@ -5,9 +5,9 @@ import pytest
 from benchmarks.random_specs.generator import FEATURES, random_spec
 from benchmarks.random_specs.trial import spec_text, try_spec
 
-# Between them they have every feature but ranks and fp8, and a call that takes a general plan.
-SEEDS = [(581, "ascend910b"), (327, "ascend950"), (180, "ascend910b"), (36, "ascend950"), (2, "ascend310p")]
-THOROUGH = (581, 2)  # these also run every case that `opgen test` derives
+# Between them they have every feature but ranks, fp8 and optional inputs.
+SEEDS = [(200, "ascend910b"), (148, "ascend910b"), (129, "ascend950"), (198, "ascend910b"), (2, "ascend310p")]
+THOROUGH = (198, 2)  # these also run every case that `opgen test` derives
 
 
 @pytest.mark.parametrize(("seed", "soc"), SEEDS)
