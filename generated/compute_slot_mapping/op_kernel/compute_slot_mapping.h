@@ -263,7 +263,7 @@ public:
                 PipeBarrier<PIPE_V>();
                 SelectBitsScalar(newSlotMapping, isBelow, slot, -1, count);
 #endif
-                rows_.StoreChunk(OPERANDS<OUT_SLOT_MAPPING>);
+                rows_.Store(OPERANDS<OUT_SLOT_MAPPING>);
                 rows_.EndInputs();
             }
         }

@@ -173,7 +173,7 @@ public:
                     ShiftRight(term2, term2, 16, count);
                     PipeBarrier<PIPE_V>();
                     Cast(newY, term2, RoundMode::CAST_NONE, count);
-                    rows_.StoreChunk(OPERANDS<OUT_Y>);
+                    rows_.Store(OPERANDS<OUT_Y>);
                 }
             }
         } else if constexpr (IS<T, int32_t>) {
@@ -276,7 +276,7 @@ public:
                     Muls(term, sum, -1, count);
                     PipeBarrier<PIPE_V>();
                     Max(newY, sum, term, count);
-                    rows_.StoreChunk(OPERANDS<OUT_Y>);
+                    rows_.Store(OPERANDS<OUT_Y>);
                 }
             }
         } else {
@@ -613,7 +613,7 @@ public:
                     Add(yHigh, yHigh, term5, count);
                     JoinWords(newY, yLow, yHigh, scratch_.Above(4, 0), count);
 #endif
-                    rows_.StoreChunk(OPERANDS<OUT_Y>);
+                    rows_.Store(OPERANDS<OUT_Y>);
                 }
             }
         }

@@ -162,7 +162,7 @@ public:
                 const uint32_t count = rows_.Lanes();
                 // comb_out = m
                 BitCopy(newCombOut, mTile, count);
-                rows_.StoreChunk(OPERANDS<OUT_COMB_OUT>);
+                rows_.Store(OPERANDS<OUT_COMB_OUT>);
             }
         }
     }

@@ -280,7 +280,7 @@ public:
                 const uint32_t count = rows_.Lanes();
                 // permute_token_idx = place + (old_ends - new_ends)[searchsorted(new_ends, place, side="right")]
                 Cast(newPermuteTokenIdxOperand2, firstTile, RoundMode::CAST_NONE, count);
-                rows_.StoreChunk(OPERANDS<OUT_PERMUTE_TOKEN_IDX_OPERAND_2>);
+                rows_.Store(OPERANDS<OUT_PERMUTE_TOKEN_IDX_OPERAND_2>);
             }
         }
     }

@@ -94,7 +94,8 @@ ge::graphStatus TilingForRecurrentGatedDeltaRule(gert::TilingContext* context)
         const opgen::Space space(sShape, /* reduced axes */ opcall::Shape{-1});
         opgen::ResidentTiler tiler(launch, space, stage.rows, stage.held, /* iterations */ 1);
         if (call.dimL > 0) {
-            tiler.Load(stage.operands[0], opgen::BytesOf(ge::DT_FLOAT), opgen::View(sShape), /* passes */ 1);
+            tiler.Load(stage.operands[0], opgen::BytesOf(ge::DT_FLOAT), opgen::View(sShape), /* passes */ 1,
+                       /* isUpdated */ true);
         } else {
             tiler.Skip(opgen::BytesOf(ge::DT_FLOAT));
         }
@@ -193,11 +194,15 @@ ge::graphStatus TilingForRecurrentGatedDeltaRule(gert::TilingContext* context)
                 opgen::At(opgen::View(opcall::Shape{call.dimB, call.dimL, call.dimH, call.dimV}), 1, stage.strides[5])
                     .Reshape(opcall::Shape{call.dimB, call.dimH, call.dimV, 1}));
         }
+        tiler.MoveByRows(stage.operands[1], /* operand */ 1);
+        tiler.MoveByRows(stage.operands[2], /* operand */ 2);
+        tiler.MoveByRows(stage.operands[4], /* operand */ 4);
+        tiler.MoveByRows(stage.operands[6], /* operand */ 6);
         tiler.Need(
-            opgen::RowsNeed().RowBuffers(3).Carries(2).RowCalls(3).Reductions(2), /* each round */
-            {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(18).CyclesPerRepeat(19), /* broadcasts */ 2},
+            opgen::RowsNeed().RowBuffers(4).RowCalls(7).Reductions(2), /* each round */
+            {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(11).CyclesPerRepeat(11), /* broadcasts */ 3},
             /* once */ {opgen::ComputeNeed().Slots(2).LaneBytes(4).Calls(2).CyclesPerRepeat(2), /* broadcasts */ 0});
-        tiler.Hold(stage.places[0], 4, /* tiles */ 1);
+        tiler.Hold(stage.places[0], 4, /* tiles */ 2);
         tiler.Finish();
         stage.l = call.dimL;
         stage.lCondition = call.dimL > 0;

@@ -123,12 +123,13 @@ public:
                 rows_.Bind(IN_S, GetUserWorkspace(workspace_) + tiling_->sOffsetBytes);
                 rows_.BeginInputs(OPERANDS<IN_S>);
                 const LocalTensor<float> sTile = rows_.Input<float>(IN_S);
-                const LocalTensor<float> newS = rows_.Held<float>(HELD_S);
+                const LocalTensor<float> newS = rows_.Spare<float>(HELD_S);
                 const uint32_t count = rows_.Lanes();
                 // s enters UB
                 BitCopy(newS, sTile, count);
                 PipeBarrier<PIPE_V>();
                 rows_.EndInputs();
+                rows_.Swap(HELD_S);
             }
             for (int64_t tRound = 0; tRound < tiling_->l; ++tRound) {
                 {
@@ -139,92 +140,90 @@ public:
                     rows_.Bind(IN_QUERY, query_, tRound * tiling_->strides[4]);
                     rows_.Bind(OUT_OUT, out2_, tRound * tiling_->strides[5]);
                     rows_.BeginInputs(OPERANDS<IN_G, IN_VALUE, IN_KEY, IN_BETA, IN_QUERY>);
-                    const LocalTensor<float> rowSum = rows_.Row<float>(0);
-                    const LocalTensor<float> rowSum2 = rows_.Row<float>(1);
-                    const LocalTensor<float> out3 = rows_.Row<float>(2);
+                    const LocalTensor<float> rowValue = rows_.Row<float>(0);
+                    const LocalTensor<float> rowSum = rows_.Row<float>(1);
+                    const LocalTensor<float> rowValue2 = rows_.Row<float>(2);
+                    const LocalTensor<float> rowSum2 = rows_.Row<float>(3);
+                    {
+                        const LocalTensor<float> gTile = rows_.Input<float>(IN_G);
+                        const uint32_t count = rows_.RowCount();
+                        // s = s * exp(g[:, t, :, None, None])
+                        Exp(rowValue, gTile, count);
+                    }
+                    PipeBarrier<PIPE_V>();
                     rows_.Start<Reduction::SUM>(rowSum);
                     {
-                        const LocalTensor<float> s2 = rows_.Carried<float>(0);
                         const LocalTensor<float> sTile = rows_.Held<float>(HELD_S);
-                        const LocalTensor<float> gTile = rows_.Input<float>(IN_G);
                         const LocalTensor<bfloat16_t> keyTile = rows_.Input<bfloat16_t>(IN_KEY);
                         const uint32_t count = rows_.Lanes();
                         // s = s * exp(g[:, t, :, None, None])
-                        Exp(s2, gTile, count);
-                        PipeBarrier<PIPE_V>();
-                        Mul(s2, sTile, s2, count);
+                        const LocalTensor<float> sFloat = scratch_.Slot<float>(0);
+                        rows_.WithRows<Arithmetic::MUL>(sFloat, sTile, rowValue);
 
                         // error = value[:, t] - sum(s * k[:, t, :, None], axis=-1)
-                        const LocalTensor<float> product = scratch_.Slot<float>(0);
-                        Cast(product, keyTile, RoundMode::CAST_NONE, count);
+                        const LocalTensor<float> keyFloat = scratch_.Slot<float>(1);
+                        Cast(keyFloat, keyTile, RoundMode::CAST_NONE, count);
                         PipeBarrier<PIPE_V>();
-                        Mul(product, s2, product, count);
+                        const LocalTensor<float> product = scratch_.Slot<float>(0);
+                        Mul(product, sFloat, keyFloat, count);
                         rows_.Reduce<Reduction::SUM>(rowSum, product);
                     }
                     PipeBarrier<PIPE_V>();
-                    rows_.Start<Reduction::SUM>(rowSum2);
                     {
-                        const LocalTensor<float> s2 = rows_.Carried<float>(0);
-                        const LocalTensor<float> s3 = rows_.Carried<float>(1);
                         const LocalTensor<bfloat16_t> valueTile = rows_.Input<bfloat16_t>(IN_VALUE);
-                        const LocalTensor<bfloat16_t> keyTile = rows_.Input<bfloat16_t>(IN_KEY);
                         const LocalTensor<bfloat16_t> betaTile = rows_.Input<bfloat16_t>(IN_BETA);
-                        const LocalTensor<bfloat16_t> queryTile = rows_.Input<bfloat16_t>(IN_QUERY);
-                        const uint32_t count = rows_.Lanes();
+                        const uint32_t count = rows_.RowCount();
                         // error = value[:, t] - sum(s * k[:, t, :, None], axis=-1)
-                        const LocalTensor<float> errorValue = As<float>(s3);
+                        const LocalTensor<float> errorValue = As<float>(rowValue2);
                         Cast(errorValue, valueTile, RoundMode::CAST_NONE, count);
-                        rows_.WithRows<Arithmetic::SUB>(errorValue, errorValue, rowSum);
+                        PipeBarrier<PIPE_V>();
+                        Sub(errorValue, errorValue, rowSum, count);
 
                         // s = s + (error * beta[:, t, :, None])[..., None] * k[:, t, :, None]
                         const LocalTensor<float> betaFloat = scratch_.Slot<float>(0);
                         Cast(betaFloat, betaTile, RoundMode::CAST_NONE, count);
                         PipeBarrier<PIPE_V>();
-                        Mul(s3, errorValue, betaFloat, count);
-                        PipeBarrier<PIPE_V>();
-                        const LocalTensor<float> keyFloat = scratch_.Slot<float>(0);
-                        Cast(keyFloat, keyTile, RoundMode::CAST_NONE, count);
-                        PipeBarrier<PIPE_V>();
-                        Mul(s3, s3, keyFloat, count);
-                        PipeBarrier<PIPE_V>();
-                        Add(s3, s2, s3, count);
-
-                        // out[:, t] = sum(s * q[:, t, :, None], axis=-1) * scale
-                        const LocalTensor<float> product = scratch_.Slot<float>(0);
-                        Cast(product, queryTile, RoundMode::CAST_NONE, count);
-                        PipeBarrier<PIPE_V>();
-                        Mul(product, s3, product, count);
-                        rows_.Reduce<Reduction::SUM>(rowSum2, product);
+                        Mul(rowValue2, errorValue, betaFloat, count);
                     }
                     PipeBarrier<PIPE_V>();
+                    rows_.Start<Reduction::SUM>(rowSum2);
                     {
+                        const LocalTensor<float> sTile = rows_.Held<float>(HELD_S);
+                        const LocalTensor<bfloat16_t> keyTile = rows_.Input<bfloat16_t>(IN_KEY);
+                        const LocalTensor<bfloat16_t> queryTile = rows_.Input<bfloat16_t>(IN_QUERY);
+                        const LocalTensor<float> newS = rows_.Spare<float>(HELD_S);
+                        const uint32_t count = rows_.Lanes();
+                        // s = s * exp(g[:, t, :, None, None])
+                        rows_.WithRows<Arithmetic::MUL>(newS, sTile, rowValue);
+
+                        // s = s + (error * beta[:, t, :, None])[..., None] * k[:, t, :, None]
+                        const LocalTensor<float> product = scratch_.Slot<float>(0);
+                        Cast(product, keyTile, RoundMode::CAST_NONE, count);
+                        rows_.WithRows<Arithmetic::MUL>(product, product, rowValue2);
+                        Add(newS, newS, product, count);
+                        PipeBarrier<PIPE_V>();
+
+                        // out[:, t] = sum(s * q[:, t, :, None], axis=-1) * scale
+                        const LocalTensor<float> product2 = scratch_.Slot<float>(0);
+                        Cast(product2, queryTile, RoundMode::CAST_NONE, count);
+                        PipeBarrier<PIPE_V>();
+                        Mul(product2, newS, product2, count);
+                        rows_.Reduce<Reduction::SUM>(rowSum2, product2);
+                    }
+                    PipeBarrier<PIPE_V>();
+                    rows_.BeginOutputs();
+                    {
+                        const LocalTensor<bfloat16_t> newOut = rows_.Output<bfloat16_t>(OUT_OUT);
                         const uint32_t count = rows_.RowCount();
                         // out[:, t] = sum(s * q[:, t, :, None], axis=-1) * scale
                         const LocalTensor<float> product = scratch_.Slot<float>(0);
                         Muls(product, rowSum2, tiling_->scale, count);
                         PipeBarrier<PIPE_V>();
-                        const LocalTensor<bfloat16_t> outBfloat16 = scratch_.Slot<bfloat16_t>(1);
-                        Cast(outBfloat16, product, RoundMode::CAST_RINT, count);
-                        PipeBarrier<PIPE_V>();
-                        Cast(out3, outBfloat16, RoundMode::CAST_NONE, count);
-                    }
-                    PipeBarrier<PIPE_V>();
-                    rows_.BeginOutputs();
-                    {
-                        const LocalTensor<float> s3 = rows_.Carried<float>(1);
-                        const LocalTensor<bfloat16_t> newOut = rows_.Output<bfloat16_t>(OUT_OUT);
-                        const LocalTensor<float> newS = rows_.Held<float>(HELD_S);
-                        const uint32_t count = rows_.Lanes();
-                        // s = s + (error * beta[:, t, :, None])[..., None] * k[:, t, :, None]
-                        BitCopy(newS, s3, count);
-
-                        // out[:, t] = sum(s * q[:, t, :, None], axis=-1) * scale
-                        const LocalTensor<float> out2Broadcast = scratch_.Slot<float>(0);
-                        rows_.Broadcast(out2Broadcast, out3);
-                        Cast(newOut, out2Broadcast, RoundMode::CAST_RINT, count);
+                        Cast(newOut, product, RoundMode::CAST_RINT, count);
                     }
                     rows_.StoreInOrder(OPERANDS<OUT_OUT>);
                     rows_.EndInputs();
+                    rows_.Swap(HELD_S);
                 }
             }
             if (tiling_->lCondition) {
@@ -235,7 +234,7 @@ public:
                 const uint32_t count = rows_.Lanes();
                 // s leaves UB
                 BitCopy(newS, sTile, count);
-                rows_.StoreChunk(OPERANDS<OUT_S>);
+                rows_.Store(OPERANDS<OUT_S>);
             }
         }
     }
