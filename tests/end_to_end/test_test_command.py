@@ -51,6 +51,15 @@ def test_the_generated_cases_cover_what_they_promise(opgen_test):
     assert len(names) == len(report["cases"])
 
 
+def test_a_quick_run_has_few_cases_and_still_finds_a_wrong_kernel(opgen_test, wrong_log):
+    report = opgen_test("log", "--quick")
+    names = {case["name"] for case in report["cases"]}
+    assert report["status"] == 0 and len(names) < 30
+    assert {"float16/large", "float64/large", "float32/special", "bfloat16/ties"} <= names
+    wrong = opgen_test("log", "--quick", "-x", "--source", wrong_log / "log")
+    assert wrong["status"] == 1 and "--quick" in wrong["cases"][-1]["repeat"]
+
+
 def test_rows_pass_or_are_skipped_with_a_reason(opgen_test, cases):
     report = opgen_test("log", "--cases", cases)
     assert (report["status"], report["passed"]) == (0, 3), report["failures"]

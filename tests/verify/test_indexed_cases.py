@@ -9,7 +9,6 @@ from opgen import sim
 from opgen.spec.loader import parse_spec
 from opgen.spec.signatures import signatures
 from opgen.verify.cases import indexed
-from opgen.verify.cases.computation import Computation
 from opgen.verify.cases.generated import subjects_of
 from opgen.verify.cases.measures import measures
 from opgen.verify.cases.quick import quick_cases
@@ -27,12 +26,12 @@ class Numpy(Harness):
 
     sees_launches = False
 
-    def __init__(self, compute, inputs, function=None, y="float32", attrs=""):
+    def __init__(self, compute, inputs, function=None, y="float32", attrs="", engine="aicpu"):
         text = (
             f"spec: 1\nname: Case\ninputs: {{{inputs}}}\noutputs: {{y: {y}}}\nattrs: {{{attrs}}}\ncompute: {compute!r}"
         )
         spec = parse_spec(text.replace("'", '"')).spec
-        support = {soc: dict.fromkeys(signatures(spec), "aicpu") for soc in spec.socs}
+        support = {soc: dict.fromkeys(signatures(spec), engine) for soc in spec.socs}
         operator = SimpleNamespace(spec=spec, support=support, path="")
         super().__init__(operator, {}, choose_chip(operator, None))
         self.function = function
@@ -54,7 +53,7 @@ class Numpy(Harness):
         accepted = Explorer(solver, signature, self.predict).quick_settings()
         (subject,) = subjects_of(self, solver, signature, accepted)
         cases = indexed.shape_cases(subject, accepted, every_shape=True, thorough=True)
-        return {case.name.removeprefix("fixed/"): case for case in cases if isinstance(case, Computation)}
+        return {case.name.removeprefix("fixed/"): case for case in cases}
 
 
 def read(x, i):
@@ -199,6 +198,15 @@ def test_cases_have_the_sizes_that_they_are_named_for(spec, expected):
     cases = harness.sized_cases()
     for name, sizes in expected.items():
         assert sizes.items() <= measures(harness.predict(cases[name].form)).items(), name
+
+
+@pytest.mark.parametrize(("bits", "status"), [(64, "passed"), (32, "failed")])
+def test_an_offset_into_a_table_needs_64_bits(bits, status):
+    def function(x, i):
+        return x.reshape(-1)[(i[:, None] * x.shape[1] + np.arange(x.shape[1])).astype(f"uint{bits}")]
+
+    harness = Numpy(**GATHER, function=function, engine="aicore")
+    assert run_case(harness.sized_cases()["far-index"], harness, 0).outcome.status == status
 
 
 def test_only_a_call_that_is_evaluated_follows_every_round():
