@@ -150,6 +150,7 @@ class _Analyser:
                 self.problems.append(Problem(Place(("outputs", name), on_key=True), f"compute never assigns '{name}'"))
             elif value := reader.scope[name]:
                 with suppress(Reported):
+                    reader.require_visible(assigned[name])
                     outputs[name] = self._output(reader, assigned[name], value, signature.dtype_of(tensor))
         self._check_optional_inputs(reader, outputs, required)
         windows, inner = tuple(reader.windows), tuple(reader.inner_windows)

@@ -125,6 +125,10 @@ class LoopReader(Reader):
         self._reveal([each.name for each in statements])
         return statements
 
+    def require_visible(self, tree: ast.Name) -> None:
+        if self._is_hidden(tree.id):
+            self.fail(tree, self._hidden[tree.id][1])
+
     def _reveal(self, names: Sequence[str]) -> None:
         for name in names:
             self._hidden.pop(name, None)
@@ -221,8 +225,7 @@ class LoopReader(Reader):
 
     def _name(self, tree: ast.Name) -> Node:
         name, value = tree.id, super()._name(tree)
-        if self._is_hidden(name):
-            self.fail(tree, self._hidden[name][1])
+        self.require_visible(tree)
         if self._is_shared(name):
             self.fail(tree, f"the loop assigns parts of '{name}', so a group reads only its own, as in {name}[lo:hi]")
         return value

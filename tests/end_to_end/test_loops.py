@@ -116,3 +116,14 @@ def test_nested_loops_assign_parts_in_gm(load):
             op(whole(6, 11), whole(size), n=rounds)
         assert raised.value.status == 161002
     op(whole(6, 11), whole(3), n=1)  # with no rounds, the shapes need not suit
+
+
+def test_searchsorted_is_numpys(load):
+    op = load("a: T, v: T", "y: int64", "y = searchsorted(a, v, side='right' if n else 'left')")
+    v = np.float32([*whole(300) * 3, np.nan, np.inf, -np.inf, -0.0])
+    for size in (0, 1, 64, 70001):
+        a = np.sort(np.float32([*RANDOM.integers(-7, 7, size), *[np.nan] * (size // 30)]))
+        for right, side in enumerate(("left", "right")):
+            np.testing.assert_array_equal(op(a, v, n=right), np.searchsorted(a, v, side))
+    with pytest.raises(opgen.AclnnError, match="takes a vector"):
+        op(whole(2, 2), v)

@@ -46,6 +46,7 @@ def spec_of(write_spec):
         ("t = x\nfor i in range(n):\n  t = t + xs\ny = t", "t", "a list after a round"),
         ("for i in range(n):\n  t = x * i\ny = t", "t", "belongs to one round"),
         ("for i in range(n):\n  y[i] = 1\ny[i] = 2", "i", "belongs to one round"),
+        ("for i in range(n):\n  y = x * i", "y", "belongs to one round"),
         ("for i in range(x):\n  y[i] = 1", "x", "not a tensor .* loop over groups"),
         ("for i in range(0, n, 0):\n  y[i] = 1", "range(0, n, 0)", "step of range cannot be 0"),
         ("for i, j in range(n):\n  y[i] = 1", "i, j", "one value in each round"),
@@ -70,6 +71,8 @@ def test_a_mistake_is_shown_in_its_place(spec_of, formula, marked, message):
     [
         ("h = x[0]\nfor t in range(M):\n  h = h * x[t]\n  y[t] = h", ["UB"], []),
         ("h = x\nfor t in range(n):\n  h = softmax(softmax(h, axis=0), axis=1)\ny = h", ["UB"], []),
+        ("y = searchsorted(x[0], x + arange(D))", ["UB"], []),
+        ("for t in range(M):\n  y[t] = x[M - 1 - t] * 2", ["UB"], []),
         (f"{GROUPS}\n  h = zeros(D)\n  for t in range(lo, hi):\n    h = h + x[t]\n    y[t] = h", ["UB"], []),
         # None of these has a copy of y.
         ("for t in range(1, M):\n  y[t] = y[t - 1] + x[t]", ["GM"], ["new_y: float32 [D]"]),

@@ -24,12 +24,12 @@ auto Each(const Vector<T>& items, ItemsOf itemsOf) -> decltype(itemsOf(T()))
     return all;
 }
 
-// The greatest value in the rounds of a loop, or else 0.
+// The greatest value in the rounds of a loop, or else 0. A call with more than INT32_MAX is refused.
 template <typename ValueInRound>
 int64_t MostInRounds(int64_t count, ValueInRound valueIn)
 {
     int64_t most = 0;
-    for (int64_t turn = 0; turn < count; ++turn) {
+    for (int64_t turn = 0; turn < count && count <= INT32_MAX; ++turn) {
         const int64_t value = valueIn(turn);
         most = value > most ? value : most;
     }

@@ -20,6 +20,7 @@ from opgen.formula import host
 from opgen.formula.graph import Node
 from opgen.lower.machine import carrier
 from opgen.lower.program import Program, Storage
+from opgen.plan.lines import Namer
 from opgen.plan.model import Buffer, Repeat, Role
 from opgen.plan.positions import Positions
 from opgen.schedule import resident
@@ -86,7 +87,8 @@ class ResidentEmitter(Looped[Phases]):
     def held(self) -> dict[str, str]:
         """The constant for each held value, by its name."""
         names = dict.fromkeys(each.name for own in self.schedules.values() for each in own.stage.held)
-        return {name: f"HELD_{name.upper()}" for name in names}
+        constants = Namer()
+        return {name: constants.new(f"HELD_{name.upper()}") for name in names}
 
     @cached_property
     def sources(self) -> Sources:
