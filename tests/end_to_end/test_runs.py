@@ -68,8 +68,15 @@ inputs:
 outputs:
   y: {dtype: float32, shape: [M, D]}
   masked: {dtype: float32, shape: [M, D]}
+  chased: {dtype: float32, shape: [M, D]}
+attrs:
+  rounds: {type: int, default: 0}
 compute: |
   masked = where(mask[:, None], state[cumsum(cast(mask, int32), axis=0) - 1], x)
+  at, chased = places, x
+  for i in range(rounds):
+      chased = chased + state[at]
+      at = at + 1
   y = zeros([M, D])
   for g, lo, hi in groups(ends):
       own = zeros([hi - lo, D])
@@ -183,7 +190,7 @@ def test_scatter_nd_update_with_no_valid_index_stores_nothing(moves):
 
 def test_masked_scatter_reads_no_more_updates_than_there_are(loops):
     x, updates, mask = whole(4, 40), whole(1, 40), np.array([True, False, True, True])
-    _, masked = loops(x, updates, mask, np.zeros(1, np.int64), np.zeros(4, np.int32), np.zeros(1, np.int32))
+    _, masked, _ = loops(x, updates, mask, np.zeros(1, np.int64), np.zeros(4, np.int32), np.zeros(1, np.int32))
     np.testing.assert_array_equal(masked, [updates[0], x[1], np.zeros(40), np.zeros(40)])
 
 
@@ -214,8 +221,14 @@ def test_indices_in_groups(loops, rows, width, ends):
     for group, (lo, hi) in enumerate(zip([0, *ends], ends, strict=False)):
         added = taken(state, taken(own, pick[group]) + np.arange(hi - lo) % 2)
         wanted[lo:hi] = assigned(wanted[lo:hi], own[lo:hi] - lo, x[lo:hi] + added)
-    y, _ = loops(x, state, np.zeros(rows, bool), pick, own, np.array(ends, np.int32))
+    y, _, _ = loops(x, state, np.zeros(rows, bool), pick, own, np.array(ends, np.int32))
     np.testing.assert_array_equal(y, wanted)
+
+
+def test_indices_that_each_round_stores_are_read_afresh(loops):
+    x, state, at = whole(50, 70), whole(9, 70), rng.integers(-9, 9, 50, np.int32)
+    _, _, chased = loops(x, state, np.zeros(50, bool), np.zeros(1, np.int64), at, np.zeros(1, np.int32), rounds=3)
+    np.testing.assert_array_equal(chased, x + sum(taken(state, at + step) for step in range(3)))
 
 
 def profiled(op, size, count, width=64):
