@@ -1,6 +1,6 @@
 """Estimates for gathers and stores of whole rows, against the time of their compulsory bytes, on the 910B.
 
-    python -m benchmarks.runs [OPERATOR...] [--folder FOLDER]
+    python -m benchmarks.runs [OPERATOR...]
 
 That time is the launch of all cores, and the bytes at the best measured rate. The goal is 1.5 times it for rows of
 1 KiB or more, and 2 times for the operator that also normalises and rotates.
@@ -8,14 +8,13 @@ That time is the launch of all cores, and the bytes at the best measured rate. T
 
 import argparse
 from contextlib import closing
-from pathlib import Path
 from typing import Any
 
 from opgen import pipeline
 from opgen.api import open_harness
 from opgen.perf.estimate import profile
 from opgen.perf.machine import machine_of
-from opgen.resources import CATALOGUE
+from opgen.spec.finding import find_spec
 from opgen.verify.harness import choose_chip
 from opgen.verify.sizes import form_with_shapes
 
@@ -54,12 +53,11 @@ CALLS: dict[str, tuple[float, dict[str, Any], list[Shapes]]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("operators", nargs="*", default=list(CALLS))
-    parser.add_argument("--folder", type=Path, default=CATALOGUE, help="of the specs")
     arguments = parser.parse_args()
     print("estimate over the bytes' time and over the limit, traffic over compulsory, us; ! marks a miss")
     for name in arguments.operators:
         goal, attrs, calls = CALLS[name]
-        compiled = pipeline.compile_spec(arguments.folder / f"{name}.yaml")
+        compiled = pipeline.compile_spec(find_spec(name))
         with closing(open_harness(compiled, choose_chip(compiled.operator, "ascend910b"))) as harness:
             machine = machine_of(harness.chip)
             signature = [each for each in harness.support if str(each["T"]) == "float16"][-1]
