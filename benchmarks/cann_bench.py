@@ -13,14 +13,14 @@ import math
 import statistics
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from opgen import pipeline
 from opgen.api import open_harness
 from opgen.hardware.socs import find_chip
-from opgen.perf.estimate import profile
+from opgen.perf.estimate import TooLarge, profile
 from opgen.perf.machine import machine_of
 from opgen.resources import CATALOGUE
 from opgen.spec.finding import specs_in
@@ -53,15 +53,16 @@ class Comparison:
 
 
 def comparisons(spec: Path, rows: Sequence[Row], times: Times, max_elements: int | None) -> Iterator[Comparison]:
-    """For the rows that launch an AI Core kernel."""
+    """For the rows that launch an AI Core kernel, and that can be traced."""
     machine = machine_of(find_chip("ascend910b"))
     with closing(open_harness(pipeline.compile_spec(spec), machine.chip)) as harness:
         for row in rows:
             case = row_case(row, harness, max_elements=max_elements, max_bytes=sys.maxsize)
             if isinstance(case, Computation) and harness.engine(harness.predict(case.form)) == "aicore":
-                result, published = profile(harness, case.form, machine, values=case.values), times[row.name]
-                figures = result.estimated_us, published["baseline_perf_us"], published["t_hw_us"]
-                yield Comparison(row.record.line, f"{result.bound:8}{case.form}", *figures)
+                with suppress(TooLarge):
+                    result, published = profile(harness, case.form, machine, values=case.values), times[row.name]
+                    figures = result.estimated_us, published["baseline_perf_us"], published["t_hw_us"]
+                    yield Comparison(row.record.line, f"{result.bound:8}{case.form}", *figures)
 
 
 def summary(title: str, found: Sequence[Comparison], rows: int) -> str:

@@ -18,7 +18,7 @@ from opgen.verify.casefiles.row import Row
 from opgen.verify.cases.case import Settled
 from opgen.verify.cases.computation import Computation
 from opgen.verify.forms import Form
-from opgen.verify.golden.steps import in_order
+from opgen.verify.golden.steps import STRUCTURAL, in_order
 from opgen.verify.harness import Harness
 from opgen.verify.values import Values
 
@@ -52,6 +52,10 @@ _SCHEDULE_HEADERS = (
 )
 _MOST_TRACED_ELEMENTS = 1 << 31
 _MOST_COMPUTED_BYTES = 1 << 32
+
+
+class TooLarge(UsageError):
+    """A call cannot be traced in the memory of an ordinary machine."""
 
 
 @dataclass(frozen=True)
@@ -169,11 +173,16 @@ def trace_call(harness: Harness, form: Form, values: Mapping[str, Values] | None
     call = harness.predict(form)
     tensors = [*form.inputs.values(), *call.outputs.values()]
     if has_indices(call) and sum(math.prod(info.shape) * info.dtype.size for info in tensors) > _MOST_COMPUTED_BYTES:
-        raise UsageError(
+        raise TooLarge(
             "a call with indices is profiled on real data, and its tensors take over 4 GiB; use smaller ones"
         )
     if max(math.prod(info.shape) for info in tensors) > _MOST_TRACED_ELEMENTS:
-        raise UsageError("a tensor has over 2^31 elements, whose trace would not fit in memory; profile a part of it")
+        raise TooLarge("a tensor has over 2^31 elements, whose trace would not fit in memory; profile a part of it")
+    if (
+        call.rounds
+        and sum(math.prod(step.shape) for step in call.steps if step.op not in STRUCTURAL) > _MOST_TRACED_ELEMENTS
+    ):
+        raise TooLarge("its rounds compute over 2^31 elements, whose trace would not fit in memory; profile fewer")
     result = traced_with_data(harness, form, values) if follows_data(call) else harness.plan(form, keep_trace=True)
     result.check()
     if not result.launches:

@@ -205,15 +205,14 @@ class _Run:
         own = next(
             (each.shape for each in firsts if each in self._layouts and proofs.identical(each.shape, shape)), None
         )
-        if own is None or self._axes or self._outer:
+        if own is None or self._axes:
             proofs.assume(_FITS)
         return self._positions.steady(own or shape)
 
     def _fit(self, phase: Stage, *, is_in_body: bool) -> None:
         """A phase with no reductions is right over any domain to which its views broadcast, and tiling tests that."""
         proofs, shape, text = self._proofs, phase.domain.shape, "the values of a loop have one shape"
-        is_certain = reduce(host.conjunction, (each.rounds.has_rounds for each in phase.repeats), host.TRUE)
-        if not phase.is_sure or not implies(is_certain, phase.when):
+        if not phase.is_sure or phase.own_condition is not host.TRUE:
             proofs.assume("strides describe each view in a loop")
         if not phase.domain.axes:
             if not proofs.within(shape, self._shape):
