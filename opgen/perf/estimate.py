@@ -178,10 +178,8 @@ def trace_call(harness: Harness, form: Form, values: Mapping[str, Values] | None
         )
     if max(math.prod(info.shape) for info in tensors) > _MOST_TRACED_ELEMENTS:
         raise TooLarge("a tensor has over 2^31 elements, whose trace would not fit in memory; profile a part of it")
-    if (
-        call.rounds
-        and sum(math.prod(step.shape) for step in call.steps if step.op not in STRUCTURAL) > _MOST_TRACED_ELEMENTS
-    ):
+    computed = (math.prod(step.shape) for step in call.steps if step.op not in STRUCTURAL)
+    if call.rounds and sum(computed) > _MOST_TRACED_ELEMENTS:
         raise TooLarge("its rounds compute over 2^31 elements, whose trace would not fit in memory; profile fewer")
     result = traced_with_data(harness, form, values) if follows_data(call) else harness.plan(form, keep_trace=True)
     result.check()
