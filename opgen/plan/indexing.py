@@ -16,7 +16,7 @@ from opgen.plan.proofs import Proofs
 from opgen.plan.runs import as_scalar_work, is_scalar_work
 from opgen.plan.sizes import FAR, MINUS_ONE, ONE, Dims
 from opgen.plan.temporaries import Temporaries
-from opgen.plan.values import Inline, Lanes, Part, Parts, Value, broadcast_to, reshape_to, tensors
+from opgen.plan.values import Inline, Lanes, Part, Parts, Space, Value, broadcast_to, reshape_to, tensors
 
 _MOST_GATHERED_LOADS = {Indexing.RUNS: 4, Indexing.LANES: 1}  # of a source that is computed where it is gathered
 _NUMBERS = Numbers()
@@ -85,7 +85,22 @@ class Indexer:
         else:
             stored = self._inliner.viewed(self._joiner.whole(value, source), broadcast_to(shape), origin)
             parts = [Part(tuple(steps), stored, indices=tuple(indices))]
-        return self._joiner.overwritten(base, whole, [replace(part, scatter=scatter) for part in parts])
+        parts = [replace(part, scatter=scatter, value=self._in_order(part, origin)) for part in parts]
+        return self._joiner.overwritten(base, whole, parts)
+
+    def _in_order(self, part: Part, origin: Node) -> Inline:
+        """A stage that reduces goes through its rows in turn. Duplicates are quick to find only if the indices do."""
+        value, space = part.value, part.value.space
+        if space is None or span_of(value, self._proofs) is Span.ROWS:
+            return value
+        follow_rows = not value.is_reshaped and all(self._is_of_rows(index, space) for index in part.indices)
+        return value if follow_rows else self._inliner.detached(value, origin)
+
+    def _is_of_rows(self, index: Inline, space: Space) -> bool:
+        """A view of an index has the view's whole shape, so its loads must tell where it is broadcast."""
+        loads = self._lanes.loads_of(index.lanes).values()
+        before = (next((shape for shape, _ in each.broadcasts), each.shape) for each in loads)
+        return all(self._proofs.within(shape, space.rows) for shape in before)
 
     def _indexing(self, indices: Sequence[Inline], origin: Node) -> Indexing:
         """Where only a call tells whether any axes follow the indexed ones, it is likely that some do."""
