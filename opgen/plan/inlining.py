@@ -20,7 +20,7 @@ _MOST_PASSES = 6  # a pass over a streamed row may have to repeat the work of al
 _MOST_REPEATED_NODES = 12
 _MOST_UNTABULATED_NODES = 6
 _DIVISIONS = ("floor_divide", "remainder", "fmod")
-_CHEAP = (
+CHEAP = (
     "input",
     "cast",
     "add",
@@ -128,7 +128,7 @@ class Inliner:
         space, of_rows = value.space, row_valued([value.lanes])
         space.is_stored = value.reduces_outer
         rest = [each for each in tensors([value.lanes], of_rows.__contains__) if each not in of_rows]
-        is_dear = len(rest) > _MOST_REPEATED_NODES or any(each.op not in _CHEAP for each in rest)
+        is_dear = len(rest) > _MOST_REPEATED_NODES or any(each.op not in CHEAP for each in rest)
         if is_dear and span_of(value, self._proofs) is Span.DOMAIN:
             return self._temporaries.spilled(value, origin)
 

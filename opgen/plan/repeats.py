@@ -18,6 +18,7 @@ from opgen.formula.ops import Kind, kind_of
 from opgen.formula.rounds import Rounds, following_of, for_some_round, free_rounds, rounds_of
 from opgen.formula.scope import updates_of
 from opgen.plan.homes import Home, covers, homes_of, is_assigned_by_parts
+from opgen.plan.inlining import CHEAP
 from opgen.plan.lines import Lines, Namer
 from opgen.plan.model import Access, Assumption, Buffer, Outer, Plan, Repeat, Role, Stage, varying
 from opgen.plan.proofs import Proofs
@@ -27,21 +28,7 @@ from opgen.plan.sizes import Sizes
 from opgen.spec.model import Spec
 
 _FREE = (Kind.INPUT, Kind.VIEW, Kind.COUNTER)
-_CHEAP = (
-    "cast",
-    "view",
-    "add",
-    "subtract",
-    "multiply",
-    "negative",
-    "abs",
-    "minimum",
-    "maximum",
-    "where",
-    "if",
-    "isnan",
-    "invert",
-)
+_CHEAP = (*CHEAP, "view", "isnan", "invert")
 _MOST_REPEATED_NODES = 4
 
 Known = dict[Node, Access]

@@ -34,7 +34,8 @@ def whole(*shape, dtype=np.float32):
 
 def test_each_sequence_has_its_own_rounds(load):
     op = load(
-        "x: {dtype: T, shape: [M, H, D]}, state: {dtype: T, shape: [G, H, D]}, ends: {dtype: int32, shape: [G], ends: M}",
+        "x: {dtype: T, shape: [M, H, D]}, state: {dtype: T, shape: [G, H, D]}, "
+        "ends: {dtype: int32, shape: [G], ends: M}",
         "y: {dtype: T, shape: [M, H]}, state: T",
         "for g, lo, hi in groups(ends):",
         "  s = state[g]",
