@@ -54,11 +54,12 @@ def sorted_along(bench: Bench, step: Step) -> Step:
         whole |= {name: np.zeros(step.shape, np.int64) for name in ("first", "count")}
     for chunk, flat in bench.pieces(operand, along(operand.shape, axis, whole=True)) if count else ():
         parts = {name: _rows(chunk, values, operand, axis) for name, values in flat.items()}
-        orders = {name: stable_order(keys_of(parts[name], descending), count) for name in bench.points}
-        found = {name: _taken(parts[name], order) for name, order in orders.items()} if gives == "values" else orders
+        order = stable_order(keys_of(parts["value"], descending), operand.shape[axis] if bench.has_bounds else count)
+        orders = {name: stable_order(keys_of(parts[name], descending), count) for name in bench.points[1:]}
+        orders["value"] = order[:, :count]
+        found = {name: _taken(parts[name], each) for name, each in orders.items()} if gives == "values" else orders
         found |= {reason: parts[reason].any(-1, keepdims=True).repeat(count, -1) for reason in bench.reasons}
         if bench.has_bounds:
-            order = stable_order(keys_of(parts["value"], descending), operand.shape[axis])
             first, rivals = _rivals(parts, order, _twins(chunk, operand, axis, order), descending, count)
             if gives == "values":
                 found |= vars(_value_bounds(parts, order[:, :count], rivals, descending))
@@ -110,6 +111,8 @@ def _rivals(parts: Parts, order: Array, twins: Array, descending: bool, count: i
 def _value_bounds(parts: Parts, order: Array, rivals: Array, descending: bool) -> Span:
     """The k-th value lies between the k-th of the lower ends and the k-th of the upper ones."""
     own = Span(*(_taken(parts[end], order) for end in ("low", "high", "nan")))
+    if rivals.max() == 1:
+        return own
     lower, upper = (stable_order(keys_of(end, descending), order.shape[1]) for end in _key_range(parts))
     ranked = Span(_taken(parts["low"], lower), _taken(parts["high"], upper), _taken(parts["nan"], upper))
     if ranked.low.dtype.kind == "f":  # the largest number may take the place of one that may be NaN
@@ -120,12 +123,16 @@ def _value_bounds(parts: Parts, order: Array, rivals: Array, descending: bool) -
 
 
 def _index_bounds(order: Array, first: Array, rivals: Array) -> Parts:
-    low, high = order.take(first), order.take(first)
-    for offset in range(1, min(rivals.max(), MOST_CANDIDATES)):
-        other = order.take(first + np.minimum(offset, rivals - 1))
-        low, high = np.minimum(low, other), np.maximum(high, other)
     many = rivals > MOST_CANDIDATES
-    return {"low": np.where(many, 0, low), "high": np.where(many, order.shape[1] - 1, high)}
+    low, high = np.where(many, 0, order.take(first)), np.where(many, order.shape[1] - 1, order.take(first))
+    rest = np.flatnonzero(~many)
+    for offset in range(1, MOST_CANDIDATES):
+        if not (rest := rest[rivals.take(rest) > offset]).size:
+            break
+        other = order.take(first.take(rest) + offset)
+        low.put(rest, np.minimum(low.take(rest), other))
+        high.put(rest, np.maximum(high.take(rest), other))
+    return {"low": low, "high": high}
 
 
 def searched(bench: Bench, step: Step) -> Step:
