@@ -20,7 +20,9 @@ def sample_forms(operator: Operator, family: Family, signature: Signature, large
     small, _ = Explorer(solver, signature, expected).start()
     if small is not None:
         yield small, expected(small)
-        wish = Wish(large, size=at_least(math.prod(large) // 2))
-        if form := solver.solve(signature, Setting.of(operator.spec, small), wish):
+        # The solver counts a loop's rounds as work, and so allows such a call fewer elements.
+        wishes = (Wish(large, size=at_least(math.prod(large) // share)) for share in (2, 64))
+        found = (solver.solve(signature, Setting.of(operator.spec, small), wish) for wish in wishes)
+        if form := next(filter(None, found), None):
             with suppress(InvalidCall):
                 yield form, expected(form)
