@@ -339,10 +339,14 @@ private:
         if (tiling_.method == ScatterMethod::SELECT) {
             work += chunks * slots_ * ((tile.lines + 2) * CALL_CYCLES + 3 * repeats);
         } else if (tiling_.method == ScatterMethod::SORT) {
-            const uint64_t merging = CeilDiv(own, tiling_.room.listLanes) * (tiling_.room.slabLanes + LATENCY_CYCLES);
+            // A box with only some of the updates may have more than its share, and each chunk's are padded.
+            const uint64_t listed = IndexParts() == 1 ? own : own + own / 32 + chunks * BLOCK_LANES;
+            const uint64_t usable =
+                tiling_.room.listLanes - (listed > tiling_.room.listLanes ? own / Max(2 * chunks, 1) : 0);
+            const uint64_t merging = CeilDiv(listed, usable) * (tiling_.room.slabLanes * 3 / 2 + LATENCY_CYCLES);
             work += own * (tiling_.combines ? 7 : 3) + Min(merging, own * SCALAR_MOVE_CYCLES);
         }
-        return CeilDiv(Tiles(), cores_) * (Max(work, copies) + Min(work, copies) / 2 + 2 * LATENCY_CYCLES);
+        return CeilDiv(Tiles(), cores_) * (Max(work, copies) + Min(work, copies) / 4 + 2 * LATENCY_CYCLES);
     }
 
     Machine machine_;
