@@ -38,18 +38,16 @@ public:
     __aicore__ inline void Run(Kernel& kernel, Scratch& scratch, const ScatterTiling& tiling,
                                const ScatterOperandTiling (&operands)[COUNT], uint64_t core, TPipe& pipe) const
     {
-        const uint64_t firstTile = FirstTile(tiling.split, core);
-        const uint64_t endTile = FirstTile(tiling.split, core + 1);
-        if (firstTile >= endTile) {
+        if (core >= tiling.split.cores) {
             return;
         }
         const scattering::Operands loaded{operands, addresses_, COUNT};
         scattering::Parts parts(tiling, loaded, target_, first_, pipe);
         scratch = parts.scratch;
         if (tiling.method == ScatterMethod::ROWS) {
-            scattering::RowScatter<Kernel>(kernel, parts, pipe).Run(firstTile, endTile);
+            scattering::RowScatter<Kernel>(kernel, parts, pipe).Run(core);
         } else {
-            scattering::ElementScatter<Kernel>(kernel, parts, pipe).Run(firstTile, endTile);
+            scattering::ElementScatter<Kernel>(kernel, parts, pipe).Run(core);
         }
         // The pipe must let go of the queues while they exist.
         EndStage(pipe);

@@ -34,14 +34,15 @@ public:
         }
     }
 
+    // The cores take tiles in turn, so that narrow neighbours are read from the same lines of L2 at the same time.
     // Chunks are loaded as far ahead as there are buffers, even those of later boxes.
-    __aicore__ inline void Run(uint64_t firstTile, uint64_t endTile)
+    __aicore__ inline void Run(uint64_t core)
     {
-        Ahead ahead{Box(tiling_, firstTile), firstTile, endTile, 0};
+        Ahead ahead{Box(tiling_, core), core, 0};
         for (uint32_t buffer = 1; buffer < tiling_.room.buffers; ++buffer) {
             Fetch(ahead);
         }
-        for (uint64_t tile = firstTile; tile < endTile; ++tile) {
+        for (uint64_t tile = core; tile < tiling_.split.tiles; tile += tiling_.split.cores) {
             const Box box(tiling_, tile);
             const uint64_t chunks = picker_.Chunks(box);
             for (uint64_t number = 0; number < chunks; ++number) {
@@ -65,7 +66,6 @@ private:
     struct Ahead {
         Box box;
         uint64_t tile;
-        uint64_t endTile;
         uint64_t number;
     };
 
@@ -77,8 +77,9 @@ private:
             Picker::Fetch(parts_.indices, chunk);
             Picker::Fetch(parts_.values, chunk);
         }
-        if (ahead.number == chunks && ahead.tile + 1 < ahead.endTile) {
-            ahead.box = Box(tiling_, ++ahead.tile);
+        if (ahead.number == chunks && ahead.tile + tiling_.split.cores < tiling_.split.tiles) {
+            ahead.tile += tiling_.split.cores;
+            ahead.box = Box(tiling_, ahead.tile);
             ahead.number = 0;
         }
     }

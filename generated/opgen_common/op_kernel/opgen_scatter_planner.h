@@ -25,19 +25,22 @@ public:
             return 0;
         }
         cores_ = cores;
-        Way best{ScatterMethod::ROWS, 0, 0};
+        Way best{ScatterMethod::ROWS, 0, 0, 0};
         uint64_t least = UNFIT;
         const ScatterMethod methods[] = {ScatterMethod::ROWS, ScatterMethod::SELECT, ScatterMethod::SORT};
         for (const ScatterMethod method : methods) {
             PublishAxes(method == ScatterMethod::ROWS);
             uint32_t left = Suits(method) ? tries : 0;
             for (uint64_t lanes = MostLanes(method); left > 0 && lanes >= FEWEST_LANES; lanes /= 2) {
-                Way way{method, lanes, MOST_SLAB_LANES};
-                if (Fit(way)) {
-                    --left;
-                    const uint64_t cycles = Cycles();
-                    best = cycles < least ? way : best;
-                    least = Min(cycles, least);
+                const uint64_t mostLists = method == ScatterMethod::SORT && tries > 1 ? MOST_LISTS : 1;
+                for (uint64_t lists = 1; lists <= mostLists; lists *= 2) {
+                    Way way{method, lanes, MOST_SLAB_LANES, lists};
+                    if (Fit(way)) {
+                        left -= lists == 1 ? 1 : 0;
+                        const uint64_t cycles = Cycles();
+                        best = cycles < least ? way : best;
+                        least = Min(cycles, least);
+                    }
                 }
             }
         }
@@ -59,6 +62,7 @@ protected:
 private:
     static constexpr uint64_t FEWEST_LANES = 32;
     static constexpr uint64_t LIST_LANES = 2048; // which three rounds of merges sort
+    static constexpr uint64_t MOST_LISTS = 4;
     static constexpr uint64_t MOST_SLAB_LANES = 16384;
     static constexpr uint64_t ROW_LANES = 2048; // longer rows are divided, so that a crowded index has several cores
     static constexpr uint64_t MOST_KEYS = uint64_t{1} << 29;
@@ -71,6 +75,7 @@ private:
         ScatterMethod method;
         uint64_t lanes; // of a tile of indices, or of a list of rows
         uint64_t slabLanes;
+        uint64_t lists; // of updates that a slab of elements is likely to get
     };
 
     OPGEN_INLINE uint64_t MostLanes(ScatterMethod method) const
@@ -183,13 +188,13 @@ private:
     }
 
     // Divides the indexed lines into parts, and returns the most that a box may have. Neighbours are often updated
-    // together, so parts take turns or follow a hash, unless the test for that is dear beside the rows' own time.
+    // together, so parts take turns or follow a hash, unless most of the work is to store short lines in bulk.
     OPGEN_INLINE uint64_t Share(uint64_t parts)
     {
         constexpr uint64_t GOLDEN = 0x9E3779C0; // 2^32 over that ratio, which spreads any evenly spaced lines
         const uint64_t rowBytes = Columns() * tiling_.elementBytes;
         const bool isSparse = tiling_.start == ScatterStart::TARGET && slots_ > Max(8 * parts, tiling_.positions);
-        const bool takesTurns = rowBytes >= (slots_ < tiling_.positions ? 4 : 2) * GM_LINE_BYTES;
+        const bool takesTurns = rowBytes >= 2 * GM_LINE_BYTES || slots_ <= tiling_.positions;
         tiling_.shares = static_cast<uint32_t>(isSparse || takesTurns ? parts : 1);
         tiling_.lineStep = isSparse ? 1 : tiling_.shares;
         const uint64_t perTurn = CeilTo(CeilDiv(uint64_t{1} << 32, tiling_.shares), SHARE_GRANULE);
@@ -243,11 +248,11 @@ private:
         tiling_.columnStep = Step(Columns(), Max(widest / granule, 1) * granule, granule);
         tiling_.shares = tiling_.lineStep = 1;
 
-        // A slab is merged with each list of its updates, so it should be small enough to have only one.
+        // A slab is merged with each list of its updates. A smaller one has fewer, but more boxes read each index.
         uint64_t slots = slots_;
         if (sorts) {
             const uint64_t whole = tiling_.outers * CeilDiv(Columns(), tiling_.columnStep);
-            const uint64_t likely = Max(list * 15 / 16 * slots_ / positions, list / 2) / tiling_.columnStep;
+            const uint64_t likely = Max(list * 15 / 16 * slots_ / positions, list / 2) * way.lists / tiling_.columnStep;
             slots = Min(positions * tiling_.columnStep <= list ? slots : Max(likely, 1),
                         CeilDiv(slots_, Max(cores_ / whole, 1)));
         }
@@ -338,10 +343,14 @@ private:
         if (tiling_.method == ScatterMethod::SELECT) {
             work += chunks * slots_ * ((tile.lines + 2) * CALL_CYCLES + 3 * repeats);
         } else if (tiling_.method == ScatterMethod::SORT) {
-            const uint64_t merging = CeilDiv(own, tiling_.room.listLanes) * (tiling_.room.slabLanes + LATENCY_CYCLES);
+            // A box with only some of the updates may have more than its share, and each chunk's are padded.
+            const uint64_t listed = IndexParts() == 1 ? own : own + own / 32 + chunks * BLOCK_LANES;
+            const uint64_t usable =
+                tiling_.room.listLanes - (listed > tiling_.room.listLanes ? own / Max(2 * chunks, 1) : 0);
+            const uint64_t merging = CeilDiv(listed, usable) * (tiling_.room.slabLanes * 3 / 2 + LATENCY_CYCLES);
             work += own * (tiling_.combines ? 7 : 3) + Min(merging, own * SCALAR_MOVE_CYCLES);
         }
-        return CeilDiv(Tiles(), cores_) * (Max(work, copies) + Min(work, copies) / 2 + 2 * LATENCY_CYCLES);
+        return CeilDiv(Tiles(), cores_) * (Max(work, copies) + Min(work, copies) / 4 + 2 * LATENCY_CYCLES);
     }
 
     Machine machine_;

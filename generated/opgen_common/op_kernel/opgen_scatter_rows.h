@@ -27,9 +27,9 @@ public:
         parts.areas.AddPeriods(numbers_.At(), tile.lines * tile.pitch, tile.pitch, -padding);
     }
 
-    __aicore__ inline void Run(uint64_t firstTile, uint64_t endTile)
+    __aicore__ inline void Run(uint64_t core)
     {
-        for (uint64_t tile = firstTile; tile < endTile; ++tile) {
+        for (uint64_t tile = FirstTile(tiling_.split, core); tile < FirstTile(tiling_.split, core + 1); ++tile) {
             const Box box(tiling_, tile);
             start_ = tiling_.start;
             for (first_ = 0; first_ < box.lines; first_ = end_) {
@@ -112,14 +112,15 @@ private:
     }
 
     // Applies the list, and then goes on from what is stored. If storing would round, it instead leaves the later lines
-    // to another pass over the indices; a single line can wait in the slab.
+    // to another pass over the indices; but one slab can wait in UB. Of a target that is updated, that is one line.
     __aicore__ inline void MakeRoom(const Box& box)
     {
         Sort();
         const uint32_t half = tiling_.room.listLanes / 2;
         uint32_t kept = list_.count;
         if (tiling_.rounds && kept > half) {
-            end_ = Max(list_.Read(half).key, first_ + 1);
+            const uint32_t waiting = start_ == ScatterStart::TARGET ? 1 : tiling_.slabLines * tiling_.lineStep;
+            end_ = Max(list_.Read(half).key, Min(first_ + waiting, end_));
             kept = list_.Find(end_);
         }
         if (tiling_.rounds && kept <= half) {
