@@ -141,7 +141,11 @@ class Driver(ABC, Generic[AnyWorker]):
                 "timeout": timeout,
             }
             staging.copy_in(arena)
-            result = self._read_reply(function, worker.ask(request, timeout), trace_file)
+            try:
+                result = self._read_reply(function, worker.ask(request, timeout), trace_file)
+            except SimulatorFault as fault:
+                fault.message += f" (the limit was {timeout:.3g} CPU seconds)" if fault.kind == "hang" else ""
+                raise
             if result.status == 0 and mode is _Mode.RUN:
                 staging.copy_out(arena)
             return result

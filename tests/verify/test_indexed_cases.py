@@ -209,6 +209,12 @@ def test_an_offset_into_a_table_needs_64_bits(bits, status):
     assert run_case(harness.sized_cases()["far-index"], harness, 0).outcome.status == status
 
 
+def test_a_large_value_in_each_round_is_work_although_the_state_is_small():
+    harness = Numpy("y = x[0, 0]\nfor t in range(100):\n  y = max(x - y)", f"x: {ROWS}")
+    sizes = [np.prod(case.form.inputs["x"].shape) for case in quick_cases(harness) if hasattr(case, "form")]
+    assert 0 < 100 * max(sizes) <= 1 << 21
+
+
 def test_only_a_call_that_is_evaluated_follows_every_round():
     harness = Numpy("y = x[0]\nfor t in range(N):\n  y = y + x[t]", f"x: {ROWS}")
     long, short = (Form({"x": TensorInfo((size, 3), harness.spec.inputs["x"].dtype)}) for size in (10**9, 50))

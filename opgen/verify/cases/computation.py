@@ -1,5 +1,6 @@
 """The commonest kind of case: a valid call, whose outputs are compared with the golden."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
@@ -90,7 +91,7 @@ class Computation(Case):
                 scalars = (name for name in data if harness.spec.inputs[owner(name)].scalar)
                 data |= {name: Given((_SMALL,)).make(random, (), self.form.inputs[name].dtype) for name in scalars}
             call, arguments, harness.latest_inputs, outputs = self._bind(self.form, harness, data)
-            result = harness.call(arguments, inplace=self.inplace, core_count=self.core_count)
+            result = harness.call(arguments, inplace=self.inplace, core_count=self.core_count, **_time_for(call))
             if result.status in _REFUSED:
                 return Outcome("failed", f"{result.function} returned {result.status}: {result.message}\n{_ALLOWED}")
             result.check()
@@ -199,6 +200,15 @@ class Computation(Case):
 
     def _arrange(self, name: str, array: Array) -> Array:
         return self.layouts.get(name, self.layouts.get(owner(name), Layout.CONTIGUOUS)).arrange(array)
+
+
+def _time_for(call: Call) -> dict[str, float]:
+    """The simulator's own limit goes by the tensors alone, but a loop goes over them again and again."""
+    if not call.rounds:
+        return {}
+    sizes = [math.prod(step.shape) for step in call.steps if step.op != "arrange"]
+    sizes += [math.prod(info.shape) for info in call.outputs.values()]
+    return {"timeout": 10 + 2e-6 * sum(sizes) + 1e-3 * len(sizes)}
 
 
 def updated_input(spec: Spec, output: str) -> str:

@@ -46,6 +46,7 @@ class Call:
     end_limit: int = 0  # that they may rise to
     lines: tuple[Line, ...] = ()  # what each assignment gave
     rounds: tuple[int, ...] = ()  # of each loop over a range, each time that it runs
+    looped: tuple[range, ...] = ()  # the serials of the steps in those loops
 
     @property
     def shape(self) -> Shape:
@@ -148,7 +149,15 @@ def plan_call(
     gaps = {name: unassigned_rows(step) for name, step in results.items() if groups_input(spec)}
     _check_lengths(outputs)
     call = Call(spec, signature, values, dims, falls_back, outputs, results, steps, frozenset(tracer.branches))
-    return replace(call, ends=ends, gaps=gaps, end_limit=limit, lines=tuple(tracer.lines), rounds=tuple(tracer.rounds))
+    return replace(
+        call,
+        ends=ends,
+        gaps=gaps,
+        end_limit=limit,
+        lines=tuple(tracer.lines),
+        rounds=tuple(tracer.rounds),
+        looped=tuple(tracer.looped),
+    )
 
 
 def stated_shapes(spec: Spec, tracer: Tracer) -> dict[str, Shape]:

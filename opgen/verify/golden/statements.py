@@ -13,7 +13,17 @@ from opgen.verify.golden.lists import Members, as_list
 from opgen.verify.golden.numbers import cast, stored_half
 from opgen.verify.golden.reducing import EXTREMES, extreme_or_identity
 from opgen.verify.golden.rounds import body_of, has_stores, owner_of, parse_statements
-from opgen.verify.golden.steps import LONGEST_COUNT, InvalidCall, Known, Line, Shape, Step, Value, as_tensor
+from opgen.verify.golden.steps import (
+    LONGEST_COUNT,
+    InvalidCall,
+    Known,
+    Line,
+    Shape,
+    Step,
+    Value,
+    as_tensor,
+    next_serial,
+)
 from opgen.verify.golden.stores import store
 from opgen.verify.golden.tracing import Tracer
 
@@ -37,6 +47,7 @@ class Runner(Tracer):
         super().__init__(*arguments)
         self.lines: list[Line] = []
         self.rounds: list[int] = []  # of each loop over a range, each time that it runs
+        self.looped: list[range] = []  # the serials of the steps that each outermost such loop made
         self.most_rounds = math.inf  # beyond so many in all, a loop runs only its first and last
         self._has_stores = False
         self._stands_for = 1  # rounds, for each that is run
@@ -60,7 +71,9 @@ class Runner(Tracer):
                     self._group, self._of_group = None, set()
                     continue
                 case ast.For():
+                    first = next_serial()
                     self._loop(statement)
+                    self.looped = [*(each for each in self.looped if each.start < first), range(first, next_serial())]
                     continue
                 case ast.Expr(ast.Call(function, [first, *_] as args, keywords)):
                     update = self._attempt(ast.copy_location(_Update(function, args, keywords), statement))

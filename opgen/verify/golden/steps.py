@@ -24,6 +24,8 @@ ALLOWANCES = ("loose", "either")
 BY_RECIPROCAL = "by reciprocal"
 """The `value` of a `divide` that may also be worked out as a product with the divisor's rounded reciprocal."""
 
+next_serial = itertools.count().__next__
+
 
 class InvalidCall(UsageError):
     """The operator must refuse this call."""
@@ -83,7 +85,7 @@ class Step:
     value: Any = None
     from_host: bool = False  # it is made of host numbers and scalar inputs alone
     keeps: DType | None = None  # a float32 step that only picks or negates elements of this half
-    serial: int = field(default_factory=itertools.count().__next__, init=False, repr=False)  # the order of making
+    serial: int = field(default_factory=next_serial, init=False, repr=False)  # the order of making
 
 
 Value = Known | Step

@@ -4,6 +4,7 @@ import ast
 import itertools
 import math
 import re
+from bisect import bisect
 from collections.abc import Collection, Hashable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -22,7 +23,7 @@ from opgen.verify.sizes.wish import Wish
 # An obstacle weighs more the earlier it stops a call. One that weighs less than BLOCKING is only a blemish.
 _WISH, _CONDITION, _FORMULA, _LATE, _COSTLY, BLOCKING, _BLEMISH = 1.2, 1.0, 0.9, 0.3, 0.15, 0.1, 0.001
 _WORK_OF_A_PIECE, _WORK_OF_A_ROUND = 4096, 8192  # in elements, for the golden
-_WORK_OF_STATE = 4  # for each element in each round, with its witnesses
+_WORK_IN_A_LOOP = 4  # for each element of a round's largest value, with its witnesses
 
 
 @dataclass(frozen=True)
@@ -187,8 +188,12 @@ class Problem:
 
 def work_of(call: Call) -> int:
     """The elements of the largest value, or as many as the rounds of its loops are worth."""
-    state = max((math.prod(step.shape) for step in call.steps if step.op == "carry"), default=0)
-    rounds = sum(call.rounds) * max(_WORK_OF_A_ROUND, _WORK_OF_STATE * state)
+    starts, of_a_round = [each.start for each in call.looped], _WORK_OF_A_ROUND
+    for step in call.steps if starts else ():
+        # A store has the shape of its whole target, but a round touches only a part.
+        if step.op not in ("arrange", "scatter") and step.serial in call.looped[bisect(starts, step.serial) - 1]:
+            of_a_round = max(of_a_round, _WORK_IN_A_LOOP * math.prod(step.shape))
+    rounds = sum(call.rounds) * of_a_round
     return max(rounds, *(math.prod(step.shape) for step in call.steps), 0)
 
 
