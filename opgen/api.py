@@ -39,7 +39,7 @@ from opgen.verify.golden import (
 )
 from opgen.verify.golden.ranks import on_rank
 from opgen.verify.handwritten import FolderHarness, KernelHarness, has_aclnn
-from opgen.verify.harness import Arguments, Harness, choose_chip
+from opgen.verify.harness import Arguments, Harness, choose_chip, time_for
 from opgen.verify.values import Array
 
 
@@ -58,6 +58,7 @@ class _Bound:
     arrays: dict[str, Array]  # the caller's
     outputs: dict[str, Array]
     engine: Engine
+    time: dict[str, float]  # the option that limits it, if any
 
 
 class LoadedOperator:
@@ -83,7 +84,7 @@ class LoadedOperator:
         if self.spec.ranks:
             result = harness.call_ranks([each.arguments for each in bound], len(bound), seed=next(self._seeds)).check()
         else:
-            result = harness.call(bound[0].arguments).check()
+            result = harness.call(bound[0].arguments, **bound[0].time).check()
         for each in bound:
             for name in each.outputs.keys() & each.arrays.keys():
                 if each.outputs[name] is not each.arrays[name]:
@@ -132,7 +133,7 @@ class LoadedOperator:
             if self.spec.inputs[name].list and not value:
                 arguments[name] = None if value is None else sim.TensorList([])
         arguments |= harness.attr_arguments(form.attrs)
-        return _Bound(arguments, arrays, outputs, harness.engine(call) if call else "aicore")
+        return _Bound(arguments, arrays, outputs, harness.engine(call) if call else "aicore", time_for(call))
 
     def close(self) -> None:
         """Ends the simulator's process now, rather than when the operator is collected."""

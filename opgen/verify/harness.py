@@ -207,6 +207,19 @@ class Harness:
         return (self.simulator.plan if plan else self.simulator.call)(self._functions[inplace].name, ordered, **options)
 
 
+def time_for(call: Call | None) -> dict[str, float]:
+    """The simulator's own limit goes by the tensors alone, but loops, windows and broadcasts do more work than that."""
+    if call is None:
+        return {}
+    work = [math.prod(step.shape) for step in call.steps if step.op != "arrange" and step.args]
+    work += [math.prod(step.args[0].shape) for step in call.steps if step.op == "reduce"]
+    tensors = [math.prod(step.shape) for step in call.steps if not step.args]
+    tensors += [math.prod(info.shape) for info in call.outputs.values()]
+    if not call.rounds and max(work, default=0) <= max(tensors, default=0):
+        return {}
+    return {"timeout": 10 + 2e-6 * (sum(work) + sum(tensors)) + 1e-3 * len(work)}
+
+
 def _attr_argument(attr: Attr, value: Any) -> Any:
     if value is None:
         return None

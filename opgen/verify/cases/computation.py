@@ -1,6 +1,5 @@
 """The commonest kind of case: a valid call, whose outputs are compared with the golden."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
@@ -30,7 +29,7 @@ from opgen.verify.golden import (
 )
 from opgen.verify.golden.names import rank_name
 from opgen.verify.golden.ranks import on_rank
-from opgen.verify.harness import Arguments, Harness
+from opgen.verify.harness import Arguments, Harness, time_for
 from opgen.verify.layouts import Layout
 from opgen.verify.outcomes import Outcome
 from opgen.verify.second_reference import Ranks
@@ -91,7 +90,7 @@ class Computation(Case):
                 scalars = (name for name in data if harness.spec.inputs[owner(name)].scalar)
                 data |= {name: Given((_SMALL,)).make(random, (), self.form.inputs[name].dtype) for name in scalars}
             call, arguments, harness.latest_inputs, outputs = self._bind(self.form, harness, data)
-            result = harness.call(arguments, inplace=self.inplace, core_count=self.core_count, **_time_for(call))
+            result = harness.call(arguments, inplace=self.inplace, core_count=self.core_count, **time_for(call))
             if result.status in _REFUSED:
                 return Outcome("failed", f"{result.function} returned {result.status}: {result.message}\n{_ALLOWED}")
             result.check()
@@ -200,15 +199,6 @@ class Computation(Case):
 
     def _arrange(self, name: str, array: Array) -> Array:
         return self.layouts.get(name, self.layouts.get(owner(name), Layout.CONTIGUOUS)).arrange(array)
-
-
-def _time_for(call: Call) -> dict[str, float]:
-    """The simulator's own limit goes by the tensors alone, but a loop goes over them again and again."""
-    if not call.rounds:
-        return {}
-    sizes = [math.prod(step.shape) for step in call.steps if step.op != "arrange"]
-    sizes += [math.prod(info.shape) for info in call.outputs.values()]
-    return {"timeout": 10 + 2e-6 * sum(sizes) + 1e-3 * len(sizes)}
 
 
 def updated_input(spec: Spec, output: str) -> str:
