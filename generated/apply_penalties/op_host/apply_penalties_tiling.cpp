@@ -77,9 +77,9 @@ ge::graphStatus TilingForApplyPenalties(gert::TilingContext* context)
         tiler.Target(opgen::BytesOf(ge::DT_INT32),
                      opgen::View(inPromptShape).Indexed(opcall::Shape{1}).Broadcast(call.outputTokensShape));
         tiler.StartWith(opgen::ScatterStart::FILL, opgen::View(inPromptShape).Indexed(opcall::Shape{1}));
-        tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x0U, /* rounds */ false);
-        tiler.WideIndex(0);
         tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(ge::DT_INT64), opgen::View(call.outputTokensShape));
+        tiler.Index(0, /* bytes */ 8);
+        tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x0U, /* rounds */ false);
         tiler.Need(soc == SocVersion::ASCEND910B ? opgen::ComputeNeed()
                                                        .Slots(2)
                                                        .LaneBytes(8)
@@ -105,8 +105,8 @@ ge::graphStatus TilingForApplyPenalties(gert::TilingContext* context)
         tiler.Target(opgen::BytesOf(ge::DT_BOOL),
                      opgen::View(inPromptShape).Indexed(opcall::Shape{1}).Broadcast(call.promptTokensShape));
         tiler.StartWith(opgen::ScatterStart::FILL, opgen::View(inPromptShape).Indexed(opcall::Shape{1}));
-        tiler.WideIndex(0);
         tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(ge::DT_INT64), opgen::View(call.promptTokensShape));
+        tiler.Index(0, /* bytes */ 8);
         tiler.Need(soc == SocVersion::ASCEND910B ? opgen::ComputeNeed()
                                                        .Slots(2)
                                                        .LaneBytes(8)

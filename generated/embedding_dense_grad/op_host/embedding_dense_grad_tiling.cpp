@@ -85,11 +85,16 @@ ge::graphStatus TilingForEmbeddingDenseGrad(gert::TilingContext* context)
         stage.runs = true;
         const opgen::Space space(shape3);
         opgen::ScatterTiler<1> tiler(launch, space, stage.scatter, stage.operands);
+        tiler.Target(opgen::BytesOf(ge::DT_INT32), opgen::View(shape2).Indexed(opcall::Shape{0}).Broadcast(shape3));
+        tiler.StartWith(opgen::ScatterStart::FILL, opgen::View(shape2).Indexed(opcall::Shape{0}));
+        tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
         if (typeI == ge::DT_INT32) {
-            tiler.Target(opgen::BytesOf(ge::DT_INT32), opgen::View(shape2).Indexed(opcall::Shape{0}).Broadcast(shape3));
-            tiler.StartWith(opgen::ScatterStart::FILL, opgen::View(shape2).Indexed(opcall::Shape{0}));
-            tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x0U, /* rounds */ false);
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
+            tiler.Index(0, /* bytes */ 4);
+        } else {
+            tiler.Index(0, /* bytes */ 8);
+        }
+        tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x0U, /* rounds */ false);
+        if (typeI == ge::DT_INT32) {
             tiler.Need(opgen::ComputeNeed()
                            .LaneBytes(4)
                            .Masks(1)
@@ -97,11 +102,6 @@ ge::graphStatus TilingForEmbeddingDenseGrad(gert::TilingContext* context)
                            .Calls(2)
                            .CyclesPerRepeat(2));
         } else {
-            tiler.Target(opgen::BytesOf(ge::DT_INT32), opgen::View(shape2).Indexed(opcall::Shape{0}).Broadcast(shape3));
-            tiler.StartWith(opgen::ScatterStart::FILL, opgen::View(shape2).Indexed(opcall::Shape{0}));
-            tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x0U, /* rounds */ false);
-            tiler.WideIndex(0);
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
             tiler.Need(soc == SocVersion::ASCEND910B ? opgen::ComputeNeed()
                                                            .Slots(2)
                                                            .LaneBytes(8)
@@ -182,24 +182,32 @@ ge::graphStatus TilingForEmbeddingDenseGrad(gert::TilingContext* context)
         const opcall::Shape shape5 = opcall::Concatenate(call.indicesShape, opcall::Shape{1});
         const opgen::Space space(opcall::Broadcast(opcall::Reduced(shape4, opcall::Shape{0}, true), shape5));
         opgen::ScatterTiler<3> tiler(launch, space, stage.scatter, stage.operands);
-        if (typeT == ge::DT_FLOAT && typeI == ge::DT_INT32) {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape)
-                             .Reshape(shape4)
-                             .Indexed(opcall::Shape{0})
-                             .Broadcast(opcall::Broadcast(opcall::Reduced(shape4, opcall::Shape{0}, true), shape5)));
-            tiler.StartWith(opgen::ScatterStart::FILL,
-                            opgen::View(call.yShape).Reshape(shape4).Indexed(opcall::Shape{0}));
+        tiler.Target(opgen::BytesOf(typeT),
+                     opgen::View(call.yShape)
+                         .Reshape(shape4)
+                         .Indexed(opcall::Shape{0})
+                         .Broadcast(opcall::Broadcast(opcall::Reduced(shape4, opcall::Shape{0}, true), shape5)));
+        tiler.StartWith(opgen::ScatterStart::FILL, opgen::View(call.yShape).Reshape(shape4).Indexed(opcall::Shape{0}));
+        tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape).Reshape(shape5));
+        tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.gradShape));
+        if (call.scaleGradByFreq) {
+            tiler.Load(
+                2, /* isOfValue */ true, opgen::BytesOf(ge::DT_INT32),
+                opgen::View(shape3).Reshape(opcall::Expanded(opcall::Spliced(countsShape, 0, call.indicesShape), -1)));
+        } else {
+            tiler.Skip(2, /* isOfValue */ true, opgen::BytesOf(ge::DT_INT32));
+        }
+        if (typeI == ge::DT_INT32) {
+            tiler.Index(0, /* bytes */ 4);
+        } else {
+            tiler.Index(0, /* bytes */ 8);
+        }
+        if (typeT == ge::DT_FLOAT) {
             tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x80000000U, /* rounds */ false);
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape).Reshape(shape5));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.gradShape));
-            if (call.scaleGradByFreq) {
-                tiler.Load(2, /* isOfValue */ true, opgen::BytesOf(ge::DT_INT32),
-                           opgen::View(shape3).Reshape(
-                               opcall::Expanded(opcall::Spliced(countsShape, 0, call.indicesShape), -1)));
-            } else {
-                tiler.Skip(2, /* isOfValue */ true, opgen::BytesOf(ge::DT_INT32));
-            }
+        } else {
+            tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x80000000U, /* rounds */ true);
+        }
+        if (typeT == ge::DT_FLOAT && typeI == ge::DT_INT32) {
             tiler.Need(opgen::ComputeNeed()
                            .LaneBytes(4)
                            .Masks(1)
@@ -207,24 +215,6 @@ ge::graphStatus TilingForEmbeddingDenseGrad(gert::TilingContext* context)
                            .Calls(3)
                            .CyclesPerRepeat(4));
         } else if (typeT == ge::DT_FLOAT) {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape)
-                             .Reshape(shape4)
-                             .Indexed(opcall::Shape{0})
-                             .Broadcast(opcall::Broadcast(opcall::Reduced(shape4, opcall::Shape{0}, true), shape5)));
-            tiler.StartWith(opgen::ScatterStart::FILL,
-                            opgen::View(call.yShape).Reshape(shape4).Indexed(opcall::Shape{0}));
-            tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x80000000U, /* rounds */ false);
-            tiler.WideIndex(0);
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape).Reshape(shape5));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.gradShape));
-            if (call.scaleGradByFreq) {
-                tiler.Load(2, /* isOfValue */ true, opgen::BytesOf(ge::DT_INT32),
-                           opgen::View(shape3).Reshape(
-                               opcall::Expanded(opcall::Spliced(countsShape, 0, call.indicesShape), -1)));
-            } else {
-                tiler.Skip(2, /* isOfValue */ true, opgen::BytesOf(ge::DT_INT32));
-            }
             tiler.Need(soc == SocVersion::ASCEND910B ? opgen::ComputeNeed()
                                                            .Slots(2)
                                                            .LaneBytes(8)
@@ -239,23 +229,6 @@ ge::graphStatus TilingForEmbeddingDenseGrad(gert::TilingContext* context)
                                                            .Calls(3)
                                                            .CyclesPerRepeat(6));
         } else if (typeI == ge::DT_INT32) {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape)
-                             .Reshape(shape4)
-                             .Indexed(opcall::Shape{0})
-                             .Broadcast(opcall::Broadcast(opcall::Reduced(shape4, opcall::Shape{0}, true), shape5)));
-            tiler.StartWith(opgen::ScatterStart::FILL,
-                            opgen::View(call.yShape).Reshape(shape4).Indexed(opcall::Shape{0}));
-            tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x80000000U, /* rounds */ true);
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape).Reshape(shape5));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.gradShape));
-            if (call.scaleGradByFreq) {
-                tiler.Load(2, /* isOfValue */ true, opgen::BytesOf(ge::DT_INT32),
-                           opgen::View(shape3).Reshape(
-                               opcall::Expanded(opcall::Spliced(countsShape, 0, call.indicesShape), -1)));
-            } else {
-                tiler.Skip(2, /* isOfValue */ true, opgen::BytesOf(ge::DT_INT32));
-            }
             tiler.Need(opgen::ComputeNeed()
                            .Slots(1)
                            .LaneBytes(4)
@@ -264,24 +237,6 @@ ge::graphStatus TilingForEmbeddingDenseGrad(gert::TilingContext* context)
                            .Calls(4)
                            .CyclesPerRepeat(5));
         } else {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape)
-                             .Reshape(shape4)
-                             .Indexed(opcall::Shape{0})
-                             .Broadcast(opcall::Broadcast(opcall::Reduced(shape4, opcall::Shape{0}, true), shape5)));
-            tiler.StartWith(opgen::ScatterStart::FILL,
-                            opgen::View(call.yShape).Reshape(shape4).Indexed(opcall::Shape{0}));
-            tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x80000000U, /* rounds */ true);
-            tiler.WideIndex(0);
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape).Reshape(shape5));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.gradShape));
-            if (call.scaleGradByFreq) {
-                tiler.Load(2, /* isOfValue */ true, opgen::BytesOf(ge::DT_INT32),
-                           opgen::View(shape3).Reshape(
-                               opcall::Expanded(opcall::Spliced(countsShape, 0, call.indicesShape), -1)));
-            } else {
-                tiler.Skip(2, /* isOfValue */ true, opgen::BytesOf(ge::DT_INT32));
-            }
             tiler.Need(soc == SocVersion::ASCEND910B ? opgen::ComputeNeed()
                                                            .Slots(2)
                                                            .LaneBytes(8)

@@ -121,9 +121,10 @@ ge::graphStatus TilingForMoeInitRouting(gert::TilingContext* context)
                                 opcall::Concatenate(opcall::Shape{opcall::Item(expertTokensCountShape, 0)},
                                                     opcall::Repeated(opcall::Shape{1}, opcall::Length(expertsShape)))))
                             .Indexed(opcall::Shape{0}));
-        tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x0U, /* rounds */ false);
         tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(ge::DT_INT32),
                    opgen::View(call.expertIdxShape).Reshape(opcall::Concatenate(expertsShape, opcall::Shape{})));
+        tiler.Index(0, /* bytes */ 4);
+        tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x0U, /* rounds */ false);
         tiler.Need(opgen::ComputeNeed()
                        .Slots(1)
                        .LaneBytes(4)
@@ -176,6 +177,7 @@ ge::graphStatus TilingForMoeInitRouting(gert::TilingContext* context)
         tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(ge::DT_INT32), opgen::View(orderShape));
         tiler.Count(1, /* isOfValue */ true,
                     opgen::View(opcall::Shape{opcall::Maximum(opcall::Multiply(call.dimM, call.dimK), 0)}));
+        tiler.Index(0, /* bytes */ 4);
         tiler.Need(opgen::ComputeNeed().LaneBytes(4));
         tiler.Finish();
         stage.orderOffsetBytes = orderOffset;

@@ -76,22 +76,16 @@ ge::graphStatus TilingForScatter(gert::TilingContext* context)
         stage.runs = true;
         const opgen::Space space(shape);
         opgen::ScatterTiler<2> tiler(launch, space, stage.scatter, stage.operands);
+        tiler.Target(opgen::BytesOf(typeT), opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
+        tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
+        tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
+        tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
         if (typeI == ge::DT_INT32) {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
-            tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
-            tiler.Need(opgen::ComputeNeed().LaneBytes(4));
+            tiler.Index(0, /* bytes */ 4);
         } else {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
-            tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
-            tiler.WideIndex(0);
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
-            tiler.Need(opgen::ComputeNeed().LaneBytes(4));
+            tiler.Index(0, /* bytes */ 8);
         }
+        tiler.Need(opgen::ComputeNeed().LaneBytes(4));
         tiler.Finish();
     }
     if (std::strcmp(call.reduce, "none") != 0 && std::strcmp(call.reduce, "add") == 0) {
@@ -99,80 +93,33 @@ ge::graphStatus TilingForScatter(gert::TilingContext* context)
         stage.runs = true;
         const opgen::Space space(shape);
         opgen::ScatterTiler<2> tiler(launch, space, stage.scatter, stage.operands);
-        if (typeT == ge::DT_FLOAT && typeI == ge::DT_INT32) {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
-            tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
+        tiler.Target(opgen::BytesOf(typeT), opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
+        tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
+        tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
+        tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
+        if (typeI == ge::DT_INT32) {
+            tiler.Index(0, /* bytes */ 4);
+        } else {
+            tiler.Index(0, /* bytes */ 8);
+        }
+        if (typeT == ge::DT_FLOAT) {
             tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x80000000U, /* rounds */ false);
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
-            tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1));
-        } else if (typeT == ge::DT_FLOAT) {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
-            tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
-            tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x80000000U, /* rounds */ false);
-            tiler.WideIndex(0);
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
-            tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1));
-        } else if (typeT == ge::DT_INT32 && typeI == ge::DT_INT32) {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
-            tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
-            tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x0U, /* rounds */ false);
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
-            tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1));
         } else if (typeT == ge::DT_INT32) {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
-            tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
             tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x0U, /* rounds */ false);
-            tiler.WideIndex(0);
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
-            tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1));
-        } else if (typeT == ge::DT_INT64 && typeI == ge::DT_INT32) {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
-            tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
-            tiler.Combine(/* heldBytes */ 8, /* identityBits */ 0x0U, /* rounds */ false);
-            tiler.NeedSpare();
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
-            tiler.Need(soc == SocVersion::ASCEND910B
-                           ? opgen::ComputeNeed().Slots(6).LaneBytes(4).Calls(27).CyclesPerRepeat(44)
-                           : opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(2));
         } else if (typeT == ge::DT_INT64) {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
-            tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
             tiler.Combine(/* heldBytes */ 8, /* identityBits */ 0x0U, /* rounds */ false);
             tiler.NeedSpare();
-            tiler.WideIndex(0);
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
+        } else {
+            tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x80000000U, /* rounds */ true);
+        }
+        if (typeT == ge::DT_INT64) {
             tiler.Need(soc == SocVersion::ASCEND910B
                            ? opgen::ComputeNeed().Slots(6).LaneBytes(4).Calls(27).CyclesPerRepeat(44)
                            : opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(2));
-        } else if (typeI == ge::DT_INT32) {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
-            tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
-            tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x80000000U, /* rounds */ true);
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
+        } else if (typeT == ge::DT_FLOAT16 || typeT == ge::DT_BF16) {
             tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(2).CyclesPerRepeat(2));
         } else {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
-            tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
-            tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x80000000U, /* rounds */ true);
-            tiler.WideIndex(0);
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
-            tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(2).CyclesPerRepeat(2));
+            tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1));
         }
         tiler.Finish();
     }
@@ -182,80 +129,33 @@ ge::graphStatus TilingForScatter(gert::TilingContext* context)
         stage.runs = true;
         const opgen::Space space(shape);
         opgen::ScatterTiler<2> tiler(launch, space, stage.scatter, stage.operands);
-        if (typeT == ge::DT_FLOAT && typeI == ge::DT_INT32) {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
-            tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
+        tiler.Target(opgen::BytesOf(typeT), opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
+        tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
+        tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
+        tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
+        if (typeI == ge::DT_INT32) {
+            tiler.Index(0, /* bytes */ 4);
+        } else {
+            tiler.Index(0, /* bytes */ 8);
+        }
+        if (typeT == ge::DT_FLOAT) {
             tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x3f800000U, /* rounds */ false);
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
-            tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1));
-        } else if (typeT == ge::DT_FLOAT) {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
-            tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
-            tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x3f800000U, /* rounds */ false);
-            tiler.WideIndex(0);
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
-            tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1));
-        } else if (typeT == ge::DT_INT32 && typeI == ge::DT_INT32) {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
-            tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
-            tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x1U, /* rounds */ false);
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
-            tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1));
         } else if (typeT == ge::DT_INT32) {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
-            tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
             tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x1U, /* rounds */ false);
-            tiler.WideIndex(0);
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
-            tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1));
-        } else if (typeT == ge::DT_INT64 && typeI == ge::DT_INT32) {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
-            tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
-            tiler.Combine(/* heldBytes */ 8, /* identityBits */ 0x1U, /* rounds */ false);
-            tiler.NeedSpare();
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
-            tiler.Need(soc == SocVersion::ASCEND910B
-                           ? opgen::ComputeNeed().Slots(8).LaneBytes(4).Calls(40).CyclesPerRepeat(57)
-                           : opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(2));
         } else if (typeT == ge::DT_INT64) {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
-            tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
             tiler.Combine(/* heldBytes */ 8, /* identityBits */ 0x1U, /* rounds */ false);
             tiler.NeedSpare();
-            tiler.WideIndex(0);
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
+        } else {
+            tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x3f800000U, /* rounds */ true);
+        }
+        if (typeT == ge::DT_INT64) {
             tiler.Need(soc == SocVersion::ASCEND910B
                            ? opgen::ComputeNeed().Slots(8).LaneBytes(4).Calls(40).CyclesPerRepeat(57)
                            : opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(2));
-        } else if (typeI == ge::DT_INT32) {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
-            tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
-            tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x3f800000U, /* rounds */ true);
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
+        } else if (typeT == ge::DT_FLOAT16 || typeT == ge::DT_BF16) {
             tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(2).CyclesPerRepeat(2));
         } else {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
-            tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
-            tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x3f800000U, /* rounds */ true);
-            tiler.WideIndex(0);
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
-            tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(2).CyclesPerRepeat(2));
+            tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1));
         }
         tiler.Finish();
     }
@@ -265,65 +165,26 @@ ge::graphStatus TilingForScatter(gert::TilingContext* context)
         stage.runs = true;
         const opgen::Space space(shape);
         opgen::ScatterTiler<2> tiler(launch, space, stage.scatter, stage.operands);
-        if (typeT == ge::DT_FLOAT && typeI == ge::DT_INT32) {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
-            tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
+        tiler.Target(opgen::BytesOf(typeT), opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
+        tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
+        tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
+        tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
+        if (typeI == ge::DT_INT32) {
+            tiler.Index(0, /* bytes */ 4);
+        } else {
+            tiler.Index(0, /* bytes */ 8);
+        }
+        if (typeT == ge::DT_FLOAT) {
             tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0xff800000U, /* rounds */ false);
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
-            tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1));
-        } else if (typeT == ge::DT_FLOAT) {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
-            tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
-            tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0xff800000U, /* rounds */ false);
-            tiler.WideIndex(0);
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
-            tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1));
-        } else if (typeT == ge::DT_INT32 && typeI == ge::DT_INT32) {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
-            tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
-            tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x80000000U, /* rounds */ false);
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
-            tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1));
         } else if (typeT == ge::DT_INT32) {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
-            tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
             tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x80000000U, /* rounds */ false);
-            tiler.WideIndex(0);
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
-            tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1));
-        } else if (typeT == ge::DT_INT64 && typeI == ge::DT_INT32) {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
-            tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
-            tiler.Combine(/* heldBytes */ 8, /* identityBits */ 0x8000000000000000U, /* rounds */ false);
-            tiler.NeedSpare();
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
-            tiler.Need(soc == SocVersion::ASCEND910B ? opgen::ComputeNeed()
-                                                           .Slots(2)
-                                                           .LaneBytes(8)
-                                                           .Masks(3)
-                                                           .ReservedBytes(opgen::SELECT_BYTES)
-                                                           .Calls(22)
-                                                           .CyclesPerRepeat(35)
-                                                     : opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(2));
         } else if (typeT == ge::DT_INT64) {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
-            tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
             tiler.Combine(/* heldBytes */ 8, /* identityBits */ 0x8000000000000000U, /* rounds */ false);
             tiler.NeedSpare();
-            tiler.WideIndex(0);
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
+        } else {
+            tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0xff800000U, /* rounds */ true);
+        }
+        if (typeT == ge::DT_INT64) {
             tiler.Need(soc == SocVersion::ASCEND910B ? opgen::ComputeNeed()
                                                            .Slots(2)
                                                            .LaneBytes(8)
@@ -332,23 +193,10 @@ ge::graphStatus TilingForScatter(gert::TilingContext* context)
                                                            .Calls(22)
                                                            .CyclesPerRepeat(35)
                                                      : opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(2));
-        } else if (typeI == ge::DT_INT32) {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
-            tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
-            tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0xff800000U, /* rounds */ true);
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
+        } else if (typeT == ge::DT_FLOAT16 || typeT == ge::DT_BF16) {
             tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(2).CyclesPerRepeat(2));
         } else {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
-            tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
-            tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0xff800000U, /* rounds */ true);
-            tiler.WideIndex(0);
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
-            tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(2).CyclesPerRepeat(2));
+            tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1));
         }
         tiler.Finish();
     }
@@ -358,65 +206,26 @@ ge::graphStatus TilingForScatter(gert::TilingContext* context)
         stage.runs = true;
         const opgen::Space space(shape);
         opgen::ScatterTiler<2> tiler(launch, space, stage.scatter, stage.operands);
-        if (typeT == ge::DT_FLOAT && typeI == ge::DT_INT32) {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
-            tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
+        tiler.Target(opgen::BytesOf(typeT), opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
+        tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
+        tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
+        tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
+        if (typeI == ge::DT_INT32) {
+            tiler.Index(0, /* bytes */ 4);
+        } else {
+            tiler.Index(0, /* bytes */ 8);
+        }
+        if (typeT == ge::DT_FLOAT) {
             tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x7f800000U, /* rounds */ false);
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
-            tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1));
-        } else if (typeT == ge::DT_FLOAT) {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
-            tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
-            tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x7f800000U, /* rounds */ false);
-            tiler.WideIndex(0);
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
-            tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1));
-        } else if (typeT == ge::DT_INT32 && typeI == ge::DT_INT32) {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
-            tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
-            tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x7fffffffU, /* rounds */ false);
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
-            tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1));
         } else if (typeT == ge::DT_INT32) {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
-            tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
             tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x7fffffffU, /* rounds */ false);
-            tiler.WideIndex(0);
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
-            tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1));
-        } else if (typeT == ge::DT_INT64 && typeI == ge::DT_INT32) {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
-            tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
-            tiler.Combine(/* heldBytes */ 8, /* identityBits */ 0x7fffffffffffffffU, /* rounds */ false);
-            tiler.NeedSpare();
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
-            tiler.Need(soc == SocVersion::ASCEND910B ? opgen::ComputeNeed()
-                                                           .Slots(2)
-                                                           .LaneBytes(8)
-                                                           .Masks(3)
-                                                           .ReservedBytes(opgen::SELECT_BYTES)
-                                                           .Calls(22)
-                                                           .CyclesPerRepeat(35)
-                                                     : opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(2));
         } else if (typeT == ge::DT_INT64) {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
-            tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
             tiler.Combine(/* heldBytes */ 8, /* identityBits */ 0x7fffffffffffffffU, /* rounds */ false);
             tiler.NeedSpare();
-            tiler.WideIndex(0);
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
+        } else {
+            tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x7f800000U, /* rounds */ true);
+        }
+        if (typeT == ge::DT_INT64) {
             tiler.Need(soc == SocVersion::ASCEND910B ? opgen::ComputeNeed()
                                                            .Slots(2)
                                                            .LaneBytes(8)
@@ -425,23 +234,10 @@ ge::graphStatus TilingForScatter(gert::TilingContext* context)
                                                            .Calls(22)
                                                            .CyclesPerRepeat(35)
                                                      : opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(2));
-        } else if (typeI == ge::DT_INT32) {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
-            tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
-            tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x7f800000U, /* rounds */ true);
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
+        } else if (typeT == ge::DT_FLOAT16 || typeT == ge::DT_BF16) {
             tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(2).CyclesPerRepeat(2));
         } else {
-            tiler.Target(opgen::BytesOf(typeT),
-                         opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}).Broadcast(shape));
-            tiler.StartWith(opgen::ScatterStart::COPY, opgen::View(call.yShape).Indexed(opcall::Shape{call.dim}));
-            tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x7f800000U, /* rounds */ true);
-            tiler.WideIndex(0);
-            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape));
-            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
-            tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(2).CyclesPerRepeat(2));
+            tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1));
         }
         tiler.Finish();
     }

@@ -73,74 +73,29 @@ ge::graphStatus TilingForScatterAdd(gert::TilingContext* context)
         opcall::Repeated(opcall::Shape{1}, opcall::Length(opcall::Part(call.varShape, 1, INT64_MAX, 1))));
     const opgen::Space space(opcall::Broadcast(opcall::Reduced(shape, opcall::Shape{0}, true), shape2));
     opgen::ScatterTiler<2> tiler(launch, space, tiling->scatter, tiling->operands);
-    if (typeT == ge::DT_FLOAT16 && typeI == ge::DT_INT32) {
-        tiler.Target(opgen::BytesOf(typeT),
-                     opgen::View(call.varShape)
-                         .LaidOut(call.varStrides)
-                         .Reshape(shape)
-                         .Indexed(opcall::Shape{0})
-                         .Broadcast(opcall::Broadcast(opcall::Reduced(shape, opcall::Shape{0}, true), shape2)));
-        tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x80000000U, /* rounds */ true);
-        tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape).Reshape(shape2));
-        tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
-        tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(2).CyclesPerRepeat(2));
-    } else if (typeT == ge::DT_FLOAT16) {
-        tiler.Target(opgen::BytesOf(typeT),
-                     opgen::View(call.varShape)
-                         .LaidOut(call.varStrides)
-                         .Reshape(shape)
-                         .Indexed(opcall::Shape{0})
-                         .Broadcast(opcall::Broadcast(opcall::Reduced(shape, opcall::Shape{0}, true), shape2)));
-        tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x80000000U, /* rounds */ true);
-        tiler.WideIndex(0);
-        tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape).Reshape(shape2));
-        tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
-        tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(2).CyclesPerRepeat(2));
-    } else if (typeT == ge::DT_FLOAT && typeI == ge::DT_INT32) {
-        tiler.Target(opgen::BytesOf(typeT),
-                     opgen::View(call.varShape)
-                         .LaidOut(call.varStrides)
-                         .Reshape(shape)
-                         .Indexed(opcall::Shape{0})
-                         .Broadcast(opcall::Broadcast(opcall::Reduced(shape, opcall::Shape{0}, true), shape2)));
-        tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x80000000U, /* rounds */ false);
-        tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape).Reshape(shape2));
-        tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
-        tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1));
-    } else if (typeT == ge::DT_FLOAT) {
-        tiler.Target(opgen::BytesOf(typeT),
-                     opgen::View(call.varShape)
-                         .LaidOut(call.varStrides)
-                         .Reshape(shape)
-                         .Indexed(opcall::Shape{0})
-                         .Broadcast(opcall::Broadcast(opcall::Reduced(shape, opcall::Shape{0}, true), shape2)));
-        tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x80000000U, /* rounds */ false);
-        tiler.WideIndex(0);
-        tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape).Reshape(shape2));
-        tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
-        tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1));
-    } else if (typeI == ge::DT_INT32) {
-        tiler.Target(opgen::BytesOf(typeT),
-                     opgen::View(call.varShape)
-                         .LaidOut(call.varStrides)
-                         .Reshape(shape)
-                         .Indexed(opcall::Shape{0})
-                         .Broadcast(opcall::Broadcast(opcall::Reduced(shape, opcall::Shape{0}, true), shape2)));
-        tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x0U, /* rounds */ false);
-        tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape).Reshape(shape2));
-        tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
-        tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1));
+    tiler.Target(opgen::BytesOf(typeT),
+                 opgen::View(call.varShape)
+                     .LaidOut(call.varStrides)
+                     .Reshape(shape)
+                     .Indexed(opcall::Shape{0})
+                     .Broadcast(opcall::Broadcast(opcall::Reduced(shape, opcall::Shape{0}, true), shape2)));
+    tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape).Reshape(shape2));
+    tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
+    if (typeI == ge::DT_INT32) {
+        tiler.Index(0, /* bytes */ 4);
     } else {
-        tiler.Target(opgen::BytesOf(typeT),
-                     opgen::View(call.varShape)
-                         .LaidOut(call.varStrides)
-                         .Reshape(shape)
-                         .Indexed(opcall::Shape{0})
-                         .Broadcast(opcall::Broadcast(opcall::Reduced(shape, opcall::Shape{0}, true), shape2)));
+        tiler.Index(0, /* bytes */ 8);
+    }
+    if (typeT == ge::DT_FLOAT16) {
+        tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x80000000U, /* rounds */ true);
+    } else if (typeT == ge::DT_FLOAT) {
+        tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x80000000U, /* rounds */ false);
+    } else {
         tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x0U, /* rounds */ false);
-        tiler.WideIndex(0);
-        tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.indicesShape).Reshape(shape2));
-        tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
+    }
+    if (typeT == ge::DT_FLOAT16) {
+        tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(2).CyclesPerRepeat(2));
+    } else {
         tiler.Need(opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1));
     }
     tiler.Finish();

@@ -147,30 +147,21 @@ ge::graphStatus TilingForScatterNdUpdate(gert::TilingContext* context)
                 opcall::Repeated(opcall::Shape{1}, opcall::Length(opcall::Part(call.varShape, 1, INT64_MAX, 1))));
             const opgen::Space space(opcall::Broadcast(opcall::Reduced(shape3, opcall::Shape{0}, true), shape4));
             opgen::ScatterTiler<2> tiler(launch, space, stage.scatter, stage.operands);
+            tiler.Target(opgen::BytesOf(typeT),
+                         opgen::View(call.varShape)
+                             .LaidOut(call.varStrides)
+                             .Reshape(shape3)
+                             .Indexed(opcall::Shape{0})
+                             .Broadcast(opcall::Broadcast(opcall::Reduced(shape3, opcall::Shape{0}, true), shape4)));
+            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI),
+                       opgen::View(call.indicesShape).Slice(-1, 0, INT64_MAX, INT64_MAX).Reshape(shape4));
+            tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
             if (typeI == ge::DT_INT32) {
-                tiler.Target(opgen::BytesOf(typeT), opgen::View(call.varShape)
-                                                        .LaidOut(call.varStrides)
-                                                        .Reshape(shape3)
-                                                        .Indexed(opcall::Shape{0})
-                                                        .Broadcast(opcall::Broadcast(
-                                                            opcall::Reduced(shape3, opcall::Shape{0}, true), shape4)));
-                tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI),
-                           opgen::View(call.indicesShape).Slice(-1, 0, INT64_MAX, INT64_MAX).Reshape(shape4));
-                tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
-                tiler.Need(opgen::ComputeNeed().LaneBytes(4));
+                tiler.Index(0, /* bytes */ 4);
             } else {
-                tiler.Target(opgen::BytesOf(typeT), opgen::View(call.varShape)
-                                                        .LaidOut(call.varStrides)
-                                                        .Reshape(shape3)
-                                                        .Indexed(opcall::Shape{0})
-                                                        .Broadcast(opcall::Broadcast(
-                                                            opcall::Reduced(shape3, opcall::Shape{0}, true), shape4)));
-                tiler.WideIndex(0);
-                tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI),
-                           opgen::View(call.indicesShape).Slice(-1, 0, INT64_MAX, INT64_MAX).Reshape(shape4));
-                tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
-                tiler.Need(opgen::ComputeNeed().LaneBytes(4));
+                tiler.Index(0, /* bytes */ 8);
             }
+            tiler.Need(opgen::ComputeNeed().LaneBytes(4));
             tiler.Finish();
         }
         if (!isEqual) {
@@ -183,37 +174,26 @@ ge::graphStatus TilingForScatterNdUpdate(gert::TilingContext* context)
             const opgen::Space space(
                 opcall::Broadcast(opcall::Reduced(shape3, opcall::Shape{0, 1}, true), shape4, shape5));
             opgen::ScatterTiler<3> tiler(launch, space, stage.scatter, stage.operands);
+            tiler.Target(
+                opgen::BytesOf(typeT),
+                opgen::View(call.varShape)
+                    .LaidOut(call.varStrides)
+                    .Reshape(shape3)
+                    .Indexed(opcall::Shape{0, 1})
+                    .Broadcast(opcall::Broadcast(opcall::Reduced(shape3, opcall::Shape{0, 1}, true), shape4, shape5)));
+            tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI),
+                       opgen::View(call.indicesShape).Slice(-1, 0, INT64_MAX, INT64_MAX).Reshape(shape4));
+            tiler.Load(1, /* isOfValue */ false, opgen::BytesOf(typeI),
+                       opgen::View(call.indicesShape).Slice(-1, 1, INT64_MAX, INT64_MAX).Reshape(shape5));
+            tiler.Load(2, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
             if (typeI == ge::DT_INT32) {
-                tiler.Target(opgen::BytesOf(typeT),
-                             opgen::View(call.varShape)
-                                 .LaidOut(call.varStrides)
-                                 .Reshape(shape3)
-                                 .Indexed(opcall::Shape{0, 1})
-                                 .Broadcast(opcall::Broadcast(opcall::Reduced(shape3, opcall::Shape{0, 1}, true),
-                                                              shape4, shape5)));
-                tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI),
-                           opgen::View(call.indicesShape).Slice(-1, 0, INT64_MAX, INT64_MAX).Reshape(shape4));
-                tiler.Load(1, /* isOfValue */ false, opgen::BytesOf(typeI),
-                           opgen::View(call.indicesShape).Slice(-1, 1, INT64_MAX, INT64_MAX).Reshape(shape5));
-                tiler.Load(2, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
-                tiler.Need(opgen::ComputeNeed().LaneBytes(4));
+                tiler.Index(0, /* bytes */ 4);
+                tiler.Index(1, /* bytes */ 4);
             } else {
-                tiler.Target(opgen::BytesOf(typeT),
-                             opgen::View(call.varShape)
-                                 .LaidOut(call.varStrides)
-                                 .Reshape(shape3)
-                                 .Indexed(opcall::Shape{0, 1})
-                                 .Broadcast(opcall::Broadcast(opcall::Reduced(shape3, opcall::Shape{0, 1}, true),
-                                                              shape4, shape5)));
-                tiler.WideIndex(0);
-                tiler.WideIndex(1);
-                tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI),
-                           opgen::View(call.indicesShape).Slice(-1, 0, INT64_MAX, INT64_MAX).Reshape(shape4));
-                tiler.Load(1, /* isOfValue */ false, opgen::BytesOf(typeI),
-                           opgen::View(call.indicesShape).Slice(-1, 1, INT64_MAX, INT64_MAX).Reshape(shape5));
-                tiler.Load(2, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.updatesShape));
-                tiler.Need(opgen::ComputeNeed().LaneBytes(4));
+                tiler.Index(0, /* bytes */ 8);
+                tiler.Index(1, /* bytes */ 8);
             }
+            tiler.Need(opgen::ComputeNeed().LaneBytes(4));
             tiler.Finish();
         }
     }

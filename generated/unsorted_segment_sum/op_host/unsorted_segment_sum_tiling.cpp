@@ -77,101 +77,30 @@ ge::graphStatus TilingForUnsortedSegmentSum(gert::TilingContext* context)
                             opcall::Repeated(opcall::Shape{1}, opcall::Length(opcall::Part(yShape, 1, INT64_MAX, 1))));
     const opgen::Space space(opcall::Broadcast(opcall::Reduced(shape, opcall::Shape{0}, true), shape2));
     opgen::ScatterTiler<2> tiler(launch, space, tiling->scatter, tiling->operands);
-    if (typeT == ge::DT_FLOAT && typeI == ge::DT_INT32) {
-        tiler.Target(opgen::BytesOf(typeT),
-                     opgen::View(call.yShape)
-                         .Reshape(shape)
-                         .Indexed(opcall::Shape{0})
-                         .Broadcast(opcall::Broadcast(opcall::Reduced(shape, opcall::Shape{0}, true), shape2)));
-        tiler.StartWith(opgen::ScatterStart::FILL, opgen::View(call.yShape).Reshape(shape).Indexed(opcall::Shape{0}));
+    tiler.Target(opgen::BytesOf(typeT),
+                 opgen::View(call.yShape)
+                     .Reshape(shape)
+                     .Indexed(opcall::Shape{0})
+                     .Broadcast(opcall::Broadcast(opcall::Reduced(shape, opcall::Shape{0}, true), shape2)));
+    tiler.StartWith(opgen::ScatterStart::FILL, opgen::View(call.yShape).Reshape(shape).Indexed(opcall::Shape{0}));
+    tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.segmentIdsShape).Reshape(shape2));
+    tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.dataShape));
+    if (typeI == ge::DT_INT32) {
+        tiler.Index(0, /* bytes */ 4);
+    } else {
+        tiler.Index(0, /* bytes */ 8);
+    }
+    if (typeT == ge::DT_FLOAT) {
         tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x80000000U, /* rounds */ false);
-        tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.segmentIdsShape).Reshape(shape2));
-        tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.dataShape));
-        tiler.Need(opgen::ComputeNeed()
-                       .Slots(1)
-                       .LaneBytes(4)
-                       .Masks(1)
-                       .ReservedBytes(opgen::SELECT_BYTES)
-                       .Calls(1)
-                       .CyclesPerRepeat(1));
-    } else if (typeT == ge::DT_FLOAT) {
-        tiler.Target(opgen::BytesOf(typeT),
-                     opgen::View(call.yShape)
-                         .Reshape(shape)
-                         .Indexed(opcall::Shape{0})
-                         .Broadcast(opcall::Broadcast(opcall::Reduced(shape, opcall::Shape{0}, true), shape2)));
-        tiler.StartWith(opgen::ScatterStart::FILL, opgen::View(call.yShape).Reshape(shape).Indexed(opcall::Shape{0}));
-        tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x80000000U, /* rounds */ false);
-        tiler.WideIndex(0);
-        tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.segmentIdsShape).Reshape(shape2));
-        tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.dataShape));
-        tiler.Need(soc == SocVersion::ASCEND910B ? opgen::ComputeNeed()
-                                                       .Slots(2)
-                                                       .LaneBytes(8)
-                                                       .Masks(1)
-                                                       .ReservedBytes(opgen::SELECT_BYTES)
-                                                       .Calls(1)
-                                                       .CyclesPerRepeat(1)
-                                                 : opgen::ComputeNeed()
-                                                       .Slots(1)
-                                                       .LaneBytes(4)
-                                                       .Masks(1)
-                                                       .ReservedBytes(opgen::SELECT_BYTES)
-                                                       .Calls(1)
-                                                       .CyclesPerRepeat(1));
-    } else if (typeT == ge::DT_INT32 && typeI == ge::DT_INT32) {
-        tiler.Target(opgen::BytesOf(typeT),
-                     opgen::View(call.yShape)
-                         .Reshape(shape)
-                         .Indexed(opcall::Shape{0})
-                         .Broadcast(opcall::Broadcast(opcall::Reduced(shape, opcall::Shape{0}, true), shape2)));
-        tiler.StartWith(opgen::ScatterStart::FILL, opgen::View(call.yShape).Reshape(shape).Indexed(opcall::Shape{0}));
-        tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x0U, /* rounds */ false);
-        tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.segmentIdsShape).Reshape(shape2));
-        tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.dataShape));
-        tiler.Need(opgen::ComputeNeed()
-                       .Slots(1)
-                       .LaneBytes(4)
-                       .Masks(1)
-                       .ReservedBytes(opgen::SELECT_BYTES)
-                       .Calls(1)
-                       .CyclesPerRepeat(1));
     } else if (typeT == ge::DT_INT32) {
-        tiler.Target(opgen::BytesOf(typeT),
-                     opgen::View(call.yShape)
-                         .Reshape(shape)
-                         .Indexed(opcall::Shape{0})
-                         .Broadcast(opcall::Broadcast(opcall::Reduced(shape, opcall::Shape{0}, true), shape2)));
-        tiler.StartWith(opgen::ScatterStart::FILL, opgen::View(call.yShape).Reshape(shape).Indexed(opcall::Shape{0}));
         tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x0U, /* rounds */ false);
-        tiler.WideIndex(0);
-        tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.segmentIdsShape).Reshape(shape2));
-        tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.dataShape));
-        tiler.Need(soc == SocVersion::ASCEND910B ? opgen::ComputeNeed()
-                                                       .Slots(2)
-                                                       .LaneBytes(8)
-                                                       .Masks(1)
-                                                       .ReservedBytes(opgen::SELECT_BYTES)
-                                                       .Calls(1)
-                                                       .CyclesPerRepeat(1)
-                                                 : opgen::ComputeNeed()
-                                                       .Slots(1)
-                                                       .LaneBytes(4)
-                                                       .Masks(1)
-                                                       .ReservedBytes(opgen::SELECT_BYTES)
-                                                       .Calls(1)
-                                                       .CyclesPerRepeat(1));
-    } else if (typeT == ge::DT_INT64 && typeI == ge::DT_INT32) {
-        tiler.Target(opgen::BytesOf(typeT),
-                     opgen::View(call.yShape)
-                         .Reshape(shape)
-                         .Indexed(opcall::Shape{0})
-                         .Broadcast(opcall::Broadcast(opcall::Reduced(shape, opcall::Shape{0}, true), shape2)));
-        tiler.StartWith(opgen::ScatterStart::FILL, opgen::View(call.yShape).Reshape(shape).Indexed(opcall::Shape{0}));
+    } else if (typeT == ge::DT_INT64) {
         tiler.Combine(/* heldBytes */ 8, /* identityBits */ 0x0U, /* rounds */ false);
         tiler.NeedSpare();
-        tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.segmentIdsShape).Reshape(shape2));
-        tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.dataShape));
+    } else {
+        tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x80000000U, /* rounds */ true);
+    }
+    if (typeT == ge::DT_INT64 && typeI == ge::DT_INT32) {
         tiler.Need(soc == SocVersion::ASCEND910B ? opgen::ComputeNeed()
                                                        .Slots(6)
                                                        .LaneBytes(4)
@@ -187,17 +116,6 @@ ge::graphStatus TilingForUnsortedSegmentSum(gert::TilingContext* context)
                                                        .Calls(1)
                                                        .CyclesPerRepeat(2));
     } else if (typeT == ge::DT_INT64) {
-        tiler.Target(opgen::BytesOf(typeT),
-                     opgen::View(call.yShape)
-                         .Reshape(shape)
-                         .Indexed(opcall::Shape{0})
-                         .Broadcast(opcall::Broadcast(opcall::Reduced(shape, opcall::Shape{0}, true), shape2)));
-        tiler.StartWith(opgen::ScatterStart::FILL, opgen::View(call.yShape).Reshape(shape).Indexed(opcall::Shape{0}));
-        tiler.Combine(/* heldBytes */ 8, /* identityBits */ 0x0U, /* rounds */ false);
-        tiler.NeedSpare();
-        tiler.WideIndex(0);
-        tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.segmentIdsShape).Reshape(shape2));
-        tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.dataShape));
         tiler.Need(soc == SocVersion::ASCEND910B ? opgen::ComputeNeed()
                                                        .Slots(6)
                                                        .LaneBytes(8)
@@ -212,16 +130,7 @@ ge::graphStatus TilingForUnsortedSegmentSum(gert::TilingContext* context)
                                                        .ReservedBytes(opgen::SELECT_BYTES)
                                                        .Calls(1)
                                                        .CyclesPerRepeat(2));
-    } else if (typeI == ge::DT_INT32) {
-        tiler.Target(opgen::BytesOf(typeT),
-                     opgen::View(call.yShape)
-                         .Reshape(shape)
-                         .Indexed(opcall::Shape{0})
-                         .Broadcast(opcall::Broadcast(opcall::Reduced(shape, opcall::Shape{0}, true), shape2)));
-        tiler.StartWith(opgen::ScatterStart::FILL, opgen::View(call.yShape).Reshape(shape).Indexed(opcall::Shape{0}));
-        tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x80000000U, /* rounds */ true);
-        tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.segmentIdsShape).Reshape(shape2));
-        tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.dataShape));
+    } else if ((typeT == ge::DT_FLOAT16 || typeT == ge::DT_BF16) && typeI == ge::DT_INT32) {
         tiler.Need(opgen::ComputeNeed()
                        .Slots(1)
                        .LaneBytes(4)
@@ -229,17 +138,7 @@ ge::graphStatus TilingForUnsortedSegmentSum(gert::TilingContext* context)
                        .ReservedBytes(opgen::SELECT_BYTES)
                        .Calls(2)
                        .CyclesPerRepeat(2));
-    } else {
-        tiler.Target(opgen::BytesOf(typeT),
-                     opgen::View(call.yShape)
-                         .Reshape(shape)
-                         .Indexed(opcall::Shape{0})
-                         .Broadcast(opcall::Broadcast(opcall::Reduced(shape, opcall::Shape{0}, true), shape2)));
-        tiler.StartWith(opgen::ScatterStart::FILL, opgen::View(call.yShape).Reshape(shape).Indexed(opcall::Shape{0}));
-        tiler.Combine(/* heldBytes */ 4, /* identityBits */ 0x80000000U, /* rounds */ true);
-        tiler.WideIndex(0);
-        tiler.Load(0, /* isOfValue */ false, opgen::BytesOf(typeI), opgen::View(call.segmentIdsShape).Reshape(shape2));
-        tiler.Load(1, /* isOfValue */ true, opgen::BytesOf(typeT), opgen::View(call.dataShape));
+    } else if (typeT == ge::DT_FLOAT16 || typeT == ge::DT_BF16) {
         tiler.Need(soc == SocVersion::ASCEND910B ? opgen::ComputeNeed()
                                                        .Slots(2)
                                                        .LaneBytes(8)
@@ -254,6 +153,29 @@ ge::graphStatus TilingForUnsortedSegmentSum(gert::TilingContext* context)
                                                        .ReservedBytes(opgen::SELECT_BYTES)
                                                        .Calls(2)
                                                        .CyclesPerRepeat(2));
+    } else if (typeI == ge::DT_INT32) {
+        tiler.Need(opgen::ComputeNeed()
+                       .Slots(1)
+                       .LaneBytes(4)
+                       .Masks(1)
+                       .ReservedBytes(opgen::SELECT_BYTES)
+                       .Calls(1)
+                       .CyclesPerRepeat(1));
+    } else {
+        tiler.Need(soc == SocVersion::ASCEND910B ? opgen::ComputeNeed()
+                                                       .Slots(2)
+                                                       .LaneBytes(8)
+                                                       .Masks(1)
+                                                       .ReservedBytes(opgen::SELECT_BYTES)
+                                                       .Calls(1)
+                                                       .CyclesPerRepeat(1)
+                                                 : opgen::ComputeNeed()
+                                                       .Slots(1)
+                                                       .LaneBytes(4)
+                                                       .Masks(1)
+                                                       .ReservedBytes(opgen::SELECT_BYTES)
+                                                       .Calls(1)
+                                                       .CyclesPerRepeat(1));
     }
     tiler.Finish();
     tiling->numSegments = static_cast<int32_t>(call.numSegments);

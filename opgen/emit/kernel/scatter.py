@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
+from opgen.emit.host_expression import Local
 from opgen.emit.kernel.body import Body, joined, lane_type
 from opgen.emit.kernel.device_values import DeviceSpelling
 from opgen.emit.kernel.looped import Looped
@@ -55,9 +56,9 @@ class _ClassView:
 class _TilerView:
     owner: str
     count: int
-    locals: Sequence[object]
+    locals: list[Local]
     shape: str
-    cases: list[tuple[str, tuple[Call, ...]]]
+    groups: list[list[tuple[str, tuple[Call, ...]]]]  # of calls, each by signature
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,8 @@ class ScatterEmitter(StageEmitter[Scattering]):
         function = tiling.function
         shared = tiling.share(dict.fromkeys(value for key in self.schedules for value in self.own_values(key)))
         shape = function.choice_of({key: tiling.code(stage.domain.shape) for key, stage in self.stages.items()})
-        cases = function.by_signature({key: tuple(self.calls(key, tiling)) for key in self.schedules})
+        groups = zip(*(self.calls(key, tiling) for key in self.schedules), strict=True)
+        cases = [function.by_signature(dict(zip(self.schedules, own, strict=True))) for own in groups if any(own)]
         return render_template("op_host/scatter_tiler.cpp", _TilerView(tiling.owner, self.count, shared, shape, cases))
 
     def own_values(self, signature: Signature) -> list[Node]:
@@ -149,9 +151,19 @@ class ScatterEmitter(StageEmitter[Scattering]):
         first = f", /* starts as */ {self.address_of(schedule.copied.access.buffer)}" if schedule.copied else ""
         yield f"{runtime}.BindTarget({self.address_of(schedule.store.access.buffer)}{first});"
 
-    def calls(self, signature: Signature, spelling: Spelling) -> Iterator[Call]:
-        """What both the host's tiler and the kernel's are told."""
+    def calls(self, signature: Signature, spelling: Spelling) -> list[tuple[Call, ...]]:
+        """What both the host's tiler and the kernel's are told, in groups that differ with different dtypes."""
         schedule, programs = self.schedules[signature], self._programs(signature)
+        indices = enumerate(schedule.results[Job.INDICES].values())
+        timed = [programs[job] for job in (Job.VALUE, Job.COMBINE) if job in programs]
+        return [
+            tuple(self._views(schedule, spelling)),
+            tuple(Call(f"Index({number}, /* bytes */ {index.dtype.size})") for number, index in indices),
+            tuple(_combining(schedule, programs[Job.COMBINE])) if schedule.combine else (),
+            (Call(f"Need({spelling.compute_need(list(programs.values()), timed)})"),),
+        ]
+
+    def _views(self, schedule: Scattering, spelling: Spelling) -> Iterator[Call]:
         target, numbers = schedule.store.access, list(self.operands)
 
         def width(buffer: Buffer) -> str:
@@ -162,21 +174,12 @@ class ScatterEmitter(StageEmitter[Scattering]):
             end = 1 + [step.op for step in target.steps].index("indirect")
             start, view = "COPY" if schedule.copied else "FILL", Access(target.buffer, target.steps[:end])
             yield Call(f"StartWith(opgen::ScatterStart::{start}, {spelling.view(view)})")
-        if schedule.combine:
-            held = f"/* heldBytes */ {schedule.held.size}, /* identityBits */ {schedule.identity_bits:#x}U"
-            yield Call(f"Combine({held}, /* rounds */ {str(schedule.rounds).lower()})")
-            if not _works_in_place(programs[Job.COMBINE]):
-                yield Call("NeedSpare()")
-        for number, index in enumerate(schedule.results[Job.INDICES].values()):
-            yield from [Call(f"WideIndex({number})")] if index.dtype.size > 4 else []
         for operand in schedule.operands:
             access, when = operand.load.access, operand.load.when
             start = f"{numbers.index(operand.key)}, /* isOfValue */ {str(operand.is_of_value).lower()}"
             skip = f"Skip({start}, {width(access.buffer)})"
             method = f"Count({start}" if access.buffer.role is Role.COUNTER else f"Load({start}, {width(access.buffer)}"
             yield Call(f"{method}, {spelling.view(access)})", "" if when is host.TRUE else spelling.code(when), skip)
-        timed = [programs[job] for job in (Job.VALUE, Job.COMBINE) if job in programs]
-        yield Call(f"Need({spelling.compute_need(list(programs.values()), timed)})")
 
     def _programs(self, signature: Signature) -> dict[Job, Program]:
         return dict(zip(self.schedules[signature].jobs, self.programs[signature], strict=True))
@@ -234,10 +237,16 @@ class LoopedScatterEmitter(Looped[Scattering], ScatterEmitter):
         return self.looped_class("scatter_loop_class.h", (), _ClassView(self.methods(), []))
 
     def iteration(self, signature: Signature, spelling: DeviceSpelling) -> Sequence[str]:
-        view = _IterationView(
-            self.count, list(self.calls(signature, spelling)), list(self.bindings(signature, "scatterer"))
-        )
+        calls = [call for group in self.calls(signature, spelling) for call in group]
+        view = _IterationView(self.count, calls, list(self.bindings(signature, "scatterer")))
         return render_template("op_kernel/scatter_iteration", view).replace("opgen::", "").splitlines()
+
+
+def _combining(schedule: Scattering, program: Program) -> Iterator[Call]:
+    held = f"/* heldBytes */ {schedule.held.size}, /* identityBits */ {schedule.identity_bits:#x}U"
+    yield Call(f"Combine({held}, /* rounds */ {str(schedule.rounds).lower()})")
+    if not _works_in_place(program):
+        yield Call("NeedSpare()")
 
 
 def _works_in_place(program: Program) -> bool:

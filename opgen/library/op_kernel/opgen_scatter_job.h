@@ -46,9 +46,9 @@ public:
         tiling_.needsSpare = true;
     }
 
-    OPGEN_INLINE void WideIndex(uint32_t index)
+    OPGEN_INLINE void Index(uint32_t number, uint32_t bytes)
     {
-        tiling_.wideIndices |= 1U << index;
+        tiling_.wideIndices |= bytes == sizeof(int64_t) ? 1U << number : 0;
     }
 
     OPGEN_INLINE void Load(uint32_t operand, bool isOfValue, uint64_t elementBytes, const View& view)
