@@ -5,9 +5,13 @@ import pytest
 from benchmarks.random_specs.generator import FEATURES, random_spec
 from benchmarks.random_specs.trial import spec_text, try_spec
 
-# Between them they have every feature but ranks, fp8 and optional inputs.
-SEEDS = [(200, "ascend910b"), (148, "ascend910b"), (129, "ascend950"), (198, "ascend910b"), (2, "ascend310p")]
-THOROUGH = (198, 2)  # these also run every case that `opgen test` derives
+# Between them they have every feature but ranks and fp8.
+SEEDS = [
+    *((seed, "ascend910b") for seed in (200, 148, 198)),
+    *((seed, "ascend950") for seed in (129, 21)),
+    (33, "ascend310p"),
+]
+THOROUGH = (21, 33)  # these also run every case that `opgen test` derives
 
 
 @pytest.mark.parametrize(("seed", "soc"), SEEDS)
