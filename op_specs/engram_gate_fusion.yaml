@@ -20,16 +20,19 @@ attrs:
 require:
   - L > 0 and D > 0 and K > 0 and dilation > 0
 compute: |
-  k_scale = rsqrt(mean(keys * keys, axis=-1, keepdims=True) + norm_eps)
-  q_scale = rsqrt(mean(hidden_states * hidden_states, axis=-1, keepdims=True) + norm_eps)
-  match = sum(keys * norm1_weight * hidden_states * norm2_weight, axis=-1, keepdims=True) * k_scale * q_scale / sqrt(D)
-  gated = sigmoid(sqrt(maximum(abs(match), 1e-6)) * sign(match)) * value[:, :, None]
+  k, q, v = reshape(keys, (B * L, S, D)), reshape(hidden_states, (B * L, S, D)), reshape(value, (B * L, 1, D))
+  k_scale = rsqrt(mean(k * k, axis=-1, keepdims=True) + norm_eps)
+  q_scale = rsqrt(mean(q * q, axis=-1, keepdims=True) + norm_eps)
+  match = sum(k * norm1_weight * q * norm2_weight, axis=-1, keepdims=True) * k_scale * q_scale / sqrt(D)
+  gate = sigmoid(sqrt(maximum(abs(match), 1e-6)) * sign(match))
+  gated = gate * v
   normed = gated * rsqrt(mean(gated * gated, axis=-1, keepdims=True) + norm_eps) * conv_norm_weight
   reach = (K - 1) * dilation
   past = zeros((B, reach, S, D)) if conv_state is None else reshape(conv_state.mT, (B, reach, S, D))
-  history = concatenate((past, normed), axis=1)
-  taps = sliding_window_view(history, reach + 1, axis=1)[..., ::dilation]
-  output = gated + silu(sum(taps * reshape(conv_weight, (S, D, K)), axis=-1))
+  history = concatenate((past, reshape(normed, (B, L, S, D))), axis=1)
+  taps = reshape(sliding_window_view(history, reach + 1, axis=1)[..., ::dilation], (B, L, S, D, K))
+  mixed = silu(sum(taps * reshape(conv_weight, (S, D, K)), axis=-1))
+  output = mixed + reshape(gate, (B, L, S, 1)) * value[:, :, None]
   conv_state_out = reshape(history[:, L:], (B, reach, S * D)).mT
 tests:
   cases:

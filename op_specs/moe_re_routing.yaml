@@ -14,12 +14,16 @@ outputs:
   permute_per_token_scales: {dtype: float32, shape: [A]}
   permute_token_idx: {dtype: int32, shape: [A], doc: Where each token came from.}
   expert_token_num: {dtype: I, shape: [E]}
+require:
+  - A < 2 ** 24  # so that float32 counts exactly
 compute: |
-  counts = cast(clip(expert_token_num_per_rank, 0, A), int32)
-  old_ends = reshape(reshape(cumsum(reshape(counts, (N * E,)), axis=0), (N, E)).T, (E * N,))
-  new_ends = cumsum(reshape(counts.T, (E * N,)), axis=0)
-  place = arange(A)
-  permute_token_idx = place + (old_ends - new_ends)[searchsorted(new_ends, place, side="right")]
+  counts = clip(cast(expert_token_num_per_rank, float32), 0, A)
+  old_ends = reshape(cumsum(reshape(counts, (N * E,)), axis=0), (N, E)).T
+  new_ends = reshape(cumsum(reshape(counts.T, (E * N,)), axis=0), (E, N))
+  # Each new place lies in one block, as far from its end as it did before.
+  from_end = new_ends - arange(A, dtype=float32)[:, None, None]
+  found = where((from_end > 0) & (from_end <= counts.T), old_ends - from_end, 0)
+  permute_token_idx = cast(maximum(max(found, axis=(1, 2)), 0), int32)
   permute_tokens = tokens[permute_token_idx]
   permute_per_token_scales = 0.0 if per_token_scales is None else per_token_scales[permute_token_idx]
   expert_token_num = sum(counts, axis=0)

@@ -42,21 +42,25 @@ struct EngramGateFusionCall {
         const int64_t product = Multiply(dimS, dimD);
         const int64_t difference = dimK - 1;
         const int64_t product2 = Multiply(difference, dilation);
+        const int64_t product3 = Multiply(dimB, dimL);
+        const Shape shape = Reshaped(keysShape, Shape{product3, dimS, dimD});
+        const Shape shape2 = Reshaped(hiddenStatesShape, Shape{product3, dimS, dimD});
         const Shape reducedShape =
-            Reduced(Broadcast(keysShape, norm1WeightShape, hiddenStatesShape, norm2WeightShape), Shape{-1}, true);
-        const Shape reducedShape2 = Reduced(keysShape, Shape{-1}, true);
-        const Shape reducedShape3 = Reduced(hiddenStatesShape, Shape{-1}, true);
-        const Shape shape = Joined(
+            Reduced(Broadcast(shape, norm1WeightShape, shape2, norm2WeightShape), Shape{-1}, true);
+        const Shape reducedShape2 = Reduced(shape, Shape{-1}, true);
+        const Shape reducedShape3 = Reduced(shape2, Shape{-1}, true);
+        const Shape shape3 = Reshaped(valueShape, Shape{product3, 1, dimD});
+        const Shape shape4 = Joined(
             1,
             !hasConvState ? Shape{dimB, product2, dimS, dimD}
                           : Reshaped(Transposed(convStateShape,
                                                 Concatenate(Range(0, Length(convStateShape) + -2, 1), Shape{-1, -2})),
                                      Shape{dimB, product2, dimS, dimD}),
-            Broadcast(reducedShape, reducedShape2, reducedShape3, Expanded(valueShape, 2),
-                      Reduced(Broadcast(reducedShape, reducedShape2, reducedShape3, Expanded(valueShape, 2)), Shape{-1},
-                              true),
-                      convNormWeightShape));
-        const Shape shape2 = Reshaped(Sliced(shape, 1, dimL, INT64_MAX, 1), Shape{dimB, product2, product});
+            Reshaped(Broadcast(reducedShape, reducedShape2, reducedShape3, shape3,
+                               Reduced(Broadcast(reducedShape, reducedShape2, reducedShape3, shape3), Shape{-1}, true),
+                               convNormWeightShape),
+                     Shape{dimB, dimL, dimS, dimD}));
+        const Shape shape5 = Reshaped(Sliced(shape4, 1, dimL, INT64_MAX, 1), Shape{dimB, product2, product});
         if (keysShape != Shape{dimB, dimL, dimS, dimD}) {
             return "keys must have the shape [B, L, S, D]";
         }
@@ -99,7 +103,10 @@ struct EngramGateFusionCall {
         if (hasConvState && !AreAxes(Shape{-1}, Length(convStateShape))) {
             return "swapaxes: an axis is out of range, or is repeated";
         }
-        if (!IsShape(shape)) {
+        if (ProductOverflows(dimB, dimL)) {
+            return "B * L does not fit in 64 bits";
+        }
+        if (!IsShape(shape4)) {
             return "in the operand of sliding_window_view, an axis is out of range or shapes do not suit";
         }
         if (SumOverflows(product2, 1)) {
@@ -108,13 +115,13 @@ struct EngramGateFusionCall {
         if (dilation == 0) {
             return "the step of a slice cannot be 0";
         }
-        if (!IsShape(shape2)) {
+        if (!IsShape(shape5)) {
             return "in the operand of swapaxes, an axis is out of range or shapes do not suit";
         }
-        if (!AreAxes(Shape{-2}, Length(shape2))) {
+        if (!AreAxes(Shape{-2}, Length(shape5))) {
             return "swapaxes: an axis is out of range, or is repeated";
         }
-        if (!AreAxes(Shape{-1}, Length(shape2))) {
+        if (!AreAxes(Shape{-1}, Length(shape5))) {
             return "swapaxes: an axis is out of range, or is repeated";
         }
         return InferShapes();
@@ -131,58 +138,64 @@ struct EngramGateFusionCall {
 
     const char* InferShapes()
     {
-        const Shape reducedShape =
-            Reduced(Broadcast(keysShape, norm1WeightShape, hiddenStatesShape, norm2WeightShape), Shape{-1}, true);
-        const Shape reducedShape2 = Reduced(keysShape, Shape{-1}, true);
-        const Shape reducedShape3 = Reduced(hiddenStatesShape, Shape{-1}, true);
         const int64_t product = Multiply(dimK - 1, dilation);
-        const Shape shape = Joined(
+        const int64_t product2 = Multiply(dimB, dimL);
+        const Shape shape = Reshaped(keysShape, Shape{product2, dimS, dimD});
+        const Shape shape2 = Reshaped(hiddenStatesShape, Shape{product2, dimS, dimD});
+        const Shape reducedShape =
+            Reduced(Broadcast(shape, norm1WeightShape, shape2, norm2WeightShape), Shape{-1}, true);
+        const Shape reducedShape2 = Reduced(shape, Shape{-1}, true);
+        const Shape reducedShape3 = Reduced(shape2, Shape{-1}, true);
+        const Shape shape3 = Reshaped(valueShape, Shape{product2, 1, dimD});
+        const Shape shape4 = Joined(
             1,
             !hasConvState ? Shape{dimB, product, dimS, dimD}
                           : Reshaped(Transposed(convStateShape,
                                                 Concatenate(Range(0, Length(convStateShape) + -2, 1), Shape{-1, -2})),
                                      Shape{dimB, product, dimS, dimD}),
-            Broadcast(reducedShape, reducedShape2, reducedShape3, Expanded(valueShape, 2),
-                      Reduced(Broadcast(reducedShape, reducedShape2, reducedShape3, Expanded(valueShape, 2)), Shape{-1},
-                              true),
-                      convNormWeightShape));
+            Reshaped(Broadcast(reducedShape, reducedShape2, reducedShape3, shape3,
+                               Reduced(Broadcast(reducedShape, reducedShape2, reducedShape3, shape3), Shape{-1}, true),
+                               convNormWeightShape),
+                     Shape{dimB, dimL, dimS, dimD}));
         const bool isAbove = dilation > 0;
-        const Shape shape2 =
-            Broadcast(reducedShape, reducedShape2, reducedShape3, Expanded(valueShape, 2),
-                      Reduced(Broadcast(Sliced(Windowed(shape, 1, Add(product, 1)), -1, isAbove ? int64_t{0} : -1,
-                                               isAbove ? int64_t{INT64_MAX} : -INT64_MAX, dilation),
-                                        Reshaped(convWeightShape, Shape{dimS, dimD, dimK})),
-                              Shape{-1}, false));
-        const int64_t product2 = Multiply(dimS, dimD);
-        const Shape shape3 = Reshaped(Sliced(shape, 1, dimL, INT64_MAX, 1), Shape{dimB, product, product2});
-        const Shape shape4 = Transposed(shape3, Concatenate(Range(0, Length(shape3) + -2, 1), Shape{-1, -2}));
+        const Shape shape5 = Broadcast(
+            Reduced(Broadcast(Reshaped(Sliced(Windowed(shape4, 1, Add(product, 1)), -1, isAbove ? int64_t{0} : -1,
+                                              isAbove ? int64_t{INT64_MAX} : -INT64_MAX, dilation),
+                                       Shape{dimB, dimL, dimS, dimD, dimK}),
+                              Reshaped(convWeightShape, Shape{dimS, dimD, dimK})),
+                    Shape{-1}, false),
+            Reshaped(Broadcast(reducedShape, reducedShape2, reducedShape3), Shape{dimB, dimL, dimS, 1}),
+            Expanded(valueShape, 2));
+        const int64_t product3 = Multiply(dimS, dimD);
+        const Shape shape6 = Reshaped(Sliced(shape4, 1, dimL, INT64_MAX, 1), Shape{dimB, product, product3});
+        const Shape shape7 = Transposed(shape6, Concatenate(Range(0, Length(shape6) + -2, 1), Shape{-1, -2}));
         outputShape = Shape{dimB, dimL, dimS, dimD};
-        if (HasBadAxis(shape2)) {
+        if (HasBadAxis(shape5)) {
             return "an axis is out of range, or is repeated";
         }
-        if (HasBadSize(shape2)) {
+        if (HasBadSize(shape5)) {
             return "a size does not suit a split, an index, a reshape or a concatenation";
         }
-        if (!IsShape(shape2)) {
+        if (!IsShape(shape5)) {
             return "the operands' shapes do not broadcast";
         }
-        if (Broadcast(shape2, outputShape) != outputShape) {
+        if (Broadcast(shape5, outputShape) != outputShape) {
             return "the value of output does not broadcast to its stated shape";
         }
-        convStateOutShape = Shape{dimB, product2, product};
+        convStateOutShape = Shape{dimB, product3, product};
         if (AnyNegative(convStateOutShape)) {
             return "the shape of conv_state_out has a negative dim";
         }
-        if (HasBadAxis(shape4)) {
+        if (HasBadAxis(shape7)) {
             return "an axis is out of range, or is repeated";
         }
-        if (HasBadSize(shape4)) {
+        if (HasBadSize(shape7)) {
             return "a size does not suit a split, an index, a reshape or a concatenation";
         }
-        if (!IsShape(shape4)) {
+        if (!IsShape(shape7)) {
             return "the operands' shapes do not broadcast";
         }
-        if (Broadcast(shape4, convStateOutShape) != convStateOutShape) {
+        if (Broadcast(shape7, convStateOutShape) != convStateOutShape) {
             return "the value of conv_state_out does not broadcast to its stated shape";
         }
         return nullptr;

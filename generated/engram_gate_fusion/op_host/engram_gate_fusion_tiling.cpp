@@ -64,7 +64,6 @@ ge::graphStatus TilingForEngramGateFusion(gert::TilingContext* context)
     opgen::Launch launch(machine, ChoicesForEngramGateFusion());
     uint64_t key = 0;
 
-    const opcall::Shape kScaleShape = opcall::Reduced(call.keysShape, opcall::Shape{-1}, true);
     const int64_t product = opcall::Multiply(call.dimK - 1, call.dilation);
     const opcall::Shape shape =
         opcall::Concatenate(opcall::Range(0, opcall::Length(call.convStateShape) + -2, 1), opcall::Shape{-1, -2});
@@ -72,28 +71,21 @@ ge::graphStatus TilingForEngramGateFusion(gert::TilingContext* context)
                                                   opcall::Shape{call.dimB, product, call.dimS, call.dimD});
     const opcall::Shape pastShape =
         !call.hasConvState ? opcall::Shape{call.dimB, product, call.dimS, call.dimD} : shape2;
-    const opcall::Shape qScaleShape = opcall::Reduced(call.hiddenStatesShape, opcall::Shape{-1}, true);
-    const opcall::Shape gatedShape =
-        opcall::Broadcast(kScaleShape, kScaleShape, qScaleShape, opcall::Expanded(call.valueShape, 2));
+    const int64_t product2 = opcall::Multiply(call.dimB, call.dimL);
+    const opcall::Shape kShape = opcall::Reshaped(call.keysShape, opcall::Shape{product2, call.dimS, call.dimD});
+    const opcall::Shape kScaleShape = opcall::Reduced(kShape, opcall::Shape{-1}, true);
+    const opcall::Shape qShape =
+        opcall::Reshaped(call.hiddenStatesShape, opcall::Shape{product2, call.dimS, call.dimD});
+    const opcall::Shape qScaleShape = opcall::Reduced(qShape, opcall::Shape{-1}, true);
+    const opcall::Shape vShape = opcall::Reshaped(call.valueShape, opcall::Shape{product2, 1, call.dimD});
+    const opcall::Shape gatedShape = opcall::Broadcast(kScaleShape, kScaleShape, qScaleShape, vShape);
     const opcall::Shape normedShape =
-        opcall::Broadcast(kScaleShape, kScaleShape, qScaleShape, opcall::Expanded(call.valueShape, 2),
+        opcall::Broadcast(kScaleShape, kScaleShape, qScaleShape, vShape,
                           opcall::Reduced(gatedShape, opcall::Shape{-1}, true), call.convNormWeightShape);
-    const opcall::Shape historyShape = opcall::Joined(1, pastShape, normedShape);
-    const int64_t sum = opcall::Add(product, 1);
-    const bool isAbove = call.dilation > 0;
-    const opcall::Shape tapsShape =
-        opcall::Sliced(opcall::Windowed(historyShape, 1, sum), -1, isAbove ? int64_t{0} : -1,
-                       isAbove ? int64_t{INT64_MAX} : -INT64_MAX, call.dilation);
-    const opcall::Shape shape3 = opcall::Reshaped(call.convWeightShape, opcall::Shape{call.dimS, call.dimD, call.dimK});
-    const opcall::Shape shape4 = opcall::Broadcast(tapsShape, shape3);
-    const opcall::Shape reducedShape = opcall::Reduced(shape4, opcall::Shape{-1}, true);
-    launch.Require(opcall::Broadcast(call.keysShape, call.norm1WeightShape, call.hiddenStatesShape,
-                                     call.norm2WeightShape, kScaleShape, opcall::Expanded(call.valueShape, 2),
-                                     opcall::Reduced(shape4, opcall::Shape{-1}, false)) == call.keysShape,
-                   "no operand is larger than what is reduced");
+    const opcall::Shape mixedShape = opcall::Shape{call.dimB, call.dimL, call.dimS, call.dimD};
+    const opcall::Shape historyShape = opcall::Joined(1, pastShape, opcall::Reshaped(normedShape, mixedShape));
     const uint64_t historyOffset = launch.Allocate(opcall::ElementCount(historyShape), opgen::BytesOf(ge::DT_FLOAT));
-    const uint64_t outputOperandOffset =
-        launch.Allocate(opcall::ElementCount(reducedShape), opgen::BytesOf(ge::DT_FLOAT));
+    const uint64_t gateOffset = launch.Allocate(opcall::ElementCount(kScaleShape), opgen::BytesOf(ge::DT_FLOAT));
     launch.StartTogether();
     if (launch.Error() == nullptr) {
         auto& stage = tiling->stage1;
@@ -115,22 +107,28 @@ ge::graphStatus TilingForEngramGateFusion(gert::TilingContext* context)
     }
     if (launch.Error() == nullptr) {
         auto& stage = tiling->stage2;
-        const opgen::Space space(call.keysShape, /* reduced axes */ opcall::Shape{-1});
+        const opgen::Space space(kShape, /* reduced axes */ opcall::Shape{-1});
         opgen::WindowRowsTiler tiler(launch, space, stage.rows);
-        tiler.Load(stage.operands[0], opgen::BytesOf(ge::DT_BF16), opgen::View(call.keysShape), /* passes */ 1);
+        tiler.Load(stage.operands[0], opgen::BytesOf(ge::DT_BF16), opgen::View(call.keysShape).Reshape(kShape),
+                   /* passes */ 1);
         tiler.Load(stage.operands[1], opgen::BytesOf(ge::DT_FLOAT), opgen::View(call.norm1WeightShape), /* passes */ 1);
-        tiler.Load(stage.operands[2], opgen::BytesOf(ge::DT_BF16), opgen::View(call.hiddenStatesShape), /* passes */ 1);
+        tiler.Load(stage.operands[2], opgen::BytesOf(ge::DT_BF16), opgen::View(call.hiddenStatesShape).Reshape(qShape),
+                   /* passes */ 1);
         tiler.Load(stage.operands[3], opgen::BytesOf(ge::DT_FLOAT), opgen::View(call.norm2WeightShape), /* passes */ 1);
-        tiler.Load(stage.operands[4], opgen::BytesOf(ge::DT_BF16),
-                   opgen::View(call.valueShape).Reshape(opcall::Expanded(call.valueShape, 2)), /* passes */ 2);
+        tiler.Load(stage.operands[4], opgen::BytesOf(ge::DT_BF16), opgen::View(call.valueShape).Reshape(vShape),
+                   /* passes */ 2);
         tiler.Load(stage.operands[5], opgen::BytesOf(ge::DT_FLOAT), opgen::View(call.convNormWeightShape),
                    /* passes */ 1);
         tiler.Store(stage.operands[6], opgen::BytesOf(ge::DT_FLOAT),
                     opgen::View(historyShape)
                         .Slice(1, opcall::Item(pastShape, 1),
-                               opcall::Add(opcall::Item(pastShape, 1), opcall::Item(normedShape, 1)), 1));
+                               opcall::Add(opcall::Item(pastShape, 1),
+                                           opcall::Item(opcall::Reshaped(normedShape, mixedShape), 1)),
+                               1)
+                        .Reshape(kShape));
+        tiler.StoreRows(stage.operands[7], opgen::BytesOf(ge::DT_FLOAT), kScaleShape);
         tiler.Need(
-            opgen::RowsNeed().Passes(3).RowBuffers(6).Carries(1).RowCalls(29).Reductions(4),
+            opgen::RowsNeed().Passes(3).RowBuffers(6).Carries(1).RowCalls(30).Reductions(4),
             {opgen::ComputeNeed().Slots(3).LaneBytes(4).Calls(16).CyclesPerRepeat(16), /* broadcasts */ 2},
             /* refills */ {opgen::ComputeNeed().Slots(3).LaneBytes(4).Calls(2).CyclesPerRepeat(2), /* broadcasts */ 1});
         tiler.Finish();
@@ -138,29 +136,49 @@ ge::graphStatus TilingForEngramGateFusion(gert::TilingContext* context)
         stage.normEps = static_cast<float>(call.normEps);
         stage.dRoot = static_cast<float>(std::sqrt(static_cast<double>(call.dimD)));
         stage.historyOffsetBytes = historyOffset;
+        stage.gateOffsetBytes = gateOffset;
     }
     if (launch.Error() == nullptr) {
         auto& stage = tiling->stage3;
-        const opgen::Space space(shape4, /* reduced axes */ opcall::Shape{-1});
+        const opcall::Shape tapsShape = opcall::Shape{call.dimB, call.dimL, call.dimS, call.dimD, call.dimK};
+        const bool isAbove = call.dilation > 0;
+        const opgen::Space space(tapsShape, /* reduced axes */ opcall::Shape{-1});
         opgen::WindowRowsTiler tiler(launch, space, stage.rows);
         tiler.MayFold(stage.isFolded, opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(2).CyclesPerRepeat(2));
         tiler.Load(stage.operands[0], opgen::BytesOf(ge::DT_FLOAT),
                    opgen::View(historyShape)
-                       .Window(1, sum)
-                       .Slice(-1, isAbove ? int64_t{0} : -1, isAbove ? int64_t{INT64_MAX} : -INT64_MAX, call.dilation),
+                       .Window(1, opcall::Add(product, 1))
+                       .Slice(-1, isAbove ? int64_t{0} : -1, isAbove ? int64_t{INT64_MAX} : -INT64_MAX, call.dilation)
+                       .Reshape(tapsShape),
                    /* passes */ 1);
-        tiler.Load(stage.operands[1], opgen::BytesOf(ge::DT_FLOAT), opgen::View(call.convWeightShape).Reshape(shape3),
+        tiler.Load(stage.operands[1], opgen::BytesOf(ge::DT_FLOAT),
+                   opgen::View(call.convWeightShape)
+                       .Reshape(opcall::Reshaped(call.convWeightShape, opcall::Shape{call.dimS, call.dimD, call.dimK})),
                    /* passes */ 1);
-        tiler.StoreRows(stage.operands[2], opgen::BytesOf(ge::DT_FLOAT), reducedShape);
-        tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(5).Reductions(1),
-                   {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(2).CyclesPerRepeat(2), /* broadcasts */ 0});
+        tiler.Load(stage.operands[2], opgen::BytesOf(ge::DT_FLOAT),
+                   opgen::View(kScaleShape)
+                       .Reshape(opcall::Reshaped(kScaleShape, opcall::Shape{call.dimB, call.dimL, call.dimS, 1}))
+                       .Broadcast(mixedShape)
+                       .Reshape(opcall::Shape{call.dimB, call.dimL, call.dimS, call.dimD, 1}),
+                   /* passes */ 1);
+        tiler.Load(stage.operands[3], opgen::BytesOf(ge::DT_BF16),
+                   opgen::View(call.valueShape)
+                       .Reshape(opcall::Expanded(call.valueShape, 2))
+                       .Broadcast(mixedShape)
+                       .Reshape(opcall::Shape{call.dimB, call.dimL, call.dimS, call.dimD, 1}),
+                   /* passes */ 1);
+        tiler.Store(
+            stage.operands[4], opgen::BytesOf(ge::DT_BF16),
+            opgen::View(call.outputShape).Reshape(opcall::Shape{call.dimB, call.dimL, call.dimS, call.dimD, 1}));
+        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(2).RowCalls(5).Reductions(1),
+                   {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(6).CyclesPerRepeat(6), /* broadcasts */ 1});
         tiler.Finish();
         stage.historyOffsetBytes = historyOffset;
-        stage.outputOperandOffsetBytes = outputOperandOffset;
+        stage.gateOffsetBytes = gateOffset;
     }
     if (launch.Error() == nullptr) {
         auto& stage = tiling->stage4;
-        const opcall::Shape shape5 =
+        const opcall::Shape shape3 =
             opcall::Reshaped(opcall::Sliced(historyShape, 1, call.dimL, INT64_MAX, 1),
                              opcall::Shape{call.dimB, product, opcall::Multiply(call.dimS, call.dimD)});
         const opgen::Space space(call.convStateOutShape);
@@ -168,8 +186,8 @@ ge::graphStatus TilingForEngramGateFusion(gert::TilingContext* context)
         tiler.Load(stage.operands[0], opgen::BytesOf(ge::DT_FLOAT),
                    opgen::View(historyShape)
                        .Slice(1, call.dimL, INT64_MAX, 1)
-                       .Reshape(shape5)
-                       .Transpose(opcall::Concatenate(opcall::Range(0, opcall::Length(shape5) + -2, 1),
+                       .Reshape(shape3)
+                       .Transpose(opcall::Concatenate(opcall::Range(0, opcall::Length(shape3) + -2, 1),
                                                       opcall::Shape{-1, -2})),
                    /* passes */ 1);
         tiler.Store(stage.operands[1], opgen::BytesOf(ge::DT_BF16), opgen::View(call.convStateOutShape));
@@ -178,43 +196,26 @@ ge::graphStatus TilingForEngramGateFusion(gert::TilingContext* context)
         tiler.Finish();
         stage.historyOffsetBytes = historyOffset;
     }
-    if (launch.Error() == nullptr) {
-        auto& stage = tiling->stage5;
-        const opgen::Space space(call.keysShape, /* reduced axes */ opcall::Shape{-1});
-        opgen::WindowRowsTiler tiler(launch, space, stage.rows);
-        tiler.Load(stage.operands[0], opgen::BytesOf(ge::DT_BF16), opgen::View(call.keysShape), /* passes */ 1);
-        tiler.Load(stage.operands[1], opgen::BytesOf(ge::DT_FLOAT), opgen::View(call.norm1WeightShape), /* passes */ 1);
-        tiler.Load(stage.operands[2], opgen::BytesOf(ge::DT_BF16), opgen::View(call.hiddenStatesShape), /* passes */ 1);
-        tiler.Load(stage.operands[3], opgen::BytesOf(ge::DT_FLOAT), opgen::View(call.norm2WeightShape), /* passes */ 1);
-        tiler.Load(stage.operands[4], opgen::BytesOf(ge::DT_BF16),
-                   opgen::View(call.valueShape).Reshape(opcall::Expanded(call.valueShape, 2)), /* passes */ 1);
-        tiler.Load(stage.operands[5], opgen::BytesOf(ge::DT_FLOAT),
-                   opgen::View(reducedShape).Reshape(opcall::Reduced(shape4, opcall::Shape{-1}, false)),
-                   /* passes */ 1);
-        tiler.Store(stage.operands[6], opgen::BytesOf(ge::DT_BF16), opgen::View(call.outputShape));
-        tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(4).RowCalls(23).Reductions(3),
-                   {opgen::ComputeNeed().Slots(3).LaneBytes(4).Calls(14).CyclesPerRepeat(14), /* broadcasts */ 1});
-        tiler.Finish();
-        stage.rowLength = static_cast<float>(space.RowLength());
-        stage.normEps = static_cast<float>(call.normEps);
-        stage.dRoot = static_cast<float>(std::sqrt(static_cast<double>(call.dimD)));
-        stage.outputOperandOffsetBytes = outputOperandOffset;
-    }
 
     if (launch.Error() != nullptr) {
         // The stages above do not suit this call, so it takes the general plan.
         launch = opgen::Launch(machine, ChoicesForEngramGateFusion());
         key = 1;
+        const int64_t sum = opcall::Add(product, 1);
+        const bool isAbove = call.dilation > 0;
+        const opcall::Shape shape3 =
+            opcall::Sliced(opcall::Windowed(historyShape, 1, sum), -1, isAbove ? int64_t{0} : -1,
+                           isAbove ? int64_t{INT64_MAX} : -INT64_MAX, call.dilation);
         const uint64_t pastOperandOffset = launch.Allocate(
             call.hasConvState ? opcall::ElementCount(opcall::Transposed(call.convStateShape, shape)) : 0,
             opgen::BytesOf(ge::DT_BF16));
+        const uint64_t gateOffset2 = launch.Allocate(opcall::ElementCount(kScaleShape), opgen::BytesOf(ge::DT_FLOAT));
+        const uint64_t historyOperandOffset =
+            launch.Allocate(opcall::ElementCount(kScaleShape), opgen::BytesOf(ge::DT_FLOAT));
         const uint64_t historyOffset2 =
             launch.Allocate(opcall::ElementCount(historyShape), opgen::BytesOf(ge::DT_FLOAT));
-        const uint64_t outputOperandOffset2 =
-            launch.Allocate(opcall::ElementCount(kScaleShape), opgen::BytesOf(ge::DT_FLOAT));
-        const uint64_t outputOperand2Offset =
-            launch.Allocate(opcall::ElementCount(reducedShape), opgen::BytesOf(ge::DT_FLOAT));
-        const uint64_t history2Offset =
+        const uint64_t history2Offset = launch.Allocate(opcall::ElementCount(shape3), opgen::BytesOf(ge::DT_FLOAT));
+        const uint64_t history3Offset =
             launch.Allocate(opcall::ElementCount(opcall::Sliced(historyShape, 1, call.dimL, INT64_MAX, 1)),
                             opgen::BytesOf(ge::DT_FLOAT));
         launch.StartTogether();
@@ -230,34 +231,28 @@ ge::graphStatus TilingForEngramGateFusion(gert::TilingContext* context)
         }
         {
             auto& stage = tiling->generalStage2;
-            const opgen::Space space(call.keysShape, /* reduced axes */ opcall::Shape{-1});
+            const opgen::Space space(kShape, /* reduced axes */ opcall::Shape{-1});
             opgen::WindowRowsTiler tiler(launch, space, stage.rows);
-            tiler.Load(stage.operands[0], opgen::BytesOf(ge::DT_BF16), opgen::View(call.keysShape), /* passes */ 1);
+            tiler.Load(stage.operands[0], opgen::BytesOf(ge::DT_BF16), opgen::View(call.keysShape).Reshape(kShape),
+                       /* passes */ 1);
             tiler.Load(stage.operands[1], opgen::BytesOf(ge::DT_FLOAT), opgen::View(call.norm1WeightShape),
                        /* passes */ 1);
-            tiler.Load(stage.operands[2], opgen::BytesOf(ge::DT_BF16), opgen::View(call.hiddenStatesShape),
-                       /* passes */ 1);
+            tiler.Load(stage.operands[2], opgen::BytesOf(ge::DT_BF16),
+                       opgen::View(call.hiddenStatesShape).Reshape(qShape), /* passes */ 1);
             tiler.Load(stage.operands[3], opgen::BytesOf(ge::DT_FLOAT), opgen::View(call.norm2WeightShape),
                        /* passes */ 1);
-            tiler.Load(stage.operands[4], opgen::BytesOf(ge::DT_BF16),
-                       opgen::View(call.valueShape).Reshape(opcall::Expanded(call.valueShape, 2)), /* passes */ 2);
-            tiler.Load(stage.operands[5], opgen::BytesOf(ge::DT_FLOAT), opgen::View(call.convNormWeightShape),
+            tiler.Load(stage.operands[4], opgen::BytesOf(ge::DT_BF16), opgen::View(call.valueShape).Reshape(vShape),
                        /* passes */ 1);
-            tiler.Store(stage.operands[6], opgen::BytesOf(ge::DT_FLOAT),
-                        opgen::View(historyShape)
-                            .Slice(1, opcall::Item(pastShape, 1),
-                                   opcall::Add(opcall::Item(pastShape, 1), opcall::Item(normedShape, 1)), 1));
-            tiler.StoreRows(stage.operands[7], opgen::BytesOf(ge::DT_FLOAT), kScaleShape);
-            tiler.Need(opgen::RowsNeed().Passes(3).RowBuffers(6).Carries(1).RowCalls(30).Reductions(4),
-                       {opgen::ComputeNeed().Slots(3).LaneBytes(4).Calls(16).CyclesPerRepeat(16), /* broadcasts */ 2},
-                       /* refills */
-                       {opgen::ComputeNeed().Slots(3).LaneBytes(4).Calls(2).CyclesPerRepeat(2), /* broadcasts */ 1});
+            tiler.StoreRows(stage.operands[5], opgen::BytesOf(ge::DT_FLOAT), kScaleShape);
+            tiler.StoreRows(stage.operands[6], opgen::BytesOf(ge::DT_FLOAT), kScaleShape);
+            tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(5).RowCalls(30).Reductions(4),
+                       {opgen::ComputeNeed().Slots(3).LaneBytes(4).Calls(14).CyclesPerRepeat(14), /* broadcasts */ 1});
             tiler.Finish();
             stage.rowLength = static_cast<float>(space.RowLength());
             stage.normEps = static_cast<float>(call.normEps);
             stage.dRoot = static_cast<float>(std::sqrt(static_cast<double>(call.dimD)));
-            stage.historyOffsetBytes = historyOffset2;
-            stage.outputOperandOffsetBytes = outputOperandOffset2;
+            stage.gateOffsetBytes = gateOffset2;
+            stage.historyOperandOffsetBytes = historyOperandOffset;
         }
         {
             auto& stage = tiling->generalStage3;
@@ -280,69 +275,118 @@ ge::graphStatus TilingForEngramGateFusion(gert::TilingContext* context)
         }
         {
             auto& stage = tiling->generalStage4;
-            const opgen::Space space(shape4, /* reduced axes */ opcall::Shape{-1});
+            const opgen::Space space(opcall::Reshaped(normedShape, mixedShape));
             opgen::WindowRowsTiler tiler(launch, space, stage.rows);
-            tiler.MayFold(stage.isFolded, opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(2).CyclesPerRepeat(2));
+            tiler.Load(
+                stage.operands[0], opgen::BytesOf(ge::DT_FLOAT),
+                opgen::View(kScaleShape).Broadcast(normedShape).Reshape(opcall::Reshaped(normedShape, mixedShape)),
+                /* passes */ 1);
+            tiler.Load(stage.operands[1], opgen::BytesOf(ge::DT_BF16),
+                       opgen::View(call.valueShape)
+                           .Reshape(vShape)
+                           .Broadcast(normedShape)
+                           .Reshape(opcall::Reshaped(normedShape, mixedShape)),
+                       /* passes */ 1);
+            tiler.Load(
+                stage.operands[2], opgen::BytesOf(ge::DT_FLOAT),
+                opgen::View(kScaleShape).Broadcast(normedShape).Reshape(opcall::Reshaped(normedShape, mixedShape)),
+                /* passes */ 1);
+            tiler.Load(stage.operands[3], opgen::BytesOf(ge::DT_FLOAT),
+                       opgen::View(call.convNormWeightShape)
+                           .Broadcast(normedShape)
+                           .Reshape(opcall::Reshaped(normedShape, mixedShape)),
+                       /* passes */ 1);
+            tiler.Store(stage.operands[4], opgen::BytesOf(ge::DT_FLOAT),
+                        opgen::View(historyShape)
+                            .Slice(1, opcall::Item(pastShape, 1),
+                                   opcall::Add(opcall::Item(pastShape, 1),
+                                               opcall::Item(opcall::Reshaped(normedShape, mixedShape), 1)),
+                                   1));
+            tiler.Need(opgen::RowsNeed().Passes(1),
+                       {opgen::ComputeNeed().LaneBytes(4).Calls(4).CyclesPerRepeat(4), /* broadcasts */ 0});
+            tiler.Finish();
+            stage.gateOffsetBytes = gateOffset2;
+            stage.historyOperandOffsetBytes = historyOperandOffset;
+            stage.historyOffsetBytes = historyOffset2;
+        }
+        {
+            auto& stage = tiling->generalStage5;
+            const opgen::Space space(shape3);
+            opgen::WindowRowsTiler tiler(launch, space, stage.rows);
             tiler.Load(
                 stage.operands[0], opgen::BytesOf(ge::DT_FLOAT),
                 opgen::View(historyShape)
                     .Window(1, sum)
                     .Slice(-1, isAbove ? int64_t{0} : -1, isAbove ? int64_t{INT64_MAX} : -INT64_MAX, call.dilation),
                 /* passes */ 1);
-            tiler.Load(stage.operands[1], opgen::BytesOf(ge::DT_FLOAT),
-                       opgen::View(call.convWeightShape).Reshape(shape3), /* passes */ 1);
-            tiler.StoreRows(stage.operands[2], opgen::BytesOf(ge::DT_FLOAT), reducedShape);
-            tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(5).Reductions(1),
-                       {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(2).CyclesPerRepeat(2), /* broadcasts */ 0});
+            tiler.Store(stage.operands[1], opgen::BytesOf(ge::DT_FLOAT), opgen::View(shape3));
+            tiler.Need(opgen::RowsNeed().Passes(1),
+                       {opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1), /* broadcasts */ 0});
             tiler.Finish();
             stage.historyOffsetBytes = historyOffset2;
-            stage.outputOperand2OffsetBytes = outputOperand2Offset;
+            stage.history2OffsetBytes = history2Offset;
         }
         {
-            auto& stage = tiling->generalStage5;
+            auto& stage = tiling->generalStage6;
             const opgen::MoveJob job{launch, /* sourceBytes */ opgen::BytesOf(ge::DT_FLOAT),
                                      /* targetBytes */ opgen::BytesOf(ge::DT_FLOAT), /* computes */ false,
                                      opgen::ComputeNeed()};
             opgen::BoxTiler(job, opgen::View(historyShape).Slice(1, call.dimL, INT64_MAX, 1))
                 .Finish(stage.split, stage.staging, stage.box);
             stage.historyOffsetBytes = historyOffset2;
-            stage.history2OffsetBytes = history2Offset;
-        }
-        {
-            auto& stage = tiling->generalStage6;
-            const opgen::Space space(call.outputShape);
-            opgen::WindowRowsTiler tiler(launch, space, stage.rows);
-            tiler.Load(stage.operands[0], opgen::BytesOf(ge::DT_FLOAT), opgen::View(kScaleShape), /* passes */ 1);
-            tiler.Load(stage.operands[1], opgen::BytesOf(ge::DT_BF16),
-                       opgen::View(call.valueShape).Reshape(opcall::Expanded(call.valueShape, 2)), /* passes */ 1);
-            tiler.Load(stage.operands[2], opgen::BytesOf(ge::DT_FLOAT),
-                       opgen::View(reducedShape).Reshape(opcall::Reduced(shape4, opcall::Shape{-1}, false)),
-                       /* passes */ 1);
-            tiler.Store(stage.operands[3], opgen::BytesOf(ge::DT_BF16), opgen::View(call.outputShape));
-            tiler.Need(opgen::RowsNeed().Passes(1),
-                       {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(4).CyclesPerRepeat(4), /* broadcasts */ 0});
-            tiler.Finish();
-            stage.outputOperandOffsetBytes = outputOperandOffset2;
-            stage.outputOperand2OffsetBytes = outputOperand2Offset;
+            stage.history3OffsetBytes = history3Offset;
         }
         {
             auto& stage = tiling->generalStage7;
-            const opcall::Shape shape5 =
+            const opcall::Shape tapsShape = opcall::Shape{call.dimB, call.dimL, call.dimS, call.dimD, call.dimK};
+            const opgen::Space space(tapsShape, /* reduced axes */ opcall::Shape{-1});
+            opgen::WindowRowsTiler tiler(launch, space, stage.rows);
+            tiler.Load(stage.operands[0], opgen::BytesOf(ge::DT_FLOAT), opgen::View(shape3).Reshape(tapsShape),
+                       /* passes */ 1);
+            tiler.Load(
+                stage.operands[1], opgen::BytesOf(ge::DT_FLOAT),
+                opgen::View(call.convWeightShape)
+                    .Reshape(opcall::Reshaped(call.convWeightShape, opcall::Shape{call.dimS, call.dimD, call.dimK})),
+                /* passes */ 1);
+            tiler.Load(stage.operands[2], opgen::BytesOf(ge::DT_FLOAT),
+                       opgen::View(kScaleShape)
+                           .Reshape(opcall::Reshaped(kScaleShape, opcall::Shape{call.dimB, call.dimL, call.dimS, 1}))
+                           .Broadcast(mixedShape)
+                           .Reshape(opcall::Shape{call.dimB, call.dimL, call.dimS, call.dimD, 1}),
+                       /* passes */ 1);
+            tiler.Load(stage.operands[3], opgen::BytesOf(ge::DT_BF16),
+                       opgen::View(call.valueShape)
+                           .Reshape(opcall::Expanded(call.valueShape, 2))
+                           .Broadcast(mixedShape)
+                           .Reshape(opcall::Shape{call.dimB, call.dimL, call.dimS, call.dimD, 1}),
+                       /* passes */ 1);
+            tiler.Store(
+                stage.operands[4], opgen::BytesOf(ge::DT_BF16),
+                opgen::View(call.outputShape).Reshape(opcall::Shape{call.dimB, call.dimL, call.dimS, call.dimD, 1}));
+            tiler.Need(opgen::RowsNeed().Passes(2).RowBuffers(2).RowCalls(5).Reductions(1),
+                       {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(6).CyclesPerRepeat(6), /* broadcasts */ 1});
+            tiler.Finish();
+            stage.history2OffsetBytes = history2Offset;
+            stage.gateOffsetBytes = gateOffset2;
+        }
+        {
+            auto& stage = tiling->generalStage8;
+            const opcall::Shape shape4 =
                 opcall::Reshaped(opcall::Sliced(historyShape, 1, call.dimL, INT64_MAX, 1),
                                  opcall::Shape{call.dimB, product, opcall::Multiply(call.dimS, call.dimD)});
             const opgen::Space space(call.convStateOutShape);
             opgen::WindowRowsTiler tiler(launch, space, stage.rows);
             tiler.Load(stage.operands[0], opgen::BytesOf(ge::DT_FLOAT),
                        opgen::View(opcall::Sliced(historyShape, 1, call.dimL, INT64_MAX, 1))
-                           .Reshape(shape5)
-                           .Transpose(opcall::Concatenate(opcall::Range(0, opcall::Length(shape5) + -2, 1),
+                           .Reshape(shape4)
+                           .Transpose(opcall::Concatenate(opcall::Range(0, opcall::Length(shape4) + -2, 1),
                                                           opcall::Shape{-1, -2})),
                        /* passes */ 1);
             tiler.Store(stage.operands[1], opgen::BytesOf(ge::DT_BF16), opgen::View(call.convStateOutShape));
             tiler.Need(opgen::RowsNeed().Passes(1),
                        {opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1), /* broadcasts */ 0});
             tiler.Finish();
-            stage.history2OffsetBytes = history2Offset;
+            stage.history3OffsetBytes = history3Offset;
         }
     }
 

@@ -31,7 +31,7 @@ extern "C" __global__ __aicore__ void engram_gate_fusion(GM_ADDR keys, GM_ADDR h
         {
             GET_TILING_DATA_MEMBER(opgen::EngramGateFusionTilingData, stage3, tilingData, tiling);
             opgen::EngramGateFusionStage3 kernel;
-            kernel.Init(convWeight, workspace, tilingData, pipe);
+            kernel.Init(value, convWeight, output, workspace, tilingData, pipe);
             kernel.Process();
         }
         opgen::EndStage(pipe);
@@ -39,13 +39,6 @@ extern "C" __global__ __aicore__ void engram_gate_fusion(GM_ADDR keys, GM_ADDR h
             GET_TILING_DATA_MEMBER(opgen::EngramGateFusionTilingData, stage4, tilingData, tiling);
             opgen::EngramGateFusionStage4 kernel;
             kernel.Init(convStateOut, workspace, tilingData, pipe);
-            kernel.Process();
-        }
-        opgen::EndStageTogether(pipe);
-        {
-            GET_TILING_DATA_MEMBER(opgen::EngramGateFusionTilingData, stage5, tilingData, tiling);
-            opgen::EngramGateFusionStage5 kernel;
-            kernel.Init(keys, hiddenStates, value, norm1Weight, norm2Weight, output, workspace, tilingData, pipe);
             kernel.Process();
         }
     } else if (TILING_KEY_IS(1)) {
@@ -61,8 +54,7 @@ extern "C" __global__ __aicore__ void engram_gate_fusion(GM_ADDR keys, GM_ADDR h
         {
             GET_TILING_DATA_MEMBER(opgen::EngramGateFusionTilingData, generalStage2, tilingData, tiling);
             opgen::EngramGateFusionGeneralStage2 kernel;
-            kernel.Init(keys, hiddenStates, value, norm1Weight, norm2Weight, convNormWeight, workspace, tilingData,
-                        pipe);
+            kernel.Init(keys, hiddenStates, value, norm1Weight, norm2Weight, workspace, tilingData, pipe);
             kernel.Process();
         }
         opgen::EndStageTogether(pipe);
@@ -72,31 +64,38 @@ extern "C" __global__ __aicore__ void engram_gate_fusion(GM_ADDR keys, GM_ADDR h
             kernel.Init(workspace, tilingData, pipe);
             kernel.Process();
         }
-        opgen::EndStageTogether(pipe);
+        opgen::EndStage(pipe);
         {
             GET_TILING_DATA_MEMBER(opgen::EngramGateFusionTilingData, generalStage4, tilingData, tiling);
             opgen::EngramGateFusionGeneralStage4 kernel;
-            kernel.Init(convWeight, workspace, tilingData, pipe);
+            kernel.Init(value, convNormWeight, workspace, tilingData, pipe);
             kernel.Process();
         }
-        opgen::EndStage(pipe);
+        opgen::EndStageTogether(pipe);
         {
             GET_TILING_DATA_MEMBER(opgen::EngramGateFusionTilingData, generalStage5, tilingData, tiling);
             opgen::EngramGateFusionGeneralStage5 kernel;
             kernel.Init(workspace, tilingData, pipe);
             kernel.Process();
         }
-        opgen::EndStageTogether(pipe);
+        opgen::EndStage(pipe);
         {
             GET_TILING_DATA_MEMBER(opgen::EngramGateFusionTilingData, generalStage6, tilingData, tiling);
             opgen::EngramGateFusionGeneralStage6 kernel;
-            kernel.Init(value, output, workspace, tilingData, pipe);
+            kernel.Init(workspace, tilingData, pipe);
+            kernel.Process();
+        }
+        opgen::EndStageTogether(pipe);
+        {
+            GET_TILING_DATA_MEMBER(opgen::EngramGateFusionTilingData, generalStage7, tilingData, tiling);
+            opgen::EngramGateFusionGeneralStage7 kernel;
+            kernel.Init(value, convWeight, output, workspace, tilingData, pipe);
             kernel.Process();
         }
         opgen::EndStage(pipe);
         {
-            GET_TILING_DATA_MEMBER(opgen::EngramGateFusionTilingData, generalStage7, tilingData, tiling);
-            opgen::EngramGateFusionGeneralStage7 kernel;
+            GET_TILING_DATA_MEMBER(opgen::EngramGateFusionTilingData, generalStage8, tilingData, tiling);
+            opgen::EngramGateFusionGeneralStage8 kernel;
             kernel.Init(convStateOut, workspace, tilingData, pipe);
             kernel.Process();
         }

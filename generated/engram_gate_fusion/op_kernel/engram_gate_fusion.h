@@ -69,7 +69,7 @@ private:
     Scratch scratch_;
 };
 
-// Stores into history.
+// Stores into history, gate.
 class EngramGateFusionStage2 {
 public:
     __aicore__ inline void Init(GM_ADDR keys, GM_ADDR hiddenStates, GM_ADDR value, GM_ADDR norm1Weight,
@@ -86,6 +86,7 @@ public:
         rows_.Bind(IN_VALUE, value);
         rows_.Bind(IN_CONV_NORM_WEIGHT, convNormWeight);
         rows_.Bind(OUT_HISTORY, GetUserWorkspace(workspace) + tiling.historyOffsetBytes);
+        rows_.Bind(OUT_GATE, GetUserWorkspace(workspace) + tiling.gateOffsetBytes);
     }
 
     __aicore__ inline void Process()
@@ -93,9 +94,9 @@ public:
         const LocalTensor<float> rowSum = rows_.Row<float>(0);
         const LocalTensor<float> rowSum2 = rows_.Row<float>(1);
         const LocalTensor<float> rowSum3 = rows_.Row<float>(2);
-        const LocalTensor<float> rowValue = rows_.Row<float>(3);
+        const LocalTensor<float> gate = rows_.Row<float>(3);
         const LocalTensor<float> rowSum4 = rows_.Row<float>(4);
-        const LocalTensor<float> rowValue2 = rows_.Row<float>(5);
+        const LocalTensor<float> rowValue = rows_.Row<float>(5);
         while (rows_.NextTile(
             OPERANDS<IN_KEYS, IN_NORM1_WEIGHT, IN_HIDDEN_STATES, IN_NORM2_WEIGHT, IN_VALUE, IN_CONV_NORM_WEIGHT>)) {
             rows_.Start<Reduction::SUM>(rowSum);
@@ -107,7 +108,7 @@ public:
                 const LocalTensor<bfloat16_t> hiddenStates = rows_.Input<bfloat16_t>(IN_HIDDEN_STATES);
                 const LocalTensor<float> norm2Weight = rows_.Input<float>(IN_NORM2_WEIGHT);
                 const uint32_t count = rows_.Lanes();
-                // k_scale = rsqrt(mean(keys * keys, axis=-1, keepdims=True) + norm_eps)
+                // k_scale = rsqrt(mean(k * k, axis=-1, keepdims=True) + norm_eps)
                 const LocalTensor<float> keysFloat = scratch_.Slot<float>(0);
                 Cast(keysFloat, keys, RoundMode::CAST_NONE, count);
                 PipeBarrier<PIPE_V>();
@@ -115,7 +116,7 @@ public:
                 Mul(product, keysFloat, keysFloat, count);
                 rows_.Reduce<Reduction::SUM>(rowSum2, product);
 
-                // q_scale = rsqrt(mean(hidden_states * hidden_states, axis=-1, keepdims=True) + norm_eps)
+                // q_scale = rsqrt(mean(q * q, axis=-1, keepdims=True) + norm_eps)
                 const LocalTensor<float> hiddenStatesFloat = scratch_.Slot<float>(1);
                 Cast(hiddenStatesFloat, hiddenStates, RoundMode::CAST_NONE, count);
                 PipeBarrier<PIPE_V>();
@@ -123,8 +124,8 @@ public:
                 Mul(product2, hiddenStatesFloat, hiddenStatesFloat, count);
                 rows_.Reduce<Reduction::SUM>(rowSum3, product2);
 
-                // match = sum(keys * norm1_weight * hidden_states * norm2_weight, axis=-1, keepdims=True) * k_scale *
-                // q_scale / sqrt(D)
+                // match = sum(k * norm1_weight * q * norm2_weight, axis=-1, keepdims=True) * k_scale * q_scale /
+                // sqrt(D)
                 const LocalTensor<float> product3 = scratch_.Slot<float>(0);
                 Mul(product3, keysFloat, norm1Weight, count);
                 PipeBarrier<PIPE_V>();
@@ -139,7 +140,7 @@ public:
 
             { // Once for each row
                 const uint32_t count = rows_.RowCount();
-                // k_scale = rsqrt(mean(keys * keys, axis=-1, keepdims=True) + norm_eps)
+                // k_scale = rsqrt(mean(k * k, axis=-1, keepdims=True) + norm_eps)
                 const LocalTensor<float> filled = scratch_.Slot<float>(0);
                 Duplicate(filled, tiling_->rowLength, count);
                 PipeBarrier<PIPE_V>();
@@ -154,7 +155,7 @@ public:
                 PipeBarrier<PIPE_V>();
                 Div(kScale, filled2, kScale, count);
 
-                // q_scale = rsqrt(mean(hidden_states * hidden_states, axis=-1, keepdims=True) + norm_eps)
+                // q_scale = rsqrt(mean(q * q, axis=-1, keepdims=True) + norm_eps)
                 const LocalTensor<float> term = scratch_.Slot<float>(0);
                 Div(term, rowSum3, filled, count);
                 PipeBarrier<PIPE_V>();
@@ -165,8 +166,8 @@ public:
                 const LocalTensor<float> qScale = scratch_.Slot<float>(2);
                 Div(qScale, filled2, term, count);
 
-                // match = sum(keys * norm1_weight * hidden_states * norm2_weight, axis=-1, keepdims=True) * k_scale *
-                // q_scale / sqrt(D)
+                // match = sum(k * norm1_weight * q * norm2_weight, axis=-1, keepdims=True) * k_scale * q_scale /
+                // sqrt(D)
                 const LocalTensor<float> match = scratch_.Slot<float>(1);
                 Mul(match, rowSum, kScale, count);
                 PipeBarrier<PIPE_V>();
@@ -177,8 +178,8 @@ public:
                 Div(match, match, filled3, count);
                 PipeBarrier<PIPE_V>();
 
-                // gated = sigmoid(sqrt(maximum(abs(match), 1e-6)) * sign(match)) * value[:, :, None]
-                const LocalTensor<float> term2 = As<float>(rowValue);
+                // gate = sigmoid(sqrt(maximum(abs(match), 1e-6)) * sign(match))
+                const LocalTensor<float> term2 = As<float>(gate);
                 Abs(term2, match, count);
                 PipeBarrier<PIPE_V>();
                 Maxs(term2, term2, 1e-06f, count);
@@ -196,7 +197,7 @@ public:
                 const LocalTensor<float> term3 = scratch_.Slot<float>(0);
                 Adds(term3, term2, 1.0f, count);
                 PipeBarrier<PIPE_V>();
-                Div(rowValue, term2, term3, count);
+                Div(gate, term2, term3, count);
             }
 
             rows_.Start<Reduction::SUM>(rowSum4);
@@ -204,9 +205,9 @@ public:
                 const LocalTensor<bfloat16_t> value = rows_.Input<bfloat16_t>(IN_VALUE);
                 const LocalTensor<float> gated = rows_.Carried<float>(0);
                 const uint32_t count = rows_.Lanes();
-                // gated = sigmoid(sqrt(maximum(abs(match), 1e-6)) * sign(match)) * value[:, :, None]
+                // gated = gate * v
                 Cast(gated, value, RoundMode::CAST_NONE, count);
-                rows_.WithRows<Arithmetic::MUL>(gated, gated, rowValue);
+                rows_.WithRows<Arithmetic::MUL>(gated, gated, gate);
 
                 // normed = gated * rsqrt(mean(gated * gated, axis=-1, keepdims=True) + norm_eps) * conv_norm_weight
                 const LocalTensor<float> product = scratch_.Slot<float>(0);
@@ -226,9 +227,9 @@ public:
                 Adds(term, term, tiling_->normEps, count);
                 PipeBarrier<PIPE_V>();
                 Sqrt(term, term, count);
-                Duplicate(rowValue2, 1.0f, count);
+                Duplicate(rowValue, 1.0f, count);
                 PipeBarrier<PIPE_V>();
-                Div(rowValue2, rowValue2, term, count);
+                Div(rowValue, rowValue, term, count);
             }
 
             while (rows_.NextChunk(OPERANDS<IN_CONV_NORM_WEIGHT>, OPERANDS<IN_VALUE>)) {
@@ -236,9 +237,9 @@ public:
                     const LocalTensor<bfloat16_t> value = rows_.Input<bfloat16_t>(IN_VALUE);
                     const LocalTensor<float> gated = rows_.Carried<float>(0);
                     const uint32_t count = rows_.Lanes();
-                    // gated = sigmoid(sqrt(maximum(abs(match), 1e-6)) * sign(match)) * value[:, :, None]
+                    // gated = gate * v
                     Cast(gated, value, RoundMode::CAST_NONE, count);
-                    rows_.WithRows<Arithmetic::MUL>(gated, gated, rowValue);
+                    rows_.WithRows<Arithmetic::MUL>(gated, gated, gate);
                     PipeBarrier<PIPE_V>();
                 }
                 rows_.BeginChunkOutputs();
@@ -247,9 +248,18 @@ public:
                 const LocalTensor<float> gated = rows_.Carried<float>(0);
                 const uint32_t count = rows_.Lanes();
                 // normed = gated * rsqrt(mean(gated * gated, axis=-1, keepdims=True) + norm_eps) * conv_norm_weight
-                rows_.WithRows<Arithmetic::MUL>(history, gated, rowValue2);
+                rows_.WithRows<Arithmetic::MUL>(history, gated, rowValue);
                 Mul(history, history, convNormWeight, count);
                 rows_.StoreChunk(OPERANDS<OUT_HISTORY>);
+            }
+
+            { // Once for each row
+                rows_.BeginRowOutputs();
+                const LocalTensor<float> gate2 = rows_.Output<float>(OUT_GATE);
+                const uint32_t count = rows_.RowCount();
+                // gate = sigmoid(sqrt(maximum(abs(match), 1e-6)) * sign(match))
+                BitCopy(gate2, gate, count);
+                rows_.StoreRows(OPERANDS<OUT_GATE>);
             }
         }
     }
@@ -262,19 +272,20 @@ private:
         IN_NORM2_WEIGHT,
         IN_VALUE,
         IN_CONV_NORM_WEIGHT,
-        OUT_HISTORY
+        OUT_HISTORY,
+        OUT_GATE
     };
 
     const EngramGateFusionStage2TilingData* tiling_ = nullptr;
-    WindowRows<SharedRows<7>> rows_;
+    WindowRows<SharedRows<8>> rows_;
     Scratch scratch_;
 };
 
-// Stores into output_operand.
+// Stores into output.
 class EngramGateFusionStage3 {
 public:
-    __aicore__ inline void Init(GM_ADDR convWeight, GM_ADDR workspace, const EngramGateFusionStage3TilingData& tiling,
-                                TPipe& pipe)
+    __aicore__ inline void Init(GM_ADDR value, GM_ADDR convWeight, GM_ADDR output, GM_ADDR workspace,
+                                const EngramGateFusionStage3TilingData& tiling, TPipe& pipe)
     {
         tiling_ = &tiling;
         rows_.Init(tiling.rows, tiling.operands, workspace, pipe);
@@ -282,31 +293,32 @@ public:
         rows_.Fold(tiling.isFolded);
         rows_.Bind(IN_HISTORY, GetUserWorkspace(workspace) + tiling.historyOffsetBytes);
         rows_.Bind(IN_CONV_WEIGHT, convWeight);
-        rows_.Bind(OUT_OUTPUT_OPERAND, GetUserWorkspace(workspace) + tiling.outputOperandOffsetBytes);
+        rows_.Bind(IN_GATE, GetUserWorkspace(workspace) + tiling.gateOffsetBytes);
+        rows_.Bind(IN_VALUE, value);
+        rows_.Bind(OUT_OUTPUT, output);
     }
 
     __aicore__ inline void Process()
     {
         const LocalTensor<float> rowSum = rows_.Row<float>(0);
-        while (rows_.NextTile(OPERANDS<IN_HISTORY, IN_CONV_WEIGHT>)) {
+        const LocalTensor<float> mixed = rows_.Row<float>(1);
+        while (rows_.NextTile(OPERANDS<IN_HISTORY, IN_CONV_WEIGHT, IN_GATE, IN_VALUE>)) {
             rows_.Start<Reduction::SUM>(rowSum);
             while (rows_.NextChunk(OPERANDS<IN_HISTORY, IN_CONV_WEIGHT>)) {
                 const LocalTensor<float> history = rows_.Input<float>(IN_HISTORY);
                 const LocalTensor<float> convWeight = rows_.Input<float>(IN_CONV_WEIGHT);
                 const uint32_t count = rows_.Lanes();
-                // output = gated + silu(sum(taps * reshape(conv_weight, (S, D, K)), axis=-1))
+                // mixed = silu(sum(taps * reshape(conv_weight, (S, D, K)), axis=-1))
                 const LocalTensor<float> product = scratch_.Slot<float>(0);
                 Mul(product, history, convWeight, count);
                 rows_.Reduce<Reduction::SUM>(rowSum, product);
             }
-            rows_.Finish<Reduction::SUM>(rowSum, /* isLastPass */ true);
+            rows_.Finish<Reduction::SUM>(rowSum);
 
             { // Once for each row
-                rows_.BeginRowOutputs();
-                const LocalTensor<float> outputOperand = rows_.Output<float>(OUT_OUTPUT_OPERAND);
                 const uint32_t count = rows_.RowCount();
-                // output = gated + silu(sum(taps * reshape(conv_weight, (S, D, K)), axis=-1))
-                const LocalTensor<float> term = As<float>(outputOperand);
+                // mixed = silu(sum(taps * reshape(conv_weight, (S, D, K)), axis=-1))
+                const LocalTensor<float> term = As<float>(mixed);
                 Mins(term, rowSum, 20.0f, count);
                 PipeBarrier<PIPE_V>();
                 Exp(term, term, count);
@@ -314,19 +326,35 @@ public:
                 const LocalTensor<float> term2 = scratch_.Slot<float>(0);
                 Adds(term2, term, 1.0f, count);
                 PipeBarrier<PIPE_V>();
-                Div(outputOperand, term, term2, count);
+                Div(mixed, term, term2, count);
                 PipeBarrier<PIPE_V>();
-                Mul(outputOperand, rowSum, outputOperand, count);
-                rows_.StoreRows(OPERANDS<OUT_OUTPUT_OPERAND>);
+                Mul(mixed, rowSum, mixed, count);
+            }
+
+            rows_.SkipToLastChunk();
+            while (rows_.NextChunk(OPERANDS<IN_GATE, IN_VALUE>)) {
+                rows_.BeginChunkOutputs();
+                const LocalTensor<float> gate = rows_.Input<float>(IN_GATE);
+                const LocalTensor<bfloat16_t> value = rows_.Input<bfloat16_t>(IN_VALUE);
+                const LocalTensor<bfloat16_t> output = rows_.Output<bfloat16_t>(OUT_OUTPUT);
+                const uint32_t count = rows_.Lanes();
+                // output = mixed + reshape(gate, (B, L, S, 1)) * value[:, :, None]
+                const LocalTensor<float> outputFloat = scratch_.Slot<float>(0);
+                Cast(outputFloat, value, RoundMode::CAST_NONE, count);
+                PipeBarrier<PIPE_V>();
+                Mul(outputFloat, gate, outputFloat, count);
+                rows_.WithRows<Arithmetic::ADD>(outputFloat, outputFloat, mixed);
+                Cast(output, outputFloat, RoundMode::CAST_RINT, count);
+                rows_.StoreChunk(OPERANDS<OUT_OUTPUT>);
             }
         }
     }
 
 private:
-    enum Operand : uint32_t { IN_HISTORY, IN_CONV_WEIGHT, OUT_OUTPUT_OPERAND };
+    enum Operand : uint32_t { IN_HISTORY, IN_CONV_WEIGHT, IN_GATE, IN_VALUE, OUT_OUTPUT };
 
     const EngramGateFusionStage3TilingData* tiling_ = nullptr;
-    WindowRows<SharedRows<3>> rows_;
+    WindowRows<SharedRows<5>> rows_;
     Scratch scratch_;
 };
 
@@ -366,171 +394,6 @@ private:
     Scratch scratch_;
 };
 
-// Stores into output.
-class EngramGateFusionStage5 {
-public:
-    __aicore__ inline void Init(GM_ADDR keys, GM_ADDR hiddenStates, GM_ADDR value, GM_ADDR norm1Weight,
-                                GM_ADDR norm2Weight, GM_ADDR output, GM_ADDR workspace,
-                                const EngramGateFusionStage5TilingData& tiling, TPipe& pipe)
-    {
-        tiling_ = &tiling;
-        rows_.Init(tiling.rows, tiling.operands, workspace, pipe);
-        scratch_ = rows_.GetScratch();
-        rows_.Bind(IN_KEYS, keys);
-        rows_.Bind(IN_NORM1_WEIGHT, norm1Weight);
-        rows_.Bind(IN_HIDDEN_STATES, hiddenStates);
-        rows_.Bind(IN_NORM2_WEIGHT, norm2Weight);
-        rows_.Bind(IN_VALUE, value);
-        rows_.Bind(IN_OUTPUT_OPERAND, GetUserWorkspace(workspace) + tiling.outputOperandOffsetBytes);
-        rows_.Bind(OUT_OUTPUT, output);
-    }
-
-    __aicore__ inline void Process()
-    {
-        const LocalTensor<float> rowSum = rows_.Row<float>(0);
-        const LocalTensor<float> rowSum2 = rows_.Row<float>(1);
-        const LocalTensor<float> rowSum3 = rows_.Row<float>(2);
-        const LocalTensor<float> rowValue = rows_.Row<float>(3);
-        while (rows_.NextTile(
-            OPERANDS<IN_KEYS, IN_NORM1_WEIGHT, IN_HIDDEN_STATES, IN_NORM2_WEIGHT, IN_VALUE, IN_OUTPUT_OPERAND>)) {
-            rows_.Start<Reduction::SUM>(rowSum);
-            rows_.Start<Reduction::SUM>(rowSum2);
-            rows_.Start<Reduction::SUM>(rowSum3);
-            while (rows_.NextChunk(OPERANDS<IN_KEYS, IN_NORM1_WEIGHT, IN_HIDDEN_STATES, IN_NORM2_WEIGHT>)) {
-                const LocalTensor<bfloat16_t> keys = rows_.Input<bfloat16_t>(IN_KEYS);
-                const LocalTensor<float> norm1Weight = rows_.Input<float>(IN_NORM1_WEIGHT);
-                const LocalTensor<bfloat16_t> hiddenStates = rows_.Input<bfloat16_t>(IN_HIDDEN_STATES);
-                const LocalTensor<float> norm2Weight = rows_.Input<float>(IN_NORM2_WEIGHT);
-                const uint32_t count = rows_.Lanes();
-                // k_scale = rsqrt(mean(keys * keys, axis=-1, keepdims=True) + norm_eps)
-                const LocalTensor<float> keysFloat = scratch_.Slot<float>(0);
-                Cast(keysFloat, keys, RoundMode::CAST_NONE, count);
-                PipeBarrier<PIPE_V>();
-                const LocalTensor<float> product = scratch_.Slot<float>(1);
-                Mul(product, keysFloat, keysFloat, count);
-                rows_.Reduce<Reduction::SUM>(rowSum2, product);
-
-                // q_scale = rsqrt(mean(hidden_states * hidden_states, axis=-1, keepdims=True) + norm_eps)
-                const LocalTensor<float> hiddenStatesFloat = scratch_.Slot<float>(1);
-                Cast(hiddenStatesFloat, hiddenStates, RoundMode::CAST_NONE, count);
-                PipeBarrier<PIPE_V>();
-                const LocalTensor<float> product2 = scratch_.Slot<float>(2);
-                Mul(product2, hiddenStatesFloat, hiddenStatesFloat, count);
-                rows_.Reduce<Reduction::SUM>(rowSum3, product2);
-
-                // match = sum(keys * norm1_weight * hidden_states * norm2_weight, axis=-1, keepdims=True) * k_scale *
-                // q_scale / sqrt(D)
-                const LocalTensor<float> product3 = scratch_.Slot<float>(0);
-                Mul(product3, keysFloat, norm1Weight, count);
-                PipeBarrier<PIPE_V>();
-                Mul(product3, product3, hiddenStatesFloat, count);
-                PipeBarrier<PIPE_V>();
-                Mul(product3, product3, norm2Weight, count);
-                rows_.Reduce<Reduction::SUM>(rowSum, product3);
-            }
-            rows_.Finish<Reduction::SUM>(rowSum);
-            rows_.Finish<Reduction::SUM>(rowSum2);
-            rows_.Finish<Reduction::SUM>(rowSum3);
-
-            { // Once for each row
-                const uint32_t count = rows_.RowCount();
-                // k_scale = rsqrt(mean(keys * keys, axis=-1, keepdims=True) + norm_eps)
-                const LocalTensor<float> filled = scratch_.Slot<float>(0);
-                Duplicate(filled, tiling_->rowLength, count);
-                PipeBarrier<PIPE_V>();
-                const LocalTensor<float> kScale = scratch_.Slot<float>(1);
-                Div(kScale, rowSum2, filled, count);
-                PipeBarrier<PIPE_V>();
-                Adds(kScale, kScale, tiling_->normEps, count);
-                PipeBarrier<PIPE_V>();
-                Sqrt(kScale, kScale, count);
-                const LocalTensor<float> filled2 = scratch_.Slot<float>(2);
-                Duplicate(filled2, 1.0f, count);
-                PipeBarrier<PIPE_V>();
-                Div(kScale, filled2, kScale, count);
-
-                // q_scale = rsqrt(mean(hidden_states * hidden_states, axis=-1, keepdims=True) + norm_eps)
-                const LocalTensor<float> term = scratch_.Slot<float>(0);
-                Div(term, rowSum3, filled, count);
-                PipeBarrier<PIPE_V>();
-                Adds(term, term, tiling_->normEps, count);
-                PipeBarrier<PIPE_V>();
-                Sqrt(term, term, count);
-                PipeBarrier<PIPE_V>();
-                const LocalTensor<float> qScale = scratch_.Slot<float>(2);
-                Div(qScale, filled2, term, count);
-
-                // match = sum(keys * norm1_weight * hidden_states * norm2_weight, axis=-1, keepdims=True) * k_scale *
-                // q_scale / sqrt(D)
-                const LocalTensor<float> match = scratch_.Slot<float>(1);
-                Mul(match, rowSum, kScale, count);
-                PipeBarrier<PIPE_V>();
-                Mul(match, match, qScale, count);
-                const LocalTensor<float> filled3 = scratch_.Slot<float>(0);
-                Duplicate(filled3, tiling_->dRoot, count);
-                PipeBarrier<PIPE_V>();
-                Div(match, match, filled3, count);
-                PipeBarrier<PIPE_V>();
-
-                // gated = sigmoid(sqrt(maximum(abs(match), 1e-6)) * sign(match)) * value[:, :, None]
-                const LocalTensor<float> term2 = As<float>(rowValue);
-                Abs(term2, match, count);
-                PipeBarrier<PIPE_V>();
-                Maxs(term2, term2, 1e-06f, count);
-                PipeBarrier<PIPE_V>();
-                Sqrt(term2, term2, count);
-                const LocalTensor<float> signum = scratch_.Slot<float>(0);
-                routines::Sign(signum, match, count);
-                PipeBarrier<PIPE_V>();
-                Mul(term2, term2, signum, count);
-                PipeBarrier<PIPE_V>();
-                Mins(term2, term2, 20.0f, count);
-                PipeBarrier<PIPE_V>();
-                Exp(term2, term2, count);
-                PipeBarrier<PIPE_V>();
-                const LocalTensor<float> term3 = scratch_.Slot<float>(0);
-                Adds(term3, term2, 1.0f, count);
-                PipeBarrier<PIPE_V>();
-                Div(rowValue, term2, term3, count);
-            }
-
-            while (rows_.NextChunk(OPERANDS<IN_VALUE, IN_OUTPUT_OPERAND>)) {
-                rows_.BeginChunkOutputs();
-                const LocalTensor<bfloat16_t> value = rows_.Input<bfloat16_t>(IN_VALUE);
-                const LocalTensor<float> outputOperand = rows_.Input<float>(IN_OUTPUT_OPERAND);
-                const LocalTensor<bfloat16_t> output = rows_.Output<bfloat16_t>(OUT_OUTPUT);
-                const uint32_t count = rows_.Lanes();
-                // gated = sigmoid(sqrt(maximum(abs(match), 1e-6)) * sign(match)) * value[:, :, None]
-                const LocalTensor<float> gated = scratch_.Slot<float>(0);
-                Cast(gated, value, RoundMode::CAST_NONE, count);
-                rows_.WithRows<Arithmetic::MUL>(gated, gated, rowValue);
-
-                // output = gated + silu(sum(taps * reshape(conv_weight, (S, D, K)), axis=-1))
-                const LocalTensor<float> outputFloat = scratch_.Slot<float>(0);
-                Add(outputFloat, gated, outputOperand, count);
-                PipeBarrier<PIPE_V>();
-                Cast(output, outputFloat, RoundMode::CAST_RINT, count);
-                rows_.StoreChunk(OPERANDS<OUT_OUTPUT>);
-            }
-        }
-    }
-
-private:
-    enum Operand : uint32_t {
-        IN_KEYS,
-        IN_NORM1_WEIGHT,
-        IN_HIDDEN_STATES,
-        IN_NORM2_WEIGHT,
-        IN_VALUE,
-        IN_OUTPUT_OPERAND,
-        OUT_OUTPUT
-    };
-
-    const EngramGateFusionStage5TilingData* tiling_ = nullptr;
-    WindowRows<SharedRows<7>> rows_;
-    Scratch scratch_;
-};
-
 // The general plan, for calls whose shapes the stages above do not suit.
 
 // Stores into past_operand.
@@ -561,11 +424,11 @@ private:
     Staging staging_;
 };
 
-// Stores into history, output_operand.
+// Stores into gate, history_operand.
 class EngramGateFusionGeneralStage2 {
 public:
     __aicore__ inline void Init(GM_ADDR keys, GM_ADDR hiddenStates, GM_ADDR value, GM_ADDR norm1Weight,
-                                GM_ADDR norm2Weight, GM_ADDR convNormWeight, GM_ADDR workspace,
+                                GM_ADDR norm2Weight, GM_ADDR workspace,
                                 const EngramGateFusionGeneralStage2TilingData& tiling, TPipe& pipe)
     {
         tiling_ = &tiling;
@@ -576,9 +439,8 @@ public:
         rows_.Bind(IN_HIDDEN_STATES, hiddenStates);
         rows_.Bind(IN_NORM2_WEIGHT, norm2Weight);
         rows_.Bind(IN_VALUE, value);
-        rows_.Bind(IN_CONV_NORM_WEIGHT, convNormWeight);
-        rows_.Bind(OUT_HISTORY, GetUserWorkspace(workspace) + tiling.historyOffsetBytes);
-        rows_.Bind(OUT_OUTPUT_OPERAND, GetUserWorkspace(workspace) + tiling.outputOperandOffsetBytes);
+        rows_.Bind(OUT_GATE, GetUserWorkspace(workspace) + tiling.gateOffsetBytes);
+        rows_.Bind(OUT_HISTORY_OPERAND, GetUserWorkspace(workspace) + tiling.historyOperandOffsetBytes);
     }
 
     __aicore__ inline void Process()
@@ -586,11 +448,9 @@ public:
         const LocalTensor<float> rowSum = rows_.Row<float>(0);
         const LocalTensor<float> rowSum2 = rows_.Row<float>(1);
         const LocalTensor<float> rowSum3 = rows_.Row<float>(2);
-        const LocalTensor<float> outputOperand = rows_.Row<float>(3);
+        const LocalTensor<float> gate = rows_.Row<float>(3);
         const LocalTensor<float> rowSum4 = rows_.Row<float>(4);
-        const LocalTensor<float> rowValue = rows_.Row<float>(5);
-        while (rows_.NextTile(
-            OPERANDS<IN_KEYS, IN_NORM1_WEIGHT, IN_HIDDEN_STATES, IN_NORM2_WEIGHT, IN_VALUE, IN_CONV_NORM_WEIGHT>)) {
+        while (rows_.NextTile(OPERANDS<IN_KEYS, IN_NORM1_WEIGHT, IN_HIDDEN_STATES, IN_NORM2_WEIGHT, IN_VALUE>)) {
             rows_.Start<Reduction::SUM>(rowSum);
             rows_.Start<Reduction::SUM>(rowSum2);
             rows_.Start<Reduction::SUM>(rowSum3);
@@ -600,7 +460,7 @@ public:
                 const LocalTensor<bfloat16_t> hiddenStates = rows_.Input<bfloat16_t>(IN_HIDDEN_STATES);
                 const LocalTensor<float> norm2Weight = rows_.Input<float>(IN_NORM2_WEIGHT);
                 const uint32_t count = rows_.Lanes();
-                // k_scale = rsqrt(mean(keys * keys, axis=-1, keepdims=True) + norm_eps)
+                // k_scale = rsqrt(mean(k * k, axis=-1, keepdims=True) + norm_eps)
                 const LocalTensor<float> keysFloat = scratch_.Slot<float>(0);
                 Cast(keysFloat, keys, RoundMode::CAST_NONE, count);
                 PipeBarrier<PIPE_V>();
@@ -608,7 +468,7 @@ public:
                 Mul(product, keysFloat, keysFloat, count);
                 rows_.Reduce<Reduction::SUM>(rowSum2, product);
 
-                // q_scale = rsqrt(mean(hidden_states * hidden_states, axis=-1, keepdims=True) + norm_eps)
+                // q_scale = rsqrt(mean(q * q, axis=-1, keepdims=True) + norm_eps)
                 const LocalTensor<float> hiddenStatesFloat = scratch_.Slot<float>(1);
                 Cast(hiddenStatesFloat, hiddenStates, RoundMode::CAST_NONE, count);
                 PipeBarrier<PIPE_V>();
@@ -616,8 +476,8 @@ public:
                 Mul(product2, hiddenStatesFloat, hiddenStatesFloat, count);
                 rows_.Reduce<Reduction::SUM>(rowSum3, product2);
 
-                // match = sum(keys * norm1_weight * hidden_states * norm2_weight, axis=-1, keepdims=True) * k_scale *
-                // q_scale / sqrt(D)
+                // match = sum(k * norm1_weight * q * norm2_weight, axis=-1, keepdims=True) * k_scale * q_scale /
+                // sqrt(D)
                 const LocalTensor<float> product3 = scratch_.Slot<float>(0);
                 Mul(product3, keysFloat, norm1Weight, count);
                 PipeBarrier<PIPE_V>();
@@ -632,7 +492,7 @@ public:
 
             { // Once for each row
                 const uint32_t count = rows_.RowCount();
-                // k_scale = rsqrt(mean(keys * keys, axis=-1, keepdims=True) + norm_eps)
+                // k_scale = rsqrt(mean(k * k, axis=-1, keepdims=True) + norm_eps)
                 const LocalTensor<float> filled = scratch_.Slot<float>(0);
                 Duplicate(filled, tiling_->rowLength, count);
                 PipeBarrier<PIPE_V>();
@@ -647,7 +507,7 @@ public:
                 PipeBarrier<PIPE_V>();
                 Div(kScale, filled2, kScale, count);
 
-                // q_scale = rsqrt(mean(hidden_states * hidden_states, axis=-1, keepdims=True) + norm_eps)
+                // q_scale = rsqrt(mean(q * q, axis=-1, keepdims=True) + norm_eps)
                 const LocalTensor<float> term = scratch_.Slot<float>(0);
                 Div(term, rowSum3, filled, count);
                 PipeBarrier<PIPE_V>();
@@ -658,8 +518,8 @@ public:
                 const LocalTensor<float> qScale = scratch_.Slot<float>(2);
                 Div(qScale, filled2, term, count);
 
-                // match = sum(keys * norm1_weight * hidden_states * norm2_weight, axis=-1, keepdims=True) * k_scale *
-                // q_scale / sqrt(D)
+                // match = sum(k * norm1_weight * q * norm2_weight, axis=-1, keepdims=True) * k_scale * q_scale /
+                // sqrt(D)
                 const LocalTensor<float> match = scratch_.Slot<float>(1);
                 Mul(match, rowSum, kScale, count);
                 PipeBarrier<PIPE_V>();
@@ -670,8 +530,8 @@ public:
                 Div(match, match, filled3, count);
                 PipeBarrier<PIPE_V>();
 
-                // gated = sigmoid(sqrt(maximum(abs(match), 1e-6)) * sign(match)) * value[:, :, None]
-                const LocalTensor<float> term2 = As<float>(outputOperand);
+                // gate = sigmoid(sqrt(maximum(abs(match), 1e-6)) * sign(match))
+                const LocalTensor<float> term2 = As<float>(gate);
                 Abs(term2, match, count);
                 PipeBarrier<PIPE_V>();
                 Maxs(term2, term2, 1e-06f, count);
@@ -689,27 +549,33 @@ public:
                 const LocalTensor<float> term3 = scratch_.Slot<float>(0);
                 Adds(term3, term2, 1.0f, count);
                 PipeBarrier<PIPE_V>();
-                Div(outputOperand, term2, term3, count);
+                Div(gate, term2, term3, count);
             }
 
             rows_.Start<Reduction::SUM>(rowSum4);
             while (rows_.NextChunk(OPERANDS<IN_VALUE>)) {
                 const LocalTensor<bfloat16_t> value = rows_.Input<bfloat16_t>(IN_VALUE);
-                const LocalTensor<float> gated = rows_.Carried<float>(0);
                 const uint32_t count = rows_.Lanes();
-                // gated = sigmoid(sqrt(maximum(abs(match), 1e-6)) * sign(match)) * value[:, :, None]
+                // gated = gate * v
+                const LocalTensor<float> gated = scratch_.Slot<float>(0);
                 Cast(gated, value, RoundMode::CAST_NONE, count);
-                rows_.WithRows<Arithmetic::MUL>(gated, gated, outputOperand);
+                rows_.WithRows<Arithmetic::MUL>(gated, gated, gate);
 
                 // normed = gated * rsqrt(mean(gated * gated, axis=-1, keepdims=True) + norm_eps) * conv_norm_weight
                 const LocalTensor<float> product = scratch_.Slot<float>(0);
                 Mul(product, gated, gated, count);
                 rows_.Reduce<Reduction::SUM>(rowSum4, product);
             }
-            rows_.Finish<Reduction::SUM>(rowSum4);
+            rows_.Finish<Reduction::SUM>(rowSum4, /* isLastPass */ true);
 
             { // Once for each row
+                rows_.BeginRowOutputs();
+                const LocalTensor<float> gate2 = rows_.Output<float>(OUT_GATE);
+                const LocalTensor<float> historyOperand = rows_.Output<float>(OUT_HISTORY_OPERAND);
                 const uint32_t count = rows_.RowCount();
+                // gate = sigmoid(sqrt(maximum(abs(match), 1e-6)) * sign(match))
+                BitCopy(gate2, gate, count);
+
                 // normed = gated * rsqrt(mean(gated * gated, axis=-1, keepdims=True) + norm_eps) * conv_norm_weight
                 const LocalTensor<float> term = scratch_.Slot<float>(0);
                 Duplicate(term, tiling_->rowLength, count);
@@ -719,39 +585,10 @@ public:
                 Adds(term, term, tiling_->normEps, count);
                 PipeBarrier<PIPE_V>();
                 Sqrt(term, term, count);
-                Duplicate(rowValue, 1.0f, count);
+                Duplicate(historyOperand, 1.0f, count);
                 PipeBarrier<PIPE_V>();
-                Div(rowValue, rowValue, term, count);
-            }
-
-            while (rows_.NextChunk(OPERANDS<IN_CONV_NORM_WEIGHT>, OPERANDS<IN_VALUE>)) {
-                if (rows_.MustRefill()) {
-                    const LocalTensor<bfloat16_t> value = rows_.Input<bfloat16_t>(IN_VALUE);
-                    const LocalTensor<float> gated = rows_.Carried<float>(0);
-                    const uint32_t count = rows_.Lanes();
-                    // gated = sigmoid(sqrt(maximum(abs(match), 1e-6)) * sign(match)) * value[:, :, None]
-                    Cast(gated, value, RoundMode::CAST_NONE, count);
-                    rows_.WithRows<Arithmetic::MUL>(gated, gated, outputOperand);
-                    PipeBarrier<PIPE_V>();
-                }
-                rows_.BeginChunkOutputs();
-                const LocalTensor<float> convNormWeight = rows_.Input<float>(IN_CONV_NORM_WEIGHT);
-                const LocalTensor<float> history = rows_.Output<float>(OUT_HISTORY);
-                const LocalTensor<float> gated = rows_.Carried<float>(0);
-                const uint32_t count = rows_.Lanes();
-                // normed = gated * rsqrt(mean(gated * gated, axis=-1, keepdims=True) + norm_eps) * conv_norm_weight
-                rows_.WithRows<Arithmetic::MUL>(history, gated, rowValue);
-                Mul(history, history, convNormWeight, count);
-                rows_.StoreChunk(OPERANDS<OUT_HISTORY>);
-            }
-
-            { // Once for each row
-                rows_.BeginRowOutputs();
-                const LocalTensor<float> outputOperand2 = rows_.Output<float>(OUT_OUTPUT_OPERAND);
-                const uint32_t count = rows_.RowCount();
-                // gated = sigmoid(sqrt(maximum(abs(match), 1e-6)) * sign(match)) * value[:, :, None]
-                BitCopy(outputOperand2, outputOperand, count);
-                rows_.StoreRows(OPERANDS<OUT_OUTPUT_OPERAND>);
+                Div(historyOperand, historyOperand, term, count);
+                rows_.StoreRows(OPERANDS<OUT_GATE, OUT_HISTORY_OPERAND>);
             }
         }
     }
@@ -763,13 +600,12 @@ private:
         IN_HIDDEN_STATES,
         IN_NORM2_WEIGHT,
         IN_VALUE,
-        IN_CONV_NORM_WEIGHT,
-        OUT_HISTORY,
-        OUT_OUTPUT_OPERAND
+        OUT_GATE,
+        OUT_HISTORY_OPERAND
     };
 
     const EngramGateFusionGeneralStage2TilingData* tiling_ = nullptr;
-    WindowRows<SharedRows<8>> rows_;
+    WindowRows<SharedRows<7>> rows_;
     Scratch scratch_;
 };
 
@@ -812,63 +648,54 @@ private:
     Scratch scratch_;
 };
 
-// Stores into output_operand_2.
+// Stores into history.
 class EngramGateFusionGeneralStage4 {
 public:
-    __aicore__ inline void Init(GM_ADDR convWeight, GM_ADDR workspace,
+    __aicore__ inline void Init(GM_ADDR value, GM_ADDR convNormWeight, GM_ADDR workspace,
                                 const EngramGateFusionGeneralStage4TilingData& tiling, TPipe& pipe)
     {
         tiling_ = &tiling;
         rows_.Init(tiling.rows, tiling.operands, workspace, pipe);
         scratch_ = rows_.GetScratch();
-        rows_.Fold(tiling.isFolded);
-        rows_.Bind(IN_HISTORY, GetUserWorkspace(workspace) + tiling.historyOffsetBytes);
-        rows_.Bind(IN_CONV_WEIGHT, convWeight);
-        rows_.Bind(OUT_OUTPUT_OPERAND_2, GetUserWorkspace(workspace) + tiling.outputOperand2OffsetBytes);
+        rows_.Bind(IN_GATE, GetUserWorkspace(workspace) + tiling.gateOffsetBytes);
+        rows_.Bind(IN_VALUE, value);
+        rows_.Bind(IN_HISTORY_OPERAND, GetUserWorkspace(workspace) + tiling.historyOperandOffsetBytes);
+        rows_.Bind(IN_CONV_NORM_WEIGHT, convNormWeight);
+        rows_.Bind(OUT_HISTORY, GetUserWorkspace(workspace) + tiling.historyOffsetBytes);
     }
 
     __aicore__ inline void Process()
     {
-        const LocalTensor<float> rowSum = rows_.Row<float>(0);
-        while (rows_.NextTile(OPERANDS<IN_HISTORY, IN_CONV_WEIGHT>)) {
-            rows_.Start<Reduction::SUM>(rowSum);
-            while (rows_.NextChunk(OPERANDS<IN_HISTORY, IN_CONV_WEIGHT>)) {
-                const LocalTensor<float> history = rows_.Input<float>(IN_HISTORY);
-                const LocalTensor<float> convWeight = rows_.Input<float>(IN_CONV_WEIGHT);
+        while (rows_.NextTile(OPERANDS<IN_GATE, IN_VALUE, IN_HISTORY_OPERAND, IN_CONV_NORM_WEIGHT>)) {
+            while (rows_.NextChunk(OPERANDS<IN_GATE, IN_VALUE, IN_HISTORY_OPERAND, IN_CONV_NORM_WEIGHT>)) {
+                rows_.BeginChunkOutputs();
+                const LocalTensor<float> gate = rows_.Input<float>(IN_GATE);
+                const LocalTensor<bfloat16_t> value = rows_.Input<bfloat16_t>(IN_VALUE);
+                const LocalTensor<float> historyOperand = rows_.Input<float>(IN_HISTORY_OPERAND);
+                const LocalTensor<float> convNormWeight = rows_.Input<float>(IN_CONV_NORM_WEIGHT);
+                const LocalTensor<float> history = rows_.Output<float>(OUT_HISTORY);
                 const uint32_t count = rows_.Lanes();
-                // output = gated + silu(sum(taps * reshape(conv_weight, (S, D, K)), axis=-1))
-                const LocalTensor<float> product = scratch_.Slot<float>(0);
-                Mul(product, history, convWeight, count);
-                rows_.Reduce<Reduction::SUM>(rowSum, product);
-            }
-            rows_.Finish<Reduction::SUM>(rowSum, /* isLastPass */ true);
+                // gated = gate * v
+                const LocalTensor<float> gated = As<float>(history);
+                Cast(gated, value, RoundMode::CAST_NONE, count);
+                PipeBarrier<PIPE_V>();
+                Mul(gated, gate, gated, count);
+                PipeBarrier<PIPE_V>();
 
-            { // Once for each row
-                rows_.BeginRowOutputs();
-                const LocalTensor<float> outputOperand2 = rows_.Output<float>(OUT_OUTPUT_OPERAND_2);
-                const uint32_t count = rows_.RowCount();
-                // output = gated + silu(sum(taps * reshape(conv_weight, (S, D, K)), axis=-1))
-                const LocalTensor<float> term = As<float>(outputOperand2);
-                Mins(term, rowSum, 20.0f, count);
+                // normed = gated * rsqrt(mean(gated * gated, axis=-1, keepdims=True) + norm_eps) * conv_norm_weight
+                Mul(history, gated, historyOperand, count);
                 PipeBarrier<PIPE_V>();
-                Exp(term, term, count);
-                PipeBarrier<PIPE_V>();
-                const LocalTensor<float> term2 = scratch_.Slot<float>(0);
-                Adds(term2, term, 1.0f, count);
-                PipeBarrier<PIPE_V>();
-                Div(outputOperand2, term, term2, count);
-                PipeBarrier<PIPE_V>();
-                Mul(outputOperand2, rowSum, outputOperand2, count);
-                rows_.StoreRows(OPERANDS<OUT_OUTPUT_OPERAND_2>);
+                Mul(history, history, convNormWeight, count);
+                rows_.StoreChunk(OPERANDS<OUT_HISTORY>);
             }
         }
     }
 
 private:
-    enum Operand : uint32_t { IN_HISTORY, IN_CONV_WEIGHT, OUT_OUTPUT_OPERAND_2 };
+    enum Operand : uint32_t { IN_GATE, IN_VALUE, IN_HISTORY_OPERAND, IN_CONV_NORM_WEIGHT, OUT_HISTORY };
 
     const EngramGateFusionGeneralStage4TilingData* tiling_ = nullptr;
-    WindowRows<SharedRows<3>> rows_;
+    WindowRows<Rows<5>> rows_;
     Scratch scratch_;
 };
 
@@ -878,8 +705,43 @@ public:
     __aicore__ inline void Init(GM_ADDR workspace, const EngramGateFusionGeneralStage5TilingData& tiling, TPipe& pipe)
     {
         tiling_ = &tiling;
+        rows_.Init(tiling.rows, tiling.operands, workspace, pipe);
+        scratch_ = rows_.GetScratch();
+        rows_.Bind(IN_HISTORY, GetUserWorkspace(workspace) + tiling.historyOffsetBytes);
+        rows_.Bind(OUT_HISTORY_2, GetUserWorkspace(workspace) + tiling.history2OffsetBytes);
+    }
+
+    __aicore__ inline void Process()
+    {
+        while (rows_.NextTile(OPERANDS<IN_HISTORY>)) {
+            while (rows_.NextChunk(OPERANDS<IN_HISTORY>)) {
+                rows_.BeginChunkOutputs();
+                const LocalTensor<float> history = rows_.Input<float>(IN_HISTORY);
+                const LocalTensor<float> history2 = rows_.Output<float>(OUT_HISTORY_2);
+                const uint32_t count = rows_.Lanes();
+                // taps = reshape(sliding_window_view(history, reach + 1, axis=1)[..., ::dilation], (B, L, S, D, K))
+                BitCopy(history2, history, count);
+                rows_.StoreChunk(OPERANDS<OUT_HISTORY_2>);
+            }
+        }
+    }
+
+private:
+    enum Operand : uint32_t { IN_HISTORY, OUT_HISTORY_2 };
+
+    const EngramGateFusionGeneralStage5TilingData* tiling_ = nullptr;
+    WindowRows<Rows<2>> rows_;
+    Scratch scratch_;
+};
+
+// Stores into history_3.
+class EngramGateFusionGeneralStage6 {
+public:
+    __aicore__ inline void Init(GM_ADDR workspace, const EngramGateFusionGeneralStage6TilingData& tiling, TPipe& pipe)
+    {
+        tiling_ = &tiling;
         source_.Init(GetUserWorkspace(workspace) + tiling.historyOffsetBytes, tiling.staging.bypassesL2);
-        target_.Init(GetUserWorkspace(workspace) + tiling.history2OffsetBytes);
+        target_.Init(GetUserWorkspace(workspace) + tiling.history3OffsetBytes);
         staging_.Init(tiling.staging, /* computes */ false, pipe);
     }
 
@@ -893,48 +755,74 @@ public:
     }
 
 private:
-    const EngramGateFusionGeneralStage5TilingData* tiling_ = nullptr;
+    const EngramGateFusionGeneralStage6TilingData* tiling_ = nullptr;
     Tensors source_;
     Tensors target_;
     Staging staging_;
 };
 
 // Stores into output.
-class EngramGateFusionGeneralStage6 {
+class EngramGateFusionGeneralStage7 {
 public:
-    __aicore__ inline void Init(GM_ADDR value, GM_ADDR output, GM_ADDR workspace,
-                                const EngramGateFusionGeneralStage6TilingData& tiling, TPipe& pipe)
+    __aicore__ inline void Init(GM_ADDR value, GM_ADDR convWeight, GM_ADDR output, GM_ADDR workspace,
+                                const EngramGateFusionGeneralStage7TilingData& tiling, TPipe& pipe)
     {
         tiling_ = &tiling;
         rows_.Init(tiling.rows, tiling.operands, workspace, pipe);
         scratch_ = rows_.GetScratch();
-        rows_.Bind(IN_OUTPUT_OPERAND, GetUserWorkspace(workspace) + tiling.outputOperandOffsetBytes);
+        rows_.Bind(IN_HISTORY_2, GetUserWorkspace(workspace) + tiling.history2OffsetBytes);
+        rows_.Bind(IN_CONV_WEIGHT, convWeight);
+        rows_.Bind(IN_GATE, GetUserWorkspace(workspace) + tiling.gateOffsetBytes);
         rows_.Bind(IN_VALUE, value);
-        rows_.Bind(IN_OUTPUT_OPERAND_2, GetUserWorkspace(workspace) + tiling.outputOperand2OffsetBytes);
         rows_.Bind(OUT_OUTPUT, output);
     }
 
     __aicore__ inline void Process()
     {
-        while (rows_.NextTile(OPERANDS<IN_OUTPUT_OPERAND, IN_VALUE, IN_OUTPUT_OPERAND_2>)) {
-            while (rows_.NextChunk(OPERANDS<IN_OUTPUT_OPERAND, IN_VALUE, IN_OUTPUT_OPERAND_2>)) {
+        const LocalTensor<float> rowSum = rows_.Row<float>(0);
+        const LocalTensor<float> mixed = rows_.Row<float>(1);
+        while (rows_.NextTile(OPERANDS<IN_HISTORY_2, IN_CONV_WEIGHT, IN_GATE, IN_VALUE>)) {
+            rows_.Start<Reduction::SUM>(rowSum);
+            while (rows_.NextChunk(OPERANDS<IN_HISTORY_2, IN_CONV_WEIGHT>)) {
+                const LocalTensor<float> history2 = rows_.Input<float>(IN_HISTORY_2);
+                const LocalTensor<float> convWeight = rows_.Input<float>(IN_CONV_WEIGHT);
+                const uint32_t count = rows_.Lanes();
+                // mixed = silu(sum(taps * reshape(conv_weight, (S, D, K)), axis=-1))
+                const LocalTensor<float> product = scratch_.Slot<float>(0);
+                Mul(product, history2, convWeight, count);
+                rows_.Reduce<Reduction::SUM>(rowSum, product);
+            }
+            rows_.Finish<Reduction::SUM>(rowSum);
+
+            { // Once for each row
+                const uint32_t count = rows_.RowCount();
+                // mixed = silu(sum(taps * reshape(conv_weight, (S, D, K)), axis=-1))
+                const LocalTensor<float> term = As<float>(mixed);
+                Mins(term, rowSum, 20.0f, count);
+                PipeBarrier<PIPE_V>();
+                Exp(term, term, count);
+                PipeBarrier<PIPE_V>();
+                const LocalTensor<float> term2 = scratch_.Slot<float>(0);
+                Adds(term2, term, 1.0f, count);
+                PipeBarrier<PIPE_V>();
+                Div(mixed, term, term2, count);
+                PipeBarrier<PIPE_V>();
+                Mul(mixed, rowSum, mixed, count);
+            }
+
+            rows_.SkipToLastChunk();
+            while (rows_.NextChunk(OPERANDS<IN_GATE, IN_VALUE>)) {
                 rows_.BeginChunkOutputs();
-                const LocalTensor<float> outputOperand = rows_.Input<float>(IN_OUTPUT_OPERAND);
+                const LocalTensor<float> gate = rows_.Input<float>(IN_GATE);
                 const LocalTensor<bfloat16_t> value = rows_.Input<bfloat16_t>(IN_VALUE);
-                const LocalTensor<float> outputOperand2 = rows_.Input<float>(IN_OUTPUT_OPERAND_2);
                 const LocalTensor<bfloat16_t> output = rows_.Output<bfloat16_t>(OUT_OUTPUT);
                 const uint32_t count = rows_.Lanes();
-                // gated = sigmoid(sqrt(maximum(abs(match), 1e-6)) * sign(match)) * value[:, :, None]
-                const LocalTensor<float> gated = scratch_.Slot<float>(0);
-                Cast(gated, value, RoundMode::CAST_NONE, count);
-                PipeBarrier<PIPE_V>();
-                Mul(gated, outputOperand, gated, count);
-                PipeBarrier<PIPE_V>();
-
-                // output = gated + silu(sum(taps * reshape(conv_weight, (S, D, K)), axis=-1))
+                // output = mixed + reshape(gate, (B, L, S, 1)) * value[:, :, None]
                 const LocalTensor<float> outputFloat = scratch_.Slot<float>(0);
-                Add(outputFloat, gated, outputOperand2, count);
+                Cast(outputFloat, value, RoundMode::CAST_NONE, count);
                 PipeBarrier<PIPE_V>();
+                Mul(outputFloat, gate, outputFloat, count);
+                rows_.WithRows<Arithmetic::ADD>(outputFloat, outputFloat, mixed);
                 Cast(output, outputFloat, RoundMode::CAST_RINT, count);
                 rows_.StoreChunk(OPERANDS<OUT_OUTPUT>);
             }
@@ -942,45 +830,45 @@ public:
     }
 
 private:
-    enum Operand : uint32_t { IN_OUTPUT_OPERAND, IN_VALUE, IN_OUTPUT_OPERAND_2, OUT_OUTPUT };
+    enum Operand : uint32_t { IN_HISTORY_2, IN_CONV_WEIGHT, IN_GATE, IN_VALUE, OUT_OUTPUT };
 
-    const EngramGateFusionGeneralStage6TilingData* tiling_ = nullptr;
-    WindowRows<Rows<4>> rows_;
+    const EngramGateFusionGeneralStage7TilingData* tiling_ = nullptr;
+    WindowRows<SharedRows<5>> rows_;
     Scratch scratch_;
 };
 
 // Stores into conv_state_out.
-class EngramGateFusionGeneralStage7 {
+class EngramGateFusionGeneralStage8 {
 public:
     __aicore__ inline void Init(GM_ADDR convStateOut, GM_ADDR workspace,
-                                const EngramGateFusionGeneralStage7TilingData& tiling, TPipe& pipe)
+                                const EngramGateFusionGeneralStage8TilingData& tiling, TPipe& pipe)
     {
         tiling_ = &tiling;
         rows_.Init(tiling.rows, tiling.operands, workspace, pipe);
         scratch_ = rows_.GetScratch();
-        rows_.Bind(IN_HISTORY_2, GetUserWorkspace(workspace) + tiling.history2OffsetBytes);
+        rows_.Bind(IN_HISTORY_3, GetUserWorkspace(workspace) + tiling.history3OffsetBytes);
         rows_.Bind(OUT_CONV_STATE_OUT, convStateOut);
     }
 
     __aicore__ inline void Process()
     {
-        while (rows_.NextTile(OPERANDS<IN_HISTORY_2>)) {
-            while (rows_.NextChunk(OPERANDS<IN_HISTORY_2>)) {
+        while (rows_.NextTile(OPERANDS<IN_HISTORY_3>)) {
+            while (rows_.NextChunk(OPERANDS<IN_HISTORY_3>)) {
                 rows_.BeginChunkOutputs();
-                const LocalTensor<float> history2 = rows_.Input<float>(IN_HISTORY_2);
+                const LocalTensor<float> history3 = rows_.Input<float>(IN_HISTORY_3);
                 const LocalTensor<bfloat16_t> convStateOut = rows_.Output<bfloat16_t>(OUT_CONV_STATE_OUT);
                 const uint32_t count = rows_.Lanes();
                 // conv_state_out = reshape(history[:, L:], (B, reach, S * D)).mT
-                Cast(convStateOut, history2, RoundMode::CAST_RINT, count);
+                Cast(convStateOut, history3, RoundMode::CAST_RINT, count);
                 rows_.StoreChunk(OPERANDS<OUT_CONV_STATE_OUT>);
             }
         }
     }
 
 private:
-    enum Operand : uint32_t { IN_HISTORY_2, OUT_CONV_STATE_OUT };
+    enum Operand : uint32_t { IN_HISTORY_3, OUT_CONV_STATE_OUT };
 
-    const EngramGateFusionGeneralStage7TilingData* tiling_ = nullptr;
+    const EngramGateFusionGeneralStage8TilingData* tiling_ = nullptr;
     WindowRows<Rows<2>> rows_;
     Scratch scratch_;
 };

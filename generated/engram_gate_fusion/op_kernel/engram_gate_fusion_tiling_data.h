@@ -28,8 +28,9 @@ struct EngramGateFusionStage1TilingData {
 struct EngramGateFusionStage2TilingData {
     RowsTiling rows;
     MovedTiling operands
-        [7]; // IN_KEYS, IN_NORM1_WEIGHT, IN_HIDDEN_STATES, IN_NORM2_WEIGHT, IN_VALUE, IN_CONV_NORM_WEIGHT, OUT_HISTORY
+        [8]; // IN_KEYS, IN_NORM1_WEIGHT, IN_HIDDEN_STATES, IN_NORM2_WEIGHT, IN_VALUE, IN_CONV_NORM_WEIGHT, OUT_HISTORY, OUT_GATE
     uint64_t historyOffsetBytes; // in the user workspace
+    uint64_t gateOffsetBytes;    // in the user workspace
     float rowLength;
     float normEps;
     float dRoot; // sqrt(D)
@@ -37,26 +38,16 @@ struct EngramGateFusionStage2TilingData {
 
 struct EngramGateFusionStage3TilingData {
     RowsTiling rows;
-    bool isFolded;                     // each lane of a tile is a row
-    MovedTiling operands[3];           // IN_HISTORY, IN_CONV_WEIGHT, OUT_OUTPUT_OPERAND
-    uint64_t historyOffsetBytes;       // in the user workspace
-    uint64_t outputOperandOffsetBytes; // in the user workspace
+    bool isFolded;               // each lane of a tile is a row
+    MovedTiling operands[5];     // IN_HISTORY, IN_CONV_WEIGHT, IN_GATE, IN_VALUE, OUT_OUTPUT
+    uint64_t historyOffsetBytes; // in the user workspace
+    uint64_t gateOffsetBytes;    // in the user workspace
 };
 
 struct EngramGateFusionStage4TilingData {
     RowsTiling rows;
     MovedTiling operands[2];     // IN_HISTORY, OUT_CONV_STATE_OUT
     uint64_t historyOffsetBytes; // in the user workspace
-};
-
-struct EngramGateFusionStage5TilingData {
-    RowsTiling rows;
-    MovedTiling operands
-        [7]; // IN_KEYS, IN_NORM1_WEIGHT, IN_HIDDEN_STATES, IN_NORM2_WEIGHT, IN_VALUE, IN_OUTPUT_OPERAND, OUT_OUTPUT
-    uint64_t outputOperandOffsetBytes; // in the user workspace
-    float rowLength;
-    float normEps;
-    float dRoot; // sqrt(D)
 };
 
 struct EngramGateFusionGeneralStage1TilingData {
@@ -70,9 +61,9 @@ struct EngramGateFusionGeneralStage1TilingData {
 struct EngramGateFusionGeneralStage2TilingData {
     RowsTiling rows;
     MovedTiling operands
-        [8]; // IN_KEYS, IN_NORM1_WEIGHT, IN_HIDDEN_STATES, IN_NORM2_WEIGHT, IN_VALUE, IN_CONV_NORM_WEIGHT, OUT_HISTORY, OUT_OUTPUT_OPERAND
-    uint64_t historyOffsetBytes;       // in the user workspace
-    uint64_t outputOperandOffsetBytes; // in the user workspace
+        [7]; // IN_KEYS, IN_NORM1_WEIGHT, IN_HIDDEN_STATES, IN_NORM2_WEIGHT, IN_VALUE, OUT_GATE, OUT_HISTORY_OPERAND
+    uint64_t gateOffsetBytes;           // in the user workspace
+    uint64_t historyOperandOffsetBytes; // in the user workspace
     float rowLength;
     float normEps;
     float dRoot; // sqrt(D)
@@ -88,31 +79,38 @@ struct EngramGateFusionGeneralStage3TilingData {
 
 struct EngramGateFusionGeneralStage4TilingData {
     RowsTiling rows;
-    bool isFolded;                      // each lane of a tile is a row
-    MovedTiling operands[3];            // IN_HISTORY, IN_CONV_WEIGHT, OUT_OUTPUT_OPERAND_2
+    MovedTiling operands[5];            // IN_GATE, IN_VALUE, IN_HISTORY_OPERAND, IN_CONV_NORM_WEIGHT, OUT_HISTORY
+    uint64_t gateOffsetBytes;           // in the user workspace
+    uint64_t historyOperandOffsetBytes; // in the user workspace
     uint64_t historyOffsetBytes;        // in the user workspace
-    uint64_t outputOperand2OffsetBytes; // in the user workspace
 };
 
 struct EngramGateFusionGeneralStage5TilingData {
-    CoreSplitTiling split;
-    StagingTiling staging;
-    BoxTiling box;
+    RowsTiling rows;
+    MovedTiling operands[2];      // IN_HISTORY, OUT_HISTORY_2
     uint64_t historyOffsetBytes;  // in the user workspace
     uint64_t history2OffsetBytes; // in the user workspace
 };
 
 struct EngramGateFusionGeneralStage6TilingData {
-    RowsTiling rows;
-    MovedTiling operands[4];            // IN_OUTPUT_OPERAND, IN_VALUE, IN_OUTPUT_OPERAND_2, OUT_OUTPUT
-    uint64_t outputOperandOffsetBytes;  // in the user workspace
-    uint64_t outputOperand2OffsetBytes; // in the user workspace
+    CoreSplitTiling split;
+    StagingTiling staging;
+    BoxTiling box;
+    uint64_t historyOffsetBytes;  // in the user workspace
+    uint64_t history3OffsetBytes; // in the user workspace
 };
 
 struct EngramGateFusionGeneralStage7TilingData {
     RowsTiling rows;
-    MovedTiling operands[2];      // IN_HISTORY_2, OUT_CONV_STATE_OUT
+    MovedTiling operands[5];      // IN_HISTORY_2, IN_CONV_WEIGHT, IN_GATE, IN_VALUE, OUT_OUTPUT
     uint64_t history2OffsetBytes; // in the user workspace
+    uint64_t gateOffsetBytes;     // in the user workspace
+};
+
+struct EngramGateFusionGeneralStage8TilingData {
+    RowsTiling rows;
+    MovedTiling operands[2];      // IN_HISTORY_3, OUT_CONV_STATE_OUT
+    uint64_t history3OffsetBytes; // in the user workspace
 };
 
 struct EngramGateFusionTilingData {
@@ -120,7 +118,6 @@ struct EngramGateFusionTilingData {
     EngramGateFusionStage2TilingData stage2;
     EngramGateFusionStage3TilingData stage3;
     EngramGateFusionStage4TilingData stage4;
-    EngramGateFusionStage5TilingData stage5;
     EngramGateFusionGeneralStage1TilingData generalStage1;
     EngramGateFusionGeneralStage2TilingData generalStage2;
     EngramGateFusionGeneralStage3TilingData generalStage3;
@@ -128,6 +125,7 @@ struct EngramGateFusionTilingData {
     EngramGateFusionGeneralStage5TilingData generalStage5;
     EngramGateFusionGeneralStage6TilingData generalStage6;
     EngramGateFusionGeneralStage7TilingData generalStage7;
+    EngramGateFusionGeneralStage8TilingData generalStage8;
 };
 
 } // namespace opgen

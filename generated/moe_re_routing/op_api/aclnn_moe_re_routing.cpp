@@ -61,7 +61,6 @@ aclnnStatus aclnnMoeReRoutingGetWorkspaceSize(const aclTensor* tokens, const acl
     CHECK_RET(opapi::CheckRankAndFormat("permuteTokenIdx", permuteTokenIdx), ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckRankAndFormat("expertTokenNum", expertTokenNum), ACLNN_ERR_PARAM_INVALID);
     opcall::MoeReRoutingCall call;
-    call.typeI = signature->typeI;
     CHECK_RET(l0op::generated::ResolveMoeReRoutingCall(tokens, expertTokenNumPerRank, perTokenScales, call),
               ACLNN_ERR_PARAM_INVALID);
     CHECK_RET(opapi::CheckShape("permuteTokens", permuteTokens, call.permuteTokensShape), ACLNN_ERR_PARAM_INVALID);

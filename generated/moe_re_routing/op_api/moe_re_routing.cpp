@@ -72,7 +72,6 @@ std::array<const aclTensor*, 4> MoeReRouting(const aclTensor* tokens, const aclT
         FindMoeReRoutingSignature(tokens->GetDataType(), expertTokenNumPerRank->GetDataType());
     CHECK_RET(signature != nullptr, {});
     opcall::MoeReRoutingCall call;
-    call.typeI = signature->typeI;
     CHECK_RET(ResolveMoeReRoutingCall(tokens, expertTokenNumPerRank, perTokenScales, call), {});
     const aclIntArray* layouts = opapi::Layouts({tokens, perTokenScales}, executor);
     CHECK_RET(layouts != nullptr, {});

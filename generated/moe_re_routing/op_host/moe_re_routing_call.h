@@ -20,7 +20,6 @@ struct MoeReRoutingCall {
     Shape tokensStrides;
     Shape perTokenScalesStrides;
     bool hasPerTokenScales = false;
-    int32_t typeI = 0;
 
     // Resolve sets these.
     int64_t dimA = 0;
@@ -36,11 +35,6 @@ struct MoeReRoutingCall {
     const char* Resolve()
     {
         BindDims();
-        const Shape shape = Reshaped(expertTokenNumPerRankShape, Shape{Multiply(dimN, dimE)});
-        const Shape shape2 = Shape{Multiply(dimE, dimN)};
-        const Shape shape3 = Reshaped(
-            Transposed(expertTokenNumPerRankShape, Range(Length(expertTokenNumPerRankShape) + -1, -1, -1)), shape2);
-        const Shape shape4 = Reshaped(shape, Shape{dimN, dimE});
         if (tokensShape != Shape{dimA, dimH}) {
             return "tokens must have the shape [A, H]";
         }
@@ -50,8 +44,20 @@ struct MoeReRoutingCall {
         if (hasPerTokenScales && perTokenScalesShape != Shape{dimA}) {
             return "per_token_scales must have the shape [A]";
         }
+        if (!(dimA < 16777216)) {
+            return "the call must satisfy: A < 2 ** 24";
+        }
         if (!(Length(tokensShape) >= 1)) {
             return "a subscript has more items than the tensor has axes";
+        }
+        if (ProductOverflows(dimE, dimN)) {
+            return "E * N does not fit in 64 bits";
+        }
+        if (!IsShape(Reduced(
+                Reshaped(Transposed(expertTokenNumPerRankShape, Range(Length(expertTokenNumPerRankShape) + -1, -1, -1)),
+                         Shape{Multiply(dimE, dimN)}),
+                Shape{0}, true))) {
+            return "cumsum: an axis is out of range, or the operand's shapes do not suit";
         }
         if (!(dimA <= 2147483647)) {
             return "arange makes at most 2147483647 elements";
@@ -59,30 +65,8 @@ struct MoeReRoutingCall {
         if (ProductOverflows(dimN, dimE)) {
             return "N * E does not fit in 64 bits";
         }
-        if (!IsShape(Reduced(shape, Shape{0}, true))) {
+        if (!IsShape(Reduced(Reshaped(expertTokenNumPerRankShape, Shape{Multiply(dimN, dimE)}), Shape{0}, true))) {
             return "cumsum: an axis is out of range, or the operand's shapes do not suit";
-        }
-        if (ProductOverflows(dimE, dimN)) {
-            return "E * N does not fit in 64 bits";
-        }
-        if (!IsShape(Reduced(shape3, Shape{0}, true))) {
-            return "cumsum: an axis is out of range, or the operand's shapes do not suit";
-        }
-        if (!(Length(Broadcast(Reshaped(Transposed(shape4, Range(Length(shape4) + -1, -1, -1)), shape2), shape3)) >=
-              1)) {
-            return "a subscript has more items than the tensor has axes";
-        }
-        if (typeI == 3 /* int32 */ && dimA > 2147483647) {
-            return "A does not fit in int32";
-        }
-        if (!(Length(shape3) == 1 && ElementCount(shape3) <= 2147483647)) {
-            return "searchsorted takes a vector of at most 2147483647 elements";
-        }
-        if (MostInRounds(
-                31, [&](int64_t bit) -> int64_t { return ShiftRight(ElementCount(shape3), bit) > 0 ? bit + 1 : 0; }) >
-                0 &&
-            !(Length(shape3) >= 1)) {
-            return "a subscript has more items than the tensor has axes";
         }
         if (hasPerTokenScales && !(Length(perTokenScalesShape) >= 1)) {
             return "a subscript has more items than the tensor has axes";
@@ -101,42 +85,29 @@ struct MoeReRoutingCall {
     const char* InferShapes()
     {
         const Shape shape =
+            Transposed(expertTokenNumPerRankShape, Range(Length(expertTokenNumPerRankShape) + -1, -1, -1));
+        const Shape shape2 =
             Reshaped(Reshaped(expertTokenNumPerRankShape, Shape{Multiply(dimN, dimE)}), Shape{dimN, dimE});
-        const Shape shape2 = Shape{Multiply(dimE, dimN)};
-        const Shape shape3 = Broadcast(
-            Shape{dimA}, Spliced(Broadcast(Reshaped(Transposed(shape, Range(Length(shape) + -1, -1, -1)), shape2),
-                                           Reshaped(Transposed(expertTokenNumPerRankShape,
-                                                               Range(Length(expertTokenNumPerRankShape) + -1, -1, -1)),
-                                                    shape2)),
-                                 0, Shape{dimA}));
-        const Shape shape4 = hasPerTokenScales ? Spliced(perTokenScalesShape, 0, shape3) : Shape{};
+        const Shape reducedShape =
+            Reduced(Broadcast(Reshaped(Reshaped(shape, Shape{Multiply(dimE, dimN)}), Shape{dimE, dimN}),
+                              Expanded(Expanded(Shape{dimA}, 1), 2), shape,
+                              Transposed(shape2, Range(Length(shape2) + -1, -1, -1))),
+                    Shape{1, 2}, false);
+        const Shape shape3 = hasPerTokenScales ? Spliced(perTokenScalesShape, 0, reducedShape) : Shape{};
         permuteTokensShape = Shape{dimA, dimH};
-        if (HasBadAxis(Spliced(tokensShape, 0, shape3))) {
+        if (HasBadAxis(Spliced(tokensShape, 0, reducedShape))) {
             return "an axis is out of range, or is repeated";
         }
-        if (HasBadSize(Spliced(tokensShape, 0, shape3))) {
+        if (HasBadSize(Spliced(tokensShape, 0, reducedShape))) {
             return "a size does not suit a split, an index, a reshape or a concatenation";
         }
-        if (!IsShape(Spliced(tokensShape, 0, shape3))) {
+        if (!IsShape(Spliced(tokensShape, 0, reducedShape))) {
             return "the operands' shapes do not broadcast";
         }
-        if (Broadcast(Spliced(tokensShape, 0, shape3), permuteTokensShape) != permuteTokensShape) {
+        if (Broadcast(Spliced(tokensShape, 0, reducedShape), permuteTokensShape) != permuteTokensShape) {
             return "the value of permute_tokens does not broadcast to its stated shape";
         }
         permutePerTokenScalesShape = Shape{dimA};
-        if (HasBadAxis(shape4)) {
-            return "an axis is out of range, or is repeated";
-        }
-        if (HasBadSize(shape4)) {
-            return "a size does not suit a split, an index, a reshape or a concatenation";
-        }
-        if (!IsShape(shape4)) {
-            return "the operands' shapes do not broadcast";
-        }
-        if (Broadcast(shape4, permutePerTokenScalesShape) != permutePerTokenScalesShape) {
-            return "the value of permute_per_token_scales does not broadcast to its stated shape";
-        }
-        permuteTokenIdxShape = permutePerTokenScalesShape;
         if (HasBadAxis(shape3)) {
             return "an axis is out of range, or is repeated";
         }
@@ -147,6 +118,19 @@ struct MoeReRoutingCall {
             return "the operands' shapes do not broadcast";
         }
         if (Broadcast(shape3, permutePerTokenScalesShape) != permutePerTokenScalesShape) {
+            return "the value of permute_per_token_scales does not broadcast to its stated shape";
+        }
+        permuteTokenIdxShape = permutePerTokenScalesShape;
+        if (HasBadAxis(reducedShape)) {
+            return "an axis is out of range, or is repeated";
+        }
+        if (HasBadSize(reducedShape)) {
+            return "a size does not suit a split, an index, a reshape or a concatenation";
+        }
+        if (!IsShape(reducedShape)) {
+            return "the operands' shapes do not broadcast";
+        }
+        if (Broadcast(reducedShape, permutePerTokenScalesShape) != permutePerTokenScalesShape) {
             return "the value of permute_token_idx does not broadcast to its stated shape";
         }
         expertTokenNumShape = Shape{dimE};

@@ -16,8 +16,7 @@ bool ReadCall(const Context* context, MoeReRoutingCall& call)
     const auto* tokens = context->GetRequiredInputShape(0);
     const auto* expertTokenNumPerRank = context->GetRequiredInputShape(1);
     const auto* perTokenScales = context->GetOptionalInputShape(2);
-    const auto* expertTokenNumPerRankDesc = context->GetRequiredInputDesc(1);
-    if (tokens == nullptr || expertTokenNumPerRank == nullptr || expertTokenNumPerRankDesc == nullptr) {
+    if (tokens == nullptr || expertTokenNumPerRank == nullptr) {
         return false;
     }
     call.tokensShape = DimsOf(*tokens);
@@ -26,7 +25,6 @@ bool ReadCall(const Context* context, MoeReRoutingCall& call)
         call.hasPerTokenScales = true;
         call.perTokenScalesShape = DimsOf(*perTokenScales);
     }
-    call.typeI = expertTokenNumPerRankDesc->GetDataType();
     LayoutReader layoutReader(LayoutsOf(context, 0));
     return layoutReader.Next(call.tokensShape, call.tokensStrides) &&
            layoutReader.Next(call.perTokenScalesShape, call.perTokenScalesStrides);

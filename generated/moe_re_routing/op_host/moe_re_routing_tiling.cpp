@@ -7,17 +7,13 @@
 #include "../../opgen_common/op_host/host_views.h"
 #include "../../opgen_common/op_host/host_numbers.h"
 #include "../../opgen_common/op_host/opgen_rows_tiler.h"
-#include "../../opgen_common/op_host/opgen_resident_tiler.h"
-#include "../../opgen_common/op_kernel/opgen_sources_planner.h"
 #include "../../opgen_common/op_host/opgen_indexed_rows_tiler.h"
-#include "../../opgen_common/op_host/opgen_loop_tiler.h"
+#include "../../opgen_common/op_kernel/opgen_sources_planner.h"
 #include "../../opgen_common/op_host/host_log.h"
 #include "moe_re_routing_context.h"
 
 namespace optiling {
 namespace {
-
-using platform_ascendc::SocVersion;
 
 // Tiling reads the platform for each call, so nothing is kept from the operator's compilation.
 struct MoeReRoutingCompileInfo {};
@@ -66,7 +62,6 @@ ge::graphStatus TilingForMoeReRouting(gert::TilingContext* context)
     *tiling = opgen::MoeReRoutingTilingData();
 
     const platform_ascendc::PlatformAscendC platform(context->GetPlatformInfo());
-    const SocVersion soc = platform.GetSocVersion();
     opgen::Machine machine{platform.GetCoreNumAiv(), 0, 0};
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, machine.ubBytes);
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::L2, machine.l2Bytes);
@@ -74,203 +69,127 @@ ge::graphStatus TilingForMoeReRouting(gert::TilingContext* context)
     uint64_t key = 0;
 
     const opcall::Shape shape = opcall::Range(opcall::Length(call.expertTokenNumPerRankShape) + -1, -1, -1);
-    const opcall::Shape shape2 = opcall::Shape{opcall::Multiply(call.dimE, call.dimN)};
-    const opcall::Shape newEndsShape =
-        opcall::Reshaped(opcall::Transposed(call.expertTokenNumPerRankShape, shape), shape2);
+    const opcall::Shape shape2 = opcall::Reshaped(opcall::Transposed(call.expertTokenNumPerRankShape, shape),
+                                                  opcall::Shape{opcall::Multiply(call.dimE, call.dimN)});
     const opcall::Shape shape3 =
         opcall::Reshaped(call.expertTokenNumPerRankShape, opcall::Shape{opcall::Multiply(call.dimN, call.dimE)});
-    const opcall::Shape shape4 = opcall::Reshaped(shape3, opcall::Shape{call.dimN, call.dimE});
-    const opcall::Shape shape5 = opcall::Range(opcall::Length(shape4) + -1, -1, -1);
-    const opcall::Shape oldEndsShape = opcall::Reshaped(opcall::Transposed(shape4, shape5), shape2);
-    const opcall::Shape shape6 = opcall::Spliced(
-        oldEndsShape, 0,
-        opcall::Concatenate(opcall::Shape{opcall::Item(oldEndsShape, 0)}, opcall::Repeated(opcall::Shape{1}, 1)));
-    const opcall::Shape placeShape = opcall::Shape{call.dimA};
-    if (typeI == ge::DT_INT32) {
-    } else {
-        launch.Require(
-            opcall::Maximum(opcall::Minimum(opcall::Abs(opcall::Maximum(call.dimA, -2147483647)), 2147483647), 0) <
-                2147483647,
-            "index arithmetic fits 32 bits");
-        launch.Require(
-            opcall::Maximum(opcall::Minimum(opcall::Abs(opcall::Maximum(call.dimA, -2147483647)), 2147483647), 0) <
-                2147483647,
-            "index arithmetic fits 32 bits");
-    }
-    const uint64_t newEndsOffset = launch.Allocate(opcall::ElementCount(newEndsShape), opgen::BytesOf(ge::DT_INT64));
-    const uint64_t permuteTokenIdxOperand2Offset =
-        launch.Allocate(opcall::ElementCount(placeShape), opgen::BytesOf(ge::DT_INT64));
-    const uint64_t oldEndsOperandOffset = launch.Allocate(opcall::ElementCount(shape3), opgen::BytesOf(ge::DT_INT64));
-    const uint64_t permuteTokenIdxOperand3Offset =
-        launch.Allocate(opcall::ElementCount(shape6), opgen::BytesOf(ge::DT_INT64));
+    const opcall::Shape newEndsShape = opcall::Reshaped(shape2, opcall::Shape{call.dimE, call.dimN});
+    const opcall::Shape shape4 = opcall::Expanded(opcall::Expanded(opcall::Shape{call.dimA}, 1), 2);
+    const opcall::Shape shape5 = opcall::Reshaped(shape3, opcall::Shape{call.dimN, call.dimE});
+    const opcall::Shape shape6 = opcall::Range(opcall::Length(shape5) + -1, -1, -1);
+    const opcall::Shape oldEndsShape = opcall::Transposed(shape5, shape6);
+    const opcall::Shape foundShape = opcall::Broadcast(
+        newEndsShape, shape4, opcall::Transposed(call.expertTokenNumPerRankShape, shape), oldEndsShape);
+    const opcall::Shape reducedShape = opcall::Reduced(foundShape, opcall::Shape{1, 2}, true);
+    const uint64_t newEndsOffset = launch.Allocate(opcall::ElementCount(shape2), opgen::BytesOf(ge::DT_FLOAT));
+    const uint64_t oldEndsOperandOffset = launch.Allocate(opcall::ElementCount(shape3), opgen::BytesOf(ge::DT_FLOAT));
+    const uint64_t permuteTokenIdx2Offset =
+        launch.Allocate(opcall::ElementCount(reducedShape), opgen::BytesOf(ge::DT_INT32));
     launch.StartTogether();
     if (launch.Error() == nullptr) {
         auto& stage = tiling->stage1;
-        const opgen::Space space(newEndsShape, /* reduced axes */ opcall::Shape{0});
+        const opgen::Space space(shape2, /* reduced axes */ opcall::Shape{0});
         opgen::RowsTiler tiler(launch, space, stage.rows);
         tiler.Load(stage.operands[0], opgen::BytesOf(typeI),
-                   opgen::View(call.expertTokenNumPerRankShape).Transpose(shape).Reshape(newEndsShape), /* passes */ 1);
-        tiler.Store(stage.operands[1], opgen::BytesOf(ge::DT_INT64), opgen::View(newEndsShape));
+                   opgen::View(call.expertTokenNumPerRankShape).Transpose(shape).Reshape(shape2), /* passes */ 1);
+        tiler.Store(stage.operands[1], opgen::BytesOf(ge::DT_FLOAT), opgen::View(shape2));
         if (typeI == ge::DT_INT32) {
-            tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(3).Reductions(1).SlowReductions(1),
-                       {opgen::ComputeNeed().Slots(2).LaneBytes(8).Calls(4).CyclesPerRepeat(6), /* broadcasts */ 0});
+            tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(3).Reductions(1),
+                       {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(4).CyclesPerRepeat(4), /* broadcasts */ 0});
             tiler.NeedScans(1);
-            tiler.NeedWideRows(/* valueBytes */ 8);
         } else {
-            tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(3).Reductions(1).SlowReductions(1),
-                       {opgen::ComputeNeed().Slots(2).LaneBytes(8).Calls(5).CyclesPerRepeat(8), /* broadcasts */ 0});
+            tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(3).Reductions(1),
+                       {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(4).CyclesPerRepeat(5), /* broadcasts */ 0});
             tiler.NeedScans(1);
-            tiler.NeedWideRows(/* valueBytes */ 8);
         }
         tiler.Finish();
-        stage.a = static_cast<int32_t>(call.dimA);
-        stage.aGreatest = static_cast<int32_t>(opcall::Maximum(opcall::Minimum(call.dimA, 2147483647), -2147483648));
+        stage.a = static_cast<float>(call.dimA);
         stage.newEndsOffsetBytes = newEndsOffset;
     }
     if (launch.Error() == nullptr) {
         auto& stage = tiling->stage2;
-        const opgen::Space space(placeShape);
-        opgen::ResidentTiler tiler(launch, space, stage.rows, stage.held, /* iterations */ 1);
-        opgen::Sources<1> sources(stage.sources);
-        tiler.Store(stage.operands[2], opgen::BytesOf(ge::DT_INT64), opgen::View(placeShape));
-        tiler.Repeat(/* rounds of all iterations */ opcall::ElementCount(opcall::Shape{opcall::Maximum(
-            opcall::MostInRounds(31,
-                                 [&](int64_t bit) -> int64_t {
-                                     return opcall::ShiftRight(opcall::ElementCount(newEndsShape), bit) > 0 ? bit + 1
-                                                                                                            : 0;
-                                 }),
-            0)}));
-        if (opcall::MostInRounds(31, [&](int64_t bit) -> int64_t {
-                return opcall::ShiftRight(opcall::ElementCount(newEndsShape), bit) > 0 ? bit + 1 : 0;
-            }) > 0) {
-            tiler.Count(stage.operands[0], opgen::View(placeShape), /* passes */ 1);
-        } else {
-            tiler.Skip(opgen::BytesOf(ge::DT_INT32));
-        }
-        if (opcall::MostInRounds(31, [&](int64_t bit) -> int64_t {
-                return opcall::ShiftRight(opcall::ElementCount(newEndsShape), bit) > 0 ? bit + 1 : 0;
-            }) > 0) {
-            tiler.Source(stage.operands[1], opgen::BytesOf(ge::DT_INT64),
-                         opgen::View(newEndsShape)
-                             .Reshape(opcall::Spliced(newEndsShape, 0,
-                                                      opcall::Concatenate(opcall::Shape{opcall::Item(newEndsShape, 0)},
-                                                                          opcall::Repeated(opcall::Shape{1}, 1))))
-                             .Indexed(opcall::Shape{0}),
-                         sources[0].Gathers(1, /* areCounted */ false));
-        } else {
-            tiler.Skip(opgen::BytesOf(ge::DT_INT64));
-        }
-        tiler.Need(opgen::RowsNeed(), /* each round */
-                   {opgen::ComputeNeed()
-                        .Slots(2)
-                        .LaneBytes(8)
-                        .Masks(2)
-                        .ReservedBytes(opgen::SELECT_BYTES)
-                        .Calls(34)
-                        .CyclesPerRepeat(43),
-                    /* broadcasts */ 0},
-                   /* once */
-                   {opgen::ComputeNeed()
-                        .Slots(2)
-                        .LaneBytes(8)
-                        .Masks(2)
-                        .ReservedBytes(opgen::SELECT_BYTES)
-                        .Calls(3)
-                        .CyclesPerRepeat(4),
-                    /* broadcasts */ 0});
-        tiler.Hold(stage.places[0], 4, /* tiles */ 2);
-        tiler.Hold(stage.places[1], 4, /* tiles */ 2);
-        tiler.Hold(stage.places[2], 4, /* tiles */ 1);
-        tiler.NeedMarks();
-        tiler.Finish(sources);
-        stage.expertTokenNumPerRankTerm = opcall::MostInRounds(31, [&](int64_t bit) -> int64_t {
-            return opcall::ShiftRight(opcall::ElementCount(newEndsShape), bit) > 0 ? bit + 1 : 0;
-        });
-        stage.expertTokenNumPerRankETerm = static_cast<int32_t>(opcall::ElementCount(newEndsShape));
-        stage.newEndsOffsetBytes = newEndsOffset;
-        stage.permuteTokenIdxOperand2OffsetBytes = permuteTokenIdxOperand2Offset;
-    }
-    if (launch.Error() == nullptr) {
-        auto& stage = tiling->stage3;
         const opgen::Space space(shape3, /* reduced axes */ opcall::Shape{0});
         opgen::RowsTiler tiler(launch, space, stage.rows);
         tiler.Load(stage.operands[0], opgen::BytesOf(typeI),
                    opgen::View(call.expertTokenNumPerRankShape).Reshape(shape3), /* passes */ 1);
-        tiler.Store(stage.operands[1], opgen::BytesOf(ge::DT_INT64), opgen::View(shape3));
+        tiler.Store(stage.operands[1], opgen::BytesOf(ge::DT_FLOAT), opgen::View(shape3));
         if (typeI == ge::DT_INT32) {
-            tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(3).Reductions(1).SlowReductions(1),
-                       {opgen::ComputeNeed().Slots(2).LaneBytes(8).Calls(4).CyclesPerRepeat(6), /* broadcasts */ 0});
+            tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(3).Reductions(1),
+                       {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(4).CyclesPerRepeat(4), /* broadcasts */ 0});
             tiler.NeedScans(1);
-            tiler.NeedWideRows(/* valueBytes */ 8);
         } else {
-            tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(3).Reductions(1).SlowReductions(1),
-                       {opgen::ComputeNeed().Slots(2).LaneBytes(8).Calls(5).CyclesPerRepeat(8), /* broadcasts */ 0});
+            tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(3).Reductions(1),
+                       {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(4).CyclesPerRepeat(5), /* broadcasts */ 0});
             tiler.NeedScans(1);
-            tiler.NeedWideRows(/* valueBytes */ 8);
         }
         tiler.Finish();
-        stage.a = static_cast<int32_t>(call.dimA);
-        stage.aGreatest = static_cast<int32_t>(opcall::Maximum(opcall::Minimum(call.dimA, 2147483647), -2147483648));
+        stage.a = static_cast<float>(call.dimA);
         stage.oldEndsOperandOffsetBytes = oldEndsOperandOffset;
     }
     if (launch.Error() == nullptr) {
-        auto& stage = tiling->stage4;
+        auto& stage = tiling->stage3;
         const opgen::Space space(call.expertTokenNumPerRankShape, /* reduced axes */ opcall::Shape{0});
         opgen::RowsTiler tiler(launch, space, stage.rows);
         tiler.Load(stage.operands[0], opgen::BytesOf(typeI), opgen::View(call.expertTokenNumPerRankShape),
                    /* passes */ 1);
         tiler.StoreRows(stage.operands[1], opgen::BytesOf(typeI), call.expertTokenNumShape);
         if (typeI == ge::DT_INT32) {
-            tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(1).Reductions(1).SlowReductions(1),
-                       {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(3).CyclesPerRepeat(3), /* broadcasts */ 0});
+            tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(1).Reductions(1),
+                       {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(4).CyclesPerRepeat(4), /* broadcasts */ 0});
         } else {
-            tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(1).Reductions(1).SlowReductions(1),
-                       {soc == SocVersion::ASCEND910B
-                            ? opgen::ComputeNeed()
-                                  .Slots(5)
-                                  .LaneBytes(8)
-                                  .Masks(3)
-                                  .ReservedBytes(opgen::SELECT_BYTES)
-                                  .Calls(33)
-                                  .CyclesPerRepeat(32)
-                            : opgen::ComputeNeed().Slots(2).LaneBytes(8).Calls(7).CyclesPerRepeat(14),
-                        /* broadcasts */ 0});
-            tiler.NeedWideRows(/* valueBytes */ 8);
+            tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(1).Reductions(1),
+                       {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(4).CyclesPerRepeat(5), /* broadcasts */ 0});
         }
         tiler.Finish();
-        stage.a = static_cast<int32_t>(call.dimA);
-        stage.a2 = call.dimA;
+        stage.a = static_cast<float>(call.dimA);
+    }
+    if (launch.Error() == nullptr) {
+        auto& stage = tiling->stage4;
+        const opgen::Space space(foundShape, /* reduced axes */ opcall::Shape{1, 2});
+        opgen::RowsTiler tiler(launch, space, stage.rows);
+        tiler.Load(stage.operands[0], opgen::BytesOf(ge::DT_FLOAT), opgen::View(shape2).Reshape(newEndsShape),
+                   /* passes */ 1);
+        tiler.Load(stage.operands[1], opgen::BytesOf(typeI),
+                   opgen::View(call.expertTokenNumPerRankShape).Transpose(shape), /* passes */ 1);
+        tiler.Load(stage.operands[2], opgen::BytesOf(ge::DT_FLOAT),
+                   opgen::View(shape3).Reshape(shape5).Transpose(shape6), /* passes */ 1);
+        tiler.Count(stage.operands[3], opgen::View(opcall::Shape{call.dimA}).Reshape(shape4), /* passes */ 1);
+        tiler.StoreRows(stage.operands[4], opgen::BytesOf(ge::DT_INT32), reducedShape);
+        tiler.StoreRows(stage.operands[5], opgen::BytesOf(ge::DT_INT32), call.permuteTokenIdxShape);
+        if (typeI == ge::DT_INT32) {
+            tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(3).Reductions(1),
+                       {opgen::ComputeNeed()
+                            .Slots(2)
+                            .LaneBytes(4)
+                            .Masks(2)
+                            .ReservedBytes(opgen::SELECT_BYTES)
+                            .Calls(11)
+                            .CyclesPerRepeat(10),
+                        /* broadcasts */ 0});
+        } else {
+            tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(3).Reductions(1),
+                       {opgen::ComputeNeed()
+                            .Slots(2)
+                            .LaneBytes(4)
+                            .Masks(2)
+                            .ReservedBytes(opgen::SELECT_BYTES)
+                            .Calls(11)
+                            .CyclesPerRepeat(11),
+                        /* broadcasts */ 0});
+        }
+        tiler.Finish();
+        stage.a = static_cast<float>(call.dimA);
+        stage.newEndsOffsetBytes = newEndsOffset;
+        stage.oldEndsOperandOffsetBytes = oldEndsOperandOffset;
+        stage.permuteTokenIdx2OffsetBytes = permuteTokenIdx2Offset;
     }
     if (launch.Error() == nullptr) {
         auto& stage = tiling->stage5;
-        const opgen::Space space(shape6);
-        opgen::RowsTiler tiler(launch, space, stage.rows);
-        tiler.Load(stage.operands[0], opgen::BytesOf(ge::DT_INT64),
-                   opgen::View(shape3).Reshape(shape4).Transpose(shape5).Reshape(shape6), /* passes */ 1);
-        tiler.Load(stage.operands[1], opgen::BytesOf(ge::DT_INT64), opgen::View(newEndsShape).Reshape(shape6),
-                   /* passes */ 1);
-        tiler.Store(stage.operands[2], opgen::BytesOf(ge::DT_INT64), opgen::View(shape6));
-        tiler.Need(
-            opgen::RowsNeed().Passes(1),
-            {soc == SocVersion::ASCEND910B ? opgen::ComputeNeed().Slots(6).LaneBytes(4).Calls(27).CyclesPerRepeat(44)
-                                           : opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(2),
-             /* broadcasts */ 0});
-        tiler.Finish();
-        stage.oldEndsOperandOffsetBytes = oldEndsOperandOffset;
-        stage.newEndsOffsetBytes = newEndsOffset;
-        stage.permuteTokenIdxOperand3OffsetBytes = permuteTokenIdxOperand3Offset;
-    }
-    if (launch.Error() == nullptr) {
-        auto& stage = tiling->stage6;
         const opcall::Shape permuteTokensShape = opcall::Shape{call.dimA, call.dimH};
         const opgen::Space space(permuteTokensShape);
         opgen::IndexedRowsTiler tiler(launch, space, stage.rows, {stage.indexing, stage.indirect, stage.lookups});
-        tiler.Lookup(1, opgen::View(placeShape).Reshape(opcall::Shape{call.dimA, 1}));
-        tiler.Lookup(
-            2,
-            opgen::View(shape6).Indexed(opcall::Shape{0}).Broadcast(placeShape).Reshape(opcall::Shape{call.dimA, 1}));
-        tiler.Lookup(3, opgen::View(placeShape).Reshape(opcall::Shape{call.dimA, 1}));
-        tiler.LoadRuns({/* lookup */ 0, /* indices */ 0, /* reads */ 0xe}, stage.operands[0], opgen::BytesOf(typeT),
+        tiler.Lookup(1, opgen::View(reducedShape).Reshape(opcall::Shape{call.dimA, 1}));
+        tiler.LoadRuns({/* lookup */ 0, /* indices */ 0, /* reads */ 0x2}, stage.operands[0], opgen::BytesOf(typeT),
                        opgen::View(call.tokensShape)
                            .LaidOut(call.tokensStrides)
                            .Reshape(opcall::Shape{call.dimA, 1, call.dimH})
@@ -280,15 +199,19 @@ ge::graphStatus TilingForMoeReRouting(gert::TilingContext* context)
         tiler.Need(opgen::RowsNeed().Passes(1),
                    {opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1), /* broadcasts */ 0});
         tiler.Finish();
-        stage.permuteTokenIdxOperand3OffsetBytes = permuteTokenIdxOperand3Offset;
-        stage.permuteTokenIdxOperand2OffsetBytes = permuteTokenIdxOperand2Offset;
+        stage.permuteTokenIdx2OffsetBytes = permuteTokenIdx2Offset;
     }
     if (launch.Error() == nullptr) {
-        auto& stage = tiling->stage7;
+        auto& stage = tiling->stage6;
         const opgen::Space space(call.permutePerTokenScalesShape);
         opgen::RowsTiler tiler(launch, space, stage.rows);
-        opgen::Sources<2> sources(stage.sources);
-        tiler.Load(stage.operands[0], opgen::BytesOf(ge::DT_INT64), opgen::View(placeShape), /* passes */ 1);
+        opgen::Sources<1> sources(stage.sources);
+        if (call.hasPerTokenScales) {
+            tiler.Load(stage.operands[0], opgen::BytesOf(ge::DT_INT32),
+                       opgen::View(reducedShape).Reshape(opcall::Shape{call.dimA}), /* passes */ 1);
+        } else {
+            tiler.Skip(opgen::BytesOf(ge::DT_INT32));
+        }
         if (call.hasPerTokenScales) {
             tiler.Source(stage.operands[1], opgen::BytesOf(ge::DT_FLOAT),
                          opgen::View(call.perTokenScalesShape)
@@ -299,53 +222,31 @@ ge::graphStatus TilingForMoeReRouting(gert::TilingContext* context)
         } else {
             tiler.Skip(opgen::BytesOf(ge::DT_FLOAT));
         }
-        tiler.Count(stage.operands[2], opgen::View(placeShape), /* passes */ 1);
-        tiler.Source(stage.operands[3], opgen::BytesOf(ge::DT_INT64), opgen::View(shape6).Indexed(opcall::Shape{0}),
-                     sources[1].Gathers(1, /* areCounted */ false));
-        tiler.Store(stage.operands[4], opgen::BytesOf(ge::DT_FLOAT), opgen::View(call.permutePerTokenScalesShape));
-        tiler.Store(stage.operands[5], opgen::BytesOf(ge::DT_INT32), opgen::View(call.permuteTokenIdxShape));
-        tiler.Need(opgen::RowsNeed().Passes(1), {soc == SocVersion::ASCEND910B ? opgen::ComputeNeed()
-                                                                                     .Slots(5)
-                                                                                     .LaneBytes(8)
-                                                                                     .ReservedBytes(opgen::SELECT_BYTES)
-                                                                                     .Calls(34)
-                                                                                     .CyclesPerRepeat(69)
-                                                                               : opgen::ComputeNeed()
-                                                                                     .Slots(2)
-                                                                                     .LaneBytes(8)
-                                                                                     .ReservedBytes(opgen::SELECT_BYTES)
-                                                                                     .Calls(14)
-                                                                                     .CyclesPerRepeat(43),
+        tiler.Store(stage.operands[2], opgen::BytesOf(ge::DT_FLOAT), opgen::View(call.permutePerTokenScalesShape));
+        tiler.Need(opgen::RowsNeed().Passes(1), {opgen::ComputeNeed()
+                                                     .Slots(1)
+                                                     .LaneBytes(4)
+                                                     .ReservedBytes(opgen::SELECT_BYTES)
+                                                     .Calls(11)
+                                                     .CyclesPerRepeat(24),
                                                  /* broadcasts */ 0});
         tiler.Finish(sources);
         stage.lacksPerTokenScales = !call.hasPerTokenScales;
-        stage.permuteTokenIdxOperand3OffsetBytes = permuteTokenIdxOperand3Offset;
-        stage.permuteTokenIdxOperand2OffsetBytes = permuteTokenIdxOperand2Offset;
+        stage.permuteTokenIdx2OffsetBytes = permuteTokenIdx2Offset;
     }
 
     if (launch.Error() != nullptr) {
         // The stages above do not suit this call, so it takes the general plan.
         launch = opgen::Launch(machine, ChoicesForMoeReRouting());
         key = 1;
-        const int64_t term = opcall::MostInRounds(31, [&](int64_t bit) -> int64_t {
-            return opcall::ShiftRight(opcall::ElementCount(newEndsShape), bit) > 0 ? bit + 1 : 0;
-        });
-        const opcall::Shape shape7 = opcall::Repeated(opcall::Shape{1}, 1);
-        const uint64_t newEndsOperandOffset =
+        const uint64_t countsOffset =
             launch.Allocate(opcall::ElementCount(opcall::Transposed(call.expertTokenNumPerRankShape, shape)),
-                            opgen::BytesOf(ge::DT_INT64));
-        const uint64_t firstOffset = launch.Allocate(opcall::ElementCount(placeShape), opgen::BytesOf(ge::DT_INT32));
-        const uint64_t countOffset = launch.Allocate(opcall::ElementCount(placeShape), opgen::BytesOf(ge::DT_INT32));
-        const uint64_t newEndsOffset2 =
-            launch.Allocate(opcall::ElementCount(newEndsShape), opgen::BytesOf(ge::DT_INT64));
-        const uint64_t permuteTokenIdxOperandOffset =
-            launch.Allocate(term > 0 ? opcall::ElementCount(placeShape) : 0, opgen::BytesOf(ge::DT_INT32));
+                            opgen::BytesOf(ge::DT_FLOAT));
         const uint64_t oldEndsOperandOffset2 =
-            launch.Allocate(opcall::ElementCount(shape3), opgen::BytesOf(ge::DT_INT64));
-        const uint64_t permuteTokenIdxOperand2Offset2 =
-            launch.Allocate(opcall::ElementCount(placeShape), opgen::BytesOf(ge::DT_INT64));
-        const uint64_t permuteTokenIdxOperand3Offset2 =
-            launch.Allocate(opcall::ElementCount(opcall::Transposed(shape4, shape5)), opgen::BytesOf(ge::DT_INT64));
+            launch.Allocate(opcall::ElementCount(shape3), opgen::BytesOf(ge::DT_FLOAT));
+        const uint64_t newEndsOffset2 = launch.Allocate(opcall::ElementCount(shape2), opgen::BytesOf(ge::DT_FLOAT));
+        const uint64_t permuteTokenIdx2Offset2 =
+            launch.Allocate(opcall::ElementCount(reducedShape), opgen::BytesOf(ge::DT_INT32));
         launch.StartTogether();
         {
             auto& stage = tiling->generalStage1;
@@ -353,160 +254,43 @@ ge::graphStatus TilingForMoeReRouting(gert::TilingContext* context)
             opgen::RowsTiler tiler(launch, space, stage.rows);
             tiler.Load(stage.operands[0], opgen::BytesOf(typeI),
                        opgen::View(call.expertTokenNumPerRankShape).Transpose(shape), /* passes */ 1);
-            tiler.Store(stage.operands[1], opgen::BytesOf(ge::DT_INT64),
+            tiler.Store(stage.operands[1], opgen::BytesOf(ge::DT_FLOAT),
                         opgen::View(opcall::Transposed(call.expertTokenNumPerRankShape, shape)));
             if (typeI == ge::DT_INT32) {
-                tiler.Need(
-                    opgen::RowsNeed().Passes(1),
-                    {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(3).CyclesPerRepeat(4), /* broadcasts */ 0});
+                tiler.Need(opgen::RowsNeed().Passes(1),
+                           {opgen::ComputeNeed().LaneBytes(4).Calls(3).CyclesPerRepeat(3), /* broadcasts */ 0});
             } else {
                 tiler.Need(opgen::RowsNeed().Passes(1),
-                           {soc == SocVersion::ASCEND910B
-                                ? opgen::ComputeNeed()
-                                      .Slots(5)
-                                      .LaneBytes(4)
-                                      .Masks(3)
-                                      .ReservedBytes(opgen::SELECT_BYTES)
-                                      .Calls(32)
-                                      .CyclesPerRepeat(30)
-                                : opgen::ComputeNeed().Slots(2).LaneBytes(8).Calls(6).CyclesPerRepeat(12),
-                            /* broadcasts */ 0});
+                           {opgen::ComputeNeed().LaneBytes(4).Calls(3).CyclesPerRepeat(4), /* broadcasts */ 0});
             }
             tiler.Finish();
-            stage.a = static_cast<int32_t>(call.dimA);
-            stage.a2 = call.dimA;
-            stage.newEndsOperandOffsetBytes = newEndsOperandOffset;
+            stage.a = static_cast<float>(call.dimA);
+            stage.countsOffsetBytes = countsOffset;
         }
         {
             auto& stage = tiling->generalStage2;
-            const opgen::Space space(placeShape);
-            opgen::RowsTiler tiler(launch, space, stage.rows);
-            tiler.Store(stage.operands[0], opgen::BytesOf(ge::DT_INT32), opgen::View(placeShape));
-            tiler.Store(stage.operands[1], opgen::BytesOf(ge::DT_INT32), opgen::View(placeShape));
-            tiler.Need(opgen::RowsNeed().Passes(1),
-                       {opgen::ComputeNeed().LaneBytes(4).Calls(2).CyclesPerRepeat(2), /* broadcasts */ 0});
-            tiler.Finish();
-            stage.expertTokenNumPerRankETerm = static_cast<int32_t>(opcall::ElementCount(newEndsShape));
-            stage.firstOffsetBytes = firstOffset;
-            stage.countOffsetBytes = countOffset;
-        }
-        {
-            auto& stage = tiling->generalStage3;
-            const opgen::Space space(newEndsShape, /* reduced axes */ opcall::Shape{0});
-            opgen::RowsTiler tiler(launch, space, stage.rows);
-            tiler.Load(stage.operands[0], opgen::BytesOf(ge::DT_INT64),
-                       opgen::View(opcall::Transposed(call.expertTokenNumPerRankShape, shape)).Reshape(newEndsShape),
-                       /* passes */ 1);
-            tiler.Store(stage.operands[1], opgen::BytesOf(ge::DT_INT64), opgen::View(newEndsShape));
-            tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(3).Reductions(1).SlowReductions(1),
-                       {opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(2), /* broadcasts */ 0});
-            tiler.NeedScans(1);
-            tiler.NeedWideRows(/* valueBytes */ 8);
-            tiler.Finish();
-            stage.newEndsOperandOffsetBytes = newEndsOperandOffset;
-            stage.newEndsOffsetBytes = newEndsOffset2;
-        }
-        {
-            auto& stage = tiling->generalLoop1;
-            stage.expertTokenNumPerRankTerm = term;
-        }
-        if (term > 0) {
-            auto& stage = tiling->generalStage4;
-            stage.runs = true;
-            const opgen::Space space(placeShape);
-            opgen::RowsTiler tiler(launch, space, stage.rows);
-            tiler.Load(stage.operands[0], opgen::BytesOf(ge::DT_INT32), opgen::View(placeShape), /* passes */ 1);
-            tiler.Load(stage.operands[1], opgen::BytesOf(ge::DT_INT32), opgen::View(placeShape), /* passes */ 1);
-            tiler.Store(stage.operands[2], opgen::BytesOf(ge::DT_INT32), opgen::View(placeShape));
-            tiler.Need(opgen::RowsNeed().Passes(1),
-                       {opgen::ComputeNeed().LaneBytes(4).Calls(2).CyclesPerRepeat(2), /* broadcasts */ 0});
-            tiler.Finish();
-            stage.firstOffsetBytes = firstOffset;
-            stage.countOffsetBytes = countOffset;
-            stage.permuteTokenIdxOperandOffsetBytes = permuteTokenIdxOperandOffset;
-        }
-        if (term > 0) {
-            auto& stage = tiling->generalStage5;
-            stage.runs = true;
-            const opgen::Space space(placeShape);
-            opgen::RowsTiler tiler(launch, space, stage.rows);
-            opgen::Sources<1> sources(stage.sources);
-            tiler.Load(stage.operands[0], opgen::BytesOf(ge::DT_INT32), opgen::View(placeShape), /* passes */ 1);
-            tiler.Load(stage.operands[1], opgen::BytesOf(ge::DT_INT32), opgen::View(placeShape), /* passes */ 1,
-                       /* isUpdated */ true);
-            tiler.Load(stage.operands[2], opgen::BytesOf(ge::DT_INT32), opgen::View(placeShape), /* passes */ 1,
-                       /* isUpdated */ true);
-            tiler.Count(stage.operands[3], opgen::View(placeShape), /* passes */ 1);
-            tiler.Source(
-                stage.operands[4], opgen::BytesOf(ge::DT_INT64),
-                opgen::View(newEndsShape)
-                    .Reshape(opcall::Spliced(newEndsShape, 0,
-                                             opcall::Concatenate(opcall::Shape{opcall::Item(newEndsShape, 0)}, shape7)))
-                    .Indexed(opcall::Shape{0}),
-                sources[0].Gathers(1, /* areCounted */ false));
-            tiler.Store(stage.operands[5], opgen::BytesOf(ge::DT_INT32), opgen::View(placeShape));
-            tiler.Store(stage.operands[6], opgen::BytesOf(ge::DT_INT32), opgen::View(placeShape));
-            tiler.Need(opgen::RowsNeed().Passes(1), {opgen::ComputeNeed()
-                                                         .Slots(2)
-                                                         .LaneBytes(8)
-                                                         .Masks(2)
-                                                         .ReservedBytes(opgen::SELECT_BYTES)
-                                                         .Calls(25)
-                                                         .CyclesPerRepeat(37),
-                                                     /* broadcasts */ 0});
-            tiler.Finish(sources);
-            stage.newEndsOffsetBytes = newEndsOffset2;
-            stage.permuteTokenIdxOperandOffsetBytes = permuteTokenIdxOperandOffset;
-            stage.countOffsetBytes = countOffset;
-            stage.firstOffsetBytes = firstOffset;
-        }
-        {
-            auto& stage = tiling->generalStage6;
             const opgen::Space space(shape3, /* reduced axes */ opcall::Shape{0});
             opgen::RowsTiler tiler(launch, space, stage.rows);
             tiler.Load(stage.operands[0], opgen::BytesOf(typeI),
                        opgen::View(call.expertTokenNumPerRankShape).Reshape(shape3), /* passes */ 1);
-            tiler.Store(stage.operands[1], opgen::BytesOf(ge::DT_INT64), opgen::View(shape3));
+            tiler.Store(stage.operands[1], opgen::BytesOf(ge::DT_FLOAT), opgen::View(shape3));
             if (typeI == ge::DT_INT32) {
                 tiler.Need(
-                    opgen::RowsNeed().Passes(1).RowBuffers(3).Reductions(1).SlowReductions(1),
-                    {opgen::ComputeNeed().Slots(2).LaneBytes(8).Calls(4).CyclesPerRepeat(6), /* broadcasts */ 0});
+                    opgen::RowsNeed().Passes(1).RowBuffers(3).Reductions(1),
+                    {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(4).CyclesPerRepeat(4), /* broadcasts */ 0});
                 tiler.NeedScans(1);
-                tiler.NeedWideRows(/* valueBytes */ 8);
             } else {
-                tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(3).Reductions(1).SlowReductions(1),
-                           {soc == SocVersion::ASCEND910B
-                                ? opgen::ComputeNeed()
-                                      .Slots(5)
-                                      .LaneBytes(8)
-                                      .Masks(3)
-                                      .ReservedBytes(opgen::SELECT_BYTES)
-                                      .Calls(33)
-                                      .CyclesPerRepeat(32)
-                                : opgen::ComputeNeed().Slots(2).LaneBytes(8).Calls(7).CyclesPerRepeat(14),
-                            /* broadcasts */ 0});
+                tiler.Need(
+                    opgen::RowsNeed().Passes(1).RowBuffers(3).Reductions(1),
+                    {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(4).CyclesPerRepeat(5), /* broadcasts */ 0});
                 tiler.NeedScans(1);
-                tiler.NeedWideRows(/* valueBytes */ 8);
             }
             tiler.Finish();
-            stage.a = static_cast<int32_t>(call.dimA);
-            stage.a2 = call.dimA;
+            stage.a = static_cast<float>(call.dimA);
             stage.oldEndsOperandOffsetBytes = oldEndsOperandOffset2;
         }
         {
-            auto& stage = tiling->generalStage7;
-            const opgen::Space space(placeShape);
-            opgen::RowsTiler tiler(launch, space, stage.rows);
-            tiler.Load(stage.operands[0], opgen::BytesOf(ge::DT_INT32), opgen::View(placeShape), /* passes */ 1);
-            tiler.Store(stage.operands[1], opgen::BytesOf(ge::DT_INT64), opgen::View(placeShape));
-            tiler.Need(opgen::RowsNeed().Passes(1),
-                       {opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(2), /* broadcasts */ 0});
-            tiler.Finish();
-            stage.firstOffsetBytes = firstOffset;
-            stage.permuteTokenIdxOperand2OffsetBytes = permuteTokenIdxOperand2Offset2;
-        }
-        {
-            auto& stage = tiling->generalStage8;
+            auto& stage = tiling->generalStage3;
             const opgen::Space space(call.expertTokenNumPerRankShape, /* reduced axes */ opcall::Shape{0});
             opgen::RowsTiler tiler(launch, space, stage.rows);
             tiler.Load(stage.operands[0], opgen::BytesOf(typeI), opgen::View(call.expertTokenNumPerRankShape),
@@ -514,59 +298,78 @@ ge::graphStatus TilingForMoeReRouting(gert::TilingContext* context)
             tiler.StoreRows(stage.operands[1], opgen::BytesOf(typeI), call.expertTokenNumShape);
             if (typeI == ge::DT_INT32) {
                 tiler.Need(
-                    opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(1).Reductions(1).SlowReductions(1),
-                    {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(3).CyclesPerRepeat(3), /* broadcasts */ 0});
+                    opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(1).Reductions(1),
+                    {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(4).CyclesPerRepeat(4), /* broadcasts */ 0});
             } else {
-                tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(1).Reductions(1).SlowReductions(1),
-                           {soc == SocVersion::ASCEND910B
-                                ? opgen::ComputeNeed()
-                                      .Slots(5)
-                                      .LaneBytes(8)
-                                      .Masks(3)
-                                      .ReservedBytes(opgen::SELECT_BYTES)
-                                      .Calls(33)
-                                      .CyclesPerRepeat(32)
-                                : opgen::ComputeNeed().Slots(2).LaneBytes(8).Calls(7).CyclesPerRepeat(14),
-                            /* broadcasts */ 0});
-                tiler.NeedWideRows(/* valueBytes */ 8);
+                tiler.Need(
+                    opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(1).Reductions(1),
+                    {opgen::ComputeNeed().Slots(1).LaneBytes(4).Calls(4).CyclesPerRepeat(5), /* broadcasts */ 0});
             }
             tiler.Finish();
-            stage.a = static_cast<int32_t>(call.dimA);
-            stage.a2 = call.dimA;
+            stage.a = static_cast<float>(call.dimA);
         }
         {
-            auto& stage = tiling->generalStage9;
-            const opgen::Space space(opcall::Transposed(shape4, shape5));
+            auto& stage = tiling->generalStage4;
+            const opgen::Space space(shape2, /* reduced axes */ opcall::Shape{0});
             opgen::RowsTiler tiler(launch, space, stage.rows);
-            tiler.Load(stage.operands[0], opgen::BytesOf(ge::DT_INT64),
-                       opgen::View(shape3).Reshape(shape4).Transpose(shape5), /* passes */ 1);
-            tiler.Load(stage.operands[1], opgen::BytesOf(ge::DT_INT64),
-                       opgen::View(newEndsShape).Reshape(opcall::Transposed(shape4, shape5)), /* passes */ 1);
-            tiler.Store(stage.operands[2], opgen::BytesOf(ge::DT_INT64),
-                        opgen::View(opcall::Transposed(shape4, shape5)));
-            tiler.Need(opgen::RowsNeed().Passes(1),
-                       {soc == SocVersion::ASCEND910B
-                            ? opgen::ComputeNeed().Slots(6).LaneBytes(4).Calls(27).CyclesPerRepeat(44)
-                            : opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(2),
-                        /* broadcasts */ 0});
+            tiler.Load(stage.operands[0], opgen::BytesOf(ge::DT_FLOAT),
+                       opgen::View(opcall::Transposed(call.expertTokenNumPerRankShape, shape)).Reshape(shape2),
+                       /* passes */ 1);
+            tiler.Store(stage.operands[1], opgen::BytesOf(ge::DT_FLOAT), opgen::View(shape2));
+            tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(3).Reductions(1),
+                       {opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1), /* broadcasts */ 0});
+            tiler.NeedScans(1);
             tiler.Finish();
-            stage.oldEndsOperandOffsetBytes = oldEndsOperandOffset2;
+            stage.countsOffsetBytes = countsOffset;
             stage.newEndsOffsetBytes = newEndsOffset2;
-            stage.permuteTokenIdxOperand3OffsetBytes = permuteTokenIdxOperand3Offset2;
         }
         {
-            auto& stage = tiling->generalStage10;
+            auto& stage = tiling->generalStage5;
+            const opgen::Space space(foundShape, /* reduced axes */ opcall::Shape{1, 2});
+            opgen::RowsTiler tiler(launch, space, stage.rows);
+            tiler.Load(stage.operands[0], opgen::BytesOf(ge::DT_FLOAT), opgen::View(shape2).Reshape(newEndsShape),
+                       /* passes */ 1);
+            tiler.Load(stage.operands[1], opgen::BytesOf(typeI),
+                       opgen::View(call.expertTokenNumPerRankShape).Transpose(shape), /* passes */ 1);
+            tiler.Load(stage.operands[2], opgen::BytesOf(ge::DT_FLOAT),
+                       opgen::View(shape3).Reshape(shape5).Transpose(shape6), /* passes */ 1);
+            tiler.Count(stage.operands[3], opgen::View(opcall::Shape{call.dimA}).Reshape(shape4), /* passes */ 1);
+            tiler.StoreRows(stage.operands[4], opgen::BytesOf(ge::DT_INT32), reducedShape);
+            tiler.StoreRows(stage.operands[5], opgen::BytesOf(ge::DT_INT32), call.permuteTokenIdxShape);
+            if (typeI == ge::DT_INT32) {
+                tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(3).Reductions(1),
+                           {opgen::ComputeNeed()
+                                .Slots(2)
+                                .LaneBytes(4)
+                                .Masks(2)
+                                .ReservedBytes(opgen::SELECT_BYTES)
+                                .Calls(11)
+                                .CyclesPerRepeat(10),
+                            /* broadcasts */ 0});
+            } else {
+                tiler.Need(opgen::RowsNeed().Passes(1).RowBuffers(1).RowCalls(3).Reductions(1),
+                           {opgen::ComputeNeed()
+                                .Slots(2)
+                                .LaneBytes(4)
+                                .Masks(2)
+                                .ReservedBytes(opgen::SELECT_BYTES)
+                                .Calls(11)
+                                .CyclesPerRepeat(11),
+                            /* broadcasts */ 0});
+            }
+            tiler.Finish();
+            stage.a = static_cast<float>(call.dimA);
+            stage.newEndsOffsetBytes = newEndsOffset2;
+            stage.oldEndsOperandOffsetBytes = oldEndsOperandOffset2;
+            stage.permuteTokenIdx2OffsetBytes = permuteTokenIdx2Offset2;
+        }
+        {
+            auto& stage = tiling->generalStage6;
             const opcall::Shape permuteTokensShape = opcall::Shape{call.dimA, call.dimH};
             const opgen::Space space(permuteTokensShape);
             opgen::IndexedRowsTiler tiler(launch, space, stage.rows, {stage.indexing, stage.indirect, stage.lookups});
-            tiler.Lookup(1, opgen::View(placeShape).Reshape(opcall::Shape{call.dimA, 1}));
-            tiler.Lookup(2, opgen::View(opcall::Transposed(shape4, shape5))
-                                .Reshape(shape6)
-                                .Indexed(opcall::Shape{0})
-                                .Broadcast(placeShape)
-                                .Reshape(opcall::Shape{call.dimA, 1}));
-            tiler.Lookup(3, opgen::View(placeShape).Reshape(opcall::Shape{call.dimA, 1}));
-            tiler.LoadRuns({/* lookup */ 0, /* indices */ 0, /* reads */ 0xe}, stage.operands[0], opgen::BytesOf(typeT),
+            tiler.Lookup(1, opgen::View(reducedShape).Reshape(opcall::Shape{call.dimA, 1}));
+            tiler.LoadRuns({/* lookup */ 0, /* indices */ 0, /* reads */ 0x2}, stage.operands[0], opgen::BytesOf(typeT),
                            opgen::View(call.tokensShape)
                                .LaidOut(call.tokensStrides)
                                .Reshape(opcall::Shape{call.dimA, 1, call.dimH})
@@ -576,15 +379,19 @@ ge::graphStatus TilingForMoeReRouting(gert::TilingContext* context)
             tiler.Need(opgen::RowsNeed().Passes(1),
                        {opgen::ComputeNeed().LaneBytes(4).Calls(1).CyclesPerRepeat(1), /* broadcasts */ 0});
             tiler.Finish();
-            stage.permuteTokenIdxOperand3OffsetBytes = permuteTokenIdxOperand3Offset2;
-            stage.permuteTokenIdxOperand2OffsetBytes = permuteTokenIdxOperand2Offset2;
+            stage.permuteTokenIdx2OffsetBytes = permuteTokenIdx2Offset2;
         }
         {
-            auto& stage = tiling->generalStage11;
+            auto& stage = tiling->generalStage7;
             const opgen::Space space(call.permutePerTokenScalesShape);
             opgen::RowsTiler tiler(launch, space, stage.rows);
-            opgen::Sources<2> sources(stage.sources);
-            tiler.Load(stage.operands[0], opgen::BytesOf(ge::DT_INT64), opgen::View(placeShape), /* passes */ 1);
+            opgen::Sources<1> sources(stage.sources);
+            if (call.hasPerTokenScales) {
+                tiler.Load(stage.operands[0], opgen::BytesOf(ge::DT_INT32),
+                           opgen::View(reducedShape).Reshape(opcall::Shape{call.dimA}), /* passes */ 1);
+            } else {
+                tiler.Skip(opgen::BytesOf(ge::DT_INT32));
+            }
             if (call.hasPerTokenScales) {
                 tiler.Source(stage.operands[1], opgen::BytesOf(ge::DT_FLOAT),
                              opgen::View(call.perTokenScalesShape)
@@ -595,30 +402,17 @@ ge::graphStatus TilingForMoeReRouting(gert::TilingContext* context)
             } else {
                 tiler.Skip(opgen::BytesOf(ge::DT_FLOAT));
             }
-            tiler.Count(stage.operands[2], opgen::View(placeShape), /* passes */ 1);
-            tiler.Source(stage.operands[3], opgen::BytesOf(ge::DT_INT64),
-                         opgen::View(opcall::Transposed(shape4, shape5)).Reshape(shape6).Indexed(opcall::Shape{0}),
-                         sources[1].Gathers(1, /* areCounted */ false));
-            tiler.Store(stage.operands[4], opgen::BytesOf(ge::DT_FLOAT), opgen::View(call.permutePerTokenScalesShape));
-            tiler.Store(stage.operands[5], opgen::BytesOf(ge::DT_INT32), opgen::View(call.permuteTokenIdxShape));
-            tiler.Need(opgen::RowsNeed().Passes(1),
-                       {soc == SocVersion::ASCEND910B ? opgen::ComputeNeed()
-                                                            .Slots(5)
-                                                            .LaneBytes(8)
-                                                            .ReservedBytes(opgen::SELECT_BYTES)
-                                                            .Calls(34)
-                                                            .CyclesPerRepeat(69)
-                                                      : opgen::ComputeNeed()
-                                                            .Slots(2)
-                                                            .LaneBytes(8)
-                                                            .ReservedBytes(opgen::SELECT_BYTES)
-                                                            .Calls(14)
-                                                            .CyclesPerRepeat(43),
-                        /* broadcasts */ 0});
+            tiler.Store(stage.operands[2], opgen::BytesOf(ge::DT_FLOAT), opgen::View(call.permutePerTokenScalesShape));
+            tiler.Need(opgen::RowsNeed().Passes(1), {opgen::ComputeNeed()
+                                                         .Slots(1)
+                                                         .LaneBytes(4)
+                                                         .ReservedBytes(opgen::SELECT_BYTES)
+                                                         .Calls(11)
+                                                         .CyclesPerRepeat(24),
+                                                     /* broadcasts */ 0});
             tiler.Finish(sources);
             stage.lacksPerTokenScales = !call.hasPerTokenScales;
-            stage.permuteTokenIdxOperand3OffsetBytes = permuteTokenIdxOperand3Offset2;
-            stage.permuteTokenIdxOperand2OffsetBytes = permuteTokenIdxOperand2Offset2;
+            stage.permuteTokenIdx2OffsetBytes = permuteTokenIdx2Offset2;
         }
     }
 

@@ -18,46 +18,39 @@ extern "C" __global__ __aicore__ void moe_re_routing(GM_ADDR tokens, GM_ADDR exp
             kernel.Init(expertTokenNumPerRank, workspace, tilingData, pipe);
             kernel.Process();
         }
-        opgen::EndStageTogether(pipe);
+        opgen::EndStage(pipe);
         {
             GET_TILING_DATA_MEMBER(opgen::MoeReRoutingTilingData, stage2, tilingData, tiling);
             opgen::MoeReRoutingStage2<DTYPE_TOKENS, DTYPE_EXPERT_TOKEN_NUM_PER_RANK> kernel;
-            kernel.Init(workspace, tilingData, pipe);
+            kernel.Init(expertTokenNumPerRank, workspace, tilingData, pipe);
             kernel.Process();
         }
         opgen::EndStage(pipe);
         {
             GET_TILING_DATA_MEMBER(opgen::MoeReRoutingTilingData, stage3, tilingData, tiling);
             opgen::MoeReRoutingStage3<DTYPE_TOKENS, DTYPE_EXPERT_TOKEN_NUM_PER_RANK> kernel;
-            kernel.Init(expertTokenNumPerRank, workspace, tilingData, pipe);
+            kernel.Init(expertTokenNumPerRank, expertTokenNum, workspace, tilingData, pipe);
             kernel.Process();
         }
-        opgen::EndStage(pipe);
+        opgen::EndStageTogether(pipe);
         {
             GET_TILING_DATA_MEMBER(opgen::MoeReRoutingTilingData, stage4, tilingData, tiling);
             opgen::MoeReRoutingStage4<DTYPE_TOKENS, DTYPE_EXPERT_TOKEN_NUM_PER_RANK> kernel;
-            kernel.Init(expertTokenNumPerRank, expertTokenNum, workspace, tilingData, pipe);
+            kernel.Init(expertTokenNumPerRank, permuteTokenIdx, workspace, tilingData, pipe);
             kernel.Process();
         }
         opgen::EndStageTogether(pipe);
         {
             GET_TILING_DATA_MEMBER(opgen::MoeReRoutingTilingData, stage5, tilingData, tiling);
             opgen::MoeReRoutingStage5<DTYPE_TOKENS, DTYPE_EXPERT_TOKEN_NUM_PER_RANK> kernel;
-            kernel.Init(workspace, tilingData, pipe);
-            kernel.Process();
-        }
-        opgen::EndStageTogether(pipe);
-        {
-            GET_TILING_DATA_MEMBER(opgen::MoeReRoutingTilingData, stage6, tilingData, tiling);
-            opgen::MoeReRoutingStage6<DTYPE_TOKENS, DTYPE_EXPERT_TOKEN_NUM_PER_RANK> kernel;
             kernel.Init(tokens, permuteTokens, workspace, tilingData, pipe);
             kernel.Process();
         }
         opgen::EndStage(pipe);
         {
-            GET_TILING_DATA_MEMBER(opgen::MoeReRoutingTilingData, stage7, tilingData, tiling);
-            opgen::MoeReRoutingStage7<DTYPE_TOKENS, DTYPE_EXPERT_TOKEN_NUM_PER_RANK> kernel;
-            kernel.Init(perTokenScales, permutePerTokenScales, permuteTokenIdx, workspace, tilingData, pipe);
+            GET_TILING_DATA_MEMBER(opgen::MoeReRoutingTilingData, stage6, tilingData, tiling);
+            opgen::MoeReRoutingStage6<DTYPE_TOKENS, DTYPE_EXPERT_TOKEN_NUM_PER_RANK> kernel;
+            kernel.Init(perTokenScales, permutePerTokenScales, workspace, tilingData, pipe);
             kernel.Process();
         }
     } else if (TILING_KEY_IS(1)) {
@@ -71,85 +64,42 @@ extern "C" __global__ __aicore__ void moe_re_routing(GM_ADDR tokens, GM_ADDR exp
         {
             GET_TILING_DATA_MEMBER(opgen::MoeReRoutingTilingData, generalStage2, tilingData, tiling);
             opgen::MoeReRoutingGeneralStage2<DTYPE_TOKENS, DTYPE_EXPERT_TOKEN_NUM_PER_RANK> kernel;
+            kernel.Init(expertTokenNumPerRank, workspace, tilingData, pipe);
+            kernel.Process();
+        }
+        opgen::EndStage(pipe);
+        {
+            GET_TILING_DATA_MEMBER(opgen::MoeReRoutingTilingData, generalStage3, tilingData, tiling);
+            opgen::MoeReRoutingGeneralStage3<DTYPE_TOKENS, DTYPE_EXPERT_TOKEN_NUM_PER_RANK> kernel;
+            kernel.Init(expertTokenNumPerRank, expertTokenNum, workspace, tilingData, pipe);
+            kernel.Process();
+        }
+        opgen::EndStageTogether(pipe);
+        {
+            GET_TILING_DATA_MEMBER(opgen::MoeReRoutingTilingData, generalStage4, tilingData, tiling);
+            opgen::MoeReRoutingGeneralStage4<DTYPE_TOKENS, DTYPE_EXPERT_TOKEN_NUM_PER_RANK> kernel;
             kernel.Init(workspace, tilingData, pipe);
             kernel.Process();
         }
         opgen::EndStageTogether(pipe);
         {
-            GET_TILING_DATA_MEMBER(opgen::MoeReRoutingTilingData, generalStage3, tilingData, tiling);
-            opgen::MoeReRoutingGeneralStage3<DTYPE_TOKENS, DTYPE_EXPERT_TOKEN_NUM_PER_RANK> kernel;
-            kernel.Init(workspace, tilingData, pipe);
+            GET_TILING_DATA_MEMBER(opgen::MoeReRoutingTilingData, generalStage5, tilingData, tiling);
+            opgen::MoeReRoutingGeneralStage5<DTYPE_TOKENS, DTYPE_EXPERT_TOKEN_NUM_PER_RANK> kernel;
+            kernel.Init(expertTokenNumPerRank, permuteTokenIdx, workspace, tilingData, pipe);
             kernel.Process();
-        }
-        opgen::EndStage(pipe);
-        int64_t halvingRounds = 0;
-        {
-            GET_TILING_DATA_MEMBER(opgen::MoeReRoutingTilingData, generalLoop1, tilingData, tiling);
-            opgen::MoeReRoutingGeneralLoop1<DTYPE_TOKENS, DTYPE_EXPERT_TOKEN_NUM_PER_RANK> kernel;
-            kernel.Init(tilingData, pipe);
-            kernel.Process();
-            halvingRounds = kernel.Rounds();
-        }
-        for (int64_t halvingRound = 0; halvingRound < halvingRounds; ++halvingRound) {
-            opgen::EndStageTogether(pipe);
-            {
-                GET_TILING_DATA_MEMBER(opgen::MoeReRoutingTilingData, generalStage4, tilingData, tiling);
-                if (tilingData.runs) {
-                    opgen::MoeReRoutingGeneralStage4<DTYPE_TOKENS, DTYPE_EXPERT_TOKEN_NUM_PER_RANK> kernel;
-                    kernel.Init(workspace, tilingData, pipe);
-                    kernel.Process();
-                }
-            }
-            opgen::EndStageTogether(pipe);
-            {
-                GET_TILING_DATA_MEMBER(opgen::MoeReRoutingTilingData, generalStage5, tilingData, tiling);
-                if (tilingData.runs) {
-                    opgen::MoeReRoutingGeneralStage5<DTYPE_TOKENS, DTYPE_EXPERT_TOKEN_NUM_PER_RANK> kernel;
-                    kernel.Init(workspace, tilingData, pipe);
-                    kernel.Process();
-                }
-            }
         }
         opgen::EndStageTogether(pipe);
         {
             GET_TILING_DATA_MEMBER(opgen::MoeReRoutingTilingData, generalStage6, tilingData, tiling);
             opgen::MoeReRoutingGeneralStage6<DTYPE_TOKENS, DTYPE_EXPERT_TOKEN_NUM_PER_RANK> kernel;
-            kernel.Init(expertTokenNumPerRank, workspace, tilingData, pipe);
+            kernel.Init(tokens, permuteTokens, workspace, tilingData, pipe);
             kernel.Process();
         }
         opgen::EndStage(pipe);
         {
             GET_TILING_DATA_MEMBER(opgen::MoeReRoutingTilingData, generalStage7, tilingData, tiling);
             opgen::MoeReRoutingGeneralStage7<DTYPE_TOKENS, DTYPE_EXPERT_TOKEN_NUM_PER_RANK> kernel;
-            kernel.Init(workspace, tilingData, pipe);
-            kernel.Process();
-        }
-        opgen::EndStage(pipe);
-        {
-            GET_TILING_DATA_MEMBER(opgen::MoeReRoutingTilingData, generalStage8, tilingData, tiling);
-            opgen::MoeReRoutingGeneralStage8<DTYPE_TOKENS, DTYPE_EXPERT_TOKEN_NUM_PER_RANK> kernel;
-            kernel.Init(expertTokenNumPerRank, expertTokenNum, workspace, tilingData, pipe);
-            kernel.Process();
-        }
-        opgen::EndStageTogether(pipe);
-        {
-            GET_TILING_DATA_MEMBER(opgen::MoeReRoutingTilingData, generalStage9, tilingData, tiling);
-            opgen::MoeReRoutingGeneralStage9<DTYPE_TOKENS, DTYPE_EXPERT_TOKEN_NUM_PER_RANK> kernel;
-            kernel.Init(workspace, tilingData, pipe);
-            kernel.Process();
-        }
-        opgen::EndStageTogether(pipe);
-        {
-            GET_TILING_DATA_MEMBER(opgen::MoeReRoutingTilingData, generalStage10, tilingData, tiling);
-            opgen::MoeReRoutingGeneralStage10<DTYPE_TOKENS, DTYPE_EXPERT_TOKEN_NUM_PER_RANK> kernel;
-            kernel.Init(tokens, permuteTokens, workspace, tilingData, pipe);
-            kernel.Process();
-        }
-        opgen::EndStage(pipe);
-        {
-            GET_TILING_DATA_MEMBER(opgen::MoeReRoutingTilingData, generalStage11, tilingData, tiling);
-            opgen::MoeReRoutingGeneralStage11<DTYPE_TOKENS, DTYPE_EXPERT_TOKEN_NUM_PER_RANK> kernel;
-            kernel.Init(perTokenScales, permutePerTokenScales, permuteTokenIdx, workspace, tilingData, pipe);
+            kernel.Init(perTokenScales, permutePerTokenScales, workspace, tilingData, pipe);
             kernel.Process();
         }
     }

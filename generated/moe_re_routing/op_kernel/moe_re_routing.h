@@ -11,29 +11,19 @@
 #if __has_include("../../opgen_common/op_kernel/opgen_rows_finish.h")
 #include "../../opgen_common/op_kernel/opgen_rows_finish.h"
 #include "../../opgen_common/op_kernel/opgen_scan.h"
-#include "../../opgen_common/op_kernel/opgen_loop.h"
-#include "../../opgen_common/op_kernel/opgen_resident.h"
-#include "../../opgen_common/op_kernel/opgen_source.h"
-#include "../../opgen_common/op_kernel/opgen_stages_sync.h"
 #include "../../opgen_common/op_kernel/opgen_stages.h"
+#include "../../opgen_common/op_kernel/opgen_stages_sync.h"
 #include "../../opgen_common/op_kernel/opgen_rows.h"
 #include "../../opgen_common/op_kernel/opgen_runs.h"
+#include "../../opgen_common/op_kernel/opgen_source.h"
 #else // as CANN's build lays kernels out
 #include "../opgen_common/opgen_rows_finish.h"
 #include "../opgen_common/opgen_scan.h"
-#include "../opgen_common/opgen_loop.h"
-#include "../opgen_common/opgen_resident.h"
-#include "../opgen_common/opgen_source.h"
-#include "../opgen_common/opgen_stages_sync.h"
 #include "../opgen_common/opgen_stages.h"
+#include "../opgen_common/opgen_stages_sync.h"
 #include "../opgen_common/opgen_rows.h"
 #include "../opgen_common/opgen_runs.h"
-#endif
-#include "opgen_routines.h"
-#if __has_include("../../opgen_common/op_kernel/opgen_words.h")
-#include "../../opgen_common/op_kernel/opgen_words.h"
-#else // as CANN's build lays kernels out
-#include "../opgen_common/opgen_words.h"
+#include "../opgen_common/opgen_source.h"
 #endif
 #include "moe_re_routing_tiling_data.h"
 
@@ -56,89 +46,41 @@ public:
 
     __aicore__ inline void Process()
     {
-        if constexpr (IS<IType1, int32_t>) {
-            const LocalTensor<int64_t> rowStart = rows_.Row<int64_t>(0);
-            while (rows_.NextTile(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
-                rows_.Start<Reduction::SUM>(rowStart);
-                while (rows_.SharesRows() && rows_.NextChunk(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
-                    const LocalTensor<IType1> expertTokenNumPerRank = rows_.Input<IType1>(IN_EXPERT_TOKEN_NUM_PER_RANK);
-                    const uint32_t count = rows_.Lanes();
-                    // counts = cast(clip(expert_token_num_per_rank, 0, A), int32)
-                    const LocalTensor<int32_t> counts = scratch_.Slot<int32_t>(0);
-                    Maxs(counts, expertTokenNumPerRank, 0, count);
-                    PipeBarrier<PIPE_V>();
-                    Mins(counts, counts, tiling_->a, count);
-                    PipeBarrier<PIPE_V>();
+        const LocalTensor<float> rowStart = rows_.Row<float>(0);
+        while (rows_.NextTile(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
+            rows_.Start<Reduction::SUM>(rowStart);
+            while (rows_.SharesRows() && rows_.NextChunk(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
+                const LocalTensor<IType1> expertTokenNumPerRank = rows_.Input<IType1>(IN_EXPERT_TOKEN_NUM_PER_RANK);
+                const uint32_t count = rows_.Lanes();
+                // counts = clip(cast(expert_token_num_per_rank, float32), 0, A)
+                const LocalTensor<float> counts = scratch_.Slot<float>(0);
+                Cast(counts, expertTokenNumPerRank, RoundMode::CAST_RINT, count);
+                PipeBarrier<PIPE_V>();
+                Maxs(counts, counts, 0.0f, count);
+                PipeBarrier<PIPE_V>();
+                Mins(counts, counts, tiling_->a, count);
 
-                    // new_ends = cumsum(reshape(counts.T, (E * N,)), axis=0)
-                    const LocalTensor<int64_t> countsInt64 = scratch_.Slot<int64_t>(1);
-                    Cast(countsInt64, counts, RoundMode::CAST_NONE, count);
-                    rows_.Reduce<Reduction::SUM>(rowStart, countsInt64);
-                }
-                rows_.FinishEarlierParts<Reduction::SUM>(rowStart);
-
-                while (rows_.NextChunk(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
-                    rows_.BeginChunkOutputs();
-                    const LocalTensor<IType1> expertTokenNumPerRank = rows_.Input<IType1>(IN_EXPERT_TOKEN_NUM_PER_RANK);
-                    const LocalTensor<int64_t> newEnds = rows_.Output<int64_t>(OUT_NEW_ENDS);
-                    const uint32_t count = rows_.Lanes();
-                    // counts = cast(clip(expert_token_num_per_rank, 0, A), int32)
-                    const LocalTensor<int32_t> counts = scratch_.Slot<int32_t>(0);
-                    Maxs(counts, expertTokenNumPerRank, 0, count);
-                    PipeBarrier<PIPE_V>();
-                    Mins(counts, counts, tiling_->a, count);
-                    PipeBarrier<PIPE_V>();
-
-                    // new_ends = cumsum(reshape(counts.T, (E * N,)), axis=0)
-                    const LocalTensor<int64_t> countsInt64 = scratch_.Slot<int64_t>(1);
-                    Cast(countsInt64, counts, RoundMode::CAST_NONE, count);
-                    rows_.Scan<Reduction::SUM>(newEnds, countsInt64, rowStart);
-                    rows_.StoreChunk(OPERANDS<OUT_NEW_ENDS>);
-                }
+                // new_ends = reshape(cumsum(reshape(counts.T, (E * N,)), axis=0), (E, N))
+                rows_.Reduce<Reduction::SUM>(rowStart, counts);
             }
-        } else {
-            const LocalTensor<int64_t> rowStart = rows_.Row<int64_t>(0);
-            while (rows_.NextTile(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
-                rows_.Start<Reduction::SUM>(rowStart);
-                while (rows_.SharesRows() && rows_.NextChunk(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
-                    const LocalTensor<IType1> expertTokenNumPerRank = rows_.Input<IType1>(IN_EXPERT_TOKEN_NUM_PER_RANK);
-                    const uint32_t count = rows_.Lanes();
-                    // counts = cast(clip(expert_token_num_per_rank, 0, A), int32)
-                    const LocalTensor<int32_t> counts = scratch_.Slot<int32_t>(0);
-                    Cast(counts, expertTokenNumPerRank, RoundMode::CAST_NONE, count);
-                    PipeBarrier<PIPE_V>();
-                    Maxs(counts, counts, 0, count);
-                    PipeBarrier<PIPE_V>();
-                    Mins(counts, counts, tiling_->aGreatest, count);
-                    PipeBarrier<PIPE_V>();
+            rows_.FinishEarlierParts<Reduction::SUM>(rowStart);
 
-                    // new_ends = cumsum(reshape(counts.T, (E * N,)), axis=0)
-                    const LocalTensor<int64_t> countsInt64 = scratch_.Slot<int64_t>(1);
-                    Cast(countsInt64, counts, RoundMode::CAST_NONE, count);
-                    rows_.Reduce<Reduction::SUM>(rowStart, countsInt64);
-                }
-                rows_.FinishEarlierParts<Reduction::SUM>(rowStart);
+            while (rows_.NextChunk(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
+                rows_.BeginChunkOutputs();
+                const LocalTensor<IType1> expertTokenNumPerRank = rows_.Input<IType1>(IN_EXPERT_TOKEN_NUM_PER_RANK);
+                const LocalTensor<float> newEnds = rows_.Output<float>(OUT_NEW_ENDS);
+                const uint32_t count = rows_.Lanes();
+                // counts = clip(cast(expert_token_num_per_rank, float32), 0, A)
+                const LocalTensor<float> counts = scratch_.Slot<float>(0);
+                Cast(counts, expertTokenNumPerRank, RoundMode::CAST_RINT, count);
+                PipeBarrier<PIPE_V>();
+                Maxs(counts, counts, 0.0f, count);
+                PipeBarrier<PIPE_V>();
+                Mins(counts, counts, tiling_->a, count);
 
-                while (rows_.NextChunk(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
-                    rows_.BeginChunkOutputs();
-                    const LocalTensor<IType1> expertTokenNumPerRank = rows_.Input<IType1>(IN_EXPERT_TOKEN_NUM_PER_RANK);
-                    const LocalTensor<int64_t> newEnds = rows_.Output<int64_t>(OUT_NEW_ENDS);
-                    const uint32_t count = rows_.Lanes();
-                    // counts = cast(clip(expert_token_num_per_rank, 0, A), int32)
-                    const LocalTensor<int32_t> counts = scratch_.Slot<int32_t>(0);
-                    Cast(counts, expertTokenNumPerRank, RoundMode::CAST_NONE, count);
-                    PipeBarrier<PIPE_V>();
-                    Maxs(counts, counts, 0, count);
-                    PipeBarrier<PIPE_V>();
-                    Mins(counts, counts, tiling_->aGreatest, count);
-                    PipeBarrier<PIPE_V>();
-
-                    // new_ends = cumsum(reshape(counts.T, (E * N,)), axis=0)
-                    const LocalTensor<int64_t> countsInt64 = scratch_.Slot<int64_t>(1);
-                    Cast(countsInt64, counts, RoundMode::CAST_NONE, count);
-                    rows_.Scan<Reduction::SUM>(newEnds, countsInt64, rowStart);
-                    rows_.StoreChunk(OPERANDS<OUT_NEW_ENDS>);
-                }
+                // new_ends = reshape(cumsum(reshape(counts.T, (E * N,)), axis=0), (E, N))
+                rows_.Scan<Reduction::SUM>(newEnds, counts, rowStart);
+                rows_.StoreChunk(OPERANDS<OUT_NEW_ENDS>);
             }
         }
     }
@@ -151,156 +93,12 @@ private:
     Scratch scratch_;
 };
 
-// Stores into permute_token_idx_operand_2.
+// Stores into old_ends_operand.
 template <typename T, typename IType1>
 class MoeReRoutingStage2 {
 public:
-    __aicore__ inline void Init(GM_ADDR workspace, const MoeReRoutingStage2TilingData& tiling, TPipe& pipe)
-    {
-        tiling_ = &tiling;
-        workspace_ = workspace;
-        rows_.Init(tiling.rows, tiling.operands, tiling.held, tiling.places, pipe);
-        scratch_ = rows_.GetScratch();
-    }
-
-    __aicore__ inline void Process()
-    {
-        rows_.Bind(IN_NEW_ENDS, GetUserWorkspace(workspace_) + tiling_->newEndsOffsetBytes);
-        Source newEndsSource = rows_.Open<Source>(IN_NEW_ENDS, tiling_->sources[0]);
-        while (rows_.NextTile()) {
-            rows_.BuildTables();
-            {
-                const LocalTensor<int32_t> newFirst = rows_.Spare<int32_t>(HELD_FIRST);
-                const LocalTensor<int32_t> newCount = rows_.Spare<int32_t>(HELD_COUNT);
-                const uint32_t count = rows_.Lanes();
-                // permute_token_idx = place + (old_ends - new_ends)[searchsorted(new_ends, place, side="right")]
-                Duplicate(newFirst, 0, count);
-                Duplicate(newCount, tiling_->expertTokenNumPerRankETerm, count);
-                PipeBarrier<PIPE_V>();
-                rows_.Swap(HELD_FIRST);
-                rows_.Swap(HELD_COUNT);
-            }
-            for (int64_t halvingRound = 0; halvingRound < tiling_->expertTokenNumPerRankTerm; ++halvingRound) {
-                {
-                    const LocalTensor<int32_t> firstTile = rows_.Held<int32_t>(HELD_FIRST);
-                    const LocalTensor<int32_t> countTile = rows_.Held<int32_t>(HELD_COUNT);
-                    const LocalTensor<int32_t> newPermuteTokenIdxOperand =
-                        rows_.Held<int32_t>(HELD_PERMUTE_TOKEN_IDX_OPERAND);
-                    const uint32_t count = rows_.Lanes();
-                    // permute_token_idx = place + (old_ends - new_ends)[searchsorted(new_ends, place, side="right")]
-                    ShiftRight(newPermuteTokenIdxOperand, countTile, 1, count);
-                    PipeBarrier<PIPE_V>();
-                    Add(newPermuteTokenIdxOperand, firstTile, newPermuteTokenIdxOperand, count);
-                    PipeBarrier<PIPE_V>();
-                }
-                {
-                    rows_.BeginInputs(OPERANDS<IN_ARANGE>);
-                    const LocalTensor<int32_t> permuteTokenIdxOperandTile =
-                        rows_.Held<int32_t>(HELD_PERMUTE_TOKEN_IDX_OPERAND);
-                    const LocalTensor<int32_t> countTile = rows_.Held<int32_t>(HELD_COUNT);
-                    const LocalTensor<int32_t> firstTile = rows_.Held<int32_t>(HELD_FIRST);
-                    const LocalTensor<int32_t> arangeTile = rows_.Input<int32_t>(IN_ARANGE);
-                    const LocalTensor<int32_t> newFirst = rows_.Spare<int32_t>(HELD_FIRST);
-                    const LocalTensor<int32_t> newCount = rows_.Spare<int32_t>(HELD_COUNT);
-                    const uint32_t count = rows_.Lanes();
-                    // new_ends = cumsum(reshape(counts.T, (E * N,)), axis=0)
-                    const LocalTensor<int32_t> term = scratch_.Slot<int32_t>(0);
-                    newEndsSource.Locate(term, /* axis */ 0, permuteTokenIdxOperandTile);
-                    const LocalTensor<int64_t> newEndsInt64 = scratch_.Slot<int64_t>(1);
-                    newEndsSource.Take(newEndsInt64, term);
-
-                    // permute_token_idx = place + (old_ends - new_ends)[searchsorted(new_ends, place, side="right")]
-                    const LocalTensor<int32_t> newEndsInt32 = scratch_.Slot<int32_t>(0);
-                    Cast(newEndsInt32, newEndsInt64, RoundMode::CAST_NONE, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> term2 = scratch_.Slot<int32_t>(1);
-                    Min(term2, arangeTile, newEndsInt32, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> both = scratch_.Mask(0);
-                    Compare(both, term2, newEndsInt32, CMPMODE::EQ, WholeRepeats(count));
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> term3 = scratch_.Slot<int32_t>(0);
-                    Mins(term3, countTile, 0, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> isAbove = scratch_.Mask(1);
-                    Compare(isAbove, term3, countTile, CMPMODE::EQ, WholeRepeats(count));
-                    PipeBarrier<PIPE_V>();
-                    MaskNot(isAbove, isAbove, count);
-                    PipeBarrier<PIPE_V>();
-                    MaskAnd(both, both, isAbove, count);
-                    const LocalTensor<int32_t> shifted = scratch_.Slot<int32_t>(0);
-                    ShiftRight(shifted, countTile, 1, count);
-                    PipeBarrier<PIPE_V>();
-                    Add(newFirst, firstTile, shifted, count);
-                    PipeBarrier<PIPE_V>();
-                    Adds(newFirst, newFirst, 1, count);
-                    PipeBarrier<PIPE_V>();
-                    SelectBits(newFirst, both, newFirst, firstTile, count);
-                    Sub(newCount, countTile, shifted, count);
-                    PipeBarrier<PIPE_V>();
-                    Adds(newCount, newCount, -1, count);
-                    PipeBarrier<PIPE_V>();
-                    SelectBits(newCount, both, newCount, shifted, count);
-                    PipeBarrier<PIPE_V>();
-                    rows_.EndInputs();
-                    rows_.Swap(HELD_FIRST);
-                    rows_.Swap(HELD_COUNT);
-                }
-                const LocalTensor<int32_t> oldFirst = rows_.Spare<int32_t>(HELD_FIRST);
-                const LocalTensor<int32_t> newFirst = rows_.Held<int32_t>(HELD_FIRST);
-                const LocalTensor<int32_t> oldCount = rows_.Spare<int32_t>(HELD_COUNT);
-                const LocalTensor<int32_t> newCount = rows_.Held<int32_t>(HELD_COUNT);
-                const LocalTensor<float> changes = rows_.Marks<float>();
-                const uint32_t count = rows_.Lanes();
-                // If this round has changed nothing, nor would the rest.
-                const LocalTensor<uint8_t> either = scratch_.Mask(0);
-                Compare(either, oldFirst, newFirst, CMPMODE::EQ, WholeRepeats(count));
-                PipeBarrier<PIPE_V>();
-                MaskNot(either, either, count);
-                const LocalTensor<uint8_t> differs = scratch_.Mask(1);
-                Compare(differs, oldCount, newCount, CMPMODE::EQ, WholeRepeats(count));
-                PipeBarrier<PIPE_V>();
-                MaskNot(differs, differs, count);
-                PipeBarrier<PIPE_V>();
-                MaskOr(either, either, differs, count);
-                Duplicate(changes, 2.0f, count);
-                PipeBarrier<PIPE_V>();
-                Select(changes, either, changes, 1.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
-                if (rows_.HasSettled()) {
-                    break;
-                }
-            }
-            {
-                rows_.Bind(OUT_PERMUTE_TOKEN_IDX_OPERAND_2,
-                           GetUserWorkspace(workspace_) + tiling_->permuteTokenIdxOperand2OffsetBytes);
-                rows_.BeginOutputs();
-                const LocalTensor<int32_t> firstTile = rows_.Held<int32_t>(HELD_FIRST);
-                const LocalTensor<int64_t> newPermuteTokenIdxOperand2 =
-                    rows_.Output<int64_t>(OUT_PERMUTE_TOKEN_IDX_OPERAND_2);
-                const uint32_t count = rows_.Lanes();
-                // permute_token_idx = place + (old_ends - new_ends)[searchsorted(new_ends, place, side="right")]
-                Cast(newPermuteTokenIdxOperand2, firstTile, RoundMode::CAST_NONE, count);
-                rows_.Store(OPERANDS<OUT_PERMUTE_TOKEN_IDX_OPERAND_2>);
-            }
-        }
-    }
-
-private:
-    enum Operand : uint32_t { IN_ARANGE, IN_NEW_ENDS, OUT_PERMUTE_TOKEN_IDX_OPERAND_2 };
-    enum HeldValue : uint32_t { HELD_FIRST, HELD_COUNT, HELD_PERMUTE_TOKEN_IDX_OPERAND };
-
-    const MoeReRoutingStage2TilingData* tiling_ = nullptr;
-    Resident<3, 3> rows_;
-    GM_ADDR workspace_ = nullptr;
-    Scratch scratch_;
-};
-
-// Stores into old_ends_operand.
-template <typename T, typename IType1>
-class MoeReRoutingStage3 {
-public:
     __aicore__ inline void Init(GM_ADDR expertTokenNumPerRank, GM_ADDR workspace,
-                                const MoeReRoutingStage3TilingData& tiling, TPipe& pipe)
+                                const MoeReRoutingStage2TilingData& tiling, TPipe& pipe)
     {
         tiling_ = &tiling;
         rows_.Init(tiling.rows, tiling.operands, workspace, pipe);
@@ -311,89 +109,41 @@ public:
 
     __aicore__ inline void Process()
     {
-        if constexpr (IS<IType1, int32_t>) {
-            const LocalTensor<int64_t> rowStart = rows_.Row<int64_t>(0);
-            while (rows_.NextTile(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
-                rows_.Start<Reduction::SUM>(rowStart);
-                while (rows_.SharesRows() && rows_.NextChunk(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
-                    const LocalTensor<IType1> expertTokenNumPerRank = rows_.Input<IType1>(IN_EXPERT_TOKEN_NUM_PER_RANK);
-                    const uint32_t count = rows_.Lanes();
-                    // counts = cast(clip(expert_token_num_per_rank, 0, A), int32)
-                    const LocalTensor<int32_t> counts = scratch_.Slot<int32_t>(0);
-                    Maxs(counts, expertTokenNumPerRank, 0, count);
-                    PipeBarrier<PIPE_V>();
-                    Mins(counts, counts, tiling_->a, count);
-                    PipeBarrier<PIPE_V>();
+        const LocalTensor<float> rowStart = rows_.Row<float>(0);
+        while (rows_.NextTile(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
+            rows_.Start<Reduction::SUM>(rowStart);
+            while (rows_.SharesRows() && rows_.NextChunk(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
+                const LocalTensor<IType1> expertTokenNumPerRank = rows_.Input<IType1>(IN_EXPERT_TOKEN_NUM_PER_RANK);
+                const uint32_t count = rows_.Lanes();
+                // counts = clip(cast(expert_token_num_per_rank, float32), 0, A)
+                const LocalTensor<float> counts = scratch_.Slot<float>(0);
+                Cast(counts, expertTokenNumPerRank, RoundMode::CAST_RINT, count);
+                PipeBarrier<PIPE_V>();
+                Maxs(counts, counts, 0.0f, count);
+                PipeBarrier<PIPE_V>();
+                Mins(counts, counts, tiling_->a, count);
 
-                    // old_ends = reshape(reshape(cumsum(reshape(counts, (N * E,)), axis=0), (N, E)).T, (E * N,))
-                    const LocalTensor<int64_t> countsInt64 = scratch_.Slot<int64_t>(1);
-                    Cast(countsInt64, counts, RoundMode::CAST_NONE, count);
-                    rows_.Reduce<Reduction::SUM>(rowStart, countsInt64);
-                }
-                rows_.FinishEarlierParts<Reduction::SUM>(rowStart);
-
-                while (rows_.NextChunk(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
-                    rows_.BeginChunkOutputs();
-                    const LocalTensor<IType1> expertTokenNumPerRank = rows_.Input<IType1>(IN_EXPERT_TOKEN_NUM_PER_RANK);
-                    const LocalTensor<int64_t> oldEndsOperand = rows_.Output<int64_t>(OUT_OLD_ENDS_OPERAND);
-                    const uint32_t count = rows_.Lanes();
-                    // counts = cast(clip(expert_token_num_per_rank, 0, A), int32)
-                    const LocalTensor<int32_t> counts = scratch_.Slot<int32_t>(0);
-                    Maxs(counts, expertTokenNumPerRank, 0, count);
-                    PipeBarrier<PIPE_V>();
-                    Mins(counts, counts, tiling_->a, count);
-                    PipeBarrier<PIPE_V>();
-
-                    // old_ends = reshape(reshape(cumsum(reshape(counts, (N * E,)), axis=0), (N, E)).T, (E * N,))
-                    const LocalTensor<int64_t> countsInt64 = scratch_.Slot<int64_t>(1);
-                    Cast(countsInt64, counts, RoundMode::CAST_NONE, count);
-                    rows_.Scan<Reduction::SUM>(oldEndsOperand, countsInt64, rowStart);
-                    rows_.StoreChunk(OPERANDS<OUT_OLD_ENDS_OPERAND>);
-                }
+                // old_ends = reshape(cumsum(reshape(counts, (N * E,)), axis=0), (N, E)).T
+                rows_.Reduce<Reduction::SUM>(rowStart, counts);
             }
-        } else {
-            const LocalTensor<int64_t> rowStart = rows_.Row<int64_t>(0);
-            while (rows_.NextTile(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
-                rows_.Start<Reduction::SUM>(rowStart);
-                while (rows_.SharesRows() && rows_.NextChunk(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
-                    const LocalTensor<IType1> expertTokenNumPerRank = rows_.Input<IType1>(IN_EXPERT_TOKEN_NUM_PER_RANK);
-                    const uint32_t count = rows_.Lanes();
-                    // counts = cast(clip(expert_token_num_per_rank, 0, A), int32)
-                    const LocalTensor<int32_t> counts = scratch_.Slot<int32_t>(0);
-                    Cast(counts, expertTokenNumPerRank, RoundMode::CAST_NONE, count);
-                    PipeBarrier<PIPE_V>();
-                    Maxs(counts, counts, 0, count);
-                    PipeBarrier<PIPE_V>();
-                    Mins(counts, counts, tiling_->aGreatest, count);
-                    PipeBarrier<PIPE_V>();
+            rows_.FinishEarlierParts<Reduction::SUM>(rowStart);
 
-                    // old_ends = reshape(reshape(cumsum(reshape(counts, (N * E,)), axis=0), (N, E)).T, (E * N,))
-                    const LocalTensor<int64_t> countsInt64 = scratch_.Slot<int64_t>(1);
-                    Cast(countsInt64, counts, RoundMode::CAST_NONE, count);
-                    rows_.Reduce<Reduction::SUM>(rowStart, countsInt64);
-                }
-                rows_.FinishEarlierParts<Reduction::SUM>(rowStart);
+            while (rows_.NextChunk(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
+                rows_.BeginChunkOutputs();
+                const LocalTensor<IType1> expertTokenNumPerRank = rows_.Input<IType1>(IN_EXPERT_TOKEN_NUM_PER_RANK);
+                const LocalTensor<float> oldEndsOperand = rows_.Output<float>(OUT_OLD_ENDS_OPERAND);
+                const uint32_t count = rows_.Lanes();
+                // counts = clip(cast(expert_token_num_per_rank, float32), 0, A)
+                const LocalTensor<float> counts = scratch_.Slot<float>(0);
+                Cast(counts, expertTokenNumPerRank, RoundMode::CAST_RINT, count);
+                PipeBarrier<PIPE_V>();
+                Maxs(counts, counts, 0.0f, count);
+                PipeBarrier<PIPE_V>();
+                Mins(counts, counts, tiling_->a, count);
 
-                while (rows_.NextChunk(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
-                    rows_.BeginChunkOutputs();
-                    const LocalTensor<IType1> expertTokenNumPerRank = rows_.Input<IType1>(IN_EXPERT_TOKEN_NUM_PER_RANK);
-                    const LocalTensor<int64_t> oldEndsOperand = rows_.Output<int64_t>(OUT_OLD_ENDS_OPERAND);
-                    const uint32_t count = rows_.Lanes();
-                    // counts = cast(clip(expert_token_num_per_rank, 0, A), int32)
-                    const LocalTensor<int32_t> counts = scratch_.Slot<int32_t>(0);
-                    Cast(counts, expertTokenNumPerRank, RoundMode::CAST_NONE, count);
-                    PipeBarrier<PIPE_V>();
-                    Maxs(counts, counts, 0, count);
-                    PipeBarrier<PIPE_V>();
-                    Mins(counts, counts, tiling_->aGreatest, count);
-                    PipeBarrier<PIPE_V>();
-
-                    // old_ends = reshape(reshape(cumsum(reshape(counts, (N * E,)), axis=0), (N, E)).T, (E * N,))
-                    const LocalTensor<int64_t> countsInt64 = scratch_.Slot<int64_t>(1);
-                    Cast(countsInt64, counts, RoundMode::CAST_NONE, count);
-                    rows_.Scan<Reduction::SUM>(oldEndsOperand, countsInt64, rowStart);
-                    rows_.StoreChunk(OPERANDS<OUT_OLD_ENDS_OPERAND>);
-                }
+                // old_ends = reshape(cumsum(reshape(counts, (N * E,)), axis=0), (N, E)).T
+                rows_.Scan<Reduction::SUM>(oldEndsOperand, counts, rowStart);
+                rows_.StoreChunk(OPERANDS<OUT_OLD_ENDS_OPERAND>);
             }
         }
     }
@@ -401,17 +151,17 @@ public:
 private:
     enum Operand : uint32_t { IN_EXPERT_TOKEN_NUM_PER_RANK, OUT_OLD_ENDS_OPERAND };
 
-    const MoeReRoutingStage3TilingData* tiling_ = nullptr;
+    const MoeReRoutingStage2TilingData* tiling_ = nullptr;
     SharedRows<2> rows_;
     Scratch scratch_;
 };
 
 // Stores into expert_token_num.
 template <typename T, typename IType1>
-class MoeReRoutingStage4 {
+class MoeReRoutingStage3 {
 public:
     __aicore__ inline void Init(GM_ADDR expertTokenNumPerRank, GM_ADDR expertTokenNum, GM_ADDR workspace,
-                                const MoeReRoutingStage4TilingData& tiling, TPipe& pipe)
+                                const MoeReRoutingStage3TilingData& tiling, TPipe& pipe)
     {
         tiling_ = &tiling;
         rows_.Init(tiling.rows, tiling.operands, workspace, pipe);
@@ -422,156 +172,32 @@ public:
 
     __aicore__ inline void Process()
     {
-        if constexpr (IS<IType1, int32_t>) {
-            const LocalTensor<int32_t> rowSum = rows_.Row<int32_t>(0);
-            while (rows_.NextTile(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
-                rows_.Start<Reduction::SUM>(rowSum);
-                while (rows_.NextChunk(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
-                    const LocalTensor<IType1> expertTokenNumPerRank = rows_.Input<IType1>(IN_EXPERT_TOKEN_NUM_PER_RANK);
-                    const uint32_t count = rows_.Lanes();
-                    // counts = cast(clip(expert_token_num_per_rank, 0, A), int32)
-                    const LocalTensor<int32_t> counts = scratch_.Slot<int32_t>(0);
-                    Maxs(counts, expertTokenNumPerRank, 0, count);
-                    PipeBarrier<PIPE_V>();
-                    Mins(counts, counts, tiling_->a, count);
+        const LocalTensor<float> expertTokenNum2 = rows_.Row<float>(0);
+        while (rows_.NextTile(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
+            rows_.Start<Reduction::SUM>(expertTokenNum2);
+            while (rows_.NextChunk(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
+                const LocalTensor<IType1> expertTokenNumPerRank = rows_.Input<IType1>(IN_EXPERT_TOKEN_NUM_PER_RANK);
+                const uint32_t count = rows_.Lanes();
+                // counts = clip(cast(expert_token_num_per_rank, float32), 0, A)
+                const LocalTensor<float> counts = scratch_.Slot<float>(0);
+                Cast(counts, expertTokenNumPerRank, RoundMode::CAST_RINT, count);
+                PipeBarrier<PIPE_V>();
+                Maxs(counts, counts, 0.0f, count);
+                PipeBarrier<PIPE_V>();
+                Mins(counts, counts, tiling_->a, count);
 
-                    // expert_token_num = sum(counts, axis=0)
-                    rows_.Reduce<Reduction::SUM>(rowSum, counts);
-                }
-                rows_.Finish<Reduction::SUM>(rowSum, /* isLastPass */ true);
-
-                { // Once for each row
-                    rows_.BeginRowOutputs();
-                    const LocalTensor<IType1> expertTokenNum = rows_.Output<IType1>(OUT_EXPERT_TOKEN_NUM);
-                    const uint32_t count = rows_.RowCount();
-                    // expert_token_num = sum(counts, axis=0)
-                    BitCopy(expertTokenNum, rowSum, count);
-                    rows_.StoreRows(OPERANDS<OUT_EXPERT_TOKEN_NUM>);
-                }
+                // expert_token_num = sum(counts, axis=0)
+                rows_.Reduce<Reduction::SUM>(expertTokenNum2, counts);
             }
-        } else {
-            const LocalTensor<int64_t> expertTokenNum2 = rows_.Row<int64_t>(0);
-            while (rows_.NextTile(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
-                rows_.Start<Reduction::SUM>(expertTokenNum2);
-                while (rows_.NextChunk(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
-                    const LocalTensor<IType1> expertTokenNumPerRank = rows_.Input<IType1>(IN_EXPERT_TOKEN_NUM_PER_RANK);
-                    const uint32_t count = rows_.Lanes();
-#if __CCE_AICORE__ == 310
-                    // counts = cast(clip(expert_token_num_per_rank, 0, A), int32)
-                    const LocalTensor<int64_t> term = scratch_.Slot<int64_t>(0);
-                    Maxs(term, expertTokenNumPerRank, static_cast<int64_t>(0), count);
-                    PipeBarrier<PIPE_V>();
-                    Mins(term, term, tiling_->a2, count);
-                    PipeBarrier<PIPE_V>();
-                    ShiftLeft(term, term, static_cast<int64_t>(32), count);
-                    PipeBarrier<PIPE_V>();
-                    ShiftRight(term, term, static_cast<int64_t>(32), count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> counts = scratch_.Slot<int32_t>(1);
-                    Cast(counts, term, RoundMode::CAST_NONE, count);
-                    PipeBarrier<PIPE_V>();
+            rows_.Finish<Reduction::SUM>(expertTokenNum2, /* isLastPass */ true);
 
-                    // expert_token_num = sum(counts, axis=0)
-                    const LocalTensor<int64_t> countsInt64 = scratch_.Slot<int64_t>(0);
-                    Cast(countsInt64, counts, RoundMode::CAST_NONE, count);
-                    rows_.Reduce<Reduction::SUM>(expertTokenNum2, countsInt64);
-#else
-                    // counts = cast(clip(expert_token_num_per_rank, 0, A), int32)
-                    const LocalTensor<int32_t> expertTokenNumPerRankLow = scratch_.Slot<int32_t>(0);
-                    LowWords(expertTokenNumPerRankLow, expertTokenNumPerRank, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> term = scratch_.Slot<int32_t>(1);
-                    Adds(term, expertTokenNumPerRankLow, static_cast<int32_t>(0x80000000), count);
-                    PipeBarrier<PIPE_V>();
-                    Mins(term, term, static_cast<int32_t>(0x80000000), count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask = scratch_.Mask(0);
-                    CompareScalar(mask, term, static_cast<int32_t>(0x80000000), CMPMODE::EQ, WholeRepeats(count));
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> expertTokenNumPerRankHigh = scratch_.Slot<int32_t>(1);
-                    HighWords(expertTokenNumPerRankHigh, expertTokenNumPerRank, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask2 = scratch_.Mask(1);
-                    CompareScalar(mask2, expertTokenNumPerRankHigh, 0, CMPMODE::EQ, WholeRepeats(count));
-                    PipeBarrier<PIPE_V>();
-                    MaskAnd(mask, mask2, mask, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask3 = scratch_.Mask(1);
-                    MaskNot(mask3, mask2, count);
-                    const LocalTensor<int32_t> term2 = scratch_.Slot<int32_t>(2);
-                    Mins(term2, expertTokenNumPerRankHigh, 0, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask4 = scratch_.Mask(2);
-                    CompareScalar(mask4, term2, 0, CMPMODE::EQ, WholeRepeats(count));
-                    PipeBarrier<PIPE_V>();
-                    MaskAnd(mask3, mask3, mask4, count);
-                    PipeBarrier<PIPE_V>();
-                    MaskOr(mask, mask, mask3, count);
-                    const LocalTensor<int32_t> chosen = scratch_.Slot<int32_t>(2);
-                    Duplicate(chosen, -1, count);
-                    PipeBarrier<PIPE_V>();
-                    SelectBitsScalar(chosen, mask, chosen, 0, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> term3 = scratch_.Slot<int32_t>(0);
-                    BitAnd(term3, chosen, expertTokenNumPerRankLow, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> term4 = scratch_.Slot<int32_t>(3);
-                    Adds(term4, term3, static_cast<int32_t>(0x80000000), count);
-                    const LocalTensor<int32_t> term5 = scratch_.Slot<int32_t>(4);
-                    Duplicate(term5, static_cast<int32_t>(0x80000000), count);
-                    PipeBarrier<PIPE_V>();
-                    Adds(term5, term5, static_cast<int32_t>(tiling_->a2), count);
-                    PipeBarrier<PIPE_V>();
-                    Min(term4, term4, term5, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask5 = scratch_.Mask(0);
-                    Compare(mask5, term4, term5, CMPMODE::EQ, WholeRepeats(count));
-                    const LocalTensor<int32_t> term6 = scratch_.Slot<int32_t>(2);
-                    ShiftRight(term6, chosen, 31, count);
-                    PipeBarrier<PIPE_V>();
-                    BitAnd(term6, term6, expertTokenNumPerRankHigh, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask6 = scratch_.Mask(1);
-                    CompareScalar(mask6, term6, static_cast<int32_t>(tiling_->a2 >> static_cast<int64_t>(32)),
-                                  CMPMODE::EQ, WholeRepeats(count));
-                    PipeBarrier<PIPE_V>();
-                    MaskAnd(mask5, mask6, mask5, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask7 = scratch_.Mask(1);
-                    MaskNot(mask7, mask6, count);
-                    const LocalTensor<int32_t> term7 = scratch_.Slot<int32_t>(2);
-                    Mins(term7, term6, static_cast<int32_t>(tiling_->a2 >> static_cast<int64_t>(32)), count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask8 = scratch_.Mask(2);
-                    CompareScalar(mask8, term7, static_cast<int32_t>(tiling_->a2 >> static_cast<int64_t>(32)),
-                                  CMPMODE::EQ, WholeRepeats(count));
-                    PipeBarrier<PIPE_V>();
-                    MaskAnd(mask7, mask7, mask8, count);
-                    PipeBarrier<PIPE_V>();
-                    MaskOr(mask5, mask5, mask7, count);
-                    PipeBarrier<PIPE_V>();
-                    MaskNot(mask5, mask5, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> counts = scratch_.Slot<int32_t>(0);
-                    SelectBitsScalar(counts, mask5, term3, static_cast<int32_t>(tiling_->a2), count);
-                    PipeBarrier<PIPE_V>();
-
-                    // expert_token_num = sum(counts, axis=0)
-                    const LocalTensor<int64_t> countsInt64 = scratch_.Slot<int64_t>(1);
-                    Cast(countsInt64, counts, RoundMode::CAST_NONE, count);
-                    rows_.Reduce<Reduction::SUM>(expertTokenNum2, countsInt64);
-#endif
-                }
-                rows_.Finish<Reduction::SUM>(expertTokenNum2, /* isLastPass */ true);
-
-                { // Once for each row
-                    rows_.BeginRowOutputs();
-                    const LocalTensor<IType1> expertTokenNum = rows_.Output<IType1>(OUT_EXPERT_TOKEN_NUM);
-                    const uint32_t count = rows_.RowCount();
-                    // expert_token_num = sum(counts, axis=0)
-                    BitCopy(expertTokenNum, expertTokenNum2, count);
-                    rows_.StoreRows(OPERANDS<OUT_EXPERT_TOKEN_NUM>);
-                }
+            { // Once for each row
+                rows_.BeginRowOutputs();
+                const LocalTensor<IType1> expertTokenNum = rows_.Output<IType1>(OUT_EXPERT_TOKEN_NUM);
+                const uint32_t count = rows_.RowCount();
+                // expert_token_num = sum(counts, axis=0)
+                Cast(expertTokenNum, expertTokenNum2, RoundMode::CAST_TRUNC, count);
+                rows_.StoreRows(OPERANDS<OUT_EXPERT_TOKEN_NUM>);
             }
         }
     }
@@ -579,82 +205,110 @@ public:
 private:
     enum Operand : uint32_t { IN_EXPERT_TOKEN_NUM_PER_RANK, OUT_EXPERT_TOKEN_NUM };
 
-    const MoeReRoutingStage4TilingData* tiling_ = nullptr;
+    const MoeReRoutingStage3TilingData* tiling_ = nullptr;
     SharedRows<2> rows_;
     Scratch scratch_;
 };
 
-// Stores into permute_token_idx_operand_3.
+// Stores into permute_token_idx_2, permute_token_idx.
 template <typename T, typename IType1>
-class MoeReRoutingStage5 {
+class MoeReRoutingStage4 {
 public:
-    __aicore__ inline void Init(GM_ADDR workspace, const MoeReRoutingStage5TilingData& tiling, TPipe& pipe)
+    __aicore__ inline void Init(GM_ADDR expertTokenNumPerRank, GM_ADDR permuteTokenIdx, GM_ADDR workspace,
+                                const MoeReRoutingStage4TilingData& tiling, TPipe& pipe)
     {
         tiling_ = &tiling;
         rows_.Init(tiling.rows, tiling.operands, workspace, pipe);
         scratch_ = rows_.GetScratch();
-        rows_.Bind(IN_OLD_ENDS_OPERAND, GetUserWorkspace(workspace) + tiling.oldEndsOperandOffsetBytes);
         rows_.Bind(IN_NEW_ENDS, GetUserWorkspace(workspace) + tiling.newEndsOffsetBytes);
-        rows_.Bind(OUT_PERMUTE_TOKEN_IDX_OPERAND_3,
-                   GetUserWorkspace(workspace) + tiling.permuteTokenIdxOperand3OffsetBytes);
+        rows_.Bind(IN_EXPERT_TOKEN_NUM_PER_RANK, expertTokenNumPerRank);
+        rows_.Bind(IN_OLD_ENDS_OPERAND, GetUserWorkspace(workspace) + tiling.oldEndsOperandOffsetBytes);
+        rows_.Bind(OUT_PERMUTE_TOKEN_IDX_2, GetUserWorkspace(workspace) + tiling.permuteTokenIdx2OffsetBytes);
+        rows_.Bind(OUT_PERMUTE_TOKEN_IDX, permuteTokenIdx);
     }
 
     __aicore__ inline void Process()
     {
-        while (rows_.NextTile(OPERANDS<IN_OLD_ENDS_OPERAND, IN_NEW_ENDS>)) {
-            while (rows_.NextChunk(OPERANDS<IN_OLD_ENDS_OPERAND, IN_NEW_ENDS>)) {
-                rows_.BeginChunkOutputs();
-                const LocalTensor<int64_t> oldEndsOperand = rows_.Input<int64_t>(IN_OLD_ENDS_OPERAND);
-                const LocalTensor<int64_t> newEnds = rows_.Input<int64_t>(IN_NEW_ENDS);
-                const LocalTensor<int64_t> permuteTokenIdxOperand3 =
-                    rows_.Output<int64_t>(OUT_PERMUTE_TOKEN_IDX_OPERAND_3);
+        const LocalTensor<float> rowMax = rows_.Row<float>(0);
+        while (rows_.NextTile(OPERANDS<IN_NEW_ENDS, IN_EXPERT_TOKEN_NUM_PER_RANK, IN_OLD_ENDS_OPERAND, IN_ARANGE>)) {
+            rows_.Start<Reduction::MAX>(rowMax);
+            while (
+                rows_.NextChunk(OPERANDS<IN_NEW_ENDS, IN_EXPERT_TOKEN_NUM_PER_RANK, IN_OLD_ENDS_OPERAND, IN_ARANGE>)) {
+                const LocalTensor<float> newEnds = rows_.Input<float>(IN_NEW_ENDS);
+                const LocalTensor<IType1> expertTokenNumPerRank = rows_.Input<IType1>(IN_EXPERT_TOKEN_NUM_PER_RANK);
+                const LocalTensor<float> oldEndsOperand = rows_.Input<float>(IN_OLD_ENDS_OPERAND);
+                const LocalTensor<int32_t> arange = rows_.Input<int32_t>(IN_ARANGE);
                 const uint32_t count = rows_.Lanes();
-#if __CCE_AICORE__ == 310
-                // permute_token_idx = place + (old_ends - new_ends)[searchsorted(new_ends, place, side="right")]
-                Sub(permuteTokenIdxOperand3, oldEndsOperand, newEnds, count);
-#else
-                // permute_token_idx = place + (old_ends - new_ends)[searchsorted(new_ends, place, side="right")]
-                const LocalTensor<int32_t> oldEndsOperandLow = scratch_.Slot<int32_t>(0);
-                LowWords(oldEndsOperandLow, oldEndsOperand, count);
-                const LocalTensor<int32_t> newEndsLow = scratch_.Slot<int32_t>(1);
-                LowWords(newEndsLow, newEnds, count);
+                // counts = clip(cast(expert_token_num_per_rank, float32), 0, A)
+                const LocalTensor<float> counts = scratch_.Slot<float>(0);
+                Cast(counts, expertTokenNumPerRank, RoundMode::CAST_RINT, count);
                 PipeBarrier<PIPE_V>();
-                const LocalTensor<int32_t> permuteTokenIdxOperand3Low = scratch_.Slot<int32_t>(2);
-                Sub(permuteTokenIdxOperand3Low, oldEndsOperandLow, newEndsLow, count);
+                Maxs(counts, counts, 0.0f, count);
                 PipeBarrier<PIPE_V>();
-                const LocalTensor<int32_t> term = scratch_.Slot<int32_t>(3);
-                routines::Carry(term, permuteTokenIdxOperand3Low, newEndsLow, oldEndsOperandLow, scratch_.Above(4, 0),
-                                count);
-                const LocalTensor<int32_t> permuteTokenIdxOperand3High = scratch_.Slot<int32_t>(0);
-                HighWords(permuteTokenIdxOperand3High, oldEndsOperand, count);
-                const LocalTensor<int32_t> newEndsHigh = scratch_.Slot<int32_t>(1);
-                HighWords(newEndsHigh, newEnds, count);
+                Mins(counts, counts, tiling_->a, count);
+
+                // from_end = new_ends - arange(A, dtype=float32)[:, None, None]
+                const LocalTensor<float> fromEnd = scratch_.Slot<float>(1);
+                Cast(fromEnd, arange, RoundMode::CAST_RINT, count);
                 PipeBarrier<PIPE_V>();
-                Sub(permuteTokenIdxOperand3High, permuteTokenIdxOperand3High, newEndsHigh, count);
+                Sub(fromEnd, newEnds, fromEnd, count);
                 PipeBarrier<PIPE_V>();
-                Add(permuteTokenIdxOperand3High, permuteTokenIdxOperand3High, term, count);
-                JoinWords(permuteTokenIdxOperand3, permuteTokenIdxOperand3Low, permuteTokenIdxOperand3High,
-                          scratch_.Above(3, 0), count);
-#endif
-                rows_.StoreChunk(OPERANDS<OUT_PERMUTE_TOKEN_IDX_OPERAND_3>);
+
+                // found = where((from_end > 0) & (from_end <= counts.T), old_ends - from_end, 0)
+                const LocalTensor<uint8_t> isAtMost = scratch_.Mask(0);
+                Compare(isAtMost, fromEnd, counts, CMPMODE::LE, WholeRepeats(count));
+                const LocalTensor<uint8_t> both = scratch_.Mask(1);
+                CompareScalar(both, fromEnd, 0.0f, CMPMODE::GT, WholeRepeats(count));
+                PipeBarrier<PIPE_V>();
+                MaskAnd(both, both, isAtMost, count);
+                const LocalTensor<float> found = scratch_.Slot<float>(1);
+                Sub(found, oldEndsOperand, fromEnd, count);
+                PipeBarrier<PIPE_V>();
+                Select(found, both, found, 0.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+
+                // permute_token_idx = cast(maximum(max(found, axis=(1, 2)), 0), int32)
+                rows_.Reduce<Reduction::MAX>(rowMax, found);
+            }
+            rows_.Finish<Reduction::MAX>(rowMax, /* isLastPass */ true);
+
+            { // Once for each row
+                rows_.BeginRowOutputs();
+                const LocalTensor<int32_t> permuteTokenIdx2 = rows_.Output<int32_t>(OUT_PERMUTE_TOKEN_IDX_2);
+                const LocalTensor<int32_t> permuteTokenIdx = rows_.Output<int32_t>(OUT_PERMUTE_TOKEN_IDX);
+                const uint32_t count = rows_.RowCount();
+                // permute_token_idx = cast(maximum(max(found, axis=(1, 2)), 0), int32)
+                const LocalTensor<float> greatest = As<float>(permuteTokenIdx2);
+                Maxs(greatest, rowMax, 0.0f, count);
+                PipeBarrier<PIPE_V>();
+                Cast(permuteTokenIdx2, greatest, RoundMode::CAST_TRUNC, count);
+                PipeBarrier<PIPE_V>();
+                BitCopy(permuteTokenIdx, permuteTokenIdx2, count);
+                rows_.StoreRows(OPERANDS<OUT_PERMUTE_TOKEN_IDX_2, OUT_PERMUTE_TOKEN_IDX>);
             }
         }
     }
 
 private:
-    enum Operand : uint32_t { IN_OLD_ENDS_OPERAND, IN_NEW_ENDS, OUT_PERMUTE_TOKEN_IDX_OPERAND_3 };
+    enum Operand : uint32_t {
+        IN_NEW_ENDS,
+        IN_EXPERT_TOKEN_NUM_PER_RANK,
+        IN_OLD_ENDS_OPERAND,
+        IN_ARANGE,
+        OUT_PERMUTE_TOKEN_IDX_2,
+        OUT_PERMUTE_TOKEN_IDX
+    };
 
-    const MoeReRoutingStage5TilingData* tiling_ = nullptr;
-    Rows<3> rows_;
+    const MoeReRoutingStage4TilingData* tiling_ = nullptr;
+    SharedRows<6> rows_;
     Scratch scratch_;
 };
 
 // Stores into permute_tokens.
 template <typename T, typename IType1>
-class MoeReRoutingStage6 {
+class MoeReRoutingStage5 {
 public:
     __aicore__ inline void Init(GM_ADDR tokens, GM_ADDR permuteTokens, GM_ADDR workspace,
-                                const MoeReRoutingStage6TilingData& tiling, TPipe& pipe)
+                                const MoeReRoutingStage5TilingData& tiling, TPipe& pipe)
     {
         tiling_ = &tiling;
         rows_.Init(tiling.rows, tiling.operands, workspace, pipe);
@@ -662,11 +316,8 @@ public:
         rows_.Bind(IN_TOKENS, tokens);
         rows_.Bind(OUT_PERMUTE_TOKENS, permuteTokens);
         runs_.Init(*this, tiling, pipe);
-        runs_.Bind(AT_PERMUTE_TOKEN_IDX_OPERAND_3,
-                   GetUserWorkspace(workspace) + tiling.permuteTokenIdxOperand3OffsetBytes);
-        runs_.Bind(AT_PERMUTE_TOKEN_IDX_OPERAND_2,
-                   GetUserWorkspace(workspace) + tiling.permuteTokenIdxOperand2OffsetBytes);
-        ForgetScalarReads(GetUserWorkspace(workspace) + tiling.permuteTokenIdxOperand3OffsetBytes);
+        runs_.Bind(AT_PERMUTE_TOKEN_IDX_2, GetUserWorkspace(workspace) + tiling.permuteTokenIdx2OffsetBytes);
+        ForgetScalarReads(GetUserWorkspace(workspace) + tiling.permuteTokenIdx2OffsetBytes);
     }
 
     __aicore__ inline void Process()
@@ -687,148 +338,72 @@ public:
 private:
     enum Operand : uint32_t { IN_TOKENS, OUT_PERMUTE_TOKENS };
 
-    enum Lookup : uint32_t { AT_TOKENS, AT_ARANGE_2, AT_PERMUTE_TOKEN_IDX_OPERAND_3, AT_PERMUTE_TOKEN_IDX_OPERAND_2 };
-    using IndexedRuns = Runs<MoeReRoutingStage6, /* lookups */ 4, IN_TOKENS>;
+    enum Lookup : uint32_t { AT_TOKENS, AT_PERMUTE_TOKEN_IDX_2 };
+    using IndexedRuns = Runs<MoeReRoutingStage5, /* lookups */ 2, IN_TOKENS>;
     friend IndexedRuns;
 
     // Where the indices lead an indirect operand, at one position.
     __aicore__ inline int64_t Locate(uint32_t lookup, const Position& position) const
     {
-        const int32_t arange2 = static_cast<int32_t>(position.Target(AT_ARANGE_2));
-        // place = arange(A)
-        const int64_t place = static_cast<int64_t>(arange2);
-        const int64_t permuteTokenIdxOperand2 = position.Read<int64_t>(AT_PERMUTE_TOKEN_IDX_OPERAND_2);
-        const int64_t permuteTokenIdxOperand3 =
-            position.Read<int64_t>(AT_PERMUTE_TOKEN_IDX_OPERAND_3, permuteTokenIdxOperand2);
-        // permute_token_idx = place + (old_ends - new_ends)[searchsorted(new_ends, place, side="right")]
-        const int64_t permuteTokenIdx = opcall::Add(place, permuteTokenIdxOperand3);
+        // permute_token_idx = cast(maximum(max(found, axis=(1, 2)), 0), int32)
+        const int32_t permuteTokenIdx = position.Read<int32_t>(AT_PERMUTE_TOKEN_IDX_2);
         return position.Target(lookup, permuteTokenIdx);
     }
 
-    const MoeReRoutingStage6TilingData* tiling_ = nullptr;
+    const MoeReRoutingStage5TilingData* tiling_ = nullptr;
     Rows<2> rows_;
     IndexedRuns runs_;
     Scratch scratch_;
 };
 
-// Stores into permute_per_token_scales, permute_token_idx.
+// Stores into permute_per_token_scales.
 template <typename T, typename IType1>
-class MoeReRoutingStage7 {
+class MoeReRoutingStage6 {
 public:
-    __aicore__ inline void Init(GM_ADDR perTokenScales, GM_ADDR permutePerTokenScales, GM_ADDR permuteTokenIdx,
-                                GM_ADDR workspace, const MoeReRoutingStage7TilingData& tiling, TPipe& pipe)
+    __aicore__ inline void Init(GM_ADDR perTokenScales, GM_ADDR permutePerTokenScales, GM_ADDR workspace,
+                                const MoeReRoutingStage6TilingData& tiling, TPipe& pipe)
     {
         tiling_ = &tiling;
         rows_.Init(tiling.rows, tiling.operands, workspace, pipe);
         scratch_ = rows_.GetScratch();
-        rows_.Bind(IN_PERMUTE_TOKEN_IDX_OPERAND_2,
-                   GetUserWorkspace(workspace) + tiling.permuteTokenIdxOperand2OffsetBytes);
+        rows_.Bind(IN_PERMUTE_TOKEN_IDX_2, GetUserWorkspace(workspace) + tiling.permuteTokenIdx2OffsetBytes);
         rows_.Bind(IN_PER_TOKEN_SCALES, perTokenScales);
-        rows_.Bind(IN_PERMUTE_TOKEN_IDX_OPERAND_3,
-                   GetUserWorkspace(workspace) + tiling.permuteTokenIdxOperand3OffsetBytes);
         rows_.Bind(OUT_PERMUTE_PER_TOKEN_SCALES, permutePerTokenScales);
-        rows_.Bind(OUT_PERMUTE_TOKEN_IDX, permuteTokenIdx);
     }
 
     __aicore__ inline void Process()
     {
         Source perTokenScalesSource = rows_.Open<Source>(IN_PER_TOKEN_SCALES, tiling_->sources[0]);
-        Source permuteTokenIdxOperand3Source = rows_.Open<Source>(IN_PERMUTE_TOKEN_IDX_OPERAND_3, tiling_->sources[1]);
-        while (rows_.NextTile(OPERANDS<IN_PERMUTE_TOKEN_IDX_OPERAND_2, IN_ARANGE_2>)) {
-            while (rows_.NextChunk(OPERANDS<IN_PERMUTE_TOKEN_IDX_OPERAND_2, IN_ARANGE_2>)) {
+        while (rows_.NextTile(OPERANDS<IN_PERMUTE_TOKEN_IDX_2>)) {
+            while (rows_.NextChunk(OPERANDS<IN_PERMUTE_TOKEN_IDX_2>)) {
                 rows_.BeginChunkOutputs();
-                const LocalTensor<int64_t> permuteTokenIdxOperand2 =
-                    rows_.Input<int64_t>(IN_PERMUTE_TOKEN_IDX_OPERAND_2);
-                const LocalTensor<int32_t> arange2 = rows_.Input<int32_t>(IN_ARANGE_2);
+                const LocalTensor<int32_t> permuteTokenIdx2 = rows_.Input<int32_t>(IN_PERMUTE_TOKEN_IDX_2);
                 const LocalTensor<float> permutePerTokenScales = rows_.Output<float>(OUT_PERMUTE_PER_TOKEN_SCALES);
-                const LocalTensor<int32_t> permuteTokenIdx = rows_.Output<int32_t>(OUT_PERMUTE_TOKEN_IDX);
                 const uint32_t count = rows_.Lanes();
-#if __CCE_AICORE__ == 310
-                // permute_token_idx = place + (old_ends - new_ends)[searchsorted(new_ends, place, side="right")]
-                const LocalTensor<int64_t> term = scratch_.Slot<int64_t>(0);
-                permuteTokenIdxOperand3Source.Take(term, permuteTokenIdxOperand2);
-                const LocalTensor<int64_t> term2 = scratch_.Slot<int64_t>(1);
-                ShiftLeft(term2, term, static_cast<int64_t>(32), count);
-                PipeBarrier<PIPE_V>();
-                ShiftRight(term2, term2, static_cast<int64_t>(32), count);
-                PipeBarrier<PIPE_V>();
-                Cast(permuteTokenIdx, term2, RoundMode::CAST_NONE, count);
-                PipeBarrier<PIPE_V>();
-                Add(permuteTokenIdx, arange2, permuteTokenIdx, count);
-
                 // permute_per_token_scales = 0.0 if per_token_scales is None else per_token_scales[permute_token_idx]
                 if (tiling_->lacksPerTokenScales) {
                     Duplicate(permutePerTokenScales, 0.0f, count);
                 } else {
-                    // place = arange(A)
-                    const LocalTensor<int64_t> place = scratch_.Slot<int64_t>(1);
-                    Cast(place, arange2, RoundMode::CAST_NONE, count);
-                    PipeBarrier<PIPE_V>();
-
-                    // permute_token_idx = place + (old_ends - new_ends)[searchsorted(new_ends, place, side="right")]
-                    const LocalTensor<int64_t> permuteTokenIdxInt64 = scratch_.Slot<int64_t>(1);
-                    Add(permuteTokenIdxInt64, place, term, count);
-
-                    // permute_per_token_scales = 0.0 if per_token_scales is None else per_token_scales[permute_token_idx]
-                    perTokenScalesSource.Take(permutePerTokenScales, permuteTokenIdxInt64);
+                    const LocalTensor<int32_t> term = scratch_.Slot<int32_t>(0);
+                    perTokenScalesSource.Locate(term, /* axis */ 0, permuteTokenIdx2);
+                    perTokenScalesSource.Take(permutePerTokenScales, term);
                 }
-#else
-                // permute_token_idx = place + (old_ends - new_ends)[searchsorted(new_ends, place, side="right")]
-                const LocalTensor<int64_t> term = scratch_.Slot<int64_t>(0);
-                permuteTokenIdxOperand3Source.Take(term, permuteTokenIdxOperand2);
-                const LocalTensor<int32_t> termLow = scratch_.Slot<int32_t>(1);
-                LowWords(termLow, term, count);
-                PipeBarrier<PIPE_V>();
-                Add(permuteTokenIdx, arange2, termLow, count);
-
-                // permute_per_token_scales = 0.0 if per_token_scales is None else per_token_scales[permute_token_idx]
-                if (tiling_->lacksPerTokenScales) {
-                    Duplicate(permutePerTokenScales, 0.0f, count);
-                } else {
-                    PipeBarrier<PIPE_V>();
-
-                    // permute_token_idx = place + (old_ends - new_ends)[searchsorted(new_ends, place, side="right")]
-                    const LocalTensor<int32_t> term2 = scratch_.Slot<int32_t>(2);
-                    routines::Carry(term2, arange2, termLow, permuteTokenIdx, scratch_.Above(3, 0), count);
-                    const LocalTensor<int32_t> termHigh = scratch_.Slot<int32_t>(1);
-                    HighWords(termHigh, term, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> permuteTokenIdxHigh = scratch_.Slot<int32_t>(0);
-                    ShiftRight(permuteTokenIdxHigh, arange2, 31, count);
-                    PipeBarrier<PIPE_V>();
-                    Add(permuteTokenIdxHigh, permuteTokenIdxHigh, termHigh, count);
-                    PipeBarrier<PIPE_V>();
-                    Sub(permuteTokenIdxHigh, permuteTokenIdxHigh, term2, count);
-                    const LocalTensor<int64_t> permuteTokenIdxInt64 = scratch_.Slot<int64_t>(1);
-                    JoinWords(permuteTokenIdxInt64, permuteTokenIdx, permuteTokenIdxHigh, scratch_.Above(2, 0), count);
-
-                    // permute_per_token_scales = 0.0 if per_token_scales is None else per_token_scales[permute_token_idx]
-                    perTokenScalesSource.Take(permutePerTokenScales, permuteTokenIdxInt64);
-                }
-#endif
-                rows_.StoreChunk(OPERANDS<OUT_PERMUTE_PER_TOKEN_SCALES, OUT_PERMUTE_TOKEN_IDX>);
+                rows_.StoreChunk(OPERANDS<OUT_PERMUTE_PER_TOKEN_SCALES>);
             }
         }
     }
 
 private:
-    enum Operand : uint32_t {
-        IN_PERMUTE_TOKEN_IDX_OPERAND_2,
-        IN_PER_TOKEN_SCALES,
-        IN_ARANGE_2,
-        IN_PERMUTE_TOKEN_IDX_OPERAND_3,
-        OUT_PERMUTE_PER_TOKEN_SCALES,
-        OUT_PERMUTE_TOKEN_IDX
-    };
+    enum Operand : uint32_t { IN_PERMUTE_TOKEN_IDX_2, IN_PER_TOKEN_SCALES, OUT_PERMUTE_PER_TOKEN_SCALES };
 
-    const MoeReRoutingStage7TilingData* tiling_ = nullptr;
-    Rows<6> rows_;
+    const MoeReRoutingStage6TilingData* tiling_ = nullptr;
+    Rows<3> rows_;
     Scratch scratch_;
 };
 
 // The general plan, for calls whose shapes the stages above do not suit.
 
-// Stores into new_ends_operand.
+// Stores into counts.
 template <typename T, typename IType1>
 class MoeReRoutingGeneralStage1 {
 public:
@@ -839,396 +414,42 @@ public:
         rows_.Init(tiling.rows, tiling.operands, workspace, pipe);
         scratch_ = rows_.GetScratch();
         rows_.Bind(IN_EXPERT_TOKEN_NUM_PER_RANK, expertTokenNumPerRank);
-        rows_.Bind(OUT_NEW_ENDS_OPERAND, GetUserWorkspace(workspace) + tiling.newEndsOperandOffsetBytes);
+        rows_.Bind(OUT_COUNTS, GetUserWorkspace(workspace) + tiling.countsOffsetBytes);
     }
 
     __aicore__ inline void Process()
     {
-        if constexpr (IS<IType1, int32_t>) {
-            while (rows_.NextTile(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
-                while (rows_.NextChunk(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
-                    rows_.BeginChunkOutputs();
-                    const LocalTensor<IType1> expertTokenNumPerRank = rows_.Input<IType1>(IN_EXPERT_TOKEN_NUM_PER_RANK);
-                    const LocalTensor<int64_t> newEndsOperand = rows_.Output<int64_t>(OUT_NEW_ENDS_OPERAND);
-                    const uint32_t count = rows_.Lanes();
-                    // counts = cast(clip(expert_token_num_per_rank, 0, A), int32)
-                    const LocalTensor<int32_t> counts = scratch_.Slot<int32_t>(0);
-                    Maxs(counts, expertTokenNumPerRank, 0, count);
-                    PipeBarrier<PIPE_V>();
-                    Mins(counts, counts, tiling_->a, count);
-                    PipeBarrier<PIPE_V>();
-
-                    // new_ends = cumsum(reshape(counts.T, (E * N,)), axis=0)
-                    Cast(newEndsOperand, counts, RoundMode::CAST_NONE, count);
-                    rows_.StoreChunk(OPERANDS<OUT_NEW_ENDS_OPERAND>);
-                }
-            }
-        } else {
-            while (rows_.NextTile(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
-                while (rows_.NextChunk(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
-                    rows_.BeginChunkOutputs();
-                    const LocalTensor<IType1> expertTokenNumPerRank = rows_.Input<IType1>(IN_EXPERT_TOKEN_NUM_PER_RANK);
-                    const LocalTensor<int64_t> newEndsOperand = rows_.Output<int64_t>(OUT_NEW_ENDS_OPERAND);
-                    const uint32_t count = rows_.Lanes();
-#if __CCE_AICORE__ == 310
-                    // counts = cast(clip(expert_token_num_per_rank, 0, A), int32)
-                    const LocalTensor<int64_t> term = scratch_.Slot<int64_t>(0);
-                    Maxs(term, expertTokenNumPerRank, static_cast<int64_t>(0), count);
-                    PipeBarrier<PIPE_V>();
-                    Mins(term, term, tiling_->a2, count);
-                    PipeBarrier<PIPE_V>();
-                    ShiftLeft(term, term, static_cast<int64_t>(32), count);
-                    PipeBarrier<PIPE_V>();
-                    ShiftRight(term, term, static_cast<int64_t>(32), count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> counts = scratch_.Slot<int32_t>(1);
-                    Cast(counts, term, RoundMode::CAST_NONE, count);
-                    PipeBarrier<PIPE_V>();
-
-                    // new_ends = cumsum(reshape(counts.T, (E * N,)), axis=0)
-                    Cast(newEndsOperand, counts, RoundMode::CAST_NONE, count);
-#else
-                    // counts = cast(clip(expert_token_num_per_rank, 0, A), int32)
-                    const LocalTensor<int32_t> expertTokenNumPerRankLow = scratch_.Slot<int32_t>(0);
-                    LowWords(expertTokenNumPerRankLow, expertTokenNumPerRank, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> term = scratch_.Slot<int32_t>(1);
-                    Adds(term, expertTokenNumPerRankLow, static_cast<int32_t>(0x80000000), count);
-                    PipeBarrier<PIPE_V>();
-                    Mins(term, term, static_cast<int32_t>(0x80000000), count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask = scratch_.Mask(0);
-                    CompareScalar(mask, term, static_cast<int32_t>(0x80000000), CMPMODE::EQ, WholeRepeats(count));
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> expertTokenNumPerRankHigh = scratch_.Slot<int32_t>(1);
-                    HighWords(expertTokenNumPerRankHigh, expertTokenNumPerRank, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask2 = scratch_.Mask(1);
-                    CompareScalar(mask2, expertTokenNumPerRankHigh, 0, CMPMODE::EQ, WholeRepeats(count));
-                    PipeBarrier<PIPE_V>();
-                    MaskAnd(mask, mask2, mask, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask3 = scratch_.Mask(1);
-                    MaskNot(mask3, mask2, count);
-                    const LocalTensor<int32_t> term2 = scratch_.Slot<int32_t>(2);
-                    Mins(term2, expertTokenNumPerRankHigh, 0, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask4 = scratch_.Mask(2);
-                    CompareScalar(mask4, term2, 0, CMPMODE::EQ, WholeRepeats(count));
-                    PipeBarrier<PIPE_V>();
-                    MaskAnd(mask3, mask3, mask4, count);
-                    PipeBarrier<PIPE_V>();
-                    MaskOr(mask, mask, mask3, count);
-                    const LocalTensor<int32_t> chosen = scratch_.Slot<int32_t>(2);
-                    Duplicate(chosen, -1, count);
-                    PipeBarrier<PIPE_V>();
-                    SelectBitsScalar(chosen, mask, chosen, 0, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> term3 = scratch_.Slot<int32_t>(0);
-                    BitAnd(term3, chosen, expertTokenNumPerRankLow, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> term4 = scratch_.Slot<int32_t>(3);
-                    Adds(term4, term3, static_cast<int32_t>(0x80000000), count);
-                    const LocalTensor<int32_t> term5 = scratch_.Slot<int32_t>(4);
-                    Duplicate(term5, static_cast<int32_t>(0x80000000), count);
-                    PipeBarrier<PIPE_V>();
-                    Adds(term5, term5, static_cast<int32_t>(tiling_->a2), count);
-                    PipeBarrier<PIPE_V>();
-                    Min(term4, term4, term5, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask5 = scratch_.Mask(0);
-                    Compare(mask5, term4, term5, CMPMODE::EQ, WholeRepeats(count));
-                    const LocalTensor<int32_t> term6 = scratch_.Slot<int32_t>(2);
-                    ShiftRight(term6, chosen, 31, count);
-                    PipeBarrier<PIPE_V>();
-                    BitAnd(term6, term6, expertTokenNumPerRankHigh, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask6 = scratch_.Mask(1);
-                    CompareScalar(mask6, term6, static_cast<int32_t>(tiling_->a2 >> static_cast<int64_t>(32)),
-                                  CMPMODE::EQ, WholeRepeats(count));
-                    PipeBarrier<PIPE_V>();
-                    MaskAnd(mask5, mask6, mask5, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask7 = scratch_.Mask(1);
-                    MaskNot(mask7, mask6, count);
-                    const LocalTensor<int32_t> term7 = scratch_.Slot<int32_t>(2);
-                    Mins(term7, term6, static_cast<int32_t>(tiling_->a2 >> static_cast<int64_t>(32)), count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask8 = scratch_.Mask(2);
-                    CompareScalar(mask8, term7, static_cast<int32_t>(tiling_->a2 >> static_cast<int64_t>(32)),
-                                  CMPMODE::EQ, WholeRepeats(count));
-                    PipeBarrier<PIPE_V>();
-                    MaskAnd(mask7, mask7, mask8, count);
-                    PipeBarrier<PIPE_V>();
-                    MaskOr(mask5, mask5, mask7, count);
-                    PipeBarrier<PIPE_V>();
-                    MaskNot(mask5, mask5, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> counts = scratch_.Slot<int32_t>(0);
-                    SelectBitsScalar(counts, mask5, term3, static_cast<int32_t>(tiling_->a2), count);
-                    PipeBarrier<PIPE_V>();
-
-                    // new_ends = cumsum(reshape(counts.T, (E * N,)), axis=0)
-                    Cast(newEndsOperand, counts, RoundMode::CAST_NONE, count);
-#endif
-                    rows_.StoreChunk(OPERANDS<OUT_NEW_ENDS_OPERAND>);
-                }
+        while (rows_.NextTile(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
+            while (rows_.NextChunk(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
+                rows_.BeginChunkOutputs();
+                const LocalTensor<IType1> expertTokenNumPerRank = rows_.Input<IType1>(IN_EXPERT_TOKEN_NUM_PER_RANK);
+                const LocalTensor<float> counts = rows_.Output<float>(OUT_COUNTS);
+                const uint32_t count = rows_.Lanes();
+                // counts = clip(cast(expert_token_num_per_rank, float32), 0, A)
+                Cast(counts, expertTokenNumPerRank, RoundMode::CAST_RINT, count);
+                PipeBarrier<PIPE_V>();
+                Maxs(counts, counts, 0.0f, count);
+                PipeBarrier<PIPE_V>();
+                Mins(counts, counts, tiling_->a, count);
+                rows_.StoreChunk(OPERANDS<OUT_COUNTS>);
             }
         }
     }
 
 private:
-    enum Operand : uint32_t { IN_EXPERT_TOKEN_NUM_PER_RANK, OUT_NEW_ENDS_OPERAND };
+    enum Operand : uint32_t { IN_EXPERT_TOKEN_NUM_PER_RANK, OUT_COUNTS };
 
     const MoeReRoutingGeneralStage1TilingData* tiling_ = nullptr;
     Rows<2> rows_;
     Scratch scratch_;
 };
 
-// Stores into first, count.
+// Stores into old_ends_operand.
 template <typename T, typename IType1>
 class MoeReRoutingGeneralStage2 {
 public:
-    __aicore__ inline void Init(GM_ADDR workspace, const MoeReRoutingGeneralStage2TilingData& tiling, TPipe& pipe)
-    {
-        tiling_ = &tiling;
-        rows_.Init(tiling.rows, tiling.operands, workspace, pipe);
-        scratch_ = rows_.GetScratch();
-        rows_.Bind(OUT_FIRST, GetUserWorkspace(workspace) + tiling.firstOffsetBytes);
-        rows_.Bind(OUT_COUNT, GetUserWorkspace(workspace) + tiling.countOffsetBytes);
-    }
-
-    __aicore__ inline void Process()
-    {
-        while (rows_.NextTile(OPERANDS<>)) {
-            while (rows_.NextChunk(OPERANDS<>)) {
-                rows_.BeginChunkOutputs();
-                const LocalTensor<int32_t> first = rows_.Output<int32_t>(OUT_FIRST);
-                const LocalTensor<int32_t> countValue = rows_.Output<int32_t>(OUT_COUNT);
-                const uint32_t count = rows_.Lanes();
-                // permute_token_idx = place + (old_ends - new_ends)[searchsorted(new_ends, place, side="right")]
-                Duplicate(first, 0, count);
-                Duplicate(countValue, tiling_->expertTokenNumPerRankETerm, count);
-                rows_.StoreChunk(OPERANDS<OUT_FIRST, OUT_COUNT>);
-            }
-        }
-    }
-
-private:
-    enum Operand : uint32_t { OUT_FIRST, OUT_COUNT };
-
-    const MoeReRoutingGeneralStage2TilingData* tiling_ = nullptr;
-    Rows<2> rows_;
-    Scratch scratch_;
-};
-
-// Stores into new_ends.
-template <typename T, typename IType1>
-class MoeReRoutingGeneralStage3 {
-public:
-    __aicore__ inline void Init(GM_ADDR workspace, const MoeReRoutingGeneralStage3TilingData& tiling, TPipe& pipe)
-    {
-        tiling_ = &tiling;
-        rows_.Init(tiling.rows, tiling.operands, workspace, pipe);
-        scratch_ = rows_.GetScratch();
-        rows_.Bind(IN_NEW_ENDS_OPERAND, GetUserWorkspace(workspace) + tiling.newEndsOperandOffsetBytes);
-        rows_.Bind(OUT_NEW_ENDS, GetUserWorkspace(workspace) + tiling.newEndsOffsetBytes);
-    }
-
-    __aicore__ inline void Process()
-    {
-        const LocalTensor<int64_t> rowStart = rows_.Row<int64_t>(0);
-        while (rows_.NextTile(OPERANDS<IN_NEW_ENDS_OPERAND>)) {
-            rows_.Start<Reduction::SUM>(rowStart);
-            while (rows_.SharesRows() && rows_.NextChunk(OPERANDS<IN_NEW_ENDS_OPERAND>)) {
-                const LocalTensor<int64_t> newEndsOperand = rows_.Input<int64_t>(IN_NEW_ENDS_OPERAND);
-                // new_ends = cumsum(reshape(counts.T, (E * N,)), axis=0)
-                rows_.Reduce<Reduction::SUM>(rowStart, newEndsOperand);
-            }
-            rows_.FinishEarlierParts<Reduction::SUM>(rowStart);
-
-            while (rows_.NextChunk(OPERANDS<IN_NEW_ENDS_OPERAND>)) {
-                rows_.BeginChunkOutputs();
-                const LocalTensor<int64_t> newEndsOperand = rows_.Input<int64_t>(IN_NEW_ENDS_OPERAND);
-                const LocalTensor<int64_t> newEnds = rows_.Output<int64_t>(OUT_NEW_ENDS);
-                // new_ends = cumsum(reshape(counts.T, (E * N,)), axis=0)
-                rows_.Scan<Reduction::SUM>(newEnds, newEndsOperand, rowStart);
-                rows_.StoreChunk(OPERANDS<OUT_NEW_ENDS>);
-            }
-        }
-    }
-
-private:
-    enum Operand : uint32_t { IN_NEW_ENDS_OPERAND, OUT_NEW_ENDS };
-
-    const MoeReRoutingGeneralStage3TilingData* tiling_ = nullptr;
-    SharedRows<2> rows_;
-    Scratch scratch_;
-};
-
-// Counts the rounds of the loop over halving.
-template <typename T, typename IType1>
-class MoeReRoutingGeneralLoop1 {
-public:
-    __aicore__ inline void Init(const MoeReRoutingGeneralLoop1TilingData& tiling, TPipe& pipe)
-    {
-        tiling_ = &tiling;
-        static_cast<void>(pipe);
-    }
-
-    __aicore__ inline void Process()
-    {
-        rounds_ = Max<int64_t>(rounds_, tiling_->expertTokenNumPerRankTerm);
-    }
-
-    __aicore__ inline int64_t Rounds() const
-    {
-        return rounds_;
-    }
-
-private:
-    const MoeReRoutingGeneralLoop1TilingData* tiling_ = nullptr;
-    int64_t rounds_ = 0;
-};
-
-// Stores into permute_token_idx_operand.
-template <typename T, typename IType1>
-class MoeReRoutingGeneralStage4 {
-public:
-    __aicore__ inline void Init(GM_ADDR workspace, const MoeReRoutingGeneralStage4TilingData& tiling, TPipe& pipe)
-    {
-        tiling_ = &tiling;
-        rows_.Init(tiling.rows, tiling.operands, workspace, pipe);
-        scratch_ = rows_.GetScratch();
-        rows_.Bind(IN_FIRST, GetUserWorkspace(workspace) + tiling.firstOffsetBytes);
-        rows_.Bind(IN_COUNT, GetUserWorkspace(workspace) + tiling.countOffsetBytes);
-        rows_.Bind(OUT_PERMUTE_TOKEN_IDX_OPERAND,
-                   GetUserWorkspace(workspace) + tiling.permuteTokenIdxOperandOffsetBytes);
-    }
-
-    __aicore__ inline void Process()
-    {
-        while (rows_.NextTile(OPERANDS<IN_FIRST, IN_COUNT>)) {
-            while (rows_.NextChunk(OPERANDS<IN_FIRST, IN_COUNT>)) {
-                rows_.BeginChunkOutputs();
-                const LocalTensor<int32_t> first = rows_.Input<int32_t>(IN_FIRST);
-                const LocalTensor<int32_t> countValue = rows_.Input<int32_t>(IN_COUNT);
-                const LocalTensor<int32_t> permuteTokenIdxOperand =
-                    rows_.Output<int32_t>(OUT_PERMUTE_TOKEN_IDX_OPERAND);
-                const uint32_t count = rows_.Lanes();
-                // permute_token_idx = place + (old_ends - new_ends)[searchsorted(new_ends, place, side="right")]
-                ShiftRight(permuteTokenIdxOperand, countValue, 1, count);
-                PipeBarrier<PIPE_V>();
-                Add(permuteTokenIdxOperand, first, permuteTokenIdxOperand, count);
-                rows_.StoreChunk(OPERANDS<OUT_PERMUTE_TOKEN_IDX_OPERAND>);
-            }
-        }
-    }
-
-private:
-    enum Operand : uint32_t { IN_FIRST, IN_COUNT, OUT_PERMUTE_TOKEN_IDX_OPERAND };
-
-    const MoeReRoutingGeneralStage4TilingData* tiling_ = nullptr;
-    Rows<3> rows_;
-    Scratch scratch_;
-};
-
-// Stores into first, count.
-template <typename T, typename IType1>
-class MoeReRoutingGeneralStage5 {
-public:
-    __aicore__ inline void Init(GM_ADDR workspace, const MoeReRoutingGeneralStage5TilingData& tiling, TPipe& pipe)
-    {
-        tiling_ = &tiling;
-        rows_.Init(tiling.rows, tiling.operands, workspace, pipe);
-        scratch_ = rows_.GetScratch();
-        rows_.Bind(IN_PERMUTE_TOKEN_IDX_OPERAND,
-                   GetUserWorkspace(workspace) + tiling.permuteTokenIdxOperandOffsetBytes);
-        rows_.Bind(IN_COUNT, GetUserWorkspace(workspace) + tiling.countOffsetBytes);
-        rows_.Bind(IN_FIRST, GetUserWorkspace(workspace) + tiling.firstOffsetBytes);
-        rows_.Bind(IN_NEW_ENDS, GetUserWorkspace(workspace) + tiling.newEndsOffsetBytes);
-        rows_.Bind(OUT_FIRST, GetUserWorkspace(workspace) + tiling.firstOffsetBytes);
-        rows_.Bind(OUT_COUNT, GetUserWorkspace(workspace) + tiling.countOffsetBytes);
-    }
-
-    __aicore__ inline void Process()
-    {
-        Source newEndsSource = rows_.Open<Source>(IN_NEW_ENDS, tiling_->sources[0]);
-        while (rows_.NextTile(OPERANDS<IN_PERMUTE_TOKEN_IDX_OPERAND, IN_COUNT, IN_FIRST, IN_ARANGE>)) {
-            while (rows_.NextChunk(OPERANDS<IN_PERMUTE_TOKEN_IDX_OPERAND, IN_COUNT, IN_FIRST, IN_ARANGE>)) {
-                rows_.BeginChunkOutputs();
-                const LocalTensor<int32_t> permuteTokenIdxOperand = rows_.Input<int32_t>(IN_PERMUTE_TOKEN_IDX_OPERAND);
-                const LocalTensor<int32_t> countValue = rows_.Input<int32_t>(IN_COUNT);
-                const LocalTensor<int32_t> first = rows_.Input<int32_t>(IN_FIRST);
-                const LocalTensor<int32_t> arange = rows_.Input<int32_t>(IN_ARANGE);
-                const LocalTensor<int32_t> first2 = rows_.Output<int32_t>(OUT_FIRST);
-                const LocalTensor<int32_t> countValue2 = rows_.Output<int32_t>(OUT_COUNT);
-                const uint32_t count = rows_.Lanes();
-                // new_ends = cumsum(reshape(counts.T, (E * N,)), axis=0)
-                const LocalTensor<int32_t> term = scratch_.Slot<int32_t>(0);
-                newEndsSource.Locate(term, /* axis */ 0, permuteTokenIdxOperand);
-                const LocalTensor<int64_t> newEndsInt64 = scratch_.Slot<int64_t>(1);
-                newEndsSource.Take(newEndsInt64, term);
-
-                // permute_token_idx = place + (old_ends - new_ends)[searchsorted(new_ends, place, side="right")]
-                const LocalTensor<int32_t> newEndsInt32 = scratch_.Slot<int32_t>(0);
-                Cast(newEndsInt32, newEndsInt64, RoundMode::CAST_NONE, count);
-                PipeBarrier<PIPE_V>();
-                const LocalTensor<int32_t> term2 = scratch_.Slot<int32_t>(1);
-                Min(term2, arange, newEndsInt32, count);
-                PipeBarrier<PIPE_V>();
-                const LocalTensor<uint8_t> both = scratch_.Mask(0);
-                Compare(both, term2, newEndsInt32, CMPMODE::EQ, WholeRepeats(count));
-                PipeBarrier<PIPE_V>();
-                const LocalTensor<int32_t> term3 = scratch_.Slot<int32_t>(0);
-                Mins(term3, countValue, 0, count);
-                PipeBarrier<PIPE_V>();
-                const LocalTensor<uint8_t> isAbove = scratch_.Mask(1);
-                Compare(isAbove, term3, countValue, CMPMODE::EQ, WholeRepeats(count));
-                PipeBarrier<PIPE_V>();
-                MaskNot(isAbove, isAbove, count);
-                PipeBarrier<PIPE_V>();
-                MaskAnd(both, both, isAbove, count);
-                const LocalTensor<int32_t> shifted = scratch_.Slot<int32_t>(0);
-                ShiftRight(shifted, countValue, 1, count);
-                PipeBarrier<PIPE_V>();
-                Add(first2, first, shifted, count);
-                PipeBarrier<PIPE_V>();
-                Adds(first2, first2, 1, count);
-                PipeBarrier<PIPE_V>();
-                SelectBits(first2, both, first2, first, count);
-                Sub(countValue2, countValue, shifted, count);
-                PipeBarrier<PIPE_V>();
-                Adds(countValue2, countValue2, -1, count);
-                PipeBarrier<PIPE_V>();
-                SelectBits(countValue2, both, countValue2, shifted, count);
-                rows_.StoreChunk(OPERANDS<OUT_FIRST, OUT_COUNT>);
-            }
-        }
-    }
-
-private:
-    enum Operand : uint32_t {
-        IN_PERMUTE_TOKEN_IDX_OPERAND,
-        IN_COUNT,
-        IN_FIRST,
-        IN_ARANGE,
-        IN_NEW_ENDS,
-        OUT_FIRST,
-        OUT_COUNT
-    };
-
-    const MoeReRoutingGeneralStage5TilingData* tiling_ = nullptr;
-    Rows<7> rows_;
-    Scratch scratch_;
-};
-
-// Stores into old_ends_operand.
-template <typename T, typename IType1>
-class MoeReRoutingGeneralStage6 {
-public:
     __aicore__ inline void Init(GM_ADDR expertTokenNumPerRank, GM_ADDR workspace,
-                                const MoeReRoutingGeneralStage6TilingData& tiling, TPipe& pipe)
+                                const MoeReRoutingGeneralStage2TilingData& tiling, TPipe& pipe)
     {
         tiling_ = &tiling;
         rows_.Init(tiling.rows, tiling.operands, workspace, pipe);
@@ -1239,273 +460,41 @@ public:
 
     __aicore__ inline void Process()
     {
-        if constexpr (IS<IType1, int32_t>) {
-            const LocalTensor<int64_t> rowStart = rows_.Row<int64_t>(0);
-            while (rows_.NextTile(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
-                rows_.Start<Reduction::SUM>(rowStart);
-                while (rows_.SharesRows() && rows_.NextChunk(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
-                    const LocalTensor<IType1> expertTokenNumPerRank = rows_.Input<IType1>(IN_EXPERT_TOKEN_NUM_PER_RANK);
-                    const uint32_t count = rows_.Lanes();
-                    // counts = cast(clip(expert_token_num_per_rank, 0, A), int32)
-                    const LocalTensor<int32_t> counts = scratch_.Slot<int32_t>(0);
-                    Maxs(counts, expertTokenNumPerRank, 0, count);
-                    PipeBarrier<PIPE_V>();
-                    Mins(counts, counts, tiling_->a, count);
-                    PipeBarrier<PIPE_V>();
+        const LocalTensor<float> rowStart = rows_.Row<float>(0);
+        while (rows_.NextTile(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
+            rows_.Start<Reduction::SUM>(rowStart);
+            while (rows_.SharesRows() && rows_.NextChunk(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
+                const LocalTensor<IType1> expertTokenNumPerRank = rows_.Input<IType1>(IN_EXPERT_TOKEN_NUM_PER_RANK);
+                const uint32_t count = rows_.Lanes();
+                // counts = clip(cast(expert_token_num_per_rank, float32), 0, A)
+                const LocalTensor<float> counts = scratch_.Slot<float>(0);
+                Cast(counts, expertTokenNumPerRank, RoundMode::CAST_RINT, count);
+                PipeBarrier<PIPE_V>();
+                Maxs(counts, counts, 0.0f, count);
+                PipeBarrier<PIPE_V>();
+                Mins(counts, counts, tiling_->a, count);
 
-                    // old_ends = reshape(reshape(cumsum(reshape(counts, (N * E,)), axis=0), (N, E)).T, (E * N,))
-                    const LocalTensor<int64_t> countsInt64 = scratch_.Slot<int64_t>(1);
-                    Cast(countsInt64, counts, RoundMode::CAST_NONE, count);
-                    rows_.Reduce<Reduction::SUM>(rowStart, countsInt64);
-                }
-                rows_.FinishEarlierParts<Reduction::SUM>(rowStart);
-
-                while (rows_.NextChunk(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
-                    rows_.BeginChunkOutputs();
-                    const LocalTensor<IType1> expertTokenNumPerRank = rows_.Input<IType1>(IN_EXPERT_TOKEN_NUM_PER_RANK);
-                    const LocalTensor<int64_t> oldEndsOperand = rows_.Output<int64_t>(OUT_OLD_ENDS_OPERAND);
-                    const uint32_t count = rows_.Lanes();
-                    // counts = cast(clip(expert_token_num_per_rank, 0, A), int32)
-                    const LocalTensor<int32_t> counts = scratch_.Slot<int32_t>(0);
-                    Maxs(counts, expertTokenNumPerRank, 0, count);
-                    PipeBarrier<PIPE_V>();
-                    Mins(counts, counts, tiling_->a, count);
-                    PipeBarrier<PIPE_V>();
-
-                    // old_ends = reshape(reshape(cumsum(reshape(counts, (N * E,)), axis=0), (N, E)).T, (E * N,))
-                    const LocalTensor<int64_t> countsInt64 = scratch_.Slot<int64_t>(1);
-                    Cast(countsInt64, counts, RoundMode::CAST_NONE, count);
-                    rows_.Scan<Reduction::SUM>(oldEndsOperand, countsInt64, rowStart);
-                    rows_.StoreChunk(OPERANDS<OUT_OLD_ENDS_OPERAND>);
-                }
+                // old_ends = reshape(cumsum(reshape(counts, (N * E,)), axis=0), (N, E)).T
+                rows_.Reduce<Reduction::SUM>(rowStart, counts);
             }
-        } else {
-            const LocalTensor<int64_t> rowStart = rows_.Row<int64_t>(0);
-            while (rows_.NextTile(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
-                rows_.Start<Reduction::SUM>(rowStart);
-                while (rows_.SharesRows() && rows_.NextChunk(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
-                    const LocalTensor<IType1> expertTokenNumPerRank = rows_.Input<IType1>(IN_EXPERT_TOKEN_NUM_PER_RANK);
-                    const uint32_t count = rows_.Lanes();
-#if __CCE_AICORE__ == 310
-                    // counts = cast(clip(expert_token_num_per_rank, 0, A), int32)
-                    const LocalTensor<int64_t> term = scratch_.Slot<int64_t>(0);
-                    Maxs(term, expertTokenNumPerRank, static_cast<int64_t>(0), count);
-                    PipeBarrier<PIPE_V>();
-                    Mins(term, term, tiling_->a2, count);
-                    PipeBarrier<PIPE_V>();
-                    ShiftLeft(term, term, static_cast<int64_t>(32), count);
-                    PipeBarrier<PIPE_V>();
-                    ShiftRight(term, term, static_cast<int64_t>(32), count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> counts = scratch_.Slot<int32_t>(1);
-                    Cast(counts, term, RoundMode::CAST_NONE, count);
-                    PipeBarrier<PIPE_V>();
+            rows_.FinishEarlierParts<Reduction::SUM>(rowStart);
 
-                    // old_ends = reshape(reshape(cumsum(reshape(counts, (N * E,)), axis=0), (N, E)).T, (E * N,))
-                    const LocalTensor<int64_t> countsInt64 = scratch_.Slot<int64_t>(0);
-                    Cast(countsInt64, counts, RoundMode::CAST_NONE, count);
-                    rows_.Reduce<Reduction::SUM>(rowStart, countsInt64);
-#else
-                    // counts = cast(clip(expert_token_num_per_rank, 0, A), int32)
-                    const LocalTensor<int32_t> expertTokenNumPerRankLow = scratch_.Slot<int32_t>(0);
-                    LowWords(expertTokenNumPerRankLow, expertTokenNumPerRank, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> term = scratch_.Slot<int32_t>(1);
-                    Adds(term, expertTokenNumPerRankLow, static_cast<int32_t>(0x80000000), count);
-                    PipeBarrier<PIPE_V>();
-                    Mins(term, term, static_cast<int32_t>(0x80000000), count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask = scratch_.Mask(0);
-                    CompareScalar(mask, term, static_cast<int32_t>(0x80000000), CMPMODE::EQ, WholeRepeats(count));
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> expertTokenNumPerRankHigh = scratch_.Slot<int32_t>(1);
-                    HighWords(expertTokenNumPerRankHigh, expertTokenNumPerRank, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask2 = scratch_.Mask(1);
-                    CompareScalar(mask2, expertTokenNumPerRankHigh, 0, CMPMODE::EQ, WholeRepeats(count));
-                    PipeBarrier<PIPE_V>();
-                    MaskAnd(mask, mask2, mask, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask3 = scratch_.Mask(1);
-                    MaskNot(mask3, mask2, count);
-                    const LocalTensor<int32_t> term2 = scratch_.Slot<int32_t>(2);
-                    Mins(term2, expertTokenNumPerRankHigh, 0, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask4 = scratch_.Mask(2);
-                    CompareScalar(mask4, term2, 0, CMPMODE::EQ, WholeRepeats(count));
-                    PipeBarrier<PIPE_V>();
-                    MaskAnd(mask3, mask3, mask4, count);
-                    PipeBarrier<PIPE_V>();
-                    MaskOr(mask, mask, mask3, count);
-                    const LocalTensor<int32_t> chosen = scratch_.Slot<int32_t>(2);
-                    Duplicate(chosen, -1, count);
-                    PipeBarrier<PIPE_V>();
-                    SelectBitsScalar(chosen, mask, chosen, 0, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> term3 = scratch_.Slot<int32_t>(0);
-                    BitAnd(term3, chosen, expertTokenNumPerRankLow, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> term4 = scratch_.Slot<int32_t>(3);
-                    Adds(term4, term3, static_cast<int32_t>(0x80000000), count);
-                    const LocalTensor<int32_t> term5 = scratch_.Slot<int32_t>(4);
-                    Duplicate(term5, static_cast<int32_t>(0x80000000), count);
-                    PipeBarrier<PIPE_V>();
-                    Adds(term5, term5, static_cast<int32_t>(tiling_->a2), count);
-                    PipeBarrier<PIPE_V>();
-                    Min(term4, term4, term5, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask5 = scratch_.Mask(0);
-                    Compare(mask5, term4, term5, CMPMODE::EQ, WholeRepeats(count));
-                    const LocalTensor<int32_t> term6 = scratch_.Slot<int32_t>(2);
-                    ShiftRight(term6, chosen, 31, count);
-                    PipeBarrier<PIPE_V>();
-                    BitAnd(term6, term6, expertTokenNumPerRankHigh, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask6 = scratch_.Mask(1);
-                    CompareScalar(mask6, term6, static_cast<int32_t>(tiling_->a2 >> static_cast<int64_t>(32)),
-                                  CMPMODE::EQ, WholeRepeats(count));
-                    PipeBarrier<PIPE_V>();
-                    MaskAnd(mask5, mask6, mask5, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask7 = scratch_.Mask(1);
-                    MaskNot(mask7, mask6, count);
-                    const LocalTensor<int32_t> term7 = scratch_.Slot<int32_t>(2);
-                    Mins(term7, term6, static_cast<int32_t>(tiling_->a2 >> static_cast<int64_t>(32)), count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask8 = scratch_.Mask(2);
-                    CompareScalar(mask8, term7, static_cast<int32_t>(tiling_->a2 >> static_cast<int64_t>(32)),
-                                  CMPMODE::EQ, WholeRepeats(count));
-                    PipeBarrier<PIPE_V>();
-                    MaskAnd(mask7, mask7, mask8, count);
-                    PipeBarrier<PIPE_V>();
-                    MaskOr(mask5, mask5, mask7, count);
-                    PipeBarrier<PIPE_V>();
-                    MaskNot(mask5, mask5, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> counts = scratch_.Slot<int32_t>(0);
-                    SelectBitsScalar(counts, mask5, term3, static_cast<int32_t>(tiling_->a2), count);
-                    PipeBarrier<PIPE_V>();
+            while (rows_.NextChunk(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
+                rows_.BeginChunkOutputs();
+                const LocalTensor<IType1> expertTokenNumPerRank = rows_.Input<IType1>(IN_EXPERT_TOKEN_NUM_PER_RANK);
+                const LocalTensor<float> oldEndsOperand = rows_.Output<float>(OUT_OLD_ENDS_OPERAND);
+                const uint32_t count = rows_.Lanes();
+                // counts = clip(cast(expert_token_num_per_rank, float32), 0, A)
+                const LocalTensor<float> counts = scratch_.Slot<float>(0);
+                Cast(counts, expertTokenNumPerRank, RoundMode::CAST_RINT, count);
+                PipeBarrier<PIPE_V>();
+                Maxs(counts, counts, 0.0f, count);
+                PipeBarrier<PIPE_V>();
+                Mins(counts, counts, tiling_->a, count);
 
-                    // old_ends = reshape(reshape(cumsum(reshape(counts, (N * E,)), axis=0), (N, E)).T, (E * N,))
-                    const LocalTensor<int64_t> countsInt64 = scratch_.Slot<int64_t>(1);
-                    Cast(countsInt64, counts, RoundMode::CAST_NONE, count);
-                    rows_.Reduce<Reduction::SUM>(rowStart, countsInt64);
-#endif
-                }
-                rows_.FinishEarlierParts<Reduction::SUM>(rowStart);
-
-                while (rows_.NextChunk(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
-                    rows_.BeginChunkOutputs();
-                    const LocalTensor<IType1> expertTokenNumPerRank = rows_.Input<IType1>(IN_EXPERT_TOKEN_NUM_PER_RANK);
-                    const LocalTensor<int64_t> oldEndsOperand = rows_.Output<int64_t>(OUT_OLD_ENDS_OPERAND);
-                    const uint32_t count = rows_.Lanes();
-#if __CCE_AICORE__ == 310
-                    // counts = cast(clip(expert_token_num_per_rank, 0, A), int32)
-                    const LocalTensor<int64_t> term = scratch_.Slot<int64_t>(0);
-                    Maxs(term, expertTokenNumPerRank, static_cast<int64_t>(0), count);
-                    PipeBarrier<PIPE_V>();
-                    Mins(term, term, tiling_->a2, count);
-                    PipeBarrier<PIPE_V>();
-                    ShiftLeft(term, term, static_cast<int64_t>(32), count);
-                    PipeBarrier<PIPE_V>();
-                    ShiftRight(term, term, static_cast<int64_t>(32), count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> counts = scratch_.Slot<int32_t>(1);
-                    Cast(counts, term, RoundMode::CAST_NONE, count);
-                    PipeBarrier<PIPE_V>();
-
-                    // old_ends = reshape(reshape(cumsum(reshape(counts, (N * E,)), axis=0), (N, E)).T, (E * N,))
-                    const LocalTensor<int64_t> countsInt64 = scratch_.Slot<int64_t>(0);
-                    Cast(countsInt64, counts, RoundMode::CAST_NONE, count);
-                    rows_.Scan<Reduction::SUM>(oldEndsOperand, countsInt64, rowStart);
-#else
-                    // counts = cast(clip(expert_token_num_per_rank, 0, A), int32)
-                    const LocalTensor<int32_t> expertTokenNumPerRankLow = scratch_.Slot<int32_t>(0);
-                    LowWords(expertTokenNumPerRankLow, expertTokenNumPerRank, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> term = scratch_.Slot<int32_t>(1);
-                    Adds(term, expertTokenNumPerRankLow, static_cast<int32_t>(0x80000000), count);
-                    PipeBarrier<PIPE_V>();
-                    Mins(term, term, static_cast<int32_t>(0x80000000), count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask = scratch_.Mask(0);
-                    CompareScalar(mask, term, static_cast<int32_t>(0x80000000), CMPMODE::EQ, WholeRepeats(count));
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> expertTokenNumPerRankHigh = scratch_.Slot<int32_t>(1);
-                    HighWords(expertTokenNumPerRankHigh, expertTokenNumPerRank, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask2 = scratch_.Mask(1);
-                    CompareScalar(mask2, expertTokenNumPerRankHigh, 0, CMPMODE::EQ, WholeRepeats(count));
-                    PipeBarrier<PIPE_V>();
-                    MaskAnd(mask, mask2, mask, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask3 = scratch_.Mask(1);
-                    MaskNot(mask3, mask2, count);
-                    const LocalTensor<int32_t> term2 = scratch_.Slot<int32_t>(2);
-                    Mins(term2, expertTokenNumPerRankHigh, 0, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask4 = scratch_.Mask(2);
-                    CompareScalar(mask4, term2, 0, CMPMODE::EQ, WholeRepeats(count));
-                    PipeBarrier<PIPE_V>();
-                    MaskAnd(mask3, mask3, mask4, count);
-                    PipeBarrier<PIPE_V>();
-                    MaskOr(mask, mask, mask3, count);
-                    const LocalTensor<int32_t> chosen = scratch_.Slot<int32_t>(2);
-                    Duplicate(chosen, -1, count);
-                    PipeBarrier<PIPE_V>();
-                    SelectBitsScalar(chosen, mask, chosen, 0, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> term3 = scratch_.Slot<int32_t>(0);
-                    BitAnd(term3, chosen, expertTokenNumPerRankLow, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> term4 = scratch_.Slot<int32_t>(3);
-                    Adds(term4, term3, static_cast<int32_t>(0x80000000), count);
-                    const LocalTensor<int32_t> term5 = scratch_.Slot<int32_t>(4);
-                    Duplicate(term5, static_cast<int32_t>(0x80000000), count);
-                    PipeBarrier<PIPE_V>();
-                    Adds(term5, term5, static_cast<int32_t>(tiling_->a2), count);
-                    PipeBarrier<PIPE_V>();
-                    Min(term4, term4, term5, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask5 = scratch_.Mask(0);
-                    Compare(mask5, term4, term5, CMPMODE::EQ, WholeRepeats(count));
-                    const LocalTensor<int32_t> term6 = scratch_.Slot<int32_t>(2);
-                    ShiftRight(term6, chosen, 31, count);
-                    PipeBarrier<PIPE_V>();
-                    BitAnd(term6, term6, expertTokenNumPerRankHigh, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask6 = scratch_.Mask(1);
-                    CompareScalar(mask6, term6, static_cast<int32_t>(tiling_->a2 >> static_cast<int64_t>(32)),
-                                  CMPMODE::EQ, WholeRepeats(count));
-                    PipeBarrier<PIPE_V>();
-                    MaskAnd(mask5, mask6, mask5, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask7 = scratch_.Mask(1);
-                    MaskNot(mask7, mask6, count);
-                    const LocalTensor<int32_t> term7 = scratch_.Slot<int32_t>(2);
-                    Mins(term7, term6, static_cast<int32_t>(tiling_->a2 >> static_cast<int64_t>(32)), count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask8 = scratch_.Mask(2);
-                    CompareScalar(mask8, term7, static_cast<int32_t>(tiling_->a2 >> static_cast<int64_t>(32)),
-                                  CMPMODE::EQ, WholeRepeats(count));
-                    PipeBarrier<PIPE_V>();
-                    MaskAnd(mask7, mask7, mask8, count);
-                    PipeBarrier<PIPE_V>();
-                    MaskOr(mask5, mask5, mask7, count);
-                    PipeBarrier<PIPE_V>();
-                    MaskNot(mask5, mask5, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> counts = scratch_.Slot<int32_t>(0);
-                    SelectBitsScalar(counts, mask5, term3, static_cast<int32_t>(tiling_->a2), count);
-                    PipeBarrier<PIPE_V>();
-
-                    // old_ends = reshape(reshape(cumsum(reshape(counts, (N * E,)), axis=0), (N, E)).T, (E * N,))
-                    const LocalTensor<int64_t> countsInt64 = scratch_.Slot<int64_t>(1);
-                    Cast(countsInt64, counts, RoundMode::CAST_NONE, count);
-                    rows_.Scan<Reduction::SUM>(oldEndsOperand, countsInt64, rowStart);
-#endif
-                    rows_.StoreChunk(OPERANDS<OUT_OLD_ENDS_OPERAND>);
-                }
+                // old_ends = reshape(cumsum(reshape(counts, (N * E,)), axis=0), (N, E)).T
+                rows_.Scan<Reduction::SUM>(oldEndsOperand, counts, rowStart);
+                rows_.StoreChunk(OPERANDS<OUT_OLD_ENDS_OPERAND>);
             }
         }
     }
@@ -1513,55 +502,17 @@ public:
 private:
     enum Operand : uint32_t { IN_EXPERT_TOKEN_NUM_PER_RANK, OUT_OLD_ENDS_OPERAND };
 
-    const MoeReRoutingGeneralStage6TilingData* tiling_ = nullptr;
+    const MoeReRoutingGeneralStage2TilingData* tiling_ = nullptr;
     SharedRows<2> rows_;
-    Scratch scratch_;
-};
-
-// Stores into permute_token_idx_operand_2.
-template <typename T, typename IType1>
-class MoeReRoutingGeneralStage7 {
-public:
-    __aicore__ inline void Init(GM_ADDR workspace, const MoeReRoutingGeneralStage7TilingData& tiling, TPipe& pipe)
-    {
-        tiling_ = &tiling;
-        rows_.Init(tiling.rows, tiling.operands, workspace, pipe);
-        scratch_ = rows_.GetScratch();
-        rows_.Bind(IN_FIRST, GetUserWorkspace(workspace) + tiling.firstOffsetBytes);
-        rows_.Bind(OUT_PERMUTE_TOKEN_IDX_OPERAND_2,
-                   GetUserWorkspace(workspace) + tiling.permuteTokenIdxOperand2OffsetBytes);
-    }
-
-    __aicore__ inline void Process()
-    {
-        while (rows_.NextTile(OPERANDS<IN_FIRST>)) {
-            while (rows_.NextChunk(OPERANDS<IN_FIRST>)) {
-                rows_.BeginChunkOutputs();
-                const LocalTensor<int32_t> first = rows_.Input<int32_t>(IN_FIRST);
-                const LocalTensor<int64_t> permuteTokenIdxOperand2 =
-                    rows_.Output<int64_t>(OUT_PERMUTE_TOKEN_IDX_OPERAND_2);
-                const uint32_t count = rows_.Lanes();
-                // permute_token_idx = place + (old_ends - new_ends)[searchsorted(new_ends, place, side="right")]
-                Cast(permuteTokenIdxOperand2, first, RoundMode::CAST_NONE, count);
-                rows_.StoreChunk(OPERANDS<OUT_PERMUTE_TOKEN_IDX_OPERAND_2>);
-            }
-        }
-    }
-
-private:
-    enum Operand : uint32_t { IN_FIRST, OUT_PERMUTE_TOKEN_IDX_OPERAND_2 };
-
-    const MoeReRoutingGeneralStage7TilingData* tiling_ = nullptr;
-    Rows<2> rows_;
     Scratch scratch_;
 };
 
 // Stores into expert_token_num.
 template <typename T, typename IType1>
-class MoeReRoutingGeneralStage8 {
+class MoeReRoutingGeneralStage3 {
 public:
     __aicore__ inline void Init(GM_ADDR expertTokenNumPerRank, GM_ADDR expertTokenNum, GM_ADDR workspace,
-                                const MoeReRoutingGeneralStage8TilingData& tiling, TPipe& pipe)
+                                const MoeReRoutingGeneralStage3TilingData& tiling, TPipe& pipe)
     {
         tiling_ = &tiling;
         rows_.Init(tiling.rows, tiling.operands, workspace, pipe);
@@ -1572,156 +523,32 @@ public:
 
     __aicore__ inline void Process()
     {
-        if constexpr (IS<IType1, int32_t>) {
-            const LocalTensor<int32_t> rowSum = rows_.Row<int32_t>(0);
-            while (rows_.NextTile(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
-                rows_.Start<Reduction::SUM>(rowSum);
-                while (rows_.NextChunk(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
-                    const LocalTensor<IType1> expertTokenNumPerRank = rows_.Input<IType1>(IN_EXPERT_TOKEN_NUM_PER_RANK);
-                    const uint32_t count = rows_.Lanes();
-                    // counts = cast(clip(expert_token_num_per_rank, 0, A), int32)
-                    const LocalTensor<int32_t> counts = scratch_.Slot<int32_t>(0);
-                    Maxs(counts, expertTokenNumPerRank, 0, count);
-                    PipeBarrier<PIPE_V>();
-                    Mins(counts, counts, tiling_->a, count);
+        const LocalTensor<float> expertTokenNum2 = rows_.Row<float>(0);
+        while (rows_.NextTile(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
+            rows_.Start<Reduction::SUM>(expertTokenNum2);
+            while (rows_.NextChunk(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
+                const LocalTensor<IType1> expertTokenNumPerRank = rows_.Input<IType1>(IN_EXPERT_TOKEN_NUM_PER_RANK);
+                const uint32_t count = rows_.Lanes();
+                // counts = clip(cast(expert_token_num_per_rank, float32), 0, A)
+                const LocalTensor<float> counts = scratch_.Slot<float>(0);
+                Cast(counts, expertTokenNumPerRank, RoundMode::CAST_RINT, count);
+                PipeBarrier<PIPE_V>();
+                Maxs(counts, counts, 0.0f, count);
+                PipeBarrier<PIPE_V>();
+                Mins(counts, counts, tiling_->a, count);
 
-                    // expert_token_num = sum(counts, axis=0)
-                    rows_.Reduce<Reduction::SUM>(rowSum, counts);
-                }
-                rows_.Finish<Reduction::SUM>(rowSum, /* isLastPass */ true);
-
-                { // Once for each row
-                    rows_.BeginRowOutputs();
-                    const LocalTensor<IType1> expertTokenNum = rows_.Output<IType1>(OUT_EXPERT_TOKEN_NUM);
-                    const uint32_t count = rows_.RowCount();
-                    // expert_token_num = sum(counts, axis=0)
-                    BitCopy(expertTokenNum, rowSum, count);
-                    rows_.StoreRows(OPERANDS<OUT_EXPERT_TOKEN_NUM>);
-                }
+                // expert_token_num = sum(counts, axis=0)
+                rows_.Reduce<Reduction::SUM>(expertTokenNum2, counts);
             }
-        } else {
-            const LocalTensor<int64_t> expertTokenNum2 = rows_.Row<int64_t>(0);
-            while (rows_.NextTile(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
-                rows_.Start<Reduction::SUM>(expertTokenNum2);
-                while (rows_.NextChunk(OPERANDS<IN_EXPERT_TOKEN_NUM_PER_RANK>)) {
-                    const LocalTensor<IType1> expertTokenNumPerRank = rows_.Input<IType1>(IN_EXPERT_TOKEN_NUM_PER_RANK);
-                    const uint32_t count = rows_.Lanes();
-#if __CCE_AICORE__ == 310
-                    // counts = cast(clip(expert_token_num_per_rank, 0, A), int32)
-                    const LocalTensor<int64_t> term = scratch_.Slot<int64_t>(0);
-                    Maxs(term, expertTokenNumPerRank, static_cast<int64_t>(0), count);
-                    PipeBarrier<PIPE_V>();
-                    Mins(term, term, tiling_->a2, count);
-                    PipeBarrier<PIPE_V>();
-                    ShiftLeft(term, term, static_cast<int64_t>(32), count);
-                    PipeBarrier<PIPE_V>();
-                    ShiftRight(term, term, static_cast<int64_t>(32), count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> counts = scratch_.Slot<int32_t>(1);
-                    Cast(counts, term, RoundMode::CAST_NONE, count);
-                    PipeBarrier<PIPE_V>();
+            rows_.Finish<Reduction::SUM>(expertTokenNum2, /* isLastPass */ true);
 
-                    // expert_token_num = sum(counts, axis=0)
-                    const LocalTensor<int64_t> countsInt64 = scratch_.Slot<int64_t>(0);
-                    Cast(countsInt64, counts, RoundMode::CAST_NONE, count);
-                    rows_.Reduce<Reduction::SUM>(expertTokenNum2, countsInt64);
-#else
-                    // counts = cast(clip(expert_token_num_per_rank, 0, A), int32)
-                    const LocalTensor<int32_t> expertTokenNumPerRankLow = scratch_.Slot<int32_t>(0);
-                    LowWords(expertTokenNumPerRankLow, expertTokenNumPerRank, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> term = scratch_.Slot<int32_t>(1);
-                    Adds(term, expertTokenNumPerRankLow, static_cast<int32_t>(0x80000000), count);
-                    PipeBarrier<PIPE_V>();
-                    Mins(term, term, static_cast<int32_t>(0x80000000), count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask = scratch_.Mask(0);
-                    CompareScalar(mask, term, static_cast<int32_t>(0x80000000), CMPMODE::EQ, WholeRepeats(count));
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> expertTokenNumPerRankHigh = scratch_.Slot<int32_t>(1);
-                    HighWords(expertTokenNumPerRankHigh, expertTokenNumPerRank, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask2 = scratch_.Mask(1);
-                    CompareScalar(mask2, expertTokenNumPerRankHigh, 0, CMPMODE::EQ, WholeRepeats(count));
-                    PipeBarrier<PIPE_V>();
-                    MaskAnd(mask, mask2, mask, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask3 = scratch_.Mask(1);
-                    MaskNot(mask3, mask2, count);
-                    const LocalTensor<int32_t> term2 = scratch_.Slot<int32_t>(2);
-                    Mins(term2, expertTokenNumPerRankHigh, 0, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask4 = scratch_.Mask(2);
-                    CompareScalar(mask4, term2, 0, CMPMODE::EQ, WholeRepeats(count));
-                    PipeBarrier<PIPE_V>();
-                    MaskAnd(mask3, mask3, mask4, count);
-                    PipeBarrier<PIPE_V>();
-                    MaskOr(mask, mask, mask3, count);
-                    const LocalTensor<int32_t> chosen = scratch_.Slot<int32_t>(2);
-                    Duplicate(chosen, -1, count);
-                    PipeBarrier<PIPE_V>();
-                    SelectBitsScalar(chosen, mask, chosen, 0, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> term3 = scratch_.Slot<int32_t>(0);
-                    BitAnd(term3, chosen, expertTokenNumPerRankLow, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> term4 = scratch_.Slot<int32_t>(3);
-                    Adds(term4, term3, static_cast<int32_t>(0x80000000), count);
-                    const LocalTensor<int32_t> term5 = scratch_.Slot<int32_t>(4);
-                    Duplicate(term5, static_cast<int32_t>(0x80000000), count);
-                    PipeBarrier<PIPE_V>();
-                    Adds(term5, term5, static_cast<int32_t>(tiling_->a2), count);
-                    PipeBarrier<PIPE_V>();
-                    Min(term4, term4, term5, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask5 = scratch_.Mask(0);
-                    Compare(mask5, term4, term5, CMPMODE::EQ, WholeRepeats(count));
-                    const LocalTensor<int32_t> term6 = scratch_.Slot<int32_t>(2);
-                    ShiftRight(term6, chosen, 31, count);
-                    PipeBarrier<PIPE_V>();
-                    BitAnd(term6, term6, expertTokenNumPerRankHigh, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask6 = scratch_.Mask(1);
-                    CompareScalar(mask6, term6, static_cast<int32_t>(tiling_->a2 >> static_cast<int64_t>(32)),
-                                  CMPMODE::EQ, WholeRepeats(count));
-                    PipeBarrier<PIPE_V>();
-                    MaskAnd(mask5, mask6, mask5, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask7 = scratch_.Mask(1);
-                    MaskNot(mask7, mask6, count);
-                    const LocalTensor<int32_t> term7 = scratch_.Slot<int32_t>(2);
-                    Mins(term7, term6, static_cast<int32_t>(tiling_->a2 >> static_cast<int64_t>(32)), count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<uint8_t> mask8 = scratch_.Mask(2);
-                    CompareScalar(mask8, term7, static_cast<int32_t>(tiling_->a2 >> static_cast<int64_t>(32)),
-                                  CMPMODE::EQ, WholeRepeats(count));
-                    PipeBarrier<PIPE_V>();
-                    MaskAnd(mask7, mask7, mask8, count);
-                    PipeBarrier<PIPE_V>();
-                    MaskOr(mask5, mask5, mask7, count);
-                    PipeBarrier<PIPE_V>();
-                    MaskNot(mask5, mask5, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> counts = scratch_.Slot<int32_t>(0);
-                    SelectBitsScalar(counts, mask5, term3, static_cast<int32_t>(tiling_->a2), count);
-                    PipeBarrier<PIPE_V>();
-
-                    // expert_token_num = sum(counts, axis=0)
-                    const LocalTensor<int64_t> countsInt64 = scratch_.Slot<int64_t>(1);
-                    Cast(countsInt64, counts, RoundMode::CAST_NONE, count);
-                    rows_.Reduce<Reduction::SUM>(expertTokenNum2, countsInt64);
-#endif
-                }
-                rows_.Finish<Reduction::SUM>(expertTokenNum2, /* isLastPass */ true);
-
-                { // Once for each row
-                    rows_.BeginRowOutputs();
-                    const LocalTensor<IType1> expertTokenNum = rows_.Output<IType1>(OUT_EXPERT_TOKEN_NUM);
-                    const uint32_t count = rows_.RowCount();
-                    // expert_token_num = sum(counts, axis=0)
-                    BitCopy(expertTokenNum, expertTokenNum2, count);
-                    rows_.StoreRows(OPERANDS<OUT_EXPERT_TOKEN_NUM>);
-                }
+            { // Once for each row
+                rows_.BeginRowOutputs();
+                const LocalTensor<IType1> expertTokenNum = rows_.Output<IType1>(OUT_EXPERT_TOKEN_NUM);
+                const uint32_t count = rows_.RowCount();
+                // expert_token_num = sum(counts, axis=0)
+                Cast(expertTokenNum, expertTokenNum2, RoundMode::CAST_TRUNC, count);
+                rows_.StoreRows(OPERANDS<OUT_EXPERT_TOKEN_NUM>);
             }
         }
     }
@@ -1729,82 +556,154 @@ public:
 private:
     enum Operand : uint32_t { IN_EXPERT_TOKEN_NUM_PER_RANK, OUT_EXPERT_TOKEN_NUM };
 
-    const MoeReRoutingGeneralStage8TilingData* tiling_ = nullptr;
+    const MoeReRoutingGeneralStage3TilingData* tiling_ = nullptr;
     SharedRows<2> rows_;
     Scratch scratch_;
 };
 
-// Stores into permute_token_idx_operand_3.
+// Stores into new_ends.
 template <typename T, typename IType1>
-class MoeReRoutingGeneralStage9 {
+class MoeReRoutingGeneralStage4 {
 public:
-    __aicore__ inline void Init(GM_ADDR workspace, const MoeReRoutingGeneralStage9TilingData& tiling, TPipe& pipe)
+    __aicore__ inline void Init(GM_ADDR workspace, const MoeReRoutingGeneralStage4TilingData& tiling, TPipe& pipe)
     {
         tiling_ = &tiling;
         rows_.Init(tiling.rows, tiling.operands, workspace, pipe);
         scratch_ = rows_.GetScratch();
-        rows_.Bind(IN_OLD_ENDS_OPERAND, GetUserWorkspace(workspace) + tiling.oldEndsOperandOffsetBytes);
-        rows_.Bind(IN_NEW_ENDS, GetUserWorkspace(workspace) + tiling.newEndsOffsetBytes);
-        rows_.Bind(OUT_PERMUTE_TOKEN_IDX_OPERAND_3,
-                   GetUserWorkspace(workspace) + tiling.permuteTokenIdxOperand3OffsetBytes);
+        rows_.Bind(IN_COUNTS, GetUserWorkspace(workspace) + tiling.countsOffsetBytes);
+        rows_.Bind(OUT_NEW_ENDS, GetUserWorkspace(workspace) + tiling.newEndsOffsetBytes);
     }
 
     __aicore__ inline void Process()
     {
-        while (rows_.NextTile(OPERANDS<IN_OLD_ENDS_OPERAND, IN_NEW_ENDS>)) {
-            while (rows_.NextChunk(OPERANDS<IN_OLD_ENDS_OPERAND, IN_NEW_ENDS>)) {
+        const LocalTensor<float> rowStart = rows_.Row<float>(0);
+        while (rows_.NextTile(OPERANDS<IN_COUNTS>)) {
+            rows_.Start<Reduction::SUM>(rowStart);
+            while (rows_.SharesRows() && rows_.NextChunk(OPERANDS<IN_COUNTS>)) {
+                const LocalTensor<float> counts = rows_.Input<float>(IN_COUNTS);
+                // new_ends = reshape(cumsum(reshape(counts.T, (E * N,)), axis=0), (E, N))
+                rows_.Reduce<Reduction::SUM>(rowStart, counts);
+            }
+            rows_.FinishEarlierParts<Reduction::SUM>(rowStart);
+
+            while (rows_.NextChunk(OPERANDS<IN_COUNTS>)) {
                 rows_.BeginChunkOutputs();
-                const LocalTensor<int64_t> oldEndsOperand = rows_.Input<int64_t>(IN_OLD_ENDS_OPERAND);
-                const LocalTensor<int64_t> newEnds = rows_.Input<int64_t>(IN_NEW_ENDS);
-                const LocalTensor<int64_t> permuteTokenIdxOperand3 =
-                    rows_.Output<int64_t>(OUT_PERMUTE_TOKEN_IDX_OPERAND_3);
-                const uint32_t count = rows_.Lanes();
-#if __CCE_AICORE__ == 310
-                // permute_token_idx = place + (old_ends - new_ends)[searchsorted(new_ends, place, side="right")]
-                Sub(permuteTokenIdxOperand3, oldEndsOperand, newEnds, count);
-#else
-                // permute_token_idx = place + (old_ends - new_ends)[searchsorted(new_ends, place, side="right")]
-                const LocalTensor<int32_t> oldEndsOperandLow = scratch_.Slot<int32_t>(0);
-                LowWords(oldEndsOperandLow, oldEndsOperand, count);
-                const LocalTensor<int32_t> newEndsLow = scratch_.Slot<int32_t>(1);
-                LowWords(newEndsLow, newEnds, count);
-                PipeBarrier<PIPE_V>();
-                const LocalTensor<int32_t> permuteTokenIdxOperand3Low = scratch_.Slot<int32_t>(2);
-                Sub(permuteTokenIdxOperand3Low, oldEndsOperandLow, newEndsLow, count);
-                PipeBarrier<PIPE_V>();
-                const LocalTensor<int32_t> term = scratch_.Slot<int32_t>(3);
-                routines::Carry(term, permuteTokenIdxOperand3Low, newEndsLow, oldEndsOperandLow, scratch_.Above(4, 0),
-                                count);
-                const LocalTensor<int32_t> permuteTokenIdxOperand3High = scratch_.Slot<int32_t>(0);
-                HighWords(permuteTokenIdxOperand3High, oldEndsOperand, count);
-                const LocalTensor<int32_t> newEndsHigh = scratch_.Slot<int32_t>(1);
-                HighWords(newEndsHigh, newEnds, count);
-                PipeBarrier<PIPE_V>();
-                Sub(permuteTokenIdxOperand3High, permuteTokenIdxOperand3High, newEndsHigh, count);
-                PipeBarrier<PIPE_V>();
-                Add(permuteTokenIdxOperand3High, permuteTokenIdxOperand3High, term, count);
-                JoinWords(permuteTokenIdxOperand3, permuteTokenIdxOperand3Low, permuteTokenIdxOperand3High,
-                          scratch_.Above(3, 0), count);
-#endif
-                rows_.StoreChunk(OPERANDS<OUT_PERMUTE_TOKEN_IDX_OPERAND_3>);
+                const LocalTensor<float> counts = rows_.Input<float>(IN_COUNTS);
+                const LocalTensor<float> newEnds = rows_.Output<float>(OUT_NEW_ENDS);
+                // new_ends = reshape(cumsum(reshape(counts.T, (E * N,)), axis=0), (E, N))
+                rows_.Scan<Reduction::SUM>(newEnds, counts, rowStart);
+                rows_.StoreChunk(OPERANDS<OUT_NEW_ENDS>);
             }
         }
     }
 
 private:
-    enum Operand : uint32_t { IN_OLD_ENDS_OPERAND, IN_NEW_ENDS, OUT_PERMUTE_TOKEN_IDX_OPERAND_3 };
+    enum Operand : uint32_t { IN_COUNTS, OUT_NEW_ENDS };
 
-    const MoeReRoutingGeneralStage9TilingData* tiling_ = nullptr;
-    Rows<3> rows_;
+    const MoeReRoutingGeneralStage4TilingData* tiling_ = nullptr;
+    SharedRows<2> rows_;
+    Scratch scratch_;
+};
+
+// Stores into permute_token_idx_2, permute_token_idx.
+template <typename T, typename IType1>
+class MoeReRoutingGeneralStage5 {
+public:
+    __aicore__ inline void Init(GM_ADDR expertTokenNumPerRank, GM_ADDR permuteTokenIdx, GM_ADDR workspace,
+                                const MoeReRoutingGeneralStage5TilingData& tiling, TPipe& pipe)
+    {
+        tiling_ = &tiling;
+        rows_.Init(tiling.rows, tiling.operands, workspace, pipe);
+        scratch_ = rows_.GetScratch();
+        rows_.Bind(IN_NEW_ENDS, GetUserWorkspace(workspace) + tiling.newEndsOffsetBytes);
+        rows_.Bind(IN_EXPERT_TOKEN_NUM_PER_RANK, expertTokenNumPerRank);
+        rows_.Bind(IN_OLD_ENDS_OPERAND, GetUserWorkspace(workspace) + tiling.oldEndsOperandOffsetBytes);
+        rows_.Bind(OUT_PERMUTE_TOKEN_IDX_2, GetUserWorkspace(workspace) + tiling.permuteTokenIdx2OffsetBytes);
+        rows_.Bind(OUT_PERMUTE_TOKEN_IDX, permuteTokenIdx);
+    }
+
+    __aicore__ inline void Process()
+    {
+        const LocalTensor<float> rowMax = rows_.Row<float>(0);
+        while (rows_.NextTile(OPERANDS<IN_NEW_ENDS, IN_EXPERT_TOKEN_NUM_PER_RANK, IN_OLD_ENDS_OPERAND, IN_ARANGE>)) {
+            rows_.Start<Reduction::MAX>(rowMax);
+            while (
+                rows_.NextChunk(OPERANDS<IN_NEW_ENDS, IN_EXPERT_TOKEN_NUM_PER_RANK, IN_OLD_ENDS_OPERAND, IN_ARANGE>)) {
+                const LocalTensor<float> newEnds = rows_.Input<float>(IN_NEW_ENDS);
+                const LocalTensor<IType1> expertTokenNumPerRank = rows_.Input<IType1>(IN_EXPERT_TOKEN_NUM_PER_RANK);
+                const LocalTensor<float> oldEndsOperand = rows_.Input<float>(IN_OLD_ENDS_OPERAND);
+                const LocalTensor<int32_t> arange = rows_.Input<int32_t>(IN_ARANGE);
+                const uint32_t count = rows_.Lanes();
+                // counts = clip(cast(expert_token_num_per_rank, float32), 0, A)
+                const LocalTensor<float> counts = scratch_.Slot<float>(0);
+                Cast(counts, expertTokenNumPerRank, RoundMode::CAST_RINT, count);
+                PipeBarrier<PIPE_V>();
+                Maxs(counts, counts, 0.0f, count);
+                PipeBarrier<PIPE_V>();
+                Mins(counts, counts, tiling_->a, count);
+
+                // from_end = new_ends - arange(A, dtype=float32)[:, None, None]
+                const LocalTensor<float> fromEnd = scratch_.Slot<float>(1);
+                Cast(fromEnd, arange, RoundMode::CAST_RINT, count);
+                PipeBarrier<PIPE_V>();
+                Sub(fromEnd, newEnds, fromEnd, count);
+                PipeBarrier<PIPE_V>();
+
+                // found = where((from_end > 0) & (from_end <= counts.T), old_ends - from_end, 0)
+                const LocalTensor<uint8_t> isAtMost = scratch_.Mask(0);
+                Compare(isAtMost, fromEnd, counts, CMPMODE::LE, WholeRepeats(count));
+                const LocalTensor<uint8_t> both = scratch_.Mask(1);
+                CompareScalar(both, fromEnd, 0.0f, CMPMODE::GT, WholeRepeats(count));
+                PipeBarrier<PIPE_V>();
+                MaskAnd(both, both, isAtMost, count);
+                const LocalTensor<float> found = scratch_.Slot<float>(1);
+                Sub(found, oldEndsOperand, fromEnd, count);
+                PipeBarrier<PIPE_V>();
+                Select(found, both, found, 0.0f, SELMODE::VSEL_TENSOR_SCALAR_MODE, count);
+
+                // permute_token_idx = cast(maximum(max(found, axis=(1, 2)), 0), int32)
+                rows_.Reduce<Reduction::MAX>(rowMax, found);
+            }
+            rows_.Finish<Reduction::MAX>(rowMax, /* isLastPass */ true);
+
+            { // Once for each row
+                rows_.BeginRowOutputs();
+                const LocalTensor<int32_t> permuteTokenIdx2 = rows_.Output<int32_t>(OUT_PERMUTE_TOKEN_IDX_2);
+                const LocalTensor<int32_t> permuteTokenIdx = rows_.Output<int32_t>(OUT_PERMUTE_TOKEN_IDX);
+                const uint32_t count = rows_.RowCount();
+                // permute_token_idx = cast(maximum(max(found, axis=(1, 2)), 0), int32)
+                const LocalTensor<float> greatest = As<float>(permuteTokenIdx2);
+                Maxs(greatest, rowMax, 0.0f, count);
+                PipeBarrier<PIPE_V>();
+                Cast(permuteTokenIdx2, greatest, RoundMode::CAST_TRUNC, count);
+                PipeBarrier<PIPE_V>();
+                BitCopy(permuteTokenIdx, permuteTokenIdx2, count);
+                rows_.StoreRows(OPERANDS<OUT_PERMUTE_TOKEN_IDX_2, OUT_PERMUTE_TOKEN_IDX>);
+            }
+        }
+    }
+
+private:
+    enum Operand : uint32_t {
+        IN_NEW_ENDS,
+        IN_EXPERT_TOKEN_NUM_PER_RANK,
+        IN_OLD_ENDS_OPERAND,
+        IN_ARANGE,
+        OUT_PERMUTE_TOKEN_IDX_2,
+        OUT_PERMUTE_TOKEN_IDX
+    };
+
+    const MoeReRoutingGeneralStage5TilingData* tiling_ = nullptr;
+    SharedRows<6> rows_;
     Scratch scratch_;
 };
 
 // Stores into permute_tokens.
 template <typename T, typename IType1>
-class MoeReRoutingGeneralStage10 {
+class MoeReRoutingGeneralStage6 {
 public:
     __aicore__ inline void Init(GM_ADDR tokens, GM_ADDR permuteTokens, GM_ADDR workspace,
-                                const MoeReRoutingGeneralStage10TilingData& tiling, TPipe& pipe)
+                                const MoeReRoutingGeneralStage6TilingData& tiling, TPipe& pipe)
     {
         tiling_ = &tiling;
         rows_.Init(tiling.rows, tiling.operands, workspace, pipe);
@@ -1812,11 +711,8 @@ public:
         rows_.Bind(IN_TOKENS, tokens);
         rows_.Bind(OUT_PERMUTE_TOKENS, permuteTokens);
         runs_.Init(*this, tiling, pipe);
-        runs_.Bind(AT_PERMUTE_TOKEN_IDX_OPERAND_3,
-                   GetUserWorkspace(workspace) + tiling.permuteTokenIdxOperand3OffsetBytes);
-        runs_.Bind(AT_PERMUTE_TOKEN_IDX_OPERAND_2,
-                   GetUserWorkspace(workspace) + tiling.permuteTokenIdxOperand2OffsetBytes);
-        ForgetScalarReads(GetUserWorkspace(workspace) + tiling.permuteTokenIdxOperand3OffsetBytes);
+        runs_.Bind(AT_PERMUTE_TOKEN_IDX_2, GetUserWorkspace(workspace) + tiling.permuteTokenIdx2OffsetBytes);
+        ForgetScalarReads(GetUserWorkspace(workspace) + tiling.permuteTokenIdx2OffsetBytes);
     }
 
     __aicore__ inline void Process()
@@ -1837,142 +733,66 @@ public:
 private:
     enum Operand : uint32_t { IN_TOKENS, OUT_PERMUTE_TOKENS };
 
-    enum Lookup : uint32_t { AT_TOKENS, AT_ARANGE_2, AT_PERMUTE_TOKEN_IDX_OPERAND_3, AT_PERMUTE_TOKEN_IDX_OPERAND_2 };
-    using IndexedRuns = Runs<MoeReRoutingGeneralStage10, /* lookups */ 4, IN_TOKENS>;
+    enum Lookup : uint32_t { AT_TOKENS, AT_PERMUTE_TOKEN_IDX_2 };
+    using IndexedRuns = Runs<MoeReRoutingGeneralStage6, /* lookups */ 2, IN_TOKENS>;
     friend IndexedRuns;
 
     // Where the indices lead an indirect operand, at one position.
     __aicore__ inline int64_t Locate(uint32_t lookup, const Position& position) const
     {
-        const int32_t arange2 = static_cast<int32_t>(position.Target(AT_ARANGE_2));
-        // place = arange(A)
-        const int64_t place = static_cast<int64_t>(arange2);
-        const int64_t permuteTokenIdxOperand2 = position.Read<int64_t>(AT_PERMUTE_TOKEN_IDX_OPERAND_2);
-        const int64_t permuteTokenIdxOperand3 =
-            position.Read<int64_t>(AT_PERMUTE_TOKEN_IDX_OPERAND_3, permuteTokenIdxOperand2);
-        // permute_token_idx = place + (old_ends - new_ends)[searchsorted(new_ends, place, side="right")]
-        const int64_t permuteTokenIdx = opcall::Add(place, permuteTokenIdxOperand3);
+        // permute_token_idx = cast(maximum(max(found, axis=(1, 2)), 0), int32)
+        const int32_t permuteTokenIdx = position.Read<int32_t>(AT_PERMUTE_TOKEN_IDX_2);
         return position.Target(lookup, permuteTokenIdx);
     }
 
-    const MoeReRoutingGeneralStage10TilingData* tiling_ = nullptr;
+    const MoeReRoutingGeneralStage6TilingData* tiling_ = nullptr;
     Rows<2> rows_;
     IndexedRuns runs_;
     Scratch scratch_;
 };
 
-// Stores into permute_per_token_scales, permute_token_idx.
+// Stores into permute_per_token_scales.
 template <typename T, typename IType1>
-class MoeReRoutingGeneralStage11 {
+class MoeReRoutingGeneralStage7 {
 public:
-    __aicore__ inline void Init(GM_ADDR perTokenScales, GM_ADDR permutePerTokenScales, GM_ADDR permuteTokenIdx,
-                                GM_ADDR workspace, const MoeReRoutingGeneralStage11TilingData& tiling, TPipe& pipe)
+    __aicore__ inline void Init(GM_ADDR perTokenScales, GM_ADDR permutePerTokenScales, GM_ADDR workspace,
+                                const MoeReRoutingGeneralStage7TilingData& tiling, TPipe& pipe)
     {
         tiling_ = &tiling;
         rows_.Init(tiling.rows, tiling.operands, workspace, pipe);
         scratch_ = rows_.GetScratch();
-        rows_.Bind(IN_PERMUTE_TOKEN_IDX_OPERAND_2,
-                   GetUserWorkspace(workspace) + tiling.permuteTokenIdxOperand2OffsetBytes);
+        rows_.Bind(IN_PERMUTE_TOKEN_IDX_2, GetUserWorkspace(workspace) + tiling.permuteTokenIdx2OffsetBytes);
         rows_.Bind(IN_PER_TOKEN_SCALES, perTokenScales);
-        rows_.Bind(IN_PERMUTE_TOKEN_IDX_OPERAND_3,
-                   GetUserWorkspace(workspace) + tiling.permuteTokenIdxOperand3OffsetBytes);
         rows_.Bind(OUT_PERMUTE_PER_TOKEN_SCALES, permutePerTokenScales);
-        rows_.Bind(OUT_PERMUTE_TOKEN_IDX, permuteTokenIdx);
     }
 
     __aicore__ inline void Process()
     {
         Source perTokenScalesSource = rows_.Open<Source>(IN_PER_TOKEN_SCALES, tiling_->sources[0]);
-        Source permuteTokenIdxOperand3Source = rows_.Open<Source>(IN_PERMUTE_TOKEN_IDX_OPERAND_3, tiling_->sources[1]);
-        while (rows_.NextTile(OPERANDS<IN_PERMUTE_TOKEN_IDX_OPERAND_2, IN_ARANGE_2>)) {
-            while (rows_.NextChunk(OPERANDS<IN_PERMUTE_TOKEN_IDX_OPERAND_2, IN_ARANGE_2>)) {
+        while (rows_.NextTile(OPERANDS<IN_PERMUTE_TOKEN_IDX_2>)) {
+            while (rows_.NextChunk(OPERANDS<IN_PERMUTE_TOKEN_IDX_2>)) {
                 rows_.BeginChunkOutputs();
-                const LocalTensor<int64_t> permuteTokenIdxOperand2 =
-                    rows_.Input<int64_t>(IN_PERMUTE_TOKEN_IDX_OPERAND_2);
-                const LocalTensor<int32_t> arange2 = rows_.Input<int32_t>(IN_ARANGE_2);
+                const LocalTensor<int32_t> permuteTokenIdx2 = rows_.Input<int32_t>(IN_PERMUTE_TOKEN_IDX_2);
                 const LocalTensor<float> permutePerTokenScales = rows_.Output<float>(OUT_PERMUTE_PER_TOKEN_SCALES);
-                const LocalTensor<int32_t> permuteTokenIdx = rows_.Output<int32_t>(OUT_PERMUTE_TOKEN_IDX);
                 const uint32_t count = rows_.Lanes();
-#if __CCE_AICORE__ == 310
-                // permute_token_idx = place + (old_ends - new_ends)[searchsorted(new_ends, place, side="right")]
-                const LocalTensor<int64_t> term = scratch_.Slot<int64_t>(0);
-                permuteTokenIdxOperand3Source.Take(term, permuteTokenIdxOperand2);
-                const LocalTensor<int64_t> term2 = scratch_.Slot<int64_t>(1);
-                ShiftLeft(term2, term, static_cast<int64_t>(32), count);
-                PipeBarrier<PIPE_V>();
-                ShiftRight(term2, term2, static_cast<int64_t>(32), count);
-                PipeBarrier<PIPE_V>();
-                Cast(permuteTokenIdx, term2, RoundMode::CAST_NONE, count);
-                PipeBarrier<PIPE_V>();
-                Add(permuteTokenIdx, arange2, permuteTokenIdx, count);
-
                 // permute_per_token_scales = 0.0 if per_token_scales is None else per_token_scales[permute_token_idx]
                 if (tiling_->lacksPerTokenScales) {
                     Duplicate(permutePerTokenScales, 0.0f, count);
                 } else {
-                    // place = arange(A)
-                    const LocalTensor<int64_t> place = scratch_.Slot<int64_t>(1);
-                    Cast(place, arange2, RoundMode::CAST_NONE, count);
-                    PipeBarrier<PIPE_V>();
-
-                    // permute_token_idx = place + (old_ends - new_ends)[searchsorted(new_ends, place, side="right")]
-                    const LocalTensor<int64_t> permuteTokenIdxInt64 = scratch_.Slot<int64_t>(1);
-                    Add(permuteTokenIdxInt64, place, term, count);
-
-                    // permute_per_token_scales = 0.0 if per_token_scales is None else per_token_scales[permute_token_idx]
-                    perTokenScalesSource.Take(permutePerTokenScales, permuteTokenIdxInt64);
+                    const LocalTensor<int32_t> term = scratch_.Slot<int32_t>(0);
+                    perTokenScalesSource.Locate(term, /* axis */ 0, permuteTokenIdx2);
+                    perTokenScalesSource.Take(permutePerTokenScales, term);
                 }
-#else
-                // permute_token_idx = place + (old_ends - new_ends)[searchsorted(new_ends, place, side="right")]
-                const LocalTensor<int64_t> term = scratch_.Slot<int64_t>(0);
-                permuteTokenIdxOperand3Source.Take(term, permuteTokenIdxOperand2);
-                const LocalTensor<int32_t> termLow = scratch_.Slot<int32_t>(1);
-                LowWords(termLow, term, count);
-                PipeBarrier<PIPE_V>();
-                Add(permuteTokenIdx, arange2, termLow, count);
-
-                // permute_per_token_scales = 0.0 if per_token_scales is None else per_token_scales[permute_token_idx]
-                if (tiling_->lacksPerTokenScales) {
-                    Duplicate(permutePerTokenScales, 0.0f, count);
-                } else {
-                    PipeBarrier<PIPE_V>();
-
-                    // permute_token_idx = place + (old_ends - new_ends)[searchsorted(new_ends, place, side="right")]
-                    const LocalTensor<int32_t> term2 = scratch_.Slot<int32_t>(2);
-                    routines::Carry(term2, arange2, termLow, permuteTokenIdx, scratch_.Above(3, 0), count);
-                    const LocalTensor<int32_t> termHigh = scratch_.Slot<int32_t>(1);
-                    HighWords(termHigh, term, count);
-                    PipeBarrier<PIPE_V>();
-                    const LocalTensor<int32_t> permuteTokenIdxHigh = scratch_.Slot<int32_t>(0);
-                    ShiftRight(permuteTokenIdxHigh, arange2, 31, count);
-                    PipeBarrier<PIPE_V>();
-                    Add(permuteTokenIdxHigh, permuteTokenIdxHigh, termHigh, count);
-                    PipeBarrier<PIPE_V>();
-                    Sub(permuteTokenIdxHigh, permuteTokenIdxHigh, term2, count);
-                    const LocalTensor<int64_t> permuteTokenIdxInt64 = scratch_.Slot<int64_t>(1);
-                    JoinWords(permuteTokenIdxInt64, permuteTokenIdx, permuteTokenIdxHigh, scratch_.Above(2, 0), count);
-
-                    // permute_per_token_scales = 0.0 if per_token_scales is None else per_token_scales[permute_token_idx]
-                    perTokenScalesSource.Take(permutePerTokenScales, permuteTokenIdxInt64);
-                }
-#endif
-                rows_.StoreChunk(OPERANDS<OUT_PERMUTE_PER_TOKEN_SCALES, OUT_PERMUTE_TOKEN_IDX>);
+                rows_.StoreChunk(OPERANDS<OUT_PERMUTE_PER_TOKEN_SCALES>);
             }
         }
     }
 
 private:
-    enum Operand : uint32_t {
-        IN_PERMUTE_TOKEN_IDX_OPERAND_2,
-        IN_PER_TOKEN_SCALES,
-        IN_ARANGE_2,
-        IN_PERMUTE_TOKEN_IDX_OPERAND_3,
-        OUT_PERMUTE_PER_TOKEN_SCALES,
-        OUT_PERMUTE_TOKEN_IDX
-    };
+    enum Operand : uint32_t { IN_PERMUTE_TOKEN_IDX_2, IN_PER_TOKEN_SCALES, OUT_PERMUTE_PER_TOKEN_SCALES };
 
-    const MoeReRoutingGeneralStage11TilingData* tiling_ = nullptr;
-    Rows<6> rows_;
+    const MoeReRoutingGeneralStage7TilingData* tiling_ = nullptr;
+    Rows<3> rows_;
     Scratch scratch_;
 };
 

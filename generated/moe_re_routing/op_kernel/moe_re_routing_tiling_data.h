@@ -10,14 +10,10 @@
 
 #if __has_include("../../opgen_common/op_kernel/opgen_rows_layout.h")
 #include "../../opgen_common/op_kernel/opgen_rows_layout.h"
-#include "../../opgen_common/op_kernel/opgen_resident_layout.h"
 #include "../../opgen_common/op_kernel/opgen_runs_layout.h"
-#include "../../opgen_common/op_kernel/opgen_loop_layout.h"
 #else // as CANN's build lays kernels out
 #include "../opgen_common/opgen_rows_layout.h"
-#include "../opgen_common/opgen_resident_layout.h"
 #include "../opgen_common/opgen_runs_layout.h"
-#include "../opgen_common/opgen_loop_layout.h"
 #endif
 
 namespace opgen {
@@ -26,161 +22,101 @@ struct MoeReRoutingStage1TilingData {
     RowsTiling rows;
     MovedTiling operands[2];     // IN_EXPERT_TOKEN_NUM_PER_RANK, OUT_NEW_ENDS
     uint64_t newEndsOffsetBytes; // in the user workspace
-    int32_t a;                   // A
-    int32_t aGreatest;
+    float a;                     // A
 };
 
 struct MoeReRoutingStage2TilingData {
     RowsTiling rows;
-    MovedTiling operands[3]; // IN_ARANGE, IN_NEW_ENDS, OUT_PERMUTE_TOKEN_IDX_OPERAND_2
-    HeldTiling held;
-    PlaceTiling places[3]; // HELD_FIRST, HELD_COUNT, HELD_PERMUTE_TOKEN_IDX_OPERAND
-    SourceTiling sources[1];
-    int64_t expertTokenNumPerRankTerm;
-    uint64_t newEndsOffsetBytes;                 // in the user workspace
-    uint64_t permuteTokenIdxOperand2OffsetBytes; // in the user workspace
-    int32_t expertTokenNumPerRankETerm;          // searchsorted(new_ends, place, side="right")
+    MovedTiling operands[2];            // IN_EXPERT_TOKEN_NUM_PER_RANK, OUT_OLD_ENDS_OPERAND
+    uint64_t oldEndsOperandOffsetBytes; // in the user workspace
+    float a;                            // A
 };
 
 struct MoeReRoutingStage3TilingData {
     RowsTiling rows;
-    MovedTiling operands[2];            // IN_EXPERT_TOKEN_NUM_PER_RANK, OUT_OLD_ENDS_OPERAND
-    uint64_t oldEndsOperandOffsetBytes; // in the user workspace
-    int32_t a;                          // A
-    int32_t aGreatest;
+    MovedTiling operands[2]; // IN_EXPERT_TOKEN_NUM_PER_RANK, OUT_EXPERT_TOKEN_NUM
+    float a;                 // A
 };
 
 struct MoeReRoutingStage4TilingData {
     RowsTiling rows;
-    MovedTiling operands[2]; // IN_EXPERT_TOKEN_NUM_PER_RANK, OUT_EXPERT_TOKEN_NUM
-    int32_t a;               // A
-    int64_t a2;              // A
+    MovedTiling operands
+        [6]; // IN_NEW_ENDS, IN_EXPERT_TOKEN_NUM_PER_RANK, IN_OLD_ENDS_OPERAND, IN_ARANGE, OUT_PERMUTE_TOKEN_IDX_2, OUT_PERMUTE_TOKEN_IDX
+    uint64_t newEndsOffsetBytes;          // in the user workspace
+    uint64_t oldEndsOperandOffsetBytes;   // in the user workspace
+    uint64_t permuteTokenIdx2OffsetBytes; // in the user workspace
+    float a;                              // A
 };
 
 struct MoeReRoutingStage5TilingData {
     RowsTiling rows;
-    MovedTiling operands[3];                     // IN_OLD_ENDS_OPERAND, IN_NEW_ENDS, OUT_PERMUTE_TOKEN_IDX_OPERAND_3
-    uint64_t oldEndsOperandOffsetBytes;          // in the user workspace
-    uint64_t newEndsOffsetBytes;                 // in the user workspace
-    uint64_t permuteTokenIdxOperand3OffsetBytes; // in the user workspace
+    MovedTiling operands[2]; // IN_TOKENS, OUT_PERMUTE_TOKENS
+    IndexingTiling indexing;
+    IndirectTiling indirect[1];
+    LookupTiling lookups[2];              // AT_TOKENS, AT_PERMUTE_TOKEN_IDX_2
+    uint64_t permuteTokenIdx2OffsetBytes; // in the user workspace
 };
 
 struct MoeReRoutingStage6TilingData {
     RowsTiling rows;
-    MovedTiling operands[2]; // IN_TOKENS, OUT_PERMUTE_TOKENS
-    IndexingTiling indexing;
-    IndirectTiling indirect[1];
-    LookupTiling lookups[4]; // AT_TOKENS, AT_ARANGE_2, AT_PERMUTE_TOKEN_IDX_OPERAND_3, AT_PERMUTE_TOKEN_IDX_OPERAND_2
-    uint64_t permuteTokenIdxOperand3OffsetBytes; // in the user workspace
-    uint64_t permuteTokenIdxOperand2OffsetBytes; // in the user workspace
-};
-
-struct MoeReRoutingStage7TilingData {
-    RowsTiling rows;
-    MovedTiling operands
-        [6]; // IN_PERMUTE_TOKEN_IDX_OPERAND_2, IN_PER_TOKEN_SCALES, IN_ARANGE_2, IN_PERMUTE_TOKEN_IDX_OPERAND_3, OUT_PERMUTE_PER_TOKEN_SCALES, OUT_PERMUTE_TOKEN_IDX
-    SourceTiling sources[2];
-    uint64_t permuteTokenIdxOperand3OffsetBytes; // in the user workspace
-    uint64_t permuteTokenIdxOperand2OffsetBytes; // in the user workspace
-    bool lacksPerTokenScales;                    // per_token_scales is None
+    MovedTiling operands[3]; // IN_PERMUTE_TOKEN_IDX_2, IN_PER_TOKEN_SCALES, OUT_PERMUTE_PER_TOKEN_SCALES
+    SourceTiling sources[1];
+    uint64_t permuteTokenIdx2OffsetBytes; // in the user workspace
+    bool lacksPerTokenScales;             // per_token_scales is None
 };
 
 struct MoeReRoutingGeneralStage1TilingData {
     RowsTiling rows;
-    MovedTiling operands[2];            // IN_EXPERT_TOKEN_NUM_PER_RANK, OUT_NEW_ENDS_OPERAND
-    uint64_t newEndsOperandOffsetBytes; // in the user workspace
-    int32_t a;                          // A
-    int64_t a2;                         // A
+    MovedTiling operands[2];    // IN_EXPERT_TOKEN_NUM_PER_RANK, OUT_COUNTS
+    uint64_t countsOffsetBytes; // in the user workspace
+    float a;                    // A
 };
 
 struct MoeReRoutingGeneralStage2TilingData {
     RowsTiling rows;
-    MovedTiling operands[2];            // OUT_FIRST, OUT_COUNT
-    uint64_t firstOffsetBytes;          // in the user workspace
-    uint64_t countOffsetBytes;          // in the user workspace
-    int32_t expertTokenNumPerRankETerm; // searchsorted(new_ends, place, side="right")
+    MovedTiling operands[2];            // IN_EXPERT_TOKEN_NUM_PER_RANK, OUT_OLD_ENDS_OPERAND
+    uint64_t oldEndsOperandOffsetBytes; // in the user workspace
+    float a;                            // A
 };
 
 struct MoeReRoutingGeneralStage3TilingData {
     RowsTiling rows;
-    MovedTiling operands[2];            // IN_NEW_ENDS_OPERAND, OUT_NEW_ENDS
-    uint64_t newEndsOperandOffsetBytes; // in the user workspace
-    uint64_t newEndsOffsetBytes;        // in the user workspace
-};
-
-struct MoeReRoutingGeneralLoop1TilingData {
-    int64_t expertTokenNumPerRankTerm;
+    MovedTiling operands[2]; // IN_EXPERT_TOKEN_NUM_PER_RANK, OUT_EXPERT_TOKEN_NUM
+    float a;                 // A
 };
 
 struct MoeReRoutingGeneralStage4TilingData {
     RowsTiling rows;
-    MovedTiling operands[3];                    // IN_FIRST, IN_COUNT, OUT_PERMUTE_TOKEN_IDX_OPERAND
-    uint64_t firstOffsetBytes;                  // in the user workspace
-    uint64_t countOffsetBytes;                  // in the user workspace
-    uint64_t permuteTokenIdxOperandOffsetBytes; // in the user workspace
-    bool runs;                                  // whether this call needs the stage
+    MovedTiling operands[2];     // IN_COUNTS, OUT_NEW_ENDS
+    uint64_t countsOffsetBytes;  // in the user workspace
+    uint64_t newEndsOffsetBytes; // in the user workspace
 };
 
 struct MoeReRoutingGeneralStage5TilingData {
     RowsTiling rows;
-    MovedTiling
-        operands[7]; // IN_PERMUTE_TOKEN_IDX_OPERAND, IN_COUNT, IN_FIRST, IN_ARANGE, IN_NEW_ENDS, OUT_FIRST, OUT_COUNT
-    SourceTiling sources[1];
-    uint64_t newEndsOffsetBytes;                // in the user workspace
-    uint64_t permuteTokenIdxOperandOffsetBytes; // in the user workspace
-    uint64_t countOffsetBytes;                  // in the user workspace
-    uint64_t firstOffsetBytes;                  // in the user workspace
-    bool runs;                                  // whether this call needs the stage
+    MovedTiling operands
+        [6]; // IN_NEW_ENDS, IN_EXPERT_TOKEN_NUM_PER_RANK, IN_OLD_ENDS_OPERAND, IN_ARANGE, OUT_PERMUTE_TOKEN_IDX_2, OUT_PERMUTE_TOKEN_IDX
+    uint64_t newEndsOffsetBytes;          // in the user workspace
+    uint64_t oldEndsOperandOffsetBytes;   // in the user workspace
+    uint64_t permuteTokenIdx2OffsetBytes; // in the user workspace
+    float a;                              // A
 };
 
 struct MoeReRoutingGeneralStage6TilingData {
     RowsTiling rows;
-    MovedTiling operands[2];            // IN_EXPERT_TOKEN_NUM_PER_RANK, OUT_OLD_ENDS_OPERAND
-    uint64_t oldEndsOperandOffsetBytes; // in the user workspace
-    int32_t a;                          // A
-    int64_t a2;                         // A
+    MovedTiling operands[2]; // IN_TOKENS, OUT_PERMUTE_TOKENS
+    IndexingTiling indexing;
+    IndirectTiling indirect[1];
+    LookupTiling lookups[2];              // AT_TOKENS, AT_PERMUTE_TOKEN_IDX_2
+    uint64_t permuteTokenIdx2OffsetBytes; // in the user workspace
 };
 
 struct MoeReRoutingGeneralStage7TilingData {
     RowsTiling rows;
-    MovedTiling operands[2];                     // IN_FIRST, OUT_PERMUTE_TOKEN_IDX_OPERAND_2
-    uint64_t firstOffsetBytes;                   // in the user workspace
-    uint64_t permuteTokenIdxOperand2OffsetBytes; // in the user workspace
-};
-
-struct MoeReRoutingGeneralStage8TilingData {
-    RowsTiling rows;
-    MovedTiling operands[2]; // IN_EXPERT_TOKEN_NUM_PER_RANK, OUT_EXPERT_TOKEN_NUM
-    int32_t a;               // A
-    int64_t a2;              // A
-};
-
-struct MoeReRoutingGeneralStage9TilingData {
-    RowsTiling rows;
-    MovedTiling operands[3];                     // IN_OLD_ENDS_OPERAND, IN_NEW_ENDS, OUT_PERMUTE_TOKEN_IDX_OPERAND_3
-    uint64_t oldEndsOperandOffsetBytes;          // in the user workspace
-    uint64_t newEndsOffsetBytes;                 // in the user workspace
-    uint64_t permuteTokenIdxOperand3OffsetBytes; // in the user workspace
-};
-
-struct MoeReRoutingGeneralStage10TilingData {
-    RowsTiling rows;
-    MovedTiling operands[2]; // IN_TOKENS, OUT_PERMUTE_TOKENS
-    IndexingTiling indexing;
-    IndirectTiling indirect[1];
-    LookupTiling lookups[4]; // AT_TOKENS, AT_ARANGE_2, AT_PERMUTE_TOKEN_IDX_OPERAND_3, AT_PERMUTE_TOKEN_IDX_OPERAND_2
-    uint64_t permuteTokenIdxOperand3OffsetBytes; // in the user workspace
-    uint64_t permuteTokenIdxOperand2OffsetBytes; // in the user workspace
-};
-
-struct MoeReRoutingGeneralStage11TilingData {
-    RowsTiling rows;
-    MovedTiling operands
-        [6]; // IN_PERMUTE_TOKEN_IDX_OPERAND_2, IN_PER_TOKEN_SCALES, IN_ARANGE_2, IN_PERMUTE_TOKEN_IDX_OPERAND_3, OUT_PERMUTE_PER_TOKEN_SCALES, OUT_PERMUTE_TOKEN_IDX
-    SourceTiling sources[2];
-    uint64_t permuteTokenIdxOperand3OffsetBytes; // in the user workspace
-    uint64_t permuteTokenIdxOperand2OffsetBytes; // in the user workspace
-    bool lacksPerTokenScales;                    // per_token_scales is None
+    MovedTiling operands[3]; // IN_PERMUTE_TOKEN_IDX_2, IN_PER_TOKEN_SCALES, OUT_PERMUTE_PER_TOKEN_SCALES
+    SourceTiling sources[1];
+    uint64_t permuteTokenIdx2OffsetBytes; // in the user workspace
+    bool lacksPerTokenScales;             // per_token_scales is None
 };
 
 struct MoeReRoutingTilingData {
@@ -190,19 +126,13 @@ struct MoeReRoutingTilingData {
     MoeReRoutingStage4TilingData stage4;
     MoeReRoutingStage5TilingData stage5;
     MoeReRoutingStage6TilingData stage6;
-    MoeReRoutingStage7TilingData stage7;
     MoeReRoutingGeneralStage1TilingData generalStage1;
     MoeReRoutingGeneralStage2TilingData generalStage2;
     MoeReRoutingGeneralStage3TilingData generalStage3;
-    MoeReRoutingGeneralLoop1TilingData generalLoop1;
     MoeReRoutingGeneralStage4TilingData generalStage4;
     MoeReRoutingGeneralStage5TilingData generalStage5;
     MoeReRoutingGeneralStage6TilingData generalStage6;
     MoeReRoutingGeneralStage7TilingData generalStage7;
-    MoeReRoutingGeneralStage8TilingData generalStage8;
-    MoeReRoutingGeneralStage9TilingData generalStage9;
-    MoeReRoutingGeneralStage10TilingData generalStage10;
-    MoeReRoutingGeneralStage11TilingData generalStage11;
 };
 
 } // namespace opgen
