@@ -21,6 +21,18 @@ The dtypes are those of the first tensor; each README has the rest. The stages a
 GroupedDynamicMxQuant has both fp8 types of the vendor's operator, with its default scale algorithm, but not fp4 or the
 other algorithms. Where the vendor's golden fills unassigned rows of scales with 1.0, it has zeros.
 
+Some operators do less than the kernels that they follow:
+
+| operator | leaves out |
+|---|---|
+| CausalConv1dUpdate, RecurrentGatedDeltaRule | Unequal lengths in one call; rolling back after speculation. |
+| ComputeSlotMapping | Context parallelism. |
+| CrossEntropyLoss | Targets that are probabilities. |
+| Dilation2D | NCHW, and padding other than SAME or VALID. |
+| ResizeBilinear | A scale factor in place of the size. |
+| Scatter | Indices that are shorter than the data along the other axes. |
+| ScatterNdUpdate | More than two coordinates. |
+
 | operator | computes | stages | AI Core | AI CPU | SoCs |
 |---|---|---|---|---|---|
 """

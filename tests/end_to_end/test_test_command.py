@@ -166,3 +166,15 @@ def test_explain_as_text(options, parts, capsys):
     printed = capsys.readouterr().out
     assert all(part in printed for part in parts)
     assert ("Tiling data" in printed) == ("--tiling-data" in options)
+
+
+def test_a_row_with_huge_windows_is_skipped(opgen_test, tmp_path):
+    (tmp_path / "rows.csv").write_text(
+        "op_name,input_shapes,input_dtypes,attributes\n"
+        + "".join(
+            f'max_pool,"((1, 1, {2 * side}, {2 * side}),)",float16,"{{\'kernel_size\': [{side}, {side}]}}"\n'
+            for side in (3, 512)
+        )
+    )
+    small, huge = opgen_test("max_pool", "--cases", tmp_path / "rows.csv")["cases"]
+    assert (small["status"], huge["status"]) == ("passed", "skipped") and "2^34" in huge["message"]
