@@ -11,7 +11,7 @@ from opgen.verify.data.usual import usual_inputs
 from opgen.verify.forms import Form
 from opgen.verify.golden import Call, groups_input, numpy_dtype
 from opgen.verify.golden.steps import Step
-from opgen.verify.harness import Arguments, Harness
+from opgen.verify.harness import Arguments, Harness, time_for
 from opgen.verify.values import Values, drawn
 
 _FOLLOW_DATA = ("gather", "scatter", "sort", "search")
@@ -36,7 +36,7 @@ def traced_with_data(harness: Harness, form: Form, values: Mapping[str, Values] 
     if harness.spec.ranks:
         ranks = form.rank_count(harness.spec)
         return harness.call_ranks([_arguments(harness, form, values) for _ in range(ranks)], ranks, keep_trace=True)
-    return harness.call(_arguments(harness, form, values), keep_trace=True)
+    return harness.call(_arguments(harness, form, values), keep_trace=True, **time_for(harness.predict(form)))
 
 
 def compulsory_bytes(call: Call) -> tuple[int, int]:
