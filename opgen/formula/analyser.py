@@ -23,7 +23,7 @@ from opgen.formula.range_loops import RangeReader
 from opgen.formula.reader import Reader, Reported
 from opgen.formula.scope import Scope, attr_type, spec_scope
 from opgen.formula.spelled_means import with_means
-from opgen.formula.statements import assigned_names
+from opgen.formula.statements import assigned_names, lost_updates
 from opgen.formula.syntax import Source
 from opgen.formula.updates import updated_name
 from opgen.formula.views import zero_bits
@@ -129,6 +129,9 @@ class _Analyser:
             formula = replace(formula, checks=own, branch_types=scope.branch_types, stored_types=scope.stored_types)
             formula = unguarded(formula) if scope.has_guards else formula
             formulas[signature] = formula if self.problems else with_means(formula, self.shapes)
+        for name in () if self.problems else lost_updates(trees, self.spec.outputs):
+            message = f"nothing reads '{name.id}' after this, and no other name changes with it"
+            self.problems.append(Problem(self.compute.place(name), f"{message}; use it, or make it an output"))
         return formulas
 
     def _formula(

@@ -92,6 +92,7 @@ def view(value: Node, to: DType) -> Node:
 def require_number(value: Node) -> None:
     if isinstance(value.type, Host) and value.type not in host.NUMBERS:
         hint = "; test for it with 'is None'" if value is host.NONE else ""
+        hint = "; unpack them, as in a, b = ..." if value.type is Host.TENSORS else hint
         raise FormulaError(f"expected a number, not {describe(value)}{hint}")
 
 

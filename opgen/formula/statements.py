@@ -1,7 +1,7 @@
 """The lines of a formula: assignments to names, and to subscripts of them."""
 
 import ast
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from opgen.formula import guards, host, named_views
 from opgen.formula.analysis import Statement
@@ -29,11 +29,25 @@ def read_statement(reader: Reader, tree: ast.stmt, blanks: Mapping[str, Node] | 
         case ast.Expr(value=ast.Call(func=ast.Name(id="put_along_axis") | ast.Attribute(attr="at") as function)):
             reader.fail(function, f"the first argument of {ast.unparse(function)} is the name that it changes")
         case ast.If():
-            reader.fail(tree.test, "a formula has no if statement; write y = a if condition else b")
+            hint = "write y = a if condition else b, or for a condition on a tensor, y = where(condition, a, b)"
+            reader.fail(tree.test, f"a formula has no if statement; {hint}")
+        case ast.While() | ast.Break() | ast.Continue():
+            hint = "loop over range(n) for the most rounds, and keep what is finished with where(done, old, new)"
+            reader.fail(tree, f"a formula has no {type(tree).__name__.lower()}; {hint}")
         case _:
             reader.fail(tree, "each line of a formula assigns to a name or a part of one, as in y = x + 1 or y[0] = 1")
     reader.scope.values.update(values)
     return [Statement(reader.source.excerpt(tree), name, value) for name, value in values.items()]
+
+
+def lost_updates(trees: Sequence[ast.stmt], outputs: Collection[str]) -> Iterator[ast.Name]:
+    """The names of which a part is assigned, and that no later line or round reads. In numpy, a view would be."""
+    read = set(outputs)
+    for tree in reversed(trees):
+        owners = [owner for line in ast.walk(tree) if isinstance(line, ast.stmt) and (owner := updated_name(line))]
+        names = {part.id for part in ast.walk(tree) if isinstance(part, ast.Name) and part not in owners}
+        yield from (owner for owner in owners if owner.id not in (read | names if isinstance(tree, ast.For) else read))
+        read |= names
 
 
 def assigned_names(trees: Sequence[ast.stmt]) -> dict[str, ast.Name]:

@@ -128,6 +128,9 @@ def bounds(index: Slice) -> tuple[Node, Node, Node]:
     """The start, stop and step of a slice. One that is left out lies beyond any end."""
     step = ONE if index.step is host.NONE else integer(index.step, "the step of a slice")
     is_forward = host.call("greater", step, 0)
+    if any(isinstance(bound.type, DType) for bound in (index.start, index.stop)):
+        hint = "index with start + arange(n), or loop over groups(ends)"
+        raise FormulaError(f"a bound of a slice cannot be a tensor, since the host must know every shape; {hint}")
     start, stop = (
         host.choice(is_forward, *map(host.literal, ends))
         if bound is host.NONE

@@ -192,3 +192,19 @@ def test_groups_may_not_scatter_into_what_they_share(write_spec, line):
     text = text_of("t = f", "for g, lo, hi in groups(i32):", f"  {line}", "y = t")
     with pytest.raises(SpecError, match=r"op.yaml:9:5: groups share 't' .* scatter that after the loop"):
         pipeline.compile_spec(write_spec(text.replace("i32: int32", "i32: {dtype: int32, shape: [G], ends: n}")))
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        (["y = f", "v = reshape(y, (-1,))", "v[i32] = 0"], "nothing reads 'v' after this"),
+        (["add.at(f, i32, 1)", "y = cast(i32, float32)"], "nothing reads 'f' after this"),
+        (["y = f", "t = f", "for i in range(n):", "  t[i] = 0"], "nothing reads 't' after this"),
+        (["y = f", "while n:", "  y = y * 2"], "no while; loop over range"),
+        (["y = f[i32:]"], "cannot be a tensor.*groups"),
+        (["y = topk(f, 2)"], "unpack them"),
+    ],
+)
+def test_python_that_a_formula_cannot_follow_is_named(write_spec, lines, message):
+    with pytest.raises(SpecError, match=message):
+        pipeline.compile_spec(write_spec(text_of(*lines)))
