@@ -9,6 +9,7 @@ from opgen.plan.sizes import Sizes, is_size
 
 _DEEPEST = 6  # of an expression, below which it is left out
 _LONGEST_REPEATED = 30  # characters of a stage's shape
+_LONGEST_CONDITION = 120
 _SYMBOLS = {
     "add": "+",
     "subtract": "-",
@@ -99,7 +100,13 @@ class PlanPrinter:
         return _listed(self._sizes.dims(shape), _DEEPEST)
 
     def _when(self, condition: Node) -> str:
-        return "" if condition is host.TRUE else f", if {_text(condition, _DEEPEST)}"
+        text = _text(condition, _DEEPEST)
+        if len(text) > _LONGEST_CONDITION:
+            parts = walk([condition], stop=lambda part: part.op != "and")
+            texts = [_text(part, _DEEPEST) for part in parts if part.op != "and" and part is not host.TRUE]
+            short = [f"({each})" if " or " in each else each for each in texts if len(each) <= _LONGEST_CONDITION // 3]
+            text = " and ".join(short if len(short) == len(texts) else [*short, "a long condition holds"])
+        return "" if condition is host.TRUE else f", if {text}"
 
 
 def _indented(lines: Iterable[str], depth: int = 1) -> Iterator[str]:
