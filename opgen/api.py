@@ -58,7 +58,7 @@ class _Bound:
     arrays: dict[str, Array]  # the caller's
     outputs: dict[str, Array]
     engine: Engine
-    time: dict[str, float]  # the option that limits it, if any
+    time: dict[str, Any]  # the option that limits it, if any
 
 
 class LoadedOperator:

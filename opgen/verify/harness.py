@@ -56,6 +56,9 @@ def choose_chip(operator: Operator, soc: str | None) -> Chip:
     return chip
 
 
+_LONGEST_SECONDS = 7 * 24 * 3600  # a timer cannot be set to any number
+
+
 class Harness:
     sees_launches = True  # whether the result of a call says which kernels ran
 
@@ -207,7 +210,7 @@ class Harness:
         return (self.simulator.plan if plan else self.simulator.call)(self._functions[inplace].name, ordered, **options)
 
 
-def time_for(call: Call | None) -> dict[str, float]:
+def time_for(call: Call | None) -> dict[str, Any]:
     """The simulator's own limit goes by the tensors alone, but loops, windows and broadcasts do more work than that."""
     if call is None:
         return {}
@@ -217,7 +220,7 @@ def time_for(call: Call | None) -> dict[str, float]:
     tensors += [math.prod(info.shape) for info in call.outputs.values()]
     if not call.rounds and max(work, default=0) <= max(tensors, default=0):
         return {}
-    return {"timeout": 10 + 2e-6 * (sum(work) + sum(tensors)) + 1e-3 * len(work)}
+    return {"timeout": min(10 + 2e-6 * (sum(work) + sum(tensors)) + 1e-3 * len(work), _LONGEST_SECONDS)}
 
 
 def _attr_argument(attr: Attr, value: Any) -> Any:

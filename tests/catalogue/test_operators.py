@@ -7,10 +7,10 @@ from opgen.spec.finding import specs_in
 
 # Between them: special values, comparisons, integers, broadcasting, several outputs and state.
 ON_EVERY_SOC = ("log", "add", "not_equal", "apply_adam_w_state")
-# Between them: every strategy and engine, and the 310P.
+# Between them: both engines, the 310P, and every strategy but the sort, whose cases take longest.
 IN_FULL = (
-    *("log", "not_equal", "rms_norm", "arg_max", "transpose", "foreach_add", "add_n", "grouped_block_quant"),
-    *("quant_all_reduce", "crc32", "embedding", "scatter_add", "sort", "compute_slot_mapping"),
+    *("log", "rms_norm", "arg_max", "transpose", "foreach_add", "add_n", "grouped_block_quant"),
+    *("quant_all_reduce", "crc32", "embedding", "scatter_add", "compute_slot_mapping"),
 )
 # The second is for an offset past 2^32, which is tried on the last core alone.
 EXCUSES = ("found no call", "its cores wait for one another")

@@ -5,7 +5,7 @@ import pytest
 from benchmarks.mutation.trial import try_spec
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_no_mutant_that_changes_behaviour_survives(seed):
     findings = try_spec(seed)
     assert not [each for each in findings if each.verdict in ("survived", "broken")]

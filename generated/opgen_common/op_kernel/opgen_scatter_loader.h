@@ -6,6 +6,7 @@
 #ifndef OPGEN_SCATTER_LOADER_H
 #define OPGEN_SCATTER_LOADER_H
 
+#include "kernel_operator.h"
 #include "opgen_scatter_areas.h"
 
 namespace opgen {

@@ -6,6 +6,7 @@
 #ifndef OPGEN_SCATTER_LOOP_H
 #define OPGEN_SCATTER_LOOP_H
 
+#include "kernel_operator.h"
 #include "opgen_rotation.h"
 #include "opgen_scatter.h"
 #include "opgen_scatter_planner.h"

@@ -6,6 +6,7 @@
 #ifndef OPGEN_SCATTER_SLAB_H
 #define OPGEN_SCATTER_SLAB_H
 
+#include "kernel_operator.h"
 #include "opgen_scatter_loader.h"
 
 namespace opgen {

@@ -3,6 +3,7 @@
 #ifndef OPGEN_SCATTER_H
 #define OPGEN_SCATTER_H
 
+#include "kernel_operator.h"
 #include "opgen_scatter_elements.h"
 #include "opgen_scatter_rows.h"
 #include "opgen_stages.h"

@@ -3,6 +3,7 @@
 #ifndef OPGEN_SCATTER_ELEMENTS_H
 #define OPGEN_SCATTER_ELEMENTS_H
 
+#include "kernel_operator.h"
 #include "opgen_scatter_placer.h"
 
 namespace opgen {

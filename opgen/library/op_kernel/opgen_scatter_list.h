@@ -3,6 +3,7 @@
 #ifndef OPGEN_SCATTER_LIST_H
 #define OPGEN_SCATTER_LIST_H
 
+#include "kernel_operator.h"
 #include "opgen_records.h"
 #include "opgen_scatter_picker.h"
 #include "opgen_words.h"

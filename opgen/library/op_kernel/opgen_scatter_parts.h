@@ -3,6 +3,7 @@
 #ifndef OPGEN_SCATTER_PARTS_H
 #define OPGEN_SCATTER_PARTS_H
 
+#include "kernel_operator.h"
 #include "opgen_scatter_list.h"
 #include "opgen_scatter_slab.h"
 

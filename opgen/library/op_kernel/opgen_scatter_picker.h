@@ -4,6 +4,7 @@
 #ifndef OPGEN_SCATTER_PICKER_H
 #define OPGEN_SCATTER_PICKER_H
 
+#include "kernel_operator.h"
 #include "opgen_scatter_loader.h"
 
 namespace opgen {

@@ -6,6 +6,7 @@
 #ifndef OPGEN_SCATTER_PLACER_H
 #define OPGEN_SCATTER_PLACER_H
 
+#include "kernel_operator.h"
 #include "opgen_lane_gather.h"
 #include "opgen_scatter_parts.h"
 

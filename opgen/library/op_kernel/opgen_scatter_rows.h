@@ -4,6 +4,7 @@
 #ifndef OPGEN_SCATTER_ROWS_H
 #define OPGEN_SCATTER_ROWS_H
 
+#include "kernel_operator.h"
 #include "opgen_scatter_parts.h"
 
 namespace opgen {

@@ -126,9 +126,11 @@ MISTAKE(ReadOfWhatAStoppedMergeLeft) {
     a.GetValue(wrong ? 16 : 15); // undefined-data
 }
 
+#ifndef OPGEN_GENERATED_KERNEL // which may not ask
 MISTAKE(CountsOfAMergeThatDoesNotStop) {
     uint16_t taken[4];
     MrgSort(a, Sorted(0, 64), Merge({8, 8}, 3, 1, /* stops */ !wrong));
     GetMrgSortResult(taken[0], taken[1], taken[2], taken[3]); // undefined-data
     stored = taken[0] == 0 && taken[1] == 8 ? kShare : 0;
 }
+#endif
