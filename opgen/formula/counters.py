@@ -1,5 +1,7 @@
 """Tensors that are made from positions. Each is arithmetic on `iota`, which takes no memory."""
 
+import math
+
 from opgen.dtypes import DType
 from opgen.formula import guards, host, ops, shapes, views
 from opgen.formula.callables import call_of, dtype_of
@@ -62,6 +64,8 @@ def _integer_count(start: Node, stop: Node, step: Node) -> Node:
 
 
 def _float_count(start: Node, stop: Node, step: Node) -> Node:
+    if stop.type is Host.INT and step is ONE and start.op == "const" and abs(start.value) <= LONGEST:
+        return _integer_count(literal(math.floor(start.value)), stop, ONE)  # which a kernel can work out for a group
     count = call("ceil", call("divide", call("subtract", stop, start), step))
     count = guards.given(count, call("isfinite", count), "arange needs finite numbers")
     count = call("minimum", call("maximum", count, 0.0), LONGEST + 1.0)

@@ -10,6 +10,7 @@ from opgen.formula.calls import CALLS, Call
 from opgen.formula.graph import Host, Level, Node, node, walk
 from opgen.formula.host import FormulaError
 from opgen.formula.numbers import Numbers
+from opgen.formula.ops import Kind, kind_of
 from opgen.spec.model import Spec
 from opgen.spec.problems import Place, Problem
 
@@ -106,7 +107,19 @@ def problems(spec: Spec, analysis: Analysis) -> Iterator[Problem]:
     for formula in analysis.formulas.values():
         for value in walk(formula.outputs.values(), stop=lambda value: value.level < Level.UNIFORM):
             where = formula.places.get(value, Place(("compute",)))
-            if value.op == "if" and value.level is Level.TENSOR and lists.counts(value.args[0]):
+            if (
+                value.op == "if"
+                and value.level is Level.TENSOR
+                and lists.counts(value.args[0])
+                and not _only_counts(value)
+            ):
                 yield Problem(where, f"a condition that chooses between tensors {advice}")
             elif (split := named_views.split_into_list(value)) and lists.counts(*split):
                 yield Problem(where, "this would be a list of lists; split one tensor, into one number of parts")
+
+
+def _only_counts(choice: Node) -> bool:
+    """Whether both branches are elementwise work on one counter, as a pad's positions are. That needs no stage."""
+    parts = [each for each in walk([choice], stop=lambda each: each.level < Level.TENSOR) if each.level is Level.TENSOR]
+    sources = [each for each in parts if kind_of(each) not in (Kind.ELEMENTWISE, Kind.CHOICE)]
+    return [each.op for each in sources] == ["iota"] and all(each.level is Level.TENSOR for each in choice.args[1:])
