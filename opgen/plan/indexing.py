@@ -10,7 +10,7 @@ from opgen.formula.graph import Level, Node, node, walk
 from opgen.formula.numbers import Numbers, cast
 from opgen.formula.ops import Kind, kind_of
 from opgen.plan.inlining import Inliner, span_of
-from opgen.plan.model import Access, Indexing, IndexStep, Role, Scatter, Span, is_tile
+from opgen.plan.model import Access, Indexing, IndexStep, Outer, Role, Scatter, Span, is_tile
 from opgen.plan.parts import Joiner, steps_between
 from opgen.plan.proofs import Proofs
 from opgen.plan.runs import as_scalar_work, is_scalar_work
@@ -42,7 +42,7 @@ class Indexer:
         shape = shapes.shape_of(origin)
         return Inline(self._lanes.load(Access(self._temporaries.counter(shape))), shape, shape)
 
-    def gathered(self, origin: Node, source: Inline, indices: Sequence[Inline]) -> Inline:
+    def gathered(self, origin: Node, source: Inline, indices: Sequence[Inline], outer: Outer | None) -> Inline:
         indexing, step, shape = self._indexing(indices, origin), _indirect(origin), shapes.shape_of(origin)
         positions = [self._index(index, indexing, origin, shape).lanes for index in indices]
         source = self._inliner.settled(self._inliner.detached(source, origin), origin)
@@ -59,7 +59,7 @@ class Indexer:
         lanes = self._lanes.replaced(source.lanes, gathered, is_tile)
         if not _keeps_zero(source.lanes):
             lanes = _zero_unless(_are_in_range(source.shape, origin.args[1], positions), lanes)
-        result = Inline(lanes, shape, shape)
+        result = Inline(lanes, shape, shape, None, outer)
         return self._inliner.spilled(result, origin) if origin in self._combined else result
 
     @cached_property

@@ -207,7 +207,7 @@ class _Planner:
                 return self._indexer.counted(value)
             case Kind.GATHER:
                 source, _, *indices = map(self._joiner.whole, args, value.args)
-                return self._indexer.gathered(value, source, indices)
+                return self._indexer.gathered(value, source, indices, outer)
             case Kind.SCATTER:
                 indices = list(map(self._joiner.whole, args[2:], operands_of(value)[2:]))
                 return self._indexer.scattered(value, args[0], args[1], indices)

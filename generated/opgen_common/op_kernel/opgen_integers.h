@@ -126,6 +126,39 @@ OPGEN_INLINE T ShiftRight(Exactly<T> value, Exactly<T> count)
     return static_cast<uint64_t>(count) < 64 ? value >> count : IsNegative(value) ? Negated(T(1)) : 0;
 }
 
+// Whether the exact result lies outside int64. A kernel asks too, of a group's or a round's values.
+OPGEN_INLINE bool SumOverflows(int64_t a, int64_t b)
+{
+    return b > 0 ? Add(a, b) < a : Add(a, b) > a;
+}
+
+OPGEN_INLINE bool DifferenceOverflows(int64_t a, int64_t b)
+{
+    return b > 0 ? Subtract(a, b) > a : Subtract(a, b) < a;
+}
+
+OPGEN_INLINE bool ProductOverflows(int64_t a, int64_t b)
+{
+    return b == -1 ? a != 0 && a == Negate(a) : b != 0 && Multiply(a, b) / b != a;
+}
+
+OPGEN_INLINE bool PowerOverflows(int64_t base, int64_t exponent)
+{
+    // The loop ends within 64 rounds, since each at least doubles the result.
+    for (int64_t result = 1; exponent > 0 && (base < -1 || base > 1); --exponent) {
+        if (ProductOverflows(result, base)) {
+            return true;
+        }
+        result *= base;
+    }
+    return false;
+}
+
+OPGEN_INLINE bool ShiftOverflows(int64_t value, int64_t count)
+{
+    return count >= 0 && value != 0 && (count >= 64 || ShiftRight(ShiftLeft(value, count), count) != value);
+}
+
 } // namespace v0_1_0
 } // namespace opcall
 

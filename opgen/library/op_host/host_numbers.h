@@ -12,37 +12,6 @@
 
 namespace opcall {
 
-inline bool SumOverflows(int64_t a, int64_t b)
-{
-    return __builtin_add_overflow(a, b, &a);
-}
-
-inline bool DifferenceOverflows(int64_t a, int64_t b)
-{
-    return __builtin_sub_overflow(a, b, &a);
-}
-
-inline bool ProductOverflows(int64_t a, int64_t b)
-{
-    return __builtin_mul_overflow(a, b, &a);
-}
-
-inline bool PowerOverflows(int64_t base, int64_t exponent)
-{
-    // The loop ends within 64 rounds, since each at least doubles the result.
-    for (int64_t result = 1; exponent > 0 && (base < -1 || base > 1); --exponent) {
-        if (__builtin_mul_overflow(result, base, &result)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-inline bool ShiftOverflows(int64_t value, int64_t count)
-{
-    return count >= 0 && value != 0 && (count >= 64 || ShiftRight(ShiftLeft(value, count), count) != value);
-}
-
 inline double FloatFloorModulo(double a, double b)
 {
     const double rest = std::fmod(a, b);
