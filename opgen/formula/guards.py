@@ -60,6 +60,8 @@ def _rebuilt(value: Node, args: list[Node], payload: object) -> Node:
     """Shapes that differed only in their guards have become one, so these simplify again."""
     if value.op in ops.GUARDS:
         return args[0]
+    if value.op in ("less_equal", "greater_equal") and args[0] is args[1] and args[0].type is Host.INT:
+        return host.TRUE  # clang warns of such a comparison
     if tuple(args) != value.args:
         if value.op == "broadcast":
             return shapes.broadcast(args)
