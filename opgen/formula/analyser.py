@@ -129,9 +129,9 @@ class _Analyser:
             formula = replace(formula, checks=own, branch_types=scope.branch_types, stored_types=scope.stored_types)
             formula = unguarded(formula) if scope.has_guards else formula
             formulas[signature] = formula if self.problems else with_means(formula, self.shapes)
-        for name in () if self.problems else lost_updates(trees, self.spec.outputs):
-            message = f"nothing reads '{name.id}' after this, and no other name changes with it"
-            self.problems.append(Problem(self.compute.place(name), f"{message}; use it, or make it an output"))
+        for lost in () if self.problems else lost_updates(trees, self.spec.outputs):
+            message = f"nothing reads '{lost.id}' after this, and no other name changes with it"
+            self.problems.append(Problem(self.compute.place(lost), f"{message}; use it, or make it an output"))
         return formulas
 
     def _formula(

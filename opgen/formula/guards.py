@@ -60,7 +60,7 @@ def _rebuilt(value: Node, args: list[Node], payload: object) -> Node:
     """Shapes that differed only in their guards have become one, so these simplify again."""
     if value.op in ops.GUARDS:
         return args[0]
-    if value.op in ("less_equal", "greater_equal") and args[0] is args[1] and args[0].type is Host.INT:
+    if value.op == "less_equal" and args[0] is args[1] and args[0].type is Host.INT and args[0].op != "const":
         return host.TRUE  # clang warns of such a comparison
     if tuple(args) != value.args:
         if value.op == "broadcast":

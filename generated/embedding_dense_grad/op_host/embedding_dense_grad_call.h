@@ -42,7 +42,7 @@ struct EmbeddingDenseGradCall {
         if (scaleGradByFreq && !Stretches(Shape{}, Shape{numWeights})) {
             return "zeros or full: a size is negative or too large, or the value does not broadcast to the shape";
         }
-        if (scaleGradByFreq && !true) {
+        if (scaleGradByFreq && !(1 >= 1)) {
             return "a subscript has more items than the tensor has axes";
         }
         if (typeI == 3 /* int32 */ && !(paddingIdx < 0) && (numWeights < -2147483648 || numWeights > 2147483647)) {
