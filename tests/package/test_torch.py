@@ -15,7 +15,7 @@ torch = pytest.importorskip("torch")
 pytestmark = pytest.mark.xdist_group("torch")  # one build serves all
 
 HERE = Path(__file__).parent
-NAMES = ["log", "rms_norm", "pack", "split", "foreach_add", "slice", "block_mean", "block_score", "crc32"]
+NAMES = ["log", "rms_norm", "pack", "split", "foreach_add", "slice", "block_mean", "block_score", "top_k", "crc32"]
 STATE = """\
 spec: 1
 name: Decay
@@ -101,6 +101,7 @@ CALLS = {
     "int-lists": ("slice", lambda n: (tensor(n, 9), [1], [2**63 - 1], [0], [2]), lambda x, *_: x[1::2]),
     "reshaped": ("block_mean", lambda n: (tensor(4 * n, 8), 4), lambda x, _: x.unflatten(0, (-1, 4)).mean(1)),
     "body": ("crc32", lambda n: (tensor(n, 9),), lambda x: torch.tensor([zlib.crc32(row) for row in x.numpy()])),
+    "sorted": ("top_k", lambda n: (tensor(n, 9), 3), lambda x, k: tuple(x.topk(k))),
     "state": ("decay", lambda n: (tensor(n, 3), tensor(3)), decay),
     "absent": ("blend", lambda n: (tensor(n), None, 2.5), lambda x, _, gain, weights: -x * gain * weights[0]),
     "promoted": (
